@@ -1,0 +1,1 @@
+"""Seeded, procedural artwork for the demo stage."""
