@@ -1,0 +1,18 @@
+"""alphastage: transparent video on quads in 3D. The Python API is `load` and `Renderer`."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import InputError, Renderer, load
+
+__all__ = ["InputError", "Renderer", "load"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `--help` and `check` do not pay for Panda3D.
+    if name not in __all__:
+        raise AttributeError(name)
+    from importlib import import_module
+
+    return getattr(import_module(".api", __name__), name)

@@ -1,0 +1,52 @@
+"""The Python API: load a scene, and get its frames as arrays."""
+
+import math
+import os
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .app.loading import load_project
+from .app.offline import refuse_webcam
+from .app.step import FrameStep
+from .media.writer import to_rgba
+from .model.errors import InputError
+from .model.project import Project
+from .render.host import headless_host
+
+__all__ = ["InputError", "Renderer", "load"]
+
+
+class Renderer:
+    """A scene ready to draw, with no display. Use it from one thread, and close it."""
+
+    def __init__(self, project: Project) -> None:
+        refuse_webcam(project, "use footage or a photo as the background")
+        self.size = project.size
+        self.fps = project.fps
+        self.duration = project.duration
+        self._transparent = project.scene.background.transparent
+        self._step = FrameStep(headless_host(), project, project.size)
+
+    def frame(self, time: float = 0.0) -> NDArray[np.uint8]:
+        """The picture at `time` seconds: [row, column, RGBA], with straight alpha."""
+        if not math.isfinite(time) or time < 0:
+            raise ValueError(f"time must be zero or more seconds, not {time}")
+        drawn = self._step.picture_at(time)
+        return to_rgba(drawn, alpha=True) if self._transparent else drawn[..., [2, 1, 0, 3]]
+
+    def close(self) -> None:
+        self._step.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def load(path: str | os.PathLike[str], size: tuple[int, int] | None = None) -> Renderer:
+    """Opens a scene or a bare clip. Raises `InputError`, which lists every mistake."""
+    return Renderer(load_project(Path(path)).with_output(size=size))

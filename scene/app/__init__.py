@@ -1,0 +1,1 @@
+"""Puts the parts together: loading, one frame step, and the live and offline loops."""

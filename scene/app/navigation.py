@@ -1,0 +1,43 @@
+"""Orbit, pan and zoom with the mouse."""
+
+from scene.model.axes import Viewpoint
+from scene.render.window import Button
+
+_DEGREES_PER_PIXEL = 0.3
+_ZOOM_STEP = 0.88
+_DRAG_BUTTONS = ("mouse1", "mouse2", "mouse3")
+
+
+class Navigation:
+    """`viewpoint` is None while the view is the scene's own."""
+
+    def __init__(self) -> None:
+        self.viewpoint: Viewpoint | None = None
+        self._drag: tuple[str, bool] | None = None  # the button, and whether it pans
+        self._last = (0.0, 0.0)
+
+    def press(self, button: Button, pointer: tuple[float, float], home: Viewpoint) -> None:
+        if button.name in ("wheel_up", "wheel_down") and button.down:
+            factor = _ZOOM_STEP if button.name == "wheel_up" else 1 / _ZOOM_STEP
+            self.viewpoint = (self.viewpoint or home).zoomed(factor)
+        elif button.name in _DRAG_BUTTONS and button.down:
+            self._drag = button.name, button.name == "mouse3" or "shift" in button.held
+            self._last = pointer
+        elif self._drag and button.name == self._drag[0]:
+            self._drag = None
+
+    def move(self, pointer: tuple[float, float], height: float, home: Viewpoint) -> None:
+        if not self._drag or pointer == self._last:
+            return
+        across, down = pointer[0] - self._last[0], pointer[1] - self._last[1]
+        self._last = pointer
+        viewpoint = self.viewpoint or home
+        if self._drag[1]:
+            self.viewpoint = viewpoint.panned(-across / height, down / height)
+        else:
+            self.viewpoint = viewpoint.orbited(
+                -across * _DEGREES_PER_PIXEL, down * _DEGREES_PER_PIXEL
+            )
+
+    def reset(self) -> None:
+        self.viewpoint = None

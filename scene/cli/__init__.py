@@ -1,0 +1,64 @@
+"""Arguments and exit codes. Each command imports what it needs only when it runs."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+import click
+
+from scene import __version__
+from scene.model.errors import InputError, MachineError
+
+from . import clip_commands, scene_commands
+
+
+class _Commands(click.Group):
+    """Anything that is not a command's name is a scene or clip to play."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] not in (*self.commands, "-h", "--help", "--version"):
+            args = ["play", *args]
+        return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[*scene_commands.COMMANDS, *clip_commands.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    subcommand_metavar="SCENE | CLIP | COMMAND [ARGS]...",
+)
+@click.version_option(__version__, prog_name="alphastage")
+def cli() -> None:
+    """Preview transparent clips in 3D and in AR.
+
+    With a scene or a clip in place of a command, it opens the window: see `play --help`.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status: 2 for a mistake in the input, 1 for any other failure."""
+    try:
+        cli.main(list(arguments), standalone_mode=False, windows_expand_args=False)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except InputError as error:
+        click.echo(str(error), err=True)
+        return 2
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted. No file was replaced.", err=True)
+        return 1
+    except (MachineError, OSError, MemoryError) as error:
+        click.echo(f"alphastage: {error or 'out of memory'}", err=True)
+        return 1
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,75 @@
+"""Argument types and terminal output that the commands share."""
+
+import math
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+_T = TypeVar("_T")
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+class Number(click.ParamType[float]):
+    """A finite number in a range, which may be written as a ratio such as 30000/1001."""
+
+    def __init__(self, name: str, low: float, high: float) -> None:
+        self.name = name
+        self._low, self._high = low, high
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        try:
+            number = float(Fraction(value) if "/" in str(value) else value)
+        except (ValueError, ZeroDivisionError):
+            number = math.nan
+        if not self._low <= number <= self._high:
+            self.fail(f"{value} is not a number from {self._low:g} to {self._high:g}", param, ctx)
+        return number
+
+
+class Size(click.ParamType[tuple[int, int]]):
+    name = "WxH"
+
+    def __init__(self, largest: int = 8192) -> None:
+        self._largest = largest
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return self.name
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[int, int]:
+        match = re.fullmatch(r"(\d{1,9})[xX\u00d7](\d{1,9})", value)
+        if not match or not all(1 <= int(side) <= self._largest for side in match.groups()):
+            self.fail(f"write two numbers up to {self._largest} as WxH, not {value}", param, ctx)
+        return int(match[1]), int(match[2])
+
+
+MOMENT = Number("seconds", 0, 86_400)
+DURATION = Number("seconds", 0.001, 86_400)
+
+background_option = click.option(
+    "--background",
+    metavar="X",
+    help="A colour, transparent, checker, a photo or footage, in place of the scene's.",
+)
+
+
+def tell(messages: Iterable[object]) -> None:
+    for message in messages:
+        click.echo(str(message), err=True)
+
+
+def progress(steps: Iterable[_T], total: int | None = None, label: str = "") -> Iterator[_T]:
+    from tqdm import tqdm
+
+    interval = 0.1 if sys.stderr.isatty() else 5
+    with tqdm(steps, label, total, unit="frame", mininterval=interval, ascii=True) as bar:
+        yield from bar

@@ -1,0 +1,162 @@
+"""The commands that take a scene."""
+
+import json
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .options import DURATION, MOMENT, PATH, Number, Size, background_option, progress, tell
+
+if TYPE_CHECKING:
+    from scene.app.offline import Job
+    from scene.model.project import Project
+
+
+@click.command(short_help="Open a scene or a clip in the window (the default).")
+@click.argument("source", type=PATH, metavar="SCENE|CLIP")
+@click.option(
+    "--webcam", is_flag=False, flag_value="0", metavar="[ID]", help="Use a camera as the backdrop."
+)
+@background_option
+@click.option("--exit-after", type=DURATION, help="Close the window after this long.")
+@click.option("--stats", type=PATH, metavar="FILE", help="Write ticks and frame counts as JSON.")
+def play(
+    source: Path,
+    webcam: str | None,
+    background: str | None,
+    exit_after: float | None,
+    stats: Path | None,
+) -> None:
+    """Open a scene or a clip in the window. With no display, render it to out/NAME.mp4."""
+    from scene.app.loading import Loader, parse_background, read_document
+    from scene.media.staging import refuse_inputs, staged
+
+    if webcam and background:
+        raise click.UsageError("--webcam and --background both set the backdrop; keep one")
+    backdrop = f"webcam:{webcam}" if webcam else background
+    loader = Loader(parse_background(backdrop) if backdrop else None, placeholders=True)
+    project = loader.load(read_document(source))
+    refuse_inputs([stats] if stats else [], project.inputs())
+
+    from scene.app.live import Live
+    from scene.render.window import NoDisplayError, Window
+
+    with ExitStack() as stack:
+        draft = stats and stack.enter_context(staged(stats))
+        try:
+            window = stack.enter_context(
+                closing(Window(f"{source.name} - alphastage", project.size))
+            )
+        except NoDisplayError:
+            figures = _play_without_display(
+                Loader(loader.background).load(project.document), exit_after
+            )
+        else:
+            figures = Live(project, window).run(exit_after)
+        if draft:
+            draft.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+
+
+def _play_without_display(project: "Project", exit_after: float | None) -> dict[str, Any]:
+    from scene.app.offline import Job, refuse_webcam
+
+    refuse_webcam(project, "there is no display to show it on, so run this on a desktop")
+    job = Job(
+        Path("out", f"{project.stem}.mp4"), 0, exit_after and min(exit_after, project.duration)
+    )
+    tell([f"There is no display, so this renders to {job.output} instead."])
+    started = time.perf_counter()
+    clips = _render(project, job)
+    return {"ticks": job.frames(project), "seconds": time.perf_counter() - started, "clips": clips}
+
+
+def _render(project: "Project", job: "Job") -> dict[str, dict[str, int]]:
+    from scene.app import offline
+
+    tell([*project.notices, *offline.notes(project, job)])
+    clips = offline.render(project, job, progress if job.frames(project) > 1 else iter)
+    click.echo(f"Wrote {job.output}")
+    return clips
+
+
+@click.command(short_help="Render a scene to a video or to pictures, with no display.")
+@click.argument("source", type=PATH, metavar="SCENE")
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    required=True,
+    metavar="OUT",
+    help=".mp4, .webm, .mov, .gif, DIR/%04d.png or one .png.",
+)
+@click.option("--time", "moment", type=MOMENT, help="The moment of a single .png.")
+@click.option("--size", type=Size(), help="Pixels, in place of the scene's.")
+@click.option("--fps", type=Number("rate", 0.01, 240), help="Frames a second.")
+@click.option("--start", type=MOMENT, default=0.0, help="The time of the first frame.")
+@click.option("--duration", type=DURATION, help="The length. To the scene's end if left out.")
+@background_option
+def render(
+    source: Path,
+    output: Path,
+    moment: float | None,
+    size: tuple[int, int] | None,
+    fps: float | None,
+    start: float,
+    duration: float | None,
+    background: str | None,
+) -> None:
+    """Render a scene exactly: no frame is dropped, and no display is needed."""
+    from scene.app.loading import Loader, parse_background, read_document
+    from scene.app.offline import Job
+    from scene.media import writer
+
+    writer.check_format(output)
+    if moment is not None and not writer.is_single_picture(output):
+        raise click.UsageError("--time is for a single .png; use --start and --duration here")
+    document = read_document(source)
+    if document.generated and writer.keeps_alpha(output):
+        background = background or "transparent"
+    project = Loader(parse_background(background) if background else None).load(document)
+    job = Job(output, start if moment is None else moment, duration)
+    _render(project.with_output(size=size, fps=fps), job)
+
+
+@click.command(short_help="Validate a scene and its files without drawing.")
+@click.argument("source", type=PATH, metavar="SCENE")
+def check(source: Path) -> None:
+    """Validate a scene and decode its files, without drawing. Lists every mistake at once."""
+    from scene.app.checking import check_decoding
+    from scene.app.loading import load_project
+
+    project = load_project(source)
+    check_decoding(project)
+    tell(project.notices)
+    count = len(project.items)
+    click.echo(
+        f"OK: {count} object{'s' * (count != 1)}, {project.size[0]}x{project.size[1]}, "
+        f"{project.fps:.5g} fps, {project.duration:.5g} s"
+    )
+
+
+@click.command(short_help="Print the JSON Schema of scene files.")
+def schema() -> None:
+    """Print the JSON Schema of scene files, which gives editors completion."""
+    from scene.model.schema import Scene
+
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    click.echo(json.dumps(dialect | Scene.model_json_schema(), indent=2))
+
+
+@click.command(short_help="List the cameras.")
+def cameras() -> None:
+    """List the cameras, with the ID that --webcam and `background: webcam:ID` take."""
+    from scene.media.webcam import list_cameras
+
+    rows = [f"{device.id}  {device.name}" for device in list_cameras()]
+    click.echo("\n".join(rows) or "No camera was found.")
+
+
+COMMANDS = [play, render, check, cameras, schema]

@@ -1,0 +1,1 @@
+"""Opens, decodes, plays, captures and writes clips."""

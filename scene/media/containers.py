@@ -1,0 +1,43 @@
+"""Opens media files so that they can reach nothing but themselves."""
+
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from scene.model.errors import DamagedError, FileError
+
+# Playlists and concat scripts, which open other files or the network, are not on this list.
+_FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,flv,ogg,asf,mxf,nut,ivf,yuv4mpegpipe"
+_MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
+_PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"[playlist]")
+MATROSKA_MAGIC = b"\x1a\x45\xdf\xa3"
+
+
+def read_head(path: Path, size: int = 512) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(size)
+    except OSError as error:
+        raise FileError(path, f"cannot be read ({error.strerror}); check the path") from error
+
+
+def is_mp4(head: bytes) -> bool:
+    return head[4:8] in _MP4_FIRST_BOXES
+
+
+def open_container(path: Path) -> InputContainer:
+    options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
+    try:
+        return av.open(f"file:{path.absolute()}", options=options, metadata_errors="replace")
+    except av.FFmpegError as error:
+        head = read_head(path)
+        if is_mp4(head) or head.startswith(MATROSKA_MAGIC):
+            raise DamagedError(path, "its header or index is missing") from error
+        if not head:
+            raise FileError(path, "the file is empty; copy or export it again") from error
+        if any(mark in head for mark in _PLAYLIST_MARKS):
+            reason = "this is a playlist, which could open other files; name the clip itself"
+            raise FileError(path, reason) from error
+        reason = "this is not a clip or picture that can be decoded; export it as MP4, WebM or PNG"
+        raise FileError(path, reason) from error

@@ -1,0 +1,162 @@
+"""Decodes one clip on its own thread, a few frames ahead of the clock."""
+
+import threading
+from collections import deque
+from contextlib import closing
+from typing import NamedTuple
+
+from scene.model.clip import Clip, Picture
+from scene.model.playback import Playback
+
+from .clips import read_pictures
+
+QUEUE_LENGTH = 4
+# Opening the file again costs about as much as decoding this many frames.
+_WORTH_A_JUMP = 8
+
+
+class Shown(NamedTuple):
+    position: int
+    frame: int
+    picture: Picture
+
+
+class Player:
+    """Call `request`, then `take`, from one thread."""
+
+    def __init__(self, clip: Clip, playback: Playback, threads: int = 1) -> None:
+        self.clip = clip
+        self.playback = playback
+        self.shown = 0
+        self._due = 0
+        self._threads = threads
+        self._current: Shown | None = None
+        self._changed = threading.Condition()
+        self._queue: deque[Shown] = deque()
+        self._wanted = -1
+        self._seek: int | None = None
+        self._floor = 0  # nothing earlier will be delivered without a seek
+        self._ended = False
+        self._closed = False
+        self._failure: Exception | None = None
+        self._thread = threading.Thread(target=self._work, name=f"decode {clip.path.name}")
+        self._thread.daemon = True
+        self._thread.start()
+
+    @property
+    def dropped(self) -> int:
+        """Frames that fell due during playback and were not shown."""
+        return max(self._due - self.shown, 0)
+
+    def request(self, position: int, *, jumped: bool = False) -> None:
+        """Says which position is due. The frames that a jump passes over are not dropped ones."""
+        if position == self._wanted:
+            return
+        with self._changed:
+            is_first = self._wanted < 0
+            self._due += 1 if jumped or is_first else max(position - self._wanted, 1)
+            self._wanted = position
+            if is_first or position < self._floor:
+                self._queue.clear()
+                self._seek = self._floor = position
+                self._ended = False
+            self._changed.notify_all()
+
+    def take(self, *, wait: bool) -> Shown | None:
+        """The requested picture or, unless waiting, the latest one that is ready."""
+        if self._current and self._current.position == self._wanted:
+            return self._current
+        with self._changed:
+            newest = None
+            while True:
+                while self._queue and self._queue[0].position <= self._wanted:
+                    newest = self._queue.popleft()
+                    self._floor = newest.position + 1
+                    self._changed.notify_all()
+                if self._queue or self._floor > self._wanted:
+                    break
+                if self._failure:
+                    raise self._failure
+                if self._ended or not wait:
+                    break
+                self._changed.wait(0.2)  # Windows delivers Ctrl-C only between waits.
+        if newest:
+            self._current = newest
+            self.shown += 1
+        return self._current
+
+    def stop(self) -> None:
+        """Asks the thread to end, without waiting for it."""
+        with self._changed:
+            self._closed = True
+            self._queue.clear()
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        self.stop()
+        self._thread.join(2)
+
+    def _work(self) -> None:
+        position: int | None = None
+        try:
+            while True:
+                with self._changed:
+                    while position is None and self._seek is None and not self._closed:
+                        self._ended = self._wanted >= 0
+                        self._changed.notify_all()
+                        self._changed.wait()
+                    if self._closed:
+                        return
+                    if self._seek is not None:
+                        position, self._seek = self._seek, None
+                assert position is not None
+                position = self._decode_pass(position)
+        except Exception as error:  # Raised again on the thread that asks for the picture.
+            with self._changed:
+                self._failure = error
+                self._changed.notify_all()
+
+    def _decode_pass(self, start: int) -> int | None:
+        """Decodes from position `start` toward the loop point. Returns where to go on."""
+        playback = self.playback
+        first = playback.index_of(start)
+        offset = start - first
+        skipped: Shown | None = None
+        with closing(read_pictures(self.clip, first, self._threads)) as pictures:
+            for frame, picture in pictures:
+                if self._seek is not None or self._closed:
+                    return None
+                if frame < first:
+                    skipped = Shown(start, frame, picture)
+                    continue
+                if skipped and frame > first:
+                    self._deliver(skipped)
+                skipped = None
+                if frame <= playback.last:
+                    self._deliver(Shown(frame + offset, frame, picture))
+                if (shortcut := self._shortcut(frame + offset)) is not None:
+                    return shortcut
+                if frame >= playback.last:
+                    break
+        if skipped:
+            self._deliver(skipped)
+        return playback.last + offset + 1 if playback.repeats else None
+
+    def _deliver(self, shown: Shown) -> None:
+        with self._changed:
+            if shown.position <= self._wanted:
+                self._queue.clear()
+            while len(self._queue) >= QUEUE_LENGTH and self._seek is None:
+                self._changed.wait()
+            if self._seek is None and not self._closed:
+                self._queue.append(shown)
+                self._changed.notify_all()
+
+    def _shortcut(self, position: int) -> int | None:
+        """The position of a keyframe that is nearer to the wanted frame than decoding has come."""
+        wanted = self._wanted
+        frame = self.playback.index_of(wanted)
+        key = self.clip.keyframe_before(frame)
+        if wanted - (frame - key) <= position + _WORTH_A_JUMP:
+            return None
+        return wanted - (frame - max(key, min(frame, self.playback.loop_first)))

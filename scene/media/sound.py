@@ -1,0 +1,71 @@
+"""A clip's sound as stereo samples, with sample 0 at its first frame."""
+
+import tempfile
+import threading
+from collections.abc import Iterator
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.clip import Clip
+from scene.model.errors import DamagedError
+
+from .containers import open_container
+
+RATE = 48_000
+Samples = NDArray[np.float32]  # [sample, channel]
+
+_BYTES_PER_SAMPLE = 4
+# Timestamps this far from the running count mean a real gap, not rounding.
+_GAP = RATE // 100
+
+
+class Sound:
+    """Decoded once into a temporary file, so that memory does not grow with its length."""
+
+    def __init__(self, clip: Clip) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives until close()
+        self._lock = threading.Lock()
+        try:
+            for start, samples in _decode(clip):
+                if start + len(samples) > 0:
+                    self._file.seek(max(start, 0) * _BYTES_PER_SAMPLE)
+                    self._file.write(samples[max(-start, 0) :].tobytes())
+        except av.FFmpegError as error:
+            self._file.close()
+            raise DamagedError(clip.path, "its sound does not decode") from error
+
+    def read(self, start: int, count: int) -> Samples:
+        """Silence lies before and after the sound."""
+        samples = np.zeros((count, 2), np.float32)
+        skip = min(max(-start, 0), count)
+        with self._lock:
+            self._file.seek(max(start, 0) * _BYTES_PER_SAMPLE)
+            stored = np.frombuffer(self._file.read((count - skip) * _BYTES_PER_SAMPLE), np.int16)
+        samples[skip : skip + len(stored) // 2] = stored.reshape(-1, 2) / 32768
+        return samples
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _decode(clip: Clip) -> Iterator[tuple[int, NDArray[np.int16]]]:
+    with open_container(clip.path) as container:
+        stream = next(sound for sound in container.streams.audio if sound.codec_context)
+        # FFmpeg's own upmix would make mono 3 dB quieter than a phone plays it.
+        is_mono = stream.codec_context.layout.nb_channels == 1
+        resampler = av.AudioResampler("s16", "mono" if is_mono else "stereo", RATE)
+        position = None
+        for frame in container.decode(stream):
+            for block in resampler.resample(frame):
+                samples = block.to_ndarray().reshape(block.samples, -1).astype(np.int16)
+                stamped = position or 0
+                if block.pts is not None:
+                    stamped = round((block.time - clip.start_time) * RATE)
+                if position is None or abs(stamped - position) > _GAP:
+                    position = stamped
+                if position > (clip.times.duration + 1) * RATE:
+                    return
+                yield position, np.repeat(samples, 2, axis=1) if is_mono else samples
+                position += len(samples)

@@ -1,0 +1,1 @@
+"""The scene as data, and the plain records that the other packages exchange."""

@@ -1,0 +1,119 @@
+"""The contract's space: right-handed, Y up, metres, degrees, matrices applied to columns."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Triple = tuple[float, float, float]
+
+# A unit quad's corners in the contract's order: top-left, top-right, bottom-right, bottom-left.
+QUAD_CORNERS = np.array(
+    [[-0.5, 0.5, 0, 1], [0.5, 0.5, 0, 1], [0.5, -0.5, 0, 1], [-0.5, -0.5, 0, 1]]
+)
+
+
+def triple(values: Sequence[float] | Floats) -> Triple:
+    return float(values[0]), float(values[1]), float(values[2])
+
+
+def rotation_matrix(degrees: Sequence[float] | Floats) -> Floats:
+    """R = Ry Rx Rz, for one triple of angles or for an array of them."""
+    radians = np.moveaxis(np.radians(degrees), -1, 0)
+    (cx, cy, cz), (sx, sy, sz) = np.cos(radians), np.sin(radians)
+    rows = [
+        [cy * cz + sy * sx * sz, sy * sx * cz - cy * sz, sy * cx],
+        [cx * sz, cx * cz, -sx],
+        [cy * sx * sz - sy * cz, sy * sz + cy * sx * cz, cy * cx],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+
+
+def compose(
+    position: Sequence[float] | Floats,
+    rotation: Sequence[float] | Floats = (0, 0, 0),
+    scale: Sequence[float] | Floats = (1, 1, 1),
+) -> Floats:
+    """Scales, then rotates, then moves. Arrays of triples give an array of matrices."""
+    matrix = np.zeros((*np.shape(position)[:-1], 4, 4))
+    matrix[..., :3, :3] = rotation_matrix(rotation) * np.asarray(scale)[..., None, :]
+    matrix[..., :3, 3] = position
+    matrix[..., 3, 3] = 1
+    return matrix
+
+
+def perspective(fov: float, aspect: float, near: float) -> Floats:
+    """An OpenGL projection with a vertical field of view and no far plane."""
+    focal = 1 / math.tan(math.radians(fov) / 2)
+    # Just short of an infinite far plane, so that rounding never clips a distant point.
+    depth = 1 - 1e-6
+    return np.array(
+        [[focal / aspect, 0, 0, 0], [0, focal, 0, 0], [0, 0, -depth, -2 * near], [0, 0, -1, 0]]
+    )
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """A level camera."""
+
+    position: Triple
+    look_at: Triple
+    fov: float
+
+    @property
+    def distance(self) -> float:
+        return math.dist(self.position, self.look_at)
+
+    def camera_to_world(self) -> Floats:
+        back = np.subtract(self.position, self.look_at) / max(self.distance, 1e-12)
+        level = math.hypot(back[0], back[2])
+        # Straight above or below, +X stays to the right.
+        right = np.array([back[2], 0, -back[0]]) / level if level > 1e-9 else np.array([1.0, 0, 0])
+        matrix = np.eye(4)
+        matrix[:3] = np.column_stack([right, np.cross(back, right), back, self.position])
+        return matrix
+
+    def view(self) -> Floats:
+        matrix = self.camera_to_world()
+        inverse = np.eye(4)
+        inverse[:3, :3] = matrix[:3, :3].T
+        inverse[:3, 3] = -matrix[:3, :3].T @ matrix[:3, 3]
+        return inverse
+
+    def projection(self, aspect: float) -> Floats:
+        return perspective(self.fov, aspect, max(self.distance / 200, 1e-5))
+
+    def orbited(self, yaw: float, pitch: float) -> "Viewpoint":
+        """Turned about the point it looks at, in degrees, stopping short of the poles."""
+        x, y, z = np.subtract(self.position, self.look_at)
+        heading = math.degrees(math.atan2(x, z)) + yaw
+        elevation = np.clip(math.degrees(math.atan2(y, math.hypot(x, z))) + pitch, -89, 89)
+        offset = rotation_matrix((-elevation, heading, 0))[:, 2] * self.distance
+        return Viewpoint(triple(offset + self.look_at), self.look_at, self.fov)
+
+    def panned(self, right: float, up: float) -> "Viewpoint":
+        """Slid sideways, in heights of the picture."""
+        height = 2 * self.distance * math.tan(math.radians(self.fov) / 2)
+        shift = self.camera_to_world()[:3, :2] @ (right, up) * height
+        return Viewpoint(triple(shift + self.position), triple(shift + self.look_at), self.fov)
+
+    def zoomed(self, factor: float) -> "Viewpoint":
+        """At `factor` times its distance."""
+        factor = float(np.clip(self.distance * factor, 1e-3, 1e6)) / self.distance
+        offset = np.subtract(self.position, self.look_at) * factor
+        return Viewpoint(triple(offset + self.look_at), self.look_at, self.fov)
+
+
+def framing(points: Floats, fov: float, aspect: float, centre: Triple | None = None) -> Viewpoint:
+    """The nearest view along -Z that holds all `points` with a small margin."""
+    if not len(points):
+        points = QUAD_CORNERS[:, :3]
+    target = (points.min(axis=0) + points.max(axis=0)) / 2 if centre is None else np.array(centre)
+    offsets = points - target
+    reach = np.maximum(np.abs(offsets[:, 0]) / aspect, np.abs(offsets[:, 1]))
+    margin = 1.1
+    distance = float(np.max(offsets[:, 2] + reach * margin / math.tan(math.radians(fov) / 2)))
+    return Viewpoint(triple(target + np.array([0, 0, max(distance, 1e-3)])), triple(target), fov)

@@ -1,0 +1,138 @@
+"""What is known about a clip or still, and one decoded picture of it."""
+
+import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .colour import Encoding
+
+# Absorbs float rounding in n / fps. Far below any real timestamp's resolution.
+TIME_EPSILON = 1e-7
+MAX_PICTURE_SIDE = 16_384
+
+
+@dataclass(frozen=True)
+class FrameTimes:
+    """When each frame starts, in seconds from the first, and when the last one ends."""
+
+    starts: Sequence[float]
+    duration: float
+    fps: float
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def index_at(self, time: float) -> int:
+        """The last frame that starts at or before `time`."""
+        return max(bisect.bisect_right(self.starts, time + TIME_EPSILON) - 1, 0)
+
+    @classmethod
+    def regular(cls, count: int, fps: float) -> "FrameTimes":
+        return cls([index / fps for index in range(count)], count / fps, fps)
+
+
+@dataclass(frozen=True)
+class Orientation:
+    """How the stored picture is turned for display: transposed first, then flipped."""
+
+    transpose: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+    def apply(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        turned = pixels.swapaxes(0, 1) if self.transpose else pixels
+        return turned[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+
+    def to_stored(self, u: float, v: float) -> tuple[float, float]:
+        """The stored place of a displayed one, both from 0 to 1."""
+        u, v = 1 - u if self.flip_x else u, 1 - v if self.flip_y else v
+        return (v, u) if self.transpose else (u, v)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One frame as it was decoded. Rows may be padded beyond the picture's width."""
+
+    planes: tuple[NDArray[Any], ...]  # Y, U and V, or one RGBA array
+    matte: NDArray[Any] | None = None
+
+
+@dataclass(frozen=True)
+class MattePlane:
+    """The size of a matte that comes as a plane of its own, and its values for clear and solid."""
+
+    width: int
+    height: int
+    clear: int
+    solid: int
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """A clip or still that has been opened. It holds no open file."""
+
+    path: Path
+    reader: Literal["video", "hevc-layers", "animation", "sequence", "still", "camera"]
+    codec: str
+    pixel_format: str
+    width: int
+    height: int
+    times: FrameTimes
+    encoding: Encoding | None = None  # None for RGBA pictures
+    chroma_step: tuple[int, int] = (1, 1)
+    orientation: Orientation = field(default_factory=Orientation)
+    sample_aspect: float = 1.0
+    has_alpha: bool = False
+    matte_plane: MattePlane | None = None
+    matte_clip: "Clip | None" = None  # the matte's own track or file
+    container: str = ""
+    tags: dict[str, str] = field(default_factory=dict)
+    audio: bool = False
+    start_time: float = 0.0  # the first frame's timestamp, which sound is aligned to
+    stream: int = 0
+    other_streams: tuple[int, ...] = ()
+    timestamps: Sequence[int] = ()
+    keyframes: Sequence[int] = (0,)
+    files: Sequence[Path] = ()  # a sequence's frames
+    signature: tuple[int, int] = (0, 0)  # size and change time when it was opened
+    picture: Picture | None = None  # a still's pixels
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for two records that decode to the same pictures at the same times."""
+        matte = self.matte_clip and self.matte_clip.identity
+        return self.path, self.signature, self.stream, self.times.fps, len(self.times), matte
+
+    def keyframe_before(self, index: int) -> int:
+        return self.keyframes[bisect.bisect_right(self.keyframes, index) - 1]
+
+    def displayed(self, width: float, height: float) -> tuple[float, float]:
+        """The size on screen of so many stored pixels."""
+        width *= self.sample_aspect
+        return (height, width) if self.orientation.transpose else (width, height)
+
+    def sources(self) -> list[Path]:
+        """Every file that its pictures come from."""
+        own = list(dict.fromkeys(self.files)) or [self.path]
+        return own + (self.matte_clip.sources() if self.matte_clip else [])
+
+
+def still_clip(path: Path, pixels: NDArray[np.uint8], *, has_alpha: bool = True) -> Clip:
+    """The record of one RGBA picture."""
+    height, width = pixels.shape[:2]
+    clip = Clip(path, "still", "image", "rgba", width, height, FrameTimes.regular(1, 1))
+    return replace(clip, has_alpha=has_alpha, picture=Picture((np.ascontiguousarray(pixels),)))
+
+
+def file_signature(path: Path) -> tuple[int, int]:
+    """Changes when the file does, and is (0, 0) when it is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,90 @@
+"""The OpenGL context: a window's, or a hidden one that needs no display."""
+
+import sys
+from functools import cache
+
+from panda3d import core
+
+from scene.model.errors import MachineError
+
+_SETTINGS = """
+textures-power-2 none
+audio-library-name null
+model-cache-dir
+notify-level-display fatal
+notify-level-x11display fatal
+notify-level-egldisplay fatal
+notify-level-glxdisplay fatal
+notify-level-device fatal
+print-pipe-types false
+"""
+_NO_GL = (
+    "OpenGL is not available. On Debian or Ubuntu, install it with: "
+    "sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
+)
+
+
+@cache
+def configure() -> None:
+    core.load_prc_file_data("alphastage", _SETTINGS)
+
+
+class Host:
+    """Makes offscreen buffers that share one context, and draws them."""
+
+    def __init__(self, output: core.GraphicsOutput) -> None:
+        self.output = output
+        self.engine = output.get_engine()
+        self.gsg = output.get_gsg()
+
+    @property
+    def renderer(self) -> str:
+        return self.gsg.get_driver_renderer()
+
+    def make_buffer(
+        self, size: tuple[int, int], sort: int, properties: core.FrameBufferProperties
+    ) -> core.GraphicsOutput:
+        limit = self.gsg.get_max_texture_dimension()
+        flags = core.GraphicsPipe.BF_refuse_window | core.GraphicsPipe.BF_resizeable
+        buffer = max(size) <= limit and self.engine.make_output(
+            self.output.get_pipe(),
+            "target",
+            sort,
+            properties,
+            core.WindowProperties.size(*size),
+            flags,
+            self.gsg,
+            self.output,
+        )
+        if not buffer:
+            raise MachineError(
+                f"{self.renderer} cannot draw {size[0]}x{size[1]}; use a smaller size"
+            )
+        return buffer
+
+    def draw(self) -> None:
+        """Uploads what changed and draws every active buffer."""
+        self.engine.render_frame()
+
+
+@cache
+def headless_host() -> Host:
+    """One for the whole process. On Linux it uses EGL, so it needs no display."""
+    configure()
+    selection = core.GraphicsPipeSelection.get_global_ptr()
+    engine = core.GraphicsEngine.get_global_ptr()
+    properties = core.FrameBufferProperties()
+    properties.set_rgba_bits(8, 8, 8, 8)
+    for module in ("p3headlessgl", "pandagl") if sys.platform == "linux" else ("pandagl",):
+        pipe = selection.make_module_pipe(module)
+        if not pipe or not pipe.is_valid():
+            continue
+        size = core.WindowProperties.size(1, 1)
+        flags = core.GraphicsPipe.BF_refuse_window
+        if output := engine.make_output(pipe, "host", -1000, properties, size, flags):
+            engine.open_windows()
+            if output.is_valid() and output.get_gsg().get_supports_glsl():
+                # Only hosted buffers are drawn into: NVIDIA raises a GL error for this one.
+                output.disable_clears()
+                return Host(output)
+    raise MachineError(_NO_GL)

@@ -1,0 +1,106 @@
+"""Compiled shaders, the unit quad, and the blend states."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core
+
+from scene import shaders
+from scene.model.axes import Floats
+from scene.model.errors import MachineError
+
+from .host import Host
+
+_Blend = core.ColorBlendAttrib
+_FACTORS = {
+    "straight": (_Blend.O_incoming_alpha, _Blend.O_one_minus_incoming_alpha),
+    "premultiplied": (_Blend.O_one, _Blend.O_one_minus_incoming_alpha),
+    "add": (_Blend.O_one, _Blend.O_one),
+    "screen": (_Blend.O_one, _Blend.O_one_minus_incoming_color),
+}
+
+
+def program(host: Host, vertex: str, fragment: str, defines: Mapping[str, int]) -> core.Shader:
+    return _program(host, vertex, fragment, tuple(sorted(defines.items())))
+
+
+@cache
+def _program(
+    host: Host, vertex: str, fragment: str, defines: tuple[tuple[str, int], ...]
+) -> core.Shader:
+    sources = shaders.desktop_source(vertex, {}), shaders.desktop_source(fragment, dict(defines))
+    shader = core.Shader.make(core.Shader.SL_GLSL, *sources)
+    shader.prepare(host.gsg.get_prepared_objects())
+    _unchecked.append((shader, fragment))
+    return shader
+
+
+# Panda3D compiles at the next draw and raises nothing when that fails.
+_unchecked: list[tuple[core.Shader, str]] = []
+
+
+def check_programs(host: Host) -> None:
+    """Call after a draw."""
+    while _unchecked:
+        shader, name = _unchecked.pop()
+        if shader.get_error_flag():
+            raise MachineError(f"{host.renderer} cannot compile {name}; update its driver")
+
+
+def blend_state(kind: str) -> core.RenderAttrib:
+    """Alpha always accumulates as "over", so that a transparent render composites elsewhere."""
+    over = _FACTORS["premultiplied"]
+    return _Blend.make(_Blend.M_add, *_FACTORS[kind], _Blend.M_add, *over)
+
+
+def matrix_input(matrix: Floats) -> core.LMatrix4f:
+    """Panda3D's rows are GLSL's columns."""
+    return core.LMatrix4f(*matrix.T.ravel().tolist())
+
+
+def set_inputs(node: core.NodePath, **inputs: Any) -> None:
+    """Tuples are float vectors, whatever kind of number they hold."""
+    for name, value in inputs.items():
+        if isinstance(value, tuple):
+            inputs[name] = core.LVecBase4f(*value, *[0] * (4 - len(value)))
+    node.set_shader_inputs(**inputs)
+
+
+def attach_quad(parent: core.NodePath) -> core.NodePath:
+    node = core.GeomNode("quad")
+    node.add_geom(_unit_quad())
+    return parent.attach_new_node(node)
+
+
+@cache
+def _unit_quad() -> core.Geom:
+    columns = core.GeomVertexArrayFormat()
+    columns.add_column("a_position", 3, core.Geom.NT_float32, core.Geom.C_point)
+    columns.add_column("a_texCoord", 2, core.Geom.NT_float32, core.Geom.C_texcoord)
+    layout = core.GeomVertexFormat.register_format(columns)
+    vertices = core.GeomVertexData("quad", layout, core.Geom.UH_static)
+    rows = [(u - 0.5, 0.5 - v, 0, u, v) for u in (0, 1) for v in (0, 1)]
+    vertices.modify_array(0).modify_handle().set_data(np.array(rows, np.float32).tobytes())
+    strip = core.GeomTristrips(core.Geom.UH_static)
+    strip.add_next_vertices(4)
+    strip.close_primitive()
+    geom = core.Geom(vertices)
+    geom.add_primitive(strip)
+    geom.set_bounds(core.OmniBoundingVolume())
+    return geom
+
+
+def premultiplied_texture(rgba: NDArray[np.uint8]) -> core.Texture:
+    bgra = rgba[..., [2, 1, 0, 3]].astype(np.float32)
+    bgra[..., :3] *= bgra[..., 3:] / 255
+    texture = core.Texture("picture")
+    height, width = rgba.shape[:2]
+    texture.setup_2d_texture(width, height, core.Texture.T_unsigned_byte, core.Texture.F_rgba8)
+    texture.set_ram_image(np.rint(bgra).astype(np.uint8).tobytes())
+    texture.set_minfilter(core.SamplerState.FT_linear_mipmap_linear)
+    texture.set_wrap_u(core.SamplerState.WM_clamp)
+    texture.set_wrap_v(core.SamplerState.WM_clamp)
+    return texture

@@ -1,0 +1,62 @@
+"""One drawn object: a surface on a quad, with its blend state."""
+
+from typing import Any
+
+from panda3d import core
+
+from scene.model.axes import Floats, Triple
+from scene.model.ordering import MAX_CUTS
+
+from .host import Host
+from .programs import attach_quad, blend_state, matrix_input, program, set_inputs
+from .surface import Surface
+
+Style = tuple[str, dict[str, int]]
+
+
+class Quad:
+    """It has a node for each piece that it is cut into, which is nearly always one."""
+
+    def __init__(self, host: Host, parent: core.NodePath, surface: Surface, blend: str) -> None:
+        self.surface = surface
+        self._host = host
+        self._blend = blend
+        self.root = parent.attach_new_node("object")
+        self._pieces = [attach_quad(self.root)]
+        self._style: tuple[Style, bool, bool] | None = None
+        self._inputs: dict[str, Any] | None = None
+        self._is_cut = False
+
+    def place(self, world: Floats, opacity: float) -> None:
+        set_inputs(self.root, u_world=matrix_input(world), u_opacity=opacity)
+
+    def arrange(self, pieces: list[tuple[int, tuple[Triple, ...]]]) -> None:
+        """Each piece's place in the draw order, and its cuts."""
+        while len(self._pieces) < len(pieces):
+            self._pieces.append(attach_quad(self.root))
+        while len(self._pieces) > len(pieces):
+            self._pieces.pop().remove_node()
+        self._is_cut = any(cuts for _, cuts in pieces)
+        for node, (order, cuts) in zip(self._pieces, pieces, strict=True):
+            node.set_bin("fixed", order)
+            if self._is_cut:
+                lines = [*cuts, *[(0.0, 0.0, 1.0)] * (MAX_CUTS - len(cuts))]
+                values = [core.LVecBase4f(*line, line > (0, 0, 0)) for line in lines]
+                node.set_shader_input("u_cuts", values)
+
+    def dress(self, style: Style, *, show_matte: bool = False) -> None:
+        """Takes on the shader that its surface chose for this frame."""
+        if self._inputs is not self.surface.inputs:
+            self._inputs = self.surface.inputs
+            set_inputs(self.root, **self._inputs)
+        if self._style == (style, self._is_cut, show_matte):
+            return
+        self._style = style, self._is_cut, show_matte
+        fragment, defines = style
+        glows = self._blend != "normal"
+        defines = defines | {"CUT": self._is_cut, "GLOW": glows, "SHOW_MATTE": show_matte}
+        self.root.set_shader(program(self._host, "quad.vert", fragment, defines))
+        kind = (
+            self._blend if glows else "premultiplied" if self.surface.premultiplied else "straight"
+        )
+        self.root.set_attrib(blend_state("straight" if show_matte else kind))

@@ -1,0 +1,179 @@
+"""The picture of a scene: a backdrop, and quads over it from back to front."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.axes import Floats, Triple
+from scene.model.layout import Asset
+from scene.model.ordering import Piece, draw_order
+
+from . import footprints
+from .feed import Feed
+from .host import Host
+from .programs import check_programs, matrix_input, set_inputs
+from .quad import Quad
+from .surface import Surface
+from .target import Target
+
+# Targets keep their top row first, as every encoder and array expects.
+_TOP_ROW_FIRST = np.diag([1.0, -1, 1, 1])
+_STAGE_SORT = -10
+
+
+@dataclass(frozen=True)
+class Look:
+    """What a quad shows."""
+
+    feed: Feed
+    asset: Asset
+    blend: str = "normal"
+    fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
+
+
+class Stage:
+    """`deep` keeps 16 bits a channel, so that alpha can be divided out of a clear background."""
+
+    def __init__(self, host: Host, size: tuple[int, int], *, deep: bool) -> None:
+        self.show_matte = False
+        self._host = host
+        self._deep = deep
+        self.target = Target(host, size, _STAGE_SORT, deep=deep)
+        self.target.buffer.set_clear_color_active(True)
+        self._objects = self.target.root.attach_new_node("objects")
+        self._surfaces: dict[Hashable, Surface] = {}
+        self._quads: list[Quad] = []
+        self._backdrop: Quad | None = None
+        self._placed: tuple[Floats, Floats] | None = None
+        self._seen: tuple[Any, ...] | None = None
+        self._drawn: tuple[Any, ...] | None = None
+        self._order: list[Piece] = []
+        self._needs: dict[Surface, tuple[float, list[Quad]]] = {}
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.target.size
+
+    def resize(self, size: tuple[int, int]) -> None:
+        self.target.resize(size)
+
+    def set_colour(self, colour: Triple | None) -> None:
+        """None leaves the background clear."""
+        self.target.buffer.set_clear_color((*colour, 1) if colour else (0, 0, 0, 0))
+        self._drawn = None
+
+    def set_looks(self, looks: Sequence[Look], backdrop: Look | None) -> None:
+        """One quad for each look. Surfaces that are still in use are kept."""
+        for quad in filter(None, [*self._quads, self._backdrop]):
+            quad.root.remove_node()
+        old, self._surfaces = self._surfaces, {}
+
+        def surface(look: Look) -> Surface:
+            key = look.feed, look.asset, id(look.fills) if look.fills else None
+            if key not in self._surfaces:
+                self._surfaces[key] = old.pop(key, None) or Surface(
+                    self._host, look.feed, look.asset, look.fills, deep=self._deep
+                )
+            return self._surfaces[key]
+
+        self._quads = [Quad(self._host, self._objects, surface(look), look.blend) for look in looks]
+        self._backdrop = backdrop and Quad(
+            self._host, self.target.root, surface(backdrop), "normal"
+        )
+        self._placed = self._seen = self._drawn = None
+        self._order = [Piece(index) for index in range(len(looks))]
+        for index, quad in enumerate(self._quads):
+            quad.arrange([(index + 1, ())])
+        for unused in old.values():
+            unused.close()
+
+    def compose(self, quads: Floats, opacities: Floats, view: Floats, projection: Floats) -> None:
+        """Readies the next draw. `quads` take the unit quad to the world, one for each look."""
+        ready = [quad.surface.feed.picture is not None for quad in self._quads]
+        opacities = opacities * ready
+        seen = quads.tobytes(), opacities.tobytes(), view.tobytes(), projection.tobytes(), self.size
+        if seen != self._seen:
+            self._seen = seen
+            self._place(quads, opacities)
+            self._arrange(quads, opacities, view, _TOP_ROW_FIRST @ projection)
+        versions = [surface.feed.version for surface in self._surfaces.values()]
+        if self._drawn == (seen, versions, self.show_matte):
+            return
+        self._drawn = seen, versions, self.show_matte
+        for surface, (footprint, users) in self._needs.items():
+            style = surface.prepare(footprint)
+            for quad in users:
+                quad.dress(style, show_matte=self.show_matte)
+        if self._backdrop:
+            self._fit_backdrop(self._backdrop)
+        self.target.redraw()
+
+    def draw(self) -> None:
+        self._host.draw()
+        check_programs(self._host)
+
+    def close(self) -> None:
+        self.set_looks([], None)
+        self.target.close()
+
+    def _place(self, quads: Floats, opacities: Floats) -> None:
+        changed = np.ones(len(quads), bool)
+        if self._placed:
+            changed = (quads != self._placed[0]).any(axis=(1, 2)) | (opacities != self._placed[1])
+        self._placed = quads.copy(), opacities
+        for index in np.flatnonzero(changed):
+            self._quads[index].place(quads[index], float(opacities[index]))
+
+    def _arrange(self, quads: Floats, opacities: Floats, view: Floats, projection: Floats) -> None:
+        set_inputs(
+            self._objects,
+            u_view=matrix_input(view),
+            u_projection=matrix_input(projection),
+            u_viewport=self.size,
+        )
+        to_clip = projection @ view
+        pixels = np.array([quad.surface.pixels for quad in self._quads], float).reshape(-1, 2)
+        spans, in_view = footprints.measure(to_clip @ quads, pixels, self.size)
+        visible = np.flatnonzero(in_view & (opacities > 0))
+        eye = np.linalg.inv(view)[:3, 3]
+        numbers = visible.tolist()
+        order = [
+            Piece(numbers[piece.quad], piece.cuts)
+            for piece in draw_order(quads[visible], eye, to_clip)
+        ]
+        if order != self._order:
+            self._order = order
+            pieces = defaultdict(list)
+            for place, piece in enumerate(order, 1):
+                pieces[piece.quad].append((place, piece.cuts))
+            for index, quad in enumerate(self._quads):
+                quad.arrange(pieces[index])
+        users = defaultdict(list)
+        for index in numbers:
+            users[self._quads[index].surface].append(index)
+        self._needs = {
+            surface: (float(spans[indices].max()), [self._quads[index] for index in indices])
+            for surface, indices in users.items()
+        }
+
+    def _fit_backdrop(self, backdrop: Quad) -> None:
+        """It fills the picture, keeps its aspect and is cropped evenly."""
+        surface = backdrop.surface
+        if surface.feed.picture is None:
+            backdrop.arrange([])
+            return
+        ratios = np.divide(self.size, surface.asset.size)
+        covers = ratios.max() / ratios
+        backdrop.arrange([(0, ())])
+        backdrop.place(np.diag([*(2 * covers), 1, 1]), 1)
+        set_inputs(
+            backdrop.root,
+            u_view=matrix_input(np.eye(4)),
+            u_projection=matrix_input(_TOP_ROW_FIRST),
+            u_viewport=self.size,
+        )
+        backdrop.dress(surface.prepare(float(np.max(surface.pixels / (covers * self.size)))))

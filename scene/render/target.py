@@ -1,0 +1,66 @@
+"""An offscreen picture that shaders draw into. Its first row is the top one."""
+
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d import core
+
+from .host import Host
+
+WHOLE_TARGET = (-1.0, -1.0, 2.0, 2.0)
+
+
+def flat_scene(region: core.DisplayRegion) -> core.NodePath:
+    """A root whose shaders do all the placing, so Panda3D must neither cull nor sort by depth."""
+    root = core.NodePath("root")
+    root.node().set_bounds(core.OmniBoundingVolume())
+    root.node().set_final(True)
+    root.set_two_sided(True)
+    root.set_depth_test(False)
+    root.set_depth_write(False)
+    root.set_bin("fixed", 0)
+    camera = core.Camera("camera")
+    camera.set_cull_bounds(core.OmniBoundingVolume())
+    region.set_camera(root.attach_new_node(camera))
+    return root
+
+
+class Target:
+    """It is drawn only in the frames after `redraw`. `deep` gives 16 bits a channel."""
+
+    def __init__(self, host: Host, size: tuple[int, int], sort: int, *, deep: bool) -> None:
+        self.size = size
+        self._host = host
+        properties = core.FrameBufferProperties()
+        properties.set_rgba_bits(*[16 if deep else 8] * 4)
+        self.buffer = host.make_buffer(size, sort, properties)
+        self.buffer.disable_clears()
+        self.texture = core.Texture("target")
+        self.texture.set_wrap_u(core.SamplerState.WM_clamp)
+        self.texture.set_wrap_v(core.SamplerState.WM_clamp)
+        self.buffer.add_render_texture(self.texture, core.GraphicsOutput.RTM_bind_or_copy)
+        self.root = flat_scene(self.buffer.make_display_region())
+        self.buffer.set_active(False)
+
+    def redraw(self) -> None:
+        self.buffer.set_active(True)
+        self.buffer.set_one_shot(True)
+
+    def resize(self, size: tuple[int, int]) -> None:
+        if size != self.size:
+            self.size = size
+            cast(core.GraphicsBuffer, self.buffer).set_size(*size)
+
+    def read(self) -> NDArray[Any]:
+        """The last drawn picture as BGRA."""
+        self._host.engine.extract_texture_data(self.texture, self._host.gsg)
+        kind = np.uint16 if self.texture.get_component_width() == 2 else np.uint8
+        pixels = np.frombuffer(memoryview(self.texture.get_ram_image()), kind)
+        # The array keeps the memory alive. Left on the texture, it would be uploaded again.
+        self.texture.clear_ram_image()
+        return pixels.reshape(self.size[1], self.size[0], 4)
+
+    def close(self) -> None:
+        self._host.engine.remove_window(self.buffer)
+        self.texture.release_all()

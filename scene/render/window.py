@@ -1,0 +1,164 @@
+"""The window: shows the stage's picture, letterboxed, and collects input. Only this uses ShowBase."""
+
+import os
+import sys
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from direct.showbase.DirectObject import DirectObject
+from direct.showbase.ShowBase import ShowBase
+from numpy.typing import NDArray
+from panda3d import core
+
+from scene.model.layout import Rect
+
+from .host import Host, configure
+from .programs import attach_quad, blend_state, premultiplied_texture, program, set_inputs
+from .target import flat_scene
+
+_SURROUND = (0.05, 0.05, 0.06, 1)
+_LARGEST = (1280, 800)
+_MARGIN = 12
+
+
+class NoDisplayError(Exception):
+    pass
+
+
+class Button(NamedTuple):
+    """A key or mouse button, by Panda3D's name for it."""
+
+    name: str
+    down: bool
+    held: frozenset[str]
+    repeat: bool = False
+
+
+class Window:
+    def __init__(self, title: str, picture_size: tuple[int, int]) -> None:
+        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            raise NoDisplayError
+        configure()
+        core.load_prc_file_data("window", "load-display pandagl\ndepth-bits 0\ntext-encoding utf8")
+        selection = core.GraphicsPipeSelection.get_global_ptr()
+        pipe = selection.make_module_pipe("pandagl")
+        if not pipe or not pipe.is_valid():
+            raise NoDisplayError
+        self._base: Any = ShowBase(windowType="none")
+        self._base.pipe = pipe
+        properties = core.WindowProperties()
+        properties.set_title(title)
+        properties.set_size(*_opening_size(picture_size))
+        if not self._base.openMainWindow(props=properties, type="onscreen", requireWindow=False):
+            raise NoDisplayError
+        self._window = cast(core.GraphicsWindow, self._base.win)
+        self.host = Host(self._window)
+        self.close_requested = False
+        self._buttons: list[Button] = []
+        self._held: set[str] = set()
+        self._take_over()
+        region = self._window.make_display_region()
+        region.set_sort(5)
+        self._root = flat_scene(region)
+        self._picture = self._attach(0, over_checks=True)
+        self._overlays: dict[str, tuple[core.NodePath, tuple[int, int], tuple[float, float]]] = {}
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return max(self._window.get_x_size(), 1), max(self._window.get_y_size(), 1)
+
+    @property
+    def pointer(self) -> tuple[float, float]:
+        pointer = self._window.get_pointer(0)
+        return pointer.get_x(), pointer.get_y()
+
+    @property
+    def held(self) -> frozenset[str]:
+        return frozenset(self._held)
+
+    def poll(self) -> list[Button]:
+        """The buttons pressed and released since the last call."""
+        # Not taskMgr.step(), which would take over the handling of Ctrl-C.
+        self._base.taskMgr.mgr.poll()
+        self.close_requested |= self._window.is_closed()
+        buttons, self._buttons = self._buttons, []
+        return buttons
+
+    def present(self, picture: core.Texture, where: Rect, *, exact: bool) -> None:
+        """`exact` says that the picture is as large as `where`, so it needs no filtering."""
+        sampling = core.SamplerState.FT_nearest if exact else core.SamplerState.FT_linear
+        picture.set_minfilter(sampling)
+        picture.set_magfilter(sampling)
+        set_inputs(self._picture, u_picture=picture, u_target=self._in_clip_space(where))
+        for node, (width, height), (across, down) in self._overlays.values():
+            left = where.x + _MARGIN + round((where.width - width - 2 * _MARGIN) * across)
+            left = max(min(left, self.size[0] - width), 0)
+            top = where.y + _MARGIN + round((where.height - height - 2 * _MARGIN) * down)
+            set_inputs(node, u_target=self._in_clip_space(Rect(left, top, width, height)))
+
+    def set_overlay(
+        self, name: str, rgba: NDArray[np.uint8] | None, corner: tuple[float, float] = (0, 0)
+    ) -> None:
+        """Shows a picture over the scene. `corner` runs from (0, 0), top left, to (1, 1)."""
+        if name in self._overlays:
+            self._overlays.pop(name)[0].remove_node()
+        if rgba is not None:
+            node = self._attach(1, over_checks=False)
+            node.set_attrib(blend_state("premultiplied"))
+            set_inputs(node, u_picture=premultiplied_texture(rgba), u_target=(0, 0, 0, 0))
+            self._overlays[name] = node, (rgba.shape[1], rgba.shape[0]), corner
+
+    def close(self) -> None:
+        self._listener.ignore_all()
+        self._base.destroy()
+
+    def _attach(self, order: int, *, over_checks: bool) -> core.NodePath:
+        node = attach_quad(self._root)
+        node.set_bin("fixed", order)
+        node.set_shader(program(self.host, "screen.vert", "present.frag", {"CHECKS": over_checks}))
+        return node
+
+    def _in_clip_space(self, rect: Rect) -> tuple[float, float, float, float]:
+        x, y, width, height = np.array(rect) / (*self.size, *self.size) * 2
+        return x - 1, 1 - y, width, -height
+
+    def _take_over(self) -> None:
+        """Leaves ShowBase only the input: the frame is drawn, and the window closed, from outside."""
+        base = self._base
+        base.taskMgr.remove("igLoop")
+        base.disableMouse()
+        base.cam.node().get_display_region(0).set_active(False)
+        base.userExit = self._request_close
+        self._window.set_clear_color(_SURROUND)
+        self._window.set_clear_depth_active(False)
+        self._window.set_close_request_event("close-request")
+        thrower = base.buttonThrowers[0].node()
+        thrower.set_modifier_buttons(core.ModifierButtons())
+        thrower.set_button_down_event("buttonDown")
+        thrower.set_button_up_event("buttonUp")
+        thrower.set_button_repeat_event("buttonRepeat")
+        self._listener = DirectObject()
+        self._listener.accept("buttonDown", self._on_button, [True, False])
+        self._listener.accept("buttonUp", self._on_button, [False, False])
+        self._listener.accept("buttonRepeat", self._on_button, [True, True])
+        self._listener.accept("close-request", self._request_close)
+
+    def _on_button(self, down: bool, repeat: bool, name: str) -> None:
+        (self._held.add if down else self._held.discard)(name)
+        self._buttons.append(Button(name, down, self.held, repeat))
+
+    def _request_close(self) -> None:
+        self.close_requested = True
+
+
+def letterbox(picture: tuple[int, int], space: Rect) -> Rect:
+    """The largest rectangle of the picture's shape in the middle of `space`, in whole pixels."""
+    scale = min(space.width / picture[0], space.height / picture[1])
+    width, height = (max(round(side * scale), 1) for side in picture)
+    left, top = space.x + (space.width - width) // 2, space.y + (space.height - height) // 2
+    return Rect(left, top, width, height)
+
+
+def _opening_size(picture: tuple[int, int]) -> tuple[int, int]:
+    scale = min(_LARGEST[0] / picture[0], _LARGEST[1] / picture[1], max(640 / max(picture), 1))
+    return max(round(picture[0] * scale), 320), max(round(picture[1] * scale), 200)

@@ -1,0 +1,39 @@
+// Turns a quad's premultiplied colour into the fragment that its blend state expects.
+uniform float u_opacity;
+
+#ifdef CUT
+uniform vec4 u_cuts[4];
+#endif
+
+// How much of this pixel the quad covers. It is exact along straight edges, at no cost in samples.
+float coverage(vec2 uv) {
+    vec2 across = dFdx(uv);
+    vec2 down = dFdy(uv);
+    vec2 pixels = inversesqrt(max(across * across + down * down, 1e-20));
+    vec2 inside = clamp(uv * pixels + 0.5, 0.0, 1.0) + clamp((1.0 - uv) * pixels + 0.5, 0.0, 1.0);
+    float covered = (inside.x - 1.0) * (inside.y - 1.0);
+#ifdef CUT
+    vec3 point = vec3(uv.x - 0.5, 0.5 - uv.y, 1.0);
+    for (int i = 0; i < 4; i++) {
+        // The two sides of a cut have opposite signs, so exactly one of them keeps the line itself.
+        float height = dot(u_cuts[i].xyz, point);
+        covered *= float(height > 0.0 || (height == 0.0 && u_cuts[i].w > 0.0));
+    }
+#endif
+    return covered;
+}
+
+vec4 fragment(vec4 colour, vec2 uv) {
+    float share = coverage(uv) * u_opacity;
+#if defined(SHOW_MATTE)
+    return vec4(vec3(colour.a), share);
+#elif defined(GLOW)
+    // Light has no matte of its own. This alpha lets a transparent render carry it.
+    return vec4(colour.rgb, max(colour.r, max(colour.g, colour.b))) * share;
+#elif defined(PREMULTIPLIED)
+    // Dividing by alpha would clip the glows that are brighter than their matte.
+    return colour * share;
+#else
+    return vec4(colour.rgb / max(colour.a, 1e-5), colour.a * share);
+#endif
+}

@@ -1,0 +1,36 @@
+// Draws a resolved, mipmapped picture. The anisotropic filter is our own because drivers differ:
+// llvmpipe's blurs a quad that faces the camera, and is several times slower.
+#extension GL_ARB_shader_texture_lod : require
+#include "coverage.glsl"
+
+uniform sampler2D u_resolved;
+uniform vec2 u_resolvedSize;
+
+varying vec2 v_UV;
+
+void main() {
+    vec2 across = dFdx(v_UV) * u_resolvedSize;
+    vec2 down = dFdy(v_UV) * u_resolvedSize;
+#ifdef MAGNIFIED
+    vec4 colour = texture2D(u_resolved, v_UV);
+#else
+    // The pixel's footprint is an ellipse. Taps go along its long axis, each as wide as the short.
+    vec2 squares = across * across + down * down;
+    float shear = across.x * across.y + down.x * down.y;
+    float excess = length(vec2(0.5 * (squares.x - squares.y), shear));
+    float mean = 0.5 * (squares.x + squares.y);
+    float major = sqrt(mean + excess);
+    float width = max(sqrt(max(mean - excess, 1.0)), major / 8.0);
+    float taps = max(ceil(major / width - 0.25), 1.0);
+    vec2 axis = squares.x > squares.y ? vec2(mean + excess - squares.y, shear)
+                                      : vec2(shear, mean + excess - squares.x);
+    vec2 stride = axis / max(length(axis), 1e-12) * major / taps / u_resolvedSize;
+    float level = log2(width);
+    vec4 colour = vec4(0.0);
+    for (float tap = 0.5; tap < taps; tap++) {
+        colour += texture2DLod(u_resolved, v_UV + stride * (tap - 0.5 * taps), level);
+    }
+    colour /= taps;
+#endif
+    gl_FragColor = fragment(colour, v_UV);
+}

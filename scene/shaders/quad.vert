@@ -1,0 +1,25 @@
+// XR-Frame's vertex interface, on a unit quad in XY whose UV (0, 0) is the top left.
+uniform mat4 u_world;
+uniform mat4 u_view;
+uniform mat4 u_projection;
+uniform vec2 u_viewport;
+
+attribute vec3 a_position;
+attribute vec2 a_texCoord;
+
+varying vec2 v_UV;
+
+void main() {
+    mat4 toClip = u_projection * u_view * u_world;
+    vec4 corner = toClip * vec4(a_position, 1.0);
+
+    // The quad grows by a pixel on screen, so that coverage.glsl can fade its edge over that pixel.
+    vec2 scale = 0.5 * u_viewport / max(corner.w * corner.w, 1e-20);
+    vec2 alongX = (toClip[0].xy * corner.w - corner.xy * toClip[0].w) * scale;
+    vec2 alongY = (toClip[1].xy * corner.w - corner.xy * toClip[1].w) * scale;
+    float area = max(abs(alongX.x * alongY.y - alongX.y * alongY.x), 1e-20);
+    vec2 growth = sign(a_position.xy) * min(vec2(length(alongY), length(alongX)) / area, 4.0);
+
+    v_UV = a_texCoord + vec2(growth.x, -growth.y);
+    gl_Position = corner + toClip[0] * growth.x + toClip[1] * growth.y;
+}
