@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=docs/scene.schema.json
 # The demo: one clip for each basic effect. Drag to orbit, and press H for the keys.
 camera:
-  position: [0.75, 1.25, 3.3]
+  position: [0.45, 1.2, 3.35]
   look_at: [0, 0.92, 0]
   fov: 42
 background: "#0b0d14"
@@ -9,8 +9,8 @@ background: "#0b0d14"
 objects:
   - name: wall
     image: assets/wall.jpg
-    width: 6
-    position: [0, 1.5, -1.7]
+    width: 6.6
+    position: [0, 1.65, -1.7]
   - name: floor
     image: assets/floor.jpg
     width: 4.4
@@ -18,7 +18,7 @@ objects:
 
   - name: hologram
     video: assets/hologram.mp4
-    alpha: {mode: bottom, premultiplied: false}   # colour above, matte below
+    alpha: bottom                                 # colour above, matte below
     width: 1.8
     position: [0, 0.9, 0]
 
@@ -28,11 +28,11 @@ objects:
       - name: sparks
         video: assets/sparks.mp4
         alpha: black                              # black is clear
-        width: 1.25
-        position: [0, 1.35, -0.04]
+        width: 1.1
+        position: [0, 1.28, -0.04]
       - name: flame
         video: assets/flame.mp4
-        alpha: {mode: right, premultiplied: false}   # colour left, matte right
+        alpha: right                              # colour left, matte right
         width: 0.75
         position: [0, 1.21, -0.02]
       - name: bowl

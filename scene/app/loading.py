@@ -1,6 +1,5 @@
 """From a path to a project, with every mistake found in one go. Nothing here draws."""
 
-import json
 import os
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -29,8 +28,8 @@ from scene.model.validation import validate
 _SCENE_SUFFIXES = (".yaml", ".yml", ".json", ".txt")
 
 
-def read_document(path: Path) -> Document:
-    """The scene at `path`, or one made up to show the clip at `path`."""
+def read_document(path: Path, *, alpha: str = "auto", fps: float | None = None) -> Document:
+    """The scene at `path`, or one made up to show the clip at `path` with these settings."""
     try:
         found = locate(str(path), Path.cwd(), sequences=True)
     except ValueError as error:
@@ -38,10 +37,12 @@ def read_document(path: Path) -> Document:
     path = path if path.exists() else found
     if path.suffix.lower() in _SCENE_SUFFIXES:
         return documents.parse(path, documents.read_text(path)[0])
-    text = (
-        f"background: checker\nobjects:\n  - video: {json.dumps(path.name, ensure_ascii=False)}\n"
+    lines = ["background: checker", "objects:", f"  - video: {documents.quoted(found.name)}"]
+    lines += [f"    alpha: {alpha}"] * (alpha != "auto") + [f"    fps: {fps}"] * bool(fps)
+    text = "".join(f"{line}\n" for line in lines)
+    return replace(
+        documents.parse(path if path.name == found.name else found, text), generated=True
     )
-    return replace(documents.parse(path if path.name else found, text), generated=True)
 
 
 def parse_background(text: str) -> Background:

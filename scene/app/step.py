@@ -118,7 +118,7 @@ class FrameStep:
             asset, playback = placeholder_asset(), None
         key = stream_key(asset.clip, playback)
         if key not in self._streams:
-            self._streams[key] = old.pop(key, None) or Stream(asset.clip, playback, threads)
+            self._streams[key] = old.pop(key) if key in old else Stream(asset.clip, playback, threads)
         return key, asset
 
     def _fail(self, key: Hashable, error: FileError) -> None:

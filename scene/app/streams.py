@@ -1,4 +1,4 @@
-"""Pairs each playing clip with its textures. Objects that show one clip at one time share a pair."""
+"""Pairs each playing clip with its textures. Objects that show one clip in step share a pair."""
 
 import os
 from collections.abc import Hashable, Iterable

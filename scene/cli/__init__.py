@@ -1,6 +1,7 @@
 """Arguments and exit codes. Each command imports what it needs only when it runs."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -58,6 +59,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # The matrices here are tiny, and idle BLAS threads spin on the cores that decoders need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,1 +1,142 @@
-COMMANDS = []
+"""The commands that take a clip."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from scene.model.errors import FileError
+
+from .options import PATH, Number, progress, tell
+
+if TYPE_CHECKING:
+    from scene.model.layout import Asset
+
+_LAYOUTS = ("right", "left", "bottom", "top", "vap")
+_SOURCES = ("auto", "opaque", "native", *_LAYOUTS, "yyeva", "black", "chroma")
+_BYTE_UNITS = {
+    "": 1,
+    "k": 1000,
+    "m": 1000**2,
+    "g": 1000**3,
+    "ki": 1024,
+    "mi": 1024**2,
+    "gi": 1024**3,
+}
+
+_fps_option = click.option(
+    "--fps", type=Number("rate", 0.01, 240), help="The rate of a numbered sequence (default 30)."
+)
+
+
+def _open(source: Path, mode: str, fps: float | None) -> tuple["Asset", list[Path]]:
+    """The clip, or the one clip of a scene with that scene's settings, and the files involved."""
+    from scene.app.loading import Loader, read_document
+
+    document = read_document(source, alpha=mode, fps=fps)
+    project = Loader().load(document)
+    assets = {item.asset for item in project.items if item.asset and item.spec.video}
+    if len(assets) != 1 or (mode != "auto" and not document.generated):
+        raise FileError(source, "name a clip, or a scene with exactly one clip and no --from")
+    return assets.pop(), project.inputs()
+
+
+def _bytes(_ctx: click.Context, _param: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?)\s*([kmg]i?)?b?", text.strip().lower())
+    size = int(float(match[1]) * _BYTE_UNITS[match[2] or ""]) if match else 0
+    if size < 1000:
+        raise click.BadParameter(f"write a size such as 800kB or 2MB, not {text}")
+    return size
+
+
+@click.command(short_help="Say how a clip is packed, and whether a phone plays it.")
+@click.argument("source", type=PATH, metavar="CLIP")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--sheet", type=PATH, metavar="OUT.png", help="Also write a contact sheet.")
+@_fps_option
+def probe(source: Path, as_json: bool, sheet: Path | None, fps: float | None) -> None:
+    """Say how a clip is packed, on what evidence, and what would stop it on a phone."""
+    from scene.media.probe import facts, in_words
+    from scene.media.staging import refuse_inputs
+
+    if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise FileError(sheet, "a contact sheet is a picture; end the name in .png or .jpg")
+    asset, inputs = _open(source, "auto", fps)
+    if sheet:
+        from scene.media.sheet import write_sheet
+
+        refuse_inputs([sheet], inputs)
+        write_sheet(asset, sheet)
+    click.echo(json.dumps(facts(asset), indent=2) if as_json else in_words(facts(asset)))
+
+
+@click.command(short_help="Turn any transparent source into a packed H.264 clip.")
+@click.argument("source", type=PATH, metavar="IN")
+@click.option("-o", "--output", type=PATH, required=True, metavar="OUT.mp4")
+@click.option(
+    "--alpha",
+    "layout",
+    type=click.Choice(_LAYOUTS, case_sensitive=False),
+    default="right",
+    show_default=True,
+    help="Where the matte goes.",
+)
+@click.option(
+    "--from",
+    "--key",
+    "mode",
+    type=click.Choice(_SOURCES, case_sensitive=False),
+    default="auto",
+    metavar="MODE",
+    help="How to read IN: any `alpha` mode, such as chroma or black for a keyed clip.",
+)
+@click.option("--max-size", callback=_bytes, metavar="SIZE", help="Fit in this, such as 2MB.")
+@click.option("--max-side", type=click.IntRange(2, 4096), help="Shrink the content to this.")
+@click.option(
+    "--crf", type=Number("crf", 1, 51), help="x264 quality: lower is better (default 16)."
+)
+@_fps_option
+def pack(
+    source: Path,
+    output: Path,
+    layout: str,
+    mode: str,
+    max_size: int | None,
+    max_side: int | None,
+    crf: float | None,
+    fps: float | None,
+) -> None:
+    """Turn any transparent source into packed H.264 that phones play.
+
+    IN is a clip, a numbered sequence, or a scene with one clip, whose `alpha` settings are used.
+    """
+    from scene.media.pack import DEFAULT_CRF, Packer, plan
+    from scene.media.staging import refuse_inputs
+
+    if output.suffix.lower() != ".mp4":
+        raise FileError(output, "a packed clip is an MP4; end the name in .mp4")
+    asset, inputs = _open(source, mode, fps)
+    refuse_inputs([output], inputs)
+    if asset.suggest:
+        remedy = f"add --from {asset.suggest} to key it, or --from opaque to keep it solid"
+        raise FileError(source, f"it has no transparency, but {asset.evidence[-1]}; {remedy}")
+    made = plan(asset.size, layout, max_side)
+    content = "{:g}x{:g}".format(*made.colour[2:])
+    notes = [
+        asset.doubt and asset.doubt.replace("`alpha: ", "`--from "),
+        asset.layout.mode == "opaque" and "The source has no transparency, so the matte is solid.",
+        asset.slots.infos and "The source's slots are not carried over; keep it if you need them.",
+        made.content != asset.size and not max_side and f"Phones need it smaller: now {content}.",
+        made.colour[2:] != made.content
+        and f"H.264 needs even sides, so it is padded to {content}.",
+    ]
+    tell(filter(None, notes))
+    Packer(asset, made, crf or DEFAULT_CRF, max_size, progress).write(output)
+    click.echo(f"Wrote {output}: {content}, alpha: {layout}, {output.stat().st_size / 1e6:.2f} MB")
+
+
+COMMANDS = [probe, pack]

@@ -143,21 +143,27 @@ class _Reader:
 
     def _native(self, source: str) -> Asset:
         clip = self.clip
-        verdict = False, f"{clip.codec} alpha is straight by definition"
-        by_definition = clip.codec in _ALWAYS_STRAIGHT and not clip.matte_clip
-        if self.alpha.premultiplied is None and not by_definition:
-            verdict = detect.is_premultiplied(self.rgb, samples.native_alphas(clip, self.pictures))
-        layout = Layout("native", whole_frame(clip), native=True, premultiplied=verdict[0])
-        return Asset(clip, layout, evidence=(f"transparency comes from {source}", verdict[1]))
+        layout = Layout("native", whole_frame(clip), native=True)
+        asset = Asset(clip, layout, evidence=(f"transparency comes from {source}",))
+        if clip.codec in _ALWAYS_STRAIGHT and not clip.matte_clip:
+            reason = f"{clip.codec} alpha is straight by definition"
+            return replace(asset, evidence=(*asset.evidence, reason))
+        return self._judged(asset, self.rgb, samples.native_alphas(clip, self.pictures))
 
     def _packed(self, layout: Layout, *evidence: str) -> Asset:
         assert layout.matte
-        if self.alpha.premultiplied is None:
-            colour = samples.colours(self.clip, self.pictures, layout.colour)
-            matte = detect.packed_alphas(self.clip, self.pictures, layout.colour, layout.matte)
-            premultiplied, reason = detect.is_premultiplied(colour, matte)
-            layout, evidence = replace(layout, premultiplied=premultiplied), (*evidence, reason)
-        return Asset(self.clip, layout, evidence=evidence)
+        clip, pictures = self.clip, self.pictures
+        tint = samples.saturation(samples.colours(clip, pictures, layout.matte))
+        asset = Asset(clip, replace(layout, grey_matte=bool((tint > 0.04).mean() < 0.001)))
+        colour = samples.colours(clip, pictures, layout.colour)
+        matte = detect.packed_alphas(clip, pictures, layout.colour, layout.matte)
+        return self._judged(replace(asset, evidence=evidence), colour, matte)
+
+    def _judged(self, asset: Asset, colour: Pixels, alpha: Pixels) -> Asset:
+        premultiplied, reason = detect.is_premultiplied(colour, alpha)
+        level = detect.black_level(colour, alpha)
+        layout = replace(asset.layout, premultiplied=premultiplied, black_level=level)
+        return replace(asset, layout=layout, evidence=(*asset.evidence, reason))
 
     def _with_rects(self, layout: Layout) -> Layout:
         colour, matte = self._rect("color_rect"), self._rect("matte_rect")

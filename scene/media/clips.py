@@ -23,7 +23,7 @@ def open_clip(path: Path, fps: float | None = None) -> Clip:
     """Goes by the file's contents, never by its name. `fps` is the rate of a numbered sequence."""
     if frames := sequence_files(path):
         return stills.open_sequence(path, frames, fps or DEFAULT_SEQUENCE_FPS)
-    return replace(_open_file(path), signature=file_signature(path))
+    return _open_file(path)
 
 
 def _open_file(path: Path) -> Clip:

@@ -82,9 +82,11 @@ class _Seam:
 def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | None:
     matte, luma = matte_rgb @ LUMA, colour @ LUMA
     visible = matte > _VISIBLE
-    if visible.sum() < 12 or (saturation(matte_rgb) > _TINTED).sum() > 0.03 * visible.sum():
-        return None
+    # Colour leaks across the split in compression, so the rim does not count.
+    tinted = (saturation(matte_rgb) > _TINTED)[:, 2:-2, 2:-2].sum()
     coloured = saturation(colour) > _TINTED
+    if visible.sum() < 12 or tinted > min(0.03 * visible.sum(), 0.1 * coloured.sum() + 8):
+        return None
     is_colourful = coloured.sum() > max(0.02 * visible.sum(), 8)
     inside = _inside_bars(colour, matte)
     clear = eroded(matte < _CLEAR)
@@ -110,6 +112,8 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
             strength += 0.3 * smoothness - 0.2 * brighter - 0.3
     elif is_colourful and not seam.runs_on and clear_share > 0.02 and outline > 0.6:
         strength, reason = 1.2, "has nearly the other half's outline"
+    elif is_colourful and not seam.runs_on and outline > 0.2 and _is_halo(content, visible):
+        strength, reason = 1.1, "lies within the other half's outline"
     if strength < 1 and seam.is_hard and not is_copy:
         reason = "meets the other half at a hard seam"
         wide_clear = (matte < _CLEAR).mean() > 0.02 and clear_share > 0.005
@@ -134,9 +138,18 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
     return Split(side, strength, f"the {side} half is grey, {clear_percent:.0%} clear and {reason}")
 
 
+def _is_halo(content: Mask, visible: Mask) -> bool:
+    """Whether the colour covers the matte and stops soon beyond it, as bled colour does."""
+    far = ~visible
+    for _ in range(max(visible.shape[1:]) // 8):
+        far = eroded(far)
+    covers = (content & visible).sum() > 0.9 * visible.sum()
+    return bool(covers and far.mean() > 0.05 and (content & far).sum() < 0.03 * content.sum())
+
+
 def _inside_bars(colour: Pixels, matte: Pixels) -> Mask:
     """Leaves out letterbox bars, which would look like a shared outline."""
-    lit = ((brightest(colour) > _CLEAR) | (matte > _CLEAR)).any(axis=0)
+    lit = np.maximum(brightest(colour), matte).max(axis=0) > _CLEAR
     rows, columns = np.flatnonzero(lit.any(axis=1)), np.flatnonzero(lit.any(axis=0))
     inside = np.zeros(matte.shape, bool)
     inside[:, rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] = True
@@ -181,3 +194,10 @@ def is_premultiplied(colour: Pixels, alpha: Pixels) -> tuple[bool, str]:
     if faint.sum() < 6 or (peak > alpha + 0.06)[faint].mean() > 0.5:
         return False, "the colour does not fade out with the matte"
     return True, "the colour fades out with the matte"
+
+
+def black_level(colour: Pixels, alpha: Pixels) -> float:
+    """The dark grey under the clear pixels of a premultiplied clip, if it is not true black."""
+    under = (colour @ LUMA)[alpha < 0.004]
+    level = float(np.median(under)) if under.size else 0.0
+    return level if 0.006 < level < _VISIBLE else 0.0

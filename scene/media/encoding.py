@@ -7,14 +7,14 @@ from typing import Any, cast
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 
 from .sound import RATE, Samples
 
 # FFmpeg's codes, from ITU-T H.273.
 _MATRIX_TAGS = {"bt709": 1, "bt601": 6}
-_SWSCALE_MATRICES = {"bt709": "ITU709", "bt601": "ITU601"}
+_SWSCALE_MATRICES = {"bt709": Colorspace.ITU709, "bt601": Colorspace.ITU601}
 _BT709, _LIMITED = 1, 1
 
 
@@ -27,6 +27,7 @@ class Recipe:
     sound_codec: str | None = None
     container_options: dict[str, str] = field(default_factory=dict)
     matrix: str = "bt709"
+    sound_bit_rate: int = 160_000
 
 
 def h264(**options: str) -> Recipe:
@@ -86,7 +87,7 @@ class Encoder:
         self._audio: Any = None
         if sound and recipe.sound_codec:
             self._audio = self._container.add_stream(recipe.sound_codec, RATE, layout="stereo")
-            self._audio.bit_rate = int(recipe.options.get("sound_bit_rate", 160_000))
+            self._audio.bit_rate = recipe.sound_bit_rate
         self._samples = 0
         self._lengths: dict[int | None, int] = {}
         self._reformatter = VideoReformatter()
@@ -136,7 +137,7 @@ class Encoder:
             frame,
             format=recipe.pixel_format,
             dst_colorspace=_SWSCALE_MATRICES[recipe.matrix],
-            dst_color_range="MPEG",
+            dst_color_range=ColorRange.MPEG,
             threads=1,
         )
         converted.colorspace = _MATRIX_TAGS[recipe.matrix]

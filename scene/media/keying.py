@@ -11,8 +11,7 @@ from scene.model.layout import BlackKey, ChromaKey
 
 from .samples import brightest, eroded, saturation
 
-# A subject may lean this far toward the key colour and stay solid.
-_SOLID_BELOW = 0.12
+_SKIN = np.array([0.85, 0.65, 0.5], np.float32)
 _CHROMA = np.array([[-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32)
 
 
@@ -36,11 +35,11 @@ def apply_key(rgb: Pixels, key: BlackKey | ChromaKey) -> tuple[Pixels, Pixels]:
     share = screen_share(rgb, key.colour)
     alpha = np.clip((1 - key.tolerance - share) / key.softness, 0, 1)
     # Take out the screen that shows through, then whatever tint of it is left.
-    through = np.clip(share, 0, 1 - alpha)
+    through = np.clip(share - key.own_tint, 0, 1 - alpha)
     colour = (rgb - through[..., None] * screen) * (alpha / np.maximum(1 - through, 1e-4))[
         ..., None
     ]
-    tint = np.maximum(screen_share(colour, key.colour), 0) * key.spill
+    tint = np.maximum(screen_share(colour, key.colour) - key.own_tint * alpha, 0) * key.spill
     colour -= tint[..., None] * (screen - screen @ LUMA)
     return np.clip(colour, 0, alpha[..., None]), alpha
 
@@ -64,15 +63,20 @@ def find_screen_colour(rgb: Pixels) -> Triple | None:
 def fit_chroma_key(
     rgb: Pixels, colour: Triple, tolerance: float | None, softness: float | None, spill: float
 ) -> ChromaKey:
-    """A key that is just tolerant enough to clear the screen's own unevenness."""
+    """A key that just clears the screen's unevenness, and just leaves the subject solid."""
+    share = screen_share(rgb, colour)
+    screen, subject = (share[eroded(eroded(part))] for part in (share > 0.5, share <= 0.5))
     if tolerance is None:
-        share = screen_share(rgb, colour)
-        screen = share[eroded(eroded(share > 0.4))]
         dullest = float(np.percentile(screen, 0.5)) if screen.size else 0.8
-        tolerance = float(np.clip(1.05 - dullest, 0.08, 0.62))
+        tolerance = float(np.clip(1.05 - dullest, 0.08, 0.55))
+    solid_below = float(
+        np.clip(np.percentile(subject, 99) + 0.04 if subject.size else 0, 0.04, 0.35)
+    )
     if softness is None:
-        softness = 1 - tolerance - _SOLID_BELOW
-    return ChromaKey(colour, tolerance, max(softness, 0.005), spill)
+        softness = 1 - tolerance - solid_below
+    # On a yellow or red screen, skin itself leans toward the key.
+    own_tint = solid_below if screen_share(_SKIN, colour) > -0.05 else 0.0
+    return ChromaKey(colour, tolerance, max(softness, 0.005), spill, own_tint)
 
 
 def suggest_key(rgb: Pixels) -> tuple[str, str] | None:

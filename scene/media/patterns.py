@@ -16,7 +16,7 @@ from .fonts import load_font
 def checkerboard(size: tuple[int, int], square: int = 16) -> NDArray[np.uint8]:
     columns, rows = (np.arange(side) // square for side in size)
     greys = np.array([[102, 102, 102, 255], [153, 153, 153, 255]], np.uint8)
-    return greys[np.add.outer(rows, columns) % 2]
+    return np.take(greys, np.add.outer(rows, columns) % 2, axis=0)
 
 
 @cache

@@ -61,7 +61,7 @@ def _decode(clip: Clip) -> Iterator[tuple[int, NDArray[np.int16]]]:
             for block in resampler.resample(frame):
                 samples = block.to_ndarray().reshape(block.samples, -1).astype(np.int16)
                 stamped = position or 0
-                if block.pts is not None:
+                if block.time is not None:
                     stamped = round((block.time - clip.start_time) * RATE)
                 if position is None or abs(stamped - position) > _GAP:
                     position = stamped

@@ -51,6 +51,7 @@ def to_bytes(pixels: Pixels) -> NDArray[np.uint8]:
 
 
 def straight_bytes(drawn: NDArray[Any], *, bled: bool = False) -> NDArray[np.uint8]:
-    """From a premultiplied picture of 8 or 16 bits."""
-    straight = straighten(drawn.astype(np.float32) / np.float32(np.iinfo(drawn.dtype).max))
+    """From a premultiplied picture of bytes, or of floats that glows may have taken past 1."""
+    scale = np.float32(1 / 255 if drawn.dtype == np.uint8 else 1)
+    straight = straighten(np.minimum(drawn * scale, 1))
     return to_bytes(bleed(straight) if bled else straight)

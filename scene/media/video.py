@@ -13,7 +13,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from scene.model.clip import MAX_PICTURE_SIDE, Clip, MattePlane, Picture
+from scene.model.clip import MAX_PICTURE_SIDE, Clip, MattePlane, Picture, file_signature
 from scene.model.errors import DamagedError, FileError
 
 from .containers import open_container
@@ -45,6 +45,8 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
         keyframes = sorted(
             {0, *(bisect.bisect_left(timestamps, key) for key in keys)} - {len(shown)}
         )
+        if container.format.name == "avi" and stream.codec_context.has_b_frames:
+            keyframes = [0]  # AVI has no display times, so only the start is a known place.
         codec = stream.codec_context.codec.canonical_name
         facts: dict[str, Any] = {
             "reader": "hevc-layers" if layered else "video",
@@ -58,6 +60,7 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
             "other_streams": tuple(other.index for other in moving if other is not stream),
             "timestamps": timestamps,
             "keyframes": keyframes,
+            "signature": file_signature(path),
         }
     with _reporting_damage(path), open_container(path) as container:
         stream = cast(VideoStream, container.streams[facts["stream"]])

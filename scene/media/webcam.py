@@ -85,9 +85,9 @@ def open_camera(wanted: str, platform: str = sys.platform) -> InputContainer:
 Source = Callable[[], Generator[tuple[Clip, Picture] | None]]
 
 
-def device_source(wanted: str, opener: Callable[[str], InputContainer] = open_camera) -> Source:
+def device_source(wanted: str) -> Source:
     def pictures() -> Generator[tuple[Clip, Picture] | None]:
-        with opener(wanted) as container:
+        with open_camera(wanted) as container:
             clip = convert = None
             for frame in _frames(container):
                 if frame is None:

@@ -23,7 +23,7 @@ VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".gif")
 _NUMBER_FIELD = re.compile(r"%0?\d?d")
 _QUEUE_LENGTH = 3
 
-Drawn = NDArray[Any]  # premultiplied BGRA, 8 or 16 bits
+Drawn = NDArray[Any]  # premultiplied BGRA, bytes or floats
 Write = Callable[[int, Drawn, Samples | None], None]
 
 
@@ -157,4 +157,4 @@ def _bgra(drawn: Drawn, *, alpha: bool, bled: bool = False) -> NDArray[np.uint8]
         from .straight import straight_bytes  # OpenCV takes a while to import.
 
         return straight_bytes(drawn, bled=bled)
-    return drawn if drawn.dtype == np.uint8 else (drawn >> 8).astype(np.uint8)
+    return drawn if drawn.dtype == np.uint8 else (np.minimum(drawn, 1) * 255 + 0.5).astype(np.uint8)

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Triple = tuple[float, float, float]
 
 # A unit quad's corners in the contract's order: top-left, top-right, bottom-right, bottom-left.

@@ -76,6 +76,15 @@ def fold(location: Location) -> Location:
     return tuple(part.lower() if isinstance(part, str) else part for part in location)
 
 
+def quoted(text: str) -> str:
+    """`text` as a YAML string, with quotes only where it needs them."""
+    is_plain = re.fullmatch(r"(?:[^\W\d]|\.{1,2}/|/)[\w./%()+-]*(?: [\w./%()+-]+)*", text)
+    if is_plain and text.lower() not in ("null", "true", "false", "yes", "no", "on", "off"):
+        return text
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in escaped) + '"'
+
+
 def read_text(path: Path) -> tuple[str, str]:
     """The file's text, with its line ends and BOM intact, and its encoding."""
     try:

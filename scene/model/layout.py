@@ -44,6 +44,7 @@ class ChromaKey:
     tolerance: float
     softness: float
     spill: float
+    own_tint: float = 0.0  # how far toward the key the subject really is, which is not spill
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,10 @@ class Layout:
     colour: Rect
     matte: Rect | None = None
     channel: str = "luma"
+    grey_matte: bool = False  # every channel is the same, so the matte's chroma need not be read
     native: bool = False  # alpha is the clip's own channel or matte plane
     premultiplied: bool = False
+    black_level: float = 0.0  # the grey that premultiplied colour fades to, if not true black
     key: BlackKey | ChromaKey | None = None
 
 

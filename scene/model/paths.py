@@ -57,7 +57,7 @@ def sequence_files(path: Path) -> dict[int, Path]:
 
 
 def _names_in(folder: Path) -> list[str]:
-    return sorted(os.listdir(folder)) if folder.is_dir() else []
+    return sorted(path.name for path in folder.iterdir()) if folder.is_dir() else []
 
 
 def _match_case(path: Path) -> Path:

@@ -49,6 +49,8 @@ def validate(document: Document, *, skip_background: bool = False) -> tuple[Scen
             errors = failure.errors()
         # A section that lost a faulty key may then look incomplete; that is no second mistake.
         fresh = [error for error in errors if not _follows_from(error, removed)]
+        # A value that was refused while reading is left as None, and has been reported.
+        fresh = [error for error in fresh if error["input"] is not None or not document.mistakes]
         mistakes += [_mistake(document, error) for error in fresh]
         for error in errors:
             removed.add(error["loc"])

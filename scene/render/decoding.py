@@ -22,7 +22,6 @@ def decoding_defines(asset: Asset) -> dict[str, int]:
         "MATTE": matte is not None,
         "MATTE_PLANE": layout.native and matte is not None,
         "SCALED_MATTE": matte is not None and matte[2:] != layout.colour[2:],
-        # BT.601 luma of a BT.601 clip is its Y plane, which saves two fetches.
         "GREY_MATTE": matte is not None and np.abs(weights[1:3]).max() < 1e-4,
         "PREMULTIPLIED": layout.premultiplied,
         "BLACK_KEY": isinstance(layout.key, BlackKey),
@@ -42,6 +41,7 @@ def decoding_inputs(asset: Asset) -> dict[str, Any]:
         "u_colourRect": edges(colour),
         "u_matteRect": edges(_matte_rect(asset) or colour),
         "u_matteWeights": tuple(_matte_weights(asset)),
+        "u_blackLevel": layout.black_level,
         "u_origin": tuple(origin),
         "u_orientation": (*(right - origin), *(below - origin)),
     }
@@ -51,7 +51,10 @@ def decoding_inputs(asset: Asset) -> dict[str, Any]:
     if isinstance(key := layout.key, BlackKey):
         inputs["u_key"] = key.threshold, key.softness
     elif isinstance(key, ChromaKey):
-        inputs |= {"u_key": (key.tolerance, key.softness, key.spill), "u_keyColour": key.colour}
+        inputs |= {
+            "u_key": (key.tolerance, key.softness, key.spill, key.own_tint),
+            "u_keyColour": key.colour,
+        }
     return inputs
 
 
@@ -72,11 +75,15 @@ def _to_rgb(asset: Asset) -> Floats:
     """From texture values, which run from 0 to 1 over the whole byte or word."""
     if (encoding := asset.clip.encoding) is None:
         return np.eye(3, 4)
-    return encoding.to_rgb() * np.array([*[255 if encoding.depth == 8 else 65535] * 3, 1])
+    return np.asarray(encoding.to_rgb() * [*[255 if encoding.depth == 8 else 65535] * 3, 1])
 
 
 def _matte_weights(asset: Asset) -> Floats:
     if asset.layout.native and (plane := asset.clip.matte_plane):
         word = 255 if plane.solid < 256 else 65535
-        return np.array([word, 0, 0, -plane.clear]) / (plane.solid - plane.clear)
-    return np.array(CHANNEL_WEIGHTS[asset.layout.channel]) @ _to_rgb(asset)
+        return np.asarray(np.divide([word, 0, 0, -plane.clear], plane.solid - plane.clear))
+    weights: Floats = np.array(CHANNEL_WEIGHTS[asset.layout.channel]) @ _to_rgb(asset)
+    if asset.layout.grey_matte and (encoding := asset.clip.encoding):
+        neutral = 128 / 255 if encoding.depth == 8 else (1 << encoding.depth - 1) / 65535
+        return np.array([weights[0], 0, 0, weights[3] + neutral * weights[1:3].sum()])
+    return weights

@@ -1,5 +1,6 @@
 """The OpenGL context: a window's, or a hidden one that needs no display."""
 
+import os
 import sys
 from functools import cache
 
@@ -26,6 +27,8 @@ _NO_GL = (
 
 @cache
 def configure() -> None:
+    # llvmpipe's 8-bit filtering is no faster than its float one, and rounds chroma down.
+    os.environ.setdefault("GALLIVM_PERF", "no_aos_sampling")
     core.load_prc_file_data("alphastage", _SETTINGS)
 
 

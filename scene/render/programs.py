@@ -33,19 +33,19 @@ def _program(
 ) -> core.Shader:
     sources = shaders.desktop_source(vertex, {}), shaders.desktop_source(fragment, dict(defines))
     shader = core.Shader.make(core.Shader.SL_GLSL, *sources)
-    shader.prepare(host.gsg.get_prepared_objects())
     _unchecked.append((shader, fragment))
     return shader
 
 
-# Panda3D compiles at the next draw and raises nothing when that fails.
+# Panda3D raises nothing when a shader fails to compile.
 _unchecked: list[tuple[core.Shader, str]] = []
 
 
 def check_programs(host: Host) -> None:
-    """Call after a draw."""
+    """Call after a draw, while the context is current."""
     while _unchecked:
         shader, name = _unchecked.pop()
+        shader.prepare_now(host.gsg.get_prepared_objects(), host.gsg)
         if shader.get_error_flag():
             raise MachineError(f"{host.renderer} cannot compile {name}; update its driver")
 

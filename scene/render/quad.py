@@ -26,8 +26,15 @@ class Quad:
         self._style: tuple[Style, bool, bool] | None = None
         self._inputs: dict[str, Any] | None = None
         self._is_cut = False
+        self._placement: tuple[bytes, float] | None = None
+
+    @property
+    def state(self) -> tuple[object, ...] | None:
+        """Stays equal for as long as it draws the same pixels. None if it is in several pieces."""
+        return None if self._is_cut else (self._placement, self._style, self.surface.feed.version)
 
     def place(self, world: Floats, opacity: float) -> None:
+        self._placement = world.tobytes(), opacity
         set_inputs(self.root, u_world=matrix_input(world), u_opacity=opacity)
 
     def arrange(self, pieces: list[tuple[int, tuple[Triple, ...]]]) -> None:

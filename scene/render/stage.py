@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,11 @@ from .host import Host
 from .programs import check_programs, matrix_input, set_inputs
 from .quad import Quad
 from .surface import Surface
-from .target import Target
+from .target import Sort, Target
+from .underlay import Underlay
 
 # Targets keep their top row first, as every encoder and array expects.
 _TOP_ROW_FIRST = np.diag([1.0, -1, 1, 1])
-_STAGE_SORT = -10
 
 
 @dataclass(frozen=True)
@@ -35,16 +35,21 @@ class Look:
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
 
 
+class _Need(NamedTuple):
+    footprint: float
+    stretch: float
+    users: list[Quad]
+
+
 class Stage:
-    """`deep` keeps 16 bits a channel, so that alpha can be divided out of a clear background."""
+    """`deep` draws in floats, so that alpha can be divided out of a clear background."""
 
     def __init__(self, host: Host, size: tuple[int, int], *, deep: bool) -> None:
         self.show_matte = False
         self._host = host
         self._deep = deep
-        self.target = Target(host, size, _STAGE_SORT, deep=deep)
-        self.target.buffer.set_clear_color_active(True)
-        self._objects = self.target.root.attach_new_node("objects")
+        self.target = Target(host, size, Sort.STAGE, deep=deep)
+        self._underlay = Underlay(host, self.target, deep=deep)
         self._surfaces: dict[Hashable, Surface] = {}
         self._quads: list[Quad] = []
         self._backdrop: Quad | None = None
@@ -52,7 +57,7 @@ class Stage:
         self._seen: tuple[Any, ...] | None = None
         self._drawn: tuple[Any, ...] | None = None
         self._order: list[Piece] = []
-        self._needs: dict[Surface, tuple[float, list[Quad]]] = {}
+        self._needs: dict[Surface, _Need] = {}
 
     @property
     def size(self) -> tuple[int, int]:
@@ -63,27 +68,28 @@ class Stage:
 
     def set_colour(self, colour: Triple | None) -> None:
         """None leaves the background clear."""
-        self.target.buffer.set_clear_color((*colour, 1) if colour else (0, 0, 0, 0))
+        self._underlay.set_colour((*colour, 1) if colour else (0, 0, 0, 0))
         self._drawn = None
 
     def set_looks(self, looks: Sequence[Look], backdrop: Look | None) -> None:
         """One quad for each look. Surfaces that are still in use are kept."""
+        self._underlay.forget()
         for quad in filter(None, [*self._quads, self._backdrop]):
             quad.root.remove_node()
         old, self._surfaces = self._surfaces, {}
 
         def surface(look: Look) -> Surface:
             key = look.feed, look.asset, id(look.fills) if look.fills else None
-            if key not in self._surfaces:
-                self._surfaces[key] = old.pop(key, None) or Surface(
-                    self._host, look.feed, look.asset, look.fills, deep=self._deep
-                )
+            if key in old:
+                self._surfaces[key] = old.pop(key)
+            elif key not in self._surfaces:
+                self._surfaces[key] = Surface(self._host, look.feed, look.asset, look.fills, deep=self._deep)
             return self._surfaces[key]
 
-        self._quads = [Quad(self._host, self._objects, surface(look), look.blend) for look in looks]
-        self._backdrop = backdrop and Quad(
-            self._host, self.target.root, surface(backdrop), "normal"
-        )
+        self._quads = [
+            Quad(self._host, self.target.root, surface(look), look.blend) for look in looks
+        ]
+        self._backdrop = Quad(self._host, self.target.root, surface(backdrop), "normal") if backdrop else None
         self._placed = self._seen = self._drawn = None
         self._order = [Piece(index) for index in range(len(looks))]
         for index, quad in enumerate(self._quads):
@@ -104,12 +110,15 @@ class Stage:
         if self._drawn == (seen, versions, self.show_matte):
             return
         self._drawn = seen, versions, self.show_matte
-        for surface, (footprint, users) in self._needs.items():
-            style = surface.prepare(footprint)
+        for surface, (footprint, stretch, users) in self._needs.items():
+            style = surface.prepare(footprint, stretch)
             for quad in users:
                 quad.dress(style, show_matte=self.show_matte)
         if self._backdrop:
             self._fit_backdrop(self._backdrop)
+        layers = [self._quads[piece.quad] for piece in self._order]
+        everything = view.tobytes(), projection.tobytes(), self.size, self.show_matte
+        self._underlay.update([self._backdrop, *layers] if self._backdrop else layers, everything)
         self.target.redraw()
 
     def draw(self) -> None:
@@ -118,6 +127,7 @@ class Stage:
 
     def close(self) -> None:
         self.set_looks([], None)
+        self._underlay.close()
         self.target.close()
 
     def _place(self, quads: Floats, opacities: Floats) -> None:
@@ -130,14 +140,14 @@ class Stage:
 
     def _arrange(self, quads: Floats, opacities: Floats, view: Floats, projection: Floats) -> None:
         set_inputs(
-            self._objects,
+            self.target.root,
             u_view=matrix_input(view),
             u_projection=matrix_input(projection),
             u_viewport=self.size,
         )
         to_clip = projection @ view
         pixels = np.array([quad.surface.pixels for quad in self._quads], float).reshape(-1, 2)
-        spans, in_view = footprints.measure(to_clip @ quads, pixels, self.size)
+        spans, stretches, in_view = footprints.measure(to_clip @ quads, pixels, self.size)
         visible = np.flatnonzero(in_view & (opacities > 0))
         eye = np.linalg.inv(view)[:3, 3]
         numbers = visible.tolist()
@@ -156,7 +166,11 @@ class Stage:
         for index in numbers:
             users[self._quads[index].surface].append(index)
         self._needs = {
-            surface: (float(spans[indices].max()), [self._quads[index] for index in indices])
+            surface: _Need(
+                float(spans[indices].max()),
+                float(stretches[indices].max()),
+                [self._quads[index] for index in indices],
+            )
             for surface, indices in users.items()
         }
 
@@ -176,4 +190,4 @@ class Stage:
             u_projection=matrix_input(_TOP_ROW_FIRST),
             u_viewport=self.size,
         )
-        backdrop.dress(surface.prepare(float(np.max(surface.pixels / (covers * self.size)))))
+        backdrop.dress(surface.prepare(float(np.max(surface.pixels / (covers * self.size))), 1))

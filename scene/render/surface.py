@@ -19,13 +19,16 @@ from .feed import Feed
 from .host import Host
 from .programs import attach_quad, program, set_inputs
 from .slots import SlotLayer
-from .target import WHOLE_TARGET, Target
+from .target import WHOLE_TARGET, Sort, Target
 
 # How many stored pixels a screen pixel may span for each number of taps a side. A box filter of
 # two thirds of the footprint aliases about as little as trilinear mipmapping does.
-_DIRECT_TAPS = ((1.2, 2), (3.05, 3), (4.5, 4))
+_DIRECT_TAPS = ((1.25, 2), (3.05, 3), (4.5, 4))
 _NEEDS_RESOLVING = {"RGBA", "SCALED_MATTE", "BLACK_KEY", "CHROMA_KEY", "HLG", "PQ"}
-_RESOLVE_SORT = -100
+
+
+def direct_taps(footprint: float) -> int | None:
+    return next((taps for limit, taps in _DIRECT_TAPS if footprint <= limit), None)
 
 
 class Surface:
@@ -53,17 +56,16 @@ class Surface:
         self._slots: SlotLayer | None = None
         self._resolved: tuple[int, bool] | None = None
 
-    def prepare(self, footprint: float) -> tuple[str, dict[str, int]]:
+    def prepare(self, footprint: float, stretch: float) -> tuple[str, dict[str, int]]:
         """The fragment shader and defines for a screen pixel that spans `footprint` stored ones."""
         if self._feed_inputs is not self.feed.inputs:
             self._feed_inputs = self.feed.inputs
             self.inputs = self.inputs | self.feed.inputs
-        taps = next((taps for limit, taps in _DIRECT_TAPS if footprint <= limit), None)
+        taps = direct_taps(footprint)
         if taps and not self._fills and not _NEEDS_RESOLVING & self._defines.keys():
             return "direct.frag", self._defines | {"TAPS": taps}
-        magnified = footprint <= 1.02
-        self._resolve(mipmaps=not magnified)
-        return "filtered.frag", {"PREMULTIPLIED": self.premultiplied, "MAGNIFIED": magnified}
+        self._resolve(mipmaps=footprint > _DIRECT_TAPS[0][0])
+        return "filtered.frag", {"PREMULTIPLIED": self.premultiplied, "STRETCHED": stretch > 1.7}
 
     def close(self) -> None:
         if self._target:
@@ -84,7 +86,7 @@ class Surface:
         target.redraw()
 
     def _make_target(self) -> Target:
-        target = self._target = Target(self._host, self.pixels, _RESOLVE_SORT, deep=self._deep)
+        target = self._target = Target(self._host, self.pixels, Sort.RESOLVE, deep=self._deep)
         set_inputs(target.root, **self.inputs, u_target=WHOLE_TARGET)
         shader = program(self._host, "screen.vert", "resolve.frag", self._defines)
         attach_quad(target.root).set_shader(shader)

@@ -1,5 +1,6 @@
 """An offscreen picture that shaders draw into. Its first row is the top one."""
 
+from enum import IntEnum
 from typing import Any, cast
 
 import numpy as np
@@ -9,6 +10,14 @@ from panda3d import core
 from .host import Host
 
 WHOLE_TARGET = (-1.0, -1.0, 2.0, 2.0)
+
+
+class Sort(IntEnum):
+    """The order in which targets are drawn within a frame. The window comes last."""
+
+    RESOLVE = -100
+    UNDERLAY = -20
+    STAGE = -10
 
 
 def flat_scene(region: core.DisplayRegion) -> core.NodePath:
@@ -27,13 +36,14 @@ def flat_scene(region: core.DisplayRegion) -> core.NodePath:
 
 
 class Target:
-    """It is drawn only in the frames after `redraw`. `deep` gives 16 bits a channel."""
+    """It is drawn only in the frames after `redraw`. `deep` gives half floats."""
 
-    def __init__(self, host: Host, size: tuple[int, int], sort: int, *, deep: bool) -> None:
+    def __init__(self, host: Host, size: tuple[int, int], sort: Sort, *, deep: bool) -> None:
         self.size = size
         self._host = host
         properties = core.FrameBufferProperties()
         properties.set_rgba_bits(*[16 if deep else 8] * 4)
+        properties.set_float_color(deep)
         self.buffer = host.make_buffer(size, sort, properties)
         self.buffer.disable_clears()
         self.texture = core.Texture("target")
@@ -53,9 +63,9 @@ class Target:
             cast(core.GraphicsBuffer, self.buffer).set_size(*size)
 
     def read(self) -> NDArray[Any]:
-        """The last drawn picture as BGRA."""
+        """The last drawn picture as BGRA: bytes, or floats if it is deep."""
         self._host.engine.extract_texture_data(self.texture, self._host.gsg)
-        kind = np.uint16 if self.texture.get_component_width() == 2 else np.uint8
+        kind = {1: np.uint8, 2: np.float16, 4: np.float32}[self.texture.get_component_width()]
         pixels = np.frombuffer(memoryview(self.texture.get_ram_image()), kind)
         # The array keeps the memory alive. Left on the texture, it would be uploaded again.
         self.texture.clear_ram_image()

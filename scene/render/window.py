@@ -1,4 +1,4 @@
-"""The window: shows the stage's picture, letterboxed, and collects input. Only this uses ShowBase."""
+"""The window: shows the stage's picture and collects input. Only this uses ShowBase."""
 
 import os
 import sys
@@ -123,7 +123,7 @@ class Window:
         return x - 1, 1 - y, width, -height
 
     def _take_over(self) -> None:
-        """Leaves ShowBase only the input: the frame is drawn, and the window closed, from outside."""
+        """Leaves ShowBase only the input: drawing and closing are done from outside."""
         base = self._base
         base.taskMgr.remove("igLoop")
         base.disableMouse()

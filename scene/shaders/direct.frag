@@ -12,6 +12,13 @@ void main() {
     vec2 width = clamp(sqrt(across * across + down * down), 1.0, float(TAPS - 1));
     vec2 low = place - 0.5 * width;
     vec2 first = floor(low);
+    vec2 shares[TAPS];
+    vec2 texels[TAPS];
+    for (int i = 0; i < TAPS; i++) {
+        vec2 corner = first + float(i);
+        shares[i] = max(min(corner + 1.0, low + width) - max(corner, low), 0.0);
+        texels[i] = within(u_colourRect, corner + 0.5) * u_lumaTexel;
+    }
 #ifdef MATTE
     vec2 toMatte = u_matteRect.xy - u_colourRect.xy;
     float bias = matteBias(u_matteRect, place + toMatte);
@@ -21,27 +28,32 @@ void main() {
     float alpha = 0.0;
     for (int row = 0; row < TAPS; row++) {
         for (int column = 0; column < TAPS; column++) {
-            vec2 corner = first + vec2(column, row);
-            vec2 shares = max(min(corner + 1.0, low + width) - max(corner, low), 0.0) / width;
-            float share = shares.x * shares.y;
+            vec2 texel = vec2(texels[column].x, texels[row].y);
+            float share = shares[column].x * shares[row].y;
+#if defined(MATTE_PLANE)
+            float stored = texture2D(u_matte, texel * (u_matteTexel / u_lumaTexel)).r;
+#elif defined(MATTE)
+            float stored = texture2D(u_luma, texel + toMatte * u_lumaTexel).r;
+#endif
 #ifdef MATTE
-            float solid = share * matte(u_matteRect, corner + 0.5 + toMatte, bias);
+            float solid = share * clamp(stored * u_matteWeights.x + bias, 0.0, 1.0);
 #else
             float solid = share;
 #endif
             alpha += solid;
 #ifdef PREMULTIPLIED
-            luma += share * fetch(u_colourRect, corner + 0.5).r;
+            luma += share * texture2D(u_luma, texel).r;
 #else
-            luma += solid * fetch(u_colourRect, corner + 0.5).r;
+            luma += solid * texture2D(u_luma, texel).r;
 #endif
         }
     }
 
+    float area = width.x * width.y;
 #ifdef PREMULTIPLIED
-    vec3 colour = toRgb(luma, chroma(u_colourRect, place));
+    vec3 colour = withoutHaze(toRgb(luma / area, chroma(u_colourRect, place)), alpha / area);
 #else
-    vec3 colour = toRgb(luma / max(alpha, 1e-6), chroma(u_colourRect, place)) * alpha;
+    vec3 colour = toRgb(luma / max(alpha, 1e-6), chroma(u_colourRect, place)) * (alpha / area);
 #endif
-    gl_FragColor = fragment(vec4(colour, alpha), v_UV);
+    gl_FragColor = fragment(vec4(colour, alpha / area), v_UV);
 }

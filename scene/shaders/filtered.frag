@@ -9,11 +9,11 @@ uniform vec2 u_resolvedSize;
 varying vec2 v_UV;
 
 void main() {
-    vec2 across = dFdx(v_UV) * u_resolvedSize;
-    vec2 down = dFdy(v_UV) * u_resolvedSize;
-#ifdef MAGNIFIED
+#ifndef STRETCHED
     vec4 colour = texture2D(u_resolved, v_UV);
 #else
+    vec2 across = dFdx(v_UV) * u_resolvedSize;
+    vec2 down = dFdy(v_UV) * u_resolvedSize;
     // The pixel's footprint is an ellipse. Taps go along its long axis, each as wide as the short.
     vec2 squares = across * across + down * down;
     float shear = across.x * across.y + down.x * down.y;

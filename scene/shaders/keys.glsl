@@ -10,7 +10,7 @@ vec4 keyed(vec3 rgb) {
 #endif
 
 #ifdef CHROMA_KEY
-uniform vec3 u_key;  // tolerance, softness, spill
+uniform vec4 u_key;  // tolerance, softness, spill, the subject's own tint
 uniform vec3 u_keyColour;
 
 vec2 colourDifference(vec3 rgb) {
@@ -27,9 +27,9 @@ float screenShare(vec3 rgb) {
 vec4 keyed(vec3 rgb) {
     float share = screenShare(rgb);
     float alpha = clamp((1.0 - u_key.x - share) / u_key.y, 0.0, 1.0);
-    float through = clamp(share, 0.0, 1.0 - alpha);
+    float through = clamp(share - u_key.w, 0.0, 1.0 - alpha);
     vec3 colour = (rgb - through * u_keyColour) * alpha / max(1.0 - through, 1e-4);
-    float tint = max(screenShare(colour), 0.0) * u_key.z;
+    float tint = max(screenShare(colour) - u_key.w * alpha, 0.0) * u_key.z;
     colour -= tint * (u_keyColour - dot(u_keyColour, vec3(0.299, 0.587, 0.114)));
     return vec4(clamp(colour, 0.0, alpha), alpha);
 }

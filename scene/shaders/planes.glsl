@@ -7,6 +7,7 @@ uniform vec4 u_matteRect;
 uniform vec4 u_matteWeights;  // alpha is their dot product with (Y, U, V, 1) or (R, G, B, 1)
 uniform vec4 u_orientation;
 uniform vec2 u_origin;
+uniform float u_blackLevel;
 
 #ifndef RGBA
 uniform sampler2D u_blueDifference;
@@ -70,4 +71,9 @@ float matte(vec4 rect, vec2 place, float bias) {
     float value = fetch(rect, place).r * u_matteWeights.x;
 #endif
     return clamp(value + bias, 0.0, 1.0);
+}
+
+// Some encoders lift the black that colour was premultiplied against, which would show as haze.
+vec3 withoutHaze(vec3 premultiplied, float alpha) {
+    return max(premultiplied - u_blackLevel * (1.0 - alpha), 0.0);
 }

@@ -66,7 +66,7 @@ void main() {
 #if defined(BLACK_KEY) || defined(CHROMA_KEY)
     gl_FragColor = keyed(pixel.rgb) * pixel.a;
 #elif defined(PREMULTIPLIED)
-    gl_FragColor = pixel;
+    gl_FragColor = vec4(withoutHaze(pixel.rgb, pixel.a), pixel.a);
 #else
     gl_FragColor = vec4(pixel.rgb * pixel.a, pixel.a);
 #endif

@@ -1,0 +1,77 @@
+"""A new frame from every clip on every tick: us, Panda3D's MovieTexture, and decoding alone."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import av
+import numpy as np
+from panda3d import core
+
+from scene.app.loading import load_project
+from scene.app.step import FrameStep
+from scene.app.streams import decoder_threads
+from scene.model.timeline import Timeline
+from scene.render.host import headless_host
+
+from .clips import FPS, FRAMES, OUTPUT, grid_scene, read_barcodes
+from .movie_stage import MovieStage
+
+_WARM_UP = 12
+
+
+def _rate(ticks: int, show: Callable[[int], None]) -> float:
+    for tick in range(_WARM_UP):
+        show(tick)
+    started = time.perf_counter()
+    for tick in range(_WARM_UP, _WARM_UP + ticks):
+        show(tick)
+    return ticks / (time.perf_counter() - started)
+
+
+def ours(clips: list[Path], ticks: int) -> float:
+    """Every tick is read back, and every clip's barcode checked."""
+    project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
+    with closing(FrameStep(headless_host(), project, OUTPUT)) as step:
+
+        def show(tick: int) -> None:
+            seen = read_barcodes(step.picture_at(tick / FPS), len(clips))
+            if seen != [tick % FRAMES] * len(clips):
+                raise AssertionError(f"tick {tick} showed frames {seen}")
+
+        return _rate(ticks, show)
+
+
+def movie_texture(clips: list[Path], ticks: int) -> float:
+    """MovieTexture does not wait for its frame, so a tick ends when the barcodes are right."""
+    project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
+    stage = MovieStage(headless_host(), clips, Timeline(project))
+
+    def show(tick: int) -> None:
+        stage.seek((tick % FRAMES + 0.5) / FPS)
+        deadline = time.perf_counter() + 20
+        while read_barcodes(stage.draw(), len(clips)) != [tick % FRAMES] * len(clips):
+            if time.perf_counter() > deadline:
+                raise AssertionError(f"MovieTexture never showed frame {tick}")
+
+    return _rate(ticks, show)
+
+
+def decoding(clips: list[Path], ticks: int) -> float:
+    """With the same threads as ours, and nothing done with the frames."""
+
+    def decode(path: Path) -> None:
+        left = ticks
+        while left:
+            with av.open(str(path)) as container:
+                stream = container.streams.video[0]
+                stream.thread_count, stream.thread_type = decoder_threads(len(clips)), "AUTO"
+                left -= sum(1 for _ in zip(range(left), container.decode(stream), strict=False))
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(len(clips)) as pool:
+        list(pool.map(decode, clips))
+    return ticks / (time.perf_counter() - started)

@@ -1,0 +1,11 @@
+# An overlay for a video editor: render it to .mov, .webm or .png and the alpha is kept.
+background: transparent
+objects:
+  - video: ../assets/hologram.mp4
+    keyframes:
+      - {time: 0, opacity: 0, scale: 0.6}
+      - {time: 1, opacity: 1, scale: 1, ease: ease-out}
+  - video: ../assets/sparks.mp4
+    alpha: {mode: black, softness: 0.6}
+    blend: add
+    position: [0, 0, 0.05]

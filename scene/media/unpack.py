@@ -1,0 +1,99 @@
+"""A decoded picture as RGBA, on the CPU. `shaders/resolve.frag` does the same on the GPU."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.clip import Clip, Picture
+from scene.model.colour import CHANNEL_WEIGHTS, LUMA, Pixels, tone_map
+from scene.model.layout import Asset, Rect
+
+from .keying import apply_key
+
+
+def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) -> Pixels:
+    """Premultiplied RGBA from 0 to 1, as displayed, at `size` or else at the content's own."""
+    clip, layout = asset.clip, asset.layout
+    rgb = rect_rgb(clip, picture, layout.colour)
+    alpha = _alpha(asset, picture)
+    if alpha is None:
+        alpha = np.ones(rgb.shape[:2], np.float32)
+    elif alpha.shape != rgb.shape[:2]:
+        alpha = _enlarged_matte(alpha, rgb @ LUMA)
+    if layout.key:
+        rgb, alpha = apply_key(rgb, layout.key)
+    elif not layout.premultiplied:
+        rgb = rgb * alpha[..., None]
+    elif layout.black_level:
+        rgb = np.maximum(rgb - layout.black_level * (1 - alpha[..., None]), 0)
+    rgba = np.ascontiguousarray(clip.orientation.apply(np.dstack([rgb, alpha])), np.float32)
+    return resized(rgba, size or asset.size)
+
+
+def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
+    left, top, right, bottom = rect.whole()
+    first = picture.planes[0][top:bottom, left:right].astype(np.float32)
+    if clip.encoding is None:
+        return first[..., :3] / np.float32(255)
+    # Only chroma samples that lie wholly inside the rectangle count: the others mix both halves.
+    across, down = clip.chroma_step
+    column, row = (
+        min(-(-left // across), (right - 1) // across),
+        min(-(-top // down), (bottom - 1) // down),
+    )
+    inner = np.s_[row : max(bottom // down, row + 1), column : max(right // across, column + 1)]
+    to_chroma = np.array(
+        [
+            [1 / across, 0, (left + 0.5) / across - 0.5 - column],
+            [0, 1 / down, (top + 0.5) / down - 0.5 - row],
+        ]
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    chroma = [
+        cv2.warpAffine(
+            plane[inner].astype(np.float32),
+            to_chroma,
+            first.shape[::-1],
+            None,
+            flags,
+            cv2.BORDER_REPLICATE,
+        )
+        for plane in picture.planes[1:]
+    ]
+    rgb: Pixels = np.clip(cv2.transform(cv2.merge([first, *chroma]), clip.encoding.to_rgb()), 0, 1)
+    return rgb if clip.encoding.transfer == "sdr" else tone_map(rgb, clip.encoding.transfer)
+
+
+def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
+    if pixels.shape[1::-1] == size:
+        return pixels
+    shrinks = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def _alpha(asset: Asset, picture: Picture) -> Pixels | None:
+    clip, layout = asset.clip, asset.layout
+    if layout.matte:
+        weights = np.array(CHANNEL_WEIGHTS[layout.channel], np.float32)
+        return rect_rgb(clip, picture, layout.matte) @ weights
+    if not layout.native:
+        return None
+    if picture.matte is None or clip.matte_plane is None:
+        return np.asarray(picture.planes[0][:, : clip.width, 3] / np.float32(255))
+    plane = clip.matte_plane
+    stored = picture.matte[:, : plane.width].astype(np.float32)
+    return np.asarray(np.clip((stored - plane.clear) / (plane.solid - plane.clear), 0, 1))
+
+
+def _enlarged_matte(alpha: Pixels, luma: Pixels) -> Pixels:
+    """Follows the colour's full-size edge wherever matte and brightness rise together."""
+    small = resized(luma, (alpha.shape[1], alpha.shape[0]))
+    moments = np.dstack([alpha, small, alpha * small, small * small])
+    mean_alpha, mean_luma, product, square = cv2.split(
+        resized(moments, (luma.shape[1], luma.shape[0]))
+    )
+    slope = (product - mean_alpha * mean_luma) / (square - mean_luma * mean_luma + np.float32(2e-4))
+    enlarged: Pixels = np.clip(mean_alpha + np.maximum(slope, 0) * (luma - mean_luma), 0, 1)
+    return enlarged

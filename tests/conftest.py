@@ -1,0 +1,96 @@
+import json
+import os
+import sys
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+import scene
+from scene.cli import run
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+class Studio:
+    """Writes scenes into a temporary folder and draws them."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, objects, size=(96, 64), background="#204080", **keys):
+        """The camera shows exactly one metre of height at z = 0."""
+        data = {
+            "output": {"size": size, **keys.pop("output", {})},
+            "camera": {"position": [0, 0, 0.5], "fov": 90},
+            "background": background,
+            "objects": objects,
+            **keys,
+        }
+        path = self.folder / "scene.yaml"
+        text = json.dumps(
+            {key: value for key, value in data.items() if value}, default=str, indent=1
+        )
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    def frames(self, objects, times, **keys):
+        with scene.load(self.write(objects, **keys)) as renderer:
+            return [renderer.frame(time) for time in times]
+
+    def draw(self, objects, time=0, **keys):
+        return self.frames(objects, [time], **keys)[0]
+
+    def fill(self, path, time=0, alpha="auto", **keys):
+        """One clip, pixel for pixel."""
+        return self.draw([{"video": path, "height": 1, "alpha": alpha}], time, **keys)
+
+
+@pytest.fixture
+def studio(tmp_path):
+    return Studio(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DISPLAY", raising=False)
+
+    def call(*arguments):
+        status = run([str(argument) for argument in arguments])
+        captured = capsys.readouterr()
+        return SimpleNamespace(status=status, out=captured.out, err=captured.err)
+
+    return call
+
+
+@pytest.fixture
+def probe(cli):
+    def call(path):
+        result = cli("probe", path, "--json")
+        assert result.status == 0, result.err
+        return json.loads(result.out)
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not os.environ.get("ALPHASTAGE_CORPUS"):
+        pytest.skip("ALPHASTAGE_CORPUS does not name a folder of real clips")
+    return Path(os.environ["ALPHASTAGE_CORPUS"]).resolve()
+
+
+@pytest.fixture
+def desktop(tmp_path):
+    if sys.platform != "linux":
+        pytest.skip("the window is driven through Xvfb, which is for Linux")
+    from .desktop import Desktop
+
+    with closing(Desktop(tmp_path)) as desktop:
+        yield desktop

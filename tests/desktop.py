@@ -1,0 +1,95 @@
+"""Drives the real window under Xvfb, with real mouse and key events."""
+
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+from PIL import ImageGrab
+
+from .conftest import ROOT
+
+PATIENCE = 30
+
+
+def eventually(condition, what="the condition"):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.03)
+    return result
+
+
+class Desktop:
+    def __init__(self, folder):
+        self.folder = folder
+        command = [
+            "Xvfb",
+            "-displayfd",
+            "1",
+            "-screen",
+            "0",
+            "1400x900x24",
+            "-nolisten",
+            "tcp",
+            "-noreset",
+        ]
+        self._server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self.display = f":{self._server.stdout.readline().decode().strip()}"
+        self._environment = {**os.environ, "DISPLAY": self.display, "PYTHONPATH": str(ROOT)}
+        self.app = None
+
+    def open(self, *arguments, prelude=""):
+        """`prelude` is Python that runs first, to stand in for hardware."""
+        script = f"{prelude}\nfrom scene.cli import main\nmain()"
+        with (self.folder / "stderr.txt").open("w") as log:
+            command = [sys.executable, "-c", script, *map(str, arguments)]
+            self.app = subprocess.Popen(command, cwd=self.folder, env=self._environment, stderr=log)
+
+        def window():
+            assert self.app.poll() is None, self.errors
+            return self.xdotool("search", "--onlyvisible", "--name", "alphastage")
+
+        self.window = eventually(window, "the window").split()[0]
+        self.xdotool("windowmove", self.window, 0, 0, "windowfocus", self.window, "mousemove", 5, 5)
+
+    @property
+    def errors(self):
+        return (self.folder / "stderr.txt").read_text()
+
+    def xdotool(self, *arguments):
+        command = ["xdotool", *map(str, arguments)]
+        return subprocess.run(command, env=self._environment, capture_output=True, text=True).stdout
+
+    def key(self, *names):
+        self.xdotool("key", "--delay", 60, *names)
+
+    def click(self, x, y, button=1):
+        self.drag((x, y), (x, y), button)
+
+    def drag(self, start, end, button=1):
+        self.xdotool(
+            "mousemove", *map(round, start), "sleep", 0.25, "mousedown", button, "sleep", 0.25,
+            "mousemove", *map(round, end), "sleep", 0.25, "mouseup", button, "sleep", 0.1,
+        )  # fmt: skip
+
+    def picture(self):
+        size = self.xdotool("getwindowgeometry", self.window).split("Geometry:")[1].split()[0]
+        box = (0, 0, *map(int, size.split("x")))
+        return np.asarray(ImageGrab.grab(box, xdisplay=self.display)).astype(int)
+
+    def shows(self, condition, what="the picture"):
+        eventually(lambda: condition(self.picture()), f"{what}; stderr: {self.errors}")
+
+    def finish(self):
+        status = self.app.wait(PATIENCE)
+        assert "Traceback" not in self.errors, self.errors
+        return status
+
+    def close(self):
+        if self.app:
+            self.app.kill()
+            self.app.wait()
+        self._server.terminate()
+        self._server.communicate()
