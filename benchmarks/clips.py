@@ -27,7 +27,7 @@ def make_clips(folder: Path, count: int, content: tuple[int, int] = CONTENT) -> 
     paths = [folder / f"clip-{content[1]}-{seed}.mp4" for seed in range(count)]
     missing = [(path, seed) for seed, path in enumerate(paths) if not path.exists()]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda job: _write(*job, content), missing))
+        list(pool.map(lambda job: _write(job[0], job[1], content), missing))
     return paths
 
 
@@ -39,10 +39,14 @@ def _write(path: Path, seed: int, content: tuple[int, int]) -> None:
 
     def clouds(channels: int, octaves: tuple[int, ...]) -> NDArray[Any]:
         layers = [rng.standard_normal((n, 2 * n, channels), np.float32) / n**0.6 for n in octaves]
-        return np.sum([cv2.resize(each, wide, interpolation=cv2.INTER_CUBIC) for each in layers], 0)
+        return np.asarray(
+            sum(cv2.resize(each, wide, None, 0, 0, cv2.INTER_CUBIC) for each in layers)
+        )
 
     colour = np.clip(128 + 130 * clouds(3, (4, 12, 40, 130)), 0, 255).astype(np.uint8)
     matte = np.clip(140 + 420 * clouds(1, (3, 9, 30)), 0, 255).astype(np.uint8)
+    speckle = rng.integers(0, 14, (height // 3, width // 3, 3), np.uint8)
+    grain = cv2.resize(speckle, content)
     draft = path.with_suffix(".part")
     encoder = Encoder(draft, h264(preset="veryfast", crf="23", g="60"), (2 * width, height), FPS)
     bar = int(height * _BARCODE_HEIGHT)
@@ -50,6 +54,9 @@ def _write(path: Path, seed: int, content: tuple[int, int]) -> None:
         frame = np.empty((height, 2 * width, 3), np.uint8)
         frame[:, :width] = colour[number : number + height, 3 * number : 3 * number + width]
         frame[:, width:] = matte[2 * number :, 4 * (FRAMES - number) :][:height, :width, None]
+        # Grain that changes every frame, so that decoding costs what real footage costs.
+        shifted = np.roll(grain, rng.integers(1, height), axis=0)
+        frame[:, :width] = cv2.add(frame[:, :width], shifted)
         bits = np.array([255 * (number >> bit & 1) for bit in range(_BITS)])
         frame[:bar, :width] = np.repeat(bits, width // _BITS)[:, None]
         frame[:bar, width:] = 255

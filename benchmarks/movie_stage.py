@@ -1,6 +1,5 @@
 """The same picture made with Panda3D's MovieTexture, with our filter and our antialiased edge."""
 
-import time
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,8 @@ uniform vec2 u_content;
 varying vec2 v_UV;
 
 vec4 pixel(vec2 place) {
-    vec2 uv = clamp(place, vec2(0.5), u_content - 0.5) / u_content * vec2(0.5, -1.0) + vec2(0.0, 1.0);
+    vec2 uv = clamp(place, vec2(0.5), u_content - 0.5) / u_content;
+    uv = vec2(0.5 * uv.x, 1.0 - uv.y);
     float alpha = dot(texture2D(u_movie, uv + vec2(0.5, 0.0)).rgb, vec3(0.299, 0.587, 0.114));
     return vec4(texture2D(u_movie, uv).rgb, 1.0) * alpha;
 }
@@ -62,7 +62,9 @@ class MovieStage:
         view = camera.view()
         projection = np.diag([1, -1, 1, 1]) @ camera.projection(OUTPUT[0] / OUTPUT[1])
         quads = timeline.at(0).quads
-        span = footprints.measure(projection @ view @ quads, np.array([CONTENT]), OUTPUT).spans.max()
+        span = footprints.measure(
+            projection @ view @ quads, np.array([CONTENT]), OUTPUT
+        ).spans.max()
         taps = direct_taps(span) or 0
         fragment = f"#version 120\n#define TAPS {taps}\n{shaders.text('coverage.glsl')}{_FRAGMENT}"
         root = self._target.root
@@ -70,7 +72,7 @@ class MovieStage:
         root.set_shader(core.Shader.make(core.Shader.SL_GLSL, vertex, fragment))
         root.set_attrib(blend_state("straight"))
         set_inputs(root, u_view=matrix_input(view), u_projection=matrix_input(projection))
-        set_inputs(root, u_viewport=OUTPUT, u_content=CONTENT, u_opacity=1.0)
+        set_inputs(root, u_viewport=OUTPUT, u_content=CONTENT, u_opacity=1.0, u_bounds=(0, 0, 1, 1))
         self._movies = []
         filters = core.SamplerState
         for clip, world in zip(clips, quads, strict=True):

@@ -4,12 +4,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import av
-import numpy as np
-from panda3d import core
 
 from scene.app.loading import load_project
 from scene.app.step import FrameStep

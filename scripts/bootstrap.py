@@ -1,7 +1,7 @@
 """Sets up a checkout, using only the standard library, and then runs the demo or the tests.
 
-    python3 scripts/bootstrap.py demo [ARGUMENTS FOR main.py]
-    python3 scripts/bootstrap.py test [ARGUMENTS FOR pytest]
+python3 scripts/bootstrap.py demo [ARGUMENTS FOR main.py]
+python3 scripts/bootstrap.py test [ARGUMENTS FOR pytest]
 """
 
 import hashlib

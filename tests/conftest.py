@@ -6,14 +6,21 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 import scene
 from scene.cli import run
 
 ROOT = Path(__file__).parent.parent
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
 settings.load_profile("seeded")
 
 
@@ -94,3 +101,8 @@ def desktop(tmp_path):
 
     with closing(Desktop(tmp_path)) as desktop:
         yield desktop
+
+
+@pytest.fixture(params=["planes", "reduced"])
+def every_upload(request, monkeypatch):
+    monkeypatch.setenv("ALPHASTAGE_UPLOAD", request.param)

@@ -25,7 +25,7 @@ def test_every_clip_gets_its_layout(corpus, probe):
         assert entry["premultiplied"] in (None, found["premultiplied"]), entry["name"]
 
 
-def test_packed_clips_match_an_independent_composite(corpus, studio):
+def test_packed_clips_match_an_independent_composite(corpus, studio, every_upload):
     for entry in (entry for entry in entries(corpus) if "alpha_rect" in entry):
         path = corpus / "clips" / entry["name"]
         number = entry["frames"] // 2

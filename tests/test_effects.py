@@ -15,6 +15,8 @@ from .media import (
     write_picture,
 )  # fmt: skip
 
+pytestmark = pytest.mark.usefixtures("every_upload")
+
 BEHIND = (0x20, 0x40, 0x80)
 RAMP = np.tile(np.linspace(255, 0, 96).round(), (64, 1))
 

@@ -18,20 +18,79 @@ from .media import assert_close, disc, gradient, grey, over, solid, write_clip, 
 BEHIND = (0x20, 0x40, 0x80)
 MATTE = disc(edge=0.3)
 VAP = {
-    "info": {"v": 2, "f": 3, "w": 96, "h": 64, "videoW": 160, "videoH": 80, "fps": 10,
-             "rgbFrame": [4, 4, 96, 64], "aFrame": [104, 4, 48, 32]},
-    "src": [{"srcId": "1", "srcType": "img", "srcTag": "[face]", "w": 16, "h": 16, "fitType": "fitXY"},
-            {"srcId": "2", "srcType": "txt", "srcTag": "[who]", "w": 64, "h": 24, "color": "#00ff00"}],
+    "info": {
+        "v": 2,
+        "f": 3,
+        "w": 96,
+        "h": 64,
+        "videoW": 160,
+        "videoH": 80,
+        "fps": 10,
+        "rgbFrame": [4, 4, 96, 64],
+        "aFrame": [104, 4, 48, 32],
+    },
+    "src": [
+        {"srcId": "1", "srcType": "img", "srcTag": "[face]", "w": 16, "h": 16, "fitType": "fitXY"},
+        {"srcId": "2", "srcType": "txt", "srcTag": "[who]", "w": 64, "h": 24, "color": "#00ff00"},
+    ],
     "frame": [
-        {"i": 2, "obj": [{"srcId": "1", "z": 0, "frame": [70, 40, 16, 16], "mFrame": [104, 44, 16, 16], "mt": 90}]},
-        {"i": 0, "obj": [{"srcId": "1", "z": 0, "frame": [8, 8, 16, 16], "mFrame": [104, 44, 16, 16], "mt": 0},
-                         {"srcId": "2", "z": 1, "frame": [16, 36, 64, 24], "mFrame": [128, 44, 16, 16], "mt": 0}]},
+        {
+            "i": 2,
+            "obj": [
+                {
+                    "srcId": "1",
+                    "z": 0,
+                    "frame": [70, 40, 16, 16],
+                    "mFrame": [104, 44, 16, 16],
+                    "mt": 90,
+                }
+            ],
+        },
+        {
+            "i": 0,
+            "obj": [
+                {
+                    "srcId": "1",
+                    "z": 0,
+                    "frame": [8, 8, 16, 16],
+                    "mFrame": [104, 44, 16, 16],
+                    "mt": 0,
+                },
+                {
+                    "srcId": "2",
+                    "z": 1,
+                    "frame": [16, 36, 64, 24],
+                    "mFrame": [128, 44, 16, 16],
+                    "mt": 0,
+                },
+            ],
+        },
     ],
 }
 YYEVA = {
-    "descript": {"width": 160, "height": 80, "rgbFrame": [4, 4, 96, 64], "alphaFrame": [104, 4, 48.2, 31.9]},
-    "effect": [{"effectId": 1, "effectTag": "face", "effectType": "img", "effectWidth": 16, "effectHeight": 16}],
-    "datas": [{"frameIndex": 0, "data": [{"effectId": 1, "renderFrame": [8, 8, 16, 16], "outputFrame": [104, 44, 16, 16]}]}],
+    "descript": {
+        "width": 160,
+        "height": 80,
+        "rgbFrame": [4, 4, 96, 64],
+        "alphaFrame": [104, 4, 48.2, 31.9],
+    },
+    "effect": [
+        {
+            "effectId": 1,
+            "effectTag": "face",
+            "effectType": "img",
+            "effectWidth": 16,
+            "effectHeight": 16,
+        }
+    ],
+    "datas": [
+        {
+            "frameIndex": 0,
+            "data": [
+                {"effectId": 1, "renderFrame": [8, 8, 16, 16], "outputFrame": [104, 44, 16, 16]}
+            ],
+        }
+    ],
 }
 
 

@@ -4,7 +4,7 @@ import json
 
 import jsonschema
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -114,7 +114,9 @@ def test_files_as_people_save_them(tmp_path, encoding):
     assert (spec.alpha.mode, spec.loop, spec.name) == ("opaque", False, "007")
 
 
-KEYS = st.sampled_from([*Scene.model_fields, *SceneObject.model_fields, "mode", "time", "matte_rect"])
+KEYS = st.sampled_from(
+    [*Scene.model_fields, *SceneObject.model_fields, "mode", "time", "matte_rect"]
+)
 VALUES = st.recursive(
     st.sampled_from([None, True, 0, -1, 1e300, "", "a.png", "right", "#", "webcam", "x" * 300]),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(KEYS, inner, max_size=4),
@@ -122,7 +124,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=300)
 @given(st.one_of(VALUES, st.builds(lambda value: {"objects": [value]}, VALUES)))
 def test_any_data_loads_or_is_refused_with_lines(tmp_path, data):
     write_picture(tmp_path / "a.png", gradient())

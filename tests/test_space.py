@@ -14,6 +14,8 @@ from scene.model.ordering import draw_order
 
 from .media import assert_close, gradient, grey, over, solid, write_clip, write_picture
 
+pytestmark = pytest.mark.usefixtures("every_upload")
+
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 
 

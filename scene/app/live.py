@@ -24,6 +24,7 @@ from .hud import Hud
 from .inspection import Inspection
 from .navigation import Navigation
 from .step import FrameStep
+from .streams import make_feed
 
 TICK_SECONDS = 1 / 60
 _MOUSE_HELP = [("drag", "orbit"), ("right drag", "pan (or Shift and drag)"), ("wheel", "zoom")]
@@ -124,7 +125,7 @@ class Live:
         if not (captured := self.webcam.newest()):
             return
         if not self._camera_feed or self._camera_feed.clip is not captured.clip:
-            self._camera_feed = Feed(captured.clip)
+            self._camera_feed = make_feed(self.window.host, captured.clip)
             asset = opaque_asset(with_overrides(captured.clip, self.project.scene.background))
             self.project = replace(self.project, backdrop=asset)
             self.step.set_live_backdrop(Look(self._camera_feed, asset))

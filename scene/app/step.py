@@ -26,6 +26,7 @@ class FrameStep:
         self, host: Host, project: Project, size: tuple[int, int], *, placeholders: bool = False
     ) -> None:
         self.failures: list[Mistake] = []
+        self._host = host
         self._placeholders = placeholders
         self._streams: dict[Hashable, Stream] = {}
         self._live_backdrop: Look | None = None
@@ -118,7 +119,9 @@ class FrameStep:
             asset, playback = placeholder_asset(), None
         key = stream_key(asset.clip, playback)
         if key not in self._streams:
-            self._streams[key] = old.pop(key) if key in old else Stream(asset.clip, playback, threads)
+            self._streams[key] = (
+                old.pop(key) if key in old else Stream(self._host, asset.clip, playback, threads)
+            )
         return key, asset
 
     def _fail(self, key: Hashable, error: FileError) -> None:

@@ -8,16 +8,17 @@ from scene.media.player import Player
 from scene.model.clip import Clip
 from scene.model.playback import Playback
 from scene.render.feed import Feed
+from scene.render.host import Host
 
 
 class Stream:
     """A still has no player."""
 
-    def __init__(self, clip: Clip, playback: Playback | None, threads: int) -> None:
-        self.feed = Feed(clip)
+    def __init__(self, host: Host, clip: Clip, playback: Playback | None, threads: int) -> None:
+        self.feed = make_feed(host, clip)
         self.player: Player | None = None
         if playback and len(clip.times) > 1:
-            self.player = Player(clip, playback, threads)
+            self.player = Player(clip, playback, threads, self.feed.prepare)
         else:
             self.feed.show(first_picture(clip))
 
@@ -32,6 +33,14 @@ class Stream:
     def counts(self) -> dict[str, int]:
         player = self.player
         return {"shown": player.shown if player else 1, "dropped": player.dropped if player else 0}
+
+
+def make_feed(host: Host, clip: Clip) -> Feed:
+    if host.upload != "reduced":
+        return Feed(clip)
+    from scene.media.reduce import reduced  # OpenCV takes a while to import.
+
+    return Feed(clip, reduced)
 
 
 def stream_key(clip: Clip, playback: Playback | None, clock: Hashable = None) -> Hashable:

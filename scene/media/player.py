@@ -1,7 +1,9 @@
 """Decodes one clip on its own thread, a few frames ahead of the clock."""
 
+import atexit
 import threading
 from collections import deque
+from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
 
@@ -22,9 +24,16 @@ class Shown(NamedTuple):
 
 
 class Player:
-    """Call `request`, then `take`, from one thread."""
+    """Call `request`, then `take`, from one thread. `prepare` runs on the decoder's."""
 
-    def __init__(self, clip: Clip, playback: Playback, threads: int = 1) -> None:
+    def __init__(
+        self,
+        clip: Clip,
+        playback: Playback,
+        threads: int = 1,
+        prepare: Callable[[Picture], None] | None = None,
+    ) -> None:
+        self._prepare = prepare
         self.clip = clip
         self.playback = playback
         self.shown = 0
@@ -42,6 +51,8 @@ class Player:
         self._thread = threading.Thread(target=self._work, name=f"decode {clip.path.name}")
         self._thread.daemon = True
         self._thread.start()
+        # A thread that is inside a decoder when Python exits aborts the process.
+        atexit.register(self.close)
 
     @property
     def dropped(self) -> int:
@@ -95,6 +106,7 @@ class Player:
     def close(self) -> None:
         self.stop()
         self._thread.join(2)
+        atexit.unregister(self.close)
 
     def _work(self) -> None:
         position: int | None = None
@@ -143,6 +155,12 @@ class Player:
         return playback.last + offset + 1 if playback.repeats else None
 
     def _deliver(self, shown: Shown) -> None:
+        # A decoder that is behind prepares only the frames that the drawing thread has time for.
+        is_overtaken = shown.position < self._wanted and bool(self._queue)
+        if self._prepare and not is_overtaken:
+            self._prepare(shown.picture)
+        elif self._prepare and shown.frame < self.playback.last:
+            return
         with self._changed:
             if shown.position <= self._wanted:
                 self._queue.clear()

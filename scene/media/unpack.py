@@ -33,27 +33,18 @@ def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) 
 
 
 def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
-    left, top, right, bottom = rect.whole()
-    first = picture.planes[0][top:bottom, left:right].astype(np.float32)
+    first = rect.crop(picture.planes[0]).astype(np.float32)
     if clip.encoding is None:
         return first[..., :3] / np.float32(255)
-    # Only chroma samples that lie wholly inside the rectangle count: the others mix both halves.
     across, down = clip.chroma_step
-    column, row = (
-        min(-(-left // across), (right - 1) // across),
-        min(-(-top // down), (bottom - 1) // down),
-    )
-    inner = np.s_[row : max(bottom // down, row + 1), column : max(right // across, column + 1)]
+    inner, place = rect.in_chroma(clip.chroma_step)
     to_chroma = np.array(
-        [
-            [1 / across, 0, (left + 0.5) / across - 0.5 - column],
-            [0, 1 / down, (top + 0.5) / down - 0.5 - row],
-        ]
+        [[1 / across, 0, place.x + 0.5 / across - 0.5], [0, 1 / down, place.y + 0.5 / down - 0.5]]
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     chroma = [
         cv2.warpAffine(
-            plane[inner].astype(np.float32),
+            inner.crop(plane).astype(np.float32),
             to_chroma,
             first.shape[::-1],
             None,

@@ -60,6 +60,7 @@ class Picture:
 
     planes: tuple[NDArray[Any], ...]  # Y, U and V, or one RGBA array
     matte: NDArray[Any] | None = None
+    derived: dict[Any, Any] = field(default_factory=dict)  # work done on it ahead of the draw
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """How a clip's pixels become colour and alpha. Player, packer and exports share this."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from numpy.typing import NDArray
 
 from .axes import Triple
 from .clip import Clip
@@ -22,6 +24,21 @@ class Rect(NamedTuple):
         left, top = int(self.x + 0.5), int(self.y + 0.5)
         right, bottom = int(self.x + self.width + 0.5), int(self.y + self.height + 0.5)
         return left, top, max(right, left + 1), max(bottom, top + 1)
+
+    def in_chroma(self, step: tuple[int, int]) -> tuple["Rect", "Rect"]:
+        """The chroma samples wholly inside it, since the others mix both halves, and its own
+        place measured from the first of those."""
+        left, top, right, bottom = self.whole()
+        across, down = step
+        column = min(-(-left // across), (right - 1) // across)
+        row = min(-(-top // down), (bottom - 1) // down)
+        inner = Rect(column, row, max(right // across - column, 1), max(bottom // down - row, 1))
+        size = (right - left) / across, (bottom - top) / down
+        return inner, Rect(left / across - column, top / down - row, *size)
+
+    def crop(self, plane: NDArray[Any]) -> NDArray[Any]:
+        left, top, right, bottom = self.whole()
+        return plane[top:bottom, left:right]
 
     def within(self, width: int, height: int) -> "Rect | None":
         """Its whole pixels inside a frame, or None if it has none."""

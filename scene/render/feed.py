@@ -1,67 +1,95 @@
 """The textures that hold one clip's current frame, plane by plane."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
 from panda3d import core
 
 from scene.model.clip import Clip, Picture
+from scene.model.reduction import Reduced, Reduction
 
-_NEAREST, _LINEAR = core.SamplerState.FT_nearest, core.SamplerState.FT_linear
+_PLANE_NAMES = ("u_luma", "u_blueDifference", "u_redDifference", "u_matte")
+
+
+Reducer = Callable[[Picture, Reduction], Reduced]
 
 
 class Feed:
     """Every surface that shows this clip at this time reads the same textures."""
 
-    def __init__(self, clip: Clip) -> None:
+    def __init__(self, clip: Clip, reducer: Reducer | None = None) -> None:
         self.clip = clip
+        self.reducer = reducer
+        self.reductions: dict[object, Reduction] = {}  # what each surface drew last
         self.frame = 0
-        self.version = 0  # counts uploads
+        self.version = 0  # counts pictures
         self.picture: Picture | None = None
-        self.inputs: dict[str, Any] = {}
-        self._textures: dict[str, core.Texture] = {}
+        self._planes = {name: PlaneTexture(smooth="Difference" in name) for name in _PLANE_NAMES}
+        self._inputs: dict[str, Any] = {}
+
+    def prepare(self, picture: Picture) -> None:
+        """For a decoder's thread: does what drawing this picture is likely to need."""
+        if self.reducer:
+            for reduction in list(self.reductions.values()):
+                self.reducer(picture, reduction)
 
     def show(self, picture: Picture, frame: int = 0) -> None:
-        """Hands Panda3D the planes' addresses. Nothing is copied until the driver takes them."""
-        if picture is self.picture:
-            return
-        planes = dict(
-            zip(("u_luma", "u_blueDifference", "u_redDifference"), picture.planes, strict=False)
-        )
-        if picture.matte is not None:
-            planes["u_matte"] = picture.matte
-        for name, plane in planes.items():
-            texture = self._texture(name, plane)
-            texture.set_ram_mipmap_pointer_from_int(plane.ctypes.data, 0, plane.nbytes)
-        self.picture = picture  # keeps those addresses valid
-        self.frame = frame
-        self.version += 1
+        if picture is not self.picture:
+            self.picture = picture
+            self.frame = frame
+            self.version += 1
+
+    def plane_inputs(self) -> dict[str, Any]:
+        """The planes as shader inputs. It is the same object until a texture is replaced."""
+        assert self.picture
+        arrays = [*(*self.picture.planes, None, None)[:3], self.picture.matte]
+        for (name, plane), array in zip(self._planes.items(), arrays, strict=True):
+            if array is not None and self._inputs.get(name) is not (texture := plane.hold(array)):
+                texel = "u_chromaTexel" if "Difference" in name else f"{name}Texel"
+                size = 1 / array.shape[1], 1 / array.shape[0]
+                self._inputs = self._inputs | {name: texture, texel: size}
+        return self._inputs
 
     def close(self) -> None:
-        for texture in self._textures.values():
-            texture.release_all()
-            texture.clear()
+        for plane in self._planes.values():
+            plane.close()
 
-    def _texture(self, name: str, plane: NDArray[Any]) -> core.Texture:
-        """As wide as the padded rows, which can change when a decoder is opened again."""
-        height, width = plane.shape[:2]
-        texture = self._textures.get(name)
-        if texture is not None and (texture.get_x_size(), texture.get_y_size()) == (width, height):
-            return texture
-        texture = core.Texture(name)
-        wide = plane.itemsize == 2
+
+class PlaneTexture:
+    """A texture that reads an array in place. Nothing is copied until the driver takes it."""
+
+    def __init__(self, *, smooth: bool) -> None:
+        self._filter = core.SamplerState.FT_linear if smooth else core.SamplerState.FT_nearest
+        self._array: NDArray[Any] | None = None  # keeps the address valid
+        self._texture: core.Texture = None
+
+    def hold(self, array: NDArray[Any]) -> core.Texture:
+        if array is not self._array:
+            # The texture is as wide as the padded rows, which can change with a new decoder.
+            if self._array is None or self._array.shape != array.shape:
+                self._texture = self._make(array)
+            self._texture.set_ram_mipmap_pointer_from_int(array.ctypes.data, 0, array.nbytes)
+            self._array = array
+        return self._texture
+
+    def close(self) -> None:
+        if self._texture is not None:
+            self._texture.release_all()
+            self._texture.clear()
+        self._texture = self._array = None
+
+    def _make(self, array: NDArray[Any]) -> core.Texture:
+        self.close()
+        texture = core.Texture("plane")
         texture.setup_2d_texture(
-            width,
-            height,
-            core.Texture.T_unsigned_short if wide else core.Texture.T_unsigned_byte,
-            core.Texture.F_rgba8 if plane.ndim == 3 else core.Texture.F_luminance,
+            array.shape[1],
+            array.shape[0],
+            core.Texture.T_unsigned_short if array.itemsize == 2 else core.Texture.T_unsigned_byte,
+            core.Texture.F_rgba8 if array.ndim == 3 else core.Texture.F_luminance,
         )
-        is_chroma = name.endswith("Difference")
-        texture.set_minfilter(_LINEAR if is_chroma else _NEAREST)
-        texture.set_magfilter(_LINEAR if is_chroma else _NEAREST)
+        texture.set_minfilter(self._filter)
+        texture.set_magfilter(self._filter)
         texture.set_wrap_u(core.SamplerState.WM_clamp)
         texture.set_wrap_v(core.SamplerState.WM_clamp)
-        self._textures[name] = texture
-        texel = "u_chromaTexel" if is_chroma else f"{name}Texel"
-        self.inputs = self.inputs | {name: texture, texel: (1 / width, 1 / height)}
         return texture

@@ -19,6 +19,7 @@ notify-level-glxdisplay fatal
 notify-level-device fatal
 print-pipe-types false
 """
+_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _NO_GL = (
     "OpenGL is not available. On Debian or Ubuntu, install it with: "
     "sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
@@ -42,7 +43,13 @@ class Host:
 
     @property
     def renderer(self) -> str:
-        return self.gsg.get_driver_renderer()
+        return str(self.gsg.get_driver_renderer())
+
+    @property
+    def upload(self) -> str:
+        """How frames reach the driver. ALPHASTAGE_UPLOAD overrides the choice, to compare them."""
+        is_software = any(name in self.renderer.lower() for name in _SOFTWARE_RENDERERS)
+        return os.environ.get("ALPHASTAGE_UPLOAD") or ("reduced" if is_software else "planes")
 
     def make_buffer(
         self, size: tuple[int, int], sort: int, properties: core.FrameBufferProperties

@@ -26,6 +26,7 @@ class Quad:
         self._style: tuple[Style, bool, bool] | None = None
         self._inputs: dict[str, Any] | None = None
         self._is_cut = False
+        self._bounds: tuple[float, ...] = ()
         self._placement: tuple[bytes, float] | None = None
 
     @property
@@ -56,6 +57,9 @@ class Quad:
         if self._inputs is not self.surface.inputs:
             self._inputs = self.surface.inputs
             set_inputs(self.root, **self._inputs)
+        if self._bounds != (bounds := (0, 0, 1, 1) if show_matte else self.surface.bounds):
+            self._bounds = bounds
+            set_inputs(self.root, u_bounds=bounds)
         if self._style == (style, self._is_cut, show_matte):
             return
         self._style = style, self._is_cut, show_matte

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from scene.model.ordering import Piece, draw_order
 
 from . import footprints
 from .feed import Feed
+from .footprints import Footprint
 from .host import Host
 from .programs import check_programs, matrix_input, set_inputs
 from .quad import Quad
@@ -35,12 +36,6 @@ class Look:
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
 
 
-class _Need(NamedTuple):
-    footprint: float
-    stretch: float
-    users: list[Quad]
-
-
 class Stage:
     """`deep` draws in floats, so that alpha can be divided out of a clear background."""
 
@@ -57,7 +52,7 @@ class Stage:
         self._seen: tuple[Any, ...] | None = None
         self._drawn: tuple[Any, ...] | None = None
         self._order: list[Piece] = []
-        self._needs: dict[Surface, _Need] = {}
+        self._needs: dict[Surface, tuple[Footprint, list[Quad]]] = {}
 
     @property
     def size(self) -> tuple[int, int]:
@@ -83,13 +78,17 @@ class Stage:
             if key in old:
                 self._surfaces[key] = old.pop(key)
             elif key not in self._surfaces:
-                self._surfaces[key] = Surface(self._host, look.feed, look.asset, look.fills, deep=self._deep)
+                self._surfaces[key] = Surface(
+                    self._host, look.feed, look.asset, look.fills, deep=self._deep
+                )
             return self._surfaces[key]
 
         self._quads = [
             Quad(self._host, self.target.root, surface(look), look.blend) for look in looks
         ]
-        self._backdrop = Quad(self._host, self.target.root, surface(backdrop), "normal") if backdrop else None
+        self._backdrop = (
+            Quad(self._host, self.target.root, surface(backdrop), "normal") if backdrop else None
+        )
         self._placed = self._seen = self._drawn = None
         self._order = [Piece(index) for index in range(len(looks))]
         for index, quad in enumerate(self._quads):
@@ -110,8 +109,8 @@ class Stage:
         if self._drawn == (seen, versions, self.show_matte):
             return
         self._drawn = seen, versions, self.show_matte
-        for surface, (footprint, stretch, users) in self._needs.items():
-            style = surface.prepare(footprint, stretch)
+        for surface, (footprint, users) in self._needs.items():
+            style = surface.prepare(footprint)
             for quad in users:
                 quad.dress(style, show_matte=self.show_matte)
         if self._backdrop:
@@ -147,8 +146,8 @@ class Stage:
         )
         to_clip = projection @ view
         pixels = np.array([quad.surface.pixels for quad in self._quads], float).reshape(-1, 2)
-        spans, stretches, in_view = footprints.measure(to_clip @ quads, pixels, self.size)
-        visible = np.flatnonzero(in_view & (opacities > 0))
+        measured = footprints.measure(to_clip @ quads, pixels, self.size)
+        visible = np.flatnonzero(measured.in_view & (opacities > 0))
         eye = np.linalg.inv(view)[:3, 3]
         numbers = visible.tolist()
         order = [
@@ -165,12 +164,10 @@ class Stage:
         users = defaultdict(list)
         for index in numbers:
             users[self._quads[index].surface].append(index)
+        for hidden in self._needs.keys() - users.keys():
+            hidden.feed.reductions.pop(hidden, None)
         self._needs = {
-            surface: _Need(
-                float(spans[indices].max()),
-                float(stretches[indices].max()),
-                [self._quads[index] for index in indices],
-            )
+            surface: (measured.over(indices), [self._quads[index] for index in indices])
             for surface, indices in users.items()
         }
 
@@ -190,4 +187,4 @@ class Stage:
             u_projection=matrix_input(_TOP_ROW_FIRST),
             u_viewport=self.size,
         )
-        backdrop.dress(surface.prepare(float(np.max(surface.pixels / (covers * self.size))), 1))
+        backdrop.dress(surface.prepare(Footprint.even(*(surface.pixels / (covers * self.size)))))

@@ -3,7 +3,8 @@
 Near its own size, a YUV clip is drawn straight from its planes. Otherwise each new frame is first
 resolved into a premultiplied, mipmapped texture: when it is far or steeply tilted, when it has a
 key, slots or HDR, or when its matte is a different size. Both ways weight colour by alpha before
-they average it, so neither leaves a fringe.
+they average it, so neither leaves a fringe. On software GL, most clips arrive already resolved and
+shrunk by their decoder's thread.
 """
 
 from typing import Any
@@ -12,10 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core
 
+from scene.model import reduction
 from scene.model.layout import Asset
+from scene.model.reduction import BILINEAR_LIMIT, Reduction
 
 from .decoding import decoding_defines, decoding_inputs
-from .feed import Feed
+from .feed import Feed, PlaneTexture
+from .footprints import Footprint
 from .host import Host
 from .programs import attach_quad, program, set_inputs
 from .slots import SlotLayer
@@ -23,7 +27,10 @@ from .target import WHOLE_TARGET, Sort, Target
 
 # How many stored pixels a screen pixel may span for each number of taps a side. A box filter of
 # two thirds of the footprint aliases about as little as trilinear mipmapping does.
-_DIRECT_TAPS = ((1.25, 2), (3.05, 3), (4.5, 4))
+_DIRECT_TAPS = ((BILINEAR_LIMIT, 2), (3.05, 3), (4.5, 4))
+_STRETCH_LIMIT = 1.7
+_WHOLE = (0.0, 0.0, 1.0, 1.0)
+_MINIFY = {True: core.SamplerState.FT_linear_mipmap_linear, False: core.SamplerState.FT_linear}
 _NEEDS_RESOLVING = {"RGBA", "SCALED_MATTE", "BLACK_KEY", "CHROMA_KEY", "HLG", "PQ"}
 
 
@@ -51,47 +58,76 @@ class Surface:
         self._defines = decoding_defines(asset)
         width, height = (round(side) for side in asset.layout.colour[2:])
         self.pixels = (height, width) if asset.clip.orientation.transpose else (width, height)
-        self._feed_inputs: dict[str, Any] | None = None
+        self.bounds: tuple[float, float, float, float] = _WHOLE
         self._target: Target | None = None
         self._slots: SlotLayer | None = None
         self._resolved: tuple[int, bool] | None = None
+        self._reduced = PlaneTexture(smooth=True)
 
-    def prepare(self, footprint: float, stretch: float) -> tuple[str, dict[str, int]]:
-        """The fragment shader and defines for a screen pixel that spans `footprint` stored ones."""
-        if self._feed_inputs is not self.feed.inputs:
-            self._feed_inputs = self.feed.inputs
-            self.inputs = self.inputs | self.feed.inputs
-        taps = direct_taps(footprint)
+    def prepare(self, footprint: Footprint) -> tuple[str, dict[str, int]]:
+        """Readies its textures for this frame. Returns the fragment shader and its defines."""
+        self.bounds = _WHOLE
+        self.feed.reductions.pop(self, None)
+        may_reduce = self.feed.reducer and not self._fills and not self._deep
+        if may_reduce and (chosen := reduction.choose(self.asset, self.pixels, *footprint[:2])):
+            return self._prepare_reduced(chosen, footprint)
+        self._bind(**self.feed.plane_inputs())
+        taps = direct_taps(max(footprint.largest))
         if taps and not self._fills and not _NEEDS_RESOLVING & self._defines.keys():
             return "direct.frag", self._defines | {"TAPS": taps}
-        self._resolve(mipmaps=footprint > _DIRECT_TAPS[0][0])
-        return "filtered.frag", {"PREMULTIPLIED": self.premultiplied, "STRETCHED": stretch > 1.7}
+        self._resolve(mipmaps=max(footprint.largest) > BILINEAR_LIMIT)
+        return self._filtered(footprint)
 
     def close(self) -> None:
+        self.feed.reductions.pop(self, None)
+        self._reduced.close()
         if self._target:
             self._target.close()
 
+    def _bind(self, **inputs: Any) -> None:
+        """`self.inputs` becomes a new object only when something in it changes."""
+        for name, value in inputs.items():
+            held = self.inputs.get(name)
+            if held is not value and not (isinstance(value, tuple) and held == value):
+                self.inputs = self.inputs | {name: value}
+
+    def _filtered(self, footprint: Footprint) -> tuple[str, dict[str, int]]:
+        length = max(footprint.largest)
+        stretched = length / max(footprint.area / length, 1) > _STRETCH_LIMIT
+        return "filtered.frag", {"PREMULTIPLIED": self.premultiplied, "STRETCHED": stretched}
+
+    def _prepare_reduced(
+        self, chosen: Reduction, footprint: Footprint
+    ) -> tuple[str, dict[str, int]]:
+        assert self.feed.reducer and self.feed.picture
+        self.feed.reductions[self] = chosen
+        pixels, bounds = self.feed.reducer(self.feed.picture, chosen)
+        footprint = footprint.scaled(*np.divide(chosen.size, self.pixels))
+        mipmaps = max(footprint.largest) > 1.05 * BILINEAR_LIMIT
+        texture = self._reduced.hold(pixels)
+        texture.set_minfilter(_MINIFY[mipmaps])
+        self.bounds = _WHOLE if mipmaps else bounds
+        self._bind(u_resolved=texture, u_resolvedSize=chosen.size)
+        return self._filtered(footprint)
+
     def _resolve(self, *, mipmaps: bool) -> None:
+        target = self._target or self._make_target()
+        self._bind(u_resolved=target.texture, u_resolvedSize=self.pixels)
         if self._resolved == (self.feed.version, mipmaps):
             return
         self._resolved = self.feed.version, mipmaps
-        target = self._target or self._make_target()
-        filters = core.SamplerState
-        target.texture.set_minfilter(
-            filters.FT_linear_mipmap_linear if mipmaps else filters.FT_linear
-        )
-        set_inputs(target.root, **self.feed.inputs)
+        target.texture.set_minfilter(_MINIFY[mipmaps])
+        set_inputs(target.root, **self.feed.plane_inputs())
         if self._slots:
             self._slots.show(self.feed.frame)
         target.redraw()
 
     def _make_target(self) -> Target:
         target = self._target = Target(self._host, self.pixels, Sort.RESOLVE, deep=self._deep)
-        set_inputs(target.root, **self.inputs, u_target=WHOLE_TARGET)
+        set_inputs(target.root, **decoding_inputs(self.asset), u_target=WHOLE_TARGET)
         shader = program(self._host, "screen.vert", "resolve.frag", self._defines)
         attach_quad(target.root).set_shader(shader)
         if self._fills:
             shader = program(self._host, "screen.vert", "slot.frag", self._defines)
             self._slots = SlotLayer(target.root, shader, self.asset, self._fills)
-        self.inputs = self.inputs | {"u_resolved": target.texture, "u_resolvedSize": self.pixels}
         return target

@@ -3,6 +3,7 @@ uniform mat4 u_world;
 uniform mat4 u_view;
 uniform mat4 u_projection;
 uniform vec2 u_viewport;
+uniform vec4 u_bounds;  // the UVs outside which this frame is clear
 
 attribute vec3 a_position;
 attribute vec2 a_texCoord;
@@ -11,7 +12,8 @@ varying vec2 v_UV;
 
 void main() {
     mat4 toClip = u_projection * u_view * u_world;
-    vec4 corner = toClip * vec4(a_position, 1.0);
+    vec2 trim = clamp(a_texCoord, u_bounds.xy, u_bounds.zw) - a_texCoord;
+    vec4 corner = toClip * vec4(a_position + vec3(trim.x, -trim.y, 0.0), 1.0);
 
     // The quad grows by a pixel on screen, so that coverage.glsl can fade its edge over that pixel.
     vec2 scale = 0.5 * u_viewport / max(corner.w * corner.w, 1e-20);
@@ -20,6 +22,6 @@ void main() {
     float area = max(abs(alongX.x * alongY.y - alongX.y * alongY.x), 1e-20);
     vec2 growth = sign(a_position.xy) * min(vec2(length(alongY), length(alongX)) / area, 4.0);
 
-    v_UV = a_texCoord + vec2(growth.x, -growth.y);
+    v_UV = a_texCoord + trim + vec2(growth.x, -growth.y);
     gl_Position = corner + toClip[0] * growth.x + toClip[1] * growth.y;
 }
