@@ -98,3 +98,34 @@ def test_a_truncated_clip_is_reported(cli, tmp_path, kind):
     clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 4 // 5])
     result = cli("render", clip, "-o", "o.mp4")
     assert result.status == 2 and "damaged" in result.err
+
+
+def test_our_tag_survives_a_remux_but_yields_to_the_pixels(cli, probe, source, tmp_path):
+    cli("pack", source, "-o", "vap.mp4", "--alpha", "vap")
+    data = (tmp_path / "vap.mp4").read_bytes()
+    (tmp_path / "vap.mp4").write_bytes(data[: data.index(b"vapc") - 4])
+    assert (probe("vap.mp4")["alpha"], probe("vap.mp4")["height"]) == ("vap", 64)
+    tags = {"comment": "alphastage alpha=right straight 192x64"}
+    assert (
+        probe(write_clip(tmp_path / "b.mp4", [packed(gradient(), disc(), "left")], tags=tags))[
+            "alpha"
+        ]
+        == "left"
+    )
+
+
+def test_tags_that_are_not_utf8_do_no_harm(probe, tmp_path):
+    clip = write_clip(tmp_path / "a.mp4", [gradient()], tags={"title": "ABCD"})
+    clip.write_bytes(clip.read_bytes().replace(b"ABCD", "火焰".encode("gbk")))
+    assert probe(clip)["width"] == 96
+
+
+def test_a_hole_in_a_webm_is_reported(cli, tmp_path):
+    noise = [np.random.default_rng(n).integers(0, 255, (64, 96, 4), dtype="u1") for n in range(40)]
+    clip = write_native(
+        tmp_path / "a.webm", noise, "libvpx", "yuva420p", options={"auto-alt-ref": "0", "g": "5"}
+    )
+    data = bytearray(clip.read_bytes())
+    data[len(data) // 2 : len(data) * 6 // 10] = bytes(len(data) * 6 // 10 - len(data) // 2)
+    clip.write_bytes(data)
+    assert "damaged" in cli("check", clip).err

@@ -152,3 +152,16 @@ def test_a_stalled_decoder_never_blocks_and_its_lost_frames_are_counted(tmp_path
     time.sleep(0.2)
     assert max(decoded) <= 10 + QUEUE_LENGTH + 1
     player.close()
+
+
+def test_intra_refresh_seeks_exactly(studio):
+    options = {"crf": "18", "x264-params": "intra-refresh=1:keyint=10:scenecut=0:bframes=0"}
+    clip = write_clip(studio.folder / "a.mp4", [barcode(n) for n in range(40)], options=options)
+    assert shown(studio, clip, [3.1, 1.2, 2.0]) == [31, 12, 20]
+
+
+def test_a_gap_in_rounded_timestamps_does_not_make_the_rest_late(studio):
+    slots = [n for n in range(30) if n != 20]
+    stamps = [round(n * 1000 / 30) for n in slots]
+    clip = write_clip(studio.folder / "a.mkv", [barcode(n) for n in slots], 30, stamps=stamps)
+    assert shown(studio, clip, np.arange(18, 24) / 30) == [18, 19, 19, 21, 22, 23]

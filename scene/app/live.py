@@ -141,9 +141,12 @@ class Live:
 
     def _toggle_raw(self) -> None:
         self.inspection.raw = not self.inspection.raw
+        self.step.stage.show_matte = False
         self._show()
 
     def _toggle_matte(self) -> None:
+        if self.inspection.raw:
+            self._toggle_raw()
         self.step.stage.show_matte = not self.step.stage.show_matte
 
     def _toggle_help(self) -> None:

@@ -57,11 +57,14 @@ def notes(project: Project, job: Job) -> list[str]:
     return found
 
 
-def render(project: Project, job: Job, progress: Progress = iter) -> dict[str, dict[str, int]]:
-    """Returns the frames shown of each clip."""
+def check(project: Project, job: Job) -> None:
     refuse_webcam(project, "give footage with --background, or record the window with --record")
+    refuse_inputs(writer.output_files(job.output, job.frames(project)), project.inputs())
+
+
+def render(project: Project, job: Job, progress: Progress = iter) -> dict[str, dict[str, int]]:
+    """For a job that passed `check`. Returns the frames shown of each clip."""
     count = job.frames(project)
-    refuse_inputs(writer.output_files(job.output, count), project.inputs())
     alpha = project.scene.background.transparent and writer.keeps_alpha(job.output)
     with (
         writer.open_writer(job.output, project.size, project.fps, alpha=alpha) as write,

@@ -1,9 +1,11 @@
 """Arguments and exit codes. Each command imports what it needs only when it runs."""
 
+import difflib
 import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
@@ -18,6 +20,9 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] not in (*self.commands, "-h", "--help", "--version"):
+            near = difflib.get_close_matches(args[0], list(self.commands), 1, 0.7)
+            if near and args[0].isalpha() and not Path(args[0]).exists():
+                ctx.fail(f"There is no command or file {args[0]}; did you mean {near[0]}?")
             args = ["play", *args]
         return super().parse_args(ctx, args)
 

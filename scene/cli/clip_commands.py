@@ -128,7 +128,9 @@ def pack(
     content = "{:g}x{:g}".format(*made.colour[2:])
     notes = [
         asset.doubt and asset.doubt.replace("`alpha: ", "`--from "),
-        asset.layout.mode == "opaque" and "The source has no transparency, so the matte is solid.",
+        asset.layout.mode == "opaque"
+        and not asset.layout.native
+        and "The source has no transparency, so the matte is solid.",
         asset.slots.infos and "The source's slots are not carried over; keep it if you need them.",
         made.content != asset.size and not max_side and f"Phones need it smaller: now {content}.",
         made.colour[2:] != made.content

@@ -76,6 +76,7 @@ def _play_without_display(project: "Project", exit_after: float | None) -> dict[
 def _render(project: "Project", job: "Job") -> dict[str, dict[str, int]]:
     from scene.app import offline
 
+    offline.check(project, job)
     tell([*project.notices, *offline.notes(project, job)])
     clips = offline.render(project, job, progress if job.frames(project) > 1 else iter)
     click.echo(f"Wrote {job.output}")
@@ -120,6 +121,9 @@ def render(
     if document.generated and writer.keeps_alpha(output):
         background = background or "transparent"
     project = Loader(parse_background(background) if background else None).load(document)
+    if output.suffix.lower() == ".gif" and (fps or project.fps) > writer.MAX_GIF_FPS:
+        fps = writer.MAX_GIF_FPS
+        tell([f"Viewers slow down a GIF above {fps} fps, so that rate is used."])
     job = Job(output, start if moment is None else moment, duration)
     _render(project.with_output(size=size, fps=fps), job)
 

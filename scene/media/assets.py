@@ -13,11 +13,11 @@ from scene.model.schema import Alpha, Decoded
 
 from . import detect, keying, samples
 from .clips import open_clip, with_matte
-from .metadata import Declared, read_declared
+from .metadata import OWN_SOURCE, Declared, read_declared
 from .video import open_video
 
 # These formats define their alpha as straight, so the pixels get no say.
-_ALWAYS_STRAIGHT = ("png", "apng", "gif", "webp", "avif", "vp8", "vp9", "bmp", "tiff")
+_ALWAYS_STRAIGHT = ("png", "apng", "gif", "webp", "avif", "bmp", "tiff")
 _MATTE_SUFFIXES = ("_alpha", "-alpha", ".alpha", "_matte", "-matte")
 
 
@@ -79,6 +79,11 @@ class _Reader:
         if mode in ("vap", "yyeva") and (not declared or declared.layout.mode != mode):
             remedy = f"put its JSON beside it as {clip.path.stem}.json, or use alpha: auto"
             raise FileError(clip.path, f"it has no {mode.upper()} metadata; {remedy}")
+        if declared and declared.source == OWN_SOURCE and declared.layout.mode in SIDES:
+            # An editor may have flipped the picture and kept the tag.
+            split = detect.find_split(clip, self.pictures)
+            is_elsewhere = split and split.strength > 1.6 and split.side != declared.layout.mode
+            declared = None if is_elsewhere or self._tinted(declared.layout) > 0.02 else declared
         return self._declared(declared) if declared else self._undeclared()
 
     def _declared(self, declared: Declared) -> Asset:
@@ -87,7 +92,16 @@ class _Reader:
             # Both formats' tools convert with FFmpeg's default matrix and write no tag.
             clip = replace(clip, encoding=replace(clip.encoding, matrix="bt601"))
         evidence = (f"the layout is declared by {declared.source}",)
-        return Asset(clip, self._with_rects(declared.layout), declared.slots, evidence)
+        layout = self._with_rects(declared.layout)
+        return Asset(
+            clip, replace(layout, grey_matte=self._tinted(layout) < 0.001), declared.slots, evidence
+        )
+
+    def _tinted(self, layout: Layout) -> float:
+        """The share of the matte that is not grey."""
+        assert layout.matte
+        rgb = samples.colours(self.clip, self.pictures, layout.matte)
+        return float((samples.saturation(rgb) > 0.04).mean())
 
     def _undeclared(self) -> Asset:
         source = "the matte file" if self.alpha.matte else f"its {self.clip.codec} alpha channel"
@@ -114,6 +128,12 @@ class _Reader:
         if split:
             doubt = f"it is drawn opaque; if its {split.side} half is a matte, set"
             return Asset(clip, layout, evidence=(evidence,), doubt=f"{doubt} `alpha: {split.side}`")
+        if detect.has_small_matte(self.rgb):
+            doubt = (
+                "it is drawn opaque, but looks like a VAP or YYEVA clip that lost its metadata; "
+                "use the original file, or give color_rect and matte_rect under `alpha`"
+            )
+            return Asset(clip, layout, evidence=(evidence,), doubt=doubt)
         if suggested := keying.suggest_key(self.rgb):
             key, reason = suggested
             doubt = f"it is drawn opaque; {reason}, so try `alpha: {key}`"
@@ -153,14 +173,15 @@ class _Reader:
     def _packed(self, layout: Layout, *evidence: str) -> Asset:
         assert layout.matte
         clip, pictures = self.clip, self.pictures
-        tint = samples.saturation(samples.colours(clip, pictures, layout.matte))
-        asset = Asset(clip, replace(layout, grey_matte=bool((tint > 0.04).mean() < 0.001)))
+        asset = Asset(clip, replace(layout, grey_matte=self._tinted(layout) < 0.001))
         colour = samples.colours(clip, pictures, layout.colour)
         matte = detect.packed_alphas(clip, pictures, layout.colour, layout.matte)
         return self._judged(replace(asset, evidence=evidence), colour, matte)
 
     def _judged(self, asset: Asset, colour: Pixels, alpha: Pixels) -> Asset:
-        premultiplied, reason = detect.is_premultiplied(colour, alpha)
+        # Browsers take WebM for straight, so only bright edges that fade say otherwise.
+        is_webm = asset.layout.native and self.clip.codec in ("vp8", "vp9")
+        premultiplied, reason = detect.is_premultiplied(colour, alpha, 0.3 if is_webm else 0)
         level = detect.black_level(colour, alpha)
         layout = replace(asset.layout, premultiplied=premultiplied, black_level=level)
         return replace(asset, layout=layout, evidence=(*asset.evidence, reason))

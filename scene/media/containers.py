@@ -1,6 +1,7 @@
 """Opens media files so that they can reach nothing but themselves."""
 
 from pathlib import Path
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -11,6 +12,8 @@ from scene.model.errors import DamagedError, FileError
 _FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,flv,ogg,asf,mxf,nut,ivf,yuv4mpegpipe"
 _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"[playlist]")
+# Tags are often GBK or Shift JIS. PyAV 18 must be told to tolerate that; 19 has no such option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 MATROSKA_MAGIC = b"\x1a\x45\xdf\xa3"
 
 
@@ -29,7 +32,7 @@ def is_mp4(head: bytes) -> bool:
 def open_container(path: Path) -> InputContainer:
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
     try:
-        return av.open(f"file:{path.absolute()}", options=options, metadata_errors="replace")
+        return cast(InputContainer, av.open(f"file:{path.absolute()}", options=options, **_ANY_TAGS))
     except av.FFmpegError as error:
         head = read_head(path)
         if is_mp4(head) or head.startswith(MATROSKA_MAGIC):

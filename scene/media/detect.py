@@ -98,7 +98,7 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
     # Mattes are drawn, so they are flat or smooth nearly everywhere. Film has grain and texture.
     smoothness = _smoothness(matte, eroded(visible))
     brighter = (luma > matte + _VISIBLE).sum() / max((content | visible).sum(), 1)
-    is_copy = np.abs(luma - matte)[visible].mean() < 0.03
+    is_copy = np.abs(luma - matte)[visible | (luma > _VISIBLE)].mean() < 0.03
 
     strength, reason = 0.0, ""
     if clear_share > 0.02 and outline > 0.25 and contained > (0.9 if is_colourful else 0.985):
@@ -117,10 +117,18 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
     if strength < 1 and seam.is_hard and not is_copy:
         reason = "meets the other half at a hard seam"
         wide_clear = (matte < _CLEAR).mean() > 0.02 and clear_share > 0.005
-        is_drawn = smoothness > (0.6 if is_colourful else 0.9)
-        if wide_clear and (is_drawn or (is_colourful and clear_share > 0.25)):
+        is_drawn = smoothness > (0.6 if is_colourful else 0.9) or not content.any()
+        # A caption on a black panel is sparse, and keeps to a band or keeps still.
+        rows = visible.any(axis=(0, 2)).mean()
+        if (
+            is_colourful
+            and visible.mean() < 0.08
+            and (rows < 0.3 or np.ptp(matte, axis=0).max() < 0.3)
+        ):
+            strength = 0.4
+        elif wide_clear and (is_drawn or (is_colourful and clear_share > 0.25)):
             strength = 1.1 if is_colourful or not content.any() else 0.7
-        elif is_colourful and smoothness > 0.95:
+        elif is_colourful and smoothness > 0.95 and not (matte.mean() > 0.85 and matte.min() < 0.4):
             strength = 0.7
         elif is_colourful:
             strength = 0.4
@@ -136,6 +144,28 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
         return None
     clear_percent = (matte < _CLEAR).mean()
     return Split(side, strength, f"the {side} half is grey, {clear_percent:.0%} clear and {reason}")
+
+
+def has_small_matte(rgb: Pixels) -> bool:
+    """Whether this looks like colour beside a half-size matte, as VAP and YYEVA lay them out."""
+    peak, tinted = brightest(rgb), saturation(rgb) > _TINTED
+    rows, columns = peak.shape[1:]
+    for height, width, y, x in (
+        (rows, 2 * columns // 3, 0, 2 * columns // 3),
+        (2 * rows // 3, columns, 2 * rows // 3, 0),
+        (rows, columns // 2, 0, columns // 2),
+        (rows // 2, columns, rows // 2, 0),
+    ):
+        large, small = (
+            np.s_[:, :height:2, :width:2],
+            np.s_[:, y : y + height // 2, x : x + width // 2],
+        )
+        matte = peak[small]
+        colour = peak[large][:, : matte.shape[1], : matte.shape[2]]
+        is_grey = matte.size and tinted[small].mean() < 0.1 * tinted[large].mean()
+        if is_grey and _correlation(colour > 0.3, matte > 0.3) > 0.5:
+            return True
+    return False
 
 
 def _is_halo(content: Mask, visible: Mask) -> bool:
@@ -178,7 +208,7 @@ def packed_alphas(clip: Clip, pictures: list[Picture], colour: Rect, matte: Rect
     return colours_at(clip, pictures, across, down) @ LUMA
 
 
-def is_premultiplied(colour: Pixels, alpha: Pixels) -> tuple[bool, str]:
+def is_premultiplied(colour: Pixels, alpha: Pixels, min_brightness: float = 0) -> tuple[bool, str]:
     """Premultiplied colour fades out with its matte. Without a sign of that, it is straight."""
     luma, peak = colour @ LUMA, brightest(colour)
     clear = eroded(alpha < _CLEAR)
@@ -193,6 +223,8 @@ def is_premultiplied(colour: Pixels, alpha: Pixels) -> tuple[bool, str]:
     faint = (alpha > _CLEAR) & (alpha < 0.2)
     if faint.sum() < 6 or (peak > alpha + 0.06)[faint].mean() > 0.5:
         return False, "the colour does not fade out with the matte"
+    if np.median(peak[soft] / alpha[soft]) < min_brightness:
+        return False, "its soft pixels are too dark to tell"
     return True, "the colour fades out with the matte"
 
 

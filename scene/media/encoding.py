@@ -41,7 +41,7 @@ def recipe_for(suffix: str, *, alpha: bool) -> Recipe:
         return Recipe("webm", "libvpx-vp9", "yuva420p" if alpha else "yuv420p", options, "libopus")
     if suffix == ".mov":
         pixel_format = "yuva444p10le" if alpha else "yuv422p10le"
-        options = {"profile": "4444" if alpha else "hq", "vendor": "apl0", "qscale": "4"}
+        options = {"profile": "4444" if alpha else "hq", "vendor": "apl0", "qmin": "4", "qmax": "4"}
         return Recipe("mov", "prores_ks", pixel_format, options, "pcm_s16le")
     if suffix == ".gif":
         return Recipe("gif", "gif", "pal8", {"gifflags": "0"} if alpha else {})
@@ -75,9 +75,9 @@ class Encoder:
             self._container.metadata["comment"] = comment
         stream = self._container.add_stream(recipe.codec, exact_rate(fps), dict(recipe.options))
         self._video = cast(VideoStream, stream)
-        self._video.width, self._video.height = size
-        self._video.pix_fmt = recipe.pixel_format
         context = self._video.codec_context
+        context.width, context.height = size
+        context.pix_fmt = recipe.pixel_format
         context.time_base = self._tick
         context.thread_type = "AUTO"
         if recipe.codec != "gif":
@@ -87,7 +87,7 @@ class Encoder:
         self._audio: Any = None
         if sound and recipe.sound_codec:
             self._audio = self._container.add_stream(recipe.sound_codec, RATE, layout="stereo")
-            self._audio.bit_rate = recipe.sound_bit_rate
+            self._audio.codec_context.bit_rate = recipe.sound_bit_rate
         self._samples = 0
         self._lengths: dict[int | None, int] = {}
         self._reformatter = VideoReformatter()

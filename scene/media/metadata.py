@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from scene.model.clip import Clip
+from scene.model.clip import Clip, Orientation
 from scene.model.errors import FileError
 from scene.model.layout import SIDES, Layout, Rect, Slots, split_layout
 
@@ -19,8 +19,12 @@ from .gift_formats import MetadataError
 from .structure import top_level_boxes
 
 MAX_METADATA_BYTES = 16 * 1024 * 1024
+OWN_SOURCE = "the tag that alphastage pack wrote"
 _YYEVA_START, _YYEVA_END = "yyeffectmp4json[[", "]]yyeffectmp4json"
-_OWN_TAG = re.compile(rf"alphastage alpha=({'|'.join(SIDES)}) straight (\d{{1,5}})x(\d{{1,5}})")
+_OWN_TAG = re.compile(
+    rf"alphastage alpha=({'|'.join(SIDES)}|vap) \w+ (\d{{1,5}})x(\d{{1,5}})"
+    r"(?: (\d{1,5})x(\d{1,5})\+(\d{1,5})\+(\d{1,5}))?"
+)
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,12 @@ class Declared:
     slots: Slots = field(default_factory=Slots)
 
 
-def own_tag(side: str, width: int, height: int) -> str:
-    """The comment that `pack` writes. A comment survives remuxing, unlike a box of our own."""
-    return f"alphastage alpha={side} straight {width}x{height}"
+def own_tag(layout: str, size: tuple[int, int], matte: Rect) -> str:
+    """The comment that `pack` writes. A comment survives remuxing, unlike a box."""
+    if layout != "vap":
+        return f"alphastage alpha={layout} straight {size[0]}x{size[1]}"
+    place = f"{matte.width}x{matte.height}+{matte.x}+{matte.y}"
+    return f"alphastage alpha=vap premultiplied {size[0]}x{size[1]} {place}"
 
 
 def read_declared(clip: Clip) -> Declared | None:
@@ -44,14 +51,27 @@ def read_declared(clip: Clip) -> Declared | None:
             if source.endswith("vapc.json") and not _describes(described, clip):
                 continue  # That name is shared by every clip in the folder.
             return _fitted(described, clip, source)
+        return _from_own_tag(clip)
     except MetadataError as error:
         remedy = "export the clip again, or give a side or color_rect and matte_rect under alpha"
         raise FileError(clip.path, f"its metadata is unusable: {error}; {remedy}") from error
+
+
+def _from_own_tag(clip: Clip) -> Declared | None:
     tag = _OWN_TAG.search(clip.tags.get("comment") or clip.tags.get("COMMENT", ""))
     # Tags are copied through edits, so one that no longer fits the frame is ignored.
-    if tag and _same_shape(int(tag[2]), int(tag[3]), clip):
-        return Declared(split_layout(clip, tag[1]), "the tag that alphastage pack wrote")
-    return None
+    if (
+        not tag
+        or not _same_shape(int(tag[2]), int(tag[3]), clip)
+        or clip.orientation != Orientation()
+    ):
+        return None
+    if tag[1] != "vap":
+        return Declared(split_layout(clip, tag[1]), OWN_SOURCE)
+    width, height, x, y = (int(number or 0) for number in tag.groups()[3:])
+    rects = Rect(0, 0, width, height), Rect(x, y, width, height)
+    described = gift_formats.Described("vap", (int(tag[2]), int(tag[3])), None, *rects, Slots())
+    return _fitted(described, clip, OWN_SOURCE)
 
 
 def vap_box(clip_path: Path) -> bytes | None:

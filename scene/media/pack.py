@@ -163,9 +163,7 @@ class Packer:
         made, times = self.plan, self.asset.clip.times
         tick, stamps = _stamps(times)
         ends = dict(pairwise(stamps))
-        comment = (
-            own_tag(made.layout, *made.frame) if made.layout not in ("vap", "opaque") else None
-        )
+        comment = own_tag(made.layout, made.frame, made.matte) if made.matte else None
         encoder = Encoder(
             path, recipe, made.frame, times.fps, sound=bool(sound), tick=tick, comment=comment
         )

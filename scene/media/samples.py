@@ -97,8 +97,9 @@ def _grid(rect: Rect, points: int) -> tuple[NDArray[np.floating], NDArray[np.flo
 def _moments(clip: Clip, budget: int, count: int) -> dict[int, set[int]]:
     """Frames to look at, by the keyframe that they are decoded from."""
     groups: dict[int, list[int]] = defaultdict(list)
-    for moment in range(count):
-        frame = int((moment + 0.5) / count * len(clip.times))
+    spread = [int((moment + 0.5) / count * len(clip.times)) for moment in range(count)]
+    # A clip with an alpha channel may only fade in or out.
+    for frame in [0, *spread, len(clip.times) - 1] if clip.has_alpha else spread:
         groups[clip.keyframe_before(frame)].append(frame)
     reach = budget // len(groups)
     return {

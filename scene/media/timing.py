@@ -22,7 +22,12 @@ def frame_times(
     if tick <= 1e-3:
         slack = np.maximum(tick * 1.001, starts * 1e-4)
         for rate in (nominal_fps, round(average), *_BROADCAST_RATES):
-            is_near = rate and abs(duration - len(starts) / rate) <= 2 * slack[-1]
-            if is_near and (np.abs(starts - np.arange(len(starts)) / rate) <= slack).all():
-                return FrameTimes.regular(len(starts), rate)
+            slots = np.rint(starts * rate)
+            count = round(duration * rate)
+            is_dense = (
+                0.8 * count <= len(starts) and (np.diff(slots) > 0).all() and count > slots[-1]
+            )
+            ends_on_time = is_dense and abs(duration - count / rate) <= 2 * slack[-1]
+            if ends_on_time and (np.abs(starts - slots / rate) <= slack).all():
+                return FrameTimes((slots / rate).tolist(), count / rate, rate)
     return FrameTimes(starts.tolist(), duration, average)

@@ -24,6 +24,8 @@ from .structure import is_cut_short
 from .timing import frame_times
 
 _MAX_FRAMES = 2_000_000
+# More than a container ever puts between two packets.
+_FRAMING_BYTES = 200
 
 
 def open_video(path: Path, stream_index: int | None = None) -> Clip:
@@ -41,7 +43,8 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
         shown, keys, layered = _index(path, container, stream)
         timestamps = [stamp for stamp, _ in shown]
         tick = float(stream.time_base or 1)
-        times = frame_times(timestamps, shown[-1][1], tick, float(stream.guessed_rate or 0))
+        last_length = 0 if container.format.name == "avi" else shown[-1][1]
+        times = frame_times(timestamps, last_length, tick, float(stream.guessed_rate or 0))
         keyframes = sorted(
             {0, *(bisect.bisect_left(timestamps, key) for key in keys)} - {len(shown)}
         )
@@ -86,6 +89,8 @@ def read_video(clip: Clip, start: int, threads: int) -> Generator[tuple[int, Pic
         for colour, matte in _decode(stream, packets, clip.reader == "hevc-layers", threads):
             if colour.pts is not None and colour.pts < clip.timestamps[key] and index < key:
                 continue  # It belongs before the keyframe, or before the start of the edit.
+            if index < key and key and (colour.pts or 0) > clip.timestamps[key]:
+                break
             # Frames are counted, because real files have repeated and shuffled timestamps. Only
             # VP8's hidden frames and separately coded fields make packets that show nothing.
             index += 1
@@ -100,8 +105,11 @@ def read_video(clip: Clip, start: int, threads: int) -> Generator[tuple[int, Pic
                 plane = plane_array(matte.planes[0], matte.format.components[0].bits)
                 picture = Picture(picture.planes, plane)
             yield index, picture
+    if key and index < key:
+        # With intra refresh, a "keyframe" only starts to heal the picture.
+        yield from (entry for entry in read_video(clip, 0, threads) if entry[0] >= key)
     # A last packet that shows nothing is common enough in whole files.
-    if index < len(clip.times) - 2:
+    elif index < len(clip.times) - 2:
         raise DamagedError(clip.path, f"only {index + 1} of {len(clip.times)} frames decode")
 
 
@@ -110,15 +118,15 @@ def _reporting_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except (av.FFmpegError, LayerError) as error:
-        reason = getattr(error, "strerror", None) or str(error)
-        raise DamagedError(path, reason[0].lower() + reason[1:]) from error
+        reason = str(error) if isinstance(error, LayerError) else "part of it does not decode"
+        raise DamagedError(path, reason) from error
 
 
 def _refuse_undecodable(path: Path, stream: VideoStream) -> None:
-    if stream.codec_context is None:
+    if (context := stream.codec_context) is None:
         raise FileError(path, "there is no decoder for its codec; export it as H.264 or ProRes")
-    if max(stream.width, stream.height) > MAX_PICTURE_SIDE:
-        size = f"{stream.width}x{stream.height}"
+    if max(context.width, context.height) > MAX_PICTURE_SIDE:
+        size = f"{context.width}x{context.height}"
         raise FileError(path, f"{size} is too large; scale it to at most {MAX_PICTURE_SIDE} a side")
 
 
@@ -130,13 +138,27 @@ def _index(
     keys: list[int] = []
     layered = False
     end = 0.0
+    skips_damage = container.format.name in ("avi", "matroska,webm")
+    read_to = unread = 0
+    holes: list[tuple[int, int]] = []
     for packet in container.demux():
         stamp = _stamp(packet)
         if not packet.size or stamp is None:
             continue
         end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
+        if skips_damage and packet.pos is not None:
+            unread += max(packet.pos - read_to - _FRAMING_BYTES, 0) if read_to else 0
+            read_to = (
+                packet.pos + packet.size + sum(part.data_size for part in packet.iter_sidedata())
+            )
         if packet.stream.index != stream.index:
             continue
+        if packet.is_corrupt:
+            raise DamagedError(path, f"data is missing near frame {len(shown)}")
+        # These demuxers skip what they cannot parse, which leaves a hole in both bytes and time.
+        if unread and len(shown) > 1 and stamp - shown[-1][0] > 2 * abs(shown[1][0] - shown[0][0]):
+            holes.append((shown[-1][0], stamp))
+        unread = 0
         if packet.is_keyframe:
             layered = layered or (not keys and is_layered_hevc(stream, bytes(packet)))
             keys.append(stamp)
@@ -147,6 +169,11 @@ def _index(
             raise FileError(path, f"it has more than {_MAX_FRAMES} frames; trim it")
     if not shown:
         raise DamagedError(path, "it has no frames")
+    for before, after in holes[:20]:
+        if not any(before < stamp < after for stamp, _ in shown):
+            raise DamagedError(
+                path, f"frames are missing at {float(before * (stream.time_base or 1)):.1f} s"
+            )
     declared = (container.duration or 0) / av.time_base
     if "matroska" in container.format.name and end < 0.9 * declared - 0.5:
         raise DamagedError(path, f"it ends at {end:.1f} s of {declared:.1f} s")

@@ -20,6 +20,7 @@ from .sound import Samples
 from .staging import staged, staging_folder
 
 VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".gif")
+MAX_GIF_FPS = 50
 _NUMBER_FIELD = re.compile(r"%0?\d?d")
 _QUEUE_LENGTH = 3
 

@@ -45,7 +45,7 @@ def choose(
     if layout.matte and not layout.grey_matte:
         return None
     size = [
-        max(round(side / _step(most if most <= _EVEN_ENOUGH * least else least)), 1)
+        max(round(side / _step(least, most)), 1)
         for side, least, most in zip(pixels, smallest, largest, strict=True)
     ]
     plane = clip.matte_plane if layout.native else layout.matte
@@ -56,8 +56,9 @@ def choose(
     return Reduction(asset, (size[0], size[1]))
 
 
-def _step(span: float) -> float:
+def _step(least: float, most: float) -> float:
     """The first of 1, 1.5, 2, 3, 4, 6 ... that is enough. Few steps mean few changes of size."""
-    needed = min(max(span / BILINEAR_LIMIT, 1), 4096)
+    is_even = most <= _EVEN_ENOUGH * least
+    needed = min(max(most / BILINEAR_LIMIT if is_even else least, 1), 4096)
     power = 2.0 ** math.floor(math.log2(needed))
-    return next(step for step in (power, 1.5 * power, 2 * power) if step >= needed)
+    return next(s for s in (power, 1.5 * power, 2 * power) if s >= needed) if is_even else power

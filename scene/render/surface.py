@@ -7,6 +7,7 @@ they average it, so neither leaves a fringe. On software GL, most clips arrive a
 shrunk by their decoder's thread.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,8 @@ class Surface:
         *,
         deep: bool,
     ) -> None:
+        if fills:  # A slot's mask may be red rather than grey.
+            asset = replace(asset, layout=replace(asset.layout, grey_matte=False))
         self.feed = feed
         self.asset = asset
         self.premultiplied = asset.layout.premultiplied
