@@ -58,10 +58,10 @@ class MovieStage:
         self._host = host
         self._target = Target(host, OUTPUT, Sort.STAGE, deep=False)
         self._target.buffer.set_clear_color_active(True)
-        camera = timeline.viewpoint(OUTPUT[0] / OUTPUT[1])
+        camera = timeline.viewpoint(0, OUTPUT[0] / OUTPUT[1])
         view = camera.view()
         projection = np.diag([1, -1, 1, 1]) @ camera.projection(OUTPUT[0] / OUTPUT[1])
-        quads = timeline.at(0).quads
+        quads = timeline.at(timeline.director.at(0, [])).shapes
         span = footprints.measure(
             projection @ view @ quads, np.array([CONTENT]), OUTPUT
         ).spans.max()

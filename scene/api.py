@@ -8,13 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .app.loading import load_project
-from .app.offline import refuse_webcam
-from .app.step import FrameStep
+from .app.loading import load_project, refuse_webcam
+from .app.offline import open_step
 from .media.writer import to_rgba
 from .model.errors import InputError
 from .model.project import Project
-from .render.host import headless_host
 
 __all__ = ["InputError", "Renderer", "load"]
 
@@ -28,7 +26,7 @@ class Renderer:
         self.fps = project.fps
         self.duration = project.duration
         self._transparent = project.scene.background.transparent
-        self._step = FrameStep(headless_host(), project, project.size)
+        self._step = open_step(project)
 
     def frame(self, time: float = 0.0) -> NDArray[np.uint8]:
         """The picture at `time` seconds: [row, column, RGBA], with straight alpha."""

@@ -25,7 +25,7 @@ DEMO_PACKAGES = [
     "fontconfig",
     "fonts-wqy-microhei",
 ]
-TEST_PACKAGES = ["xvfb", "xauth", "xdotool"]
+TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "poppler-utils"]
 
 
 def install_system_packages(wanted: list[str]) -> None:

@@ -5,26 +5,21 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scene.media.assets import opaque_asset, with_overrides
 from scene.media.staging import claim_numbered
-from scene.media.webcam import Webcam, device_source
 from scene.media.writer import save_png
 from scene.model.layout import Rect
 from scene.model.project import Project
-from scene.render.feed import Feed
-from scene.render.stage import Look
 from scene.render.window import Window, letterbox
 
 from .clock import Clock
+from .debug import tracking_readout
 from .hud import Hud
 from .inspection import Inspection
 from .navigation import Navigation
 from .step import FrameStep
-from .streams import make_feed
 
 TICK_SECONDS = 1 / 60
 _MOUSE_HELP = [("drag", "orbit"), ("right drag", "pan (or Shift and drag)"), ("wheel", "zoom")]
@@ -38,9 +33,7 @@ class Live:
         self.hud = Hud(window)
         self.navigation = Navigation()
         self.inspection = Inspection()
-        self.step = FrameStep(window.host, project, self._frame()[1], placeholders=True)
-        self.webcam: Webcam | None = None
-        self._camera_feed: Feed | None = None
+        self.step = FrameStep(window.host, project, window.size, live=True)
         self._running = True
         self._wants_screenshot = False
         self.keys: dict[str, tuple[str, str, Callable[[], object]]] = {
@@ -52,6 +45,7 @@ class Live:
             "b": ("B", "dark, light or checkered background", self._next_background),
             "m": ("M", "the matte alone", self._toggle_matte),
             "v": ("V", "the raw video frame", self._toggle_raw),
+            "d": ("D", "tracking overlay", self._toggle_debug),
             "p": ("P", "screenshot into out/", self._ask_for_screenshot),
             "h": ("H", "this help", self._toggle_help),
             "q": ("Q", "quit", self.stop),
@@ -63,8 +57,6 @@ class Live:
             for number in (signal.SIGINT, signal.SIGTERM):
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
             stack.enter_context(closing(self.step))
-            if name := self.project.scene.background.webcam:
-                self.webcam = stack.enter_context(closing(Webcam(name, device_source(name))))
             self.hud.say("hint", "Drag to orbit. Press H for help.", 6, echo=False)
             self.hud.say("notices", "\n".join(map(str, self.project.notices)) or None, 20)
             self._tick(wait=True)
@@ -77,26 +69,29 @@ class Live:
                 self._tick(wait=False)
                 ticks += 1
             seconds = time.perf_counter() - started
-            return {"ticks": ticks, "seconds": seconds, "clips": self.step.counts()}
+            return {"ticks": ticks, "seconds": seconds, "clips": self.step.cast.counts()}
 
     def stop(self) -> None:
         self._running = False
 
     def _tick(self, *, wait: bool) -> None:
-        self._read_input()
-        self._read_camera()
+        if not wait:
+            self._read_input()
         where, size = self._frame()
         shooting, self._wants_screenshot = self._wants_screenshot, False
-        self.step.stage.resize(self.step.project.size if shooting else size)
+        self.step.stage.resize(self.step.size if shooting else size)
         self.step.advance(
             self.clock.now(),
             wait=wait or shooting,
             jumped=self.clock.take_jump(),
-            viewpoint=self.navigation.viewpoint,
+            free=self.navigation.viewpoint,
         )
-        while self.step.failures:
-            failure = self.step.failures.pop()
+        while self.step.cast.failures:
+            failure = self.step.cast.failures.pop()
             self.hud.say(str(failure), str(failure), math.inf)
+        self.hud.say("camera", self.step.backdrop.problem)
+        sight = self.step.sight if self.step.debug else None
+        self.hud.say("tracking", tracking_readout(sight) if sight else None, echo=False)
         self.hud.refresh(self.window.size[0])
         self.window.present(self.step.stage.target.texture, where, exact=not shooting)
         self.step.stage.draw()
@@ -104,33 +99,19 @@ class Live:
             self._save_screenshot()
 
     def _frame(self) -> tuple[Rect, tuple[int, int]]:
-        where = letterbox(self.project.size, Rect(0, 0, *self.window.size))
+        where = letterbox(self.step.size, Rect(0, 0, *self.window.size))
         return where, (int(where.width), int(where.height))
 
     def _read_input(self) -> None:
         buttons, pointer = self.window.poll(), self.window.pointer
-        self.navigation.move(pointer, self._frame()[0].height, self.step.viewpoint())
+        self.navigation.move(pointer, self._frame()[0].height, self.step.shot.viewpoint)
         for button in buttons:
-            self.navigation.press(button, pointer, self.step.viewpoint())
+            self.navigation.press(button, pointer, self.step.shot.viewpoint)
             name = {"escape": "q", "f1": "h"}.get(button.name, button.name)
             if button.down and name in self.keys and (not button.repeat or "arrow" in name):
                 self.keys[name][2]()
         if self.window.close_requested:
             self.stop()
-
-    def _read_camera(self) -> None:
-        if not self.webcam:
-            return
-        self.hud.say("camera", self.webcam.problem)
-        if not (captured := self.webcam.newest()):
-            return
-        if not self._camera_feed or self._camera_feed.clip is not captured.clip:
-            self._camera_feed = make_feed(self.window.host, captured.clip)
-            asset = opaque_asset(with_overrides(captured.clip, self.project.scene.background))
-            self.project = replace(self.project, backdrop=asset)
-            self.step.set_live_backdrop(Look(self._camera_feed, asset))
-            self._show()
-        self._camera_feed.show(captured.picture)
 
     def _show(self) -> None:
         self.step.load(self.inspection.apply(self.project))
@@ -148,6 +129,9 @@ class Live:
         if self.inspection.raw:
             self._toggle_raw()
         self.step.stage.show_matte = not self.step.stage.show_matte
+
+    def _toggle_debug(self) -> None:
+        self.step.debug = not self.step.debug
 
     def _toggle_help(self) -> None:
         rows = _MOUSE_HELP + [(label, text) for label, text, _ in self.keys.values()]

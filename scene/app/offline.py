@@ -1,20 +1,20 @@
 """Renders a project to a file. Every frame waits for its pictures, so nothing is dropped."""
 
 import math
-from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from scene.media import writer
+from scene.media.progress import Progress, silently
 from scene.media.staging import refuse_inputs
-from scene.model.errors import InputError
+from scene.model.errors import InputError, Mistake
 from scene.model.project import Project
 from scene.render.host import headless_host
 
+from .loading import refuse_webcam
 from .step import FrameStep
-
-Progress = Callable[[range], Iterable[int]]
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Job:
     output: Path
     start: float = 0.0
     duration: float | None = None
+    debug: bool = False
 
     def frames(self, project: Project) -> int:
         if writer.is_single_picture(self.output):
@@ -35,10 +36,9 @@ class Job:
         return max(math.ceil(duration * project.fps - 1e-3), 1)
 
 
-def refuse_webcam(project: Project, remedy: str) -> None:
-    if project.scene.background.webcam:
-        message = f"a webcam is live, so it cannot be rendered offline; {remedy}"
-        raise InputError(project.document.mistake(("background",), message))
+class Outcome(NamedTuple):
+    clips: dict[str, dict[str, int]]
+    notices: list[Mistake]
 
 
 def notes(project: Project, job: Job) -> list[str]:
@@ -62,14 +62,26 @@ def check(project: Project, job: Job) -> None:
     refuse_inputs(writer.output_files(job.output, job.frames(project)), project.inputs())
 
 
-def render(project: Project, job: Job, progress: Progress = iter) -> dict[str, dict[str, int]]:
-    """For a job that passed `check`. Returns the frames shown of each clip."""
+def open_step(project: Project, progress: Progress = silently) -> FrameStep:
+    """Tracks the whole backdrop first, if there is anything to track."""
+    host, take = headless_host(), None
+    if project.is_tracked:
+        from .take import Take
+
+        take = Take(project, progress)
+    return FrameStep(host, project, project.size, take=take)
+
+
+def render(project: Project, job: Job, progress: Progress = silently) -> Outcome:
+    """For a job that passed `check`."""
     count = job.frames(project)
     alpha = project.scene.background.transparent and writer.keeps_alpha(job.output)
     with (
         writer.open_writer(job.output, project.size, project.fps, alpha=alpha) as write,
-        closing(FrameStep(headless_host(), project, project.size)) as step,
+        closing(open_step(project, progress)) as step,
     ):
-        for number in progress(range(count)):
+        step.debug = job.debug
+        for number in progress(range(count), count, "rendering") if count > 1 else range(count):
             write(number, step.picture_at(job.start + number / project.fps), None)
-        return step.counts()
+        take = step.backdrop.take
+        return Outcome(step.cast.counts(), take.notices() if take else [])

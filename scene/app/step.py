@@ -1,136 +1,145 @@
 """One frame of a scene. Live and offline differ only in their clock and in whether they wait."""
 
-from collections.abc import Hashable
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from scene.media.patterns import checker_asset, placeholder_asset
 from scene.media.writer import Drawn
+from scene.model.anchors import Sight
 from scene.model.axes import Viewpoint
-from scene.model.document import Location
-from scene.model.errors import FileError, InputError, Mistake
-from scene.model.layout import Asset
-from scene.model.playback import Playback
+from scene.model.director import Event
+from scene.model.errors import FileError, InputError
 from scene.model.project import Project
-from scene.model.timeline import Timeline
+from scene.model.timeline import Moment, Timeline
 from scene.render.host import Host
-from scene.render.stage import Look, Stage
+from scene.render.stage import Stage
 
-from .streams import Stream, close_streams, decoder_threads, stream_key
+from .backdrop import Backdrop, backdrop_key
+from .cast import Cast
+from .debug import debug_lines
+from .history import History
+from .shot import Shot, make_shot
+from .streams import close_streams
+
+if TYPE_CHECKING:
+    from .take import Take
 
 
 class FrameStep:
-    """With `placeholders`, a clip that fails while playing is replaced and noted in `failures`."""
+    """`live` replaces failing clips by placeholders, and tracks as it goes if there is no `take`."""
+
+    moment: Moment
+    shot: Shot
 
     def __init__(
-        self, host: Host, project: Project, size: tuple[int, int], *, placeholders: bool = False
+        self,
+        host: Host,
+        project: Project,
+        size: tuple[int, int],
+        *,
+        live: bool = False,
+        take: "Take | None" = None,
     ) -> None:
-        self.failures: list[Mistake] = []
-        self._host = host
-        self._placeholders = placeholders
-        self._streams: dict[Hashable, Stream] = {}
-        self._live_backdrop: Look | None = None
+        self.debug = False
+        self.sight: Sight | None = None
+        self.history = History()
+        self.cast = Cast(host, placeholders=live)
         self.stage = Stage(host, size, deep=project.scene.background.transparent)
+        self.backdrop = Backdrop(host, project, take)
+        self._host = host
+        self._live = live
         self.load(project)
 
-    def load(self, project: Project, failed: frozenset[Hashable] = frozenset()) -> None:
+    @property
+    def size(self) -> tuple[int, int]:
+        """The output's. A webcam's own size is known only once it runs."""
+        look = self.backdrop.look
+        has_camera = look and self.project.scene.background.webcam
+        return (
+            replace(self.project, backdrop=look.asset).size
+            if look and has_camera
+            else self.project.size
+        )
+
+    def load(self, project: Project) -> None:
         """Shows another version of the scene. Clips that it still has keep playing."""
         self.project = project
         self.timeline = Timeline(project)
-        self._failed = failed
-        self._drawn = [number for number, item in enumerate(project.items) if item.drawn]
-        items = [project.items[number] for number in self._drawn]
+        unused = self.cast.load(project, self.timeline.director)
+        before = self.backdrop
+        if before.key != backdrop_key(project):
+            self.stage.set_looks([], None)
+            before.close()
+            self.backdrop = Backdrop(self._host, project, None)
+        self.backdrop.follow(project)
         background = project.scene.background
-        sources = [(item.asset, item.playback()) for item in items]
-        backdrop = checker_asset(project.size) if background.checker else project.backdrop
-        if backdrop and not background.webcam:
-            sources.append((backdrop, Playback(backdrop.clip.times)))
-        old, self._streams = self._streams, {}
-        threads = decoder_threads(len({asset for asset, playback in sources if playback}))
-        opened = [self._open(asset, playback, old, threads) for asset, playback in sources]
-        self._keys = [key for key, _ in opened]
-        looks = [Look(self._streams[key].feed, asset) for key, asset in opened]
-        self._looks = [
-            Look(
-                look.feed,
-                look.asset,
-                item.spec.blend,
-                item.fills if look.asset is item.asset else {},
-            )
-            for look, item in zip(looks, items, strict=False)
-        ]
         self.stage.set_colour(None if background.transparent else background.color)
-        behind = looks[-1] if len(looks) > len(items) else self._live_backdrop
-        self.stage.set_looks(self._looks, behind if backdrop else None)
-        close_streams(old.values())
+        self.stage.set_looks(self.cast.looks, self.backdrop.look)
+        close_streams(unused)
 
-    def set_live_backdrop(self, look: Look) -> None:
-        self._live_backdrop = look
-        self.stage.set_looks(self._looks, look)
-
-    def viewpoint(self) -> Viewpoint:
-        width, height = self.project.size
-        return self.timeline.viewpoint(width / height)
+    def events(self, time: float) -> Sequence[Event]:
+        take = self.backdrop.take
+        return take.events(time) if take else self.history.events
 
     def advance(
-        self, time: float, *, wait: bool, jumped: bool = False, viewpoint: Viewpoint | None = None
+        self, time: float, *, wait: bool, jumped: bool = False, free: Viewpoint | None = None
     ) -> None:
         """Readies the stage for the picture at `time`."""
-        for stream in self._streams.values():
-            stream.request(time, jumped=jumped)
-        for key, stream in self._streams.items():
-            try:
-                stream.refresh(wait=wait)
-            except FileError as error:
-                self._fail(key, error)
-                return self.advance(time, wait=wait, viewpoint=viewpoint)
-        moment = self.timeline.at(time)
-        viewpoint = viewpoint or self.viewpoint()
-        projection = viewpoint.projection(self.stage.size[0] / self.stage.size[1])
-        drawn = np.array(self._drawn, int)
-        self.stage.compose(
-            moment.quads[drawn], moment.opacities[drawn], viewpoint.view(), projection
+        if jumped and self._live:
+            self.history.rewind(time)
+        self.sight = self._read_backdrop(time, wait, jumped)
+        director = self.timeline.director
+        cues = director.at(time, self.events(time))
+        present = self._present()
+        if present is not None and self.history.update_presence(
+            time if self._live else 0, director.present, present
+        ):
+            cues = director.at(time, self.events(time))
+        self.cast.request(cues, jumped=jumped)
+        while not self.cast.refresh(wait=wait):
+            self.load(self.project)
+            self.cast.request(cues, jumped=jumped)
+        width, height = self.stage.size
+        shot = self.shot = make_shot(self.timeline, time, width / height, self.sight, free)
+        moment = self.moment = self.timeline.at(
+            cues, shot.origins, shot.viewpoint.camera_to_world()
         )
-        return None
+        self.stage.set_lens(shot.lens)
+        self.stage.set_lines(
+            debug_lines(self.sight, width / height) if self.debug and self.sight else None
+        )
+        drawn = self.cast.numbers
+        self.stage.compose(
+            moment.shapes[drawn], moment.opacities[drawn], shot.view, shot.projection
+        )
 
     def picture_at(self, time: float) -> Drawn:
         self.advance(time, wait=True, jumped=True)
         self.stage.draw()
         return self.stage.target.read()
 
-    def counts(self) -> dict[str, dict[str, int]]:
-        """Frames shown and dropped, by the name of each clip object."""
-        items = (self.project.items[number] for number in self._drawn)
-        pairs = zip(items, self._keys, strict=False)
-        return {item.name: self._streams[key].counts() for item, key in pairs if item.spec.video}
-
     def close(self) -> None:
         self.stage.close()
-        close_streams(self._streams.values())
+        self.cast.close()
+        self.backdrop.close()
 
-    def _open(
-        self,
-        asset: Asset | None,
-        playback: Playback | None,
-        old: dict[Hashable, Stream],
-        threads: int,
-    ) -> tuple[Hashable, Asset]:
-        if asset is None or stream_key(asset.clip, playback) in self._failed:
-            asset, playback = placeholder_asset(), None
-        key = stream_key(asset.clip, playback)
-        if key not in self._streams:
-            self._streams[key] = (
-                old.pop(key) if key in old else Stream(self._host, asset.clip, playback, threads)
-            )
-        return key, asset
+    def _read_backdrop(self, time: float, wait: bool, jumped: bool) -> Sight | None:
+        look = self.backdrop.look
+        try:
+            sight = self.backdrop.advance(time, wait=wait, jumped=jumped)
+        except FileError as error:
+            mistake = self.project.document.file_mistake(("background",), error)
+            if not self._live:
+                raise InputError(mistake) from error
+            self.cast.failures.append(mistake)
+            self.load(replace(self.project, backdrop=None).with_output(size=self.size))
+            return None
+        if self.backdrop.look is not look:
+            self.stage.set_looks(self.cast.looks, self.backdrop.look)
+        return sight
 
-    def _fail(self, key: Hashable, error: FileError) -> None:
-        project, place = self.project, self._keys.index(key)
-        location: Location = ("background",)
-        if place < len(self._drawn):
-            location = (*project.items[self._drawn[place]].location, "video")
-        mistake = project.document.file_mistake(location, error)
-        if not self._placeholders:
-            raise InputError(mistake) from error
-        self.failures.append(mistake)
-        self.load(project, self._failed | {key})
+    def _present(self) -> set[str] | None:
+        """The anchors that count as found now, unless a take has that in its events."""
+        if not self.project.is_tracked:
+            return set(self.project.scene.anchors)
+        return self.sight.present if self.sight else set()

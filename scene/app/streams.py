@@ -43,10 +43,10 @@ def make_feed(host: Host, clip: Clip) -> Feed:
     return Feed(clip, reduced)
 
 
-def stream_key(clip: Clip, playback: Playback | None, clock: Hashable = None) -> Hashable:
+def stream_key(clip: Clip, playback: Playback | None, clock: Hashable) -> Hashable:
     if playback is None or len(clip.times) == 1:
         return clip.identity
-    return clip.identity, playback.start, playback.end, playback.loop_from, clock
+    return clip.identity, playback.key, clock
 
 
 def decoder_threads(clips: int) -> int:

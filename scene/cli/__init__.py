@@ -12,7 +12,7 @@ import click
 from scene import __version__
 from scene.model.errors import InputError, MachineError
 
-from . import clip_commands, scene_commands
+from . import ar_commands, clip_commands, scene_commands
 
 
 class _Commands(click.Group):
@@ -32,7 +32,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*scene_commands.COMMANDS, *clip_commands.COMMANDS],
+    commands=[*scene_commands.COMMANDS, *clip_commands.COMMANDS, *ar_commands.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     subcommand_metavar="SCENE | CLIP | COMMAND [ARGS]...",
 )

@@ -9,7 +9,7 @@ import click
 
 from scene.model.errors import FileError
 
-from .options import PATH, Number, progress, tell
+from .options import PATH, Number, output_option, progress, tell
 
 if TYPE_CHECKING:
     from scene.model.layout import Asset
@@ -76,7 +76,7 @@ def probe(source: Path, as_json: bool, sheet: Path | None, fps: float | None) ->
 
 @click.command(short_help="Turn any transparent source into a packed H.264 clip.")
 @click.argument("source", type=PATH, metavar="IN")
-@click.option("-o", "--output", type=PATH, required=True, metavar="OUT.mp4")
+@output_option("OUT.mp4")
 @click.option(
     "--alpha",
     "layout",

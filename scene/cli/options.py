@@ -3,14 +3,17 @@
 import math
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from scene.model.errors import FileError
+
 _T = TypeVar("_T")
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -58,8 +61,23 @@ DURATION = Number("seconds", 0.001, 86_400)
 background_option = click.option(
     "--background",
     metavar="X",
-    help="A colour, transparent, checker, a photo or footage, in place of the scene's.",
+    help="A colour, transparent, checker, simulator, a photo or footage, in place of the scene's.",
 )
+
+
+def output_option(metavar: str) -> Callable[[_F], _F]:
+    return click.option(
+        "-o", "--output", type=PATH, required=True, metavar=metavar, help="The file to write."
+    )
+
+
+def existing(path: Path, *, folders: bool = False) -> Path:
+    from scene.model.paths import locate
+
+    try:
+        return path if folders and path.is_dir() else locate(str(path), Path.cwd())
+    except ValueError as error:
+        raise FileError(path, str(error)) from error
 
 
 def tell(messages: Iterable[object]) -> None:
@@ -67,7 +85,7 @@ def tell(messages: Iterable[object]) -> None:
         click.echo(str(message), err=True)
 
 
-def progress(steps: Iterable[_T], total: int | None = None, label: str = "") -> Iterator[_T]:
+def progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
     from tqdm import tqdm
 
     interval = 0.1 if sys.stderr.isatty() else 5

@@ -61,7 +61,8 @@ def play(
 
 
 def _play_without_display(project: "Project", exit_after: float | None) -> dict[str, Any]:
-    from scene.app.offline import Job, refuse_webcam
+    from scene.app.loading import refuse_webcam
+    from scene.app.offline import Job
 
     refuse_webcam(project, "there is no display to show it on, so run this on a desktop")
     job = Job(
@@ -78,7 +79,8 @@ def _render(project: "Project", job: "Job") -> dict[str, dict[str, int]]:
 
     offline.check(project, job)
     tell([*project.notices, *offline.notes(project, job)])
-    clips = offline.render(project, job, progress if job.frames(project) > 1 else iter)
+    clips, notices = offline.render(project, job, progress)
+    tell(notices)
     click.echo(f"Wrote {job.output}")
     return clips
 
@@ -99,6 +101,7 @@ def _render(project: "Project", job: "Job") -> dict[str, dict[str, int]]:
 @click.option("--start", type=MOMENT, default=0.0, help="The time of the first frame.")
 @click.option("--duration", type=DURATION, help="The length. To the scene's end if left out.")
 @background_option
+@click.option("--debug", is_flag=True, help="Draw each anchor's outline, axes and patches.")
 def render(
     source: Path,
     output: Path,
@@ -108,6 +111,7 @@ def render(
     start: float,
     duration: float | None,
     background: str | None,
+    debug: bool,
 ) -> None:
     """Render a scene exactly: no frame is dropped, and no display is needed."""
     from scene.app.loading import Loader, parse_background, read_document
@@ -124,7 +128,7 @@ def render(
     if output.suffix.lower() == ".gif" and (fps or project.fps) > writer.MAX_GIF_FPS:
         fps = writer.MAX_GIF_FPS
         tell([f"Viewers slow down a GIF above {fps} fps, so that rate is used."])
-    job = Job(output, start if moment is None else moment, duration)
+    job = Job(output, start if moment is None else moment, duration, debug)
     _render(project.with_output(size=size, fps=fps), job)
 
 
@@ -133,9 +137,9 @@ def render(
 def check(source: Path) -> None:
     """Validate a scene and decode its files, without drawing. Lists every mistake at once."""
     from scene.app.checking import check_decoding
-    from scene.app.loading import load_project
+    from scene.app.loading import Loader, read_document
 
-    project = load_project(source)
+    project = Loader(strict=True).load(read_document(source))
     check_decoding(project)
     tell(project.notices)
     count = len(project.items)

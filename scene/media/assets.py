@@ -9,7 +9,7 @@ from scene.model.clip import Clip, Picture
 from scene.model.colour import Pixels
 from scene.model.errors import FileError
 from scene.model.layout import SIDES, Asset, BlackKey, Layout, Rect, split_layout, whole_frame
-from scene.model.schema import Alpha, Decoded
+from scene.model.schema import Alpha, Background, Decoded
 
 from . import detect, keying, samples
 from .clips import open_clip, with_matte
@@ -32,6 +32,14 @@ def with_overrides(clip: Clip, settings: Decoded) -> Clip:
 
 def opaque_asset(clip: Clip) -> Asset:
     return Asset(clip, Layout("opaque", whole_frame(clip)))
+
+
+def backdrop_asset(clip: Clip, settings: Background) -> Asset:
+    clip = with_overrides(clip, settings)
+    if settings.mirror:
+        clip = replace(clip, orientation=clip.orientation.mirrored())
+    # A see-through backdrop shows the background colour, not whatever lies under its clear pixels.
+    return Asset(clip, Layout("opaque", whole_frame(clip), native=clip.has_alpha))
 
 
 def read_asset(clip: Clip, alpha: Alpha, *, may_be_packed: bool = True) -> Asset:

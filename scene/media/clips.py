@@ -59,10 +59,15 @@ def with_matte(clip: Clip, matte: Clip) -> Clip:
 
 def read_pictures(clip: Clip, start: int = 0, threads: int = 1) -> Generator[tuple[int, Picture]]:
     """Numbered pictures to the end, from frame `start` or the keyframe before it."""
-    if not clip.picture and not clip.files and file_signature(clip.path) != clip.signature:
+    if (
+        clip.reader in ("video", "hevc-layers", "animation")
+        and file_signature(clip.path) != clip.signature
+    ):
         raise FileError(clip.path, "the file was changed or removed while it played; open it again")
     if still := clip.picture:
         pictures = ((index, still) for index in range(1))
+    elif generate := clip.generate:
+        pictures = ((index, generate(index)) for index in range(start, len(clip.times)))
     elif clip.reader == "sequence":
         pictures = stills.read_sequence(clip, start)
     elif clip.reader == "animation":

@@ -32,7 +32,9 @@ def is_mp4(head: bytes) -> bool:
 def open_container(path: Path) -> InputContainer:
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
     try:
-        return cast(InputContainer, av.open(f"file:{path.absolute()}", options=options, **_ANY_TAGS))
+        return cast(
+            InputContainer, av.open(f"file:{path.absolute()}", options=options, **_ANY_TAGS)
+        )
     except av.FFmpegError as error:
         head = read_head(path)
         if is_mp4(head) or head.startswith(MATROSKA_MAGIC):

@@ -24,6 +24,7 @@ from .containers import open_container
 from .encoding import Encoder, Recipe, exact_rate, h264
 from .metadata import make_vap_box, own_tag
 from .phones import MAX_PIXELS, MAX_SIDE
+from .progress import Progress, silently
 from .sound import RATE, Sound
 from .staging import staged
 from .straight import bleed, straighten, to_bytes
@@ -35,7 +36,6 @@ _VAP_GAP = 4
 _SIZE_ATTEMPTS = 4
 _MIN_BIT_RATE = 12_000
 
-Progress = Callable[[Iterable[av.VideoFrame], int, str], Iterable[av.VideoFrame]]
 # Changes a premultiplied frame before it is packed.
 Retouch = Callable[[Pixels, int, Picture], Pixels]
 
@@ -97,7 +97,7 @@ class Packer:
     plan: Plan
     crf: float = DEFAULT_CRF
     max_bytes: int | None = None
-    progress: Progress = lambda frames, _count, _label: frames
+    progress: Progress = silently
     retouch: Retouch | None = None
 
     def write(self, output: Path) -> None:

@@ -21,7 +21,7 @@ def checkerboard(size: tuple[int, int], square: int = 16) -> NDArray[np.uint8]:
 
 @cache
 def checker_asset(size: tuple[int, int]) -> Asset:
-    return _asset(f"checker {size}", checkerboard(size))
+    return picture_asset(f"checker {size}", checkerboard(size))
 
 
 @cache
@@ -30,9 +30,21 @@ def placeholder_asset() -> Asset:
     stripes = np.add.outer(np.arange(288), np.arange(512)) // 32 % 2
     image = Image.fromarray(np.array([[70, 16, 56, 255], [176, 32, 128, 255]], np.uint8)[stripes])
     ImageDraw.Draw(image).text((256, 144), "damaged clip", "white", load_font(None, 56), "mm")
-    return _asset("placeholder", np.asarray(image))
+    return picture_asset("placeholder", np.asarray(image))
 
 
-def _asset(name: str, pixels: NDArray[np.uint8]) -> Asset:
-    clip = still_clip(Path(name), pixels, has_alpha=False)
-    return Asset(clip, Layout("opaque", whole_frame(clip)))
+@cache
+def grid_asset() -> Asset:
+    """Eight cells a side, with the axes through the middle in colour."""
+    pixels = np.zeros((1024, 1024, 4), np.uint8)
+    for place in np.linspace(1, 1023, 9).astype(int):
+        pixels[place - 1 : place + 1] = pixels[:, place - 1 : place + 1] = 80, 255, 200, 220
+    pixels[510:514] = 255, 80, 80, 255
+    pixels[:, 510:514] = 90, 140, 255, 255
+    return picture_asset("grid", pixels)
+
+
+def picture_asset(name: str, rgba: NDArray[np.uint8]) -> Asset:
+    """`name` must differ for different pixels: it is what tells textures apart."""
+    clip = still_clip(Path(name), rgba)
+    return Asset(clip, Layout("native", whole_frame(clip), native=True))

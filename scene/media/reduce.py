@@ -11,6 +11,8 @@ from scene.model.clip import Clip, Picture
 from scene.model.layout import Asset, BlackKey, Rect
 from scene.model.reduction import Reduced, Reduction
 
+from .unpack import oriented
+
 Bytes = NDArray[Any]
 
 # Each clip has a thread of its own already, and OpenCV's pool would only spin beside them.
@@ -46,10 +48,7 @@ def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
         elif layout.black_level:
             haze = cv2.convertScaleAbs(255 - small, alpha=layout.black_level)
             bgra = cv2.subtract(bgra, cv2.merge([haze, haze, haze, np.zeros_like(haze)]))
-    turn = clip.orientation
-    bgra = cv2.transpose(bgra) if turn.transpose else bgra
-    if turn.flip_x or turn.flip_y:
-        bgra = cv2.flip(bgra, -1 if turn.flip_x and turn.flip_y else int(turn.flip_x))
+    bgra = oriented(bgra, clip.orientation)
     return Reduced(bgra, _bounds(bgra) if layout.key or alpha is not None else (0, 0, 1, 1))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from scene.model.clip import MAX_PICTURE_SIDE, Clip, FrameTimes, Picture, file_signature, still_clip
 from scene.model.errors import DamagedError, FileError
@@ -60,6 +60,12 @@ def load_picture(path: Path) -> NDArray[np.uint8]:
     """Straight RGBA, the way up that its EXIF says."""
     with _opened(path) as image:
         return _rgba(image)
+
+
+def load_on_paper(path: Path) -> Image.Image:
+    """RGB, as it prints on white."""
+    picture = Image.fromarray(load_picture(path))
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
 
 
 def open_still(path: Path) -> Clip:
@@ -125,3 +131,10 @@ def read_sequence(clip: Clip, start: int) -> Generator[tuple[int, Picture]]:
             size = f"{clip.width}x{clip.height}"
             raise FileError(path, f"this frame is not {size} like the first; export it again")
         yield index, Picture((pixels,))
+
+
+def exif_focal_length(path: Path) -> float | None:
+    """The 35 mm equivalent that a camera wrote into its photo."""
+    with _opened(path) as image:
+        value = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
+    return float(value) if isinstance(value, int | float) and 10 <= value <= 600 else None

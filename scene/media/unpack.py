@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.clip import Clip, Picture
+from scene.model.clip import Clip, Orientation, Picture
 from scene.model.colour import CHANNEL_WEIGHTS, LUMA, Pixels, tone_map
 from scene.model.layout import Asset, Rect
 
@@ -28,7 +28,7 @@ def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) 
         rgb = rgb * alpha[..., None]
     elif layout.black_level:
         rgb = np.maximum(rgb - layout.black_level * (1 - alpha[..., None]), 0)
-    rgba = np.ascontiguousarray(clip.orientation.apply(np.dstack([rgb, alpha])), np.float32)
+    rgba = oriented(np.dstack([rgb, alpha]).astype(np.float32, copy=False), clip.orientation)
     return resized(rgba, size or asset.size)
 
 
@@ -55,6 +55,13 @@ def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
     ]
     rgb: Pixels = np.clip(cv2.transform(cv2.merge([first, *chroma]), clip.encoding.to_rgb()), 0, 1)
     return rgb if clip.encoding.transfer == "sdr" else tone_map(rgb, clip.encoding.transfer)
+
+
+def oriented(pixels: NDArray[Any], turn: Orientation) -> NDArray[Any]:
+    pixels = cv2.transpose(pixels) if turn.transpose else pixels
+    if turn.flip_x or turn.flip_y:
+        return cv2.flip(pixels, -1 if turn.flip_x and turn.flip_y else int(turn.flip_x))
+    return pixels
 
 
 def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
@@ -88,3 +95,14 @@ def _enlarged_matte(alpha: Pixels, luma: Pixels) -> Pixels:
     slope = (product - mean_alpha * mean_luma) / (square - mean_luma * mean_luma + np.float32(2e-4))
     enlarged: Pixels = np.clip(mean_alpha + np.maximum(slope, 0) * (luma - mean_luma), 0, 1)
     return enlarged
+
+
+def grey_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArray[np.uint8]:
+    """The brightness of a whole frame as displayed, for the tracker."""
+    clip = asset.clip
+    plane = picture.planes[0][:, : clip.width]
+    if clip.encoding is None:
+        plane = cv2.cvtColor(plane, cv2.COLOR_RGBA2GRAY)
+    elif clip.encoding.depth > 8:
+        plane = cv2.convertScaleAbs(plane, alpha=1 / (1 << clip.encoding.depth - 8))
+    return resized(oriented(plane, clip.orientation), size)

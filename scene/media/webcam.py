@@ -116,7 +116,11 @@ def _frames(container: InputContainer) -> Iterator[av.VideoFrame | None]:
 
 
 class Webcam:
-    def __init__(self, name: str, source: Source) -> None:
+    def __init__(
+        self, name: str, source: Source, prepare: Callable[[Picture], None] | None = None
+    ) -> None:
+        """`prepare` runs on the camera's thread."""
+        self._prepare = prepare
         self._name = name
         self._source = source
         self._newest: Captured | None = None
@@ -153,6 +157,8 @@ class Webcam:
                         if entry:
                             number, was_live = number + 1, True
                             self._heard_at, self._failure = time.monotonic(), None
+                            if self._prepare:
+                                self._prepare(entry[1])
                             self._newest = Captured(number, *entry, self._heard_at)
             except (av.FFmpegError, OSError) as error:
                 reason = reason if was_live else _explain(error)

@@ -15,6 +15,7 @@ Triple = tuple[float, float, float]
 QUAD_CORNERS = np.array(
     [[-0.5, 0.5, 0, 1], [0.5, 0.5, 0, 1], [0.5, -0.5, 0, 1], [-0.5, -0.5, 0, 1]]
 )
+BOX_CORNERS = np.concatenate([np.add(QUAD_CORNERS, [0, 0, z, 0]) for z in (0.5, -0.5)])
 
 
 def triple(values: Sequence[float] | Floats) -> Triple:

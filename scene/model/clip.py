@@ -1,7 +1,7 @@
 """What is known about a clip or still, and one decoded picture of it."""
 
 import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -44,9 +44,8 @@ class Orientation:
     flip_x: bool = False
     flip_y: bool = False
 
-    def apply(self, pixels: NDArray[Any]) -> NDArray[Any]:
-        turned = pixels.swapaxes(0, 1) if self.transpose else pixels
-        return turned[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+    def mirrored(self) -> "Orientation":
+        return Orientation(self.transpose, not self.flip_x, self.flip_y)
 
     def to_stored(self, u: float, v: float) -> tuple[float, float]:
         """The stored place of a displayed one, both from 0 to 1."""
@@ -78,7 +77,7 @@ class Clip:
     """A clip or still that has been opened. It holds no open file."""
 
     path: Path
-    reader: Literal["video", "hevc-layers", "animation", "sequence", "still", "camera"]
+    reader: Literal["video", "hevc-layers", "animation", "sequence", "still", "camera", "generated"]
     codec: str
     pixel_format: str
     width: int
@@ -102,12 +101,21 @@ class Clip:
     files: Sequence[Path] = ()  # a sequence's frames
     signature: tuple[int, int] = (0, 0)  # size and change time when it was opened
     picture: Picture | None = None  # a still's pixels
+    generate: Callable[[int], Picture] | None = None  # makes each frame of a generated clip
 
     @property
     def identity(self) -> tuple[object, ...]:
         """Equal for two records that decode to the same pictures at the same times."""
         matte = self.matte_clip and self.matte_clip.identity
-        return self.path, self.signature, self.stream, self.times.fps, len(self.times), matte
+        return (
+            self.path,
+            self.signature,
+            self.stream,
+            self.times.fps,
+            len(self.times),
+            matte,
+            self.generate,
+        )
 
     def keyframe_before(self, index: int) -> int:
         return self.keyframes[bisect.bisect_right(self.keyframes, index) - 1]

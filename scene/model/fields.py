@@ -63,6 +63,10 @@ def _uniform(value: Any) -> Any:
     return [value] * 3 if single else value
 
 
+def one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
 def _ratio(value: Any) -> Any:
     if isinstance(value, str) and (match := re.fullmatch(r"(\d{1,9})/([1-9]\d{0,8})", value)):
         return int(match[1]) / int(match[2])
@@ -91,6 +95,9 @@ Duration = Annotated[float, Field(gt=0, le=MAX_SECONDS)]
 Rate = Annotated[float, Field(ge=0.01, le=240), BeforeValidator(_ratio)]
 Side = Annotated[int, Field(ge=1, le=MAX_OUTPUT_SIDE)]
 Vector = Annotated[tuple[Number, Number, Number], _numbers("x", "y", "z")]
+FieldOfView = Annotated[float, Field(ge=1, le=170)]
+Point = Annotated[tuple[Number, Number], _numbers("x", "y")]
+Span = Annotated[tuple[Seconds, Seconds], _numbers("from", "to")]
 Extent = Annotated[tuple[Length, Length], _numbers("width", "height")]
 PixelSize = Annotated[tuple[Side, Side], _numbers("width", "height")]
 PixelRect = Annotated[tuple[Number, Number, Length, Length], _numbers("x", "y", "width", "height")]

@@ -1,30 +1,40 @@
-"""Where everything is at a given time: a pure function of the project and the time."""
+"""Where everything is: a pure function of the project, the objects' clocks and the anchors."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from .axes import QUAD_CORNERS, Floats, Viewpoint, compose, framing
+from .axes import BOX_CORNERS, Floats, Viewpoint, compose, framing, triple
+from .clip import TIME_EPSILON
+from .director import Cues, Director
 from .keyframes import Track
 from .project import Project
 
 DEFAULT_FOV = 60.0
 ANIMATED = ("position", "rotation", "scale", "opacity")
+# Where an object is placed from: an anchor's name, or None for the world.
+Origins = Mapping[str | None, Floats]
 
 
 @dataclass(frozen=True)
 class Moment:
     """The state of every item, in the project's order."""
 
+    parents: Floats  # the space that its position is given in, to world
     worlds: Floats  # object to world
-    quads: Floats  # the unit quad to world
-    opacities: Floats
+    shapes: Floats  # the unit quad or box to world
+    opacities: Floats  # 0 while it is not showing
+    elapsed: Floats  # its own clock
 
 
 class Timeline:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self.director = Director(project)
         items = project.items
+        self._clock_of = np.array(self.director.clock_of, int)
         self._rest = {
             name: np.array([getattr(item.spec, name) for item in items], float).reshape(
                 (len(items),) if name == "opacity" else (len(items), 3)
@@ -37,41 +47,112 @@ class Timeline:
             for name in ANIMATED
             if (track := Track(item.spec.keyframes, name))
         ]
-        self._sizes = np.array([(*item.size, 1, 1) for item in items]).reshape(-1, 1, 4)
-        depths = np.array([len(item.location) for item in items])
-        parents = np.array([item.parent or 0 for item in items], int)
-        generations = [np.flatnonzero(depths == depth) for depth in np.unique(depths)[1:]]
-        self._generations = [(children, parents[children]) for children in generations]
-        self._still = None if self._tracks else self._evaluate(0)
-        self._points = self._extent()
+        keys = project.scene.camera.keyframes
+        self._camera_tracks = {name: Track(keys, name) for name in ("position", "look_at", "fov")}
+        self._shapes = np.array([item.shape for item in items]).reshape(-1, 4, 4)
+        self._lifetimes = np.array([item.lifetime for item in items]).reshape(-1, 2) - TIME_EPSILON
+        self._roots: dict[str | None, list[int]] = {}
+        for index, item in enumerate(items):
+            if item.parent is None or item.spec.anchor:
+                self._roots.setdefault(item.anchor, []).append(index)
+        depths = np.array([len(list(project.lineage(index))) for index in range(len(items))])
+        self._generations = [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
+        self._parents = np.array([item.parent or 0 for item in items], int)
+        self._follows = np.array([i.parent is not None and not i.spec.anchor for i in items], bool)
+        self._billboards = np.array([bool(item.spec.billboard) for item in items], bool)
+        self._locals = self._local_matrices(self._rest)
+        self._framings: dict[tuple[float, float, bool], Viewpoint] = {}
 
-    def at(self, time: float) -> Moment:
-        return self._still or self._evaluate(time)
+    def at(
+        self, cues: Cues, origins: Origins | None = None, camera: Floats | None = None
+    ) -> Moment:
+        """Anchors that `origins` leaves out rest at the origin. `camera` is camera to world."""
+        elapsed = np.array(cues.elapsed, float)[self._clock_of]
+        values, local = self._rest, self._locals
+        if self._tracks:
+            values = {name: rest.copy() for name, rest in self._rest.items()}
+            for index, name, track in self._tracks:
+                values[name][index] = track.at(elapsed[index])
+            local = self._local_matrices(values)
+        parents = np.tile(np.eye(4), (len(local), 1, 1))
+        for anchor, matrix in (origins or {}).items():
+            parents[self._roots.get(anchor, [])] = matrix
+        worlds = np.empty_like(parents)
+        is_alive = (elapsed >= self._lifetimes[:, 0]) & (elapsed < self._lifetimes[:, 1])
+        opacities = values["opacity"] * is_alive * np.array(cues.showing, bool)[self._clock_of]
+        for depth, members in enumerate(self._generations):
+            if depth:
+                following = members[self._follows[members]]
+                parents[following] = worlds[self._parents[following]]
+                opacities[members] *= opacities[self._parents[members]]
+            worlds[members] = parents[members] @ local[members]
+            for index in members[self._billboards[members]] if camera is not None else ():
+                assert camera is not None
+                upright = self._project.items[index].spec.billboard == "upright"
+                worlds[index] = _facing(worlds[index], camera, upright=upright)
+        return Moment(parents, worlds, worlds @ self._shapes, opacities, elapsed)
 
-    def viewpoint(self, aspect: float) -> Viewpoint:
+    def viewpoint(self, time: float, aspect: float, lens_fov: float | None = None) -> Viewpoint:
         """The scene's camera, or the one that frames everything the objects ever reach."""
         camera = self._project.scene.camera
-        fov = camera.fov or DEFAULT_FOV
-        if camera.position is None:
-            return framing(self._points, fov, aspect, camera.look_at)
-        return Viewpoint(camera.position, camera.look_at or (0, 0, 0), fov)
+        position, look_at, fov = (
+            track.at(time) if track else getattr(camera, name)
+            for name, track in self._camera_tracks.items()
+        )
+        fov = float(fov or lens_fov or DEFAULT_FOV)
+        if position is not None:
+            return Viewpoint(
+                triple(position), (0, 0, 0) if look_at is None else triple(look_at), fov
+            )
+        tracked = lens_fov is not None
+        key = camera.fov or lens_fov or DEFAULT_FOV, aspect, tracked
+        if key not in self._framings:
+            self._framings = {key: framing(self._extent(tracked), key[0], aspect, camera.look_at)}
+        framed = self._framings[key]
+        return Viewpoint(
+            framed.position, framed.look_at if look_at is None else triple(look_at), fov
+        )
 
-    def _evaluate(self, time: float) -> Moment:
-        values = {name: rest.copy() for name, rest in self._rest.items()}
-        for index, name, track in self._tracks:
-            values[name][index] = track.at(time)
-        worlds = compose(values["position"], values["rotation"], values["scale"])
-        opacities = values["opacity"]
-        for children, parents in self._generations:
-            worlds[children] = worlds[parents] @ worlds[children]
-            opacities[children] *= opacities[parents]
-        return Moment(worlds, worlds * self._sizes, opacities)
+    def _local_matrices(self, values: dict[str, Floats]) -> Floats:
+        return compose(values["position"], values["rotation"], values["scale"])
 
-    def _extent(self) -> Floats:
-        drawn = np.array([item.drawn for item in self._project.items], bool)
+    def _extent(self, tracked: bool) -> Floats:
+        items = self._project.items
+        framed = [
+            item.drawn and not item.helper and not (tracked and item.anchor) for item in items
+        ]
+        if not any(framed):
+            return np.zeros((0, 3))
         keyed = sorted({time for _, _, track in self._tracks for time in track.times})
         # Between keyframes, a turning quad can reach further than at either of them.
         between = np.linspace(0, keyed[-1], 16).tolist() if keyed else [0.0]
-        times = keyed[:: len(keyed) // 64 + 1] + between
-        corners = [(self.at(time).quads[drawn] @ QUAD_CORNERS.T).swapaxes(1, 2) for time in times]
-        return np.concatenate(corners).reshape(-1, 4)[:, :3]
+        count = len(self.director.clocks)
+        corners = [
+            (
+                self.at(Cues([time] * count, [], [True] * count)).shapes[framed] @ BOX_CORNERS.T
+            ).swapaxes(1, 2)
+            for time in keyed[:: len(keyed) // 64 + 1] + between
+        ]
+        points = np.concatenate(corners).reshape(-1, len(BOX_CORNERS), 4)[..., :3]
+        # A quad is the middle of its box, with no thickness.
+        flat = np.tile(
+            [not item.is_solid for item, on in zip(items, framed, strict=True) if on], len(corners)
+        )
+        points[flat] = np.tile((points[flat, :4] + points[flat, 4:]) / 2, (1, 2, 1))
+        return points.reshape(-1, 3)
+
+
+def _facing(world: Floats, camera: Floats, *, upright: bool) -> Floats:
+    """Turned so that +Z is toward the camera. `upright` keeps the object's own Y axis."""
+    scales = np.linalg.norm(world[:3, :3], axis=0)
+    turned = world.copy()
+    if not upright:
+        turned[:3, :3] = camera[:3, :3] * scales
+        return turned
+    up = world[:3, 1] / max(scales[1], 1e-12)
+    right = np.cross(up, camera[:3, 3] - world[:3, 3])
+    if (length := math.hypot(*right)) > 1e-9:
+        turned[:3, :3] = (
+            np.column_stack([right / length, up, np.cross(right / length, up)]) * scales
+        )
+    return turned

@@ -27,6 +27,8 @@ _REMEDIES = {
     "dict_type": "needs `name: value` pairs",
     "model_type": "needs `key: value` pairs",
     "missing": "is missing; add it",
+    "too_short": "has too few entries; give {min_length}",
+    "too_long": "has too many entries; give {max_length}",
     "greater_than": "{input} is too small; use more than {gt:g}",
     "greater_than_equal": "{input} is too small; use at least {ge:g}",
     "less_than_equal": "{input} is too large; use at most {le:g}",
@@ -77,6 +79,8 @@ def _mistake(document: Document, error: ErrorDetails) -> Mistake:
         remedy = template.format(input=str(error["input"])[:60], **error.get("ctx", {}))
     else:
         remedy = error["msg"]
+    if words[-2:-1] == ["billboard"]:
+        words, remedy = words[:-1], "write true, false or upright"
     if words[-2:] in (["alpha", "mode"], ["background", "file"]):
         words.pop()
     mistake = document.mistake(location, f"{words[-1] if words else 'the scene'}: {remedy}")

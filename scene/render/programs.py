@@ -75,22 +75,34 @@ def attach_quad(parent: core.NodePath) -> core.NodePath:
     return parent.attach_new_node(node)
 
 
-@cache
-def _unit_quad() -> core.Geom:
-    columns = core.GeomVertexArrayFormat()
-    columns.add_column("a_position", 3, core.Geom.NT_float32, core.Geom.C_point)
-    columns.add_column("a_texCoord", 2, core.Geom.NT_float32, core.Geom.C_texcoord)
-    layout = core.GeomVertexFormat.register_format(columns)
-    vertices = core.GeomVertexData("quad", layout, core.Geom.UH_static)
-    rows = [(u - 0.5, 0.5 - v, 0, u, v) for u in (0, 1) for v in (0, 1)]
-    vertices.modify_array(0).modify_handle().set_data(np.array(rows, np.float32).tobytes())
-    strip = core.GeomTristrips(core.Geom.UH_static)
-    strip.add_next_vertices(4)
-    strip.close_primitive()
+def make_geom(
+    columns: Mapping[str, int], rows: Floats, kind: Any, indices: NDArray[Any] | None = None
+) -> core.Geom:
+    """`columns` names the attributes and their widths. `kind` is a GeomPrimitive class."""
+    layout = core.GeomVertexArrayFormat()
+    for name, width in columns.items():
+        layout.add_column(name, width, core.Geom.NT_float32, core.Geom.C_other)
+    static = core.Geom.UH_static
+    vertices = core.GeomVertexData(
+        "vertices", core.GeomVertexFormat.register_format(layout), static
+    )
+    vertices.modify_array(0).modify_handle().set_data(np.asarray(rows, np.float32).tobytes())
+    primitive = kind(static)
+    primitive.set_index_type(core.Geom.NT_uint32)
+    order = np.arange(len(rows)) if indices is None else indices
+    primitive.modify_vertices().modify_handle().set_data(order.astype(np.uint32).tobytes())
     geom = core.Geom(vertices)
-    geom.add_primitive(strip)
+    geom.add_primitive(primitive)
     geom.set_bounds(core.OmniBoundingVolume())
     return geom
+
+
+@cache
+def _unit_quad() -> core.Geom:
+    rows = np.array([(u - 0.5, 0.5 - v, 0, u, v) for u in (0, 1) for v in (0, 1)])
+    return make_geom(
+        {"a_position": 3, "a_texCoord": 2}, rows, core.GeomTriangles, np.array([0, 1, 2, 2, 1, 3])
+    )
 
 
 def premultiplied_texture(rgba: NDArray[np.uint8]) -> core.Texture:

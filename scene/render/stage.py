@@ -10,17 +10,20 @@ from numpy.typing import NDArray
 
 from scene.model.axes import Floats, Triple
 from scene.model.layout import Asset
+from scene.model.lens import Lens
 from scene.model.ordering import Piece, draw_order
 
 from . import footprints
 from .feed import Feed
 from .footprints import Footprint
 from .host import Host
+from .lines import Lines
 from .programs import check_programs, matrix_input, set_inputs
 from .quad import Quad
 from .surface import Surface
 from .target import Sort, Target
 from .underlay import Underlay
+from .warp import Warp
 
 # Targets keep their top row first, as every encoder and array expects.
 _TOP_ROW_FIRST = np.diag([1.0, -1, 1, 1])
@@ -43,8 +46,10 @@ class Stage:
         self.show_matte = False
         self._host = host
         self._deep = deep
-        self.target = Target(host, size, Sort.STAGE, deep=deep)
+        self.target = Target(host, size, Sort.STAGE, deep=deep, depth=True)
         self._underlay = Underlay(host, self.target, deep=deep)
+        self._lines = Lines(host, self.target.root)
+        self._warp: Warp | None = None
         self._surfaces: dict[Hashable, Surface] = {}
         self._quads: list[Quad] = []
         self._backdrop: Quad | None = None
@@ -61,6 +66,26 @@ class Stage:
     def resize(self, size: tuple[int, int]) -> None:
         self.target.resize(size)
 
+    def set_lines(self, ends: Floats | None) -> None:
+        self._lines.show(ends)
+
+    def set_lens(self, lens: Lens | None) -> None:
+        """The objects are bent by this lens's distortion, if it has any."""
+        lens = lens if lens and lens.distortion else None
+        if lens == (self._warp.lens if self._warp else None):
+            return
+        self._underlay.forget()
+        if self._warp:
+            self._warp.close()
+        self._warp = Warp(self._host, self.target, lens) if lens else None
+        for quad in self._quads:
+            quad.root.reparent_to(self._layer.root)
+        self._seen = None
+
+    @property
+    def _layer(self) -> Target:
+        return self._warp.layer if self._warp else self.target
+
     def set_colour(self, colour: Triple | None) -> None:
         """None leaves the background clear."""
         self._underlay.set_colour((*colour, 1) if colour else (0, 0, 0, 0))
@@ -74,7 +99,11 @@ class Stage:
         old, self._surfaces = self._surfaces, {}
 
         def surface(look: Look) -> Surface:
-            key = look.feed, look.asset, id(look.fills) if look.fills else None
+            key = (
+                look.feed,
+                look.asset,
+                tuple((slot, id(pixels)) for slot, pixels in look.fills.items()),
+            )
             if key in old:
                 self._surfaces[key] = old.pop(key)
             elif key not in self._surfaces:
@@ -84,7 +113,7 @@ class Stage:
             return self._surfaces[key]
 
         self._quads = [
-            Quad(self._host, self.target.root, surface(look), look.blend) for look in looks
+            Quad(self._host, self._layer.root, surface(look), look.blend) for look in looks
         ]
         self._backdrop = (
             Quad(self._host, self.target.root, surface(backdrop), "normal") if backdrop else None
@@ -100,15 +129,16 @@ class Stage:
         """Readies the next draw. `quads` take the unit quad to the world, one for each look."""
         ready = [quad.surface.feed.picture is not None for quad in self._quads]
         opacities = opacities * ready
+        projection = self._warp.widened(projection) if self._warp else projection
         seen = quads.tobytes(), opacities.tobytes(), view.tobytes(), projection.tobytes(), self.size
         if seen != self._seen:
             self._seen = seen
             self._place(quads, opacities)
             self._arrange(quads, opacities, view, _TOP_ROW_FIRST @ projection)
         versions = [surface.feed.version for surface in self._surfaces.values()]
-        if self._drawn == (seen, versions, self.show_matte):
+        if self._drawn == (seen, versions, self.show_matte, self._lines.shown):
             return
-        self._drawn = seen, versions, self.show_matte
+        self._drawn = seen, versions, self.show_matte, self._lines.shown
         for surface, (footprint, users) in self._needs.items():
             style = surface.prepare(footprint)
             for quad in users:
@@ -116,6 +146,10 @@ class Stage:
         if self._backdrop:
             self._fit_backdrop(self._backdrop)
         layers = [self._quads[piece.quad] for piece in self._order]
+        if self._warp:
+            layers = []
+            self._warp.layer.resize(self.size)
+            self._warp.layer.redraw()
         everything = view.tobytes(), projection.tobytes(), self.size, self.show_matte
         self._underlay.update([self._backdrop, *layers] if self._backdrop else layers, everything)
         self.target.redraw()
@@ -126,6 +160,7 @@ class Stage:
 
     def close(self) -> None:
         self.set_looks([], None)
+        self.set_lens(None)
         self._underlay.close()
         self.target.close()
 
@@ -139,7 +174,7 @@ class Stage:
 
     def _arrange(self, quads: Floats, opacities: Floats, view: Floats, projection: Floats) -> None:
         set_inputs(
-            self.target.root,
+            self._layer.root,
             u_view=matrix_input(view),
             u_projection=matrix_input(projection),
             u_viewport=self.size,

@@ -16,6 +16,7 @@ class Sort(IntEnum):
     """The order in which targets are drawn within a frame. The window comes last."""
 
     RESOLVE = -100
+    LAYER = -30
     UNDERLAY = -20
     STAGE = -10
 
@@ -38,11 +39,14 @@ def flat_scene(region: core.DisplayRegion) -> core.NodePath:
 class Target:
     """It is drawn only in the frames after `redraw`. `deep` gives half floats."""
 
-    def __init__(self, host: Host, size: tuple[int, int], sort: Sort, *, deep: bool) -> None:
+    def __init__(
+        self, host: Host, size: tuple[int, int], sort: Sort, *, deep: bool, depth: bool = False
+    ) -> None:
         self.size = size
         self._host = host
         properties = core.FrameBufferProperties()
         properties.set_rgba_bits(*[16 if deep else 8] * 4)
+        properties.set_depth_bits(24 * depth)
         properties.set_float_color(deep)
         self.buffer = host.make_buffer(size, sort, properties)
         self.buffer.disable_clears()

@@ -1,0 +1,63 @@
+"""Whether `target`'s score predicts tracking: artwork is spoilt in several ways, and then filmed."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from scene.media.stills import load_on_paper
+from scene.model.anchors import Artwork, outline_of
+from scene.tracking import geometry, quality, simulator
+from scene.tracking.geometry import UNIT_SQUARE, Frame, Grey
+from scene.tracking.tracker import Tracker
+
+_VIEWS = 8
+
+
+def _variants(rgb: Grey) -> Iterator[Grey]:
+    mean, (height, width) = rgb.mean(), rgb.shape[:2]
+    yield rgb
+    for contrast in (0.35, 0.12):
+        yield np.asarray(mean + (rgb - mean) * contrast, np.uint8)
+    yield cv2.GaussianBlur(rgb, (0, 0), width / 45)
+    patch = np.full_like(rgb, mean)
+    patch[: height // 3, : width // 3] = rgb[
+        height // 3 : height // 3 * 2, width // 3 : width // 3 * 2
+    ]
+    yield patch
+    yield np.tile(rgb[height // 3 :, width // 3 :][: height // 6, : width // 6], (6, 6, 1))
+
+
+def _success(artwork: Artwork) -> float:
+    """The share of views, from easy to hard, in which it is found from scratch within 3 px."""
+    tracker, hits = Tracker({"a": artwork}), []
+    for difficulty in (0.0, 0.3, 0.6):
+        camera = simulator.Simulator([artwork], difficulty)
+        for number in range(0, simulator.FRAMES, simulator.FRAMES // _VIEWS):
+            lock = tracker.search(Frame(camera.frame(number)[0]), ["a"], thorough=True).get("a")
+            truth = camera.lens.project(outline_of(artwork.size) @ camera.pose(number).T)
+            hits.append(
+                bool(
+                    lock
+                    and np.abs(geometry.apply(lock.sighting.homography, UNIT_SQUARE) - truth).max()
+                    < 3
+                )
+            )
+    return float(np.mean(hits))
+
+
+def predictiveness(pictures: list[Path]) -> Iterator[str]:
+    rows = []
+    for path in pictures:
+        for rgb in _variants(np.asarray(load_on_paper(path))):
+            grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+            rows.append(
+                (quality.assess(grey), _success(Artwork(rgb, grey, (1, len(grey) / grey.shape[1]))))
+            )
+    table = np.array([(found.score, success) for found, success in rows])
+    ranks = (table[:, None] > table).sum(axis=1) + (table[:, None] == table).sum(axis=1) / 2
+    yield f"target score against views found, {len(rows)} pictures: Spearman {np.corrcoef(ranks.T)[0, 1]:.2f}"
+    for verdict in ("good", "fair", "poor"):
+        if shares := [success for found, success in rows if found.verdict == verdict]:
+            yield f"  {len(shares)} rated {verdict}: found in {np.mean(shares):.0%} of views"

@@ -1,0 +1,80 @@
+"""The drawn items of a project, each with its stream of pictures."""
+
+from collections.abc import Hashable
+
+from scene.media.patterns import placeholder_asset
+from scene.model.director import Cues, Director
+from scene.model.errors import FileError, InputError, Mistake
+from scene.model.project import Item, Project
+from scene.render.host import Host
+from scene.render.stage import Look
+
+from .streams import Stream, close_streams, decoder_threads, stream_key
+
+
+class Cast:
+    """With `placeholders`, a clip that fails while playing is replaced and noted in `failures`."""
+
+    def __init__(self, host: Host, *, placeholders: bool) -> None:
+        self.failures: list[Mistake] = []
+        self.numbers: list[int] = []  # the item of each look
+        self.looks: list[Look] = []
+        self._host = host
+        self._placeholders = placeholders
+        self._streams: dict[Hashable, tuple[Stream, list[Item], int]] = {}
+        self._failed: set[Hashable] = set()
+
+    def load(self, project: Project, director: Director) -> list[Stream]:
+        """Clips that are still in the scene keep playing. Returns the streams to close."""
+        self._project = project
+        self.numbers = [number for number, item in enumerate(project.items) if item.drawn]
+        threads = decoder_threads(len({item.asset for item in project.items if item.spec.video}))
+        old, self._streams, self.looks = self._streams, {}, []
+        for number in self.numbers:
+            item, clock = project.items[number], director.clock_of[number]
+            asset, playback, fills = item.asset, item.playback(), item.fills
+            if asset is None or asset.clip.identity in self._failed:
+                asset, playback, fills = placeholder_asset(), None, {}
+            key = stream_key(asset.clip, playback, director.clocks[clock])
+            if key not in self._streams:
+                stream = (
+                    old.pop(key)[0]
+                    if key in old
+                    else Stream(self._host, asset.clip, playback, threads)
+                )
+                self._streams[key] = stream, [], clock
+            stream, users, _ = self._streams[key]
+            users.append(item)
+            self.looks.append(Look(stream.feed, asset, item.spec.blend, fills))
+        return [stream for stream, _, _ in old.values()]
+
+    def request(self, cues: Cues, *, jumped: bool) -> None:
+        for stream, _, clock in self._streams.values():
+            stream.request(cues.elapsed[clock], jumped=jumped)
+
+    def refresh(self, *, wait: bool) -> bool:
+        """False if a clip failed, and the cast has to be loaded again."""
+        for stream, users, _ in self._streams.values():
+            try:
+                stream.refresh(wait=wait)
+            except FileError as error:
+                mistake = self._project.document.file_mistake((*users[0].location, "video"), error)
+                if not self._placeholders:
+                    raise InputError(mistake) from error
+                self.failures.append(mistake)
+                self._failed.add(stream.feed.clip.identity)
+                return False
+        return True
+
+    def counts(self) -> dict[str, dict[str, int]]:
+        """Frames shown and dropped, by the name of each clip object."""
+        streams = self._streams.values()
+        return {
+            item.name: stream.counts()
+            for stream, users, _ in streams
+            for item in users
+            if item.spec.video
+        }
+
+    def close(self) -> None:
+        close_streams(stream for stream, _, _ in self._streams.values())

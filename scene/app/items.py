@@ -1,0 +1,127 @@
+"""Turns a scene's objects into items, opening their files side by side."""
+
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.media.assets import read_asset, with_overrides
+from scene.media.clips import open_clip
+from scene.media.fills import fill_slots
+from scene.media.stills import open_still
+from scene.model.errors import FileError, InputError
+from scene.model.fields import suggestion
+from scene.model.layout import Asset
+from scene.model.project import Item, walk
+from scene.model.schema import Scene, SceneObject
+
+from .findings import Findings
+from .library import Library, signature
+
+
+def load_items(scene: Scene, library: Library, findings: Findings) -> list[Item]:
+    items = _named(scene, findings)
+    jobs = [_start_opening(item.spec, library) for item in items]
+    doubted: set[Asset] = set()
+    for number, (item, job) in enumerate(zip(items, jobs, strict=True)):
+        if job is None:
+            continue
+        place = (*item.location, "video" if item.spec.video else "image")
+        items[number] = replace(item, damaged=True)
+        with findings.at(place):
+            asset = job.result()
+            if asset.doubt and asset not in doubted:
+                doubted.add(asset)
+                doubt = FileError(asset.clip.path, asset.doubt)
+                findings.notices.append(findings.document.file_mistake(place, doubt))
+            items[number] = replace(item, asset=asset, fills=_fills(item, asset, library, findings))
+            _check_times(items[number], findings)
+    return items
+
+
+def _named(scene: Scene, findings: Findings) -> list[Item]:
+    """The items, each with a name of its own and its anchor."""
+    objects = list(walk(scene.objects))
+    numbers = {location: number for number, (location, _) in enumerate(objects)}
+    anchors = {name.lower(): name for name in scene.anchors}
+    taken: dict[str, None] = {}
+    items: list[Item] = []
+    for location, spec in objects:
+        name = first = spec.name or spec.default_name
+        for copy in range(2, len(objects) + 2):
+            if name not in taken:
+                break
+            name = f"{first} ({copy})"
+        taken[name] = None
+        parent = numbers.get(location[:-2])
+        anchor = None if parent is None else items[parent].anchor
+        if spec.anchor:
+            anchor = anchors.get(spec.anchor.lower())
+            # An anchor with a mistake of its own is missing here, and has been reported.
+            if anchor is None and ("anchors", spec.anchor.lower()) not in findings.document.lines:
+                remedy = (
+                    suggestion(spec.anchor, list(scene.anchors))
+                    if anchors
+                    else "add it under anchors"
+                )
+                findings.add((*location, "anchor"), f"anchor: {spec.anchor} is unknown; {remedy}")
+        width = scene.anchors[anchor].breadth if anchor else 1.0
+        items.append(Item(name, spec, location, parent, anchor=anchor, default_width=width))
+    _check_references(scene, items, findings)
+    return items
+
+
+def _check_references(scene: Scene, items: list[Item], findings: Findings) -> None:
+    names = [item.name for item in items]
+    for item in items:
+        for number, trigger in enumerate(item.spec.triggers):
+            place = (*item.location, "triggers", number)
+            if trigger.target is not None and trigger.target not in names:
+                remedy = suggestion(trigger.target, names[:30])
+                findings.add((*place, "target"), f"target: {trigger.target} is unknown; {remedy}")
+            if trigger.when in ("found", "lost") and not item.anchor and not findings.mistakes:
+                findings.add(place, f"when: {trigger.when} needs an anchor; put the object on one")
+            if trigger.when == "end" and not item.spec.video and not findings.mistakes:
+                findings.add(place, "when: end needs a clip; put the trigger on the video object")
+
+
+def _check_times(item: Item, findings: Findings) -> None:
+    if playback := item.playback():
+        for key, time in (("trim", playback.start), ("loop_from", playback.loop_from or 0)):
+            if time > playback.end - 0.001:
+                message = f"{key}: {time:g} s is not before the end at {playback.end:.4g} s; make it earlier"
+                findings.add((*item.location, key), message)
+                return
+
+
+def _start_opening(spec: SceneObject, library: Library) -> Future[Asset] | None:
+    if not spec.video and not spec.image:
+        return None
+    files = signature(spec.video, spec.image, spec.alpha.matte)
+    return library.start(
+        (files, spec.alpha, spec.matrix, spec.range, spec.fps), partial(_open, spec)
+    )
+
+
+def _open(spec: SceneObject) -> Asset:
+    if spec.image:
+        return read_asset(open_still(spec.image), spec.alpha, may_be_packed=False)
+    assert spec.video
+    return read_asset(with_overrides(open_clip(spec.video, spec.fps), spec), spec.alpha)
+
+
+def _fills(
+    item: Item, asset: Asset, library: Library, findings: Findings
+) -> dict[int, NDArray[np.uint8]]:
+    fills: dict[int, NDArray[np.uint8]] = {}
+    for tag, slot in item.spec.slots.items():
+        location = (*item.location, "slots", tag)
+        key = asset, tag, slot, signature(slot.image, slot.font)
+        with findings.at(location):
+            try:
+                fills |= library.start(key, partial(fill_slots, asset, tag, slot)).result()
+            except ValueError as error:
+                raise InputError(findings.document.mistake(location, f"{tag}: {error}")) from error
+    return fills

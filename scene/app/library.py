@@ -1,0 +1,44 @@
+"""Remembers what was made from files, so that loading a scene again reads only what changed."""
+
+import os
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from scene.model.clip import file_signature
+from scene.model.paths import sequence_files
+
+_T = TypeVar("_T")
+
+
+class Library:
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Future[Any]] = {}
+        self._used: set[Hashable] = set()
+        self._pool: ThreadPoolExecutor | None = None
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """What a successful load did not ask for is forgotten."""
+        self._pool, self._used = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "open"), set()
+        try:
+            yield
+            self._known = {key: self._known[key] for key in self._used}
+        finally:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+            self._known = {key: job for key, job in self._known.items() if not job.cancelled()}
+
+    def start(self, key: Hashable, make: Callable[[], _T]) -> Future[_T]:
+        assert self._pool
+        if key not in self._known:
+            self._known[key] = self._pool.submit(make)
+        self._used.add(key)
+        return self._known[key]
+
+
+def signature(*paths: Path | None) -> Hashable:
+    """Changes when any of the files does."""
+    files = [file for path in paths if path for file in sequence_files(path).values() or [path]]
+    return paths, tuple(map(file_signature, files))

@@ -1,0 +1,163 @@
+"""The commands for anchors: tracking, calibrating, and preparing prints."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scene.model.errors import FileError, InputError
+
+from .options import PATH, Number, Size, background_option, existing, output_option, progress, tell
+
+_UNITS = {"": 1, "m": 1, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+_board_option = click.option(
+    "--board",
+    type=Size(40),
+    default="9x6",
+    show_default=True,
+    help="The chessboard's inner corners.",
+)
+
+
+@click.command(short_help="Write the anchors' corners and poses for every backdrop frame.")
+@click.argument("source", type=PATH, metavar="SCENE")
+@output_option("OUT.jsonl")
+@background_option
+def track(source: Path, output: Path, background: str | None) -> None:
+    """Write one JSON line for each backdrop frame, with the corners and pose of each anchor."""
+    from scene.app.loading import load_project, parse_background, refuse_webcam
+    from scene.app.take import Take
+    from scene.media.staging import refuse_inputs, staged
+
+    project = load_project(source, parse_background(background) if background else None)
+    refuse_webcam(project, "give footage with --background")
+    if not project.is_tracked:
+        key = "background" if project.scene.anchors else "anchors"
+        message = (
+            "there is nothing to track; a scene needs anchors, and footage or a photo as background"
+        )
+        raise InputError(project.document.mistake((key,), message))
+    refuse_inputs([output], project.inputs())
+    with staged(output) as draft:
+        take = Take(project, progress)
+        with draft.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(take.json_lines())
+    tell(take.notices())
+    for name in project.scene.anchors:
+        held = sum(name in frame.anchors for frame in take.frames)
+        click.echo(f"{name}: seen in {held} of {len(take.frames)} frames")
+    click.echo(f"Wrote {output}. The lens is {take.frames[0].lens.fov:.1f} degrees high.")
+
+
+@click.command(short_help="Measure a lens from chessboard photos or footage.")
+@click.argument("sources", type=PATH, nargs=-1, required=True, metavar="PHOTOS|FOLDER|FOOTAGE...")
+@output_option("LENS.yml")
+@_board_option
+def calibrate(sources: tuple[Path, ...], output: Path, board: tuple[int, int]) -> None:
+    """Measure a lens from views of a chessboard, for a scene's `camera: {calibration: LENS.yml}`."""
+    from scene.app.preparing import calibrate_from
+
+    if min(board) < 3:
+        raise click.BadParameter("a board has at least 3x3 inner corners", param_hint="--board")
+    result = calibrate_from(
+        [existing(path, folders=True) for path in sources], board, output, progress
+    )
+    click.echo(
+        f"Wrote {output}: {result.lens.fov:.1f} degrees high, from {result.views} views, "
+        f"with an error of {result.error:.2f} px"
+    )
+    if result.error > 1.5:
+        tell(["That error is large. Keep the board flat, sharp and well lit, and try again."])
+
+
+def _corners(_ctx: click.Context, _param: click.Parameter, text: str | None) -> list[float] | None:
+    numbers = [float(each) for each in re.findall(r"-?\d{1,6}(?:\.\d+)?", text or "")]
+    if text is not None and len(numbers) != 8:
+        raise click.BadParameter("write eight numbers, x,y for each corner")
+    return numbers or None
+
+
+@click.command(short_help="Score a picture as a target, or straighten a photo of one.")
+@click.argument("source", type=PATH, metavar="PICTURE")
+@click.option("-o", "--map", "weak", type=PATH, metavar="OUT.png", help="Draw where it is weak.")
+@click.option("--straighten", type=PATH, metavar="OUT.png", help="Flatten the print in a photo.")
+@click.option(
+    "--corners",
+    callback=_corners,
+    metavar="X,Y,...",
+    help="The print's, clockwise from its top left.",
+)
+@click.option(
+    "--aspect", type=Number("ratio", 0.05, 20), help="The print's width/height, if known."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def target(
+    source: Path,
+    weak: Path | None,
+    straighten: Path | None,
+    corners: list[float] | None,
+    aspect: float | None,
+    as_json: bool,
+) -> None:
+    """Score a picture before it goes to print. With --straighten, the flattened one is scored."""
+    from scene.app.preparing import examine_target
+
+    if (corners or aspect) and not straighten:
+        raise click.UsageError("--corners and --aspect go with --straighten")
+    found: dict[str, Any] = examine_target(existing(source), weak, straighten, corners, aspect)
+    if as_json:
+        click.echo(json.dumps(found, indent=2))
+        return
+    click.echo(f"{source}: {found['score']} of 100, {found['verdict']}")
+    for key in ("detail", "spread", "repetition"):
+        click.echo(f"  {key:<11} {found[key]:.0%}")
+    for line in [*found["advice"], *found["size_problems"]]:
+        click.echo(f"  - {line}")
+    for path in filter(None, (straighten, weak)):
+        click.echo(f"Wrote {path}")
+
+
+def _metres(_ctx: click.Context, _param: click.Parameter, text: str | None) -> float | None:
+    match = re.fullmatch(r"(\d{0,6}\.?\d{1,9})\s*(mm|cm|m|in|)", (text or "1").strip().lower())
+    if not match or float(match[1]) * _UNITS[match[2]] < 0.005:
+        raise click.BadParameter("write metres, or a length such as 50mm or 5cm, of at least 5 mm")
+    return float(match[1]) * _UNITS[match[2]] if text else None
+
+
+@click.command(short_help="Write a marker, a chessboard or the demo card as a PDF at true size.")
+@click.argument("what", metavar="NUMBER|chessboard|card|PICTURE")
+@output_option("OUT.pdf")
+@click.option("--dictionary", default="6x6_250", show_default=True, help="The marker's family.")
+@click.option(
+    "--width",
+    callback=_metres,
+    metavar="LENGTH",
+    help="Metres or 50mm. Defaults: 50, 220 and 90 mm.",
+)
+@_board_option
+@click.option(
+    "--paper", type=click.Choice(["a4", "letter", "a3"], case_sensitive=False), default="a4"
+)
+def marker(
+    what: str,
+    output: Path,
+    dictionary: str,
+    width: float | None,
+    board: tuple[int, int],
+    paper: str,
+) -> None:
+    """Write a PDF that prints at true size: a marker, a chessboard, the demo card or your picture."""
+    from scene.app.preparing import write_print
+
+    if output.suffix.lower() != ".pdf":
+        raise FileError(output, "this writes a PDF; end the name in .pdf")
+    is_file = not what.isdecimal() and what.lower() not in ("chessboard", "card")
+    caption = write_print(
+        existing(Path(what)) if is_file else what.lower(), output, dictionary, width, board, paper
+    )
+    click.echo(f"Wrote {output}. Print it at 100%. {caption}")
+
+
+COMMANDS = [track, target, marker, calibrate]

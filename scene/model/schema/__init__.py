@@ -1,0 +1,20 @@
+"""Every key of a scene file. The docstrings become the JSON Schema's descriptions."""
+
+from .alpha import Alpha, Decoded, Slot
+from .anchors import Anchor
+from .objects import Keyframe, SceneObject, Trigger
+from .top import Background, Camera, Output, Scene
+
+__all__ = [
+    "Alpha",
+    "Anchor",
+    "Background",
+    "Camera",
+    "Decoded",
+    "Keyframe",
+    "Output",
+    "Scene",
+    "SceneObject",
+    "Slot",
+    "Trigger",
+]

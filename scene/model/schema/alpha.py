@@ -1,0 +1,105 @@
+"""How a clip is read."""
+
+import re
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+
+from ..fields import (
+    AnyCase,
+    ClipFile,
+    Colour,
+    File,
+    PixelRect,
+    Section,
+    Share,
+)
+
+AlphaMode = Literal[
+    "auto", "opaque", "native", "right", "left", "bottom", "top", "vap", "yyeva", "black", "chroma"
+]  # fmt: skip
+Channel = Literal["luma", "red", "green", "blue"]
+Matrix = Literal["bt601", "bt709", "bt2020"]
+Range = Literal["limited", "full"]
+_AutoIsNone = BeforeValidator(lambda value: None if str(value).lower() == "auto" else value)
+
+
+class Alpha(Section):
+    """Where a clip's transparency comes from."""
+
+    short_form = {"enum": list(get_args(AlphaMode))}
+
+    mode: Annotated[AlphaMode, AnyCase] = "auto"
+    """`auto` reads the metadata, then the pixels. The sides name where the matte is."""
+    premultiplied: Annotated[
+        bool | None, _AutoIsNone, WithJsonSchema({"enum": ["auto", True, False]})
+    ] = None
+    """Whether the colour is already multiplied by the matte."""
+    channel: Annotated[Channel, AnyCase] | None = None
+    """The channel of a packed matte that holds alpha."""
+    color_rect: PixelRect | None = None
+    """The colour of a packed clip: [x, y, width, height] in stored pixels from the top left."""
+    matte_rect: PixelRect | None = None
+    """The matte of a packed clip: [x, y, width, height] in stored pixels from the top left."""
+    matte: ClipFile | None = None
+    """A second file whose brightness is the matte."""
+    threshold: Annotated[float, Field(ge=0, le=3)] = 0.1
+    """For `black`: clear where R + G + B is below this."""
+    softness: Annotated[float, Field(ge=0, le=3)] | None = None
+    """For `black` and `chroma`: the width of the edge between clear and solid."""
+    color: Annotated[Colour | None, _AutoIsNone] = None
+    """For `chroma`: the screen's colour. Found from the clip when left out."""
+    tolerance: Annotated[float, Field(ge=0, le=0.9)] | None = None
+    """For `chroma`: how far the screen may stray from its colour and stay clear."""
+    spill: Share = 1.0
+    """For `chroma`: how much of the screen's tint is taken out of the subject."""
+
+    @classmethod
+    def expand(cls, word: str) -> Any:
+        return {"mode": word}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.matte and self.mode not in ("auto", "native"):
+            raise ValueError(f"a matte file cannot be combined with {self.mode}; remove one")
+        rects = [rect for rect in (self.color_rect, self.matte_rect) if rect]
+        if rects and (self.matte or self.mode in ("opaque", "native", "black", "chroma")):
+            raise ValueError("rectangles belong to packed clips; remove them or change the mode")
+        if len(rects) == 1 and self.mode == "auto":
+            raise ValueError("give both color_rect and matte_rect, or a side as the mode")
+        return self
+
+
+class Slot(Section):
+    """What fills a VAP or YYEVA slot."""
+
+    short_form = {"type": "string"}
+
+    image: File | None = None
+    """A picture."""
+    text: Annotated[str, Field(max_length=500)] | None = None
+    """One line of text."""
+    color: Colour | None = None
+    """The text's colour. The clip's own when left out."""
+    font: File | None = None
+    """A TrueType or OpenType file. A system font that has the characters when left out."""
+
+    @classmethod
+    def expand(cls, word: str) -> Any:
+        is_picture = re.search(r"\.(png|jpe?g|webp|avif|gif|bmp|tga|tiff?)$", word, re.IGNORECASE)
+        return {"image" if is_picture else "text": word}
+
+    @model_validator(mode="after")
+    def _one_filling(self) -> Self:
+        if (self.image is None) == (self.text is None):
+            raise ValueError("a slot takes either image or text; give exactly one")
+        return self
+
+
+class Decoded(Section):
+    """Overrides for a clip whose colour tags are missing or wrong."""
+
+    matrix: Annotated[Matrix, AnyCase] | None = None
+    """The YUV matrix. `probe` shows the one that is used without this."""
+    range: Annotated[Range, AnyCase] | None = None
+    """The YUV range."""

@@ -1,0 +1,5 @@
+varying vec3 v_colour;
+
+void main() {
+    gl_FragColor = vec4(v_colour, 1.0);
+}

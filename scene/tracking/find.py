@@ -1,0 +1,129 @@
+"""Finds a picture anywhere in a frame with SIFT. Slow, so it runs only while a target is lost."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from scene.model.axes import Floats
+
+from . import geometry
+from .align import align
+from .geometry import Frame, Grey, Sighting
+from .template import Template
+
+# The frame's longer side in a quick search and in a thorough one, which sees smaller targets.
+QUICK, THOROUGH = 560, 1280
+# The artwork's longer side, squash across, squash down and number of features, for each view.
+_VIEWS = ((640, 1, 1, 700), (400, 0.5, 1, 300), (400, 1, 0.5, 300), (200, 1, 1, 300))
+_DIAGONAL_FEATURES = 250
+_MIN_MATCHES = 6
+
+
+class Features(NamedTuple):
+    points: Floats
+    descriptors: Floats  # unit length
+
+
+def features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
+    sift: Any = cv2.SIFT.create(limit, 3, 0.02)
+    keypoints, descriptors = sift.detectAndCompute(grey, mask)
+    if descriptors is None:
+        return Features(np.zeros((0, 2)), np.zeros((0, 128), np.float32))
+    # RootSIFT, which matches better and lets one matrix product compare everything.
+    roots = np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1))
+    return Features(np.array([each.pt for each in keypoints]) + 0.25, roots)
+
+
+def frame_features(frame: Frame, side: int) -> Features:
+    scale = min(side / max(frame.size), 1)
+    small = cv2.resize(frame.level(0), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    found = features(cv2.normalize(small, small, 0, 255, cv2.NORM_MINMAX), 3 * side)
+    return Features(found.points / scale, found.descriptors)
+
+
+class Finder:
+    def __init__(self, template: Template) -> None:
+        self._template = template
+
+    @cached_property
+    def known(self) -> Features:
+        """Features of several views, since SIFT copes with a tilt of only about 50 degrees."""
+        grey = self._template.grey
+        grey = cv2.normalize(grey, grey.copy(), 0, 255, cv2.NORM_MINMAX)
+        views = [(side, np.diag([x, y]), limit) for side, x, y, limit in _VIEWS]
+        views += [
+            (400, np.array([[0.72, s], [s, 0.72]]), _DIAGONAL_FEATURES) for s in (-0.28, 0.28)
+        ]
+        parts = [_view_features(grey, *view) for view in views]
+        return Features(*(np.concatenate(each) for each in zip(*parts, strict=True)))
+
+    def find(self, frame: Frame, seen: Features, *, mirrored: bool = False) -> Sighting | None:
+        """Nothing counts as found until the artwork itself lines up with the frame."""
+        for guess, matches in self._guesses(_mirrored(seen) if mirrored else seen):
+            middle = np.full(2, 0.5)
+            if geometry.is_mirrored(guess, middle) != mirrored:
+                continue
+            found = align(self._template, frame, guess, 12)
+            found = found and align(self._template, frame, found.homography, 4)
+            if found and len(found.inliers) >= 12 and found.share > (0.3 if matches >= 20 else 0.5):
+                return found
+        return None
+
+    def _guesses(self, seen: Features) -> Iterator[tuple[Floats, int]]:
+        known = self.known
+        if min(len(known.points), len(seen.points)) < _MIN_MATCHES:
+            return
+        similarity = seen.descriptors @ known.descriptors.T
+        nearest = similarity.argmax(axis=1)
+        best = similarity[np.arange(len(nearest)), nearest]
+        likely = np.flatnonzero(best > 0.8)
+        # The views repeat each feature, so its rival is the best match at another place.
+        places = known.points.astype(np.float32)
+        at = places[nearest[likely]]
+        apart = np.abs(at[:, :1] - places[:, 0]) + np.abs(at[:, 1:] - places[:, 1]) > 0.04
+        rival = (similarity[likely] * apart).max(axis=1, initial=0)
+        ratios = (1 - best[likely]) / np.maximum(1 - rival, 1e-6)
+        for limit in (0.8**2, 0.9**2):
+            chosen = likely[ratios < limit]
+            if len(chosen) < _MIN_MATCHES:
+                continue
+            uvs, pixels = known.points[nearest[chosen]], seen.points[chosen]
+            homography, inliers = cv2.findHomography(
+                uvs * 500, pixels, cv2.USAC_MAGSAC, 4, maxIters=1500
+            )
+            if homography is None:
+                continue
+            kept = inliers.ravel() > 0
+            distinct = len(np.unique(np.rint(uvs[kept] * 50), axis=0))
+            if distinct >= _MIN_MATCHES:
+                centre = uvs[kept].mean(axis=0)
+                yield geometry.facing(homography @ geometry.scaling(500, 500), centre), distinct
+                # Few or bunched matches fix an affine map better than a homography.
+                whole = np.column_stack([uvs[kept], np.ones(kept.sum())])
+                yield np.vstack([np.linalg.lstsq(whole, pixels[kept])[0].T, [0, 0, 1]]), distinct
+
+
+def _view_features(grey: Grey, side: int, squash: Floats, limit: int) -> Features:
+    scale = min(side / max(grey.shape), 2)
+    small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    size = np.array(small.shape[::-1])
+    if np.linalg.det(squash) < 0.9:
+        small = cv2.GaussianBlur(small, (0, 0), 0.6)
+    corners = (geometry.UNIT_SQUARE * size) @ squash.T
+    shift = 8 - corners.min(axis=0)
+    # OpenCV's pixel centres are at whole numbers, and ours at halves.
+    to_view = np.column_stack([squash, shift + squash @ [0.5, 0.5] - 0.5])
+    width, height = np.ceil(corners.max(axis=0) + shift + 8).astype(int).tolist()
+    view = cv2.warpAffine(small, to_view, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    mask = cv2.warpAffine(np.full_like(small, 255), to_view, (width, height))
+    found = features(view, limit, mask)
+    return Features((found.points - shift) @ np.linalg.inv(squash).T / size, found.descriptors)
+
+
+def _mirrored(seen: Features) -> Features:
+    """A mirror turns SIFT's grid of histograms over and runs their directions backward."""
+    bins = seen.descriptors.reshape(-1, 4, 4, 8)
+    return Features(seen.points, bins[:, ::-1, :, -np.arange(8)].reshape(-1, 128))
