@@ -51,7 +51,7 @@ def predictiveness(pictures: list[Path]) -> Iterator[str]:
     rows = []
     for path in pictures:
         for rgb in _variants(np.asarray(load_on_paper(path))):
-            grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+            grey = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
             rows.append(
                 (quality.assess(grey), _success(Artwork(rgb, grey, (1, len(grey) / grey.shape[1]))))
             )

@@ -1,5 +1,6 @@
 """Drives the real window under Xvfb, with real mouse and key events."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from PIL import ImageGrab
 
 from .conftest import ROOT
 
-PATIENCE = 30
+PATIENCE = 20
 
 
 def eventually(condition, what="the condition"):
@@ -74,6 +75,24 @@ class Desktop:
             "mousemove", *map(round, end), "sleep", 0.25, "mouseup", button, "sleep", 0.1,
         )  # fmt: skip
 
+    def type(self, text):
+        self.xdotool("type", "--delay", 60, text)
+        self.key("Return")
+
+    def widget(self, label):
+        """Its left, top, right and bottom. Needs WIDGET_MAP as the prelude."""
+        path = self.folder / "widgets.json"
+        return eventually(
+            lambda: path.exists() and json.loads(path.read_text()).get(label),
+            f"{label}; {self.errors}",
+        )
+
+    def press(self, label):
+        self.widget(label)
+        time.sleep(0.15)  # A dialog takes a frame or two to find its size.
+        left, top, _, bottom = self.widget(label)
+        self.click(left + 8, (top + bottom) / 2)
+
     def picture(self):
         size = self.xdotool("getwindowgeometry", self.window).split("Geometry:")[1].split()[0]
         box = (0, 0, *map(int, size.split("x")))
@@ -93,3 +112,32 @@ class Desktop:
             self.app.wait()
         self._server.terminate()
         self._server.communicate()
+
+
+# Runs in the program under test, and keeps a file of where each of the editor's widgets is.
+WIDGET_MAP = """
+import json, os
+from imgui_bundle import imgui
+from scene.editor import toolkit, widgets
+places = {}
+def noting(owner, name, label_at):
+    original = getattr(owner, name)
+    def noted(*arguments, **keywords):
+        result = original(*arguments, **keywords)
+        low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+        places[arguments[label_at]] = [low.x, low.y, high.x, high.y]
+        return result
+    setattr(owner, name, noted)
+for name in ("button", "section", "numbers", "text", "check", "choice"):
+    noting(widgets, name, 0)
+noting(widgets, "entry", 1)
+noting(imgui, "invisible_button", 0)
+end = toolkit.Toolkit.end
+def ending(self):
+    end(self)
+    with open("widgets.tmp", "w") as file:
+        json.dump(places, file)
+    os.replace("widgets.tmp", "widgets.json")
+    places.clear()
+toolkit.Toolkit.end = ending
+"""

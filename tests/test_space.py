@@ -180,3 +180,17 @@ def test_unchanging_layers_are_drawn_again_once_they_change(studio, card):
     in_sequence = studio.frames(objects, times)
     for number in (15, 25, 39):
         assert np.array_equal(in_sequence[number], studio.draw(objects, times[number]))
+
+
+@pytest.mark.parametrize("tilt", [0, 60, 84])
+def test_a_clip_that_runs_into_the_distance_keeps_its_colour(studio, tilt):
+    clip = write_clip(studio.folder / "a.mp4", [solid(c, (256, 256)) for c in (RED, GREEN)])
+    entry = {
+        "video": clip,
+        "alpha": "opaque",
+        "size": [4, 4],
+        "rotation": [-tilt, 0, 0],
+        "position": [0, 0, -1.6],
+    }
+    for picture, colour in zip(studio.frames([entry], [0, 0.1]), (RED, GREEN), strict=True):
+        assert_close(picture[31:36, 40:56], np.broadcast_to(colour, (5, 16, 3)))

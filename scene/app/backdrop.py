@@ -37,7 +37,7 @@ class Arrival(NamedTuple):
 def backdrop_key(project: Project) -> Hashable:
     """While this stays the same, a backdrop can go on as it is."""
     scene = project.scene
-    source = scene.background.model_copy(update={"color": None})
+    source = scene.background.model_copy(update={"color": None, "volume": 0, "mute": 0})
     return source, project.backdrop if not source.webcam else None, source.checker and project.size
 
 

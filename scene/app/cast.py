@@ -11,6 +11,8 @@ from scene.render.stage import Look
 
 from .streams import Stream, close_streams, decoder_threads, stream_key
 
+_PICKING_CELLS = 96
+
 
 class Cast:
     """With `placeholders`, a clip that fails while playing is replaced and noted in `failures`."""
@@ -18,6 +20,7 @@ class Cast:
     def __init__(self, host: Host, *, placeholders: bool) -> None:
         self.failures: list[Mistake] = []
         self.numbers: list[int] = []  # the item of each look
+        self.solids: list[int] = []
         self.looks: list[Look] = []
         self._host = host
         self._placeholders = placeholders
@@ -27,7 +30,10 @@ class Cast:
     def load(self, project: Project, director: Director) -> list[Stream]:
         """Clips that are still in the scene keep playing. Returns the streams to close."""
         self._project = project
-        self.numbers = [number for number, item in enumerate(project.items) if item.drawn]
+        self.numbers = [
+            number for number, item in enumerate(project.items) if item.drawn and not item.model
+        ]
+        self.solids = [number for number, item in enumerate(project.items) if item.model]
         threads = decoder_threads(len({item.asset for item in project.items if item.spec.video}))
         old, self._streams, self.looks = self._streams, {}, []
         for number in self.numbers:
@@ -45,7 +51,9 @@ class Cast:
                 self._streams[key] = stream, [], clock
             stream, users, _ = self._streams[key]
             users.append(item)
-            self.looks.append(Look(stream.feed, asset, item.spec.blend, fills))
+            self.looks.append(
+                Look(stream.feed, asset, "shadow" if item.is_shadow else item.spec.blend, fills)
+            )
         return [stream for stream, _, _ in old.values()]
 
     def request(self, cues: Cues, *, jumped: bool) -> None:
@@ -66,6 +74,24 @@ class Cast:
                 return False
         return True
 
+    def alpha_at(self, number: int, u: float, v: float) -> float:
+        """Of the frame that item `number` is showing."""
+        from scene.media.unpack import unpack  # OpenCV takes a while to import.
+
+        look = self.looks[self.numbers.index(number)]
+        if look.feed.picture is None:
+            return 0.0
+        # Coarse, so that a thin line or a spark can be hit.
+        pixel = unpack(look.asset, look.feed.picture, (_PICKING_CELLS,) * 2)
+        pixel = pixel[
+            min(int(v * _PICKING_CELLS), _PICKING_CELLS - 1),
+            min(int(u * _PICKING_CELLS), _PICKING_CELLS - 1),
+        ]
+        return float(pixel[3] if look.blend == "normal" else pixel[:3].max())
+
+    def dropped(self) -> int:
+        return sum(stream.counts()["dropped"] for stream, _, _ in self._streams.values())
+
     def counts(self) -> dict[str, dict[str, int]]:
         """Frames shown and dropped, by the name of each clip object."""
         streams = self._streams.values()
@@ -73,7 +99,7 @@ class Cast:
             item.name: stream.counts()
             for stream, users, _ in streams
             for item in users
-            if item.spec.video
+            if item.spec.video and not item.helper
         }
 
     def close(self) -> None:

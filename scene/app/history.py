@@ -1,6 +1,6 @@
 """The events that have happened so far in the window."""
 
-from scene.model.director import Event
+from scene.model.events import Event
 
 
 class History:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from scene.media.fonts import find_font, load_font
+from scene.model.layout import Rect
 from scene.render.window import Window
 
 _POINTS = 15
@@ -34,7 +35,8 @@ class Hud:
             print(text, file=sys.stderr)
         self._messages[topic] = text, time.monotonic() + seconds
 
-    def refresh(self, width: int) -> None:
+    def refresh(self, space: Rect) -> None:
+        width, self._window.overlay_space = int(space.width), space
         now = time.monotonic()
         self._messages = {topic: entry for topic, entry in self._messages.items() if entry[1] > now}
         lines = [line for text, _ in self._messages.values() for line in text.splitlines()]

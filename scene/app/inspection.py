@@ -1,37 +1,89 @@
-"""Ways to look at a scene's clips that do not change the scene."""
+"""Ways to look at a scene that do not change it."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
 
 from scene.media.assets import opaque_asset
-from scene.model.project import Project
-from scene.model.schema import Background
+from scene.media.patterns import picture_asset
+from scene.model.anchors import Artwork
+from scene.model.layout import Asset
+from scene.model.phone_frames import PHONE_FRAMES
+from scene.model.project import Item, Project
+from scene.model.schema import Background, SceneObject
 
-BACKGROUNDS = (None, "#101010", "#f0f0f0", "checker")
+_BACKGROUNDS = (None, "#101010", "#f0f0f0", "checker")
+_FREE_VIEW_BACKGROUND = "#303038"
+# Just under the paper's own plane, so that what lies on the print is drawn over it.
+_UNDER = -1e-3
 
 
-@dataclass
+@dataclass(frozen=True)
 class Inspection:
     raw: bool = False
+    matte: bool = False
+    free_view: bool = False
     background: str | None = None
+    frame: str | None = None
 
-    def next_background(self, project: Project) -> None:
-        choices = BACKGROUNDS[:-1] if project.scene.background.checker else BACKGROUNDS
-        place = choices.index(self.background) if self.background in choices else 0
-        self.background = choices[(place + 1) % len(choices)]
+    def next_background(self, project: Project) -> "Inspection":
+        choices = _BACKGROUNDS[:-1] if project.scene.background.checker else _BACKGROUNDS
+        return replace(self, background=_after(self.background, choices))
+
+    def next_frame(self) -> "Inspection":
+        return replace(self, frame=_after(self.frame, (None, *PHONE_FRAMES)))
 
     def apply(self, project: Project) -> Project:
         if self.raw:
             items = [
-                replace(item, asset=opaque_asset(item.asset.clip), fills={})
+                replace(item, asset=_raw(item.asset), fills={})
                 if item.asset and item.spec.video
                 else item
                 for item in project.items
             ]
             project = replace(project, items=items)
-        if self.background:
-            project = project.with_output(size=project.size)
-            changes = {"background": Background.model_validate(self.background)}
-            project = replace(
-                project, scene=project.scene.model_copy(update=changes), backdrop=None
+        if self.frame:
+            project = project.with_output(size=PHONE_FRAMES[self.frame])
+        if self.free_view:
+            project = replace(project, items=project.items + _prints(project))
+        if background := self.background or (self.free_view and _FREE_VIEW_BACKGROUND):
+            project = project.with_output(
+                size=project.size, fps=project.fps, duration=project.duration
             )
+            scene = project.scene.model_copy(
+                update={"background": Background.model_validate(background)}
+            )
+            project = replace(project, scene=scene, backdrop=None)
         return project
+
+
+def _after(value: str | None, choices: tuple[str | None, ...]) -> str | None:
+    return choices[(choices.index(value) + 1) % len(choices)] if value in choices else choices[0]
+
+
+@lru_cache(64)
+def _raw(asset: Asset) -> Asset:
+    return opaque_asset(asset.clip)
+
+
+@lru_cache(16)
+def _print_asset(artwork: Artwork) -> Asset:
+    rgba = np.dstack([artwork.rgb, np.full_like(artwork.grey, 255)])
+    return picture_asset(f"print {id(artwork)}", rgba)
+
+
+def _prints(project: Project) -> list[Item]:
+    return [
+        Item(
+            f"print of {name}",
+            SceneObject(anchor=name, size=target.size, position=(0, 0, _UNDER * target.size[0])),
+            ("anchors", name),
+            None,
+            _print_asset(target),
+            anchor=name,
+            helper=True,
+        )
+        for name, target in project.targets_by_anchor.items()
+        if isinstance(target, Artwork)
+    ]

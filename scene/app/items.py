@@ -1,5 +1,6 @@
 """Turns a scene's objects into items, opening their files side by side."""
 
+from collections.abc import Hashable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -10,15 +11,21 @@ from numpy.typing import NDArray
 from scene.media.assets import read_asset, with_overrides
 from scene.media.clips import open_clip
 from scene.media.fills import fill_slots
+from scene.media.gltf import read_model
+from scene.media.patterns import colour_asset
 from scene.media.stills import open_still
+from scene.model.clip import file_signature
 from scene.model.errors import FileError, InputError
 from scene.model.fields import suggestion
 from scene.model.layout import Asset
+from scene.model.mesh import unit_box
 from scene.model.project import Item, walk
 from scene.model.schema import Scene, SceneObject
 
 from .findings import Findings
 from .library import Library, signature
+
+_SHARED_WITH_SHADOW = ("video", "loop", "hold", "loop_from", "trim", "speed")
 
 
 def load_items(scene: Scene, library: Library, findings: Findings) -> list[Item]:
@@ -27,6 +34,7 @@ def load_items(scene: Scene, library: Library, findings: Findings) -> list[Item]
     doubted: set[Asset] = set()
     for number, (item, job) in enumerate(zip(items, jobs, strict=True)):
         if job is None:
+            items[number] = _with_prop(item, library, findings)
             continue
         place = (*item.location, "video" if item.spec.video else "image")
         items[number] = replace(item, damaged=True)
@@ -39,6 +47,55 @@ def load_items(scene: Scene, library: Library, findings: Findings) -> list[Item]
             items[number] = replace(item, asset=asset, fills=_fills(item, asset, library, findings))
             _check_times(items[number], findings)
     return items
+
+
+def shadow_items(items: list[Item]) -> list[Item]:
+    """Each shadow is a child of its quad that shows the same frames."""
+    shadows = []
+    for number, item in enumerate(items):
+        if item.spec.shadow and item.asset:
+            kept = {key: getattr(item.spec, key) for key in _SHARED_WITH_SHADOW}
+            spec = SceneObject().model_copy(
+                update=kept | {"opacity": item.spec.shadow, "size": item.size}
+            )
+            name = f"shadow of {item.name}"
+            shadows.append(
+                replace(
+                    item, name=name, spec=spec, parent=number, fills={}, helper=True, is_shadow=True
+                )
+            )
+    return shadows
+
+
+def _with_prop(item: Item, library: Library, findings: Findings) -> Item:
+    spec = item.spec
+    if spec.box or (spec.plane and spec.occluder):
+        return replace(item, model=unit_box())
+    if spec.plane:
+        return replace(item, asset=colour_asset(spec.color))
+    if path := spec.model:
+        with findings.at((*item.location, "model")):
+            key: Hashable = "model", signature(path)
+            model = library.start(key, partial(read_model, path)).result()
+            # Its buffers and textures can change while the .gltf itself does not.
+            while model.signatures != tuple(map(file_signature, model.files)):
+                key = key, signature(*model.files)
+                model = library.start(key, partial(read_model, path)).result()
+            if (
+                spec.animation
+                and spec.animation.lower() != "none"
+                and not model.animation(spec.animation)
+            ):
+                remedy = suggestion(
+                    spec.animation, [*(each.name for each in model.animations), "none"]
+                )
+                findings.add(
+                    (*item.location, "animation"),
+                    f"animation: {spec.animation} is unknown; {remedy}",
+                )
+                return item
+            return replace(item, model=model)
+    return item
 
 
 def _named(scene: Scene, findings: Findings) -> list[Item]:
@@ -67,14 +124,23 @@ def _named(scene: Scene, findings: Findings) -> list[Item]:
                     else "add it under anchors"
                 )
                 findings.add((*location, "anchor"), f"anchor: {spec.anchor} is unknown; {remedy}")
+        delay = spec.start + (0 if parent is None else items[parent].delay)
         width = scene.anchors[anchor].breadth if anchor else 1.0
-        items.append(Item(name, spec, location, parent, anchor=anchor, default_width=width))
+        items.append(
+            Item(name, spec, location, parent, anchor=anchor, default_width=width, delay=delay)
+        )
     _check_references(scene, items, findings)
     return items
 
 
 def _check_references(scene: Scene, items: list[Item], findings: Findings) -> None:
     names = [item.name for item in items]
+    for number, tap in enumerate(scene.taps):
+        if tap.object not in names:
+            findings.add(
+                ("taps", number),
+                f"object: {tap.object} is unknown; {suggestion(tap.object, names[:30])}",
+            )
     for item in items:
         for number, trigger in enumerate(item.spec.triggers):
             place = (*item.location, "triggers", number)

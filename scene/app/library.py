@@ -40,5 +40,8 @@ class Library:
 
 def signature(*paths: Path | None) -> Hashable:
     """Changes when any of the files does."""
-    files = [file for path in paths if path for file in sequence_files(path).values() or [path]]
+    try:
+        files = [file for path in paths if path for file in sequence_files(path).values() or [path]]
+    except (OSError, ValueError):
+        return paths  # Loading it says what is wrong.
     return paths, tuple(map(file_signature, files))

@@ -1,151 +1,267 @@
-"""The window's loop. It never waits for a decoder or a camera, except for the first frame."""
+"""The window. It never waits for a decoder or a camera, except for the first frame."""
 
 import math
-import signal
+import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from scene.media.staging import claim_numbered
-from scene.media.writer import save_png
+from scene.editor.picking import Eye, Point, pick
+from scene.editor.ports import Switch, View
+from scene.media.fonts import find_font
+from scene.model.events import Event
 from scene.model.layout import Rect
 from scene.model.project import Project
 from scene.render.window import Window, letterbox
 
+from .capture import Capture
 from .clock import Clock
-from .debug import tracking_readout
+from .hearing import Hearing
 from .hud import Hud
 from .inspection import Inspection
+from .keys import HELP, action_for
+from .loading import Loader
+from .loop import Loop
 from .navigation import Navigation
+from .readout import Readout
 from .step import FrameStep
+from .workbench import Workbench
 
-TICK_SECONDS = 1 / 60
-_MOUSE_HELP = [("drag", "orbit"), ("right drag", "pan (or Shift and drag)"), ("wheel", "zoom")]
+if TYPE_CHECKING:
+    from scene.editor.editor import Editor
 
 
 class Live:
-    def __init__(self, project: Project, window: Window) -> None:
-        self.project = project
+    def __init__(self, loader: Loader, project: Project, window: Window) -> None:
         self.window = window
+        self.loop = Loop()
         self.clock = Clock()
         self.hud = Hud(window)
         self.navigation = Navigation()
         self.inspection = Inspection()
+        self.readout = Readout()
+        self.workbench = Workbench(loader, project, self.hud.say)
         self.step = FrameStep(window.host, project, window.size, live=True)
-        self._running = True
-        self._wants_screenshot = False
-        self.keys: dict[str, tuple[str, str, Callable[[], object]]] = {
-            "0": ("0", "back to the scene's camera", self.navigation.reset),
-            "space": ("Space", "pause or play", self.clock.toggle),
-            "arrow_left": ("Left", "one frame back", lambda: self.clock.step(-1, self.project.fps)),
-            "arrow_right": ("Right", "one frame on", lambda: self.clock.step(1, self.project.fps)),
-            "home": ("Home", "restart", lambda: self.clock.seek(0)),
-            "b": ("B", "dark, light or checkered background", self._next_background),
-            "m": ("M", "the matte alone", self._toggle_matte),
-            "v": ("V", "the raw video frame", self._toggle_raw),
-            "d": ("D", "tracking overlay", self._toggle_debug),
-            "p": ("P", "screenshot into out/", self._ask_for_screenshot),
-            "h": ("H", "this help", self._toggle_help),
-            "q": ("Q", "quit", self.stop),
-        }
+        self.hearing = Hearing(self.clock, self.step.history)
+        self.capture = Capture(self.step, self.hearing.sounds, self.hud.say)
+        self.editor: Editor | None = None
+        self._shows_readout = self._discards = False
+        self._loaded = project, self.inspection
+        self._heard: Project | None = None
+        self._time = 0.0
+        self._actions = self._make_actions()
 
-    def run(self, exit_after: float | None) -> dict[str, Any]:
+    def run(self, exit_after: float | None, record: Path | None = None) -> dict[str, Any]:
         """Returns the statistics of the run."""
         with ExitStack() as stack:
-            for number in (signal.SIGINT, signal.SIGTERM):
-                stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
-            stack.enter_context(closing(self.step))
-            self.hud.say("hint", "Drag to orbit. Press H for help.", 6, echo=False)
-            self.hud.say("notices", "\n".join(map(str, self.project.notices)) or None, 20)
-            self._tick(wait=True)
-            self.clock.play()
-            started, ticks = time.perf_counter(), 0
-            due = started
-            while self._running and time.perf_counter() - started < (exit_after or math.inf):
-                due = max(due + TICK_SECONDS, time.perf_counter())
-                time.sleep(max(due - time.perf_counter(), 0))
-                self._tick(wait=False)
-                ticks += 1
-            seconds = time.perf_counter() - started
-            return {"ticks": ticks, "seconds": seconds, "clips": self.step.cast.counts()}
+            for part in (self.step, self.workbench, self.hearing, self.capture):
+                stack.callback(part.close)
+            stack.callback(self._keep_unsaved_changes)
+            if record:
+                self.capture.record_to(record)
+            self.hud.say(
+                "hint", "Drag to orbit. Tab opens the editor, and H shows the keys.", 6, echo=False
+            )
+            return self.loop.run(self._tick, self.clock, self.step, exit_after)
 
-    def stop(self) -> None:
-        self._running = False
-
-    def _tick(self, *, wait: bool) -> None:
-        if not wait:
+    def _tick(self, is_first: bool) -> None:
+        if not is_first:
             self._read_input()
-        where, size = self._frame()
-        shooting, self._wants_screenshot = self._wants_screenshot, False
-        self.step.stage.resize(self.step.size if shooting else size)
-        self.step.advance(
-            self.clock.now(),
-            wait=wait or shooting,
-            jumped=self.clock.take_jump(),
-            free=self.navigation.viewpoint,
+        self._apply_changes()
+        step, where = self.step, self._where()
+        size = self.capture.size or (int(where.width), int(where.height))
+        step.stage.resize(size)
+        step.stage.show_matte = self.inspection.matte
+        # With the timeline showing, the scene plays round and round, as in any editor.
+        is_timed = self._is_editing and not step.project.scene.background.webcam
+        if is_timed and self.clock.playing and self.clock.now() >= step.project.duration:
+            self.clock.seek(0)
+        self._time, drawn_at = self.clock.now(), time.perf_counter()
+        wait = is_first or self.capture.wants_screenshot
+        step.advance(
+            self._time, wait=wait, jumped=self.clock.take_jump(), free=self.navigation.viewpoint
         )
-        while self.step.cast.failures:
-            failure = self.step.cast.failures.pop()
-            self.hud.say(str(failure), str(failure), math.inf)
-        self.hud.say("camera", self.step.backdrop.problem)
-        sight = self.step.sight if self.step.debug else None
-        self.hud.say("tracking", tracking_readout(sight) if sight else None, echo=False)
-        self.hud.refresh(self.window.size[0])
-        self.window.present(self.step.stage.target.texture, where, exact=not shooting)
-        self.step.stage.draw()
-        if shooting:
-            self._save_screenshot()
+        self._report()
+        if self.editor:
+            self.editor.draw(self._view())
+        self.window.present(step.stage.target.texture, where, exact=size == where[2:])
+        step.stage.draw()
+        self.capture.after_draw(self._time, drawn_at, playing=self.clock.playing or is_first)
 
-    def _frame(self) -> tuple[Rect, tuple[int, int]]:
-        where = letterbox(self.step.size, Rect(0, 0, *self.window.size))
-        return where, (int(where.width), int(where.height))
+    def _apply_changes(self) -> None:
+        self.workbench.poll()
+        is_dragging = self.workbench.shown is not self.workbench.project
+        if is_dragging and self.workbench.project.scene.camera.position is None:
+            # A camera that frames the content would follow the object that is being dragged.
+            self.navigation.viewpoint = self.navigation.viewpoint or self.step.shot.viewpoint
+        elif self.step.project.is_tracked:
+            self.navigation.reset()
+        if self._loaded != (wanted := (self.workbench.shown, self.inspection)):
+            self._loaded = wanted
+            self.step.load(self.inspection.apply(self.workbench.shown))
+        if self._heard is not self.workbench.project:
+            self._heard = self.workbench.project
+            self.hearing.load(self._heard)
+            self.hud.say("failure", None)
+        self.window.set_title(
+            self.workbench.project.document.path.name, modified=self.workbench.is_modified
+        )
+
+    def _report(self) -> None:
+        step, say = self.step, self.hud.say
+        if step.cast.failures:
+            say("failure", "\n".join(map(str, step.cast.failures)), math.inf)
+            step.cast.failures.clear()
+        if self.hearing.notice:
+            say("sound", self.hearing.notice, 6)
+            self.hearing.notice = None
+        self.readout.tick(step)
+        shows_readout = (self._shows_readout or step.debug) and not self._is_editing
+        say("camera", step.backdrop.problem)
+        say(
+            "readout",
+            self.readout.text if shows_readout and self.readout.text else None,
+            echo=False,
+        )
+        say(
+            "frozen",
+            "The camera picture is frozen (F)." if step.backdrop.frozen else None,
+            echo=False,
+        )
+        say(
+            "recording",
+            f"Recording, {self.capture.seconds:.0f} s (C stops)"
+            if self.capture.is_recording
+            else None,
+            echo=False,
+        )
+        self.hud.refresh(self._space())
+
+    @property
+    def _is_editing(self) -> bool:
+        return bool(self.editor and self.editor.visible)
+
+    def _space(self) -> Rect:
+        return (
+            self.editor.picture_space()
+            if self.editor and self.editor.visible
+            else Rect(0, 0, *self.window.size)
+        )
+
+    def _where(self) -> Rect:
+        return letterbox(self.capture.size or self.step.size, self._space())
+
+    def _eye(self) -> Eye:
+        return Eye(self.step.shot.view, self.step.shot.projection, self._where())
+
+    def _view(self) -> View:
+        step, actions = self.step, self._actions
+        switches = {"Record": Switch(self.capture.is_recording, actions["record"])}
+        if self.workbench.project.is_tracked:
+            switches["Freeze"] = Switch(step.backdrop.frozen, actions["freeze"])
+            switches["Free view"] = Switch(self.inspection.free_view, actions["free view"])
+        return View(
+            step.project,
+            step.moment,
+            self._time,
+            self._eye(),
+            step.shot.viewpoint,
+            step.cast.alpha_at,
+            set(step.timeline.director.present),
+            self.readout.text,
+            switches,
+            self.inspection.frame,
+            lambda name: self._inspect(frame=name),
+            self.navigation.reset,
+        )
 
     def _read_input(self) -> None:
         buttons, pointer = self.window.poll(), self.window.pointer
-        self.navigation.move(pointer, self._frame()[0].height, self.step.shot.viewpoint)
+        editor, viewpoint = self.editor, self.step.shot.viewpoint
+        if editor:
+            editor.begin()
+        self.navigation.move(pointer, self._where().height, viewpoint)
         for button in buttons:
-            self.navigation.press(button, pointer, self.step.shot.viewpoint)
-            name = {"escape": "q", "f1": "h"}.get(button.name, button.name)
-            if button.down and name in self.keys and (not button.repeat or "arrow" in name):
-                self.keys[name][2]()
-        if self.window.close_requested:
-            self.stop()
+            if editor and editor.takes(button, pointer):
+                continue
+            if self.navigation.press(button, pointer, viewpoint):
+                self._click(pointer, taps=not self._is_editing or "alt" in button.held)
+            elif action := action_for(button):
+                self._actions[action]()
+        if self.window.take_close_request():
+            self._quit()
 
-    def _show(self) -> None:
-        self.step.load(self.inspection.apply(self.project))
+    def _click(self, pointer: Point, *, taps: bool) -> None:
+        step = self.step
+        if not taps and self.editor:
+            self.editor.click(pointer)
+        elif (
+            number := pick(step.project, step.moment, self._eye(), pointer, step.cast.alpha_at)
+        ) is not None:
+            step.history.add(Event(self.clock.now(), "tap", step.project.items[number].name))
 
-    def _next_background(self) -> None:
-        self.inspection.next_background(self.project)
-        self._show()
+    def _make_actions(self) -> dict[str, Callable[[], object]]:
+        def flip(owner: Callable[[], object], name: str) -> Callable[[], None]:
+            return lambda: setattr(owner(), name, not getattr(owner(), name))
 
-    def _toggle_raw(self) -> None:
-        self.inspection.raw = not self.inspection.raw
-        self.step.stage.show_matte = False
-        self._show()
+        return {
+            "editor": lambda: self._show_editor(not self._is_editing),
+            "save": self._save,
+            "undo": self.workbench.undo,
+            "redo": self.workbench.redo,
+            "home view": self.navigation.reset,
+            "pause": self.clock.toggle,
+            "back": lambda: self.clock.step(-1, self.step.project.fps),
+            "on": lambda: self.clock.step(1, self.step.project.fps),
+            "restart": lambda: self.clock.seek(0),
+            "background": lambda: setattr(
+                self, "inspection", self.inspection.next_background(self.workbench.project)
+            ),
+            "frame": lambda: setattr(self, "inspection", self.inspection.next_frame()),
+            "matte": lambda: self._inspect(matte=not self.inspection.matte, raw=False),
+            "raw": lambda: self._inspect(raw=not self.inspection.raw, matte=False),
+            "free view": lambda: self._inspect(free_view=not self.inspection.free_view),
+            "freeze": flip(lambda: self.step.backdrop, "frozen"),
+            "debug": flip(lambda: self.step, "debug"),
+            "readout": flip(lambda: self, "_shows_readout"),
+            "mute": flip(lambda: self.hearing, "muted"),
+            "screenshot": flip(lambda: self.capture, "wants_screenshot"),
+            "record": self.capture.toggle_recording,
+            "help": lambda: setattr(self.hud, "help", None if self.hud.help else HELP),
+            "quit": self._quit,
+        }
 
-    def _toggle_matte(self) -> None:
-        if self.inspection.raw:
-            self._toggle_raw()
-        self.step.stage.show_matte = not self.step.stage.show_matte
+    def _inspect(self, **changes: Any) -> None:
+        self.inspection = replace(self.inspection, **changes)
 
-    def _toggle_debug(self) -> None:
-        self.step.debug = not self.step.debug
+    def _show_editor(self, visible: bool) -> "Editor":
+        if self.editor is None:
+            from scene.editor.editor import Editor  # imgui takes a while to import.
 
-    def _toggle_help(self) -> None:
-        rows = _MOUSE_HELP + [(label, text) for label, text, _ in self.keys.values()]
-        self.hud.help = None if self.hud.help else rows
+            self.editor = Editor(
+                self.window, self.workbench, self.clock, self._view(), find_font("Aa\u4e2d\u3042")
+            )
+        self.editor.show(visible)
         self.hud.say("hint", None)
+        return self.editor
 
-    def _ask_for_screenshot(self) -> None:
-        self._wants_screenshot = True
+    def _save(self) -> None:
+        if self.workbench.project.document.generated or not self.workbench.save():
+            self._show_editor(True).dialogs.save()
 
-    def _save_screenshot(self) -> None:
-        try:
-            path = claim_numbered(Path("out"), self.project.stem, ".png")
-            alpha = self.step.project.scene.background.transparent
-            save_png(path, self.step.stage.target.read(), alpha=alpha)
-            self.hud.say("saved", f"Saved {path}")
-        except OSError as error:
-            self.hud.say("saved", f"The screenshot was not saved: {error.strerror}.", 10)
+    def _quit(self) -> None:
+        def leave() -> None:
+            self._discards = True
+            self.loop.stop()
+
+        if self.workbench.is_modified and not self.window.is_gone:
+            self._show_editor(True).dialogs.ask_before_closing(leave)
+        else:
+            self.loop.stop()
+
+    def _keep_unsaved_changes(self) -> None:
+        if self.workbench.is_modified and not self._discards:
+            print(f"Unsaved changes were kept in {self.workbench.rescue()}", file=sys.stderr)

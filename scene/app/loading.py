@@ -20,7 +20,7 @@ from scene.model.validation import validate
 
 from .anchoring import given_lens, grid_items, load_targets, simulated_footage
 from .findings import Findings
-from .items import load_items
+from .items import load_items, shadow_items
 from .library import Library, signature
 
 _SCENE_SUFFIXES = (".yaml", ".yml", ".json", ".txt")
@@ -89,13 +89,14 @@ class Loader:
         backdrop = lens = None
         with library.loading():
             strict = self._strict or background.is_a_place
-            items = load_items(scene, library, findings) + grid_items(scene)
+            items = load_items(scene, library, findings)
+            items += shadow_items(items) + grid_items(scene)
             targets = load_targets(scene, library, findings, strict=strict)
             if background.file or background.simulator:
                 with findings.at(("--background",) if self.background else ("background",)):
                     key = (
                         signature(background.file),
-                        background,
+                        background.model_copy(update={"volume": 0, "mute": 0}),
                         background.simulator and tuple(targets.values()),
                     )
                     backdrop = library.start(

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scene.media import writer
+from scene.media.mixer import Mixer, SoundLibrary
 from scene.media.progress import Progress, silently
+from scene.media.sound import RATE
 from scene.media.staging import refuse_inputs
 from scene.model.errors import InputError, Mistake
 from scene.model.project import Project
@@ -76,12 +78,26 @@ def render(project: Project, job: Job, progress: Progress = silently) -> Outcome
     """For a job that passed `check`."""
     count = job.frames(project)
     alpha = project.scene.background.transparent and writer.keeps_alpha(job.output)
+    sounds = SoundLibrary()
+    mixer = Mixer(project, sounds)
+    has_sound = mixer.has_sound and writer.keeps_sound(job.output)
     with (
-        writer.open_writer(job.output, project.size, project.fps, alpha=alpha) as write,
+        closing(sounds),
+        writer.open_writer(
+            job.output, project.size, project.fps, alpha=alpha, sound=has_sound
+        ) as write,
         closing(open_step(project, progress)) as step,
     ):
         step.debug = job.debug
         for number in progress(range(count), count, "rendering") if count > 1 else range(count):
-            write(number, step.picture_at(job.start + number / project.fps), None)
+            time = job.start + number / project.fps
+            picture = step.picture_at(time)
+            first, last = (round(each / project.fps * RATE) for each in (number, number + 1))
+            events = step.events(time + 1 / project.fps)
+            write(
+                number,
+                picture,
+                mixer.mix(job.start + first / RATE, last - first, events) if has_sound else None,
+            )
         take = step.backdrop.take
         return Outcome(step.cast.counts(), take.notices() if take else [])

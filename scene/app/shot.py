@@ -23,12 +23,12 @@ class Shot(NamedTuple):
 def make_shot(
     timeline: Timeline, time: float, aspect: float, sight: Sight | None, free: Viewpoint | None
 ) -> Shot:
-    """`free` replaces the scene's camera. It has no effect on a tracked backdrop."""
+    """`free` replaces the scene's camera. It has no effect on objects that are on tracked anchors."""
     if sight is None:
         viewpoint = free or timeline.viewpoint(time, aspect)
         return Shot(viewpoint, viewpoint.view(), viewpoint.projection(aspect), {})
     lens = sight.tracked.lens.cropped(aspect)
-    viewpoint = timeline.viewpoint(time, aspect, lens.fov)
+    viewpoint = free or timeline.viewpoint(time, aspect, lens.fov)
     view, camera, projection = viewpoint.view(), viewpoint.camera_to_world(), lens.projection(_NEAR)
     # Objects without an anchor are warped so that they land where the scene's camera puts them.
     warp = np.eye(4)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from scene.media.writer import Drawn
 from scene.model.anchors import Sight
 from scene.model.axes import Viewpoint
-from scene.model.director import Event
 from scene.model.errors import FileError, InputError
+from scene.model.events import Event
 from scene.model.project import Project
 from scene.model.timeline import Moment, Timeline
 from scene.render.host import Host
@@ -44,7 +44,8 @@ class FrameStep:
         self.sight: Sight | None = None
         self.history = History()
         self.cast = Cast(host, placeholders=live)
-        self.stage = Stage(host, size, deep=project.scene.background.transparent)
+        self.stage = Stage(host, size, **_stage_kind(project))
+        self._script: tuple[Sequence[Event], Sequence[Event]] | None = None
         self.backdrop = Backdrop(host, project, take)
         self._host = host
         self._live = live
@@ -66,6 +67,10 @@ class FrameStep:
         self.project = project
         self.timeline = Timeline(project)
         unused = self.cast.load(project, self.timeline.director)
+        self._script = None
+        if self.stage.kind != _stage_kind(project):
+            self.stage.close()
+            self.stage = Stage(self._host, self.stage.size, **_stage_kind(project))
         before = self.backdrop
         if before.key != backdrop_key(project):
             self.stage.set_looks([], None)
@@ -75,11 +80,20 @@ class FrameStep:
         background = project.scene.background
         self.stage.set_colour(None if background.transparent else background.color)
         self.stage.set_looks(self.cast.looks, self.backdrop.look)
+        self.stage.solids.set_props([project.items[number] for number in self.cast.solids])
         close_streams(unused)
 
     def events(self, time: float) -> Sequence[Event]:
         take = self.backdrop.take
-        return take.events(time) if take else self.history.events
+        happened = take.events(time) if take else self.history.events
+        if self._live or not self.project.scene.taps:
+            return happened
+        if not self._script or self._script[0] is not happened:
+            self._script = (
+                happened,
+                sorted([*happened, *self.project.scripted_taps()], key=lambda event: event.time),
+            )
+        return self._script[1]
 
     def advance(
         self, time: float, *, wait: bool, jumped: bool = False, free: Viewpoint | None = None
@@ -107,6 +121,10 @@ class FrameStep:
         self.stage.set_lens(shot.lens)
         self.stage.set_lines(
             debug_lines(self.sight, width / height) if self.debug and self.sight else None
+        )
+        solids = self.cast.solids
+        self.stage.solids.place(
+            moment.worlds[solids], moment.opacities[solids], moment.elapsed[solids]
         )
         drawn = self.cast.numbers
         self.stage.compose(
@@ -143,3 +161,8 @@ class FrameStep:
         if not self.project.is_tracked:
             return set(self.project.scene.anchors)
         return self.sight.present if self.sight else set()
+
+
+def _stage_kind(project: Project) -> dict[str, bool]:
+    has_solids = any(item.is_solid for item in project.items)
+    return {"deep": project.scene.background.transparent, "has_solids": has_solids}

@@ -11,8 +11,8 @@ from scene.media.clips import read_pictures
 from scene.media.progress import Progress, silently
 from scene.media.unpack import grey_picture
 from scene.model.anchors import Sight
-from scene.model.director import Event
 from scene.model.errors import FileError, InputError, Mistake
+from scene.model.events import Event
 from scene.model.project import Project
 from scene.tracking.offline import solve
 from scene.tracking.setup import Setup

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import click
 
 from scene.model.errors import FileError
+from scene.model.phone_frames import PHONE_FRAMES
 
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -49,6 +50,8 @@ class Size(click.ParamType[tuple[int, int]]):
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> tuple[int, int]:
+        if max(PHONE_FRAMES.get(value.lower(), (math.inf,))) <= self._largest:
+            return PHONE_FRAMES[value.lower()]
         match = re.fullmatch(r"(\d{1,9})[xX\u00d7](\d{1,9})", value)
         if not match or not all(1 <= int(side) <= self._largest for side in match.groups()):
             self.fail(f"write two numbers up to {self._largest} as WxH, not {value}", param, ctx)

@@ -3,10 +3,13 @@
 import json
 import time
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from scene.model.errors import MachineError
 
 from .options import DURATION, MOMENT, PATH, Number, Size, background_option, progress, tell
 
@@ -21,17 +24,20 @@ if TYPE_CHECKING:
     "--webcam", is_flag=False, flag_value="0", metavar="[ID]", help="Use a camera as the backdrop."
 )
 @background_option
+@click.option("--record", type=PATH, metavar="OUT.mp4", help="Record the live view, with sound.")
 @click.option("--exit-after", type=DURATION, help="Close the window after this long.")
 @click.option("--stats", type=PATH, metavar="FILE", help="Write ticks and frame counts as JSON.")
 def play(
     source: Path,
     webcam: str | None,
     background: str | None,
+    record: Path | None,
     exit_after: float | None,
     stats: Path | None,
 ) -> None:
     """Open a scene or a clip in the window. With no display, render it to out/NAME.mp4."""
     from scene.app.loading import Loader, parse_background, read_document
+    from scene.media.recorder import claim_recording
     from scene.media.staging import refuse_inputs, staged
 
     if webcam and background:
@@ -46,28 +52,48 @@ def play(
 
     with ExitStack() as stack:
         draft = stats and stack.enter_context(staged(stats))
+        if record:
+            claim_recording(record)
+            stack.callback(_remove_if_empty, record)
+            refuse_inputs([stats] if stats else [], [record])
+        failure = None
         try:
-            window = stack.enter_context(
-                closing(Window(f"{source.name} - alphastage", project.size))
-            )
+            window = stack.enter_context(closing(Window(source.name, project.size)))
         except NoDisplayError:
             figures = _play_without_display(
-                Loader(loader.background).load(project.document), exit_after
+                Loader(loader.background).load(project.document), record, exit_after
             )
         else:
-            figures = Live(project, window).run(exit_after)
+            live = Live(loader, project, window)
+            figures, failure = live.run(exit_after, record), live.capture.failure
         if draft:
             draft.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+    if failure and record:
+        raise MachineError("the recording is incomplete")
 
 
-def _play_without_display(project: "Project", exit_after: float | None) -> dict[str, Any]:
+def _remove_if_empty(path: Path) -> None:
+    if path.exists() and not path.stat().st_size:
+        path.unlink()
+
+
+def _play_without_display(
+    project: "Project", record: Path | None, exit_after: float | None
+) -> dict[str, Any]:
     from scene.app.loading import refuse_webcam
     from scene.app.offline import Job
+    from scene.app.unattended import record_unattended
 
-    refuse_webcam(project, "there is no display to show it on, so run this on a desktop")
-    job = Job(
-        Path("out", f"{project.stem}.mp4"), 0, exit_after and min(exit_after, project.duration)
+    if record and project.scene.background.webcam:
+        tell([f"There is no display, so this only records to {record}. Ctrl-C ends it."])
+        return record_unattended(
+            project, record, exit_after, lambda _topic, text, _seconds: tell([text])
+        )
+    refuse_webcam(
+        project, "there is no display to show it on, so add --record OUT.mp4 or use a desktop"
     )
+    duration = exit_after if record or not exit_after else min(exit_after, project.duration)
+    job = Job(record or Path("out", f"{project.stem}.mp4"), 0, duration)
     tell([f"There is no display, so this renders to {job.output} instead."])
     started = time.perf_counter()
     clips = _render(project, job)
@@ -101,6 +127,9 @@ def _render(project: "Project", job: "Job") -> dict[str, dict[str, int]]:
 @click.option("--start", type=MOMENT, default=0.0, help="The time of the first frame.")
 @click.option("--duration", type=DURATION, help="The length. To the scene's end if left out.")
 @background_option
+@click.option(
+    "--tap", "taps", multiple=True, metavar="TIME:NAME", help="Tap an object then. May be repeated."
+)
 @click.option("--debug", is_flag=True, help="Draw each anchor's outline, axes and patches.")
 def render(
     source: Path,
@@ -111,6 +140,7 @@ def render(
     start: float,
     duration: float | None,
     background: str | None,
+    taps: tuple[str, ...],
     debug: bool,
 ) -> None:
     """Render a scene exactly: no frame is dropped, and no display is needed."""
@@ -129,7 +159,24 @@ def render(
         fps = writer.MAX_GIF_FPS
         tell([f"Viewers slow down a GIF above {fps} fps, so that rate is used."])
     job = Job(output, start if moment is None else moment, duration, debug)
-    _render(project.with_output(size=size, fps=fps), job)
+    _render(_with_taps(project, taps).with_output(size=size, fps=fps), job)
+
+
+def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":
+    from scene.model.fields import suggestion
+    from scene.model.schema.top import Tap
+
+    names = [item.name for item in project.items]
+    added = []
+    for moment, _, name in (tap.partition(":") for tap in taps):
+        if name not in names:
+            raise click.BadParameter(
+                f"write TIME:NAME; {suggestion(name, names[:30])}", param_hint="--tap"
+            )
+        added.append(Tap(time=MOMENT.convert(moment, None, None), object=name))
+    return replace(
+        project, scene=project.scene.model_copy(update={"taps": project.scene.taps + added})
+    )
 
 
 @click.command(short_help="Validate a scene and its files without drawing.")

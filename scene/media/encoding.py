@@ -96,7 +96,7 @@ class Encoder:
     def add_picture(self, frame: av.VideoFrame, stamp: int, length: int = 1) -> None:
         frame.pts, frame.time_base = stamp, self._tick
         self._lengths[stamp] = length
-        self._mux(self._video.encode(self._converted(frame)))
+        self._mux(self._video.encode(self.converted(frame)))
 
     def add_sound(self, samples: Samples) -> None:
         if self._audio is None or not len(samples):
@@ -124,7 +124,7 @@ class Encoder:
             packet.duration = self._lengths.pop(packet.pts, 1)
             self._container.mux(packet)
 
-    def _converted(self, frame: av.VideoFrame) -> av.VideoFrame:
+    def converted(self, frame: av.VideoFrame) -> av.VideoFrame:
         recipe = self._recipe
         if recipe.codec == "gif":
             self._palette = self._palette or _palette_graph(frame, self._tick)

@@ -1,6 +1,6 @@
 """Pictures that the program draws itself."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ def checkerboard(size: tuple[int, int], square: int = 16) -> NDArray[np.uint8]:
     return np.take(greys, np.add.outer(rows, columns) % 2, axis=0)
 
 
-@cache
+@lru_cache(4)
 def checker_asset(size: tuple[int, int]) -> Asset:
     return picture_asset(f"checker {size}", checkerboard(size))
 
@@ -42,6 +42,13 @@ def grid_asset() -> Asset:
     pixels[510:514] = 255, 80, 80, 255
     pixels[:, 510:514] = 90, 140, 255, 255
     return picture_asset("grid", pixels)
+
+
+@lru_cache(256)
+def colour_asset(colour: tuple[float, float, float]) -> Asset:
+    return picture_asset(
+        f"colour {colour}", np.rint([[[*colour, 1]]] * np.array(255)).astype(np.uint8)
+    )
 
 
 def picture_asset(name: str, rgba: NDArray[np.uint8]) -> Asset:

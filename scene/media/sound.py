@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import weakref
 from collections.abc import Iterator
 
 import av
@@ -21,11 +22,16 @@ _BYTES_PER_SAMPLE = 4
 _GAP = RATE // 100
 
 
+def silence(count: int) -> Samples:
+    return np.zeros((count, 2), np.float32)
+
+
 class Sound:
     """Decoded once into a temporary file, so that memory does not grow with its length."""
 
     def __init__(self, clip: Clip) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives until close()
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed by the finalizer
+        self.close = weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
         try:
             for start, samples in _decode(clip):
@@ -38,16 +44,13 @@ class Sound:
 
     def read(self, start: int, count: int) -> Samples:
         """Silence lies before and after the sound."""
-        samples = np.zeros((count, 2), np.float32)
+        samples = silence(count)
         skip = min(max(-start, 0), count)
         with self._lock:
             self._file.seek(max(start, 0) * _BYTES_PER_SAMPLE)
             stored = np.frombuffer(self._file.read((count - skip) * _BYTES_PER_SAMPLE), np.int16)
         samples[skip : skip + len(stored) // 2] = stored.reshape(-1, 2) / 32768
         return samples
-
-    def close(self) -> None:
-        self._file.close()
 
 
 def _decode(clip: Clip) -> Iterator[tuple[int, NDArray[np.int16]]]:

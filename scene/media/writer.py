@@ -40,6 +40,10 @@ def keeps_alpha(output: Path) -> bool:
     return output.suffix.lower() != ".mp4"
 
 
+def keeps_sound(output: Path) -> bool:
+    return output.suffix.lower() in (".mp4", ".webm", ".mov")
+
+
 def check_format(output: Path) -> None:
     if output.suffix.lower() not in (*VIDEO_SUFFIXES, ".png"):
         formats = ".mp4, .webm, .mov, .gif, .png or DIR/%04d.png"
@@ -69,14 +73,20 @@ def save_png(path: Path, drawn: Drawn, *, alpha: bool) -> None:
     Image.fromarray(to_rgba(drawn, alpha=alpha)).save(path, "PNG", compress_level=2)
 
 
-def encoding_writer(encoder: Encoder, recipe: Recipe, size: tuple[int, int], alpha: bool) -> Write:
+def to_frame(
+    drawn: Drawn, size: tuple[int, int], *, alpha: bool = False, bled: bool = False
+) -> av.VideoFrame:
+    pixels = _bgra(drawn, alpha=alpha, bled=bled)
+    if pixels.shape[1::-1] != size:
+        rows, columns = size[1] - pixels.shape[0], size[0] - pixels.shape[1]
+        pixels = np.pad(pixels, ((0, rows), (0, columns), (0, 0)), "edge")
+    return av.VideoFrame.from_numpy_buffer(pixels, "bgra")
+
+
+def _encoding_writer(encoder: Encoder, recipe: Recipe, size: tuple[int, int], alpha: bool) -> Write:
     def write(number: int, drawn: Drawn, sound: Samples | None) -> None:
         # Subsampled chroma would otherwise mix the edge with the black beyond it.
-        pixels = _bgra(drawn, alpha=alpha, bled=recipe.codec != "gif")
-        if pixels.shape[1::-1] != size:
-            rows, columns = size[1] - pixels.shape[0], size[0] - pixels.shape[1]
-            pixels = np.pad(pixels, ((0, rows), (0, columns), (0, 0)), "edge")
-        encoder.add_picture(av.VideoFrame.from_numpy_buffer(pixels, "bgra"), number)
+        encoder.add_picture(to_frame(drawn, size, alpha=alpha, bled=recipe.codec != "gif"), number)
         if sound is not None:
             encoder.add_sound(sound)
 
@@ -97,7 +107,7 @@ def open_writer(
     with staged(output) as draft:
         encoder = Encoder(draft, recipe, size, fps, sound=sound)
         try:
-            with _on_a_thread(encoding_writer(encoder, recipe, size, alpha)) as queued:
+            with _on_a_thread(_encoding_writer(encoder, recipe, size, alpha)) as queued:
                 yield queued
             encoder.finish()
         finally:

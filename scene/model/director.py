@@ -7,16 +7,11 @@ nothing tells apart share one clock, and so one decoder.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from .clip import TIME_EPSILON
+from .events import Event
 from .project import Project
-
-
-class Event(NamedTuple):
-    time: float
-    kind: Literal["found", "lost", "tap"]
-    subject: str  # an anchor's or an item's name
 
 
 class ClockKey(NamedTuple):

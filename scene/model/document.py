@@ -76,6 +76,28 @@ def fold(location: Location) -> Location:
     return tuple(part.lower() if isinstance(part, str) else part for part in location)
 
 
+def value_at(data: Any, location: Location) -> Any:
+    """None if it is not there."""
+    for part in location:
+        if isinstance(data, dict):
+            data = data.get(key_in(data, part))
+        else:
+            data = (
+                data[part]
+                if isinstance(data, list) and isinstance(part, int) and part < len(data)
+                else None
+            )
+    return data
+
+
+def key_in(data: Any, part: str | int) -> Any:
+    return (
+        next((key for key in data if key.lower() == part.lower()), part)
+        if isinstance(part, str)
+        else part
+    )
+
+
 def quoted(text: str) -> str:
     """`text` as a YAML string, with quotes only where it needs them."""
     is_plain = re.fullmatch(r"(?:[^\W\d]|\.{1,2}/|/)[\w./%()+-]*(?: [\w./%()+-]+)*", text)

@@ -20,6 +20,7 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
 from .paths import locate
+from .phone_frames import PHONE_FRAMES
 
 MAX_OUTPUT_SIDE = 8192
 MAX_SECONDS = 86_400
@@ -63,6 +64,14 @@ def _uniform(value: Any) -> Any:
     return [value] * 3 if single else value
 
 
+def _phone_frame(value: Any) -> Any:
+    if not isinstance(value, str) or not value[:1].isalpha():
+        return value
+    if _keyword(value) not in PHONE_FRAMES:
+        raise ValueError(f"{value} is unknown; {suggestion(value, list(PHONE_FRAMES))}")
+    return PHONE_FRAMES[_keyword(value)]
+
+
 def one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -99,7 +108,15 @@ FieldOfView = Annotated[float, Field(ge=1, le=170)]
 Point = Annotated[tuple[Number, Number], _numbers("x", "y")]
 Span = Annotated[tuple[Seconds, Seconds], _numbers("from", "to")]
 Extent = Annotated[tuple[Length, Length], _numbers("width", "height")]
-PixelSize = Annotated[tuple[Side, Side], _numbers("width", "height")]
+Volume = Annotated[tuple[Length, Length, Length], _numbers("width", "height", "depth")]
+PixelSize = Annotated[
+    tuple[Side, Side],
+    _numbers("width", "height"),
+    BeforeValidator(_phone_frame),
+    WithJsonSchema(
+        {"anyOf": [{"type": "array", "items": {"type": "integer"}}, {"enum": list(PHONE_FRAMES)}]}
+    ),
+]
 PixelRect = Annotated[tuple[Number, Number, Length, Length], _numbers("x", "y", "width", "height")]
 Scale = Annotated[
     Vector,

@@ -4,17 +4,21 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 from .anchors import Target
-from .axes import Floats
+from .axes import Floats, compose
 from .document import Document, Location
 from .errors import Mistake
+from .events import Event
 from .layout import Asset
 from .lens import Lens
+from .mesh import Model
 from .playback import Playback
 from .schema import Scene, SceneObject
 
@@ -22,6 +26,8 @@ DEFAULT_SIZE = (1280, 720)
 DEFAULT_FPS = 30.0
 DEFAULT_DURATION = 5.0
 MAX_OBJECTS = 2000
+SHADOW_MARGIN = 1.25
+_SHADOW_LENGTH = 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,36 +44,77 @@ class Item:
     anchor: str | None = None  # its own, or the one that it inherits
     default_width: float = 1.0
     helper: bool = False  # made by the program, such as a grid, so it is not in the document
+    delay: float = 0.0  # its own `start` and those above it
+    model: Model | None = None
+    is_shadow: bool = False
 
     @property
     def drawn(self) -> bool:
-        return self.asset is not None or self.damaged
+        return self.asset is not None or self.damaged or self.is_solid
 
     @property
     def is_solid(self) -> bool:
-        return False
+        return self.model is not None
 
     @property
     def size(self) -> tuple[float, float]:
         """The quad's width and height in metres."""
         spec = self.spec
-        if spec.size:
-            return spec.size
+        if size := spec.size or spec.plane:
+            return size
         across, down = self.asset.size if self.asset else (16, 9)
         width = spec.width or (spec.height * across / down if spec.height else self.default_width)
         return width, spec.height or width * down / across
 
     @property
     def shape(self) -> Floats:
-        """From the unit quad to the object's own space."""
-        return np.diag([*self.size, 1, 1])
+        """From the unit quad, or for a solid the unit box round it, to the object's own space."""
+        if self.model:
+            low, high = self.model.bounds
+            return np.asarray(
+                self.model_matrix @ compose((low + high) / 2, scale=np.maximum(high - low, 1e-9))
+            )
+        width, height = self.size
+        if not self.is_shadow:
+            return np.diag([width, height, 1, 1])
+        # It lies behind the bottom edge, with a margin for its blur.
+        length = _SHADOW_LENGTH * height
+        return compose(
+            (0, -height / 2, -length / 2),
+            (-90, 0, 0),
+            (SHADOW_MARGIN * width, SHADOW_MARGIN * length, 1),
+        )
+
+    @property
+    def model_matrix(self) -> Floats:
+        """From the model's own units to the object's space."""
+        spec = self.spec
+        assert self.model
+        if spec.box or spec.plane:
+            return np.diag([*(spec.box or (*self.size, 1e-6)), 1])
+        extent = np.maximum(self.model.bounds[1] - self.model.bounds[0], 1e-9)
+        width, height = spec.size or (spec.width, spec.height)
+        factors = [
+            wanted / side for wanted, side in zip((width, height), extent, strict=False) if wanted
+        ]
+        return np.diag([*[min(factors, default=1.0)] * 3, 1])
+
+    def animation_time(self, elapsed: float) -> float:
+        length = self.animation_length
+        time = max(elapsed - self.delay, 0) * self.spec.speed
+        return time % length if self.spec.loop and length else min(time, length)
+
+    @property
+    def animation_length(self) -> float:
+        chosen = self.model.animation(self.spec.animation) if self.model else None
+        return chosen.duration if chosen else 0.0
 
     @property
     def lifetime(self) -> tuple[float, float]:
         """Between which times on its clock it shows."""
         playback = self.playback()
         vanishes = playback and not self.spec.loop and not self.spec.hold
-        return self.spec.start, playback.first_end if playback and vanishes else math.inf
+        return self.delay, playback.first_end if playback and vanishes else math.inf
 
     def playback(self) -> Playback | None:
         spec = self.spec
@@ -76,7 +123,7 @@ class Item:
         start, end = spec.trim or (0.0, None)
         loop_from = (start if spec.loop_from is None else spec.loop_from) if spec.loop else None
         return Playback(
-            self.asset.clip.times, start, end, loop_from, delay=spec.start, speed=spec.speed
+            self.asset.clip.times, start, end, loop_from, delay=self.delay, speed=spec.speed
         )
 
 
@@ -134,10 +181,19 @@ class Project:
             return self.footage.clip.times.duration
         ends = [key.time for item in self.items for key in item.spec.keyframes]
         ends += [key.time for key in self.scene.camera.keyframes]
+        ends += [
+            i.delay + i.animation_length / i.spec.speed for i in self.items if i.animation_length
+        ]
         for item in self.items:
             if (playback := item.playback()) and item.asset and item.asset.clip.reader != "still":
                 ends.append(playback.first_end)
         return max(ends, default=0) or DEFAULT_DURATION
+
+    def scripted_taps(self) -> list[Event]:
+        names = {item.spec.name: item.name for item in reversed(self.items)}
+        return sorted(
+            Event(tap.time, "tap", names.get(tap.object, tap.object)) for tap in self.scene.taps
+        )
 
     def with_output(self, **changes: object) -> "Project":
         """With those of the output's settings that are not None."""
@@ -149,9 +205,16 @@ class Project:
         """Every file that the scene reads, itself included."""
         assets = [self.backdrop, *(item.asset for item in self.items)]
         paths = [path for asset in assets if asset for path in asset.clip.sources()]
-        return list(
-            dict.fromkeys([self.document.path, *paths, *_paths_in(self.scene.model_dump())])
-        )
+        paths += [path for item in self.items if item.model for path in item.model.files]
+        named = [path for _, path in named_files(self.scene)]
+        return list(dict.fromkeys([self.document.path, *paths, *named]))
+
+    @cached_property
+    def watched(self) -> list[Path]:
+        """The inputs, with each numbered sequence once, by its pattern."""
+        assets = [self.backdrop, *(item.asset for item in self.items)]
+        frames = {path for asset in assets if asset for path in asset.clip.files}
+        return [path for path in self.inputs() if path not in frames]
 
 
 def walk(
@@ -163,9 +226,17 @@ def walk(
         yield from walk(spec.children, (*location, index, "children"))
 
 
-def _paths_in(value: object) -> Iterator[Path]:
+def named_files(value: object, location: Location = ()) -> Iterator[tuple[Location, Path]]:
+    """Every path in a section, with its place."""
     if isinstance(value, Path):
-        yield value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _paths_in(part)
+        yield location, value
+    elif isinstance(value, BaseModel | dict | list):
+        parts = (
+            value.items()
+            if isinstance(value, dict)
+            else enumerate(value)
+            if isinstance(value, list)
+            else value
+        )
+        for key, part in parts:
+            yield from named_files(part, (*location, key))

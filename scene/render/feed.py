@@ -63,14 +63,20 @@ class PlaneTexture:
         self._filter = core.SamplerState.FT_linear if smooth else core.SamplerState.FT_nearest
         self._array: NDArray[Any] | None = None  # keeps the address valid
         self._texture: core.Texture = None
+        self._mipmaps = False
 
-    def hold(self, array: NDArray[Any]) -> core.Texture:
-        if array is not self._array:
-            # The texture is as wide as the padded rows, which can change with a new decoder.
-            if self._array is None or self._array.shape != array.shape:
-                self._texture = self._make(array)
+    def hold(self, array: NDArray[Any], *, mipmaps: bool = False) -> core.Texture:
+        if array is self._array and mipmaps == self._mipmaps:
+            return self._texture
+        # The texture is as wide as the padded rows, which can change with a new decoder.
+        if self._array is None or self._array.shape != array.shape or mipmaps != self._mipmaps:
+            self._texture, self._mipmaps = self._make(array), mipmaps
+        if mipmaps:  # Panda3D makes none for a texture that it is given by address.
+            self._texture.set_minfilter(core.SamplerState.FT_linear_mipmap_linear)
+            self._texture.set_ram_image(array)
+        else:
             self._texture.set_ram_mipmap_pointer_from_int(array.ctypes.data, 0, array.nbytes)
-            self._array = array
+        self._array = array
         return self._texture
 
     def close(self) -> None:

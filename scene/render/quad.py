@@ -64,7 +64,7 @@ class Quad:
             return
         self._style = style, self._is_cut, show_matte
         fragment, defines = style
-        glows = self._blend != "normal"
+        glows = self._blend in ("add", "screen")
         defines = defines | {"CUT": self._is_cut, "GLOW": glows, "SHOW_MATTE": show_matte}
         self.root.set_shader(program(self._host, "quad.vert", fragment, defines))
         kind = (

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from panda3d import core
 
 from scene.model.axes import Floats, Triple
 from scene.model.layout import Asset
@@ -20,6 +21,7 @@ from .host import Host
 from .lines import Lines
 from .programs import check_programs, matrix_input, set_inputs
 from .quad import Quad
+from .solids import FIRST_SEE_THROUGH, Solids
 from .surface import Surface
 from .target import Sort, Target
 from .underlay import Underlay
@@ -42,11 +44,15 @@ class Look:
 class Stage:
     """`deep` draws in floats, so that alpha can be divided out of a clear background."""
 
-    def __init__(self, host: Host, size: tuple[int, int], *, deep: bool) -> None:
+    def __init__(
+        self, host: Host, size: tuple[int, int], *, deep: bool, has_solids: bool = False
+    ) -> None:
+        self.kind = {"deep": deep, "has_solids": has_solids}
         self.show_matte = False
         self._host = host
         self._deep = deep
-        self.target = Target(host, size, Sort.STAGE, deep=deep, depth=True)
+        self.target = Target(host, size, Sort.STAGE, deep=deep, solids=has_solids)
+        self.solids = Solids(host, self.target.root)
         self._underlay = Underlay(host, self.target, deep=deep)
         self._lines = Lines(host, self.target.root)
         self._warp: Warp | None = None
@@ -77,9 +83,11 @@ class Stage:
         self._underlay.forget()
         if self._warp:
             self._warp.close()
-        self._warp = Warp(self._host, self.target, lens) if lens else None
-        for quad in self._quads:
-            quad.root.reparent_to(self._layer.root)
+        self._warp = (
+            Warp(self._host, self.target, lens, solids=self.kind["has_solids"]) if lens else None
+        )
+        for node in [*(quad.root for quad in self._quads), self.solids.root]:
+            node.reparent_to(self._layer.root)
         self._seen = None
 
     @property
@@ -103,25 +111,34 @@ class Stage:
                 look.feed,
                 look.asset,
                 tuple((slot, id(pixels)) for slot, pixels in look.fills.items()),
+                look.blend == "shadow",
             )
             if key in old:
                 self._surfaces[key] = old.pop(key)
             elif key not in self._surfaces:
                 self._surfaces[key] = Surface(
-                    self._host, look.feed, look.asset, look.fills, deep=self._deep
+                    self._host,
+                    look.feed,
+                    look.asset,
+                    look.fills,
+                    deep=self._deep,
+                    is_shadow=look.blend == "shadow",
                 )
             return self._surfaces[key]
 
         self._quads = [
             Quad(self._host, self._layer.root, surface(look), look.blend) for look in looks
         ]
+        for quad in self._quads if self.kind["has_solids"] else ():
+            quad.root.set_attrib(core.DepthTestAttrib.make(core.RenderAttrib.M_less_equal))
+            quad.root.set_depth_offset(2)  # A clip that lies on a box's face shows.
         self._backdrop = (
             Quad(self._host, self.target.root, surface(backdrop), "normal") if backdrop else None
         )
         self._placed = self._seen = self._drawn = None
         self._order = [Piece(index) for index in range(len(looks))]
         for index, quad in enumerate(self._quads):
-            quad.arrange([(index + 1, ())])
+            quad.arrange([(_place_of(index), ())])
         for unused in old.values():
             unused.close()
 
@@ -130,7 +147,14 @@ class Stage:
         ready = [quad.surface.feed.picture is not None for quad in self._quads]
         opacities = opacities * ready
         projection = self._warp.widened(projection) if self._warp else projection
-        seen = quads.tobytes(), opacities.tobytes(), view.tobytes(), projection.tobytes(), self.size
+        seen = (
+            quads.tobytes(),
+            opacities.tobytes(),
+            view.tobytes(),
+            projection.tobytes(),
+            self.size,
+            self.solids.version,
+        )
         if seen != self._seen:
             self._seen = seen
             self._place(quads, opacities)
@@ -146,8 +170,9 @@ class Stage:
         if self._backdrop:
             self._fit_backdrop(self._backdrop)
         layers = [self._quads[piece.quad] for piece in self._order]
-        if self._warp:
+        if self._warp or self.kind["has_solids"]:
             layers = []
+        if self._warp:
             self._warp.layer.resize(self.size)
             self._warp.layer.redraw()
         everything = view.tobytes(), projection.tobytes(), self.size, self.show_matte
@@ -192,10 +217,20 @@ class Stage:
         if order != self._order:
             self._order = order
             pieces = defaultdict(list)
-            for place, piece in enumerate(order, 1):
-                pieces[piece.quad].append((place, piece.cuts))
+            for place, piece in enumerate(order):
+                pieces[piece.quad].append((_place_of(place), piece.cuts))
             for index, quad in enumerate(self._quads):
                 quad.arrange(pieces[index])
+        if self.kind["has_solids"]:
+            depths = (quads[[piece.quad for piece in order], :, 3] @ to_clip[3]).tolist()
+            # A see-through solid goes after the last quad that is further away.
+            self.solids.order(
+                to_clip,
+                lambda depth: (
+                    _place_of(max((at for at, far in enumerate(depths) if far > depth), default=-1))
+                    + 1
+                ),
+            )
         users = defaultdict(list)
         for index in numbers:
             users[self._quads[index].surface].append(index)
@@ -223,3 +258,8 @@ class Stage:
             u_viewport=self.size,
         )
         backdrop.dress(surface.prepare(Footprint.even(*(surface.pixels / (covers * self.size)))))
+
+
+def _place_of(piece: int) -> int:
+    """In the draw order: after the backdrop and the opaque solids, with room in between."""
+    return FIRST_SEE_THROUGH + 2 * piece + 1

@@ -29,6 +29,7 @@ from .target import WHOLE_TARGET, Sort, Target
 # How many stored pixels a screen pixel may span for each number of taps a side. A box filter of
 # two thirds of the footprint aliases about as little as trilinear mipmapping does.
 _DIRECT_TAPS = ((BILINEAR_LIMIT, 2), (3.05, 3), (4.5, 4))
+_SHADOW_PIXELS = 128
 _STRETCH_LIMIT = 1.7
 _WHOLE = (0.0, 0.0, 1.0, 1.0)
 _MINIFY = {True: core.SamplerState.FT_linear_mipmap_linear, False: core.SamplerState.FT_linear}
@@ -48,6 +49,7 @@ class Surface:
         fills: dict[int, NDArray[np.uint8]],
         *,
         deep: bool,
+        is_shadow: bool = False,
     ) -> None:
         if fills:  # A slot's mask may be red rather than grey.
             asset = replace(asset, layout=replace(asset.layout, grey_matte=False))
@@ -58,6 +60,7 @@ class Surface:
         self._host = host
         self._deep = deep
         self._fills = fills
+        self._is_shadow = is_shadow
         self._defines = decoding_defines(asset)
         width, height = (round(side) for side in asset.layout.colour[2:])
         self.pixels = (height, width) if asset.clip.orientation.transpose else (width, height)
@@ -69,6 +72,14 @@ class Surface:
 
     def prepare(self, footprint: Footprint) -> tuple[str, dict[str, int]]:
         """Readies its textures for this frame. Returns the fragment shader and its defines."""
+        if not self._is_shadow:
+            return self._prepare(footprint)
+        # Uneven, so that it is resolved with mipmaps, which are most of the blur.
+        span = max(max(self.pixels) / _SHADOW_PIXELS, 1)
+        self._prepare(Footprint((span, span), (10 * span, 10 * span), 1))
+        return "shadow.frag", {}
+
+    def _prepare(self, footprint: Footprint) -> tuple[str, dict[str, int]]:
         self.bounds = _WHOLE
         self.feed.reductions.pop(self, None)
         may_reduce = self.feed.reducer and not self._fills and not self._deep
@@ -107,8 +118,7 @@ class Surface:
         pixels, bounds = self.feed.reducer(self.feed.picture, chosen)
         footprint = footprint.scaled(*np.divide(chosen.size, self.pixels))
         mipmaps = max(footprint.largest) > 1.05 * BILINEAR_LIMIT
-        texture = self._reduced.hold(pixels)
-        texture.set_minfilter(_MINIFY[mipmaps])
+        texture = self._reduced.hold(pixels, mipmaps=mipmaps)
         self.bounds = _WHOLE if mipmaps else bounds
         self._bind(u_resolved=texture, u_resolvedSize=chosen.size)
         return self._filtered(footprint)

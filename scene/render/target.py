@@ -37,16 +37,20 @@ def flat_scene(region: core.DisplayRegion) -> core.NodePath:
 
 
 class Target:
-    """It is drawn only in the frames after `redraw`. `deep` gives half floats."""
+    """It is drawn only in the frames after `redraw`.
+
+    `deep` gives half floats. `solids` adds depth and multisampling, which quads do not need.
+    """
 
     def __init__(
-        self, host: Host, size: tuple[int, int], sort: Sort, *, deep: bool, depth: bool = False
+        self, host: Host, size: tuple[int, int], sort: Sort, *, deep: bool, solids: bool = False
     ) -> None:
         self.size = size
         self._host = host
         properties = core.FrameBufferProperties()
         properties.set_rgba_bits(*[16 if deep else 8] * 4)
-        properties.set_depth_bits(24 * depth)
+        properties.set_depth_bits(24 * solids)
+        properties.set_multisamples(4 * solids)
         properties.set_float_color(deep)
         self.buffer = host.make_buffer(size, sort, properties)
         self.buffer.disable_clears()
@@ -55,6 +59,9 @@ class Target:
         self.texture.set_wrap_v(core.SamplerState.WM_clamp)
         self.buffer.add_render_texture(self.texture, core.GraphicsOutput.RTM_bind_or_copy)
         self.root = flat_scene(self.buffer.make_display_region())
+        if solids:
+            self.buffer.set_clear_depth_active(True)
+            self.root.set_antialias(core.AntialiasAttrib.M_multisample)
         self.buffer.set_active(False)
 
     def redraw(self) -> None:

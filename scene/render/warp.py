@@ -16,9 +16,9 @@ _MAP_SIDE = 65
 class Warp:
     """The objects go into `layer`, which sees a little more than the output where that is needed."""
 
-    def __init__(self, host: Host, stage: Target, lens: Lens) -> None:
+    def __init__(self, host: Host, stage: Target, lens: Lens, *, solids: bool) -> None:
         self.lens = lens
-        self.layer = Target(host, stage.size, Sort.LAYER, deep=False, depth=True)
+        self.layer = Target(host, stage.size, Sort.LAYER, deep=False, solids=solids)
         self.layer.buffer.set_clear_color_active(True)
         self.layer.buffer.set_clear_color((0, 0, 0, 0))
         grid = np.dstack(np.meshgrid(*[np.linspace(0, 1, _MAP_SIDE)] * 2))

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -33,9 +34,15 @@ class Button(NamedTuple):
     held: frozenset[str]
     repeat: bool = False
 
+    @property
+    def chord(self) -> str:
+        """Such as control+shift+z. Command counts as Control."""
+        held = {"control": self.held & {"control", "meta"}, "shift": self.held & {"shift"}}
+        return "+".join([*(name for name, is_held in held.items() if is_held), self.name])
+
 
 class Window:
-    def __init__(self, title: str, picture_size: tuple[int, int]) -> None:
+    def __init__(self, name: str, picture_size: tuple[int, int]) -> None:
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise NoDisplayError
         configure()
@@ -47,15 +54,18 @@ class Window:
         self._base: Any = ShowBase(windowType="none")
         self._base.pipe = pipe
         properties = core.WindowProperties()
-        properties.set_title(title)
+        self._title = f"{name} - alphastage"
+        properties.set_title(self._title)
         properties.set_size(*_opening_size(picture_size))
         if not self._base.openMainWindow(props=properties, type="onscreen", requireWindow=False):
             raise NoDisplayError
         self._window = cast(core.GraphicsWindow, self._base.win)
         self.host = Host(self._window)
-        self.close_requested = False
+        self.overlay_space = Rect(0, 0, *self.size)
+        self._close_requested = False
         self._buttons: list[Button] = []
         self._held: set[str] = set()
+        self._was_in_front = False
         self._take_over()
         region = self._window.make_display_region()
         region.set_sort(5)
@@ -80,9 +90,36 @@ class Window:
         """The buttons pressed and released since the last call."""
         # Not taskMgr.step(), which would take over the handling of Ctrl-C.
         self._base.taskMgr.mgr.poll()
-        self.close_requested |= self._window.is_closed()
+        is_in_front = self._window.get_properties().get_foreground()
+        if self._was_in_front and not is_in_front:
+            self._held.clear()  # Their release goes to another window.
+        self._was_in_front = is_in_front
         buttons, self._buttons = self._buttons, []
         return buttons
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(self._window.is_closed())
+
+    def take_close_request(self) -> bool:
+        requested, self._close_requested = self._close_requested, False
+        return requested or self.is_gone
+
+    def take_task(self, name: str) -> Callable[[Any], object]:
+        """Removes a library's task from the schedule, and returns it to be called by hand."""
+        (task,) = self._base.taskMgr.getTasksNamed(name)
+        function: Callable[[Any], object] = task.get_function()
+        task.remove()
+        return function
+
+    def set_title(self, name: str, *, modified: bool) -> None:
+        if (title := f"{'*' * modified}{name} - alphastage") != self._title:
+            self._title = title
+            self._window.request_properties(core.WindowProperties(title=title))
+
+    def grow_to(self, size: tuple[int, int]) -> None:
+        if (wanted := tuple(map(max, size, self.size))) != self.size:
+            self._window.request_properties(core.WindowProperties(size=wanted))
 
     def present(self, picture: core.Texture, where: Rect, *, exact: bool) -> None:
         """`exact` says that the picture is as large as `where`, so it needs no filtering."""
@@ -90,6 +127,7 @@ class Window:
         picture.set_minfilter(sampling)
         picture.set_magfilter(sampling)
         set_inputs(self._picture, u_picture=picture, u_target=self._in_clip_space(where))
+        where = self.overlay_space
         for node, (width, height), (across, down) in self._overlays.values():
             left = where.x + _MARGIN + round((where.width - width - 2 * _MARGIN) * across)
             left = max(min(left, self.size[0] - width), 0)
@@ -148,7 +186,7 @@ class Window:
         self._buttons.append(Button(name, down, self.held, repeat))
 
     def _request_close(self) -> None:
-        self.close_requested = True
+        self._close_requested = True
 
 
 def letterbox(picture: tuple[int, int], space: Rect) -> Rect:

@@ -18,6 +18,7 @@ _T = TypeVar("_T")
 
 # A frame that is not replaced, as in a pause, is searched this often and then left alone.
 _SEARCHES_PER_FRAME = 2
+_LONGEST_REST = 0.12
 _LENS_SAMPLES = 60
 # The share of the way to a new lens estimate that each frame takes, so that nothing jumps.
 _LENS_EASING = 0.15
@@ -38,7 +39,7 @@ class LiveTracker(Generic[_T]):
         self._found: dict[str, Lock] = {}
         self._poses: dict[str, LivePose] = {}
         self._samples: list[Seen] = []
-        self._sightings = 0
+        self._frames = self._sightings = 0
         self._lens_is_due = False
         self._closed = False
         self._failure: Exception | None = None
@@ -95,6 +96,10 @@ class LiveTracker(Generic[_T]):
             else:
                 frame = Frame(self._setup.ideal(self._to_grey(picture)))
                 tracker.advance(frame)
+                # Not on every frame, so that it leaves time for the targets that are held.
+                self._frames += 1
+                if self._frames % (5 if tracker.locks else 2) == 0:
+                    tracker.glance(frame)
             caught_up = {
                 name: lock if lock.frame is frame else tracker.follow(name, lock, frame)
                 for name, lock in found.items()
@@ -164,13 +169,15 @@ class LiveTracker(Generic[_T]):
             searched = frame, searched[1] + 1 if frame is searched[0] else 1
             # A thorough search takes several quick ones' time, in which the target may come back.
             found = tracker.search(
-                frame, tracker.missing, thorough=searched[1] > 1 or misses % 8 == 7
+                frame, tracker.missing, thorough=searched[1] > 1 or misses % 4 == 3
             )
             misses = 0 if found else misses + 1
             found = {name: lock for name in found if (lock := self._catch_up(name, found[name]))}
             with self._changed:
                 self._found = found
                 self._changed.notify_all()
+                # A target that stays away should not cost a whole core.
+                self._changed.wait_for(lambda: self._closed, min(0.02 * misses, _LONGEST_REST))
 
     def _catch_up(self, name: str, found: Lock) -> Lock | None:
         """Follows a target through the frames that came while it was being found."""

@@ -17,7 +17,7 @@ MIN_SIDE = 48
 _SEEN_AT = 240
 _CELLS = 8
 # The gradient, in levels a pixel, at which a patch holds firmly in a noisy picture.
-_FIRM = 9.0
+_FIRM = 5.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Quality:
 
     @property
     def verdict(self) -> str:
-        return "good" if self.score >= 65 else "fair" if self.score >= 40 else "poor"
+        return "good" if self.score >= 60 else "fair" if self.score >= 25 else "poor"
 
 
 def unusable(grey: Grey) -> str | None:

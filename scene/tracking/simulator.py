@@ -62,8 +62,8 @@ class Simulator:
         )
         round_table = compose((0, 0, 0), (0, 0, 38 * math.sin(turn)))
         lean = compose((0, 0, 0), (47 + 12 * math.sin(2 * turn + 1), 0, 0))
-        distance = self._extent * (1.6 + 0.15 * math.cos(turn)) * (1 + 1.8 * self._difficulty)
-        hand = compose((0, 0.22 * self._extent, distance), shake * (0.22, 0.22, 0.4))
+        distance = self._extent * (1.85 + 0.15 * math.cos(turn)) * (1 + 1.5 * self._difficulty)
+        hand = compose((0, 0.17 * self._extent, distance), shake * (0.22, 0.22, 0.4))
         return np.linalg.inv(round_table @ lean @ hand)
 
     def frame(self, number: int) -> Planes:

@@ -9,7 +9,7 @@ import numpy as np
 from scene.model.anchors import Artwork, MarkerCode, Target
 
 from . import geometry
-from .find import QUICK, THOROUGH, Finder, frame_features
+from .find import QUICK, THOROUGH, Finder, frame_features, glance_features, mirror_image
 from .follow import Lock, follow
 from .geometry import Frame, Grey, Sighting
 from .markers import Detector, Marker
@@ -76,6 +76,17 @@ class Tracker:
             return None
         return followed
 
+    def glance(self, frame: Frame) -> None:
+        """A quick look for the missing pictures."""
+        missing = [name for name in self.missing if name in self._finders]
+        if missing:
+            seen = glance_features(frame, mirrored=self._mirrored)
+            found = {
+                name: self._finders[name].find(frame, seen, mirrored=self._mirrored)
+                for name in missing
+            }
+            self.adopt({name: Lock(frame, each) for name, each in found.items() if each})
+
     def search(self, frame: Frame, names: Iterable[str], *, thorough: bool) -> dict[str, Lock]:
         names = list(names)
         markers = {name: self._markers[name] for name in names if name in self._markers}
@@ -92,7 +103,9 @@ class Tracker:
             assert seen
             # Front cameras and meeting software deliver mirrored pictures without saying so.
             for mirrored in (self._mirrored, not self._mirrored):
-                sighting = self._finders[name].find(frame, seen, mirrored=mirrored)
+                sighting = self._finders[name].find(
+                    frame, mirror_image(seen) if mirrored else seen, mirrored=mirrored
+                )
                 if sighting and (mirrored == self._mirrored or sighting.share > 0.6):
                     found[name] = Lock(frame, sighting)
                     break

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 from ..fields import (
     AnyCase,
     ClipFile,
+    Colour,
     Extent,
     File,
     Length,
@@ -17,6 +18,7 @@ from ..fields import (
     Share,
     Span,
     Vector,
+    Volume,
     one_or_more,
 )
 from .alpha import Alpha, Decoded, Slot
@@ -69,7 +71,7 @@ class Trigger(Section):
 
 
 class SceneObject(Decoded):
-    """A clip, a picture, or a group that only has children."""
+    """A clip, a picture, a prop, or a group that only has children."""
 
     name: str | None = None
     """Its name in messages and statistics. The file's name when left out."""
@@ -77,6 +79,26 @@ class SceneObject(Decoded):
     """A clip, an animated picture, or a numbered sequence such as frames/%04d.png."""
     image: File | None = None
     """A still picture."""
+    model: File | None = None
+    """A glTF model, .glb or .gltf."""
+    animation: str | None = None
+    """The model's animation, by name or number, or `none`. The first when left out."""
+    box: Volume | None = None
+    """A box: [width, height, depth] in metres."""
+    plane: Extent | None = None
+    """A flat rectangle of one colour: [width, height] in metres."""
+    color: Colour = (0.8, 0.8, 0.8)
+    """The colour of a box or plane."""
+    occluder: bool = False
+    """Makes a box, plane or model unseen, yet it hides what is behind it."""
+    shadow: Annotated[
+        Share,
+        BeforeValidator(lambda value: {"true": 0.5, "false": 0}.get(str(value).lower(), value)),
+        WithJsonSchema({"type": ["boolean", "number"]}),
+    ] = 0
+    """A soft shadow on the ground at its bottom edge, from its matte: `true`, or how dark."""
+    volume: Annotated[float, Field(ge=0, le=4)] = 1.0
+    mute: bool = False
     alpha: Alpha = Alpha()
     blend: _Blend = "normal"
     """`add` and `screen` only ever brighten, for glows."""
@@ -124,13 +146,17 @@ class SceneObject(Decoded):
 
     @property
     def default_name(self) -> str:
-        path = self.video or self.image
-        return path.stem if path else "group"
+        path = self.video or self.image or self.model
+        return path.stem if path else "box" if self.box else "plane" if self.plane else "group"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.video and self.image:
-            raise ValueError("an object shows one thing; keep either video or image")
+        if sum(map(bool, (self.video, self.image, self.model, self.box, self.plane))) > 1:
+            raise ValueError(
+                "an object is one thing; keep one of video, image, model, box and plane"
+            )
+        if self.occluder and not (self.box or self.plane or self.model):
+            raise ValueError("an occluder needs a shape; add box, plane or model")
         if self.size and (self.width or self.height):
             raise ValueError("size already gives the width and height; keep one form")
         if self.trim and self.trim[1] < self.trim[0] + 0.001:

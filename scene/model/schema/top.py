@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..fields import (
     ClipFile,
@@ -13,6 +13,7 @@ from ..fields import (
     File,
     PixelSize,
     Rate,
+    Seconds,
     Section,
     Vector,
     parse_colour,
@@ -82,6 +83,9 @@ class Background(Decoded):
     """A simulated handheld camera that moves round the anchors."""
     mirror: bool = False
     """Flips the backdrop left to right, as a mirror would. Objects stay on their anchors."""
+    volume: Annotated[float, Field(ge=0, le=4)] = 1.0
+    """Of the footage's own sound."""
+    mute: bool = False
 
     @property
     def is_a_place(self) -> bool:
@@ -110,6 +114,14 @@ class Background(Decoded):
         return self
 
 
+class Tap(Section):
+    """A tap that `render` acts out."""
+
+    time: Seconds
+    object: str
+    """The name of the object that is tapped."""
+
+
 def _known_version(value: Any) -> Any:
     if str(value) != str(FORMAT_VERSION):
         raise ValueError(f"this alphastage reads version {FORMAT_VERSION}, not {value}; upgrade it")
@@ -128,3 +140,5 @@ class Scene(Section):
     """Things in the backdrop that objects can be fixed to, by name."""
     objects: list[SceneObject] = []
     """Clips, pictures and groups. Coplanar ones stack in this order, the last on top."""
+    taps: list[Tap] = []
+    """Taps for offline renders. In the window, click instead."""

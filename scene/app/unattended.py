@@ -1,0 +1,39 @@
+"""Records a webcam scene with no display."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from scene.media.mixer import SoundLibrary
+from scene.model.errors import MachineError
+from scene.model.project import Project
+from scene.render.host import headless_host
+
+from .capture import Capture
+from .clock import Clock
+from .loop import Loop
+from .step import FrameStep
+from .workbench import Say
+
+
+def record_unattended(
+    project: Project, path: Path, exit_after: float | None, say: Say
+) -> dict[str, Any]:
+    clock = Clock()
+    with (
+        closing(FrameStep(headless_host(), project, project.size, live=True)) as step,
+        closing(Capture(step, SoundLibrary(), say)) as capture,
+    ):
+        capture.record_to(path)
+
+        def tick(is_first: bool) -> None:
+            if step.backdrop.problem and not step.backdrop.captured_at:
+                raise MachineError(step.backdrop.problem.removesuffix(" Still trying."))
+            step.stage.resize(capture.size or step.size)
+            now, drawn_at = clock.now(), time.perf_counter()
+            step.advance(now, wait=is_first)
+            step.stage.draw()
+            capture.after_draw(now, drawn_at, playing=True)
+
+        return Loop().run(tick, clock, step, exit_after)

@@ -1,0 +1,104 @@
+"""The toolbar and the timeline."""
+
+import math
+
+from imgui_bundle import ImVec2, imgui
+
+from scene.model.phone_frames import PHONE_FRAMES
+
+from . import changes, widgets
+from .context import Context
+from .dialogs import Dialogs
+from .gizmo import Mode
+
+_OWN_FRAME = "scene's size"
+_MODES: tuple[tuple[Mode, str, str], ...] = (
+    ("position", "Move", "G"),
+    ("rotation", "Rotate", "R"),
+    ("scale", "Scale", "S"),
+)
+_TRACK, _TICK, _KEY, _HEAD = 0xFF302A28, 0xFF787070, 0xFF40C0FF, 0xFFFFB060  # ABGR
+
+
+def toolbar(context: Context, dialogs: Dialogs) -> None:
+    documents, view = context.documents, context.view
+    if widgets.button("Save", "Ctrl+S", active=documents.is_modified):
+        dialogs.save()
+    if widgets.button("Undo", "Ctrl+Z", beside=True):
+        documents.undo()
+    if widgets.button("Redo", "Ctrl+Shift+Z", beside=True):
+        documents.redo()
+    _gap()
+    for mode, label, key in _MODES:
+        if widgets.button(label, key, active=context.mode == mode, beside=True):
+            context.mode = mode
+    if widgets.button("Snap", "Or hold Ctrl while dragging", active=context.snap, beside=True):
+        context.snap = not context.snap
+    _gap()
+    for label, switch in view.switches.items():
+        if widgets.button(label, active=switch.is_on, beside=True):
+            switch.toggle()
+    _gap()
+    imgui.same_line()
+    imgui.set_next_item_width(175)
+    widgets.dropdown(
+        view.frame or _OWN_FRAME,
+        [_OWN_FRAME, *PHONE_FRAMES],
+        lambda name: view.set_frame(None if name == _OWN_FRAME else name),
+    )
+    if view.frame and widgets.button("Use as output size", beside=True):
+        context.edit(changes.setting(("output", "size"), view.frame))
+        view.set_frame(None)
+
+
+def _gap() -> None:
+    imgui.same_line()
+    imgui.dummy((8, 1))
+
+
+def timeline(context: Context) -> None:
+    transport, view = context.transport, context.view
+    fps, duration = view.project.fps, view.project.duration
+    if widgets.button("|<", "Restart (Home)"):
+        transport.seek(0)
+    if widgets.button("<", "One frame back (Left)", beside=True):
+        transport.step(-1, fps)
+    if widgets.button("Pause###play" if transport.playing else "Play###play", "Space", beside=True):
+        transport.toggle()
+    if widgets.button(">", "One frame on (Right)", beside=True):
+        transport.step(1, fps)
+    imgui.same_line(170)
+    imgui.text_unformatted(f"{view.time:.2f} s, frame {int(view.time * fps + 1e-6)}")
+    imgui.same_line(330)
+    imgui.text_disabled(view.readout)
+
+    corner, width, height = (
+        imgui.get_cursor_screen_pos(),
+        max(imgui.get_content_region_avail().x, 1),
+        24,
+    )
+    imgui.invisible_button("scrub", (width, height))
+    if imgui.is_item_active():
+        last = max(math.ceil(duration * fps - 1e-3) - 1, 0)
+        frame = min(
+            max(int((imgui.get_io().mouse_pos.x - corner.x) / width * duration * fps), 0), last
+        )
+        transport.pause()
+        if abs(frame / fps - view.time) > 1e-9:
+            transport.seek(frame / fps)
+
+    def at(time: float, share: float) -> ImVec2:
+        return ImVec2(corner.x + min(max(time / duration, 0), 1) * width, corner.y + share * height)
+
+    canvas = imgui.get_window_draw_list()
+    canvas.add_rect_filled(at(0, 0), at(duration, 1), _TRACK, 3)
+    step = next(
+        (each for each in (0.1, 0.5, 1, 5, 10, 60, 600) if each / duration * width > 55), 7200
+    )
+    for number in range(math.ceil(duration / step)):
+        canvas.add_line(at(number * step, 0), at(number * step, 1), _TICK)
+        canvas.add_text(at(number * step + 3 / width * duration, 0), _TICK, f"{number * step:g}")
+    keys = context.item.spec.keyframes if context.item else view.project.scene.camera.keyframes
+    for key in keys:
+        canvas.add_ngon_filled(at(key.time + view.time - context.elapsed, 0.6), 6, _KEY, 4)
+    canvas.add_line(at(view.time, 0), at(view.time, 1), _HEAD, 2)

@@ -1,0 +1,95 @@
+"""What the panels share while they are drawn: the selection, and the ways to change it."""
+
+from typing import Any
+
+import numpy as np
+
+from scene.model.document import Location
+from scene.model.project import Item
+
+from . import changes
+from .changes import Change
+from .gizmo import Mode, Placement
+from .ports import Documents, Transport, View
+
+
+class Context:
+    view: View
+
+    def __init__(self, documents: Documents, transport: Transport) -> None:
+        self.documents = documents
+        self.transport = transport
+        self.selected: Location | None = None
+        self.mode: Mode = "position"
+        self.snap = False
+
+    @property
+    def number(self) -> int | None:
+        items = enumerate(self.view.project.items)
+        return next(
+            (at for at, item in items if item.location == self.selected and not item.helper), None
+        )
+
+    @property
+    def item(self) -> Item | None:
+        """The selection as the text has it, without any preview."""
+        items = self.documents.project.items
+        return next(
+            (item for item in items if item.location == self.selected and not item.helper), None
+        )
+
+    @property
+    def elapsed(self) -> float:
+        return (
+            self.view.time if self.number is None else float(self.view.moment.elapsed[self.number])
+        )
+
+    @property
+    def key_time(self) -> float:
+        return changes.key_time(self.elapsed, self.view.project.fps)
+
+    def value(self, name: str) -> Any:
+        """Of the selection, as it shows now."""
+        assert self.number is not None
+        return changes.current(self.view.project.items[self.number], name, self.elapsed)
+
+    def placement(self) -> Placement | None:
+        if (number := self.number) is None:
+            return None
+        item, anchors = self.view.project.items[number], self.view.project.scene.anchors
+        ground = None
+        if item.spec.anchor and item.anchor:
+            ground = 1 if anchors[item.anchor].plane == "floor" else 2
+        position, rotation, scale = (
+            np.array(self.value(name), float) for name in ("position", "rotation", "scale")
+        )
+        return Placement(
+            self.view.moment.parents[number], position, rotation, scale, ground, item.default_width
+        )
+
+    def edit(self, change: Change, select: Location | None = None) -> None:
+        if self.documents.edit(change) and select:
+            self.selected = select
+
+    def put(self, location: Location, value: Any) -> None:
+        self.edit(changes.setting(location, value))
+
+    def preview(self, name: str, value: Any) -> None:
+        if item := self.item:
+            self.documents.preview(changes.previewed(self.documents.project, item, name, value))
+
+    def set(self, name: str, value: Any, *, keyed: bool = False) -> None:
+        if item := self.item:
+            self.edit(changes.object_value(item, name, value, self.key_time, keyed=keyed))
+
+    def add_key(self, name: str) -> None:
+        if self.number is not None:
+            self.set(name, self.value(name), keyed=True)
+
+    def duplicate(self) -> None:
+        if item := self.item:
+            self.edit(*changes.duplicate(item, self.documents.project))
+
+    def delete(self) -> None:
+        if (item := self.item) and self.documents.edit(changes.setting(item.location, None)):
+            self.selected = None

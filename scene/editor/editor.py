@@ -1,0 +1,128 @@
+"""Lays out the panels, and decides who gets each key and click."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from scene.model.layout import Rect
+from scene.render.window import Button, Window
+
+from . import bars, inspector, outliner
+from .context import Context
+from .dialogs import Dialogs
+from .gizmo import Mode
+from .picking import Point
+from .ports import Documents, Transport, View
+from .toolkit import Toolkit, panel
+from .viewport import Viewport
+
+SMALLEST_WINDOW = (1100, 640)
+_TOP, _BOTTOM, _LEFT, _RIGHT = 38, 68, 230, 310
+
+
+class Editor:
+    def __init__(
+        self,
+        window: Window,
+        documents: Documents,
+        transport: Transport,
+        view: View,
+        font: Path | None,
+    ) -> None:
+        self.visible = self._has_begun = False
+        self.dialogs = Dialogs(documents)
+        self._window = window
+        self._toolkit = Toolkit(window, font)
+        context = self._context = Context(documents, transport)
+        context.view = view
+        self._viewport = Viewport(context)
+        self._keys: dict[str, Callable[[], object]] = {
+            "g": partial(self._set_mode, "position"),
+            "r": partial(self._set_mode, "rotation"),
+            "s": partial(self._set_mode, "scale"),
+            "k": lambda: context.add_key(context.mode),
+            "x": context.delete,
+            "delete": context.delete,
+            "shift+d": context.duplicate,
+            "shift+a": partial(outliner.ask_for_object, context, self.dialogs),
+            "escape": partial(setattr, context, "selected", None),
+        }
+
+    def show(self, visible: bool) -> None:
+        if visible != self.visible:
+            self.visible = visible
+            self._toolkit.show(visible)
+        if visible:
+            self._window.grow_to(SMALLEST_WINDOW)
+
+    def picture_space(self) -> Rect:
+        width, height = self._window.size
+        return Rect(_LEFT, _TOP, max(width - _LEFT - _RIGHT, 16), max(height - _TOP - _BOTTOM, 16))
+
+    def begin(self) -> None:
+        """Call once a tick, before any input is offered."""
+        self._has_begun = self.visible
+        if self.visible:
+            self._toolkit.begin()
+            self._viewport.move(self._window.pointer, self._window.held)
+        else:
+            self._toolkit.forget_input()
+
+    def takes(self, button: Button, pointer: Point) -> bool:
+        """Offers it a key or mouse button."""
+        if not self.visible or not self._has_begun:
+            return False
+        is_mouse = button.name.startswith(("mouse", "wheel"))
+        if self._viewport.is_dragging:
+            if button.name == "mouse1" or (button.down and button.name in ("escape", "mouse3")):
+                self._viewport.release(button)
+            return True
+        if not button.down:
+            return False
+        if self.dialogs.is_open:
+            if button.name == "escape":
+                self.dialogs.close()
+            return True
+        if is_mouse:
+            if self._toolkit.io.want_capture_mouse:
+                return True
+            return (
+                button.name == "mouse1"
+                and not button.held & {"alt", "shift"}
+                and self._viewport.press(pointer)
+            )
+        if self._toolkit.io.want_text_input or imgui.is_any_item_active():
+            return True
+        if (action := self._keys.get(button.chord)) and not button.repeat:
+            action()
+        return action is not None
+
+    def click(self, pointer: Point) -> None:
+        self._viewport.click(pointer)
+
+    def draw(self, view: View) -> None:
+        context, (width, height) = self._context, self._window.size
+        context.view = view
+        if not self._has_begun:
+            return
+        self._has_begun = False
+        if not self.visible:
+            imgui.end_frame()
+            return
+        middle = height - _TOP - _BOTTOM
+        self._viewport.draw(self._window.pointer)
+        with panel("toolbar", Rect(0, 0, width, _TOP)):
+            bars.toolbar(context, self.dialogs)
+        with panel("outliner", Rect(0, _TOP, _LEFT, middle), scrolls=True):
+            outliner.draw(context, self.dialogs)
+        with panel("inspector", Rect(width - _RIGHT, _TOP, _RIGHT, middle), scrolls=True):
+            inspector.draw(context)
+        with panel("timeline", Rect(0, height - _BOTTOM, width, _BOTTOM)):
+            bars.timeline(context)
+        self.dialogs.draw()
+        self._toolkit.end()
+
+    def _set_mode(self, mode: Mode) -> None:
+        self._context.mode = mode

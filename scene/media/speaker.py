@@ -1,0 +1,72 @@
+"""The sound card."""
+
+import os
+import sys
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+
+from .sound import RATE, Samples
+
+_PERIOD_MS, _PERIODS = 15, 3
+# How long after it is asked for a sample is heard: the periods already queued before it.
+LATENCY = (_PERIODS - 1) * _PERIOD_MS / 1000
+
+
+class NoSoundCardError(Exception):
+    pass
+
+
+class Speaker:
+    """Calls `fill` for so many samples, on the driver's thread.
+
+    ALPHASTAGE_SOUND=null runs the same callback with no device behind it.
+    """
+
+    def __init__(self, fill: Callable[[int], Samples]) -> None:
+        import miniaudio
+
+        is_null = os.environ.get("ALPHASTAGE_SOUND") == "null"
+        backends = [
+            each
+            for each in miniaudio.get_enabled_backends()
+            if (each == miniaudio.Backend.NULL) == is_null
+        ]
+
+        def blocks() -> Generator[bytes, int]:
+            count = yield b""
+            while True:
+                count = yield fill(count).tobytes()
+
+        source = blocks()
+        next(source)
+        try:
+            with _quiet():
+                self._device = miniaudio.PlaybackDevice(
+                    miniaudio.SampleFormat.FLOAT32,
+                    2,
+                    RATE,
+                    _PERIOD_MS,
+                    callback_periods=_PERIODS,
+                    backends=sorted(backends, key=lambda each: each.value),
+                    app_name="alphastage",
+                )
+                self._device.start(source)
+        except miniaudio.MiniaudioError as error:
+            raise NoSoundCardError from error
+
+    def close(self) -> None:
+        self._device.close()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """ALSA and JACK print pages of complaints while they are probed."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

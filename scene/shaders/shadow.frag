@@ -1,0 +1,24 @@
+// A clip's matte laid on the ground. It blurs and fades with the height of what casts it.
+#extension GL_ARB_shader_texture_lod : require
+#include "coverage.glsl"
+
+uniform sampler2D u_resolved;
+uniform vec2 u_resolvedSize;
+
+varying vec2 v_UV;
+
+const float margin = 1.25;  // SHADOW_MARGIN in model/project.py
+
+void main() {
+    vec2 uv = (v_UV - 0.5) * margin + 0.5;
+    float height = clamp(1.0 - uv.y, 0.0, 1.0);
+    float radius = mix(0.025, 0.07, height);
+    float level = log2(radius * min(u_resolvedSize.x, u_resolvedSize.y));
+    float matte = 0.0;
+    for (int i = 0; i < 6; i++) {
+        vec2 place = uv + radius * vec2(cos(1.047 * float(i)), sin(1.047 * float(i)));
+        vec2 inside = smoothstep(-radius, radius, min(place, 1.0 - place));
+        matte += texture2DLod(u_resolved, place, level).a * inside.x * inside.y;
+    }
+    gl_FragColor = fragment(vec4(0.0, 0.0, 0.0, matte / 6.0 * (1.0 - 0.55 * height)), v_UV);
+}

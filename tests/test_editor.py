@@ -1,0 +1,283 @@
+"""The editor in a real window, with real mouse and key events."""
+
+import json
+import signal
+import time
+
+import av
+import numpy as np
+import pytest
+from ruamel.yaml import YAML
+
+from .desktop import WIDGET_MAP, eventually
+from .filming import artwork, card_scene, film, waving
+from .media import (
+    barcode,
+    disc,
+    grey,
+    read_barcode,
+    read_frames,
+    read_sound,
+    solid,
+    write_clip,
+    write_picture,
+)
+from .test_sound import level, tone
+from .test_window import box_of
+
+SCENE = """\
+# Keep this comment.
+output: {size: [1200, 700], fps: 10}
+camera: {position: [0, 0, 0.5], fov: 90}
+objects:
+  - name: 红色   # and this one
+    image: 'red.png'
+    width: 0.3
+    position: [0, 0, 0]
+  - {name: ring, image: ring.png, width: 1.2, position: [0, 0, 0.01]}
+"""
+PIXELS_PER_METRE = 660 * 700 / 1200
+SPACE = np.s_[38:-68, 230:-310]
+
+
+@pytest.fixture
+def path(tmp_path):
+    write_picture(tmp_path / "red.png", solid((255, 0, 0)))
+    ring = 255 - disc((64, 64), radius=0.45, edge=0.01)
+    write_picture(tmp_path / "ring.png", np.dstack([grey(ring), ring]))
+    (tmp_path / "s.yaml").write_text(SCENE, encoding="utf-8", newline="\r\n")
+    return tmp_path / "s.yaml"
+
+
+@pytest.fixture
+def editing(desktop, path):
+    return open_editor(desktop, path)
+
+
+def open_editor(desktop, path):
+    desktop.open(path, prelude=WIDGET_MAP)
+    desktop.key("Tab")
+    desktop.widget("Save")
+    return desktop
+
+
+def middle(picture, colour=(255, 0, 0)):
+    return box_of(picture[:, :-310], colour).reshape(2, 2).mean(axis=0)
+
+
+def is_at(point, colour=(255, 0, 0)):
+    return lambda picture: np.abs(middle(picture, colour) - point).max() < 3
+
+
+def data(path):
+    return YAML(typ="safe").load(path)
+
+
+def saved(desktop, path):
+    before = path.stat().st_mtime_ns
+    desktop.key("ctrl+s")
+    eventually(lambda: path.stat().st_mtime_ns != before, f"the save; {desktop.errors}")
+    return data(path)
+
+
+def select_red(desktop):
+    desktop.shows(is_at((560, 335)), "the square")
+    desktop.click(535, 360)
+    desktop.widget("name")
+
+
+def test_select_through_a_hole_drag_undo_redo_and_save_one_line(editing, path):
+    select_red(editing)
+    editing.drag((535, 360), (635, 310))
+    editing.shows(is_at((660, 285)), "the move")
+    editing.key("ctrl+z")
+    editing.shows(is_at((560, 335)), "the undo")
+    editing.key("ctrl+shift+z")
+    editing.shows(is_at((660, 285)), "the redo")
+    position = saved(editing, path)["objects"][0]["position"]
+    assert np.allclose(position, np.array([100, 50, 0]) / PIXELS_PER_METRE, atol=0.004)
+    expected = SCENE.replace("[0, 0, 0]", str(position)).replace("\n", "\r\n")
+    assert path.read_bytes().decode() == expected
+
+
+def test_axis_rotate_and_scale_handles_with_snapping(editing, path):
+    select_red(editing)
+    editing.press("Snap")
+    editing.key("r")
+    editing.drag((560 + 57, 335 - 57), (560 + 20, 335 - 77))
+    editing.key("s")
+    editing.drag((560, 335), (620, 275))
+    editing.key("g")
+    editing.drag((620, 335), (700, 400))
+    entry = saved(editing, path)["objects"][0]
+    assert (entry["rotation"], entry["scale"], entry["position"]) == ([0, 0, 30], 2, [0.2, 0, 0])
+
+
+def test_typing_fires_no_hotkey_and_objects_come_and_go(editing, path):
+    editing.press("红色")
+    editing.press("name")
+    editing.type("qx cp")
+    editing.widget("qx cp")
+    editing.key("shift+d")
+    editing.widget("qx cp-2")
+    editing.press("ring")
+    editing.key("x")
+    editing.press("Add file")
+    editing.press("red.png")
+    editing.widget("red")
+    assert [entry.get("name") for entry in saved(editing, path)["objects"]] == [
+        "qx cp",
+        "qx cp-2",
+        None,
+    ]
+    assert not (path.parent / "out").exists()
+
+
+def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path):
+    desktop.open(path)
+    desktop.shows(is_at((600, 350)))
+    path.write_text(SCENE.replace("[0, 0, 0]", "[0.1, 0, 0]"), encoding="utf-8")
+    desktop.shows(is_at((670, 350)), "the reload")
+    path.write_text(SCENE.replace("width: 0.3", "widht: 0.3"), encoding="utf-8")
+    eventually(lambda: "s.yaml:7: widht: did you mean width?" in desktop.errors)
+    assert is_at((670, 350))(desktop.picture())
+    path.write_text(SCENE.replace("red.png", "late.png"), encoding="utf-8")
+    eventually(lambda: "file not found" in desktop.errors)
+    for colour in ((0, 255, 0), (255, 0, 255)):
+        write_picture(path.with_name("late.png"), solid(colour))
+        desktop.shows(is_at((600, 350), colour), "the new picture")
+
+
+def test_an_outside_edit_is_never_overwritten_unasked(editing, path):
+    select_red(editing)
+    editing.drag((535, 360), (635, 360))
+    theirs = SCENE.replace("[0, 0, 0]", "[0, 0.2, 0]")
+    path.write_text(theirs, encoding="utf-8")
+    editing.press("Cancel")
+    editing.key("ctrl+s")
+    editing.widget("Overwrite it with mine")
+    assert path.read_text(encoding="utf-8") == theirs
+    editing.press("Load that version")
+    editing.shows(is_at((560, 258)), "their version")
+
+
+@pytest.mark.parametrize("answer", ["Save and close", "Discard my changes", "interrupt"])
+def test_closing_with_unsaved_changes(editing, path, answer):
+    editing.press("ring")
+    editing.key("x", "q")
+    editing.widget("Discard my changes")
+    editing.app.send_signal(signal.SIGINT) if answer == "interrupt" else editing.press(answer)
+    assert editing.finish() == 0
+    assert len(data(path)["objects"]) == (1 if answer == "Save and close" else 2)
+    kept = [len(data(each)["objects"]) for each in path.parent.glob("*unsaved*")]
+    assert kept == ([1] if answer == "interrupt" else [])
+
+
+def test_a_bare_clip_is_saved_as_a_scene_in_another_folder(desktop, tmp_path):
+    desktop.open(write_clip(tmp_path / "a.mp4", [barcode(1)]), prelude=WIDGET_MAP)
+    desktop.key("ctrl+s")
+    desktop.widget("Cancel")
+    time.sleep(0.5)
+    desktop.type("scenes/new")
+    eventually((tmp_path / "scenes" / "new.yaml").exists)
+    assert data(tmp_path / "scenes" / "new.yaml")["objects"] == [{"video": "../a.mp4"}]
+
+
+def test_scrubbing_is_frame_exact_and_a_reload_keeps_the_time(desktop, studio):
+    clip = write_clip(
+        studio.folder / "count.mp4", [barcode(n) for n in range(100)], options={"crf": "18"}
+    )
+    entry = {"video": clip, "height": 1, "alpha": "opaque"}
+    open_editor(desktop, studio.write([entry], size=(1200, 800), output={"fps": 10}))
+    left, top, right, _ = desktop.widget("scrub")
+    for start, end in ((10, 77), (90, 23)):
+        desktop.drag(
+            *[(left + (right - left) * (frame + 0.5) / 100, top + 9) for frame in (start, end)]
+        )
+        desktop.shows(lambda picture, end=end: read_barcode(picture[SPACE]) == end, f"frame {end}")
+    studio.write(
+        [entry, {"plane": [0.1, 0.1], "color": "red", "position": [0, 0.4, 0]}],
+        size=(1200, 800),
+        output={"fps": 10},
+    )
+    desktop.shows(lambda picture: box_of(picture).any(), "the reload")
+    assert read_barcode(desktop.picture()[SPACE]) == 23
+
+
+def test_dragging_on_a_frozen_tracked_anchor_slides_along_the_print(desktop, tmp_path):
+    frames = [film([(artwork(1), 0.2, waving(n))], n) for n in range(38)]
+    entry = {"plane": [0.07, 0.07], "color": "#ff00ff", "anchor": "card"}
+    path = card_scene(tmp_path, frames, [entry])
+    open_editor(desktop, path).shows(
+        lambda picture: box_of(picture, (255, 0, 255)).any(), "the anchor"
+    )
+    desktop.key("f")
+    desktop.press("plane")
+    start = middle(desktop.picture(), (255, 0, 255))
+    desktop.drag(start + np.array([-12, 12]), start + np.array([48, 42]))
+    desktop.shows(
+        lambda picture: np.abs(middle(picture, (255, 0, 255)) - start - (60, 30)).max() < 6,
+        "the move",
+    )
+    desktop.key("ctrl+s")
+    x, y, z = eventually(
+        lambda: json.loads(path.read_text().replace("position:", '"position":'))["objects"][0].get(
+            "position"
+        )
+    )
+    assert x > 0.02 and y < -0.005 and z == 0
+
+
+@pytest.fixture
+def singing(studio):
+    clip = write_clip(
+        studio.folder / "count.mp4", [barcode(n) for n in range(100)], sound=tone(600, 10)
+    )
+    triggers = [{"when": "tap", "do": "hide"}]
+    entry = {"video": clip, "size": [0.5, 1], "alpha": "opaque", "triggers": triggers}
+    return studio.write([entry], size=(240, 480), output={"fps": 10})
+
+
+SLOW_DRAWING = """
+import time
+from scene.render.host import Host
+draw = Host.draw
+Host.draw = lambda self: (time.sleep(0.25), draw(self))
+"""
+
+
+def test_a_recording_keeps_real_time_and_sound_when_drawing_is_slow(desktop, singing, tmp_path):
+    desktop.open(singing, "--record", "take.mp4", "--exit-after", 3, prelude=SLOW_DRAWING)
+    assert desktop.finish() == 0 and desktop.errors.count("no sound card") <= 1
+    shown = np.array([read_barcode(frame) for frame in read_frames(tmp_path / "take.mp4")])
+    assert len(shown) >= 30 and len(set(shown)) < 16
+    assert abs(np.ptp(shown[-20:]) - 19) <= 5
+    assert level(read_sound(tmp_path / "take.mp4")[72_000:120_000], 600) == pytest.approx(
+        0.3, abs=0.03
+    )
+
+
+def test_a_take_has_no_editor_overwrites_nothing_and_survives_a_kill(
+    desktop, singing, tmp_path, cli
+):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "scene-001.mp4").write_text("earlier")
+    assert cli(singing, "--record", "out/scene-001.mp4").status == 2
+    open_editor(desktop, singing).key("Home", "c")
+    desktop.shows(
+        lambda picture: 35 < read_barcode(picture[SPACE][:, 147:413], 0.3) < 90, "three seconds"
+    )
+    desktop.app.kill()
+    desktop.app.wait()
+    frames = read_frames(tmp_path / "out" / "scene-002.mp4")
+    assert frames[0].shape == (480, 240, 3) and read_barcode(frames[-1]) >= 25
+    with av.open(str(tmp_path / "out" / "scene-002.mp4")) as container:
+        assert container.streams.audio
+    assert (tmp_path / "out" / "scene-001.mp4").read_text() == "earlier"
+
+
+def test_a_click_taps(desktop, singing):
+    desktop.open(singing)
+    desktop.shows(lambda picture: picture[200, 300].max() < 5)
+    desktop.click(160, 200)
+    desktop.shows(lambda picture: tuple(picture[200, 300]) == (0x20, 0x40, 0x80), "it to hide")
