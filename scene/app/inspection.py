@@ -11,7 +11,7 @@ from scene.model.anchors import Artwork
 from scene.model.layout import Asset
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.project import Item, Project
-from scene.model.schema import Background, SceneObject
+from scene.model.schema import Background, Camera, SceneObject
 
 _BACKGROUNDS = (None, "#101010", "#f0f0f0", "checker")
 _FREE_VIEW_BACKGROUND = "#303038"
@@ -46,7 +46,8 @@ class Inspection:
         if self.frame:
             project = project.with_output(size=PHONE_FRAMES[self.frame])
         if self.free_view:
-            project = replace(project, items=project.items + _prints(project))
+            scene = project.scene.model_copy(update={"camera": _overview(project)})
+            project = replace(project, scene=scene, items=project.items + _prints(project))
         if background := self.background or (self.free_view and _FREE_VIEW_BACKGROUND):
             project = project.with_output(
                 size=project.size, fps=project.fps, duration=project.duration
@@ -71,6 +72,16 @@ def _raw(asset: Asset) -> Asset:
 def _print_asset(artwork: Artwork) -> Asset:
     rgba = np.dstack([artwork.rgb, np.full_like(artwork.grey, 255)])
     return picture_asset(f"print {id(artwork)}", rgba)
+
+
+def _overview(project: Project) -> Camera:
+    """From one side, so that things that stand on an anchor are not seen edge on."""
+    if not project.scene.anchors:
+        return project.scene.camera
+    if not project.targets_by_anchor:
+        return Camera(position=(3, 2.5, 5), look_at=(0, 0.8, 0))
+    side = max(max(target.size) for target in project.targets_by_anchor.values())
+    return Camera(position=(0.5 * side, -1.3 * side, 1.5 * side), look_at=(0, 0, 0.15 * side))
 
 
 def _prints(project: Project) -> list[Item]:

@@ -62,8 +62,9 @@ class Live:
             stack.callback(self._keep_unsaved_changes)
             if record:
                 self.capture.record_to(record)
+            mouse = "Click to tap" if self.step.project.is_tracked else "Drag to orbit"
             self.hud.say(
-                "hint", "Drag to orbit. Tab opens the editor, and H shows the keys.", 6, echo=False
+                "hint", f"{mouse}. Tab opens the editor, and H shows the keys.", 6, echo=False
             )
             return self.loop.run(self._tick, self.clock, self.step, exit_after)
 

@@ -1,5 +1,6 @@
 """The questions that the editor asks: which file, where to save, and whose changes to keep."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -66,7 +67,9 @@ class Dialogs:
 
         def body() -> None:
             if self._field("") | widgets.button("Save###confirm"):
-                path = document.path.parent / Path(self._typed.strip()).expanduser()
+                path = Path(
+                    os.path.normpath(document.path.parent / Path(self._typed.strip()).expanduser())
+                )
                 write(
                     path
                     if path.suffix.lower() in (".yaml", ".yml")

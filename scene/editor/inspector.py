@@ -40,8 +40,8 @@ def draw(context: Context) -> None:
         ("Placement", _placement, True, True),
         ("Look", _look, item.drawn, True),
         ("Time and sound", _timing, True, False),
-        ("Keyframes", _keyframes, True, True),
         ("Triggers", _triggers, True, True),
+        ("Keyframes", _keyframes, True, True),
     ):
         if applies and widgets.section(label, is_open=is_open):
             part(context, item)

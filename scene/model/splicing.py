@@ -211,6 +211,11 @@ class Text:
             lines = [f"{quoted(part)}: {flow(value)}"]
             if isinstance(value, list) and value and isinstance(value[0], dict):
                 lines = [f"{quoted(part)}:", *(f"  - {flow(each)}" for each in value)]
+            elif isinstance(value, dict) and any(isinstance(each, dict) for each in value.values()):
+                lines = [
+                    f"{quoted(part)}:",
+                    *(f"  {quoted(key)}: {flow(each)}" for key, each in value.items()),
+                ]
             # Before any children, where a reader would look for it.
             keys, values = parent.items[::2], parent.items[1::2]
             is_nested = len(keys) > 1 and keys[-1].value.lower() in ("children", "objects")
