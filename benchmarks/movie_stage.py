@@ -66,7 +66,8 @@ class MovieStage:
             projection @ view @ quads, np.array([CONTENT]), OUTPUT
         ).spans.max()
         taps = direct_taps(span) or 0
-        fragment = f"#version 120\n#define TAPS {taps}\n{shaders.text('coverage.glsl')}{_FRAGMENT}"
+        shared = shaders.text("alpha.glsl") + shaders.text("coverage.glsl")
+        fragment = f"#version 120\n#define TAPS {taps}\n{shared}{_FRAGMENT}"
         root = self._target.root
         vertex = shaders.desktop_source("quad.vert", {})
         root.set_shader(core.Shader.make(core.Shader.SL_GLSL, vertex, fragment))

@@ -25,7 +25,7 @@ DEMO_PACKAGES = [
     "fontconfig",
     "fonts-wqy-microhei",
 ]
-TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "poppler-utils"]
+TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "poppler-utils", "chromium"]
 
 
 def install_system_packages(wanted: list[str]) -> None:
@@ -71,6 +71,7 @@ def main(arguments: list[str]) -> int:
         sys.exit(__doc__)
     testing, rest = arguments[0] == "test", arguments[1:]
     packages = DEMO_PACKAGES + TEST_PACKAGES * testing + ["python3-venv"] * (not has_ensurepip())
+    packages += ["npm"] * (testing and not shutil.which("npm"))
     try:
         install_system_packages(packages)
         install_python_packages(ROOT / ("requirements-dev.txt" if testing else "requirements.txt"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 
+from scene.media.assets import whole_asset
 from scene.media.patterns import placeholder_asset
 from scene.model.director import Cues, Director
 from scene.model.errors import FileError, InputError, Mistake
@@ -19,9 +20,10 @@ class Cast:
 
     def __init__(self, host: Host, *, placeholders: bool) -> None:
         self.failures: list[Mistake] = []
-        self.numbers: list[int] = []  # the item of each look
+        self.looks: dict[int, Look] = {}  # by the number of the item
+        self.quads: list[int] = []
+        self.effects: list[int] = []
         self.solids: list[int] = []
-        self.looks: list[Look] = []
         self._host = host
         self._placeholders = placeholders
         self._streams: dict[Hashable, tuple[Stream, list[Item], int]] = {}
@@ -30,13 +32,13 @@ class Cast:
     def load(self, project: Project, director: Director) -> list[Stream]:
         """Clips that are still in the scene keep playing. Returns the streams to close."""
         self._project = project
-        self.numbers = [
+        numbers = [
             number for number, item in enumerate(project.items) if item.drawn and not item.model
         ]
         self.solids = [number for number, item in enumerate(project.items) if item.model]
         threads = decoder_threads(len({item.asset for item in project.items if item.spec.video}))
-        old, self._streams, self.looks = self._streams, {}, []
-        for number in self.numbers:
+        old, self._streams, self.looks = self._streams, {}, {}
+        for number in numbers:
             item, clock = project.items[number], director.clock_of[number]
             asset, playback, fills = item.asset, item.playback(), item.fills
             if asset is None or asset.clip.identity in self._failed:
@@ -51,9 +53,13 @@ class Cast:
                 self._streams[key] = stream, [], clock
             stream, users, _ = self._streams[key]
             users.append(item)
-            self.looks.append(
-                Look(stream.feed, asset, "shadow" if item.is_shadow else item.spec.blend, fills)
-            )
+            blend = "shadow" if item.is_shadow else item.spec.blend
+            if item.effect and asset is item.asset:
+                self.looks[number] = Look(stream.feed, whole_asset(asset.clip), effect=item.effect)
+            else:
+                self.looks[number] = Look(stream.feed, asset, blend, fills)
+        self.quads = [number for number, look in self.looks.items() if not look.effect]
+        self.effects = [number for number, look in self.looks.items() if look.effect]
         return [stream for stream, _, _ in old.values()]
 
     def request(self, cues: Cues, *, jumped: bool) -> None:
@@ -78,11 +84,12 @@ class Cast:
         """Of the frame that item `number` is showing."""
         from scene.media.unpack import unpack  # OpenCV takes a while to import.
 
-        look = self.looks[self.numbers.index(number)]
+        look = self.looks[number]
         if look.feed.picture is None:
             return 0.0
         # Coarse, so that a thin line or a spark can be hit.
-        pixel = unpack(look.asset, look.feed.picture, (_PICKING_CELLS,) * 2)
+        asset = (look.effect and self._project.items[number].asset) or look.asset
+        pixel = unpack(asset, look.feed.picture, (_PICKING_CELLS,) * 2)
         pixel = pixel[
             min(int(v * _PICKING_CELLS), _PICKING_CELLS - 1),
             min(int(u * _PICKING_CELLS), _PICKING_CELLS - 1),

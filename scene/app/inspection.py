@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scene.media.assets import opaque_asset
+from scene.media.assets import whole_asset
 from scene.media.patterns import picture_asset
 from scene.model.anchors import Artwork
 from scene.model.layout import Asset
@@ -37,7 +37,7 @@ class Inspection:
     def apply(self, project: Project) -> Project:
         if self.raw:
             items = [
-                replace(item, asset=_raw(item.asset), fills={})
+                replace(item, asset=whole_asset(item.asset.clip), fills={}, effect=None)
                 if item.asset and item.spec.video
                 else item
                 for item in project.items
@@ -61,11 +61,6 @@ class Inspection:
 
 def _after(value: str | None, choices: tuple[str | None, ...]) -> str | None:
     return choices[(choices.index(value) + 1) % len(choices)] if value in choices else choices[0]
-
-
-@lru_cache(64)
-def _raw(asset: Asset) -> Asset:
-    return opaque_asset(asset.clip)
 
 
 @lru_cache(16)

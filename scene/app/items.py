@@ -1,6 +1,5 @@
 """Turns a scene's objects into items, opening their files side by side."""
 
-from collections.abc import Hashable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -14,7 +13,6 @@ from scene.media.fills import fill_slots
 from scene.media.gltf import read_model
 from scene.media.patterns import colour_asset
 from scene.media.stills import open_still
-from scene.model.clip import file_signature
 from scene.model.errors import FileError, InputError
 from scene.model.fields import suggestion
 from scene.model.layout import Asset
@@ -40,12 +38,13 @@ def load_items(scene: Scene, library: Library, findings: Findings) -> list[Item]
         items[number] = replace(item, damaged=True)
         with findings.at(place):
             asset = job.result()
-            if asset.doubt and asset not in doubted:
+            if asset.doubt and asset not in doubted and not item.spec.effect:
                 doubted.add(asset)
                 doubt = FileError(asset.clip.path, asset.doubt)
                 findings.notices.append(findings.document.file_mistake(place, doubt))
             items[number] = replace(item, asset=asset, fills=_fills(item, asset, library, findings))
             _check_times(items[number], findings)
+            items[number] = _with_effect(items[number], library, findings)
     return items
 
 
@@ -59,12 +58,22 @@ def shadow_items(items: list[Item]) -> list[Item]:
                 update=kept | {"opacity": item.spec.shadow, "size": item.size}
             )
             name = f"shadow of {item.name}"
-            shadows.append(
-                replace(
-                    item, name=name, spec=spec, parent=number, fills={}, helper=True, is_shadow=True
-                )
-            )
+            plain = replace(item, fills={}, effect=None, helper=True, is_shadow=True)
+            shadows.append(replace(plain, name=name, spec=spec, parent=number))
     return shadows
+
+
+def _with_effect(item: Item, library: Library, findings: Findings) -> Item:
+    if not (use := item.spec.effect):
+        return item
+    from scene.platforms.effects import read_effect  # Most scenes need no JavaScript parser.
+
+    with findings.at((*item.location, "effect")):
+        key = repr(use), signature(use.file, *use.textures.values())
+        effect = library.get_with_its_files(key, partial(read_effect, use))
+        findings.notices += [fault for fault in effect.faults if fault not in findings.notices]
+        return replace(item, effect=effect)
+    return item
 
 
 def _with_prop(item: Item, library: Library, findings: Findings) -> Item:
@@ -75,12 +84,8 @@ def _with_prop(item: Item, library: Library, findings: Findings) -> Item:
         return replace(item, asset=colour_asset(spec.color))
     if path := spec.model:
         with findings.at((*item.location, "model")):
-            key: Hashable = "model", signature(path)
-            model = library.start(key, partial(read_model, path)).result()
-            # Its buffers and textures can change while the .gltf itself does not.
-            while model.signatures != tuple(map(file_signature, model.files)):
-                key = key, signature(*model.files)
-                model = library.start(key, partial(read_model, path)).result()
+            key = "model", signature(path)
+            model = library.get_with_its_files(key, partial(read_model, path))
             if (
                 spec.animation
                 and spec.animation.lower() != "none"

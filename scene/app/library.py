@@ -5,12 +5,23 @@ from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from scene.model.clip import file_signature
+from scene.model.errors import InputError
 from scene.model.paths import sequence_files
 
+
+class _MadeOfFiles(Protocol):
+    @property
+    def files(self) -> tuple[Path, ...]: ...
+
+    @property
+    def signatures(self) -> tuple[Hashable, ...]: ...
+
+
 _T = TypeVar("_T")
+_M = TypeVar("_M", bound=_MadeOfFiles)
 
 
 class Library:
@@ -36,6 +47,18 @@ class Library:
             self._known[key] = self._pool.submit(make)
         self._used.add(key)
         return self._known[key]
+
+    def get_with_its_files(self, key: Hashable, make: Callable[[], _M]) -> _M:
+        """For a file that names others, which can change while it does not."""
+        try:
+            made = self.start(key, make).result()
+            if made.signatures != tuple(map(file_signature, made.files)):
+                del self._known[key]
+                made = self.start(key, make).result()
+        except InputError:
+            del self._known[key]  # The mistake may be in one of the others.
+            raise
+        return made
 
 
 def signature(*paths: Path | None) -> Hashable:

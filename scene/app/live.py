@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from scene.editor.picking import Eye, Point, pick
 from scene.editor.ports import Switch, View
 from scene.media.fonts import find_font
+from scene.model.errors import InputError
 from scene.model.events import Event
 from scene.model.layout import Rect
 from scene.model.project import Project
@@ -102,7 +103,11 @@ class Live:
             self.navigation.reset()
         if self._loaded != (wanted := (self.workbench.shown, self.inspection)):
             self._loaded = wanted
-            self.step.load(self.inspection.apply(self.workbench.shown))
+            try:
+                self.step.load(self.inspection.apply(self.workbench.shown))
+                self.hud.say("shader", None)
+            except InputError as error:
+                self.hud.say("shader", str(error), math.inf)
         if self._heard is not self.workbench.project:
             self._heard = self.workbench.project
             self.hearing.load(self._heard)

@@ -11,6 +11,7 @@ from scene.model.errors import FileError, InputError
 from scene.model.events import Event
 from scene.model.project import Project
 from scene.model.timeline import Moment, Timeline
+from scene.render.effects import compiled
 from scene.render.host import Host
 from scene.render.stage import Stage
 
@@ -40,6 +41,7 @@ class FrameStep:
         live: bool = False,
         take: "Take | None" = None,
     ) -> None:
+        _compile_effects(host, project)
         self.debug = False
         self.sight: Sight | None = None
         self.history = History()
@@ -64,6 +66,7 @@ class FrameStep:
 
     def load(self, project: Project) -> None:
         """Shows another version of the scene. Clips that it still has keep playing."""
+        _compile_effects(self._host, project)
         self.project = project
         self.timeline = Timeline(project)
         unused = self.cast.load(project, self.timeline.director)
@@ -79,7 +82,7 @@ class FrameStep:
         self.backdrop.follow(project)
         background = project.scene.background
         self.stage.set_colour(None if background.transparent else background.color)
-        self.stage.set_looks(self.cast.looks, self.backdrop.look)
+        self.stage.set_looks(list(self.cast.looks.values()), self.backdrop.look)
         self.stage.solids.set_props([project.items[number] for number in self.cast.solids])
         close_streams(unused)
 
@@ -126,7 +129,8 @@ class FrameStep:
         self.stage.solids.place(
             moment.worlds[solids], moment.opacities[solids], moment.elapsed[solids]
         )
-        drawn = self.cast.numbers
+        effects, drawn = self.cast.effects, self.cast.quads
+        self.stage.effects.place(moment.shapes[effects], moment.opacities[effects], time)
         self.stage.compose(
             moment.shapes[drawn], moment.opacities[drawn], shot.view, shot.projection
         )
@@ -153,7 +157,7 @@ class FrameStep:
             self.load(replace(self.project, backdrop=None).with_output(size=self.size))
             return None
         if self.backdrop.look is not look:
-            self.stage.set_looks(self.cast.looks, self.backdrop.look)
+            self.stage.set_looks(list(self.cast.looks.values()), self.backdrop.look)
         return sight
 
     def _present(self) -> set[str] | None:
@@ -163,6 +167,12 @@ class FrameStep:
         return self.sight.present if self.sight else set()
 
 
+def _compile_effects(host: Host, project: Project) -> None:
+    """Before anything changes, so that a shader with a mistake leaves the last picture whole."""
+    for effect in filter(None, (item.effect for item in project.items)):
+        compiled(host, effect)
+
+
 def _stage_kind(project: Project) -> dict[str, bool]:
-    has_solids = any(item.is_solid for item in project.items)
+    has_solids = any(item.is_solid or item.effect for item in project.items)
     return {"deep": project.scene.background.transparent, "has_solids": has_solids}

@@ -13,6 +13,7 @@ from scene import __version__
 from scene.model.errors import InputError, MachineError
 
 from . import ar_commands, clip_commands, scene_commands
+from .export_command import export
 
 
 class _Commands(click.Group):
@@ -32,7 +33,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*scene_commands.COMMANDS, *clip_commands.COMMANDS, *ar_commands.COMMANDS],
+    commands=[*scene_commands.COMMANDS, *clip_commands.COMMANDS, *ar_commands.COMMANDS, export],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     subcommand_metavar="SCENE | CLIP | COMMAND [ARGS]...",
 )

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from scene.model.clip import Clip, Picture
@@ -32,6 +32,15 @@ def with_overrides(clip: Clip, settings: Decoded) -> Clip:
 
 def opaque_asset(clip: Clip) -> Asset:
     return Asset(clip, Layout("opaque", whole_frame(clip)))
+
+
+@lru_cache(64)
+def whole_asset(clip: Clip) -> Asset:
+    """As a phone's texture holds it: the whole frame, and a still's alpha with its colour untouched."""
+    has_alpha = clip.has_alpha and len(clip.times) == 1
+    return Asset(
+        clip, Layout("opaque", whole_frame(clip), native=has_alpha, premultiplied=has_alpha)
+    )
 
 
 def backdrop_asset(clip: Clip, settings: Background) -> Asset:

@@ -5,8 +5,10 @@ interpolate between keys, and needs Panda3D, which `check` and `export` must not
 """
 
 import base64
+import copy
 import io
 import json
+import struct
 import urllib.parse
 from pathlib import Path
 from typing import Any
@@ -68,6 +70,35 @@ class GltfFile:
         return (
             self._fetch(image["uri"]) if "uri" in image else bytes(self._view(image["bufferView"]))
         )
+
+    def as_glb(self) -> bytes:
+        """The same model as one file, with a name on every animation."""
+        data, binary = copy.deepcopy(self.data), bytearray()
+
+        def append(part: bytes) -> int:
+            start = len(binary)
+            binary.extend(part + bytes(-len(part) % 4))
+            return start
+
+        offsets = [append(buffer) for buffer in self.buffers]
+        for view in data["bufferViews"]:
+            view |= {"buffer": 0, "byteOffset": offsets[view["buffer"]] + view.get("byteOffset", 0)}
+        for image in (image for image in data.get("images", []) if "uri" in image):
+            content = self._fetch(image.pop("uri"))
+            with Image.open(io.BytesIO(content)) as picture:
+                image |= {
+                    "bufferView": len(data["bufferViews"]),
+                    "mimeType": picture.get_format_mimetype(),
+                }
+            data["bufferViews"].append(
+                {"buffer": 0, "byteOffset": append(content), "byteLength": len(content)}
+            )
+        for number, animation in enumerate(data.get("animations", [])):
+            animation.setdefault("name", str(number))
+        text = json.dumps(data | {"buffers": [{"byteLength": len(binary)}]}).encode()
+        text += b" " * (-len(text) % 4)
+        head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(binary), len(text), b"JSON")
+        return head + text + struct.pack("<I4s", len(binary), b"BIN") + binary
 
     def model(self) -> Model:
         nodes = self.data["nodes"]

@@ -91,21 +91,8 @@ class Mixer:
                 max(math.ceil((playback.end - time) / playback.speed * RATE - 0.01), 1),
                 len(into) - done,
             )
-            into[done : done + count] += voice.volume * _read(sound, time, count, playback.speed)
+            into[done : done + count] += voice.volume * sound.play(time, count, playback.speed)
             done += count
-
-
-def _read(sound: Sound, time: float, count: int, speed: float) -> Samples:
-    """Another speed changes the pitch too, as on tape."""
-    if speed == 1:
-        return sound.read(round(time * RATE), count)
-    places = time * RATE + np.arange(count) * speed
-    first = math.floor(places[0])
-    samples = sound.read(first, math.floor(places[-1]) - first + 2)
-    channels = [
-        np.interp(places - first, np.arange(len(samples)), channel) for channel in samples.T
-    ]
-    return np.column_stack(channels).astype(np.float32)
 
 
 class Cursor:

@@ -4,10 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
+from functools import cached_property
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import av
@@ -18,6 +19,7 @@ from scene.model.clip import FrameTimes, Picture
 from scene.model.colour import Pixels
 from scene.model.errors import FileError
 from scene.model.layout import Asset, Rect, halves
+from scene.model.playback import Playback
 
 from .clips import read_pictures
 from .containers import open_container
@@ -99,10 +101,31 @@ class Packer:
     max_bytes: int | None = None
     progress: Progress = silently
     retouch: Retouch | None = None
+    cut: Playback | None = None  # its trim and speed are baked in
+    volume: float = 1.0
+
+    @cached_property
+    def _playback(self) -> Playback:
+        return self.cut or Playback(self.asset.clip.times)
+
+    @cached_property
+    def _times(self) -> FrameTimes:
+        times, cut = self.asset.clip.times, self._playback
+        starts = [
+            max(each - cut.start, 0) / cut.speed for each in times.starts[cut.first : cut.last + 1]
+        ]
+        return (
+            FrameTimes(starts, (cut.end - cut.start) / cut.speed, times.fps * cut.speed)
+            if self.cut
+            else times
+        )
 
     def write(self, output: Path) -> None:
         clip = self.asset.clip
-        with staged(output) as draft, _optional_sound(self.asset) as sound:
+        with (
+            staged(output) as draft,
+            closing(Sound(clip)) if clip.audio and self.volume else nullcontext() as sound,
+        ):
             recipe = self._recipe(crf=f"{self.crf:g}")
             if self.max_bytes is None:
                 self._encode(draft, recipe, self._frames(), sound, "packing")
@@ -112,7 +135,7 @@ class Packer:
             lossless = replace(recipe, options={"qp": "0", "preset": "ultrafast"})
             self._encode(master, lossless, self._frames(), None, "unpacking")
             self._encode(draft, recipe, _decoded(master), sound, "packing")
-            budget = 0.97 * self.max_bytes * 8 / clip.times.duration
+            budget = 0.97 * self.max_bytes * 8 / self._times.duration
             sound_rate = int(np.clip(budget / 8, 32_000, 128_000)) if sound else 0
             rate = budget - sound_rate
             for _ in range(_SIZE_ATTEMPTS):
@@ -123,13 +146,13 @@ class Packer:
                     recipe = self._recipe(b=str(int(rate)), flags=f"+{stage}", stats=log)
                     recipe = replace(recipe, sound_bit_rate=sound_rate)
                     self._encode(draft, recipe, _decoded(master), sound, f"fitting ({stage})")
-                rate -= (draft.stat().st_size - 0.96 * self.max_bytes) * 8 / clip.times.duration
+                rate -= (draft.stat().st_size - 0.96 * self.max_bytes) * 8 / self._times.duration
             if draft.stat().st_size > self.max_bytes:
                 reason = f"the clip does not fit in {self.max_bytes} bytes"
                 raise FileError(output, f"{reason}; allow more, or shrink it with --max-side")
 
     def _recipe(self, **rate: str) -> Recipe:
-        keyframes = str(max(round(2 * self.asset.clip.times.fps), 1))
+        keyframes = str(max(round(2 * self._times.fps), 1))
         recipe = h264(preset="medium", profile="high", g=keyframes, **rate)
         # VAP's own tool writes BT.601, so that is what its players are tested with.
         return replace(recipe, matrix="bt601" if self.plan.layout == "vap" else "bt709")
@@ -139,15 +162,17 @@ class Packer:
             pixels = unpack(self.asset, picture, self.plan.content)
             pixels = self.retouch(pixels, index, picture) if self.retouch else pixels
             frame = av.VideoFrame.from_ndarray(packed_frame(pixels, self.plan), "rgb24")
-            frame.pts = stamps[index]
+            frame.pts = stamps[index - cut.first]
             return frame
 
-        stamps = _stamps(self.asset.clip.times)[1]
+        stamps, cut = _stamps(self._times)[1], self._playback
         workers = min(os.cpu_count() or 1, 4)
         jobs: deque[Future[av.VideoFrame]] = deque()
-        with ThreadPoolExecutor(workers) as pool, closing(read_pictures(self.asset.clip)) as source:
-            for index, picture in source:
-                jobs.append(pool.submit(convert, index, picture))
+        source = read_pictures(self.asset.clip, cut.first)
+        with ThreadPoolExecutor(workers) as pool, closing(source):
+            for index, picture in takewhile(lambda each: each[0] <= cut.last, source):
+                if index >= cut.first:
+                    jobs.append(pool.submit(convert, index, picture))
                 if len(jobs) > workers:
                     yield jobs.popleft().result()
             yield from (job.result() for job in jobs)
@@ -160,21 +185,23 @@ class Packer:
         sound: Sound | None,
         label: str,
     ) -> None:
-        made, times = self.plan, self.asset.clip.times
+        made, times = self.plan, self._times
         tick, stamps = _stamps(times)
         ends = dict(pairwise(stamps))
         comment = own_tag(made.layout, made.frame, made.matte) if made.matte else None
         encoder = Encoder(
             path, recipe, made.frame, times.fps, sound=bool(sound), tick=tick, comment=comment
         )
-        heard = 0
+        heard, cut = 0, self._playback
         try:
             for frame in self.progress(frames, len(times), label):
                 stamp = round((frame.pts or 0) * (frame.time_base or tick) / tick)
                 encoder.add_picture(frame, stamp, ends[stamp] - stamp)
                 if sound:
                     until = round(ends[stamp] * tick * RATE)
-                    encoder.add_sound(sound.read(heard, until - heard))
+                    time = cut.start + heard / RATE * cut.speed
+                    samples = sound.play(time, until - heard, cut.speed) * self.volume
+                    encoder.add_sound(np.clip(samples, -1, 1))
                     heard = until
             encoder.finish()
         finally:
@@ -197,12 +224,3 @@ def _stamps(times: FrameTimes) -> tuple[Fraction, list[int]]:
 def _decoded(path: Path) -> Iterator[av.VideoFrame]:
     with open_container(path) as container:
         yield from container.decode(video=0)
-
-
-@contextmanager
-def _optional_sound(asset: Asset) -> Iterator[Sound | None]:
-    if asset.clip.audio:
-        with closing(Sound(asset.clip)) as sound:
-            yield sound
-    else:
-        yield None

@@ -1,5 +1,6 @@
 """A clip's sound as stereo samples, with sample 0 at its first frame."""
 
+import math
 import tempfile
 import threading
 import weakref
@@ -51,6 +52,16 @@ class Sound:
             stored = np.frombuffer(self._file.read((count - skip) * _BYTES_PER_SAMPLE), np.int16)
         samples[skip : skip + len(stored) // 2] = stored.reshape(-1, 2) / 32768
         return samples
+
+    def play(self, time: float, count: int, speed: float) -> Samples:
+        """Another speed changes the pitch too, as on tape."""
+        if speed == 1 or not count:
+            return self.read(round(time * RATE), count)
+        places = time * RATE + np.arange(count) * speed
+        first = math.floor(places[0])
+        samples = self.read(first, math.floor(places[-1]) - first + 2)
+        channels = [np.interp(places - first, np.arange(len(samples)), each) for each in samples.T]
+        return np.column_stack(channels).astype(np.float32)
 
 
 def _decode(clip: Clip) -> Iterator[tuple[int, NDArray[np.int16]]]:

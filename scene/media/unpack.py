@@ -32,6 +32,30 @@ def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) 
     return resized(rgba, size or asset.size)
 
 
+def with_slots(
+    asset: Asset, fills: dict[int, NDArray[np.uint8]], frame: Pixels, index: int, picture: Picture
+) -> Pixels:
+    """An unpacked frame with its VAP or YYEVA slots filled, as `shaders/slot.frag` does it."""
+    clip, size = asset.clip, frame.shape[1::-1]
+    across, down = np.divide(size, asset.layout.colour[2:])
+    for slot in asset.slots.frames.get(index, []):
+        rect = slot.mask.within(clip.width, clip.height)
+        if slot.slot not in fills or rect is None:
+            continue
+        x, y, width, height = np.array(slot.target) * (across, down, across, down)
+        whole = max(round(width), 1), max(round(height), 1)
+        mask = rect_rgb(clip, picture, rect) @ np.array(
+            CHANNEL_WEIGHTS[asset.layout.channel], np.float32
+        )
+        mask = np.ascontiguousarray(np.rot90(mask, -1)) if slot.mask_turned else mask
+        filling = fills[slot.slot] / np.float32(255)
+        filling[..., :3] *= filling[..., 3:]
+        patch = resized(filling, whole) * resized(mask, whole)[..., None]
+        layer = cv2.warpAffine(patch, np.array([[1, 0, x], [0, 1, y]]), size)
+        frame = layer + frame * (1 - layer[..., 3:])
+    return frame
+
+
 def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
     first = rect.crop(picture.planes[0]).astype(np.float32)
     if clip.encoding is None:

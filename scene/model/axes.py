@@ -88,12 +88,17 @@ class Viewpoint:
     def projection(self, aspect: float) -> Floats:
         return perspective(self.fov, aspect, max(self.distance / 200, 1e-5))
 
-    def orbited(self, yaw: float, pitch: float) -> "Viewpoint":
-        """Turned about the point it looks at, in degrees, stopping short of the poles."""
+    def pitch_and_yaw(self) -> tuple[float, float]:
+        """Its rotation about X and about Y, in degrees."""
         x, y, z = np.subtract(self.position, self.look_at)
-        heading = math.degrees(math.atan2(x, z)) + yaw
-        elevation = np.clip(math.degrees(math.atan2(y, math.hypot(x, z))) + pitch, -89, 89)
-        offset = rotation_matrix((-elevation, heading, 0))[:, 2] * self.distance
+        return -math.degrees(math.atan2(y, math.hypot(x, z))), math.degrees(math.atan2(x, z))
+
+    def orbited(self, right: float, up: float) -> "Viewpoint":
+        """Turned about the point it looks at, in degrees, stopping short of the poles."""
+        pitch, yaw = self.pitch_and_yaw()
+        offset = (
+            rotation_matrix((min(max(pitch - up, -89), 89), yaw + right, 0))[:, 2] * self.distance
+        )
         return Viewpoint(triple(offset + self.look_at), self.look_at, self.fov)
 
     def panned(self, right: float, up: float) -> "Viewpoint":

@@ -28,8 +28,9 @@ MAX_SECONDS = 86_400
 
 def suggestion(word: str, choices: list[str]) -> str:
     """The remedy for a word that is not one of `choices`."""
-    near = difflib.get_close_matches(word.lower(), choices, 1)
-    return f"did you mean {near[0]}?" if near else f"use one of: {', '.join(choices)}"
+    spelt = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(word.lower(), spelt, 1)
+    return f"did you mean {spelt[near[0]]}?" if near else f"use one of: {', '.join(choices)}"
 
 
 def parse_colour(value: Any) -> tuple[float, float, float]:

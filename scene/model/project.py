@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from .anchors import Target
 from .axes import Floats, compose
 from .document import Document, Location
+from .effect import Effect
 from .errors import Mistake
 from .events import Event
 from .layout import Asset
@@ -46,6 +47,7 @@ class Item:
     helper: bool = False  # made by the program, such as a grid, so it is not in the document
     delay: float = 0.0  # its own `start` and those above it
     model: Model | None = None
+    effect: Effect | None = None
     is_shadow: bool = False
 
     @property
@@ -206,6 +208,7 @@ class Project:
         assets = [self.backdrop, *(item.asset for item in self.items)]
         paths = [path for asset in assets if asset for path in asset.clip.sources()]
         paths += [path for item in self.items if item.model for path in item.model.files]
+        paths += [path for item in self.items if item.effect for path in item.effect.files]
         named = [path for _, path in named_files(self.scene)]
         return list(dict.fromkeys([self.document.path, *paths, *named]))
 

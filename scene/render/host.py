@@ -40,6 +40,7 @@ class Host:
         self.output = output
         self.engine = output.get_engine()
         self.gsg = output.get_gsg()
+        self._has_drawn = False
 
     @property
     def renderer(self) -> str:
@@ -75,6 +76,12 @@ class Host:
     def draw(self) -> None:
         """Uploads what changed and draws every active buffer."""
         self.engine.render_frame()
+        self._has_drawn = True
+
+    def make_current(self) -> None:
+        """For calls that reach the driver at once. A draw leaves the context current."""
+        if not self._has_drawn:
+            self.draw()
 
 
 @cache

@@ -8,7 +8,7 @@ from scene.model.axes import Floats
 from .host import Host
 from .programs import make_geom, program
 
-_ON_TOP = 1_000_000
+_ON_TOP = 200_000_000
 
 
 class Lines:

@@ -50,6 +50,30 @@ def check_programs(host: Host) -> None:
             raise MachineError(f"{host.renderer} cannot compile {name}; update its driver")
 
 
+def compile_log(host: Host, shader: core.Shader) -> str | None:
+    """What the driver says of a shader that does not compile. Panda3D only logs it."""
+    host.make_current()
+    notify, log = core.Notify.ptr(), core.StringStream()
+    category = notify.get_category(":display:gsg:glgsg")
+    severity = category.get_severity()
+    category.set_severity(core.NS_error)
+    notify.set_ostream_ptr(log, False)
+    try:
+        shader.prepare_now(host.gsg.get_prepared_objects(), host.gsg)
+    finally:
+        notify.set_ostream_ptr(None, False)
+        category.set_severity(severity)
+    # Panda3D keeps one shader for each text, and complains about it only once.
+    return (
+        _logs.setdefault(shader, log.data.decode(errors="replace"))
+        if shader.get_error_flag()
+        else None
+    )
+
+
+_logs: dict[core.Shader, str] = {}
+
+
 def blend_state(kind: str) -> core.RenderAttrib:
     """Alpha always accumulates as "over", so that a transparent render composites elsewhere."""
     over = _FACTORS["premultiplied"]
@@ -106,12 +130,15 @@ def _unit_quad() -> core.Geom:
 
 
 def premultiplied_texture(rgba: NDArray[np.uint8]) -> core.Texture:
-    bgra = rgba[..., [2, 1, 0, 3]].astype(np.float32)
-    bgra[..., :3] *= bgra[..., 3:] / 255
+    colour = np.rint(rgba[..., :3] * (rgba[..., 3:] / np.float32(255))).astype(np.uint8)
+    return picture_texture(np.dstack([colour, rgba[..., 3]]))
+
+
+def picture_texture(rgba: NDArray[np.uint8]) -> core.Texture:
     texture = core.Texture("picture")
     height, width = rgba.shape[:2]
     texture.setup_2d_texture(width, height, core.Texture.T_unsigned_byte, core.Texture.F_rgba8)
-    texture.set_ram_image(np.rint(bgra).astype(np.uint8).tobytes())
+    texture.set_ram_image(rgba[..., [2, 1, 0, 3]].tobytes())
     texture.set_minfilter(core.SamplerState.FT_linear_mipmap_linear)
     texture.set_wrap_u(core.SamplerState.WM_clamp)
     texture.set_wrap_v(core.SamplerState.WM_clamp)

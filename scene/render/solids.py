@@ -17,7 +17,7 @@ from .host import Host
 from .programs import blend_state, make_geom, matrix_input, program, set_inputs
 
 # Places in the draw order, after the backdrop's 0.
-_OCCLUDERS, _OPAQUE, FIRST_SEE_THROUGH = 1, 2, 4
+_OCCLUDERS, _OPAQUE, EARLY_EFFECTS, FIRST_SEE_THROUGH, LATE_EFFECTS = 1, 2, 3, 2000, 100_000_000
 _COLUMNS = {"a_position": 3, "a_normal": 3, "a_texCoord": 2, "a_color": 4}
 
 

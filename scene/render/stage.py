@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from panda3d import core
 
 from scene.model.axes import Floats, Triple
+from scene.model.effect import Effect
 from scene.model.layout import Asset
 from scene.model.lens import Lens
 from scene.model.ordering import Piece, draw_order
 
 from . import footprints
+from .effects import Effects
 from .feed import Feed
 from .footprints import Footprint
 from .host import Host
@@ -39,6 +41,7 @@ class Look:
     asset: Asset
     blend: str = "normal"
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
+    effect: Effect | None = None
 
 
 class Stage:
@@ -53,6 +56,7 @@ class Stage:
         self._deep = deep
         self.target = Target(host, size, Sort.STAGE, deep=deep, solids=has_solids)
         self.solids = Solids(host, self.target.root)
+        self.effects = Effects(host, self.target.root)
         self._underlay = Underlay(host, self.target, deep=deep)
         self._lines = Lines(host, self.target.root)
         self._warp: Warp | None = None
@@ -86,7 +90,7 @@ class Stage:
         self._warp = (
             Warp(self._host, self.target, lens, solids=self.kind["has_solids"]) if lens else None
         )
-        for node in [*(quad.root for quad in self._quads), self.solids.root]:
+        for node in [*(quad.root for quad in self._quads), self.solids.root, self.effects.root]:
             node.reparent_to(self._layer.root)
         self._seen = None
 
@@ -100,7 +104,7 @@ class Stage:
         self._drawn = None
 
     def set_looks(self, looks: Sequence[Look], backdrop: Look | None) -> None:
-        """One quad for each look. Surfaces that are still in use are kept."""
+        """A look without an effect gets a quad. Surfaces that are still in use are kept."""
         self._underlay.forget()
         for quad in filter(None, [*self._quads, self._backdrop]):
             quad.root.remove_node()
@@ -127,8 +131,11 @@ class Stage:
             return self._surfaces[key]
 
         self._quads = [
-            Quad(self._host, self._layer.root, surface(look), look.blend) for look in looks
+            Quad(self._host, self._layer.root, surface(look), look.blend)
+            for look in looks
+            if not look.effect
         ]
+        self.effects.set_users([(look.effect, surface(look)) for look in looks if look.effect])
         for quad in self._quads if self.kind["has_solids"] else ():
             quad.root.set_attrib(core.DepthTestAttrib.make(core.RenderAttrib.M_less_equal))
             quad.root.set_depth_offset(2)  # A clip that lies on a box's face shows.
@@ -136,14 +143,14 @@ class Stage:
             Quad(self._host, self.target.root, surface(backdrop), "normal") if backdrop else None
         )
         self._placed = self._seen = self._drawn = None
-        self._order = [Piece(index) for index in range(len(looks))]
+        self._order = [Piece(index) for index in range(len(self._quads))]
         for index, quad in enumerate(self._quads):
             quad.arrange([(_place_of(index), ())])
         for unused in old.values():
             unused.close()
 
     def compose(self, quads: Floats, opacities: Floats, view: Floats, projection: Floats) -> None:
-        """Readies the next draw. `quads` take the unit quad to the world, one for each look."""
+        """Readies the next draw. `quads` take the unit quad to the world, in the order of the looks."""
         ready = [quad.surface.feed.picture is not None for quad in self._quads]
         opacities = opacities * ready
         projection = self._warp.widened(projection) if self._warp else projection
@@ -154,6 +161,7 @@ class Stage:
             projection.tobytes(),
             self.size,
             self.solids.version,
+            self.effects.version,
         )
         if seen != self._seen:
             self._seen = seen
@@ -223,14 +231,17 @@ class Stage:
                 quad.arrange(pieces[index])
         if self.kind["has_solids"]:
             depths = (quads[[piece.quad for piece in order], :, 3] @ to_clip[3]).tolist()
-            # A see-through solid goes after the last quad that is further away.
-            self.solids.order(
-                to_clip,
-                lambda depth: (
+
+            def place_for(depth: float) -> int:
+                """After the last quad that is further away."""
+                return (
                     _place_of(max((at for at, far in enumerate(depths) if far > depth), default=-1))
                     + 1
-                ),
-            )
+                )
+
+            self.solids.order(to_clip, place_for)
+            # An effect gets the true projection, and its output is turned over afterwards.
+            self.effects.order(view, _TOP_ROW_FIRST @ projection, place_for)
         users = defaultdict(list)
         for index in numbers:
             users[self._quads[index].surface].append(index)
@@ -262,4 +273,4 @@ class Stage:
 
 def _place_of(piece: int) -> int:
     """In the draw order: after the backdrop and the opaque solids, with room in between."""
-    return FIRST_SEE_THROUGH + 2 * piece + 1
+    return FIRST_SEE_THROUGH + 1024 * (piece + 1)

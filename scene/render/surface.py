@@ -92,6 +92,11 @@ class Surface:
         self._resolve(mipmaps=max(footprint.largest) > BILINEAR_LIMIT)
         return self._filtered(footprint)
 
+    def whole_texture(self) -> core.Texture:
+        """This frame as RGBA without mipmaps, as a phone's video texture is."""
+        self._resolve(mipmaps=False)
+        return self.inputs["u_resolved"]
+
     def close(self) -> None:
         self.feed.reductions.pop(self, None)
         self._reduced.close()

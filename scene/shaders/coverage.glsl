@@ -27,13 +27,7 @@ vec4 fragment(vec4 colour, vec2 uv) {
     float share = coverage(uv) * u_opacity;
 #if defined(SHOW_MATTE)
     return vec4(vec3(colour.a), share);
-#elif defined(GLOW)
-    // Light has no matte of its own. This alpha lets a transparent render carry it.
-    return vec4(colour.rgb, max(colour.r, max(colour.g, colour.b))) * share;
-#elif defined(PREMULTIPLIED)
-    // Dividing by alpha would clip the glows that are brighter than their matte.
-    return colour * share;
 #else
-    return vec4(colour.rgb / max(colour.a, 1e-5), colour.a * share);
+    return blendable(colour, share);
 #endif
 }

@@ -1,5 +1,6 @@
 // Draws a YUV clip straight from its planes, averaging the TAPS x TAPS pixels under each fragment.
 // Weighting luma by alpha keeps whatever is under the clear pixels out of the edge.
+#include "alpha.glsl"
 #include "planes.glsl"
 #include "coverage.glsl"
 

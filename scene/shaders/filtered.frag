@@ -1,6 +1,7 @@
 // Draws a resolved, mipmapped picture. The anisotropic filter is our own because drivers differ:
 // llvmpipe's blurs a quad that faces the camera, and is several times slower.
 #extension GL_ARB_shader_texture_lod : require
+#include "alpha.glsl"
 #include "coverage.glsl"
 
 uniform sampler2D u_resolved;

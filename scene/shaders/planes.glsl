@@ -27,10 +27,6 @@ vec2 storedPlace(vec2 uv) {
     return u_origin + uv.x * u_orientation.xy + uv.y * u_orientation.zw;
 }
 
-vec2 within(vec4 rect, vec2 place) {
-    return clamp(place, rect.xy + 0.5, rect.zw - 0.5);
-}
-
 vec4 fetch(vec4 rect, vec2 place) {
 #ifdef RGBA
     // Panda3D takes the bytes for BGRA.
@@ -66,7 +62,7 @@ float matte(vec4 rect, vec2 place, float bias) {
 #if defined(MATTE_PLANE)
     float value = texture2D(u_matte, within(rect, place) * u_matteTexel).r * u_matteWeights.x;
 #elif defined(RGBA)
-    float value = dot(fetch(rect, place).rgb, u_matteWeights.xyz);
+    float value = matteAlpha(fetch(rect, place).rgb, vec4(u_matteWeights.xyz, 0.0));
 #else
     float value = fetch(rect, place).r * u_matteWeights.x;
 #endif

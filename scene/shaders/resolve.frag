@@ -1,4 +1,5 @@
 // Turns each pixel of a frame into premultiplied RGBA, which can then be filtered like any texture.
+#include "alpha.glsl"
 #include "planes.glsl"
 #include "keys.glsl"
 #include "tonemap.glsl"

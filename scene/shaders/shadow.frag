@@ -1,5 +1,6 @@
 // A clip's matte laid on the ground. It blurs and fades with the height of what casts it.
 #extension GL_ARB_shader_texture_lod : require
+#include "alpha.glsl"
 #include "coverage.glsl"
 
 uniform sampler2D u_resolved;

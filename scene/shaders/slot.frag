@@ -1,4 +1,5 @@
 // One VAP or YYEVA slot: its filling, masked by a rectangle of the same frame.
+#include "alpha.glsl"
 #include "planes.glsl"
 
 uniform sampler2D u_filling;  // premultiplied

@@ -1,6 +1,6 @@
 """Every key of a scene file. The docstrings become the JSON Schema's descriptions."""
 
-from .alpha import Alpha, Decoded, Slot
+from .alpha import Alpha, Decoded, EffectUse, Slot
 from .anchors import Anchor
 from .objects import Keyframe, SceneObject, Trigger
 from .top import Background, Camera, Output, Scene
@@ -11,6 +11,7 @@ __all__ = [
     "Background",
     "Camera",
     "Decoded",
+    "EffectUse",
     "Keyframe",
     "Output",
     "Scene",

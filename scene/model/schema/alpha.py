@@ -10,9 +10,11 @@ from ..fields import (
     ClipFile,
     Colour,
     File,
+    Number,
     PixelRect,
     Section,
     Share,
+    one_or_more,
 )
 
 AlphaMode = Literal[
@@ -94,6 +96,34 @@ class Slot(Section):
         if (self.image is None) == (self.text is None):
             raise ValueError("a slot takes either image or text; give exactly one")
         return self
+
+
+class EffectUse(Section):
+    """An XR-Frame effect, and what to give it."""
+
+    short_form = {"type": "string"}
+
+    file: File
+    """A .js or .ts file with a createEffect definition."""
+    name: str | None = None
+    """Which one, if the file has several: its name, or its number from 1."""
+    uniforms: dict[
+        str,
+        Annotated[
+            list[Number],
+            BeforeValidator(one_or_more),
+            WithJsonSchema({"type": ["number", "array"]}),
+        ],
+    ] = {}
+    """Values for its properties."""
+    textures: dict[str, File] = {}
+    """Pictures for its further images."""
+    video: str | None = None
+    """The image that gets the object's own clip: u_videoMap, u_baseColorMap or the first."""
+
+    @classmethod
+    def expand(cls, word: str) -> Any:
+        return {"file": word}
 
 
 class Decoded(Section):

@@ -21,7 +21,7 @@ from ..fields import (
     Volume,
     one_or_more,
 )
-from .alpha import Alpha, Decoded, Slot
+from .alpha import Alpha, Decoded, EffectUse, Slot
 
 Blend = Literal["normal", "add", "screen"]
 Ease = Literal["linear", "ease-in", "ease-out", "ease-in-out", "step"]
@@ -100,6 +100,8 @@ class SceneObject(Decoded):
     volume: Annotated[float, Field(ge=0, le=4)] = 1.0
     mute: bool = False
     alpha: Alpha = Alpha()
+    effect: EffectUse | None = None
+    """An XR-Frame effect that draws the clip or picture, in place of `alpha`."""
     blend: _Blend = "normal"
     """`add` and `screen` only ever brighten, for glows."""
     slots: dict[str, Slot] = {}
@@ -154,6 +156,10 @@ class SceneObject(Decoded):
         if sum(map(bool, (self.video, self.image, self.model, self.box, self.plane))) > 1:
             raise ValueError(
                 "an object is one thing; keep one of video, image, model, box and plane"
+            )
+        if self.effect and (not (self.video or self.image) or self.slots or self.blend != "normal"):
+            raise ValueError(
+                "an effect draws a video or image and does its own blending; add one, and no slots or blend"
             )
         if self.occluder and not (self.box or self.plane or self.model):
             raise ValueError("an occluder needs a shape; add box, plane or model")

@@ -1,0 +1,57 @@
+"""The `export` command."""
+
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+import click
+
+from .options import PATH, progress, tell
+
+
+def _base_url(_ctx: click.Context, _param: click.Parameter, text: str | None) -> str | None:
+    if text is not None and not re.fullmatch(r"https://[^\s/?#]+(/[^?#]*)?", text):
+        raise click.BadParameter(
+            "write the HTTPS address of a folder, such as https://cdn.example.com/ar"
+        )
+    return text and quote(text.rstrip("/"), safe=":/%")
+
+
+@click.command(short_help="Write a project for WeChat XR-Frame or for the web.")
+@click.argument("source", type=PATH, metavar="SCENE")
+@click.option(
+    "--to", "platform", type=click.Choice(["xr-frame", "web"], case_sensitive=False), required=True
+)
+@click.option(
+    "-o", "--output", type=PATH, required=True, metavar="DIR", help="The folder to write."
+)
+@click.option(
+    "--base-url",
+    callback=_base_url,
+    metavar="URL",
+    help="xr-frame: where clips and models are hosted.",
+)
+@click.option(
+    "--vendor", is_flag=True, help="web: copy the libraries in, so that no other host is needed."
+)
+def export(source: Path, platform: str, output: Path, base_url: str | None, vendor: bool) -> None:
+    """Write a project that runs on a phone. Files that you added or changed in DIR are kept."""
+    from scene.app.loading import Loader, read_document
+    from scene.platforms import export as exporting
+
+    if (base_url and platform == "web") or (vendor and platform != "web"):
+        raise click.UsageError("--base-url is for --to xr-frame, and --vendor for --to web")
+    project = Loader(strict=True).load(read_document(source))
+    tell(project.notices)
+    left_out, kept = exporting.export(
+        project,
+        platform,
+        output,
+        base_url=base_url,
+        vendor=vendor,
+        progress=progress,
+        announce=lambda line: tell([line]),
+    )
+    tell(f"Not carried over: {line}." for line in left_out)
+    tell(f"Kept your {name}; the new version is beside it, ending in .new." for name in kept)
+    click.echo(f"Wrote {output}. Its README.md says how to open it on a phone.")

@@ -1,0 +1,1 @@
+"""XR-Frame effects in, and XR-Frame and web projects out."""

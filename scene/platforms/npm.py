@@ -1,0 +1,69 @@
+"""The pinned web libraries. Each is downloaded once with the user's npm, and kept in a cache."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from scene.model.errors import MachineError
+
+_DOWNLOAD_SECONDS = 180
+
+
+class Library(NamedTuple):
+    name: str
+    version: str
+    script: str
+
+    @property
+    def url(self) -> str:
+        return f"https://cdn.jsdelivr.net/npm/{self.name}@{self.version}/{self.script}"
+
+
+AFRAME = Library("aframe", "1.8.0", "dist/aframe-master.min.js")
+MINDAR = Library("mind-ar", "1.2.5", "dist/mindar-image-aframe.prod.js")
+
+
+def cache_folder() -> Path:
+    usual = {
+        "win32": os.environ.get("LOCALAPPDATA"),
+        "darwin": Path.home() / "Library" / "Caches",
+    }.get(sys.platform, os.environ.get("XDG_CACHE_HOME"))
+    folder = Path(
+        os.environ.get("ALPHASTAGE_CACHE") or Path(usual or Path.home() / ".cache", "alphastage")
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def read(library: Library, member: str, announce: Callable[[str], None]) -> bytes:
+    with tarfile.open(_archive(library, announce)) as archive:
+        file = archive.extractfile(f"package/{member}")
+        assert file
+        return file.read()
+
+
+def _archive(library: Library, announce: Callable[[str], None]) -> Path:
+    """`npm pack` only downloads: it installs nothing and runs none of the package's scripts."""
+    path = cache_folder() / f"{library.name}-{library.version}.tgz"
+    if path.exists():
+        return path
+    wanted = f"{library.name}@{library.version}"
+    if not (program := shutil.which("npm")):
+        raise MachineError(f"npm is needed to download {wanted}; install Node.js")
+    announce(f"Downloading {wanted} with npm into {path.parent}")
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        command = [program, "pack", wanted, "--ignore-scripts", "--silent", "--fetch-retries=0"]
+        try:
+            subprocess.run(
+                command, cwd=folder, capture_output=True, check=True, timeout=_DOWNLOAD_SECONDS
+            )
+            Path(folder, path.name).replace(path)
+        except (subprocess.SubprocessError, OSError) as error:
+            raise MachineError(f"npm could not download {wanted}; check the network") from error
+    return path

@@ -1,0 +1,156 @@
+// Runs the scene's clocks, triggers and keyframes. It knows nothing about drawing.
+
+const EASES = {
+  linear: (x) => x,
+  "ease-in": (x) => x * x,
+  "ease-out": (x) => x * (2 - x),
+  "ease-in-out": (x) => x * x * (3 - 2 * x),
+  step: () => 0,
+};
+
+class Director {
+  constructor(scene) {
+    this.scene = scene;
+    this.time = 0;
+    this.present = new Set();
+    this.everFound = new Set();
+    this.states = scene.objects.map((object, index) => ({
+      elapsed: 0,
+      restarts: 0,
+      hidden: Boolean(object.hidden),
+      paused: this.lineage(index).some((above) => scene.objects[above].paused),
+    }));
+    if (!scene.tracked) scene.anchors.forEach((anchor) => this.found(anchor.name));
+  }
+
+  // Rows of [time, value, ease]. The first and last values hold.
+  static valueAt(track, time) {
+    const after = track.findIndex((row) => row[0] > time + 1e-7);
+    if (after <= 0) return track[after < 0 ? track.length - 1 : 0][1];
+    const [start, from] = track[after - 1];
+    const [end, to, ease] = track[after];
+    const share = EASES[ease || "linear"]((time - start) / (end - start));
+    const mix = (a, b) => a + (b - a) * share;
+    return Array.isArray(from) ? from.map((a, axis) => mix(a, to[axis])) : mix(from, to);
+  }
+
+  advance(seconds) {
+    this.time += seconds;
+    const ended = [];
+    this.states.forEach((state, index) => {
+      if (!this.isRunning(index)) return;
+      const before = this.clip(index).passes;
+      state.elapsed += seconds;
+      if (this.clip(index).passes > before) ended.push(index);
+    });
+    this.trigger("end", ended);
+  }
+
+  found(name) {
+    if (this.present.has(name)) return;
+    if (this.everFound.has(name) && this.anchor(name).replay) this.on(name).forEach((index) => this.rewind(index));
+    this.present.add(name);
+    this.everFound.add(name);
+    this.trigger("found", this.on(name));
+  }
+
+  lost(name) {
+    if (this.present.delete(name)) this.trigger("lost", this.on(name));
+  }
+
+  tap(index) {
+    if (this.opacity(index) > 0) this.trigger("tap", this.lineage(index));
+  }
+
+  // A keyframed property now, or undefined if it has no keyframes.
+  value(index, property) {
+    const track = (this.scene.objects[index].keyframes || {})[property];
+    return track && Director.valueAt(track, this.states[index].elapsed);
+  }
+
+  // Zero while it is not showing.
+  opacity(index) {
+    const { anchor } = this.scene.objects[index];
+    if (anchor && !this.present.has(anchor)) return 0;
+    return this.lineage(index).reduce((product, each) => {
+      const { opacity = 1, start = 0, clip } = this.scene.objects[each];
+      const state = this.states[each];
+      const hasVanished = clip && !clip.hold && this.clip(each).isOver;
+      const keyed = this.value(each, "opacity");
+      return state.hidden || state.elapsed + 1e-7 < start || hasVanished ? 0 : product * (keyed === undefined ? opacity : keyed);
+    }, 1);
+  }
+
+  // Where its video should be. `cue` changes whenever the video has to jump there.
+  clip(index) {
+    const { clip, start = 0, anchor } = this.scene.objects[index];
+    const state = this.states[index];
+    let time = Math.max(state.elapsed - start, 0);
+    let passes = 0;
+    if (clip && time + 1e-7 >= clip.length) {
+      const period = clip.length - clip.loopFrom;
+      passes = clip.loopFrom === null ? 1 : Math.floor((time - clip.length + 1e-7) / period) + 1;
+      time = clip.loopFrom === null ? clip.length : time - passes * period;
+    }
+    const isOver = Boolean(clip) && clip.loopFrom === null && passes > 0;
+    const plays = this.isRunning(index) && state.elapsed >= start && !isOver;
+    const audible = !anchor || this.present.has(anchor);
+    return { time, passes, isOver, plays, audible, cue: `${state.restarts} ${clip && clip.loopFrom ? passes : 0}` };
+  }
+
+  // How far through its model's animation it is, from 0 to 1.
+  progress(index) {
+    const { animation, start = 0 } = this.scene.objects[index];
+    const turns = (Math.max(this.states[index].elapsed - start, 0) * animation.speed) / (animation.length || 1);
+    return animation.loop ? turns % 1 : Math.min(turns, 0.9999);
+  }
+
+  isRunning(index) {
+    const { anchor } = this.scene.objects[index];
+    if (this.states[index].paused || this.lineage(index).some((each) => this.states[each].hidden)) return false;
+    if (!anchor || this.present.has(anchor)) return true;
+    return !(this.everFound.has(anchor) ? this.anchor(anchor).pause_when_lost : this.anchor(anchor).wait);
+  }
+
+  lineage(index) {
+    return index === undefined ? [] : [index, ...this.lineage(this.scene.objects[index].parent)];
+  }
+
+  anchor(name) {
+    return this.scene.anchors.find((anchor) => anchor.name === name);
+  }
+
+  where(test) {
+    return this.scene.objects.map((_, index) => index).filter(test);
+  }
+
+  on(name) {
+    return this.where((index) => this.scene.objects[index].anchor === name);
+  }
+
+  rewind(index) {
+    this.states[index].elapsed = 0;
+    this.states[index].restarts += 1;
+  }
+
+  trigger(kind, sources) {
+    for (const source of sources) {
+      for (const trigger of (this.scene.objects[source].triggers || []).filter(({ when }) => when === kind)) {
+        trigger.targets.forEach((target) => trigger.do.forEach((action) => this.act(action, target)));
+      }
+    }
+  }
+
+  act(action, target) {
+    if (action === "show" || action === "hide") {
+      this.states[target].hidden = action === "hide";
+      return;
+    }
+    const family = this.where((index) => this.lineage(index).includes(target));
+    const pauses = action === "pause" || (action === "toggle" && !family.some((index) => this.states[index].paused));
+    for (const index of family) {
+      this.states[index].paused = pauses;
+      if (action === "restart") this.rewind(index);
+    }
+  }
+}

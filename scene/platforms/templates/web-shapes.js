@@ -1,0 +1,134 @@
+// Makes the three.js objects of SHAPES, and sorts the quads.
+
+const NAMED_TEXTURES = { black: [0, 0, 0, 255], transparent: [0, 0, 0, 0], red: [255, 0, 0, 255],
+  green: [0, 255, 0, 255], blue: [0, 0, 255, 255], yellow: [255, 255, 0, 255], normal: [128, 128, 255, 255] };
+
+// XR-Frame's plane: in XZ, with UV (0, 0) at the picture's top left.
+function planeGeometry() {
+  const geometry = new THREE.PlaneGeometry(1, 1).rotateX(-Math.PI / 2);
+  geometry.setAttribute("a_position", geometry.attributes.position);
+  geometry.setAttribute("a_normal", geometry.attributes.normal);
+  geometry.setAttribute("a_texCoord", new THREE.Float32BufferAttribute([0, 0, 1, 0, 0, 1, 1, 1], 2));
+  geometry.setAttribute("a_tangent", new THREE.Float32BufferAttribute(Array(4).fill([1, 0, 0, 1]).flat(), 4));
+  return geometry;
+}
+
+function threeStates(states) {
+  const pascal = (name) => name.toLowerCase().replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
+  const factor = (name) => THREE[`${pascal(name)}Factor`];
+  const tests = { LEQUAL: "LESS_EQUAL", GEQUAL: "GREATER_EQUAL", NOTEQUAL: "NOT_EQUAL" };
+  const sides = { FRONT: THREE.FrontSide, BACK: THREE.BackSide, NONE: THREE.DoubleSide };
+  return {
+    transparent: true,
+    forceSinglePass: true,
+    blending: states.blendOn ? THREE.CustomBlending : THREE.NoBlending,
+    blendEquation: THREE[`${pascal(states.blendFunc.replace("FUNC_", ""))}Equation`],
+    blendSrc: factor(states.blendSrc),
+    blendDst: factor(states.blendDst),
+    blendSrcAlpha: factor(states.blendSrcAlpha),
+    blendDstAlpha: factor(states.blendDstAlpha),
+    side: sides[states.cullOn ? states.cullFace : "NONE"],
+    depthWrite: states.depthWrite,
+    depthTest: states.depthTestOn,
+    depthFunc: THREE[`${pascal(tests[states.depthTestComp] || states.depthTestComp)}Depth`],
+    colorWrite: states.colorWrite > 0,
+  };
+}
+
+// WebGL 2 has derivatives and explicit mipmap levels only in GLSL ES 3.00.
+function threeShaders(vertex, fragment) {
+  if (!/\b(dFd[xy]|fwidth|texture2DLodEXT)\b/.test(fragment)) return { vertexShader: vertex, fragmentShader: fragment };
+  const lift = (text, varying) => text.replace(/^\s*#\s*extension.*$/gm, "").replace(/\btexture\b/g, "texture_es")
+    .replace(/\battribute\b/g, "in").replace(/\bvarying\b/g, varying).replace(/\btexture2D(Lod)?(EXT)?\b/g, "texture$1")
+    .replace(/\bgl_FragColor\b|\bgl_FragData\s*\[\s*0\s*\]/g, "es_FragColor");
+  const head = "#define ES_DERIVATIVES 1\nout highp vec4 es_FragColor;\n";
+  const fragmentShader = head + lift(fragment, "in").replaceAll("GL_OES_standard_derivatives", "ES_DERIVATIVES");
+  return { glslVersion: THREE.GLSL3, vertexShader: lift(vertex, "out"), fragmentShader };
+}
+
+async function makeQuad(shape) {
+  const effect = EFFECTS[shape.effect];
+  const values = { ...effect.uniforms, ...shape.uniforms, u_gameTime: [0] };
+  const uniforms = {};
+  for (const [key, value] of Object.entries(values)) uniforms[key] = { value: value.length > 1 ? value : value[0] };
+  for (const key of ["u_world", "u_view", "u_projection", "u_vp", "u_viewInverse"]) uniforms[key] = { value: new THREE.Matrix4() };
+  for (const [key, name] of Object.entries(effect.images)) {
+    const texture = shape.textures[key]
+      ? await new THREE.TextureLoader().loadAsync(shape.textures[key])
+      : new THREE.DataTexture(new Uint8Array(NAMED_TEXTURES[name] || [255, 255, 255, 255]));
+    uniforms[key] = { value: Object.assign(texture, { flipY: false, anisotropy: 8, needsUpdate: true }) };
+  }
+  const quad = new THREE.Group();
+  quad.rotation.x = Math.PI / 2;
+  quad.scale.set(shape.size[0], 1, shape.size[1]);
+  quad.userData = { uniforms, queue: effect.queue };
+  for (const { vertex, fragment, states } of effect.passes) {
+    const material = new THREE.RawShaderMaterial({ uniforms, ...threeShaders(vertex, fragment), ...threeStates(states) });
+    const mesh = new THREE.Mesh(planeGeometry(), material);
+    mesh.frustumCulled = false;
+    mesh.onBeforeRender = (_renderer, _scene, camera) => {
+      uniforms.u_world.value.copy(mesh.matrixWorld);
+      uniforms.u_view.value.copy(camera.matrixWorldInverse);
+      uniforms.u_viewInverse.value.copy(camera.matrixWorld);
+      uniforms.u_projection.value.copy(camera.projectionMatrix);
+      uniforms.u_vp.value.multiplyMatrices(camera.projectionMatrix, camera.matrixWorldInverse);
+    };
+    quad.add(mesh);
+  }
+  return quad;
+}
+
+async function makeSolid(shape, animation) {
+  const solid = new THREE.Group();
+  solid.scale.fromArray(shape.scale);
+  if (shape.model) {
+    const gltf = await new THREE.GLTFLoader().loadAsync(shape.model);
+    solid.add(gltf.scene);
+    if (animation) {
+      solid.userData.mixer = new THREE.AnimationMixer(gltf.scene);
+      solid.userData.mixer.clipAction(gltf.animations.find(({ name }) => name === animation.name)).play();
+    }
+  } else {
+    solid.add(new THREE.Mesh(new THREE.BoxGeometry(), new THREE.MeshLambertMaterial({ color: shape.color })));
+  }
+  solid.traverse((mesh) => {
+    if (!mesh.material) return;
+    mesh.userData.own = { opacity: mesh.material.opacity, transparent: mesh.material.transparent };
+    mesh.material.colorWrite = !shape.occluder;
+    mesh.renderOrder = shape.occluder ? -1 : 0;
+  });
+  return solid;
+}
+
+function fade(shape, opacity) {
+  if (shape.userData.uniforms) shape.userData.uniforms.u_objectOpacity.value = opacity;
+  shape.traverse(({ material, userData: { own } }) => {
+    if (!own) return;
+    const transparent = own.transparent || opacity < 1;
+    material.needsUpdate = transparent !== material.transparent;
+    Object.assign(material, { transparent, opacity: own.opacity * opacity });
+  });
+}
+
+// Back to front by which side of the other's plane each quad is on. Coplanar ones keep file order.
+function sortQuads(quads, eye) {
+  const flats = quads.map((quad, place) => {
+    const corners = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, z]) => quad.localToWorld(new THREE.Vector3(x / 2, 0, z / 2)));
+    const plane = new THREE.Plane().setFromCoplanarPoints(...corners);
+    if (plane.distanceToPoint(eye) < 0) plane.negate();
+    const depth = quad.getWorldPosition(new THREE.Vector3()).distanceTo(eye);
+    return { quad, place, corners, plane, depth, slack: 1e-4 * corners[0].distanceTo(corners[2]) };
+  });
+  const isOnSide = (sign, a, b) => b.corners.every((corner) => sign * a.plane.distanceToPoint(corner) >= -b.slack);
+  const isUnder = (a, b) => isOnSide(1, a, b) || isOnSide(-1, b, a);
+  const goesFirst = (a, b) => (isOnSide(1, a, b) && isOnSide(-1, a, b) ? a.place < b.place : isUnder(a, b) && !isUnder(b, a));
+  flats.sort((a, b) => b.depth - a.depth);
+  const blockers = new Map(flats.map((flat) => [flat, flats.filter((other) => goesFirst(other, flat))]));
+  while (flats.length) {
+    const ready = flats.findIndex((flat) => !blockers.get(flat).some((other) => flats.includes(other)));
+    const [{ quad }] = flats.splice(Math.max(ready, 0), 1);
+    // Below 2500, XR-Frame draws near to far.
+    const rank = quad.userData.queue < 2500 ? flats.length : quads.length - flats.length;
+    quad.children.forEach((mesh, pass) => { mesh.renderOrder = quad.userData.queue * 1e5 + rank * 10 + pass; });
+  }
+}

@@ -1,0 +1,222 @@
+"""Draws users' XR-Frame effects with their own shaders, states and queue, faults and all."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from panda3d import core
+
+from scene.model.axes import Floats, compose
+from scene.model.effect import NAMED_TEXTURES, TRANSPARENT_QUEUE, Effect, Image, Pass
+from scene.model.errors import InputError
+from scene.shaders import es100
+
+from .host import Host
+from .programs import compile_log, make_geom, matrix_input, picture_texture, set_inputs
+from .solids import EARLY_EFFECTS, LATE_EFFECTS
+from .surface import Surface
+
+# XR-Frame's plane lies in XZ. This stands it up to be our unit quad.
+_STAND_UP = compose((0, 0, 0), (90, 0, 0))
+_WIDTHS = {"2": 2, "3": 3, "4": 4}
+_EQUATIONS = {
+    "FUNC_ADD": "add",
+    "FUNC_SUBTRACT": "subtract",
+    "FUNC_REVERSE_SUBTRACT": "inv_subtract",
+}
+_TESTS = {"LEQUAL": "less_equal", "GEQUAL": "greater_equal", "NOTEQUAL": "not_equal"}
+
+
+class Effects:
+    def __init__(self, host: Host, parent: core.NodePath) -> None:
+        self.root = parent.attach_new_node("effects")
+        self.version = 0
+        self._host = host
+        self._users: list[tuple[Effect, Surface, core.NodePath]] = []
+        self._state: object = None
+        self._centres: Floats = np.zeros((0, 4))
+
+    def set_users(self, users: Sequence[tuple[Effect, Surface]]) -> None:
+        self.root.node().remove_all_children()
+        self._users = [(effect, surface, self._attach(effect)) for effect, surface in users]
+        self._state = None
+
+    def place(self, quads: Floats, opacities: Floats, time: float) -> None:
+        versions = [surface.feed.version for _, surface, _ in self._users]
+        is_timed = any("u_gameTime" in _inputs(effect) for effect, _, _ in self._users)
+        if self._state == (
+            state := (quads.tobytes(), opacities.tobytes(), versions, is_timed and time)
+        ):
+            return
+        self._state, self._centres = state, quads[:, :, 3]
+        self.version += 1
+        for (effect, surface, node), quad, opacity in zip(
+            self._users, quads, opacities, strict=True
+        ):
+            if not opacity or surface.feed.picture is None:
+                node.hide()
+                continue
+            node.show()
+            inputs = {
+                "u_world": matrix_input(quad @ _STAND_UP),
+                "u_gameTime": time,
+                es100.FADE_UNIFORM: float(opacity),
+            }
+            video = (
+                {es100.desktop_name(effect.video_key): surface.whole_texture()}
+                if effect.video_key
+                else {}
+            )
+            set_inputs(node, **inputs, **video)
+            for each, part in zip(effect.passes, node.get_children(), strict=True):
+                part.set_attrib(_blending(each.states, fading=opacity < 1))
+
+    def order(
+        self, view: Floats, projection: Floats, place_for_depth: Callable[[float], int]
+    ) -> None:
+        matrices = {
+            "u_view": view,
+            "u_projection": projection,
+            "u_vp": projection @ view,
+            "u_viewInverse": np.linalg.inv(view),
+        }
+        set_inputs(self.root, **{name: matrix_input(matrix) for name, matrix in matrices.items()})
+        depths = np.round(self._centres @ -view[2], 6).tolist()
+
+        def rank(number: int) -> tuple[int, float]:
+            queue = self._users[number][0].queue
+            return queue, depths[number] if queue < TRANSPARENT_QUEUE else -depths[number]
+
+        for place, number in enumerate(sorted(range(len(self._users)), key=rank)):
+            effect, _, node = self._users[number]
+            first = EARLY_EFFECTS if effect.queue < TRANSPARENT_QUEUE else LATE_EFFECTS
+            # Our own quads are in the transparent queue, so an effect there is sorted among them.
+            first = place_for_depth(depths[number]) if effect.queue == TRANSPARENT_QUEUE else first
+            for offset, part in enumerate(node.get_children()):
+                part.set_bin("fixed", first + (8 * place + offset) % 1000)
+
+    def _attach(self, effect: Effect) -> core.NodePath:
+        node = self.root.attach_new_node("effect")
+        node.set_shader_inputs(**_values(effect))
+        for each, shader in zip(effect.passes, compiled(self._host, effect), strict=True):
+            part = node.attach_new_node(core.GeomNode("pass"))
+            part.node().add_geom(_plane())
+            part.set_shader(shader)
+            _apply_states(part, each.states)
+        return node
+
+
+@lru_cache(64)
+def compiled(host: Host, effect: Effect) -> list[core.Shader]:
+    """Raises InputError with the line in the user's file."""
+    return [_compile(host, each, effect.macros) for each in effect.passes]
+
+
+def _compile(host: Host, each: Pass, macros: tuple[str, ...]) -> core.Shader:
+    vertex, vertex_head = es100.for_desktop(each.vertex.text, macros, is_vertex=True)
+    faded = es100.with_fade(each.fragment.text, premultiplied=each.is_premultiplied)
+    fragment, fragment_head = es100.for_desktop(faded, macros, is_vertex=False)
+    shader = core.Shader.make(core.Shader.SL_GLSL, vertex, fragment)
+    if (log := compile_log(host, shader)) is None:
+        return shader
+    source, head = (
+        (each.vertex, vertex_head)
+        if "vertex shader" in log.split("\n")[0]
+        else (each.fragment, fragment_head)
+    )
+    found = re.search(r"shader[:(](\d+)\)?(?::\d+|\(\d+\))? *: *(?:error:? *)?(.+)", log)
+    line, reason = (
+        (int(found[1]) - head - 1, found[2]) if found else (0, " ".join(log.split("\n")[1:3]))
+    )
+    raise InputError(
+        source.mistake(line, f"the shader does not compile: {reason.strip()}; correct the GLSL")
+    )
+
+
+@lru_cache(64)
+def _inputs(effect: Effect) -> dict[str, es100.Input]:
+    sources = [source for each in effect.passes for source in (each.vertex, each.fragment)]
+    found = [es100.inputs(es100.active_code(source.text, effect.macros)) for source in sources]
+    return {
+        name: each
+        for part in found
+        for name, each in part.items()
+        if each.is_used and each.kind == "uniform"
+    }
+
+
+@lru_cache(64)
+def _values(effect: Effect) -> dict[str, Any]:
+    """A uniform that nothing sets is zero, as in WebGL."""
+    values: dict[str, Any] = {}
+    for name, declared in _inputs(effect).items():
+        if name in ("u_view", "u_projection", "u_vp", "u_viewInverse"):
+            continue
+        if declared.type == "sampler2D":
+            colour = NAMED_TEXTURES.get(
+                effect.images.get(name, Image()).default, NAMED_TEXTURES["white"]
+            )
+            value = picture_texture(effect.textures.get(name, np.array([[colour]], np.uint8)))
+        else:
+            width = _WIDTHS.get(declared.type[-1], 1) ** (
+                2 if declared.type.startswith("mat") else 1
+            )
+            numbers = [*effect.uniforms.get(name, ()), *[0.0] * 1024][
+                : 1024 if declared.is_array else width
+            ]
+            is_whole = declared.type[0] in "ib"
+            value = (
+                core.PTA_int([round(each) for each in numbers])
+                if is_whole
+                else core.PTA_float(numbers)
+            )
+            if declared.type in ("mat3", "mat4") and not declared.is_array:
+                value = (core.LMatrix3f if width == 9 else core.LMatrix4f)(*numbers)
+        values[es100.desktop_name(name)] = value
+    return values
+
+
+@cache
+def _plane() -> core.Geom:
+    rows = np.array(
+        [(u - 0.5, 0, v - 0.5, 0, 1, 0, u, v, 1, 0, 0, 1) for u in (0, 1) for v in (0, 1)]
+    )
+    columns = {"a_position": 3, "a_normal": 3, "a_texCoord": 2, "a_tangent": 4}
+    return make_geom(columns, rows, core.GeomTriangles, np.array([0, 1, 2, 2, 1, 3]))
+
+
+def _blending(states: dict[str, Any], *, fading: bool) -> core.RenderAttrib:
+    blend = core.ColorBlendAttrib
+    factors = [states[key] for key in ("blendSrc", "blendDst", "blendSrcAlpha", "blendDstAlpha")]
+    mode = getattr(blend, "M_" + _EQUATIONS.get(states["blendFunc"], states["blendFunc"].lower()))
+    if not states["blendOn"]:
+        mode, factors = (
+            blend.M_add,
+            ["SRC_ALPHA", "ONE_MINUS_SRC_ALPHA"] if fading else ["ONE", "ZERO"],
+        )
+        factors += ["ONE", "ONE_MINUS_SRC_ALPHA"]
+    words = [each.lower().replace("src_alpha_sat", "src_color_sat") for each in factors]
+    operands = [
+        getattr(blend, "O_" + each.replace("src", "incoming").replace("dst", "fbuffer"))
+        for each in words
+    ]
+    return blend.make(mode, *operands[:2], mode, *operands[2:], (0, 0, 0, 0))
+
+
+def _apply_states(node: core.NodePath, states: dict[str, Any]) -> None:
+    # For XR-Frame, the side of its plane that one looks at is the back.
+    faces = core.CullFaceAttrib
+    culled = {"BACK": faces.M_cull_clockwise, "FRONT": faces.M_cull_counter_clockwise}
+    node.set_attrib(
+        faces.make(culled.get(states["cullOn"] and states["cullFace"], faces.M_cull_none))
+    )
+    test = (
+        _TESTS.get(states["depthTestComp"], states["depthTestComp"].lower())
+        if states["depthTestOn"]
+        else "none"
+    )
+    node.set_attrib(core.DepthTestAttrib.make(getattr(core.RenderAttrib, f"M_{test}")))
+    node.set_depth_write(states["depthWrite"])
+    node.set_attrib(core.ColorWriteAttrib.make(states["colorWrite"]))

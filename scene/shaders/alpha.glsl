@@ -1,0 +1,24 @@
+// How a packed frame becomes a fragment. The desktop's shaders and the exported ones share this.
+
+// Keeps sampling half a pixel inside a rectangle (left, top, right, bottom), off the other half.
+vec2 within(vec4 rect, vec2 place) {
+    return clamp(place, rect.xy + 0.5, rect.zw - 0.5);
+}
+
+// Alpha from a matte's colour: a weighted sum of its channels.
+float matteAlpha(vec3 matte, vec4 weights) {
+    return clamp(dot(weights, vec4(matte, 1.0)), 0.0, 1.0);
+}
+
+// Premultiplied colour, faded by `share`, in the form that its blend state expects.
+vec4 blendable(vec4 colour, float share) {
+#if defined(GLOW)
+    // Light has no matte of its own. This alpha lets a transparent target carry it.
+    return vec4(colour.rgb, max(colour.r, max(colour.g, colour.b))) * share;
+#elif defined(PREMULTIPLIED)
+    // Dividing by alpha would clip the glows that are brighter than their matte.
+    return colour * share;
+#else
+    return vec4(colour.rgb / max(colour.a, 0.0001), colour.a * share);
+#endif
+}

@@ -1,0 +1,179 @@
+"""Reads GLSL ES 1.00 far enough to know its inputs, and rewrites it as GLSL 120 line for line."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_DIRECTIVE = re.compile(r"\s*#\s*(\w+)\s*(.*)")
+_DECLARATION = re.compile(r"\b(uniform|attribute)\s+(?:(?:high|medium|low)p\s+)?(\w+)\s+([^;{]+);")
+_PREDEFINED = (
+    "GL_ES",
+    "GL_FRAGMENT_PRECISION_HIGH",
+    "GL_OES_standard_derivatives",
+    "GL_EXT_shader_texture_lod",
+)
+# Free names in ES 1.00 that desktop GLSL has taken.
+_TAKEN = [
+    "texture",
+    "textureSize",
+    "textureLod",
+    "transpose",
+    "inverse",
+    "determinant",
+    "outerProduct",
+    "round",
+    "trunc",
+    "modf",
+    "sinh",
+    "cosh",
+    "tanh",
+    "noise1",
+    "noise2",
+    "noise3",
+    "noise4",
+    "centroid",
+    "smooth",
+    "sample",
+    "filter",
+    "common",
+    "partition",
+    "active",
+    "patch",
+]
+_RENAMED = {
+    **{name: f"{name}_es" for name in _TAKEN},
+    **{name: f"ES_{name}" for name in _PREDEFINED},
+    **dict.fromkeys(("highp", "mediump", "lowp"), ""),
+    "texture2DLodEXT": "texture2DLod",
+    "texture2DGradEXT": "texture2DGradARB",
+    "gl_FragDepthEXT": "gl_FragDepth",
+    "gl_FragCoord": "es_FragCoord",
+    "dFdy": "es_dFdy",
+}
+# Targets are drawn top row first, so Y is turned over on the way out and back on the way in.
+_FRAGMENT_HEAD = """\
+#extension GL_ARB_shader_texture_lod : enable
+uniform vec2 u_viewport;
+#define es_FragCoord vec4(gl_FragCoord.x, u_viewport.y - gl_FragCoord.y, gl_FragCoord.zw)
+#define es_dFdy(x) (-dFdy(x))
+"""
+FADE_UNIFORM = "u_objectOpacity"
+
+
+class Input(NamedTuple):
+    kind: str  # uniform or attribute
+    type: str
+    is_array: bool
+    line: int
+    is_used: bool
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub(lambda match: " " + "\n" * match[0].count("\n"), text.replace("\r", ""))
+
+
+def active_code(text: str, macros: Iterable[str]) -> str:
+    """The text with comments, and the branches that the preprocessor would drop, made blank."""
+    values = dict.fromkeys((*_PREDEFINED, *macros), "1")
+    branches: list[tuple[bool, bool]] = []  # whether it is active, and whether one has been
+    lines = []
+    for line in without_comments(text).split("\n"):
+        word, rest = match.groups() if (match := _DIRECTIVE.match(line)) else ("", "")
+        rest = {"ifdef": f"defined {rest}", "ifndef": f"!defined {rest}", "else": "1"}.get(
+            word, rest
+        )
+        is_choice = word in ("if", "ifdef", "ifndef", "elif", "else", "endif")
+        was_taken = word in ("elif", "else", "endif") and bool(branches) and branches.pop()[1]
+        if is_choice and word != "endif":
+            is_taken = not was_taken and _is_true(rest, values)
+            branches.append((is_taken, is_taken or was_taken))
+        is_active = all(active for active, _ in branches)
+        if is_active and word in ("define", "undef") and (name := re.match(r"(\w+)\s*(.*)", rest)):
+            values.pop(name[1], None)
+            values |= {name[1]: name[2].strip() or "1"} if word == "define" else {}
+        lines.append(line if is_active and not is_choice else "")
+    return "\n".join(lines)
+
+
+def _is_true(condition: str, values: dict[str, str]) -> bool:
+    """Handles `defined`, `!`, comparisons, `&&`, `||` and brackets, which is all that effects use."""
+    text = re.sub(
+        r"defined\s*(?:\(\s*(\w+)\s*\)|(\w+))",
+        lambda m: str(int((m[1] or m[2]) in values)),
+        condition[:2000],
+    )
+    text = re.sub(
+        r"[A-Za-z_]\w*",
+        lambda m: value if (value := values.get(m[0], "0")).isdigit() else "0",
+        text,
+    )
+
+    def compare(term: str) -> bool:
+        parts = re.fullmatch(r"(!*)(\d+)(?:([<>=!]=?)(\d+))?", "".join(term.split()))
+        if not parts:
+            return False
+        left, right = (
+            int(not int(parts[2])) if len(parts[1]) % 2 else int(parts[2]),
+            int(parts[4] or 0),
+        )
+        results = {
+            "<": left < right,
+            "<=": left <= right,
+            ">": left > right,
+            ">=": left >= right,
+            "==": left == right,
+        }
+        return results.get(parts[3], left != right)
+
+    def flat(part: str) -> bool:
+        return any(all(map(compare, option.split("&&"))) for option in part.split("||"))
+
+    while (inner := re.sub(r"\(([^()]*)\)", lambda m: str(int(flat(m[1]))), text)) != text:
+        text = inner
+    return flat(text)
+
+
+def inputs(code: str) -> dict[str, Input]:
+    """The uniforms and attributes of `active_code`."""
+    body, found = _DECLARATION.sub("", code), {}
+    for match in _DECLARATION.finditer(code):
+        for name, brackets in re.findall(r"(\w+)\s*(\[[^\]]*\])?", match[3]):
+            is_used = bool(re.search(rf"\b{name}\b", body))
+            found[name] = Input(
+                match[1], match[2], bool(brackets), code.count("\n", 0, match.start()), is_used
+            )
+    return found
+
+
+def desktop_name(name: str) -> str:
+    return _RENAMED.get(name, name)
+
+
+def _wrapped(text: str, after: str) -> str:
+    """Runs `after` once the shader's own main has."""
+    return re.sub(r"\bmain\b", "effect_main", text) + f"\n{after}\n"
+
+
+def with_fade(fragment: str, *, premultiplied: bool) -> str:
+    """Still ES 1.00. Effects know nothing of an object's opacity, so it is applied after them."""
+    if FADE_UNIFORM in fragment:  # An exported effect has its own.
+        return fragment
+    output = "gl_FragColor" if "gl_FragColor" in without_comments(fragment) else "gl_FragData[0]"
+    fade = f"{output}{'' if premultiplied else '.a'} *= {FADE_UNIFORM};"
+    return _wrapped(
+        fragment, f"uniform mediump float {FADE_UNIFORM};\nvoid main() {{ effect_main(); {fade} }}"
+    )
+
+
+def for_desktop(text: str, macros: Iterable[str], *, is_vertex: bool) -> tuple[str, int]:
+    """GLSL 120, and the number of lines that were put before the user's first."""
+    code = without_comments(text)
+    code = re.sub(r"(?m)^[ \t]*#[ \t]*(version|extension)\b.*$", "", code)
+    code = re.sub(r"\bprecision[ \t]+\w+[ \t]+\w+[ \t]*;", "", code)
+    code = re.sub(r"\b[A-Za-z_]\w*", lambda match: desktop_name(match[0]), code)
+    head = "#version 120\n" + ("" if is_vertex else _FRAGMENT_HEAD)
+    head += "".join(f"#define {desktop_name(name)} 1\n" for name in (*_PREDEFINED, *macros))
+    if is_vertex:
+        code = _wrapped(code, "void main() { effect_main(); gl_Position.y = -gl_Position.y; }")
+    return head + code, head.count("\n")
