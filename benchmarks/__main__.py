@@ -11,7 +11,7 @@ import click
 
 from scene.render.host import headless_host
 
-from . import target_score, throughput, tracking
+from . import chart, live, processes, rendering, target_score, throughput, tracking
 from .clips import make_clips
 
 FOLDER = Path("out", "benchmarks")
@@ -24,13 +24,63 @@ def main() -> None:
 
 @main.command()
 @click.option("--clips", "count", default=4, show_default=True)
-@click.option("--ticks", default=100, show_default=True)
-def speed(count: int, ticks: int) -> None:
-    """Us beside Panda3D's MovieTexture and beside decoding alone."""
-    clips = make_clips(FOLDER, count)
-    click.echo(f"{headless_host().renderer}, {os.cpu_count()} cores, {count} clips")
-    for run in (throughput.decoding, throughput.ours, throughput.movie_texture):
-        click.echo(f"{run.__name__:14} {run(clips, ticks):6.1f} ticks a second")
+@click.option("--ticks", default=200, show_default=True)
+@click.option("--render/--no-render", default=True, help="Time `render` beside ffmpeg and MoviePy.")
+def speed(count: int, ticks: int, render: bool) -> None:
+    """Us beside the peers, with a chart."""
+    clips, host = make_clips(FOLDER, count), headless_host()
+    click.echo(f"{host.renderer}, {os.cpu_count()} cores, upload: {host.upload}")
+    runs = {
+        "decoding alone": throughput.decoding,
+        "alphastage": throughput.ours,
+        "MovieTexture": throughput.movie_texture,
+    }
+    groups = {
+        f"Ticks a second, {count} clips, {host.renderer}": {
+            name: run(clips, ticks) for name, run in runs.items()
+        }
+    }
+    if render:
+        groups["Frames a second, rendering 4 tilted clips"] = rendering.compare(
+            make_clips(FOLDER, 4)
+        )
+    for title, rates in groups.items():
+        click.echo(f"{title}: " + ", ".join(f"{name} {rate:.1f}" for name, rate in rates.items()))
+    chart.draw(groups, FOLDER / "speed.svg")
+
+
+@main.command("live")
+@click.option("--clips", "count", default=16, show_default=True)
+@click.option("--seconds", default=20, show_default=True)
+def play(count: int, seconds: int) -> None:
+    """Dropped frames and the cost of a tick, and 200 objects that share a clip."""
+    click.echo(live.playing(make_clips(FOLDER, count), seconds))
+    for camera, cost in live.crowd(make_clips(FOLDER, 1)[0]).items():
+        click.echo(f"200 objects, camera {camera}: {cost:.2f} ms of Python a tick")
+
+
+@main.command()
+def window() -> None:
+    """Start-up, and live tracking. Needs a display."""
+    click.echo(processes.startup())
+    click.echo(processes.camera(FOLDER))
+
+
+@main.command()
+@click.argument("counts", nargs=-1, type=int)
+def scaling(counts: tuple[int, ...]) -> None:
+    """Time and memory against the number of clips and the duration."""
+    for line in processes.scaling(FOLDER, counts or (1, 4, 16, 64)):
+        click.echo(line)
+
+
+@main.command()
+@click.argument("paths", nargs=-1, type=Path, required=True)
+def files(paths: tuple[Path, ...]) -> None:
+    """Real clips, one at a time, beside reading their frames alone."""
+    for path in paths:
+        reading, drawing = throughput.real(path)
+        click.echo(f"{path.name}: reading {reading:.0f}, drawing {drawing:.0f} frames a second")
 
 
 @main.command("tracking")

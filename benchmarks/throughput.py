@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -11,6 +12,7 @@ import av
 from scene.app.loading import load_project
 from scene.app.step import FrameStep
 from scene.app.streams import decoder_threads
+from scene.media.clips import read_pictures
 from scene.model.timeline import Timeline
 from scene.render.host import headless_host
 
@@ -20,7 +22,7 @@ from .movie_stage import MovieStage
 _WARM_UP = 12
 
 
-def _rate(ticks: int, show: Callable[[int], None]) -> float:
+def _rate(ticks: int, show: Callable[[int], object]) -> float:
     for tick in range(_WARM_UP):
         show(tick)
     started = time.perf_counter()
@@ -72,3 +74,14 @@ def decoding(clips: list[Path], ticks: int) -> float:
     with ThreadPoolExecutor(len(clips)) as pool:
         list(pool.map(decode, clips))
     return ticks / (time.perf_counter() - started)
+
+
+def real(path: Path, ticks: int = 90) -> tuple[float, float]:
+    """The rates of reading a clip's frames alone, and of drawing each into the output."""
+    project = load_project(path).with_output(size=OUTPUT)
+    clip = next(item.asset.clip for item in project.items if item.asset)
+    started = time.perf_counter()
+    with closing(read_pictures(clip, 0, decoder_threads(1))) as pictures:
+        reading = sum(1 for _ in islice(pictures, ticks)) / (time.perf_counter() - started)
+    with closing(FrameStep(headless_host(), project, OUTPUT)) as step:
+        return reading, _rate(ticks, lambda tick: step.picture_at(tick / clip.times.fps))

@@ -103,6 +103,6 @@ def desktop(tmp_path):
         yield desktop
 
 
-@pytest.fixture(params=["planes", "reduced"])
+@pytest.fixture(params=["planes", "reduced", "mapped"])
 def every_upload(request, monkeypatch):
     monkeypatch.setenv("ALPHASTAGE_UPLOAD", request.param)

@@ -37,7 +37,7 @@ class Stream:
 
 def make_feed(host: Host, clip: Clip) -> Feed:
     if host.upload != "reduced":
-        return Feed(clip)
+        return Feed(clip, mapped_in=host if host.upload == "mapped" else None)
     from scene.media.reduce import reduced  # OpenCV takes a while to import.
 
     return Feed(clip, reduced)

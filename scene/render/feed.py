@@ -9,6 +9,9 @@ from panda3d import core
 from scene.model.clip import Clip, Picture
 from scene.model.reduction import Reduced, Reduction
 
+from .host import Host
+from .mapped import Ring
+
 _PLANE_NAMES = ("u_luma", "u_blueDifference", "u_redDifference", "u_matte")
 
 
@@ -18,7 +21,9 @@ Reducer = Callable[[Picture, Reduction], Reduced]
 class Feed:
     """Every surface that shows this clip at this time reads the same textures."""
 
-    def __init__(self, clip: Clip, reducer: Reducer | None = None) -> None:
+    def __init__(
+        self, clip: Clip, reducer: Reducer | None = None, mapped_in: Host | None = None
+    ) -> None:
         self.clip = clip
         self.reducer = reducer
         self.reductions: dict[object, Reduction] = {}  # what each surface drew last
@@ -27,9 +32,14 @@ class Feed:
         self.picture: Picture | None = None
         self._planes = {name: PlaneTexture(smooth="Difference" in name) for name in _PLANE_NAMES}
         self._inputs: dict[str, Any] = {}
+        self._uploaded = 0  # the version that the textures hold
+        self._mapped_in = mapped_in
+        self._ring: Ring | None = None
 
     def prepare(self, picture: Picture) -> None:
         """For a decoder's thread: does what drawing this picture is likely to need."""
+        if (ring := self._ring) and (ticket := ring.stage(list(_arrays(picture).values()))):
+            picture.derived[ring] = ticket
         if self.reducer:
             for reduction in list(self.reductions.values()):
                 self.reducer(picture, reduction)
@@ -43,17 +53,42 @@ class Feed:
     def plane_inputs(self) -> dict[str, Any]:
         """The planes as shader inputs. It is the same object until a texture is replaced."""
         assert self.picture
-        arrays = [*(*self.picture.planes, None, None)[:3], self.picture.matte]
-        for (name, plane), array in zip(self._planes.items(), arrays, strict=True):
-            if array is not None and self._inputs.get(name) is not (texture := plane.hold(array)):
-                texel = "u_chromaTexel" if "Difference" in name else f"{name}Texel"
-                size = 1 / array.shape[1], 1 / array.shape[0]
-                self._inputs = self._inputs | {name: texture, texel: size}
+        if self._uploaded == self.version:
+            return self._inputs
+        arrays = _arrays(self.picture)
+        if not self._upload_mapped(self.picture, arrays):
+            for name, array in arrays.items():
+                if self._inputs.get(name) is not (
+                    texture := self._planes[name].hold(array, again=True)
+                ):
+                    texel = "u_chromaTexel" if "Difference" in name else f"{name}Texel"
+                    size = 1 / array.shape[1], 1 / array.shape[0]
+                    self._inputs = self._inputs | {name: texture, texel: size}
+        self._uploaded = self.version
         return self._inputs
 
     def close(self) -> None:
+        if self._ring:
+            self._ring.close()
+            self._ring = None
         for plane in self._planes.values():
             plane.close()
+
+    def _upload_mapped(self, picture: Picture, arrays: dict[str, NDArray[Any]]) -> bool:
+        if not self._mapped_in or not self._uploaded:  # A still never needs a ring.
+            return False
+        self._mapped_in.make_current()
+        ring = self._ring = self._ring or Ring(self._mapped_in, list(arrays.values()))
+        ring.reclaim()
+        ticket = picture.derived.pop(ring, None)
+        if not ticket or not all(self._planes[name].fits(array) for name, array in arrays.items()):
+            return False
+        return ring.upload(ticket, [self._inputs[name] for name in arrays])
+
+
+def _arrays(picture: Picture) -> dict[str, NDArray[Any]]:
+    arrays = [*(*picture.planes, None, None)[:3], picture.matte]
+    return {name: each for name, each in zip(_PLANE_NAMES, arrays, strict=True) if each is not None}
 
 
 class PlaneTexture:
@@ -65,11 +100,17 @@ class PlaneTexture:
         self._texture: core.Texture = None
         self._mipmaps = False
 
-    def hold(self, array: NDArray[Any], *, mipmaps: bool = False) -> core.Texture:
-        if array is self._array and mipmaps == self._mipmaps:
+    def fits(self, array: NDArray[Any]) -> bool:
+        return self._array is not None and self._array.shape == array.shape
+
+    def hold(
+        self, array: NDArray[Any], *, mipmaps: bool = False, again: bool = False
+    ) -> core.Texture:
+        """`again` uploads it even if it is the array that was held last."""
+        if array is self._array and mipmaps == self._mipmaps and not again:
             return self._texture
         # The texture is as wide as the padded rows, which can change with a new decoder.
-        if self._array is None or self._array.shape != array.shape or mipmaps != self._mipmaps:
+        if not self.fits(array) or mipmaps != self._mipmaps:
             self._texture, self._mipmaps = self._make(array), mipmaps
         if mipmaps:  # Panda3D makes none for a texture that it is given by address.
             self._texture.set_minfilter(core.SamplerState.FT_linear_mipmap_linear)

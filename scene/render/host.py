@@ -50,7 +50,13 @@ class Host:
     def upload(self) -> str:
         """How frames reach the driver. ALPHASTAGE_UPLOAD overrides the choice, to compare them."""
         is_software = any(name in self.renderer.lower() for name in _SOFTWARE_RENDERERS)
-        return os.environ.get("ALPHASTAGE_UPLOAD") or ("reduced" if is_software else "planes")
+        chosen = os.environ.get("ALPHASTAGE_UPLOAD") or ("reduced" if is_software else "mapped")
+        can_map = sys.platform == "linux" and self.gsg.has_extension("GL_ARB_buffer_storage")
+        return "planes" if chosen == "mapped" and not can_map else chosen
+
+    @property
+    def is_egl(self) -> bool:
+        return "egl" in self.output.get_pipe().get_type().name.lower()
 
     def make_buffer(
         self, size: tuple[int, int], sort: int, properties: core.FrameBufferProperties

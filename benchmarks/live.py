@@ -1,0 +1,70 @@
+"""The live loop without a window: dropped frames, and what a tick costs."""
+
+import json
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from scene.app.clock import Clock
+from scene.app.loading import load_project
+from scene.app.loop import Loop
+from scene.app.step import FrameStep
+from scene.render.host import headless_host
+
+from .clips import FPS, FRAMES, OUTPUT, grid_scene, read_barcodes
+
+_WARM_UP_SECONDS = 1
+
+
+def playing(clips: list[Path], seconds: float) -> str:
+    """Reading each tick back stands in for showing it, and its barcodes say which frames were seen."""
+    project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
+    clock, costs, seen = Clock(), list[float](), list[list[int]]()
+    with closing(FrameStep(headless_host(), project, OUTPUT, live=True)) as step:
+
+        def tick(is_first: bool) -> None:
+            started, now = time.perf_counter(), clock.now()
+            step.advance(now, wait=is_first)
+            step.stage.draw()
+            picture = step.stage.target.read()
+            if now > _WARM_UP_SECONDS:
+                costs.append(1000 * (time.perf_counter() - started))
+                seen.append(read_barcodes(picture, len(clips)))
+
+        Loop().run(tick, clock, step, seconds + _WARM_UP_SECONDS)
+    steps = np.diff(seen, axis=0) % FRAMES
+    dropped, due = np.maximum(steps - 1, 0).sum(), steps.sum()
+    return (
+        f"{len(costs) / seconds:.1f} ticks a second, 99% under {np.percentile(costs, 99):.1f} ms; "
+        f"{dropped} of {due} frames dropped ({100 * dropped / due:.2f}%)"
+    )
+
+
+def crowd(clip: Path, count: int = 200, ticks: int = 120) -> dict[str, float]:
+    """Milliseconds of Python a tick for objects that share one clip, outside Panda3D's own draw."""
+    objects = [
+        {
+            "video": str(clip.absolute()),
+            "alpha": "right",
+            "width": 0.1,
+            "position": [n % 20 / 10 - 1, n // 20 / 10 - 0.5, -n / 1000],
+        }
+        for n in range(count)
+    ]
+    still = {"position": [0, 0, 2]}
+    moving = {"keyframes": [{"time": 0, **still}, {"time": 9, "position": [1, 0.5, 2]}], **still}
+    figures = {}
+    for name, camera in (("still", still), ("moving", moving)):
+        path = clip.with_name("crowd.yaml")
+        path.write_text(json.dumps({"camera": camera, "objects": objects}), encoding="utf-8")
+        with closing(FrameStep(headless_host(), load_project(path), OUTPUT)) as step:
+            costs = []
+            for tick in range(ticks):
+                started = time.thread_time()
+                step.advance(tick / FPS, wait=True)
+                costs.append(time.thread_time() - started)
+                step.stage.draw()
+        figures[name] = 1000 * float(np.median(costs))
+    return figures

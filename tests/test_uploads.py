@@ -1,0 +1,48 @@
+"""Every way to the GPU shows the same frames."""
+
+import sys
+
+import numpy as np
+import pytest
+
+from scene.render.mapped import Ring
+
+from .media import barcode, disc, gradient, packed, write_clip, write_native
+
+
+def packed_clip(folder, **keys):
+    frames = [
+        packed(barcode(number, (98, 66)), disc((98, 66), radius=1), "right") for number in range(16)
+    ]
+    return {"video": write_clip(folder / "a.mp4", frames, **keys), "alpha": "right"}
+
+
+def native_clip(folder, name, codec, pixel_format):
+    frames = [
+        np.dstack([gradient(), disc(radius=0.1 + number / 30)]).astype("u1") for number in range(16)
+    ]
+    return {"video": write_native(folder / name, frames, codec, pixel_format)}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        packed_clip,
+        lambda folder: packed_clip(folder, depth=10),
+        lambda folder: native_clip(folder, "a.mov", "png", "rgba"),
+        lambda folder: native_clip(folder, "a.webm", "libvpx-vp9", "yuva420p"),
+    ],
+    ids=["packed", "10-bit", "rgba", "matte plane"],
+)
+def test_mapped_frames_equal_portable_ones_through_loops_and_seeks(studio, monkeypatch, make):
+    entry, uploads, upload = make(studio.folder) | {"height": 1}, [], Ring.upload
+    monkeypatch.setattr(
+        Ring, "upload", lambda *given: uploads.append(upload(*given)) or uploads[-1]
+    )
+    times = [number / 10 for number in (*range(40), 3, 4, 30, 2, 2, *range(9))]
+    drawn = {}
+    for path in ("planes", "mapped"):
+        monkeypatch.setenv("ALPHASTAGE_UPLOAD", path)
+        drawn[path] = studio.frames([entry], times)
+    assert np.array_equal(drawn["planes"], drawn["mapped"])
+    assert sum(uploads) > 20 or sys.platform != "linux"
