@@ -19,7 +19,7 @@ _WARM_UP_SECONDS = 1
 
 
 def playing(clips: list[Path], seconds: float) -> str:
-    """Reading each tick back stands in for showing it, and its barcodes say which frames were seen."""
+    """A tick lasts until the GPU has drawn it. It is then read back, to see which frames it shows."""
     project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
     clock, costs, seen = Clock(), list[float](), list[list[int]]()
     with closing(FrameStep(headless_host(), project, OUTPUT, live=True)) as step:
@@ -28,10 +28,10 @@ def playing(clips: list[Path], seconds: float) -> str:
             started, now = time.perf_counter(), clock.now()
             step.advance(now, wait=is_first)
             step.stage.draw()
-            picture = step.stage.target.read()
+            headless_host().finish()
             if now > _WARM_UP_SECONDS:
                 costs.append(1000 * (time.perf_counter() - started))
-                seen.append(read_barcodes(picture, len(clips)))
+                seen.append(read_barcodes(step.stage.target.read(), len(clips)))
 
         Loop().run(tick, clock, step, seconds + _WARM_UP_SECONDS)
     steps = np.diff(seen, axis=0) % FRAMES

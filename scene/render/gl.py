@@ -25,13 +25,14 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "TexSubImage2D": (None, c_uint, c_int, c_int, c_int, c_int, c_int, c_uint, c_uint, c_void_p),
     "FenceSync": (c_void_p, c_uint, c_uint),
     "ClientWaitSync": (c_uint, c_void_p, c_uint, c_uint64),
+    "Flush": (None,),
     "DeleteSync": (None, c_void_p),
 }
 
 
 @cache
 def load(*, is_egl: bool) -> SimpleNamespace:
-    """For Linux. The calls keep the GIL: they are short, and winning it back from the decoders is not."""
+    """For Linux. All but Finish keep the GIL: they are short, and winning it back is not."""
     library = ctypes.PyDLL("libEGL.so.1" if is_egl else "libGL.so.1")
     find = library["eglGetProcAddress" if is_egl else "glXGetProcAddressARB"]
     current = library["eglGetCurrentContext" if is_egl else "glXGetCurrentContext"]
@@ -40,4 +41,4 @@ def load(*, is_egl: bool) -> SimpleNamespace:
         name: ctypes.PYFUNCTYPE(*types)(find(f"gl{name}".encode()))
         for name, types in _SIGNATURES.items()
     }
-    return SimpleNamespace(current_context=current, **calls)
+    return SimpleNamespace(current_context=current, Finish=ctypes.CFUNCTYPE(None)(find(b"glFinish")), **calls)

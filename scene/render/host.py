@@ -8,6 +8,8 @@ from panda3d import core
 
 from scene.model.errors import MachineError
 
+from . import gl
+
 _SETTINGS = """
 textures-power-2 none
 audio-library-name null
@@ -83,6 +85,11 @@ class Host:
         """Uploads what changed and draws every active buffer."""
         self.engine.render_frame()
         self._has_drawn = True
+
+    def finish(self) -> None:
+        """Waits for the GPU. Panda3D would do that holding the GIL, which stops the decoders."""
+        if self.upload == "mapped":
+            gl.load(is_egl=self.is_egl).Finish()
 
     def make_current(self) -> None:
         """For calls that reach the driver at once. A draw leaves the context current."""

@@ -85,6 +85,7 @@ class Ring:
         calls.BindBuffer(gl.PIXEL_UNPACK_BUFFER, 0)
         calls.BindTexture(gl.TEXTURE_2D, bound.value)
         self._in_flight.append((calls.FenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0), ticket))
+        calls.Flush()  # The transfer runs while the next clip is dealt with.
         return True
 
     def reclaim(self) -> None:

@@ -75,6 +75,7 @@ class Target:
 
     def read(self) -> NDArray[Any]:
         """The last drawn picture as BGRA: bytes, or floats if it is deep."""
+        self._host.finish()
         self._host.engine.extract_texture_data(self.texture, self._host.gsg)
         kind = {1: np.uint8, 2: np.float16, 4: np.float32}[self.texture.get_component_width()]
         pixels = np.frombuffer(memoryview(self.texture.get_ram_image()), kind)
