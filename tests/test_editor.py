@@ -133,6 +133,28 @@ def test_typing_fires_no_hotkey_and_objects_come_and_go(editing, path):
     assert not (path.parent / "out").exists()
 
 
+def type_without_enter(desktop, label, text):
+    desktop.press(label)
+    desktop.xdotool("type", "--delay", 60, text)
+
+
+@pytest.mark.parametrize("click", [(560 + 220, 335 + 150), (240, 45)], ids=["ring", "nothing"])
+def test_a_click_in_the_picture_commits_typing_to_its_own_object(editing, path, click):
+    select_red(editing)
+    type_without_enter(editing, "name", "first")
+    editing.click(*click)
+    editing.widget("first")
+    assert [entry["name"] for entry in saved(editing, path)["objects"]] == ["first", "ring"]
+
+
+def test_saving_while_typing_commits_the_value(editing, path):
+    select_red(editing)
+    type_without_enter(editing, "name", "first")
+    assert saved(editing, path)["objects"][0]["name"] == "first"
+    type_without_enter(editing, "opacity", "0.25")
+    assert saved(editing, path)["objects"][0]["opacity"] == 0.25
+
+
 def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path):
     desktop.open(path)
     desktop.shows(is_at((600, 350)))

@@ -22,6 +22,7 @@ class Context:
         self.selected: Location | None = None
         self.mode: Mode = "position"
         self.snap = False
+        self.was_refused = False  # the latest edit
 
     @property
     def number(self) -> int | None:
@@ -68,7 +69,8 @@ class Context:
         )
 
     def edit(self, change: Change, select: Location | None = None) -> None:
-        if self.documents.edit(change) and select:
+        self.was_refused = not self.documents.edit(change)
+        if select and not self.was_refused:
             self.selected = select
 
     def put(self, location: Location, value: Any) -> None:

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from scene.model.layout import Rect
 from scene.render.window import Button, Window
 
-from . import bars, inspector, outliner
+from . import bars, inspector, outliner, widgets
 from .context import Context
 from .dialogs import Dialogs
 from .gizmo import Mode
@@ -31,7 +31,7 @@ class Editor:
         view: View,
         font: Path | None,
     ) -> None:
-        self.visible = self._has_begun = False
+        self.visible = self._has_begun = self._save_is_due = False
         self.dialogs = Dialogs(documents)
         self._window = window
         self._toolkit = Toolkit(window, font)
@@ -88,12 +88,15 @@ class Editor:
         if is_mouse:
             if self._toolkit.io.want_capture_mouse:
                 return True
+            if button.name.startswith("mouse"):
+                widgets.commit_pending()  # Now, while its object is still the selection.
             return (
                 button.name == "mouse1"
                 and not button.held & {"alt", "shift"}
                 and self._viewport.press(pointer)
             )
         if self._toolkit.io.want_text_input or imgui.is_any_item_active():
+            self._save_is_due |= button.chord == "control+s"
             return True
         if (action := self._keys.get(button.chord)) and not button.repeat:
             action()
@@ -121,8 +124,18 @@ class Editor:
             inspector.draw(context)
         with panel("timeline", Rect(0, height - _BOTTOM, width, _BOTTOM)):
             bars.timeline(context)
+        if widgets.drop_orphans():
+            context.documents.preview(None)
+        if self._save_is_due and not self._toolkit.has_queued_input:
+            self._commit_and_save()
         self.dialogs.draw()
         self._toolkit.end()
+
+    def _commit_and_save(self) -> None:
+        self._save_is_due = self._context.was_refused = False
+        widgets.commit_pending()
+        if not self._context.was_refused:  # "Saved" would replace the reason.
+            self.dialogs.save()
 
     def _set_mode(self, mode: Mode) -> None:
         self._context.mode = mode

@@ -38,6 +38,11 @@ class Toolkit:
         style.set_color_(imgui.Col_.button.value, (0.24, 0.27, 0.34, 1))
         style.set_color_(imgui.Col_.modal_window_dim_bg.value, (0, 0, 0, 0))
 
+    @property
+    def has_queued_input(self) -> bool:
+        """imgui spreads fast typing over several frames."""
+        return len(imgui.get_current_context().input_events_queue) > 0
+
     def begin(self) -> None:
         self._begin(_TASK)
 

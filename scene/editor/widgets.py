@@ -2,15 +2,44 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from imgui_bundle import imgui
 
 Commit = Callable[[Any], object]
 
 _LABEL_WIDTH = 92
-# What is being typed or dragged, which the scene does not hold yet.
-_pending: dict[int, Any] = {}
+
+
+class _Pending(NamedTuple):
+    """What is being typed or dragged, which the scene does not hold yet."""
+
+    value: Any
+    commit: Commit
+    frame: int  # when its field was last drawn
+
+
+_pending: dict[int, _Pending] = {}
+
+
+def commit_pending() -> None:
+    """Ends the typing or dragging, as Enter would."""
+    while _pending:
+        _, pending = _pending.popitem()
+        imgui.internal.clear_active_id()
+        pending.commit(pending.value)
+
+
+def drop_orphans() -> bool:
+    """Forgets values whose field has gone, as in a reload, before another field inherits them."""
+    gone = [key for key, each in _pending.items() if each.frame != imgui.get_frame_count()]
+    for key in gone:
+        del _pending[key]
+    return bool(gone)
+
+
+def _shown(key: int, value: Any) -> Any:
+    return _pending[key].value if key in _pending else value
 
 
 @contextmanager
@@ -27,12 +56,13 @@ def _row(label: str, room: float = 0) -> Iterator[int]:
 def _finish(
     key: int, changed: bool, value: Any, commit: Commit, preview: Commit | None = None
 ) -> None:
-    if changed:
-        _pending[key] = value
-        if preview:
-            preview(value)
+    if changed or key in _pending:
+        latest = value if changed else _pending[key].value
+        _pending[key] = _Pending(latest, commit, imgui.get_frame_count())
+    if changed and preview:
+        preview(value)
     if not imgui.is_item_active() and key in _pending:
-        commit(_pending.pop(key))
+        commit(_pending.pop(key).value)
 
 
 def numbers(
@@ -46,7 +76,7 @@ def numbers(
 ) -> None:
     """Drag it, or click it and type."""
     with _row(label, room) as key:
-        shown = _pending.get(key, value)
+        shown = _shown(key, value)
         flags = imgui.SliderFlags_.always_clamp.value
         drag: Any = imgui.drag_float
         if isinstance(shown, Sequence):
@@ -59,14 +89,14 @@ def numbers(
 def text(label: str, value: str, commit: Commit, room: float = 0) -> None:
     with _row(label, room) as key:
         flags = imgui.InputTextFlags_.auto_select_all.value
-        changed, new = imgui.input_text("##", _pending.get(key, value), flags)
+        changed, new = imgui.input_text("##", _shown(key, value), flags)
         _finish(key, changed, new, commit)
 
 
 def colour(label: str, value: Sequence[float], commit: Commit) -> None:
     with _row(label) as key:
         changed, new = imgui.color_edit3(
-            "##", list(_pending.get(key, value)), imgui.ColorEditFlags_.display_hex.value
+            "##", list(_shown(key, value)), imgui.ColorEditFlags_.display_hex.value
         )
         _finish(
             key,
