@@ -2,13 +2,17 @@
 
 import difflib
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from scene.app.loading import Loader
+from scene.editor import changes
 from scene.model import editing
+from scene.model.document import parse
 
 OBJECTS = [
     "- name: 'a'   # first\n  video: \"火.mp4\"\n  position: [0, 1.50, 0]  # here\n  opacity: 0.5",
@@ -158,3 +162,67 @@ def test_absent_sections_are_created(text):
     text = editing.set_value(text, ("objects", 0), {"video": "a.mp4"})
     data = loaded(editing.set_value(text, ("output", "size"), "phone-portrait"))
     assert (data["objects"], data["output"]) == ([{"video": "a.mp4"}], {"size": "phone-portrait"})
+
+
+LINKED = """\
+objects:
+  - name: group
+    children:
+      - &kid {name: kid, box: [1, 1, 1]}
+  - {<<: *kid, name: twin}
+  - box: [1, 1, 1]
+    triggers: [{when: tap, do: hide, target: kid}]
+  - box: [2, 2, 2]
+    triggers:
+      - {when: tap, do: show, target: kid}
+      - {when: tap, do: hide}
+      - {when: tap, do: show, target: twin}  # kept
+taps:
+  - {time: 1, object: kid}
+  - {time: 2, object: box (2)}
+"""
+
+
+def project_of(text):
+    return Loader().load(parse(Path("scene.yaml"), text))
+
+
+def after(action, text, name, *arguments):
+    project = project_of(text)
+    item = next(item for item in project.items if item.name == name)
+    return project_of(action(item, project, *arguments)(text))
+
+
+def references(project):
+    targets = [trigger.target for item in project.items for trigger in item.spec.triggers]
+    return targets, [tap.object for tap in project.scene.taps]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "targets", "taps"),
+    [
+        ("kid", "cub", ["cub", "cub", None, "twin"], ["cub", "box (2)"]),
+        ("box", "lid", ["kid", "kid", None, "twin"], ["kid", "box"]),
+        ("twin", None, ["kid", "kid", None, "box"], ["kid", "box (3)"]),
+    ],
+)
+def test_a_rename_takes_triggers_and_taps_along(old, new, targets, taps):
+    assert references(after(changes.rename, LINKED, old, new)) == (targets, taps)
+
+
+@pytest.mark.parametrize(
+    ("name", "targets", "taps"),
+    [
+        ("group", [None, "twin"], ["box (2)"]),
+        ("twin", ["kid", "kid", None], ["kid", "box (2)"]),
+        ("box", ["kid", None, "twin"], ["kid", "box"]),
+    ],
+)
+def test_a_delete_removes_the_triggers_and_taps_that_name_it(name, targets, taps):
+    assert references(after(changes.delete, LINKED, name)) == (targets, taps)
+
+
+def test_a_trigger_on_namesakes_outlives_the_delete_of_one():
+    text = LINKED.replace("twin", "kid")
+    project = after(changes.delete, text, "group")
+    assert references(project) == (["kid", "kid", None, "kid"], ["box (2)"])

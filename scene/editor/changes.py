@@ -1,6 +1,6 @@
 """The editor's actions as changes to the scene's text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -148,6 +148,71 @@ def file_entry(path: Path, project: Project) -> dict[str, Any]:
         "model" if suffix in MODEL_SUFFIXES else "image" if suffix in PICTURE_SUFFIXES else "video"
     )
     return {kind: written_path(path, project.document.path.parent)}
+
+
+def rename(item: Item, project: Project, name: str | None) -> Change:
+    wanted = {each: each.spec.name for each in project.items if not each.helper} | {item: name}
+    return all_of(_follow_names(project, wanted), setting((*item.location, "name"), name))
+
+
+def delete(item: Item, project: Project) -> Change:
+    depth = len(item.location)
+    kept = {
+        each: each.spec.name
+        for each in project.items
+        if not each.helper and each.location[:depth] != item.location
+    }
+    return all_of(_follow_names(project, kept), setting(item.location, None))
+
+
+def _follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
+    """Keeps triggers and taps on their objects, given those that will remain and their `name`s."""
+    # Namesakes are numbered in file order, so one edit can rename other objects too.
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for item, given in kept.items():
+        name = first = given or item.spec.default_name
+        copy = 1
+        while name in taken:
+            copy += 1
+            name = f"{first} ({copy})"
+        taken.add(name)
+        names[item.name] = name
+    # A trigger acts on all that were given its target's name, so it stays while one still has it.
+    shared = {
+        name: name
+        for item, name in kept.items()
+        if name and name == item.spec.name and name != item.name
+    }
+    lists = [
+        _follow(
+            (*item.location, "triggers"),
+            "target",
+            [trigger.target for trigger in item.spec.triggers],
+            names | shared,
+        )
+        for item in kept
+        if item.spec.triggers
+    ]
+    taps = _follow(("taps",), "object", [tap.object for tap in project.scene.taps], names)
+    return all_of(*lists, taps)
+
+
+def _follow(
+    location: Location, key: str, named: Sequence[str | None], names: dict[str, str]
+) -> Change:
+    """Renames `key` in a list's entries, and removes those that name what `names` lacks."""
+    if named and all(name is not None and name not in names for name in named):
+        return setting(location, None)
+    return all_of(
+        *(
+            setting((*location, number, key), names[name])
+            if name in names
+            else setting((*location, number), None)
+            for number, name in reversed(list(enumerate(named)))
+            if name is not None and names.get(name) != name
+        )
+    )
 
 
 def duplicate(item: Item, project: Project) -> tuple[Change, Location]:

@@ -92,6 +92,11 @@ class Context:
         if item := self.item:
             self.edit(*changes.duplicate(item, self.documents.project))
 
+    def rename(self, name: str) -> None:
+        if item := self.item:
+            self.edit(changes.rename(item, self.documents.project, name.strip() or None))
+
     def delete(self) -> None:
-        if (item := self.item) and self.documents.edit(changes.setting(item.location, None)):
+        project = self.documents.project
+        if (item := self.item) and self.documents.edit(changes.delete(item, project)):
             self.selected = None

@@ -25,9 +25,7 @@ def draw(context: Context) -> None:
         imgui.text_wrapped("Click an object to select it. Drag it, or its handles, to place it.")
         return
     imgui.push_id(str(item.location))
-    widgets.text(
-        "name", item.spec.name or item.name, lambda name: context.set("name", name.strip() or None)
-    )
+    widgets.text("name", item.spec.name or item.name, context.rename)
     if anchors := list(context.view.project.scene.anchors):
         own = item.anchor if item.spec.anchor and item.anchor else _NONE
         widgets.choice(
