@@ -155,6 +155,22 @@ def test_saving_while_typing_commits_the_value(editing, path):
     assert saved(editing, path)["objects"][0]["opacity"] == 0.25
 
 
+def scrub_to(desktop, time, duration):
+    """Pauses on the frame at that time, at 10 frames a second."""
+    left, top, right, _ = desktop.widget("scrub")
+    desktop.click(left + (right - left) * (time + 0.05) / duration, top + 9)
+
+
+def test_the_fov_of_a_keyed_camera_is_set_at_the_playhead(desktop, path):
+    keys = "keyframes: [{time: 0, fov: 90}, {time: 4, fov: 60}]"
+    path.write_text(SCENE.replace("fov: 90", keys), encoding="utf-8")
+    scrub_to(open_editor(desktop, path), 2, 4)
+    desktop.press("fov")
+    desktop.type("40")
+    camera = saved(desktop, path)["camera"]
+    assert camera["keyframes"][2] == {"time": 2, "fov": 40} and "fov" not in camera
+
+
 def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path):
     desktop.open(path)
     desktop.shows(is_at((600, 350)))

@@ -131,6 +131,13 @@ def camera_values(viewpoint: Viewpoint) -> dict[str, Any]:
     }
 
 
+def camera_fov(project: Project, fov: float, time: float) -> Change:
+    keys = project.scene.camera.keyframes
+    if Track(keys, "fov"):
+        return keyframe(("camera",), [key.time for key in keys], time, {"fov": fov})
+    return setting(("camera", "fov"), fov)
+
+
 def free_name(stem: str, taken: list[str]) -> str:
     names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)

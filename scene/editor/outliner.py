@@ -137,9 +137,13 @@ def _add_anchor(context: Context, stem: str, entry: dict[str, Any]) -> None:
 def _camera(context: Context) -> None:
     view, camera = context.view, context.documents.project.scene.camera
     values = changes.camera_values(view.viewpoint)
-    widgets.numbers(
-        "fov", view.viewpoint.fov, partial(context.put, ("camera", "fov")), 0.2, (1, 170)
-    )
+    time = changes.key_time(view.time, view.project.fps)
+
+    def set_fov(fov: float) -> None:
+        context.edit(changes.camera_fov(context.documents.project, fov, time))
+        view.leave_orbit()  # An orbit keeps the fov that it began with.
+
+    widgets.numbers("fov", view.viewpoint.fov, set_fov, 0.2, (1, 170))
     if not camera.keyframes and widgets.button(
         "Use this view", "Orbit to a view, then make it the scene's camera"
     ):
@@ -152,7 +156,6 @@ def _camera(context: Context) -> None:
     if widgets.button(
         "Key this view", "A camera keyframe at this time", beside=not camera.keyframes
     ):
-        time = changes.key_time(view.time, view.project.fps)
         context.edit(
             changes.keyframe(("camera",), [key.time for key in camera.keyframes], time, values)
         )
