@@ -171,6 +171,18 @@ def test_the_fov_of_a_keyed_camera_is_set_at_the_playhead(desktop, path):
     assert camera["keyframes"][2] == {"time": 2, "fov": 40} and "fov" not in camera
 
 
+def test_a_key_colour_is_typed_over_and_a_bad_one_is_explained(desktop, path):
+    keyed = "alpha: {mode: chroma, color: '#00ff00'}"
+    path.write_text(SCENE.replace("width: 0.3", keyed), encoding="utf-8")
+    open_editor(desktop, path).press("红色")
+    desktop.press("key colour")
+    desktop.type("greenish")
+    eventually(lambda: "greenish is not a colour" in desktop.errors, "the error")
+    desktop.press("key colour")
+    desktop.type("#1020f0")
+    assert saved(desktop, path)["objects"][0]["alpha"]["color"] == "#1020f0"
+
+
 def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path):
     desktop.open(path)
     desktop.shows(is_at((600, 350)))

@@ -94,16 +94,19 @@ def text(label: str, value: str, commit: Commit, room: float = 0) -> None:
 
 
 def colour(label: str, value: Sequence[float], commit: Commit) -> None:
-    with _row(label) as key:
-        changed, new = imgui.color_edit3(
-            "##", list(_shown(key, value)), imgui.ColorEditFlags_.display_hex.value
-        )
-        _finish(
-            key,
-            changed,
-            new,
-            lambda rgb: commit("#" + bytes(round(part * 255) for part in rgb).hex()),
-        )
+    """Typed text is passed on as it is, so that the scene's own check explains a bad colour."""
+    room = imgui.get_frame_height() + imgui.get_style().item_spacing.x
+    text(label, _hex(value), lambda typed: commit(typed.strip() or None), room)
+    imgui.same_line()
+    swatch = f"##{label} swatch"
+    key = imgui.get_id(swatch)
+    flags = imgui.ColorEditFlags_.no_inputs.value
+    changed, new = imgui.color_edit3(swatch, list(_shown(key, value)), flags)
+    _finish(key, changed, new, lambda rgb: commit(_hex(rgb)))
+
+
+def _hex(rgb: Sequence[float]) -> str:
+    return "#" + bytes(round(part * 255) for part in rgb).hex()
 
 
 def check(label: str, value: bool, commit: Commit) -> None:
