@@ -183,6 +183,18 @@ def test_a_key_colour_is_typed_over_and_a_bad_one_is_explained(desktop, path):
     assert saved(desktop, path)["objects"][0]["alpha"]["color"] == "#1020f0"
 
 
+def test_an_object_that_waits_for_a_trigger_is_edited_at_the_playhead(desktop, path):
+    keys = [{"time": 0, "opacity": 1}, {"time": 2, "opacity": 0.5}, {"time": 4, "opacity": 1}]
+    held = f"autoplay: false\n    keyframes: {json.dumps(keys)}"
+    path.write_text(SCENE.replace("width: 0.3", held), encoding="utf-8")
+    open_editor(desktop, path).press("红色")
+    scrub_to(desktop, 2, 4)
+    desktop.press("opacity")
+    desktop.type("0.25")
+    keys[1]["opacity"] = 0.25
+    assert saved(desktop, path)["objects"][0]["keyframes"] == keys
+
+
 def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path):
     desktop.open(path)
     desktop.shows(is_at((600, 350)))

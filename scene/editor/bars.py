@@ -56,6 +56,18 @@ def _gap() -> None:
     imgui.dummy((8, 1))
 
 
+def _clock_note(context: Context) -> str | None:
+    if not context.item or not context.item.spec.keyframes:
+        return None
+    if context.is_held:
+        return (
+            "Its clock is held at 0 s until a trigger. The outline and edits follow the playhead."
+        )
+    if abs(context.elapsed - context.view.time) > 1e-3:
+        return f"Its own clock reads {context.elapsed:.2f} s, and its keyframes are set on that."
+    return None
+
+
 def timeline(context: Context) -> None:
     transport, view = context.transport, context.view
     fps, duration = view.project.fps, view.project.duration
@@ -70,7 +82,10 @@ def timeline(context: Context) -> None:
     imgui.same_line(170)
     imgui.text_unformatted(f"{view.time:.2f} s, frame {int(view.time * fps + 1e-6)}")
     imgui.same_line(330)
-    imgui.text_disabled(view.readout)
+    if note := _clock_note(context):
+        imgui.text_colored(imgui.color_convert_u32_to_float4(_KEY), note)
+    else:
+        imgui.text_disabled(view.readout)
 
     corner, width, height = (
         imgui.get_cursor_screen_pos(),

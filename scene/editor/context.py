@@ -40,10 +40,20 @@ class Context:
         )
 
     @property
+    def is_held(self) -> bool:
+        """Whether the selection's clock still waits at zero for a trigger."""
+        number, project = self.number, self.view.project
+        if number is None or self.view.moment.elapsed[number] > 0:
+            return False
+        specs = (project.items[each].spec for each in project.lineage(number))
+        return not all(spec.autoplay and spec.visible for spec in specs)
+
+    @property
     def elapsed(self) -> float:
-        return (
-            self.view.time if self.number is None else float(self.view.moment.elapsed[self.number])
-        )
+        """The time being edited. A held clock would put every edit on the first keyframe."""
+        if (number := self.number) is None or self.is_held:
+            return self.view.time
+        return float(self.view.moment.elapsed[number])
 
     @property
     def key_time(self) -> float:

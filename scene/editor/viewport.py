@@ -5,7 +5,7 @@ import math
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from scene.model.axes import BOX_CORNERS, QUAD_CORNERS, Floats
+from scene.model.axes import BOX_CORNERS, QUAD_CORNERS, Floats, compose
 from scene.render.window import Button
 
 from . import gizmo
@@ -83,7 +83,11 @@ class Viewport:
         canvas = imgui.get_background_draw_list()
         item = context.view.project.items[number]
         path = BOX_CORNERS[_BOX_PATH] if item.is_solid else QUAD_CORNERS[[0, 1, 2, 3, 0]]
-        outline = (path @ context.view.moment.shapes[number].T)[:, :3]
+        shape = context.view.moment.shapes[number]
+        if context.is_held and item.spec.keyframes:
+            local = compose(placement.position, placement.rotation, placement.scale)
+            shape = placement.parent @ local @ item.shape
+        outline = (path @ shape.T)[:, :3]
         if item.drawn and min(map(eye.depth, outline)) > 0:
             _line(canvas, eye.to_screen(outline), _OUTLINE, 1.5)
         lines = gizmo.handles(context.mode, placement, eye)
