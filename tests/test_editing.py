@@ -226,3 +226,19 @@ def test_a_trigger_on_namesakes_outlives_the_delete_of_one():
     text = LINKED.replace("twin", "kid")
     project = after(changes.delete, text, "group")
     assert references(project) == (["kid", "kid", None, "kid"], ["box (2)"])
+
+
+@pytest.mark.parametrize(
+    ("word", "kind"),
+    [
+        ("b.mp4", {"file": "b.mp4"}),
+        ("webcam:1", {"webcam": "1"}),
+        ("simulator", {"simulator": True}),
+        ("#102030", {"color": "#102030"}),
+        ("", {}),
+    ],
+)
+def test_a_new_backdrop_keeps_the_other_options(word, kind):
+    text = changes.backdrop(word)("background: {file: a.mp4, mirror: true, mute: true}\n")
+    assert loaded(text)["background"] == {**kind, "mirror": True, "mute": True}
+    assert changes.backdrop_word(parse(Path(), text).data["background"]) == word

@@ -13,6 +13,7 @@ from scene.model.document import Location, parse, value_at
 from scene.model.keyframes import Track
 from scene.model.paths import written_path
 from scene.model.project import Item, Project
+from scene.model.schema import Background
 from scene.model.splicing import reread
 from scene.model.timeline import ANIMATED
 
@@ -21,6 +22,7 @@ Change = Callable[[str], str]
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff")
 MODEL_SUFFIXES = (".glb", ".gltf")
 CLIP_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".gif", ".apng", ".webp", ".avif")
+_BACKDROP_SWITCHES = ("transparent", "checker", "simulator")
 
 
 def setting(location: Location, value: Any) -> Change:
@@ -51,6 +53,32 @@ def section_setting(location: Location, key: str, value: Any, short_key: str) ->
         return editing.set_value(
             text, location, {**({short_key: reread(old)} if old else {}), key: value}
         )
+
+    return change
+
+
+def backdrop_word(written: Any) -> str:
+    """`background` as its one-word form would have it."""
+    if not isinstance(written, dict):
+        return written if isinstance(written, str) else ""
+    if camera := value_at(written, ("webcam",)):
+        return "webcam" if camera == "0" else f"webcam:{camera}"
+    for kind in _BACKDROP_SWITCHES:
+        if str(value_at(written, (kind,))).lower() in ("true", "yes", "on", "1"):
+            return kind
+    return str(value_at(written, ("file",)) or value_at(written, ("color",)) or "")
+
+
+def backdrop(word: str) -> Change:
+    """Changes what the backdrop is, and keeps the long form's other options."""
+
+    def change(text: str) -> str:
+        if not isinstance(value_at(parse(Path(), text).data, ("background",)), dict):
+            return setting(("background",), word or None)(text)
+        new = Background.expand(word) if word else {"color": None}
+        old = [kind for kind in ("file", "webcam", *_BACKDROP_SWITCHES) if kind not in new]
+        values = new | dict.fromkeys(old)
+        return all_of(*(setting(("background", key), values[key]) for key in values))(text)
 
     return change
 

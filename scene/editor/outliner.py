@@ -64,13 +64,12 @@ def _objects(context: Context, dialogs: Dialogs) -> None:
 
 def _backdrop(context: Context, dialogs: Dialogs) -> None:
     project = context.documents.project
-    written, put = (
-        value_at(project.document.data, ("background",)),
-        partial(context.put, ("background",)),
-    )
-    widgets.text(
-        "background", written if isinstance(written, str) else "", lambda word: put(word or None)
-    )
+
+    def put(word: str) -> None:
+        context.edit(changes.backdrop(word.strip()))
+
+    written = value_at(project.document.data, ("background",))
+    widgets.text("background", changes.backdrop_word(written), put)
     if widgets.button("Photo or footage"):
         folder = project.document.path.parent
         dialogs.ask_for_file(
