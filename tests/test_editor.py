@@ -195,6 +195,16 @@ def test_an_object_that_waits_for_a_trigger_is_edited_at_the_playhead(desktop, p
     assert saved(desktop, path)["objects"][0]["keyframes"] == keys
 
 
+@pytest.mark.parametrize("way", ["field", "handle"])
+def test_starting_to_change_a_keyed_property_pauses(desktop, path, way):
+    keyed = "keyframes: [{time: 4, position: [0, 0, 0]}]"
+    path.write_text(SCENE.replace("position: [0, 0, 0]", keyed), encoding="utf-8")
+    select_red(open_editor(desktop, path))
+    desktop.widget("Pause###play")
+    desktop.press("position") if way == "field" else desktop.drag((535, 360), (635, 360))
+    assert desktop.widget("Play###play")
+
+
 def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path):
     desktop.open(path)
     desktop.shows(is_at((600, 350)))

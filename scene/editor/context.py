@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from scene.model.document import Location
+from scene.model.keyframes import Track
 from scene.model.project import Item
 
 from . import changes
@@ -93,6 +94,11 @@ class Context:
     def set(self, name: str, value: Any, *, keyed: bool = False) -> None:
         if item := self.item:
             self.edit(changes.object_value(item, name, value, self.key_time, keyed=keyed))
+
+    def begin_change(self, name: str) -> None:
+        """Pauses, so that a keyframe lands on the frame where the change began."""
+        if (item := self.item) and Track(item.spec.keyframes, name):
+            self.transport.pause()
 
     def add_key(self, name: str) -> None:
         if self.number is not None:

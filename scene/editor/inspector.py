@@ -74,7 +74,8 @@ def _placement(context: Context, item: Item) -> None:
     ):
         limits = (0, 1) if name == "opacity" else (-1e6, 1e6)
         setter, preview = partial(context.set, name), partial(context.preview, name)
-        widgets.numbers(name, context.value(name), setter, speed, limits, preview, _KEY_ROOM)
+        begin = partial(context.begin_change, name)
+        widgets.numbers(name, context.value(name), setter, speed, limits, preview, _KEY_ROOM, begin)
         if widgets.button(
             f"K##{name}",
             "Set a keyframe at this time",

@@ -7,6 +7,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from scene.model.document import value_at
+from scene.model.keyframes import Track
 from scene.model.paths import written_path
 
 from . import changes, widgets
@@ -142,7 +143,8 @@ def _camera(context: Context) -> None:
         context.edit(changes.camera_fov(context.documents.project, fov, time))
         view.leave_orbit()  # An orbit keeps the fov that it began with.
 
-    widgets.numbers("fov", view.viewpoint.fov, set_fov, 0.2, (1, 170))
+    begin = context.transport.pause if Track(camera.keyframes, "fov") else None
+    widgets.numbers("fov", view.viewpoint.fov, set_fov, 0.2, (1, 170), begin=begin)
     if not camera.keyframes and widgets.button(
         "Use this view", "Orbit to a view, then make it the scene's camera"
     ):

@@ -47,6 +47,7 @@ class Viewport:
                 return False
             handle = FREE
         if placement := context.placement():
+            context.begin_change(mode)
             self._drag = Drag(mode, handle, getattr(placement, mode))
             self._drag.value(placement, view.eye, pointer, snap=False)
             self._pressed_at, self._value = pointer, None

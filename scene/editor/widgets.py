@@ -73,6 +73,7 @@ def numbers(
     limits: tuple[float, float] = (-1e6, 1e6),
     preview: Commit | None = None,
     room: float = 0,
+    begin: Callable[[], object] | None = None,
 ) -> None:
     """Drag it, or click it and type."""
     with _row(label, room) as key:
@@ -82,6 +83,8 @@ def numbers(
         if isinstance(shown, Sequence):
             drag, shown = imgui.drag_float2 if len(shown) == 2 else imgui.drag_float3, list(shown)
         changed, new = drag("##", shown, speed, *limits, "%.4g", flags)
+        if begin and imgui.is_item_activated():
+            begin()
         new = [round(part, 4) for part in new] if isinstance(new, list) else round(new, 4)
         _finish(key, changed, new, commit, preview)
 
