@@ -300,6 +300,20 @@ def test_dragging_on_a_frozen_tracked_anchor_slides_along_the_print(desktop, tmp
     assert x > 0.02 and y < -0.005 and z == 0
 
 
+def test_handles_show_only_while_the_anchor_is_in_view(desktop, tmp_path):
+    frames = [film([(artwork(1), 0.2, waving(n))] * (n < 10), n) for n in range(40)]
+    entry = {"plane": [0.07, 0.07], "color": "#ff00ff", "anchor": "card"}
+    open_editor(desktop, card_scene(tmp_path, frames, [entry])).press("plane")
+
+    def has_handles(picture):
+        return (picture[SPACE] == (0xF0, 0x50, 0x50)).all(axis=-1).sum() > 20
+
+    scrub_to(desktop, 0.5, 4)
+    desktop.shows(has_handles, "the handles")
+    desktop.key("space")
+    desktop.shows(lambda picture: not has_handles(picture), "the handles to go")
+
+
 @pytest.fixture
 def singing(studio):
     clip = write_clip(

@@ -69,6 +69,8 @@ class Context:
         if (number := self.number) is None:
             return None
         item, anchors = self.view.project.items[number], self.view.project.scene.anchors
+        if item.anchor and self.view.project.is_tracked and item.anchor not in self.view.found:
+            return None
         ground = None
         if item.spec.anchor and item.anchor:
             ground = 1 if anchors[item.anchor].plane == "floor" else 2
