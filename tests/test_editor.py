@@ -205,6 +205,20 @@ def test_starting_to_change_a_keyed_property_pauses(desktop, path, way):
     assert desktop.widget("Play###play")
 
 
+def test_a_small_window_grows_within_the_screen(desktop, studio):
+    desktop.open(studio.write([{"plane": [1, 1], "color": "red"}]), prelude=WIDGET_MAP)
+    desktop.xdotool("windowmove", "--sync", desktop.window, 700, 450)
+    desktop.key("Tab")
+
+    def box():
+        lines = desktop.xdotool("getwindowgeometry", "--shell", desktop.window).split()
+        return [int(line.split("=")[1]) for line in lines[1:5]]
+
+    eventually(lambda: box()[2:] == [1100, 640], "the window to grow")
+    x, y, width, height = box()
+    assert 0 <= x <= 1400 - width and 0 <= y <= 900 - height
+
+
 def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path):
     desktop.open(path)
     desktop.shows(is_at((600, 350)))

@@ -20,6 +20,7 @@ from .target import flat_scene
 _SURROUND = (0.05, 0.05, 0.06, 1)
 _LARGEST = (1280, 800)
 _MARGIN = 12
+_DESKTOP_BARS = 40  # pixels left at the screen's edge for a title bar or a task bar
 
 
 class NoDisplayError(Exception):
@@ -118,8 +119,16 @@ class Window:
             self._window.request_properties(core.WindowProperties(title=title))
 
     def grow_to(self, size: tuple[int, int]) -> None:
-        if (wanted := tuple(map(max, size, self.size))) != self.size:
-            self._window.request_properties(core.WindowProperties(size=wanted))
+        """As far as the screen allows, moving the window if it would grow past the edge."""
+        pipe, now = self._base.pipe, self._window.get_properties()
+        screen = pipe.get_display_width(), pipe.get_display_height()
+        origin = now.get_x_origin(), now.get_y_origin()
+        (x, width), (y, height) = map(_grown, origin, self.size, size, screen)
+        if (width, height) != self.size:
+            wanted = core.WindowProperties(size=(width, height))
+            if (x, y) != origin:
+                wanted.set_origin(x, y)
+            self._window.request_properties(wanted)
 
     def present(self, picture: core.Texture, where: Rect, *, exact: bool) -> None:
         """`exact` says that the picture is as large as `where`, so it needs no filtering."""
@@ -195,6 +204,14 @@ def letterbox(picture: tuple[int, int], space: Rect) -> Rect:
     width, height = (max(round(side * scale), 1) for side in picture)
     left, top = space.x + (space.width - width) // 2, space.y + (space.height - height) // 2
     return Rect(left, top, width, height)
+
+
+def _grown(start: int, length: int, wanted: int, screen: int) -> tuple[int, int]:
+    """A window's start and length along one axis."""
+    if not 0 <= start < screen:  # On another monitor, whose size Panda3D does not tell.
+        return start, max(length, wanted)
+    length = max(length, min(wanted, screen - 2 * _DESKTOP_BARS))
+    return min(start, max(screen - _DESKTOP_BARS - length, 0)), length
 
 
 def _opening_size(picture: tuple[int, int]) -> tuple[int, int]:
