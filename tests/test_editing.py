@@ -242,3 +242,17 @@ def test_a_new_backdrop_keeps_the_other_options(word, kind):
     text = changes.backdrop(word)("background: {file: a.mp4, mirror: true, mute: true}\n")
     assert loaded(text)["background"] == {**kind, "mirror": True, "mute": True}
     assert changes.backdrop_word(parse(Path(), text).data["background"]) == word
+
+
+@pytest.mark.parametrize(
+    ("before", "mode", "expected"),
+    [
+        ("{mode: chroma, color: lime, tolerance: 0.2}", "auto", {"mode": "auto"}),
+        ("{mode: chroma, spill: 0, softness: 1}", "black", {"mode": "black", "softness": 1}),
+        ("chroma", "auto", "auto"),
+    ],
+)
+def test_another_alpha_mode_drops_the_old_keys_settings(before, mode, expected):
+    text = f"objects: [{{plane: [1, 1], alpha: {before}}}]"
+    edited = changes.alpha_mode(project_of(text).items[0], mode)(text)
+    assert loaded(edited)["objects"][0]["alpha"] == expected

@@ -23,6 +23,13 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff")
 MODEL_SUFFIXES = (".glb", ".gltf")
 CLIP_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".gif", ".apng", ".webp", ".avif")
 _BACKDROP_SWITCHES = ("transparent", "checker", "simulator")
+_KEY_SETTINGS = {
+    "threshold": ("black",),
+    "softness": ("black", "chroma"),
+    "color": ("chroma",),
+    "tolerance": ("chroma",),
+    "spill": ("chroma",),
+}
 
 
 def setting(location: Location, value: Any) -> Change:
@@ -55,6 +62,16 @@ def section_setting(location: Location, key: str, value: Any, short_key: str) ->
         )
 
     return change
+
+
+def alpha_mode(item: Item, mode: str) -> Change:
+    """Takes away the settings of the key that is no longer used."""
+    location = *item.location, "alpha"
+    unused = [key for key, modes in _KEY_SETTINGS.items() if mode not in modes]
+    return all_of(
+        section_setting(location, "mode", mode, "mode"),
+        *(setting((*location, key), None) for key in unused),
+    )
 
 
 def backdrop_word(written: Any) -> str:

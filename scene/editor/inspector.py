@@ -109,9 +109,10 @@ def _look(context: Context, item: Item) -> None:
         _check(context, "occluder")
     if item.model and item.model.animations:
         names = [each.name for each in item.model.animations]
+        playing = item.model.animation(spec.animation)
         widgets.choice(
             "animation",
-            spec.animation or names[0],
+            playing.name if playing else "none",
             [*names, "none"],
             partial(context.set, "animation"),
         )
@@ -131,7 +132,12 @@ def _alpha(context: Context, item: Item) -> None:
         )
 
     shown = f"auto ({layout.mode})" if alpha.mode == "auto" else alpha.mode
-    widgets.choice("alpha", shown, get_args(AlphaMode), setter("mode"))
+    widgets.choice(
+        "alpha",
+        shown,
+        get_args(AlphaMode),
+        lambda mode: context.edit(changes.alpha_mode(item, mode)),
+    )
     if item.asset.suggest:
         imgui.text_disabled(f"It looks made for {item.asset.suggest}.")
     if layout.matte or layout.native:

@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 Commit = Callable[[Any], object]
 
 _LABEL_WIDTH = 92
+_SELECTED, _HOVERED = (0.2, 0.42, 0.72, 1), (0.2, 0.22, 0.27, 1)
 
 
 class _Pending(NamedTuple):
@@ -138,7 +139,10 @@ def entry(
     """A line of a list. The label is drawn apart, since imgui would read ## in it as markup."""
     left = imgui.get_cursor_pos_x()
     flags = 0 if closes else imgui.SelectableFlags_.no_auto_close_popups.value
+    for part in (imgui.Col_.header, imgui.Col_.header_hovered):
+        imgui.push_style_color(part.value, _SELECTED if selected else _HOVERED)
     clicked, _ = imgui.selectable(f"##{number}", selected, flags)
+    imgui.pop_style_color(2)
     imgui.same_line(left + indent + 1)
     imgui.text_unformatted(label)
     return clicked
