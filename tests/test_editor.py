@@ -133,6 +133,92 @@ def test_typing_fires_no_hotkey_and_objects_come_and_go(editing, path):
     assert not (path.parent / "out").exists()
 
 
+def type_without_enter(desktop, label, text):
+    desktop.press(label)
+    desktop.xdotool("type", "--delay", 60, text)
+
+
+@pytest.mark.parametrize("click", [(560 + 220, 335 + 150), (240, 45)], ids=["ring", "nothing"])
+def test_a_click_in_the_picture_commits_typing_to_its_own_object(editing, path, click):
+    select_red(editing)
+    type_without_enter(editing, "name", "first")
+    editing.click(*click)
+    editing.widget("first")
+    assert [entry["name"] for entry in saved(editing, path)["objects"]] == ["first", "ring"]
+
+
+def test_saving_while_typing_commits_the_value(editing, path):
+    select_red(editing)
+    type_without_enter(editing, "name", "first")
+    assert saved(editing, path)["objects"][0]["name"] == "first"
+    type_without_enter(editing, "opacity", "0.25")
+    assert saved(editing, path)["objects"][0]["opacity"] == 0.25
+
+
+def scrub_to(desktop, time, duration):
+    """Pauses on the frame at that time, at 10 frames a second."""
+    left, top, right, _ = desktop.widget("scrub")
+    desktop.click(left + (right - left) * (time + 0.05) / duration, top + 9)
+
+
+def test_the_fov_of_a_keyed_camera_is_set_at_the_playhead(desktop, path):
+    keys = "keyframes: [{time: 0, fov: 90}, {time: 4, fov: 60}]"
+    path.write_text(SCENE.replace("fov: 90", keys), encoding="utf-8")
+    scrub_to(open_editor(desktop, path), 2, 4)
+    desktop.press("fov")
+    desktop.type("40")
+    camera = saved(desktop, path)["camera"]
+    assert camera["keyframes"][2] == {"time": 2, "fov": 40} and "fov" not in camera
+
+
+def test_a_key_colour_is_typed_over_and_a_bad_one_is_explained(desktop, path):
+    keyed = "alpha: {mode: chroma, color: '#00ff00'}"
+    path.write_text(SCENE.replace("width: 0.3", keyed), encoding="utf-8")
+    open_editor(desktop, path).press("红色")
+    desktop.press("key colour")
+    desktop.type("greenish")
+    eventually(lambda: "greenish is not a colour" in desktop.errors, "the error")
+    desktop.press("key colour")
+    desktop.type("#1020f0")
+    assert saved(desktop, path)["objects"][0]["alpha"]["color"] == "#1020f0"
+
+
+def test_an_object_that_waits_for_a_trigger_is_edited_at_the_playhead(desktop, path):
+    keys = [{"time": 0, "opacity": 1}, {"time": 2, "opacity": 0.5}, {"time": 4, "opacity": 1}]
+    held = f"autoplay: false\n    keyframes: {json.dumps(keys)}"
+    path.write_text(SCENE.replace("width: 0.3", held), encoding="utf-8")
+    open_editor(desktop, path).press("红色")
+    scrub_to(desktop, 2, 4)
+    desktop.press("opacity")
+    desktop.type("0.25")
+    keys[1]["opacity"] = 0.25
+    assert saved(desktop, path)["objects"][0]["keyframes"] == keys
+
+
+@pytest.mark.parametrize("way", ["field", "handle"])
+def test_starting_to_change_a_keyed_property_pauses(desktop, path, way):
+    keyed = "keyframes: [{time: 4, position: [0, 0, 0]}]"
+    path.write_text(SCENE.replace("position: [0, 0, 0]", keyed), encoding="utf-8")
+    select_red(open_editor(desktop, path))
+    desktop.widget("Pause###play")
+    desktop.press("position") if way == "field" else desktop.drag((535, 360), (635, 360))
+    assert desktop.widget("Play###play")
+
+
+def test_a_small_window_grows_within_the_screen(desktop, studio):
+    desktop.open(studio.write([{"plane": [1, 1], "color": "red"}]), prelude=WIDGET_MAP)
+    desktop.xdotool("windowmove", "--sync", desktop.window, 700, 450)
+    desktop.key("Tab")
+
+    def box():
+        lines = desktop.xdotool("getwindowgeometry", "--shell", desktop.window).split()
+        return [int(line.split("=")[1]) for line in lines[1:5]]
+
+    eventually(lambda: box()[2:] == [1100, 640], "the window to grow")
+    x, y, width, height = box()
+    assert 0 <= x <= 1400 - width and 0 <= y <= 900 - height
+
+
 def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path):
     desktop.open(path)
     desktop.shows(is_at((600, 350)))
@@ -226,6 +312,20 @@ def test_dragging_on_a_frozen_tracked_anchor_slides_along_the_print(desktop, tmp
         )
     )
     assert x > 0.02 and y < -0.005 and z == 0
+
+
+def test_handles_show_only_while_the_anchor_is_in_view(desktop, tmp_path):
+    frames = [film([(artwork(1), 0.2, waving(n))] * (n < 10), n) for n in range(40)]
+    entry = {"plane": [0.07, 0.07], "color": "#ff00ff", "anchor": "card"}
+    open_editor(desktop, card_scene(tmp_path, frames, [entry])).press("plane")
+
+    def has_handles(picture):
+        return (picture[SPACE] == (0xF0, 0x50, 0x50)).all(axis=-1).sum() > 20
+
+    scrub_to(desktop, 0.5, 4)
+    desktop.shows(has_handles, "the handles")
+    desktop.key("space")
+    desktop.shows(lambda picture: not has_handles(picture), "the handles to go")
 
 
 @pytest.fixture

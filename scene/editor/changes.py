@@ -1,6 +1,6 @@
 """The editor's actions as changes to the scene's text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from scene.model.document import Location, parse, value_at
 from scene.model.keyframes import Track
 from scene.model.paths import written_path
 from scene.model.project import Item, Project
+from scene.model.schema import Background
 from scene.model.splicing import reread
 from scene.model.timeline import ANIMATED
 
@@ -21,6 +22,14 @@ Change = Callable[[str], str]
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff")
 MODEL_SUFFIXES = (".glb", ".gltf")
 CLIP_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".gif", ".apng", ".webp", ".avif")
+_BACKDROP_SWITCHES = ("transparent", "checker", "simulator")
+_KEY_SETTINGS = {
+    "threshold": ("black",),
+    "softness": ("black", "chroma"),
+    "color": ("chroma",),
+    "tolerance": ("chroma",),
+    "spill": ("chroma",),
+}
 
 
 def setting(location: Location, value: Any) -> Change:
@@ -51,6 +60,42 @@ def section_setting(location: Location, key: str, value: Any, short_key: str) ->
         return editing.set_value(
             text, location, {**({short_key: reread(old)} if old else {}), key: value}
         )
+
+    return change
+
+
+def alpha_mode(item: Item, mode: str) -> Change:
+    """Takes away the settings of the key that is no longer used."""
+    location = *item.location, "alpha"
+    unused = [key for key, modes in _KEY_SETTINGS.items() if mode not in modes]
+    return all_of(
+        section_setting(location, "mode", mode, "mode"),
+        *(setting((*location, key), None) for key in unused),
+    )
+
+
+def backdrop_word(written: Any) -> str:
+    """`background` as its one-word form would have it."""
+    if not isinstance(written, dict):
+        return written if isinstance(written, str) else ""
+    if camera := value_at(written, ("webcam",)):
+        return "webcam" if camera == "0" else f"webcam:{camera}"
+    for kind in _BACKDROP_SWITCHES:
+        if str(value_at(written, (kind,))).lower() in ("true", "yes", "on", "1"):
+            return kind
+    return str(value_at(written, ("file",)) or value_at(written, ("color",)) or "")
+
+
+def backdrop(word: str) -> Change:
+    """Changes what the backdrop is, and keeps the long form's other options."""
+
+    def change(text: str) -> str:
+        if not isinstance(value_at(parse(Path(), text).data, ("background",)), dict):
+            return setting(("background",), word or None)(text)
+        new = Background.expand(word) if word else {"color": None}
+        old = [kind for kind in ("file", "webcam", *_BACKDROP_SWITCHES) if kind not in new]
+        values = new | dict.fromkeys(old)
+        return all_of(*(setting(("background", key), values[key]) for key in values))(text)
 
     return change
 
@@ -131,6 +176,13 @@ def camera_values(viewpoint: Viewpoint) -> dict[str, Any]:
     }
 
 
+def camera_fov(project: Project, fov: float, time: float) -> Change:
+    keys = project.scene.camera.keyframes
+    if Track(keys, "fov"):
+        return keyframe(("camera",), [key.time for key in keys], time, {"fov": fov})
+    return setting(("camera", "fov"), fov)
+
+
 def free_name(stem: str, taken: list[str]) -> str:
     names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)
@@ -148,6 +200,71 @@ def file_entry(path: Path, project: Project) -> dict[str, Any]:
         "model" if suffix in MODEL_SUFFIXES else "image" if suffix in PICTURE_SUFFIXES else "video"
     )
     return {kind: written_path(path, project.document.path.parent)}
+
+
+def rename(item: Item, project: Project, name: str | None) -> Change:
+    wanted = {each: each.spec.name for each in project.items if not each.helper} | {item: name}
+    return all_of(_follow_names(project, wanted), setting((*item.location, "name"), name))
+
+
+def delete(item: Item, project: Project) -> Change:
+    depth = len(item.location)
+    kept = {
+        each: each.spec.name
+        for each in project.items
+        if not each.helper and each.location[:depth] != item.location
+    }
+    return all_of(_follow_names(project, kept), setting(item.location, None))
+
+
+def _follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
+    """Keeps triggers and taps on their objects, given those that will remain and their `name`s."""
+    # Namesakes are numbered in file order, so one edit can rename other objects too.
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for item, given in kept.items():
+        name = first = given or item.spec.default_name
+        copy = 1
+        while name in taken:
+            copy += 1
+            name = f"{first} ({copy})"
+        taken.add(name)
+        names[item.name] = name
+    # A trigger acts on all that were given its target's name, so it stays while one still has it.
+    shared = {
+        name: name
+        for item, name in kept.items()
+        if name and name == item.spec.name and name != item.name
+    }
+    lists = [
+        _follow(
+            (*item.location, "triggers"),
+            "target",
+            [trigger.target for trigger in item.spec.triggers],
+            names | shared,
+        )
+        for item in kept
+        if item.spec.triggers
+    ]
+    taps = _follow(("taps",), "object", [tap.object for tap in project.scene.taps], names)
+    return all_of(*lists, taps)
+
+
+def _follow(
+    location: Location, key: str, named: Sequence[str | None], names: dict[str, str]
+) -> Change:
+    """Renames `key` in a list's entries, and removes those that name what `names` lacks."""
+    if named and all(name is not None and name not in names for name in named):
+        return setting(location, None)
+    return all_of(
+        *(
+            setting((*location, number, key), names[name])
+            if name in names
+            else setting((*location, number), None)
+            for number, name in reversed(list(enumerate(named)))
+            if name is not None and names.get(name) != name
+        )
+    )
 
 
 def duplicate(item: Item, project: Project) -> tuple[Change, Location]:

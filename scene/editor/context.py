@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from scene.model.document import Location
+from scene.model.keyframes import Track
 from scene.model.project import Item
 
 from . import changes
@@ -22,6 +23,7 @@ class Context:
         self.selected: Location | None = None
         self.mode: Mode = "position"
         self.snap = False
+        self.was_refused = False  # the latest edit
 
     @property
     def number(self) -> int | None:
@@ -39,10 +41,20 @@ class Context:
         )
 
     @property
+    def is_held(self) -> bool:
+        """Whether the selection's clock still waits at zero for a trigger."""
+        number, project = self.number, self.view.project
+        if number is None or self.view.moment.elapsed[number] > 0:
+            return False
+        specs = (project.items[each].spec for each in project.lineage(number))
+        return not all(spec.autoplay and spec.visible for spec in specs)
+
+    @property
     def elapsed(self) -> float:
-        return (
-            self.view.time if self.number is None else float(self.view.moment.elapsed[self.number])
-        )
+        """The time being edited. A held clock would put every edit on the first keyframe."""
+        if (number := self.number) is None or self.is_held:
+            return self.view.time
+        return float(self.view.moment.elapsed[number])
 
     @property
     def key_time(self) -> float:
@@ -57,6 +69,8 @@ class Context:
         if (number := self.number) is None:
             return None
         item, anchors = self.view.project.items[number], self.view.project.scene.anchors
+        if item.anchor and self.view.project.is_tracked and item.anchor not in self.view.found:
+            return None
         ground = None
         if item.spec.anchor and item.anchor:
             ground = 1 if anchors[item.anchor].plane == "floor" else 2
@@ -68,7 +82,8 @@ class Context:
         )
 
     def edit(self, change: Change, select: Location | None = None) -> None:
-        if self.documents.edit(change) and select:
+        self.was_refused = not self.documents.edit(change)
+        if select and not self.was_refused:
             self.selected = select
 
     def put(self, location: Location, value: Any) -> None:
@@ -82,6 +97,11 @@ class Context:
         if item := self.item:
             self.edit(changes.object_value(item, name, value, self.key_time, keyed=keyed))
 
+    def begin_change(self, name: str) -> None:
+        """Pauses, so that a keyframe lands on the frame where the change began."""
+        if (item := self.item) and Track(item.spec.keyframes, name):
+            self.transport.pause()
+
     def add_key(self, name: str) -> None:
         if self.number is not None:
             self.set(name, self.value(name), keyed=True)
@@ -90,6 +110,11 @@ class Context:
         if item := self.item:
             self.edit(*changes.duplicate(item, self.documents.project))
 
+    def rename(self, name: str) -> None:
+        if item := self.item:
+            self.edit(changes.rename(item, self.documents.project, name.strip() or None))
+
     def delete(self) -> None:
-        if (item := self.item) and self.documents.edit(changes.setting(item.location, None)):
+        project = self.documents.project
+        if (item := self.item) and self.documents.edit(changes.delete(item, project)):
             self.selected = None

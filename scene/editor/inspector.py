@@ -25,9 +25,7 @@ def draw(context: Context) -> None:
         imgui.text_wrapped("Click an object to select it. Drag it, or its handles, to place it.")
         return
     imgui.push_id(str(item.location))
-    widgets.text(
-        "name", item.spec.name or item.name, lambda name: context.set("name", name.strip() or None)
-    )
+    widgets.text("name", item.spec.name or item.name, context.rename)
     if anchors := list(context.view.project.scene.anchors):
         own = item.anchor if item.spec.anchor and item.anchor else _NONE
         widgets.choice(
@@ -76,7 +74,8 @@ def _placement(context: Context, item: Item) -> None:
     ):
         limits = (0, 1) if name == "opacity" else (-1e6, 1e6)
         setter, preview = partial(context.set, name), partial(context.preview, name)
-        widgets.numbers(name, context.value(name), setter, speed, limits, preview, _KEY_ROOM)
+        begin = partial(context.begin_change, name)
+        widgets.numbers(name, context.value(name), setter, speed, limits, preview, _KEY_ROOM, begin)
         if widgets.button(
             f"K##{name}",
             "Set a keyframe at this time",
@@ -110,9 +109,10 @@ def _look(context: Context, item: Item) -> None:
         _check(context, "occluder")
     if item.model and item.model.animations:
         names = [each.name for each in item.model.animations]
+        playing = item.model.animation(spec.animation)
         widgets.choice(
             "animation",
-            spec.animation or names[0],
+            playing.name if playing else "none",
             [*names, "none"],
             partial(context.set, "animation"),
         )
@@ -132,7 +132,12 @@ def _alpha(context: Context, item: Item) -> None:
         )
 
     shown = f"auto ({layout.mode})" if alpha.mode == "auto" else alpha.mode
-    widgets.choice("alpha", shown, get_args(AlphaMode), setter("mode"))
+    widgets.choice(
+        "alpha",
+        shown,
+        get_args(AlphaMode),
+        lambda mode: context.edit(changes.alpha_mode(item, mode)),
+    )
     if item.asset.suggest:
         imgui.text_disabled(f"It looks made for {item.asset.suggest}.")
     if layout.matte or layout.native:

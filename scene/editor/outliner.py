@@ -7,6 +7,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from scene.model.document import value_at
+from scene.model.keyframes import Track
 from scene.model.paths import written_path
 
 from . import changes, widgets
@@ -64,13 +65,12 @@ def _objects(context: Context, dialogs: Dialogs) -> None:
 
 def _backdrop(context: Context, dialogs: Dialogs) -> None:
     project = context.documents.project
-    written, put = (
-        value_at(project.document.data, ("background",)),
-        partial(context.put, ("background",)),
-    )
-    widgets.text(
-        "background", written if isinstance(written, str) else "", lambda word: put(word or None)
-    )
+
+    def put(word: str) -> None:
+        context.edit(changes.backdrop(word.strip()))
+
+    written = value_at(project.document.data, ("background",))
+    widgets.text("background", changes.backdrop_word(written), put)
     if widgets.button("Photo or footage"):
         folder = project.document.path.parent
         dialogs.ask_for_file(
@@ -137,9 +137,14 @@ def _add_anchor(context: Context, stem: str, entry: dict[str, Any]) -> None:
 def _camera(context: Context) -> None:
     view, camera = context.view, context.documents.project.scene.camera
     values = changes.camera_values(view.viewpoint)
-    widgets.numbers(
-        "fov", view.viewpoint.fov, partial(context.put, ("camera", "fov")), 0.2, (1, 170)
-    )
+    time = changes.key_time(view.time, view.project.fps)
+
+    def set_fov(fov: float) -> None:
+        context.edit(changes.camera_fov(context.documents.project, fov, time))
+        view.leave_orbit()  # An orbit keeps the fov that it began with.
+
+    begin = context.transport.pause if Track(camera.keyframes, "fov") else None
+    widgets.numbers("fov", view.viewpoint.fov, set_fov, 0.2, (1, 170), begin=begin)
     if not camera.keyframes and widgets.button(
         "Use this view", "Orbit to a view, then make it the scene's camera"
     ):
@@ -152,7 +157,6 @@ def _camera(context: Context) -> None:
     if widgets.button(
         "Key this view", "A camera keyframe at this time", beside=not camera.keyframes
     ):
-        time = changes.key_time(view.time, view.project.fps)
         context.edit(
             changes.keyframe(("camera",), [key.time for key in camera.keyframes], time, values)
         )

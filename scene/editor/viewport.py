@@ -5,7 +5,7 @@ import math
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from scene.model.axes import BOX_CORNERS, QUAD_CORNERS, Floats
+from scene.model.axes import BOX_CORNERS, QUAD_CORNERS, Floats, compose
 from scene.render.window import Button
 
 from . import gizmo
@@ -47,6 +47,7 @@ class Viewport:
                 return False
             handle = FREE
         if placement := context.placement():
+            context.begin_change(mode)
             self._drag = Drag(mode, handle, getattr(placement, mode))
             self._drag.value(placement, view.eye, pointer, snap=False)
             self._pressed_at, self._value = pointer, None
@@ -83,7 +84,11 @@ class Viewport:
         canvas = imgui.get_background_draw_list()
         item = context.view.project.items[number]
         path = BOX_CORNERS[_BOX_PATH] if item.is_solid else QUAD_CORNERS[[0, 1, 2, 3, 0]]
-        outline = (path @ context.view.moment.shapes[number].T)[:, :3]
+        shape = context.view.moment.shapes[number]
+        if context.is_held and item.spec.keyframes:
+            local = compose(placement.position, placement.rotation, placement.scale)
+            shape = placement.parent @ local @ item.shape
+        outline = (path @ shape.T)[:, :3]
         if item.drawn and min(map(eye.depth, outline)) > 0:
             _line(canvas, eye.to_screen(outline), _OUTLINE, 1.5)
         lines = gizmo.handles(context.mode, placement, eye)
