@@ -103,4 +103,5 @@ def track() -> None:
         click.echo(line)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,6 +78,9 @@ def camera(folder: Path) -> str:
 
 def scaling(folder: Path, counts: tuple[int, ...]) -> Iterator[str]:
     """`render` of 2 s for each count, and of ten times as long for the first."""
+    # A child inherits its parent's peak memory, so the clips are made elsewhere.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(make_clips, folder, max(counts)).result()
     for count, seconds in (*((count, 2) for count in counts), (counts[0], 20)):
         scene = grid_scene(make_clips(folder, count), folder / "grid.yaml")
         cost = alphastage("render", scene, "-o", folder / "grid.mp4", "--duration", seconds)

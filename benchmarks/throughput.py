@@ -56,7 +56,8 @@ def movie_texture(clips: list[Path], ticks: int) -> float:
             if time.perf_counter() > deadline:
                 raise AssertionError(f"MovieTexture never showed frame {tick}")
 
-    return _rate(ticks, show)
+    # It never shows a clip's last few frames, so it is spared the loop point.
+    return _rate(min(ticks, FRAMES - 2 * _WARM_UP), show)
 
 
 def decoding(clips: list[Path], ticks: int) -> float:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from scene.media.assets import whole_asset
-from scene.media.patterns import picture_asset
+from scene.media.patterns import grid_asset, picture_asset
 from scene.model.anchors import Artwork
 from scene.model.layout import Asset
 from scene.model.phone_frames import PHONE_FRAMES
@@ -47,7 +47,7 @@ class Inspection:
             project = project.with_output(size=PHONE_FRAMES[self.frame])
         if self.free_view:
             scene = project.scene.model_copy(update={"camera": _overview(project)})
-            project = replace(project, scene=scene, items=project.items + _prints(project))
+            project = replace(project, scene=scene, items=_without_grids(project) + _prints(project))
         if background := self.background or (self.free_view and _FREE_VIEW_BACKGROUND):
             project = project.with_output(
                 size=project.size, fps=project.fps, duration=project.duration
@@ -77,6 +77,13 @@ def _overview(project: Project) -> Camera:
         return Camera(position=(3, 2.5, 5), look_at=(0, 0.8, 0))
     side = max(max(target.size) for target in project.targets_by_anchor.values())
     return Camera(position=(0.5 * side, -1.3 * side, 1.5 * side), look_at=(0, 0, 0.15 * side))
+
+
+def _without_grids(project: Project) -> list[Item]:
+    """A grid is metres wide, and its axes would swamp a print. Grids come last, so no parent moves."""
+    if not project.targets_by_anchor:
+        return project.items
+    return [item for item in project.items if item.asset is not grid_asset()]
 
 
 def _prints(project: Project) -> list[Item]:

@@ -17,7 +17,7 @@ from scene.model.errors import FileError, InputError
 from scene.model.fields import suggestion
 from scene.model.layout import Asset
 from scene.model.mesh import unit_box
-from scene.model.project import Item, walk
+from scene.model.project import Item, numbered, walk
 from scene.model.schema import Scene, SceneObject
 
 from .findings import Findings
@@ -108,15 +108,9 @@ def _named(scene: Scene, findings: Findings) -> list[Item]:
     objects = list(walk(scene.objects))
     numbers = {location: number for number, (location, _) in enumerate(objects)}
     anchors = {name.lower(): name for name in scene.anchors}
-    taken: dict[str, None] = {}
+    names = numbered(spec.name or spec.default_name for _, spec in objects)
     items: list[Item] = []
-    for location, spec in objects:
-        name = first = spec.name or spec.default_name
-        for copy in range(2, len(objects) + 2):
-            if name not in taken:
-                break
-            name = f"{first} ({copy})"
-        taken[name] = None
+    for (location, spec), name in zip(objects, names, strict=True):
         parent = numbers.get(location[:-2])
         anchor = None if parent is None else items[parent].anchor
         if spec.anchor:

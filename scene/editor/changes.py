@@ -12,7 +12,7 @@ from scene.model.axes import Viewpoint
 from scene.model.document import Location, parse, value_at
 from scene.model.keyframes import Track
 from scene.model.paths import written_path
-from scene.model.project import Item, Project
+from scene.model.project import numbered, Item, Project
 from scene.model.schema import Background
 from scene.model.splicing import reread
 from scene.model.timeline import ANIMATED
@@ -220,16 +220,8 @@ def delete(item: Item, project: Project) -> Change:
 def _follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
     """Keeps triggers and taps on their objects, given those that will remain and their `name`s."""
     # Namesakes are numbered in file order, so one edit can rename other objects too.
-    names: dict[str, str] = {}
-    taken: set[str] = set()
-    for item, given in kept.items():
-        name = first = given or item.spec.default_name
-        copy = 1
-        while name in taken:
-            copy += 1
-            name = f"{first} ({copy})"
-        taken.add(name)
-        names[item.name] = name
+    fresh = numbered(given or item.spec.default_name for item, given in kept.items())
+    names = {item.name: name for item, name in zip(kept, fresh, strict=True)}
     # A trigger acts on all that were given its target's name, so it stays while one still has it.
     shared = {
         name: name

@@ -51,9 +51,6 @@ class Eye:
         """Metres for each pixel at that point."""
         return float(2 * self.depth(point) / self.projection[1, 1] / self.where.height)
 
-    def contains(self, pointer: Point) -> bool:
-        x, y, width, height = self.where
-        return x <= pointer[0] < x + width and y <= pointer[1] < y + height
 
 
 def pick(

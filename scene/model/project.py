@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -218,6 +218,18 @@ class Project:
         assets = [self.backdrop, *(item.asset for item in self.items)]
         frames = {path for asset in assets if asset for path in asset.clip.files}
         return [path for path in self.inputs() if path not in frames]
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """Namesakes become `name (2)` and so on, in order."""
+    taken: dict[str, None] = {}
+    for first in names:
+        name, copy = first, 1
+        while name in taken:
+            copy += 1
+            name = f"{first} ({copy})"
+        taken[name] = None
+    return list(taken)
 
 
 def walk(
