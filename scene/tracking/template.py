@@ -50,7 +50,8 @@ def detail(grey: Grey) -> Grey:
     smooth = cv2.GaussianBlur(grey, (0, 0), 0.8).astype(np.float32)
     dx, dy = (cv2.Sobel(smooth, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
     xx, xy, yy = (cv2.blur(product, (7, 7)) for product in (dx * dx, dx * dy, dy * dy))
-    mean, spread = (xx + yy) / 2, cv2.magnitude((xx - yy) / 2, xy)
+    # cv2.magnitude rounds by where its arrays lie in memory, which reorders a marker's equal corners.
+    mean, spread = (xx + yy) / 2, np.sqrt(((xx - yy) / 2) ** 2 + xy**2)
     return np.asarray(np.sqrt(np.maximum(mean - 0.92 * spread, 0)))
 
 
