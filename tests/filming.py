@@ -85,3 +85,13 @@ def card_scene(folder, frames, objects=(), anchor=None, fps=10, **keys):
     }
     (folder / "ar.yaml").write_text(json.dumps(scene, default=str, indent=1))
     return folder / "ar.yaml"
+
+
+def business_card(seed, shared=1):
+    """Six lines of lettering, of which the first `shared` are the same on every card."""
+    picture = np.full((420, 600, 3), 250, np.uint8)
+    letters = list("ABCDEFGHKLMNPRSTUWabdeghkmnprstuy0123456789   ")
+    for line in range(6):
+        text = "".join(np.random.default_rng([line, seed * (line >= shared)]).choice(letters, 19))
+        cv2.putText(picture, text, (25, 60 + 64 * line), 0, 1.5, (20, 20, 20), 4, cv2.LINE_AA)
+    return picture

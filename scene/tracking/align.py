@@ -4,6 +4,8 @@ Because every frame is compared with the original, nothing drifts, and the same 
 detection.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from scene.model.axes import Floats
@@ -40,11 +42,12 @@ def align(
     while 2.5 * coarsest < reach and extent / (2 * coarsest) > _MIN_EXTENT and coarsest < 16:
         coarsest *= 2
     steps = [coarsest / 4**n for n in range(3) if coarsest / 4**n > finest] or [finest]
-    found = None
+    found = finest_matches = None
     for number, step in enumerate([*steps, finest]):
         count = _FINE_PATCHES if number == len(steps) else _COARSE_PATCHES
         trail = None if blur is None else blur @ guess
         matches = patches.measure(template, frame, guess, middle, step, count, trail)
+        finest_matches = matches or finest_matches
         fitted = matches and _fit(matches, guess, step)
         if fitted is None:
             if number:
@@ -54,7 +57,10 @@ def align(
         if found and fitted.share < 0.5 * found.share:
             break
         found, guess = fitted, fitted.homography
-    return found
+    if not found or not finest_matches:
+        return None
+    # Any two lines of text agree when seen coarsely, so only the finest look tells prints apart.
+    return replace(found, foreign=patches.foreign_share(finest_matches))
 
 
 def _middle_in_view(homography: Floats, frame: Frame) -> Floats | None:

@@ -25,6 +25,7 @@ _GLANCE = 720
 _VIEWS = ((640, 1, 1, 700), (400, 0.5, 1, 300), (400, 1, 0.5, 300), (200, 1, 1, 300))
 _DIAGONAL_FEATURES = 250
 _MIN_MATCHES = 6
+_MAX_FOREIGN = 0.25
 
 
 class Features(NamedTuple):
@@ -104,7 +105,9 @@ class Finder:
                 continue
             found = align(self._template, frame, guess, 12)
             found = found and align(self._template, frame, found.homography, 4)
-            if found and len(found.inliers) >= 12 and found.share > (0.3 if matches >= 20 else 0.5):
+            if not found or found.foreign > _MAX_FOREIGN:
+                continue
+            if len(found.inliers) >= 12 and found.share > (0.3 if matches >= 20 else 0.5):
                 return found
         return None
 

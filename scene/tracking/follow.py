@@ -15,6 +15,8 @@ from .template import Template
 
 # The share of patches that must agree to keep a lock, and the share at which searching can stop.
 _ENOUGH, _PLENTY = 0.2, 0.6
+# Looser than for finding, so that a bent or smeared print stays held.
+_MAX_FOREIGN = 0.4
 # A camera's shutter is usually open for about this much of the time between frames.
 _EXPOSURE = 0.5
 _FLOW_POINTS = 48
@@ -49,7 +51,7 @@ def follow(template: Template, lock: Lock, frame: Frame) -> Lock | None:
 
 def _is_enough(found: Sighting) -> bool:
     """A few patches can agree by chance, so the fewer there are, the larger their share must be."""
-    return found.share > _ENOUGH + 2.5 / len(found.inliers)
+    return found.share > _ENOUGH + 2.5 / len(found.inliers) and found.foreign < _MAX_FOREIGN
 
 
 def _predictions(lock: Lock, frame: Frame) -> Iterator[tuple[Floats, float]]:

@@ -29,6 +29,7 @@ class Sighting:
     information: Floats
     inliers: Floats  # pixels
     share: float = 1.0  # of the patches in view that agreed
+    foreign: float = 0.0  # and of those that showed another print
 
     @property
     def mirrored(self) -> bool:

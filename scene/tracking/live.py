@@ -171,7 +171,10 @@ class LiveTracker(Generic[_T]):
             found = tracker.search(
                 frame, tracker.missing, thorough=searched[1] > 1 or misses % 4 == 3
             )
-            misses = 0 if found else misses + 1
+            # A look-alike of a held print turns up in every search, and must not stop the rests.
+            held = tracker.locks
+            claims = {name: lock.sighting for name, lock in (held | found).items()}
+            misses = 0 if found.keys() - tracker.beaten(claims, held) else misses + 1
             found = {name: lock for name in found if (lock := self._catch_up(name, found[name]))}
             with self._changed:
                 self._found = found

@@ -19,6 +19,9 @@ from .template import Template
 SIDE = 14
 _OFFSETS = (np.arange(SIDE + 2) - (SIDE + 1) / 2).astype(np.float32)
 _MAX_BLUR_SAMPLES = 5
+_BEST_PATCHES = 8
+# Unrelated letters on the same line seldom correlate above the first, and mostly below the second.
+_ALIKE, _UNLIKE = 0.8, 0.65
 
 
 class Matches(NamedTuple):
@@ -26,6 +29,9 @@ class Matches(NamedTuple):
     pixels: Floats
     information: Floats  # [patch, 2, 2]: an edge fixes one direction, and a corner both
     correlation: Floats
+    wanted: Floats  # [patch, pixel], the artwork's grey levels
+    seen: Floats  # and the frame's
+    mask: Floats
 
 
 def measure(
@@ -46,7 +52,8 @@ def measure(
     trail = None if blur is None else geometry.apply(blur, uvs) - centres
     wanted, mask = _expected(template.view(*extent), homography, uvs, step, trail)
     weights = mask / np.maximum(mask.sum(axis=1, keepdims=True), 1)
-    model, contrast = _normalised(wanted[:, 1:-1, 1:-1].reshape(len(uvs), -1), mask, weights)
+    inner = wanted[:, 1:-1, 1:-1].reshape(len(uvs), -1)
+    model, contrast = _normalised(inner, mask, weights)
     dx, dy = wanted[:, 1:-1, 2:] - wanted[:, 1:-1, :-2], wanted[:, 2:, 1:-1] - wanted[:, :-2, 1:-1]
     slopes = np.stack([dx, dy], 1).reshape(len(uvs), 2, -1) * (0.5 / contrast)[:, None, None]
     # The parts of a shift that look like a change of brightness or contrast tell nothing.
@@ -60,8 +67,9 @@ def measure(
     offsets = _OFFSETS[1:-1] * np.float32(step / 2**level)
     for _ in range(4):
         at = ((centres + shifts * step - 0.5) / 2**level).astype(np.float32)
-        seen = _sample(image, at[:, :1, None] + offsets, at[:, 1:, None] + offsets[:, None])
-        seen, _ = _normalised(seen.reshape(len(uvs), -1), mask, weights)
+        levels = _sample(image, at[:, :1, None] + offsets, at[:, 1:, None] + offsets[:, None])
+        levels = levels.reshape(len(uvs), -1)
+        seen, _ = _normalised(levels, mask, weights)
         correlation = np.einsum("ij,ij->i", seen, model)
         pull = (inverses @ (slopes @ seen[..., None]))[..., 0] / np.maximum(correlation, 0.6)[
             :, None
@@ -71,7 +79,42 @@ def measure(
     noise = (1 - np.minimum(correlation, 1) ** 2 + 0.02) / 12
     correlation = np.where(contrast > 2 * np.sqrt(mask.sum(axis=1)), correlation, np.nan)
     information = tensors / (noise * step**2)[:, None, None]
-    return Matches(uvs, centres + shifts * step, information, correlation)
+    return Matches(uvs, centres + shifts * step, information, correlation, inner, levels, mask)
+
+
+def foreign_share(matches: Matches) -> float:
+    """The share of patches that show the artwork's own ink and paper in another pattern.
+
+    That means another print of one series. A hand, glare and blur all change the tones as well.
+    """
+    kept = np.isfinite(matches.correlation) & (matches.mask.mean(axis=1) > 0.5)
+    correlation, mask = matches.correlation[kept], matches.mask[kept] > 0
+    if len(correlation) <= _BEST_PATCHES or correlation.min() > _ALIKE:
+        return 0.0
+    wanted, seen = (
+        np.column_stack([np.where(mask, each, 255).min(axis=1), (mask * each).max(axis=1)])
+        for each in (matches.wanted[kept], matches.seen[kept])
+    )
+    # The best patches tell the lighting, and how good a match this camera can give.
+    best = np.argsort(-correlation)[:_BEST_PATCHES]
+    gain = np.median(np.ptp(seen[best], axis=1) / np.ptp(wanted[best], axis=1))
+    lit = gain * wanted + np.median(seen[best, 1] - gain * wanted[best, 1])
+    same_tones = np.abs(seen - lit).max(axis=1) < 0.25 * np.ptp(lit, axis=1)
+    limit = min(_ALIKE, 1 - 4 * (1 - float(np.median(correlation[best]))))
+    # Where even the best match poorly, only blur (smoother) or noise (rougher) is an excuse.
+    rough_wanted, rough_seen = (
+        _roughness(each[kept][same_tones]) for each in (matches.wanted, matches.seen)
+    )
+    if 0.7 * rough_wanted < rough_seen < 1.4 * rough_wanted:
+        limit = max(limit, _UNLIKE)
+    return float((same_tones & (correlation < limit)).mean())
+
+
+def _roughness(levels: Floats) -> float:
+    """How much of the patches' contrast lies between neighbouring pixels."""
+    squares = levels.reshape(-1, SIDE, SIDE)
+    steps = sum(np.square(np.diff(squares, axis=axis)).sum() for axis in (1, 2))
+    return float(steps / (levels.var(axis=1).sum() + 1e-6))
 
 
 def _choose(

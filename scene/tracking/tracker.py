@@ -1,8 +1,9 @@
 """Keeps hold of several targets from frame to frame."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _LINGER = 10
 # neighbours on a sheet look much the same.
 _MARKER_SHARE = 0.7
 _LOOK_BACK = 32
+# How much better a rival must fit to take a print over, so that near ties do not flicker.
+_HOLD = 0.03
 
 
 class Tracker:
@@ -68,7 +71,7 @@ class Tracker:
                 locks[name] = replace(followed, motion=None) if age else followed
             elif age < _LINGER:
                 self._lost[name] = replace(lock, motion=None), age + 1
-        self.locks = locks
+        self._hold(locks)
 
     def follow(self, name: str, lock: Lock, frame: Frame) -> Lock | None:
         followed = follow(self.templates[name], lock, frame)
@@ -112,10 +115,9 @@ class Tracker:
         return found
 
     def adopt(self, locks: dict[str, Lock]) -> None:
-        for name, lock in locks.items():
+        for name in locks:
             self._lost.pop(name, None)
-            self.locks[name] = lock
-        self._settle_rivals()
+        self._hold(self.locks | locks)
 
     def sighting(self, name: str, lock: Lock) -> Sighting:
         return self._markers[name].own(lock.sighting) if name in self._markers else lock.sighting
@@ -123,19 +125,30 @@ class Tracker:
     def sightings(self) -> dict[str, Sighting]:
         return {name: self.sighting(name, lock) for name, lock in self.locks.items()}
 
-    def _settle_rivals(self) -> None:
-        """Cards of one deck share a frame and lettering. If two claim a print, the better wins."""
-        pictures = [
-            (name, lock.sighting) for name, lock in self.locks.items() if name in self._finders
-        ]
-        for name, own in pictures:
-            outline = geometry.apply(own.homography, geometry.UNIT_SQUARE)
-            for _, other in pictures:
-                apart = np.abs(
-                    geometry.apply(other.homography, geometry.UNIT_SQUARE) - outline
-                ).max()
-                if apart < 0.05 * np.ptp(outline, axis=0).max() and own.share < other.share - 0.05:
-                    self.locks.pop(name, None)
+    def beaten(self, sightings: Mapping[str, Sighting], holders: Container[str]) -> set[str]:
+        """Cards of one series share a header. Of those that claim one print, the best fit wins."""
+
+        def fit(name: str) -> float:
+            return sightings[name].share - sightings[name].foreign + _HOLD * (name in holders)
+
+        ranked = sorted(
+            (name for name in sightings if name in self._finders), key=fit, reverse=True
+        )
+        losers: set[str] = set()
+        for better, worse in combinations(ranked, 2):
+            if (
+                better not in losers
+                and _lies_on(sightings[worse], sightings[better])
+                and _lies_on(sightings[better], sightings[worse])
+                # Two anchors may name one picture on purpose.
+                and not np.array_equal(self.templates[better].grey, self.templates[worse].grey)
+            ):
+                losers.add(worse)
+        return losers
+
+    def _hold(self, locks: dict[str, Lock]) -> None:
+        losers = self.beaten({name: lock.sighting for name, lock in locks.items()}, self.locks)
+        self.locks = {name: lock for name, lock in locks.items() if name not in losers}
 
     def _detect_markers(
         self,
@@ -182,18 +195,28 @@ def track_footage(tracker: Tracker, greys: Iterable[Grey], count: int) -> list[d
             if count == 1 and not found:
                 found = tracker.search(frame, tracker.missing, thorough=False)
             tracker.adopt(found)
-            misses = 0 if found else misses + 1
+            misses = 0 if found.keys() & tracker.locks.keys() else misses + 1
             wait = min(misses, 8)
         wait -= 1
-        for name in set(tracker.locks) - held:
+        for name in sorted(tracker.locks.keys() - held):
             lock: Lock | None = replace(tracker.locks[name], motion=None)
             for earlier, result in zip(reversed(recent), reversed(results), strict=False):
                 if name in result or not lock or not (lock := tracker.follow(name, lock, earlier)):
                     break
                 result[name] = _slim(tracker.sighting(name, lock))
+                for loser in tracker.beaten(result, [name]):
+                    del result[loser]
+                if name not in result:
+                    break
         recent.append(frame)
         results.append({name: _slim(each) for name, each in tracker.sightings().items()})
     return results
+
+
+def _lies_on(own: Sighting, other: Sighting) -> bool:
+    """Whether most of what agreed with one is inside the other's outline."""
+    uvs = geometry.apply(np.linalg.inv(other.homography), own.inliers)
+    return bool(((uvs > 0) & (uvs < 1)).all(axis=1).mean() > 0.7)
 
 
 def _slim(sighting: Sighting) -> Sighting:
