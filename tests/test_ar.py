@@ -182,6 +182,14 @@ def test_calibrate_recovers_the_lens_and_refuses_another_aspect(cli, tmp_path):
     assert cv2.FileStorage("lens.yml", cv2.FILE_STORAGE_READ).getNode(
         "camera_matrix"
     ).mat().shape == (3, 3)
+    for name, start in (("lens.json", "{"), ("lens.XML", "<?xml")):
+        assert cli("calibrate", "照片", "-o", name).status == 0
+        assert (tmp_path / name).read_text().startswith(start)
+        same = read_calibration(tmp_path / name)
+        assert np.allclose(
+            *([*each.focal, *each.centre, *each.distortion] for each in (same, lens))
+        )
+    assert json.loads((tmp_path / "lens.json").read_text())["image_width"] == 480
     result = cli(
         "check", card_scene(tmp_path, [film([])[:270]], camera={"calibration": "lens.yml"})
     )

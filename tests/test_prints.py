@@ -46,6 +46,16 @@ def test_the_score_falls_with_each_kind_of_weakness(cli, tmp_path):
     assert "16:9" in cli("target", write_picture(tmp_path / "wide.png", rich[:200])).out
 
 
+def test_white_artwork_on_a_transparent_ground_is_explained(cli, tmp_path):
+    picture = np.full((240, 320, 4), 255, np.uint8)
+    picture[..., 3] = artwork(1)[..., 0]
+    Image.fromarray(picture).save(tmp_path / "white.png")
+    result = cli("target", "white.png")
+    assert result.status == 2 and "transparency was taken as white" in result.err
+    grey = cli("target", write_picture(tmp_path / "grey.png", picture[..., :3] // 2))
+    assert "blank" in grey.err and "transparency" not in grey.err
+
+
 def test_a_photo_is_straightened_to_the_prints_own_shape(cli, tmp_path):
     card = artwork(4)
     card[:8], card[-8:], card[:, :8], card[:, -8:] = 250, 250, 250, 250

@@ -48,7 +48,10 @@ def track(source: Path, output: Path, background: str | None) -> None:
     for name in project.scene.anchors:
         held = sum(name in frame.anchors for frame in take.frames)
         click.echo(f"{name}: seen in {held} of {len(take.frames)} frames")
-    click.echo(f"Wrote {output}. The lens is {take.frames[0].lens.fov:.1f} degrees high.")
+    lens = f"{take.frames[0].lens.fov:.1f} degrees high"
+    if project.lens is None:
+        lens += ", which is an estimate; `alphastage calibrate` measures it"
+    click.echo(f"Wrote {output}. The lens is {lens}.")
 
 
 @click.command(short_help="Measure a lens from chessboard photos or footage.")
@@ -58,12 +61,19 @@ def track(source: Path, output: Path, background: str | None) -> None:
 def calibrate(sources: tuple[Path, ...], output: Path, board: tuple[int, int]) -> None:
     """Measure a lens from views of a chessboard, for a scene's `camera: {calibration: LENS.yml}`."""
     from scene.app.preparing import calibrate_from
+    from scene.media.staging import refuse_inputs, staged
+    from scene.tracking.calibrate import storage_text
 
     if min(board) < 3:
         raise click.BadParameter("a board has at least 3x3 inner corners", param_hint="--board")
-    result = calibrate_from(
-        [existing(path, folders=True) for path in sources], board, output, progress
-    )
+    paths = [existing(path, folders=True) for path in sources]
+    if (suffix := output.suffix.lower()) in (".json", ".xml"):
+        refuse_inputs([output], paths)
+        with staged(output) as draft:
+            result = calibrate_from(paths, board, draft, progress)
+            draft.write_text(storage_text(result, suffix), encoding="utf-8")
+    else:
+        result = calibrate_from(paths, board, output, progress)
     click.echo(
         f"Wrote {output}: {result.lens.fov:.1f} degrees high, from {result.views} views, "
         f"with an error of {result.error:.2f} px"

@@ -64,6 +64,20 @@ def calibrate(views: list[Floats], board: tuple[int, int], size: tuple[int, int]
     )
 
 
+def storage_text(result: Calibration, suffix: str) -> str:
+    """OpenCV's calibration file, in the format of this suffix: .json or .xml."""
+    lens = result.lens
+    (fx, fy), (cx, cy) = lens.focal, lens.centre
+    storage = cv2.FileStorage(suffix, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
+    storage.write("image_width", int(lens.size[0]))
+    storage.write("image_height", int(lens.size[1]))
+    storage.write("camera_matrix", np.array([[fx, 0, cx - 0.5], [0, fy, cy - 0.5], [0, 0, 1]]))
+    storage.write("distortion_coefficients", np.array([lens.distortion]))
+    storage.write("avg_reprojection_error", result.error)
+    storage.write("nframes", result.views)
+    return storage.releaseAndGetString()
+
+
 def _most_varied(views: list[Floats], apart: float) -> list[Floats]:
     chosen = views[:1]
     distances = np.full(len(views), np.inf)

@@ -44,7 +44,12 @@ def unusable(grey: Grey) -> str | None:
         size = f"{grey.shape[1]}x{grey.shape[0]}"
         return f"at {size} it is too small to track; use the artwork at 480 pixels or more"
     if (detail(_as_seen(grey)) > 1.5).mean() < 0.002:
-        return "it is blank, with nothing to track; use artwork with detail and contrast"
+        remedy = "use artwork with detail and contrast"
+        if np.median(grey) == 255:
+            remedy = (
+                f"any transparency was taken as white, so add the print's background, or {remedy}"
+            )
+        return f"it is blank, with nothing to track; {remedy}"
     return None
 
 
