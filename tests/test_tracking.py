@@ -6,7 +6,21 @@ import cv2
 import numpy as np
 import pytest
 
-from .filming import FOV, artwork, card_scene, corners, film, marker_print, pose, waving
+from scene.model.lens import Lens
+from scene.tracking.markers import Marker
+
+from .filming import (
+    FOV,
+    SIZE,
+    artwork,
+    business_card,
+    card_scene,
+    corners,
+    film,
+    marker_print,
+    pose,
+    waving,
+)
 from .media import solid, write_picture
 
 CARD = artwork(1)
@@ -78,6 +92,92 @@ def test_an_anchor_is_absent_exactly_while_it_is_gone(track, tmp_path):
     assert [bool(line["anchors"]) for line in track(card_scene(tmp_path, frames))] == [
         p is not None for p in places
     ]
+
+
+def series(folder, shared, **seeds):
+    return {
+        name: {
+            "image": write_picture(folder / f"{name}.png", business_card(seed, shared)),
+            "width": 0.2,
+        }
+        for name, seed in seeds.items()
+    }
+
+
+@pytest.mark.parametrize(("shared", "distance"), [(1, 0.3), (1, 0.5), (2, 0.4)])
+def test_another_card_of_the_series_is_neither_found_nor_followed(
+    track, tmp_path, shared, distance
+):
+    seeds = [2, 2, 1, 1, 3, 3]
+    frames = [
+        film([(business_card(seed, shared), 0.2, waving(n, distance))], n)
+        for n, seed in enumerate(seeds)
+    ]
+    lines = track(card_scene(tmp_path, frames, anchors=series(tmp_path, shared, jane=1)))
+    assert [bool(line["anchors"]) for line in lines] == [seed == 1 for seed in seeds]
+
+
+@pytest.mark.parametrize("shared", [1, 5])
+def test_one_print_satisfies_one_anchor(track, tmp_path, shared):
+    shown = ["bob"] * 3 + ["jane"] * 6
+    cards = {"jane": business_card(1, shared), "bob": business_card(2, shared)}
+    frames = [film([(cards[name], 0.2, waving(n, 0.35))], n) for n, name in enumerate(shown)]
+    lines = track(card_scene(tmp_path, frames, anchors=series(tmp_path, shared, jane=1, bob=2)))
+    assert [list(line["anchors"]) for line in lines] == [[name] for name in shown]
+
+
+def test_overlapping_cards_of_a_series_and_twin_anchors_are_all_seen(track, tmp_path):
+    places = {
+        "jane": pose((-0.06, 0.04, -0.4), (-20, 10, 0)),
+        "bob": pose((0.06, -0.04, -0.4), (-20, 10, 0)),
+    }
+    prints = [(business_card(1), 0.2, places["jane"]), (business_card(2), 0.2, places["bob"])]
+    anchors = series(tmp_path, 1, jane=1, bob=2, twin=2)
+    for line in track(card_scene(tmp_path, [film(prints, n) for n in range(3)], anchors=anchors)):
+        for name, place in (places | {"twin": places["bob"]}).items():
+            assert error(line, corners(place, 0.2, 0.14), name) < 1
+
+
+@pytest.mark.parametrize("hidden_by", ["a hand", "the frame's edge"])
+def test_half_a_card_of_text_is_enough(track, tmp_path, hidden_by):
+    poses = [waving(n, 0.35, x=0 if hidden_by == "a hand" else 0.22) for n in range(5)]
+    frames = [film([(business_card(1), 0.2, place)], n) for n, place in enumerate(poses)]
+    for frame in frames if hidden_by == "a hand" else []:
+        frame[170:] = 190, 140, 120
+    anchors = series(tmp_path, 1, jane=1)
+    lines = track(card_scene(tmp_path, frames, anchors=anchors, camera={"fov": FOV}))
+    for line, place in zip(lines, poses, strict=True):
+        assert error(line, corners(place, 0.2, 0.14), "jane") < 1
+
+
+def test_a_marker_is_measured_at_the_same_points_every_time():
+    """Its corners tie, so any rounding that depends on memory addresses reorders them."""
+    ballast, orders = [], set()
+    for size in range(1, 25):
+        ballast.append(np.empty(1000 * size + 4 * size, np.uint8))
+        template = Marker("aruco_original", 101).template
+        orders.add(b"".join(template.points(0.5**level).tobytes() for level in range(4)))
+    assert len(orders) == 1
+
+
+def test_small_imperfect_markers_leave_the_lens_near_the_usual(cli, tmp_path):
+    """They are printed a little out of square, which a wrong lens would partly explain."""
+    prints = [
+        (
+            cv2.resize(marker_print(cv2.aruco.DICT_6X6_250, n), (320, 328)),
+            0.06,
+            pose((x, y, -0.45), (-12, 5, 0)),
+        )
+        for n, (x, y) in enumerate([(-0.1, 0.06), (0.1, 0.06), (-0.1, -0.06), (0.1, -0.06)])
+    ]
+    anchors = {f"m{n}": {"marker": n, "width": 0.048} for n in range(4)}
+    frames = [film(prints, n) for n in range(6)]
+    result = cli("track", card_scene(tmp_path, frames, anchors=anchors), "-o", "t.jsonl")
+    line = json.loads((tmp_path / "t.jsonl").read_text().splitlines()[0])
+    assert line["anchors"].keys() == anchors.keys() and "an estimate" in result.out
+    assert line["fov"] == pytest.approx(Lens.ideal(SIZE).fov, abs=5)
+    given = card_scene(tmp_path, frames, anchors=anchors, camera={"fov": FOV})
+    assert "52.0 degrees high." in cli("track", given, "-o", "t.jsonl").out
 
 
 def test_pictures_and_markers_together(track, tmp_path):
