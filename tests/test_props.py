@@ -40,8 +40,10 @@ def test_a_box_is_lit_from_above_with_smooth_edges_and_leaves_video_alone(studio
     }
     picture = studio.draw([box], background=footage).astype(int)
     assert (
-        picture[22, 48, 0] > picture[38, 48, 0] + 10 > 90 and not picture[[22, 38], 48, 1:3].any()
+        picture[26, 48, 0] > picture[38, 48, 0] + 10 > 90 and not picture[[26, 38], 48, 1:3].any()
     )
+    # By the pinhole, it spans rows 22.9 to 42.1.
+    assert np.flatnonzero(picture[:, 48, 1] < 40)[[0, -1]].tolist() == [23, 41]
     assert_close(picture[:, :25], gradient()[:, :25])
     reds = studio.draw([box | {"rotation": [0, 0, 20]}], background="black")[..., 0]
     assert ((reds > 20) & (reds < reds[32, 48] - 20)).sum() > 30

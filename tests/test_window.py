@@ -9,6 +9,7 @@ from PIL import Image
 
 from .desktop import eventually
 from .media import barcode, disc, gradient, packed, read_barcode, solid, write_clip, write_picture
+from .test_user_effects import plain
 
 SIZE = (720, 480)
 
@@ -125,3 +126,24 @@ def test_a_camera_that_is_plugged_in_late_becomes_the_backdrop(desktop, red_squa
     (tmp_path / "plugged").touch()
     desktop.shows(lambda picture: np.abs(picture[50, 50] - (0, 192, 0)).max() < 6, "the camera")
     assert near((300, 180, 420, 300))(desktop.picture())
+
+
+def test_an_effect_reloads_and_a_broken_one_keeps_the_last_picture(desktop, studio):
+    def paint(colour):
+        fragment = (
+            f"precision mediump float;\nvoid main() {{ gl_FragColor = vec4({colour}, 1.0); }}"
+        )
+        (studio.folder / "effect.js").write_text(plain(fragment=fragment))
+
+    def is_filled(colour):
+        return lambda picture: box_of(picture, colour)[2] > SIZE[0] / 2
+
+    paint("1.0, 0.0, 0.0")
+    still = write_picture(studio.folder / "a.png", solid((0, 0, 0)))
+    desktop.open(studio.write([{"image": still, "width": 0.25, "effect": "effect.js"}], size=SIZE))
+    desktop.shows(is_filled((255, 0, 0)))
+    paint("oops")
+    eventually(lambda: "effect.js:12: the shader does not compile" in desktop.errors())
+    desktop.shows(is_filled((255, 0, 0)))
+    paint("0.0, 1.0, 0.0")
+    desktop.shows(is_filled((0, 255, 0)))

@@ -47,7 +47,9 @@ class Inspection:
             project = project.with_output(size=PHONE_FRAMES[self.frame])
         if self.free_view:
             scene = project.scene.model_copy(update={"camera": _overview(project)})
-            project = replace(project, scene=scene, items=_without_grids(project) + _prints(project))
+            project = replace(
+                project, scene=scene, items=_without_grids(project) + _prints(project)
+            )
         if background := self.background or (self.free_view and _FREE_VIEW_BACKGROUND):
             project = project.with_output(
                 size=project.size, fps=project.fps, duration=project.duration

@@ -12,7 +12,7 @@ from scene.model.axes import Viewpoint
 from scene.model.document import Location, parse, value_at
 from scene.model.keyframes import Track
 from scene.model.paths import written_path
-from scene.model.project import numbered, Item, Project
+from scene.model.project import Item, Project, numbered
 from scene.model.schema import Background
 from scene.model.splicing import reread
 from scene.model.timeline import ANIMATED

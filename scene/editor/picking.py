@@ -52,7 +52,6 @@ class Eye:
         return float(2 * self.depth(point) / self.projection[1, 1] / self.where.height)
 
 
-
 def pick(
     project: Project, moment: Moment, eye: Eye, pointer: Point, alpha_at: AlphaAt
 ) -> int | None:

@@ -41,4 +41,6 @@ def load(*, is_egl: bool) -> SimpleNamespace:
         name: ctypes.PYFUNCTYPE(*types)(find(f"gl{name}".encode()))
         for name, types in _SIGNATURES.items()
     }
-    return SimpleNamespace(current_context=current, Finish=ctypes.CFUNCTYPE(None)(find(b"glFinish")), **calls)
+    return SimpleNamespace(
+        current_context=current, Finish=ctypes.CFUNCTYPE(None)(find(b"glFinish")), **calls
+    )

@@ -10,7 +10,6 @@ from scene.model.lens import Lens
 
 from .geometry import Grey
 
-DEFAULT_BOARD = (9, 6)
 MIN_VIEWS = 3
 _MAX_VIEWS = 40
 _SEARCH_SIDE = 1280

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from ..fields import (
     AnyCase,
@@ -165,6 +165,11 @@ class SceneObject(Decoded):
             raise ValueError("an occluder needs a shape; add box, plane or model")
         if self.size and (self.width or self.height):
             raise ValueError("size already gives the width and height; keep one form")
-        if self.trim and self.trim[1] < self.trim[0] + 0.001:
-            raise ValueError("trim ends before it starts; write [from, to] in seconds")
         return self
+
+    @field_validator("trim")
+    @classmethod
+    def _runs_forward(cls, trim: tuple[float, float] | None) -> tuple[float, float] | None:
+        if trim and trim[1] < trim[0] + 0.001:
+            raise ValueError("it ends before it starts; write [from, to] in seconds")
+        return trim
