@@ -152,7 +152,7 @@ class Window:
         if rgba is not None:
             node = self._attach(1, over_checks=False)
             node.set_attrib(blend_state("premultiplied"))
-            set_inputs(node, u_picture=premultiplied_texture(rgba), u_target=(0, 0, 0, 0))
+            set_inputs(node, u_picture=premultiplied_texture(rgba))
             self._overlays[name] = node, (rgba.shape[1], rgba.shape[0]), corner
 
     def close(self) -> None:
@@ -162,6 +162,8 @@ class Window:
     def _attach(self, order: int, *, over_checks: bool) -> core.NodePath:
         node = attach_quad(self._root)
         node.set_bin("fixed", order)
+        # Compiling an effect draws once before there is anything to present.
+        set_inputs(node, u_picture=core.Texture(), u_target=(0, 0, 0, 0))
         node.set_shader(program(self.host, "screen.vert", "present.frag", {"CHECKS": over_checks}))
         return node
 
