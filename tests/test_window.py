@@ -143,7 +143,7 @@ def test_an_effect_reloads_and_a_broken_one_keeps_the_last_picture(desktop, stud
     desktop.open(studio.write([{"image": still, "width": 0.25, "effect": "effect.js"}], size=SIZE))
     desktop.shows(is_filled((255, 0, 0)))
     paint("oops")
-    eventually(lambda: "effect.js:12: the shader does not compile" in desktop.errors)
+    eventually(lambda: "effect.js:11: the shader does not compile" in desktop.errors)
     desktop.shows(is_filled((255, 0, 0)))
     paint("0.0, 1.0, 0.0")
     desktop.shows(is_filled((0, 255, 0)))
