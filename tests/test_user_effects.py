@@ -63,6 +63,13 @@ def line_of(source, words):
 
 STRAIGHT = "blendSrc: xr.EBlendFactor.SRC_ALPHA, blendDst: 5,"
 FORMS = {
+    "unused.js": plain(properties="{key: 'u_turn', type: 6, default: makeMatrix()}"),
+    "own-names.js": plain(
+        fragment=FRAGMENT.replace(
+            "void main", "uniform float u_highlight, u_turn;\nvoid main"
+        ).replace("(colour,", "(colour * u_turn / 3.14159 + u_highlight,"),
+        properties="{key: 'u_turn', type: 0, default: [Math.PI]}",
+    ),
     "bare.js": plain(states=STRAIGHT),
     "registered.js": f"const xr = wx.getXrFrameSystem();\nxr.registerEffect('x', s => s.createEffect({definition()}));",
     "constants.js": f"const vs = /* glsl */`{VERTEX}`;\nconst fs = `{FRAGMENT}`;\n"
@@ -181,8 +188,13 @@ def test_check_names_the_known_faults(studio, user, cli, source, place, cure):
             "uniform vec3",
             "built-in",
         ),
+        (
+            f"const more = {{}};\nmore.cullOn = false;\n{plain(states='cullOn: more.cullOn')}",
+            "cullOn: more",
+            "computed",
+        ),
     ],
-    ids=["fragment", "vertex", "wgsl", "computed", "built-in"],
+    ids=["fragment", "vertex", "wgsl", "computed", "built-in", "altered"],
 )
 def test_a_refusal_points_at_the_users_line(studio, user, cli, source, place, words):
     result = cli("render", studio.write([user(source)]), "-o", "out.png")

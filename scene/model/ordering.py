@@ -51,7 +51,8 @@ def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piec
         overlap = overlap[pairs] & _overlap_on_screen(corners, view_projection)
         before, _ = _relate(planes[owner], corners, slack[pairs], overlap)
     depths = corners.mean(axis=1) @ view_projection[3]
-    return [pieces[index] for index in _topological(before, depths)]
+    clearances = planes[[piece.quad for piece in pieces]] @ (*eye, 1)
+    return [pieces[index] for index in _topological(before, depths, clearances)]
 
 
 def _planes_facing(quads: Floats, eye: Floats) -> Floats:
@@ -118,10 +119,14 @@ def _clip(outline: Floats, line: Floats) -> Floats:
     return np.array(kept)
 
 
-def _topological(before: Mask, depths: Floats) -> list[int]:
-    for guess in (np.arange(len(depths)), np.argsort(-depths, kind="stable")):
-        if not np.tril(before[np.ix_(guess, guess)]).any():
-            return [int(index) for index in guess]
+def _topological(before: Mask, depths: Floats, clearances: Floats) -> list[int]:
+    """`clearances` are the planes' distances from the eye, which order parallel layers exactly."""
+    earlier, later = np.nonzero(before)
+    for key in (np.zeros(len(depths)), depths, clearances.round(9)):
+        guess = np.argsort(-key, kind="stable")
+        places = np.argsort(guess)
+        if (places[earlier] < places[later]).all():
+            return list(guess.tolist())
     waiting = before.sum(axis=0)
     order: list[int] = []
     while len(order) < len(depths):

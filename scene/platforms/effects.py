@@ -30,8 +30,10 @@ _T = TypeVar("_T")
 
 _VIDEO_KEYS = ("u_videoMap", "u_baseColorMap")
 _ATTRIBUTES = ("a_position", "a_normal", "a_texCoord", "a_tangent")
+# XR-Frame's own sample effects rely on this, and never declare it.
+_GEOMETRY_MACROS = ("WX_USE_NORMAL",)
 _ENGINE_UNIFORM = re.compile(
-    r"u_.*(light|shadow|bone|joint|skin|morph|fog|env|ambient|brdf|csm|camera|diffuseSH)", re.I
+    r"u_((ambient|main|add)Light|(shadow|bone|joint|skin|morph|fog|env|camera)[A-Z]|brdf|csm|diffuseSH)"
 )
 _WGSL = re.compile(r"@(vertex|fragment|group|location)\b|\bfn\s+\w+\s*\(|\[\[stage")
 _GAMMA = re.compile(r"\bpow\s*\([^;]*\b2\.2")
@@ -42,7 +44,6 @@ _KINDS: dict[type, str] = {list: "a list", Fields: "an object", Source: "text", 
 def read_effect(use: EffectUse) -> Effect:
     script = Script(use.file)
     name, definition = _choose(script, use)
-    images, values, macros = _declarations(definition, use)
     passes = [_pass(each, definition) for each in _entries(definition, "passes") if _is_drawn(each)]
     if not passes:
         raise InputError(
@@ -50,9 +51,15 @@ def read_effect(use: EffectUse) -> Effect:
                 "passes", "the effect has no ForwardBase pass, so it draws nothing; add one"
             )
         )
+    for source in (source for each in passes for source in (each.vertex, each.fragment)):
+        if match := _WGSL.search(es100.without_comments(source.text)):
+            reason = "this is WGSL, which cannot be previewed; only GLSL ES 1.00 can"
+            raise InputError(source.mistake(_line_of(match), reason))
     mentioned = " ".join(
         es100.without_comments(each.fragment.text + each.vertex.text) for each in passes
     )
+    images, values, macros = _declarations(definition, use, mentioned)
+    macros += [name for name in _GEOMETRY_MACROS if name in mentioned]
     images = {key: Image() for key in _VIDEO_KEYS if key in mentioned and not images} | images
     free = [key for key in images if key not in use.textures]
     video_key = use.video or next((key for key in (*_VIDEO_KEYS, *free) if key in free), None)
@@ -160,7 +167,7 @@ def _macro(entry: Fields) -> str | None:
 
 
 def _declarations(
-    definition: Fields, use: EffectUse
+    definition: Fields, use: EffectUse, mentioned: str
 ) -> tuple[dict[str, Image], dict[str, tuple[float, ...]], list[str]]:
     images = {
         _get(entry, "key", Source).text: Image(
@@ -176,7 +183,7 @@ def _declarations(
             images.setdefault(key, Image(macro=_macro(entry)))
         elif key in use.uniforms:
             macros += filter(None, [_macro(entry)])
-        else:
+        elif key in mentioned:
             numbers = default if isinstance(default, list) else [0 if default is None else default]
             if default is None and isinstance(kind := entry.get("type"), int | float):
                 numbers *= _WIDTHS.get(int(kind), 1)
@@ -246,16 +253,15 @@ def _refusals(effect: Effect, use: EffectUse, mentioned: str) -> Iterator[Mistak
             )
     for source in (source for each in effect.passes for source in (each.vertex, each.fragment)):
         code = es100.active_code(source.text, effect.macros)
-        if match := _WGSL.search(code):
-            yield source.mistake(
-                _line_of(match),
-                "this is WGSL, which cannot be previewed; use the GLSL ES 1.00 version",
-            )
-        elif match := re.search(r"#\s*(version\s+(?!100)\d+|include)", code):
+        if match := re.search(r"#\s*(version\s+(?!100)\d+|include)", code):
             yield source.mistake(
                 _line_of(match), f"`{match[0]}` cannot be previewed; write plain GLSL ES 1.00"
             )
-        for name, declared in es100.inputs(code).items():
+        declarations = es100.inputs(code)
+        for name, guarded in es100.inputs(es100.without_comments(source.text)).items():
+            if _ENGINE_UNIFORM.match(name) and name not in declarations and name in code:
+                declarations[name] = guarded
+        for name, declared in declarations.items():
             is_given = name in effect.uniforms or name in effect.images
             is_engines = (
                 name not in _ATTRIBUTES
@@ -275,7 +281,7 @@ def _refusals(effect: Effect, use: EffectUse, mentioned: str) -> Iterator[Mistak
 
 
 def _faults(effect: Effect, definition: Fields) -> Iterator[Mistake]:
-    """The three mistakes of the effects that people copy. They preview just as they would run."""
+    """The mistakes of the effects that people copy. They preview just as they would run."""
     for each in effect.passes:
         if (
             effect.queue < TRANSPARENT_QUEUE
@@ -296,6 +302,9 @@ def _faults(effect: Effect, definition: Fields) -> Iterator[Mistake]:
                     yield source.mistake(
                         _line_of(match), f"{cause}, so {harm}; declare it without the #ifdef"
                     )
+        if match := re.search(r"gl_Position\s*=\s*vec4\(\s*a_position\.xy\b", each.vertex.text):
+            message = "this is a full-screen pass, which draws nothing on a plane; use u_world, u_view and u_projection"
+            yield each.vertex.mistake(_line_of(match), message)
         code = es100.active_code(each.fragment.text, effect.macros)
         if (match := _GAMMA.search(code)) and not re.search(r"1\.0?\s*/\s*2\.2|0\.454", code):
             message = "raising colour to the power 2.2 darkens it, so grey 128 shows as 56; remove the pow"

@@ -1,11 +1,13 @@
 """Works out constant JavaScript and TypeScript values from the syntax tree. Nothing is executed."""
 
 import json
+import math
 import operator
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -99,10 +101,10 @@ class Script:
                 return getattr(self, f"_{'inner' if node.type in _TRANSPARENT else node.type}")(
                     node
                 )
-            message = f"`{' '.join(words(node).split())[:50]}` is computed when the code runs, and it is never run here"
-            return Computed(
-                self.mistake(node, f"{message}; write the value out, or keep it in a const")
-            )
+            quoted = " ".join(words(node).split())
+            quoted = quoted[:50] + "..." * (len(quoted) > 50)
+            message = f"`{quoted}` is computed when the code runs, and it is never run here"
+            return Computed(self.mistake(node, f"{message}; write the value out"))
         finally:
             self._work[1] -= 1
 
@@ -189,6 +191,8 @@ class Script:
         )
 
     def _member_expression(self, node: Node) -> Any:
+        if words(node) == "Math.PI":
+            return math.pi
         name = words(node.child_by_field_name("property"))
         return ENUMS[name] if name in ENUMS else _member(self._field(node, "object"), name)
 
@@ -201,7 +205,8 @@ class Script:
     def _new_expression(self, node: Node) -> Any:
         if not words(node.child_by_field_name("constructor")).endswith("Array"):
             raise TypeError
-        return list.copy(self.value(parts(node.child_by_field_name("arguments"))[0]))
+        given = self.value(parts(node.child_by_field_name("arguments"))[0])
+        return [0.0] * min(int(given), 1024) if isinstance(given, float) else list.copy(given)
 
     def _call_expression(self, node: Node) -> Any:
         function, given = (
@@ -267,7 +272,9 @@ class Script:
         ):
             target = declarator.child_by_field_name("name")
             if words(target) == name:
-                if not words(statement).startswith("const") and self._is_assigned(name):
+                if name in self._altered or (
+                    name in self._assigned and not words(statement).startswith("const")
+                ):
                     raise ValueError
                 yield self._field(declarator, "value")
             for entry in parts(target) if target and target.type == "object_pattern" else ():
@@ -279,11 +286,17 @@ class Script:
                         else _member(self._field(declarator, "value"), key)
                     )
 
-    def _is_assigned(self, name: str) -> bool:
+    @cached_property
+    def _assigned(self) -> set[str]:
         assignments = (
             each for each in descendants(self.root) if each.type.endswith("assignment_expression")
         )
-        return any(words(each.child_by_field_name("left")) == name for each in assignments)
+        return {words(each.child_by_field_name("left")) for each in assignments}
+
+    @cached_property
+    def _altered(self) -> set[str]:
+        """Objects that have a member assigned after they were written out."""
+        return {match[1] for each in self._assigned if (match := re.match(r"(\w+)[.\[]", each))}
 
     def _sibling(self, node: Node, written: str) -> Any:
         if not written.startswith("."):
