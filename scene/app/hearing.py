@@ -1,5 +1,6 @@
 """The live scene's sound, on the sound card."""
 
+import gc
 import threading
 
 from scene.media.mixer import Cursor, Mixer, SoundLibrary
@@ -46,6 +47,7 @@ class Hearing:
 
     def _prepare(self, mixer: Mixer) -> None:
         """Decoding takes too long for the driver's thread."""
+        known = {clip.identity for clip in self._mixer.clips} if self._mixer else set()
         try:
             for clip in mixer.clips:
                 self.sounds.get(clip)
@@ -54,6 +56,8 @@ class Hearing:
             return
         if self._wanted is mixer:
             self._mixer = mixer
+        if any(clip.identity not in known for clip in mixer.clips):
+            gc.collect()  # PyAV's resampler is a reference cycle that holds a thread for each core.
 
     def _fill(self, count: int) -> Samples:
         mixer = self._mixer

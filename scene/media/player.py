@@ -106,6 +106,7 @@ class Player:
     def close(self) -> None:
         self.stop()
         self._thread.join(2)
+        self._failure = None  # Its traceback leads back here, and would keep the pictures alive.
         atexit.unregister(self.close)
 
     def _work(self) -> None:
