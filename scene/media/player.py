@@ -66,8 +66,10 @@ class Player:
         with self._changed:
             is_first = self._wanted < 0
             self._due += 1 if jumped or is_first else max(position - self._wanted, 1)
+            # The decoder may have skipped to the last request, even if none of that was taken.
+            goes_back = position < max(self._floor, self._wanted)
             self._wanted = position
-            if is_first or position < self._floor:
+            if is_first or goes_back:
                 self._queue.clear()
                 self._seek = self._floor = position
                 self._ended = False
