@@ -49,8 +49,7 @@ class Hearing:
         """Decoding takes too long for the driver's thread."""
         known = {clip.identity for clip in self._mixer.clips} if self._mixer else set()
         try:
-            for clip in mixer.clips:
-                self.sounds.get(clip)
+            mixer.prepare()
         except (FileError, OSError) as error:
             self.notice = f"Playback is silent: {error}"
             return

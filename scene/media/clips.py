@@ -59,11 +59,7 @@ def with_matte(clip: Clip, matte: Clip) -> Clip:
 
 def read_pictures(clip: Clip, start: int = 0, threads: int = 1) -> Generator[tuple[int, Picture]]:
     """Numbered pictures to the end, from frame `start` or the keyframe before it."""
-    if (
-        clip.reader in ("video", "hevc-layers", "animation")
-        and file_signature(clip.path) != clip.signature
-    ):
-        raise FileError(clip.path, "the file was changed or removed while it played; open it again")
+    refuse_changed(clip)
     if still := clip.picture:
         pictures = ((index, still) for index in range(1))
     elif generate := clip.generate:
@@ -74,12 +70,35 @@ def read_pictures(clip: Clip, start: int = 0, threads: int = 1) -> Generator[tup
         pictures = stills.read_animation(clip)
     else:
         pictures = read_video(clip, start, threads)
+    pictures = _while_unchanged(clip, pictures)
     return _matted(clip, clip.matte_clip, pictures, threads) if clip.matte_clip else pictures
 
 
 def first_picture(clip: Clip) -> Picture:
     with closing(read_pictures(clip)) as pictures:
         return next(pictures)[1]
+
+
+def refuse_changed(clip: Clip) -> None:
+    if (
+        clip.reader in ("video", "hevc-layers", "animation")
+        and file_signature(clip.path) != clip.signature
+    ):
+        raise FileError(clip.path, "the file was changed or removed while it played; open it again")
+
+
+def _while_unchanged(
+    clip: Clip, pictures: Generator[tuple[int, Picture]]
+) -> Generator[tuple[int, Picture]]:
+    """An open decoder reads on into a file that is written over, and may notice nothing."""
+    with closing(pictures):
+        try:
+            for entry in pictures:
+                refuse_changed(clip)
+                yield entry
+        except DamagedError:
+            refuse_changed(clip)
+            raise
 
 
 def _matted(

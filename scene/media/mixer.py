@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Hashable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from scene.model.events import Event
 from scene.model.playback import Playback
 from scene.model.project import Project
 
+from .clips import refuse_changed
 from .sound import RATE, Samples, Sound, silence
 
 
@@ -26,6 +28,7 @@ class SoundLibrary:
     def get(self, clip: Clip) -> Sound:
         with self._lock:
             if clip.identity not in self._sounds:
+                refuse_changed(clip)
                 self._sounds[clip.identity] = Sound(clip)
             return self._sounds[clip.identity]
 
@@ -50,7 +53,8 @@ class Mixer:
     """Use it from one thread. Objects that show one clip in step sound as one, at their loudest."""
 
     def __init__(self, project: Project, sounds: SoundLibrary) -> None:
-        self._sounds = sounds
+        # It holds what it has heard, since it goes on playing while its successor is prepared.
+        self._sound = cache(sounds.get)
         self._director = Director(project)
         voices: dict[Hashable, _Voice] = {}
         for item, clock in zip(project.items, self._director.clock_of, strict=True):
@@ -68,6 +72,11 @@ class Mixer:
         self.clips = [voice.clip for voice in self._voices]
         self.has_sound = bool(self._voices)
 
+    def prepare(self) -> None:
+        """Decodes every sound now, so that `mix` never has to."""
+        for clip in self.clips:
+            self._sound(clip)
+
     def mix(self, start: float, count: int, events: Sequence[Event]) -> Samples:
         """`count` samples from scene time `start`."""
         mixed = silence(count)
@@ -81,7 +90,7 @@ class Mixer:
         return np.clip(mixed, -1, 1)
 
     def _add(self, voice: _Voice, elapsed: float, into: Samples) -> None:
-        playback, sound = voice.playback, self._sounds.get(voice.clip)
+        playback, sound = voice.playback, self._sound(voice.clip)
         done = max(math.ceil((playback.delay - elapsed) * RATE - 0.01), 0)
         while done < len(into):
             _, time = playback.locate(elapsed + done / RATE)
