@@ -20,7 +20,7 @@ from .workbench import Say
 def record_unattended(
     project: Project, path: Path, exit_after: float | None, say: Say
 ) -> dict[str, Any]:
-    clock = Clock()
+    clock, loop = Clock(), Loop()
     with (
         closing(FrameStep(headless_host(), project, project.size, live=True)) as step,
         closing(Capture(step, SoundLibrary(), say)) as capture,
@@ -35,5 +35,10 @@ def record_unattended(
             step.advance(now, wait=is_first)
             step.stage.draw()
             capture.after_draw(now, drawn_at, playing=True)
+            if capture.failure:
+                loop.stop()
 
-        return Loop().run(tick, clock, step, exit_after)
+        figures = loop.run(tick, clock, step, exit_after)
+    if capture.failure:
+        raise MachineError("the recording is incomplete")
+    return figures

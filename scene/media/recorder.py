@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from scene.model.errors import FileError, MachineError
 
 from .encoding import Encoder, h264
 from .sound import RATE, Samples, silence
+from .structure import top_level_boxes
 from .writer import Drawn, even, to_frame
 
 # Given a time on the perf_counter clock, so many samples from then on.
@@ -104,10 +106,24 @@ class Recorder:
                         number,
                     )
             except (OSError, av.FFmpegError) as error:
-                self.failure = MachineError(
-                    f"The recording stopped ({error.strerror}). {self.path} has what came before."
-                )
                 if encoder:
                     encoder.abandon()
+                kept = "Nothing was recorded."
+                with suppress(OSError):
+                    if _keep_whole_fragments(self.path):
+                        kept = f"{self.path} has what came before."
+                self.failure = MachineError(f"The recording stopped ({error.strerror}). {kept}")
             if picture is None:
                 return
+
+
+def _keep_whole_fragments(path: Path) -> bool:
+    """Players refuse a file whose last fragment is cut short. False if none was whole."""
+    with path.open("r+b") as file:
+        size = path.stat().st_size
+        boxes = [box for box in top_level_boxes(file) if box.end <= size]
+        has_pictures = any(box.kind == b"mdat" for box in boxes)
+        file.truncate(max(box.end for box in boxes if box.kind != b"moof") if has_pictures else 0)
+    if not has_pictures:
+        path.unlink()
+    return has_pictures
