@@ -1,6 +1,6 @@
 """Runs alphastage from a checkout."""
 
-from scene.cli import main
+from scene.__main__ import main
 
 if __name__ == "__main__":
     main()

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -53,6 +55,19 @@ def staged(output: Path) -> Iterator[Path]:
         if real.exists():
             shutil.copymode(real, draft)
         draft.replace(real)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ignores Ctrl-C, for a last step that is quick and must not be left half done."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def claim_numbered(folder: Path, stem: str, suffix: str) -> Path:

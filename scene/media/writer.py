@@ -17,7 +17,7 @@ from scene.model.errors import FileError
 
 from .encoding import Encoder, Recipe, recipe_for
 from .sound import Samples
-from .staging import staged, staging_folder
+from .staging import staged, staging_folder, uninterrupted
 
 VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".gif")
 MAX_GIF_FPS = 50
@@ -123,8 +123,9 @@ def _png_writer(output: Path, alpha: bool) -> Iterator[Write]:
     with staging_folder(output) as folder:
         pattern = folder / output.name
         yield lambda number, drawn, _sound: save_png(_numbered(pattern, number), drawn, alpha=alpha)
-        for draft in sorted(folder.iterdir()):
-            draft.replace(output.parent / draft.name)
+        with uninterrupted():
+            for draft in sorted(folder.iterdir()):
+                draft.replace(output.parent / draft.name)
 
 
 @contextmanager
