@@ -92,12 +92,15 @@ def render(project: Project, job: Job, progress: Progress = silently) -> Outcome
         for number in progress(range(count), count, "rendering") if count > 1 else range(count):
             time = job.start + number / project.fps
             picture = step.picture_at(time)
-            first, last = (round(each / project.fps * RATE) for each in (number, number + 1))
+            # Counted from the scene's start, so that the sound of adjoining ranges joins too.
+            first, last = (
+                round((job.start + each / project.fps) * RATE) for each in (number, number + 1)
+            )
             events = step.events(time + 1 / project.fps)
             write(
                 number,
                 picture,
-                mixer.mix(job.start + first / RATE, last - first, events) if has_sound else None,
+                mixer.mix(first / RATE, last - first, events) if has_sound else None,
             )
         take = step.backdrop.take
         return Outcome(step.cast.counts(), take.notices() if take else [])
