@@ -19,7 +19,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, redirect_stderr
+from contextlib import closing, contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from unittest import mock
@@ -258,6 +258,19 @@ def table(samples: Sequence[Sample]) -> Iterator[str]:
         yield f"{index + WARM_UP + 1:>6}{values}"
 
 
+@contextmanager
+def quietly(log: Path) -> Iterator[None]:
+    """Shows the window's messages only on a failure, which includes a thread's exception."""
+    try:
+        with log.open("w", encoding="utf-8") as file, redirect_stderr(file):
+            yield
+    except click.ClickException:
+        click.echo(log.read_text(encoding="utf-8")[-1000:], err=True)
+        raise
+    if report := log.read_text(encoding="utf-8").partition("Traceback")[2]:
+        raise click.ClickException(f"A thread failed {report[:3000]}")
+
+
 @click.command(help=__doc__)
 @click.option("--minutes", default=20.0, show_default=True)
 @click.option("--cycles", type=click.IntRange(WARM_UP + 2), help="Count cycles instead of minutes.")
@@ -274,7 +287,6 @@ def main(minutes: float, cycles: int | None) -> None:
     with (
         closing(window),
         tempfile.TemporaryDirectory() as folder,
-        Path(folder, "messages.txt").open("w", encoding="utf-8") as messages,
         mock.patch.multiple(
             webcam,
             open_camera=lambda _: Camera(Path(folder, "camera.mp4"), plugged),
@@ -285,13 +297,8 @@ def main(minutes: float, cycles: int | None) -> None:
         path = Path(folder, "scene.yaml")
         path.write_text(scene_text(0, has_guests=False), encoding="utf-8")
         live = Endurance(path, window, plugged, goes_on)
-        try:
-            with redirect_stderr(messages):
-                figures = live.run(None)
-        except click.ClickException:
-            messages.flush()
-            click.echo(Path(messages.name).read_text(encoding="utf-8")[-1000:], err=True)
-            raise
+        with quietly(Path(folder, "messages.txt")):
+            figures = live.run(None)
         click.echo(
             f"{window.host.renderer}: {len(live.samples)} cycles, "
             f"{figures['ticks']} ticks, {figures['seconds']:.0f} s"
