@@ -63,6 +63,9 @@ class Sample(NamedTuple):
 # Resident memory moves in steps of up to 32 MB as malloc keeps what was freed, so the heap in use is
 # the finer check.
 ALLOWED = Sample(resident_mb=40, heap_mb=4, threads=0, files=0, textures=0, buffers=0)
+# For the first dozen cycles malloc's arenas are still filling, and the heap may take one more step.
+SHORT_RUN = 30
+ALLOWED_IN_A_SHORT_RUN = ALLOWED._replace(resident_mb=150, heap_mb=12)
 
 
 class Heap(ctypes.Structure):
@@ -244,9 +247,10 @@ class Endurance(Live):
 def grown(samples: Sequence[Sample]) -> list[str]:
     """Whatever stays above the first third's median for the whole of the last third."""
     third = max(len(samples) // 3, 1)
+    allowance = ALLOWED_IN_A_SHORT_RUN if len(samples) < SHORT_RUN else ALLOWED
     return [
         name
-        for name, allowed, *values in zip(Sample._fields, ALLOWED, *samples, strict=True)
+        for name, allowed, *values in zip(Sample._fields, allowance, *samples, strict=True)
         if min(values[-third:]) > statistics.median_high(values[:third]) + allowed
     ]
 

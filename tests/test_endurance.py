@@ -87,8 +87,9 @@ def test_the_verdict_tells_a_leak_from_a_passing_peak():
 
     flat = [Sample(500, 80, 16, 14, 5, 2)] * 9
     assert grown([*flat, Sample(600, 99, 18, 15, 6, 3)]) == []
-    leaking = [Sample(500 + 9 * n, 80 + n, 16 + n, 14 + n, 5 + n, 2 + n) for n in range(9)]
+    leaking = [Sample(500 + 2 * n, 80 + n, 16 + n, 14 + n, 5 + n, 2 + n) for n in range(40)]
     assert grown(leaking) == list(Sample._fields)
+    assert grown(leaking[:4]) == ["threads", "files", "textures", "buffers"]
 
 
 def test_a_seek_back_before_the_last_seek_was_shown_does_not_freeze_the_clip(counting):
