@@ -177,6 +177,18 @@ def test_a_clip_that_is_deleted_live_is_reported_and_its_successor_plays(countin
         assert read_barcode(step.picture_at(2.4)) == 104
 
 
+def test_a_clip_that_is_moved_away_and_back_plays_again(counting):
+    loader, clip = Loader(placeholders=True), counting.with_name("count.mp4")
+    project = loader.load(read_document(counting))
+    with closing(FrameStep(headless_host(), project, project.size, live=True)) as step:
+        away = clip.rename(clip.with_name("away.mp4"))
+        step.picture_at(0.3)
+        assert step.cast.failures
+        away.rename(clip)
+        step.load(loader.load(read_document(counting)))
+        assert read_barcode(step.picture_at(0.4)) == 4
+
+
 def full_at(size):
     """As on a full disk, a file cannot grow, yet what it holds can be written over."""
     return f"import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))\n"
@@ -217,6 +229,18 @@ def test_a_full_disk_during_a_save_keeps_the_file_and_the_changes(counting, tmp_
         assert not saved and "scene.yaml was not written (File too large)" in said[-1]
         assert workbench.is_modified and contents(tmp_path) == before
         assert workbench.save() and "#ffffff" in counting.read_text()
+
+
+EDITED = """
+from scene.app.workbench import Workbench
+Workbench.poll = lambda self: self.edit(lambda text: text.replace("#204080", "#fedcba"))
+"""
+
+
+def test_unsaved_changes_that_the_disk_cannot_take_are_printed(desktop, studio, tmp_path):
+    arguments, prelude = (studio.write([]), "--exit-after", 0.1), EDITED + full_at(20)
+    result = alphastage(tmp_path, *arguments, prelude=prelude, display=desktop.display)
+    assert "could not be kept (File too large)" in result.stderr and "#fedcba" in result.stderr
 
 
 def test_a_full_disk_ends_a_recording_that_still_plays(studio, tmp_path):

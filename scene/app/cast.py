@@ -18,6 +18,8 @@ _PICKING_CELLS = 96
 class Cast:
     """With `placeholders`, a clip that fails while playing is replaced and noted in `failures`."""
 
+    _project: Project
+
     def __init__(self, host: Host, *, placeholders: bool) -> None:
         self.failures: list[Mistake] = []
         self.looks: dict[int, Look] = {}  # by the number of the item
@@ -31,6 +33,8 @@ class Cast:
 
     def load(self, project: Project, director: Director) -> list[Stream]:
         """Clips that are still in the scene keep playing. Returns the streams to close."""
+        if self._failed and project.document is not self._project.document:
+            self._failed.clear()  # A clip that was moved away may be back.
         self._project = project
         numbers = [
             number for number, item in enumerate(project.items) if item.drawn and not item.model

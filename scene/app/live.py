@@ -26,6 +26,7 @@ from .inspection import Inspection
 from .keys import HELP, action_for
 from .loading import Loader
 from .loop import Loop
+from .memory import release_freed_memory
 from .navigation import Navigation
 from .readout import Readout
 from .step import FrameStep
@@ -111,6 +112,7 @@ class Live:
         if self._heard is not self.workbench.project:
             self._heard = self.workbench.project
             self.hearing.load(self._heard)
+            release_freed_memory()
             self.hud.say("failure", None)
         self.window.set_title(
             self.workbench.project.document.path.name, modified=self.workbench.is_modified
@@ -270,4 +272,9 @@ class Live:
 
     def _keep_unsaved_changes(self) -> None:
         if self.workbench.is_modified and not self._discards:
-            print(f"Unsaved changes were kept in {self.workbench.rescue()}", file=sys.stderr)
+            try:
+                message = f"Unsaved changes were kept in {self.workbench.rescue()}"
+            except OSError as error:
+                message = f"Unsaved changes could not be kept ({error.strerror}), so here they are:"
+                message += f"\n{self.workbench.text}"
+            print(message, file=sys.stderr)
