@@ -123,7 +123,11 @@ class Workbench:
             )
         except OSError:
             path = claim_numbered(Path("out"), f"{self.project.stem}-unsaved", ".yaml")
-        path.write_bytes(moved_to(self.project, path.parent).encode())
+        try:
+            path.write_bytes(moved_to(self.project, path.parent).encode())
+        except OSError:
+            path.unlink()
+            raise
         return path
 
     def poll(self) -> None:
