@@ -214,3 +214,8 @@ def test_a_change_to_an_imported_shader_is_read_again(studio, user):
         assert (
             project.items[0].effect.passes[0].fragment.text == text and shader in project.inputs()
         )
+
+
+def test_an_effect_without_a_file_names_the_missing_key(studio, user, cli):
+    entry = user(plain()) | {"effect": {"name": "mine"}}
+    assert "file: is missing" in cli("check", studio.write([entry])).err

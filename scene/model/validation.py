@@ -81,7 +81,8 @@ def _mistake(document: Document, error: ErrorDetails) -> Mistake:
         remedy = error["msg"]
     if words[-2:-1] == ["billboard"]:
         words, remedy = words[:-1], "write true, false or upright"
-    if words[-2:] in (["alpha", "mode"], ["background", "file"], ["effect", "file"]):
+    short_forms = ["alpha", "mode"], ["background", "file"], ["effect", "file"]
+    if words[-2:] in short_forms and error["type"] != "missing":
         words.pop()
     mistake = document.mistake(location, f"{words[-1] if words else 'the scene'}: {remedy}")
     hint = document.typing_hint(mistake.line)
