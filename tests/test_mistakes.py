@@ -142,3 +142,10 @@ def test_the_published_schema_is_current_and_fits_the_examples(cli):
         jsonschema.validate(YAML(typ="safe").load(path), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"objects": [{"alpha": "rigth"}]}, schema)
+
+
+def test_a_no_break_space_is_named_on_its_own_line(cli, tmp_path):
+    (tmp_path / "s.yaml").write_text(
+        "background:\xa0black\nobjects:\n  - box: [1, 1, 1]\n", encoding="utf-8"
+    )
+    assert "s.yaml:1: not valid YAML: there is a no-break space" in cli("check", "s.yaml").err

@@ -163,6 +163,11 @@ def _syntax_mistake(document: Document, error: YAMLError) -> Mistake:
     for line in lines:
         if hint := document.typing_hint(line):
             return Mistake(document.path, line, f"not valid YAML: {hint}")
+    # It turns its line into plain text, so the parser stumbles only on a later one.
+    for number, row in enumerate(document.text.split("\n")[: lines[0]], 1):
+        if re.match(r"[\s-]*\w+:\xa0", row):
+            reason = "there is a no-break space after the colon, so retype it as a plain one"
+            return Mistake(document.path, number, f"not valid YAML: {reason}")
     at_the_end = "<stream end>" in problem or "end of stream" in problem
     message = f"not valid YAML ({problem}); check the indentation, brackets and quotes"
     return Mistake(document.path, lines[-1] if at_the_end else lines[0], message)
