@@ -24,11 +24,13 @@ from .media import (
     read_barcode,
     read_frames,
     read_sound,
+    solid,
     write_clip,
+    write_picture,
 )
 from .models import write_model
 from .test_export_web import layered_scene
-from .test_metadata import gift, solid, write_picture
+from .test_metadata import gift
 
 STAGE = "out/components/stage"
 
