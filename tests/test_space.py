@@ -194,3 +194,11 @@ def test_a_clip_that_runs_into_the_distance_keeps_its_colour(studio, tilt):
     }
     for picture, colour in zip(studio.frames([entry], [0, 0.1]), (RED, GREEN), strict=True):
         assert_close(picture[31:36, 40:56], np.broadcast_to(colour, (5, 16, 3)))
+
+
+def test_three_quads_through_one_point_are_drawn_far_to_near():
+    placements = [((0, 0, 0.5), turn) for turn in ((6, 0, 0), (0, 6, 1), (0, 0, 0))]
+    for seed in range(10):
+        test_along_any_ray_pieces_are_drawn_far_to_near.hypothesis.inner_test(
+            placements, np.random.default_rng(seed)
+        )

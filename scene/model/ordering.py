@@ -50,6 +50,7 @@ def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piec
         pairs = np.ix_(owner, owner)
         overlap = overlap[pairs] & _overlap_on_screen(corners, view_projection)
         before, _ = _relate(planes[owner], corners, slack[pairs], overlap)
+        before &= ~_screened(planes, corners, slack[:, owner])
     depths = corners.mean(axis=1) @ view_projection[3]
     clearances = planes[[piece.quad for piece in pieces]] @ (*eye, 1)
     return [pieces[index] for index in _topological(before, depths, clearances)]
@@ -85,6 +86,16 @@ def _relate(planes: Floats, corners: Floats, slack: Floats, overlap: Mask) -> tu
     first = in_front | behind.T
     before = (first & ~first.T) | np.triu(coplanar, 1)
     return before & overlap, ~first & ~first.T & overlap
+
+
+def _screened(planes: Floats, corners: Floats, slack: Floats) -> Mask:
+    """[i, j]: some plane has i on the eye's side and j beyond it, so j never hides i.
+
+    Pieces that only touch would otherwise be ordered too, which can close a false cycle.
+    """
+    heights = planes @ corners.transpose(1, 2, 0)
+    in_front, behind = heights.min(axis=0) >= -slack, heights.max(axis=0) <= slack
+    return np.asarray((in_front & ~behind).T @ (behind & ~in_front))
 
 
 def _cut(quads: Floats, planes: Floats, blades: Mask) -> tuple[list[Piece], Floats]:
