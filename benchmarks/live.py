@@ -11,6 +11,7 @@ from scene.app.clock import Clock
 from scene.app.loading import load_project
 from scene.app.loop import Loop
 from scene.app.step import FrameStep
+from scene.render import gl
 from scene.render.host import headless_host
 
 from .clips import FPS, FRAMES, OUTPUT, grid_scene, read_barcodes
@@ -28,7 +29,7 @@ def playing(clips: list[Path], seconds: float) -> str:
             started, now = time.perf_counter(), clock.now()
             step.advance(now, wait=is_first)
             step.stage.draw()
-            headless_host().finish()
+            gl.load(is_egl=headless_host().is_egl).Finish()
             if now > _WARM_UP_SECONDS:
                 costs.append(1000 * (time.perf_counter() - started))
                 seen.append(read_barcodes(step.stage.target.read(), len(clips)))

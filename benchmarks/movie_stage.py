@@ -62,10 +62,8 @@ class MovieStage:
         view = camera.view()
         projection = np.diag([1, -1, 1, 1]) @ camera.projection(OUTPUT[0] / OUTPUT[1])
         quads = timeline.at(timeline.director.at(0, [])).shapes
-        span = footprints.measure(
-            projection @ view @ quads, np.array([CONTENT]), OUTPUT
-        ).spans.max()
-        taps = direct_taps(span) or 0
+        measured = footprints.measure(projection @ view @ quads, np.array([CONTENT]), OUTPUT)
+        taps = direct_taps(measured.over([0])) or 0
         shared = shaders.text("alpha.glsl") + shaders.text("coverage.glsl")
         fragment = f"#version 120\n#define TAPS {taps}\n{shared}{_FRAGMENT}"
         root = self._target.root

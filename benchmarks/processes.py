@@ -37,6 +37,7 @@ def alphastage(*arguments: object) -> Cost:
 
 def startup() -> str:
     """The demo's figure includes closing the window again."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # As users run it, Python compiles only once.
     demo, usage = (
         statistics.median(alphastage(*arguments).seconds for _ in range(5))
         for arguments in ((ROOT / "scene.yaml", "--exit-after", 0.001), ("--help",))

@@ -28,6 +28,9 @@ _SHARED_WITH_SHADOW = ("video", "loop", "hold", "loop_from", "trim", "speed")
 
 def load_items(scene: Scene, library: Library, findings: Findings) -> list[Item]:
     items = _named(scene, findings)
+    for item in items:
+        if item.spec.video:  # Clips take longest, so they go first.
+            _start_opening(item.spec, library)
     jobs = [_start_opening(item.spec, library) for item in items]
     doubted: set[Asset] = set()
     for number, (item, job) in enumerate(zip(items, jobs, strict=True)):

@@ -4,6 +4,7 @@ import json
 import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ import click
 from scene.model.errors import MachineError
 
 from .options import DURATION, MOMENT, PATH, Number, Size, background_option, progress, tell
+from .startup import import_loader, while_importing
 
 if TYPE_CHECKING:
     from scene.app.offline import Job
@@ -36,6 +38,7 @@ def play(
     stats: Path | None,
 ) -> None:
     """Open a scene or a clip in the window. With no display, render it to out/NAME.mp4."""
+    import_loader()
     from scene.app.loading import Loader, parse_background, read_document
     from scene.media.recorder import claim_recording
     from scene.media.staging import refuse_inputs, staged
@@ -44,7 +47,7 @@ def play(
         raise click.UsageError("--webcam and --background both set the backdrop; keep one")
     backdrop = f"webcam:{webcam}" if webcam else background
     loader = Loader(parse_background(backdrop) if backdrop else None, placeholders=True)
-    project = loader.load(read_document(source))
+    project = while_importing("scene.app.live", partial(loader.load, read_document(source)))
     refuse_inputs([stats] if stats else [], project.inputs())
 
     from scene.app.live import Live
@@ -144,8 +147,8 @@ def render(
     debug: bool,
 ) -> None:
     """Render a scene exactly: no frame is dropped, and no display is needed."""
+    import_loader()
     from scene.app.loading import Loader, parse_background, read_document
-    from scene.app.offline import Job
     from scene.media import writer
 
     writer.check_format(output)
@@ -154,7 +157,11 @@ def render(
     document = read_document(source)
     if document.generated and writer.keeps_alpha(output):
         background = background or "transparent"
-    project = Loader(parse_background(background) if background else None).load(document)
+    loader = Loader(parse_background(background) if background else None)
+    project = while_importing("scene.app.offline", partial(loader.load, document))
+
+    from scene.app.offline import Job
+
     if output.suffix.lower() == ".gif" and (fps or project.fps) > writer.MAX_GIF_FPS:
         fps = writer.MAX_GIF_FPS
         tell([f"Viewers slow down a GIF above {fps} fps, so that rate is used."])

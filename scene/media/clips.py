@@ -12,11 +12,12 @@ from scene.model.errors import DamagedError, FileError
 from scene.model.paths import sequence_files
 
 from . import stills
-from .containers import read_head
+from .containers import MATROSKA_MAGIC, is_mp4, read_head
 from .structure import is_cut_short
 from .video import open_video, read_video
 
 DEFAULT_SEQUENCE_FPS = 30.0
+_AVIF_BRANDS = (b"avif", b"avis", b"mif1", b"msf1")
 
 
 def open_clip(path: Path, fps: float | None = None) -> Clip:
@@ -28,6 +29,9 @@ def open_clip(path: Path, fps: float | None = None) -> Clip:
 
 def _open_file(path: Path) -> Clip:
     head = read_head(path)
+    # Asked about these, Pillow would load all of its plugins only to say no.
+    if head.startswith(MATROSKA_MAGIC) or (is_mp4(head) and head[8:12] not in _AVIF_BRANDS):
+        return open_video(path)
     # FFmpeg cannot decode animated WebP, and takes the wrong stream of an animated AVIF.
     needs_pillow = head[8:12] in (b"WEBP", b"avif", b"avis")
     if (needs_pillow or head.startswith((b"GIF8", b"\x89PNG"))) and is_cut_short(path):

@@ -29,11 +29,15 @@ def is_mp4(head: bytes) -> bool:
     return head[4:8] in _MP4_FIRST_BOXES
 
 
-def open_container(path: Path) -> InputContainer:
+def open_container(path: Path, *, probe: bool = True) -> InputContainer:
+    """With `probe`, FFmpeg decodes a frame of each stream to learn what the header leaves out."""
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
+    if not probe:
+        options["codec_whitelist"] = "none"
     try:
         return cast(
-            InputContainer, av.open(f"file:{path.absolute()}", options=options, **_ANY_TAGS)
+            InputContainer,
+            av.open(f"file:{path.absolute()}", container_options=options, **_ANY_TAGS),
         )
     except av.FFmpegError as error:
         head = read_head(path)

@@ -30,17 +30,19 @@ def reduced(picture: Picture, reduction: Reduction) -> Reduced:
 def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
     clip, layout = asset.clip, asset.layout
     size = (shown[1], shown[0]) if clip.orientation.transpose else shown
-    luma, alpha = layout.colour.crop(picture.planes[0]), _alpha(asset, picture)
+    luma, matte = layout.colour.crop(picture.planes[0]), _matte(asset, picture)
     if isinstance(layout.key, BlackKey):
         bgra = _shrink(_black_keyed(_bgra(clip, picture, layout.colour, luma), layout.key), size)
-    elif alpha is None:
+    elif matte is None:
         bgra = _bgra(clip, picture, layout.colour, _shrink(luma, size))
     else:
-        small = _shrink(alpha, size)
-        if not layout.premultiplied and small is not alpha:
+        weights, solid = matte
+        small = _shrink(weights, size)
+        if not layout.premultiplied and small is not weights:
             # Weighted by alpha, so that what is under the clear pixels stays out of the edge.
-            weighted = _shrink(cv2.multiply(luma, alpha, scale=1 / 255), size)
-            luma = cv2.divide(weighted, small, scale=255)
+            weighted = _shrink(cv2.multiply(luma, weights, scale=1 / solid), size)
+            luma = cv2.divide(weighted, small, scale=solid)
+        small = cv2.convertScaleAbs(small, alpha=255 / solid)
         bgra = _bgra(clip, picture, layout.colour, _shrink(luma, size))
         cv2.insertChannel(small, bgra, 3)
         if not layout.premultiplied:
@@ -49,7 +51,7 @@ def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
             haze = cv2.convertScaleAbs(255 - small, alpha=layout.black_level)
             bgra = cv2.subtract(bgra, cv2.merge([haze, haze, haze, np.zeros_like(haze)]))
     bgra = oriented(bgra, clip.orientation)
-    return Reduced(bgra, _bounds(bgra) if layout.key or alpha is not None else (0, 0, 1, 1))
+    return Reduced(bgra, _bounds(bgra) if layout.key or matte else (0, 0, 1, 1))
 
 
 def _shrink(plane: Bytes, size: tuple[int, int]) -> Bytes:
@@ -61,7 +63,8 @@ def _shrink(plane: Bytes, size: tuple[int, int]) -> Bytes:
     return plane
 
 
-def _alpha(asset: Asset, picture: Picture) -> Bytes | None:
+def _matte(asset: Asset, picture: Picture) -> tuple[Bytes, int] | None:
+    """Alpha from 0 to the number beside it. Scaling it to 255 is cheaper once it is small."""
     clip, layout = asset.clip, asset.layout
     if layout.matte and clip.encoding:
         stored = layout.matte.crop(picture.planes[0])
@@ -71,8 +74,11 @@ def _alpha(asset: Asset, picture: Picture) -> Bytes | None:
         clear, solid = clip.matte_plane.clear, clip.matte_plane.solid
     else:
         return None
-    gain = 255 / (solid - clear)
-    return cv2.addWeighted(stored, gain, stored, 0, -clear * gain, dtype=cv2.CV_8U)
+    if solid > 255:
+        gain = 255 / (solid - clear)
+        return cv2.addWeighted(stored, gain, stored, 0, -clear * gain, dtype=cv2.CV_8U), 255
+    weights = cv2.subtract(stored, np.full(4, float(clear)))
+    return cv2.threshold(weights, solid - clear, 0, cv2.THRESH_TRUNC, weights)[1], solid - clear
 
 
 def _bgra(clip: Clip, picture: Picture, rect: Rect, luma: Bytes) -> Bytes:

@@ -111,7 +111,9 @@ def _moments(clip: Clip, budget: int, count: int) -> dict[int, set[int]]:
 def _decode(clip: Clip, moments: dict[int, set[int]], *, skip_blank: bool = False) -> list[Picture]:
     found = []
     for key, frames in moments.items():
-        threads = min(os.cpu_count() or 1, 4, max(frames) - key + 1)
+        # Small frames decode in less time than threads take to hand them over.
+        useful = min(max(frames) - key, clip.width * clip.height // 1_000_000) + 1
+        threads = min(os.cpu_count() or 1, 4, useful)
         with closing(read_pictures(clip, key, threads)) as pictures:
             for frame, picture in pictures:
                 if frame in frames and not (skip_blank and _is_blank(clip, picture)):

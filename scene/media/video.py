@@ -63,6 +63,7 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
             "other_streams": tuple(other.index for other in moving if other is not stream),
             "timestamps": timestamps,
             "keyframes": keyframes,
+            "reorder_depth": stream.codec_context.reorder_depth,
             "signature": file_signature(path),
         }
     with _reporting_damage(path), open_container(path) as container:
@@ -192,10 +193,13 @@ def _packets(container: InputContainer, stream: VideoStream) -> Iterator[Any]:
 def _packets_from(clip: Clip, key: int) -> Iterator[tuple[VideoStream, Iterator[Any]]]:
     """The stream's packets from keyframe number `key` on."""
     wanted = clip.timestamps[key]
+    # A probe takes two frames' time, and would tell these decoders only the reorder depth.
+    probe = not (clip.container.startswith("mov") and clip.codec in ("h264", "hevc"))
     # Some containers seek past the place asked for. Then the packets are skipped one by one.
     for seek in (True, False) if key else (False,):
-        with open_container(clip.path) as container:
+        with open_container(clip.path, probe=probe) as container:
             stream = cast(VideoStream, container.streams[clip.stream])
+            stream.codec_context.reorder_depth = clip.reorder_depth
             if seek:
                 try:
                     container.seek(wanted, stream=stream)

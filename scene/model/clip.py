@@ -98,6 +98,7 @@ class Clip:
     other_streams: tuple[int, ...] = ()
     timestamps: Sequence[int] = ()
     keyframes: Sequence[int] = (0,)
+    reorder_depth: int = 0  # how many frames the decoder holds back to put them in order
     files: Sequence[Path] = ()  # a sequence's frames
     signature: tuple[int, int] = (0, 0)  # size and change time when it was opened
     picture: Picture | None = None  # a still's pixels

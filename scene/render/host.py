@@ -8,8 +8,6 @@ from panda3d import core
 
 from scene.model.errors import MachineError
 
-from . import gl
-
 _SETTINGS = """
 textures-power-2 none
 audio-library-name null
@@ -86,10 +84,9 @@ class Host:
         self.engine.render_frame()
         self._has_drawn = True
 
-    def finish(self) -> None:
-        """Waits for the GPU. Panda3D would do that holding the GIL, which stops the decoders."""
-        if self.upload == "mapped":
-            gl.load(is_egl=self.is_egl).Finish()
+    def native_id(self, texture: core.Texture) -> int:
+        prepared = texture.prepare_now(0, self.gsg.get_prepared_objects(), self.gsg)
+        return int(prepared.get_native_id())
 
     def make_current(self) -> None:
         """For calls that reach the driver at once. A draw leaves the context current."""

@@ -69,21 +69,16 @@ class Ring:
             each.was_image_modified(objects) for each in textures
         ):
             return False
-        bound = ctypes.c_int()
-        calls.GetIntegerv(gl.TEXTURE_BINDING_2D, ctypes.byref(bound))
         calls.BindBuffer(gl.PIXEL_UNPACK_BUFFER, self._buffer)
         calls.PixelStorei(gl.UNPACK_ALIGNMENT, 1)
-        for texture, shape, offset in zip(
-            textures, self._shapes, self._offsets[ticket.slot], strict=True
-        ):
-            calls.BindTexture(
-                gl.TEXTURE_2D, texture.prepare_now(0, objects, self._host.gsg).get_native_id()
-            )
-            channels = gl.BGRA if len(shape) == 3 else gl.LUMINANCE
-            kind = gl.UNSIGNED_SHORT if texture.get_component_width() == 2 else gl.UNSIGNED_BYTE
-            calls.TexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, shape[1], shape[0], channels, kind, offset)
+        planes = zip(textures, self._shapes, self._offsets[ticket.slot], strict=True)
+        with gl.keeping_the_bound_texture(calls):
+            for texture, (height, width, *channels), offset in planes:
+                layout = gl.BGRA if channels else gl.LUMINANCE
+                kind = gl.UNSIGNED_SHORT if texture.get_component_width() == 2 else gl.UNSIGNED_BYTE
+                calls.BindTexture(gl.TEXTURE_2D, self._host.native_id(texture))
+                calls.TexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, width, height, layout, kind, offset)
         calls.BindBuffer(gl.PIXEL_UNPACK_BUFFER, 0)
-        calls.BindTexture(gl.TEXTURE_2D, bound.value)
         self._in_flight.append((calls.FenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0), ticket))
         calls.Flush()  # The transfer runs while the next clip is dealt with.
         return True

@@ -29,6 +29,8 @@ from .target import WHOLE_TARGET, Sort, Target
 # How many stored pixels a screen pixel may span for each number of taps a side. A box filter of
 # two thirds of the footprint aliases about as little as trilinear mipmapping does.
 _DIRECT_TAPS = ((BILINEAR_LIMIT, 2), (3.05, 3), (4.5, 4))
+# More taps are cheaper than resolving every stored pixel only if the whole quad is that small.
+_EVEN_TAPS = ((6.05, 5), (7.5, 6), (9.05, 7))
 _SHADOW_PIXELS = 128
 _STRETCH_LIMIT = 1.7
 _WHOLE = (0.0, 0.0, 1.0, 1.0)
@@ -36,8 +38,11 @@ _MINIFY = {True: core.SamplerState.FT_linear_mipmap_linear, False: core.SamplerS
 _NEEDS_RESOLVING = {"RGBA", "SCALED_MATTE", "BLACK_KEY", "CHROMA_KEY", "HLG", "PQ"}
 
 
-def direct_taps(footprint: float) -> int | None:
-    return next((taps for limit, taps in _DIRECT_TAPS if footprint <= limit), None)
+def direct_taps(footprint: Footprint) -> int | None:
+    span = max(footprint.largest)
+    is_even = span <= _STRETCH_LIMIT * min(footprint.smallest)
+    choices = _DIRECT_TAPS + _EVEN_TAPS if is_even else _DIRECT_TAPS
+    return next((taps for limit, taps in choices if span <= limit), None)
 
 
 class Surface:
@@ -86,7 +91,7 @@ class Surface:
         if may_reduce and (chosen := reduction.choose(self.asset, self.pixels, *footprint[:2])):
             return self._prepare_reduced(chosen, footprint)
         self._bind(**self.feed.plane_inputs())
-        taps = direct_taps(max(footprint.largest))
+        taps = direct_taps(footprint)
         if taps and not self._fills and not _NEEDS_RESOLVING & self._defines.keys():
             return "direct.frag", self._defines | {"TAPS": taps}
         self._resolve(mipmaps=max(footprint.largest) > BILINEAR_LIMIT)

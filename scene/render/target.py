@@ -1,12 +1,16 @@
 """An offscreen picture that shaders draw into. Its first row is the top one."""
 
+import ctypes
+import sys
 from enum import IntEnum
+from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from panda3d import core
 
+from . import gl
 from .host import Host
 
 WHOLE_TARGET = (-1.0, -1.0, 2.0, 2.0)
@@ -47,6 +51,7 @@ class Target:
     ) -> None:
         self.size = size
         self._host = host
+        self._deep = deep
         properties = core.FrameBufferProperties()
         properties.set_rgba_bits(*[16 if deep else 8] * 4)
         properties.set_depth_bits(24 * solids)
@@ -75,14 +80,34 @@ class Target:
 
     def read(self) -> NDArray[Any]:
         """The last drawn picture as BGRA: bytes, or floats if it is deep."""
-        self._host.finish()
+        host = self._host
+        if sys.platform == "linux" and host.upload != "planes":
+            calls = gl.load(is_egl=host.is_egl)
+            if calls.current_context():
+                return self._read_directly(calls)
+        return self._read_through_panda()
+
+    def close(self) -> None:
+        self._host.engine.remove_window(self.buffer)
+        self.texture.release_all()
+
+    def _read_directly(self, calls: SimpleNamespace) -> NDArray[Any]:
+        """Panda3D would hold the GIL while it waits and copies, which stops the decoders."""
+        kind, code = (np.float32, gl.FLOAT) if self._deep else (np.uint8, gl.UNSIGNED_BYTE)
+        width, height = ctypes.c_int(), ctypes.c_int()
+        with gl.keeping_the_bound_texture(calls):
+            calls.BindTexture(gl.TEXTURE_2D, self._host.native_id(self.texture))
+            # The driver writes the whole texture, so only its own size is safe.
+            for side, name in ((width, gl.TEXTURE_WIDTH), (height, gl.TEXTURE_HEIGHT)):
+                calls.GetTexLevelParameteriv(gl.TEXTURE_2D, 0, name, ctypes.byref(side))
+            pixels = np.empty((height.value, width.value, 4), kind)
+            calls.GetTexImage(gl.TEXTURE_2D, 0, gl.BGRA, code, pixels.ctypes.data)
+        return pixels
+
+    def _read_through_panda(self) -> NDArray[Any]:
         self._host.engine.extract_texture_data(self.texture, self._host.gsg)
         kind = {1: np.uint8, 2: np.float16, 4: np.float32}[self.texture.get_component_width()]
         pixels = np.frombuffer(memoryview(self.texture.get_ram_image()), kind)
         # The array keeps the memory alive. Left on the texture, it would be uploaded again.
         self.texture.clear_ram_image()
         return pixels.reshape(self.size[1], self.size[0], 4)
-
-    def close(self) -> None:
-        self._host.engine.remove_window(self.buffer)
-        self.texture.release_all()

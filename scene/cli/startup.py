@@ -1,0 +1,37 @@
+"""Shortens the wait for the first frame, most of which is imports."""
+
+import gc
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import TypeVar
+
+_T = TypeVar("_T")
+
+
+@cache
+def import_loader() -> None:
+    """Modules live to the end, so the collector need never walk them, now or during a tick."""
+    gc.disable()
+    try:
+        import_module("scene.app.loading")
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
+def while_importing(module: str, load: Callable[[], _T]) -> _T:
+    """Decoders leave Python idle while clips open, which is time enough to import the renderer."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(1, "load")
+    loaded = pool.submit(load)
+    pool.shutdown(wait=False)
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)  # Otherwise a decoder waits 5 ms for Python after every frame.
+    try:
+        import_module(module)  # Here, as Panda3D takes the thread that imports it for the main one.
+    finally:
+        sys.setswitchinterval(interval)
+    return loaded.result()
