@@ -55,8 +55,8 @@ def speed(count: int, ticks: int, render: bool) -> None:
 def play(count: int, seconds: int) -> None:
     """Dropped frames and the cost of a tick, and 200 objects that share a clip."""
     click.echo(live.playing(make_clips(FOLDER, count), seconds))
-    for camera, cost in live.crowd(make_clips(FOLDER, 1)[0]).items():
-        click.echo(f"200 objects, camera {camera}: {cost:.2f} ms of Python a tick")
+    for case, cost in live.crowd(make_clips(FOLDER, 1)[0]).items():
+        click.echo(f"200 objects, {case}: {cost:.2f} ms of Python a tick")
 
 
 @main.command()

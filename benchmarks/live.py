@@ -45,19 +45,32 @@ def playing(clips: list[Path], seconds: float) -> str:
 
 def crowd(clip: Path, count: int = 200, ticks: int = 120) -> dict[str, float]:
     """Milliseconds of Python a tick for objects that share one clip, outside Panda3D's own draw."""
-    objects = [
-        {
-            "video": str(clip.absolute()),
-            "alpha": "right",
-            "width": 0.1,
-            "position": [n % 20 / 10 - 1, n // 20 / 10 - 0.5, -n / 1000],
-        }
-        for n in range(count)
-    ]
+
+    def cards(turn: float) -> list[dict[str, object]]:
+        return [
+            {
+                "video": str(clip.absolute()),
+                "alpha": "right",
+                "width": 0.1,
+                "position": [n % 20 / 10 - 1, n // 20 / 10 - 0.5, -n / 1000],
+                "rotation": [0, turn * (n % 7 - 3), 0],
+            }
+            for n in range(count)
+        ]
+
+    def moving(z: float) -> dict[str, object]:
+        keyframes = [{"time": 0, "position": [0, 0, z]}, {"time": 9, "position": [0.5, 0.25, z]}]
+        return {"position": [0, 0, z], "keyframes": keyframes}
+
     still = {"position": [0, 0, 2]}
-    moving = {"keyframes": [{"time": 0, **still}, {"time": 9, "position": [1, 0.5, 2]}], **still}
+    scenes = {
+        "still": (still, cards(0)),
+        "the camera moves": (moving(2), cards(0)),
+        "they all move": (still, [{**moving(0), "children": cards(0)}]),
+        "each turned its own way, and the camera moves": (moving(2), cards(15)),
+    }
     figures = {}
-    for name, camera in (("still", still), ("moving", moving)):
+    for name, (camera, objects) in scenes.items():
         path = clip.with_name("crowd.yaml")
         path.write_text(json.dumps({"camera": camera, "objects": objects}), encoding="utf-8")
         with closing(FrameStep(headless_host(), load_project(path), OUTPUT)) as step:

@@ -112,6 +112,25 @@ def test_along_any_ray_pieces_are_drawn_far_to_near(placements, random):
         assert all(far >= near - 1e-3 for far, near in itertools.pairwise(hits))
 
 
+@given(triples(180), st.floats(-1, 3), st.randoms(use_true_random=True))
+def test_a_crowd_of_parallel_cards_is_drawn_far_to_near_and_then_in_file_order(turn, eye_z, random):
+    depths = [random.randrange(12) / 10 for _ in range(60)]
+    group = compose((3, -2, 5), turn)
+    cards = [
+        compose(
+            (random.random(), random.random(), z), (0, random.choice([0, 180]), random.random())
+        )
+        for z in depths
+    ]
+    eye = (group @ (0, 0, eye_z, 1))[:3]
+    camera = Viewpoint(tuple(eye), (3, -2, 4.9), 60)
+    order = draw_order(group @ cards, eye, camera.projection(1) @ camera.view())
+    for side in (1, -1):
+        drawn = [quad for quad, _ in order if side * (depths[quad] - eye_z) > 1e-3]
+        assert drawn == sorted(drawn, key=lambda quad: (-side * depths[quad], quad))
+    assert sorted(quad for quad, _ in order) == list(range(60))
+
+
 def test_edges_are_antialiased(studio, card):
     angle = math.radians(20)
     picture = studio.draw(
@@ -127,7 +146,9 @@ def test_edges_are_antialiased(studio, card):
 
 
 @pytest.mark.parametrize("kind", ["image", "video"])
-@pytest.mark.parametrize(("width", "tilt"), [(0.8, 0), (0.5, 0), (0.15, 0), (0.5, 70)])
+@pytest.mark.parametrize(
+    ("width", "tilt"), [(0.8, 0), (0.5, 0), (0.35, 0), (0.28, 0), (0.23, 0), (0.15, 0), (0.5, 70)]
+)
 def test_fine_detail_does_not_shimmer_when_far_or_tilted(studio, kind, width, tilt):
     pattern = grey(np.pad(np.indices((120, 120)).sum(axis=0) % 2 * 255, 4, constant_values=128))
     path = studio.folder / ("a.png" if kind == "image" else "a.mp4")

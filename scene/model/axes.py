@@ -22,6 +22,12 @@ def triple(values: Sequence[float] | Floats) -> Triple:
     return float(values[0]), float(values[1]), float(values[2])
 
 
+def cross(first: Floats, second: Floats) -> Floats:
+    """Of vectors or rows of them. `np.cross` spends longer on its arguments than a tick can spare."""
+    (ax, ay, az), (bx, by, bz) = first.T, second.T
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx]).T
+
+
 def rotation_matrix(degrees: Sequence[float] | Floats) -> Floats:
     """R = Ry Rx Rz, for one triple of angles or for an array of them."""
     radians = np.moveaxis(np.radians(degrees), -1, 0)
@@ -75,7 +81,7 @@ class Viewpoint:
         # Straight above or below, +X stays to the right.
         right = np.array([back[2], 0, -back[0]]) / level if level > 1e-9 else np.array([1.0, 0, 0])
         matrix = np.eye(4)
-        matrix[:3] = np.column_stack([right, np.cross(back, right), back, self.position])
+        matrix[:3] = np.array([right, cross(back, right), back, self.position]).T
         return matrix
 
     def view(self) -> Floats:

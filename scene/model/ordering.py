@@ -6,12 +6,13 @@ and one that passes through another is cut along it. No depth is written, so not
 or flicker.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .axes import QUAD_CORNERS, Floats, Triple, triple
+from .axes import QUAD_CORNERS, Floats, Triple, cross, triple
 
 MAX_CUTS = 4
 # Cutting costs a draw call and some Python for each piece, so a crowd is only sorted.
@@ -29,17 +30,22 @@ class Piece(NamedTuple):
     cuts: tuple[Triple, ...] = ()
 
 
+_whole = cache(Piece)
+
+
 def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piece]:
     """The pieces of `quads` (unit quad to world matrices), in the order to draw them."""
     count = len(quads)
     if count < 2:
         return [Piece(index) for index in range(count)]
-    corners = (quads @ QUAD_CORNERS.T).swapaxes(1, 2)
     planes = _planes_facing(quads, eye)
-    sizes = np.linalg.norm(corners[:, 0] - corners[:, 2], axis=1)
+    sizes = np.linalg.norm(quads[:, :3, 0] - quads[:, :3, 1], axis=1)
+    if count > _MAX_QUADS_TO_CUT and _are_parallel(planes):
+        return list(map(_whole, _by_layer(planes @ (*eye, 1), sizes)))
+    corners = (quads @ QUAD_CORNERS.T).swapaxes(1, 2)
     slack = _COPLANAR * np.minimum.outer(sizes, sizes)
     overlap = _overlap_on_screen(corners, view_projection)
-    pieces = [Piece(index) for index in range(count)]
+    pieces = list(map(_whole, range(count)))
     before, crossing = _relate(planes, corners, slack, overlap)
     if crossing.any() and count <= _MAX_QUADS_TO_CUT:
         # The smaller quad is the one cut: a floor stays whole under many figures.
@@ -56,8 +62,19 @@ def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piec
     return [pieces[index] for index in _topological(before, depths, clearances)]
 
 
+def _are_parallel(planes: Floats) -> bool:
+    return bool(np.abs(planes[:, :3] @ planes[0, :3]).min() > 1 - 1e-14)
+
+
+def _by_layer(clearances: Floats, sizes: Floats) -> list[int]:
+    """Cards and billboards need no comparison of every pair. `clearances` are from the eye."""
+    order = np.argsort(-clearances)
+    gaps = -np.diff(clearances[order]) > _COPLANAR * np.minimum(sizes[order[1:]], sizes[order[:-1]])
+    return list(order[np.lexsort((order, np.cumsum([False, *gaps.tolist()])))].tolist())
+
+
 def _planes_facing(quads: Floats, eye: Floats) -> Floats:
-    normals = np.cross(quads[:, :3, 0], quads[:, :3, 1])
+    normals = cross(quads[:, :3, 0], quads[:, :3, 1])
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     centres = quads[:, :3, 3]
     normals[np.einsum("ij,ij->i", normals, eye - centres) < 0] *= -1

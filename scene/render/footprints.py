@@ -26,35 +26,34 @@ class Footprint(NamedTuple):
 
 
 class Footprints(NamedTuple):
-    """For each quad and each of its corners."""
+    """For each corner of each quad. Quads come last, as numpy is slow along short axes."""
 
-    spans: Floats  # [quad, corner, axis]
-    areas: Floats
+    spans: Floats  # [axis, corner, quad]
+    areas: Floats  # [corner, quad]
     in_view: NDArray[np.bool_]
 
     def over(self, quads: list[int]) -> Footprint:
-        spans = self.spans[quads].reshape(-1, 2)
-        (left, top), (right, bottom) = spans.min(axis=0).tolist(), spans.max(axis=0).tolist()
-        longest = np.argmax(spans.max(axis=1))
-        return Footprint((left, top), (right, bottom), float(self.areas[quads].flat[longest]))
+        chosen = np.array(quads)
+        spans = self.spans.take(chosen, -1).reshape(2, -1)
+        (left, top), (right, bottom) = spans.min(axis=1).tolist(), spans.max(axis=1).tolist()
+        area = self.areas.take(chosen, -1).flat[np.maximum(*spans).argmax()]
+        return Footprint((left, top), (right, bottom), float(area))
 
 
 def measure(to_clip: Floats, pixels: Floats, viewport: tuple[int, int]) -> Footprints:
-    corners = (to_clip @ QUAD_CORNERS.T).swapaxes(1, 2)
-    xy, w = corners[..., :2], corners[..., 3:]
+    rows = np.ascontiguousarray(to_clip.transpose(1, 2, 0))
+    corners = QUAD_CORNERS @ rows
+    xy, w = corners[:2], corners[3]
     outside = (xy > w).all(axis=1) | (xy < -w).all(axis=1)
-    in_view = ~outside.any(axis=1) & (w > 0).any(axis=(1, 2))
-    scale = np.array(viewport) / 2 / np.maximum(w * w, 1e-30)
-    along_x, along_y = (
-        (to_clip[:, None, :2, axis] * w - xy * to_clip[:, None, 3:, axis]) * scale
-        for axis in (0, 1)
-    )
-    area = np.abs(along_x[..., 0] * along_y[..., 1] - along_x[..., 1] * along_y[..., 0])
-    lengths = np.stack([np.hypot(each[..., 0], each[..., 1]) for each in (along_y, along_x)], -1)
-    spans = lengths * pixels[:, None] / np.maximum(area, 1e-30)[..., None]
-    areas = pixels[:, :1] * pixels[:, 1:] / np.maximum(area, 1e-30)
+    in_view = ~outside.any(axis=0) & (w > 0).any(axis=0)
+    scale = np.reshape(viewport, (2, 1, 1)) / 2 / np.maximum(w * w, 1e-30)
+    along_x, along_y = ((rows[:2, None, axis] * w - xy * rows[3, axis]) * scale for axis in (0, 1))
+    area = np.maximum(np.abs(along_x[0] * along_y[1] - along_x[1] * along_y[0]), 1e-30)
+    lengths = np.sqrt([each[0] ** 2 + each[1] ** 2 for each in (along_y, along_x)])
+    spans = lengths * pixels.T[:, None] / area
+    areas = pixels[:, 0] * pixels[:, 1] / area
     # A quad that passes behind the camera is seen at every scale.
-    behind = (w <= 0).any(axis=(1, 2))
-    spans[behind] = np.array([0, 0, 1e6, 1e6])[:, None]
-    areas[behind] = 0
-    return Footprints(spans, areas, in_view & (area > 1e-9).any(axis=1))
+    if (behind := (w <= 0).any(axis=0)).any():
+        spans[..., behind] = np.array([0, 0, 1e6, 1e6])[:, None]
+        areas[:, behind] = 0
+    return Footprints(spans, areas, in_view & (area > 1e-9).any(axis=0))

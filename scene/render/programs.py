@@ -85,6 +85,12 @@ def matrix_input(matrix: Floats) -> core.LMatrix4f:
     return core.LMatrix4f(*matrix.T.ravel().tolist())
 
 
+def shared_input(kind: Any) -> tuple[Any, NDArray[np.float32]]:
+    """A shader input, and an array that changes it in place, far cheaper than setting it anew."""
+    held = kind.empty_array(1)
+    return held, np.frombuffer(memoryview(held), np.float32)
+
+
 def set_inputs(node: core.NodePath, **inputs: Any) -> None:
     """Tuples are float vectors, whatever kind of number they hold."""
     for name, value in inputs.items():

@@ -8,10 +8,16 @@ from scene.model.axes import Floats, Triple
 from scene.model.ordering import MAX_CUTS
 
 from .host import Host
-from .programs import attach_quad, blend_state, matrix_input, program, set_inputs
+from .programs import attach_quad, blend_state, program, set_inputs, shared_input
 from .surface import Surface
 
 Style = tuple[str, dict[str, int]]
+
+
+def packed_matrices(worlds: Floats) -> list[bytes]:
+    """As GLSL stores them. Converting all at once keeps a moving crowd cheap."""
+    data = worlds.swapaxes(-1, -2).astype("f4").tobytes()
+    return [data[start : start + 64] for start in range(0, len(data), 64)]
 
 
 class Quad:
@@ -26,7 +32,10 @@ class Quad:
         self._style: tuple[Style, bool, bool] | None = None
         self._inputs: dict[str, Any] | None = None
         self._is_cut = False
-        self._bounds: tuple[float, ...] = ()
+        world, values = shared_input(core.PTA_LMatrix4f)
+        self._world = values.data.cast("B")
+        opacity, self._opacity = shared_input(core.PTA_float)
+        set_inputs(self.root, u_world=world, u_opacity=opacity)
         self._placement: tuple[bytes, float] | None = None
 
     @property
@@ -34,9 +43,11 @@ class Quad:
         """Stays equal for as long as it draws the same pixels. None if it is in several pieces."""
         return None if self._is_cut else (self._placement, self._style, self.surface.feed.version)
 
-    def place(self, world: Floats, opacity: float) -> None:
-        self._placement = world.tobytes(), opacity
-        set_inputs(self.root, u_world=matrix_input(world), u_opacity=opacity)
+    def place(self, world: bytes, opacity: float) -> None:
+        """`world` is one of `packed_matrices`."""
+        if self._placement != (world, opacity):
+            self._placement = world, opacity
+            self._world[:], self._opacity[0] = world, opacity
 
     def arrange(self, pieces: list[tuple[int, tuple[Triple, ...]]]) -> None:
         """Each piece's place in the draw order, and its cuts."""
@@ -57,9 +68,6 @@ class Quad:
         if self._inputs is not self.surface.inputs:
             self._inputs = self.surface.inputs
             set_inputs(self.root, **self._inputs)
-        if self._bounds != (bounds := (0, 0, 1, 1) if show_matte else self.surface.bounds):
-            self._bounds = bounds
-            set_inputs(self.root, u_bounds=bounds)
         if self._style == (style, self._is_cut, show_matte):
             return
         self._style = style, self._is_cut, show_matte

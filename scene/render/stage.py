@@ -22,7 +22,7 @@ from .footprints import Footprint
 from .host import Host
 from .lines import Lines
 from .programs import check_programs, matrix_input, set_inputs
-from .quad import Quad
+from .quad import Quad, packed_matrices
 from .solids import FIRST_SEE_THROUGH, Solids
 from .surface import Surface
 from .target import Sort, Target
@@ -63,7 +63,6 @@ class Stage:
         self._surfaces: dict[Hashable, Surface] = {}
         self._quads: list[Quad] = []
         self._backdrop: Quad | None = None
-        self._placed: tuple[Floats, Floats] | None = None
         self._seen: tuple[Any, ...] | None = None
         self._drawn: tuple[Any, ...] | None = None
         self._order: list[Piece] = []
@@ -142,7 +141,7 @@ class Stage:
         self._backdrop = (
             Quad(self._host, self.target.root, surface(backdrop), "normal") if backdrop else None
         )
-        self._placed = self._seen = self._drawn = None
+        self._seen = self._drawn = None
         self._order = [Piece(index) for index in range(len(self._quads))]
         for index, quad in enumerate(self._quads):
             quad.arrange([(_place_of(index), ())])
@@ -164,15 +163,16 @@ class Stage:
             self.effects.version,
         )
         if seen != self._seen:
+            if not self._seen or seen[:2] != self._seen[:2]:
+                self._place(quads, opacities)
             self._seen = seen
-            self._place(quads, opacities)
             self._arrange(quads, opacities, view, _TOP_ROW_FIRST @ projection)
         versions = [surface.feed.version for surface in self._surfaces.values()]
         if self._drawn == (seen, versions, self.show_matte, self._lines.shown):
             return
         self._drawn = seen, versions, self.show_matte, self._lines.shown
         for surface, (footprint, users) in self._needs.items():
-            style = surface.prepare(footprint)
+            style = surface.prepare(footprint, whole=self.show_matte)
             for quad in users:
                 quad.dress(style, show_matte=self.show_matte)
         if self._backdrop:
@@ -198,12 +198,10 @@ class Stage:
         self.target.close()
 
     def _place(self, quads: Floats, opacities: Floats) -> None:
-        changed = np.ones(len(quads), bool)
-        if self._placed:
-            changed = (quads != self._placed[0]).any(axis=(1, 2)) | (opacities != self._placed[1])
-        self._placed = quads.copy(), opacities
-        for index in np.flatnonzero(changed):
-            self._quads[index].place(quads[index], float(opacities[index]))
+        for quad, world, opacity in zip(
+            self._quads, packed_matrices(quads), opacities.tolist(), strict=True
+        ):
+            quad.place(world, opacity)
 
     def _arrange(self, quads: Floats, opacities: Floats, view: Floats, projection: Floats) -> None:
         set_inputs(
@@ -218,10 +216,9 @@ class Stage:
         visible = np.flatnonzero(measured.in_view & (opacities > 0))
         eye = np.linalg.inv(view)[:3, 3]
         numbers = visible.tolist()
-        order = [
-            Piece(numbers[piece.quad], piece.cuts)
-            for piece in draw_order(quads[visible], eye, to_clip)
-        ]
+        order = draw_order(quads[visible], eye, to_clip)
+        if len(visible) < len(quads):
+            order = [Piece(numbers[quad], cuts) for quad, cuts in order]
         if order != self._order:
             self._order = order
             pieces = defaultdict(list)
@@ -261,7 +258,7 @@ class Stage:
         ratios = np.divide(self.size, surface.asset.size)
         covers = ratios.max() / ratios
         backdrop.arrange([(0, ())])
-        backdrop.place(np.diag([*(2 * covers), 1, 1]), 1)
+        backdrop.place(packed_matrices(np.diag([*(2 * covers), 1, 1]))[0], 1)
         set_inputs(
             backdrop.root,
             u_view=matrix_input(np.eye(4)),

@@ -22,7 +22,7 @@ from .decoding import decoding_defines, decoding_inputs
 from .feed import Feed, PlaneTexture
 from .footprints import Footprint
 from .host import Host
-from .programs import attach_quad, program, set_inputs
+from .programs import attach_quad, program, set_inputs, shared_input
 from .slots import SlotLayer
 from .target import WHOLE_TARGET, Sort, Target
 
@@ -61,7 +61,8 @@ class Surface:
         self.feed = feed
         self.asset = asset
         self.premultiplied = asset.layout.premultiplied
-        self.inputs: dict[str, Any] = decoding_inputs(asset)
+        bounds, self._bounds = shared_input(core.PTA_LVecBase4f)
+        self.inputs: dict[str, Any] = decoding_inputs(asset) | {"u_bounds": bounds}
         self._host = host
         self._deep = deep
         self._fills = fills
@@ -69,27 +70,29 @@ class Surface:
         self._defines = decoding_defines(asset)
         width, height = (round(side) for side in asset.layout.colour[2:])
         self.pixels = (height, width) if asset.clip.orientation.transpose else (width, height)
-        self.bounds: tuple[float, float, float, float] = _WHOLE
         self._target: Target | None = None
         self._slots: SlotLayer | None = None
         self._resolved: tuple[int, bool] | None = None
         self._reduced = PlaneTexture(smooth=True)
 
-    def prepare(self, footprint: Footprint) -> tuple[str, dict[str, int]]:
-        """Readies its textures for this frame. Returns the fragment shader and its defines."""
+    def prepare(self, footprint: Footprint, *, whole: bool = False) -> tuple[str, dict[str, int]]:
+        """Readies its textures for this frame. Returns the fragment shader and its defines.
+
+        Unless `whole`, the clear margin of a frame may be left undrawn.
+        """
         if not self._is_shadow:
-            return self._prepare(footprint)
+            return self._prepare(footprint, whole)
         # Uneven, so that it is resolved with mipmaps, which are most of the blur.
         span = max(max(self.pixels) / _SHADOW_PIXELS, 1)
-        self._prepare(Footprint((span, span), (10 * span, 10 * span), 1))
+        self._prepare(Footprint((span, span), (10 * span, 10 * span), 1), whole)
         return "shadow.frag", {}
 
-    def _prepare(self, footprint: Footprint) -> tuple[str, dict[str, int]]:
-        self.bounds = _WHOLE
+    def _prepare(self, footprint: Footprint, whole: bool) -> tuple[str, dict[str, int]]:
+        self._bounds[:] = _WHOLE
         self.feed.reductions.pop(self, None)
         may_reduce = self.feed.reducer and not self._fills and not self._deep
         if may_reduce and (chosen := reduction.choose(self.asset, self.pixels, *footprint[:2])):
-            return self._prepare_reduced(chosen, footprint)
+            return self._prepare_reduced(chosen, footprint, whole)
         self._bind(**self.feed.plane_inputs())
         taps = direct_taps(footprint)
         if taps and not self._fills and not _NEEDS_RESOLVING & self._defines.keys():
@@ -121,7 +124,7 @@ class Surface:
         return "filtered.frag", {"PREMULTIPLIED": self.premultiplied, "STRETCHED": stretched}
 
     def _prepare_reduced(
-        self, chosen: Reduction, footprint: Footprint
+        self, chosen: Reduction, footprint: Footprint, whole: bool
     ) -> tuple[str, dict[str, int]]:
         assert self.feed.reducer and self.feed.picture
         self.feed.reductions[self] = chosen
@@ -129,7 +132,7 @@ class Surface:
         footprint = footprint.scaled(*np.divide(chosen.size, self.pixels))
         mipmaps = max(footprint.largest) > 1.05 * BILINEAR_LIMIT
         texture = self._reduced.hold(pixels, mipmaps=mipmaps)
-        self.bounds = _WHOLE if mipmaps else bounds
+        self._bounds[:] = _WHOLE if mipmaps or whole else bounds
         self._bind(u_resolved=texture, u_resolvedSize=chosen.size)
         return self._filtered(footprint)
 
