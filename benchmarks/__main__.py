@@ -24,22 +24,29 @@ def main() -> None:
 
 @main.command()
 @click.option("--clips", "count", default=4, show_default=True)
-@click.option("--ticks", default=200, show_default=True)
+@click.option("--ticks", default=240, show_default=True)
+@click.option("--rounds", default=3, show_default=True, help="The median is reported.")
 @click.option("--render/--no-render", default=True, help="Time `render` beside ffmpeg and MoviePy.")
-def speed(count: int, ticks: int, render: bool) -> None:
+def speed(count: int, ticks: int, rounds: int, render: bool) -> None:
     """Us beside the peers, with a chart."""
     clips, host = make_clips(FOLDER, count), headless_host()
     click.echo(f"{host.renderer}, {os.cpu_count()} cores, upload: {host.upload}")
+    # In turns, since a shared machine's speed drifts by more than the differences do.
+    pairs = [
+        (throughput.decoding(clips, ticks), throughput.ours(clips, ticks)) for _ in range(rounds)
+    ]
+    decoding, ours = (sorted(rates)[rounds // 2] for rates in zip(*pairs, strict=True))
     runs = {
-        "decoding alone": throughput.decoding,
-        "alphastage": throughput.ours,
-        "MovieTexture": throughput.movie_texture,
+        "decoding alone": decoding,
+        "alphastage": ours,
+        "MovieTexture": throughput.movie_texture(clips, ticks),
     }
-    groups = {
-        f"Ticks a second, {count} clips, {host.renderer}": {
-            name: run(clips, ticks) for name, run in runs.items()
-        }
-    }
+    for name, rate in runs.items():
+        click.echo(f"{name}: {rate}")
+    shares = (f"{drawn.ticks / alone.ticks:.0%}" for alone, drawn in pairs)
+    click.echo(f"Our share of decoding alone in each round: {', '.join(shares)}")
+    title = f"Ticks a second, {count} clips, {host.renderer}"
+    groups = {title: {name: rate.ticks for name, rate in runs.items()}}
     if render:
         groups["Frames a second, rendering 4 tilted clips"] = rendering.compare(
             make_clips(FOLDER, 4)

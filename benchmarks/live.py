@@ -22,7 +22,7 @@ _WARM_UP_SECONDS = 1
 def playing(clips: list[Path], seconds: float) -> str:
     """A tick lasts until the GPU has drawn it. It is then read back, to see which frames it shows."""
     project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
-    clock, costs, seen = Clock(), list[float](), list[list[int]]()
+    clock, times, costs, seen = Clock(), list[float](), list[float](), list[list[int]]()
     with closing(FrameStep(headless_host(), project, OUTPUT, live=True)) as step:
 
         def tick(is_first: bool) -> None:
@@ -31,12 +31,15 @@ def playing(clips: list[Path], seconds: float) -> str:
             step.stage.draw()
             gl.load(is_egl=headless_host().is_egl).Finish()
             if now > _WARM_UP_SECONDS:
+                times.append(now)
                 costs.append(1000 * (time.perf_counter() - started))
                 seen.append(read_barcodes(step.stage.target.read(), len(clips)))
 
         Loop().run(tick, clock, step, seconds + _WARM_UP_SECONDS)
     steps = np.diff(seen, axis=0) % FRAMES
-    dropped, due = np.maximum(steps - 1, 0).sum(), steps.sum()
+    # Counted from the clock, so that a clip that stands still drops its frames too.
+    due = len(clips) * (int(times[-1] * FPS) - int(times[0] * FPS))
+    dropped = max(due - np.count_nonzero(steps), np.maximum(steps - 1, 0).sum())
     return (
         f"{len(costs) / seconds:.1f} ticks a second, 99% under {np.percentile(costs, 99):.1f} ms; "
         f"{dropped} of {due} frames dropped ({100 * dropped / due:.2f}%)"

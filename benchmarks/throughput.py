@@ -1,11 +1,13 @@
 """A new frame from every clip on every tick: us, Panda3D's MovieTexture, and decoding alone."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 
@@ -22,16 +24,32 @@ from .movie_stage import MovieStage
 _WARM_UP = 12
 
 
-def _rate(ticks: int, show: Callable[[int], object]) -> float:
+class Rate(NamedTuple):
+    ticks: float  # a second
+    cpu: float  # milliseconds a tick, of all threads
+    main: float  # of the drawing thread alone
+
+    def __str__(self) -> str:
+        return f"{self.ticks:.1f} ({self.cpu:.0f} ms of CPU a tick, {self.main:.0f} on the main thread)"
+
+
+def _timed(ticks: int, work: Callable[[], object]) -> Rate:
+    clocks = time.perf_counter, time.process_time, time.thread_time
+    started = [clock() for clock in clocks]
+    work()
+    wall, cpu, main = (
+        1000 * (clock() - at) / ticks for clock, at in zip(clocks, started, strict=True)
+    )
+    return Rate(1000 / wall, cpu, main)
+
+
+def _rate(ticks: int, show: Callable[[int], object]) -> Rate:
     for tick in range(_WARM_UP):
         show(tick)
-    started = time.perf_counter()
-    for tick in range(_WARM_UP, _WARM_UP + ticks):
-        show(tick)
-    return ticks / (time.perf_counter() - started)
+    return _timed(ticks, lambda: deque(map(show, range(_WARM_UP, _WARM_UP + ticks)), 0))
 
 
-def ours(clips: list[Path], ticks: int) -> float:
+def ours(clips: list[Path], ticks: int) -> Rate:
     """Every tick is read back, and every clip's barcode checked."""
     project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
     with closing(FrameStep(headless_host(), project, OUTPUT)) as step:
@@ -44,7 +62,7 @@ def ours(clips: list[Path], ticks: int) -> float:
         return _rate(ticks, show)
 
 
-def movie_texture(clips: list[Path], ticks: int) -> float:
+def movie_texture(clips: list[Path], ticks: int) -> Rate:
     """MovieTexture does not wait for its frame, so a tick ends when the barcodes are right."""
     project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
     stage = MovieStage(headless_host(), clips, Timeline(project))
@@ -60,7 +78,7 @@ def movie_texture(clips: list[Path], ticks: int) -> float:
     return _rate(min(ticks, FRAMES - 2 * _WARM_UP), show)
 
 
-def decoding(clips: list[Path], ticks: int) -> float:
+def decoding(clips: list[Path], ticks: int) -> Rate:
     """With the same threads as ours, and nothing done with the frames."""
 
     def decode(path: Path) -> None:
@@ -71,10 +89,8 @@ def decoding(clips: list[Path], ticks: int) -> float:
                 stream.thread_count, stream.thread_type = decoder_threads(len(clips)), "AUTO"
                 left -= sum(1 for _ in zip(range(left), container.decode(stream), strict=False))
 
-    started = time.perf_counter()
     with ThreadPoolExecutor(len(clips)) as pool:
-        list(pool.map(decode, clips))
-    return ticks / (time.perf_counter() - started)
+        return _timed(ticks, lambda: list(pool.map(decode, clips)))
 
 
 def real(path: Path, ticks: int = 90) -> tuple[float, float]:
@@ -85,4 +101,4 @@ def real(path: Path, ticks: int = 90) -> tuple[float, float]:
     with closing(read_pictures(clip, 0, decoder_threads(1))) as pictures:
         reading = sum(1 for _ in islice(pictures, ticks)) / (time.perf_counter() - started)
     with closing(FrameStep(headless_host(), project, OUTPUT)) as step:
-        return reading, _rate(ticks, lambda tick: step.picture_at(tick / clip.times.fps))
+        return reading, _rate(ticks, lambda tick: step.picture_at(tick / clip.times.fps)).ticks

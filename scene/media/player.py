@@ -15,6 +15,8 @@ from .clips import read_pictures
 QUEUE_LENGTH = 4
 # Opening the file again costs about as much as decoding this many frames.
 _WORTH_A_JUMP = 8
+# About how long a busy tick takes to draw the frames that it has just taken.
+_DRAW_SECONDS = 0.01
 
 
 class Shown(NamedTuple):
@@ -45,6 +47,7 @@ class Player:
         self._wanted = -1
         self._seek: int | None = None
         self._floor = 0  # nothing earlier will be delivered without a seek
+        self._is_live = False
         self._ended = False
         self._closed = False
         self._failure: Exception | None = None
@@ -80,7 +83,7 @@ class Player:
         if self._current and self._current.position == self._wanted:
             return self._current
         with self._changed:
-            newest = None
+            newest, self._is_live = None, not wait
             while True:
                 while self._queue and self._queue[0].position <= self._wanted:
                     newest = self._queue.popleft()
@@ -167,11 +170,17 @@ class Player:
         with self._changed:
             if shown.position <= self._wanted:
                 self._queue.clear()
-            while len(self._queue) >= QUEUE_LENGTH and self._seek is None:
-                self._changed.wait()
+            is_ahead = self._is_full()
+            self._changed.wait_for(lambda: not self._is_full())
             if self._seek is None and not self._closed:
                 self._queue.append(shown)
                 self._changed.notify_all()
+            if is_ahead and self._is_live:
+                # Every decoder wakes in the same tick, and together they would hold up its draw.
+                self._changed.wait_for(lambda: not self._is_full(), _DRAW_SECONDS)
+
+    def _is_full(self) -> bool:
+        return len(self._queue) >= QUEUE_LENGTH and self._seek is None
 
     def _shortcut(self, position: int) -> int | None:
         """The position of a keyframe that is nearer to the wanted frame than decoding has come."""
