@@ -259,6 +259,25 @@ def test_closing_with_unsaved_changes(editing, path, answer):
     assert kept == ([1] if answer == "interrupt" else [])
 
 
+CLOSE_BUTTON = """
+from scene.render.window import Window
+def pressed(self):
+    return os.path.exists("close") and not os.remove("close")
+Window.take_close_request = pressed
+"""
+
+
+def test_the_close_button_asks_about_a_half_typed_field(desktop, path):
+    desktop.open(path, prelude=WIDGET_MAP + CLOSE_BUTTON)
+    desktop.key("Tab")
+    desktop.press("ring")
+    type_without_enter(desktop, "name", "half")
+    time.sleep(0.5)
+    (desktop.folder / "close").touch()
+    desktop.press("Save and close")
+    assert desktop.finish() == 0 and data(path)["objects"][1]["name"] == "half"
+
+
 def test_a_bare_clip_is_saved_as_a_scene_in_another_folder(desktop, tmp_path):
     desktop.open(write_clip(tmp_path / "a.mp4", [barcode(1)]), prelude=WIDGET_MAP)
     desktop.key("ctrl+s")

@@ -326,6 +326,16 @@ def test_ctrl_c_never_leaves_half_of_a_sequence(counting, tmp_path):
     assert set(contents(tmp_path / "o")) == {tmp_path / f"o/{n:04d}.png" for n in range(6)}
 
 
+def test_ctrl_c_never_leaves_half_of_an_export(studio, tmp_path):
+    arguments = "export", studio.write([{"box": [1, 1, 1]}]), "--to", "xr-frame", "-o"
+    assert alphastage(tmp_path, *arguments, "whole").returncode == 0
+    alphastage(
+        tmp_path, *arguments, "cut", prelude=ctrl_c_at("pathlib", "pathlib.Path", "replace", 3)
+    )
+    whole, cut = ([*contents(tmp_path / name).values()] for name in ("whole", "cut"))
+    assert len(whole) > 10 and set(whole) == set(cut)
+
+
 def test_ctrl_c_in_the_window_finishes_the_recording(desktop, counting, tmp_path):
     prelude = ctrl_c_at("scene.media.recorder", "scene.media.recorder.Recorder", "add", 12)
     arguments = counting, "--record", "take.mp4"

@@ -154,6 +154,18 @@ def test_a_stalled_decoder_never_blocks_and_its_lost_frames_are_counted(tmp_path
     player.close()
 
 
+@pytest.mark.parametrize("movflags", ["faststart", "frag_keyframe+empty_moov"])
+def test_a_clip_that_is_reopened_without_a_probe_keeps_its_b_frames_in_order(studio, movflags):
+    options = {"crf": "12", "g": "12", "x264-params": "bframes=3:b-adapt=0:b-pyramid=normal"}
+    frames = [barcode(number) for number in range(30)]
+    clip = write_clip(
+        studio.folder / "a.mp4", frames, options=options, container_options={"movflags": movflags}
+    )
+    wanted = [*range(33), 14, 13, 25, 1]
+    drawn = studio.frames([{"video": clip, "height": 1, "alpha": "opaque"}], np.divide(wanted, 10))
+    assert [read_barcode(frame) for frame in drawn] == [number % 30 for number in wanted]
+
+
 def test_intra_refresh_seeks_exactly(studio):
     options = {"crf": "18", "x264-params": "intra-refresh=1:keyint=10:scenecut=0:bframes=0"}
     clip = write_clip(studio.folder / "a.mp4", [barcode(n) for n in range(40)], options=options)

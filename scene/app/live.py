@@ -265,6 +265,8 @@ class Live:
             self._discards = True
             self.loop.stop()
 
+        if self.editor:
+            self.editor.finish_typing()
         if self.workbench.is_modified and not self.window.is_gone:
             self._show_editor(True).dialogs.ask_before_closing(leave)
         else:

@@ -16,7 +16,6 @@ from scene.media.progress import Progress
 from scene.media.staging import refuse_inputs, staged
 from scene.media.stills import load_on_paper, open_still
 from scene.media.unpack import grey_picture
-from scene.model.calibration import calibration_text
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.schema import Anchor
 from scene.tracking import calibrate, printing, quality, straighten
@@ -56,7 +55,7 @@ def calibrate_from(
     except ValueError as error:
         raise FileError(sources[0], str(error)) from error
     with staged(output) as draft:
-        draft.write_text(calibration_text(*result), encoding="utf-8")
+        draft.write_text(calibrate.storage_text(result, output.suffix.lower()), encoding="utf-8")
     return result
 
 

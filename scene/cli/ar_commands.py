@@ -61,19 +61,11 @@ def track(source: Path, output: Path, background: str | None) -> None:
 def calibrate(sources: tuple[Path, ...], output: Path, board: tuple[int, int]) -> None:
     """Measure a lens from views of a chessboard, for a scene's `camera: {calibration: LENS.yml}`."""
     from scene.app.preparing import calibrate_from
-    from scene.media.staging import refuse_inputs, staged
-    from scene.tracking.calibrate import storage_text
 
     if min(board) < 3:
         raise click.BadParameter("a board has at least 3x3 inner corners", param_hint="--board")
     paths = [existing(path, folders=True) for path in sources]
-    if (suffix := output.suffix.lower()) in (".json", ".xml"):
-        refuse_inputs([output], paths)
-        with staged(output) as draft:
-            result = calibrate_from(paths, board, draft, progress)
-            draft.write_text(storage_text(result, suffix), encoding="utf-8")
-    else:
-        result = calibrate_from(paths, board, output, progress)
+    result = calibrate_from(paths, board, output, progress)
     click.echo(
         f"Wrote {output}: {result.lens.fov:.1f} degrees high, from {result.views} views, "
         f"with an error of {result.error:.2f} px"

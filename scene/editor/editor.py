@@ -102,6 +102,10 @@ class Editor:
             action()
         return action is not None
 
+    def finish_typing(self) -> None:
+        if self._has_begun:
+            widgets.commit_pending()
+
     def click(self, pointer: Point) -> None:
         self._viewport.click(pointer)
 

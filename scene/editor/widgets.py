@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from imgui_bundle import imgui
 
+from scene.model.colour import hex_colour
+
 Commit = Callable[[Any], object]
 
 _LABEL_WIDTH = 92
@@ -100,17 +102,13 @@ def text(label: str, value: str, commit: Commit, room: float = 0) -> None:
 def colour(label: str, value: Sequence[float], commit: Commit) -> None:
     """Typed text is passed on as it is, so that the scene's own check explains a bad colour."""
     room = imgui.get_frame_height() + imgui.get_style().item_spacing.x
-    text(label, _hex(value), lambda typed: commit(typed.strip() or None), room)
+    text(label, hex_colour(value), lambda typed: commit(typed.strip() or None), room)
     imgui.same_line()
     swatch = f"##{label} swatch"
     key = imgui.get_id(swatch)
     flags = imgui.ColorEditFlags_.no_inputs.value
     changed, new = imgui.color_edit3(swatch, list(_shown(key, value)), flags)
-    _finish(key, changed, new, lambda rgb: commit(_hex(rgb)))
-
-
-def _hex(rgb: Sequence[float]) -> str:
-    return "#" + bytes(round(part * 255) for part in rgb).hex()
+    _finish(key, changed, new, lambda rgb: commit(hex_colour(rgb)))
 
 
 def check(label: str, value: bool, commit: Commit) -> None:

@@ -6,7 +6,7 @@
 import numpy as np
 
 from scene.model.axes import Triple, triple
-from scene.model.colour import LUMA, Pixels
+from scene.model.colour import LUMA, Pixels, hex_colour
 from scene.model.layout import BlackKey, ChromaKey
 
 from .samples import brightest, eroded, saturation
@@ -105,8 +105,10 @@ def suggest_key(rgb: Pixels) -> tuple[str, str] | None:
         and subject > 0.003
         and in_between < 0.15
     ):
-        name = "#" + bytes(round(channel * 255) for channel in colour).hex()
-        return "chroma", f"{screen.mean():.0%} of it is an even {name} around a subject"
+        return (
+            "chroma",
+            f"{screen.mean():.0%} of it is an even {hex_colour(colour)} around a subject",
+        )
     return None
 
 

@@ -58,23 +58,6 @@ def read_calibration(path: Path, backdrop: tuple[int, int] | None = None) -> Len
     return lens.resized(backdrop) if backdrop else lens
 
 
-def calibration_text(lens: Lens, error: float, views: int) -> str:
-    def matrix(rows: int, values: list[float]) -> str:
-        data = ", ".join(f"{value:.9g}" for value in values)
-        return f"!!opencv-matrix\n   rows: {rows}\n   cols: {len(values) // rows}\n   dt: d\n   data: [ {data} ]"
-
-    (fx, fy), (cx, cy) = lens.focal, lens.centre
-    entries = {
-        "image_width": f"{lens.size[0]:g}",
-        "image_height": f"{lens.size[1]:g}",
-        "camera_matrix": matrix(3, [fx, 0, cx - 0.5, 0, fy, cy - 0.5, 0, 0, 1]),
-        "distortion_coefficients": matrix(1, list(lens.distortion)),
-        "avg_reprojection_error": f"{error:.4f}",
-        "nframes": views,
-    }
-    return "%YAML:1.0\n---\n" + "".join(f"{key}: {value}\n" for key, value in entries.items())
-
-
 def _read(path: Path) -> dict[str, Any]:
     try:
         text = document.read_text(path)[0].lstrip("\ufeff \r\n")

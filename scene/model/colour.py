@@ -1,5 +1,6 @@
 """How a clip's stored numbers become encoded sRGB."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -74,3 +75,7 @@ def tone_map(rgb: Pixels, transfer: str) -> Pixels:
     excess = peak - _KNEE
     light *= (_KNEE + excess / (1 + excess / (1 - _KNEE))) / peak
     return np.asarray(light ** (1 / 2.2), np.float32)
+
+
+def hex_colour(colour: Sequence[float]) -> str:
+    return "#" + bytes(round(channel * 255) for channel in colour).hex()

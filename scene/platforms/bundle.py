@@ -58,10 +58,6 @@ def numbers(values: Any) -> str:
     )
 
 
-def hex_colour(colour: tuple[float, float, float]) -> str:
-    return "#" + bytes(round(channel * 255) for channel in colour).hex()
-
-
 class Bundle:
     """`left_out` says what neither platform can do. Each adds its own."""
 

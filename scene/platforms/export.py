@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scene.media.progress import Progress
-from scene.media.staging import refuse_inputs, staging_folder
+from scene.media.staging import refuse_inputs, staging_folder, uninterrupted
 from scene.model.errors import FileError
 from scene.model.project import Project
 
@@ -52,7 +52,8 @@ def export(
                 template(f"{platform}-README.md") + f"\n## What was not carried over\n\n{listed}"
             )
             (draft / "README.md").write_text(readme, encoding="utf-8", newline="\n")
-            return Exported(left_out, _merge(draft, folder, project.inputs()))
+            with uninterrupted():
+                return Exported(left_out, _merge(draft, folder, project.inputs()))
     except BaseException:
         with suppress(OSError):
             if is_new:

@@ -5,10 +5,11 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from scene.model.colour import hex_colour
 from scene.model.errors import MachineError
 
 from . import mindar, npm
-from .bundle import Bundle, Node, hex_colour, numbers, template, write_texts
+from .bundle import Bundle, Node, numbers, template, write_texts
 from .effect_writer import js, web_entry
 
 # MindAR matches at about this size, and takes much longer to compile a larger picture.

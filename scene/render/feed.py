@@ -38,7 +38,12 @@ class Feed:
 
     def prepare(self, picture: Picture) -> None:
         """For a decoder's thread: does what drawing this picture is likely to need."""
-        if (ring := self._ring) and (ticket := ring.stage(list(_arrays(picture).values()))):
+        is_on_screen = self.version - self._uploaded <= 1
+        if (
+            is_on_screen
+            and (ring := self._ring)
+            and (ticket := ring.stage(list(_arrays(picture).values())))
+        ):
             picture.derived[ring] = ticket
         if self.reducer:
             for reduction in list(self.reductions.values()):

@@ -64,7 +64,8 @@ def calibrate(views: list[Floats], board: tuple[int, int], size: tuple[int, int]
 
 
 def storage_text(result: Calibration, suffix: str) -> str:
-    """OpenCV's calibration file, in the format of this suffix: .json or .xml."""
+    """OpenCV's calibration file, as YAML unless the suffix is .json or .xml."""
+    suffix = suffix if suffix in (".json", ".xml") else ".yml"
     lens = result.lens
     (fx, fy), (cx, cy) = lens.focal, lens.centre
     storage = cv2.FileStorage(suffix, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
@@ -74,7 +75,8 @@ def storage_text(result: Calibration, suffix: str) -> str:
     storage.write("distortion_coefficients", np.array([lens.distortion]))
     storage.write("avg_reprojection_error", result.error)
     storage.write("nframes", result.views)
-    return storage.releaseAndGetString()
+    # Every OpenCV reads this first line, which version 5 no longer writes.
+    return storage.releaseAndGetString().replace("%YAML 1.2", "%YAML:1.0", 1)
 
 
 def _most_varied(views: list[Floats], apart: float) -> list[Floats]:
