@@ -22,6 +22,11 @@ def eventually(condition, what="the condition"):
     return result
 
 
+def environment(display):
+    paths = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
+    return {**os.environ, "DISPLAY": display, "PYTHONPATH": os.pathsep.join(paths)}
+
+
 class Desktop:
     def __init__(self, folder):
         self.folder = folder
@@ -38,7 +43,7 @@ class Desktop:
         ]
         self._server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         self.display = f":{self._server.stdout.readline().decode().strip()}"
-        self._environment = {**os.environ, "DISPLAY": self.display, "PYTHONPATH": str(ROOT)}
+        self._environment = environment(self.display)
         self.app = None
 
     def open(self, *arguments, prelude=""):

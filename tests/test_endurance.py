@@ -1,6 +1,5 @@
 """Long runs, and what goes wrong in them: vanishing clips, full disks and Ctrl-C."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -21,8 +20,7 @@ from scene.media.sound import silence
 from scene.model.playback import Playback
 from scene.render.host import headless_host
 
-from .conftest import ROOT
-from .desktop import PATIENCE, eventually
+from .desktop import PATIENCE, environment, eventually
 from .media import (
     barcode,
     disc,
@@ -52,7 +50,7 @@ def alphastage(folder, *arguments, prelude="", display="", module="scene"):
     result = subprocess.run(
         [sys.executable, "-B", "-c", script, *map(str, arguments)],
         cwd=folder,
-        env={**os.environ, "PYTHONPATH": str(ROOT), "DISPLAY": display},
+        env=environment(display),
         capture_output=True,
         text=True,
         timeout=6 * PATIENCE,
@@ -345,7 +343,9 @@ def test_ctrl_c_in_the_window_finishes_the_recording(desktop, counting, tmp_path
     assert read_sound(tmp_path / "take.mp4").max() > 0.25
 
 
-def test_adjoining_ranges_give_the_frames_and_sound_of_one_render(cli, studio, tmp_path):
+def test_adjoining_ranges_give_the_frames_and_sound_of_one_render(
+    cli, studio, tmp_path, every_upload
+):
     """The cuts fall between keyframes, in the second time round a loop, and after a tap."""
     frames = [packed(gradient(), disc(centre=(0.3 + n / 30, 0.5)), "right") for n in range(12)]
     options = {"g": "5", "bf": "2", "crf": "20"}
@@ -354,7 +354,13 @@ def test_adjoining_ranges_give_the_frames_and_sound_of_one_render(cli, studio, t
     common = {"video": clip, "alpha": "right", "height": 0.6}
     objects = [
         {**common, "name": "far", "keyframes": moving, "loop_from": 0.2, "shadow": True},
-        {**common, "name": "late", "visible": False, "triggers": [{"when": "tap", "do": "show"}]},
+        {
+            **common,
+            "name": "late",
+            "position": [-0.5, 0.2, 0],
+            "visible": False,
+            "triggers": [{"when": "tap", "do": "show"}],
+        },
         {"box": [0.2, 0.2, 0.2], "position": [0.4, -0.3, -0.2]},
     ]
     path = studio.write(objects, taps=[{"time": 0.3, "object": "late"}])
@@ -367,6 +373,6 @@ def test_adjoining_ranges_give_the_frames_and_sound_of_one_render(cli, studio, t
 
     pictures, sound = render(0, 36)
     parts = [render(*cut) for cut in ((0, 7), (7, 23), (23, 36))]
-    assert len({picture.tobytes() for picture in pictures}) >= 30 and sound.max() > 0.25
+    assert len({picture.tobytes() for picture in pictures}) == 36 and sound.max() > 0.25
     assert np.array_equal(np.concatenate([part[0] for part in parts]), pictures)
     assert np.array_equal(np.concatenate([part[1] for part in parts]), sound)
