@@ -8,6 +8,8 @@ import pytest
 from PIL import Image
 
 import scene
+from scene.app.inspection import Inspection
+from scene.app.loading import load_project
 from scene.model.calibration import read_calibration
 
 from .filming import FOV, SIZE, artwork, card_scene, corners, film, pose, project, waving
@@ -197,6 +199,13 @@ def test_calibrate_recovers_the_lens_and_refuses_another_aspect(cli, tmp_path):
     assert "--board" in cli("calibrate", "card.png", "-o", "other.yml").err
 
 
+def test_a_plain_ground_shows_what_stands_on_a_print_from_the_side(tmp_path, magenta):
+    entry = {"image": magenta, "anchor": "card", "size": [0.1, 0.1], "rotation": [90, 0, 0]}
+    loaded = load_project(card_scene(tmp_path, [film([])] * 2, [entry]))
+    with scene.Renderer(Inspection().next_background(loaded).apply(loaded)) as renderer:
+        assert pure(renderer.frame()).mean() > 0.01
+
+
 def test_live_the_overlay_never_trails_its_frame(desktop, tmp_path, magenta):
     """The card is ringed in green, and the quad is just large enough to hide the ring."""
     ring = solid((0, 255, 0), (340, 260))
@@ -204,7 +213,8 @@ def test_live_the_overlay_never_trails_its_frame(desktop, tmp_path, magenta):
         film([(ring, 0.2125, waving(n)), (CARD, 0.2, waving(n))], n) for n in np.arange(19) * 2
     ]
     entry = {"image": magenta, "anchor": "card", "size": [0.22, 0.17]}
-    desktop.open(card_scene(tmp_path, frames, [entry], fps=20))
+    # With a grace, a busy machine that loses the card would rightly keep its last pose.
+    desktop.open(card_scene(tmp_path, frames, [entry], {"grace": 0}, fps=20))
     desktop.shows(lambda picture: pure(picture).any(), "the overlay")
     places = set()
     for _ in range(25):

@@ -57,7 +57,7 @@ def editing(desktop, path):
 def open_editor(desktop, path):
     desktop.open(path, prelude=WIDGET_MAP)
     desktop.key("Tab")
-    desktop.widget("Save")
+    eventually(lambda: desktop.widget("scrub")[1] > 560, "the window to grow")
     return desktop
 
 

@@ -139,3 +139,10 @@ for command in (["check"], ["probe"], ["pack", "-o", {str(folder / "o.mp4")!r}])
 assert "panda3d" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=False).returncode == 0
+
+
+def test_webcam_may_come_before_the_scene(cli, studio):
+    path = studio.write([])
+    before, after = cli("--webcam", path), cli(path, "--webcam")
+    assert before == after and "a webcam is live" in before.err
+    assert "Name a scene" in cli("--webcam", "1").err

@@ -125,7 +125,7 @@ class Backdrop:
             stream.request(time, jumped=jumped)
             if not stream.player:
                 assert stream.feed.picture
-                return Arrival(stream.feed.picture, 0, wall.monotonic())
+                return Arrival(stream.feed.picture, 0, 0.0)  # A still has no latency.
             shown = stream.player.take(wait=wait)
             return shown and Arrival(shown.picture, shown.frame, wall.monotonic())
         if not self._webcam or not (captured := self._webcam.newest()):

@@ -45,11 +45,11 @@ class Inspection:
             project = replace(project, items=items)
         if self.frame:
             project = project.with_output(size=PHONE_FRAMES[self.frame])
-        if self.free_view:
+        # Without its backdrop, a tracked scene would be seen from straight above its prints.
+        if self.free_view or (self.background and project.is_tracked):
             scene = project.scene.model_copy(update={"camera": _overview(project)})
-            project = replace(
-                project, scene=scene, items=_without_grids(project) + _prints(project)
-            )
+            prints = _prints(project) if self.free_view else []
+            project = replace(project, scene=scene, items=_without_grids(project) + prints)
         if background := self.background or (self.free_view and _FREE_VIEW_BACKGROUND):
             project = project.with_output(
                 size=project.size, fps=project.fps, duration=project.duration

@@ -31,7 +31,7 @@ _REPEATING = ("back", "on", "undo", "redo")
 _ACTIONS = {chord: action for action, chords, _, _ in _KEYS for chord in chords}
 
 HELP = [
-    ("drag", "orbit (right button or Shift: pan; wheel: zoom)"),
+    ("drag", "orbit (right button or Shift: pan; wheel: zoom), unless tracking"),
     ("click", "tap an object (in the editor: select; Alt: tap)"),
     *((label, text) for _, _, label, text in _KEYS if label),
     ("G, R, S", "in the editor: move, rotate, scale (Ctrl snaps)"),

@@ -139,6 +139,7 @@ class Live:
             "The camera picture is frozen (F)." if step.backdrop.frozen else None,
             echo=False,
         )
+        say("muted", "The sound is muted (U)." if self.hearing.muted else None, echo=False)
         say(
             "recording",
             f"Recording, {self.capture.seconds:.0f} s (C stops)"

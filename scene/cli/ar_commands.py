@@ -136,11 +136,15 @@ def _metres(_ctx: click.Context, _param: click.Parameter, text: str | None) -> f
     "--width",
     callback=_metres,
     metavar="LENGTH",
-    help="Metres or 50mm. Defaults: 50, 220 and 90 mm.",
+    help="Such as 5cm. The default is 50mm for a marker, 220mm for the chessboard and 90mm for a picture.",
 )
 @_board_option
 @click.option(
-    "--paper", type=click.Choice(["a4", "letter", "a3"], case_sensitive=False), default="a4"
+    "--paper",
+    type=click.Choice(["a4", "letter", "a3"], case_sensitive=False),
+    default="a4",
+    show_default=True,
+    help="The page's size.",
 )
 def marker(
     what: str,

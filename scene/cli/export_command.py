@@ -20,7 +20,11 @@ def _base_url(_ctx: click.Context, _param: click.Parameter, text: str | None) ->
 @click.command(short_help="Write a project for WeChat XR-Frame or for the web.")
 @click.argument("source", type=PATH, metavar="SCENE")
 @click.option(
-    "--to", "platform", type=click.Choice(["xr-frame", "web"], case_sensitive=False), required=True
+    "--to",
+    "platform",
+    type=click.Choice(["xr-frame", "web"], case_sensitive=False),
+    required=True,
+    help="A WeChat mini-program, or an A-Frame site.",
 )
 @click.option(
     "-o", "--output", type=PATH, required=True, metavar="DIR", help="The folder to write."

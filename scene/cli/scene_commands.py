@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @click.command(short_help="Open a scene or a clip in the window (the default).")
-@click.argument("source", type=PATH, metavar="SCENE|CLIP")
+@click.argument("source", type=PATH, metavar="SCENE|CLIP", required=False)
 @click.option(
     "--webcam", is_flag=False, flag_value="0", metavar="[ID]", help="Use a camera as the backdrop."
 )
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 @click.option("--exit-after", type=DURATION, help="Close the window after this long.")
 @click.option("--stats", type=PATH, metavar="FILE", help="Write ticks and frame counts as JSON.")
 def play(
-    source: Path,
+    source: Path | None,
     webcam: str | None,
     background: str | None,
     record: Path | None,
@@ -38,6 +38,10 @@ def play(
     stats: Path | None,
 ) -> None:
     """Open a scene or a clip in the window. With no display, render it to out/NAME.mp4."""
+    if source is None and webcam and Path(webcam).suffix:
+        source, webcam = Path(webcam), "0"  # `--webcam scene.yaml` takes the scene for an ID.
+    if source is None:
+        raise click.UsageError("Name a scene or a clip to open.")
     import_loader()
     from scene.app.loading import Loader, parse_background, read_document
     from scene.media.recorder import claim_recording
@@ -125,7 +129,7 @@ def _render(project: "Project", job: "Job") -> dict[str, dict[str, int]]:
     help=".mp4, .webm, .mov, .gif, DIR/%04d.png or one .png.",
 )
 @click.option("--time", "moment", type=MOMENT, help="The moment of a single .png.")
-@click.option("--size", type=Size(), help="Pixels, in place of the scene's.")
+@click.option("--size", type=Size(), help="Pixels, or a frame such as phone-portrait.")
 @click.option("--fps", type=Number("rate", 0.01, 240), help="Frames a second.")
 @click.option("--start", type=MOMENT, default=0.0, help="The time of the first frame.")
 @click.option("--duration", type=DURATION, help="The length. To the scene's end if left out.")
@@ -177,9 +181,8 @@ def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":
     added = []
     for moment, _, name in (tap.partition(":") for tap in taps):
         if name not in names:
-            raise click.BadParameter(
-                f"write TIME:NAME; {suggestion(name, names[:30])}", param_hint="--tap"
-            )
+            fault = f"there is no object {name}" if name else "write TIME:NAME"
+            raise click.BadParameter(f"{fault}; {suggestion(name, names[:30])}", param_hint="--tap")
         added.append(Tap(time=MOMENT.convert(moment, None, None), object=name))
     return replace(
         project, scene=project.scene.model_copy(update={"taps": project.scene.taps + added})
@@ -196,7 +199,7 @@ def check(source: Path) -> None:
     project = Loader(strict=True).load(read_document(source))
     check_decoding(project)
     tell(project.notices)
-    count = len(project.items)
+    count = sum(not item.helper for item in project.items)
     click.echo(
         f"OK: {count} object{'s' * (count != 1)}, {project.size[0]}x{project.size[1]}, "
         f"{project.fps:.5g} fps, {project.duration:.5g} s"

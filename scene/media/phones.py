@@ -13,7 +13,9 @@ MAX_PIXELS = 4096 * 2304
 def phone_problems(asset: Asset) -> list[str]:
     """`pack` cures every one of these."""
     clip = asset.clip
-    problems = []
+    problems: list[str] = []
+    if clip.reader == "still" and clip.codec in ("png", "jpeg"):
+        return problems
     in_mp4 = "mp4" in clip.container and is_mp4(read_head(clip.path))
     if clip.codec != "h264":
         problems.append(f"the codec is {clip.codec}; only H.264 plays on every phone")

@@ -70,7 +70,8 @@ def in_words(found: dict[str, Any]) -> str:
         rows += [("suggestion" if found["suggest"] else "unsure", found["doubt"])]
     timing = f"{found['fps']:.5g} fps, {found['duration']:.5g} s, {found['frames']} frames"
     sound = "with sound" if found["audio"] else "no sound"
-    rows += [("content", f"{found['width']}x{found['height']}, {timing}, {sound}")]
+    motion = "a still" if found["frames"] == 1 else f"{timing}, {sound}"
+    rows += [("content", f"{found['width']}x{found['height']}, {motion}")]
     stored = f"{found['codec']}, {found['pixel_format']}, " + "{}x{}".format(*found["stored_size"])
     stored += f", turned {found['rotation']} degrees" if found["rotation"] else ""
     stored += f", pixels {found['sample_aspect']:.3g}:1" if found["sample_aspect"] != 1 else ""

@@ -84,7 +84,7 @@ def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
             yield f"{name}: its clips pause while it is lost, since XR-Frame cannot mute them"
     if size > _PACKAGE_LIMIT:
         remedy = "shrink the pictures" if base_url else "put the clips on a CDN with --base-url"
-        yield f"the assets take {size / 1e6:.1f} MB, and a package may take 2 MB: {remedy}"
+        yield f"{size / 1e6:.1f} MB of assets will not upload, as a package may take 2 MB: {remedy}"
 
 
 def _element(tag: str, attributes: dict[str, Any], children: list[str] | None = None) -> list[str]:
