@@ -14,6 +14,14 @@ from typing import NamedTuple
 from .clips import OUTPUT, grid_scene, make_clips
 
 ROOT = Path(__file__).parent.parent
+# The clock starts as soon as the first frame has been drawn.
+_TO_FIRST_FRAME = """
+import os
+from scene.__main__ import main
+from scene.app.clock import Clock
+Clock.play = lambda _: os._exit(0)
+main()
+"""
 
 
 class Cost(NamedTuple):
@@ -36,13 +44,12 @@ def alphastage(*arguments: object) -> Cost:
 
 
 def startup() -> str:
-    """The demo's figure includes closing the window again."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # As users run it, Python compiles only once.
-    demo, usage = (
-        statistics.median(alphastage(*arguments).seconds for _ in range(5))
-        for arguments in ((ROOT / "scene.yaml", "--exit-after", 0.001), ("--help",))
+    demo = sorted(
+        run(sys.executable, "-c", _TO_FIRST_FRAME, ROOT / "scene.yaml").seconds for _ in range(9)
     )
-    return f"the demo's first frame {demo:.2f} s, --help {usage:.2f} s"
+    usage = statistics.median(alphastage("--help").seconds for _ in range(9))
+    return f"the demo's first frame {demo[4]:.2f} s ({demo[0]:.2f} to {demo[-1]:.2f}), --help {usage:.2f} s"
 
 
 def camera(folder: Path) -> str:
