@@ -74,6 +74,8 @@ def _panel(rows: list[tuple[str, str]], width: int) -> NDArray[np.uint8]:
 
 
 def _wrap(text: str, font: ImageFont.FreeTypeFont, room: float) -> list[str]:
+    if font.getlength(text) <= room:
+        return [text]
     lines = [""]
     for character in text:
         if font.getlength(lines[-1] + character) > room:

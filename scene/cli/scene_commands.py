@@ -51,7 +51,7 @@ def play(
         raise click.UsageError("--webcam and --background both set the backdrop; keep one")
     backdrop = f"webcam:{webcam}" if webcam else background
     loader = Loader(parse_background(backdrop) if backdrop else None, placeholders=True)
-    project = while_importing("scene.app.live", partial(loader.load, read_document(source)))
+    project = while_importing(partial(loader.load, read_document(source)), "scene.app.live", "cv2")
     refuse_inputs([stats] if stats else [], project.inputs())
 
     from scene.app.live import Live
@@ -162,7 +162,7 @@ def render(
     if document.generated and writer.keeps_alpha(output):
         background = background or "transparent"
     loader = Loader(parse_background(background) if background else None)
-    project = while_importing("scene.app.offline", partial(loader.load, document))
+    project = while_importing(partial(loader.load, document), "scene.app.offline", "cv2")
 
     from scene.app.offline import Job
 

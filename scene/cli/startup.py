@@ -21,17 +21,19 @@ def import_loader() -> None:
         gc.enable()
 
 
-def while_importing(module: str, load: Callable[[], _T]) -> _T:
+def while_importing(load: Callable[[], _T], *modules: str) -> _T:
     """Decoders leave Python idle while clips open, which is time enough to import the renderer."""
     from concurrent.futures import ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(1, "load")
-    loaded = pool.submit(load)
-    pool.shutdown(wait=False)
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)  # Otherwise a decoder waits 5 ms for Python after every frame.
+    pool = ThreadPoolExecutor(1, "load")
     try:
-        import_module(module)  # Here, as Panda3D takes the thread that imports it for the main one.
+        loaded = pool.submit(load)
+        # On this thread, as Panda3D takes the one that imports it for the main one.
+        for module in modules:
+            import_module(module)
+        return loaded.result()
     finally:
+        pool.shutdown(wait=False)
         sys.setswitchinterval(interval)
-    return loaded.result()

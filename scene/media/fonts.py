@@ -41,6 +41,8 @@ def missing_characters(path: Path | None, text: str) -> str:
 
 def find_font(text: str, *, bold: bool = False) -> Path | None:
     """The font that lacks the fewest of the characters."""
+    if text.isascii():
+        return None
     best, fewest = None, len(missing_characters(None, text))
     for path in _candidates("".join(sorted(set(text))), bold) if fewest else ():
         try:
