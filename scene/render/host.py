@@ -98,20 +98,30 @@ class Host:
 def headless_host() -> Host:
     """One for the whole process. On Linux it uses EGL, so it needs no display."""
     configure()
-    selection = core.GraphicsPipeSelection.get_global_ptr()
+    host = _hidden_host("p3headlessgl") if sys.platform == "linux" else None
+    if not host and sys.platform == "linux" and "DISPLAY" in os.environ:
+        # NVIDIA's EGL gives up when DISPLAY is empty or stale, as it often is over ssh.
+        display = os.environ.pop("DISPLAY")
+        host = _hidden_host("p3headlessgl")
+        os.environ["DISPLAY"] = display
+    if not (host := host or _hidden_host("pandagl")):
+        raise MachineError(_NO_GL)
+    return host
+
+
+def _hidden_host(module: str) -> Host | None:
+    pipe = core.GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
+    if not pipe or not pipe.is_valid():
+        return None
     engine = core.GraphicsEngine.get_global_ptr()
     properties = core.FrameBufferProperties()
     properties.set_rgba_bits(8, 8, 8, 8)
-    for module in ("p3headlessgl", "pandagl") if sys.platform == "linux" else ("pandagl",):
-        pipe = selection.make_module_pipe(module)
-        if not pipe or not pipe.is_valid():
-            continue
-        size = core.WindowProperties.size(1, 1)
-        flags = core.GraphicsPipe.BF_refuse_window
-        if output := engine.make_output(pipe, "host", -1000, properties, size, flags):
-            engine.open_windows()
-            if output.is_valid() and output.get_gsg().get_supports_glsl():
-                # Only hosted buffers are drawn into: NVIDIA raises a GL error for this one.
-                output.disable_clears()
-                return Host(output)
-    raise MachineError(_NO_GL)
+    size, flags = core.WindowProperties.size(1, 1), core.GraphicsPipe.BF_refuse_window
+    if not (output := engine.make_output(pipe, "host", -1000, properties, size, flags)):
+        return None
+    engine.open_windows()
+    if not (output.is_valid() and output.get_gsg().get_supports_glsl()):
+        return None
+    # Only hosted buffers are drawn into: NVIDIA raises a GL error for this one.
+    output.disable_clears()
+    return Host(output)
