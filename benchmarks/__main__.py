@@ -3,6 +3,7 @@
 import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # As users run it, Python compiles only once.
 
 import itertools
 from pathlib import Path
@@ -49,7 +50,7 @@ def speed(count: int, ticks: int, rounds: int, render: bool) -> None:
     groups = {title: {name: rate.ticks for name, rate in runs.items()}}
     if render:
         groups["Frames a second, rendering 4 tilted clips"] = rendering.compare(
-            make_clips(FOLDER, 4)
+            make_clips(FOLDER, 4), rounds
         )
     for title, rates in groups.items():
         click.echo(f"{title}: " + ", ".join(f"{name} {rate:.1f}" for name, rate in rates.items()))

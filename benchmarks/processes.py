@@ -44,7 +44,6 @@ def alphastage(*arguments: object) -> Cost:
 
 
 def startup() -> str:
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # As users run it, Python compiles only once.
     demo = sorted(
         run(sys.executable, "-c", _TO_FIRST_FRAME, ROOT / "scene.yaml").seconds for _ in range(9)
     )

@@ -73,16 +73,12 @@ def _checked_frame(path: Path) -> Floats:
         return frames[0].to_ndarray(format="gray").astype(float)
 
 
-def compare(clips: list[Path]) -> dict[str, float]:
-    """Frames a second. A peer that is not installed is left out."""
+def compare(clips: list[Path], rounds: int) -> dict[str, float]:
+    """Frames a second, the median of `rounds` taken in turns. A missing peer is left out."""
     folder = clips[0].parent
     scene = grid_scene(clips, folder / "tilted.yaml", rotation=[-20, 25, 0], scale=0.8)
     ours, theirs, corners = folder / "ours.mp4", folder / "theirs.mp4", _corners(scene)
-    seconds = {
-        "alphastage": alphastage(
-            "render", scene, "-o", ours, "--duration", _SECONDS, "--background", "#000000"
-        ).seconds
-    }
+    arguments = "render", scene, "-o", ours, "--duration", _SECONDS, "--background", "#000000"
     peers = {"ffmpeg graph": _ffmpeg(clips, corners, theirs)} if shutil.which("ffmpeg") else {}
     if importlib.util.find_spec("moviepy"):
         job = {
@@ -92,8 +88,12 @@ def compare(clips: list[Path]) -> dict[str, float]:
             "output": str(theirs),
         }
         peers["MoviePy"] = [sys.executable, "-m", "benchmarks.moviepy_peer", json.dumps(job)]
-    for name, command in peers.items():
-        seconds[name] = run(*command).seconds
-        if (error := np.abs(_checked_frame(ours) - _checked_frame(theirs)).mean()) > _SAME_PICTURE:
-            raise AssertionError(f"{name} drew another picture: {error:.1f} levels from ours")
-    return {name: _SECONDS * FPS / each for name, each in seconds.items()}
+    seconds: dict[str, list[float]] = {name: [] for name in ("alphastage", *peers)}
+    for _ in range(rounds):
+        seconds["alphastage"].append(alphastage(*arguments).seconds)
+        for name, command in peers.items():
+            seconds[name].append(run(*command).seconds)
+            error = np.abs(_checked_frame(ours) - _checked_frame(theirs)).mean()
+            if error > _SAME_PICTURE:
+                raise AssertionError(f"{name} drew another picture: {error:.1f} levels from ours")
+    return {name: _SECONDS * FPS / float(np.median(each)) for name, each in seconds.items()}
