@@ -1,6 +1,7 @@
 """The XR-Frame export, and what both exports share."""
 
 import json
+import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
@@ -104,6 +105,16 @@ def test_the_generated_effect_loads_back_and_draws_what_we_do(studio, cli, blend
         2,
         24,
     )
+
+
+def test_a_figure_whose_feet_dip_into_the_floor_is_drawn_after_it(studio, cli):
+    picture = write_picture(studio.folder / "a.png", gradient())
+    figure = {"image": picture, "size": [1, 1], "position": [0, 0.45, 0]}
+    floor = {"image": picture, "size": [4, 4], "rotation": [-90, 0, 0]}
+    export(cli, studio.write([figure, floor], camera={"position": [0, 1, 3]}))
+    markup = (studio.folder / STAGE / "index.wxml").read_text(encoding="utf-8")
+    figure_queue, floor_queue = map(int, re.findall(r'render-queue="(\d+)"', markup))
+    assert figure_queue > floor_queue
 
 
 def test_the_generated_code_type_checks(studio, cli, tmp_path):

@@ -99,6 +99,19 @@ def test_a_scene_without_anchors_looks_as_our_render_does(studio, cli):
     assert not page.errors and error.mean() < 3 and np.percentile(error, 98) < 16
 
 
+def test_a_far_figure_whose_feet_dip_into_the_floor_stays_over_it(studio, cli):
+    red, green = (
+        write_picture(studio.folder / f"{name}.png", solid(colour))
+        for name, colour in (("red", (255, 0, 0)), ("green", (0, 255, 0)))
+    )
+    figure = {"image": red, "size": [1, 1], "position": [0, 0.45, -1]}
+    floor = {"image": green, "size": [8, 8], "rotation": [-90, 0, 0]}
+    path = studio.write([figure, floor], camera={"position": [0, 2, 3], "look_at": [0, 0.45, -1]})
+    assert cli("export", path, "--to", "web", "--vendor", "-o", "site").status == 0
+    with open_page(studio.folder / "site", "?t=0", SIZE) as page:
+        assert tuple(page.picture()[160, 240]) == (255, 0, 0)
+
+
 def test_a_tap_fires_its_trigger_and_sound_waits_for_the_button(studio, cli):
     clip = write_clip(
         studio.folder / "a.mp4", [solid((255, 0, 0))] * 10, sound=np.zeros(48_000) + 0.1

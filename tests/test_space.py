@@ -94,22 +94,75 @@ def test_quads_that_cross_each_hide_half_of_the_other(studio, card):
 triples = lambda limit: st.tuples(*[st.floats(-limit, limit)] * 3)  # noqa: E731
 
 
-@given(st.lists(st.tuples(triples(0.6), triples(180)), min_size=2, max_size=3), st.randoms())
-def test_along_any_ray_pieces_are_drawn_far_to_near(placements, random):
-    quads = np.array([compose(position, rotation) for position, rotation in placements])
+def assert_drawn_once_and_far_to_near(quads):
     camera = Viewpoint((0.3, 0.2, 3), (0, 0, 0), 60)
     eye = np.array(camera.position)
+    rays = np.random.default_rng(0).uniform(-0.6, 0.6, (2000, 3)) * (1, 1, 0) - eye
     order = draw_order(quads, eye, camera.projection(1) @ camera.view())
-    for _ in range(20):
-        ray = np.array([random.uniform(-0.6, 0.6), random.uniform(-0.6, 0.6), 0]) - eye
-        hits = []
-        for quad, cuts in order:
-            system = np.column_stack([quads[quad][:3, 0], quads[quad][:3, 1], -ray])
-            if abs(np.linalg.det(system)) > 1e-3:
-                x, y, depth = np.linalg.solve(system, eye - quads[quad][:3, 3])
-                if max(abs(x), abs(y)) < 0.5 and all(np.dot(cut, (x, y, 1)) > 0 for cut in cuts):
-                    hits.append(depth)
-        assert all(far >= near - 1e-3 for far, near in itertools.pairwise(hits))
+    last, drawn = np.full(len(rays), np.inf), np.zeros((len(quads), len(rays)))
+    inside = np.zeros_like(drawn, bool)
+    for quad, cuts in order:
+        to_quad = np.linalg.inv(quads[quad])
+        start, along = to_quad[:3] @ (*eye, 1), rays @ to_quad[:3, :3].T
+        steep = abs(along[:, 2]) > 1e-3
+        depth = -start[2] / np.where(steep, along[:, 2], 1)
+        points = start[:2] + depth[:, None] * along[:, :2]
+        hit = inside[quad] = steep & (abs(points) < 0.5).all(axis=1)
+        for cut in cuts:
+            hit = hit & (points @ cut[:2] + cut[2] > 0)
+        assert len(cuts) <= 4
+        assert (depth[hit] <= last[hit] + 1e-3).all()
+        last[hit] = depth[hit]
+        drawn[quad] += hit
+    assert np.array_equal(drawn, inside)
+    return order
+
+
+@given(st.lists(st.tuples(triples(0.6), triples(180)), min_size=2, max_size=10))
+def test_along_any_ray_pieces_are_drawn_far_to_near(placements):
+    assert_drawn_once_and_far_to_near(np.array([compose(*each) for each in placements]))
+
+
+@pytest.mark.parametrize("count", [3, 6, 12])
+@pytest.mark.parametrize("spread", [0, 0.2])
+def test_many_quads_through_each_other_are_drawn_far_to_near(count, spread):
+    for rng in map(np.random.default_rng, range(4)):
+        places, turns = rng.uniform(-1, 1, (2, count, 3))
+        assert_drawn_once_and_far_to_near(np.array(list(map(compose, spread * places, 90 * turns))))
+
+
+def test_three_sticks_that_each_lie_on_the_next_are_drawn_far_to_near():
+    stick = compose((0, 0.2, 0), (0, 12, 0)) @ np.diag([1, 0.1, 1, 1])
+    sticks = np.array([compose((0, 0, 0), (0, 0, turn)) @ stick for turn in (0, 120, 240)])
+    assert len(assert_drawn_once_and_far_to_near(sticks)) > 3
+
+
+def test_a_floor_stays_whole_under_figures_that_cross_it_and_each_other():
+    floor = compose((0, -0.3, 0), (-90, 0, 0)) @ np.diag([4, 4, 1, 1])
+    figures = [compose((0, 0, 0), (0, turn, 0)) for turn in (30, -30)]
+    order = assert_drawn_once_and_far_to_near(np.array([*figures, floor]))
+    assert [cuts for quad, cuts in order if quad == 2] == [()]
+
+
+def test_eight_crossing_quads_blend_in_the_order_of_their_depth(studio, card):
+    rng = np.random.default_rng(5)
+    colours = [tuple(each) for each in rng.integers(0, 256, (8, 3)).tolist()]
+    places, turns = rng.uniform(-0.03, 0.03, (8, 3)), rng.uniform(-35, 35, (8, 3))
+    objects = [
+        card(colour, 150, size=[3, 3], position=place.tolist(), rotation=turn.tolist())
+        for colour, place, turn in zip(colours, places, turns, strict=True)
+    ]
+    camera = {"position": [0, 0, 3], "fov": 20}
+    picture = studio.draw(objects, size=(48, 48), camera=camera, background="black")
+    reach = (np.arange(48) - 23.5) / 24 * math.tan(math.radians(10))
+    rays = np.dstack([*np.meshgrid(reach, -reach), -np.ones((48, 48))])
+    normals = np.array([rotation_matrix(turn)[:, 2] for turn in turns])
+    depths = ((places - (0, 0, 3)) * normals).sum(axis=1) / (rays @ normals.T)
+    expected = np.zeros((48, 48, 3))
+    for layer in np.moveaxis(np.argsort(-depths), 2, 0):
+        expected += (np.array(colours)[layer] - expected) * 150 / 255
+    # A pixel's centre can lie on a cut.
+    assert (np.abs(picture[..., :3] - expected).max(axis=2) > 3).mean() < 0.005
 
 
 @given(triples(180), st.floats(-1, 3), st.randoms(use_true_random=True))
@@ -218,8 +271,5 @@ def test_a_clip_that_runs_into_the_distance_keeps_its_colour(studio, tilt):
 
 
 def test_three_quads_through_one_point_are_drawn_far_to_near():
-    placements = [((0, 0, 0.5), turn) for turn in ((6, 0, 0), (0, 6, 1), (0, 0, 0))]
-    for seed in range(10):
-        test_along_any_ray_pieces_are_drawn_far_to_near.hypothesis.inner_test(
-            placements, np.random.default_rng(seed)
-        )
+    turns = (6, 0, 0), (0, 6, 1), (0, 0, 0)
+    assert_drawn_once_and_far_to_near(np.array([compose((0, 0, 0.5), turn) for turn in turns]))

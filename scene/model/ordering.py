@@ -2,35 +2,43 @@
 
 Sorting by the distance of the centres puts a big floor over the figure that stands on it. Here two
 quads are ordered by which side of the other's plane each lies on, coplanar ones keep file order,
-and one that passes through another is cut along it. No depth is written, so nothing can cut a hole
-or flicker.
+and those that pass through each other or overlap in a ring are cut. No depth is written, so nothing
+can cut a hole or flicker.
 """
 
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .axes import QUAD_CORNERS, Floats, Triple, cross, triple
+from .axes import QUAD_CORNERS, Floats, cross, triple
+from .pieces import MAX_CORNERS, WHOLE, Outline, Piece, cuts_of, halves
 
-MAX_CUTS = 4
 # Cutting costs a draw call and some Python for each piece, so a crowd is only sorted.
 _MAX_QUADS_TO_CUT = 48
+_MAX_PIECES = 1024
 # Planes this close, as a share of the smaller quad's size, are one plane.
 _COPLANAR = 2e-5
 
 Mask = NDArray[np.bool_]
 
-
-class Piece(NamedTuple):
-    """The part of a quad where a x + b y + c >= 0 for every cut, in the unit quad's X and Y."""
-
-    quad: int
-    cuts: tuple[Triple, ...] = ()
-
-
 _whole = cache(Piece)
+
+
+class _Part(NamedTuple):
+    quad: int
+    outline: Outline
+    corners: Floats  # in the world, repeated up to MAX_CORNERS
+
+
+class _Sides(NamedTuple):
+    """[i, j]: where all of j lies, as to the plane of i."""
+
+    in_front: Mask  # on the eye's side
+    behind: Mask
+    coplanar: Mask
 
 
 def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piece]:
@@ -40,26 +48,72 @@ def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piec
         return [Piece(index) for index in range(count)]
     planes = _planes_facing(quads, eye)
     sizes = np.linalg.norm(quads[:, :3, 0] - quads[:, :3, 1], axis=1)
+    clearances = planes @ (*eye, 1)
     if count > _MAX_QUADS_TO_CUT and _are_parallel(planes):
-        return list(map(_whole, _by_layer(planes @ (*eye, 1), sizes)))
+        return list(map(_whole, _by_layer(clearances, sizes)))
     corners = (quads @ QUAD_CORNERS.T).swapaxes(1, 2)
-    slack = _COPLANAR * np.minimum.outer(sizes, sizes)
-    overlap = _overlap_on_screen(corners, view_projection)
-    pieces = list(map(_whole, range(count)))
-    before, crossing = _relate(planes, corners, slack, overlap)
-    if crossing.any() and count <= _MAX_QUADS_TO_CUT:
-        # The smaller quad is the one cut: a floor stays whole under many figures.
-        rank = np.argsort(np.argsort(-sizes, kind="stable"))
-        blades = crossing & np.greater.outer(rank, rank)
-        pieces, corners = _cut(quads, planes, blades)
-        owner = np.array([piece.quad for piece in pieces])
-        pairs = np.ix_(owner, owner)
-        overlap = overlap[pairs] & _overlap_on_screen(corners, view_projection)
-        before, _ = _relate(planes[owner], corners, slack[pairs], overlap)
-        before &= ~_screened(planes, corners, slack[:, owner])
+    before, crossing = _relate(_sides(planes, sizes, corners), corners, view_projection)
     depths = corners.mean(axis=1) @ view_projection[3]
-    clearances = planes[[piece.quad for piece in pieces]] @ (*eye, 1)
-    return [pieces[index] for index in _topological(before, depths, clearances)]
+    may_cut = count <= _MAX_QUADS_TO_CUT
+    order = None if may_cut and crossing.any() else _guessed(before, depths, clearances)
+    if order or not may_cut:
+        return list(map(_whole, order or _topological(before, depths)))
+    padded = np.tile(corners, (1, MAX_CORNERS // 4, 1))
+    parts = [_Part(index, WHOLE, each) for index, each in enumerate(padded)]
+    ordered = _Cutter(quads, planes, sizes, view_projection).ordered(parts)
+    return [Piece(part.quad, cuts_of(part.outline)) for part in ordered]
+
+
+class _Cutter:
+    """A binary space partition, built only among the parts that have no order as they are."""
+
+    def __init__(
+        self, quads: Floats, planes: Floats, sizes: Floats, view_projection: Floats
+    ) -> None:
+        self._quads, self._planes, self._sizes = quads, planes, sizes
+        self._view_projection = view_projection
+        self._count = len(quads)
+
+    def ordered(self, parts: list[_Part]) -> Iterator[_Part]:
+        """`parts` are in file order."""
+        if len({part.quad for part in parts}) < 2:
+            yield from parts
+            return
+        owners = [part.quad for part in parts]
+        corners = np.array([part.corners for part in parts])
+        sides = _sides(self._planes[owners], self._sizes[owners], corners)
+        before, crossing = _relate(sides, corners, self._view_projection)
+        if self._count >= _MAX_PIECES:
+            depths = corners.mean(axis=1) @ self._view_projection[3]
+            yield from (parts[index] for index in _topological(before, depths))
+            return
+        for knot in _knots(before | crossing):
+            # The largest quad is the blade: a floor stays whole under many figures.
+            blade = max(knot, key=lambda index: self._sizes[owners[index]])
+            far, level, near = list[_Part](), list[_Part](), list[_Part]()
+            for index in knot:
+                if index == blade or sides.coplanar[blade, index]:
+                    level.append(parts[index])
+                elif sides.in_front[blade, index]:
+                    near.append(parts[index])
+                elif sides.behind[blade, index]:
+                    far.append(parts[index])
+                else:
+                    beyond, nearer = self._cut(parts[index], self._planes[owners[blade]])
+                    far += beyond
+                    near += nearer
+            yield from (*self.ordered(far), *level, *self.ordered(near))
+
+    def _cut(self, part: _Part, plane: Floats) -> list[list[_Part]]:
+        to_world = self._quads[part.quad][:, [0, 1, 3]]
+
+        def placed(outline: Outline) -> _Part:
+            points = [(x, y, 1) for x, y, _ in (outline * MAX_CORNERS)[:MAX_CORNERS]]
+            return _Part(part.quad, outline, points @ to_world.T)
+
+        both = halves(part.outline, triple(plane @ to_world))
+        self._count += sum(map(len, both)) - 1
+        return [list(map(placed, half)) for half in both]
 
 
 def _are_parallel(planes: Floats) -> bool:
@@ -93,61 +147,36 @@ def _overlap_on_screen(corners: Floats, view_projection: Floats) -> Mask:
     return overlap
 
 
-def _relate(planes: Floats, corners: Floats, slack: Floats, overlap: Mask) -> tuple[Mask, Mask]:
-    """Which must be drawn before which, and which pass through each other."""
+def _sides(planes: Floats, sizes: Floats, corners: Floats) -> _Sides:
     heights = planes @ corners.transpose(1, 2, 0)
-    in_front = heights.min(axis=0) >= -slack  # [i, j]: all of j is on the eye's side of i
-    behind = heights.max(axis=0) <= slack
-    coplanar = in_front & behind
-    coplanar |= coplanar.T
-    first = in_front | behind.T
-    before = (first & ~first.T) | np.triu(coplanar, 1)
+    slack = _COPLANAR * np.minimum.outer(sizes, sizes)
+    in_front, behind = heights.min(axis=0) >= -slack, heights.max(axis=0) <= slack
+    level = in_front & behind
+    return _Sides(in_front, behind, level | level.T)
+
+
+def _relate(sides: _Sides, corners: Floats, view_projection: Floats) -> tuple[Mask, Mask]:
+    """Which must be drawn before which, and which pass through each other."""
+    overlap = _overlap_on_screen(corners, view_projection)
+    first = sides.in_front | sides.behind.T
+    before = (first & ~first.T) | np.triu(sides.coplanar, 1)
     return before & overlap, ~first & ~first.T & overlap
 
 
-def _screened(planes: Floats, corners: Floats, slack: Floats) -> Mask:
-    """[i, j]: some plane has i on the eye's side and j beyond it, so j never hides i.
-
-    Pieces that only touch would otherwise be ordered too, which can close a false cycle.
-    """
-    heights = planes @ corners.transpose(1, 2, 0)
-    in_front, behind = heights.min(axis=0) >= -slack, heights.max(axis=0) <= slack
-    return np.asarray((in_front & ~behind).T @ (behind & ~in_front))
-
-
-def _cut(quads: Floats, planes: Floats, blades: Mask) -> tuple[list[Piece], Floats]:
-    pieces, outlines = [], []
-    for index, quad in enumerate(quads):
-        parts: list[tuple[tuple[Triple, ...], Floats]] = [((), QUAD_CORNERS)]
-        for blade in np.flatnonzero(blades[index])[:MAX_CUTS]:
-            line = planes[blade] @ quad
-            line /= np.hypot(line[0], line[1])
-            parts = [
-                ((*cuts, triple(side[[0, 1, 3]])), kept)
-                for cuts, outline in parts
-                for side in (line, -line)
-                if len(kept := _clip(outline, side)) >= 3
-            ]
-        for cuts, outline in parts:
-            pieces.append(Piece(index, cuts))
-            outlines.append(np.resize(outline, (4 + MAX_CUTS, 4)) @ quad.T)
-    return pieces, np.array(outlines)
+def _knots(before: Mask) -> list[list[int]]:
+    """The graph's strongly connected components, in order. Most have one member."""
+    reaches = before | np.eye(len(before), dtype=bool)
+    for _ in range(len(before).bit_length()):
+        steps = reaches.astype(np.float32)
+        reaches = steps @ steps > 0
+    leaders = (reaches & reaches.T).argmax(axis=1).tolist()
+    knots: dict[int, list[int]] = {}
+    for index in np.argsort(reaches.sum(axis=0), kind="stable").tolist():
+        knots.setdefault(leaders[index], []).append(index)
+    return list(knots.values())
 
 
-def _clip(outline: Floats, line: Floats) -> Floats:
-    """The part of a convex outline on the positive side of a line."""
-    heights = outline @ line
-    kept = []
-    for index, point in enumerate(outline):
-        here, previous = heights[index], heights[index - 1]
-        if here * previous < 0:
-            kept.append(point + (outline[index - 1] - point) * here / (here - previous))
-        if here >= 0:
-            kept.append(point)
-    return np.array(kept)
-
-
-def _topological(before: Mask, depths: Floats, clearances: Floats) -> list[int]:
+def _guessed(before: Mask, depths: Floats, clearances: Floats) -> list[int] | None:
     """`clearances` are the planes' distances from the eye, which order parallel layers exactly."""
     earlier, later = np.nonzero(before)
     for key in (np.zeros(len(depths)), depths, clearances.round(9)):
@@ -155,12 +184,16 @@ def _topological(before: Mask, depths: Floats, clearances: Floats) -> list[int]:
         places = np.argsort(guess)
         if (places[earlier] < places[later]).all():
             return list(guess.tolist())
+    return None
+
+
+def _topological(before: Mask, depths: Floats) -> list[int]:
     waiting = before.sum(axis=0)
     order: list[int] = []
     while len(order) < len(depths):
         ready = np.flatnonzero(waiting == 0)
         if not len(ready):
-            # A cycle has no right answer, so its least hidden, farthest member goes first.
+            # Uncut, a cycle has no right answer, so its least hidden, farthest member goes first.
             ready = np.lexsort((-depths, np.where(waiting > 0, waiting, np.inf)))[:1]
         order += ready.tolist()
         waiting -= before[ready].sum(axis=0)

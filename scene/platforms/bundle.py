@@ -12,7 +12,7 @@ from scene.model.anchors import Artwork
 from scene.model.axes import Viewpoint
 from scene.model.effect import Effect
 from scene.model.keyframes import Track
-from scene.model.ordering import Piece, draw_order
+from scene.model.ordering import draw_order
 from scene.model.project import Item, Project
 from scene.model.timeline import ANIMATED, Timeline
 
@@ -223,17 +223,19 @@ class Bundle:
             camera = (
                 Viewpoint((0, -1.5 * side, 2.5 * side), (0, 0, 0), 45) if anchor else self.viewpoint
             )
-            order: list[Piece] = draw_order(
+            order = draw_order(
                 moment.shapes[members],
                 np.array(camera.position),
                 camera.projection(1) @ camera.view(),
             )
-            for quad in dict.fromkeys(piece.quad for piece in order):
+            # A phone draws whole quads, so a figure whose feet dip into the floor goes after it.
+            largest = {each.quad: each for each in sorted(order, key=lambda piece: piece.area)}
+            for quad in (piece.quad for piece in order if piece is largest[piece.quad]):
                 self.nodes[members[quad]].rank, rank = rank, rank + 1
             for name in dict.fromkeys(
                 self.nodes[members[piece.quad]].item.name for piece in order if piece.cuts
             ):
-                yield f"{name} passes through another quad, and is drawn wholly before or after it"
+                yield f"{name} passes through or between other quads, and is drawn wholly before or after each"
 
     def _limits(self) -> Iterator[str]:
         project, scene = self.project, self.project.scene

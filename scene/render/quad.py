@@ -5,7 +5,7 @@ from typing import Any
 from panda3d import core
 
 from scene.model.axes import Floats, Triple
-from scene.model.ordering import MAX_CUTS
+from scene.model.pieces import MAX_CUTS
 
 from .host import Host
 from .programs import attach_quad, blend_state, program, set_inputs, shared_input

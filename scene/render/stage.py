@@ -13,7 +13,8 @@ from scene.model.axes import Floats, Triple
 from scene.model.effect import Effect
 from scene.model.layout import Asset
 from scene.model.lens import Lens
-from scene.model.ordering import Piece, draw_order
+from scene.model.ordering import draw_order
+from scene.model.pieces import Piece
 
 from . import footprints
 from .effects import Effects

@@ -116,12 +116,18 @@ function sortQuads(quads, eye) {
     const corners = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, z]) => quad.localToWorld(new THREE.Vector3(x / 2, 0, z / 2)));
     const plane = new THREE.Plane().setFromCoplanarPoints(...corners);
     if (plane.distanceToPoint(eye) < 0) plane.negate();
-    const depth = quad.getWorldPosition(new THREE.Vector3()).distanceTo(eye);
-    return { quad, place, corners, plane, depth, slack: 1e-4 * corners[0].distanceTo(corners[2]) };
+    const centre = quad.getWorldPosition(new THREE.Vector3());
+    return { quad, place, corners, plane, centre, depth: centre.distanceTo(eye), slack: 1e-4 * corners[0].distanceTo(corners[2]) };
   });
   const isOnSide = (sign, a, b) => b.corners.every((corner) => sign * a.plane.distanceToPoint(corner) >= -b.slack);
   const isUnder = (a, b) => isOnSide(1, a, b) || isOnSide(-1, b, a);
-  const goesFirst = (a, b) => (isOnSide(1, a, b) && isOnSide(-1, a, b) ? a.place < b.place : isUnder(a, b) && !isUnder(b, a));
+  const goesFirst = (a, b) => {
+    if (isOnSide(1, a, b) && isOnSide(-1, a, b)) return a.place < b.place;
+    if (isUnder(a, b) || isUnder(b, a)) return !isUnder(b, a);
+    // They cross, and the smaller goes where most of it is: a figure's feet may dip into the floor.
+    const isLarger = a.slack === b.slack ? a.place < b.place : a.slack > b.slack;
+    return isLarger ? a.plane.distanceToPoint(b.centre) >= 0 : b.plane.distanceToPoint(a.centre) < 0;
+  };
   flats.sort((a, b) => b.depth - a.depth);
   const blockers = new Map(flats.map((flat) => [flat, flats.filter((other) => goesFirst(other, flat))]));
   while (flats.length) {
