@@ -49,7 +49,7 @@ def playing(clips: list[Path], seconds: float) -> str:
 def crowd(clip: Path, count: int = 200, ticks: int = 120) -> dict[str, float]:
     """Milliseconds of Python a tick for objects that share one clip, outside Panda3D's own draw."""
 
-    def cards(turn: float) -> list[dict[str, object]]:
+    def cards(turn: float = 0, **more: object) -> list[dict[str, object]]:
         return [
             {
                 "video": str(clip.absolute()),
@@ -57,6 +57,7 @@ def crowd(clip: Path, count: int = 200, ticks: int = 120) -> dict[str, float]:
                 "width": 0.1,
                 "position": [n % 20 / 10 - 1, n // 20 / 10 - 0.5, -n / 1000],
                 "rotation": [0, turn * (n % 7 - 3), 0],
+                **more,
             }
             for n in range(count)
         ]
@@ -67,9 +68,10 @@ def crowd(clip: Path, count: int = 200, ticks: int = 120) -> dict[str, float]:
 
     still = {"position": [0, 0, 2]}
     scenes = {
-        "still": (still, cards(0)),
-        "the camera moves": (moving(2), cards(0)),
-        "they all move": (still, [{**moving(0), "children": cards(0)}]),
+        "still": (still, cards()),
+        "the camera moves": (moving(2), cards()),
+        "they all move": (still, [{**moving(0), "children": cards()}]),
+        "billboards, and the camera moves": (moving(2), cards(billboard=True)),
         "each turned its own way, and the camera moves": (moving(2), cards(15)),
     }
     figures = {}

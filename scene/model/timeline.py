@@ -1,12 +1,11 @@
 """Where everything is: a pure function of the project, the objects' clocks and the anchors."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from .axes import BOX_CORNERS, Floats, Viewpoint, compose, framing, triple
+from .axes import BOX_CORNERS, Floats, Viewpoint, compose, cross, framing, triple
 from .clip import TIME_EPSILON
 from .director import Cues, Director
 from .keyframes import Track
@@ -59,7 +58,8 @@ class Timeline:
         self._generations = [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
         self._parents = np.array([item.parent or 0 for item in items], int)
         self._follows = np.array([i.parent is not None and not i.spec.anchor for i in items], bool)
-        self._billboards = np.array([bool(item.spec.billboard) for item in items], bool)
+        self._uprights = np.array([item.spec.billboard == "upright" for item in items], bool)
+        self._billboards = np.array([bool(i.spec.billboard) for i in items], bool) & ~self._uprights
         self._locals = self._local_matrices(self._rest)
         self._framings: dict[tuple[float, float, bool], Viewpoint] = {}
 
@@ -86,10 +86,10 @@ class Timeline:
                 parents[following] = worlds[self._parents[following]]
                 opacities[members] *= opacities[self._parents[members]]
             worlds[members] = parents[members] @ local[members]
-            for index in members[self._billboards[members]] if camera is not None else ():
-                assert camera is not None
-                upright = self._project.items[index].spec.billboard == "upright"
-                worlds[index] = _facing(worlds[index], camera, upright=upright)
+            if camera is not None:
+                for turned, turn in (self._billboards, _facing), (self._uprights, _facing_upright):
+                    if len(chosen := members[turned[members]]):
+                        worlds[chosen, :3, :3] = turn(worlds[chosen], camera)
         return Moment(parents, worlds, worlds @ self._shapes, opacities, elapsed)
 
     def viewpoint(self, time: float, aspect: float, lens_fov: float | None = None) -> Viewpoint:
@@ -142,17 +142,18 @@ class Timeline:
         return points.reshape(-1, 3)
 
 
-def _facing(world: Floats, camera: Floats, *, upright: bool) -> Floats:
-    """Turned so that +Z is toward the camera. `upright` keeps the object's own Y axis."""
-    scales = np.linalg.norm(world[:3, :3], axis=0)
-    turned = world.copy()
-    if not upright:
-        turned[:3, :3] = camera[:3, :3] * scales
-        return turned
-    up = world[:3, 1] / max(scales[1], 1e-12)
-    right = np.cross(up, camera[:3, 3] - world[:3, 3])
-    if (length := math.hypot(*right)) > 1e-9:
-        turned[:3, :3] = (
-            np.column_stack([right / length, up, np.cross(right / length, up)]) * scales
-        )
-    return turned
+def _facing(worlds: Floats, camera: Floats) -> Floats:
+    """The camera's axes, at each object's own scale."""
+    return np.asarray(camera[:3, :3] * np.linalg.norm(worlds[:, :3, :3], axis=1, keepdims=True))
+
+
+def _facing_upright(worlds: Floats, camera: Floats) -> Floats:
+    """Each object's axes, turned about its own Y so that +Z is toward the camera."""
+    axes = worlds[:, :3, :3]
+    scales = np.linalg.norm(axes, axis=1, keepdims=True)
+    up = axes[..., 1] / np.maximum(scales[..., 1], 1e-12)
+    right = cross(up, camera[:3, 3] - worlds[:, :3, 3])
+    lengths = np.linalg.norm(right, axis=1, keepdims=True)
+    right /= np.maximum(lengths, 1e-9)
+    turned = np.stack([right, up, cross(right, up)], axis=2) * scales
+    return np.where(lengths[..., None] > 1e-9, turned, axes)

@@ -63,6 +63,7 @@ class Stage:
         self._warp: Warp | None = None
         self._surfaces: dict[Hashable, Surface] = {}
         self._quads: list[Quad] = []
+        self._surface_of = np.zeros(0, int)  # for each quad, a place in `_surfaces`
         self._backdrop: Quad | None = None
         self._seen: tuple[Any, ...] | None = None
         self._drawn: tuple[Any, ...] | None = None
@@ -142,6 +143,8 @@ class Stage:
         self._backdrop = (
             Quad(self._host, self.target.root, surface(backdrop), "normal") if backdrop else None
         )
+        places = {each: place for place, each in enumerate(self._surfaces.values())}
+        self._surface_of = np.array([places[quad.surface] for quad in self._quads], int)
         self._seen = self._drawn = None
         self._order = [Piece(index) for index in range(len(self._quads))]
         for index, quad in enumerate(self._quads):
@@ -151,8 +154,8 @@ class Stage:
 
     def compose(self, quads: Floats, opacities: Floats, view: Floats, projection: Floats) -> None:
         """Readies the next draw. `quads` take the unit quad to the world, in the order of the looks."""
-        ready = [quad.surface.feed.picture is not None for quad in self._quads]
-        opacities = opacities * ready
+        ready = np.array([each.feed.picture is not None for each in self._surfaces.values()], bool)
+        opacities = opacities * ready[self._surface_of]
         projection = self._warp.widened(projection) if self._warp else projection
         seen = (
             quads.tobytes(),
@@ -212,8 +215,8 @@ class Stage:
             u_viewport=self.size,
         )
         to_clip = projection @ view
-        pixels = np.array([quad.surface.pixels for quad in self._quads], float).reshape(-1, 2)
-        measured = footprints.measure(to_clip @ quads, pixels, self.size)
+        pixels = np.array([each.pixels for each in self._surfaces.values()], float).reshape(-1, 2)
+        measured = footprints.measure(to_clip @ quads, pixels[self._surface_of], self.size)
         visible = np.flatnonzero(measured.in_view & (opacities > 0))
         eye = np.linalg.inv(view)[:3, 3]
         numbers = visible.tolist()
