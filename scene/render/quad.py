@@ -51,6 +51,10 @@ class Quad:
 
     def arrange(self, pieces: list[tuple[int, tuple[Triple, ...]]]) -> None:
         """Each piece's place in the draw order, and its cuts."""
+        if len(pieces) == len(self._pieces) == 1 and not (self._is_cut or pieces[0][1]):
+            # The usual case, which a crowd of billboards meets for each member on every tick.
+            self._pieces[0].set_bin("fixed", pieces[0][0])
+            return
         while len(self._pieces) < len(pieces):
             self._pieces.append(attach_quad(self.root))
         while len(self._pieces) > len(pieces):

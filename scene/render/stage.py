@@ -225,11 +225,11 @@ class Stage:
             order = [Piece(numbers[quad], cuts) for quad, cuts in order]
         if order != self._order:
             self._order = order
-            pieces = defaultdict(list)
-            for place, piece in enumerate(order):
-                pieces[piece.quad].append((_place_of(place), piece.cuts))
-            for index, quad in enumerate(self._quads):
-                quad.arrange(pieces[index])
+            pieces: list[list[tuple[int, tuple[Triple, ...]]]] = [[] for _ in self._quads]
+            for place, (index, cuts) in enumerate(order):
+                pieces[index].append((_place_of(place), cuts))
+            for quad, own in zip(self._quads, pieces, strict=True):
+                quad.arrange(own)
         if self.kind["has_solids"]:
             depths = (quads[[piece.quad for piece in order], :, 3] @ to_clip[3]).tolist()
 
