@@ -58,8 +58,10 @@ class Timeline:
         self._generations = [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
         self._parents = np.array([item.parent or 0 for item in items], int)
         self._follows = np.array([i.parent is not None and not i.spec.anchor for i in items], bool)
-        self._uprights = np.array([item.spec.billboard == "upright" for item in items], bool)
-        self._billboards = np.array([bool(i.spec.billboard) for i in items], bool) & ~self._uprights
+        self._turns = [
+            (turn, np.array([item.spec.billboard == kind for item in items], bool))
+            for kind, turn in ((True, _facing), ("upright", _facing_upright))
+        ]
         self._locals = self._local_matrices(self._rest)
         self._framings: dict[tuple[float, float, bool], Viewpoint] = {}
 
@@ -87,8 +89,8 @@ class Timeline:
                 opacities[members] *= opacities[self._parents[members]]
             worlds[members] = parents[members] @ local[members]
             if camera is not None:
-                for turned, turn in (self._billboards, _facing), (self._uprights, _facing_upright):
-                    if len(chosen := members[turned[members]]):
+                for turn, applies in self._turns:
+                    if len(chosen := members[applies[members]]):
                         worlds[chosen, :3, :3] = turn(worlds[chosen], camera)
         return Moment(parents, worlds, worlds @ self._shapes, opacities, elapsed)
 
