@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import ImageGrab
@@ -72,13 +74,21 @@ class Desktop:
         self.xdotool("key", "--delay", 60, *names)
 
     def click(self, x, y, button=1):
-        self.drag((x, y), (x, y), button)
+        self.xdotool("mousemove", round(x), round(y), "mousedown", button, "mouseup", button)
 
     def drag(self, start, end, button=1):
         self.xdotool(
-            "mousemove", *map(round, start), "sleep", 0.25, "mousedown", button, "sleep", 0.25,
-            "mousemove", *map(round, end), "sleep", 0.25, "mouseup", button, "sleep", 0.1,
+            "mousemove", *map(round, start), "mousedown", button,
+            "mousemove", *map(round, end), "mouseup", button,
         )  # fmt: skip
+
+    @contextmanager
+    def stalled(self):
+        """Whatever is done meanwhile reaches the program in one tick."""
+        self.app.send_signal(signal.SIGSTOP)
+        os.waitpid(self.app.pid, os.WUNTRACED)
+        yield
+        self.app.send_signal(signal.SIGCONT)
 
     def type(self, text):
         self.xdotool("type", "--delay", 60, text)
@@ -92,9 +102,19 @@ class Desktop:
             f"{label}; {self.errors}",
         )
 
+    def settle(self):
+        """Waits until the editor has acted on all input, and a new dialog has found its size."""
+        read_by = self.widget("frames")[0] + 2
+
+        def is_settled():
+            drawn, last_busy = self.widget("frames")
+            return drawn >= max(read_by, last_busy) + 3
+
+        eventually(is_settled, "the editor to settle")
+
     def press(self, label):
         self.widget(label)
-        time.sleep(0.15)  # A dialog takes a frame or two to find its size.
+        self.settle()
         left, top, _, bottom = self.widget(label)
         self.click(left + 8, (top + bottom) / 2)
 
@@ -138,8 +158,13 @@ for name in ("button", "section", "numbers", "text", "check", "choice"):
 noting(widgets, "entry", 1)
 noting(imgui, "invisible_button", 0)
 end = toolkit.Toolkit.end
+frames = [0, 0]
 def ending(self):
     end(self)
+    frames[0] += 1
+    if self.has_queued_input or self._window.controls._waiting:
+        frames[1] = frames[0]
+    places["frames"] = frames
     with open("widgets.tmp", "w") as file:
         json.dump(places, file)
     os.replace("widgets.tmp", "widgets.json")

@@ -2,13 +2,13 @@
 
 import json
 import signal
-import time
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
-from .desktop import WIDGET_MAP, eventually
+from .desktop import WIDGET_MAP, Desktop, eventually
 from .filming import artwork, card_scene, film, waving
 from .media import (
     barcode,
@@ -96,15 +96,18 @@ def test_select_through_a_hole_drag_undo_redo_and_save_one_line(editing, path):
     assert path.read_bytes().decode() == expected
 
 
-def test_axis_rotate_and_scale_handles_with_snapping(editing, path):
+@pytest.mark.parametrize("pace", [nullcontext, Desktop.stalled], ids=["live", "in one tick"])
+def test_axis_rotate_and_scale_handles_with_snapping(editing, path, pace):
     select_red(editing)
-    editing.press("Snap")
-    editing.key("r")
-    editing.drag((560 + 57, 335 - 57), (560 + 20, 335 - 77))
-    editing.key("s")
-    editing.drag((560, 335), (620, 275))
-    editing.key("g")
-    editing.drag((620, 335), (700, 400))
+    snap = editing.widget("Snap")
+    with pace(editing):
+        editing.click(snap[0] + 8, snap[1] + 8)
+        editing.key("r")
+        editing.drag((560 + 57, 335 - 57), (560 + 20, 335 - 77))
+        editing.key("s")
+        editing.drag((560, 335), (620, 275))
+        editing.key("g")
+        editing.drag((620, 335), (700, 400))
     entry = saved(editing, path)["objects"][0]
     assert (entry["rotation"], entry["scale"], entry["position"]) == ([0, 0, 30], 2, [0.2, 0, 0])
 
@@ -127,6 +130,21 @@ def test_typing_fires_no_hotkey_and_objects_come_and_go(editing, path):
         None,
     ]
     assert not (path.parent / "out").exists()
+
+
+def test_fields_and_hotkeys_keep_their_order_within_one_tick(editing, path):
+    select_red(editing)
+    editing.settle()
+    name, opacity = (np.add(editing.widget(label)[:2], 8) for label in ("name", "opacity"))
+    with editing.stalled():
+        editing.drag(opacity, opacity - (60, 0))
+        editing.click(*name)
+        editing.type("xx sq")
+        editing.key("shift+d")
+        editing.xdotool("mousemove", 400, 500)
+    first, copy, _ = saved(editing, path)["objects"]
+    assert (first["name"], copy["name"]) == ("xx sq", "xx sq-2")
+    assert 0 < first["opacity"] == copy["opacity"] < 1
 
 
 def type_without_enter(desktop, label, text):
@@ -233,6 +251,7 @@ def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path)
 def test_an_outside_edit_is_never_overwritten_unasked(editing, path):
     select_red(editing)
     editing.drag((535, 360), (635, 360))
+    editing.settle()
     theirs = SCENE.replace("[0, 0, 0]", "[0, 0.2, 0]")
     path.write_text(theirs, encoding="utf-8")
     editing.press("Cancel")
@@ -268,7 +287,7 @@ def test_the_close_button_asks_about_a_half_typed_field(desktop, path):
     desktop.key("Tab")
     desktop.press("ring")
     type_without_enter(desktop, "name", "half")
-    time.sleep(0.5)
+    desktop.settle()
     (desktop.folder / "close").touch()
     desktop.press("Save and close")
     assert desktop.finish() == 0 and data(path)["objects"][1]["name"] == "half"
@@ -278,7 +297,7 @@ def test_a_bare_clip_is_saved_as_a_scene_in_another_folder(desktop, tmp_path):
     desktop.open(write_clip(tmp_path / "a.mp4", [barcode(1)]), prelude=WIDGET_MAP)
     desktop.key("ctrl+s")
     desktop.widget("Cancel")
-    time.sleep(0.5)
+    desktop.settle()
     desktop.type("scenes/new")
     eventually((tmp_path / "scenes" / "new.yaml").exists)
     assert data(tmp_path / "scenes" / "new.yaml")["objects"] == [{"video": "../a.mp4"}]
@@ -314,6 +333,7 @@ def test_dragging_on_a_frozen_tracked_anchor_slides_along_the_print(desktop, tmp
     )
     desktop.key("f")
     desktop.press("plane")
+    desktop.settle()
     start = middle(desktop.picture(), (255, 0, 255))
     desktop.drag(start + np.array([-12, 12]), start + np.array([48, 42]))
     desktop.shows(

@@ -44,9 +44,13 @@ webcam.open_camera = lambda _: av.open(source, format="lavfi")
 """
 
 
+# Tests that run as a shell's background job would otherwise inherit an ignored SIGINT.
+AS_IN_A_TERMINAL = "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+
+
 def alphastage(folder, *arguments, prelude="", display="", module="scene"):
     """Runs to its end in a process of its own. `prelude` is Python that runs first."""
-    script = f"{prelude}\nimport runpy\nrunpy.run_module({module!r}, run_name='__main__')"
+    script = f"{AS_IN_A_TERMINAL}{prelude}\nimport runpy\nrunpy.run_module({module!r}, run_name='__main__')"
     result = subprocess.run(
         [sys.executable, "-B", "-c", script, *map(str, arguments)],
         cwd=folder,

@@ -1,6 +1,6 @@
 """The window's keys, and the help that lists them."""
 
-from scene.render.window import Button
+from scene.render.controls import Button
 
 # The action, its keys, and the help's two columns.
 _KEYS = (

@@ -188,12 +188,14 @@ class Live:
         )
 
     def _read_input(self) -> None:
-        buttons, pointer = self.window.poll(), self.window.pointer
+        self.window.poll()
         editor, viewpoint = self.editor, self.step.shot.viewpoint
+        strokes = self.window.controls.take(is_busy=bool(editor and editor.is_busy))
+        pointer = self.window.controls.pointer
         if editor:
-            editor.begin()
+            editor.begin(strokes)
         self.navigation.move(pointer, self._where().height, viewpoint)
-        for button in buttons:
+        for button in (stroke for stroke in strokes if not isinstance(stroke, str)):
             if editor and editor.takes(button, pointer):
                 continue
             if self.navigation.press(button, pointer, viewpoint):

@@ -3,12 +3,11 @@
 import math
 
 from scene.model.axes import Viewpoint
-from scene.render.window import Button
+from scene.render.controls import CLICKS, Button
 
 _DEGREES_PER_PIXEL = 0.3
 _SLOP_PIXELS = 4
 _ZOOM_STEP = 0.88
-_DRAG_BUTTONS = ("mouse1", "mouse2", "mouse3")
 
 
 class Navigation:
@@ -25,7 +24,7 @@ class Navigation:
         if button.name in ("wheel_up", "wheel_down") and button.down:
             factor = _ZOOM_STEP if button.name == "wheel_up" else 1 / _ZOOM_STEP
             self.viewpoint = (self.viewpoint or home).zoomed(factor)
-        elif button.name in _DRAG_BUTTONS and button.down:
+        elif button.name in CLICKS and button.down:
             self._drag = button.name, button.name == "mouse3" or "shift" in button.held
             self._last, self._has_moved = pointer, False
         elif self._drag and button.name == self._drag[0]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from scene.model.layout import Rect
-from scene.render.window import Button, Window
+from scene.render.controls import Button, Stroke
+from scene.render.window import Window
 
 from . import bars, inspector, outliner, widgets
 from .context import Context
@@ -61,20 +62,22 @@ class Editor:
         width, height = self._window.size
         return Rect(_LEFT, _TOP, max(width - _LEFT - _RIGHT, 16), max(height - _TOP - _BOTTOM, 16))
 
-    def begin(self) -> None:
+    @property
+    def is_busy(self) -> bool:
+        """Whether the panels have yet to act on input that they were given."""
+        return self._toolkit.has_queued_input
+
+    def begin(self, strokes: list[Stroke]) -> None:
         """Call once a tick, before any input is offered."""
-        self._has_begun = self.visible
+        self._has_begun, controls = self.visible, self._window.controls
         if self.visible:
-            self._toolkit.begin()
-            self._viewport.move(self._window.pointer, self._window.held)
-        else:
-            self._toolkit.forget_input()
+            self._toolkit.begin(strokes)
+            self._viewport.move(controls.pointer, controls.held)
 
     def takes(self, button: Button, pointer: Point) -> bool:
         """Offers it a key or mouse button."""
         if not self.visible or not self._has_begun:
             return False
-        is_mouse = button.name.startswith(("mouse", "wheel"))
         if self._viewport.is_dragging:
             if button.name == "mouse1" or (button.down and button.name in ("escape", "mouse3")):
                 self._viewport.release(button)
@@ -85,7 +88,7 @@ class Editor:
             if button.name == "escape":
                 self.dialogs.close()
             return True
-        if is_mouse:
+        if button.is_mouse:
             if self._toolkit.io.want_capture_mouse:
                 return True
             if button.name.startswith("mouse"):
@@ -119,7 +122,7 @@ class Editor:
             imgui.end_frame()
             return
         middle = height - _TOP - _BOTTOM
-        self._viewport.draw(self._window.pointer)
+        self._viewport.draw(self._window.controls.pointer)
         with panel("toolbar", Rect(0, 0, width, _TOP)):
             bars.toolbar(context, self.dialogs)
         with panel("outliner", Rect(0, _TOP, _LEFT, middle), scrolls=True):
@@ -130,7 +133,7 @@ class Editor:
             bars.timeline(context)
         if widgets.drop_orphans():
             context.documents.preview(None)
-        if self._save_is_due and not self._toolkit.has_queued_input:
+        if self._save_is_due and not self.is_busy:
             self._commit_and_save()
         self.dialogs.draw()
         self._toolkit.end()

@@ -6,19 +6,24 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pyperclip
-from imgui_bundle import imgui
+from direct.showbase.MessengerGlobal import messenger
+from imgui_bundle import ImVec2, imgui
 from p3dimgui.backend import ImGuiBackend
 
 from scene.model.layout import Rect
+from scene.render.controls import Stroke
 from scene.render.window import Window
 
 _POINTS = 16
+_NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
 _TASK = SimpleNamespace(cont=None)
 
 
 class Toolkit:
     def __init__(self, window: Window, font: Path | None) -> None:
+        self._window = window
         self._backend = ImGuiBackend()
+        self._backend.window = None  # It would ask where the pointer is now, not where it clicked.
         self._begin = window.take_task("imgui-new-frame")
         self._end = window.take_task("imgui-render-frame")
         self.io = imgui.get_io()
@@ -43,7 +48,15 @@ class Toolkit:
         """imgui spreads fast typing over several frames."""
         return len(imgui.get_current_context().input_events_queue) > 0
 
-    def begin(self) -> None:
+    def begin(self, strokes: list[Stroke]) -> None:
+        controls = self._window.controls
+        self.io.display_size = ImVec2(*self._window.size)
+        self.io.mouse_pos = ImVec2(*controls.pointer if controls.is_inside else _NOWHERE)
+        for stroke in strokes:
+            if isinstance(stroke, str):
+                self.io.add_input_character(ord(stroke))
+            elif not stroke.repeat:
+                messenger.send("buttonDown" if stroke.down else "buttonUp", [stroke.name])
         self._begin(_TASK)
 
     def end(self) -> None:
@@ -51,10 +64,7 @@ class Toolkit:
 
     def show(self, visible: bool) -> None:
         (self._backend.show if visible else self._backend.hide)()
-        self.forget_input()
-
-    def forget_input(self) -> None:
-        """The backend queues input even while it is hidden."""
+        # It hears of no release while it is hidden.
         self.io.clear_events_queue()
         self.io.clear_input_keys()
         self.io.clear_input_mouse()

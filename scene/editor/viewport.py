@@ -6,7 +6,7 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 
 from scene.model.axes import BOX_CORNERS, QUAD_CORNERS, Floats, compose
-from scene.render.window import Button
+from scene.render.controls import Button
 
 from . import gizmo
 from .context import Context

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from direct.showbase.DirectObject import DirectObject
@@ -13,6 +13,7 @@ from panda3d import core
 
 from scene.model.layout import Rect
 
+from .controls import Controls
 from .host import Host, configure
 from .programs import attach_quad, blend_state, premultiplied_texture, program, set_inputs
 from .target import flat_scene
@@ -25,21 +26,6 @@ _DESKTOP_BARS = 40  # pixels left at the screen's edge for a title bar or a task
 
 class NoDisplayError(Exception):
     pass
-
-
-class Button(NamedTuple):
-    """A key or mouse button, by Panda3D's name for it."""
-
-    name: str
-    down: bool
-    held: frozenset[str]
-    repeat: bool = False
-
-    @property
-    def chord(self) -> str:
-        """Such as control+shift+z. Command counts as Control."""
-        held = {"control": self.held & {"control", "meta"}, "shift": self.held & {"shift"}}
-        return "+".join([*(name for name, is_held in held.items() if is_held), self.name])
 
 
 class Window:
@@ -64,8 +50,7 @@ class Window:
         self.host = Host(self._window)
         self.overlay_space = Rect(0, 0, *self.size)
         self._close_requested = False
-        self._buttons: list[Button] = []
-        self._held: set[str] = set()
+        self.controls = Controls(self._window.get_input_device(0))
         self._was_in_front = False
         self._take_over()
         region = self._window.make_display_region()
@@ -78,25 +63,14 @@ class Window:
     def size(self) -> tuple[int, int]:
         return max(self._window.get_x_size(), 1), max(self._window.get_y_size(), 1)
 
-    @property
-    def pointer(self) -> tuple[float, float]:
-        pointer = self._window.get_pointer(0)
-        return pointer.get_x(), pointer.get_y()
-
-    @property
-    def held(self) -> frozenset[str]:
-        return frozenset(self._held)
-
-    def poll(self) -> list[Button]:
-        """The buttons pressed and released since the last call."""
+    def poll(self) -> None:
+        self.controls.read()
         # Not taskMgr.step(), which would take over the handling of Ctrl-C.
         self._base.taskMgr.mgr.poll()
         is_in_front = self._window.get_properties().get_foreground()
         if self._was_in_front and not is_in_front:
-            self._held.clear()  # Their release goes to another window.
+            self.controls.let_go()
         self._was_in_front = is_in_front
-        buttons, self._buttons = self._buttons, []
-        return buttons
 
     @property
     def is_gone(self) -> bool:
@@ -172,7 +146,7 @@ class Window:
         return x - 1, 1 - y, width, -height
 
     def _take_over(self) -> None:
-        """Leaves ShowBase only the input: drawing and closing are done from outside."""
+        """Leaves ShowBase only the window's events: drawing and closing are done from outside."""
         base = self._base
         base.taskMgr.remove("igLoop")
         base.disableMouse()
@@ -181,20 +155,8 @@ class Window:
         self._window.set_clear_color(_SURROUND)
         self._window.set_clear_depth_active(False)
         self._window.set_close_request_event("close-request")
-        thrower = base.buttonThrowers[0].node()
-        thrower.set_modifier_buttons(core.ModifierButtons())
-        thrower.set_button_down_event("buttonDown")
-        thrower.set_button_up_event("buttonUp")
-        thrower.set_button_repeat_event("buttonRepeat")
         self._listener = DirectObject()
-        self._listener.accept("buttonDown", self._on_button, [True, False])
-        self._listener.accept("buttonUp", self._on_button, [False, False])
-        self._listener.accept("buttonRepeat", self._on_button, [True, True])
         self._listener.accept("close-request", self._request_close)
-
-    def _on_button(self, down: bool, repeat: bool, name: str) -> None:
-        (self._held.add if down else self._held.discard)(name)
-        self._buttons.append(Button(name, down, self.held, repeat))
 
     def _request_close(self) -> None:
         self._close_requested = True

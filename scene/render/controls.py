@@ -1,0 +1,149 @@
+"""Keys and clicks, handed out in order and each where it happened, however long a tick takes."""
+
+import sys
+from collections import deque
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from panda3d import core
+
+CLICKS = ("mouse1", "mouse2", "mouse3")
+_MODIFIERS = ("shift", "control", "alt", "meta")
+
+
+class Button(NamedTuple):
+    """A key or mouse button, by Panda3D's name for it."""
+
+    name: str
+    down: bool
+    held: frozenset[str]
+    repeat: bool = False
+
+    @property
+    def chord(self) -> str:
+        """Such as control+shift+z. Command counts as Control."""
+        held = {"control": self.held & {"control", "meta"}, "shift": self.held & {"shift"}}
+        return "+".join([*(name for name, is_held in held.items() if is_held), self.name])
+
+    @property
+    def is_mouse(self) -> bool:
+        return self.name.startswith(("mouse", "wheel"))
+
+
+# A string is a typed character.
+Stroke = Button | str
+
+
+class _Place(NamedTuple):
+    point: tuple[float, float] = (0, 0)
+    is_inside: bool = False
+
+
+class _Waiting(NamedTuple):
+    stroke: Stroke
+    place: _Place
+    held: frozenset[str]
+
+
+class Controls:
+    """`pointer` and `held` are as they were at the strokes that `take` last returned."""
+
+    def __init__(self, device: core.InputDevice) -> None:
+        self.held: frozenset[str] = frozenset()
+        self._device: Any = device
+        self._device.enable_pointer_events()
+        self._place = self._latest = _Place()
+        self._down: frozenset[str] = frozenset()
+        self._waiting: deque[_Waiting] = deque()
+
+    @property
+    def pointer(self) -> tuple[float, float]:
+        return self._place.point
+
+    @property
+    def is_inside(self) -> bool:
+        return self._place.is_inside
+
+    def read(self) -> None:
+        """Call before Panda3D's own tasks, which would empty the device."""
+        moves = self._device.get_pointer_events()
+        trail = [self._latest] + [
+            _Place((moves.get_xpos(at), moves.get_ypos(at)), moves.get_in_window(at))
+            for at in range(moves.get_num_events())
+        ]
+        self._latest = trail[-1]
+        noted = [
+            (stroke, self._down)
+            for event in self._device.get_button_events().events
+            if (stroke := self._note(event))
+        ]
+        places = _places([stroke for stroke, _ in noted], trail)
+        for (stroke, held), place in zip(noted, places, strict=True):
+            self._waiting.append(_Waiting(stroke, place, held))
+
+    def let_go(self) -> None:
+        """For when the focus is lost, since the releases then go to another window."""
+        self._down = frozenset()
+
+    def take(self, *, is_busy: bool = False) -> list[Stroke]:
+        """One tick's share: one press at most, so that the next meets what this one has changed."""
+        if not self._waiting:
+            self._place, self.held = self._latest, self._down
+            return []
+        before, (first, self._place, self.held) = self._place, self._waiting[0]
+        if _is_click(first):
+            # The pointer arrives a tick ahead, to hover or to finish its drag.
+            return [] if is_busy or before != self._place else [self._waiting.popleft().stroke]
+        strokes: list[Stroke] = []
+        while self._waiting and not is_busy and not _is_click(self._waiting[0].stroke):
+            strokes.append(self._waiting.popleft().stroke)
+            if _is_key_press(strokes[-1]):
+                break
+        return strokes
+
+    def _note(self, event: Any) -> Stroke | None:
+        if event.type == event.T_keystroke:
+            return chr(event.keycode)
+        if event.type not in (event.T_down, event.T_up):
+            return None
+        name, down = event.button.name, event.type == event.T_down
+        repeat = down and name in self._down
+        self._down = self._down | {name} if down else self._down - {name}
+        return Button(name, down, self._down, repeat)
+
+
+def _is_click(stroke: Stroke) -> bool:
+    return isinstance(stroke, Button) and stroke.name in CLICKS
+
+
+def _is_key_press(stroke: Stroke) -> bool:
+    if isinstance(stroke, str) or stroke.is_mouse or stroke.name.endswith(_MODIFIERS):
+        return False
+    return stroke.down and not stroke.repeat
+
+
+def _places(strokes: list[Stroke], trail: list[_Place]) -> list[_Place]:
+    """Where the pointer was at each stroke.
+
+    Panda3D lists strokes and moves apart, with no usable times. But it notes the pointer again as it
+    handles a stroke, so the trail stands still there. These marks are matched from the end: a stray
+    one, as from entering the window, can then only make a place later.
+    """
+    marks = [place for before, place in pairwise(trail) if place == before]
+    place, places = trail[-1], []
+    for stroke in reversed(strokes):
+        for _ in range(min(_marks_left_by(stroke), len(marks))):
+            place = marks.pop()
+        places.append(place)
+    return places[::-1]
+
+
+def _marks_left_by(stroke: Stroke) -> int:
+    system: str = sys.platform
+    if isinstance(stroke, str) or system == "darwin":
+        return 0
+    if system == "win32":
+        return int(stroke.down)
+    if stroke.name in _MODIFIERS:  # X11 sends it along with the left or right key.
+        return 0
+    return 2 if stroke.down and not stroke.is_mouse else 1
