@@ -216,10 +216,12 @@ def test_live_the_overlay_never_trails_its_frame(desktop, tmp_path, magenta):
     # With a grace, a busy machine that loses the card would rightly keep its last pose.
     desktop.open(card_scene(tmp_path, frames, [entry], {"grace": 0}, fps=20))
     desktop.shows(lambda picture: pure(picture).any(), "the overlay")
-    places = set()
-    for _ in range(25):
-        picture = desktop.picture()
+    places = []
+
+    def check(picture):
         if pure(picture).any():
-            places.add(int(np.nonzero(pure(picture))[1].mean()))
+            places.append(int(np.nonzero(pure(picture))[1].mean()))
             assert ((picture[..., 1] > 190) & (picture[..., [0, 2]].max(axis=-1) < 50)).sum() < 20
-    assert len(places) > 3
+        return len(places) >= 25 and len(set(places)) > 3
+
+    desktop.shows(check, "the overlay in several places")
