@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.media.encoding import Encoder, h264
+from scene.media.encode.encoder import Encoder, h264
 
 FRAMES = 120
 FPS = 30

@@ -29,13 +29,13 @@ import click
 import cv2
 import numpy as np
 
-from scene.app.anchoring import load_artwork
-from scene.app.live import Live
-from scene.app.loading import Loader, read_document
-from scene.media import webcam
-from scene.media.encoding import Encoder, h264
-from scene.media.sound import RATE
-from scene.render.window import NoDisplayError, Window
+from scene.app.live.session import Session
+from scene.app.load.anchors import load_artwork
+from scene.app.load.loader import Loader, read_document
+from scene.media.audio.sound import RATE
+from scene.media.decode import webcam
+from scene.media.encode.encoder import Encoder, h264
+from scene.render.window.window import NoDisplayError, Window
 from scene.tracking.simulator import Simulator
 
 CARD = Path(__file__).parent.parent / "assets" / "card.jpg"
@@ -151,7 +151,7 @@ def until(condition: Callable[[], object], what: str) -> Iterator[None]:
         yield
 
 
-class Endurance(Live):
+class Endurance(Session):
     """Takes one step of its script after each tick. Each step waits to see its own effect."""
 
     def __init__(
@@ -211,9 +211,9 @@ class Endurance(Live):
 
     def _show_frames(self, count: int) -> Iterator[None]:
         def shown(name: str) -> int:
-            return self.step.cast.counts()[name]["shown"]
+            return self.step.object_streams.counts()[name]["shown"]
 
-        wanted = {name: shown(name) + count for name in self.step.cast.counts()}
+        wanted = {name: shown(name) + count for name in self.step.object_streams.counts()}
         yield from until(lambda: all(shown(name) >= wanted[name] for name in wanted), "frames")
 
     def _sample_at_rest(self) -> Iterator[None]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from scene.app.clock import Clock
-from scene.app.loading import load_project
-from scene.app.loop import Loop
-from scene.app.step import FrameStep
+from scene.app.frame.step import FrameStep
+from scene.app.live.clock import Clock
+from scene.app.live.loop import Loop
+from scene.app.load.loader import load_project
 from scene.render import gl
 from scene.render.host import headless_host
 

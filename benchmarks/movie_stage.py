@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from panda3d import core
 
 from scene import shaders
-from scene.model.timeline import Timeline
-from scene.render import footprints
+from scene.model.timing.timeline import Timeline
 from scene.render.host import Host
 from scene.render.programs import attach_quad, blend_state, matrix_input, set_inputs
-from scene.render.surface import direct_taps
 from scene.render.target import Sort, Target
+from scene.render.video import footprints
+from scene.render.video.surface import direct_taps
 
 from .clips import CONTENT, OUTPUT
 

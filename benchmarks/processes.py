@@ -18,7 +18,7 @@ ROOT = Path(__file__).parent.parent
 _TO_FIRST_FRAME = """
 import os
 from scene.__main__ import main
-from scene.app.clock import Clock
+from scene.app.live.clock import Clock
 Clock.play = lambda _: os._exit(0)
 main()
 """

@@ -9,9 +9,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from scene.app.loading import load_project
-from scene.model.axes import Floats
-from scene.model.timeline import Timeline
+from scene.app.load.loader import load_project
+from scene.model.geometry.transforms import Floats
+from scene.model.timing.timeline import Timeline
 
 from .clips import CONTENT, FPS, OUTPUT, grid_scene
 from .processes import alphastage, run

@@ -6,11 +6,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scene.media.stills import load_on_paper
-from scene.model.anchors import Artwork, outline_of
-from scene.tracking import geometry, quality, simulator
-from scene.tracking.geometry import UNIT_SQUARE, Frame, Grey
-from scene.tracking.tracker import Tracker
+from scene.media.decode.stills import load_on_paper
+from scene.model.targets import Artwork, outline_of
+from scene.tracking import simulator
+from scene.tracking.planar import geometry
+from scene.tracking.planar.geometry import UNIT_SQUARE, Frame, Grey
+from scene.tracking.planar.tracker import Tracker
+from scene.tracking.tools import quality
 
 _VIEWS = 8
 

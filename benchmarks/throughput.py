@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import av
 
-from scene.app.loading import load_project
-from scene.app.step import FrameStep
-from scene.app.streams import decoder_threads
-from scene.media.clips import read_pictures
-from scene.model.timeline import Timeline
+from scene.app.frame.step import FrameStep
+from scene.app.frame.streams import decoder_threads
+from scene.app.load.loader import load_project
+from scene.media.decode.clips import read_pictures
+from scene.model.timing.timeline import Timeline
 from scene.render.host import headless_host
 
 from .clips import FPS, FRAMES, OUTPUT, grid_scene, read_barcodes

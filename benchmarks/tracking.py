@@ -9,16 +9,16 @@ from typing import Any
 import cv2
 import numpy as np
 
-from scene.app.loading import load_project
-from scene.app.take import Take, tracking_setup
-from scene.media.clips import read_pictures
-from scene.media.unpack import grey_picture
-from scene.model.axes import Floats
+from scene.app.load.loader import load_project
+from scene.app.load.tracked_footage import TrackedFootage, tracking_setup
+from scene.media.alpha.unpack import grey_picture
+from scene.media.decode.clips import read_pictures
+from scene.model.geometry.transforms import Floats
 from scene.model.project import Project
-from scene.tracking import geometry
-from scene.tracking.geometry import UNIT_SQUARE, Frame, Grey
 from scene.tracking.live import LiveTracker
-from scene.tracking.pose import LivePose
+from scene.tracking.planar import geometry
+from scene.tracking.planar.geometry import UNIT_SQUARE, Frame, Grey
+from scene.tracking.planar.pose import LivePose
 
 REAL = {
     "bookshelf.mp4": "bookshelf_target.jpg",
@@ -42,7 +42,7 @@ def greys_of(project: Project) -> list[Grey]:
     return [grey_picture(asset, picture, asset.size) for _, picture in read_pictures(asset.clip)]
 
 
-def drawn_corners(take: Take) -> list[Floats | None]:
+def drawn_corners(take: TrackedFootage) -> list[Floats | None]:
     return [
         frame.anchors["a"].corners(frame.lens) if frame.anchors else None for frame in take.frames
     ]
@@ -62,7 +62,7 @@ def synthetic(corpus: Path, folder: Path) -> Iterator[str]:
     for path in sorted((corpus / "synthetic").glob("*.json")):
         truth = json.loads(path.read_text())
         project = project_for(path.with_suffix(".mp4"), path.parent / truth["target"], folder)
-        take = Take(project)
+        take = TrackedFootage(project)
         scored = [number for number, frame in enumerate(truth["frames"]) if frame["scored"]]
         found = {
             "ours": drawn_corners(take),
@@ -158,7 +158,7 @@ def match_error(project: Project, corners: list[Floats | None]) -> float:
 def real(corpus: Path, folder: Path) -> Iterator[str]:
     for footage, target in REAL.items():
         project = project_for(corpus / footage, corpus / target, folder)
-        corners = drawn_corners(Take(project))
+        corners = drawn_corners(TrackedFootage(project))
         held = np.mean([each is not None for each in corners])
         yield f"{footage}: {held:.1%} held, {match_error(project, corners):.2f} px from fresh matches"
     targets = [*REAL.values(), "art_mindar_card.png", "art_pinball.jpg"]
@@ -167,5 +167,5 @@ def real(corpus: Path, folder: Path) -> Iterator[str]:
     path.write_text(
         json.dumps({"background": str(corpus / "desk_no_target.mp4"), "anchors": anchors})
     )
-    locks = sum(len(frame.anchors) for frame in Take(load_project(path)).frames)
+    locks = sum(len(frame.anchors) for frame in TrackedFootage(load_project(path)).frames)
     yield f"false locks on desk_no_target.mp4, with five targets: {locks}"

@@ -23,7 +23,7 @@ def main() -> None:
     try:
         if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is for a background job
             signal.signal(signal.SIGINT, interrupt)
-        from scene import cli
+        from . import cli
 
         cli.main()
     except KeyboardInterrupt:

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .app.loading import load_project, refuse_webcam
-from .app.offline import open_step
-from .media.writer import to_rgba
-from .model.errors import InputError
-from .model.project import Project
+from scene.app.load.loader import load_project, refuse_webcam
+from scene.app.render_job import open_step
+from scene.media.encode.writer import to_rgba
+from scene.model.errors import InputError
+from scene.model.project import Project
 
 __all__ = ["InputError", "Renderer", "load"]
 

@@ -97,7 +97,7 @@ def corpus():
 def desktop(tmp_path):
     if sys.platform != "linux":
         pytest.skip("the window is driven through Xvfb, which is for Linux")
-    from .desktop import Desktop
+    from tests.support.desktop import Desktop
 
     with closing(Desktop(tmp_path)) as desktop:
         yield desktop

@@ -7,8 +7,7 @@ import pytest
 from PIL import Image
 
 import scene
-
-from .conftest import ROOT
+from tests.conftest import ROOT
 
 EXAMPLES = [ROOT / "scene.yaml", *sorted(ROOT.glob("examples/*.yaml"))]
 

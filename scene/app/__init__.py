@@ -1,1 +1,4 @@
-"""Puts the parts together: loading, one frame step, and the live and offline loops."""
+"""Puts the parts together.
+
+Inside: frame/, live/, load/, print_tools, render_job.
+"""

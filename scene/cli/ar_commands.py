@@ -27,9 +27,9 @@ _board_option = click.option(
 @background_option
 def track(source: Path, output: Path, background: str | None) -> None:
     """Write one JSON line for each backdrop frame, with the corners and pose of each anchor."""
-    from scene.app.loading import load_project, parse_background, refuse_webcam
-    from scene.app.take import Take
-    from scene.media.staging import refuse_inputs, staged
+    from scene.app.load.loader import load_project, parse_background, refuse_webcam
+    from scene.app.load.tracked_footage import TrackedFootage
+    from scene.system.atomic_write import refuse_inputs, staged
 
     project = load_project(source, parse_background(background) if background else None)
     refuse_webcam(project, "give footage with --background")
@@ -41,7 +41,7 @@ def track(source: Path, output: Path, background: str | None) -> None:
         raise InputError(project.document.mistake((key,), message))
     refuse_inputs([output], project.inputs())
     with staged(output) as draft:
-        take = Take(project, progress)
+        take = TrackedFootage(project, progress)
         with draft.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(take.json_lines())
     tell(take.notices())
@@ -60,7 +60,7 @@ def track(source: Path, output: Path, background: str | None) -> None:
 @_board_option
 def calibrate(sources: tuple[Path, ...], output: Path, board: tuple[int, int]) -> None:
     """Measure a lens from views of a chessboard, for a scene's `camera: {calibration: LENS.yml}`."""
-    from scene.app.preparing import calibrate_from
+    from scene.app.print_tools import calibrate_from
 
     if min(board) < 3:
         raise click.BadParameter("a board has at least 3x3 inner corners", param_hint="--board")
@@ -104,7 +104,7 @@ def target(
     as_json: bool,
 ) -> None:
     """Score a picture before it goes to print. With --straighten, the flattened one is scored."""
-    from scene.app.preparing import examine_target
+    from scene.app.print_tools import examine_target
 
     if (corners or aspect) and not straighten:
         raise click.UsageError("--corners and --aspect go with --straighten")
@@ -155,7 +155,7 @@ def marker(
     paper: str,
 ) -> None:
     """Write a PDF that prints at true size: a marker, a chessboard, the demo card or your picture."""
-    from scene.app.preparing import write_print
+    from scene.app.print_tools import write_print
 
     if output.suffix.lower() != ".pdf":
         raise FileError(output, "this writes a PDF; end the name in .pdf")

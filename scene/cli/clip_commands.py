@@ -12,7 +12,7 @@ from scene.model.errors import FileError
 from .options import PATH, Number, output_option, progress, tell
 
 if TYPE_CHECKING:
-    from scene.model.layout import Asset
+    from scene.model.video.alpha_layout import Asset
 
 _LAYOUTS = ("right", "left", "bottom", "top", "vap")
 _SOURCES = ("auto", "opaque", "native", *_LAYOUTS, "yyeva", "black", "chroma")
@@ -33,7 +33,7 @@ _fps_option = click.option(
 
 def _open(source: Path, mode: str, fps: float | None) -> tuple["Asset", list[Path]]:
     """The clip, or the one clip of a scene with that scene's settings, and the files involved."""
-    from scene.app.loading import Loader, read_document
+    from scene.app.load.loader import Loader, read_document
 
     document = read_document(source, alpha=mode, fps=fps)
     project = Loader().load(document)
@@ -60,14 +60,14 @@ def _bytes(_ctx: click.Context, _param: click.Parameter, text: str | None) -> in
 @_fps_option
 def probe(source: Path, as_json: bool, sheet: Path | None, fps: float | None) -> None:
     """Say how a clip is packed, on what evidence, and what would stop it on a phone."""
-    from scene.media.probe import facts, in_words
-    from scene.media.staging import refuse_inputs
+    from scene.media.report.probe import facts, in_words
+    from scene.system.atomic_write import refuse_inputs
 
     if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise FileError(sheet, "a contact sheet is a picture; end the name in .png or .jpg")
     asset, inputs = _open(source, "auto", fps)
     if sheet:
-        from scene.media.sheet import write_sheet
+        from scene.media.report.contact_sheet import write_sheet
 
         refuse_inputs([sheet], inputs)
         write_sheet(asset, sheet)
@@ -114,8 +114,8 @@ def pack(
 
     IN is a clip, a numbered sequence, or a scene with one clip, whose `alpha` settings are used.
     """
-    from scene.media.pack import DEFAULT_CRF, Packer, plan
-    from scene.media.staging import refuse_inputs
+    from scene.media.encode.pack import DEFAULT_CRF, Packer, plan
+    from scene.system.atomic_write import refuse_inputs
 
     if output.suffix.lower() != ".mp4":
         raise FileError(output, "a packed clip is an MP4; end the name in .mp4")

@@ -40,8 +40,8 @@ def _base_url(_ctx: click.Context, _param: click.Parameter, text: str | None) ->
 )
 def export(source: Path, platform: str, output: Path, base_url: str | None, vendor: bool) -> None:
     """Write a project that runs on a phone. Files that you added or changed in DIR are kept."""
-    from scene.app.loading import Loader, read_document
-    from scene.platforms import export as exporting
+    from scene.app.load.loader import Loader, read_document
+    from scene.export import folder as exporting
 
     if (base_url and platform == "web") or (vendor and platform != "web"):
         raise click.UsageError("--base-url is for --to xr-frame, and --vendor for --to web")

@@ -75,7 +75,7 @@ def output_option(metavar: str) -> Callable[[_F], _F]:
 
 
 def existing(path: Path, *, folders: bool = False) -> Path:
-    from scene.model.paths import locate
+    from scene.model.source.paths import locate
 
     try:
         return path if folders and path.is_dir() else locate(str(path), Path.cwd())

@@ -16,7 +16,7 @@ from .options import DURATION, MOMENT, PATH, Number, Size, background_option, pr
 from .startup import import_loader, while_importing
 
 if TYPE_CHECKING:
-    from scene.app.offline import Job
+    from scene.app.render_job import Job
     from scene.model.project import Project
 
 
@@ -43,19 +43,21 @@ def play(
     if source is None:
         raise click.UsageError("Name a scene or a clip to open.")
     import_loader()
-    from scene.app.loading import Loader, parse_background, read_document
-    from scene.media.recorder import claim_recording
-    from scene.media.staging import refuse_inputs, staged
+    from scene.app.load.loader import Loader, parse_background, read_document
+    from scene.media.encode.recorder import claim_recording
+    from scene.system.atomic_write import refuse_inputs, staged
 
     if webcam and background:
         raise click.UsageError("--webcam and --background both set the backdrop; keep one")
     backdrop = f"webcam:{webcam}" if webcam else background
     loader = Loader(parse_background(backdrop) if backdrop else None, placeholders=True)
-    project = while_importing(partial(loader.load, read_document(source)), "scene.app.live", "cv2")
+    project = while_importing(
+        partial(loader.load, read_document(source)), "scene.app.live.session", "cv2"
+    )
     refuse_inputs([stats] if stats else [], project.inputs())
 
-    from scene.app.live import Live
-    from scene.render.window import NoDisplayError, Window
+    from scene.app.live.session import Session
+    from scene.render.window.window import NoDisplayError, Window
 
     with ExitStack() as stack:
         draft = stats and stack.enter_context(staged(stats))
@@ -71,7 +73,7 @@ def play(
                 Loader(loader.background).load(project.document), record, exit_after
             )
         else:
-            live = Live(loader, project, window)
+            live = Session(loader, project, window)
             figures, failure = live.run(exit_after, record), live.capture.failure
         if draft:
             draft.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
@@ -87,13 +89,13 @@ def _remove_if_empty(path: Path) -> None:
 def _play_without_display(
     project: "Project", record: Path | None, exit_after: float | None
 ) -> dict[str, Any]:
-    from scene.app.loading import refuse_webcam
-    from scene.app.offline import Job
-    from scene.app.unattended import record_unattended
+    from scene.app.live.headless import record_headless
+    from scene.app.load.loader import refuse_webcam
+    from scene.app.render_job import Job
 
     if record and project.scene.background.webcam:
         tell([f"There is no display, so this only records to {record}. Ctrl-C ends it."])
-        return record_unattended(
+        return record_headless(
             project, record, exit_after, lambda _topic, text, _seconds: tell([text])
         )
     refuse_webcam(
@@ -108,11 +110,11 @@ def _play_without_display(
 
 
 def _render(project: "Project", job: "Job") -> dict[str, dict[str, int]]:
-    from scene.app import offline
+    from scene.app import render_job
 
-    offline.check(project, job)
-    tell([*project.notices, *offline.notes(project, job)])
-    clips, notices = offline.render(project, job, progress)
+    render_job.check(project, job)
+    tell([*project.notices, *render_job.notes(project, job)])
+    clips, notices = render_job.render(project, job, progress)
     tell(notices)
     click.echo(f"Wrote {job.output}")
     return clips
@@ -152,8 +154,8 @@ def render(
 ) -> None:
     """Render a scene exactly: no frame is dropped, and no display is needed."""
     import_loader()
-    from scene.app.loading import Loader, parse_background, read_document
-    from scene.media import writer
+    from scene.app.load.loader import Loader, parse_background, read_document
+    from scene.media.encode import writer
 
     writer.check_format(output)
     if moment is not None and not writer.is_single_picture(output):
@@ -162,9 +164,9 @@ def render(
     if document.generated and writer.keeps_alpha(output):
         background = background or "transparent"
     loader = Loader(parse_background(background) if background else None)
-    project = while_importing(partial(loader.load, document), "scene.app.offline", "cv2")
+    project = while_importing(partial(loader.load, document), "scene.app.render_job", "cv2")
 
-    from scene.app.offline import Job
+    from scene.app.render_job import Job
 
     if output.suffix.lower() == ".gif" and (fps or project.fps) > writer.MAX_GIF_FPS:
         fps = writer.MAX_GIF_FPS
@@ -174,8 +176,8 @@ def render(
 
 
 def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":
-    from scene.model.fields import suggestion
-    from scene.model.schema.top import Tap
+    from scene.model.schema.fields import suggestion
+    from scene.model.schema.scene import Tap
 
     names = [item.name for item in project.items]
     added = []
@@ -193,8 +195,8 @@ def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":
 @click.argument("source", type=PATH, metavar="SCENE")
 def check(source: Path) -> None:
     """Validate a scene and decode its files, without drawing. Lists every mistake at once."""
-    from scene.app.checking import check_decoding
-    from scene.app.loading import Loader, read_document
+    from scene.app.load.check import check_decoding
+    from scene.app.load.loader import Loader, read_document
 
     project = Loader(strict=True).load(read_document(source))
     check_decoding(project)
@@ -218,7 +220,7 @@ def schema() -> None:
 @click.command(short_help="List the cameras.")
 def cameras() -> None:
     """List the cameras, with the ID that --webcam and `background: webcam:ID` take."""
-    from scene.media.webcam import list_cameras
+    from scene.media.decode.webcam import list_cameras
 
     rows = [f"{device.id}  {device.name}" for device in list_cameras()]
     click.echo("\n".join(rows) or "No camera was found.")

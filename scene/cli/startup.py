@@ -15,7 +15,7 @@ def import_loader() -> None:
     """Modules live to the end, so the collector need never walk them, now or during a tick."""
     gc.disable()
     try:
-        import_module("scene.app.loading")
+        import_module("scene.app.load.loader")
         gc.freeze()
     finally:
         gc.enable()

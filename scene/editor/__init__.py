@@ -1,1 +1,4 @@
-"""The placement editor: picking, gizmos and panels. It changes a scene only through its text."""
+"""The placement editor. It changes a scene only through its text.
+
+Inside: panels/, changes, context, editor, gizmo, ports, toolkit, viewport.
+"""

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from scene.model import editing
-from scene.model.axes import Viewpoint
-from scene.model.document import Location, parse, value_at
-from scene.model.keyframes import Track
-from scene.model.paths import written_path
+from scene.model.geometry.transforms import Viewpoint
 from scene.model.project import Item, Project, numbered
 from scene.model.schema import Background
-from scene.model.splicing import reread
-from scene.model.timeline import ANIMATED
+from scene.model.source import editing
+from scene.model.source.document import Location, parse, value_at
+from scene.model.source.paths import written_path
+from scene.model.source.splicing import reread
+from scene.model.timing.keyframes import Track
+from scene.model.timing.timeline import ANIMATED
 
 Change = Callable[[str], str]
 

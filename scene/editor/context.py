@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from scene.model.document import Location
-from scene.model.keyframes import Track
 from scene.model.project import Item
+from scene.model.source.document import Location
+from scene.model.timing.keyframes import Track
 
 from . import changes
 from .changes import Change

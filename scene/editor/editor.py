@@ -6,15 +6,15 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from scene.model.layout import Rect
-from scene.render.controls import Button, Stroke
-from scene.render.window import Window
+from scene.editor.panels.dialogs import Dialogs
+from scene.model.picking import Point
+from scene.model.video.alpha_layout import Rect
+from scene.render.window.controls import Button, Stroke
+from scene.render.window.window import Window
 
-from . import bars, inspector, outliner, widgets
 from .context import Context
-from .dialogs import Dialogs
 from .gizmo import Mode
-from .picking import Point
+from .panels import inspector, outliner, timeline, toolbar, widgets
 from .ports import Documents, Transport, View
 from .toolkit import Toolkit, panel
 from .viewport import Viewport
@@ -124,13 +124,13 @@ class Editor:
         middle = height - _TOP - _BOTTOM
         self._viewport.draw(self._window.controls.pointer)
         with panel("toolbar", Rect(0, 0, width, _TOP)):
-            bars.toolbar(context, self.dialogs)
+            toolbar.draw(context, self.dialogs)
         with panel("outliner", Rect(0, _TOP, _LEFT, middle), scrolls=True):
             outliner.draw(context, self.dialogs)
         with panel("inspector", Rect(width - _RIGHT, _TOP, _RIGHT, middle), scrolls=True):
             inspector.draw(context)
         with panel("timeline", Rect(0, height - _BOTTOM, width, _BOTTOM)):
-            bars.timeline(context)
+            timeline.draw(context)
         if widgets.drop_orphans():
             context.documents.preview(None)
         if self._save_is_due and not self.is_busy:

@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scene.model.axes import Floats, rotation_matrix
-
-from .picking import Eye, Point
+from scene.model.geometry.transforms import Floats, rotation_matrix
+from scene.model.picking import Eye, Point
 
 Mode = Literal["position", "rotation", "scale"]
 

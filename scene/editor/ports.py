@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from scene.model.axes import Viewpoint
+from scene.model.geometry.transforms import Viewpoint
+from scene.model.picking import AlphaAt, Eye
 from scene.model.project import Project
-from scene.model.timeline import Moment
-
-from .picking import AlphaAt, Eye
+from scene.model.timing.timeline import Moment
 
 
 class Documents(Protocol):

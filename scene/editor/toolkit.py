@@ -10,9 +10,9 @@ from direct.showbase.MessengerGlobal import messenger
 from imgui_bundle import ImVec2, imgui
 from p3dimgui.backend import ImGuiBackend
 
-from scene.model.layout import Rect
-from scene.render.controls import Stroke
-from scene.render.window import Window
+from scene.model.video.alpha_layout import Rect
+from scene.render.window.controls import Stroke
+from scene.render.window.window import Window
 
 _POINTS = 16
 _NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)

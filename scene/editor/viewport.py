@@ -5,13 +5,13 @@ import math
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from scene.model.axes import BOX_CORNERS, QUAD_CORNERS, Floats, compose
-from scene.render.controls import Button
+from scene.model.geometry.transforms import BOX_CORNERS, QUAD_CORNERS, Floats, compose
+from scene.model.picking import Point, pick
+from scene.render.window.controls import Button
 
 from . import gizmo
 from .context import Context
 from .gizmo import FREE, Drag
-from .picking import Point, pick
 
 _COLOURS = {0: 0xFF5050F0, 1: 0xFF60D060, 2: 0xFFF09050, FREE: 0xFFF0F0F0}  # ABGR
 _ACTIVE, _OUTLINE = 0xFF40E0FF, 0xC030A0FF

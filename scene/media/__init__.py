@@ -1,1 +1,4 @@
-"""Opens, decodes, plays, captures and writes clips."""
+"""Files in and files out.
+
+Inside: alpha/, audio/, decode/, encode/, paint/, report/, gltf.
+"""

@@ -17,10 +17,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from scene.model.clip import file_signature
 from scene.model.errors import FileError
-from scene.model.mesh import Animation, Channel, Model, Node, Primitive, Skin, rest_values
-from scene.model.paths import locate
+from scene.model.geometry.mesh import Animation, Channel, Model, Node, Primitive, Skin, rest_values
+from scene.model.source.paths import locate
+from scene.model.video.clip import file_signature
 
 _MAX_BYTES = 512 * 1024 * 1024
 _MAX_ELEMENTS = 20_000_000

@@ -11,17 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from .anchors import Target
-from .axes import Floats, compose
-from .document import Document, Location
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.mesh import Model
+from scene.model.geometry.transforms import Floats, compose
+from scene.model.source.document import Document, Location
+from scene.model.timing.events import Event
+from scene.model.timing.playback import Playback
+from scene.model.video.alpha_layout import Asset
+
 from .effect import Effect
 from .errors import Mistake
-from .events import Event
-from .layout import Asset
-from .lens import Lens
-from .mesh import Model
-from .playback import Playback
 from .schema import Scene, SceneObject
+from .targets import Target
 
 DEFAULT_SIZE = (1280, 720)
 DEFAULT_FPS = 30.0

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from panda3d import core
 
-from scene.model.axes import Floats, compose
 from scene.model.effect import NAMED_TEXTURES, TRANSPARENT_QUEUE, Effect, Image, Pass
 from scene.model.errors import InputError
+from scene.model.geometry.transforms import Floats, compose
+from scene.render.video.surface import Surface
 from scene.shaders import es100
 
 from .host import Host
 from .programs import compile_log, make_geom, matrix_input, picture_texture, set_inputs
 from .solids import EARLY_EFFECTS, LATE_EFFECTS
-from .surface import Surface
 
 # XR-Frame's plane lies in XZ. This stands it up to be our unit quad.
 _STAND_UP = compose((0, 0, 0), (90, 0, 0))

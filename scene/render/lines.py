@@ -3,7 +3,7 @@
 import numpy as np
 from panda3d import core
 
-from scene.model.axes import Floats
+from scene.model.geometry.transforms import Floats
 
 from .host import Host
 from .programs import make_geom, program

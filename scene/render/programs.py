@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from panda3d import core
 
 from scene import shaders
-from scene.model.axes import Floats
 from scene.model.errors import MachineError
+from scene.model.geometry.transforms import Floats
 
 from .host import Host
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from panda3d import core
 
-from scene.model.axes import Floats, Triple
-from scene.model.pieces import MAX_CUTS
+from scene.model.geometry.quad_cuts import MAX_CUTS
+from scene.model.geometry.transforms import Floats, Triple
+from scene.render.video.surface import Surface
 
 from .host import Host
 from .programs import attach_quad, blend_state, program, set_inputs, shared_input
-from .surface import Surface
 
 Style = tuple[str, dict[str, int]]
 

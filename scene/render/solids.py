@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from panda3d import core
 
-from scene.model.axes import Floats
-from scene.model.mesh import Model, Posed
+from scene.model.geometry.mesh import Model, Posed
+from scene.model.geometry.transforms import Floats
 from scene.model.project import Item
 
 from .host import Host

@@ -9,26 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d import core
 
-from scene.model.axes import Floats, Triple
 from scene.model.effect import Effect
-from scene.model.layout import Asset
-from scene.model.lens import Lens
-from scene.model.ordering import draw_order
-from scene.model.pieces import Piece
+from scene.model.geometry.draw_order import draw_order
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.quad_cuts import Piece
+from scene.model.geometry.transforms import Floats, Triple
+from scene.model.video.alpha_layout import Asset
+from scene.render.video.feed import Feed
+from scene.render.video.footprints import Footprint
+from scene.render.video.surface import Surface
 
-from . import footprints
 from .effects import Effects
-from .feed import Feed
-from .footprints import Footprint
 from .host import Host
+from .lens_warp import Warp
 from .lines import Lines
 from .programs import check_programs, matrix_input, set_inputs
 from .quad import Quad, packed_matrices
 from .solids import FIRST_SEE_THROUGH, Solids
-from .surface import Surface
 from .target import Sort, Target
 from .underlay import Underlay
-from .warp import Warp
+from .video import footprints
 
 # Targets keep their top row first, as every encoder and array expects.
 _TOP_ROW_FIRST = np.diag([1.0, -1, 1, 1])

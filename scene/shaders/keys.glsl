@@ -1,4 +1,4 @@
-// The keys, giving premultiplied colour. media/keying.py holds the same formulas.
+// The keys, giving premultiplied colour. media/alpha/keying.py holds the same formulas.
 #ifdef BLACK_KEY
 uniform vec2 u_key;  // threshold, softness
 

@@ -1,4 +1,4 @@
-// BT.2100 signal to sRGB. model/colour.py holds the same curve.
+// BT.2100 signal to sRGB. model/video/colour.py holds the same curve.
 #if defined(HLG) || defined(PQ)
 vec3 toneMap(vec3 signal) {
     signal = max(signal, 1e-6);

@@ -1,1 +1,4 @@
-"""Grey arrays in, poses out. Pixel (0, 0) is the outer corner of the first pixel."""
+"""Pictures in, poses out.
+
+Inside: planar/, tools/, fixed_planes, live, offline, setup, simulator.
+"""

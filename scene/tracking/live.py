@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from scene.model.anchors import Tracked
+from scene.model.targets import Tracked
+from scene.tracking.planar.focal import Seen, estimate_lens
+from scene.tracking.planar.follow import Lock
+from scene.tracking.planar.geometry import Frame, Grey
+from scene.tracking.planar.pose import LivePose
 
-from .focal import Seen, estimate_lens
-from .follow import Lock
-from .geometry import Frame, Grey
-from .pose import LivePose
 from .setup import Setup
 
 _T = TypeVar("_T")

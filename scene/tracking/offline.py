@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from scene.model.anchors import Tracked
+from scene.model.targets import Tracked
+from scene.tracking.planar.focal import estimate_lens
+from scene.tracking.planar.geometry import Grey
+from scene.tracking.planar.pose import solve_run
+from scene.tracking.planar.tracker import track_footage
 
-from .focal import estimate_lens
-from .geometry import Grey
-from .pose import solve_run
 from .setup import Setup
-from .tracker import track_footage
 
 
 def solve(setup: Setup, greys: Iterable[Grey], count: int) -> list[Tracked]:

@@ -8,14 +8,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from scene.model.anchors import Located, Target, outline_of
-from scene.model.axes import Floats
-from scene.model.lens import Lens
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.transforms import Floats
 from scene.model.schema import Anchor
+from scene.model.targets import Located, Target, outline_of
+from scene.tracking.planar.geometry import Grey, Sighting
+from scene.tracking.planar.tracker import Tracker
 
-from .geometry import Grey, Sighting
-from .planes import lens_from_points, locate_plane
-from .tracker import Tracker
+from .fixed_planes import lens_from_points, locate_plane
 
 _MAX_SIDE = 1920
 

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.anchors import Artwork, Target
-from scene.model.axes import Floats, compose
-from scene.model.colour import Encoding
-from scene.model.lens import Lens
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.transforms import Floats, compose
+from scene.model.targets import Artwork, Target
+from scene.model.video.colour import Encoding
+from scene.tracking.planar.markers import marker_cells
 
-from . import geometry
-from .markers import marker_cells
+from .planar import geometry
 
 SIZE = (960, 540)
 FPS = 30

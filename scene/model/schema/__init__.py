@@ -3,7 +3,7 @@
 from .alpha import Alpha, Decoded, EffectUse, Slot
 from .anchors import Anchor
 from .objects import Keyframe, SceneObject, Trigger
-from .top import Background, Camera, Output, Scene
+from .scene import Background, Camera, Output, Scene
 
 __all__ = [
     "Alpha",

@@ -5,17 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
-from ..fields import (
-    AnyCase,
-    ClipFile,
-    Colour,
-    File,
-    Number,
-    PixelRect,
-    Section,
-    Share,
-    one_or_more,
-)
+from .fields import AnyCase, ClipFile, Colour, File, Number, PixelRect, Section, Share, one_or_more
 
 AlphaMode = Literal[
     "auto", "opaque", "native", "right", "left", "bottom", "top", "vap", "yyeva", "black", "chroma"

@@ -4,16 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
-from ..anchors import DICTIONARIES
-from ..fields import (
-    AnyCase,
-    Extent,
-    File,
-    Length,
-    Point,
-    Section,
-    suggestion,
-)
+from scene.model.targets import DICTIONARIES
+
+from .fields import AnyCase, Extent, File, Length, Point, Section, suggestion
 
 
 def _dictionary(value: Any) -> str:

@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
-from ..fields import (
+from .alpha import Alpha, Decoded, EffectUse, Slot
+from .fields import (
     AnyCase,
     ClipFile,
     Colour,
@@ -21,7 +22,6 @@ from ..fields import (
     Volume,
     one_or_more,
 )
-from .alpha import Alpha, Decoded, EffectUse, Slot
 
 Blend = Literal["normal", "add", "screen"]
 Ease = Literal["linear", "ease-in", "ease-out", "ease-in-out", "step"]

@@ -1,0 +1,4 @@
+"""One frame of a scene, for the window and `render` alike.
+
+Inside: backdrop, camera, event_log, object_streams, step, streams, tracking_overlay.
+"""

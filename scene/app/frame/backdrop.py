@@ -1,0 +1,167 @@
+"""What is behind the objects, and where the anchors are in it."""
+
+import time as wall
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from scene.app.load.anchors import given_lens
+from scene.media.alpha.choose_layout import backdrop_asset
+from scene.media.decode.webcam import Webcam, device_source
+from scene.media.paint.patterns import checker_asset
+from scene.model.errors import FileError
+from scene.model.geometry.transforms import Floats
+from scene.model.project import Project
+from scene.model.targets import Sight, Tracked
+from scene.model.timing.playback import Playback
+from scene.model.video.alpha_layout import Asset
+from scene.model.video.clip import Picture
+from scene.render.host import Host
+from scene.render.stage import Look
+from scene.render.video.feed import Feed
+
+from .streams import Stream, close_streams, make_feed
+
+if TYPE_CHECKING:
+    from scene.app.load.tracked_footage import TrackedFootage
+    from scene.tracking.live import LiveTracker
+
+
+class Arrival(NamedTuple):
+    picture: Picture
+    frame: int
+    captured_at: float
+
+
+def backdrop_key(project: Project) -> Hashable:
+    """While this stays the same, a backdrop can go on as it is."""
+    scene = project.scene
+    source = scene.background.model_copy(update={"color": None, "volume": 0, "mute": 0})
+    return source, project.backdrop if not source.webcam else None, source.checker and project.size
+
+
+class Backdrop:
+    """Offline, `take` holds every pose already. Live, they are found as the pictures come."""
+
+    def __init__(self, host: Host, project: Project, take: "TrackedFootage | None") -> None:
+        self.key = backdrop_key(project)
+        self.frozen = False
+        self.captured_at = 0.0  # of the picture that is showing
+        self.look: Look | None = None
+        self.take = take
+        self._host = host
+        self._project = project
+        self._stream: Stream | None = None
+        self._webcam: Webcam | None = None
+        self._tracker: LiveTracker[Arrival] | None = None
+        self._tracking_key: Hashable = None
+        self._arrival: Arrival | None = None
+        self._seen: dict[str, tuple[float, Floats]] = {}
+        self._problem: str | None = None
+        background = project.scene.background
+        if background.webcam:
+            self._webcam = Webcam(
+                background.webcam, device_source(background.webcam), self._prepare
+            )
+        elif asset := checker_asset(project.size) if background.checker else project.backdrop:
+            self._stream = Stream(host, asset.clip, Playback(asset.clip.times), 1)
+            self.look = Look(self._stream.feed, asset)
+        self.follow(project)
+
+    @property
+    def problem(self) -> str | None:
+        return self._problem or (self._webcam.problem if self._webcam else None)
+
+    def follow(self, project: Project) -> None:
+        """Takes on a new version of the scene. Tracking goes on if its anchors are the same."""
+        self._project, scene = project, project.scene
+        planes = [anchor.model_dump_json() for anchor in scene.anchors.values() if anchor.plane]
+        camera = scene.camera
+        lens = project.lens or (camera.calibration, camera.position is None and camera.fov)
+        key = (
+            tuple(project.targets_by_anchor.items()),
+            tuple(scene.anchors),
+            tuple(planes),
+            lens,
+            self.look and self.look.asset,
+        )
+        if key == self._tracking_key:
+            return
+        self._tracking_key, self._arrival, self._seen, self._problem = key, None, {}, None
+        self._stop_tracking()
+        if project.is_tracked and self.look and not self.take:
+            self._start_tracking(self.look.asset)
+
+    def advance(self, time: float, *, wait: bool, jumped: bool) -> Sight | None:
+        arrival = self._arrival if self.frozen and self._arrival else self._next(time, wait, jumped)
+        if arrival is None or self.look is None:
+            return None
+        is_new = self._arrival is None or arrival.picture is not self._arrival.picture
+        self._arrival = arrival
+        sight = self.take.sight(arrival.frame, time) if self.take else None
+        if self._tracker:
+            if is_new:
+                self._tracker.submit(arrival)
+            # Only a picture whose poses are known is shown, so the overlay never trails it.
+            if not (newest := self._tracker.newest(wait=wait)):
+                return None
+            arrival, sight = newest[0], self._remember(newest[1])
+        self.look.feed.show(arrival.picture, arrival.frame)
+        self.captured_at = arrival.captured_at
+        return sight
+
+    def close(self) -> None:
+        self._stop_tracking()
+        if self._webcam:
+            self._webcam.close()
+        if self._stream:
+            close_streams([self._stream])
+        elif self.look:
+            self.look.feed.close()
+
+    def _next(self, time: float, wait: bool, jumped: bool) -> Arrival | None:
+        if stream := self._stream:
+            stream.request(time, jumped=jumped)
+            if not stream.player:
+                assert stream.feed.picture
+                return Arrival(stream.feed.picture, 0, 0.0)  # A still has no latency.
+            shown = stream.player.take(wait=wait)
+            return shown and Arrival(shown.picture, shown.frame, wall.monotonic())
+        if not self._webcam or not (captured := self._webcam.newest()):
+            return None
+        if not self.look or self.look.feed.clip is not captured.clip:
+            asset = backdrop_asset(captured.clip, self._project.scene.background)
+            self.look = Look(make_feed(self._host, captured.clip), asset)
+            self.follow(self._project)
+        return Arrival(captured.picture, captured.number, captured.time)
+
+    def _prepare(self, picture: Picture) -> None:
+        feed: Feed | None = self.look.feed if self.look else None
+        if feed and feed.picture and picture.planes[0].shape == feed.picture.planes[0].shape:
+            feed.prepare(picture)
+
+    def _start_tracking(self, asset: Asset) -> None:
+        from scene.app.load.tracked_footage import tracking_setup
+        from scene.media.alpha.unpack import grey_picture  # OpenCV takes a while to import.
+        from scene.tracking.live import LiveTracker
+
+        project = replace(self._project, backdrop=asset, lens=None)
+        try:
+            project = replace(project, lens=given_lens(project.scene, asset))
+        except FileError as error:
+            self._problem = f"{error}. The lens is estimated instead."
+        setup = tracking_setup(project)
+        self._tracker = LiveTracker(
+            setup, lambda each: grey_picture(asset, each.picture, setup.working_size)
+        )
+
+    def _stop_tracking(self) -> None:
+        if self._tracker:
+            self._tracker.close()
+        self._tracker = None
+
+    def _remember(self, tracked: Tracked) -> Sight:
+        now, anchors = wall.monotonic(), self._project.scene.anchors
+        self._seen |= {name: (now, located.pose) for name, located in tracked.anchors.items()}
+        present = {name for name, (at, _) in self._seen.items() if now - at <= anchors[name].grace}
+        return Sight(tracked, {name: pose for name, (_, pose) in self._seen.items()}, present)

@@ -1,0 +1,180 @@
+"""One frame of a scene. Live and offline differ only in their clock and in whether they wait."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from scene.media.encode.writer import Drawn
+from scene.model.errors import FileError, InputError
+from scene.model.geometry.transforms import Viewpoint
+from scene.model.project import Project
+from scene.model.targets import Sight
+from scene.model.timing.events import Event
+from scene.model.timing.timeline import Moment, Timeline
+from scene.render.effects import compiled
+from scene.render.host import Host
+from scene.render.stage import Stage
+
+from .backdrop import Backdrop, backdrop_key
+from .camera import FrameCamera, frame_camera
+from .event_log import EventLog
+from .object_streams import ObjectStreams
+from .streams import close_streams
+from .tracking_overlay import debug_lines
+
+if TYPE_CHECKING:
+    from scene.app.load.tracked_footage import TrackedFootage
+
+
+class FrameStep:
+    """`live` replaces failing clips by placeholders, and tracks as it goes if there is no `take`."""
+
+    moment: Moment
+    camera: FrameCamera
+
+    def __init__(
+        self,
+        host: Host,
+        project: Project,
+        size: tuple[int, int],
+        *,
+        live: bool = False,
+        take: "TrackedFootage | None" = None,
+    ) -> None:
+        _compile_effects(host, project)
+        self.debug = False
+        self.sight: Sight | None = None
+        self.event_log = EventLog()
+        self.object_streams = ObjectStreams(host, placeholders=live)
+        self.stage = Stage(host, size, **_stage_kind(project))
+        self._script: tuple[Sequence[Event], Sequence[Event]] | None = None
+        self.backdrop = Backdrop(host, project, take)
+        self._host = host
+        self._live = live
+        self.load(project)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The output's. A webcam's own size is known only once it runs."""
+        look = self.backdrop.look
+        has_camera = look and self.project.scene.background.webcam
+        return (
+            replace(self.project, backdrop=look.asset).size
+            if look and has_camera
+            else self.project.size
+        )
+
+    def load(self, project: Project) -> None:
+        """Shows another version of the scene. Clips that it still has keep playing."""
+        _compile_effects(self._host, project)
+        self.project = project
+        self.timeline = Timeline(project)
+        unused = self.object_streams.load(project, self.timeline.director)
+        self._script = None
+        if self.stage.kind != _stage_kind(project):
+            self.stage.close()
+            self.stage = Stage(self._host, self.stage.size, **_stage_kind(project))
+        before = self.backdrop
+        if before.key != backdrop_key(project):
+            self.stage.set_looks([], None)
+            before.close()
+            self.backdrop = Backdrop(self._host, project, None)
+        self.backdrop.follow(project)
+        background = project.scene.background
+        self.stage.set_colour(None if background.transparent else background.color)
+        self.stage.set_looks(list(self.object_streams.looks.values()), self.backdrop.look)
+        self.stage.solids.set_props(
+            [project.items[number] for number in self.object_streams.solids]
+        )
+        close_streams(unused)
+
+    def events(self, time: float) -> Sequence[Event]:
+        take = self.backdrop.take
+        happened = take.events(time) if take else self.event_log.events
+        if self._live or not self.project.scene.taps:
+            return happened
+        if not self._script or self._script[0] is not happened:
+            self._script = (
+                happened,
+                sorted([*happened, *self.project.scripted_taps()], key=lambda event: event.time),
+            )
+        return self._script[1]
+
+    def advance(
+        self, time: float, *, wait: bool, jumped: bool = False, free: Viewpoint | None = None
+    ) -> None:
+        """Readies the stage for the picture at `time`."""
+        if jumped and self._live:
+            self.event_log.rewind(time)
+        self.sight = self._read_backdrop(time, wait, jumped)
+        director = self.timeline.director
+        cues = director.at(time, self.events(time))
+        present = self._present()
+        if present is not None and self.event_log.update_presence(
+            time if self._live else 0, director.present, present
+        ):
+            cues = director.at(time, self.events(time))
+        self.object_streams.request(cues, jumped=jumped)
+        while not self.object_streams.refresh(wait=wait):
+            self.load(self.project)
+            self.object_streams.request(cues, jumped=jumped)
+        width, height = self.stage.size
+        camera = self.camera = frame_camera(self.timeline, time, width / height, self.sight, free)
+        moment = self.moment = self.timeline.at(
+            cues, camera.origins, camera.viewpoint.camera_to_world()
+        )
+        self.stage.set_lens(camera.lens)
+        self.stage.set_lines(
+            debug_lines(self.sight, width / height) if self.debug and self.sight else None
+        )
+        solids = self.object_streams.solids
+        self.stage.solids.place(
+            moment.worlds[solids], moment.opacities[solids], moment.elapsed[solids]
+        )
+        effects, drawn = self.object_streams.effects, self.object_streams.quads
+        self.stage.effects.place(moment.shapes[effects], moment.opacities[effects], time)
+        self.stage.compose(
+            moment.shapes[drawn], moment.opacities[drawn], camera.view, camera.projection
+        )
+
+    def picture_at(self, time: float) -> Drawn:
+        self.advance(time, wait=True, jumped=True)
+        self.stage.draw()
+        return self.stage.target.read()
+
+    def close(self) -> None:
+        self.stage.close()
+        self.object_streams.close()
+        self.backdrop.close()
+
+    def _read_backdrop(self, time: float, wait: bool, jumped: bool) -> Sight | None:
+        look = self.backdrop.look
+        try:
+            sight = self.backdrop.advance(time, wait=wait, jumped=jumped)
+        except FileError as error:
+            mistake = self.project.document.file_mistake(("background",), error)
+            if not self._live:
+                raise InputError(mistake) from error
+            self.object_streams.failures.append(mistake)
+            self.load(replace(self.project, backdrop=None).with_output(size=self.size))
+            return None
+        if self.backdrop.look is not look:
+            self.stage.set_looks(list(self.object_streams.looks.values()), self.backdrop.look)
+        return sight
+
+    def _present(self) -> set[str] | None:
+        """The anchors that count as found now, unless a take has that in its events."""
+        if not self.project.is_tracked:
+            return set(self.project.scene.anchors)
+        return self.sight.present if self.sight else set()
+
+
+def _compile_effects(host: Host, project: Project) -> None:
+    """Before anything changes, so that a shader with a mistake leaves the last picture whole."""
+    for effect in filter(None, (item.effect for item in project.items)):
+        compiled(host, effect)
+
+
+def _stage_kind(project: Project) -> dict[str, bool]:
+    has_solids = any(item.is_solid or item.effect for item in project.items)
+    return {"deep": project.scene.background.transparent, "has_solids": has_solids}

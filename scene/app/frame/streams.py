@@ -1,0 +1,65 @@
+"""Pairs each playing clip with its textures. Objects that show one clip in step share a pair."""
+
+import os
+from collections.abc import Hashable, Iterable
+
+from scene.media.decode.clips import first_picture
+from scene.media.decode.player import Player
+from scene.model.timing.playback import Playback
+from scene.model.video.clip import Clip
+from scene.render.host import Host
+from scene.render.video.feed import Feed
+
+
+class Stream:
+    """A still has no player."""
+
+    def __init__(self, host: Host, clip: Clip, playback: Playback | None, threads: int) -> None:
+        self.feed = make_feed(host, clip)
+        self.player: Player | None = None
+        if playback and len(clip.times) > 1:
+            self.player = Player(clip, playback, threads, self.feed.prepare)
+        else:
+            self.feed.show(first_picture(clip))
+
+    def request(self, elapsed: float, *, jumped: bool) -> None:
+        if self.player:
+            self.player.request(self.player.playback.position_at(elapsed), jumped=jumped)
+
+    def refresh(self, *, wait: bool) -> None:
+        if self.player and (shown := self.player.take(wait=wait)):
+            self.feed.show(shown.picture, shown.frame)
+
+    def counts(self) -> dict[str, int]:
+        player = self.player
+        return {"shown": player.shown if player else 1, "dropped": player.dropped if player else 0}
+
+
+def make_feed(host: Host, clip: Clip) -> Feed:
+    if host.upload != "reduced":
+        return Feed(clip, mapped_in=host if host.upload == "mapped" else None)
+    from scene.media.alpha.reduce import reduced  # OpenCV takes a while to import.
+
+    return Feed(clip, reduced)
+
+
+def stream_key(clip: Clip, playback: Playback | None, clock: Hashable) -> Hashable:
+    if playback is None or len(clip.times) == 1:
+        return clip.identity
+    return clip.identity, playback.key, clock
+
+
+def decoder_threads(clips: int) -> int:
+    """A clip's decoder may use the cores that the other clips leave free."""
+    return max(min((os.cpu_count() or 1) // max(clips, 1), 4), 1)
+
+
+def close_streams(streams: Iterable[Stream]) -> None:
+    streams = list(streams)
+    players = [stream.player for stream in streams if stream.player]
+    for player in players:
+        player.stop()
+    for player in players:
+        player.close()
+    for stream in streams:
+        stream.feed.close()

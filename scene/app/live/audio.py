@@ -1,0 +1,67 @@
+"""The live scene's sound, on the sound card."""
+
+import gc
+import threading
+
+from scene.app.frame.event_log import EventLog
+from scene.media.audio.mixer import Cursor, Mixer, SoundLibrary
+from scene.media.audio.sound import Samples, silence
+from scene.media.audio.speaker import LATENCY, NoSoundCardError, Speaker
+from scene.model.errors import FileError
+from scene.model.project import Project
+
+from .clock import Clock
+
+
+class LiveAudio:
+    def __init__(self, clock: Clock, event_log: EventLog) -> None:
+        self.muted = False
+        self.notice: str | None = None
+        self.sounds = SoundLibrary()
+        self._clock = clock
+        self._event_log = event_log
+        self._cursor = Cursor()
+        self._wanted: Mixer | None = None
+        self._mixer: Mixer | None = None
+        self._speaker: Speaker | None = None
+        self._has_tried = False
+
+    def load(self, project: Project) -> None:
+        mixer = self._wanted = Mixer(project, self.sounds)
+        self.sounds.keep_only(mixer.clips)
+        if mixer.has_sound and not self._has_tried:
+            self._has_tried = True
+            try:
+                self._speaker = Speaker(self._fill)
+            except NoSoundCardError:
+                self.notice = (
+                    "There is no sound card, so playback is silent. Recordings still have sound."
+                )
+        if self._speaker:
+            threading.Thread(target=self._prepare, args=[mixer], name="sound", daemon=True).start()
+
+    def close(self) -> None:
+        if self._speaker:
+            self._speaker.close()
+        self.sounds.close()
+
+    def _prepare(self, mixer: Mixer) -> None:
+        """Decoding takes too long for the driver's thread."""
+        known = {clip.identity for clip in self._mixer.clips} if self._mixer else set()
+        try:
+            mixer.prepare()
+        except (FileError, OSError) as error:
+            self.notice = f"Playback is silent: {error}"
+            return
+        if self._wanted is mixer:
+            self._mixer = mixer
+        if any(clip.identity not in known for clip in mixer.clips):
+            gc.collect()  # PyAV's resampler is a reference cycle that holds a thread for each core.
+
+    def _fill(self, count: int) -> Samples:
+        mixer = self._mixer
+        if self.muted or mixer is None or not self._clock.playing:
+            self._cursor.stop()
+            return silence(count)
+        start = self._cursor.advance(self._clock.now() + LATENCY, count)
+        return mixer.mix(start, count, self._event_log.events)

@@ -1,0 +1,85 @@
+"""Text over the picture: a hint, the help, and messages."""
+
+import sys
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from scene.media.paint.fonts import find_font, load_font
+from scene.model.video.alpha_layout import Rect
+from scene.render.window.window import Window
+
+_POINTS = 15
+_LINE = 21
+_PADDING = 10
+_MAX_MESSAGES = 6
+
+
+class Hud:
+    """Messages go to the terminal as well, once each."""
+
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._messages: dict[str, tuple[str, float]] = {}
+        self._drawn: dict[str, object] = {}
+        self.help: list[tuple[str, str]] | None = None
+
+    def say(self, topic: str, text: str | None, seconds: float = 4, *, echo: bool = True) -> None:
+        """Replaces the message on `topic`. None takes it away."""
+        if text is None:
+            self._messages.pop(topic, None)
+            return
+        if echo and self._messages.get(topic, ("",))[0] != text:
+            print(text, file=sys.stderr)
+        self._messages[topic] = text, time.monotonic() + seconds
+
+    def refresh(self, space: Rect) -> None:
+        width, self._window.overlay_space = int(space.width), space
+        now = time.monotonic()
+        self._messages = {topic: entry for topic, entry in self._messages.items() if entry[1] > now}
+        lines = [line for text, _ in self._messages.values() for line in text.splitlines()]
+        if len(lines) > _MAX_MESSAGES:
+            lines[_MAX_MESSAGES:] = [f"and {len(lines) - _MAX_MESSAGES} more in the terminal"]
+        self._show("messages", [("", line) for line in lines], width, (0, 1))
+        self._show("help", self.help or [], width, (0, 0))
+
+    def _show(
+        self, name: str, rows: list[tuple[str, str]], width: int, corner: tuple[float, float]
+    ) -> None:
+        if self._drawn.get(name) != (rows, width):
+            self._drawn[name] = rows, width
+            self._window.set_overlay(name, _panel(rows, width) if rows else None, corner)
+
+
+def _panel(rows: list[tuple[str, str]], width: int) -> NDArray[np.uint8]:
+    """Two columns on a dark ground. The second wraps."""
+    font = load_font(find_font("".join(key + text for key, text in rows)), _POINTS)
+    indent = max(font.getlength(key + "     ") if key else 0 for key, _ in rows)
+    room = max(width - 5 * _PADDING - indent, 120)
+    lines = [
+        (key if number == 0 else "", line)
+        for key, text in rows
+        for number, line in enumerate(_wrap(text[:600], font, room))
+    ]
+    across = int(indent + max(font.getlength(line) for _, line in lines)) + 2 * _PADDING
+    image = Image.new("RGBA", (across, len(lines) * _LINE + _PADDING + 2), (14, 14, 18, 215))
+    draw = ImageDraw.Draw(image)
+    for number, (key, line) in enumerate(lines):
+        baseline = _PADDING // 2 + number * _LINE + _POINTS + 1
+        draw.text((_PADDING, baseline), key, (255, 200, 110), font, "ls")
+        draw.text((_PADDING + indent, baseline), line, (235, 235, 240), font, "ls")
+    return np.asarray(image)
+
+
+def _wrap(text: str, font: ImageFont.FreeTypeFont, room: float) -> list[str]:
+    if font.getlength(text) <= room:
+        return [text]
+    lines = [""]
+    for character in text:
+        if font.getlength(lines[-1] + character) > room:
+            kept, space, moved = lines[-1].rpartition(" ")
+            lines[-1:] = [kept, moved] if space and kept else [lines[-1], ""]
+        lines[-1] += character
+    return lines

@@ -1,0 +1,65 @@
+"""Paces live ticks, and ends them cleanly on Ctrl-C."""
+
+import math
+import signal
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from scene.app.frame.step import FrameStep
+
+from .clock import Clock
+
+TICK_SECONDS = 1 / 60
+
+
+class Loop:
+    def __init__(self) -> None:
+        self.running = True
+
+    def stop(self) -> None:
+        self.running = False
+
+    def run(
+        self, tick: Callable[[bool], None], clock: Clock, step: FrameStep, exit_after: float | None
+    ) -> dict[str, Any]:
+        """`tick` is told whether it is the first, which waits for its pictures. Returns statistics."""
+        with ExitStack() as stack:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
+            tick(True)
+            clock.play()
+            started = due = time.perf_counter()
+            ticks, delays = 0, _Delays()
+            while self.running and time.perf_counter() - started < (exit_after or math.inf):
+                due = max(due + TICK_SECONDS, time.perf_counter())
+                time.sleep(max(due - time.perf_counter(), 0))
+                tick(False)
+                ticks += 1
+                delays.note(step.backdrop.captured_at)
+            figures = {
+                "ticks": ticks,
+                "seconds": time.perf_counter() - started,
+                "clips": step.object_streams.counts(),
+            }
+            return figures | delays.figures()
+
+
+class _Delays:
+    """From a backdrop picture's arrival to the end of its first draw."""
+
+    def __init__(self) -> None:
+        self._last = self._total = 0.0
+        self._count = 0
+
+    def note(self, captured_at: float) -> None:
+        if captured_at != self._last:
+            self._last = captured_at
+            self._total += time.monotonic() - captured_at
+            self._count += 1
+
+    def figures(self) -> dict[str, Any]:
+        if self._count < 2:
+            return {}
+        return {"backdrop": {"shown": self._count, "latency_ms": 1000 * self._total / self._count}}

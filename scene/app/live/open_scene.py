@@ -1,0 +1,216 @@
+"""The open scene: its text, the project made from it, undo, saving, and changes from outside."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from scene.app.load.file_cache import signature
+from scene.app.load.loader import Loader
+from scene.model.errors import FileError, InputError, MachineError
+from scene.model.project import Project
+from scene.model.source.document import parse, read_text
+from scene.model.source.editing import EditError, moved_to
+from scene.system.atomic_write import claim_numbered, refuse_inputs, staged
+
+_POLL_SECONDS = 0.06
+# A scene that failed may name a file that is not there yet, so it is tried again every few polls.
+_POLLS_PER_RETRY = 4
+_UNDO_DEPTH = 500
+
+# A topic, a message or None to take it away, and for how many seconds.
+Say = Callable[[str, str | None, float], None]
+
+
+class _Reloaded(NamedTuple):
+    based_on: str
+    on_disk: str | None
+    result: Project | InputError | None  # None if there was nothing new to load
+
+
+class OpenScene:
+    """`shown` changes identity whenever there is something new to draw."""
+
+    def __init__(self, loader: Loader, project: Project, say: Say) -> None:
+        self.project = self.shown = project
+        self.text = self._saved = project.document.text
+        self._on_disk: str | None = self.text
+        self._loader = loader
+        self._say = say
+        self._undo: list[str] = []
+        self._redo: list[str] = []
+        self._loading = threading.Lock()
+        self._reloaded: _Reloaded | None = None
+        self._stop = threading.Event()
+        self._thread = threading.Thread(
+            target=self._watch, args=[self._signatures()], name="watch", daemon=True
+        )
+        self._thread.start()
+        self._tell_notices()
+
+    @property
+    def is_modified(self) -> bool:
+        return self.text != self._saved
+
+    @property
+    def has_conflict(self) -> bool:
+        return self.is_modified and self._on_disk not in (None, self._saved, self.text)
+
+    def edit(self, change: Callable[[str], str]) -> bool:
+        self.shown = self.project
+        try:
+            text = change(self.text)
+        except (EditError, InputError) as error:
+            self._say("edit", str(error), 8)
+            return False
+        return text == self.text or self._step_to(text, self._undo, self._redo.clear)
+
+    def preview(self, project: Project | None) -> None:
+        self.shown = project or self.project
+
+    def undo(self) -> None:
+        if self._undo:
+            self._step_to(self._undo[-1], self._redo, self._undo.pop)
+
+    def redo(self) -> None:
+        if self._redo:
+            self._step_to(self._redo[-1], self._undo, self._redo.pop)
+
+    def take_theirs(self) -> None:
+        theirs = self._on_disk
+        if theirs is not None and self.edit(lambda _: theirs):
+            self._saved = theirs
+
+    def save(self, path: Path | None = None, *, overwrite: bool = False) -> bool:
+        """`path` names a new file. A file that was changed from outside needs `overwrite`."""
+        document, encoding = self.project.document, "utf-8"
+        try:
+            if path is None:
+                self._on_disk, encoding = (
+                    read_text(document.path) if document.path.exists() else (None, encoding)
+                )
+                if self._on_disk not in (None, self._saved, self.text) and not overwrite:
+                    if not self.is_modified:
+                        self._say(
+                            "edit", "There is nothing to save, and the file has newer changes.", 6
+                        )
+                    return False
+            elif path.exists():
+                raise FileError(path, "this exists already; choose another name")
+            text = moved_to(self.project, path.parent) if path else self.text
+            refuse_inputs([path or document.path], self.project.inputs()[1:])
+            with staged(path or document.path) as draft:
+                draft.write_bytes(text.encode(encoding))
+            if path:
+                with self._loading:
+                    self._adopt(self._loader.load(parse(path, text)))
+                if path.parent != document.path.parent:
+                    self._undo, self._redo = [], []  # Their paths start from the old folder.
+        except (InputError, MachineError, EditError) as error:
+            self._say("edit", str(error), 15)
+            return False
+        self._saved = self._on_disk = text
+        self._say("edit", f"Saved {path or document.path}", 3)
+        return True
+
+    def rescue(self) -> Path:
+        """Keeps unsaved changes when there is nobody to ask."""
+        try:
+            path = claim_numbered(
+                self.project.document.path.parent, f"{self.project.stem}-unsaved", ".yaml"
+            )
+        except OSError:
+            path = claim_numbered(Path("out"), f"{self.project.stem}-unsaved", ".yaml")
+        try:
+            path.write_bytes(moved_to(self.project, path.parent).encode())
+        except OSError:
+            path.unlink()
+            raise
+        return path
+
+    def poll(self) -> None:
+        """Takes on what the watcher has loaded."""
+        if (reloaded := self._reloaded) is None:
+            return
+        if reloaded.based_on == self.text:
+            was_clean, self._on_disk = not self.is_modified, reloaded.on_disk
+            if isinstance(reloaded.result, InputError):
+                self._say("reload", str(reloaded.result), float("inf"))
+            else:
+                self._say("reload", None, 0)
+            if isinstance(reloaded.result, Project):
+                if reloaded.result.document.text != self.text:
+                    self._undo.append(self.text)
+                self._adopt(reloaded.result)
+                self._saved = self.text if was_clean else self._saved
+        self._reloaded = None
+
+    def close(self) -> None:
+        self._stop.set()
+        self._thread.join(2)
+
+    def _load(self, text: str) -> Project:
+        document = self.project.document
+        with self._loading:
+            return self._loader.load(
+                replace(parse(document.path, text), generated=document.generated)
+            )
+
+    def _step_to(self, text: str, remember_in: list[str], then: Callable[[], object]) -> bool:
+        try:
+            project = self._load(text)
+        except InputError as error:
+            self._say("edit", "\n".join(mistake.message for mistake in error.mistakes), 8)
+            return False
+        remember_in[:] = [*remember_in[-_UNDO_DEPTH:], self.text]
+        then()
+        self._adopt(project)
+        self._say("edit", None, 0)
+        return True
+
+    def _adopt(self, project: Project) -> None:
+        before = [notice.message for notice in self.project.notices]
+        self.project = self.shown = project
+        self.text = project.document.text
+        if before != [notice.message for notice in project.notices]:
+            self._tell_notices()
+
+    def _tell_notices(self) -> None:
+        self._say("notices", "\n".join(map(str, self.project.notices)) or None, 20)
+
+    def _signatures(self) -> dict[Path, Hashable]:
+        return {path: signature(path) for path in self.project.watched}
+
+    def _watch(self, known: dict[Path, Hashable]) -> None:
+        """Polls, since that sees every kind of save. A file is read once it has stopped changing."""
+        previous, is_pending, failed_polls = known, False, 0
+        while not self._stop.wait(_POLL_SECONDS):
+            now = self._signatures()
+            changed = {path for path in now if known.setdefault(path, now[path]) != now[path]}
+            is_steady, previous = now == previous, now
+            failed_polls += failed_polls > 0
+            is_due = changed or is_pending or failed_polls > _POLLS_PER_RETRY
+            if not is_due or not is_steady or self._reloaded:
+                continue
+            known = now
+            reloaded = self._reloaded = self._reload(
+                files_changed=bool(changed - {self.project.document.path})
+                or is_pending
+                or failed_polls > 0
+            )
+            failed_polls = int(isinstance(reloaded.result, InputError))
+            while self._reloaded and not self._stop.wait(0.01):
+                pass
+            loaded = reloaded.result.document.text if isinstance(reloaded.result, Project) else None
+            is_pending = self.text not in (reloaded.based_on, loaded)  # An edit overtook it.
+
+    def _reload(self, *, files_changed: bool) -> _Reloaded:
+        text, document, on_disk = self.text, self.project.document, None
+        try:
+            on_disk = None if document.generated else read_text(document.path)[0]
+            wanted = text if text != self._saved or on_disk is None else on_disk
+            is_new = files_changed or wanted != text or document.generated
+            return _Reloaded(text, on_disk, self._load(wanted) if is_new else None)
+        except InputError as error:
+            return _Reloaded(text, on_disk, error)

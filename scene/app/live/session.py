@@ -1,0 +1,287 @@
+"""The window. It never waits for a decoder or a camera, except for the first frame."""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scene.app.frame.step import FrameStep
+from scene.app.load.loader import Loader
+from scene.editor.ports import Switch, View
+from scene.media.paint.fonts import find_font
+from scene.model.errors import InputError
+from scene.model.picking import Eye, Point, pick
+from scene.model.project import Project
+from scene.model.timing.events import Event
+from scene.model.video.alpha_layout import Rect
+from scene.render.window.window import Window, letterbox
+from scene.system.memory import release_freed_memory
+
+from .audio import LiveAudio
+from .capture import Capture
+from .clock import Clock
+from .hud import Hud
+from .keys import HELP, action_for
+from .loop import Loop
+from .navigation import Navigation
+from .open_scene import OpenScene
+from .stats import Stats
+from .view_modes import ViewModes
+
+if TYPE_CHECKING:
+    from scene.editor.editor import Editor
+
+
+class Session:
+    def __init__(self, loader: Loader, project: Project, window: Window) -> None:
+        self.window = window
+        self.loop = Loop()
+        self.clock = Clock()
+        self.hud = Hud(window)
+        self.navigation = Navigation()
+        self.view_modes = ViewModes()
+        self.stats = Stats()
+        self.open_scene = OpenScene(loader, project, self.hud.say)
+        self.step = FrameStep(window.host, project, window.size, live=True)
+        self.audio = LiveAudio(self.clock, self.step.event_log)
+        self.capture = Capture(self.step, self.audio.sounds, self.hud.say)
+        self.editor: Editor | None = None
+        self._shows_readout = self._discards = False
+        self._loaded = project, self.view_modes
+        self._heard: Project | None = None
+        self._time = 0.0
+        self._actions = self._make_actions()
+
+    def run(self, exit_after: float | None, record: Path | None = None) -> dict[str, Any]:
+        """Returns the statistics of the run."""
+        with ExitStack() as stack:
+            for part in (self.step, self.open_scene, self.audio, self.capture):
+                stack.callback(part.close)
+            stack.callback(self._keep_unsaved_changes)
+            if record:
+                self.capture.record_to(record)
+            mouse = "Click to tap" if self.step.project.is_tracked else "Drag to orbit"
+            self.hud.say(
+                "hint", f"{mouse}. Tab opens the editor, and H shows the keys.", 6, echo=False
+            )
+            return self.loop.run(self._tick, self.clock, self.step, exit_after)
+
+    def _tick(self, is_first: bool) -> None:
+        if not is_first:
+            self._read_input()
+        self._apply_changes()
+        step, where = self.step, self._where()
+        size = self.capture.size or (int(where.width), int(where.height))
+        step.stage.resize(size)
+        step.stage.show_matte = self.view_modes.matte
+        # With the timeline showing, the scene plays round and round, as in any editor.
+        is_timed = self._is_editing and not step.project.scene.background.webcam
+        if is_timed and self.clock.playing and self.clock.now() >= step.project.duration:
+            self.clock.seek(0)
+        self._time, drawn_at = self.clock.now(), time.perf_counter()
+        wait = is_first or self.capture.wants_screenshot
+        step.advance(
+            self._time, wait=wait, jumped=self.clock.take_jump(), free=self.navigation.viewpoint
+        )
+        self._report()
+        if self.editor:
+            self.editor.draw(self._view())
+        self.window.present(step.stage.target.texture, where, exact=size == where[2:])
+        step.stage.draw()
+        self.capture.after_draw(self._time, drawn_at, playing=self.clock.playing or is_first)
+
+    def _apply_changes(self) -> None:
+        self.open_scene.poll()
+        is_dragging = self.open_scene.shown is not self.open_scene.project
+        if is_dragging and self.open_scene.project.scene.camera.position is None:
+            # A camera that frames the content would follow the object that is being dragged.
+            self.navigation.viewpoint = self.navigation.viewpoint or self.step.camera.viewpoint
+        elif self.step.project.is_tracked:
+            self.navigation.reset()
+        if self._loaded != (wanted := (self.open_scene.shown, self.view_modes)):
+            self._loaded = wanted
+            try:
+                self.step.load(self.view_modes.apply(self.open_scene.shown))
+                self.hud.say("shader", None)
+            except InputError as error:
+                self.hud.say("shader", str(error), math.inf)
+        if self._heard is not self.open_scene.project:
+            self._heard = self.open_scene.project
+            self.audio.load(self._heard)
+            release_freed_memory()
+            self.hud.say("failure", None)
+        self.window.set_title(
+            self.open_scene.project.document.path.name, modified=self.open_scene.is_modified
+        )
+
+    def _report(self) -> None:
+        step, say = self.step, self.hud.say
+        if step.object_streams.failures:
+            say("failure", "\n".join(map(str, step.object_streams.failures)), math.inf)
+            step.object_streams.failures.clear()
+        if self.audio.notice:
+            say("sound", self.audio.notice, 6)
+            self.audio.notice = None
+        self.stats.tick(step)
+        shows_readout = (self._shows_readout or step.debug) and not self._is_editing
+        say("camera", step.backdrop.problem)
+        say(
+            "readout",
+            self.stats.text if shows_readout and self.stats.text else None,
+            echo=False,
+        )
+        say(
+            "frozen",
+            "The camera picture is frozen (F)." if step.backdrop.frozen else None,
+            echo=False,
+        )
+        say("muted", "The sound is muted (U)." if self.audio.muted else None, echo=False)
+        say(
+            "recording",
+            f"Recording, {self.capture.seconds:.0f} s (C stops)"
+            if self.capture.is_recording
+            else None,
+            echo=False,
+        )
+        self.hud.refresh(self._space())
+
+    @property
+    def _is_editing(self) -> bool:
+        return bool(self.editor and self.editor.visible)
+
+    def _space(self) -> Rect:
+        return (
+            self.editor.picture_space()
+            if self.editor and self.editor.visible
+            else Rect(0, 0, *self.window.size)
+        )
+
+    def _where(self) -> Rect:
+        return letterbox(self.capture.size or self.step.size, self._space())
+
+    def _eye(self) -> Eye:
+        return Eye(self.step.camera.view, self.step.camera.projection, self._where())
+
+    def _view(self) -> View:
+        step, actions = self.step, self._actions
+        switches = {"Record": Switch(self.capture.is_recording, actions["record"])}
+        if self.open_scene.project.is_tracked:
+            switches["Freeze"] = Switch(step.backdrop.frozen, actions["freeze"])
+            switches["Free view"] = Switch(self.view_modes.free_view, actions["free view"])
+        return View(
+            step.project,
+            step.moment,
+            self._time,
+            self._eye(),
+            step.camera.viewpoint,
+            step.object_streams.alpha_at,
+            set(step.timeline.director.present),
+            self.stats.text,
+            switches,
+            self.view_modes.frame,
+            lambda name: self._inspect(frame=name),
+            self.navigation.reset,
+        )
+
+    def _read_input(self) -> None:
+        self.window.poll()
+        editor, viewpoint = self.editor, self.step.camera.viewpoint
+        strokes = self.window.controls.take(is_busy=bool(editor and editor.is_busy))
+        pointer = self.window.controls.pointer
+        if editor:
+            editor.begin(strokes)
+        self.navigation.move(pointer, self._where().height, viewpoint)
+        for button in (stroke for stroke in strokes if not isinstance(stroke, str)):
+            if editor and editor.takes(button, pointer):
+                continue
+            if self.navigation.press(button, pointer, viewpoint):
+                self._click(pointer, taps=not self._is_editing or "alt" in button.held)
+            elif action := action_for(button):
+                self._actions[action]()
+        if self.window.take_close_request():
+            self._quit()
+
+    def _click(self, pointer: Point, *, taps: bool) -> None:
+        step = self.step
+        if not taps and self.editor:
+            self.editor.click(pointer)
+        elif (
+            number := pick(
+                step.project, step.moment, self._eye(), pointer, step.object_streams.alpha_at
+            )
+        ) is not None:
+            step.event_log.add(Event(self.clock.now(), "tap", step.project.items[number].name))
+
+    def _make_actions(self) -> dict[str, Callable[[], object]]:
+        def flip(owner: Callable[[], object], name: str) -> Callable[[], None]:
+            return lambda: setattr(owner(), name, not getattr(owner(), name))
+
+        return {
+            "editor": lambda: self._show_editor(not self._is_editing),
+            "save": self._save,
+            "undo": self.open_scene.undo,
+            "redo": self.open_scene.redo,
+            "home view": self.navigation.reset,
+            "pause": self.clock.toggle,
+            "back": lambda: self.clock.step(-1, self.step.project.fps),
+            "on": lambda: self.clock.step(1, self.step.project.fps),
+            "restart": lambda: self.clock.seek(0),
+            "background": lambda: setattr(
+                self, "view_modes", self.view_modes.next_background(self.open_scene.project)
+            ),
+            "frame": lambda: setattr(self, "view_modes", self.view_modes.next_frame()),
+            "matte": lambda: self._inspect(matte=not self.view_modes.matte, raw=False),
+            "raw": lambda: self._inspect(raw=not self.view_modes.raw, matte=False),
+            "free view": lambda: self._inspect(free_view=not self.view_modes.free_view),
+            "freeze": flip(lambda: self.step.backdrop, "frozen"),
+            "debug": flip(lambda: self.step, "debug"),
+            "readout": flip(lambda: self, "_shows_readout"),
+            "mute": flip(lambda: self.audio, "muted"),
+            "screenshot": flip(lambda: self.capture, "wants_screenshot"),
+            "record": self.capture.toggle_recording,
+            "help": lambda: setattr(self.hud, "help", None if self.hud.help else HELP),
+            "quit": self._quit,
+        }
+
+    def _inspect(self, **changes: Any) -> None:
+        self.view_modes = replace(self.view_modes, **changes)
+
+    def _show_editor(self, visible: bool) -> "Editor":
+        if self.editor is None:
+            from scene.editor.editor import Editor  # imgui takes a while to import.
+
+            self.editor = Editor(
+                self.window, self.open_scene, self.clock, self._view(), find_font("Aa\u4e2d\u3042")
+            )
+        self.editor.show(visible)
+        self.hud.say("hint", None)
+        return self.editor
+
+    def _save(self) -> None:
+        if self.open_scene.project.document.generated or not self.open_scene.save():
+            self._show_editor(True).dialogs.save()
+
+    def _quit(self) -> None:
+        def leave() -> None:
+            self._discards = True
+            self.loop.stop()
+
+        if self.editor:
+            self.editor.finish_typing()
+        if self.open_scene.is_modified and not self.window.is_gone:
+            self._show_editor(True).dialogs.ask_before_closing(leave)
+        else:
+            self.loop.stop()
+
+    def _keep_unsaved_changes(self) -> None:
+        if self.open_scene.is_modified and not self._discards:
+            try:
+                message = f"Unsaved changes were kept in {self.open_scene.rescue()}"
+            except OSError as error:
+                message = f"Unsaved changes could not be kept ({error.strerror}), so here they are:"
+                message += f"\n{self.open_scene.text}"
+            print(message, file=sys.stderr)

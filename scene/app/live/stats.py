@@ -1,0 +1,23 @@
+"""The line that says how well playback and tracking are keeping up."""
+
+import time
+
+from scene.app.frame.step import FrameStep
+from scene.app.frame.tracking_overlay import tracking_readout
+
+_REFRESH_SECONDS = 0.5
+
+
+class Stats:
+    def __init__(self) -> None:
+        self.text = ""
+        self._since = time.perf_counter()
+        self._ticks = 0
+
+    def tick(self, step: FrameStep) -> None:
+        self._ticks += 1
+        if (passed := time.perf_counter() - self._since) < _REFRESH_SECONDS:
+            return
+        parts = [f"{self._ticks / passed:.0f} ticks/s", f"{step.object_streams.dropped()} dropped"]
+        self.text = " | ".join([*parts, tracking_readout(step.sight)] if step.sight else parts)
+        self._since, self._ticks = self._since + passed, 0

@@ -1,0 +1,104 @@
+"""Ways to look at a scene that do not change it."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from scene.media.alpha.choose_layout import whole_asset
+from scene.media.paint.patterns import grid_asset, picture_asset
+from scene.model.phone_frames import PHONE_FRAMES
+from scene.model.project import Item, Project
+from scene.model.schema import Background, Camera, SceneObject
+from scene.model.targets import Artwork
+from scene.model.video.alpha_layout import Asset
+
+_BACKGROUNDS = (None, "#101010", "#f0f0f0", "checker")
+_FREE_VIEW_BACKGROUND = "#303038"
+# Just under the paper's own plane, so that what lies on the print is drawn over it.
+_UNDER = -1e-3
+
+
+@dataclass(frozen=True)
+class ViewModes:
+    raw: bool = False
+    matte: bool = False
+    free_view: bool = False
+    background: str | None = None
+    frame: str | None = None
+
+    def next_background(self, project: Project) -> "ViewModes":
+        choices = _BACKGROUNDS[:-1] if project.scene.background.checker else _BACKGROUNDS
+        return replace(self, background=_after(self.background, choices))
+
+    def next_frame(self) -> "ViewModes":
+        return replace(self, frame=_after(self.frame, (None, *PHONE_FRAMES)))
+
+    def apply(self, project: Project) -> Project:
+        if self.raw:
+            items = [
+                replace(item, asset=whole_asset(item.asset.clip), fills={}, effect=None)
+                if item.asset and item.spec.video
+                else item
+                for item in project.items
+            ]
+            project = replace(project, items=items)
+        if self.frame:
+            project = project.with_output(size=PHONE_FRAMES[self.frame])
+        # Without its backdrop, a tracked scene would be seen from straight above its prints.
+        if self.free_view or (self.background and project.is_tracked):
+            scene = project.scene.model_copy(update={"camera": _overview(project)})
+            prints = _prints(project) if self.free_view else []
+            project = replace(project, scene=scene, items=_without_grids(project) + prints)
+        if background := self.background or (self.free_view and _FREE_VIEW_BACKGROUND):
+            project = project.with_output(
+                size=project.size, fps=project.fps, duration=project.duration
+            )
+            scene = project.scene.model_copy(
+                update={"background": Background.model_validate(background)}
+            )
+            project = replace(project, scene=scene, backdrop=None)
+        return project
+
+
+def _after(value: str | None, choices: tuple[str | None, ...]) -> str | None:
+    return choices[(choices.index(value) + 1) % len(choices)] if value in choices else choices[0]
+
+
+@lru_cache(16)
+def _print_asset(artwork: Artwork) -> Asset:
+    rgba = np.dstack([artwork.rgb, np.full_like(artwork.grey, 255)])
+    return picture_asset(f"print {id(artwork)}", rgba)
+
+
+def _overview(project: Project) -> Camera:
+    """From one side, so that things that stand on an anchor are not seen edge on."""
+    if not project.scene.anchors:
+        return project.scene.camera
+    if not project.targets_by_anchor:
+        return Camera(position=(3, 2.5, 5), look_at=(0, 0.8, 0))
+    side = max(max(target.size) for target in project.targets_by_anchor.values())
+    return Camera(position=(0.5 * side, -1.3 * side, 1.5 * side), look_at=(0, 0, 0.15 * side))
+
+
+def _without_grids(project: Project) -> list[Item]:
+    """A grid is metres wide, and its axes would swamp a print. Grids come last, so no parent moves."""
+    if not project.targets_by_anchor:
+        return project.items
+    return [item for item in project.items if item.asset is not grid_asset()]
+
+
+def _prints(project: Project) -> list[Item]:
+    return [
+        Item(
+            f"print of {name}",
+            SceneObject(anchor=name, size=target.size, position=(0, 0, _UNDER * target.size[0])),
+            ("anchors", name),
+            None,
+            _print_asset(target),
+            anchor=name,
+            helper=True,
+        )
+        for name, target in project.targets_by_anchor.items()
+        if isinstance(target, Artwork)
+    ]

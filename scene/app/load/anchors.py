@@ -1,0 +1,124 @@
+"""Loads what anchors need: their artwork, the lens, and the simulated camera."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from scene.media.decode.stills import exif_focal_length, load_on_paper
+from scene.media.paint.patterns import grid_asset
+from scene.model.errors import FileError
+from scene.model.geometry.calibration import read_calibration
+from scene.model.geometry.lens import Lens
+from scene.model.project import Item
+from scene.model.schema import Scene, SceneObject
+from scene.model.targets import Artwork, MarkerCode, Target
+from scene.model.video.alpha_layout import Asset
+from scene.model.video.clip import Clip, FrameTimes, Picture
+
+from .file_cache import FileCache, signature
+from .problems import Problems
+
+# The diagonal of 35 mm film.
+_FILM_DIAGONAL = 43.27
+
+
+def load_targets(
+    scene: Scene, cache: FileCache, problems: Problems, *, strict: bool
+) -> dict[str, Target]:
+    """`strict` refuses artwork that could not be tracked."""
+    targets: dict[str, Target] = {}
+    for name, anchor in scene.anchors.items():
+        width = anchor.width or 1.0
+        if anchor.marker is not None:
+            targets[name] = MarkerCode(anchor.dictionary, anchor.marker, (width, width))
+        elif anchor.image:
+            with problems.at(("anchors", name, "image")):
+                key = "artwork", signature(anchor.image), width, strict
+                targets[name] = cache.start(
+                    key, partial(load_artwork, anchor.image, width, strict)
+                ).result()
+        elif anchor.points:
+            from scene.tracking.fixed_planes import is_a_rectangle_seen
+
+            if not is_a_rectangle_seen(np.array(anchor.points)):
+                message = "points: these are not a rectangle's corners; list them clockwise from the top left"
+                problems.add(("anchors", name, "points"), message)
+    return targets
+
+
+def load_artwork(path: Path, width: float, strict: bool) -> Artwork:
+    picture = load_on_paper(path)
+    grey = np.asarray(picture.convert("L"))
+    if strict:
+        from scene.tracking.tools.quality import unusable  # OpenCV takes a while to import.
+
+        if reason := unusable(grey):
+            raise FileError(path, reason)
+    return Artwork(np.asarray(picture), grey, (width, width * picture.height / picture.width))
+
+
+def given_lens(scene: Scene, backdrop: Asset | None) -> Lens | None:
+    """The backdrop's lens, unless it has to be estimated."""
+    camera = scene.camera
+    if camera.calibration:
+        is_real = backdrop and not scene.background.simulator
+        lens = read_calibration(camera.calibration, backdrop.size if backdrop and is_real else None)
+        return (lens.mirrored() if scene.background.mirror else lens) if is_real else None
+    if not backdrop or scene.background.simulator:
+        return None
+    # With a position, the field of view belongs to the scene's own camera.
+    if camera.fov and camera.position is None:
+        return Lens.ideal(backdrop.size, camera.fov)
+    return (
+        photo_lens(backdrop.clip.path, backdrop.size) if backdrop.clip.reader == "still" else None
+    )
+
+
+def photo_lens(path: Path, size: tuple[int, int]) -> Lens | None:
+    focal = exif_focal_length(path)
+    return (
+        Lens.ideal(size).with_focal(focal * math.hypot(*size) / _FILM_DIAGONAL) if focal else None
+    )
+
+
+def simulated_footage(targets: Mapping[str, Target]) -> Clip:
+    from scene.tracking import simulator
+
+    camera = simulator.Simulator(list(targets.values()))
+    return Clip(
+        Path("simulator"),
+        "generated",
+        "simulator",
+        "yuvj420p",
+        *simulator.SIZE,
+        FrameTimes.regular(simulator.FRAMES, simulator.FPS),
+        simulator.ENCODING,
+        chroma_step=(2, 2),
+        keyframes=range(simulator.FRAMES),
+        generate=lambda number: Picture(camera.frame(number)),
+    )
+
+
+def grid_items(scene: Scene) -> list[Item]:
+    """Cells are a metre on a plane that is placed by height, and else a quarter of the width."""
+    items = []
+    for name, anchor in scene.anchors.items():
+        if anchor.grid:
+            cell = 1.0 if anchor.plane and not anchor.points else anchor.breadth / 4
+            rotation = (-90, 0, 0) if anchor.plane == "floor" else (0, 0, 0)
+            spec = SceneObject(anchor=name, width=8 * cell, rotation=rotation)
+            items.append(
+                Item(
+                    f"grid of {name}",
+                    spec,
+                    ("anchors", name),
+                    None,
+                    grid_asset(),
+                    anchor=name,
+                    helper=True,
+                )
+            )
+    return items

@@ -1,0 +1,39 @@
+"""The part of `check` that goes beyond loading: it decodes the clips."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import islice
+
+from scene.media.decode.clips import read_pictures
+from scene.model.errors import FileError, InputError
+from scene.model.project import Project
+from scene.model.source.document import Location
+from scene.model.video.clip import Clip
+
+# About 50 seconds of 1080p, which keeps the check of a long recording quick.
+_BUDGET_PIXELS = 3_000_000_000
+
+
+def check_decoding(project: Project) -> None:
+    places: list[tuple[Location, Clip]] = [
+        ((*item.location, "video"), item.asset.clip) for item in project.items if item.asset
+    ]
+    if project.backdrop:
+        places.append((("background",), project.backdrop.clip))
+    distinct = list({clip.identity: (place, clip) for place, clip in reversed(places)}.values())
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        errors = list(pool.map(_damage, [clip for _, clip in distinct]))
+    pairs = zip(distinct, errors, strict=True)
+    if mistakes := [project.document.file_mistake(at, error) for (at, _), error in pairs if error]:
+        raise InputError(*mistakes)
+
+
+def _damage(clip: Clip) -> FileError | None:
+    try:
+        with closing(read_pictures(clip)) as pictures:
+            for _ in islice(pictures, _BUDGET_PIXELS // (clip.width * clip.height)):
+                pass
+    except FileError as error:
+        return error
+    return None

@@ -1,0 +1,115 @@
+"""From a path to a project, with every mistake found in one go. Nothing here draws."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from scene.media.alpha.choose_layout import backdrop_asset
+from scene.media.decode.clips import open_clip
+from scene.model.errors import FileError, InputError, Mistake
+from scene.model.project import MAX_OBJECTS, Project, walk
+from scene.model.schema import Background
+from scene.model.source import document as documents
+from scene.model.source.document import Document
+from scene.model.source.paths import locate
+from scene.model.source.validation import validate
+from scene.model.targets import Target
+from scene.model.video.alpha_layout import Asset
+
+from .anchors import given_lens, grid_items, load_targets, simulated_footage
+from .file_cache import FileCache, signature
+from .objects import load_items, shadow_items
+from .problems import Problems
+
+_SCENE_SUFFIXES = (".yaml", ".yml", ".json", ".txt")
+
+
+def read_document(path: Path, *, alpha: str = "auto", fps: float | None = None) -> Document:
+    """The scene at `path`, or one made up to show the clip at `path` with these settings."""
+    try:
+        found = locate(str(path), Path.cwd(), sequences=True)
+    except ValueError as error:
+        raise FileError(path, str(error)) from error
+    path = path if path.exists() else found
+    if path.suffix.lower() in _SCENE_SUFFIXES:
+        return documents.parse(path, documents.read_text(path)[0])
+    lines = ["background: checker", "objects:", f"  - video: {documents.quoted(found.name)}"]
+    lines += [f"    alpha: {alpha}"] * (alpha != "auto") + [f"    fps: {fps}"] * bool(fps)
+    text = "".join(f"{line}\n" for line in lines)
+    return replace(
+        documents.parse(path if path.name == found.name else found, text), generated=True
+    )
+
+
+def parse_background(text: str) -> Background:
+    """A background from the command line, where paths are relative to the current folder."""
+    try:
+        return Background.model_validate(text)
+    except ValidationError as error:
+        reason = str(error.errors()[0].get("ctx", {}).get("error", "this is not a background"))
+        raise InputError(Mistake("--background", None, reason)) from error
+
+
+def load_project(path: Path, background: Background | None = None) -> Project:
+    return Loader(background).load(read_document(path))
+
+
+def refuse_webcam(project: Project, remedy: str) -> None:
+    if project.scene.background.webcam:
+        message = f"a webcam is live, so it cannot be rendered offline; {remedy}"
+        raise InputError(project.document.mistake(("background",), message))
+
+
+class Loader:
+    """`placeholders` tolerates damaged clips. `strict` checks artwork even with nothing to track."""
+
+    def __init__(
+        self,
+        background: Background | None = None,
+        *,
+        placeholders: bool = False,
+        strict: bool = False,
+    ) -> None:
+        self.background = background
+        self._placeholders = placeholders
+        self._strict = strict
+        self._cache = FileCache()
+
+    def load(self, document: Document) -> Project:
+        scene, mistakes = validate(document, skip_background=self.background is not None)
+        if self.background:
+            scene = scene.model_copy(update={"background": self.background})
+        if sum(1 for _ in walk(scene.objects)) > MAX_OBJECTS:
+            message = f"there are more than {MAX_OBJECTS} objects; split the scene"
+            raise InputError(*mistakes, document.mistake(("objects",), message))
+        problems = Problems(document, mistakes, self._placeholders)
+        cache, background = self._cache, scene.background
+        backdrop = lens = None
+        with cache.loading():
+            strict = self._strict or background.is_a_place
+            items = load_items(scene, cache, problems)
+            items += shadow_items(items) + grid_items(scene)
+            targets = load_targets(scene, cache, problems, strict=strict)
+            if background.file or background.simulator:
+                with problems.at(("--background",) if self.background else ("background",)):
+                    key = (
+                        signature(background.file),
+                        background.model_copy(update={"volume": 0, "mute": 0}),
+                        background.simulator and tuple(targets.values()),
+                    )
+                    backdrop = cache.start(
+                        key, partial(_open_backdrop, background, targets)
+                    ).result()
+            with problems.at(("camera", "calibration")):
+                lens = given_lens(scene, backdrop)
+            if problems.mistakes:
+                raise InputError(*problems.mistakes)
+        notices = list(dict.fromkeys(problems.notices))
+        return Project(document, scene, items, backdrop, notices, targets, lens)
+
+
+def _open_backdrop(background: Background, targets: dict[str, Target]) -> Asset:
+    clip = open_clip(background.file) if background.file else simulated_footage(targets)
+    return backdrop_asset(clip, background)

@@ -1,0 +1,105 @@
+"""Renders a project to a file. Every frame waits for its pictures, so nothing is dropped."""
+
+import math
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from scene.app.frame.step import FrameStep
+from scene.app.load.loader import refuse_webcam
+from scene.media.audio.mixer import Mixer, SoundLibrary
+from scene.media.audio.sound import RATE
+from scene.media.encode import writer
+from scene.model.errors import InputError, Mistake
+from scene.model.project import Project
+from scene.render.host import headless_host
+from scene.system.atomic_write import refuse_inputs
+from scene.system.progress import Progress, silently
+
+
+@dataclass(frozen=True)
+class Job:
+    output: Path
+    start: float = 0.0
+    duration: float | None = None
+    debug: bool = False
+
+    def frames(self, project: Project) -> int:
+        if writer.is_single_picture(self.output):
+            return 1
+        duration = self.duration or project.duration - self.start
+        if duration <= 0:
+            reason = (
+                f"the scene ends at {project.duration:g} s, before --start; give --duration too"
+            )
+            raise InputError(project.document.mistake(("output", "duration"), reason))
+        return max(math.ceil(duration * project.fps - 1e-3), 1)
+
+
+class Outcome(NamedTuple):
+    clips: dict[str, dict[str, int]]
+    notices: list[Mistake]
+
+
+def notes(project: Project, job: Job) -> list[str]:
+    """What the user should know about this output before it is made."""
+    found = []
+    if project.scene.background.transparent and not writer.keeps_alpha(job.output):
+        found.append("MP4 has no alpha, so the background is black; .webm, .mov and .png keep it.")
+    if (stored := writer.stored_size(job.output, project.size)) != project.size:
+        found.append(
+            f"MP4 needs even sizes, so the picture is extended to {stored[0]}x{stored[1]}."
+        )
+    if writer.is_sequence(job.output):
+        *_, beyond = writer.output_files(job.output, job.frames(project) + 1)
+        if beyond.exists():
+            found.append(f"{beyond} and any later frames are from an earlier render, and stay.")
+    return found
+
+
+def check(project: Project, job: Job) -> None:
+    refuse_webcam(project, "give footage with --background, or record the window with --record")
+    refuse_inputs(writer.output_files(job.output, job.frames(project)), project.inputs())
+
+
+def open_step(project: Project, progress: Progress = silently) -> FrameStep:
+    """Tracks the whole backdrop first, if there is anything to track."""
+    host, take = headless_host(), None
+    if project.is_tracked:
+        from scene.app.load.tracked_footage import TrackedFootage
+
+        take = TrackedFootage(project, progress)
+    return FrameStep(host, project, project.size, take=take)
+
+
+def render(project: Project, job: Job, progress: Progress = silently) -> Outcome:
+    """For a job that passed `check`."""
+    count = job.frames(project)
+    alpha = project.scene.background.transparent and writer.keeps_alpha(job.output)
+    sounds = SoundLibrary()
+    mixer = Mixer(project, sounds)
+    has_sound = mixer.has_sound and writer.keeps_sound(job.output)
+    with (
+        closing(sounds),
+        writer.open_writer(
+            job.output, project.size, project.fps, alpha=alpha, sound=has_sound
+        ) as write,
+        closing(open_step(project, progress)) as step,
+    ):
+        step.debug = job.debug
+        for number in progress(range(count), count, "rendering") if count > 1 else range(count):
+            time = job.start + number / project.fps
+            picture = step.picture_at(time)
+            # Counted from the scene's start, so that the sound of adjoining ranges joins too.
+            first, last = (
+                round((job.start + each / project.fps) * RATE) for each in (number, number + 1)
+            )
+            events = step.events(time + 1 / project.fps)
+            write(
+                number,
+                picture,
+                mixer.mix(first / RATE, last - first, events) if has_sound else None,
+            )
+        take = step.backdrop.take
+        return Outcome(step.object_streams.counts(), take.notices() if take else [])

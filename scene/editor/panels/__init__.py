@@ -1,0 +1,4 @@
+"""The editor's panels, in Dear ImGui.
+
+Inside: dialogs, inspector, outliner, timeline, toolbar, widgets.
+"""

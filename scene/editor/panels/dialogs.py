@@ -1,0 +1,151 @@
+"""The questions that the editor asks: which file, where to save, and whose changes to keep."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from scene.editor import changes
+from scene.editor.ports import Documents
+
+from . import widgets
+
+_POPUP = "question"
+_MAX_LISTED = 500
+
+
+class Dialogs:
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+        self._body: Callable[[], None] | None = None
+        self._title = ""
+        self._typed = ""
+        self._is_new = False
+        self._folder = documents.project.document.path.absolute().parent
+        self._conflict_seen = False
+
+    @property
+    def is_open(self) -> bool:
+        return self._body is not None
+
+    def close(self) -> None:
+        self._body = None
+
+    def ask_for_file(
+        self, title: str, suffixes: tuple[str, ...], chosen: Callable[[Path], object]
+    ) -> None:
+        def go(path: Path) -> None:
+            self._typed = ""
+            if path.is_dir():
+                self._folder, self._is_new = path.resolve(), True
+            else:
+                self.close()
+                chosen(path)
+
+        def body() -> None:
+            imgui.text_unformatted(str(self._folder))
+            if self._field("Type a path and press Enter, or choose below") and self._typed.strip():
+                go(self._folder / Path(self._typed.strip().strip('"')).expanduser())
+            imgui.begin_child("files", (520, 260), imgui.ChildFlags_.borders.value)
+            for number, (label, path) in enumerate(_listing(self._folder, suffixes)):
+                if widgets.entry(number, label, closes=False):
+                    go(path)
+            imgui.end_child()
+            self._buttons({})
+
+        self._open(title, body)
+
+    def save(self, then: Callable[[], object] = lambda: None) -> None:
+        documents, document = self._documents, self._documents.project.document
+
+        def write(path: Path | None = None, *, overwrite: bool = False) -> None:
+            if documents.save(path, overwrite=overwrite):
+                self.close()
+                then()
+            elif documents.has_conflict:
+                self._ask_about_conflict(lambda: write(overwrite=True))
+
+        def body() -> None:
+            if self._field("") | widgets.button("Save###confirm"):
+                path = Path(
+                    os.path.normpath(document.path.parent / Path(self._typed.strip()).expanduser())
+                )
+                write(
+                    path
+                    if path.suffix.lower() in (".yaml", ".yml")
+                    else path.with_name(f"{path.name}.yaml")
+                )
+            imgui.same_line()
+            self._buttons({})
+
+        if document.generated:
+            self._open("Save as a new scene, beside the clip or at the path you type", body)
+            taken = [path.stem for path in document.path.parent.glob("*.yaml")]
+            self._typed = changes.free_name(documents.project.stem, taken) + ".yaml"
+        else:
+            write()
+
+    def ask_before_closing(self, leave: Callable[[], object]) -> None:
+        choices = {"Save and close": lambda: self.save(leave), "Discard my changes": leave}
+        self._open("There are unsaved changes.", lambda: self._buttons(choices))
+
+    def draw(self) -> None:
+        if self._documents.has_conflict and not self._conflict_seen and not self.is_open:
+            self._ask_about_conflict(lambda: self._documents.save(overwrite=True))
+        self._conflict_seen = self._documents.has_conflict
+        if self._body and not imgui.is_popup_open(_POPUP):
+            imgui.open_popup(_POPUP)
+        imgui.set_next_window_pos(imgui.get_main_viewport().get_center(), 0, (0.5, 0.5))
+        flags = imgui.WindowFlags_.always_auto_resize.value | imgui.WindowFlags_.no_title_bar.value
+        if imgui.begin_popup_modal(_POPUP, None, flags)[0]:
+            if self._body:
+                imgui.text_unformatted(self._title)
+                self._body()
+            if not self._body:
+                imgui.close_current_popup()
+            imgui.end_popup()
+
+    def _ask_about_conflict(self, overwrite: Callable[[], object]) -> None:
+        choices = {
+            "Load that version": self._documents.take_theirs,
+            "Overwrite it with mine": overwrite,
+        }
+        self._open(
+            "The scene's file was changed by another program.", lambda: self._buttons(choices)
+        )
+
+    def _open(self, title: str, body: Callable[[], None]) -> None:
+        self._title, self._body, self._typed, self._is_new = title, body, "", True
+
+    def _field(self, hint: str) -> bool:
+        """Whether Enter was pressed in it."""
+        if self._is_new:
+            imgui.set_keyboard_focus_here()
+            self._is_new = False
+        imgui.set_next_item_width(520)
+        flags = (
+            imgui.InputTextFlags_.enter_returns_true.value
+            | imgui.InputTextFlags_.auto_select_all.value
+        )
+        entered, self._typed = imgui.input_text_with_hint("##typed", hint, self._typed, flags)
+        return entered
+
+    def _buttons(self, choices: dict[str, Callable[[], object]]) -> None:
+        for number, (label, action) in enumerate({**choices, "Cancel": self.close}.items()):
+            if widgets.button(label, beside=number > 0):
+                self.close()
+                action()
+
+
+def _listing(folder: Path, suffixes: tuple[str, ...]) -> list[tuple[str, Path]]:
+    found = [("../", folder.parent)]
+    with suppress(OSError):
+        paths = sorted(
+            (path for path in folder.iterdir() if not path.name.startswith(".")),
+            key=lambda path: path.name.lower(),
+        )
+        found += [(f"{path.name}/", path) for path in paths if path.is_dir()]
+        found += [(path.name, path) for path in paths if path.suffix.lower() in suffixes]
+    return found[:_MAX_LISTED]

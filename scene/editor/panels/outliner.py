@@ -1,0 +1,165 @@
+"""The left panel: the objects, and the scene's own settings."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from imgui_bundle import imgui
+
+from scene.editor import changes
+from scene.editor.changes import CLIP_SUFFIXES, MODEL_SUFFIXES, PICTURE_SUFFIXES
+from scene.editor.context import Context
+from scene.model.source.document import value_at
+from scene.model.source.paths import written_path
+from scene.model.timing.keyframes import Track
+
+from . import widgets
+from .dialogs import Dialogs
+from .inspector import keyframe_rows
+
+_USUAL_PRINT_WIDTH = 0.2
+
+
+def draw(context: Context, dialogs: Dialogs) -> None:
+    if widgets.section("Objects"):
+        _objects(context, dialogs)
+    if widgets.section("Backdrop"):
+        _backdrop(context, dialogs)
+    if widgets.section("Anchors"):
+        _anchors(context, dialogs)
+    if not context.documents.project.is_tracked and widgets.section("Camera"):
+        _camera(context)
+
+
+def ask_for_object(context: Context, dialogs: Dialogs) -> None:
+    def add(path: Path) -> None:
+        project = context.documents.project
+        context.edit(*changes.add_object(project, changes.file_entry(path, project)))
+
+    dialogs.ask_for_file(
+        "Add a clip, picture or model", CLIP_SUFFIXES + PICTURE_SUFFIXES + MODEL_SUFFIXES, add
+    )
+
+
+def _objects(context: Context, dialogs: Dialogs) -> None:
+    project = context.documents.project
+    height = min(max(len(project.items), 3), 12) * imgui.get_text_line_height_with_spacing() + 4
+    imgui.begin_child("objects", (0, height))
+    for number, item in enumerate(project.items):
+        indent = 7 * (len(item.location) - 2)
+        if not item.helper and widgets.entry(
+            number, item.name, selected=item.location == context.selected, indent=indent
+        ):
+            context.selected = item.location
+    imgui.end_child()
+    if widgets.button("Add file", "A clip, picture or model (Shift+A)"):
+        ask_for_object(context, dialogs)
+    unit = next((anchor.breadth for anchor in project.scene.anchors.values()), 1.0)
+    for label, entry in (("Box", {"box": [unit / 2] * 3}), ("Plane", {"plane": [unit, unit]})):
+        if widgets.button(label, beside=True):
+            context.edit(*changes.add_object(project, entry))
+    if widgets.button("Duplicate", "Shift+D"):
+        context.duplicate()
+    if widgets.button("Delete", "X or Delete", beside=True):
+        context.delete()
+
+
+def _backdrop(context: Context, dialogs: Dialogs) -> None:
+    project = context.documents.project
+
+    def put(word: str) -> None:
+        context.edit(changes.backdrop(word.strip()))
+
+    written = value_at(project.document.data, ("background",))
+    widgets.text("background", changes.backdrop_word(written), put)
+    if widgets.button("Photo or footage"):
+        folder = project.document.path.parent
+        dialogs.ask_for_file(
+            "Choose a backdrop",
+            CLIP_SUFFIXES + PICTURE_SUFFIXES,
+            lambda path: put(written_path(path, folder)),
+        )
+    if widgets.button("Webcam", beside=True):
+        put("webcam")
+    if project.targets_by_anchor and widgets.button(
+        "Simulator", "A simulated camera that films the anchors"
+    ):
+        put("simulator")
+
+
+def _anchors(context: Context, dialogs: Dialogs) -> None:
+    project, sight = context.documents.project, context.view.found
+    for name, anchor in project.scene.anchors.items():
+        imgui.push_id(name)
+        imgui.text_unformatted(f"{name}: {'found' if name in sight else 'not in view'}")
+        keys = ("camera_height", "tilt") if anchor.plane and not anchor.points else ("width",)
+        for key in keys:
+            value, limits = getattr(anchor, key), (-80, 90) if key == "tilt" else (0.001, 1e3)
+            commit = partial(context.put, ("anchors", name, key))
+            widgets.numbers(
+                key.replace("camera_", "") + " ",
+                1.0 if value is None else value,
+                commit,
+                0.2 if key == "tilt" else 0.002,
+                limits,
+            )
+        widgets.check("grid", anchor.grid, partial(context.put, ("anchors", name, "grid")))
+        imgui.pop_id()
+    if widgets.button(
+        "Add a print", "The artwork of a poster or card. The selection goes onto it."
+    ):
+        dialogs.ask_for_file(
+            "Choose the artwork that was printed",
+            (*PICTURE_SUFFIXES, ".webp"),
+            partial(_add_print, context),
+        )
+    if widgets.button("Add a floor", "For a photo or a fixed camera", beside=True):
+        _add_anchor(
+            context, "floor", {"plane": "floor", "camera_height": 1.5, "tilt": 15, "grid": True}
+        )
+
+
+def _add_print(context: Context, path: Path) -> None:
+    written = written_path(path, context.documents.project.document.path.parent)
+    _add_anchor(context, path.stem, {"image": written, "width": _USUAL_PRINT_WIDTH})
+
+
+def _add_anchor(context: Context, stem: str, entry: dict[str, Any]) -> None:
+    project = context.documents.project
+    name = changes.free_name(stem, list(project.scene.anchors))
+    item = context.item or (project.items[0] if len(project.scene.objects) == 1 else None)
+    attach = [changes.setting((*item.location, "anchor"), name)] if item and not item.anchor else []
+    context.edit(
+        changes.all_of(changes.setting(("anchors", name), entry), *attach),
+        item.location if item else None,
+    )
+
+
+def _camera(context: Context) -> None:
+    view, camera = context.view, context.documents.project.scene.camera
+    values = changes.camera_values(view.viewpoint)
+    time = changes.key_time(view.time, view.project.fps)
+
+    def set_fov(fov: float) -> None:
+        context.edit(changes.camera_fov(context.documents.project, fov, time))
+        view.leave_orbit()  # An orbit keeps the fov that it began with.
+
+    begin = context.transport.pause if Track(camera.keyframes, "fov") else None
+    widgets.numbers("fov", view.viewpoint.fov, set_fov, 0.2, (1, 170), begin=begin)
+    if not camera.keyframes and widgets.button(
+        "Use this view", "Orbit to a view, then make it the scene's camera"
+    ):
+        context.edit(
+            changes.all_of(
+                *(changes.setting(("camera", key), value) for key, value in values.items())
+            )
+        )
+        view.leave_orbit()
+    if widgets.button(
+        "Key this view", "A camera keyframe at this time", beside=not camera.keyframes
+    ):
+        context.edit(
+            changes.keyframe(("camera",), [key.time for key in camera.keyframes], time, values)
+        )
+        view.leave_orbit()
+    keyframe_rows(context, ("camera",), camera.keyframes, 0)

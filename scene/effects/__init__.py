@@ -1,0 +1,4 @@
+"""Reads users' XR-Frame effects.
+
+Inside: javascript, reader.
+"""

@@ -1,0 +1,361 @@
+"""Works out constant JavaScript and TypeScript values from the syntax tree. Nothing is executed."""
+
+import json
+import math
+import operator
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import tree_sitter_javascript
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser
+
+from scene.model.effect import ENUMS, Source
+from scene.model.errors import InputError, Mistake
+from scene.model.source.document import read_text
+from scene.model.source.paths import locate
+from scene.model.video.clip import file_signature
+
+_MAX_STEPS, _MAX_DEPTH, _MAX_TEXT = 200_000, 80, 1_000_000
+_TRANSPARENT = (
+    "parenthesized_expression",
+    "as_expression",
+    "satisfies_expression",
+    "non_null_expression",
+)
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_IMPORT_ENDINGS = ("", ".js", ".ts", "/index.js", "/index.ts")
+
+
+@dataclass(frozen=True)
+class Computed:
+    """A value that only running the code would give. It is a mistake only if it is needed."""
+
+    mistake: Mistake
+
+
+class Fields(dict[str, Any]):
+    """An object literal, with the line of each key."""
+
+    def __init__(self, path: Path, line: int) -> None:
+        self.path, self.line = path, line
+        self.lines: dict[str, int] = {}
+
+    def mistake(self, key: str, message: str) -> Mistake:
+        return Mistake(self.path, self.lines.get(key, self.line), message)
+
+
+def descendants(root: Node) -> Iterator[Node]:
+    stack = [root]
+    while stack:
+        yield (node := stack.pop())
+        stack += reversed(node.named_children)
+
+
+def words(node: Node | None) -> str:
+    return (node.text or b"").decode() if node else ""
+
+
+def parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+class Script:
+    """One file. `opened` gathers it and the sibling files that it takes values from."""
+
+    def __init__(self, path: Path, importer: "Script | None" = None) -> None:
+        self.path = path
+        self.opened: dict[Path, Script] = importer.opened if importer else {}
+        self._work: list[int] = importer._work if importer else [0, 0]  # steps, depth
+        self.opened[path], self.signature = self, file_signature(path)
+        is_typescript = path.suffix.lower() == ".ts"
+        grammar = (
+            tree_sitter_typescript.language_typescript()
+            if is_typescript
+            else tree_sitter_javascript.language()
+        )
+        text = read_text(path)[0].lstrip("\ufeff").replace("\r\n", "\n")
+        self.root = Parser(Language(grammar)).parse(text.encode()).root_node
+
+    def mistake(self, node: Node, message: str) -> Mistake:
+        return Mistake(self.path, node.start_point[0] + 1, message)
+
+    def value(self, node: Node | None) -> Any:
+        """Strings come as `Source`, which knows where each of its lines was written."""
+        if node is None:
+            return None
+        self._work[:] = self._work[0] + 1, self._work[1] + 1
+        try:
+            if self._work[0] > _MAX_STEPS or self._work[1] > _MAX_DEPTH:
+                raise InputError(
+                    self.mistake(
+                        node, "this value is too deeply nested, or refers to itself; simplify it"
+                    )
+                )
+            with suppress(TypeError, ValueError, LookupError, ArithmeticError, AttributeError):
+                return getattr(self, f"_{'inner' if node.type in _TRANSPARENT else node.type}")(
+                    node
+                )
+            quoted = " ".join(words(node).split())
+            quoted = quoted[:50] + "..." * (len(quoted) > 50)
+            message = f"`{quoted}` is computed when the code runs, and it is never run here"
+            return Computed(self.mistake(node, f"{message}; write the value out"))
+        finally:
+            self._work[1] -= 1
+
+    def _field(self, node: Node, name: str) -> Any:
+        return self.value(node.child_by_field_name(name))
+
+    def _inner(self, node: Node) -> Any:
+        return self.value(parts(node)[0])
+
+    def _number(self, node: Node) -> float:
+        text = words(node).replace("_", "")
+        return int(text, 0) if text[:2].lower() in ("0x", "0b", "0o") else float(text)
+
+    def _true(self, node: Node) -> bool | None:
+        return {"true": True, "false": False}.get(node.type)
+
+    _false = _null = _undefined = _true
+
+    def _string(self, node: Node) -> Any:
+        pieces: list[Any] = [Source("", ((self.path, node.start_point[0] + 1),))]
+        for child in node.named_children:
+            text, row = words(child), child.start_point[0] + 1
+            if child.type == "template_substitution":
+                pieces.append(self._inner(child))
+            elif child.type == "escape_sequence":
+                is_json = re.fullmatch(r"\\([nrtbf]|u[0-9a-fA-F]{4})", text)
+                text = json.loads(f'"{text}"') if is_json else text[1:].strip("\n")
+                pieces.append(Source(text, ((self.path, row),) * (text.count("\n") + 1)))
+            else:
+                pieces.append(
+                    Source(text, tuple((self.path, row + n) for n in range(text.count("\n") + 1)))
+                )
+        return _joined(pieces)
+
+    _template_string = _string
+
+    def _array(self, node: Node) -> Any:
+        items = []
+        for child in parts(node):
+            items += (
+                list.copy(self._inner(child))
+                if child.type == "spread_element"
+                else [self.value(child)]
+            )
+        return items
+
+    def _object(self, node: Node) -> Any:
+        fields = Fields(self.path, node.start_point[0] + 1)
+        for child in parts(node):
+            entries: dict[str, Any] = {}
+            if child.type == "spread_element":
+                entries = dict.copy(self._inner(child))
+            elif child.type == "pair":
+                key = child.child_by_field_name("key")
+                assert key
+                name = (
+                    self._inner(key).text
+                    if key.type == "computed_property_name"
+                    else words(key).strip("'\"")
+                )
+                entries = {name: self._field(child, "value")}
+            elif child.type == "shorthand_property_identifier":
+                entries = {words(child): self.value(child)}
+            fields.update(entries)
+            fields.lines |= dict.fromkeys(entries, child.start_point[0] + 1)
+        return fields
+
+    def _unary_expression(self, node: Node) -> Any:
+        sign, value = words(node.child_by_field_name("operator")), self._field(node, "argument")
+        return {"-": -value, "+": +value, "!": not value}[sign]
+
+    def _binary_expression(self, node: Node) -> Any:
+        sign, sides = (
+            words(node.child_by_field_name("operator")),
+            [self._field(node, key) for key in ("left", "right")],
+        )
+        if sign == "+" and any(isinstance(side, Source) for side in sides):
+            return _joined(sides)
+        return _ARITHMETIC[sign](float(sides[0]), float(sides[1]))
+
+    def _ternary_expression(self, node: Node) -> Any:
+        return self._field(
+            node, "consequence" if float(self._field(node, "condition")) else "alternative"
+        )
+
+    def _member_expression(self, node: Node) -> Any:
+        if words(node) == "Math.PI":
+            return math.pi
+        name = words(node.child_by_field_name("property"))
+        return ENUMS[name] if name in ENUMS else _member(self._field(node, "object"), name)
+
+    def _subscript_expression(self, node: Node) -> Any:
+        index = self._field(node, "index")
+        return _member(
+            self._field(node, "object"), index.text if isinstance(index, Source) else int(index)
+        )
+
+    def _new_expression(self, node: Node) -> Any:
+        if not words(node.child_by_field_name("constructor")).endswith("Array"):
+            raise TypeError
+        given = self.value(parts(node.child_by_field_name("arguments"))[0])
+        return [0.0] * min(int(given), 1024) if isinstance(given, float) else list.copy(given)
+
+    def _call_expression(self, node: Node) -> Any:
+        function, given = (
+            node.child_by_field_name("function"),
+            node.child_by_field_name("arguments"),
+        )
+        assert function and given
+        if given.type == "template_string" and words(function) in ("glsl", "String.raw"):
+            return self.value(given)
+        arguments = [self.value(each) for each in parts(given)]
+        if words(function) in ("require", "Object.freeze"):
+            return (
+                self._sibling(node, arguments[0].text)
+                if words(function) == "require"
+                else arguments[0]
+            )
+        method, owner = (
+            words(function.child_by_field_name("property")),
+            self._field(function, "object"),
+        )
+        if method == "join":
+            joint = Source(arguments[0].text if arguments else ",")
+            return _joined([piece for item in list.copy(owner) for piece in (joint, item)][1:])
+        if method == "toFixed":
+            return Source(f"{float(owner):.{min(int(arguments[0]), 20)}f}")
+        return {"trim": owner}[method]
+
+    def _identifier(self, node: Node) -> Any:
+        name, scope = words(node), node.parent
+        while scope:
+            parameters = scope.child_by_field_name("parameters") or scope.child_by_field_name(
+                "parameter"
+            )
+            if parameters and name in (words(each) for each in descendants(parameters)):
+                break
+            for statement in (
+                scope.named_children
+                if scope.type in ("program", "statement_block", "ERROR")
+                else ()
+            ):
+                for found in self._declared(statement, name):
+                    return found
+            scope = scope.parent
+        return ENUMS[name]
+
+    _shorthand_property_identifier = _identifier
+
+    def _declared(self, statement: Node, name: str) -> Iterator[Any]:
+        statement = statement.child_by_field_name("declaration") or statement
+        if statement.type == "import_statement" and name not in ENUMS:
+            for each in descendants(parts(statement)[0]):
+                if each.type == "identifier" and words(each) == name and each.parent:
+                    module = self._sibling(statement, self._field(statement, "source").text)
+                    key = words(each.parent.child_by_field_name("name")) or "default"
+                    is_whole = each.parent.type == "namespace_import" or (
+                        key == "default" and key not in module
+                    )
+                    yield module if is_whole else module[key]
+        for declarator in (
+            parts(statement)
+            if statement.type in ("lexical_declaration", "variable_declaration")
+            else ()
+        ):
+            target = declarator.child_by_field_name("name")
+            if words(target) == name:
+                if name in self._altered or (
+                    name in self._assigned and not words(statement).startswith("const")
+                ):
+                    raise ValueError
+                yield self._field(declarator, "value")
+            for entry in parts(target) if target and target.type == "object_pattern" else ():
+                if words(entry.child_by_field_name("value") or entry) == name:
+                    key = words(entry.child_by_field_name("key") or entry)
+                    yield (
+                        ENUMS[key]
+                        if key in ENUMS
+                        else _member(self._field(declarator, "value"), key)
+                    )
+
+    @cached_property
+    def _assigned(self) -> set[str]:
+        assignments = (
+            each for each in descendants(self.root) if each.type.endswith("assignment_expression")
+        )
+        return {words(each.child_by_field_name("left")) for each in assignments}
+
+    @cached_property
+    def _altered(self) -> set[str]:
+        """Objects that have a member assigned after they were written out."""
+        return {match[1] for each in self._assigned if (match := re.match(r"(\w+)[.\[]", each))}
+
+    def _sibling(self, node: Node, written: str) -> Any:
+        if not written.startswith("."):
+            raise ValueError
+        for ending in _IMPORT_ENDINGS:
+            with suppress(ValueError):
+                path = locate(written + ending, self.path.parent)
+                break
+        else:
+            return Computed(self.mistake(node, f"{written} was not found; put it beside this file"))
+        return (self.opened.get(path) or Script(path, self))._exports()
+
+    def _exports(self) -> Any:
+        exports: Any = {}
+        for statement in parts(self.root):
+            inner = (parts(statement) or [statement])[0]
+            target = words(inner.child_by_field_name("left"))
+            if statement.type == "export_statement" and statement.child_by_field_name("value"):
+                exports["default"] = self._field(statement, "value")
+            elif statement.type == "export_statement":
+                for each in (
+                    each
+                    for each in parts(inner)
+                    if each.type in ("variable_declarator", "export_specifier")
+                ):
+                    own = each.child_by_field_name("name")
+                    exports[words(each.child_by_field_name("alias") or own)] = self.value(own)
+            elif target == "module.exports":
+                exports = self._field(inner, "right")
+            elif match := re.fullmatch(r"(?:module\.)?exports\.(\w+)", target):
+                exports[match[1]] = self._field(inner, "right")
+        return exports
+
+
+def _member(owner: Any, key: str | int) -> Any:
+    if isinstance(owner, Source):
+        raise TypeError
+    return (
+        owner
+        if isinstance(owner, Computed) and "not found" in owner.mistake.message
+        else owner[key]
+    )
+
+
+def _joined(pieces: list[Any]) -> Source | Computed:
+    text: str = ""
+    origins: list[tuple[Path, int]] = []
+    for piece in pieces:
+        if isinstance(piece, Computed):
+            return piece
+        if not isinstance(piece, Source):
+            piece = Source(
+                str(piece).lower() if isinstance(piece, bool) else f"{float(piece):.15g}"
+            )
+        own = piece.origins or tuple(origins[-1:]) * (piece.text.count("\n") + 1)
+        # A line belongs to the first piece that puts code on it.
+        is_blank_so_far = not text.rpartition("\n")[2].strip()
+        origins[-1:] = own if is_blank_so_far and own else (*origins[-1:], *own[1:])
+        text += piece.text
+        if len(text) > _MAX_TEXT:
+            raise ValueError
+    return Source(text, tuple(origins))

@@ -1,0 +1,280 @@
+"""A scene as both exports see it: nodes, shipped media, effects, and the data that director.js runs on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scene.model.effect import Effect
+from scene.model.geometry.draw_order import draw_order
+from scene.model.geometry.transforms import Viewpoint
+from scene.model.project import Item, Project
+from scene.model.targets import Artwork
+from scene.model.timing.keyframes import Track
+from scene.model.timing.timeline import ANIMATED, Timeline
+
+from .effect_writer import js, own_effect, users_effect
+from .media_files import MediaFile, MediaFiles, slug
+
+
+@dataclass
+class Node:
+    number: int
+    item: Item
+    children: list["Node"] = field(default_factory=list)
+    surface: MediaFile | None = None
+    effect: Effect | None = None
+    player: int | None = None
+    textures: dict[str, str] = field(default_factory=dict)  # files, by sampler
+    model: str | None = None
+    rank: int = 0  # in the draw order
+
+    @property
+    def id(self) -> str:
+        return f"object-{self.number}"
+
+    @property
+    def sounds(self) -> bool:
+        asset, spec = self.item.asset, self.item.spec
+        return bool(asset and asset.clip.audio and spec.volume and not spec.mute)
+
+
+def write_texts(root: Path, texts: dict[str, str]) -> None:
+    for name, text in texts.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8", newline="\n")
+
+
+def template(name: str, platform: str = "") -> str:
+    """One of a platform's own, or one that both share."""
+    return files(__package__).joinpath(platform, "templates", name).read_text(encoding="utf-8")
+
+
+def numbers(values: Any) -> str:
+    return " ".join(
+        f"{round(float(value), 6) + 0.0:.6f}".rstrip("0").rstrip(".") for value in values
+    )
+
+
+class Bundle:
+    """`left_out` says what neither platform can do. Each adds its own."""
+
+    def __init__(self, project: Project, media: MediaFiles) -> None:
+        self.project = project
+        self.media = media
+        self.timeline = Timeline(project)
+        self.targets = {
+            name: each
+            for name, each in project.targets_by_anchor.items()
+            if isinstance(each, Artwork)
+        }
+        self.viewpoint = self.timeline.viewpoint(
+            0, project.size[0] / project.size[1], 45 if self.targets else None
+        )
+        self.effects: dict[str, Effect] = {}
+        self.players: list[Node] = []  # the first user of each video element
+        self.roots: dict[str | None, list[Node]] = {name: [] for name in (*self.targets, None)}
+        self.nodes: dict[int, Node] = {}
+        for number, item in enumerate(project.items):
+            if item.helper or (self.targets and item.anchor not in self.roots):
+                continue
+            node = self.nodes[number] = self._node(len(self.nodes), item, number)
+            is_root = item.parent not in self.nodes or item.spec.anchor
+            siblings = (
+                self.roots[item.anchor if self.targets else None]
+                if is_root
+                else self.nodes[item.parent or 0].children
+            )
+            siblings.append(node)
+        self.left_out = [*self._rank(), *self._limits(), *media.shrunk]
+
+    def rest(self, node: Node, name: str) -> Any:
+        """A property's value when the object's clock starts."""
+        track = Track(node.item.spec.keyframes, name)
+        return track.at(0).tolist() if track else getattr(node.item.spec, name)
+
+    def data(self) -> str:
+        """A JavaScript object literal, with one line for each object."""
+        scene = self.project.scene
+        anchors = [
+            {
+                "name": name,
+                **scene.anchors[name].model_dump(include={"wait", "replay", "pause_when_lost"}),
+            }
+            for name in self.targets or scene.anchors
+        ]
+        camera = {
+            name: _track(scene.camera.keyframes, name) for name in ("position", "look_at", "fov")
+        }
+        camera = {
+            name: track or [[0, getattr(self.viewpoint, name)]] for name, track in camera.items()
+        }
+        objects = "".join(f"    {js(self._object(node))},\n" for node in self.nodes.values())
+        head = {"tracked": bool(self.targets), "anchors": anchors, "camera": camera}
+        fields = "".join(f"  {key}: {js(value)},\n" for key, value in head.items())
+        return f"{{\n{fields}  objects: [\n{objects}  ],\n}}"
+
+    def _node(self, place: int, item: Item, number: int) -> Node:
+        node, spec = Node(place, item), item.spec
+        if spec.model:
+            node.model = self.media.model(item)
+        elif item.asset:
+            node.surface = self.media.surface(item)
+            node.effect = self._effect(node, number)
+            node.textures = {
+                key: self.media.texture(key, rgba)
+                for key, rgba in (item.effect.textures if item.effect else {}).items()
+            }
+        if node.surface and node.surface.placeholder:
+            twin = next(
+                (each for each in self.players if self._plays_with(each, node, number)), None
+            )
+            node.player = twin.player if twin else len(self.players)
+            self.players += [] if twin else [node]
+        return node
+
+    def _plays_with(self, other: Node, node: Node, number: int) -> bool:
+        clocks, index = self.timeline.director.clock_of, self.project.items.index(other.item)
+        mine, theirs = node.item.playback(), other.item.playback()
+        return bool(
+            mine
+            and theirs
+            and mine.key == theirs.key
+            and other.surface == node.surface
+            and clocks[index] == clocks[number]
+        )
+
+    def _effect(self, node: Node, number: int) -> Effect:
+        assert node.surface
+        item = node.item
+        if item.effect:
+            above = [self.project.items[each].spec for each in self.project.lineage(number)]
+            fades = any(spec.opacity < 1 or Track(spec.keyframes, "opacity") for spec in above)
+            effect = users_effect(
+                item.effect, f"{slug(item.effect.name)}-{node.number}", fades=fades
+            )
+        else:
+            effect = own_effect(node.surface.layout, item.spec.blend, node.surface.frame)
+        return self.effects.setdefault(effect.name, effect)
+
+    def _object(self, node: Node) -> dict[str, Any]:
+        item, spec = node.item, node.item.spec
+        places = {each.item.name: each.number for each in self.nodes.values()}
+        parent = self.nodes.get(item.parent) if item.parent is not None else None
+        triggers = [
+            {
+                "when": each.when,
+                "do": each.do,
+                "targets": [
+                    places[n] for n in self.project.targets(item, each.target) if n in places
+                ],
+            }
+            for each in spec.triggers
+        ]
+        data: dict[str, Any] = {
+            "name": item.name,
+            "parent": parent and parent.number,
+            "anchor": item.anchor,
+            "opacity": spec.opacity if spec.opacity != 1 else None,
+            "start": item.delay or None,
+            "hidden": not spec.visible or None,
+            "paused": not spec.autoplay or None,
+            "keyframes": {
+                name: track for name in ANIMATED if (track := _track(spec.keyframes, name))
+            }
+            or None,
+            "triggers": triggers or None,
+            "billboard": spec.billboard or None,
+            "player": node.player,
+        }
+        if playback := item.playback():
+            loop_from = (
+                None
+                if playback.loop_from is None
+                else max(playback.loop_from - playback.start, 0) / playback.speed
+            )
+            data["clip"] = {
+                "length": playback.first_end - playback.delay,
+                "loopFrom": loop_from,
+                "hold": spec.hold,
+            }
+        if item.model and (animation := item.model.animation(spec.animation)):
+            data["animation"] = {
+                "name": animation.name,
+                "length": animation.duration,
+                "speed": spec.speed,
+                "loop": spec.loop,
+            }
+        return {key: value for key, value in data.items() if value is not None}
+
+    def _rank(self) -> Iterator[str]:
+        """The order as first seen, from the scene's camera or from in front of each print."""
+        moment = self.timeline.at(self.timeline.director.at(0, []))
+        rank = 0
+        for anchor in self.roots:
+            members = [
+                n
+                for n, node in self.nodes.items()
+                if node.surface and (not self.targets or node.item.anchor == anchor)
+            ]
+            side = self.targets[anchor].size[0] if anchor else 1
+            camera = (
+                Viewpoint((0, -1.5 * side, 2.5 * side), (0, 0, 0), 45) if anchor else self.viewpoint
+            )
+            order = draw_order(
+                moment.shapes[members],
+                np.array(camera.position),
+                camera.projection(1) @ camera.view(),
+            )
+            # A phone draws whole quads, so a figure whose feet dip into the floor goes after it.
+            largest = {each.quad: each for each in sorted(order, key=lambda piece: piece.area)}
+            for quad in (piece.quad for piece in order if piece is largest[piece.quad]):
+                self.nodes[members[quad]].rank, rank = rank, rank + 1
+            for name in dict.fromkeys(
+                self.nodes[members[piece.quad]].item.name for piece in order if piece.cuts
+            ):
+                yield f"{name} passes through or between other quads, and is drawn wholly before or after each"
+
+    def _limits(self) -> Iterator[str]:
+        project, scene = self.project, self.project.scene
+        for name, anchor in scene.anchors.items():
+            if name not in self.targets:
+                fate = (
+                    "its objects are left out"
+                    if self.targets
+                    else "its objects rest at the origin of a plain 3D scene"
+                )
+                yield f"anchor {name} is a {anchor.plane or 'marker'}, and only pictures are tracked: {fate}"
+            elif not anchor.hide_when_lost or "grace" in anchor.model_fields_set:
+                yield f"anchor {name}: the phone's tracker decides when it is lost, and always hides its objects"
+        background = scene.background
+        if not self.targets and (background.is_a_place or background.checker):
+            yield "the backdrop is replaced by a plain colour"
+        if background.mirror or scene.camera.calibration:
+            yield "the mirror and the calibration are for the desktop's camera only"
+        for item in (node.item for node in self.nodes.values()):
+            playback = item.playback()
+            problems = {
+                "its shadow is left out": item.spec.shadow,
+                "it has no anchor, so it is fixed to the camera, whose field of view differs": self.targets
+                and item.drawn
+                and not item.anchor,
+                "it repeats from its trimmed start, not from before it": playback
+                and playback.loop_from is not None
+                and playback.loop_from < playback.start,
+            }
+            yield from (
+                f"{item.name}: {problem}" for problem, applies in problems.items() if applies
+            )
+        if project.scene.taps:
+            yield "scripted taps are for offline renders only"
+
+
+def _track(keyframes: list[Any], name: str) -> list[list[Any]]:
+    """Rows of time, value and, unless it is linear, the ease that arrives there."""
+    track = Track(keyframes, name)
+    rows = zip(track.times, track.values.tolist(), track.eases, strict=True)
+    return [[time, value, *([ease] if ease else [])] for time, value, ease in rows]

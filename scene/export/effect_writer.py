@@ -1,0 +1,156 @@
+"""The effects that an export ships: our own alpha shader, and users' effects as they were read."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from scene import shaders
+from scene.model.effect import (
+    DEFAULT_STATES,
+    STATE_ENUMS,
+    TRANSPARENT_QUEUE,
+    Effect,
+    Image,
+    Pass,
+    Source,
+)
+from scene.model.video.alpha_layout import halves
+from scene.model.video.colour import CHANNEL_WEIGHTS
+from scene.shaders import es100
+
+_BLENDS = {
+    "normal": {},
+    "add": {"blendSrc": "ONE", "blendDst": "ONE"},
+    "screen": {"blendSrc": "ONE", "blendDst": "ONE_MINUS_SRC_COLOR"},
+}
+_TYPES = {
+    "vec2": "FLOAT2",
+    "vec3": "FLOAT3",
+    "vec4": "FLOAT4",
+    "mat2": "MAT2",
+    "mat3": "MAT3",
+    "mat4": "MAT4",
+}
+
+
+def own_effect(layout: str, blend: str, frame: tuple[int, int]) -> Effect:
+    """`layout` is a side, or "opaque" for a texture that is shown as it is, with any alpha of its own."""
+    defines = {"COLOUR_RECT": "vec4(0.0, 0.0, 1.0, 1.0)"}
+    if layout != "opaque":
+        for name, (x, y, width, height) in zip(
+            ("COLOUR_RECT", "MATTE_RECT"), halves(2, 2, layout), strict=True
+        ):
+            defines[name] = f"vec4({x / 2}, {y / 2}, {(x + width) / 2}, {(y + height) / 2})"
+        defines["MATTE_WEIGHTS"] = "vec4({}, {}, {}, 0.0)".format(*CHANNEL_WEIGHTS["luma"])
+    if blend != "normal":
+        defines["GLOW"] = "1"
+    head = "".join(f"#define {name} {value}\n" for name, value in defines.items())
+    vertex, fragment = (
+        f"#version 100\n{shaders.text('phone.vert')}",
+        f"#version 100\n{head}{shaders.text('phone.frag')}",
+    )
+    states = DEFAULT_STATES | {"cullOn": False, "depthWrite": False} | _BLENDS[blend]
+    name = ("plain" if layout == "opaque" else f"matte-{layout}") + (
+        f"-{blend}" if blend != "normal" else ""
+    )
+    uniforms: dict[str, tuple[float, ...]] = {"u_frameSize": frame, es100.FADE_UNIFORM: (1,)}
+    passes = (Pass(Source(vertex), Source(fragment), states),)
+    return Effect(name, TRANSPARENT_QUEUE, passes, uniforms, {"u_videoMap": Image()}, "u_videoMap")
+
+
+def users_effect(effect: Effect, name: str, *, fades: bool) -> Effect:
+    """With its macros written in, and its opacity applied if the scene uses that."""
+    defines = "".join(f"#ifndef {macro}\n#define {macro} 1\n#endif\n" for macro in effect.macros)
+
+    def prepared(text: str) -> Source:
+        body = "\n".join(
+            line for line in text.split("\n") if not line.strip().startswith("#version")
+        )
+        return Source(f"#version 100\n{defines}{body}")
+
+    passes = []
+    for each in effect.passes:
+        vertex, fragment, states = each
+        text = fragment.text
+        if fades:
+            text = es100.with_fade(text, premultiplied=each.is_premultiplied)
+            states = (
+                states
+                if states["blendOn"]
+                else states | {key: DEFAULT_STATES[key] for key in DEFAULT_STATES if "blend" in key}
+            )
+        passes.append(Pass(prepared(vertex.text), prepared(text), states))
+    return replace(
+        effect,
+        name=name,
+        passes=tuple(passes),
+        uniforms=effect.uniforms | {es100.FADE_UNIFORM: (1,)},
+    )
+
+
+def js(value: Any) -> str:
+    """A JavaScript literal that is also safe inside HTML."""
+    return json.dumps(value).replace("<", "\\u003c")
+
+
+def _template(source: Source, *, versioned: bool) -> str:
+    text = source.text if versioned else source.text.removeprefix("#version 100\n")
+    return "`" + text.replace("\\", "\\\\").replace("`", "\\`").replace("${", "\\${") + "`"
+
+
+def xr_frame_module(effect: Effect) -> str:
+    def states(given: dict[str, Any]) -> str:
+        # The typings ask for the RGB pair, and the runtime has been seen to read only the other.
+        lines = []
+        for key, value in given.items():
+            written = f"xr.{STATE_ENUMS[key]}.{value}" if key in STATE_ENUMS else js(value)
+            names = [key, f"{key}RGB"] if key in ("blendSrc", "blendDst") else [key]
+            lines += [
+                f"      {name}: {written},\n"
+                for name in names
+                if (key, value) != ("colorWrite", 15)
+            ]
+        return "".join(lines)
+
+    code = "\n".join(source.text for each in effect.passes for source in each[:2])
+    types = {
+        key: _TYPES.get(each.type)
+        for key, each in es100.inputs(es100.without_comments(code)).items()
+    }
+    properties = "".join(
+        f"    {{ key: {js(key)}, type: xr.EUniformType.{types.get(key) or 'FLOAT'}, default: {js(value)} }},\n"
+        for key, value in effect.uniforms.items()
+    )
+    images = "".join(
+        f"    {{ key: {js(key)}, default: {js(image.default)} }},\n"
+        for key, image in effect.images.items()
+    )
+    passes = ", ".join(
+        f'{{\n    lightMode: "ForwardBase",\n    useMaterialRenderStates: true,\n'
+        f"    shaders: [{2 * number}, {2 * number + 1}],\n"
+        f"    renderStates: {{\n{states(each.states)}    }},\n  }}"
+        for number, each in enumerate(effect.passes)
+    )
+    sources = ",\n".join(
+        _template(source, versioned=True) for each in effect.passes for source in each[:2]
+    )
+    return (
+        "const xr = wx.getXrFrameSystem();\n\n"
+        f"xr.registerEffect({js(effect.name)}, (scene) => scene.createEffect({{\n"
+        f"  name: {js(effect.name)},\n  properties: [\n{properties}  ],\n  images: [\n{images}  ],\n"
+        f"  defaultRenderQueue: {effect.queue},\n  passes: [{passes}],\n  shaders: [{sources}],\n}}));\n\n"
+        "module.exports = {};\n"
+    )
+
+
+def web_entry(effect: Effect) -> str:
+    passes = ", ".join(
+        f"{{\n      states: {js(each.states)},\n      vertex: {_template(each.vertex, versioned=False)},\n"
+        f"      fragment: {_template(each.fragment, versioned=False)},\n    }}"
+        for each in effect.passes
+    )
+    images = {key: image.default for key, image in effect.images.items()}
+    return (
+        f"  {js(effect.name)}: {{\n    queue: {effect.queue},\n    uniforms: {js(effect.uniforms)},\n"
+        f"    images: {js(images)},\n    passes: [{passes}],\n  }},\n"
+    )

@@ -1,0 +1,132 @@
+"""Writes the media of an export in the forms that phones play."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from scene.media.alpha.choose_layout import whole_asset
+from scene.media.alpha.unpack import unpack, with_slots
+from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
+from scene.media.decode.clips import first_picture, open_clip
+from scene.media.encode.pack import Packer, plan
+from scene.media.gltf import GltfFile
+from scene.model.project import Item
+from scene.model.targets import Artwork
+from scene.system.progress import Progress
+
+_CRF = 20
+_LARGEST_TEXTURE = 2048
+
+
+class MediaFile(NamedTuple):
+    name: str  # of the file
+    layout: str  # a side, or "opaque"
+    frame: tuple[int, int]
+    placeholder: str | None = None  # a clip's first frame
+
+
+class MediaFiles:
+    """Each file is written once, under a plain ASCII name that needs no escaping anywhere."""
+
+    def __init__(self, folder: Path, progress: Progress) -> None:
+        self.folder = folder
+        self.shrunk: list[str] = []
+        self._progress = progress
+        self._written: dict[Hashable, MediaFile] = {}
+        self._stems: set[str] = set()
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def surface(self, item: Item) -> MediaFile:
+        """Trim, speed, volume, keys and slots are baked in, since phones cannot do them."""
+        spec, playback = item.spec, item.playback()
+        assert item.asset
+        asset = whole_asset(item.asset.clip) if item.effect else item.asset
+        cut = playback and (playback.start, playback.end, playback.speed)
+        volume = 0 if spec.mute else spec.volume
+        key = item.asset, bool(item.effect), cut, volume, tuple(map(id, item.fills.values()))
+        if key in self._written:
+            return self._written[key]
+        stem = self._stem(spec.default_name)
+        if not playback or len(asset.clip.times) == 1:
+            size = _fitted(asset.size, _LARGEST_TEXTURE)
+            picture = first_picture(asset.clip)
+            pixels = with_slots(asset, item.fills, unpack(asset, picture, size), 0, picture)
+            rgba = to_bytes(pixels if item.effect else bleed(straighten(pixels)))
+            written = MediaFile(self._picture(stem, rgba), "opaque", size)
+        else:
+            layout = asset.layout
+            is_solid = item.effect or not (layout.matte or layout.native or layout.key)
+            made = plan(
+                asset.size,
+                "opaque" if is_solid else "right" if asset.size[0] <= asset.size[1] else "bottom",
+            )
+            # Stretched to even sides rather than padded, so that the halves are exactly the content.
+            made = replace(made, content=(int(made.colour.width), int(made.colour.height)))
+            size = made.content
+            retouch = partial(with_slots, asset, item.fills) if item.fills else None
+            path = self.folder / f"{stem}.mp4"
+            Packer(asset, made, _CRF, None, self._progress, retouch, playback, volume).write(path)
+            packed = open_clip(path)
+            first = to_bytes(unpack(whole_asset(packed), first_picture(packed)))
+            written = MediaFile(
+                path.name, made.layout, made.frame, self._picture(f"{stem}-first", first)
+            )
+        if size[0] < asset.size[0]:
+            self.shrunk.append(f"{item.name}: it is shrunk to {size[0]}x{size[1]} for phones")
+        self._written[key] = written
+        return written
+
+    def texture(self, name: str, rgba: NDArray[np.uint8]) -> str:
+        if (key := (rgba.shape, rgba.tobytes())) not in self._written:
+            Image.fromarray(rgba).save(path := self.folder / f"{self._stem(name)}.png")
+            self._written[key] = MediaFile(path.name, "opaque", (rgba.shape[1], rgba.shape[0]))
+        return self._written[key].name
+
+    def target(self, name: str, artwork: Artwork, smallest: int, largest: int) -> str:
+        picture = Image.fromarray(artwork.rgb)
+        scale = min(max(smallest / min(picture.size), 1), largest / max(picture.size))
+        size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
+        picture.resize(size, Image.Resampling.LANCZOS).save(
+            path := self.folder / f"{self._stem(f'target-{name}')}.jpg", quality=92
+        )
+        return path.name
+
+    def model(self, item: Item) -> str:
+        assert item.spec.model
+        if item.model not in self._written:
+            path = self.folder / f"{self._stem(item.spec.default_name)}.glb"
+            path.write_bytes(GltfFile(item.spec.model).as_glb())
+            self._written[item.model] = MediaFile(path.name, "", (0, 0))
+        return self._written[item.model].name
+
+    def _picture(self, stem: str, rgba: NDArray[np.uint8]) -> str:
+        is_photo = rgba[..., 3].min() == 255 and rgba.size > 64 * 64 * 4
+        path = self.folder / f"{stem}.{'jpg' if is_photo else 'png'}"
+        Image.fromarray(rgba[..., :3] if is_photo else rgba).save(path, quality=92, subsampling=0)
+        return path.name
+
+    def _stem(self, name: str) -> str:
+        stem = first = slug(name)
+        for number in range(2, len(self._stems) + 2):
+            stem = f"{first}-{number}" if {stem, f"{stem}-first"} & self._stems else stem
+        self._stems |= {stem, f"{stem}-first"}
+        return stem
+
+
+def slug(name: str) -> str:
+    plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+    # Windows keeps some names for devices, and XR-Frame reads a leading video- itself.
+    is_reserved = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d|video-.*|", plain)
+    return f"item-{plain}".rstrip("-") if is_reserved else plain
+
+
+def _fitted(size: tuple[int, int], largest: int) -> tuple[int, int]:
+    scale = min(largest / max(size), 1)
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)

@@ -1,0 +1,4 @@
+"""The A-Frame and MindAR site.
+
+Inside: templates/, mindar, npm, site.
+"""

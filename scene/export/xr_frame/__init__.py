@@ -1,0 +1,4 @@
+"""The WeChat mini-program.
+
+Inside: templates/, project.
+"""

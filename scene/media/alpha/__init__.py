@@ -1,0 +1,4 @@
+"""Finds a clip's transparency, and applies it on the CPU.
+
+Inside: choose_layout, detect, keying, metadata, reduce, samples, unpack, unpremultiply, vap_yyeva.
+"""

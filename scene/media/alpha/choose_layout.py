@@ -1,0 +1,237 @@
+"""Settles how a clip is read: the scene's settings first, then metadata, then the pixels."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from scene.media.decode.clips import open_clip, with_matte
+from scene.media.decode.video import open_video
+from scene.model.errors import FileError
+from scene.model.schema import Alpha, Background, Decoded
+from scene.model.video.alpha_layout import (
+    SIDES,
+    Asset,
+    BlackKey,
+    Layout,
+    Rect,
+    split_layout,
+    whole_frame,
+)
+from scene.model.video.clip import Clip, Picture
+from scene.model.video.colour import Pixels
+
+from . import detect, keying, samples
+from .metadata import OWN_SOURCE, Declared, read_declared
+
+# These formats define their alpha as straight, so the pixels get no say.
+_ALWAYS_STRAIGHT = ("png", "apng", "gif", "webp", "avif", "bmp", "tiff")
+_MATTE_SUFFIXES = ("_alpha", "-alpha", ".alpha", "_matte", "-matte")
+
+
+def with_overrides(clip: Clip, settings: Decoded) -> Clip:
+    encoding = clip.encoding
+    if encoding and settings.matrix:
+        encoding = replace(encoding, matrix=settings.matrix, guessed=False)
+    if encoding and settings.range:
+        encoding = replace(encoding, full_range=settings.range == "full")
+    return clip if encoding == clip.encoding else replace(clip, encoding=encoding)
+
+
+def opaque_asset(clip: Clip) -> Asset:
+    return Asset(clip, Layout("opaque", whole_frame(clip)))
+
+
+@lru_cache(64)
+def whole_asset(clip: Clip) -> Asset:
+    """As a phone's texture holds it: the whole frame, and a still's alpha with its colour untouched."""
+    has_alpha = clip.has_alpha and len(clip.times) == 1
+    return Asset(
+        clip, Layout("opaque", whole_frame(clip), native=has_alpha, premultiplied=has_alpha)
+    )
+
+
+def backdrop_asset(clip: Clip, settings: Background) -> Asset:
+    clip = with_overrides(clip, settings)
+    if settings.mirror:
+        clip = replace(clip, orientation=clip.orientation.mirrored())
+    # A see-through backdrop shows the background colour, not whatever lies under its clear pixels.
+    return Asset(clip, Layout("opaque", whole_frame(clip), native=clip.has_alpha))
+
+
+def read_asset(clip: Clip, alpha: Alpha, *, may_be_packed: bool = True) -> Asset:
+    """`may_be_packed` is off for `image:` objects, where `auto` means the picture's own alpha."""
+    asset = _Reader(clip, alpha).read(may_be_packed)
+    layout = asset.layout
+    if alpha.channel:
+        layout = replace(layout, channel=alpha.channel)
+    if alpha.premultiplied is not None and (layout.matte or layout.native):
+        layout = replace(layout, premultiplied=alpha.premultiplied)
+    return replace(asset, layout=layout)
+
+
+class _Reader:
+    def __init__(self, clip: Clip, alpha: Alpha) -> None:
+        self.clip = (
+            with_matte(clip, open_clip(alpha.matte, clip.times.fps)) if alpha.matte else clip
+        )
+        self.alpha = alpha
+
+    @cached_property
+    def pictures(self) -> list[Picture]:
+        return samples.sample_pictures(self.clip)
+
+    @cached_property
+    def rgb(self) -> Pixels:
+        return samples.colours(self.clip, self.pictures, whole_frame(self.clip))
+
+    def read(self, may_be_packed: bool) -> Asset:
+        clip, alpha, mode = self.clip, self.alpha, self.alpha.mode
+        if mode == "opaque":
+            return opaque_asset(clip)
+        if mode in SIDES:
+            if min(clip.width, clip.height) < 2:
+                raise FileError(clip.path, "it is too small to have halves; use alpha: auto")
+            return self._packed(self._with_rects(split_layout(clip, mode)))
+        if alpha.color_rect and alpha.matte_rect:
+            layout = Layout("rects" if mode == "auto" else mode, whole_frame(clip), channel="red")
+            return self._packed(self._with_rects(layout))
+        if mode in ("black", "chroma"):
+            return Asset(clip, self._keyed())
+        if not may_be_packed and mode == "auto":
+            return self._native("its own alpha") if clip.has_alpha else opaque_asset(clip)
+        declared = None if mode == "native" or alpha.matte else read_declared(clip)
+        if mode in ("vap", "yyeva") and (not declared or declared.layout.mode != mode):
+            remedy = f"put its JSON beside it as {clip.path.stem}.json, or use alpha: auto"
+            raise FileError(clip.path, f"it has no {mode.upper()} metadata; {remedy}")
+        if declared and declared.source == OWN_SOURCE and declared.layout.mode in SIDES:
+            # An editor may have flipped the picture and kept the tag.
+            split = detect.find_split(clip, self.pictures)
+            is_elsewhere = split and split.strength > 1.6 and split.side != declared.layout.mode
+            declared = None if is_elsewhere or self._tinted(declared.layout) > 0.02 else declared
+        return self._declared(declared) if declared else self._undeclared()
+
+    def _declared(self, declared: Declared) -> Asset:
+        clip = self.clip
+        if clip.encoding and clip.encoding.guessed and declared.layout.mode in ("vap", "yyeva"):
+            # Both formats' tools convert with FFmpeg's default matrix and write no tag.
+            clip = replace(clip, encoding=replace(clip.encoding, matrix="bt601"))
+        evidence = (f"the layout is declared by {declared.source}",)
+        layout = self._with_rects(declared.layout)
+        return Asset(
+            clip, replace(layout, grey_matte=self._tinted(layout) < 0.001), declared.slots, evidence
+        )
+
+    def _tinted(self, layout: Layout) -> float:
+        """The share of the matte that is not grey."""
+        assert layout.matte
+        rgb = samples.colours(self.clip, self.pictures, layout.matte)
+        return float((samples.saturation(rgb) > 0.04).mean())
+
+    def _undeclared(self) -> Asset:
+        source = "the matte file" if self.alpha.matte else f"its {self.clip.codec} alpha channel"
+        if not self.clip.has_alpha and (found := self._separate_matte()):
+            self.clip, source = with_matte(self.clip, found[0]), found[1]
+        clip = self.clip
+        if self.alpha.mode == "native" or self.alpha.matte:
+            if not clip.has_alpha:
+                raise FileError(clip.path, "it has no alpha channel; use alpha: auto")
+            return self._native(source)
+        if clip.has_alpha and samples.native_alphas(clip, self.pictures).min() < 0.98:
+            return self._native(source)
+        split = detect.find_split(clip, self.pictures)
+        if split and split.strength > 0.5:
+            asset = self._packed(split_layout(clip, split.side), split.evidence)
+            doubt = (
+                f"it looks packed, so it is drawn with `alpha: {split.side}`; "
+                "set that to confirm, or `alpha: opaque` if it is ordinary video"
+            )
+            return asset if split.strength > 1 else replace(asset, doubt=doubt)
+        # Frames that were not sampled may still be clear, so an alpha channel stays in use.
+        layout = Layout("opaque", whole_frame(clip), native=clip.has_alpha)
+        evidence = f"no metadata, and no matte or clear pixel at {len(self.pictures)} moments"
+        if split:
+            doubt = f"it is drawn opaque; if its {split.side} half is a matte, set"
+            return Asset(clip, layout, evidence=(evidence,), doubt=f"{doubt} `alpha: {split.side}`")
+        if detect.has_small_matte(self.rgb):
+            doubt = (
+                "it is drawn opaque, but looks like a VAP or YYEVA clip that lost its metadata; "
+                "use the original file, or give color_rect and matte_rect under `alpha`"
+            )
+            return Asset(clip, layout, evidence=(evidence,), doubt=doubt)
+        if suggested := keying.suggest_key(self.rgb):
+            key, reason = suggested
+            doubt = f"it is drawn opaque; {reason}, so try `alpha: {key}`"
+            return Asset(clip, layout, evidence=(evidence, reason), suggest=key, doubt=doubt)
+        return Asset(clip, layout, evidence=(evidence,))
+
+    def _separate_matte(self) -> tuple[Clip, str] | None:
+        """A grey track, or a grey file named after the clip, with the same shape and length."""
+        clip = self.clip
+        for stream in clip.other_streams[:3]:
+            with suppress(FileError):
+                if self._is_matte(track := open_video(clip.path, stream)):
+                    return track, "its second, grey video track"
+        for suffix in _MATTE_SUFFIXES if clip.reader == "video" else ():
+            path = Path(clip.path.parent, clip.path.stem + suffix + clip.path.suffix)
+            if path.is_file() and self._is_matte(file := open_clip(path)):
+                return file, f"the grey file {path.name} beside it"
+        return None
+
+    def _is_matte(self, other: Clip) -> bool:
+        clip = self.clip
+        same_shape = abs(other.width * clip.height / (other.height * clip.width) - 1) < 0.02
+        if not same_shape or abs(len(other.times) - len(clip.times)) > 1:
+            return False
+        rgb = samples.colours(other, samples.sample_pictures(other), whole_frame(other))
+        return bool((samples.saturation(rgb) > 0.09).mean() < 0.001 and rgb.min() < 0.03)
+
+    def _native(self, source: str) -> Asset:
+        clip = self.clip
+        layout = Layout("native", whole_frame(clip), native=True)
+        asset = Asset(clip, layout, evidence=(f"transparency comes from {source}",))
+        if clip.codec in _ALWAYS_STRAIGHT and not clip.matte_clip:
+            reason = f"{clip.codec} alpha is straight by definition"
+            return replace(asset, evidence=(*asset.evidence, reason))
+        return self._judged(asset, self.rgb, samples.native_alphas(clip, self.pictures))
+
+    def _packed(self, layout: Layout, *evidence: str) -> Asset:
+        assert layout.matte
+        clip, pictures = self.clip, self.pictures
+        asset = Asset(clip, replace(layout, grey_matte=self._tinted(layout) < 0.001))
+        colour = samples.colours(clip, pictures, layout.colour)
+        matte = detect.packed_alphas(clip, pictures, layout.colour, layout.matte)
+        return self._judged(replace(asset, evidence=evidence), colour, matte)
+
+    def _judged(self, asset: Asset, colour: Pixels, alpha: Pixels) -> Asset:
+        # Browsers take WebM for straight, so only bright edges that fade say otherwise.
+        is_webm = asset.layout.native and self.clip.codec in ("vp8", "vp9")
+        premultiplied, reason = detect.is_premultiplied(colour, alpha, 0.3 if is_webm else 0)
+        level = detect.black_level(colour, alpha)
+        layout = replace(asset.layout, premultiplied=premultiplied, black_level=level)
+        return replace(asset, layout=layout, evidence=(*asset.evidence, reason))
+
+    def _with_rects(self, layout: Layout) -> Layout:
+        colour, matte = self._rect("color_rect"), self._rect("matte_rect")
+        return replace(layout, colour=colour or layout.colour, matte=matte or layout.matte)
+
+    def _rect(self, key: str) -> Rect | None:
+        if (given := getattr(self.alpha, key)) is None:
+            return None
+        clip = self.clip
+        kept = Rect(*given).within(clip.width, clip.height)
+        if not kept or kept.whole() != Rect(*given).whole():
+            frame = f"{clip.width}x{clip.height}"
+            raise FileError(clip.path, f"{key} reaches outside the {frame} frame; make it smaller")
+        return kept
+
+    def _keyed(self) -> Layout:
+        alpha, frame = self.alpha, whole_frame(self.clip)
+        if alpha.mode == "black":
+            return Layout("black", frame, key=BlackKey(alpha.threshold, alpha.softness or 0))
+        colour = alpha.color or keying.find_screen_colour(self.rgb)
+        if colour is None or max(colour) - min(colour) < 0.05:
+            reason = "there is no coloured screen to key; set a vivid `color` under alpha"
+            raise FileError(self.clip.path, f"{reason}, or use alpha: black")
+        key = keying.fit_chroma_key(self.rgb, colour, alpha.tolerance, alpha.softness, alpha.spill)
+        return Layout("chroma", frame, key=key)

@@ -1,0 +1,235 @@
+"""Tells a packed clip from ordinary video by its pixels, and straight colour from premultiplied.
+
+No single test is enough: black-and-white film has a grey half, and stereo has matching halves. A
+matte is grey, is clear somewhere and visible somewhere, and the picture does not run on into it.
+Beyond that, it either has the colour's outline or meets the colour at a hard seam.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.video.alpha_layout import SIDES, Layout, Rect, split_layout
+from scene.model.video.clip import Clip, Picture
+from scene.model.video.colour import LUMA, Pixels
+
+from .samples import brightest, colours, colours_at, eroded, saturation
+
+# On a scale of 0 to 1. Compression noise stays under the first, and the eye notices the second.
+_CLEAR, _VISIBLE = 0.025, 0.08
+# Saturation that compression does not give to grey, and that any real colour has.
+_TINTED = 0.09
+_MIN_SIDE = 8
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Split:
+    """The case for a matte on one side."""
+
+    side: str
+    strength: float  # over 1 is sure, and over 0.5 is likely
+    evidence: str
+
+
+def find_split(clip: Clip, pictures: list[Picture]) -> Split | None:
+    """The side with the best case, if any has one."""
+    if min(clip.width, clip.height) < _MIN_SIDE:
+        return None
+    cases = []
+    for side, opposite in (SIDES[:2], SIDES[2:]):
+        layout = split_layout(clip, side)
+        assert layout.matte
+        first, second = (colours(clip, pictures, rect) for rect in (layout.colour, layout.matte))
+        seam = _Seam(clip, pictures, layout)
+        cases += [_case(side, first, second, seam), _case(opposite, second, first, seam)]
+    return max(filter(None, cases), key=lambda case: case.strength, default=None)
+
+
+class _Seam:
+    """How the picture behaves across the middle."""
+
+    def __init__(self, clip: Clip, pictures: list[Picture], layout: Layout) -> None:
+        vertical = layout.colour.width < clip.width
+        length, breadth = (clip.height, clip.width) if vertical else (clip.width, clip.height)
+        # Two pixels to either side, since a chroma sample or ringing can span the split.
+        lines = np.clip(breadth // 2 + np.array([-7, -2, 2, 7]), 0, breadth - 1)
+        along = np.arange(0, length, max(length // 256, 1))
+        if vertical:
+            rgb = colours_at(clip, pictures, lines, along).transpose(2, 0, 1, 3)
+        else:
+            rgb = colours_at(clip, pictures, along, lines).transpose(1, 0, 2, 3)
+        before, across, after = brightest(np.abs(np.diff(rgb, axis=0)))
+        broken = across > 2 * np.maximum(before, after) + 0.04
+        near, far = rgb[1] @ LUMA, rgb[2] @ LUMA
+        lit = np.maximum(brightest(rgb[1]), brightest(rgb[2])) > _VISIBLE
+        # Where both halves are solid white, they meet without a break by chance.
+        telling = lit & (np.minimum(near, far) < 0.92)
+        self.broken_share = float(broken[telling].mean()) if telling.any() else 0.0
+        self.lit_share = float(telling.mean())
+
+    @property
+    def runs_on(self) -> bool:
+        return self.lit_share > 0.02 and self.broken_share < 0.15
+
+    @property
+    def is_hard(self) -> bool:
+        return self.lit_share > 0.05 and self.broken_share > 0.6
+
+
+def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | None:
+    matte, luma = matte_rgb @ LUMA, colour @ LUMA
+    visible = matte > _VISIBLE
+    # Colour leaks across the split in compression, so the rim does not count.
+    tinted = (saturation(matte_rgb) > _TINTED)[:, 2:-2, 2:-2].sum()
+    coloured = saturation(colour) > _TINTED
+    if visible.sum() < 12 or tinted > min(0.03 * visible.sum(), 0.1 * coloured.sum() + 8):
+        return None
+    is_colourful = coloured.sum() > max(0.02 * visible.sum(), 8)
+    inside = _inside_bars(colour, matte)
+    clear = eroded(matte < _CLEAR)
+    clear_share = float((matte < _CLEAR)[inside].mean())
+    fill = np.median(colour[clear][::7], axis=0) if clear.any() else np.zeros(3, np.float32)
+    content = brightest(np.abs(colour - fill)) > _VISIBLE
+    contained = 1 - (content & clear).sum() / max(content.sum(), 1)
+    outline = _correlation(content[inside], visible[inside])
+    # Mattes are drawn, so they are flat or smooth nearly everywhere. Film has grain and texture.
+    smoothness = _smoothness(matte, eroded(visible))
+    brighter = (luma > matte + _VISIBLE).sum() / max((content | visible).sum(), 1)
+    is_copy = np.abs(luma - matte)[visible | (luma > _VISIBLE)].mean() < 0.03
+
+    strength, reason = 0.0, ""
+    if clear_share > 0.02 and outline > 0.25 and contained > (0.9 if is_colourful else 0.985):
+        strength = 1.5 + outline / 2
+        reason = "has the other half's outline"
+        # Dark footage beside itself, or beside its own grey copy, has a shared outline too.
+        if seam.runs_on or (clear_share < 0.25 and (is_copy or smoothness < 0.5)):
+            strength = 0.4
+        # With the same outline and no colour, the matte is the flatter, brighter half.
+        elif not is_colourful:
+            strength += 0.3 * smoothness - 0.2 * brighter - 0.3
+    elif is_colourful and not seam.runs_on and clear_share > 0.02 and outline > 0.6:
+        strength, reason = 1.2, "has nearly the other half's outline"
+    elif is_colourful and not seam.runs_on and outline > 0.2 and _is_halo(content, visible):
+        strength, reason = 1.1, "lies within the other half's outline"
+    if strength < 1 and seam.is_hard and not is_copy:
+        reason = "meets the other half at a hard seam"
+        wide_clear = (matte < _CLEAR).mean() > 0.02 and clear_share > 0.005
+        is_drawn = smoothness > (0.6 if is_colourful else 0.9) or not content.any()
+        # A caption on a black panel is sparse, and keeps to a band or keeps still.
+        rows = visible.any(axis=(0, 2)).mean()
+        if (
+            is_colourful
+            and visible.mean() < 0.08
+            and (rows < 0.3 or np.ptp(matte, axis=0).max() < 0.3)
+        ):
+            strength = 0.4
+        elif wide_clear and (is_drawn or (is_colourful and clear_share > 0.25)):
+            strength = 1.1 if is_colourful or not content.any() else 0.7
+        elif is_colourful and smoothness > 0.95 and not (matte.mean() > 0.85 and matte.min() < 0.4):
+            strength = 0.7
+        elif is_colourful:
+            strength = 0.4
+    if (
+        strength == 0
+        and is_colourful
+        and not seam.runs_on
+        and contained > 0.98
+        and smoothness > 0.9
+    ):
+        strength, reason = 0.7, "covers all that the other half shows"
+    if strength == 0:
+        return None
+    clear_percent = (matte < _CLEAR).mean()
+    return Split(side, strength, f"the {side} half is grey, {clear_percent:.0%} clear and {reason}")
+
+
+def has_small_matte(rgb: Pixels) -> bool:
+    """Whether this looks like colour beside a half-size matte, as VAP and YYEVA lay them out."""
+    peak, tinted = brightest(rgb), saturation(rgb) > _TINTED
+    rows, columns = peak.shape[1:]
+    for height, width, y, x in (
+        (rows, 2 * columns // 3, 0, 2 * columns // 3),
+        (2 * rows // 3, columns, 2 * rows // 3, 0),
+        (rows, columns // 2, 0, columns // 2),
+        (rows // 2, columns, rows // 2, 0),
+    ):
+        large, small = (
+            np.s_[:, :height:2, :width:2],
+            np.s_[:, y : y + height // 2, x : x + width // 2],
+        )
+        matte = peak[small]
+        colour = peak[large][:, : matte.shape[1], : matte.shape[2]]
+        is_grey = matte.size and tinted[small].mean() < 0.1 * tinted[large].mean()
+        if is_grey and _correlation(colour > 0.3, matte > 0.3) > 0.5:
+            return True
+    return False
+
+
+def _is_halo(content: Mask, visible: Mask) -> bool:
+    """Whether the colour covers the matte and stops soon beyond it, as bled colour does."""
+    far = ~visible
+    for _ in range(max(visible.shape[1:]) // 8):
+        far = eroded(far)
+    covers = (content & visible).sum() > 0.9 * visible.sum()
+    return bool(covers and far.mean() > 0.05 and (content & far).sum() < 0.03 * content.sum())
+
+
+def _inside_bars(colour: Pixels, matte: Pixels) -> Mask:
+    """Leaves out letterbox bars, which would look like a shared outline."""
+    lit = np.maximum(brightest(colour), matte).max(axis=0) > _CLEAR
+    rows, columns = np.flatnonzero(lit.any(axis=1)), np.flatnonzero(lit.any(axis=0))
+    inside = np.zeros(matte.shape, bool)
+    inside[:, rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] = True
+    return inside
+
+
+def _correlation(first: Mask, second: Mask) -> float:
+    a, b, both = first.mean(), second.mean(), (first & second).mean()
+    spread = a * (1 - a) * b * (1 - b)
+    return float((both - a * b) / spread**0.5) if spread > 0 else 0.0
+
+
+def _smoothness(matte: Pixels, where: Mask) -> float:
+    """The share of those pixels that their neighbours predict."""
+    around = matte[:, :-2, 1:-1] + matte[:, 2:, 1:-1] + matte[:, 1:-1, :-2] + matte[:, 1:-1, 2:]
+    surprise = np.abs(matte[:, 1:-1, 1:-1] - around / 4)[where[:, 1:-1, 1:-1]]
+    return float((surprise < 0.008).mean()) if surprise.size else 1.0
+
+
+def packed_alphas(clip: Clip, pictures: list[Picture], colour: Rect, matte: Rect) -> Pixels:
+    """The matte on the grid that `colours` lays over the colour rectangle."""
+    rows, columns = colours(clip, pictures[:1], colour).shape[1:3]
+    left, top, right, bottom = matte.whole()
+    across = left + ((np.arange(columns) + 0.5) / columns * (right - left)).astype(int)
+    down = top + ((np.arange(rows) + 0.5) / rows * (bottom - top)).astype(int)
+    return colours_at(clip, pictures, across, down) @ LUMA
+
+
+def is_premultiplied(colour: Pixels, alpha: Pixels, min_brightness: float = 0) -> tuple[bool, str]:
+    """Premultiplied colour fades out with its matte. Without a sign of that, it is straight."""
+    luma, peak = colour @ LUMA, brightest(colour)
+    clear = eroded(alpha < _CLEAR)
+    if clear.any() and (peak[clear] > _VISIBLE).mean() > 0.05:
+        return False, "there is colour under the clear pixels"
+    soft = (alpha > _CLEAR) & (alpha < 0.85) & (peak > _CLEAR)
+    if soft.sum() < 12:
+        return False, "there are too few soft pixels to tell, and then it hardly matters"
+    # A saturated premultiplied glow can exceed its matte in one channel, but not in luma.
+    if (luma > alpha + 0.06)[soft].mean() > 0.1 or (peak > alpha + 0.15)[soft].mean() > 0.4:
+        return False, "soft pixels are brighter than their matte"
+    faint = (alpha > _CLEAR) & (alpha < 0.2)
+    if faint.sum() < 6 or (peak > alpha + 0.06)[faint].mean() > 0.5:
+        return False, "the colour does not fade out with the matte"
+    if np.median(peak[soft] / alpha[soft]) < min_brightness:
+        return False, "its soft pixels are too dark to tell"
+    return True, "the colour fades out with the matte"
+
+
+def black_level(colour: Pixels, alpha: Pixels) -> float:
+    """The dark grey under the clear pixels of a premultiplied clip, if it is not true black."""
+    under = (colour @ LUMA)[alpha < 0.004]
+    level = float(np.median(under)) if under.size else 0.0
+    return level if 0.006 < level < _VISIBLE else 0.0

@@ -1,0 +1,122 @@
+"""Shrinks a YUV frame to premultiplied BGRA, for software OpenGL. See `model/video/reduction.py`."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.video.alpha_layout import Asset, BlackKey, Rect
+from scene.model.video.clip import Clip, Picture
+from scene.model.video.reduction import Reduced, Reduction
+
+from .unpack import oriented
+
+Bytes = NDArray[Any]
+
+# Each clip has a thread of its own already, and OpenCV's pool would only spin beside them.
+cv2.setNumThreads(1)
+
+
+def reduced(picture: Picture, reduction: Reduction) -> Reduced:
+    """Kept with the picture, so a decoder's thread can do the work ahead of the draw."""
+    if reduction not in picture.derived:
+        picture.derived[reduction] = _reduce(picture, *reduction)
+    result: Reduced = picture.derived[reduction]
+    return result
+
+
+def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
+    clip, layout = asset.clip, asset.layout
+    size = (shown[1], shown[0]) if clip.orientation.transpose else shown
+    luma, matte = layout.colour.crop(picture.planes[0]), _matte(asset, picture)
+    if isinstance(layout.key, BlackKey):
+        bgra = _shrink(_black_keyed(_bgra(clip, picture, layout.colour, luma), layout.key), size)
+    elif matte is None:
+        bgra = _bgra(clip, picture, layout.colour, _shrink(luma, size))
+    else:
+        weights, solid = matte
+        small = _shrink(weights, size)
+        if not layout.premultiplied and small is not weights:
+            # Weighted by alpha, so that what is under the clear pixels stays out of the edge.
+            weighted = _shrink(cv2.multiply(luma, weights, scale=1 / solid), size)
+            luma = cv2.divide(weighted, small, scale=solid)
+        small = cv2.convertScaleAbs(small, alpha=255 / solid)
+        bgra = _bgra(clip, picture, layout.colour, _shrink(luma, size))
+        cv2.insertChannel(small, bgra, 3)
+        if not layout.premultiplied:
+            bgra = cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA)
+        elif layout.black_level:
+            haze = cv2.convertScaleAbs(255 - small, alpha=layout.black_level)
+            bgra = cv2.subtract(bgra, cv2.merge([haze, haze, haze, np.zeros_like(haze)]))
+    bgra = oriented(bgra, clip.orientation)
+    return Reduced(bgra, _bounds(bgra) if layout.key or matte else (0, 0, 1, 1))
+
+
+def _shrink(plane: Bytes, size: tuple[int, int]) -> Bytes:
+    """By halves, which OpenCV does fastest, and then by what is left."""
+    while (plane.shape[1], plane.shape[0]) != size:
+        sides = zip(plane.shape[1::-1], size, strict=True)
+        step = [(side + 1) // 2 if side > 2 * wanted else wanted for side, wanted in sides]
+        plane = cv2.resize(plane, step, interpolation=cv2.INTER_LINEAR)
+    return plane
+
+
+def _matte(asset: Asset, picture: Picture) -> tuple[Bytes, int] | None:
+    """Alpha from 0 to the number beside it. Scaling it to 255 is cheaper once it is small."""
+    clip, layout = asset.clip, asset.layout
+    if layout.matte and clip.encoding:
+        stored = layout.matte.crop(picture.planes[0])
+        clear, solid = (0, 255) if clip.encoding.full_range else (16, 235)
+    elif layout.native and clip.matte_plane and picture.matte is not None:
+        stored = picture.matte[:, : clip.matte_plane.width]
+        clear, solid = clip.matte_plane.clear, clip.matte_plane.solid
+    else:
+        return None
+    if solid > 255:
+        gain = 255 / (solid - clear)
+        return cv2.addWeighted(stored, gain, stored, 0, -clear * gain, dtype=cv2.CV_8U), 255
+    weights = cv2.subtract(stored, np.full(4, float(clear)))
+    return cv2.threshold(weights, solid - clear, 0, cv2.THRESH_TRUNC, weights)[1], solid - clear
+
+
+def _bgra(clip: Clip, picture: Picture, rect: Rect, luma: Bytes) -> Bytes:
+    assert clip.encoding
+    size = luma.shape[1], luma.shape[0]
+    chroma = [_shrink(_chroma(plane, clip.chroma_step, rect), size) for plane in picture.planes[1:]]
+    bgr = cv2.transform(cv2.merge([luma, *chroma]), 255 * clip.encoding.to_rgb()[::-1])
+    return cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA)
+
+
+def _chroma(plane: Bytes, step: tuple[int, int], rect: Rect) -> Bytes:
+    """The rectangle's chroma, covering exactly its area."""
+    inner, place = rect.in_chroma(step)
+    samples = inner.crop(plane)
+    if place == (0, 0, inner.width, inner.height):
+        return samples
+    # An odd edge runs through a sample, so the rest are brought to full size and the edge repeated.
+    full = cv2.resize(samples, None, fx=step[0], fy=step[1], interpolation=cv2.INTER_LINEAR)
+    padded = np.pad(full, max(step), "edge")
+    corner = place.x * step[0] + max(step), place.y * step[1] + max(step)
+    return Rect(*corner, rect.width, rect.height).crop(padded)
+
+
+def _black_keyed(bgra: Bytes, key: BlackKey) -> Bytes:
+    total = cv2.transform(bgra.astype(np.uint16), np.array([[1.0, 1, 1, 0]]))
+    solid = (total >= math.ceil(key.threshold * 255 - 1e-6)).view(np.uint8)
+    return cv2.copyTo(bgra, solid, np.zeros_like(bgra))
+
+
+def _bounds(bgra: Bytes) -> tuple[float, float, float, float]:
+    """Most of a typical clip is clear, and what is not drawn costs nothing."""
+    height, width = bgra.shape[:2]
+    _, visible = cv2.threshold(bgra.reshape(height, -1), 1, 255, cv2.THRESH_BINARY)
+    x, y, across, down = cv2.boundingRect(visible)
+    left, right = x // 4 - 1, (x + across + 3) // 4 + 1
+    return (
+        max(left / width, 0),
+        max((y - 1) / height, 0),
+        min(right / width, 1),
+        min((y + down + 1) / height, 1),
+    )

@@ -1,0 +1,134 @@
+"""A few moments of a clip, as small RGB arrays, for the detectors."""
+
+import os
+from collections import defaultdict
+from contextlib import closing
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.media.decode.clips import read_pictures
+from scene.model.video.alpha_layout import Rect
+from scene.model.video.clip import Clip, Picture
+from scene.model.video.colour import Pixels, tone_map
+
+MOMENTS = 8
+_GRID_POINTS = 36_000
+# About a third of a second of H.264 decoding on two cores. Counted in pixels rather than timed, so
+# that every machine sees the same frames and reaches the same verdict.
+_BUDGET_PIXELS = 200_000_000
+
+
+def sample_pictures(clip: Clip) -> list[Picture]:
+    """Pictures spread over the clip, as far as decoding them is quick."""
+    budget = max(_BUDGET_PIXELS // (clip.width * clip.height), 2 * MOMENTS)
+    pictures = _decode(clip, _moments(clip, budget, MOMENTS))
+    # Many clips open on nothing, and some stay empty for long.
+    if len(clip.times) > MOMENTS and sum(not _is_blank(clip, each) for each in pictures) < 2:
+        later = _decode(clip, _moments(clip, 10 * budget, 4 * MOMENTS), skip_blank=True)
+        pictures = later[:: len(later) // MOMENTS + 1] + pictures[:2]
+    return pictures
+
+
+def colours(clip: Clip, pictures: list[Picture], rect: Rect, points: int = _GRID_POINTS) -> Pixels:
+    """RGB from 0 to 1 on an even grid over `rect`, as [moment, row, column, channel]."""
+    left, top, right, bottom = rect.whole()
+    across, down = _grid(rect, points)
+    columns = left + (across * (right - left)).astype(int)
+    return colours_at(clip, pictures, columns, top + (down * (bottom - top)).astype(int))
+
+
+def colours_at(
+    clip: Clip, pictures: list[Picture], columns: NDArray[np.int_], rows: NDArray[np.int_]
+) -> Pixels:
+    if clip.encoding is None:
+        pixels = [picture.planes[0][np.ix_(rows, columns)][..., :3] for picture in pictures]
+        return np.array(pixels, np.float32) / np.float32(255)
+    chroma = np.ix_(rows // clip.chroma_step[1], columns // clip.chroma_step[0])
+    stored = [
+        np.dstack([y[np.ix_(rows, columns)], u[chroma], v[chroma]])
+        for y, u, v in (picture.planes for picture in pictures)
+    ]
+    matrix = clip.encoding.to_rgb().astype(np.float32)
+    rgb: Pixels = np.clip(np.array(stored, np.float32) @ matrix[:, :3].T + matrix[:, 3], 0, 1)
+    return rgb if clip.encoding.transfer == "sdr" else tone_map(rgb, clip.encoding.transfer)
+
+
+def native_alphas(clip: Clip, pictures: list[Picture]) -> Pixels:
+    """The clip's own alpha, on the grid that `colours` lays over the whole frame."""
+    across, down = _grid(Rect(0, 0, clip.width, clip.height), _GRID_POINTS)
+    plane = clip.matte_plane
+    width, height = (plane.width, plane.height) if plane else (clip.width, clip.height)
+    clear, solid = (plane.clear, plane.solid) if plane else (0, 255)
+    grid = np.ix_((down * height).astype(int), (across * width).astype(int))
+    values = [
+        picture.planes[0][..., 3][grid] if picture.matte is None else picture.matte[grid]
+        for picture in pictures
+    ]
+    return np.clip((np.array(values, np.float32) - clear) / (solid - clear), 0, 1)
+
+
+def eroded(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """True where the four neighbours on the grid are too, which leaves out mixed edge pixels."""
+    core = mask.copy()
+    core[:, 1:] &= mask[:, :-1]
+    core[:, :-1] &= mask[:, 1:]
+    core[:, :, 1:] &= mask[:, :, :-1]
+    core[:, :, :-1] &= mask[:, :, 1:]
+    return core
+
+
+def brightest(rgb: Pixels) -> Pixels:
+    """The largest channel. Much faster than numpy's reduction over a short axis."""
+    return np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2])
+
+
+def saturation(rgb: Pixels) -> Pixels:
+    return brightest(rgb) + brightest(-rgb)
+
+
+def _grid(rect: Rect, points: int) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    step = max((rect.width * rect.height / points) ** 0.5, 1)
+    columns, rows = (max(int(side / step), 1) for side in (rect.width, rect.height))
+    return (np.arange(columns) + 0.5) / columns, (np.arange(rows) + 0.5) / rows
+
+
+def _moments(clip: Clip, budget: int, count: int) -> dict[int, set[int]]:
+    """Frames to look at, by the keyframe that they are decoded from."""
+    groups: dict[int, list[int]] = defaultdict(list)
+    spread = [int((moment + 0.5) / count * len(clip.times)) for moment in range(count)]
+    # A clip with an alpha channel may only fade in or out.
+    for frame in [0, *spread, len(clip.times) - 1] if clip.has_alpha else spread:
+        groups[clip.keyframe_before(frame)].append(frame)
+    reach = budget // len(groups)
+    return {
+        key: {key + (frame - key) * reach // max(frames[-1] - key, reach, 1) for frame in frames}
+        for key, frames in groups.items()
+    }
+
+
+def _decode(clip: Clip, moments: dict[int, set[int]], *, skip_blank: bool = False) -> list[Picture]:
+    found = []
+    for key, frames in moments.items():
+        # Small frames decode in less time than threads take to hand them over.
+        useful = min(max(frames) - key, clip.width * clip.height // 1_000_000) + 1
+        threads = min(os.cpu_count() or 1, 4, useful)
+        with closing(read_pictures(clip, key, threads)) as pictures:
+            for frame, picture in pictures:
+                if frame in frames and not (skip_blank and _is_blank(clip, picture)):
+                    found.append(picture)
+                if frame >= max(frames):
+                    break
+    return found
+
+
+def _is_blank(clip: Clip, picture: Picture) -> bool:
+    """Whether each quarter is flat. The halves of an empty packed frame can still differ."""
+    rgb = colours(clip, [picture], Rect(0, 0, clip.width, clip.height), _GRID_POINTS // 2)[0]
+    rows, columns = (max(side // 2 - 1, 1) for side in rgb.shape[:2])
+    quarters = [
+        rgb[down, across]
+        for down in (slice(rows), slice(-rows, None))
+        for across in (slice(columns), slice(-columns, None))
+    ]
+    return all(np.abs(quarter - quarter[0, 0]).max() < 0.1 for quarter in quarters)

@@ -1,0 +1,132 @@
+"""A decoded picture as RGBA, on the CPU. `shaders/resolve.frag` does the same on the GPU."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.video.alpha_layout import Asset, Rect
+from scene.model.video.clip import Clip, Orientation, Picture
+from scene.model.video.colour import CHANNEL_WEIGHTS, LUMA, Pixels, tone_map
+
+from .keying import apply_key
+
+
+def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) -> Pixels:
+    """Premultiplied RGBA from 0 to 1, as displayed, at `size` or else at the content's own."""
+    clip, layout = asset.clip, asset.layout
+    rgb = rect_rgb(clip, picture, layout.colour)
+    alpha = _alpha(asset, picture)
+    if alpha is None:
+        alpha = np.ones(rgb.shape[:2], np.float32)
+    elif alpha.shape != rgb.shape[:2]:
+        alpha = _enlarged_matte(alpha, rgb @ LUMA)
+    if layout.key:
+        rgb, alpha = apply_key(rgb, layout.key)
+    elif not layout.premultiplied:
+        rgb = rgb * alpha[..., None]
+    elif layout.black_level:
+        rgb = np.maximum(rgb - layout.black_level * (1 - alpha[..., None]), 0)
+    rgba = oriented(np.dstack([rgb, alpha]).astype(np.float32, copy=False), clip.orientation)
+    return resized(rgba, size or asset.size)
+
+
+def with_slots(
+    asset: Asset, fills: dict[int, NDArray[np.uint8]], frame: Pixels, index: int, picture: Picture
+) -> Pixels:
+    """An unpacked frame with its VAP or YYEVA slots filled, as `shaders/slot.frag` does it."""
+    clip, size = asset.clip, frame.shape[1::-1]
+    across, down = np.divide(size, asset.layout.colour[2:])
+    for slot in asset.slots.frames.get(index, []):
+        rect = slot.mask.within(clip.width, clip.height)
+        if slot.slot not in fills or rect is None:
+            continue
+        x, y, width, height = np.array(slot.target) * (across, down, across, down)
+        whole = max(round(width), 1), max(round(height), 1)
+        mask = rect_rgb(clip, picture, rect) @ np.array(
+            CHANNEL_WEIGHTS[asset.layout.channel], np.float32
+        )
+        mask = np.ascontiguousarray(np.rot90(mask, -1)) if slot.mask_turned else mask
+        filling = fills[slot.slot] / np.float32(255)
+        filling[..., :3] *= filling[..., 3:]
+        patch = resized(filling, whole) * resized(mask, whole)[..., None]
+        layer = cv2.warpAffine(patch, np.array([[1, 0, x], [0, 1, y]]), size)
+        frame = layer + frame * (1 - layer[..., 3:])
+    return frame
+
+
+def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
+    first = rect.crop(picture.planes[0]).astype(np.float32)
+    if clip.encoding is None:
+        return first[..., :3] / np.float32(255)
+    across, down = clip.chroma_step
+    inner, place = rect.in_chroma(clip.chroma_step)
+    to_chroma = np.array(
+        [[1 / across, 0, place.x + 0.5 / across - 0.5], [0, 1 / down, place.y + 0.5 / down - 0.5]]
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    chroma = [
+        cv2.warpAffine(
+            inner.crop(plane).astype(np.float32),
+            to_chroma,
+            first.shape[::-1],
+            None,
+            flags,
+            cv2.BORDER_REPLICATE,
+        )
+        for plane in picture.planes[1:]
+    ]
+    rgb: Pixels = np.clip(cv2.transform(cv2.merge([first, *chroma]), clip.encoding.to_rgb()), 0, 1)
+    return rgb if clip.encoding.transfer == "sdr" else tone_map(rgb, clip.encoding.transfer)
+
+
+def oriented(pixels: NDArray[Any], turn: Orientation) -> NDArray[Any]:
+    pixels = cv2.transpose(pixels) if turn.transpose else pixels
+    if turn.flip_x or turn.flip_y:
+        return cv2.flip(pixels, -1 if turn.flip_x and turn.flip_y else int(turn.flip_x))
+    return pixels
+
+
+def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
+    if pixels.shape[1::-1] == size:
+        return pixels
+    shrinks = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def _alpha(asset: Asset, picture: Picture) -> Pixels | None:
+    clip, layout = asset.clip, asset.layout
+    if layout.matte:
+        weights = np.array(CHANNEL_WEIGHTS[layout.channel], np.float32)
+        return rect_rgb(clip, picture, layout.matte) @ weights
+    if not layout.native:
+        return None
+    if picture.matte is None or clip.matte_plane is None:
+        return np.asarray(picture.planes[0][:, : clip.width, 3] / np.float32(255))
+    plane = clip.matte_plane
+    stored = picture.matte[:, : plane.width].astype(np.float32)
+    return np.asarray(np.clip((stored - plane.clear) / (plane.solid - plane.clear), 0, 1))
+
+
+def _enlarged_matte(alpha: Pixels, luma: Pixels) -> Pixels:
+    """Follows the colour's full-size edge wherever matte and brightness rise together."""
+    small = resized(luma, (alpha.shape[1], alpha.shape[0]))
+    moments = np.dstack([alpha, small, alpha * small, small * small])
+    mean_alpha, mean_luma, product, square = cv2.split(
+        resized(moments, (luma.shape[1], luma.shape[0]))
+    )
+    slope = (product - mean_alpha * mean_luma) / (square - mean_luma * mean_luma + np.float32(2e-4))
+    enlarged: Pixels = np.clip(mean_alpha + np.maximum(slope, 0) * (luma - mean_luma), 0, 1)
+    return enlarged
+
+
+def grey_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArray[np.uint8]:
+    """The brightness of a whole frame as displayed, for the tracker."""
+    clip = asset.clip
+    plane = picture.planes[0][:, : clip.width]
+    if clip.encoding is None:
+        plane = cv2.cvtColor(plane, cv2.COLOR_RGBA2GRAY)
+    elif clip.encoding.depth > 8:
+        plane = cv2.convertScaleAbs(plane, alpha=1 / (1 << clip.encoding.depth - 8))
+    return resized(oriented(plane, clip.orientation), size)

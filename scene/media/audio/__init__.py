@@ -1,0 +1,4 @@
+"""Decodes, mixes and plays sound.
+
+Inside: mixer, sound, speaker.
+"""

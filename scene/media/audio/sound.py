@@ -1,0 +1,84 @@
+"""A clip's sound as stereo samples, with sample 0 at its first frame."""
+
+import math
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.media.decode.containers import open_container
+from scene.model.errors import DamagedError
+from scene.model.video.clip import Clip
+
+RATE = 48_000
+Samples = NDArray[np.float32]  # [sample, channel]
+
+_BYTES_PER_SAMPLE = 4
+# Timestamps this far from the running count mean a real gap, not rounding.
+_GAP = RATE // 100
+
+
+def silence(count: int) -> Samples:
+    return np.zeros((count, 2), np.float32)
+
+
+class Sound:
+    """Decoded once into a temporary file, so that memory does not grow with its length."""
+
+    def __init__(self, clip: Clip) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed by the finalizer
+        self.close = weakref.finalize(self, self._file.close)
+        self._lock = threading.Lock()
+        try:
+            for start, samples in _decode(clip):
+                if start + len(samples) > 0:
+                    self._file.seek(max(start, 0) * _BYTES_PER_SAMPLE)
+                    self._file.write(samples[max(-start, 0) :].tobytes())
+        except av.FFmpegError as error:
+            self._file.close()
+            raise DamagedError(clip.path, "its sound does not decode") from error
+
+    def read(self, start: int, count: int) -> Samples:
+        """Silence lies before and after the sound."""
+        samples = silence(count)
+        skip = min(max(-start, 0), count)
+        with self._lock:
+            self._file.seek(max(start, 0) * _BYTES_PER_SAMPLE)
+            stored = np.frombuffer(self._file.read((count - skip) * _BYTES_PER_SAMPLE), np.int16)
+        samples[skip : skip + len(stored) // 2] = stored.reshape(-1, 2) / 32768
+        return samples
+
+    def play(self, time: float, count: int, speed: float) -> Samples:
+        """Another speed changes the pitch too, as on tape."""
+        if speed == 1 or not count:
+            return self.read(round(time * RATE), count)
+        places = time * RATE + np.arange(count) * speed
+        first = math.floor(places[0])
+        samples = self.read(first, math.floor(places[-1]) - first + 2)
+        channels = [np.interp(places - first, np.arange(len(samples)), each) for each in samples.T]
+        return np.column_stack(channels).astype(np.float32)
+
+
+def _decode(clip: Clip) -> Iterator[tuple[int, NDArray[np.int16]]]:
+    with open_container(clip.path) as container:
+        stream = next(sound for sound in container.streams.audio if sound.codec_context)
+        # FFmpeg's own upmix would make mono 3 dB quieter than a phone plays it.
+        is_mono = stream.codec_context.layout.nb_channels == 1
+        resampler = av.AudioResampler("s16", "mono" if is_mono else "stereo", RATE)
+        position = None
+        for frame in container.decode(stream):
+            for block in resampler.resample(frame):
+                samples = block.to_ndarray().reshape(block.samples, -1).astype(np.int16)
+                stamped = position or 0
+                if block.time is not None:
+                    stamped = round((block.time - clip.start_time) * RATE)
+                if position is None or abs(stamped - position) > _GAP:
+                    position = stamped
+                if position > (clip.times.duration + 1) * RATE:
+                    return
+                yield position, np.repeat(samples, 2, axis=1) if is_mono else samples
+                position += len(samples)

@@ -1,0 +1,123 @@
+"""Opens and reads a clip of any kind."""
+
+from collections.abc import Generator
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from scene.model.errors import DamagedError, FileError
+from scene.model.source.paths import sequence_files
+from scene.model.video.clip import Clip, MattePlane, Picture, file_signature
+
+from . import stills
+from .containers import MATROSKA_MAGIC, is_mp4, read_head
+from .file_boxes import is_cut_short
+from .video import open_video, read_video
+
+DEFAULT_SEQUENCE_FPS = 30.0
+_AVIF_BRANDS = (b"avif", b"avis", b"mif1", b"msf1")
+
+
+def open_clip(path: Path, fps: float | None = None) -> Clip:
+    """Goes by the file's contents, never by its name. `fps` is the rate of a numbered sequence."""
+    if frames := sequence_files(path):
+        return stills.open_sequence(path, frames, fps or DEFAULT_SEQUENCE_FPS)
+    return _open_file(path)
+
+
+def _open_file(path: Path) -> Clip:
+    head = read_head(path)
+    # Asked about these, Pillow would load all of its plugins only to say no.
+    if head.startswith(MATROSKA_MAGIC) or (is_mp4(head) and head[8:12] not in _AVIF_BRANDS):
+        return open_video(path)
+    # FFmpeg cannot decode animated WebP, and takes the wrong stream of an animated AVIF.
+    needs_pillow = head[8:12] in (b"WEBP", b"avif", b"avis")
+    if (needs_pillow or head.startswith((b"GIF8", b"\x89PNG"))) and is_cut_short(path):
+        raise DamagedError(path, "the file is cut short")
+    with suppress(stills.NotAPictureError):
+        if not stills.is_animated(path):
+            return stills.open_still(path)
+        if needs_pillow:
+            return stills.open_animation(path)
+    return open_video(path)
+
+
+def with_matte(clip: Clip, matte: Clip) -> Clip:
+    """`clip` with the brightness of `matte` as its alpha."""
+    if abs(matte.width * clip.height / (matte.height * clip.width) - 1) > 0.03:
+        sizes = f"{matte.width}x{matte.height}, not the shape of {clip.width}x{clip.height}"
+        raise FileError(matte.path, f"this matte is {sizes}; export both at one size")
+    if matte.reader != "still" and matte.times.duration < clip.times.duration - 2 / clip.times.fps:
+        raise FileError(
+            matte.path, "this matte is shorter than its clip; export both at one length"
+        )
+    clear, solid = 0, 255
+    if encoding := matte.encoding:
+        step = 1 << (encoding.depth - 8)
+        clear, solid = (0, 256 * step - 1) if encoding.full_range else (16 * step, 235 * step)
+    plane = MattePlane(matte.width, matte.height, clear, solid)
+    return replace(clip, matte_clip=matte, matte_plane=plane, has_alpha=True)
+
+
+def read_pictures(clip: Clip, start: int = 0, threads: int = 1) -> Generator[tuple[int, Picture]]:
+    """Numbered pictures to the end, from frame `start` or the keyframe before it."""
+    refuse_changed(clip)
+    if still := clip.picture:
+        pictures = ((index, still) for index in range(1))
+    elif generate := clip.generate:
+        pictures = ((index, generate(index)) for index in range(start, len(clip.times)))
+    elif clip.reader == "sequence":
+        pictures = stills.read_sequence(clip, start)
+    elif clip.reader == "animation":
+        pictures = stills.read_animation(clip)
+    else:
+        pictures = read_video(clip, start, threads)
+    pictures = _while_unchanged(clip, pictures)
+    return _matted(clip, clip.matte_clip, pictures, threads) if clip.matte_clip else pictures
+
+
+def first_picture(clip: Clip) -> Picture:
+    with closing(read_pictures(clip)) as pictures:
+        return next(pictures)[1]
+
+
+def refuse_changed(clip: Clip) -> None:
+    if (
+        clip.reader in ("video", "hevc-layers", "animation")
+        and file_signature(clip.path) != clip.signature
+    ):
+        raise FileError(clip.path, "the file was changed or removed while it played; open it again")
+
+
+def _while_unchanged(
+    clip: Clip, pictures: Generator[tuple[int, Picture]]
+) -> Generator[tuple[int, Picture]]:
+    """An open decoder reads on into a file that is written over, and may notice nothing."""
+    with closing(pictures):
+        try:
+            for entry in pictures:
+                refuse_changed(clip)
+                yield entry
+        except DamagedError:
+            refuse_changed(clip)
+            raise
+
+
+def _matted(
+    clip: Clip, matte_clip: Clip, colours: Generator[tuple[int, Picture]], threads: int
+) -> Generator[tuple[int, Picture]]:
+    def matte_index(index: int) -> int:
+        same_length = len(matte_clip.times) == len(clip.times)
+        return index if same_length else matte_clip.times.index_at(clip.times.starts[index])
+
+    mattes = None
+    held = -1
+    with closing(colours):
+        for index, picture in colours:
+            mattes = mattes or read_pictures(matte_clip, matte_index(index), threads)
+            while held < matte_index(index) and (entry := next(mattes, None)):
+                held, plane = entry[0], entry[1].planes[0]
+                matte = plane if plane.ndim == 2 else np.ascontiguousarray(plane[..., 1])
+            yield index, Picture(picture.planes, matte)

@@ -1,0 +1,147 @@
+"""Pictures that Pillow reads: stills, animated WebP and AVIF, and numbered sequences."""
+
+import itertools
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from scene.model.errors import DamagedError, FileError
+from scene.model.video.clip import (
+    MAX_PICTURE_SIDE,
+    Clip,
+    FrameTimes,
+    Picture,
+    file_signature,
+    still_clip,
+)
+
+from .file_boxes import is_cut_short
+from .timestamps import frame_times
+
+# Pillow would hand some other formats to outside programs.
+_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "TGA")
+_MAX_PIXELS = 130_000_000
+# Browsers show an animation frame of 10 ms or less for this long.
+_DEFAULT_DELAY_MS = 100
+
+
+class NotAPictureError(FileError):
+    def __init__(self, path: Path) -> None:
+        reason = "this is not a picture that can be decoded; save it as PNG or JPEG"
+        super().__init__(path, f"{reason}, or name a clip with `video:`")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    too_large = f"the picture is too large; keep to {MAX_PICTURE_SIDE} a side and 130 megapixels"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(path, formats=_FORMATS)
+        with image:
+            if max(image.size) > MAX_PICTURE_SIDE or image.width * image.height > _MAX_PIXELS:
+                raise FileError(path, too_large)
+            yield image
+    except UnidentifiedImageError as error:
+        raise NotAPictureError(path) from error
+    except Image.DecompressionBombError as error:
+        raise FileError(path, too_large) from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+        raise FileError(path, f"the picture cannot be read ({error}); save it again") from error
+
+
+def _rgba(image: Image.Image) -> NDArray[np.uint8]:
+    upright = ImageOps.exif_transpose(image)
+    if upright.mode.startswith("I"):
+        # Pillow clips 16-bit grey rather than scaling it.
+        upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+    return np.asarray(upright.convert("RGBA"))
+
+
+def load_picture(path: Path) -> NDArray[np.uint8]:
+    """Straight RGBA, the way up that its EXIF says."""
+    with _opened(path) as image:
+        return _rgba(image)
+
+
+def load_on_paper(path: Path) -> Image.Image:
+    """RGB, as it prints on white."""
+    picture = Image.fromarray(load_picture(path))
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+
+
+def open_still(path: Path) -> Clip:
+    with _opened(path) as image:
+        clip = still_clip(path, _rgba(image), has_alpha=image.has_transparency_data)
+        return replace(clip, codec=(image.format or "").lower(), signature=file_signature(path))
+
+
+def is_animated(path: Path) -> bool:
+    with _opened(path) as image:
+        moves = image.format in ("PNG", "GIF", "WEBP", "AVIF")
+        return moves and bool(getattr(image, "is_animated", False))
+
+
+def open_animation(path: Path) -> Clip:
+    if is_cut_short(path):
+        raise DamagedError(path, "the file is cut short")
+    delays = []
+    with _opened(path) as image:
+        for index in range(getattr(image, "n_frames", 1)):
+            image.seek(index)
+            image.load()
+            delay = round(image.info.get("duration", 0))
+            delays.append(delay if delay > 10 else _DEFAULT_DELAY_MS)
+    starts = [0, *itertools.accumulate(delays[:-1])]
+    times = frame_times(starts, delays[-1], 1e-3)
+    return replace(open_still(path), reader="animation", times=times, has_alpha=True, picture=None)
+
+
+def read_animation(clip: Clip) -> Generator[tuple[int, Picture]]:
+    with _opened(clip.path) as image:
+        for index in range(len(clip.times)):
+            image.seek(index)
+            yield index, Picture((_rgba(image),))
+
+
+def open_sequence(path: Path, frames: dict[int, Path], fps: float) -> Clip:
+    """A gap in the numbers is refused: it is usually a render that has not finished."""
+    numbers = list(frames)
+    steps = np.diff(numbers)
+    if len(steps) and steps.max() > steps.min():
+        missing = numbers[int(np.argmax(steps > steps.min()))] + int(steps.min())
+        raise FileError(path, f"frame {missing} of the sequence is missing; add it or renumber")
+    first = open_still(frames[numbers[0]])
+    return replace(
+        first,
+        path=path,
+        reader="sequence",
+        picture=None,
+        signature=(0, 0),
+        # An opaque first frame says nothing about the others.
+        has_alpha=first.codec != "jpeg",
+        times=FrameTimes.regular(len(frames), fps),
+        keyframes=range(len(frames)),
+        files=tuple(frames.values()),
+    )
+
+
+def read_sequence(clip: Clip, start: int) -> Generator[tuple[int, Picture]]:
+    for index, path in enumerate(clip.files[start:], start):
+        pixels = load_picture(path)
+        if pixels.shape[:2] != (clip.height, clip.width):
+            size = f"{clip.width}x{clip.height}"
+            raise FileError(path, f"this frame is not {size} like the first; export it again")
+        yield index, Picture((pixels,))
+
+
+def exif_focal_length(path: Path) -> float | None:
+    """The 35 mm equivalent that a camera wrote into its photo."""
+    with _opened(path) as image:
+        value = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
+    return float(value) if isinstance(value, int | float) and 10 <= value <= 600 else None

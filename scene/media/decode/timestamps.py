@@ -1,0 +1,33 @@
+"""Frame times from the timestamps that containers store."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scene.model.video.clip import FrameTimes
+
+_BROADCAST_RATES = (24000 / 1001, 30000 / 1001, 60000 / 1001)
+
+
+def frame_times(
+    timestamps: Sequence[int], last_length: int, tick: float, nominal_fps: float = 0
+) -> FrameTimes:
+    """Times from sorted timestamps, which count in `tick` seconds."""
+    starts = (np.asarray(timestamps, np.int64) - timestamps[0]) * tick
+    usual = float(np.median(np.diff(starts))) if len(starts) > 1 else 1 / (nominal_fps or 30)
+    duration = float(starts[-1]) + (last_length * tick or usual)
+    average = len(starts) / duration
+    # WebM rounds to milliseconds, so frame 2 at 30 fps says 67 ms. Taken literally, it would be
+    # late for t = 2/30 and every third frame would be skipped.
+    if tick <= 1e-3:
+        slack = np.maximum(tick * 1.001, starts * 1e-4)
+        for rate in (nominal_fps, round(average), *_BROADCAST_RATES):
+            slots = np.rint(starts * rate)
+            count = round(duration * rate)
+            is_dense = (
+                0.8 * count <= len(starts) and (np.diff(slots) > 0).all() and count > slots[-1]
+            )
+            ends_on_time = is_dense and abs(duration - count / rate) <= 2 * slack[-1]
+            if ends_on_time and (np.abs(starts - slots / rate) <= slack).all():
+                return FrameTimes((slots / rate).tolist(), count / rate, rate)
+    return FrameTimes(starts.tolist(), duration, average)

@@ -1,0 +1,221 @@
+"""Indexes and decodes the clips that FFmpeg reads."""
+
+import bisect
+import itertools
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from scene.model.errors import DamagedError, FileError
+from scene.model.video.clip import MAX_PICTURE_SIDE, Clip, MattePlane, Picture, file_signature
+
+from .containers import open_container
+from .decoders import Decoded, LayeredDecoder, is_layered_hevc, plain_decoder
+from .file_boxes import is_cut_short
+from .frames import Converter, describe, plane_array
+from .hevc_layers import LayerError
+from .timestamps import frame_times
+
+_MAX_FRAMES = 2_000_000
+# More than a container ever puts between two packets.
+_FRAMING_BYTES = 200
+
+
+def open_video(path: Path, stream_index: int | None = None) -> Clip:
+    """Reads every timestamp, without decoding, and then the first frame."""
+    with _reporting_damage(path), open_container(path) as container:
+        if is_cut_short(path):
+            raise DamagedError(path, "the file is cut short")
+        moving = [
+            s for s in container.streams.video if not s.disposition & Disposition.attached_pic
+        ]
+        if not moving:
+            raise FileError(path, "this file has no video in it; name a clip")
+        stream = next((s for s in moving if s.index == stream_index), moving[0])
+        _refuse_undecodable(path, stream)
+        shown, keys, layered = _index(path, container, stream)
+        timestamps = [stamp for stamp, _ in shown]
+        tick = float(stream.time_base or 1)
+        last_length = 0 if container.format.name == "avi" else shown[-1][1]
+        times = frame_times(timestamps, last_length, tick, float(stream.guessed_rate or 0))
+        keyframes = sorted(
+            {0, *(bisect.bisect_left(timestamps, key) for key in keys)} - {len(shown)}
+        )
+        if container.format.name == "avi" and stream.codec_context.has_b_frames:
+            keyframes = [0]  # AVI has no display times, so only the start is a known place.
+        codec = stream.codec_context.codec.canonical_name
+        facts: dict[str, Any] = {
+            "reader": "hevc-layers" if layered else "video",
+            "times": times,
+            "sample_aspect": float(stream.sample_aspect_ratio or 1),
+            "container": container.format.name,
+            "tags": {**stream.metadata, **container.metadata},
+            "audio": any(sound.codec_context for sound in container.streams.audio),
+            "start_time": timestamps[0] * tick,
+            "stream": stream.index,
+            "other_streams": tuple(other.index for other in moving if other is not stream),
+            "timestamps": timestamps,
+            "keyframes": keyframes,
+            "reorder_depth": stream.codec_context.reorder_depth,
+            "signature": file_signature(path),
+        }
+    with _reporting_damage(path), open_container(path) as container:
+        stream = cast(VideoStream, container.streams[facts["stream"]])
+        first = next(_decode(stream, _packets(container, stream), layered, 1), None)
+        if first is None:
+            raise DamagedError(path, "no frame decodes")
+        colour, matte = first
+        clip = replace(describe(colour, path, codec), **facts)
+    if matte is None:
+        return clip
+    solid = (1 << matte.format.components[0].bits) - 1
+    return replace(
+        clip, has_alpha=True, matte_plane=MattePlane(matte.width, matte.height, 0, solid)
+    )
+
+
+def read_video(clip: Clip, start: int, threads: int) -> Generator[tuple[int, Picture]]:
+    """Numbered pictures from the keyframe at or before frame `start` to the end."""
+    key = clip.keyframe_before(start)
+    convert = Converter(clip)
+    index = key - 1
+    with _reporting_damage(clip.path), _packets_from(clip, key) as (stream, packets):
+        for colour, matte in _decode(stream, packets, clip.reader == "hevc-layers", threads):
+            if colour.pts is not None and colour.pts < clip.timestamps[key] and index < key:
+                continue  # It belongs before the keyframe, or before the start of the edit.
+            if index < key and key and (colour.pts or 0) > clip.timestamps[key]:
+                break
+            # Frames are counted, because real files have repeated and shuffled timestamps. Only
+            # VP8's hidden frames and separately coded fields make packets that show nothing.
+            index += 1
+            if colour.pts is not None and (clip.codec == "vp8" or colour.interlaced_frame):
+                index = max(index, bisect.bisect_left(clip.timestamps, colour.pts))
+            if index >= len(clip.times):
+                return
+            if colour.is_corrupt:
+                raise DamagedError(clip.path, f"frame {index} does not decode")
+            picture = convert(colour)
+            if matte is not None:
+                plane = plane_array(matte.planes[0], matte.format.components[0].bits)
+                picture = Picture(picture.planes, plane)
+            yield index, picture
+    if key and index < key:
+        # With intra refresh, a "keyframe" only starts to heal the picture.
+        yield from (entry for entry in read_video(clip, 0, threads) if entry[0] >= key)
+    # A last packet that shows nothing is common enough in whole files.
+    elif index < len(clip.times) - 2:
+        raise DamagedError(clip.path, f"only {index + 1} of {len(clip.times)} frames decode")
+
+
+@contextmanager
+def _reporting_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (av.FFmpegError, LayerError) as error:
+        reason = str(error) if isinstance(error, LayerError) else "part of it does not decode"
+        raise DamagedError(path, reason) from error
+
+
+def _refuse_undecodable(path: Path, stream: VideoStream) -> None:
+    if (context := stream.codec_context) is None:
+        raise FileError(path, "there is no decoder for its codec; export it as H.264 or ProRes")
+    if max(context.width, context.height) > MAX_PICTURE_SIDE:
+        size = f"{context.width}x{context.height}"
+        raise FileError(path, f"{size} is too large; scale it to at most {MAX_PICTURE_SIDE} a side")
+
+
+def _index(
+    path: Path, container: InputContainer, stream: VideoStream
+) -> tuple[list[tuple[int, int]], list[int], bool]:
+    """The timestamp and length of each shown frame, the keyframes, and whether it has layers."""
+    shown: list[tuple[int, int]] = []
+    keys: list[int] = []
+    layered = False
+    end = 0.0
+    skips_damage = container.format.name in ("avi", "matroska,webm")
+    read_to = unread = 0
+    holes: list[tuple[int, int]] = []
+    for packet in container.demux():
+        stamp = _stamp(packet)
+        if not packet.size or stamp is None:
+            continue
+        end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
+        if skips_damage and packet.pos is not None:
+            unread += max(packet.pos - read_to - _FRAMING_BYTES, 0) if read_to else 0
+            read_to = (
+                packet.pos + packet.size + sum(part.data_size for part in packet.iter_sidedata())
+            )
+        if packet.stream.index != stream.index:
+            continue
+        if packet.is_corrupt:
+            raise DamagedError(path, f"data is missing near frame {len(shown)}")
+        # These demuxers skip what they cannot parse, which leaves a hole in both bytes and time.
+        if unread and len(shown) > 1 and stamp - shown[-1][0] > 2 * abs(shown[1][0] - shown[0][0]):
+            holes.append((shown[-1][0], stamp))
+        unread = 0
+        if packet.is_keyframe:
+            layered = layered or (not keys and is_layered_hevc(stream, bytes(packet)))
+            keys.append(stamp)
+        # A recording can begin in the middle of a group of frames, which no player shows.
+        if not packet.is_discard and keys and stamp >= keys[0]:
+            shown.append((stamp, packet.duration or 0))
+        if len(shown) > _MAX_FRAMES:
+            raise FileError(path, f"it has more than {_MAX_FRAMES} frames; trim it")
+    if not shown:
+        raise DamagedError(path, "it has no frames")
+    for before, after in holes[:20]:
+        if not any(before < stamp < after for stamp, _ in shown):
+            raise DamagedError(
+                path, f"frames are missing at {float(before * (stream.time_base or 1)):.1f} s"
+            )
+    declared = (container.duration or 0) / av.time_base
+    if "matroska" in container.format.name and end < 0.9 * declared - 0.5:
+        raise DamagedError(path, f"it ends at {end:.1f} s of {declared:.1f} s")
+    return sorted(shown), keys, layered
+
+
+def _stamp(packet: Any) -> int | None:
+    return cast(int | None, packet.pts if packet.pts is not None else packet.dts)
+
+
+def _packets(container: InputContainer, stream: VideoStream) -> Iterator[Any]:
+    return (packet for packet in container.demux(stream) if packet.size)
+
+
+@contextmanager
+def _packets_from(clip: Clip, key: int) -> Iterator[tuple[VideoStream, Iterator[Any]]]:
+    """The stream's packets from keyframe number `key` on."""
+    wanted = clip.timestamps[key]
+    # A probe takes two frames' time, and would tell these decoders only the reorder depth.
+    probe = not (clip.container.startswith("mov") and clip.codec in ("h264", "hevc"))
+    # Some containers seek past the place asked for. Then the packets are skipped one by one.
+    for seek in (True, False) if key else (False,):
+        with open_container(clip.path, probe=probe) as container:
+            stream = cast(VideoStream, container.streams[clip.stream])
+            stream.codec_context.reorder_depth = clip.reorder_depth
+            if seek:
+                try:
+                    container.seek(wanted, stream=stream)
+                except av.FFmpegError:
+                    continue
+            packets = _packets(container, stream)
+            for packet in packets:
+                if packet.is_keyframe and (not key or _stamp(packet) == wanted):
+                    yield stream, itertools.chain([packet], packets)
+                    return
+    raise DamagedError(clip.path, f"frame {key} is missing")
+
+
+def _decode(
+    stream: VideoStream, packets: Iterator[Any], layered: bool, threads: int
+) -> Iterator[Decoded]:
+    decode = LayeredDecoder(stream, threads) if layered else plain_decoder(stream, threads)
+    for packet in itertools.chain(packets, [None]):
+        yield from decode(packet)

@@ -1,0 +1,175 @@
+"""Reads a camera on a thread that keeps only the newest frame, and keeps trying when it fails."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+from av.container import InputContainer
+
+from scene.model.video.clip import Clip, Picture
+
+from .frames import Converter, describe
+
+_BACKENDS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
+RETRY_SECONDS = 1.0
+STALL_SECONDS = 3.0
+
+
+class Device(NamedTuple):
+    id: str  # what follows `webcam:`
+    name: str
+    address: str  # what FFmpeg opens
+
+
+class Captured(NamedTuple):
+    number: int
+    clip: Clip
+    picture: Picture
+    time: float  # time.monotonic() when it arrived
+
+
+class CameraMissingError(OSError):
+    pass
+
+
+def list_cameras(platform: str = sys.platform) -> list[Device]:
+    backend = _BACKENDS.get(platform, "v4l2")
+    try:
+        found = av.enumerate_input_devices(backend)
+    except (av.FFmpegError, ValueError, OSError):
+        return []
+    video = [each for each in found if not each.media_types or "video" in each.media_types]
+    if backend == "v4l2":
+        devices = [Device(e.name.removeprefix("/dev/video"), e.description, e.name) for e in video]
+        return sorted(devices, key=lambda device: (len(device.id), device.id))
+    form = "video={}" if backend == "dshow" else "{}:none"
+    cameras = [each for each in video if not each.description.startswith("Capture screen")]
+    return [Device(str(n), e.description, form.format(e.name)) for n, e in enumerate(cameras)]
+
+
+def capture_options(backend: str) -> list[dict[str, str]]:
+    """From the best mode to whatever the camera offers. macOS refuses the default 29.97 fps."""
+    hd = {"video_size": "1280x720", "framerate": "30"}
+    # USB 2 carries 720p at 30 fps only when it is compressed.
+    first = {"v4l2": [hd | {"input_format": "mjpeg"}], "dshow": [hd]}.get(backend, [])
+    rest = [hd, {"video_size": "640x480", "framerate": "30"}, {"framerate": "30"}, {}]
+    return first + [options for options in rest if options not in first]
+
+
+def open_camera(wanted: str, platform: str = sys.platform) -> InputContainer:
+    """Only a listed device is ever opened, so a scene cannot make this read anything else."""
+    backend = _BACKENDS.get(platform, "v4l2")
+    devices = list_cameras(platform)
+    matches = [device for device in devices if wanted in (device.id, device.address)]
+    if not wanted.isdigit():
+        matches += [device for device in devices if wanted.lower() in device.name.lower()]
+    if not matches:
+        others = ", ".join(f"{device.id} ({device.name})" for device in devices)
+        raise CameraMissingError(f"there is {others}" if others else "plug one in")
+    *preferred, last = capture_options(backend)
+    for options in preferred:
+        try:
+            return av.open(matches[0].address, format=backend, options=options)
+        except av.FFmpegError:
+            continue
+    return av.open(matches[0].address, format=backend, options=last)
+
+
+# Yields a camera's pictures until it fails. It may yield None while it waits.
+Source = Callable[[], Generator[tuple[Clip, Picture] | None]]
+
+
+def device_source(wanted: str) -> Source:
+    def pictures() -> Generator[tuple[Clip, Picture] | None]:
+        with open_camera(wanted) as container:
+            clip = convert = None
+            for frame in _frames(container):
+                if frame is None:
+                    yield None
+                    continue
+                if clip is None or convert is None:
+                    codec = container.streams.video[0].codec_context.name
+                    clip = replace(
+                        describe(frame, Path(f"webcam {wanted}"), codec), reader="camera"
+                    )
+                    convert = Converter(clip)
+                yield clip, convert(frame)
+
+    return pictures
+
+
+def _frames(container: InputContainer) -> Iterator[av.VideoFrame | None]:
+    while True:
+        try:
+            yield from container.decode(video=0)
+            return
+        except (BlockingIOError, av.InvalidDataError):
+            # macOS says "not yet" this way, and USB cameras deliver the odd broken frame.
+            time.sleep(0.003)
+            yield None
+
+
+class Webcam:
+    def __init__(
+        self, name: str, source: Source, prepare: Callable[[Picture], None] | None = None
+    ) -> None:
+        """`prepare` runs on the camera's thread."""
+        self._prepare = prepare
+        self._name = name
+        self._source = source
+        self._newest: Captured | None = None
+        self._failure: str | None = None
+        self._heard_at = time.monotonic()
+        self._stop = threading.Event()
+        # A daemon, because a driver can block in a read that nothing interrupts.
+        self._thread = threading.Thread(target=self._work, name="webcam", daemon=True)
+        self._thread.start()
+
+    def newest(self) -> Captured | None:
+        return self._newest
+
+    @property
+    def problem(self) -> str | None:
+        """What to tell the user while there is no live picture."""
+        if self._failure is None and time.monotonic() - self._heard_at > STALL_SECONDS:
+            return f"Camera {self._name} sends no picture: check its cable and its permission."
+        return self._failure
+
+    def close(self) -> None:
+        self._stop.set()
+        self._thread.join(1)
+
+    def _work(self) -> None:
+        number = 0
+        while not self._stop.is_set():
+            reason, was_live = "was unplugged: plug it back in", False
+            try:
+                with closing(self._source()) as pictures:
+                    for entry in pictures:
+                        if self._stop.is_set():
+                            return
+                        if entry:
+                            number, was_live = number + 1, True
+                            self._heard_at, self._failure = time.monotonic(), None
+                            if self._prepare:
+                                self._prepare(entry[1])
+                            self._newest = Captured(number, *entry, self._heard_at)
+            except (av.FFmpegError, OSError) as error:
+                reason = reason if was_live else _explain(error)
+            self._failure = f"Camera {self._name} {reason}. Still trying."
+            self._stop.wait(RETRY_SECONDS)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, CameraMissingError):
+        return f"was not found: {error}"
+    if isinstance(error, PermissionError):
+        return "may not be used: allow camera access for this terminal"
+    detail = getattr(error, "strerror", None) or error
+    return f"cannot be opened ({detail}): close other programs that use it"

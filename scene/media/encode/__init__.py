@@ -1,0 +1,4 @@
+"""Writes video and pictures.
+
+Inside: encoder, pack, recorder, writer.
+"""

@@ -1,0 +1,161 @@
+"""Writes video files, tagged so that every player shows the same colours."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, cast
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.stream import VideoStream
+
+from scene.media.audio.sound import RATE, Samples
+
+# FFmpeg's codes, from ITU-T H.273.
+_MATRIX_TAGS = {"bt709": 1, "bt601": 6}
+_SWSCALE_MATRICES = {"bt709": Colorspace.ITU709, "bt601": Colorspace.ITU601}
+_BT709, _LIMITED = 1, 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    container: str
+    codec: str
+    pixel_format: str
+    options: dict[str, str] = field(default_factory=dict)
+    sound_codec: str | None = None
+    container_options: dict[str, str] = field(default_factory=dict)
+    matrix: str = "bt709"
+    sound_bit_rate: int = 160_000
+
+
+def h264(**options: str) -> Recipe:
+    """Plays on phones, and starts before it has all arrived."""
+    return Recipe("mp4", "libx264", "yuv420p", options, "aac", {"movflags": "+faststart"})
+
+
+def recipe_for(suffix: str, *, alpha: bool) -> Recipe:
+    if suffix == ".webm":
+        options = {"crf": "20", "b": "0", "cpu-used": "5", "row-mt": "1", "auto-alt-ref": "0"}
+        return Recipe("webm", "libvpx-vp9", "yuva420p" if alpha else "yuv420p", options, "libopus")
+    if suffix == ".mov":
+        pixel_format = "yuva444p10le" if alpha else "yuv422p10le"
+        options = {"profile": "4444" if alpha else "hq", "vendor": "apl0", "qmin": "4", "qmax": "4"}
+        return Recipe("mov", "prores_ks", pixel_format, options, "pcm_s16le")
+    if suffix == ".gif":
+        return Recipe("gif", "gif", "pal8", {"gifflags": "0"} if alpha else {})
+    return h264(preset="veryfast", crf="18")
+
+
+def exact_rate(fps: float) -> Fraction:
+    return Fraction(fps).limit_denominator(1001)
+
+
+class Encoder:
+    """One file. Frames are stamped in `tick` seconds, which is one frame unless given."""
+
+    def __init__(
+        self,
+        path: Path,
+        recipe: Recipe,
+        size: tuple[int, int],
+        fps: float,
+        *,
+        sound: bool = False,
+        tick: Fraction | None = None,
+        comment: str | None = None,
+    ) -> None:
+        self._recipe = recipe
+        self._tick = tick or 1 / exact_rate(fps)
+        self._container = av.open(
+            f"file:{path.absolute()}", "w", recipe.container, options=recipe.container_options
+        )
+        if comment:
+            self._container.metadata["comment"] = comment
+        stream = self._container.add_stream(recipe.codec, exact_rate(fps), dict(recipe.options))
+        self._video = cast(VideoStream, stream)
+        context = self._video.codec_context
+        context.width, context.height = size
+        context.pix_fmt = recipe.pixel_format
+        context.time_base = self._tick
+        context.thread_type = "AUTO"
+        if recipe.codec != "gif":
+            context.colorspace = _MATRIX_TAGS[recipe.matrix]
+            context.color_primaries = context.color_trc = _BT709
+            context.color_range = _LIMITED
+        self._audio: Any = None
+        if sound and recipe.sound_codec:
+            self._audio = self._container.add_stream(recipe.sound_codec, RATE, layout="stereo")
+            self._audio.codec_context.bit_rate = recipe.sound_bit_rate
+        self._samples = 0
+        self._lengths: dict[int | None, int] = {}
+        self._reformatter = VideoReformatter()
+        self._palette: av.filter.Graph | None = None
+
+    def add_picture(self, frame: av.VideoFrame, stamp: int, length: int = 1) -> None:
+        frame.pts, frame.time_base = stamp, self._tick
+        self._lengths[stamp] = length
+        self._mux(self._video.encode(self.converted(frame)))
+
+    def add_sound(self, samples: Samples) -> None:
+        if self._audio is None or not len(samples):
+            return
+        interleaved = np.ascontiguousarray(samples, np.float32).reshape(1, -1)
+        frame = av.AudioFrame.from_ndarray(interleaved, "flt", "stereo")
+        frame.sample_rate, frame.pts, frame.time_base = RATE, self._samples, Fraction(1, RATE)
+        self._samples += len(samples)
+        self._container.mux(self._audio.encode(frame))
+
+    def finish(self) -> None:
+        self._mux(self._video.encode(None))
+        if self._audio is not None:
+            self._container.mux(self._audio.encode(None))
+        self._container.close()
+
+    def abandon(self) -> None:
+        try:
+            self._container.close()
+        except (av.FFmpegError, OSError):
+            return  # The failure that led here is the one to report.
+
+    def _mux(self, packets: list[Any]) -> None:
+        for packet in packets:
+            packet.duration = self._lengths.pop(packet.pts, 1)
+            self._container.mux(packet)
+
+    def converted(self, frame: av.VideoFrame) -> av.VideoFrame:
+        recipe = self._recipe
+        if recipe.codec == "gif":
+            self._palette = self._palette or _palette_graph(frame, self._tick)
+            self._palette.push(frame)
+            return cast(av.VideoFrame, self._palette.pull())
+        if frame.format.name == recipe.pixel_format:
+            frame.pict_type = av.video.frame.PictureType.NONE
+            return frame
+        converted = self._reformatter.reformat(
+            frame,
+            format=recipe.pixel_format,
+            dst_colorspace=_SWSCALE_MATRICES[recipe.matrix],
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        converted.colorspace = _MATRIX_TAGS[recipe.matrix]
+        converted.color_primaries = converted.color_trc = _BT709
+        return converted
+
+
+def _palette_graph(frame: av.VideoFrame, tick: Fraction) -> av.filter.Graph:
+    """Each frame gets its own palette, so that memory does not grow with the length."""
+    graph = av.filter.Graph()
+    source = graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=tick)
+    split = graph.add("split")
+    make = graph.add("palettegen", "stats_mode=single")
+    use = graph.add("paletteuse", "new=1:dither=bayer:bayer_scale=4")
+    source.link_to(split)
+    split.link_to(use, 0, 0)
+    split.link_to(make, 1, 0)
+    make.link_to(use, 0, 1)
+    use.link_to(graph.add("buffersink"))
+    graph.configure()
+    return graph

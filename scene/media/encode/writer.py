@@ -1,0 +1,174 @@
+"""Takes drawn pictures and writes them out on a thread, in any of `render`'s formats."""
+
+import queue
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from scene.media.audio.sound import Samples
+from scene.model.errors import FileError
+from scene.system.atomic_write import staged, staging_folder, uninterrupted
+
+from .encoder import Encoder, Recipe, recipe_for
+
+VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".gif")
+MAX_GIF_FPS = 50
+_NUMBER_FIELD = re.compile(r"%0?\d?d")
+_QUEUE_LENGTH = 3
+
+Drawn = NDArray[Any]  # premultiplied BGRA, bytes or floats
+Write = Callable[[int, Drawn, Samples | None], None]
+
+
+def is_sequence(output: Path) -> bool:
+    return output.suffix.lower() == ".png" and bool(_NUMBER_FIELD.search(output.name))
+
+
+def is_single_picture(output: Path) -> bool:
+    return output.suffix.lower() == ".png" and not is_sequence(output)
+
+
+def keeps_alpha(output: Path) -> bool:
+    return output.suffix.lower() != ".mp4"
+
+
+def keeps_sound(output: Path) -> bool:
+    return output.suffix.lower() in (".mp4", ".webm", ".mov")
+
+
+def check_format(output: Path) -> None:
+    if output.suffix.lower() not in (*VIDEO_SUFFIXES, ".png"):
+        formats = ".mp4, .webm, .mov, .gif, .png or DIR/%04d.png"
+        raise FileError(output, f"this format cannot be written; end the name in {formats}")
+
+
+def output_files(output: Path, count: int) -> Iterator[Path]:
+    for number in range(count if is_sequence(output) else 1):
+        yield _numbered(output, number) if is_sequence(output) else output
+
+
+def stored_size(output: Path, size: tuple[int, int]) -> tuple[int, int]:
+    """H.264 for phones has no odd sizes, so the last row or column is repeated."""
+    return even(size) if output.suffix.lower() == ".mp4" else size
+
+
+def even(size: tuple[int, int]) -> tuple[int, int]:
+    return size[0] + size[0] % 2, size[1] + size[1] % 2
+
+
+def to_rgba(drawn: Drawn, *, alpha: bool) -> NDArray[np.uint8]:
+    """Straight RGBA, or RGB."""
+    return _bgra(drawn, alpha=alpha)[..., [2, 1, 0, 3] if alpha else [2, 1, 0]]
+
+
+def save_png(path: Path, drawn: Drawn, *, alpha: bool) -> None:
+    Image.fromarray(to_rgba(drawn, alpha=alpha)).save(path, "PNG", compress_level=2)
+
+
+def to_frame(
+    drawn: Drawn, size: tuple[int, int], *, alpha: bool = False, bled: bool = False
+) -> av.VideoFrame:
+    pixels = _bgra(drawn, alpha=alpha, bled=bled)
+    if pixels.shape[1::-1] != size:
+        rows, columns = size[1] - pixels.shape[0], size[0] - pixels.shape[1]
+        pixels = np.pad(pixels, ((0, rows), (0, columns), (0, 0)), "edge")
+    return av.VideoFrame.from_numpy_buffer(pixels, "bgra")
+
+
+def _encoding_writer(encoder: Encoder, recipe: Recipe, size: tuple[int, int], alpha: bool) -> Write:
+    def write(number: int, drawn: Drawn, sound: Samples | None) -> None:
+        # Subsampled chroma would otherwise mix the edge with the black beyond it.
+        encoder.add_picture(to_frame(drawn, size, alpha=alpha, bled=recipe.codec != "gif"), number)
+        if sound is not None:
+            encoder.add_sound(sound)
+
+    return write
+
+
+@contextmanager
+def open_writer(
+    output: Path, size: tuple[int, int], fps: float, *, alpha: bool, sound: bool = False
+) -> Iterator[Write]:
+    """The output appears only if the block succeeds."""
+    if output.suffix.lower() == ".png":
+        with _png_writer(output, alpha) as write, _on_a_thread(write) as queued:
+            yield queued
+        return
+    recipe = recipe_for(output.suffix.lower(), alpha=alpha)
+    size = stored_size(output, size)
+    with staged(output) as draft:
+        encoder = Encoder(draft, recipe, size, fps, sound=sound)
+        try:
+            with _on_a_thread(_encoding_writer(encoder, recipe, size, alpha)) as queued:
+                yield queued
+            encoder.finish()
+        finally:
+            encoder.abandon()
+
+
+@contextmanager
+def _png_writer(output: Path, alpha: bool) -> Iterator[Write]:
+    if not is_sequence(output):
+        with staged(output) as draft:
+            yield lambda _number, drawn, _sound: save_png(draft, drawn, alpha=alpha)
+        return
+    with staging_folder(output) as folder:
+        pattern = folder / output.name
+        yield lambda number, drawn, _sound: save_png(_numbered(pattern, number), drawn, alpha=alpha)
+        with uninterrupted():
+            for draft in sorted(folder.iterdir()):
+                draft.replace(output.parent / draft.name)
+
+
+@contextmanager
+def _on_a_thread(write: Write) -> Iterator[Write]:
+    jobs: queue.Queue[tuple[int, Drawn, Samples | None] | None] = queue.Queue(_QUEUE_LENGTH)
+    failures: list[BaseException] = []
+
+    def work() -> None:
+        while job := jobs.get():
+            try:
+                if not failures:
+                    write(*job)
+            except Exception as error:  # Raised again on the drawing thread.
+                failures.append(error)
+
+    def put(number: int, drawn: Drawn, sound: Samples | None) -> None:
+        if failures:
+            raise failures[0]
+        jobs.put((number, drawn, sound))
+
+    thread = threading.Thread(target=work, name="write", daemon=True)
+    thread.start()
+    try:
+        yield put
+    except BaseException as error:
+        failures.append(error)
+        raise
+    finally:
+        jobs.put(None)
+        thread.join()
+    if failures:
+        raise failures[0]
+
+
+def _numbered(pattern: Path, number: int) -> Path:
+    return pattern.with_name(_NUMBER_FIELD.sub(lambda field: field[0] % number, pattern.name, 1))
+
+
+def _bgra(drawn: Drawn, *, alpha: bool, bled: bool = False) -> NDArray[np.uint8]:
+    if alpha:
+        from scene.media.alpha.unpremultiply import (
+            straight_bytes,  # OpenCV takes a while to import.
+        )
+
+        return straight_bytes(drawn, bled=bled)
+    return drawn if drawn.dtype == np.uint8 else (np.minimum(drawn, 1) * 255 + 0.5).astype(np.uint8)

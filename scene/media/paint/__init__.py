@@ -1,0 +1,4 @@
+"""Pictures that the program draws itself.
+
+Inside: fonts, patterns, slot_fills.
+"""

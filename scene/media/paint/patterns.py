@@ -1,0 +1,57 @@
+"""Pictures that the program draws itself."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from scene.model.video.alpha_layout import Asset, Layout, whole_frame
+from scene.model.video.clip import still_clip
+
+from .fonts import load_font
+
+
+def checkerboard(size: tuple[int, int], square: int = 16) -> NDArray[np.uint8]:
+    columns, rows = (np.arange(side) // square for side in size)
+    greys = np.array([[102, 102, 102, 255], [153, 153, 153, 255]], np.uint8)
+    return np.take(greys, np.add.outer(rows, columns) % 2, axis=0)
+
+
+@lru_cache(4)
+def checker_asset(size: tuple[int, int]) -> Asset:
+    return picture_asset(f"checker {size}", checkerboard(size))
+
+
+@cache
+def placeholder_asset() -> Asset:
+    """Stands in for a damaged clip."""
+    stripes = np.add.outer(np.arange(288), np.arange(512)) // 32 % 2
+    image = Image.fromarray(np.array([[70, 16, 56, 255], [176, 32, 128, 255]], np.uint8)[stripes])
+    ImageDraw.Draw(image).text((256, 144), "damaged clip", "white", load_font(None, 56), "mm")
+    return picture_asset("placeholder", np.asarray(image))
+
+
+@cache
+def grid_asset() -> Asset:
+    """Eight cells a side, with the axes through the middle in colour."""
+    pixels = np.zeros((1024, 1024, 4), np.uint8)
+    for place in np.linspace(1, 1023, 9).astype(int):
+        pixels[place - 1 : place + 1] = pixels[:, place - 1 : place + 1] = 80, 255, 200, 220
+    pixels[510:514] = 255, 80, 80, 255
+    pixels[:, 510:514] = 90, 140, 255, 255
+    return picture_asset("grid", pixels)
+
+
+@lru_cache(256)
+def colour_asset(colour: tuple[float, float, float]) -> Asset:
+    return picture_asset(
+        f"colour {colour}", np.rint([[[*colour, 1]]] * np.array(255)).astype(np.uint8)
+    )
+
+
+def picture_asset(name: str, rgba: NDArray[np.uint8]) -> Asset:
+    """`name` must differ for different pixels: it is what tells textures apart."""
+    clip = still_clip(Path(name), rgba)
+    return Asset(clip, Layout("native", whole_frame(clip), native=True))

@@ -1,0 +1,4 @@
+"""What `probe` says of a clip.
+
+Inside: contact_sheet, phone_limits, probe.
+"""

@@ -1,0 +1,81 @@
+"""Convex parts of the unit quad, and how a line cuts one in two."""
+
+import math
+from collections.abc import Iterator
+from functools import reduce
+from typing import NamedTuple
+
+from .transforms import QUAD_CORNERS, Triple
+
+MAX_CUTS = 4  # as many as `coverage.glsl` takes
+MAX_CORNERS = 4 + MAX_CUTS
+
+
+class Piece(NamedTuple):
+    """The part of a quad where a x + b y + c >= 0 for every cut, in the unit quad's X and Y."""
+
+    quad: int
+    cuts: tuple[Triple, ...] = ()
+
+    @property
+    def area(self) -> float:
+        outline = reduce(_clip, self.cuts, WHOLE)
+        return sum(b.x * a.y - a.x * b.y for a, b in _sides(outline)) / 2
+
+
+class Corner(NamedTuple):
+    x: float
+    y: float
+    cut: Triple | None = None  # the one that runs on to the next corner, if it is not the rim
+
+
+Outline = list[Corner]
+
+WHOLE: Outline = [Corner(x, y) for x, y in QUAD_CORNERS[:, :2].tolist()]
+
+
+def cuts_of(outline: Outline) -> tuple[Triple, ...]:
+    return tuple(corner.cut for corner in outline if corner.cut)
+
+
+def halves(outline: Outline, line: Triple) -> tuple[list[Outline], list[Outline]]:
+    """What lies on the line's negative side and on its positive one."""
+    length = math.hypot(line[0], line[1])
+    a, b, c = (each / length for each in line)
+    return _drawable(_clip(outline, (-a, -b, -c))), _drawable(_clip(outline, (a, b, c)))
+
+
+def _drawable(outline: Outline) -> list[Outline]:
+    """An outline with a cut too many is parted along a diagonal."""
+    starts = [corner for corner in outline if corner.cut]
+    if len(starts) <= MAX_CUTS:
+        return [outline] if len(outline) >= 3 else []
+    start, end = starts[0], starts[2]
+    a, b = start.y - end.y, end.x - start.x
+    line = a, b, -a * start.x - b * start.y
+    turned = outline[outline.index(start) :] + outline[: outline.index(start)]
+    at = turned.index(end)
+    # The outline runs clockwise, so the corners up to `end` are on the positive side.
+    return [
+        [*turned[:at], end._replace(cut=line)],
+        [*turned[at:], start._replace(cut=(-a, -b, -line[2]))],
+    ]
+
+
+def _clip(outline: Outline, line: Triple) -> Outline:
+    heights = [line[0] * x + line[1] * y + line[2] for x, y, _ in outline]
+    kept = []
+    for index, (here, height) in enumerate(zip(outline, heights, strict=True)):
+        last, last_height = outline[index - 1], heights[index - 1]
+        if (height > 0) != (last_height > 0):
+            share = last_height / (last_height - height)
+            x, y = last.x + (here.x - last.x) * share, last.y + (here.y - last.y) * share
+            kept.append(Corner(x, y, last.cut if height > 0 else line))
+        if height > 0:
+            kept.append(here)
+    # Many planes through one point leave sides of no length, whose ends give no diagonal.
+    return [start for start, end in _sides(kept) if math.dist(start[:2], end[:2]) > 1e-7]
+
+
+def _sides(outline: Outline) -> Iterator[tuple[Corner, Corner]]:
+    return zip(outline, outline[1:] + outline[:1], strict=True)

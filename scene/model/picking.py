@@ -1,0 +1,87 @@
+"""What is under the pointer, looking through clear pixels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+from scene.model.timing.timeline import Moment
+from scene.model.video.alpha_layout import Rect
+
+from .project import Project
+
+# An item's alpha at a UV.
+AlphaAt = Callable[[int, float, float], float]
+Point = tuple[float, float]
+
+_SOLID_ENOUGH = 0.1
+
+
+@dataclass(frozen=True)
+class Eye:
+    """Between the world and the window's pixels."""
+
+    view: Floats
+    projection: Floats
+    where: Rect
+
+    @cached_property
+    def position(self) -> Floats:
+        return np.linalg.inv(self.view)[:3, 3]
+
+    def depth(self, point: Floats) -> float:
+        return float(-self.view[2] @ (*point, 1))
+
+    def to_screen(self, points: Floats) -> Floats:
+        matrix = self.projection @ self.view
+        clip = points @ matrix[:, :3].T + matrix[:, 3]
+        share = clip[..., :2] / np.maximum(clip[..., 3:], 1e-9) * (0.5, -0.5) + 0.5
+        return np.asarray(share * self.where[2:] + self.where[:2])
+
+    def direction(self, pointer: Point) -> Floats:
+        """Of the ray through a pixel, scaled so that its length counts depth."""
+        x, y = (np.subtract(pointer, self.where[:2]) / self.where[2:] - 0.5) * (2, -2)
+        lens = self.projection
+        return np.asarray(
+            self.view[:3, :3].T @ ((x + lens[0, 2]) / lens[0, 0], (y + lens[1, 2]) / lens[1, 1], -1)
+        )
+
+    def pixel_size(self, point: Floats) -> float:
+        """Metres for each pixel at that point."""
+        return float(2 * self.depth(point) / self.projection[1, 1] / self.where.height)
+
+
+def pick(
+    project: Project, moment: Moment, eye: Eye, pointer: Point, alpha_at: AlphaAt
+) -> int | None:
+    """The number of the nearest item that shows at that pixel."""
+    hits: list[tuple[float, int, Point | None]] = []
+    origin, direction = np.append(eye.position, 1), np.append(eye.direction(pointer), 0)
+    for number, item in enumerate(project.items):
+        shape = moment.shapes[number]
+        if (
+            not item.drawn
+            or item.helper
+            or moment.opacities[number] < 0.02
+            or not np.linalg.det(shape)
+        ):
+            continue
+        start, step = (np.linalg.solve(shape, each)[:3] for each in (origin, direction))
+        step = np.where(step == 0, 1e-30, step)
+        if item.is_solid:
+            entry, leave = np.sort([(-0.5 - start) / step, (0.5 - start) / step], axis=0)
+            if 0 < entry.max() <= leave.min():
+                hits.append((float(entry.max()) * (1 + 1e-4), number, None))
+            continue
+        depth = float(-start[2] / step[2])
+        x, y = (start + depth * step)[:2].tolist()
+        if depth > 0 and max(abs(x), abs(y)) <= 0.5:
+            hits.append((depth, number, (x + 0.5, 0.5 - y)))
+    # Rounded, so that among coplanar quads the last in the file wins, as it does on screen.
+    hits.sort(key=lambda hit: (float(f"{hit[0]:.5g}"), -hit[1]))
+    return next(
+        (number for _, number, uv in hits if uv is None or alpha_at(number, *uv) > _SOLID_ENOUGH),
+        None,
+    )

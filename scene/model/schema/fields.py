@@ -1,0 +1,163 @@
+"""The value types of a scene file, and the base class of its sections."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from PIL import ImageColor
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
+
+from scene.model.phone_frames import PHONE_FRAMES
+from scene.model.source.paths import locate
+
+MAX_OUTPUT_SIDE = 8192
+MAX_SECONDS = 86_400
+
+
+def suggestion(word: str, choices: list[str]) -> str:
+    """The remedy for a word that is not one of `choices`."""
+    spelt = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(word.lower(), spelt, 1)
+    return f"did you mean {spelt[near[0]]}?" if near else f"use one of: {', '.join(choices)}"
+
+
+def parse_colour(value: Any) -> tuple[float, float, float]:
+    """Encoded RGB from 0 to 1, for `#rgb`, `#rrggbb` or a CSS name."""
+    text = str(value).strip()
+    try:
+        channels = ImageColor.getrgb("#" + text if re.fullmatch("[0-9a-fA-F]{6}", text) else text)
+    except ValueError:
+        raise ValueError(f'{text} is not a colour; write "#rrggbb" or a CSS name') from None
+    if channels[3:] not in ((), (255,)):
+        raise ValueError(f'{text} is see-through; write a solid colour, "#rrggbb"')
+    return channels[0] / 255, channels[1] / 255, channels[2] / 255
+
+
+def _keyword(value: Any) -> Any:
+    return value.strip().lower().replace("_", "-") if isinstance(value, str) else value
+
+
+def _numbers(*names: str) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if isinstance(value, str):
+            value = re.split(r"\s*[,x\u00d7]\s*|\s+", value.strip(), flags=re.IGNORECASE)
+        if not isinstance(value, list | tuple) or len(value) != len(names):
+            raise ValueError(f"needs {len(names)} numbers; write [{', '.join(names)}]")
+        return value
+
+    return BeforeValidator(check)
+
+
+def _uniform(value: Any) -> Any:
+    single = not isinstance(value, list | tuple) and len(str(value).split()) == 1
+    return [value] * 3 if single else value
+
+
+def _phone_frame(value: Any) -> Any:
+    if not isinstance(value, str) or not value[:1].isalpha():
+        return value
+    if _keyword(value) not in PHONE_FRAMES:
+        raise ValueError(f"{value} is unknown; {suggestion(value, list(PHONE_FRAMES))}")
+    return PHONE_FRAMES[_keyword(value)]
+
+
+def one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _ratio(value: Any) -> Any:
+    if isinstance(value, str) and (match := re.fullmatch(r"(\d{1,9})/([1-9]\d{0,8})", value)):
+        return int(match[1]) / int(match[2])
+    return value
+
+
+def _file(*, sequences: bool) -> BeforeValidator:
+    def find(value: Any, info: ValidationInfo) -> Path:
+        if not isinstance(value, str) or not value.strip():
+            raise ValueError("needs the path of one file")
+        folder = info.context["folder"] if info.context else Path.cwd()
+        return locate(value, folder, sequences=sequences)
+
+    return BeforeValidator(find)
+
+
+_TEXT = WithJsonSchema({"type": "string"})
+_NUMBER = {"type": "number"}
+
+AnyCase = BeforeValidator(_keyword)
+Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+Length = Annotated[float, Field(gt=0, le=1e5)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
+Duration = Annotated[float, Field(gt=0, le=MAX_SECONDS)]
+Rate = Annotated[float, Field(ge=0.01, le=240), BeforeValidator(_ratio)]
+Side = Annotated[int, Field(ge=1, le=MAX_OUTPUT_SIDE)]
+Vector = Annotated[tuple[Number, Number, Number], _numbers("x", "y", "z")]
+FieldOfView = Annotated[float, Field(ge=1, le=170)]
+Point = Annotated[tuple[Number, Number], _numbers("x", "y")]
+Span = Annotated[tuple[Seconds, Seconds], _numbers("from", "to")]
+Extent = Annotated[tuple[Length, Length], _numbers("width", "height")]
+Volume = Annotated[tuple[Length, Length, Length], _numbers("width", "height", "depth")]
+PixelSize = Annotated[
+    tuple[Side, Side],
+    _numbers("width", "height"),
+    BeforeValidator(_phone_frame),
+    WithJsonSchema(
+        {"anyOf": [{"type": "array", "items": {"type": "integer"}}, {"enum": list(PHONE_FRAMES)}]}
+    ),
+]
+PixelRect = Annotated[tuple[Number, Number, Length, Length], _numbers("x", "y", "width", "height")]
+Scale = Annotated[
+    Vector,
+    BeforeValidator(_uniform),
+    WithJsonSchema(
+        {"anyOf": [_NUMBER, {"type": "array", "items": _NUMBER, "minItems": 3, "maxItems": 3}]}
+    ),
+]
+Colour = Annotated[tuple[float, float, float], BeforeValidator(parse_colour), _TEXT]
+File = Annotated[Path, _file(sequences=False), _TEXT]
+ClipFile = Annotated[Path, _file(sequences=True), _TEXT]
+
+
+class Section(BaseModel):
+    """A mapping in a scene file. Its keys match in any letter case."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    # The JSON Schema of the one-word form, for sections that have one.
+    short_form: ClassVar[JsonSchemaValue | None] = None
+
+    @classmethod
+    def expand(cls, word: str) -> Any:
+        """The mapping that the one-word form stands for."""
+        return word
+
+    @model_validator(mode="before")
+    @classmethod
+    def _normalise(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return cls.expand(value)
+        if isinstance(value, dict):
+            return {str(key).lower(): item for key, item in value.items()}
+        return value
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        schema = handler(core_schema)
+        return {"anyOf": [cls.short_form, schema]} if cls.short_form else schema

@@ -1,0 +1,144 @@
+"""The top level of a scene."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from .alpha import Decoded
+from .anchors import Anchor
+from .fields import (
+    ClipFile,
+    Colour,
+    Duration,
+    FieldOfView,
+    File,
+    PixelSize,
+    Rate,
+    Seconds,
+    Section,
+    Vector,
+    parse_colour,
+)
+from .objects import Key, SceneObject
+
+FORMAT_VERSION = 1
+
+
+class Output(Section):
+    """The picture that is made."""
+
+    size: PixelSize | None = None
+    """[width, height] in pixels. The backdrop's size when left out, else 1280x720."""
+    fps: Rate | None = None
+    """Frames a second. The backdrop footage's rate when left out, else 30."""
+    duration: Duration | None = None
+    """Seconds. The footage's length when left out, else the longest clip or animation, else 5."""
+
+
+class CameraKeyframe(Key):
+    """The camera's values at one moment of the scene."""
+
+    position: Vector | None = None
+    look_at: Vector | None = None
+    fov: FieldOfView | None = None
+
+
+class Camera(Section):
+    """The viewpoint. Without a position, it frames the content."""
+
+    position: Vector | None = None
+    """Where the camera stands, in metres."""
+    look_at: Vector | None = None
+    """The point in the middle of the picture."""
+    fov: FieldOfView | None = None
+    """Vertical, in degrees: 60 when left out. With no position, it is the backdrop's lens too."""
+    calibration: File | None = None
+    """The backdrop's lens, as `calibrate` or OpenCV saved it."""
+    keyframes: list[CameraKeyframe] = []
+
+    @model_validator(mode="after")
+    def _has_a_direction(self) -> Self:
+        if self.position is not None and self.position == (self.look_at or (0, 0, 0)):
+            raise ValueError("the camera stands on the point it looks at; move position or look_at")
+        return self
+
+
+class Background(Decoded):
+    """What is behind the objects."""
+
+    short_form = {"type": "string", "examples": ["#202028", "transparent", "webcam", "webcam:1"]}
+
+    color: Colour = (0x20 / 255, 0x20 / 255, 0x28 / 255)
+    """A plain colour."""
+    transparent: bool = False
+    """Nothing: PNG, WebM and MOV renders keep their alpha."""
+    checker: bool = False
+    """A checkerboard."""
+    file: ClipFile | None = None
+    """A photo or footage."""
+    webcam: str | None = None
+    """A camera's number or name, as the `cameras` command lists them."""
+    simulator: bool = False
+    """A simulated handheld camera that moves round the anchors."""
+    mirror: bool = False
+    """Flips the backdrop left to right, as a mirror would. Objects stay on their anchors."""
+    volume: Annotated[float, Field(ge=0, le=4)] = 1.0
+    """Of the footage's own sound."""
+    mute: bool = False
+
+    @property
+    def is_a_place(self) -> bool:
+        return bool(self.file or self.webcam or self.simulator)
+
+    @classmethod
+    def expand(cls, word: str) -> Any:
+        if word.strip().lower() in ("transparent", "checker", "simulator"):
+            return {word.strip().lower(): True}
+        if camera := re.fullmatch(r"webcam(?::\s*(.+))?", word.strip(), re.IGNORECASE):
+            return {"webcam": camera[1] or "0"}
+        try:
+            parse_colour(word)
+        except ValueError:
+            if not word.startswith("#"):
+                return {"file": word}
+        return {"color": word}
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (
+            self.transparent + self.checker + self.simulator + bool(self.file) + bool(self.webcam)
+            > 1
+        ):
+            raise ValueError("keep one of transparent, checker, simulator, file and webcam")
+        return self
+
+
+class Tap(Section):
+    """A tap that `render` acts out."""
+
+    time: Seconds
+    object: str
+    """The name of the object that is tapped."""
+
+
+def _known_version(value: Any) -> Any:
+    if str(value) != str(FORMAT_VERSION):
+        raise ValueError(f"this alphastage reads version {FORMAT_VERSION}, not {value}; upgrade it")
+    return value
+
+
+class Scene(Section):
+    """An alphastage scene."""
+
+    version: Annotated[int, BeforeValidator(_known_version)] = FORMAT_VERSION
+    """The version of the scene format."""
+    output: Output = Output()
+    camera: Camera = Camera()
+    background: Background = Background()
+    anchors: dict[str, Anchor] = {}
+    """Things in the backdrop that objects can be fixed to, by name."""
+    objects: list[SceneObject] = []
+    """Clips, pictures and groups. Coplanar ones stack in this order, the last on top."""
+    taps: list[Tap] = []
+    """Taps for offline renders. In the window, click instead."""

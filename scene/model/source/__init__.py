@@ -1,0 +1,4 @@
+"""A scene's YAML text.
+
+Inside: document, editing, paths, splicing, validation.
+"""

@@ -1,0 +1,4 @@
+"""What happens when.
+
+Inside: director, events, keyframes, playback, timeline.
+"""

@@ -1,0 +1,76 @@
+"""Which frame of a clip is due.
+
+A *position* counts frames without ever wrapping: on the second pass of a 90-frame loop, frame 0 is
+position 90. A decoder can then run ahead across the loop point like anywhere else.
+"""
+
+import math
+
+from scene.model.video.clip import TIME_EPSILON, FrameTimes
+
+
+class Playback:
+    """Waits for `delay`, plays `start` to `end`, then repeats from `loop_from` if that is given."""
+
+    def __init__(
+        self,
+        times: FrameTimes,
+        start: float = 0.0,
+        end: float | None = None,
+        loop_from: float | None = 0.0,
+        *,
+        delay: float = 0.0,
+        speed: float = 1.0,
+    ) -> None:
+        self.times = times
+        self.start = start
+        self.end = min(end or math.inf, times.duration)
+        self.loop_from = loop_from
+        self.delay = delay
+        self.speed = speed
+        self.key = self.start, self.end, loop_from, delay, speed
+        self.first = times.index_at(start)
+        self.last = max(times.index_at(self.end - 3 * TIME_EPSILON), self.first)
+        self.loop_first = min(times.index_at(loop_from or 0), self.last)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether new pictures keep coming. A loop of one frame is a still."""
+        return self.loop_from is not None and self.last > self.loop_first
+
+    @property
+    def first_end(self) -> float:
+        """When the first pass is over, on the object's clock."""
+        return self.delay + (self.end - self.start) / self.speed
+
+    def next_end(self, elapsed: float) -> float:
+        """The first end of a pass that is later than `elapsed`."""
+        if elapsed + 10 * TIME_EPSILON < self.first_end:
+            return self.first_end
+        if self.loop_from is None:
+            return math.inf
+        period = (self.end - self.loop_from) / self.speed
+        passes = math.floor((elapsed - self.first_end + 10 * TIME_EPSILON) / period) + 1
+        return self.first_end + passes * period
+
+    def locate(self, elapsed: float) -> tuple[int, float]:
+        """The number of completed passes, and the time in the clip."""
+        time = self.start + max(elapsed - self.delay, 0) * self.speed
+        if time + TIME_EPSILON < self.end:
+            return 0, time
+        if self.loop_from is None:
+            return 0, self.end
+        period = self.end - self.loop_from
+        passes = math.floor((time - self.end + TIME_EPSILON) / period) + 1
+        return passes, time - passes * period
+
+    def position_at(self, elapsed: float) -> int:
+        passes, time = self.locate(elapsed)
+        index = self.times.index_at(time)
+        index = min(max(index, self.loop_first if passes else self.first), self.last)
+        return index + passes * (self.last + 1 - self.loop_first) * self.repeats
+
+    def index_of(self, position: int) -> int:
+        if position <= self.last:
+            return position
+        return self.loop_first + (position - self.loop_first) % (self.last + 1 - self.loop_first)

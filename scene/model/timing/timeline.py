@@ -1,0 +1,170 @@
+"""Where everything is: a pure function of the project, the objects' clocks and the anchors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from scene.model.geometry.transforms import (
+    BOX_CORNERS,
+    Floats,
+    Viewpoint,
+    compose,
+    cross,
+    framing,
+    triple,
+)
+from scene.model.project import Project
+from scene.model.video.clip import TIME_EPSILON
+
+from .director import Cues, Director
+from .keyframes import Track
+
+DEFAULT_FOV = 60.0
+ANIMATED = ("position", "rotation", "scale", "opacity")
+# Where an object is placed from: an anchor's name, or None for the world.
+Origins = Mapping[str | None, Floats]
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The state of every item, in the project's order."""
+
+    parents: Floats  # the space that its position is given in, to world
+    worlds: Floats  # object to world
+    shapes: Floats  # the unit quad or box to world
+    opacities: Floats  # 0 while it is not showing
+    elapsed: Floats  # its own clock
+
+
+class Timeline:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.director = Director(project)
+        items = project.items
+        self._clock_of = np.array(self.director.clock_of, int)
+        self._rest = {
+            name: np.array([getattr(item.spec, name) for item in items], float).reshape(
+                (len(items),) if name == "opacity" else (len(items), 3)
+            )
+            for name in ANIMATED
+        }
+        self._tracks = [
+            (index, name, track)
+            for index, item in enumerate(items)
+            for name in ANIMATED
+            if (track := Track(item.spec.keyframes, name))
+        ]
+        keys = project.scene.camera.keyframes
+        self._camera_tracks = {name: Track(keys, name) for name in ("position", "look_at", "fov")}
+        self._shapes = np.array([item.shape for item in items]).reshape(-1, 4, 4)
+        self._lifetimes = np.array([item.lifetime for item in items]).reshape(-1, 2) - TIME_EPSILON
+        self._roots: dict[str | None, list[int]] = {}
+        for index, item in enumerate(items):
+            if item.parent is None or item.spec.anchor:
+                self._roots.setdefault(item.anchor, []).append(index)
+        depths = np.array([len(list(project.lineage(index))) for index in range(len(items))])
+        self._generations = [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
+        self._parents = np.array([item.parent or 0 for item in items], int)
+        self._follows = np.array([i.parent is not None and not i.spec.anchor for i in items], bool)
+        self._turns = [
+            (turn, np.array([item.spec.billboard == kind for item in items], bool))
+            for kind, turn in ((True, _facing), ("upright", _facing_upright))
+        ]
+        self._locals = self._local_matrices(self._rest)
+        self._framings: dict[tuple[float, float, bool], Viewpoint] = {}
+
+    def at(
+        self, cues: Cues, origins: Origins | None = None, camera: Floats | None = None
+    ) -> Moment:
+        """Anchors that `origins` leaves out rest at the origin. `camera` is camera to world."""
+        elapsed = np.array(cues.elapsed, float)[self._clock_of]
+        values, local = self._rest, self._locals
+        if self._tracks:
+            values = {name: rest.copy() for name, rest in self._rest.items()}
+            for index, name, track in self._tracks:
+                values[name][index] = track.at(elapsed[index])
+            local = self._local_matrices(values)
+        parents = np.tile(np.eye(4), (len(local), 1, 1))
+        for anchor, matrix in (origins or {}).items():
+            parents[self._roots.get(anchor, [])] = matrix
+        worlds = np.empty_like(parents)
+        is_alive = (elapsed >= self._lifetimes[:, 0]) & (elapsed < self._lifetimes[:, 1])
+        opacities = values["opacity"] * is_alive * np.array(cues.showing, bool)[self._clock_of]
+        for depth, members in enumerate(self._generations):
+            if depth:
+                following = members[self._follows[members]]
+                parents[following] = worlds[self._parents[following]]
+                opacities[members] *= opacities[self._parents[members]]
+            worlds[members] = parents[members] @ local[members]
+            if camera is not None:
+                for turn, applies in self._turns:
+                    if len(chosen := members[applies[members]]):
+                        worlds[chosen, :3, :3] = turn(worlds[chosen], camera)
+        return Moment(parents, worlds, worlds @ self._shapes, opacities, elapsed)
+
+    def viewpoint(self, time: float, aspect: float, lens_fov: float | None = None) -> Viewpoint:
+        """The scene's camera, or the one that frames everything the objects ever reach."""
+        camera = self._project.scene.camera
+        position, look_at, fov = (
+            track.at(time) if track else getattr(camera, name)
+            for name, track in self._camera_tracks.items()
+        )
+        fov = float(fov or lens_fov or DEFAULT_FOV)
+        if position is not None:
+            return Viewpoint(
+                triple(position), (0, 0, 0) if look_at is None else triple(look_at), fov
+            )
+        tracked = lens_fov is not None
+        key = camera.fov or lens_fov or DEFAULT_FOV, aspect, tracked
+        if key not in self._framings:
+            self._framings = {key: framing(self._extent(tracked), key[0], aspect, camera.look_at)}
+        framed = self._framings[key]
+        return Viewpoint(
+            framed.position, framed.look_at if look_at is None else triple(look_at), fov
+        )
+
+    def _local_matrices(self, values: dict[str, Floats]) -> Floats:
+        return compose(values["position"], values["rotation"], values["scale"])
+
+    def _extent(self, tracked: bool) -> Floats:
+        items = self._project.items
+        framed = [
+            item.drawn and not item.helper and not (tracked and item.anchor) for item in items
+        ]
+        if not any(framed):
+            return np.zeros((0, 3))
+        keyed = sorted({time for _, _, track in self._tracks for time in track.times})
+        # Between keyframes, a turning quad can reach further than at either of them.
+        between = np.linspace(0, keyed[-1], 16).tolist() if keyed else [0.0]
+        count = len(self.director.clocks)
+        corners = [
+            (
+                self.at(Cues([time] * count, [], [True] * count)).shapes[framed] @ BOX_CORNERS.T
+            ).swapaxes(1, 2)
+            for time in keyed[:: len(keyed) // 64 + 1] + between
+        ]
+        points = np.concatenate(corners).reshape(-1, len(BOX_CORNERS), 4)[..., :3]
+        # A quad is the middle of its box, with no thickness.
+        flat = np.tile(
+            [not item.is_solid for item, on in zip(items, framed, strict=True) if on], len(corners)
+        )
+        points[flat] = np.tile((points[flat, :4] + points[flat, 4:]) / 2, (1, 2, 1))
+        return points.reshape(-1, 3)
+
+
+def _facing(worlds: Floats, camera: Floats) -> Floats:
+    """The camera's axes, at each object's own scale."""
+    return np.asarray(camera[:3, :3] * np.linalg.norm(worlds[:, :3, :3], axis=1, keepdims=True))
+
+
+def _facing_upright(worlds: Floats, camera: Floats) -> Floats:
+    """Each object's axes, turned about its own Y so that +Z is toward the camera."""
+    axes = worlds[:, :3, :3]
+    scales = np.linalg.norm(axes, axis=1, keepdims=True)
+    up = axes[..., 1] / np.maximum(scales[..., 1], 1e-12)
+    right = cross(up, camera[:3, 3] - worlds[:, :3, 3])
+    lengths = np.linalg.norm(right, axis=1, keepdims=True)
+    right /= np.maximum(lengths, 1e-9)
+    turned = np.stack([right, up, cross(right, up)], axis=2) * scales
+    return np.where(lengths[..., None] > 1e-9, turned, axes)

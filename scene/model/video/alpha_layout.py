@@ -1,0 +1,152 @@
+"""How a clip's pixels become colour and alpha. Player, packer and exports share this."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from numpy.typing import NDArray
+
+from scene.model.geometry.transforms import Triple
+
+from .clip import Clip
+
+SIDES = ("right", "left", "bottom", "top")
+
+
+class Rect(NamedTuple):
+    """Pixels from the top left."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def whole(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom, at least one pixel apart."""
+        left, top = int(self.x + 0.5), int(self.y + 0.5)
+        right, bottom = int(self.x + self.width + 0.5), int(self.y + self.height + 0.5)
+        return left, top, max(right, left + 1), max(bottom, top + 1)
+
+    def in_chroma(self, step: tuple[int, int]) -> tuple["Rect", "Rect"]:
+        """The chroma samples wholly inside it, since the others mix both halves, and its own
+        place measured from the first of those."""
+        left, top, right, bottom = self.whole()
+        across, down = step
+        column = min(-(-left // across), (right - 1) // across)
+        row = min(-(-top // down), (bottom - 1) // down)
+        inner = Rect(column, row, max(right // across - column, 1), max(bottom // down - row, 1))
+        size = (right - left) / across, (bottom - top) / down
+        return inner, Rect(left / across - column, top / down - row, *size)
+
+    def crop(self, plane: NDArray[Any]) -> NDArray[Any]:
+        left, top, right, bottom = self.whole()
+        return plane[top:bottom, left:right]
+
+    def within(self, width: int, height: int) -> "Rect | None":
+        """Its whole pixels inside a frame, or None if it has none."""
+        left, top, right, bottom = self.whole()
+        left, top, right, bottom = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
+        return (
+            Rect(left, top, right - left, bottom - top) if right > left and bottom > top else None
+        )
+
+
+@dataclass(frozen=True)
+class BlackKey:
+    threshold: float
+    softness: float
+
+
+@dataclass(frozen=True)
+class ChromaKey:
+    colour: Triple
+    tolerance: float
+    softness: float
+    spill: float
+    own_tint: float = 0.0  # how far toward the key the subject really is, which is not spill
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A colour rectangle, and the source of its alpha."""
+
+    mode: str  # the contract's name, or "rects" for rectangles given by hand
+    colour: Rect
+    matte: Rect | None = None
+    channel: str = "luma"
+    grey_matte: bool = False  # every channel is the same, so the matte's chroma need not be read
+    native: bool = False  # alpha is the clip's own channel or matte plane
+    premultiplied: bool = False
+    black_level: float = 0.0  # the grey that premultiplied colour fades to, if not true black
+    key: BlackKey | ChromaKey | None = None
+
+
+@dataclass(frozen=True)
+class SlotInfo:
+    """A place in a VAP or YYEVA clip that an app fills."""
+
+    tag: str
+    kind: Literal["image", "text"]
+    width: int
+    height: int
+    fit: Literal["stretch", "cover", "contain"] = "stretch"
+    colour: str = "#ffffff"
+    bold: bool = False
+    font_size: int | None = None
+
+
+class SlotFrame(NamedTuple):
+    """Where a slot is on one frame."""
+
+    slot: int
+    target: Rect  # in content pixels
+    mask: Rect  # in frame pixels
+    mask_turned: bool
+
+
+@dataclass(frozen=True)
+class Slots:
+    infos: tuple[SlotInfo, ...] = ()
+    frames: dict[int, list[SlotFrame]] = field(default_factory=dict)  # bottom to top
+
+
+@dataclass(frozen=True, eq=False)
+class Asset:
+    """A clip together with the way to read it, and the reasons for that way."""
+
+    clip: Clip
+    layout: Layout
+    slots: Slots = field(default_factory=Slots)
+    evidence: tuple[str, ...] = ()
+    suggest: str | None = None
+    doubt: str | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The content as displayed, in pixels."""
+        width, height = self.clip.displayed(self.layout.colour.width, self.layout.colour.height)
+        return max(round(width), 1), max(round(height), 1)
+
+
+def whole_frame(clip: Clip) -> Rect:
+    return Rect(0, 0, clip.width, clip.height)
+
+
+def halves(width: int, height: int, side: str) -> tuple[Rect, Rect]:
+    """The colour and matte rectangles of a frame whose matte is on `side`."""
+    if side in ("right", "left"):
+        half = width // 2
+        first, second = Rect(0, 0, half, height), Rect(width - half, 0, half, height)
+    else:
+        half = height // 2
+        first, second = Rect(0, 0, width, half), Rect(0, height - half, width, half)
+    return (first, second) if side in ("right", "bottom") else (second, first)
+
+
+def split_layout(clip: Clip, side: str) -> Layout:
+    """The layout of a plain packed clip. Sides are as displayed; rectangles are as stored."""
+    middles = {"right": (1, 0.5), "left": (0, 0.5), "bottom": (0.5, 1), "top": (0.5, 0)}
+    stored = clip.orientation.to_stored(*middles[side])
+    stored_side = next(name for name, middle in middles.items() if middle == stored)
+    colour, matte = halves(clip.width, clip.height, stored_side)
+    # The channels that the shaders people copy for these layouts read.
+    return Layout(side, colour, matte, "luma" if side in ("right", "left") else "blue")

@@ -1,0 +1,64 @@
+"""When, and to what size, a frame is shrunk on the CPU before software OpenGL draws it.
+
+A software rasteriser spends about 2.5 ns on each texture fetch, and filtering a packed clip takes
+twenty of them a pixel. The decoder's thread does the same sums on whole planes several times
+faster, which leaves one fetch. A real GPU gets the planes as they are.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from .alpha_layout import Asset, BlackKey
+
+# Plain bilinear filtering holds up to this many texels under a screen pixel.
+BILINEAR_LIMIT = 1.25
+# A quad whose far side is this much smaller than its near side needs mipmaps as well.
+_EVEN_ENOUGH = 1.7
+
+
+class Reduction(NamedTuple):
+    asset: Asset
+    size: tuple[int, int]  # as displayed
+
+
+class Reduced(NamedTuple):
+    pixels: NDArray[Any]  # premultiplied BGRA bytes
+    bounds: tuple[float, float, float, float]  # the UVs between which anything is visible
+
+
+def choose(
+    asset: Asset,
+    pixels: tuple[int, int],
+    smallest: tuple[float, float],
+    largest: tuple[float, float],
+) -> Reduction | None:
+    """For the given range of stored pixels under a screen pixel, across and down."""
+    clip, layout = asset.clip, asset.layout
+    if not clip.encoding or clip.encoding.depth != 8 or clip.encoding.transfer != "sdr":
+        return None
+    if layout.key and (
+        layout.native or not isinstance(layout.key, BlackKey) or layout.key.softness
+    ):
+        return None
+    if layout.matte and not layout.grey_matte:
+        return None
+    size = [
+        max(round(side / _step(least, most)), 1)
+        for side, least, most in zip(pixels, smallest, largest, strict=True)
+    ]
+    plane = clip.matte_plane if layout.native else layout.matte
+    # A small matte is only good as it is when the picture is no larger.
+    if plane and (plane.width, plane.height) != layout.colour[2:]:
+        is_enough = layout.premultiplied and size[0] * size[1] <= 1.02 * plane.width * plane.height
+        return Reduction(asset, (size[0], size[1])) if is_enough else None
+    return Reduction(asset, (size[0], size[1]))
+
+
+def _step(least: float, most: float) -> float:
+    """The first of 1, 1.5, 2, 3, 4, 6 ... that is enough. Few steps mean few changes of size."""
+    is_even = most <= _EVEN_ENOUGH * least
+    needed = min(max(most / BILINEAR_LIMIT if is_even else least, 1), 4096)
+    power = 2.0 ** math.floor(math.log2(needed))
+    return next(s for s in (power, 1.5 * power, 2 * power) if s >= needed) if is_even else power

@@ -1,1 +1,0 @@
-"""XR-Frame effects in, and XR-Frame and web projects out."""

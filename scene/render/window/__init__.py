@@ -1,0 +1,4 @@
+"""The window and its input.
+
+Inside: controls, window.
+"""

@@ -1,0 +1,189 @@
+"""The window: shows the stage's picture and collects input. Only this uses ShowBase."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+from direct.showbase.DirectObject import DirectObject
+from direct.showbase.ShowBase import ShowBase
+from numpy.typing import NDArray
+from panda3d import core
+
+from scene.model.video.alpha_layout import Rect
+from scene.render.host import Host, configure
+from scene.render.programs import (
+    attach_quad,
+    blend_state,
+    premultiplied_texture,
+    program,
+    set_inputs,
+)
+from scene.render.target import flat_scene
+
+from .controls import Controls
+
+_SURROUND = (0.05, 0.05, 0.06, 1)
+_LARGEST = (1280, 800)
+_MARGIN = 12
+_DESKTOP_BARS = 40  # pixels left at the screen's edge for a title bar or a task bar
+
+
+class NoDisplayError(Exception):
+    pass
+
+
+class Window:
+    def __init__(self, name: str, picture_size: tuple[int, int]) -> None:
+        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            raise NoDisplayError
+        configure()
+        core.load_prc_file_data("window", "load-display pandagl\ndepth-bits 0\ntext-encoding utf8")
+        selection = core.GraphicsPipeSelection.get_global_ptr()
+        pipe = selection.make_module_pipe("pandagl")
+        if not pipe or not pipe.is_valid():
+            raise NoDisplayError
+        self._base: Any = ShowBase(windowType="none")
+        self._base.pipe = pipe
+        properties = core.WindowProperties()
+        self._title = f"{name} - alphastage"
+        properties.set_title(self._title)
+        properties.set_size(*_opening_size(picture_size))
+        if not self._base.openMainWindow(props=properties, type="onscreen", requireWindow=False):
+            raise NoDisplayError
+        self._window = cast(core.GraphicsWindow, self._base.win)
+        self.host = Host(self._window)
+        self.overlay_space = Rect(0, 0, *self.size)
+        self._close_requested = False
+        self.controls = Controls(self._window.get_input_device(0))
+        self._was_in_front = False
+        self._take_over()
+        region = self._window.make_display_region()
+        region.set_sort(5)
+        self._root = flat_scene(region)
+        self._picture = self._attach(0, over_checks=True)
+        self._overlays: dict[str, tuple[core.NodePath, tuple[int, int], tuple[float, float]]] = {}
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return max(self._window.get_x_size(), 1), max(self._window.get_y_size(), 1)
+
+    def poll(self) -> None:
+        self.controls.read()
+        # Not taskMgr.step(), which would take over the handling of Ctrl-C.
+        self._base.taskMgr.mgr.poll()
+        is_in_front = self._window.get_properties().get_foreground()
+        if self._was_in_front and not is_in_front:
+            self.controls.let_go()
+        self._was_in_front = is_in_front
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(self._window.is_closed())
+
+    def take_close_request(self) -> bool:
+        requested, self._close_requested = self._close_requested, False
+        return requested or self.is_gone
+
+    def take_task(self, name: str) -> Callable[[Any], object]:
+        """Removes a library's task from the schedule, and returns it to be called by hand."""
+        (task,) = self._base.taskMgr.getTasksNamed(name)
+        function: Callable[[Any], object] = task.get_function()
+        task.remove()
+        return function
+
+    def set_title(self, name: str, *, modified: bool) -> None:
+        if (title := f"{'*' * modified}{name} - alphastage") != self._title:
+            self._title = title
+            self._window.request_properties(core.WindowProperties(title=title))
+
+    def grow_to(self, size: tuple[int, int]) -> None:
+        """As far as the screen allows, moving the window if it would grow past the edge."""
+        pipe, now = self._base.pipe, self._window.get_properties()
+        screen = pipe.get_display_width(), pipe.get_display_height()
+        origin = now.get_x_origin(), now.get_y_origin()
+        (x, width), (y, height) = map(_grown, origin, self.size, size, screen)
+        if (width, height) != self.size:
+            wanted = core.WindowProperties(size=(width, height))
+            if (x, y) != origin:
+                wanted.set_origin(x, y)
+            self._window.request_properties(wanted)
+
+    def present(self, picture: core.Texture, where: Rect, *, exact: bool) -> None:
+        """`exact` says that the picture is as large as `where`, so it needs no filtering."""
+        sampling = core.SamplerState.FT_nearest if exact else core.SamplerState.FT_linear
+        picture.set_minfilter(sampling)
+        picture.set_magfilter(sampling)
+        set_inputs(self._picture, u_picture=picture, u_target=self._in_clip_space(where))
+        where = self.overlay_space
+        for node, (width, height), (across, down) in self._overlays.values():
+            left = where.x + _MARGIN + round((where.width - width - 2 * _MARGIN) * across)
+            left = max(min(left, self.size[0] - width), 0)
+            top = where.y + _MARGIN + round((where.height - height - 2 * _MARGIN) * down)
+            set_inputs(node, u_target=self._in_clip_space(Rect(left, top, width, height)))
+
+    def set_overlay(
+        self, name: str, rgba: NDArray[np.uint8] | None, corner: tuple[float, float] = (0, 0)
+    ) -> None:
+        """Shows a picture over the scene. `corner` runs from (0, 0), top left, to (1, 1)."""
+        if name in self._overlays:
+            self._overlays.pop(name)[0].remove_node()
+        if rgba is not None:
+            node = self._attach(1, over_checks=False)
+            node.set_attrib(blend_state("premultiplied"))
+            set_inputs(node, u_picture=premultiplied_texture(rgba))
+            self._overlays[name] = node, (rgba.shape[1], rgba.shape[0]), corner
+
+    def close(self) -> None:
+        self._listener.ignore_all()
+        self._base.destroy()
+
+    def _attach(self, order: int, *, over_checks: bool) -> core.NodePath:
+        node = attach_quad(self._root)
+        node.set_bin("fixed", order)
+        # Compiling an effect draws once before there is anything to present.
+        set_inputs(node, u_picture=core.Texture(), u_target=(0, 0, 0, 0))
+        node.set_shader(program(self.host, "screen.vert", "present.frag", {"CHECKS": over_checks}))
+        return node
+
+    def _in_clip_space(self, rect: Rect) -> tuple[float, float, float, float]:
+        x, y, width, height = np.array(rect) / (*self.size, *self.size) * 2
+        return x - 1, 1 - y, width, -height
+
+    def _take_over(self) -> None:
+        """Leaves ShowBase only the window's events: drawing and closing are done from outside."""
+        base = self._base
+        base.taskMgr.remove("igLoop")
+        base.disableMouse()
+        base.cam.node().get_display_region(0).set_active(False)
+        base.userExit = self._request_close
+        self._window.set_clear_color(_SURROUND)
+        self._window.set_clear_depth_active(False)
+        self._window.set_close_request_event("close-request")
+        self._listener = DirectObject()
+        self._listener.accept("close-request", self._request_close)
+
+    def _request_close(self) -> None:
+        self._close_requested = True
+
+
+def letterbox(picture: tuple[int, int], space: Rect) -> Rect:
+    """The largest rectangle of the picture's shape in the middle of `space`, in whole pixels."""
+    scale = min(space.width / picture[0], space.height / picture[1])
+    width, height = (max(round(side * scale), 1) for side in picture)
+    left, top = space.x + (space.width - width) // 2, space.y + (space.height - height) // 2
+    return Rect(left, top, width, height)
+
+
+def _grown(start: int, length: int, wanted: int, screen: int) -> tuple[int, int]:
+    """A window's start and length along one axis."""
+    if not 0 <= start < screen:  # On another monitor, whose size Panda3D does not tell.
+        return start, max(length, wanted)
+    length = max(length, min(wanted, screen - 2 * _DESKTOP_BARS))
+    return min(start, max(screen - _DESKTOP_BARS - length, 0)), length
+
+
+def _opening_size(picture: tuple[int, int]) -> tuple[int, int]:
+    scale = min(_LARGEST[0] / picture[0], _LARGEST[1] / picture[1], max(640 / max(picture), 1))
+    return max(round(picture[0] * scale), 320), max(round(picture[1] * scale), 200)

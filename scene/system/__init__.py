@@ -1,0 +1,4 @@
+"""Files, threads and memory.
+
+Inside: atomic_write, memory, progress.
+"""

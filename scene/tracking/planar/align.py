@@ -1,0 +1,125 @@
+"""Corrects a rough homography against the original artwork, coarse to fine.
+
+Because every frame is compared with the original, nothing drifts, and the same step verifies every
+detection.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+from . import geometry, patches
+from .geometry import UNIT_SQUARE, Frame, Sighting
+from .patches import Matches
+from .template import Template
+
+_FINE_PATCHES, _COARSE_PATCHES = 130, 56
+_MIN_CORRELATION = 0.6
+_MIN_INLIERS = 7
+# A target this many patch pixels across is too small to measure at that step.
+_MIN_EXTENT = 30
+_GRID = np.stack(np.meshgrid(*[np.linspace(0.02, 0.98, 13)] * 2), -1).reshape(-1, 2)
+
+
+def align(
+    template: Template, frame: Frame, guess: Floats, reach: float, blur: Floats | None = None
+) -> Sighting | None:
+    """`reach` is how many pixels off the guess may be. `blur` is the motion during the exposure."""
+    middle = _middle_in_view(guess, frame)
+    if middle is None:
+        return None
+    slope = geometry.jacobian(guess, middle)
+    extent = float(np.sqrt(abs(np.linalg.det(slope))))
+    if not 12 < extent < 20 * max(frame.size) or np.linalg.svd(slope)[1][1] < 4:
+        return None
+    # There is nothing to gain from looking closer than the artwork's own pixels.
+    finest = 0.5 if extent < 70 else 1.0
+    while extent / finest > 1.8 * np.sqrt(np.prod(template.size)) and extent / finest > 200:
+        finest *= 2
+    coarsest = finest
+    while 2.5 * coarsest < reach and extent / (2 * coarsest) > _MIN_EXTENT and coarsest < 16:
+        coarsest *= 2
+    steps = [coarsest / 4**n for n in range(3) if coarsest / 4**n > finest] or [finest]
+    found = finest_matches = None
+    for number, step in enumerate([*steps, finest]):
+        count = _FINE_PATCHES if number == len(steps) else _COARSE_PATCHES
+        trail = None if blur is None else blur @ guess
+        matches = patches.measure(template, frame, guess, middle, step, count, trail)
+        finest_matches = matches or finest_matches
+        fitted = matches and _fit(matches, guess, step)
+        if fitted is None:
+            if number:
+                break
+            continue
+        # Blur or poor focus can leave the fine detail worse than the coarse.
+        if found and fitted.share < 0.5 * found.share:
+            break
+        found, guess = fitted, fitted.homography
+    if not found or not finest_matches:
+        return None
+    # Any two lines of text agree when seen coarsely, so only the finest look tells prints apart.
+    return replace(found, foreign=patches.foreign_share(finest_matches))
+
+
+def _middle_in_view(homography: Floats, frame: Frame) -> Floats | None:
+    if not np.isfinite(homography).all():
+        return None
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pixels = geometry.apply(homography, _GRID)
+    inside = ((pixels > 0) & (pixels < frame.size)).all(axis=1)
+    inside &= geometry.depths(homography, _GRID) > 0
+    return _GRID[inside].mean(axis=0) if inside.sum() >= 4 else None
+
+
+def _fit(matches: Matches, guess: Floats, step: float) -> Sighting | None:
+    """Robust least squares on four reference points, each patch counting in the ways it can."""
+    good = matches.correlation > _MIN_CORRELATION
+    if good.sum() < _MIN_INLIERS:
+        return None
+    uvs, pixels, information = (each[good] for each in matches[:3])
+    low, high = uvs.min(axis=0) - 0.02, uvs.max(axis=0) + 0.02
+    reference = low + UNIT_SQUARE * (high - low)
+    if (geometry.depths(guess, reference) <= 0).any():
+        return None
+    corners = geometry.apply(guess, reference)
+    to_entries = np.linalg.pinv(geometry.parameter_jacobian(guess, reference).reshape(8, 9), 1e-14)
+    rows = geometry.parameter_jacobian(guess, uvs) @ to_entries
+    offsets = pixels - geometry.apply(guess, uvs)
+    strength = np.trace(information, axis1=1, axis2=2)
+    shapes = information / strength[:, None, None]
+    # No patch may outvote the rest, however sharp it is.
+    strength = np.minimum(strength, 1.5 * np.median(strength))
+    # Prints curl and lenses distort toward the rim, so where no flat fit suits, the middle wins.
+    central = np.exp(-5 * ((uvs - (low + high) / 2) ** 2 / (high - low) ** 2).sum(axis=1))
+    strength *= central / central.mean()
+    pulls = (shapes @ rows).reshape(-1, 8)
+    prior = np.eye(8) / (4 * step) ** 2
+    change = np.zeros(8)
+    for scale in (3.0, 1.5, 0.8, 0.6, 0.6):
+        errors = _lengths(offsets - rows @ change, shapes)
+        weights = np.repeat(strength / (1 + (errors / (scale * step)) ** 2) ** 2, 2)
+        weighted = pulls.T * weights
+        normal = weighted @ rows.reshape(-1, 8)
+        change = np.linalg.solve(normal + prior, weighted @ offsets.ravel())
+    inliers = _lengths(offsets - rows @ change, shapes) < 1.1 * step
+    if inliers.sum() < _MIN_INLIERS:
+        return None
+    homography = geometry.through(reference, corners + change.reshape(4, 2))
+    if (geometry.depths(homography, reference) <= 0).any():
+        return None
+    share = inliers.sum() / np.isfinite(matches.correlation).sum()
+    # Patches that overlap repeat each other's evidence.
+    area = abs(np.linalg.det(geometry.jacobian(homography, reference.mean(axis=0)))) * np.prod(
+        high - low
+    )
+    independent = min(area / (len(uvs) * (0.7 * patches.SIDE * step) ** 2), 1)
+    return Sighting(
+        homography, reference, normal * independent + prior, pixels[inliers], float(share)
+    )
+
+
+def _lengths(errors: Floats, shapes: Floats) -> Floats:
+    """An error along an edge is no error."""
+    return np.asarray(np.sqrt(np.abs(np.einsum("ni,nij,nj->n", errors, shapes, errors))))

@@ -1,0 +1,168 @@
+"""Finds a picture anywhere in a frame, while it is lost.
+
+ORB takes about as long as following does and finds an easy view. SIFT takes five to twenty times
+that and finds nearly any.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+from . import geometry
+from .align import align
+from .geometry import Frame, Grey, Sighting
+from .template import Template
+
+# The frame's longer side in a quick search and in a thorough one, which sees smaller targets.
+QUICK, THOROUGH = 560, 1280
+_GLANCE = 720
+# The artwork's longer side, squash across, squash down and number of features, for each view.
+_VIEWS = ((640, 1, 1, 700), (400, 0.5, 1, 300), (400, 1, 0.5, 300), (200, 1, 1, 300))
+_DIAGONAL_FEATURES = 250
+_MIN_MATCHES = 6
+_MAX_FOREIGN = 0.25
+
+
+class Features(NamedTuple):
+    points: Floats
+    descriptors: Floats  # unit length
+    floor: float = 0.8  # the least similarity that can be a match
+
+
+def features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
+    sift: Any = cv2.SIFT.create(limit, 3, 0.02)
+    keypoints, descriptors = sift.detectAndCompute(grey, mask)
+    if descriptors is None:
+        return Features(np.zeros((0, 2)), np.zeros((0, 128), np.float32))
+    # RootSIFT, which matches better and lets one matrix product compare everything.
+    roots = np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1))
+    return Features(np.array([each.pt for each in keypoints]) + 0.25, roots)
+
+
+def orb_features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
+    orb: Any = cv2.ORB.create(limit, 1.3, 4, 16, 0, 2, cv2.ORB_HARRIS_SCORE, 21, 14)
+    keypoints, bits = orb.detectAndCompute(grey, mask)
+    signs = np.zeros((0, 256)) if bits is None else np.unpackbits(bits, axis=1) - np.float32(0.5)
+    points = np.array([each.pt for each in keypoints]).reshape(-1, 2) + 0.5
+    return Features(points, np.asarray(signs / 8, np.float32), 0.55)
+
+
+def glance_features(frame: Frame, *, mirrored: bool) -> Features:
+    level = int(max(frame.size) > 1.4 * _GLANCE)
+    grey = frame.level(level)
+    found = orb_features(cv2.flip(grey, 1) if mirrored else grey, 700)
+    if mirrored:
+        found.points[:, 0] = grey.shape[1] - found.points[:, 0]
+    return found._replace(points=(found.points - 0.5) * 2**level + 0.5)
+
+
+def frame_features(frame: Frame, side: int) -> Features:
+    scale = min(side / max(frame.size), 1)
+    small = cv2.resize(frame.level(0), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    found = features(cv2.normalize(small, small, 0, 255, cv2.NORM_MINMAX), 3 * side)
+    return Features(found.points / scale, found.descriptors)
+
+
+_Detect = Callable[[Grey, int, Grey], Features]
+
+
+class Finder:
+    def __init__(self, template: Template) -> None:
+        self._template = template
+
+    @cached_property
+    def known(self) -> Features:
+        """Features of several views, since SIFT copes with a tilt of only about 50 degrees."""
+        views = [(side, np.diag([x, y]), limit) for side, x, y, limit in _VIEWS]
+        views += [
+            (400, np.array([[0.72, s], [s, 0.72]]), _DIAGONAL_FEATURES) for s in (-0.28, 0.28)
+        ]
+        return self._learn(features, views)
+
+    @cached_property
+    def known_at_a_glance(self) -> Features:
+        squashes = np.eye(2), np.diag([0.65, 1]), np.diag([1, 0.65])
+        views = [(side, squash, 220) for side in (170, 380) for squash in squashes]
+        return self._learn(orb_features, views)
+
+    def _learn(self, detect: _Detect, views: list[tuple[int, Floats, int]]) -> Features:
+        grey = self._template.grey
+        grey = cv2.normalize(grey, grey.copy(), 0, 255, cv2.NORM_MINMAX)
+        parts = [_view_features(detect, grey, *view) for view in views]
+        points, descriptors, floors = zip(*parts, strict=True)
+        return Features(np.concatenate(points), np.concatenate(descriptors), floors[0])
+
+    def find(self, frame: Frame, seen: Features, *, mirrored: bool = False) -> Sighting | None:
+        """Nothing counts as found until the artwork itself lines up with the frame."""
+        for guess, matches in self._guesses(seen):
+            middle = np.full(2, 0.5)
+            if geometry.is_mirrored(guess, middle) != mirrored:
+                continue
+            found = align(self._template, frame, guess, 12)
+            found = found and align(self._template, frame, found.homography, 4)
+            if not found or found.foreign > _MAX_FOREIGN:
+                continue
+            if len(found.inliers) >= 12 and found.share > (0.3 if matches >= 20 else 0.5):
+                return found
+        return None
+
+    def _guesses(self, seen: Features) -> Iterator[tuple[Floats, int]]:
+        known = self.known if seen.descriptors.shape[1] == 128 else self.known_at_a_glance
+        if min(len(known.points), len(seen.points)) < _MIN_MATCHES:
+            return
+        similarity = seen.descriptors @ known.descriptors.T
+        nearest = similarity.argmax(axis=1)
+        best = similarity[np.arange(len(nearest)), nearest]
+        likely = np.flatnonzero(best > known.floor)
+        # The views repeat each feature, so its rival is the best match at another place.
+        places = known.points.astype(np.float32)
+        at = places[nearest[likely]]
+        apart = np.abs(at[:, :1] - places[:, 0]) + np.abs(at[:, 1:] - places[:, 1]) > 0.04
+        rival = (similarity[likely] * apart).max(axis=1, initial=0)
+        ratios = (1 - best[likely]) / np.maximum(1 - rival, 1e-6)
+        for limit in (0.8**2, 0.9**2):
+            chosen = likely[ratios < limit]
+            if len(chosen) < _MIN_MATCHES:
+                continue
+            uvs, pixels = known.points[nearest[chosen]], seen.points[chosen]
+            homography, inliers = cv2.findHomography(
+                uvs * 500, pixels, cv2.USAC_MAGSAC, 4, maxIters=1500
+            )
+            if homography is None:
+                continue
+            kept = inliers.ravel() > 0
+            distinct = len(np.unique(np.rint(uvs[kept] * 50), axis=0))
+            if distinct >= _MIN_MATCHES:
+                centre = uvs[kept].mean(axis=0)
+                yield geometry.facing(homography @ geometry.scaling(500, 500), centre), distinct
+                # Few or bunched matches fix an affine map better than a homography.
+                whole = np.column_stack([uvs[kept], np.ones(kept.sum())])
+                yield np.vstack([np.linalg.lstsq(whole, pixels[kept])[0].T, [0, 0, 1]]), distinct
+
+
+def _view_features(detect: _Detect, grey: Grey, side: int, squash: Floats, limit: int) -> Features:
+    scale = min(side / max(grey.shape), 2)
+    small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    size = np.array(small.shape[::-1])
+    if np.linalg.det(squash) < 0.9:
+        small = cv2.GaussianBlur(small, (0, 0), 0.6)
+    corners = (geometry.UNIT_SQUARE * size) @ squash.T
+    shift = 8 - corners.min(axis=0)
+    # OpenCV's pixel centres are at whole numbers, and ours at halves.
+    to_view = np.column_stack([squash, shift + squash @ [0.5, 0.5] - 0.5])
+    width, height = np.ceil(corners.max(axis=0) + shift + 8).astype(int).tolist()
+    view = cv2.warpAffine(small, to_view, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    mask = cv2.warpAffine(np.full_like(small, 255), to_view, (width, height))
+    found = detect(view, limit, mask)
+    return found._replace(points=(found.points - shift) @ np.linalg.inv(squash).T / size)
+
+
+def mirror_image(seen: Features) -> Features:
+    """A mirror turns SIFT's grid of histograms over and runs their directions backward."""
+    bins = seen.descriptors.reshape(-1, 4, 4, 8)
+    return Features(seen.points, bins[:, ::-1, :, -np.arange(8)].reshape(-1, 128))

@@ -1,0 +1,111 @@
+"""Carries a sighting from one frame to the next: predict with optical flow, then align."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+from . import geometry
+from .align import align
+from .geometry import Frame, Sighting
+from .template import Template
+
+# The share of patches that must agree to keep a lock, and the share at which searching can stop.
+_ENOUGH, _PLENTY = 0.2, 0.6
+# Looser than for finding, so that a bent or smeared print stays held.
+_MAX_FOREIGN = 0.4
+# A camera's shutter is usually open for about this much of the time between frames.
+_EXPOSURE = 0.5
+_FLOW_POINTS = 48
+
+
+@dataclass(frozen=True)
+class Lock:
+    frame: Frame
+    sighting: Sighting
+    motion: Floats | None = None  # the last frame's pixels to this one's
+
+
+def follow(template: Template, lock: Lock, frame: Frame) -> Lock | None:
+    before = lock.sighting
+    middle = before.uvs.mean(axis=0)
+    best = None
+    for motion, reach in _predictions(lock, frame):
+        guess = geometry.facing(motion @ before.homography, middle)
+        here = geometry.apply(before.homography, middle)
+        speed = float(np.linalg.norm(geometry.apply(motion, here) - here))
+        blur = np.eye(3) + _EXPOSURE * (geometry.facing(motion, here) - np.eye(3))
+        found = align(template, frame, guess, reach + 0.25 * speed, blur if speed > 3 else None)
+        is_sound = found and found.mirrored == before.mirrored and _is_enough(found)
+        if found and is_sound and (not best or found.share > best.share):
+            best = found
+        if best and best.share > min(_PLENTY, 0.85 * before.share):
+            break
+    if best is None:
+        return None
+    return Lock(frame, best, best.homography @ np.linalg.inv(before.homography))
+
+
+def _is_enough(found: Sighting) -> bool:
+    """A few patches can agree by chance, so the fewer there are, the larger their share must be."""
+    return found.share > _ENOUGH + 2.5 / len(found.inliers) and found.foreign < _MAX_FOREIGN
+
+
+def _predictions(lock: Lock, frame: Frame) -> Iterator[tuple[Floats, float]]:
+    """Guesses of the motion, likeliest first, each with how many pixels off it may be."""
+    coasting = np.eye(3) if lock.motion is None else lock.motion
+    if (flow := _flow(lock, frame, coasting)) is not None:
+        yield flow, 4
+    yield coasting, 16
+    if lock.motion is not None:
+        if (flow := _flow(lock, frame, np.eye(3))) is not None:
+            yield flow, 8
+        yield np.eye(3), 16
+
+
+def _flow(lock: Lock, frame: Frame, seed: Floats) -> Floats | None:
+    points = lock.sighting.inliers[:_FLOW_POINTS]
+    spread = float(np.ptp(points, axis=0).max())
+    level = int(np.clip(np.log2(max(spread, 1) / 70), 0, 2))
+    start, guess = (
+        ((each - 0.5) / 2**level).astype(np.float32)
+        for each in (points, geometry.apply(seed, points))
+    )
+    if not np.isfinite(guess).all():
+        return None
+    # Only the part of the frame round the target is needed, and its pyramid is the main cost.
+    both, room = np.vstack([start, guess]), 160 >> level
+    low = np.maximum(both.min(axis=0) - room, 0).astype(int)
+    high = (both.max(axis=0) + room).astype(int)
+    first, second = (
+        each.level(level)[low[1] : high[1], low[0] : high[0]] for each in (lock.frame, frame)
+    )
+    if min(first.shape) < 16:
+        return None
+    corner = low.astype(np.float32)
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(
+        first,
+        second,
+        start - corner,
+        guess - corner,
+        winSize=(15, 15),
+        maxLevel=4 - level,
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03),
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+    )
+    kept = found.ravel() == 1
+    if kept.sum() < 5:
+        return None
+    source, target = points[kept], (moved[kept] + corner) * 2.0**level + 0.5
+    tolerance = 1.0 + 0.6 * 2**level
+    if spread > 120 and len(source) >= 16:
+        motion, inliers = cv2.findHomography(source, target, cv2.RANSAC, tolerance, maxIters=100)
+        if motion is not None and inliers.mean() > 0.6:
+            return np.asarray(motion)
+    similarity, inliers = cv2.estimateAffinePartial2D(
+        source, target, None, cv2.RANSAC, 2 * tolerance
+    )
+    return None if similarity is None or inliers.sum() < 4 else np.vstack([similarity, [0, 0, 1]])

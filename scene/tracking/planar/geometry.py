@@ -1,0 +1,97 @@
+"""Homographies, and what one frame says about a flat target."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.geometry.transforms import Floats
+
+Grey = NDArray[Any]
+
+# A target's UVs, from its top-left corner clockwise.
+UNIT_SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A target's place in one frame, without any assumption about the lens.
+
+    Four points stand for all the measurements, and `information` (the inverse covariance of their
+    eight coordinates) says how well each direction is known. A pose fitted to them is as good as
+    one fitted to every patch, and much quicker.
+    """
+
+    homography: Floats  # UV to pixels
+    uvs: Floats
+    information: Floats
+    inliers: Floats  # pixels
+    share: float = 1.0  # of the patches in view that agreed
+    foreign: float = 0.0  # and of those that showed another print
+
+    @property
+    def mirrored(self) -> bool:
+        return is_mirrored(self.homography, self.uvs.mean(axis=0))
+
+
+class Frame:
+    """A grey picture and its pyramid."""
+
+    def __init__(self, grey: Grey) -> None:
+        self.size = grey.shape[1], grey.shape[0]
+        self._levels = [grey]
+
+    def level(self, number: int) -> Grey:
+        """Its pixel index i is at (i * 2**number + 0.5) in the frame."""
+        while len(self._levels) <= number:
+            self._levels.append(cv2.pyrDown(self._levels[-1]))
+        return self._levels[number]
+
+
+def apply(homography: Floats, points: Floats) -> Floats:
+    mapped = points @ homography[:, :2].T + homography[:, 2]
+    return np.asarray(mapped[..., :2] / mapped[..., 2:])
+
+
+def depths(homography: Floats, points: Floats) -> Floats:
+    """Positive in front of the camera."""
+    return np.asarray(points @ homography[2, :2] + homography[2, 2])
+
+
+def through(source: Floats, target: Floats) -> Floats:
+    """The homography that takes four points to four others, positive at their middle."""
+    rows = np.zeros((4, 2, 9))
+    whole = np.column_stack([source, np.ones(4)])
+    rows[:, 0, :3] = rows[:, 1, 3:6] = whole
+    rows[:, :, 6:] = -target[:, :, None] * whole[:, None]
+    return facing(np.linalg.svd(rows.reshape(8, 9))[2][-1].reshape(3, 3), source.mean(axis=0))
+
+
+def facing(homography: Floats, point: Floats) -> Floats:
+    """Scaled so that `point` has depth 1."""
+    return np.asarray(homography / (depths(homography, point) or 1e-12))
+
+
+def jacobian(homography: Floats, points: Floats) -> Floats:
+    """Pixels for each unit of U and V, as [..., pixel axis, UV axis]."""
+    linear = homography[:2, :2] - apply(homography, points)[..., None] * homography[2, :2]
+    return np.asarray(linear / depths(homography, points)[..., None, None])
+
+
+def is_mirrored(homography: Floats, point: Floats) -> bool:
+    return bool(np.linalg.det(jacobian(homography, point)) < 0)
+
+
+def parameter_jacobian(homography: Floats, points: Floats) -> Floats:
+    """How the pixels of `points` change with the homography's nine entries: [point, axis, 9]."""
+    whole = np.column_stack([points, np.ones(len(points))]) / depths(homography, points)[:, None]
+    rows = np.zeros((len(points), 2, 9))
+    rows[:, 0, :3] = rows[:, 1, 3:6] = whole
+    rows[:, :, 6:] = -apply(homography, points)[:, :, None] * whole[:, None]
+    return rows
+
+
+def scaling(x: float, y: float) -> Floats:
+    return np.diag([x, y, 1.0])

@@ -1,0 +1,4 @@
+"""Prepares prints and lenses.
+
+Inside: calibrate, printing, quality, straighten.
+"""

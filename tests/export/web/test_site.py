@@ -1,0 +1,186 @@
+"""The web export, in real Chromium with the real libraries."""
+
+import json
+
+import cv2
+import numpy as np
+from PIL import Image
+
+import scene
+from tests.effects.test_reader import FRAGMENT, plain
+from tests.support import filming
+from tests.support.browser import open_page
+from tests.support.media import disc, gradient, packed, solid, write_clip, write_picture
+from tests.support.models import write_model
+
+SIZE = (480, 320)
+CORNERS = np.array([[-0.5, 0.5], [0.5, 0.5], [0.5, -0.5], [-0.5, -0.5]])
+SLOPED = FRAGMENT.replace("vec4(colour,", "vec4(colour + 20.0 * dFdx(v_UV.x),")
+STAGE = "document.querySelector('a-scene').components.stage"
+
+
+def moving_clip(path, side):
+    frames = [packed(gradient(), disc(centre=(0.3 + step / 50, 0.5)), side) for step in range(20)]
+    return write_clip(path, frames)
+
+
+def layered_scene(studio):
+    right, top = (
+        moving_clip(studio.folder / "透明.mp4", "right"),
+        moving_clip(studio.folder / "b.mp4", "top"),
+    )
+    (studio.folder / "effect.js").write_text(
+        plain(states="cullOn: false, depthWrite: false", fragment=SLOPED)
+    )
+    card = write_picture(
+        studio.folder / "card.png", np.dstack([gradient()[::-1], disc(radius=0.6)])
+    )
+    keys = [
+        {"time": 0, "position": [0, 0.2, 0.3]},
+        {"time": 2, "position": [0.4, -0.1, 0.3], "ease": "ease-in-out"},
+    ]
+    children = [
+        {
+            "video": top,
+            "alpha": "top",
+            "rotation": [10, -20, 35],
+            "keyframes": keys,
+            "opacity": 0.8,
+            "trim": [0.5, 1.8],
+        },
+        {
+            "video": right,
+            "alpha": "right",
+            "position": [-0.4, 0.3, 0.5],
+            "blend": "add",
+            "speed": 0.5,
+        },
+    ]
+    objects = [
+        {
+            "name": '</script>"{{x}}',
+            "video": right,
+            "alpha": "right",
+            "width": 2,
+            "rotation": [-15, 25, 10],
+            "children": children,
+        },
+        {"image": card, "width": 3, "position": [0, 0, -1]},
+        {
+            "video": right,
+            "alpha": "right",
+            "effect": "effect.js",
+            "position": [0.7, -0.4, 0.9],
+            "opacity": 0.7,
+        },
+        {
+            "model": write_model(studio.folder / "m.glb", colour=(0, 1, 0, 1)),
+            "position": [-1, -0.5, 0.6],
+            "scale": 0.3,
+        },
+    ]
+    return studio.write(
+        objects, size=SIZE, camera={"position": [0.4, 0.5, 3], "look_at": [0, 0, 0], "fov": 40}
+    )
+
+
+def test_a_scene_without_anchors_looks_as_our_render_does(studio, cli):
+    path = layered_scene(studio)
+    result = cli("export", path, "--to", "web", "--vendor", "-o", "site")
+    assert result.status == 0, result.err
+    with scene.load(path) as renderer:
+        ours = renderer.frame(0.85)[..., :3]
+    with open_page(studio.folder / "site", "?t=0.85", SIZE) as page:
+        theirs = page.picture()
+    Image.fromarray(np.hstack([ours, theirs])).save(studio.folder / "both.png")
+    error = np.abs(ours.astype(int) - theirs)
+    print(f"mean error {error.mean():.2f} levels")
+    assert not page.errors and error.mean() < 3 and np.percentile(error, 98) < 16
+
+
+def test_a_far_figure_whose_feet_dip_into_the_floor_stays_over_it(studio, cli):
+    red, green = (
+        write_picture(studio.folder / f"{name}.png", solid(colour))
+        for name, colour in (("red", (255, 0, 0)), ("green", (0, 255, 0)))
+    )
+    figure = {"image": red, "size": [1, 1], "position": [0, 0.45, -1]}
+    floor = {"image": green, "size": [8, 8], "rotation": [-90, 0, 0]}
+    path = studio.write([figure, floor], camera={"position": [0, 2, 3], "look_at": [0, 0.45, -1]})
+    assert cli("export", path, "--to", "web", "--vendor", "-o", "site").status == 0
+    with open_page(studio.folder / "site", "?t=0", SIZE) as page:
+        assert tuple(page.picture()[160, 240]) == (255, 0, 0)
+
+
+def test_a_tap_fires_its_trigger_and_sound_waits_for_the_button(studio, cli):
+    clip = write_clip(
+        studio.folder / "a.mp4", [solid((255, 0, 0))] * 10, sound=np.zeros(48_000) + 0.1
+    )
+    path = studio.write(
+        [
+            {
+                "video": clip,
+                "alpha": "opaque",
+                "width": 0.3,
+                "triggers": [{"when": "tap", "do": "hide"}],
+            }
+        ]
+    )
+    assert cli("export", path, "--to", "web", "--vendor", "-o", "site").status == 0
+    with open_page(studio.folder / "site", "", SIZE) as page:
+        assert (
+            page.value("document.querySelector('.clip').muted")
+            and page.picture()[160, 240, 0] > 240
+        )
+        page.click(240, 265)
+        page.until("!document.querySelector('.clip').muted")
+        page.click(240, 160)
+        page.until(f"!{STAGE}.shapes[0].visible")
+        assert tuple(page.picture()[160, 240]) == (0x20, 0x40, 0x80)
+
+
+def test_mindar_finds_the_target_and_the_clip_lands_where_ours_does(studio, cli):
+    """The camera is a still of the print, so that both trackers see the same picture."""
+    size, placement = (640, 480), filming.pose((0.01, -0.01, -0.33), (-22, 12, 6))
+    frame = filming.film([(filming.artwork(1), 0.2, placement)], size=size, fov=45)
+    entry = {
+        "video": moving_clip(studio.folder / "a.mp4", "right"),
+        "alpha": "right",
+        "anchor": "card",
+    }
+    entry |= {"width": 0.15, "position": [0.01, 0.02, 0], "rotation": [0, 0, 15]}
+    path = filming.card_scene(studio.folder, [frame] * 4, [entry])
+    camera = write_clip(studio.folder / "camera.y4m", [frame] * 4, codec="rawvideo", options={})
+    result = cli("export", path, "--to", "web", "--vendor", "-o", "site")
+    assert (studio.folder / "site/assets/targets.mind").exists(), result.err
+    assert cli("track", path, "-o", "ours.jsonl").status == 0
+    ours = json.loads((studio.folder / "ours.jsonl").read_text().splitlines()[-1])["anchors"][
+        "card"
+    ]["corners"]
+    to_picture = cv2.getPerspectiveTransform(np.float32(CORNERS * (0.2, 0.15)), np.float32(ours))
+    turn = np.radians(15)
+    on_card = CORNERS * (0.15, 0.1) @ [
+        [np.cos(turn), np.sin(turn)],
+        [-np.sin(turn), np.cos(turn)],
+    ] + (0.01, 0.02)
+    expected = cv2.perspectiveTransform(on_card[None], to_picture)[0]
+    flags = (
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-video-capture={camera}",
+    )
+    with open_page(studio.folder / "site", "", size, *flags) as page:
+        page.until(
+            f"document.getElementById('target-0').object3D.visible && {STAGE}.shapes[0].visible"
+        )
+        started = page.until("document.querySelector('.clip').currentTime")
+        page.until(f"document.querySelector('.clip').currentTime != {started}")
+        corners = page.value(f"""{CORNERS.tolist()}.map(([x, y]) =>
+            {STAGE}.shapes[0].localToWorld(new THREE.Vector3(x, 0, -y)).project({STAGE}.el.camera).toArray())""")
+        Image.fromarray(picture := page.picture()).save(studio.folder / "ar.png")
+    error = np.linalg.norm(
+        (np.array(corners)[:, :2] * (1, -1) + 1) / 2 * size - expected, axis=1
+    ).max()
+    print(f"worst corner {error:.1f} px")
+    assert not page.errors and error < 0.01 * size[0]
+    x, y = expected.mean(axis=0).astype(int)
+    assert np.abs(picture[y, x] - gradient()[32, 48]).max() < 20

@@ -1,0 +1,113 @@
+"""Models, boxes, planes, occluders and shadows."""
+
+import numpy as np
+import pytest
+
+from tests.support.media import (
+    assert_close,
+    disc,
+    gradient,
+    packed,
+    solid,
+    write_clip,
+    write_picture,
+)
+from tests.support.models import write_model
+
+from .test_stage import centroid
+
+BEHIND = (0x20, 0x40, 0x80)
+
+
+@pytest.mark.parametrize("name", ["m.glb", "m.gltf"])
+def test_a_texture_keeps_its_colours_and_its_way_up(studio, name):
+    model = write_model(studio.folder / name, texture=gradient((64, 64)))
+    assert_close(
+        studio.draw([{"model": model, "height": 1}], size=(64, 64)), gradient((64, 64)), 1, 3
+    )
+
+
+@pytest.mark.parametrize("motion", ["node", "skin", "morph"])
+def test_animations_interpolate_and_loop(studio, motion):
+    entry = {
+        "model": write_model(studio.folder / "m.glb", motion=motion),
+        "position": [-0.25, 0, 0],
+    }
+    frames = studio.frames([entry], [0, 0.25, 1.5], size=(100, 100), background="black")
+    assert np.allclose([centroid(frame)[0] for frame in frames], [25, 37.5, 50], atol=0.3)
+    still = studio.draw([entry | {"animation": "none"}], 0.5, size=(100, 100), background="black")
+    assert centroid(still)[0] == pytest.approx(25, abs=0.3)
+
+
+def test_a_box_is_lit_from_above_with_smooth_edges_and_leaves_video_alone(studio):
+    footage = write_clip(studio.folder / "a.mp4", [gradient()])
+    box = {
+        "box": [0.3, 0.3, 0.3],
+        "color": "#c00000",
+        "rotation": [35, 0, 0],
+        "position": [0, 0, -0.2],
+    }
+    picture = studio.draw([box], background=footage).astype(int)
+    assert (
+        picture[26, 48, 0] > picture[38, 48, 0] + 10 > 90 and not picture[[26, 38], 48, 1:3].any()
+    )
+    # By the pinhole, it spans rows 22.9 to 42.1.
+    assert np.flatnonzero(picture[:, 48, 1] < 40)[[0, -1]].tolist() == [23, 41]
+    assert_close(picture[:, :25], gradient()[:, :25])
+    reds = studio.draw([box | {"rotation": [0, 0, 20]}], background="black")[..., 0]
+    assert ((reds > 20) & (reds < reds[32, 48] - 20)).sum() > 30
+
+
+def test_solids_and_clips_hide_each_other_by_depth(studio):
+    green = {"plane": [1, 1], "color": "lime"}
+    boxes = [
+        {"box": [0.1] * 3, "color": "red", "position": [x, 0, z]}
+        for x, z in ((-0.2, 0.1), (0.2, -0.1))
+    ]
+    picture = studio.draw([*boxes, green])
+    assert picture[32, 32, 0] > 150 and tuple(picture[32, 59, :3]) == (0, 255, 0)
+    label = {"plane": [0.05, 0.05], "color": "blue", "position": [-0.2, 0, 0.15]}
+    assert tuple(studio.draw([boxes[0], label])[32, 29, :3]) == (0, 0, 255)
+
+
+@pytest.mark.parametrize("shape", [{"box": [0.4, 2, 0.02]}, {"plane": [0.4, 2]}])
+def test_an_occluder_hides_what_is_behind_it_and_shows_the_backdrop(studio, shape):
+    photo = write_picture(studio.folder / "a.png", gradient())
+    hidden = {"plane": [3, 0.5], "color": "red", "position": [0, 0, -0.1]}
+    picture = studio.draw([hidden, shape | {"occluder": True}], background=photo)
+    assert_close(picture[:, 38:58], gradient()[:, 38:58], worst=1)
+    assert (picture[32, [20, 76], :3] == (255, 0, 0)).all()
+
+
+def test_a_shadow_lies_behind_the_bottom_edge_and_follows_the_matte(studio, every_upload):
+    frames = [
+        packed(solid((255, 0, 0), (96, 64)), disc(centre=(x, 0.5), radius=0.25, edge=0.02), "right")
+        for x in (0.25, 0.75)
+    ]
+    entry = {
+        "video": write_clip(studio.folder / "a.mp4", frames),
+        "alpha": "right",
+        "position": [0, 1 / 3, 0],
+        "shadow": True,
+    }
+    above = {"position": [0, 3, 0], "fov": 25}
+    for picture, x in zip(
+        studio.frames([entry], [0, 0.1], camera=above, background="white"), (36, 60), strict=True
+    ):
+        darkness = 255 - picture[..., :1].astype(int)
+        assert np.allclose(centroid(darkness), (x, 23.5), atol=1.5), centroid(darkness)
+        assert 50 < darkness.max() < 128 and np.abs(np.diff(darkness[23, :, 0])).max() < 40
+
+
+@pytest.mark.parametrize("damage", ["cut", "url", "animation"])
+def test_bad_models_are_refused(cli, studio, damage):
+    model = write_model(studio.folder / ("m.glb" if damage == "cut" else "m.gltf"), motion="node")
+    if damage == "cut":
+        model.write_bytes(model.read_bytes()[:-40])
+    elif damage == "url":
+        model.write_text(model.read_text().replace("my%20data.bin", "https://localhost/a.bin"))
+    result = cli("check", studio.write([{"model": model, "animation": "slid"}]))
+    assert (
+        result.status == 2
+        and {"cut": "whole glTF", "url": "network", "animation": "slide?"}[damage] in result.err
+    )
