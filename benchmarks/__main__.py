@@ -12,7 +12,7 @@ import click
 
 from scene.render.host import headless_host
 
-from . import chart, live, processes, rendering, target_score, throughput, tracking
+from . import chart, editing, live, processes, rendering, target_score, throughput, tracking
 from .clips import make_clips
 
 FOLDER = Path("out", "benchmarks")
@@ -89,6 +89,15 @@ def files(paths: tuple[Path, ...]) -> None:
     for path in paths:
         reading, drawing = throughput.real(path)
         click.echo(f"{path.name}: reading {reading:.0f}, drawing {drawing:.0f} frames a second")
+
+
+@main.command()
+@click.argument("counts", nargs=-1, type=int)
+def edits(counts: tuple[int, ...]) -> None:
+    """Moving one object and ten, in scenes of many."""
+    for count in counts or (100, 2000):
+        for line in editing.moves(FOLDER, count):
+            click.echo(line)
 
 
 @main.command("tracking")

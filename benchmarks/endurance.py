@@ -166,7 +166,7 @@ class Endurance(Session):
         self._random = random.Random(0)
         self._script = self._cycles(goes_on)
         # Its text keeps the panel of messages up, whose texture would otherwise come and go.
-        self._actions["readout"]()
+        self.stats.is_shown = True
 
     def _tick(self, is_first: bool) -> None:
         super()._tick(is_first)

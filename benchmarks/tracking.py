@@ -10,15 +10,17 @@ import cv2
 import numpy as np
 
 from scene.app.load.loader import load_project
-from scene.app.load.tracked_footage import TrackedFootage, tracking_setup
+from scene.app.load.tracked_footage import TrackedFootage, locators_of
 from scene.media.alpha.unpack import grey_picture
 from scene.media.decode.clips import read_pictures
+from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 from scene.model.project import Project
 from scene.tracking.live import LiveTracker
 from scene.tracking.planar import geometry
 from scene.tracking.planar.geometry import UNIT_SQUARE, Frame, Grey
 from scene.tracking.planar.pose import LivePose
+from scene.tracking.planar.tracker import Tracker
 
 REAL = {
     "bookshelf.mp4": "bookshelf_target.jpg",
@@ -42,9 +44,10 @@ def greys_of(project: Project) -> list[Grey]:
     return [grey_picture(asset, picture, asset.size) for _, picture in read_pictures(asset.clip)]
 
 
-def drawn_corners(take: TrackedFootage) -> list[Floats | None]:
+def drawn_corners(tracked_footage: TrackedFootage) -> list[Floats | None]:
     return [
-        frame.anchors["a"].corners(frame.lens) if frame.anchors else None for frame in take.frames
+        frame.anchors["a"].corners(frame.lens) if frame.anchors else None
+        for frame in tracked_footage.frames
     ]
 
 
@@ -62,10 +65,10 @@ def synthetic(corpus: Path, folder: Path) -> Iterator[str]:
     for path in sorted((corpus / "synthetic").glob("*.json")):
         truth = json.loads(path.read_text())
         project = project_for(path.with_suffix(".mp4"), path.parent / truth["target"], folder)
-        take = TrackedFootage(project)
+        tracked_footage = TrackedFootage(project)
         scored = [number for number, frame in enumerate(truth["frames"]) if frame["scored"]]
         found = {
-            "ours": drawn_corners(take),
+            "ours": drawn_corners(tracked_footage),
             "MindAR": [frame.get("mindar") for frame in truth["frames"]],
         }
         for name, corners in found.items():
@@ -76,12 +79,13 @@ def synthetic(corpus: Path, folder: Path) -> Iterator[str]:
                 )
                 yield f"jitter at rest, {path.stem}, {name}: {jitter:.3f} px"
         if "far" in path.stem:
-            held = [n for n in scored if take.frames[n].anchors]
+            held = [n for n in scored if tracked_footage.frames[n].anchors]
             cosines = [
-                take.frames[n].anchors["a"].pose[:3, 2] @ truth["frames"][n]["normal"] for n in held
+                tracked_footage.frames[n].anchors["a"].pose[:3, 2] @ truth["frames"][n]["normal"]
+                for n in held
             ]
             yield f"flips over 20 degrees, {path.stem}: {sum(c < np.cos(np.radians(20)) for c in cosines)}"
-        lens_errors.append(abs(take.frames[0].lens.fov - truth["fov"]))
+        lens_errors.append(abs(tracked_footage.frames[0].lens.fov - truth["fov"]))
         if "hand" in path.stem:
             greys = greys_of(project)
             follow_times += _follow_times(project, greys)
@@ -96,20 +100,20 @@ def synthetic(corpus: Path, folder: Path) -> Iterator[str]:
 
 
 def _follow_times(project: Project, greys: list[Grey]) -> list[float]:
-    setup = tracking_setup(project)
-    tracker, poses, times = setup.tracker(), LivePose(setup.targets["a"].size), []
+    targets, lens = project.targets_by_anchor, Lens.ideal(greys[0].shape[::-1])
+    tracker, poses, times = Tracker(targets), LivePose(targets["a"].size), []
     tracker.adopt(tracker.search(Frame(greys[0]), ["a"], thorough=True))
     for grey in greys[1:]:
         started = time.perf_counter()
         tracker.advance(Frame(grey))
-        poses.solve(tracker.sightings()["a"], setup.first_lens)
+        poses.solve(tracker.sightings()["a"], lens)
         times.append(1000 * (time.perf_counter() - started))
     return times
 
 
 def _refind_times(project: Project, greys: list[Grey]) -> list[float]:
     """At camera pace: the target is covered for a while, and comes back somewhere else."""
-    live: LiveTracker[Grey] = LiveTracker(tracking_setup(project), lambda grey: grey)
+    live: LiveTracker[Grey] = LiveTracker(locators_of(project), lambda grey, _: grey)
     times = []
     for attempt in range(9):
         for _ in range(18 + attempt):

@@ -16,10 +16,10 @@ from scene.media.alpha.unpack import grey_picture
 from scene.media.decode.clips import open_clip, read_pictures
 from scene.media.decode.stills import load_on_paper, open_still
 from scene.model.errors import FileError, InputError, Mistake
-from scene.model.schema import Anchor
+from scene.model.geometry.transforms import is_a_rectangle_seen
+from scene.model.schema import MarkerAnchor
 from scene.system.atomic_write import refuse_inputs, staged
 from scene.system.progress import Progress
-from scene.tracking.fixed_planes import is_a_rectangle_seen
 from scene.tracking.planar.geometry import Grey
 from scene.tracking.planar.markers import marker_cells
 from scene.tracking.tools import calibrate, printing, quality, straighten
@@ -145,7 +145,7 @@ def write_print(
         caption = f"Its anchor has width: {width:g}"
     else:
         try:
-            anchor = Anchor.model_validate({"marker": what, "dictionary": dictionary})
+            anchor = MarkerAnchor.model_validate({"marker": what, "dictionary": dictionary})
         except ValidationError as error:
             raise InputError(
                 Mistake("marker", None, str(error.errors()[0]["ctx"]["error"]))

@@ -65,12 +65,12 @@ def check(project: Project, job: Job) -> None:
 
 def open_step(project: Project, progress: Progress = silently) -> FrameStep:
     """Tracks the whole backdrop first, if there is anything to track."""
-    host, take = headless_host(), None
+    host, tracked_footage = headless_host(), None
     if project.is_tracked:
         from scene.app.load.tracked_footage import TrackedFootage
 
-        take = TrackedFootage(project, progress)
-    return FrameStep(host, project, project.size, take=take)
+        tracked_footage = TrackedFootage(project, progress)
+    return FrameStep(host, project, project.size, tracked_footage=tracked_footage)
 
 
 def render(project: Project, job: Job, progress: Progress = silently) -> Outcome:
@@ -101,5 +101,7 @@ def render(project: Project, job: Job, progress: Progress = silently) -> Outcome
                 picture,
                 mixer.mix(first / RATE, last - first, events) if has_sound else None,
             )
-        take = step.backdrop.take
-        return Outcome(step.object_streams.counts(), take.notices() if take else [])
+        tracked_footage = step.backdrop.tracked_footage
+        return Outcome(
+            step.object_streams.counts(), tracked_footage.notices() if tracked_footage else []
+        )

@@ -16,15 +16,32 @@ from . import ar_commands, clip_commands, scene_commands
 from .export_command import export
 
 
+def _show_log(ctx: click.Context, _param: click.Parameter, is_wanted: bool) -> None:
+    if is_wanted and "log" not in ctx.meta:
+        from scene.system.log import shown
+
+        ctx.meta["log"] = ctx.find_root().with_resource(shown())
+
+
+_VERBOSE = click.Option(
+    ["-v", "--verbose"],
+    is_flag=True,
+    expose_value=False,
+    callback=_show_log,
+    help="Log the driver, the cameras and the caches, for a bug report.",
+)
+
+
 class _Commands(click.Group):
     """Anything that is not a command's name is a scene or clip to play."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args and args[0] not in (*self.commands, "-h", "--help", "--version"):
-            near = difflib.get_close_matches(args[0], list(self.commands), 1, 0.7)
-            if near and args[0].isalpha() and not Path(args[0]).exists():
-                ctx.fail(f"There is no command or file {args[0]}; did you mean {near[0]}?")
-            args = ["play", *args]
+        at = int(bool(args) and args[0] in _VERBOSE.opts)
+        if args[at:] and args[at] not in (*self.commands, "-h", "--help", "--version"):
+            near = difflib.get_close_matches(args[at], list(self.commands), 1, 0.7)
+            if near and args[at].isalpha() and not Path(args[at]).exists():
+                ctx.fail(f"There is no command or file {args[at]}; did you mean {near[0]}?")
+            args = [*args[:at], "play", *args[at:]]
         return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -43,6 +60,10 @@ def cli() -> None:
 
     With a scene or a clip in place of a command, it opens the window: see `play --help`.
     """
+
+
+for _command in (cli, *cli.commands.values()):
+    _command.params.append(_VERBOSE)
 
 
 def run(arguments: Sequence[str]) -> int:

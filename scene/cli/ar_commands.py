@@ -41,14 +41,14 @@ def track(source: Path, output: Path, background: str | None) -> None:
         raise InputError(project.document.mistake((key,), message))
     refuse_inputs([output], project.inputs())
     with staged(output) as draft:
-        take = TrackedFootage(project, progress)
+        tracked_footage = TrackedFootage(project, progress)
         with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(take.json_lines())
-    tell(take.notices())
+            file.writelines(tracked_footage.json_lines())
+    tell(tracked_footage.notices())
     for name in project.scene.anchors:
-        held = sum(name in frame.anchors for frame in take.frames)
-        click.echo(f"{name}: seen in {held} of {len(take.frames)} frames")
-    lens = f"{take.frames[0].lens.fov:.1f} degrees high"
+        held = sum(name in frame.anchors for frame in tracked_footage.frames)
+        click.echo(f"{name}: seen in {held} of {len(tracked_footage.frames)} frames")
+    lens = f"{tracked_footage.frames[0].lens.fov:.1f} degrees high"
     if project.lens is None:
         lens += ", which is an estimate; `alphastage calibrate` measures it"
     click.echo(f"Wrote {output}. The lens is {lens}.")

@@ -37,7 +37,7 @@ def _open(source: Path, mode: str, fps: float | None) -> tuple["Asset", list[Pat
 
     document = read_document(source, alpha=mode, fps=fps)
     project = Loader().load(document)
-    assets = {item.asset for item in project.items if item.asset and item.spec.video}
+    assets = {item.asset for item in project.items if item.asset and item.playback}
     if len(assets) != 1 or (mode != "auto" and not document.generated):
         raise FileError(source, "name a clip, or a scene with exactly one clip and no --from")
     return assets.pop(), project.inputs()
@@ -127,7 +127,7 @@ def pack(
     made = plan(asset.size, layout, max_side)
     content = "{:g}x{:g}".format(*made.colour[2:])
     notes = [
-        asset.doubt and asset.doubt.replace("`alpha: ", "`--from "),
+        asset.doubt and asset.doubt.worded("--from"),
         asset.layout.mode == "opaque"
         and not asset.layout.native
         and "The source has no transparency, so the matte is solid.",

@@ -211,10 +211,9 @@ def check(source: Path) -> None:
 @click.command(short_help="Print the JSON Schema of scene files.")
 def schema() -> None:
     """Print the JSON Schema of scene files, which gives editors completion."""
-    from scene.model.schema import Scene
+    from scene.model.schema.json_schema import json_schema
 
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    click.echo(json.dumps(dialect | Scene.model_json_schema(), indent=2))
+    click.echo(json.dumps(json_schema(), indent=2))
 
 
 @click.command(short_help="List the cameras.")

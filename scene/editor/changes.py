@@ -1,27 +1,23 @@
-"""The editor's actions as changes to the scene's text."""
+"""The editor's actions, each as a list of operations on the scene's text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from scene.model.geometry.transforms import Viewpoint
-from scene.model.project import Item, Project, numbered
-from scene.model.schema import Background
-from scene.model.source import editing
-from scene.model.source.document import Location, parse, value_at
+from scene.model.item import Item
+from scene.model.project import Project, numbered
+from scene.model.schema import Background, SceneObject, VideoObject
+from scene.model.source.document import Location, value_at
+from scene.model.source.operations import Change, Copy, remapped
 from scene.model.source.paths import written_path
-from scene.model.source.splicing import reread
 from scene.model.timing.keyframes import Track
 from scene.model.timing.timeline import ANIMATED
 
-Change = Callable[[str], str]
-
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff")
-MODEL_SUFFIXES = (".glb", ".gltf")
-CLIP_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".gif", ".apng", ".webp", ".avif")
 _BACKDROP_SWITCHES = ("transparent", "checker", "simulator")
 _KEY_SETTINGS = {
     "threshold": ("black",),
@@ -32,46 +28,20 @@ _KEY_SETTINGS = {
 }
 
 
-def setting(location: Location, value: Any) -> Change:
-    """None takes the key away, which brings back its default."""
-    if value is None:
-        return lambda text: editing.remove(text, location)
-    return lambda text: editing.set_value(text, location, value)
+def settings(location: Location, values: dict[str, Any]) -> Change:
+    """None takes a key away, which brings back its default."""
+    return [((*location, key), value) for key, value in values.items()]
 
 
-def all_of(*changes: Change) -> Change:
-    def change(text: str) -> str:
-        for each in changes:
-            text = each(text)
-        return text
-
-    return change
-
-
-def section_setting(location: Location, key: str, value: Any, short_key: str) -> Change:
-    """For a section that may be written as one word, which then stands for `short_key`."""
-
-    def change(text: str) -> str:
-        old = value_at(parse(Path(), text).data, location)
-        if isinstance(old, dict):
-            return setting((*location, key), value)(text)
-        if key == short_key or value is None:
-            return setting(location, value)(text) if key == short_key else text
-        return editing.set_value(
-            text, location, {**({short_key: reread(old)} if old else {}), key: value}
-        )
-
-    return change
-
-
-def alpha_mode(item: Item, mode: str) -> Change:
-    """Takes away the settings of the key that is no longer used."""
+def alpha_setting(item: Item, project: Project, key: str, value: Any) -> Change:
+    """`alpha` may be written as its mode alone. A new mode takes the old key's settings away."""
     location = *item.location, "alpha"
-    unused = [key for key, modes in _KEY_SETTINGS.items() if mode not in modes]
-    return all_of(
-        section_setting(location, "mode", mode, "mode"),
-        *(setting((*location, key), None) for key in unused),
-    )
+    if not isinstance(old := value_at(project.document.data, location), dict):
+        if key == "mode":
+            return [(location, value)]
+        return [] if value is None else [(location, {"mode": old, key: value})]
+    unused = [name for name, modes in _KEY_SETTINGS.items() if key == "mode" and value not in modes]
+    return settings(location, {key: value, **dict.fromkeys(unused)})
 
 
 def backdrop_word(written: Any) -> str:
@@ -86,18 +56,12 @@ def backdrop_word(written: Any) -> str:
     return str(value_at(written, ("file",)) or value_at(written, ("color",)) or "")
 
 
-def backdrop(word: str) -> Change:
+def backdrop(written: Any, word: str) -> Change:
     """Changes what the backdrop is, and keeps the long form's other options."""
-
-    def change(text: str) -> str:
-        if not isinstance(value_at(parse(Path(), text).data, ("background",)), dict):
-            return setting(("background",), word or None)(text)
-        new = Background.expand(word) if word else {"color": None}
-        old = [kind for kind in ("file", "webcam", *_BACKDROP_SWITCHES) if kind not in new]
-        values = new | dict.fromkeys(old)
-        return all_of(*(setting(("background", key), values[key]) for key in values))(text)
-
-    return change
+    if not isinstance(written, dict):
+        return [(("background",), word or None)]
+    new = Background.expand(word) if word else {"color": None}
+    return settings(("background",), dict.fromkeys(("file", "webcam", *_BACKDROP_SWITCHES)) | new)
 
 
 def current(item: Item, name: str, elapsed: float) -> Any:
@@ -110,14 +74,19 @@ def key_time(elapsed: float, fps: float) -> float:
     return float(np.floor(int(elapsed * fps + 1e-3) / fps * 1e4 + 1e-6) / 1e4)
 
 
-def keyframe(location: Location, times: list[float], time: float, values: dict[str, Any]) -> Change:
-    """Sets values on the keyframe at `time`, which is made if there is none."""
-    place = next((number for number, own in enumerate(times) if abs(own - time) < 1e-3), None)
-    if place is None:
-        return setting((*location, "keyframes", len(times)), {"time": time, **values})
-    return all_of(
-        *(setting((*location, "keyframes", place, key), value) for key, value in values.items())
-    )
+def keyframes(
+    location: Location, keys: Sequence[Any], values: dict[float, dict[str, Any]]
+) -> Change:
+    """Sets values on the keyframe at each time, which is made if there is none."""
+    change: Change = []
+    fresh = count(len(keys))
+    for time, own in values.items():
+        place = next((at for at, key in enumerate(keys) if abs(key.time - time) < 1e-3), None)
+        if place is None:
+            change.append(((*location, "keyframes", next(fresh)), {"time": time, **own}))
+        else:
+            change += settings((*location, "keyframes", place), own)
+    return change
 
 
 def tidy(name: str, value: Any) -> Any:
@@ -125,12 +94,19 @@ def tidy(name: str, value: Any) -> Any:
     return np.round(value[0] if is_uniform else value, 4).tolist() if name in ANIMATED else value
 
 
-def object_value(item: Item, name: str, value: Any, time: float, *, keyed: bool = False) -> Change:
+def object_values(
+    item: Item, values: dict[str, Any], time: float, *, keyed: bool = False
+) -> Change:
     """A property that has keyframes gets one at `time`, since its plain value is not in use."""
-    keys = item.spec.keyframes
-    if name in ANIMATED and (keyed or Track(keys, name)):
-        return keyframe(item.location, [key.time for key in keys], time, {name: tidy(name, value)})
-    return setting((*item.location, name), tidy(name, value))
+    keys, plain = item.spec.keyframes, {name: tidy(name, value) for name, value in values.items()}
+    moving = {
+        name: plain.pop(name)
+        for name in values
+        if name in ANIMATED and (keyed or Track(keys, name))
+    }
+    return settings(item.location, plain) + keyframes(
+        item.location, keys, {time: moving} if moving else {}
+    )
 
 
 def previewed(project: Project, item: Item, name: str, value: Any) -> Project:
@@ -150,24 +126,16 @@ def previewed(project: Project, item: Item, name: str, value: Any) -> Project:
 
 
 def fade_in(item: Item) -> Change:
-    times, opacity = [key.time for key in item.spec.keyframes], item.spec.opacity
-    start, end = item.delay, item.delay + 1
-    later = times if any(abs(time - start) < 1e-3 for time in times) else [*times, start]
-    return all_of(
-        keyframe(item.location, times, start, {"opacity": 0}),
-        keyframe(item.location, later, end, {"opacity": opacity}),
-    )
+    values = {item.delay: {"opacity": 0.0}, item.delay + 1: {"opacity": item.spec.opacity}}
+    return keyframes(item.location, item.spec.keyframes, values)
 
 
 def stand_up(item: Item, project: Project, time: float, position: Any, scale: Any) -> Change:
     """Upright on its print or floor, with its bottom edge on the surface."""
-    on_paper = item.anchor is not None and project.scene.anchors[item.anchor].plane != "floor"
+    up = project.scene.anchors[item.anchor].up_axis if item.anchor else 1
     lift = float(np.linalg.norm(item.shape[:3, 1])) * scale[1] / 2 - item.shape[1, 3] * scale[1]
-    x, y, z = position
-    return all_of(
-        object_value(item, "rotation", (90, 0, 0) if on_paper else (0, 0, 0), time),
-        object_value(item, "position", (x, y, lift) if on_paper else (x, lift, z), time),
-    )
+    place = [lift if axis == up else value for axis, value in enumerate(position)]
+    return object_values(item, {"rotation": (90 * (up == 2), 0, 0), "position": place}, time)
 
 
 def camera_values(viewpoint: Viewpoint) -> dict[str, Any]:
@@ -179,42 +147,50 @@ def camera_values(viewpoint: Viewpoint) -> dict[str, Any]:
 def camera_fov(project: Project, fov: float, time: float) -> Change:
     keys = project.scene.camera.keyframes
     if Track(keys, "fov"):
-        return keyframe(("camera",), [key.time for key in keys], time, {"fov": fov})
-    return setting(("camera", "fov"), fov)
+        return keyframes(("camera",), keys, {time: {"fov": fov}})
+    return [(("camera", "fov"), fov)]
 
 
-def free_name(stem: str, taken: list[str]) -> str:
-    names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
+def free_name(stem: str, taken: Container[str]) -> str:
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(name for name in names if name not in taken)
 
 
 def add_object(project: Project, entry: dict[str, Any]) -> tuple[Change, Location]:
     location = "objects", len(project.scene.objects)
     anchor = {"anchor": next(iter(project.scene.anchors))} if project.scene.anchors else {}
-    return setting(location, entry | anchor), location
+    return [(location, entry | anchor)], location
 
 
 def file_entry(path: Path, project: Project) -> dict[str, Any]:
-    suffix = path.suffix.lower()
-    kind = (
-        "model" if suffix in MODEL_SUFFIXES else "image" if suffix in PICTURE_SUFFIXES else "video"
-    )
-    return {kind: written_path(path, project.document.path.parent)}
+    kinds = (kind for kind in SceneObject.kinds.values() if path.suffix.lower() in kind.suffixes)
+    return {next(kinds, VideoObject).key: written_path(path, project.document.path.parent)}
 
 
 def rename(item: Item, project: Project, name: str | None) -> Change:
     wanted = {each: each.spec.name for each in project.items if not each.helper} | {item: name}
-    return all_of(_follow_names(project, wanted), setting((*item.location, "name"), name))
+    return [*_follow_names(project, wanted), ((*item.location, "name"), name)]
 
 
-def delete(item: Item, project: Project) -> Change:
-    depth = len(item.location)
+def delete(items: Sequence[Item], project: Project) -> Change:
+    gone = set(items)
     kept = {
         each: each.spec.name
-        for each in project.items
-        if not each.helper and each.location[:depth] != item.location
+        for number, each in enumerate(project.items)
+        if not each.helper and not any(project.items[at] in gone for at in project.lineage(number))
     }
-    return all_of(_follow_names(project, kept), setting(item.location, None))
+    return [*_follow_names(project, kept), *((item.location, None) for item in items)]
+
+
+def duplicate(items: Sequence[Item], project: Project) -> tuple[Change, list[Location]]:
+    """And where the copies will be."""
+    taken = {each.name for each in project.items}
+    change: Change = []
+    for item in items:
+        taken.add(name := free_name(item.spec.name or item.spec.default_name, taken))
+        change.append((item.location, Copy({"name": name})))
+    places = filter(None, (remapped(item.location, change) for item in items))
+    return change, [(*place[:-1], int(place[-1]) + 1) for place in places]
 
 
 def _follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
@@ -222,24 +198,17 @@ def _follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
     # Namesakes are numbered in file order, so one edit can rename other objects too.
     fresh = numbered(given or item.spec.default_name for item, given in kept.items())
     names = {item.name: name for item, name in zip(kept, fresh, strict=True)}
+    change = _follow(("taps",), "object", [tap.object for tap in project.scene.taps], names)
     # A trigger acts on all that were given its target's name, so it stays while one still has it.
-    shared = {
+    names |= {
         name: name
         for item, name in kept.items()
         if name and name == item.spec.name and name != item.name
     }
-    lists = [
-        _follow(
-            (*item.location, "triggers"),
-            "target",
-            [trigger.target for trigger in item.spec.triggers],
-            names | shared,
-        )
-        for item in kept
-        if item.spec.triggers
-    ]
-    taps = _follow(("taps",), "object", [tap.object for tap in project.scene.taps], names)
-    return all_of(*lists, taps)
+    for item in kept:
+        targets = [trigger.target for trigger in item.spec.triggers]
+        change += _follow((*item.location, "triggers"), "target", targets, names)
+    return change
 
 
 def _follow(
@@ -247,23 +216,9 @@ def _follow(
 ) -> Change:
     """Renames `key` in a list's entries, and removes those that name what `names` lacks."""
     if named and all(name is not None and name not in names for name in named):
-        return setting(location, None)
-    return all_of(
-        *(
-            setting((*location, number, key), names[name])
-            if name in names
-            else setting((*location, number), None)
-            for number, name in reversed(list(enumerate(named)))
-            if name is not None and names.get(name) != name
-        )
-    )
-
-
-def duplicate(item: Item, project: Project) -> tuple[Change, Location]:
-    copy = *item.location[:-1], int(item.location[-1]) + 1
-    name = free_name(
-        item.spec.name or item.spec.default_name, [each.name for each in project.items]
-    )
-    return all_of(
-        lambda text: editing.duplicate(text, item.location), setting((*copy, "name"), name)
-    ), copy
+        return [(location, None)]
+    return [
+        ((*location, number, key), names[name]) if name in names else ((*location, number), None)
+        for number, name in enumerate(named)
+        if name is not None and names.get(name) != name
+    ]

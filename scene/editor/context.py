@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from scene.model.project import Item
+from scene.model.item import Item
 from scene.model.source.document import Location
+from scene.model.source.operations import Change, remapped
 from scene.model.timing.keyframes import Track
 
 from . import changes
-from .changes import Change
 from .gizmo import Mode, Placement
 from .ports import Documents, Transport, View
 
@@ -20,25 +20,36 @@ class Context:
     def __init__(self, documents: Documents, transport: Transport) -> None:
         self.documents = documents
         self.transport = transport
-        self.selected: Location | None = None
+        self.selection: dict[Location, None] = {}  # a set that knows which came last
         self.mode: Mode = "position"
         self.snap = False
         self.was_refused = False  # the latest edit
 
     @property
+    def selected(self) -> Location | None:
+        """The last that was selected, which the handles and the inspector are for."""
+        return next(reversed(self.selection), None)
+
+    def select(self, *locations: Location) -> None:
+        self.selection = dict.fromkeys(locations)
+
+    @property
+    def items(self) -> list[Item]:
+        items = self.documents.project.items
+        return [item for item in items if item.location in self.selection and not item.helper]
+
+    @property
     def number(self) -> int | None:
-        items = enumerate(self.view.project.items)
-        return next(
-            (at for at, item in items if item.location == self.selected and not item.helper), None
-        )
+        """In the frame on screen, which is a tick behind an edit."""
+        number, item = self.view.project.numbers.get(self.selected), self.item
+        shown = None if number is None else self.view.project.items[number]
+        return number if item and shown and shown.spec.key == item.spec.key else None
 
     @property
     def item(self) -> Item | None:
         """The selection as the text has it, without any preview."""
-        items = self.documents.project.items
-        return next(
-            (item for item in items if item.location == self.selected and not item.helper), None
-        )
+        number = self.documents.project.numbers.get(self.selected)
+        return None if number is None else self.documents.project.items[number]
 
     @property
     def is_held(self) -> bool:
@@ -73,7 +84,7 @@ class Context:
             return None
         ground = None
         if item.spec.anchor and item.anchor:
-            ground = 1 if anchors[item.anchor].plane == "floor" else 2
+            ground = anchors[item.anchor].up_axis
         position, rotation, scale = (
             np.array(self.value(name), float) for name in ("position", "rotation", "scale")
         )
@@ -81,13 +92,16 @@ class Context:
             self.view.moment.parents[number], position, rotation, scale, ground, item.default_width
         )
 
-    def edit(self, change: Change, select: Location | None = None) -> None:
+    def edit(self, change: Change, *select: Location) -> None:
+        """The selection stays on its objects, unless `select` names places in the new text."""
         self.was_refused = not self.documents.edit(change)
-        if select and not self.was_refused:
-            self.selected = select
+        if not self.was_refused:
+            self.select(
+                *select or filter(None, (remapped(each, change) for each in self.selection))
+            )
 
     def put(self, location: Location, value: Any) -> None:
-        self.edit(changes.setting(location, value))
+        self.edit([(location, value)])
 
     def preview(self, name: str, value: Any) -> None:
         if item := self.item:
@@ -95,7 +109,7 @@ class Context:
 
     def set(self, name: str, value: Any, *, keyed: bool = False) -> None:
         if item := self.item:
-            self.edit(changes.object_value(item, name, value, self.key_time, keyed=keyed))
+            self.edit(changes.object_values(item, {name: value}, self.key_time, keyed=keyed))
 
     def begin_change(self, name: str) -> None:
         """Pauses, so that a keyframe lands on the frame where the change began."""
@@ -107,14 +121,12 @@ class Context:
             self.set(name, self.value(name), keyed=True)
 
     def duplicate(self) -> None:
-        if item := self.item:
-            self.edit(*changes.duplicate(item, self.documents.project))
+        change, copies = changes.duplicate(self.items, self.documents.project)
+        self.edit(change, *copies)
 
     def rename(self, name: str) -> None:
         if item := self.item:
             self.edit(changes.rename(item, self.documents.project, name.strip() or None))
 
     def delete(self) -> None:
-        project = self.documents.project
-        if (item := self.item) and self.documents.edit(changes.delete(item, project)):
-            self.selected = None
+        self.edit(changes.delete(self.items, self.documents.project))

@@ -1,7 +1,5 @@
 """Lays out the panels, and decides who gets each key and click."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from imgui_bundle import imgui
@@ -13,7 +11,6 @@ from scene.render.window.controls import Button, Stroke
 from scene.render.window.window import Window
 
 from .context import Context
-from .gizmo import Mode
 from .panels import inspector, outliner, timeline, toolbar, widgets
 from .ports import Documents, Transport, View
 from .toolkit import Toolkit, panel
@@ -36,20 +33,9 @@ class Editor:
         self.dialogs = Dialogs(documents)
         self._window = window
         self._toolkit = Toolkit(window, font)
-        context = self._context = Context(documents, transport)
+        context = self.context = Context(documents, transport)
         context.view = view
         self._viewport = Viewport(context)
-        self._keys: dict[str, Callable[[], object]] = {
-            "g": partial(self._set_mode, "position"),
-            "r": partial(self._set_mode, "rotation"),
-            "s": partial(self._set_mode, "scale"),
-            "k": lambda: context.add_key(context.mode),
-            "x": context.delete,
-            "delete": context.delete,
-            "shift+d": context.duplicate,
-            "shift+a": partial(outliner.ask_for_object, context, self.dialogs),
-            "escape": partial(setattr, context, "selected", None),
-        }
 
     def show(self, visible: bool) -> None:
         if visible != self.visible:
@@ -101,9 +87,10 @@ class Editor:
         if self._toolkit.io.want_text_input or imgui.is_any_item_active():
             self._save_is_due |= button.chord == "control+s"
             return True
-        if (action := self._keys.get(button.chord)) and not button.repeat:
-            action()
-        return action is not None
+        return False
+
+    def ask_for_object(self) -> None:
+        outliner.ask_for_object(self.context, self.dialogs)
 
     def finish_typing(self) -> None:
         if self._has_begun:
@@ -113,7 +100,7 @@ class Editor:
         self._viewport.click(pointer)
 
     def draw(self, view: View) -> None:
-        context, (width, height) = self._context, self._window.size
+        context, (width, height) = self.context, self._window.size
         context.view = view
         if not self._has_begun:
             return
@@ -124,7 +111,7 @@ class Editor:
         middle = height - _TOP - _BOTTOM
         self._viewport.draw(self._window.controls.pointer)
         with panel("toolbar", Rect(0, 0, width, _TOP)):
-            toolbar.draw(context, self.dialogs)
+            toolbar.draw(context)
         with panel("outliner", Rect(0, _TOP, _LEFT, middle), scrolls=True):
             outliner.draw(context, self.dialogs)
         with panel("inspector", Rect(width - _RIGHT, _TOP, _RIGHT, middle), scrolls=True):
@@ -139,10 +126,7 @@ class Editor:
         self._toolkit.end()
 
     def _commit_and_save(self) -> None:
-        self._save_is_due = self._context.was_refused = False
+        self._save_is_due = self.context.was_refused = False
         widgets.commit_pending()
-        if not self._context.was_refused:  # "Saved" would replace the reason.
+        if not self.context.was_refused:  # "Saved" would replace the reason.
             self.dialogs.save()
-
-    def _set_mode(self, mode: Mode) -> None:
-        self._context.mode = mode

@@ -41,7 +41,7 @@ class Viewport:
             if number is None:
                 return False
             was_selected = number == context.number
-            context.selected = view.project.items[number].location
+            context.select(view.project.items[number].location)
             # Only what is already selected moves, so a scene that fills the view can be orbited.
             if not was_selected or mode != "position":
                 return False
@@ -56,7 +56,7 @@ class Viewport:
     def click(self, pointer: Point) -> None:
         view = self._context.view
         if pick(view.project, view.moment, view.eye, pointer, view.alpha_at) is None:
-            self._context.selected = None
+            self._context.select()
 
     def move(self, pointer: Point, held: frozenset[str]) -> None:
         context = self._context
@@ -83,13 +83,13 @@ class Viewport:
             return
         canvas = imgui.get_background_draw_list()
         item = context.view.project.items[number]
-        path = BOX_CORNERS[_BOX_PATH] if item.is_solid else QUAD_CORNERS[[0, 1, 2, 3, 0]]
+        path = BOX_CORNERS[_BOX_PATH] if item.solid else QUAD_CORNERS[[0, 1, 2, 3, 0]]
         shape = context.view.moment.shapes[number]
         if context.is_held and item.spec.keyframes:
             local = compose(placement.position, placement.rotation, placement.scale)
             shape = placement.parent @ local @ item.shape
         outline = (path @ shape.T)[:, :3]
-        if item.drawn and min(map(eye.depth, outline)) > 0:
+        if item.visual and min(map(eye.depth, outline)) > 0:
             _line(canvas, eye.to_screen(outline), _OUTLINE, 1.5)
         lines = gizmo.handles(context.mode, placement, eye)
         active = self._drag.handle if self._drag else gizmo.handle_at(lines, pointer)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tree_sitter_javascript
 import tree_sitter_typescript
@@ -21,6 +21,7 @@ from scene.model.source.document import read_text
 from scene.model.source.paths import locate
 from scene.model.video.clip import file_signature
 
+_T = TypeVar("_T")
 _MAX_STEPS, _MAX_DEPTH, _MAX_TEXT = 200_000, 80, 1_000_000
 _TRANSPARENT = (
     "parenthesized_expression",
@@ -37,6 +38,7 @@ class Computed:
     """A value that only running the code would give. It is a mistake only if it is needed."""
 
     mistake: Mistake
+    is_missing_file: bool = False
 
 
 class Fields(dict[str, Any]):
@@ -97,10 +99,10 @@ class Script:
                         node, "this value is too deeply nested, or refers to itself; simplify it"
                     )
                 )
-            with suppress(TypeError, ValueError, LookupError, ArithmeticError, AttributeError):
-                return getattr(self, f"_{'inner' if node.type in _TRANSPARENT else node.type}")(
-                    node
-                )
+            rule = getattr(self, f"_{'inner' if node.type in _TRANSPARENT else node.type}", None)
+            with suppress(ValueError, LookupError, ArithmeticError):
+                if rule:
+                    return rule(node)
             quoted = " ".join(words(node).split())
             quoted = quoted[:50] + "..." * (len(quoted) > 50)
             message = f"`{quoted}` is computed when the code runs, and it is never run here"
@@ -145,7 +147,7 @@ class Script:
         items = []
         for child in parts(node):
             items += (
-                list.copy(self._inner(child))
+                _as(list, self._inner(child))
                 if child.type == "spread_element"
                 else [self.value(child)]
             )
@@ -156,12 +158,12 @@ class Script:
         for child in parts(node):
             entries: dict[str, Any] = {}
             if child.type == "spread_element":
-                entries = dict.copy(self._inner(child))
+                entries = _as(dict, self._inner(child))
             elif child.type == "pair":
                 key = child.child_by_field_name("key")
                 assert key
                 name = (
-                    self._inner(key).text
+                    _as(Source, self._inner(key)).text
                     if key.type == "computed_property_name"
                     else words(key).strip("'\"")
                 )
@@ -173,7 +175,10 @@ class Script:
         return fields
 
     def _unary_expression(self, node: Node) -> Any:
-        sign, value = words(node.child_by_field_name("operator")), self._field(node, "argument")
+        sign, value = (
+            words(node.child_by_field_name("operator")),
+            _numeric(self._field(node, "argument")),
+        )
         return {"-": -value, "+": +value, "!": not value}[sign]
 
     def _binary_expression(self, node: Node) -> Any:
@@ -183,11 +188,11 @@ class Script:
         )
         if sign == "+" and any(isinstance(side, Source) for side in sides):
             return _joined(sides)
-        return _ARITHMETIC[sign](float(sides[0]), float(sides[1]))
+        return _ARITHMETIC[sign](_numeric(sides[0]), _numeric(sides[1]))
 
     def _ternary_expression(self, node: Node) -> Any:
         return self._field(
-            node, "consequence" if float(self._field(node, "condition")) else "alternative"
+            node, "consequence" if _numeric(self._field(node, "condition")) else "alternative"
         )
 
     def _member_expression(self, node: Node) -> Any:
@@ -199,14 +204,15 @@ class Script:
     def _subscript_expression(self, node: Node) -> Any:
         index = self._field(node, "index")
         return _member(
-            self._field(node, "object"), index.text if isinstance(index, Source) else int(index)
+            self._field(node, "object"),
+            index.text if isinstance(index, Source) else int(_numeric(index)),
         )
 
     def _new_expression(self, node: Node) -> Any:
         if not words(node.child_by_field_name("constructor")).endswith("Array"):
-            raise TypeError
+            raise ValueError
         given = self.value(parts(node.child_by_field_name("arguments"))[0])
-        return [0.0] * min(int(given), 1024) if isinstance(given, float) else list.copy(given)
+        return [0.0] * min(int(given), 1024) if isinstance(given, float) else _as(list, given)
 
     def _call_expression(self, node: Node) -> Any:
         function, given = (
@@ -219,7 +225,7 @@ class Script:
         arguments = [self.value(each) for each in parts(given)]
         if words(function) in ("require", "Object.freeze"):
             return (
-                self._sibling(node, arguments[0].text)
+                self._sibling(node, _as(Source, arguments[0]).text)
                 if words(function) == "require"
                 else arguments[0]
             )
@@ -228,10 +234,10 @@ class Script:
             self._field(function, "object"),
         )
         if method == "join":
-            joint = Source(arguments[0].text if arguments else ",")
-            return _joined([piece for item in list.copy(owner) for piece in (joint, item)][1:])
+            joint = Source(_as(Source, arguments[0]).text if arguments else ",")
+            return _joined([piece for item in _as(list, owner) for piece in (joint, item)][1:])
         if method == "toFixed":
-            return Source(f"{float(owner):.{min(int(arguments[0]), 20)}f}")
+            return Source(f"{_numeric(owner):.{min(int(_numeric(arguments[0])), 20)}f}")
         return {"trim": owner}[method]
 
     def _identifier(self, node: Node) -> Any:
@@ -259,12 +265,14 @@ class Script:
         if statement.type == "import_statement" and name not in ENUMS:
             for each in descendants(parts(statement)[0]):
                 if each.type == "identifier" and words(each) == name and each.parent:
-                    module = self._sibling(statement, self._field(statement, "source").text)
+                    module = self._sibling(
+                        statement, _as(Source, self._field(statement, "source")).text
+                    )
                     key = words(each.parent.child_by_field_name("name")) or "default"
                     is_whole = each.parent.type == "namespace_import" or (
-                        key == "default" and key not in module
+                        key == "default" and not (isinstance(module, dict) and key in module)
                     )
-                    yield module if is_whole else module[key]
+                    yield module if is_whole else _member(module, key)
         for declarator in (
             parts(statement)
             if statement.type in ("lexical_declaration", "variable_declaration")
@@ -306,7 +314,9 @@ class Script:
                 path = locate(written + ending, self.path.parent)
                 break
         else:
-            return Computed(self.mistake(node, f"{written} was not found; put it beside this file"))
+            return Computed(
+                self.mistake(node, f"{written} was not found; put it beside this file"), True
+            )
         return (self.opened.get(path) or Script(path, self))._exports()
 
     def _exports(self) -> Any:
@@ -315,7 +325,7 @@ class Script:
             inner = (parts(statement) or [statement])[0]
             target = words(inner.child_by_field_name("left"))
             if statement.type == "export_statement" and statement.child_by_field_name("value"):
-                exports["default"] = self._field(statement, "value")
+                _as(dict, exports)["default"] = self._field(statement, "value")
             elif statement.type == "export_statement":
                 for each in (
                     each
@@ -323,22 +333,31 @@ class Script:
                     if each.type in ("variable_declarator", "export_specifier")
                 ):
                     own = each.child_by_field_name("name")
-                    exports[words(each.child_by_field_name("alias") or own)] = self.value(own)
+                    _as(dict, exports)[words(each.child_by_field_name("alias") or own)] = (
+                        self.value(own)
+                    )
             elif target == "module.exports":
                 exports = self._field(inner, "right")
             elif match := re.fullmatch(r"(?:module\.)?exports\.(\w+)", target):
-                exports[match[1]] = self._field(inner, "right")
+                _as(dict, exports)[match[1]] = self._field(inner, "right")
         return exports
 
 
+def _as(kind: type[_T], value: Any) -> _T:
+    """Here and in every rule, ValueError means that the value is not a constant."""
+    if not isinstance(value, kind):
+        raise ValueError
+    return value
+
+
+def _numeric(value: Any) -> float:
+    return float(value if isinstance(value, int) else _as(float, value))
+
+
 def _member(owner: Any, key: str | int) -> Any:
-    if isinstance(owner, Source):
-        raise TypeError
-    return (
-        owner
-        if isinstance(owner, Computed) and "not found" in owner.mistake.message
-        else owner[key]
-    )
+    if isinstance(owner, Computed) and owner.is_missing_file:
+        return owner
+    return owner[key] if isinstance(owner, list) and isinstance(key, int) else _as(dict, owner)[key]
 
 
 def _joined(pieces: list[Any]) -> Source | Computed:
@@ -349,7 +368,7 @@ def _joined(pieces: list[Any]) -> Source | Computed:
             return piece
         if not isinstance(piece, Source):
             piece = Source(
-                str(piece).lower() if isinstance(piece, bool) else f"{float(piece):.15g}"
+                str(piece).lower() if isinstance(piece, bool) else f"{_numeric(piece):.15g}"
             )
         own = piece.origins or tuple(origins[-1:]) * (piece.text.count("\n") + 1)
         # A line belongs to the first piece that puts code on it.

@@ -11,7 +11,8 @@ import numpy as np
 from scene.model.effect import Effect
 from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.transforms import Viewpoint
-from scene.model.project import Item, Project
+from scene.model.item import Item
+from scene.model.project import Project
 from scene.model.targets import Artwork
 from scene.model.timing.keyframes import Track
 from scene.model.timing.timeline import ANIMATED, Timeline
@@ -35,11 +36,6 @@ class Node:
     @property
     def id(self) -> str:
         return f"object-{self.number}"
-
-    @property
-    def sounds(self) -> bool:
-        asset, spec = self.item.asset, self.item.spec
-        return bool(asset and asset.clip.audio and spec.volume and not spec.mute)
 
 
 def write_texts(root: Path, texts: dict[str, str]) -> None:
@@ -69,7 +65,7 @@ class Bundle:
         self.targets = {
             name: each
             for name, each in project.targets_by_anchor.items()
-            if isinstance(each, Artwork)
+            if project.scene.anchors[name].is_tracked_in_exports and isinstance(each, Artwork)
         }
         self.viewpoint = self.timeline.viewpoint(
             0, project.size[0] / project.size[1], 45 if self.targets else None
@@ -102,9 +98,12 @@ class Bundle:
         anchors = [
             {
                 "name": name,
-                **scene.anchors[name].model_dump(include={"wait", "replay", "pause_when_lost"}),
+                "wait": anchor.wait,
+                "replay": anchor.replay,
+                "pause_when_lost": anchor.pause_when_lost,
             }
-            for name in self.targets or scene.anchors
+            for name, anchor in scene.anchors.items()
+            if name in self.targets or not self.targets
         ]
         camera = {
             name: _track(scene.camera.keyframes, name) for name in ("position", "look_at", "fov")
@@ -118,9 +117,9 @@ class Bundle:
         return f"{{\n{fields}  objects: [\n{objects}  ],\n}}"
 
     def _node(self, place: int, item: Item, number: int) -> Node:
-        node, spec = Node(place, item), item.spec
-        if spec.model:
-            node.model = self.media.model(item)
+        node = Node(place, item)
+        if item.solid and item.solid.source:
+            node.model = self.media.model(item.solid)
         elif item.asset:
             node.surface = self.media.surface(item)
             node.effect = self._effect(node, number)
@@ -138,7 +137,7 @@ class Bundle:
 
     def _plays_with(self, other: Node, node: Node, number: int) -> bool:
         clocks, index = self.timeline.director.clock_of, self.project.items.index(other.item)
-        mine, theirs = node.item.playback(), other.item.playback()
+        mine, theirs = node.item.playback, other.item.playback
         return bool(
             mine
             and theirs
@@ -148,8 +147,8 @@ class Bundle:
         )
 
     def _effect(self, node: Node, number: int) -> Effect:
-        assert node.surface
         item = node.item
+        assert node.surface and item.quad
         if item.effect:
             above = [self.project.items[each].spec for each in self.project.lineage(number)]
             fades = any(spec.opacity < 1 or Track(spec.keyframes, "opacity") for spec in above)
@@ -157,7 +156,7 @@ class Bundle:
                 item.effect, f"{slug(item.effect.name)}-{node.number}", fades=fades
             )
         else:
-            effect = own_effect(node.surface.layout, item.spec.blend, node.surface.frame)
+            effect = own_effect(node.surface.layout, item.quad.blend, node.surface.frame)
         return self.effects.setdefault(effect.name, effect)
 
     def _object(self, node: Node) -> dict[str, Any]:
@@ -167,7 +166,10 @@ class Bundle:
         triggers = [
             {
                 "when": each.when,
-                "do": each.do,
+                "do": [
+                    {"action": name, **arguments} if arguments else name
+                    for name, arguments in each.actions
+                ],
                 "targets": [
                     places[n] for n in self.project.targets(item, each.target) if n in places
                 ],
@@ -190,7 +192,7 @@ class Bundle:
             "billboard": spec.billboard or None,
             "player": node.player,
         }
-        if playback := item.playback():
+        if playback := item.playback:
             loop_from = (
                 None
                 if playback.loop_from is None
@@ -199,14 +201,14 @@ class Bundle:
             data["clip"] = {
                 "length": playback.first_end - playback.delay,
                 "loopFrom": loop_from,
-                "hold": spec.hold,
+                "hold": not item.quad or item.quad.holds,
             }
-        if item.model and (animation := item.model.animation(spec.animation)):
+        if item.solid and (animation := item.solid.animation):
             data["animation"] = {
                 "name": animation.name,
                 "length": animation.duration,
-                "speed": spec.speed,
-                "loop": spec.loop,
+                "speed": item.solid.speed,
+                "loop": item.solid.loops,
             }
         return {key: value for key, value in data.items() if value is not None}
 
@@ -247,7 +249,7 @@ class Bundle:
                     if self.targets
                     else "its objects rest at the origin of a plain 3D scene"
                 )
-                yield f"anchor {name} is a {anchor.plane or 'marker'}, and only pictures are tracked: {fate}"
+                yield f"anchor {name} is a {anchor.label}, and only pictures are tracked: {fate}"
             elif not anchor.hide_when_lost or "grace" in anchor.model_fields_set:
                 yield f"anchor {name}: the phone's tracker decides when it is lost, and always hides its objects"
         background = scene.background
@@ -256,11 +258,11 @@ class Bundle:
         if background.mirror or scene.camera.calibration:
             yield "the mirror and the calibration are for the desktop's camera only"
         for item in (node.item for node in self.nodes.values()):
-            playback = item.playback()
+            playback = item.playback
             problems = {
-                "its shadow is left out": item.spec.shadow,
+                "its shadow is left out": item.quad and item.quad.shadow,
                 "it has no anchor, so it is fixed to the camera, whose field of view differs": self.targets
-                and item.drawn
+                and item.visual
                 and not item.anchor,
                 "it repeats from its trimmed start, not from before it": playback
                 and playback.loop_from is not None

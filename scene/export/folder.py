@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
 from scene.model.errors import FileError
 from scene.model.project import Project
 from scene.system.atomic_write import refuse_inputs, staging_folder, uninterrupted
@@ -73,8 +75,10 @@ def _digest(path: Path) -> str | None:
 
 def _earlier(folder: Path) -> dict[str, str]:
     """The digests of the files that the last export wrote."""
-    with suppress(OSError, ValueError, AttributeError):
-        entries = json.loads((folder / _MANIFEST).read_bytes()).items()
+    with suppress(OSError, ValueError):
+        entries = (
+            TypeAdapter(dict[str, str]).validate_json((folder / _MANIFEST).read_bytes()).items()
+        )
         return {
             name: digest
             for name, digest in entries

@@ -16,8 +16,8 @@ from scene.media.alpha.unpack import unpack, with_slots
 from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
 from scene.media.decode.clips import first_picture, open_clip
 from scene.media.encode.pack import Packer, plan
-from scene.media.gltf import GltfFile
-from scene.model.project import Item
+from scene.media.models.gltf import GltfFile
+from scene.model.item import Item, SolidVisual
 from scene.model.targets import Artwork
 from scene.system.progress import Progress
 
@@ -45,19 +45,19 @@ class MediaFiles:
 
     def surface(self, item: Item) -> MediaFile:
         """Trim, speed, volume, keys and slots are baked in, since phones cannot do them."""
-        spec, playback = item.spec, item.playback()
-        assert item.asset
+        assert item.quad and item.asset
+        playback, fills = item.quad.playback, item.quad.fills
         asset = whole_asset(item.asset.clip) if item.effect else item.asset
         cut = playback and (playback.start, playback.end, playback.speed)
-        volume = 0 if spec.mute else spec.volume
-        key = item.asset, bool(item.effect), cut, volume, tuple(map(id, item.fills.values()))
+        volume = item.sound.volume if item.sound else 0
+        key = item.asset, bool(item.effect), cut, volume, tuple(map(id, fills.values()))
         if key in self._written:
             return self._written[key]
-        stem = self._stem(spec.default_name)
+        stem = self._stem(item.spec.default_name)
         if not playback or len(asset.clip.times) == 1:
             size = _fitted(asset.size, _LARGEST_TEXTURE)
             picture = first_picture(asset.clip)
-            pixels = with_slots(asset, item.fills, unpack(asset, picture, size), 0, picture)
+            pixels = with_slots(asset, fills, unpack(asset, picture, size), 0, picture)
             rgba = to_bytes(pixels if item.effect else bleed(straighten(pixels)))
             written = MediaFile(self._picture(stem, rgba), "opaque", size)
         else:
@@ -70,7 +70,7 @@ class MediaFiles:
             # Stretched to even sides rather than padded, so that the halves are exactly the content.
             made = replace(made, content=(int(made.colour.width), int(made.colour.height)))
             size = made.content
-            retouch = partial(with_slots, asset, item.fills) if item.fills else None
+            retouch = partial(with_slots, asset, fills) if fills else None
             path = self.folder / f"{stem}.mp4"
             Packer(asset, made, _CRF, None, self._progress, retouch, playback, volume).write(path)
             packed = open_clip(path)
@@ -98,13 +98,13 @@ class MediaFiles:
         )
         return path.name
 
-    def model(self, item: Item) -> str:
-        assert item.spec.model
-        if item.model not in self._written:
-            path = self.folder / f"{self._stem(item.spec.default_name)}.glb"
-            path.write_bytes(GltfFile(item.spec.model).as_glb())
-            self._written[item.model] = MediaFile(path.name, "", (0, 0))
-        return self._written[item.model].name
+    def model(self, solid: SolidVisual) -> str:
+        assert solid.source
+        if solid.model not in self._written:
+            path = self.folder / f"{self._stem(solid.source.stem)}.glb"
+            path.write_bytes(GltfFile(solid.source).as_glb())
+            self._written[solid.model] = MediaFile(path.name, "", (0, 0))
+        return self._written[solid.model].name
 
     def _picture(self, stem: str, rgba: NDArray[np.uint8]) -> str:
         is_photo = rgba[..., 3].min() == 255 and rgba.size > 64 * 64 * 4

@@ -1,4 +1,4 @@
 """Files in and files out.
 
-Inside: alpha/, audio/, decode/, encode/, paint/, report/, gltf.
+Inside: alpha/, audio/, decode/, encode/, models/, paint/, report/.
 """

@@ -62,7 +62,7 @@ def pick(
     for number, item in enumerate(project.items):
         shape = moment.shapes[number]
         if (
-            not item.drawn
+            not item.visual
             or item.helper
             or moment.opacities[number] < 0.02
             or not np.linalg.det(shape)
@@ -70,7 +70,7 @@ def pick(
             continue
         start, step = (np.linalg.solve(shape, each)[:3] for each in (origin, direction))
         step = np.where(step == 0, 1e-30, step)
-        if item.is_solid:
+        if item.solid:
             entry, leave = np.sort([(-0.5 - start) / step, (0.5 - start) / step], axis=0)
             if 0 < entry.max() <= leave.min():
                 hits.append((float(entry.max()) * (1 + 1e-4), number, None))

@@ -41,11 +41,11 @@ Target = Artwork | MarkerCode
 
 class Located(NamedTuple):
     pose: Floats  # anchor to camera
-    outline: Floats  # its four corners in its own space
+    outline: Floats | None = None  # its four corners in its own space, if it is a rectangle
     inliers: Floats = np.zeros((0, 2))  # backdrop pixels
 
-    def corners(self, lens: Lens) -> Floats:
-        return lens.project(self.outline @ self.pose.T)
+    def corners(self, lens: Lens) -> Floats | None:
+        return None if self.outline is None else lens.project(self.outline @ self.pose.T)
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,18 @@ class Tracked:
     lens: Lens
     anchors: Mapping[str, Located] = field(default_factory=dict)
     milliseconds: float = 0.0
+    world_from_camera: Floats | None = None
+    people: NDArray[np.uint8] | None = None  # a mask over the whole backdrop, at any size
+
+    def __or__(self, later: "Tracked") -> "Tracked":
+        """With what another locator has found."""
+        return Tracked(
+            later.lens,
+            {**self.anchors, **later.anchors},
+            self.milliseconds + later.milliseconds,
+            self.world_from_camera if later.world_from_camera is None else later.world_from_camera,
+            self.people if later.people is None else later.people,
+        )
 
 
 def outline_of(size: tuple[float, float]) -> Floats:

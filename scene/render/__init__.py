@@ -1,5 +1,5 @@
 """Draws with Panda3D.
 
-Inside: video/, window/, effects, gl, host, lens_warp, lines, programs, quad, solids, stage,
-target, underlay.
+Inside: video/, window/, effects, gl, host, lens_warp, lines, passes, programs, quad, solids,
+stage, target, underlay.
 """

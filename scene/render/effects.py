@@ -1,7 +1,7 @@
 """Draws users' XR-Frame effects with their own shaders, states and queue, faults and all."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -15,8 +15,8 @@ from scene.render.video.surface import Surface
 from scene.shaders import es100
 
 from .host import Host
+from .passes import Arrangement, Order
 from .programs import compile_log, make_geom, matrix_input, picture_texture, set_inputs
-from .solids import EARLY_EFFECTS, LATE_EFFECTS
 
 # XR-Frame's plane lies in XZ. This stands it up to be our unit quad.
 _STAND_UP = compose((0, 0, 0), (90, 0, 0))
@@ -73,9 +73,12 @@ class Effects:
             for each, part in zip(effect.passes, node.get_children(), strict=True):
                 part.set_attrib(_blending(each.states, fading=opacity < 1))
 
-    def order(
-        self, view: Floats, projection: Floats, place_for_depth: Callable[[float], int]
-    ) -> None:
+    def arrange(self, arrangement: Arrangement) -> None:
+        if not self._users:
+            return
+        view, projection, place_for_depth = arrangement
+        # An effect gets the true projection, and its output is turned over afterwards.
+        projection = projection * [[1], [-1], [1], [1]]
         matrices = {
             "u_view": view,
             "u_projection": projection,
@@ -91,7 +94,9 @@ class Effects:
 
         for place, number in enumerate(sorted(range(len(self._users)), key=rank)):
             effect, _, node = self._users[number]
-            first = EARLY_EFFECTS if effect.queue < TRANSPARENT_QUEUE else LATE_EFFECTS
+            first: int = (
+                Order.EARLY_EFFECTS if effect.queue < TRANSPARENT_QUEUE else Order.LATE_EFFECTS
+            )
             # Our own quads are in the transparent queue, so an effect there is sorted among them.
             first = place_for_depth(depths[number]) if effect.queue == TRANSPARENT_QUEUE else first
             for offset, part in enumerate(node.get_children()):

@@ -7,6 +7,7 @@ from functools import cache
 from panda3d import core
 
 from scene.model.errors import MachineError
+from scene.system.log import log
 
 _SETTINGS = """
 textures-power-2 none
@@ -41,6 +42,11 @@ class Host:
         self.engine = output.get_engine()
         self.gsg = output.get_gsg()
         self._has_drawn = False
+        pipe, gsg = output.get_pipe().get_type().name, self.gsg
+        vendor, version = gsg.get_driver_vendor(), gsg.get_driver_version()
+        log.info("OpenGL %s on %s by %s, through %s", version, self.renderer, vendor, pipe)
+        chooser = "ALPHASTAGE_UPLOAD" if os.environ.get("ALPHASTAGE_UPLOAD") else "the driver"
+        log.info("upload path: %s, going by %s", self.upload, chooser)
 
     @property
     def renderer(self) -> str:
@@ -112,15 +118,18 @@ def headless_host() -> Host:
 def _hidden_host(module: str) -> Host | None:
     pipe = core.GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
     if not pipe or not pipe.is_valid():
+        log.info("OpenGL: %s does not load", module)
         return None
     engine = core.GraphicsEngine.get_global_ptr()
     properties = core.FrameBufferProperties()
     properties.set_rgba_bits(8, 8, 8, 8)
     size, flags = core.WindowProperties.size(1, 1), core.GraphicsPipe.BF_refuse_window
     if not (output := engine.make_output(pipe, "host", -1000, properties, size, flags)):
+        log.info("OpenGL: %s makes no buffer", module)
         return None
     engine.open_windows()
     if not (output.is_valid() and output.get_gsg().get_supports_glsl()):
+        log.info("OpenGL: %s has no shaders", module)
         return None
     # Only hosted buffers are drawn into: NVIDIA raises a GL error for this one.
     output.disable_clears()

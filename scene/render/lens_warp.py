@@ -7,6 +7,7 @@ from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 
 from .host import Host
+from .passes import Order
 from .programs import attach_quad, blend_state, program, set_inputs
 from .target import WHOLE_TARGET, Sort, Target
 
@@ -30,7 +31,7 @@ class Warp:
         texture.setup_2d_texture(_MAP_SIDE, _MAP_SIDE, core.Texture.T_float, core.Texture.F_rgb32)
         texture.set_ram_image(places.tobytes())
         self._node = attach_quad(stage.root)
-        self._node.set_bin("fixed", 1)
+        self._node.set_bin("fixed", Order.WARPED_LAYER)
         self._node.set_attrib(blend_state("premultiplied"))
         self._node.set_shader(program(host, "screen.vert", "warp.frag", {}))
         set_inputs(

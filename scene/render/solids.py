@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -10,14 +10,13 @@ import numpy as np
 from panda3d import core
 
 from scene.model.geometry.mesh import Model, Posed
-from scene.model.geometry.transforms import Floats
-from scene.model.project import Item
+from scene.model.geometry.transforms import Floats, Triple
+from scene.model.item import Item
 
 from .host import Host
+from .passes import Arrangement, Order
 from .programs import blend_state, make_geom, matrix_input, program, set_inputs
 
-# Places in the draw order, after the backdrop's 0.
-_OCCLUDERS, _OPAQUE, EARLY_EFFECTS, FIRST_SEE_THROUGH, LATE_EFFECTS = 1, 2, 3, 2000, 100_000_000
 _COLUMNS = {"a_position": 3, "a_normal": 3, "a_texCoord": 2, "a_color": 4}
 
 
@@ -33,7 +32,7 @@ class Solids:
         old = {solid.key: solid for solid in self._solids}
         self._solids = []
         for item in items:
-            key = item.model, item.spec.color, item.spec.occluder
+            key = _key(item)
             solid = old.pop(key) if key in old else _Solid(self._host, self.root, item)
             solid.item, solid.placed = item, None
             self._solids.append(solid)
@@ -49,46 +48,45 @@ class Solids:
         ):
             self.version += solid.place(world, float(opacity), float(clock))
 
-    def order(self, to_clip: Floats, place_for_depth: Callable[[float], int]) -> None:
+    def arrange(self, arrangement: Arrangement) -> None:
         for solid in self._solids:
-            solid.order(place_for_depth(float(solid.centre @ to_clip[3])))
+            solid.order(arrangement.place_for(float(solid.centre @ -arrangement.view[2])))
 
 
 class _Solid:
     def __init__(self, host: Host, parent: core.NodePath, item: Item) -> None:
-        assert item.model
         self.item = item
-        self.key = item.model, item.spec.color, item.spec.occluder
+        self.key = model, colour, self._is_occluder = _key(item)
         self.root = parent.attach_new_node("solid")
         self.placed: tuple[bytes, float, float] | None = None
         self.centre: Floats = np.zeros(4)
         self._opacity = 1.0
         self._parts = []
-        if item.spec.occluder:
+        if self._is_occluder:
             self.root.set_attrib(core.ColorWriteAttrib.make(core.ColorWriteAttrib.C_off))
-        for posed in item.model.pose(None, 0):
+        for posed in model.pose(None, 0):
             node = self.root.attach_new_node(core.GeomNode("part"))
             node.node().add_geom(_geom(posed))
-            material = _material(item, posed.primitive.material)
+            material = _material(model, colour, posed.primitive.material)
             defines = material.pop("defines") | {"FLAT": posed.primitive.normals is None}
             node.set_shader(program(host, "solid.vert", "solid.frag", defines))
             node.set_attrib(blend_state("straight"))
-            two_sided = material.pop("two_sided") or item.spec.occluder
+            two_sided = material.pop("two_sided") or self._is_occluder
             set_inputs(node, **material)
             self._parts.append((node, two_sided, bool(defines.get("BLEND"))))
 
     def place(self, world: Floats, opacity: float, elapsed: float) -> bool:
         """Whether anything changed."""
-        item, model = self.item, self.item.model
-        assert model
-        time = item.animation_time(elapsed)
+        item, solid = self.item, self.item.solid
+        assert solid
+        time = solid.animation_time(elapsed - item.delay)
         before, self.placed = self.placed, (world.tobytes(), opacity, time)
         if before == self.placed:
             return False
         self._opacity, self.centre = opacity, (world @ item.shape)[:, 3]
         (self.root.show if opacity else self.root.hide)()
         set_inputs(self.root, u_opacity=opacity)
-        pose = model.pose(model.animation(item.spec.animation), time)
+        pose = solid.model.pose(solid.animation, time)
         for (node, two_sided, _), posed in zip(self._parts, pose, strict=True):
             matrix = world @ item.model_matrix @ posed.matrix
             set_inputs(
@@ -110,16 +108,22 @@ class _Solid:
 
     def order(self, see_through_place: int) -> None:
         for node, _, blends in self._parts:
-            is_solid = self.item.spec.occluder or (self._opacity == 1 and not blends)
+            is_solid = self._is_occluder or (self._opacity == 1 and not blends)
             node.set_depth_write(is_solid)
             node.set_bin(
                 "fixed",
-                _OCCLUDERS
-                if self.item.spec.occluder
-                else _OPAQUE
+                Order.OCCLUDERS
+                if self._is_occluder
+                else Order.OPAQUE
                 if is_solid
                 else see_through_place,
             )
+
+
+def _key(item: Item) -> tuple[Model, Triple, bool]:
+    """While this stays the same, its nodes can be kept."""
+    assert item.solid
+    return item.solid.model, item.solid.colour, item.solid.is_occluder
 
 
 def _geom(posed: Posed) -> core.Geom:
@@ -143,14 +147,13 @@ def _material_states(model: Model) -> dict[int, core.RenderState]:
     return dict(converter.mat_states)
 
 
-def _material(item: Item, number: int | None) -> dict[str, Any]:
+def _material(model: Model, tint: Triple, number: int | None) -> dict[str, Any]:
     """The shader's inputs, with its `defines` and whether it is `two_sided`."""
-    assert item.model
-    colour = np.array(item.spec.color if not item.spec.model else (1, 1, 1)) ** 2.2
+    colour = np.array(tint) ** 2.2
     inputs: dict[str, Any] = {"u_baseColor": (*colour, 1), "u_emission": (0, 0, 0), "u_cutoff": 0.0}
     if number is None:
         return inputs | {"defines": {}, "two_sided": False}
-    state, source = _material_states(item.model)[number], item.model.materials["materials"][number]
+    state, source = _material_states(model)[number], model.materials["materials"][number]
     material = state.get_attrib(core.MaterialAttrib).get_material()
     inputs |= {
         "u_baseColor": tuple(material.get_base_color()),

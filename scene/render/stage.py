@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,10 @@ from .effects import Effects
 from .host import Host
 from .lens_warp import Warp
 from .lines import Lines
+from .passes import Arrangement, Order, Pass
 from .programs import check_programs, matrix_input, set_inputs
 from .quad import Quad, packed_matrices
-from .solids import FIRST_SEE_THROUGH, Solids
+from .solids import Solids
 from .target import Sort, Target
 from .underlay import Underlay
 from .video import footprints
@@ -60,6 +62,7 @@ class Stage:
         self.effects = Effects(host, self.target.root)
         self._underlay = Underlay(host, self.target, deep=deep)
         self._lines = Lines(host, self.target.root)
+        self._passes: list[Pass] = [self.solids, self.effects, self._lines]
         self._warp: Warp | None = None
         self._surfaces: dict[Hashable, Surface] = {}
         self._quads: list[Quad] = []
@@ -163,8 +166,7 @@ class Stage:
             view.tobytes(),
             projection.tobytes(),
             self.size,
-            self.solids.version,
-            self.effects.version,
+            [each.version for each in self._passes],
         )
         if seen != self._seen:
             if not self._seen or seen[:2] != self._seen[:2]:
@@ -172,9 +174,9 @@ class Stage:
             self._seen = seen
             self._arrange(quads, opacities, view, _TOP_ROW_FIRST @ projection)
         versions = [surface.feed.version for surface in self._surfaces.values()]
-        if self._drawn == (seen, versions, self.show_matte, self._lines.shown):
+        if self._drawn == (seen, versions, self.show_matte):
             return
-        self._drawn = seen, versions, self.show_matte, self._lines.shown
+        self._drawn = seen, versions, self.show_matte
         for surface, (footprint, users) in self._needs.items():
             style = surface.prepare(footprint, whole=self.show_matte)
             for quad in users:
@@ -230,19 +232,18 @@ class Stage:
                 pieces[index].append((_place_of(place), cuts))
             for quad, own in zip(self._quads, pieces, strict=True):
                 quad.arrange(own)
-        if self.kind["has_solids"]:
-            depths = (quads[[piece.quad for piece in order], :, 3] @ to_clip[3]).tolist()
 
-            def place_for(depth: float) -> int:
-                """After the last quad that is further away."""
-                return (
-                    _place_of(max((at for at, far in enumerate(depths) if far > depth), default=-1))
-                    + 1
-                )
+        @cache
+        def depths() -> list[float]:
+            return list((quads[[piece.quad for piece in order], :, 3] @ to_clip[3]).tolist())
 
-            self.solids.order(to_clip, place_for)
-            # An effect gets the true projection, and its output is turned over afterwards.
-            self.effects.order(view, _TOP_ROW_FIRST @ projection, place_for)
+        def place_for(depth: float) -> int:
+            """After the last quad that is further away."""
+            further = (at for at, far in enumerate(depths()) if far > depth)
+            return _place_of(max(further, default=-1)) + 1
+
+        for each in self._passes:
+            each.arrange(Arrangement(view, projection, place_for))
         users = defaultdict(list)
         for index in numbers:
             users[self._quads[index].surface].append(index)
@@ -261,7 +262,7 @@ class Stage:
             return
         ratios = np.divide(self.size, surface.asset.size)
         covers = ratios.max() / ratios
-        backdrop.arrange([(0, ())])
+        backdrop.arrange([(Order.BACKDROP, ())])
         backdrop.place(packed_matrices(np.diag([*(2 * covers), 1, 1]))[0], 1)
         set_inputs(
             backdrop.root,
@@ -274,4 +275,4 @@ class Stage:
 
 def _place_of(piece: int) -> int:
     """In the draw order: after the backdrop and the opaque solids, with room in between."""
-    return FIRST_SEE_THROUGH + 1024 * (piece + 1)
+    return Order.SEE_THROUGH + 1024 * (piece + 1)

@@ -7,6 +7,7 @@ drawing them again under each new video frame.
 from panda3d import core
 
 from .host import Host
+from .passes import Order
 from .programs import attach_quad, program, set_inputs
 from .quad import Quad
 from .target import WHOLE_TARGET, Sort, Target
@@ -22,7 +23,7 @@ class Underlay:
         self._deep = deep
         self._target: Target | None = None
         self._copy = attach_quad(stage.root)
-        self._copy.set_bin("fixed", -1)
+        self._copy.set_bin("fixed", Order.UNDERLAY)
         self._colour = (0.0, 0.0, 0.0, 0.0)
         self._kept: list[Quad] = []
         self._history: list[tuple[Quad, object, int]] = []

@@ -26,6 +26,7 @@ float enlargedMatte(vec2 place) {
     vec4 lumas;
     for (int i = 0; i < 4; i++) {
         vec2 centre = first + vec2(mod(float(i), 2.0), float(i / 2));
+        centre = within(u_matteRect - u_matteRect.xyxy, centre);
         alphas[i] = matte(u_matteRect, u_matteRect.xy + centre, bias);
         vec2 middle = u_colourRect.xy + centre * step;
         vec2 reach = 0.25 * step;

@@ -8,7 +8,7 @@ uniform vec2 u_resolvedSize;
 
 varying vec2 v_UV;
 
-const float margin = 1.25;  // SHADOW_MARGIN in model/project.py
+const float margin = 1.25;  // SHADOW_MARGIN in model/item.py
 
 void main() {
     vec2 uv = (v_UV - 0.5) * margin + 0.5;

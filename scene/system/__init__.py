@@ -1,4 +1,4 @@
 """Files, threads and memory.
 
-Inside: atomic_write, memory, progress.
+Inside: atomic_write, log, memory, progress, worker.
 """

@@ -1,4 +1,4 @@
 """Pictures in, poses out.
 
-Inside: planar/, tools/, fixed_planes, live, offline, setup, simulator.
+Inside: planar/, tools/, fixed_planes, live, locator, locators, simulator.
 """

@@ -1,17 +1,19 @@
 """The floor or a wall before a fixed camera, from its height and tilt or from four points."""
 
 import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats, compose
-from scene.model.schema import Anchor
-from scene.model.targets import Located, outline_of
+from scene.model.schema import PlaneAnchor
+from scene.model.targets import Located, Tracked, outline_of
 from scene.tracking.planar.focal import estimate_lens
 from scene.tracking.planar.geometry import UNIT_SQUARE, Sighting
 from scene.tracking.planar.pose import solve_run
 
+from .locator import Following, Locator, Pixels, Setup
 from .planar import geometry
 
 _USUAL_DISTANCE, _FARTHEST = 3.0, 6.0
@@ -19,11 +21,35 @@ _USUAL_DISTANCE, _FARTHEST = 3.0, 6.0
 FLOOR = compose((0, 0, 0), (-90, 0, 0))
 
 
-def is_a_rectangle_seen(points: Floats) -> bool:
-    """Whether four points run clockwise round a convex shape."""
-    sides = np.roll(points, -1, axis=0) - points
-    following = np.roll(sides, -1, axis=0)
-    return bool((sides[:, 0] * following[:, 1] - sides[:, 1] * following[:, 0] > 1).all())
+class FixedPlanes(Locator):
+    """It needs no picture, only the lens."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._last: Tracked | None = None
+
+    @classmethod
+    def guess_lens(cls, anchors: Mapping[str, PlaneAnchor], guess: Lens) -> Lens:
+        return next(
+            (lens_from_points(each, guess) for each in anchors.values() if each.points), guess
+        )
+
+    def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:
+        return [self.locate(None, each) for each in known]
+
+    def follow(self, look_again: Callable[[], None]) -> Following:
+        return self
+
+    def locate(self, picture: Pixels | None, known: Tracked) -> Tracked:
+        if not self._last or self._last.lens != known.lens:
+            anchors = self.setup.anchors.items()
+            self._last = Tracked(
+                known.lens, {name: locate_plane(each, known.lens) for name, each in anchors}
+            )
+        return self._last
+
+    def close(self) -> None:
+        self._last = None
 
 
 def sighting_of(points: Floats) -> Sighting:
@@ -43,14 +69,14 @@ def lens_and_aspect(points: Floats, guess: Lens, *, lens_is_known: bool) -> tupl
     return lens, float(lengths[1][best] / lengths[0][best])
 
 
-def lens_from_points(anchor: Anchor, guess: Lens) -> Lens:
+def lens_from_points(anchor: PlaneAnchor, guess: Lens) -> Lens:
     points = np.array(anchor.points)
     if anchor.size:
         return estimate_lens([(sighting_of(points), anchor.size)] * 12, guess)
     return lens_and_aspect(points, guess, lens_is_known=False)[0]
 
 
-def locate_plane(anchor: Anchor, lens: Lens) -> Located:
+def locate_plane(anchor: PlaneAnchor, lens: Lens) -> Located:
     lying = FLOOR if anchor.plane == "floor" else np.eye(4)
     width = anchor.width or 1.0
     if anchor.points:

@@ -224,7 +224,7 @@ def test_a_full_disk_during_a_save_keeps_the_file_and_the_changes(counting, tmp_
     project = loader.load(read_document(counting))
     before = contents(tmp_path)
     with closing(OpenScene(loader, project, lambda _, text, __: said.append(text))) as open_scene:
-        assert open_scene.edit(lambda text: text.replace("#204080", "#ffffff"))
+        assert open_scene.edit([(("background",), "#ffffff")])
         with files_limited_to(20):
             saved = open_scene.save()
         assert not saved and "scene.yaml was not written (File too large)" in said[-1]
@@ -234,7 +234,7 @@ def test_a_full_disk_during_a_save_keeps_the_file_and_the_changes(counting, tmp_
 
 EDITED = """
 from scene.app.live.open_scene import OpenScene
-OpenScene.poll = lambda self: self.edit(lambda text: text.replace("#204080", "#fedcba"))
+OpenScene.poll = lambda self: self.edit([(("background",), "#fedcba")])
 """
 
 

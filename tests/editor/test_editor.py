@@ -12,6 +12,7 @@ from tests.app.live.test_session import box_of
 from tests.support.desktop import WIDGET_MAP, Desktop, eventually
 from tests.support.filming import artwork, card_scene, film, waving
 from tests.support.media import barcode, disc, grey, read_barcode, solid, write_clip, write_picture
+from tests.support.models import write_model
 
 SCENE = """\
 # Keep this comment.
@@ -353,3 +354,25 @@ def test_handles_show_only_while_the_anchor_is_in_view(desktop, tmp_path):
     desktop.shows(has_handles, "the handles")
     desktop.key("space")
     desktop.shows(lambda picture: not has_handles(picture), "the handles to go")
+
+
+def test_every_kind_of_object_offers_its_own_keys(desktop, path):
+    write_clip(path.parent / "a.mp4", [solid((0, 0, 255))] * 3, sound=np.zeros(14_400))
+    write_model(path.parent / "m.glb", motion="node")
+    kinds = {
+        "a": ({"video": "a.mp4"}, {"alpha", "matrix", "blend", "trim", "loop", "volume"}),
+        "red": ({"image": "red.png"}, {"alpha", "blend"}),
+        "m": ({"model": "m.glb"}, {"animation", "occluder", "loop"}),
+        "box": ({"box": [1, 1, 1]}, {"color", "occluder"}),
+        "plane": ({"plane": [1, 1]}, {"color", "occluder", "blend"}),
+        "group": ({}, set()),
+    }
+    path.write_text(json.dumps({"objects": [entry for entry, _ in kinds.values()]}))
+    open_editor(desktop, path).xdotool("windowsize", desktop.window, 1280, 900)
+    every_key = set().union(*(keys for _, keys in kinds.values()))
+    for name, (_, keys) in kinds.items():
+        desktop.press(name)
+        desktop.press("Time and sound")
+        desktop.settle()
+        shown = json.loads((path.parent / "widgets.json").read_text()).keys()
+        assert shown & every_key == keys and "autoplay" in shown, name

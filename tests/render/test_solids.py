@@ -1,8 +1,14 @@
 """Models, boxes, planes, occluders and shadows."""
 
+import json
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from scene.media.models.gltf import read_model
+from scene.model.errors import FileError
 from tests.support.media import (
     assert_close,
     disc,
@@ -111,3 +117,30 @@ def test_bad_models_are_refused(cli, studio, damage):
         result.status == 2
         and {"cut": "whole glTF", "url": "network", "animation": "slide?"}[damage] in result.err
     )
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_a_model_with_any_value_spoilt_loads_or_is_refused(tmp_path, data):
+    motion = data.draw(st.sampled_from(["node", "skin", "morph"]))
+    path = write_model(tmp_path / "m.gltf", texture=gradient((4, 4)), motion=motion)
+    holder = whole = json.loads(path.read_text())
+    while True:
+        key = data.draw(
+            st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        )
+        if (
+            not isinstance(holder[key], dict | list)
+            or not holder[key]
+            or not data.draw(st.integers(0, 4))
+        ):
+            break
+        holder = holder[key]
+    holder[key] = data.draw(
+        st.sampled_from([None, -1, 0, 1, 99, 0.5, "x", True, [], {}, [[1]], {"a": 1}])
+    )
+    path.write_text(json.dumps(whole))
+    try:
+        assert np.isfinite(read_model(path).bounds).all()
+    except FileError as error:
+        assert error.path == path

@@ -12,6 +12,7 @@ from scene.media.paint.patterns import checker_asset
 from scene.model.errors import FileError
 from scene.model.geometry.transforms import Floats
 from scene.model.project import Project
+from scene.model.schema import Anchor
 from scene.model.targets import Sight, Tracked
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset
@@ -25,6 +26,9 @@ from .streams import Stream, close_streams, make_feed
 if TYPE_CHECKING:
     from scene.app.load.tracked_footage import TrackedFootage
     from scene.tracking.live import LiveTracker
+
+
+_NOT_FOR_LOCATORS = Anchor.model_fields.keys() - {"width"}
 
 
 class Arrival(NamedTuple):
@@ -41,14 +45,16 @@ def backdrop_key(project: Project) -> Hashable:
 
 
 class Backdrop:
-    """Offline, `take` holds every pose already. Live, they are found as the pictures come."""
+    """Offline, `tracked_footage` holds every pose already. Live, they are found as the pictures come."""
 
-    def __init__(self, host: Host, project: Project, take: "TrackedFootage | None") -> None:
+    def __init__(
+        self, host: Host, project: Project, tracked_footage: "TrackedFootage | None"
+    ) -> None:
         self.key = backdrop_key(project)
         self.frozen = False
         self.captured_at = 0.0  # of the picture that is showing
         self.look: Look | None = None
-        self.take = take
+        self.tracked_footage = tracked_footage
         self._host = host
         self._project = project
         self._stream: Stream | None = None
@@ -69,19 +75,26 @@ class Backdrop:
         self.follow(project)
 
     @property
+    def camera_problem(self) -> str | None:
+        return self._webcam.problem if self._webcam else None
+
+    @property
     def problem(self) -> str | None:
-        return self._problem or (self._webcam.problem if self._webcam else None)
+        waiting = self.camera_problem and f"{self.camera_problem} Still trying."
+        return self._problem or waiting
 
     def follow(self, project: Project) -> None:
         """Takes on a new version of the scene. Tracking goes on if its anchors are the same."""
         self._project, scene = project, project.scene
-        planes = [anchor.model_dump_json() for anchor in scene.anchors.values() if anchor.plane]
+        placed = [
+            each.model_dump_json(exclude=_NOT_FOR_LOCATORS) for each in scene.anchors.values()
+        ]
         camera = scene.camera
         lens = project.lens or (camera.calibration, camera.position is None and camera.fov)
         key = (
             tuple(project.targets_by_anchor.items()),
             tuple(scene.anchors),
-            tuple(planes),
+            tuple(placed),
             lens,
             self.look and self.look.asset,
         )
@@ -89,7 +102,7 @@ class Backdrop:
             return
         self._tracking_key, self._arrival, self._seen, self._problem = key, None, {}, None
         self._stop_tracking()
-        if project.is_tracked and self.look and not self.take:
+        if project.is_tracked and self.look and not self.tracked_footage:
             self._start_tracking(self.look.asset)
 
     def advance(self, time: float, *, wait: bool, jumped: bool) -> Sight | None:
@@ -98,7 +111,7 @@ class Backdrop:
             return None
         is_new = self._arrival is None or arrival.picture is not self._arrival.picture
         self._arrival = arrival
-        sight = self.take.sight(arrival.frame, time) if self.take else None
+        sight = self.tracked_footage.sight(arrival.frame, time) if self.tracked_footage else None
         if self._tracker:
             if is_new:
                 self._tracker.submit(arrival)
@@ -141,8 +154,10 @@ class Backdrop:
             feed.prepare(picture)
 
     def _start_tracking(self, asset: Asset) -> None:
-        from scene.app.load.tracked_footage import tracking_setup
-        from scene.media.alpha.unpack import grey_picture  # OpenCV takes a while to import.
+        from scene.app.load.tracked_footage import (  # OpenCV is slow to import.
+            locators_of,
+            requested,
+        )
         from scene.tracking.live import LiveTracker
 
         project = replace(self._project, backdrop=asset, lens=None)
@@ -150,9 +165,8 @@ class Backdrop:
             project = replace(project, lens=given_lens(project.scene, asset))
         except FileError as error:
             self._problem = f"{error}. The lens is estimated instead."
-        setup = tracking_setup(project)
         self._tracker = LiveTracker(
-            setup, lambda each: grey_picture(asset, each.picture, setup.working_size)
+            locators_of(project), lambda each, request: requested(asset, each.picture, request)
         )
 
     def _stop_tracking(self) -> None:

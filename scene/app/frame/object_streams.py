@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from scene.media.alpha.choose_layout import whole_asset
 from scene.media.paint.patterns import placeholder_asset
 from scene.model.errors import FileError, InputError, Mistake
-from scene.model.project import Item, Project
+from scene.model.item import Item
+from scene.model.project import Project
 from scene.model.timing.director import Cues, Director
 from scene.render.host import Host
 from scene.render.stage import Look
@@ -36,15 +37,13 @@ class ObjectStreams:
         if self._failed and project.document is not self._project.document:
             self._failed.clear()  # A clip that was moved away may be back.
         self._project = project
-        numbers = [
-            number for number, item in enumerate(project.items) if item.drawn and not item.model
-        ]
-        self.solids = [number for number, item in enumerate(project.items) if item.model]
-        threads = decoder_threads(len({item.asset for item in project.items if item.spec.video}))
+        quads = {number: item.quad for number, item in enumerate(project.items) if item.quad}
+        self.solids = [number for number, item in enumerate(project.items) if item.solid]
+        threads = decoder_threads(len({quad.asset for quad in quads.values() if quad.playback}))
         old, self._streams, self.looks = self._streams, {}, {}
-        for number in numbers:
+        for number, quad in quads.items():
             item, clock = project.items[number], director.clock_of[number]
-            asset, playback, fills = item.asset, item.playback(), item.fills
+            asset, playback, fills = quad.asset, quad.playback, quad.fills
             if asset is None or asset.clip.identity in self._failed:
                 asset, playback, fills = placeholder_asset(), None, {}
             key = stream_key(asset.clip, playback, director.clocks[clock])
@@ -57,11 +56,10 @@ class ObjectStreams:
                 self._streams[key] = stream, [], clock
             stream, users, _ = self._streams[key]
             users.append(item)
-            blend = "shadow" if item.is_shadow else item.spec.blend
             if item.effect and asset is item.asset:
                 self.looks[number] = Look(stream.feed, whole_asset(asset.clip), effect=item.effect)
             else:
-                self.looks[number] = Look(stream.feed, asset, blend, fills)
+                self.looks[number] = Look(stream.feed, asset, quad.blend, fills)
         self.quads = [number for number, look in self.looks.items() if not look.effect]
         self.effects = [number for number, look in self.looks.items() if look.effect]
         return [stream for stream, _, _ in old.values()]
@@ -76,7 +74,7 @@ class ObjectStreams:
             try:
                 stream.refresh(wait=wait)
             except FileError as error:
-                mistake = self._project.document.file_mistake((*users[0].location, "video"), error)
+                mistake = self._project.document.file_mistake(users[0].source_location, error)
                 if not self._placeholders:
                     raise InputError(mistake) from error
                 self.failures.append(mistake)
@@ -110,7 +108,7 @@ class ObjectStreams:
             item.name: stream.counts()
             for stream, users, _ in streams
             for item in users
-            if item.spec.video and not item.helper
+            if (item.playback or not item.asset) and not item.helper
         }
 
     def close(self) -> None:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class FrameStep:
-    """`live` replaces failing clips by placeholders, and tracks as it goes if there is no `take`."""
+    """`live` replaces failing clips by placeholders, and tracks as it goes if there is no `tracked_footage`."""
 
     moment: Moment
     camera: FrameCamera
@@ -39,7 +39,7 @@ class FrameStep:
         size: tuple[int, int],
         *,
         live: bool = False,
-        take: "TrackedFootage | None" = None,
+        tracked_footage: "TrackedFootage | None" = None,
     ) -> None:
         _compile_effects(host, project)
         self.debug = False
@@ -48,7 +48,7 @@ class FrameStep:
         self.object_streams = ObjectStreams(host, placeholders=live)
         self.stage = Stage(host, size, **_stage_kind(project))
         self._script: tuple[Sequence[Event], Sequence[Event]] | None = None
-        self.backdrop = Backdrop(host, project, take)
+        self.backdrop = Backdrop(host, project, tracked_footage)
         self._host = host
         self._live = live
         self.load(project)
@@ -89,8 +89,8 @@ class FrameStep:
         close_streams(unused)
 
     def events(self, time: float) -> Sequence[Event]:
-        take = self.backdrop.take
-        happened = take.events(time) if take else self.event_log.events
+        tracked_footage = self.backdrop.tracked_footage
+        happened = tracked_footage.events(time) if tracked_footage else self.event_log.events
         if self._live or not self.project.scene.taps:
             return happened
         if not self._script or self._script[0] is not happened:
@@ -163,7 +163,7 @@ class FrameStep:
         return sight
 
     def _present(self) -> set[str] | None:
-        """The anchors that count as found now, unless a take has that in its events."""
+        """The anchors that count as found now, unless tracked footage has that in its events."""
         if not self.project.is_tracked:
             return set(self.project.scene.anchors)
         return self.sight.present if self.sight else set()
@@ -176,5 +176,5 @@ def _compile_effects(host: Host, project: Project) -> None:
 
 
 def _stage_kind(project: Project) -> dict[str, bool]:
-    has_solids = any(item.is_solid or item.effect for item in project.items)
+    has_solids = any(item.solid or item.effect for item in project.items)
     return {"deep": project.scene.background.transparent, "has_solids": has_solids}

@@ -21,11 +21,12 @@ def debug_lines(sight: Sight, aspect: float) -> Floats:
         )
 
     for located in sight.tracked.anchors.values():
-        corners = located.outline
-        shares = (np.arange(2 * _PIECES) + 1)[:, None] // 2 / _PIECES
-        sides = corners[:, None] + shares * (np.roll(corners, -1, axis=0) - corners)[:, None]
-        add(lens.project(sides @ located.pose.T), _OUTLINE)
-        length = np.linalg.norm(corners[1] - corners[0]) / 2
+        length = np.linalg.norm(located.pose[:3, 3]) / 10
+        if (corners := located.outline) is not None:
+            shares = (np.arange(2 * _PIECES) + 1)[:, None] // 2 / _PIECES
+            sides = corners[:, None] + shares * (np.roll(corners, -1, axis=0) - corners)[:, None]
+            add(lens.project(sides @ located.pose.T), _OUTLINE)
+            length = np.linalg.norm(corners[1] - corners[0]) / 2
         for axis, colour in enumerate(_AXES):
             ends = np.array([[0, 0, 0, 1], [*np.eye(3)[axis] * length, 1]])
             add(lens.project(ends @ located.pose.T), colour)

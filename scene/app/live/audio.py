@@ -1,7 +1,7 @@
 """The live scene's sound, on the sound card."""
 
 import gc
-import threading
+from functools import partial
 
 from scene.app.frame.event_log import EventLog
 from scene.media.audio.mixer import Cursor, Mixer, SoundLibrary
@@ -9,6 +9,7 @@ from scene.media.audio.sound import Samples, silence
 from scene.media.audio.speaker import LATENCY, NoSoundCardError, Speaker
 from scene.model.errors import FileError
 from scene.model.project import Project
+from scene.system.worker import Worker
 
 from .clock import Clock
 
@@ -25,10 +26,11 @@ class LiveAudio:
         self._mixer: Mixer | None = None
         self._speaker: Speaker | None = None
         self._has_tried = False
+        self._workers: list[Worker] = []
 
     def load(self, project: Project) -> None:
         mixer = self._wanted = Mixer(project, self.sounds)
-        self.sounds.keep_only(mixer.clips)
+        self.sounds.keep_only(mixer.tracks)
         if mixer.has_sound and not self._has_tried:
             self._has_tried = True
             try:
@@ -38,16 +40,28 @@ class LiveAudio:
                     "There is no sound card, so playback is silent. Recordings still have sound."
                 )
         if self._speaker:
-            threading.Thread(target=self._prepare, args=[mixer], name="sound", daemon=True).start()
+            self._workers.append(Worker("sound", partial(self._prepare, mixer)))
+            self._workers[-1].start()
+
+    def poll(self) -> None:
+        """Raises what went wrong on the sound's threads."""
+        for worker in [each for each in self._workers if each.has_ended]:
+            worker.check()
+            worker.close()
+            self._workers.remove(worker)
+        if self._speaker:
+            self._speaker.check()
 
     def close(self) -> None:
         if self._speaker:
             self._speaker.close()
+        for worker in self._workers:
+            worker.close()
         self.sounds.close()
 
     def _prepare(self, mixer: Mixer) -> None:
         """Decoding takes too long for the driver's thread."""
-        known = {clip.identity for clip in self._mixer.clips} if self._mixer else set()
+        known = self._mixer.tracks if self._mixer else []
         try:
             mixer.prepare()
         except (FileError, OSError) as error:
@@ -55,7 +69,7 @@ class LiveAudio:
             return
         if self._wanted is mixer:
             self._mixer = mixer
-        if any(clip.identity not in known for clip in mixer.clips):
+        if any(track not in known for track in mixer.tracks):
             gc.collect()  # PyAV's resampler is a reference cycle that holds a thread for each core.
 
     def _fill(self, count: int) -> Samples:

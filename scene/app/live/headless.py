@@ -28,8 +28,8 @@ def record_headless(
         capture.record_to(path)
 
         def tick(is_first: bool) -> None:
-            if step.backdrop.problem and not step.backdrop.captured_at:
-                raise MachineError(step.backdrop.problem.removesuffix(" Still trying."))
+            if step.backdrop.camera_problem and not step.backdrop.captured_at:
+                raise MachineError(step.backdrop.camera_problem)
             step.stage.resize(capture.size or step.size)
             now, drawn_at = clock.now(), time.perf_counter()
             step.advance(now, wait=is_first)

@@ -1,7 +1,9 @@
 """Text over the picture: a hint, the help, and messages."""
 
+import math
 import sys
 import time
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +26,7 @@ class Hud:
         self._window = window
         self._messages: dict[str, tuple[str, float]] = {}
         self._drawn: dict[str, object] = {}
-        self.help: list[tuple[str, str]] | None = None
+        self.shows_help = False
 
     def say(self, topic: str, text: str | None, seconds: float = 4, *, echo: bool = True) -> None:
         """Replaces the message on `topic`. None takes it away."""
@@ -35,22 +37,33 @@ class Hud:
             print(text, file=sys.stderr)
         self._messages[topic] = text, time.monotonic() + seconds
 
-    def refresh(self, space: Rect) -> None:
-        width, self._window.overlay_space = int(space.width), space
+    def refresh(self, space: Rect, help_rows: Callable[[], list[tuple[str, str]]]) -> None:
+        self._window.overlay_space = space
         now = time.monotonic()
         self._messages = {topic: entry for topic, entry in self._messages.items() if entry[1] > now}
         lines = [line for text, _ in self._messages.values() for line in text.splitlines()]
         if len(lines) > _MAX_MESSAGES:
             lines[_MAX_MESSAGES:] = [f"and {len(lines) - _MAX_MESSAGES} more in the terminal"]
-        self._show("messages", [("", line) for line in lines], width, (0, 1))
-        self._show("help", self.help or [], width, (0, 0))
+        self._show("messages", [("", line) for line in lines], space, (0, 1))
+        self._show("help", help_rows() if self.shows_help else [], space, (0, 0))
 
     def _show(
-        self, name: str, rows: list[tuple[str, str]], width: int, corner: tuple[float, float]
+        self, name: str, rows: list[tuple[str, str]], space: Rect, corner: tuple[float, float]
     ) -> None:
-        if self._drawn.get(name) != (rows, width):
-            self._drawn[name] = rows, width
-            self._window.set_overlay(name, _panel(rows, width) if rows else None, corner)
+        if self._drawn.get(name) != (rows, space):
+            self._drawn[name] = rows, space
+            self._window.set_overlay(name, _panels(rows, space) if rows else None, corner)
+
+
+def _panels(rows: list[tuple[str, str]], space: Rect) -> NDArray[np.uint8]:
+    """Side by side, if one would be too tall."""
+    count = math.ceil(len(rows) / max((space.height - 4 * _PADDING) // _LINE, _MAX_MESSAGES + 1))
+    each = math.ceil(len(rows) / count)
+    parts = [_panel(rows[at : at + each], int(space.width)) for at in range(0, len(rows), each)]
+    height = max(map(len, parts))
+    return np.hstack(
+        [np.pad(part, ((0, height - len(part)), (0, 0), (0, 0)), "edge") for part in parts]
+    )
 
 
 def _panel(rows: list[tuple[str, str]], width: int) -> NDArray[np.uint8]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ from scene.app.load.file_cache import signature
 from scene.app.load.loader import Loader
 from scene.model.errors import FileError, InputError, MachineError
 from scene.model.project import Project
-from scene.model.source.document import parse, read_text
-from scene.model.source.editing import EditError, moved_to
+from scene.model.source.document import Document, parse, read_text
+from scene.model.source.editing import EditError, edited, moved_to
+from scene.model.source.operations import Change
 from scene.system.atomic_write import claim_numbered, refuse_inputs, staged
+from scene.system.worker import Worker
 
 _POLL_SECONDS = 0.06
 # A scene that failed may name a file that is not there yet, so it is tried again every few polls.
@@ -42,11 +45,8 @@ class OpenScene:
         self._redo: list[str] = []
         self._loading = threading.Lock()
         self._reloaded: _Reloaded | None = None
-        self._stop = threading.Event()
-        self._thread = threading.Thread(
-            target=self._watch, args=[self._signatures()], name="watch", daemon=True
-        )
-        self._thread.start()
+        self._watcher = Worker("watch", partial(self._watch, self._signatures()))
+        self._watcher.start()
         self._tell_notices()
 
     @property
@@ -57,14 +57,14 @@ class OpenScene:
     def has_conflict(self) -> bool:
         return self.is_modified and self._on_disk not in (None, self._saved, self.text)
 
-    def edit(self, change: Callable[[str], str]) -> bool:
+    def edit(self, change: Change) -> bool:
         self.shown = self.project
         try:
-            text = change(self.text)
-        except (EditError, InputError) as error:
+            document = edited(self.project.document, change)
+        except EditError as error:
             self._say("edit", str(error), 8)
             return False
-        return text == self.text or self._step_to(text, self._undo, self._redo.clear)
+        return document.text == self.text or self._step_to(document, self._undo, self._redo.clear)
 
     def preview(self, project: Project | None) -> None:
         self.shown = project or self.project
@@ -79,7 +79,7 @@ class OpenScene:
 
     def take_theirs(self) -> None:
         theirs = self._on_disk
-        if theirs is not None and self.edit(lambda _: theirs):
+        if theirs is not None and self._step_to(theirs, self._undo, self._redo.clear):
             self._saved = theirs
 
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> bool:
@@ -103,8 +103,7 @@ class OpenScene:
             with staged(path or document.path) as draft:
                 draft.write_bytes(text.encode(encoding))
             if path:
-                with self._loading:
-                    self._adopt(self._loader.load(parse(path, text)))
+                self._adopt(self._load(parse(path, text)))
                 if path.parent != document.path.parent:
                     self._undo, self._redo = [], []  # Their paths start from the old folder.
         except (InputError, MachineError, EditError) as error:
@@ -131,6 +130,7 @@ class OpenScene:
 
     def poll(self) -> None:
         """Takes on what the watcher has loaded."""
+        self._watcher.check()
         if (reloaded := self._reloaded) is None:
             return
         if reloaded.based_on == self.text:
@@ -147,19 +147,20 @@ class OpenScene:
         self._reloaded = None
 
     def close(self) -> None:
-        self._stop.set()
-        self._thread.join(2)
+        self._watcher.close()
 
-    def _load(self, text: str) -> Project:
-        document = self.project.document
+    def _load(self, source: Document | str) -> Project:
+        if isinstance(source, str):
+            now = self.project.document
+            source = replace(parse(now.path, source), generated=now.generated)
         with self._loading:
-            return self._loader.load(
-                replace(parse(document.path, text), generated=document.generated)
-            )
+            return self._loader.load(source)
 
-    def _step_to(self, text: str, remember_in: list[str], then: Callable[[], object]) -> bool:
+    def _step_to(
+        self, source: Document | str, remember_in: list[str], then: Callable[[], object]
+    ) -> bool:
         try:
-            project = self._load(text)
+            project = self._load(source)
         except InputError as error:
             self._say("edit", "\n".join(mistake.message for mistake in error.mistakes), 8)
             return False
@@ -185,7 +186,7 @@ class OpenScene:
     def _watch(self, known: dict[Path, Hashable]) -> None:
         """Polls, since that sees every kind of save. A file is read once it has stopped changing."""
         previous, is_pending, failed_polls = known, False, 0
-        while not self._stop.wait(_POLL_SECONDS):
+        while self._watcher.rest(_POLL_SECONDS):
             now = self._signatures()
             changed = {path for path in now if known.setdefault(path, now[path]) != now[path]}
             is_steady, previous = now == previous, now
@@ -200,7 +201,7 @@ class OpenScene:
                 or failed_polls > 0
             )
             failed_polls = int(isinstance(reloaded.result, InputError))
-            while self._reloaded and not self._stop.wait(0.01):
+            while self._reloaded and self._watcher.rest(0.01):
                 pass
             loaded = reloaded.result.document.text if isinstance(reloaded.result, Project) else None
             is_pending = self.text not in (reloaded.based_on, loaded)  # An edit overtook it.

@@ -3,15 +3,15 @@
 import math
 import sys
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scene.app.frame.step import FrameStep
 from scene.app.load.loader import Loader
-from scene.editor.ports import Switch, View
+from scene.editor.ports import View
 from scene.media.paint.fonts import find_font
 from scene.model.errors import InputError
 from scene.model.picking import Eye, Point, pick
@@ -21,11 +21,11 @@ from scene.model.video.alpha_layout import Rect
 from scene.render.window.window import Window, letterbox
 from scene.system.memory import release_freed_memory
 
+from . import commands
 from .audio import LiveAudio
 from .capture import Capture
 from .clock import Clock
 from .hud import Hud
-from .keys import HELP, action_for
 from .loop import Loop
 from .navigation import Navigation
 from .open_scene import OpenScene
@@ -33,10 +33,19 @@ from .stats import Stats
 from .view_modes import ViewModes
 
 if TYPE_CHECKING:
+    from scene.editor.context import Context
     from scene.editor.editor import Editor
 
 
 class Session:
+    """`commands.py` has what its keys and buttons do."""
+
+    clock: Clock
+    navigation: Navigation
+    view_modes: ViewModes
+    open_scene: OpenScene
+    capture: Capture
+
     def __init__(self, loader: Loader, project: Project, window: Window) -> None:
         self.window = window
         self.loop = Loop()
@@ -50,11 +59,10 @@ class Session:
         self.audio = LiveAudio(self.clock, self.step.event_log)
         self.capture = Capture(self.step, self.audio.sounds, self.hud.say)
         self.editor: Editor | None = None
-        self._shows_readout = self._discards = False
+        self._discards = False
         self._loaded = project, self.view_modes
         self._heard: Project | None = None
         self._time = 0.0
-        self._actions = self._make_actions()
 
     def run(self, exit_after: float | None, record: Path | None = None) -> dict[str, Any]:
         """Returns the statistics of the run."""
@@ -79,7 +87,7 @@ class Session:
         step.stage.resize(size)
         step.stage.show_matte = self.view_modes.matte
         # With the timeline showing, the scene plays round and round, as in any editor.
-        is_timed = self._is_editing and not step.project.scene.background.webcam
+        is_timed = self.is_editing and not step.project.scene.background.webcam
         if is_timed and self.clock.playing and self.clock.now() >= step.project.duration:
             self.clock.seek(0)
         self._time, drawn_at = self.clock.now(), time.perf_counter()
@@ -123,11 +131,12 @@ class Session:
         if step.object_streams.failures:
             say("failure", "\n".join(map(str, step.object_streams.failures)), math.inf)
             step.object_streams.failures.clear()
+        self.audio.poll()
         if self.audio.notice:
             say("sound", self.audio.notice, 6)
             self.audio.notice = None
         self.stats.tick(step)
-        shows_readout = (self._shows_readout or step.debug) and not self._is_editing
+        shows_readout = (self.stats.is_shown or step.debug) and not self.is_editing
         say("camera", step.backdrop.problem)
         say(
             "readout",
@@ -147,10 +156,10 @@ class Session:
             else None,
             echo=False,
         )
-        self.hud.refresh(self._space())
+        self.hud.refresh(self._space(), partial(commands.help_rows, is_editing=self.is_editing))
 
     @property
-    def _is_editing(self) -> bool:
+    def is_editing(self) -> bool:
         return bool(self.editor and self.editor.visible)
 
     def _space(self) -> Rect:
@@ -167,11 +176,7 @@ class Session:
         return Eye(self.step.camera.view, self.step.camera.projection, self._where())
 
     def _view(self) -> View:
-        step, actions = self.step, self._actions
-        switches = {"Record": Switch(self.capture.is_recording, actions["record"])}
-        if self.open_scene.project.is_tracked:
-            switches["Freeze"] = Switch(step.backdrop.frozen, actions["freeze"])
-            switches["Free view"] = Switch(self.view_modes.free_view, actions["free view"])
+        step = self.step
         return View(
             step.project,
             step.moment,
@@ -181,9 +186,9 @@ class Session:
             step.object_streams.alpha_at,
             set(step.timeline.director.present),
             self.stats.text,
-            switches,
+            partial(commands.offers, self),
             self.view_modes.frame,
-            lambda name: self._inspect(frame=name),
+            lambda name: self.look(frame=name),
             self.navigation.reset,
         )
 
@@ -199,11 +204,11 @@ class Session:
             if editor and editor.takes(button, pointer):
                 continue
             if self.navigation.press(button, pointer, viewpoint):
-                self._click(pointer, taps=not self._is_editing or "alt" in button.held)
-            elif action := action_for(button):
-                self._actions[action]()
+                self._click(pointer, taps=not self.is_editing or "alt" in button.held)
+            elif command := commands.command_for(button, is_editing=self.is_editing):
+                command.run(self)
         if self.window.take_close_request():
-            self._quit()
+            self.quit()
 
     def _click(self, pointer: Point, *, taps: bool) -> None:
         step = self.step
@@ -216,41 +221,18 @@ class Session:
         ) is not None:
             step.event_log.add(Event(self.clock.now(), "tap", step.project.items[number].name))
 
-    def _make_actions(self) -> dict[str, Callable[[], object]]:
-        def flip(owner: Callable[[], object], name: str) -> Callable[[], None]:
-            return lambda: setattr(owner(), name, not getattr(owner(), name))
-
-        return {
-            "editor": lambda: self._show_editor(not self._is_editing),
-            "save": self._save,
-            "undo": self.open_scene.undo,
-            "redo": self.open_scene.redo,
-            "home view": self.navigation.reset,
-            "pause": self.clock.toggle,
-            "back": lambda: self.clock.step(-1, self.step.project.fps),
-            "on": lambda: self.clock.step(1, self.step.project.fps),
-            "restart": lambda: self.clock.seek(0),
-            "background": lambda: setattr(
-                self, "view_modes", self.view_modes.next_background(self.open_scene.project)
-            ),
-            "frame": lambda: setattr(self, "view_modes", self.view_modes.next_frame()),
-            "matte": lambda: self._inspect(matte=not self.view_modes.matte, raw=False),
-            "raw": lambda: self._inspect(raw=not self.view_modes.raw, matte=False),
-            "free view": lambda: self._inspect(free_view=not self.view_modes.free_view),
-            "freeze": flip(lambda: self.step.backdrop, "frozen"),
-            "debug": flip(lambda: self.step, "debug"),
-            "readout": flip(lambda: self, "_shows_readout"),
-            "mute": flip(lambda: self.audio, "muted"),
-            "screenshot": flip(lambda: self.capture, "wants_screenshot"),
-            "record": self.capture.toggle_recording,
-            "help": lambda: setattr(self.hud, "help", None if self.hud.help else HELP),
-            "quit": self._quit,
-        }
-
-    def _inspect(self, **changes: Any) -> None:
+    def look(self, **changes: Any) -> None:
         self.view_modes = replace(self.view_modes, **changes)
 
-    def _show_editor(self, visible: bool) -> "Editor":
+    def step_frames(self, count: int) -> None:
+        self.clock.step(count, self.step.project.fps)
+
+    @property
+    def editing(self) -> "Context":
+        assert self.editor
+        return self.editor.context
+
+    def show_editor(self, visible: bool) -> "Editor":
         if self.editor is None:
             from scene.editor.editor import Editor  # imgui takes a while to import.
 
@@ -261,11 +243,11 @@ class Session:
         self.hud.say("hint", None)
         return self.editor
 
-    def _save(self) -> None:
+    def save(self) -> None:
         if self.open_scene.project.document.generated or not self.open_scene.save():
-            self._show_editor(True).dialogs.save()
+            self.show_editor(True).dialogs.save()
 
-    def _quit(self) -> None:
+    def quit(self) -> None:
         def leave() -> None:
             self._discards = True
             self.loop.stop()
@@ -273,7 +255,7 @@ class Session:
         if self.editor:
             self.editor.finish_typing()
         if self.open_scene.is_modified and not self.window.is_gone:
-            self._show_editor(True).dialogs.ask_before_closing(leave)
+            self.show_editor(True).dialogs.ask_before_closing(leave)
         else:
             self.loop.stop()
 

@@ -11,6 +11,7 @@ _REFRESH_SECONDS = 0.5
 class Stats:
     def __init__(self) -> None:
         self.text = ""
+        self.is_shown = False
         self._since = time.perf_counter()
         self._ticks = 0
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from scene.media.alpha.choose_layout import whole_asset
 from scene.media.paint.patterns import grid_asset, picture_asset
+from scene.model.item import Item, QuadVisual, helper_spec
 from scene.model.phone_frames import PHONE_FRAMES
-from scene.model.project import Item, Project
-from scene.model.schema import Background, Camera, SceneObject
+from scene.model.project import Project
+from scene.model.schema import Background, Camera
 from scene.model.targets import Artwork
 from scene.model.video.alpha_layout import Asset
 
@@ -27,18 +28,21 @@ class ViewModes:
     background: str | None = None
     frame: str | None = None
 
-    def next_background(self, project: Project) -> "ViewModes":
+    def next_background(self, project: Project) -> str | None:
         choices = _BACKGROUNDS[:-1] if project.scene.background.checker else _BACKGROUNDS
-        return replace(self, background=_after(self.background, choices))
+        return _after(self.background, choices)
 
-    def next_frame(self) -> "ViewModes":
-        return replace(self, frame=_after(self.frame, (None, *PHONE_FRAMES)))
+    def next_frame(self) -> str | None:
+        return _after(self.frame, (None, *PHONE_FRAMES))
 
     def apply(self, project: Project) -> Project:
         if self.raw:
             items = [
-                replace(item, asset=whole_asset(item.asset.clip), fills={}, effect=None)
-                if item.asset and item.spec.video
+                replace(
+                    item,
+                    visual=replace(quad, asset=whole_asset(quad.asset.clip), fills={}, effect=None),
+                )
+                if (quad := item.quad) and quad.asset and quad.playback
                 else item
                 for item in project.items
             ]
@@ -92,10 +96,10 @@ def _prints(project: Project) -> list[Item]:
     return [
         Item(
             f"print of {name}",
-            SceneObject(anchor=name, size=target.size, position=(0, 0, _UNDER * target.size[0])),
+            helper_spec(target.size, anchor=name, position=(0, 0, _UNDER * target.size[0])),
             ("anchors", name),
             None,
-            _print_asset(target),
+            QuadVisual(_print_asset(target)),
             anchor=name,
             helper=True,
         )

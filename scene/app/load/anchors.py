@@ -12,13 +12,13 @@ from scene.media.paint.patterns import grid_asset
 from scene.model.errors import FileError
 from scene.model.geometry.calibration import read_calibration
 from scene.model.geometry.lens import Lens
-from scene.model.project import Item
-from scene.model.schema import Scene, SceneObject
+from scene.model.item import Item, QuadVisual, helper_spec
+from scene.model.schema import MarkerAnchor, PictureAnchor, Scene
 from scene.model.targets import Artwork, MarkerCode, Target
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, FrameTimes, Picture
 
-from .file_cache import FileCache, signature
+from .file_cache import FileCache
 from .problems import Problems
 
 # The diagonal of 35 mm film.
@@ -31,21 +31,14 @@ def load_targets(
     """`strict` refuses artwork that could not be tracked."""
     targets: dict[str, Target] = {}
     for name, anchor in scene.anchors.items():
-        width = anchor.width or 1.0
-        if anchor.marker is not None:
+        width = anchor.breadth
+        if isinstance(anchor, MarkerAnchor):
             targets[name] = MarkerCode(anchor.dictionary, anchor.marker, (width, width))
-        elif anchor.image:
+        elif isinstance(anchor, PictureAnchor):
             with problems.at(("anchors", name, "image")):
-                key = "artwork", signature(anchor.image), width, strict
-                targets[name] = cache.start(
-                    key, partial(load_artwork, anchor.image, width, strict)
-                ).result()
-        elif anchor.points:
-            from scene.tracking.fixed_planes import is_a_rectangle_seen
-
-            if not is_a_rectangle_seen(np.array(anchor.points)):
-                message = "points: these are not a rectangle's corners; list them clockwise from the top left"
-                problems.add(("anchors", name, "points"), message)
+                key = "artwork", cache.signature(anchor.image), width, strict
+                load = partial(load_artwork, anchor.image, width, strict)
+                targets[name] = cache.start(anchor.image, key, load).result()
     return targets
 
 
@@ -103,22 +96,15 @@ def simulated_footage(targets: Mapping[str, Target]) -> Clip:
 
 
 def grid_items(scene: Scene) -> list[Item]:
-    """Cells are a metre on a plane that is placed by height, and else a quarter of the width."""
     items = []
     for name, anchor in scene.anchors.items():
         if anchor.grid:
-            cell = 1.0 if anchor.plane and not anchor.points else anchor.breadth / 4
-            rotation = (-90, 0, 0) if anchor.plane == "floor" else (0, 0, 0)
-            spec = SceneObject(anchor=name, width=8 * cell, rotation=rotation)
+            side, rotation = 8 * anchor.grid_cell, (-90 * (anchor.up_axis == 1), 0, 0)
+            spec = helper_spec((side, side), anchor=name, rotation=rotation)
+            grid = QuadVisual(grid_asset())
             items.append(
                 Item(
-                    f"grid of {name}",
-                    spec,
-                    ("anchors", name),
-                    None,
-                    grid_asset(),
-                    anchor=name,
-                    helper=True,
+                    f"grid of {name}", spec, ("anchors", name), None, grid, anchor=name, helper=True
                 )
             )
     return items

@@ -17,7 +17,7 @@ _BUDGET_PIXELS = 3_000_000_000
 
 def check_decoding(project: Project) -> None:
     places: list[tuple[Location, Clip]] = [
-        ((*item.location, "video"), item.asset.clip) for item in project.items if item.asset
+        (item.source_location, item.asset.clip) for item in project.items if item.asset
     ]
     if project.backdrop:
         places.append((("background",), project.backdrop.clip))

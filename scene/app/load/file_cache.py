@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from scene.model.errors import InputError
 from scene.model.source.paths import sequence_files
 from scene.model.video.clip import file_signature
+from scene.system.log import log
 
 
 class _MadeOfFiles(Protocol):
@@ -27,34 +29,44 @@ _M = TypeVar("_M", bound=_MadeOfFiles)
 class FileCache:
     def __init__(self) -> None:
         self._known: dict[Hashable, Future[Any]] = {}
+        self._names: dict[Hashable, object] = {}
         self._used: set[Hashable] = set()
+        self.signature = cache(signature)  # for the length of one load
         self._pool: ThreadPoolExecutor | None = None
 
     @contextmanager
     def loading(self) -> Iterator[None]:
         """What a successful load did not ask for is forgotten."""
         self._pool, self._used = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "open"), set()
+        self.signature.cache_clear()
         try:
             yield
-            self._known = {key: self._known[key] for key in self._used}
+            for key in self._names.keys() - self._used:
+                log.info("cache forgets: %s", self._names.pop(key))
+            self._known = {key: job for key, job in self._known.items() if key in self._used}
         finally:
             self._pool.shutdown(wait=False, cancel_futures=True)
             self._known = {key: job for key, job in self._known.items() if not job.cancelled()}
 
-    def start(self, key: Hashable, make: Callable[[], _T]) -> Future[_T]:
+    def start(self, name: object, key: Hashable, make: Callable[[], _T]) -> Future[_T]:
+        """`name` is for the log."""
         assert self._pool
+        if key not in self._used:
+            log.info("cache %s: %s", "hit" if key in self._known else "miss", name)
+            self._names[key] = name
         if key not in self._known:
             self._known[key] = self._pool.submit(make)
         self._used.add(key)
         return self._known[key]
 
-    def get_with_its_files(self, key: Hashable, make: Callable[[], _M]) -> _M:
+    def get_with_its_files(self, name: object, key: Hashable, make: Callable[[], _M]) -> _M:
         """For a file that names others, which can change while it does not."""
         try:
-            made = self.start(key, make).result()
+            made = self.start(name, key, make).result()
             if made.signatures != tuple(map(file_signature, made.files)):
+                log.info("cache stale: %s, since a file that it names has changed", name)
                 del self._known[key]
-                made = self.start(key, make).result()
+                made = self.start(name, key, make).result()
         except InputError:
             del self._known[key]  # The mistake may be in one of the others.
             raise

@@ -20,7 +20,7 @@ from scene.model.video.alpha_layout import Asset
 
 from .anchors import given_lens, grid_items, load_targets, simulated_footage
 from .file_cache import FileCache, signature
-from .objects import load_items, shadow_items
+from .items import load_items
 from .problems import Problems
 
 _SCENE_SUFFIXES = (".yaml", ".yml", ".json", ".txt")
@@ -90,7 +90,7 @@ class Loader:
         with cache.loading():
             strict = self._strict or background.is_a_place
             items = load_items(scene, cache, problems)
-            items += shadow_items(items) + grid_items(scene)
+            items += grid_items(scene)
             targets = load_targets(scene, cache, problems, strict=strict)
             if background.file or background.simulator:
                 with problems.at(("--background",) if self.background else ("background",)):
@@ -100,7 +100,9 @@ class Loader:
                         background.simulator and tuple(targets.values()),
                     )
                     backdrop = cache.start(
-                        key, partial(_open_backdrop, background, targets)
+                        background.file or "the simulator",
+                        key,
+                        partial(_open_backdrop, background, targets),
                     ).result()
             with problems.at(("camera", "calibration")):
                 lens = given_lens(scene, backdrop)

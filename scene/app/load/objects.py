@@ -1,8 +1,10 @@
-"""Turns a scene's objects into items, opening their files side by side."""
+"""One loader for each kind of object. It gives the item its `visual` and its `sound`."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,184 +12,175 @@ from numpy.typing import NDArray
 from scene.media.alpha.choose_layout import read_asset, with_overrides
 from scene.media.decode.clips import open_clip
 from scene.media.decode.stills import open_still
-from scene.media.gltf import read_model
+from scene.media.models.gltf import read_model
 from scene.media.paint.patterns import colour_asset
 from scene.media.paint.slot_fills import fill_slots
+from scene.model.effect import Effect
 from scene.model.errors import FileError, InputError
 from scene.model.geometry.mesh import unit_box
-from scene.model.project import Item, numbered, walk
-from scene.model.schema import Scene, SceneObject
+from scene.model.item import Item, ItemSound, QuadVisual, SolidVisual
+from scene.model.schema import (
+    BoxObject,
+    GroupObject,
+    ImageObject,
+    ModelObject,
+    PlaneObject,
+    SceneObject,
+    VideoObject,
+)
 from scene.model.schema.fields import suggestion
+from scene.model.schema.objects import PictureObject
+from scene.model.schema.traits import Played
+from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset
+from scene.model.video.clip import FrameTimes
 
-from .file_cache import FileCache, signature
+from .file_cache import FileCache
 from .problems import Problems
 
-_SHARED_WITH_SHADOW = ("video", "loop", "hold", "loop_from", "trim", "speed")
+
+def start_opening(specs: list[SceneObject], cache: FileCache) -> None:
+    """So that they open side by side. Clips take longest, so they go first."""
+    for spec in specs:
+        if isinstance(spec, VideoObject):
+            _opening_video(spec, cache)
+    for spec in specs:
+        if isinstance(spec, ImageObject):
+            _opening_image(spec, cache)
 
 
-def load_items(scene: Scene, cache: FileCache, problems: Problems) -> list[Item]:
-    items = _named(scene, problems)
-    for item in items:
-        if item.spec.video:  # Clips take longest, so they go first.
-            _start_opening(item.spec, cache)
-    jobs = [_start_opening(item.spec, cache) for item in items]
-    doubted: set[Asset] = set()
-    for number, (item, job) in enumerate(zip(items, jobs, strict=True)):
-        if job is None:
-            items[number] = _with_prop(item, cache, problems)
-            continue
-        place = (*item.location, "video" if item.spec.video else "image")
-        items[number] = replace(item, damaged=True)
-        with problems.at(place):
-            asset = job.result()
-            if asset.doubt and asset not in doubted and not item.spec.effect:
-                doubted.add(asset)
-                doubt = FileError(asset.clip.path, asset.doubt)
-                problems.notices.append(problems.document.file_mistake(place, doubt))
-            items[number] = replace(item, asset=asset, fills=_fills(item, asset, cache, problems))
-            _check_times(items[number], problems)
-            items[number] = _with_effect(items[number], cache, problems)
-    return items
+def _load_video(item: Item, spec: VideoObject, cache: FileCache, problems: Problems) -> Item:
+    quad = _pictured(item, spec, _opening_video(spec, cache), cache, problems)
+    if not quad.asset:
+        return replace(item, visual=quad)
+    clip = quad.asset.clip
+    playback = _playback(item, spec, clip.times, problems)
+    track = clip.sound if spec.volume and not spec.mute else None
+    return replace(
+        item,
+        visual=replace(quad, playback=playback, holds=spec.hold),
+        sound=ItemSound(track, playback, spec.volume) if track else None,
+    )
 
 
-def shadow_items(items: list[Item]) -> list[Item]:
-    """Each shadow is a child of its quad that shows the same frames."""
-    shadows = []
-    for number, item in enumerate(items):
-        if item.spec.shadow and item.asset:
-            kept = {key: getattr(item.spec, key) for key in _SHARED_WITH_SHADOW}
-            spec = SceneObject().model_copy(
-                update=kept | {"opacity": item.spec.shadow, "size": item.size}
+def _load_image(item: Item, spec: ImageObject, cache: FileCache, problems: Problems) -> Item:
+    return replace(item, visual=_pictured(item, spec, _opening_image(spec, cache), cache, problems))
+
+
+def _load_model(item: Item, spec: ModelObject, cache: FileCache, problems: Problems) -> Item:
+    with problems.at(item.source_location):
+        key = "model", cache.signature(spec.model)
+        model = cache.get_with_its_files(spec.model, key, partial(read_model, spec.model))
+        animation = model.animation(spec.animation)
+        if spec.animation and spec.animation.lower() != "none" and not animation:
+            remedy = suggestion(spec.animation, [*(each.name for each in model.animations), "none"])
+            problems.add(
+                (*item.location, "animation"), f"animation: {spec.animation} is unknown; {remedy}"
             )
-            name = f"shadow of {item.name}"
-            plain = replace(item, fills={}, effect=None, helper=True, is_shadow=True)
-            shadows.append(replace(plain, name=name, spec=spec, parent=number))
-    return shadows
+        solid = SolidVisual(
+            model, spec.model, (1, 1, 1), spec.occluder, animation, spec.speed, spec.loop
+        )
+        return replace(item, visual=solid)
+    return item
 
 
-def _with_effect(item: Item, cache: FileCache, problems: Problems) -> Item:
-    if not (use := item.spec.effect):
-        return item
+def _load_box(item: Item, spec: BoxObject | PlaneObject, *_: object) -> Item:
+    return replace(item, visual=SolidVisual(unit_box(), None, spec.color, spec.occluder))
+
+
+def _load_plane(item: Item, spec: PlaneObject, *_: object) -> Item:
+    if spec.occluder:
+        return _load_box(item, spec)
+    return replace(
+        item, visual=QuadVisual(colour_asset(spec.color), blend=spec.blend, shadow=spec.shadow)
+    )
+
+
+LOADERS: dict[type[SceneObject], Callable[[Item, Any, FileCache, Problems], Item]] = {
+    GroupObject: lambda item, *_: item,
+    VideoObject: _load_video,
+    ImageObject: _load_image,
+    ModelObject: _load_model,
+    BoxObject: _load_box,
+    PlaneObject: _load_plane,
+}
+
+
+def _opening_video(spec: VideoObject, cache: FileCache) -> Future[Asset]:
+    def read() -> Asset:
+        return read_asset(with_overrides(open_clip(spec.video, spec.fps), spec), spec.alpha)
+
+    files = cache.signature(spec.video, spec.alpha.matte)
+    return cache.start(
+        spec.video, ("video", files, spec.alpha, spec.matrix, spec.range, spec.fps), read
+    )
+
+
+def _opening_image(spec: ImageObject, cache: FileCache) -> Future[Asset]:
+    def read() -> Asset:
+        return read_asset(open_still(spec.image), spec.alpha, may_be_packed=False)
+
+    return cache.start(
+        spec.image, ("image", cache.signature(spec.image, spec.alpha.matte), spec.alpha), read
+    )
+
+
+def _pictured(
+    item: Item, spec: PictureObject, opening: Future[Asset], cache: FileCache, problems: Problems
+) -> QuadVisual:
+    with problems.at(item.source_location):
+        asset = opening.result()
+        if asset.doubt and not spec.effect:
+            problems.note_once(
+                asset, item.source_location, FileError(asset.clip.path, asset.doubt.worded())
+            )
+        fills, effect = (
+            _fills(item, spec, asset, cache, problems),
+            _effect(item, spec, cache, problems),
+        )
+        return QuadVisual(asset, blend=spec.blend, shadow=spec.shadow, fills=fills, effect=effect)
+    return QuadVisual(None, blend=spec.blend)
+
+
+def _playback(item: Item, spec: Played, times: FrameTimes, problems: Problems) -> Playback:
+    start, end = spec.trim or (0.0, None)
+    loop_from = (start if spec.loop_from is None else spec.loop_from) if spec.loop else None
+    playback = Playback(times, start, end, loop_from, delay=item.delay, speed=spec.speed)
+    for key, time in (("trim", start), ("loop_from", loop_from or 0)):
+        if time > playback.end - 0.001:
+            message = (
+                f"{key}: {time:g} s is not before the end at {playback.end:.4g} s; make it earlier"
+            )
+            problems.add((*item.location, key), message)
+            break
+    return playback
+
+
+def _effect(item: Item, spec: PictureObject, cache: FileCache, problems: Problems) -> Effect | None:
+    if not (use := spec.effect):
+        return None
     from scene.effects.reader import read_effect  # Most scenes need no JavaScript parser.
 
     with problems.at((*item.location, "effect")):
-        key = repr(use), signature(use.file, *use.textures.values())
-        effect = cache.get_with_its_files(key, partial(read_effect, use))
-        problems.notices += [fault for fault in effect.faults if fault not in problems.notices]
-        return replace(item, effect=effect)
-    return item
-
-
-def _with_prop(item: Item, cache: FileCache, problems: Problems) -> Item:
-    spec = item.spec
-    if spec.box or (spec.plane and spec.occluder):
-        return replace(item, model=unit_box())
-    if spec.plane:
-        return replace(item, asset=colour_asset(spec.color))
-    if path := spec.model:
-        with problems.at((*item.location, "model")):
-            key = "model", signature(path)
-            model = cache.get_with_its_files(key, partial(read_model, path))
-            if (
-                spec.animation
-                and spec.animation.lower() != "none"
-                and not model.animation(spec.animation)
-            ):
-                remedy = suggestion(
-                    spec.animation, [*(each.name for each in model.animations), "none"]
-                )
-                problems.add(
-                    (*item.location, "animation"),
-                    f"animation: {spec.animation} is unknown; {remedy}",
-                )
-                return item
-            return replace(item, model=model)
-    return item
-
-
-def _named(scene: Scene, problems: Problems) -> list[Item]:
-    """The items, each with a name of its own and its anchor."""
-    objects = list(walk(scene.objects))
-    numbers = {location: number for number, (location, _) in enumerate(objects)}
-    anchors = {name.lower(): name for name in scene.anchors}
-    names = numbered(spec.name or spec.default_name for _, spec in objects)
-    items: list[Item] = []
-    for (location, spec), name in zip(objects, names, strict=True):
-        parent = numbers.get(location[:-2])
-        anchor = None if parent is None else items[parent].anchor
-        if spec.anchor:
-            anchor = anchors.get(spec.anchor.lower())
-            # An anchor with a mistake of its own is missing here, and has been reported.
-            if anchor is None and ("anchors", spec.anchor.lower()) not in problems.document.lines:
-                remedy = (
-                    suggestion(spec.anchor, list(scene.anchors))
-                    if anchors
-                    else "add it under anchors"
-                )
-                problems.add((*location, "anchor"), f"anchor: {spec.anchor} is unknown; {remedy}")
-        delay = spec.start + (0 if parent is None else items[parent].delay)
-        width = scene.anchors[anchor].breadth if anchor else 1.0
-        items.append(
-            Item(name, spec, location, parent, anchor=anchor, default_width=width, delay=delay)
-        )
-    _check_references(scene, items, problems)
-    return items
-
-
-def _check_references(scene: Scene, items: list[Item], problems: Problems) -> None:
-    names = [item.name for item in items]
-    for number, tap in enumerate(scene.taps):
-        if tap.object not in names:
-            problems.add(
-                ("taps", number),
-                f"object: {tap.object} is unknown; {suggestion(tap.object, names[:30])}",
-            )
-    for item in items:
-        for number, trigger in enumerate(item.spec.triggers):
-            place = (*item.location, "triggers", number)
-            if trigger.target is not None and trigger.target not in names:
-                remedy = suggestion(trigger.target, names[:30])
-                problems.add((*place, "target"), f"target: {trigger.target} is unknown; {remedy}")
-            if trigger.when in ("found", "lost") and not item.anchor and not problems.mistakes:
-                problems.add(place, f"when: {trigger.when} needs an anchor; put the object on one")
-            if trigger.when == "end" and not item.spec.video and not problems.mistakes:
-                problems.add(place, "when: end needs a clip; put the trigger on the video object")
-
-
-def _check_times(item: Item, problems: Problems) -> None:
-    if playback := item.playback():
-        for key, time in (("trim", playback.start), ("loop_from", playback.loop_from or 0)):
-            if time > playback.end - 0.001:
-                message = f"{key}: {time:g} s is not before the end at {playback.end:.4g} s; make it earlier"
-                problems.add((*item.location, key), message)
-                return
-
-
-def _start_opening(spec: SceneObject, cache: FileCache) -> Future[Asset] | None:
-    if not spec.video and not spec.image:
-        return None
-    files = signature(spec.video, spec.image, spec.alpha.matte)
-    return cache.start((files, spec.alpha, spec.matrix, spec.range, spec.fps), partial(_open, spec))
-
-
-def _open(spec: SceneObject) -> Asset:
-    if spec.image:
-        return read_asset(open_still(spec.image), spec.alpha, may_be_packed=False)
-    assert spec.video
-    return read_asset(with_overrides(open_clip(spec.video, spec.fps), spec), spec.alpha)
+        key = repr(use), cache.signature(use.file, *use.textures.values())
+        effect = cache.get_with_its_files(use.file, key, partial(read_effect, use))
+        problems.notices += effect.faults
+        return effect
+    return None
 
 
 def _fills(
-    item: Item, asset: Asset, cache: FileCache, problems: Problems
+    item: Item, spec: PictureObject, asset: Asset, cache: FileCache, problems: Problems
 ) -> dict[int, NDArray[np.uint8]]:
     fills: dict[int, NDArray[np.uint8]] = {}
-    for tag, slot in item.spec.slots.items():
+    for tag, slot in spec.slots.items():
         location = (*item.location, "slots", tag)
-        key = asset, tag, slot, signature(slot.image, slot.font)
+        key = asset, tag, slot, cache.signature(slot.image, slot.font)
         with problems.at(location):
             try:
-                fills |= cache.start(key, partial(fill_slots, asset, tag, slot)).result()
+                fills |= cache.start(
+                    f"slot {tag}", key, partial(fill_slots, asset, tag, slot)
+                ).result()
             except ValueError as error:
                 raise InputError(problems.document.mistake(location, f"{tag}: {error}")) from error
     return fills

@@ -1,6 +1,6 @@
 """Collects what loading has to tell the user."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -16,6 +16,12 @@ class Problems:
     mistakes: list[Mistake]
     placeholders: bool = False
     notices: list[Mistake] = field(default_factory=list)
+    _noted: set[Hashable] = field(default_factory=set)
+
+    def note_once(self, subject: Hashable, location: Location, doubt: FileError) -> None:
+        if subject not in self._noted:
+            self._noted.add(subject)
+            self.notices.append(self.document.file_mistake(location, doubt))
 
     def add(self, location: Location, message: str) -> None:
         self.mistakes.append(self.document.mistake(location, message))

@@ -4,30 +4,43 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
 import numpy as np
 
-from scene.media.alpha.unpack import grey_picture
+from scene.media.alpha.unpack import grey_picture, unpack
+from scene.media.alpha.unpremultiply import to_bytes
 from scene.media.decode.clips import read_pictures
 from scene.model.errors import FileError, InputError, Mistake
+from scene.model.geometry.lens import Lens
 from scene.model.project import Project
-from scene.model.targets import Sight
+from scene.model.targets import Located, Sight
 from scene.model.timing.events import Event
+from scene.model.video.alpha_layout import Asset
+from scene.model.video.clip import Picture
 from scene.system.progress import Progress, silently
-from scene.tracking.offline import solve
-from scene.tracking.setup import Setup
+from scene.tracking.locator import Locator, PictureRequest, Pixels, Setup
+from scene.tracking.locators import locate_footage, locators_for
 
 
-def tracking_setup(project: Project) -> Setup:
+def locators_of(project: Project) -> list[Locator]:
     assert project.backdrop
-    scene, size = project.scene, project.backdrop.size
-    return Setup(
-        scene.anchors,
-        project.targets_by_anchor,
-        size,
-        project.lens,
-        mirrored=scene.background.mirror,
+    scene, lens = project.scene, project.lens or Lens.ideal(project.backdrop.size)
+    return locators_for(
+        Setup(
+            scene.anchors,
+            project.targets_by_anchor,
+            lens,
+            bool(project.lens),
+            scene.background.mirror,
+        )
     )
+
+
+def requested(asset: Asset, picture: Picture, request: PictureRequest) -> Pixels:
+    if request.colour:
+        return to_bytes(unpack(asset, picture, request.size)[..., :3])
+    return grey_picture(asset, picture, request.size)
 
 
 class TrackedFootage:
@@ -36,21 +49,19 @@ class TrackedFootage:
         assert asset
         self._project = project
         self._times = asset.clip.times
-        setup, count = tracking_setup(project), len(self._times)
+        count = len(self._times)
 
-        def greys() -> Iterator[np.ndarray]:
+        def every_frame(request: PictureRequest) -> Iterator[Pixels]:
             with closing(read_pictures(asset.clip)) as pictures:
                 done = 0
                 for index, picture in (
                     progress(pictures, count, "tracking") if count > 1 else pictures
                 ):
-                    yield from [grey_picture(asset, picture, setup.working_size)] * (
-                        index + 1 - done
-                    )
+                    yield from [requested(asset, picture, request)] * (index + 1 - done)
                     done = index + 1
 
         try:
-            self.frames = solve(setup, greys(), count)
+            self.frames = locate_footage(locators_of(project), every_frame, count)
         except FileError as error:
             raise InputError(project.document.file_mistake(("background",), error)) from error
         self._seen = {
@@ -89,13 +100,7 @@ class TrackedFootage:
 
     def json_lines(self) -> Iterator[str]:
         for number, frame in enumerate(self.frames):
-            anchors = {
-                name: {
-                    "corners": located.corners(frame.lens).round(3).tolist(),
-                    "pose": located.pose.ravel().round(8).tolist(),
-                }
-                for name, located in frame.anchors.items()
-            }
+            anchors = {name: _as_json(each, frame.lens) for name, each in frame.anchors.items()}
             line = {
                 "frame": number,
                 "time": round(self._times.starts[number], 6),
@@ -115,3 +120,11 @@ class TrackedFootage:
                         yield Event(expires, "lost", name)
                     yield Event(start, "found", name)
                 expires = offset + edges[run[-1] + 1] + self._project.scene.anchors[name].grace
+
+
+def _as_json(located: Located, lens: Lens) -> dict[str, Any]:
+    corners = located.corners(lens)
+    key, place = (
+        ("point", lens.project(located.pose[:3, 3])) if corners is None else ("corners", corners)
+    )
+    return {key: place.round(3).tolist(), "pose": located.pose.ravel().round(8).tolist()}

@@ -1,20 +1,22 @@
 """The selected object's properties."""
 
-from functools import partial
+import inspect
+from functools import cache, partial
 from typing import Any, get_args
 
 from imgui_bundle import imgui
 
 from scene.editor import changes
 from scene.editor.context import Context
-from scene.model.project import Item
+from scene.model.item import Item
+from scene.model.schema import SceneObject
 from scene.model.schema.alpha import AlphaMode
-from scene.model.schema.objects import Action, Blend
 from scene.model.source.paths import written_path
+from scene.model.timing.actions import ACTIONS
 from scene.model.timing.keyframes import EASES, Track
 from scene.model.video.alpha_layout import BlackKey, ChromaKey
 
-from . import widgets
+from . import fields, widgets
 
 _NONE = "(none)"
 _KEY_ROOM = 30
@@ -35,65 +37,88 @@ def draw(context: Context) -> None:
             [_NONE, *anchors],
             lambda name: context.set("anchor", None if name == _NONE else name),
         )
-    for label, part, applies, is_open in (
-        ("Placement", _placement, True, True),
-        ("Look", _look, item.drawn, True),
-        ("Time and sound", _timing, True, False),
-        ("Triggers", _triggers, True, True),
-        ("Keyframes", _keyframes, True, True),
+    topics = _topics(type(item.spec))
+    for label, part, is_open in (
+        ("Placement", _placement, True),
+        ("Look", None, True),
+        ("Time and sound", None, False),
+        ("Triggers", _triggers, True),
+        ("Keyframes", _keyframes, True),
     ):
-        if applies and widgets.section(label, is_open=is_open):
-            part(context, item)
+        if (part or label in topics) and widgets.section(label, is_open=is_open):
+            if part:
+                part(context, item)
+            for name in topics.get(label, ()):
+                _EDITORS.get(name, _field)(context, item, name)
     imgui.pop_id()
 
 
-def _number(
-    context: Context, name: str, speed: float, limits: tuple[float, float], shown: Any = None
-) -> None:
-    value = context.value(name)
-    preview = (
-        partial(context.preview, name)
-        if name in ("width", "height", "size", "box", "plane")
-        else None
-    )
-    widgets.numbers(
-        name, shown if value is None else value, partial(context.set, name), speed, limits, preview
-    )
+@cache
+def _topics(kind: type[SceneObject]) -> dict[str, list[str]]:
+    """Its keys by section: the `topic` of the class that declares each, or else Look."""
+    topics = {"Time and sound": ["start", "visible", "autoplay"]}
+    for owner in reversed(kind.__mro__):
+        for name in inspect.get_annotations(owner):
+            if name in kind.model_fields and name not in SceneObject.model_fields:
+                topics.setdefault(getattr(owner, "topic", "Look"), []).append(name)
+    topics["Placement"] = [*topics.get("Placement", []), "billboard"]
+    return topics
 
 
-def _check(context: Context, name: str) -> None:
-    widgets.check(name, context.value(name), partial(context.set, name))
+def _field(context: Context, item: Item, name: str) -> None:
+    field, value = type(item.spec).model_fields[name], context.value(name)
+    is_size = name in _topics(type(item.spec))["Placement"]
+    preview = partial(context.preview, name) if is_size else None
+    speed = item.default_width / 200 if is_size else 0.005
+    shown = _shown_for_default(item, name) if value is None else value
+    if _applies(item, name):
+        fields.draw(name, field, shown, partial(context.set, name), speed, preview)
+
+
+def _shown_for_default(item: Item, name: str) -> Any:
+    """For a key that is left out. None leaves its field out too."""
+    if name == "width" and not any(getattr(item.spec, key) for key in ("size", "height")):
+        return float(item.shape[0, 0])
+    if playback := item.playback:
+        return {"trim": (0, round(playback.times.duration, 4)), "loop_from": playback.start}.get(
+            name
+        )
+    return None
+
+
+def _applies(item: Item, name: str) -> bool:
+    loops = bool(item.playback and item.playback.loop_from is not None)
+    has_sound = bool(item.asset.clip.audio if item.asset else item.playback)
+    return {"loop_from": loops, "hold": not loops, "volume": has_sound, "mute": has_sound}.get(
+        name, True
+    )
 
 
 def _placement(context: Context, item: Item) -> None:
-    spec, unit = item.spec, item.default_width
     for name, speed in (
-        ("position", unit / 200),
+        ("position", item.default_width / 200),
         ("rotation", 0.5),
         ("scale", 0.005),
         ("opacity", 0.005),
     ):
-        limits = (0, 1) if name == "opacity" else (-1e6, 1e6)
+        limits = fields.limits(SceneObject.model_fields[name])
         setter, preview = partial(context.set, name), partial(context.preview, name)
         begin = partial(context.begin_change, name)
         widgets.numbers(name, context.value(name), setter, speed, limits, preview, _KEY_ROOM, begin)
         if widgets.button(
             f"K##{name}",
             "Set a keyframe at this time",
-            active=bool(Track(spec.keyframes, name)),
+            active=bool(Track(item.spec.keyframes, name)),
             beside=True,
         ):
             context.add_key(name)
-    if item.drawn:
-        given = [
-            name for name in ("box", "plane", "size", "width", "height") if getattr(spec, name)
-        ]
-        for name in given or ["width"]:
-            _number(context, name, unit / 200, (1e-4, 1e5), float(item.shape[0, 0]))
+
+
+def _facing(context: Context, item: Item, name: str) -> None:
     kinds = {"off": None, "facing": True, "upright": "upright"}
-    kind = next(key for key, value in kinds.items() if value == (spec.billboard or None))
-    widgets.choice("billboard", kind, list(kinds), lambda key: context.set("billboard", kinds[key]))
-    if item.drawn and widgets.button(
+    kind = next(key for key, value in kinds.items() if value == (item.spec.billboard or None))
+    widgets.choice(name, kind, list(kinds), lambda key: context.set(name, kinds[key]))
+    if item.visual and widgets.button(
         "Stand up", "Upright, with its bottom edge on its anchor or the ground"
     ):
         position, scale = context.value("position"), context.value("scale")
@@ -102,43 +127,25 @@ def _placement(context: Context, item: Item) -> None:
         )
 
 
-def _look(context: Context, item: Item) -> None:
-    spec = item.spec
-    if spec.box or spec.plane:
-        widgets.colour("color", spec.color, partial(context.set, "color"))
-    if spec.box or spec.plane or spec.model:
-        _check(context, "occluder")
-    if item.model and item.model.animations:
-        names = [each.name for each in item.model.animations]
-        playing = item.model.animation(spec.animation)
-        widgets.choice(
-            "animation",
-            playing.name if playing else "none",
-            [*names, "none"],
-            partial(context.set, "animation"),
-        )
-    if item.asset and (spec.video or spec.image):
-        _alpha(context, item)
-        widgets.choice("blend", spec.blend, get_args(Blend), partial(context.set, "blend"))
-        _number(context, "shadow", 0.005, (0, 1))
+def _animation(context: Context, item: Item, name: str) -> None:
+    if (solid := item.solid) and solid.model.animations:
+        names = [*(each.name for each in solid.model.animations), "none"]
+        playing = solid.animation.name if solid.animation else "none"
+        widgets.choice(name, playing, names, partial(context.set, name))
 
 
-def _alpha(context: Context, item: Item) -> None:
-    assert item.asset
-    alpha, layout = item.spec.alpha, item.asset.layout
+def _alpha(context: Context, item: Item, name: str) -> None:
+    if not item.asset:
+        return
+    alpha, layout = context.value(name), item.asset.layout
 
     def setter(key: str) -> widgets.Commit:
         return lambda value: context.edit(
-            changes.section_setting((*item.location, "alpha"), key, value, "mode")
+            changes.alpha_setting(item, context.documents.project, key, value)
         )
 
     shown = f"auto ({layout.mode})" if alpha.mode == "auto" else alpha.mode
-    widgets.choice(
-        "alpha",
-        shown,
-        get_args(AlphaMode),
-        lambda mode: context.edit(changes.alpha_mode(item, mode)),
-    )
+    widgets.choice("alpha", shown, get_args(AlphaMode), setter("mode"))
     if item.asset.suggest:
         imgui.text_disabled(f"It looks made for {item.asset.suggest}.")
     if layout.matte or layout.native:
@@ -156,11 +163,13 @@ def _alpha(context: Context, item: Item) -> None:
         widgets.numbers("spill", key.spill, setter("spill"), 0.005, (0, 1))
     if key:
         widgets.numbers("softness", key.softness, setter("softness"), 0.002, (0, 3))
-    for slot in item.asset.slots.infos:
-        tag = next(
-            (own for own in item.spec.slots if own.strip("[]") == slot.tag.strip("[]")), slot.tag
-        )
-        filling = item.spec.slots.get(tag)
+
+
+def _slots(context: Context, item: Item, name: str) -> None:
+    given = context.value(name)
+    for slot in item.asset.slots.infos if item.asset else ():
+        tag = next((own for own in given if own.strip("[]") == slot.tag.strip("[]")), slot.tag)
+        filling = given.get(tag)
         folder = context.documents.project.document.path.parent
         shown = (
             filling and (filling.text or (filling.image and written_path(filling.image, folder)))
@@ -170,24 +179,6 @@ def _alpha(context: Context, item: Item) -> None:
 
 def _fill_slot(context: Context, location: tuple[str | int, ...], filling: str) -> None:
     context.put(location, filling or None)
-
-
-def _timing(context: Context, item: Item) -> None:
-    _number(context, "start", 0.01, (0, 86_400))
-    _check(context, "visible")
-    _check(context, "autoplay")
-    if playback := item.playback():
-        length = playback.times.duration
-        _number(context, "trim", 0.01, (0, length), (0, round(length, 4)))
-        _number(context, "speed", 0.005, (0.05, 16))
-        _check(context, "loop")
-        if item.spec.loop:
-            _number(context, "loop_from", 0.01, (0, length), playback.start)
-        else:
-            _check(context, "hold")
-    if item.asset and item.asset.clip.audio:
-        _number(context, "volume", 0.005, (0, 4))
-        _check(context, "mute")
 
 
 def keyframe_rows(
@@ -224,7 +215,7 @@ def _keyframes(context: Context, item: Item) -> None:
 
 def _triggers(context: Context, item: Item) -> None:
     triggers = item.spec.triggers
-    events = ["tap", *["end"] * bool(item.spec.video), *["found", "lost"] * bool(item.anchor)]
+    events = ["tap", *["end"] * bool(item.playback), *["found", "lost"] * bool(item.anchor)]
     others = [each.name for each in context.documents.project.items if not each.helper]
     for number, trigger in enumerate(triggers):
         imgui.push_id(f"trigger {number}")
@@ -235,8 +226,18 @@ def _triggers(context: Context, item: Item) -> None:
         if widgets.button("x", "Delete this trigger", beside=True):
             context.put(here if len(triggers) > 1 else here[:-1], None)
         widgets.choice(
-            "do", ", ".join(trigger.do), get_args(Action), partial(context.put, (*here, "do"))
+            "do", ", ".join(trigger.do), list(ACTIONS), partial(context.put, (*here, "do"))
         )
+        for key, value in {
+            k: v for each in trigger.actions for k, v in each.arguments.items()
+        }.items():
+            fields.draw(
+                key,
+                type(trigger).model_fields[key],
+                value,
+                partial(context.put, (*here, key)),
+                0.01,
+            )
         widgets.choice(
             "target", trigger.target or item.name, others, partial(context.put, (*here, "target"))
         )
@@ -245,3 +246,7 @@ def _triggers(context: Context, item: Item) -> None:
         "Add a trigger", "To try a tap, Alt-click it or close the editor and click it"
     ):
         context.put((*item.location, "triggers", len(triggers)), {"when": "tap", "do": "restart"})
+
+
+# The keys whose type does not say enough.
+_EDITORS = {"billboard": _facing, "animation": _animation, "alpha": _alpha, "slots": _slots}

@@ -7,13 +7,13 @@ from typing import Any
 from imgui_bundle import imgui
 
 from scene.editor import changes
-from scene.editor.changes import CLIP_SUFFIXES, MODEL_SUFFIXES, PICTURE_SUFFIXES
 from scene.editor.context import Context
+from scene.model.schema import ImageObject, SceneObject, VideoObject
 from scene.model.source.document import value_at
 from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track
 
-from . import widgets
+from . import fields, widgets
 from .dialogs import Dialogs
 from .inspector import keyframe_rows
 
@@ -22,7 +22,7 @@ _USUAL_PRINT_WIDTH = 0.2
 
 def draw(context: Context, dialogs: Dialogs) -> None:
     if widgets.section("Objects"):
-        _objects(context, dialogs)
+        _objects(context)
     if widgets.section("Backdrop"):
         _backdrop(context, dialogs)
     if widgets.section("Anchors"):
@@ -36,47 +36,46 @@ def ask_for_object(context: Context, dialogs: Dialogs) -> None:
         project = context.documents.project
         context.edit(*changes.add_object(project, changes.file_entry(path, project)))
 
-    dialogs.ask_for_file(
-        "Add a clip, picture or model", CLIP_SUFFIXES + PICTURE_SUFFIXES + MODEL_SUFFIXES, add
-    )
+    suffixes = tuple(suffix for kind in SceneObject.kinds.values() for suffix in kind.suffixes)
+    dialogs.ask_for_file("Add a clip, picture or model", suffixes, add)
 
 
-def _objects(context: Context, dialogs: Dialogs) -> None:
+def _objects(context: Context) -> None:
     project = context.documents.project
     height = min(max(len(project.items), 3), 12) * imgui.get_text_line_height_with_spacing() + 4
     imgui.begin_child("objects", (0, height))
     for number, item in enumerate(project.items):
         indent = 7 * (len(item.location) - 2)
         if not item.helper and widgets.entry(
-            number, item.name, selected=item.location == context.selected, indent=indent
+            number, item.name, selected=item.location in context.selection, indent=indent
         ):
-            context.selected = item.location
+            context.select(item.location)
     imgui.end_child()
-    if widgets.button("Add file", "A clip, picture or model (Shift+A)"):
-        ask_for_object(context, dialogs)
+    widgets.menu(context.view.menu("add"))
     unit = next((anchor.breadth for anchor in project.scene.anchors.values()), 1.0)
-    for label, entry in (("Box", {"box": [unit / 2] * 3}), ("Plane", {"plane": [unit, unit]})):
-        if widgets.button(label, beside=True):
-            context.edit(*changes.add_object(project, entry))
-    if widgets.button("Duplicate", "Shift+D"):
-        context.duplicate()
-    if widgets.button("Delete", "X or Delete", beside=True):
-        context.delete()
+    for key, kind in SceneObject.kinds.items():
+        if kind.starter and widgets.button(key.capitalize(), beside=True):
+            context.edit(
+                *changes.add_object(project, {key: [unit * each for each in kind.starter]})
+            )
+    widgets.menu(context.view.menu("selection"))
 
 
 def _backdrop(context: Context, dialogs: Dialogs) -> None:
     project = context.documents.project
 
-    def put(word: str) -> None:
-        context.edit(changes.backdrop(word.strip()))
-
     written = value_at(project.document.data, ("background",))
+
+    def put(word: str) -> None:
+        now = value_at(context.documents.project.document.data, ("background",))
+        context.edit(changes.backdrop(now, word.strip()))
+
     widgets.text("background", changes.backdrop_word(written), put)
     if widgets.button("Photo or footage"):
         folder = project.document.path.parent
         dialogs.ask_for_file(
             "Choose a backdrop",
-            CLIP_SUFFIXES + PICTURE_SUFFIXES,
+            VideoObject.suffixes + ImageObject.suffixes,
             lambda path: put(written_path(path, folder)),
         )
     if widgets.button("Webcam", beside=True):
@@ -92,9 +91,8 @@ def _anchors(context: Context, dialogs: Dialogs) -> None:
     for name, anchor in project.scene.anchors.items():
         imgui.push_id(name)
         imgui.text_unformatted(f"{name}: {'found' if name in sight else 'not in view'}")
-        keys = ("camera_height", "tilt") if anchor.plane and not anchor.points else ("width",)
-        for key in keys:
-            value, limits = getattr(anchor, key), (-80, 90) if key == "tilt" else (0.001, 1e3)
+        for key in anchor.settings:
+            value, limits = getattr(anchor, key), fields.limits(type(anchor).model_fields[key])
             commit = partial(context.put, ("anchors", name, key))
             widgets.numbers(
                 key.replace("camera_", "") + " ",
@@ -110,7 +108,7 @@ def _anchors(context: Context, dialogs: Dialogs) -> None:
     ):
         dialogs.ask_for_file(
             "Choose the artwork that was printed",
-            (*PICTURE_SUFFIXES, ".webp"),
+            (*ImageObject.suffixes, ".webp"),
             partial(_add_print, context),
         )
     if widgets.button("Add a floor", "For a photo or a fixed camera", beside=True):
@@ -128,11 +126,8 @@ def _add_anchor(context: Context, stem: str, entry: dict[str, Any]) -> None:
     project = context.documents.project
     name = changes.free_name(stem, list(project.scene.anchors))
     item = context.item or (project.items[0] if len(project.scene.objects) == 1 else None)
-    attach = [changes.setting((*item.location, "anchor"), name)] if item and not item.anchor else []
-    context.edit(
-        changes.all_of(changes.setting(("anchors", name), entry), *attach),
-        item.location if item else None,
-    )
+    attach = [((*item.location, "anchor"), name)] if item and not item.anchor else []
+    context.edit([(("anchors", name), entry), *attach], *[item.location] if item else [])
 
 
 def _camera(context: Context) -> None:
@@ -149,17 +144,11 @@ def _camera(context: Context) -> None:
     if not camera.keyframes and widgets.button(
         "Use this view", "Orbit to a view, then make it the scene's camera"
     ):
-        context.edit(
-            changes.all_of(
-                *(changes.setting(("camera", key), value) for key, value in values.items())
-            )
-        )
+        context.edit(changes.settings(("camera",), values))
         view.leave_orbit()
     if widgets.button(
         "Key this view", "A camera keyframe at this time", beside=not camera.keyframes
     ):
-        context.edit(
-            changes.keyframe(("camera",), [key.time for key in camera.keyframes], time, values)
-        )
+        context.edit(changes.keyframes(("camera",), camera.keyframes, {time: values}))
         view.leave_orbit()
     keyframe_rows(context, ("camera",), camera.keyframes, 0)

@@ -26,14 +26,7 @@ def _clock_note(context: Context) -> str | None:
 def draw(context: Context) -> None:
     transport, view = context.transport, context.view
     fps, duration = view.project.fps, view.project.duration
-    if widgets.button("|<", "Restart (Home)"):
-        transport.seek(0)
-    if widgets.button("<", "One frame back (Left)", beside=True):
-        transport.step(-1, fps)
-    if widgets.button("Pause###play" if transport.playing else "Play###play", "Space", beside=True):
-        transport.toggle()
-    if widgets.button(">", "One frame on (Right)", beside=True):
-        transport.step(1, fps)
+    widgets.menu(view.menu("transport"))
     imgui.same_line(170)
     imgui.text_unformatted(f"{view.time:.2f} s, frame {int(view.time * fps + 1e-6)}")
     imgui.same_line(330)

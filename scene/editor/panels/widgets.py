@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from imgui_bundle import imgui
 
+from scene.editor.ports import Offer
 from scene.model.video.colour import hex_colour
 
 Commit = Callable[[Any], object]
@@ -157,6 +158,12 @@ def button(label: str, hint: str = "", *, active: bool = False, beside: bool = F
     if hint:
         imgui.set_item_tooltip(hint)
     return clicked
+
+
+def menu(offers: Sequence[Offer], *, beside: bool = False) -> None:
+    for number, offer in enumerate(offers):
+        if button(offer.label, offer.hint, active=offer.is_on, beside=beside or number > 0):
+            offer.run()
 
 
 def section(label: str, *, is_open: bool = True) -> bool:

@@ -8,6 +8,19 @@ const EASES = {
   step: () => 0,
 };
 
+// What a trigger can do, given the director, the target's index and the action with its arguments.
+const ACTIONS = {
+  play: (director, target) => director.pause(target, false),
+  pause: (director, target) => director.pause(target, true),
+  toggle: (director, target) => director.pause(target, !director.family(target).some((index) => director.states[index].paused)),
+  restart: (director, target) => {
+    director.pause(target, false);
+    director.family(target).forEach((index) => director.rewind(index));
+  },
+  show: (director, target) => { director.states[target].hidden = false; },
+  hide: (director, target) => { director.states[target].hidden = true; },
+};
+
 class Director {
   constructor(scene) {
     this.scene = scene;
@@ -20,6 +33,7 @@ class Director {
       hidden: Boolean(object.hidden),
       paused: this.lineage(index).some((above) => scene.objects[above].paused),
     }));
+    this.endWatchers = this.where((index) => scene.objects[index].clip && this.triggers(index, "end").length);
     if (!scene.tracked) scene.anchors.forEach((anchor) => this.found(anchor.name));
   }
 
@@ -34,16 +48,27 @@ class Director {
     return Array.isArray(from) ? from.map((a, axis) => mix(a, to[axis])) : mix(from, to);
   }
 
+  // It stops at the end of each clip on the way, so that what follows starts on time.
   advance(seconds) {
-    this.time += seconds;
-    const ended = [];
-    this.states.forEach((state, index) => {
-      if (!this.isRunning(index)) return;
-      const before = this.clip(index).passes;
-      state.elapsed += seconds;
-      if (this.clip(index).passes > before) ended.push(index);
-    });
-    this.trigger("end", ended);
+    for (let left = seconds; ;) {
+      const waits = this.endWatchers.map((index) => (this.isRunning(index) ? this.untilEnd(index) : Infinity));
+      const next = Math.min(...waits);
+      const step = next <= left + 1e-7 ? next : Math.max(left, 0);
+      this.states.forEach((state, index) => { state.elapsed += this.isRunning(index) ? step : 0; });
+      this.time += step;
+      if (step !== next) return;
+      left -= step;
+      this.trigger("end", this.endWatchers.filter((_, place) => waits[place] <= next + 1e-7));
+    }
+  }
+
+  untilEnd(index) {
+    const { clip, start = 0 } = this.scene.objects[index];
+    const past = this.states[index].elapsed - start - clip.length;
+    if (past + 1e-6 < 0) return -past;
+    if (clip.loopFrom === null) return Infinity;
+    const period = clip.length - clip.loopFrom;
+    return (Math.floor((past + 1e-6) / period) + 1) * period - past;
   }
 
   found(name) {
@@ -59,7 +84,7 @@ class Director {
   }
 
   tap(index) {
-    if (this.opacity(index) > 0) this.trigger("tap", this.lineage(index));
+    this.trigger("tap", this.lineage(index));
   }
 
   // A keyframed property now, or undefined if it has no keyframes.
@@ -70,10 +95,9 @@ class Director {
 
   // Zero while it is not showing.
   opacity(index) {
-    const { anchor } = this.scene.objects[index];
-    if (anchor && !this.present.has(anchor)) return 0;
     return this.lineage(index).reduce((product, each) => {
-      const { opacity = 1, start = 0, clip } = this.scene.objects[each];
+      const { opacity = 1, start = 0, clip, anchor } = this.scene.objects[each];
+      if (anchor && !this.present.has(anchor)) return 0;
       const state = this.states[each];
       const hasVanished = clip && !clip.hold && this.clip(each).isOver;
       const keyed = this.value(each, "opacity");
@@ -133,24 +157,30 @@ class Director {
     this.states[index].restarts += 1;
   }
 
+  family(target) {
+    return this.where((index) => this.lineage(index).includes(target));
+  }
+
+  pause(target, paused) {
+    this.family(target).forEach((index) => { this.states[index].paused = paused; });
+  }
+
+  triggers(index, kind) {
+    return (this.scene.objects[index].triggers || []).filter(({ when }) => when === kind);
+  }
+
   trigger(kind, sources) {
     for (const source of sources) {
-      for (const trigger of (this.scene.objects[source].triggers || []).filter(({ when }) => when === kind)) {
+      for (const trigger of this.triggers(source, kind)) {
         trigger.targets.forEach((target) => trigger.do.forEach((action) => this.act(action, target)));
       }
     }
   }
 
-  act(action, target) {
-    if (action === "show" || action === "hide") {
-      this.states[target].hidden = action === "hide";
-      return;
-    }
-    const family = this.where((index) => this.lineage(index).includes(target));
-    const pauses = action === "pause" || (action === "toggle" && !family.some((index) => this.states[index].paused));
-    for (const index of family) {
-      this.states[index].paused = pauses;
-      if (action === "restart") this.rewind(index);
-    }
+  // A bare word is the short form of {action: word}.
+  act(written, target) {
+    const action = typeof written === "string" ? { action: written } : written;
+    if (!Object.keys(ACTIONS).includes(action.action)) throw new Error(`unknown action: ${action.action}`);
+    ACTIONS[action.action](this, target, action);
   }
 }

@@ -7,7 +7,6 @@ import secrets
 import shutil
 import subprocess
 import tempfile
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +14,8 @@ from pathlib import Path
 
 from scene.export.bundle import template
 from scene.model.errors import MachineError
+from scene.system.log import log
+from scene.system.worker import Worker
 
 from . import npm
 
@@ -60,6 +61,7 @@ def compile_targets(pictures: list[Path], announce: Callable[[str], None]) -> by
     served = {f"{number}.jpg": path.read_bytes() for number, path in enumerate(pictures)}
     digest = hashlib.sha256(b"".join(served.values())).hexdigest()[:32]
     cached = npm.cache_folder() / f"{npm.MINDAR.version}-{digest}.mind"
+    log.info("cache %s: %s", "hit" if cached.exists() else "miss", cached)
     if cached.exists():
         return cached.read_bytes()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
@@ -97,7 +99,8 @@ def _run(command: list[str], served: dict[str, bytes], count: int) -> bytes:
             return
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        serving = Worker("serve the compiler", server.serve_forever)
+        serving.start()
         url = f"http://127.0.0.1:{server.server_port}/{secret}/index.html?{count}"
         # Without a debugging port, a headless browser exits as soon as the page has loaded.
         browser = subprocess.Popen(
@@ -110,12 +113,14 @@ def _run(command: list[str], served: dict[str, bytes], count: int) -> bytes:
             for _ in range(_SECONDS_PER_TARGET * count):
                 with suppress(queue.Empty):
                     data = results.get(timeout=1)
+                serving.check()
                 if data is not None or browser.poll() is not None:
                     break
         finally:
             browser.terminate()
             browser.wait()
             server.shutdown()
+            serving.close()
     if not data:
         raise MachineError("MindAR's compiler failed in Chromium")
     return data

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scene.model.errors import MachineError
+from scene.system.log import log
 
 _DOWNLOAD_SECONDS = 180
 
@@ -51,6 +52,7 @@ def read(library: Library, member: str, announce: Callable[[str], None]) -> byte
 def _archive(library: Library, announce: Callable[[str], None]) -> Path:
     """`npm pack` only downloads: it installs nothing and runs none of the package's scripts."""
     path = cache_folder() / f"{library.name}-{library.version}.tgz"
+    log.info("cache %s: %s", "hit" if path.exists() else "miss", path)
     if path.exists():
         return path
     wanted = f"{library.name}@{library.version}"

@@ -82,12 +82,12 @@ def write(
 def _video(number: int, node: Node) -> str:
     assert node.surface
     files = f'src="assets/{node.surface.name}" poster="assets/{node.surface.placeholder}"'
-    classes = "clip sound" if node.sounds else "clip"
+    classes = "clip sound" if node.item.sound else "clip"
     return f'<video id="player-{number}" class="{classes}" {files} preload="auto" muted playsinline></video>'
 
 
 def _shape(node: Node) -> dict[str, Any] | None:
-    item, spec = node.item, node.item.spec
+    item = node.item
     if node.surface and node.effect:
         textures = {key: f"assets/{name}" for key, name in node.textures.items()}
         if node.effect.video_key:
@@ -101,10 +101,17 @@ def _shape(node: Node) -> dict[str, Any] | None:
             "videoKey": node.effect.video_key,
             "textures": textures,
         }
-    if not item.model:
+    if not item.solid:
         return None
-    solid = {"model": f"assets/{node.model}"} if node.model else {"color": hex_colour(spec.color)}
-    return solid | {"scale": item.model_matrix.diagonal()[:3].tolist(), "occluder": spec.occluder}
+    solid = (
+        {"model": f"assets/{node.model}"}
+        if node.model
+        else {"color": hex_colour(item.solid.colour)}
+    )
+    return solid | {
+        "scale": item.model_matrix.diagonal()[:3].tolist(),
+        "occluder": item.solid.is_occluder,
+    }
 
 
 def _entity(attributes: str, children: list[str]) -> list[str]:

@@ -68,7 +68,7 @@ def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
     for item in (node.item for node in bundle.nodes.values()):
         if item.spec.billboard:
             yield f"{item.name}: it does not turn to face the camera"
-        if item.is_solid and (
+        if item.solid and (
             item.spec.opacity < 1 or any(key.opacity is not None for key in item.spec.keyframes)
         ):
             yield f"{item.name}: a model or box is shown or hidden, but does not fade"
@@ -160,7 +160,7 @@ class _Markup:
             )
         body = _element("xr-assets", {"bind:loaded": "onLoaded"}, list(self._assets()))
         body += _element("xr-node", {"wx:if": "{{loaded}}"}, trackers if bundle.targets else free)
-        body += (lights if any(node.item.is_solid for node in bundle.nodes.values()) else []) + eye
+        body += (lights if any(node.item.solid for node in bundle.nodes.values()) else []) + eye
         attributes = {"ar-system": bundle.targets and "modes:Marker", "bind:ready": "onReady"}
         return "\n".join(_element("xr-scene", attributes, body)) + "\n"
 
@@ -171,11 +171,11 @@ class _Markup:
         bundle = self._bundle
         for number, node in enumerate(bundle.players):
             assert node.surface
-            playback = node.item.playback()
+            playback = node.item.playback
             loops = bool(
                 playback and playback.loop_from is not None and playback.loop_from <= playback.start
             )
-            options = f"autoPlay:false,loop:{js(loops)},abortAudio:{js(not node.sounds)}"
+            options = f"autoPlay:false,loop:{js(loops)},abortAudio:{js(not node.item.sound)}"
             options += f",placeHolder:/assets/{node.surface.placeholder}"
             attributes = {
                 "type": "video-texture",
@@ -273,7 +273,7 @@ class _Markup:
         return lines
 
     def _shape(self, node: Node) -> list[str]:
-        item, spec = node.item, node.item.spec
+        item = node.item
         lineage = self._bundle.project.lineage(self._bundle.project.items.index(item))
         is_tapped = any(
             each.when == "tap"
@@ -288,15 +288,15 @@ class _Markup:
                 "scale": numbers((item.size[0], 1, item.size[1])),
             }
             return _element("xr-mesh", common | plane | {"material": f"material-{node.number}"})
-        if not item.model:
+        if not item.solid:
             return []
         common |= {
             "scale": numbers(item.model_matrix.diagonal()[:3]),
-            "states": spec.occluder and "colorWrite: 0, renderQueue: 1",
+            "states": item.solid.is_occluder and "colorWrite: 0, renderQueue: 1",
         }
         if node.model:
             return _element("xr-gltf", common | {"model": Path(node.model).stem})
-        colour = numbers((*(channel**2.2 for channel in spec.color), 1))
+        colour = numbers((*(channel**2.2 for channel in item.solid.colour), 1))
         return _element(
             "xr-mesh", common | {"geometry": "cube", "uniforms": f"u_baseColorFactor: {colour}"}
         )

@@ -13,6 +13,7 @@ from scene.model.video.alpha_layout import (
     SIDES,
     Asset,
     BlackKey,
+    Doubt,
     Layout,
     Rect,
     split_layout,
@@ -22,7 +23,7 @@ from scene.model.video.clip import Clip, Picture
 from scene.model.video.colour import Pixels
 
 from . import detect, keying, samples
-from .metadata import OWN_SOURCE, Declared, read_declared
+from .metadata import Declared, read_declared
 
 # These formats define their alpha as straight, so the pixels get no say.
 _ALWAYS_STRAIGHT = ("png", "apng", "gif", "webp", "avif", "bmp", "tiff")
@@ -104,7 +105,7 @@ class _Reader:
         if mode in ("vap", "yyeva") and (not declared or declared.layout.mode != mode):
             remedy = f"put its JSON beside it as {clip.path.stem}.json, or use alpha: auto"
             raise FileError(clip.path, f"it has no {mode.upper()} metadata; {remedy}")
-        if declared and declared.source == OWN_SOURCE and declared.layout.mode in SIDES:
+        if declared and declared.is_own_tag:
             # An editor may have flipped the picture and kept the tag.
             split = detect.find_split(clip, self.pictures)
             is_elsewhere = split and split.strength > 1.6 and split.side != declared.layout.mode
@@ -142,26 +143,28 @@ class _Reader:
         split = detect.find_split(clip, self.pictures)
         if split and split.strength > 0.5:
             asset = self._packed(split_layout(clip, split.side), split.evidence)
-            doubt = (
-                f"it looks packed, so it is drawn with `alpha: {split.side}`; "
-                "set that to confirm, or `alpha: opaque` if it is ordinary video"
+            doubt = Doubt(
+                "it looks packed, so it is drawn with {}; set that to confirm, or {} if it is ordinary video",
+                (split.side, "opaque"),
             )
             return asset if split.strength > 1 else replace(asset, doubt=doubt)
         # Frames that were not sampled may still be clear, so an alpha channel stays in use.
         layout = Layout("opaque", whole_frame(clip), native=clip.has_alpha)
         evidence = f"no metadata, and no matte or clear pixel at {len(self.pictures)} moments"
         if split:
-            doubt = f"it is drawn opaque; if its {split.side} half is a matte, set"
-            return Asset(clip, layout, evidence=(evidence,), doubt=f"{doubt} `alpha: {split.side}`")
+            doubt = Doubt(
+                f"it is drawn opaque; if its {split.side} half is a matte, set {{}}", (split.side,)
+            )
+            return Asset(clip, layout, evidence=(evidence,), doubt=doubt)
         if detect.has_small_matte(self.rgb):
-            doubt = (
+            doubt = Doubt(
                 "it is drawn opaque, but looks like a VAP or YYEVA clip that lost its metadata; "
                 "use the original file, or give color_rect and matte_rect under `alpha`"
             )
             return Asset(clip, layout, evidence=(evidence,), doubt=doubt)
         if suggested := keying.suggest_key(self.rgb):
             key, reason = suggested
-            doubt = f"it is drawn opaque; {reason}, so try `alpha: {key}`"
+            doubt = Doubt(f"it is drawn opaque; {reason}, so try {{}}", (key,))
             return Asset(clip, layout, evidence=(evidence, reason), suggest=key, doubt=doubt)
         return Asset(clip, layout, evidence=(evidence,))
 

@@ -19,7 +19,7 @@ from . import vap_yyeva
 from .vap_yyeva import MetadataError
 
 MAX_METADATA_BYTES = 16 * 1024 * 1024
-OWN_SOURCE = "the tag that alphastage pack wrote"
+_OWN_SOURCE = "the tag that alphastage pack wrote"
 _YYEVA_START, _YYEVA_END = "yyeffectmp4json[[", "]]yyeffectmp4json"
 _OWN_TAG = re.compile(
     rf"alphastage alpha=({'|'.join(SIDES)}|vap) \w+ (\d{{1,5}})x(\d{{1,5}})"
@@ -32,6 +32,7 @@ class Declared:
     layout: Layout
     source: str
     slots: Slots = field(default_factory=Slots)
+    is_own_tag: bool = False
 
 
 def own_tag(layout: str, size: tuple[int, int], matte: Rect) -> str:
@@ -46,10 +47,10 @@ def read_declared(clip: Clip) -> Declared | None:
     if clip.reader != "video":
         return None
     try:
-        for source, text in _documents(clip):
+        for source, text, is_shared in _documents(clip):
             described = vap_yyeva.parse(text)
-            if source.endswith("vapc.json") and not _describes(described, clip):
-                continue  # That name is shared by every clip in the folder.
+            if is_shared and not _describes(described, clip):
+                continue
             return _fitted(described, clip, source)
         return _from_own_tag(clip)
     except MetadataError as error:
@@ -67,11 +68,11 @@ def _from_own_tag(clip: Clip) -> Declared | None:
     ):
         return None
     if tag[1] != "vap":
-        return Declared(split_layout(clip, tag[1]), OWN_SOURCE)
+        return Declared(split_layout(clip, tag[1]), _OWN_SOURCE, is_own_tag=True)
     width, height, x, y = (int(number or 0) for number in tag.groups()[3:])
     rects = Rect(0, 0, width, height), Rect(x, y, width, height)
     described = vap_yyeva.Described("vap", (int(tag[2]), int(tag[3])), None, *rects, Slots())
-    return _fitted(described, clip, OWN_SOURCE)
+    return _fitted(described, clip, _OWN_SOURCE)
 
 
 def vap_box(clip_path: Path) -> bytes | None:
@@ -118,12 +119,13 @@ def make_vap_box(
     return (len(payload) + 8).to_bytes(4) + b"vapc" + payload
 
 
-def _documents(clip: Clip) -> Iterator[tuple[str, bytes]]:
+def _documents(clip: Clip) -> Iterator[tuple[str, bytes, bool]]:
+    """Where each is, its text, and whether it may belong to another clip in the folder."""
     if (box := vap_box(clip.path)) is not None:
-        yield "its vapc box", box
+        yield "its vapc box", box, False
     for value in clip.tags.values():
         if _YYEVA_START in value:
-            yield "its YYEVA tag", inflate_yyeva(value)
+            yield "its YYEVA tag", inflate_yyeva(value), False
     names = [f"{name}.json".lower() for name in (clip.path.stem, clip.path.name, "vapc")]
     beside = {path.name.lower(): path for path in clip.path.parent.glob("*.[jJ][sS][oO][nN]")}
     for path in filter(None, map(beside.get, names)):
@@ -132,7 +134,7 @@ def _documents(clip: Clip) -> Iterator[tuple[str, bytes]]:
                 text = file.read(MAX_METADATA_BYTES + 1)
             # A Lottie animation or an app's settings can have the clip's name too.
             if b'"rgbFrame"' in text.replace(b"\0", b""):
-                yield f"the file {path.name}", _limited(text)
+                yield f"the file {path.name}", _limited(text), path.name.lower() == "vapc.json"
 
 
 def _limited(data: bytes) -> bytes:

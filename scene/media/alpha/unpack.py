@@ -1,14 +1,15 @@
 """A decoded picture as RGBA, on the CPU. `shaders/resolve.frag` does the same on the GPU."""
 
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.video.alpha_layout import Asset, Rect
+from scene.model.video.alpha_layout import Asset, Layout, Rect, matte_weights
 from scene.model.video.clip import Clip, Orientation, Picture
-from scene.model.video.colour import CHANNEL_WEIGHTS, LUMA, Pixels, tone_map
+from scene.model.video.colour import LUMA, Pixels, tone_map
 
 from .keying import apply_key
 
@@ -21,7 +22,7 @@ def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) 
     if alpha is None:
         alpha = np.ones(rgb.shape[:2], np.float32)
     elif alpha.shape != rgb.shape[:2]:
-        alpha = _enlarged_matte(alpha, rgb @ LUMA)
+        alpha = _enlarged_matte(alpha, _brightness(clip, picture, layout.colour))
     if layout.key:
         rgb, alpha = apply_key(rgb, layout.key)
     elif not layout.premultiplied:
@@ -44,9 +45,7 @@ def with_slots(
             continue
         x, y, width, height = np.array(slot.target) * (across, down, across, down)
         whole = max(round(width), 1), max(round(height), 1)
-        mask = rect_rgb(clip, picture, rect) @ np.array(
-            CHANNEL_WEIGHTS[asset.layout.channel], np.float32
-        )
+        mask = _matte(clip, picture, replace(asset.layout, matte=rect, grey_matte=False))
         mask = np.ascontiguousarray(np.rot90(mask, -1)) if slot.mask_turned else mask
         filling = fills[slot.slot] / np.float32(255)
         filling[..., :3] *= filling[..., 3:]
@@ -57,9 +56,35 @@ def with_slots(
 
 
 def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
+    stored = _stored(clip, picture, rect)
+    if clip.encoding is None:
+        return stored / np.float32(255)
+    rgb: Pixels = np.clip(cv2.transform(stored, clip.encoding.to_rgb()), 0, 1)
+    return rgb if clip.encoding.transfer == "sdr" else tone_map(rgb, clip.encoding.transfer)
+
+
+def _matte(clip: Clip, picture: Picture, layout: Layout) -> Pixels:
+    """A matte is data, so it is never tone-mapped."""
+    assert layout.matte
+    weights = matte_weights(clip, layout).astype(np.float32)
+    if layout.grey_matte and clip.encoding:
+        values = layout.matte.crop(picture.planes[0]) * weights[0]
+    else:
+        values = _stored(clip, picture, layout.matte) @ weights[:3]
+    return np.asarray(np.clip(values + weights[3], 0, 1), np.float32)
+
+
+def _brightness(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
+    if clip.encoding is None:
+        return rect_rgb(clip, picture, rect) @ LUMA
+    return np.asarray(rect.crop(picture.planes[0]) * np.float32(clip.encoding.to_rgb()[1, 0]))
+
+
+def _stored(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
+    """Y, U and V, or R, G and B, for every pixel."""
     first = rect.crop(picture.planes[0]).astype(np.float32)
     if clip.encoding is None:
-        return first[..., :3] / np.float32(255)
+        return first[..., :3]
     across, down = clip.chroma_step
     inner, place = rect.in_chroma(clip.chroma_step)
     to_chroma = np.array(
@@ -77,8 +102,7 @@ def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
         )
         for plane in picture.planes[1:]
     ]
-    rgb: Pixels = np.clip(cv2.transform(cv2.merge([first, *chroma]), clip.encoding.to_rgb()), 0, 1)
-    return rgb if clip.encoding.transfer == "sdr" else tone_map(rgb, clip.encoding.transfer)
+    return np.asarray(cv2.merge([first, *chroma]), np.float32)
 
 
 def oriented(pixels: NDArray[Any], turn: Orientation) -> NDArray[Any]:
@@ -98,8 +122,7 @@ def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
 def _alpha(asset: Asset, picture: Picture) -> Pixels | None:
     clip, layout = asset.clip, asset.layout
     if layout.matte:
-        weights = np.array(CHANNEL_WEIGHTS[layout.channel], np.float32)
-        return rect_rgb(clip, picture, layout.matte) @ weights
+        return _matte(clip, picture, layout)
     if not layout.native:
         return None
     if picture.matte is None or clip.matte_plane is None:

@@ -4,49 +4,41 @@ import math
 import threading
 from collections.abc import Hashable, Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
-from scene.media.decode.clips import refuse_changed
+from scene.model.item import ItemSound
 from scene.model.project import Project
 from scene.model.timing.director import Director
 from scene.model.timing.events import Event
-from scene.model.timing.playback import Playback
-from scene.model.video.clip import Clip
+from scene.model.video.clip import SoundTrack
+from scene.system.log import log
 
 from .sound import RATE, Samples, Sound, silence
 
 
 class SoundLibrary:
-    """Decodes each clip's sound once, when it is first heard."""
+    """Decodes each track once, when it is first heard."""
 
     def __init__(self) -> None:
-        self._sounds: dict[Hashable, Sound] = {}
+        self._sounds: dict[SoundTrack, Sound] = {}
         self._lock = threading.Lock()
 
-    def get(self, clip: Clip) -> Sound:
+    def get(self, track: SoundTrack) -> Sound:
         with self._lock:
-            if clip.identity not in self._sounds:
-                refuse_changed(clip)
-                self._sounds[clip.identity] = Sound(clip)
-            return self._sounds[clip.identity]
+            is_known = track in self._sounds
+            log.info("cache %s: the sound of %s", "hit" if is_known else "miss", track.path)
+            if not is_known:
+                self._sounds[track] = Sound(track)
+            return self._sounds[track]
 
-    def keep_only(self, clips: Sequence[Clip]) -> None:
+    def keep_only(self, tracks: Sequence[SoundTrack]) -> None:
         with self._lock:
             # The others close when the last mixer that is reading them lets go.
-            wanted = {clip.identity for clip in clips}
-            self._sounds = {key: sound for key, sound in self._sounds.items() if key in wanted}
+            self._sounds = {key: sound for key, sound in self._sounds.items() if key in tracks}
 
     def close(self) -> None:
         self.keep_only([])
-
-
-class _Voice(NamedTuple):
-    clip: Clip
-    playback: Playback
-    clock: int | None  # None for the backdrop, which runs on the scene's time
-    volume: float
 
 
 class Mixer:
@@ -56,41 +48,39 @@ class Mixer:
         # It holds what it has heard, since it goes on playing while its successor is prepared.
         self._sound = cache(sounds.get)
         self._director = Director(project)
-        voices: dict[Hashable, _Voice] = {}
-        for item, clock in zip(project.items, self._director.clock_of, strict=True):
-            spec, playback = item.spec, item.playback()
-            if playback and item.asset and item.asset.clip.audio and not (spec.mute or item.helper):
-                key = item.asset.clip.identity, playback.key, clock
-                volume = max(spec.volume, voices[key].volume if key in voices else 0)
-                voices[key] = _Voice(item.asset.clip, playback, clock, volume)
-        background = project.scene.background
-        if (footage := project.footage) and footage.clip.audio and not background.mute:
-            voices[None] = _Voice(
-                footage.clip, Playback(footage.clip.times), None, background.volume
-            )
-        self._voices = [voice for voice in voices.values() if voice.volume]
-        self.clips = [voice.clip for voice in self._voices]
+        # The backdrop has no clock: it runs on the scene's time.
+        clocks = [*self._director.clock_of, None]
+        heard = zip(
+            [*(item.sound for item in project.items), project.backdrop_sound], clocks, strict=True
+        )
+        voices: dict[Hashable, tuple[ItemSound, int | None]] = {}
+        for sound, clock in heard:
+            key = sound and (sound.track, sound.playback.key, clock)
+            if sound and (key not in voices or sound.volume > voices[key][0].volume):
+                voices[key] = sound, clock
+        self._voices = list(voices.values())
+        self.tracks = [sound.track for sound, _ in self._voices]
         self.has_sound = bool(self._voices)
 
     def prepare(self) -> None:
         """Decodes every sound now, so that `mix` never has to."""
-        for clip in self.clips:
-            self._sound(clip)
+        for track in self.tracks:
+            self._sound(track)
 
     def mix(self, start: float, count: int, events: Sequence[Event]) -> Samples:
         """`count` samples from scene time `start`."""
         mixed = silence(count)
         for begin, end, cues in self._director.spans(start, start + count / RATE, events):
             part = mixed[round((begin - start) * RATE) : round((end - start) * RATE)]
-            for voice in self._voices:
-                if voice.clock is None:
+            for voice, clock in self._voices:
+                if clock is None:
                     self._add(voice, begin, part)
-                elif cues.running[voice.clock] and cues.showing[voice.clock]:
-                    self._add(voice, cues.elapsed[voice.clock], part)
+                elif cues.running[clock] and cues.showing[clock]:
+                    self._add(voice, cues.elapsed[clock], part)
         return np.clip(mixed, -1, 1)
 
-    def _add(self, voice: _Voice, elapsed: float, into: Samples) -> None:
-        playback, sound = voice.playback, self._sound(voice.clip)
+    def _add(self, voice: ItemSound, elapsed: float, into: Samples) -> None:
+        playback, sound = voice.playback, self._sound(voice.track)
         done = max(math.ceil((playback.delay - elapsed) * RATE - 0.01), 0)
         while done < len(into):
             _, time = playback.locate(elapsed + done / RATE)

@@ -1,4 +1,4 @@
-"""A clip's sound as stereo samples, with sample 0 at its first frame."""
+"""A file's sound as stereo samples. A clip's sample 0 is at its first frame."""
 
 import math
 import tempfile
@@ -10,9 +10,9 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.media.decode.containers import open_container
+from scene.media.decode.containers import open_container, refuse_changed
 from scene.model.errors import DamagedError
-from scene.model.video.clip import Clip
+from scene.model.video.clip import SoundTrack
 
 RATE = 48_000
 Samples = NDArray[np.float32]  # [sample, channel]
@@ -29,18 +29,19 @@ def silence(count: int) -> Samples:
 class Sound:
     """Decoded once into a temporary file, so that memory does not grow with its length."""
 
-    def __init__(self, clip: Clip) -> None:
+    def __init__(self, track: SoundTrack) -> None:
+        refuse_changed(track.path, track.signature)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed by the finalizer
         self.close = weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
         try:
-            for start, samples in _decode(clip):
+            for start, samples in _decode(track):
                 if start + len(samples) > 0:
                     self._file.seek(max(start, 0) * _BYTES_PER_SAMPLE)
                     self._file.write(samples[max(-start, 0) :].tobytes())
         except av.FFmpegError as error:
             self._file.close()
-            raise DamagedError(clip.path, "its sound does not decode") from error
+            raise DamagedError(track.path, "its sound does not decode") from error
 
     def read(self, start: int, count: int) -> Samples:
         """Silence lies before and after the sound."""
@@ -63,8 +64,8 @@ class Sound:
         return np.column_stack(channels).astype(np.float32)
 
 
-def _decode(clip: Clip) -> Iterator[tuple[int, NDArray[np.int16]]]:
-    with open_container(clip.path) as container:
+def _decode(track: SoundTrack) -> Iterator[tuple[int, NDArray[np.int16]]]:
+    with open_container(track.path) as container:
         stream = next(sound for sound in container.streams.audio if sound.codec_context)
         # FFmpeg's own upmix would make mono 3 dB quieter than a phone plays it.
         is_mono = stream.codec_context.layout.nb_channels == 1
@@ -75,10 +76,10 @@ def _decode(clip: Clip) -> Iterator[tuple[int, NDArray[np.int16]]]:
                 samples = block.to_ndarray().reshape(block.samples, -1).astype(np.int16)
                 stamped = position or 0
                 if block.time is not None:
-                    stamped = round((block.time - clip.start_time) * RATE)
+                    stamped = round((block.time - track.start_time) * RATE)
                 if position is None or abs(stamped - position) > _GAP:
                     position = stamped
-                if position > (clip.times.duration + 1) * RATE:
+                if position > (track.duration + 1) * RATE:
                     return
                 yield position, np.repeat(samples, 2, axis=1) if is_mono else samples
                 position += len(samples)

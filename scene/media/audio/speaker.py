@@ -5,7 +5,9 @@ import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 
-from .sound import RATE, Samples
+from scene.system.log import log
+
+from .sound import RATE, Samples, silence
 
 _PERIOD_MS, _PERIODS = 15, 3
 # How long after it is asked for a sample is heard: the periods already queued before it.
@@ -25,6 +27,7 @@ class Speaker:
     def __init__(self, fill: Callable[[int], Samples]) -> None:
         import miniaudio
 
+        self._failure: Exception | None = None
         is_null = os.environ.get("ALPHASTAGE_SOUND") == "null"
         backends = [
             each
@@ -35,7 +38,11 @@ class Speaker:
         def blocks() -> Generator[bytes, int]:
             count = yield b""
             while True:
-                count = yield fill(count).tobytes()
+                try:
+                    samples = fill(count)
+                except Exception as error:  # The driver would only print it, and fall silent.
+                    self._failure, samples = error, silence(count)
+                count = yield samples.tobytes()
 
         source = blocks()
         next(source)
@@ -52,7 +59,14 @@ class Speaker:
                 )
                 self._device.start(source)
         except miniaudio.MiniaudioError as error:
+            log.info("sound: none of %s opens (%s)", [each.name for each in backends], error)
             raise NoSoundCardError from error
+        log.info("sound: %s", self._device.backend)
+
+    def check(self) -> None:
+        """Raises what went wrong in `fill`."""
+        if self._failure:
+            raise self._failure
 
     def close(self) -> None:
         self._device.close()

@@ -9,10 +9,10 @@ import numpy as np
 
 from scene.model.errors import DamagedError, FileError
 from scene.model.source.paths import sequence_files
-from scene.model.video.clip import Clip, MattePlane, Picture, file_signature
+from scene.model.video.clip import Clip, MattePlane, Picture
 
 from . import stills
-from .containers import MATROSKA_MAGIC, is_mp4, read_head
+from .containers import MATROSKA_MAGIC, is_mp4, read_head, refuse_changed
 from .file_boxes import is_cut_short
 from .video import open_video, read_video
 
@@ -63,7 +63,7 @@ def with_matte(clip: Clip, matte: Clip) -> Clip:
 
 def read_pictures(clip: Clip, start: int = 0, threads: int = 1) -> Generator[tuple[int, Picture]]:
     """Numbered pictures to the end, from frame `start` or the keyframe before it."""
-    refuse_changed(clip)
+    _refuse_changed(clip)
     if still := clip.picture:
         pictures = ((index, still) for index in range(1))
     elif generate := clip.generate:
@@ -83,12 +83,9 @@ def first_picture(clip: Clip) -> Picture:
         return next(pictures)[1]
 
 
-def refuse_changed(clip: Clip) -> None:
-    if (
-        clip.reader in ("video", "hevc-layers", "animation")
-        and file_signature(clip.path) != clip.signature
-    ):
-        raise FileError(clip.path, "the file was changed or removed while it played; open it again")
+def _refuse_changed(clip: Clip) -> None:
+    if clip.reader in ("video", "hevc-layers", "animation"):
+        refuse_changed(clip.path, clip.signature)
 
 
 def _while_unchanged(
@@ -98,10 +95,10 @@ def _while_unchanged(
     with closing(pictures):
         try:
             for entry in pictures:
-                refuse_changed(clip)
+                _refuse_changed(clip)
                 yield entry
         except DamagedError:
-            refuse_changed(clip)
+            _refuse_changed(clip)
             raise
 
 

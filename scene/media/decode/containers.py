@@ -7,6 +7,7 @@ import av
 from av.container import InputContainer
 
 from scene.model.errors import DamagedError, FileError
+from scene.model.video.clip import file_signature
 
 # Playlists and concat scripts, which open other files or the network, are not on this list.
 _FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,flv,ogg,asf,mxf,nut,ivf,yuv4mpegpipe"
@@ -23,6 +24,11 @@ def read_head(path: Path, size: int = 512) -> bytes:
             return file.read(size)
     except OSError as error:
         raise FileError(path, f"cannot be read ({error.strerror}); check the path") from error
+
+
+def refuse_changed(path: Path, signature: tuple[int, int]) -> None:
+    if file_signature(path) != signature:
+        raise FileError(path, "the file was changed or removed while it played; open it again")
 
 
 def is_mp4(head: bytes) -> bool:

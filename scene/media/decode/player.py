@@ -1,7 +1,5 @@
 """Decodes one clip on its own thread, a few frames ahead of the clock."""
 
-import atexit
-import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
@@ -9,6 +7,7 @@ from typing import NamedTuple
 
 from scene.model.timing.playback import Playback
 from scene.model.video.clip import Clip, Picture
+from scene.system.worker import Worker
 
 from .clips import read_pictures
 
@@ -42,20 +41,15 @@ class Player:
         self._due = 0
         self._threads = threads
         self._current: Shown | None = None
-        self._changed = threading.Condition()
         self._queue: deque[Shown] = deque()
         self._wanted = -1
         self._seek: int | None = None
         self._floor = 0  # nothing earlier will be delivered without a seek
         self._is_live = False
         self._ended = False
-        self._closed = False
-        self._failure: Exception | None = None
-        self._thread = threading.Thread(target=self._work, name=f"decode {clip.path.name}")
-        self._thread.daemon = True
-        self._thread.start()
-        # A thread that is inside a decoder when Python exits aborts the process.
-        atexit.register(self.close)
+        self._worker = Worker(f"decode {clip.path.name}", self._work)
+        self._changed = self._worker.changed
+        self._worker.start()
 
     @property
     def dropped(self) -> int:
@@ -82,20 +76,21 @@ class Player:
         """The requested picture or, unless waiting, the latest one that is ready."""
         if self._current and self._current.position == self._wanted:
             return self._current
-        with self._changed:
-            newest, self._is_live = None, not wait
-            while True:
-                while self._queue and self._queue[0].position <= self._wanted:
-                    newest = self._queue.popleft()
-                    self._floor = newest.position + 1
-                    self._changed.notify_all()
-                if self._queue or self._floor > self._wanted:
-                    break
-                if self._failure:
-                    raise self._failure
-                if self._ended or not wait:
-                    break
-                self._changed.wait(0.2)  # Windows delivers Ctrl-C only between waits.
+        newest: Shown | None = None
+
+        def is_settled() -> bool:
+            nonlocal newest
+            while self._queue and self._queue[0].position <= self._wanted:
+                newest = self._queue.popleft()
+                self._floor = newest.position + 1
+                self._changed.notify_all()
+            if self._queue or self._floor > self._wanted:
+                return True
+            self._worker.check()
+            return self._ended or not wait
+
+        self._is_live = not wait
+        self._worker.wait_for(is_settled)
         if newest:
             self._current = newest
             self.shown += 1
@@ -103,36 +98,26 @@ class Player:
 
     def stop(self) -> None:
         """Asks the thread to end, without waiting for it."""
-        with self._changed:
-            self._closed = True
-            self._queue.clear()
-            self._changed.notify_all()
+        self._worker.stop()
 
     def close(self) -> None:
-        self.stop()
-        self._thread.join(2)
-        self._failure = None  # Its traceback leads back here, and would keep the pictures alive.
-        atexit.unregister(self.close)
+        self._worker.close()
+        self._queue.clear()
 
     def _work(self) -> None:
         position: int | None = None
-        try:
-            while True:
-                with self._changed:
-                    while position is None and self._seek is None and not self._closed:
-                        self._ended = self._wanted >= 0
-                        self._changed.notify_all()
-                        self._changed.wait()
-                    if self._closed:
-                        return
-                    if self._seek is not None:
-                        position, self._seek = self._seek, None
-                assert position is not None
-                position = self._decode_pass(position)
-        except Exception as error:  # Raised again on the thread that asks for the picture.
+        while True:
             with self._changed:
-                self._failure = error
-                self._changed.notify_all()
+                if position is None and self._seek is None:
+                    self._ended = self._wanted >= 0
+                    self._changed.notify_all()
+                    self._worker.rest(until=lambda: self._seek is not None)
+                if self._worker.is_stopping:
+                    return
+                if self._seek is not None:
+                    position, self._seek = self._seek, None
+            assert position is not None
+            position = self._decode_pass(position)
 
     def _decode_pass(self, start: int) -> int | None:
         """Decodes from position `start` toward the loop point. Returns where to go on."""
@@ -142,7 +127,7 @@ class Player:
         skipped: Shown | None = None
         with closing(read_pictures(self.clip, first, self._threads)) as pictures:
             for frame, picture in pictures:
-                if self._seek is not None or self._closed:
+                if self._seek is not None or self._worker.is_stopping:
                     return None
                 if frame < first:
                     skipped = Shown(start, frame, picture)
@@ -171,13 +156,12 @@ class Player:
             if shown.position <= self._wanted:
                 self._queue.clear()
             is_ahead = self._is_full()
-            self._changed.wait_for(lambda: not self._is_full())
-            if self._seek is None and not self._closed:
+            if self._worker.rest(until=lambda: not self._is_full()) and self._seek is None:
                 self._queue.append(shown)
                 self._changed.notify_all()
             if is_ahead and self._is_live:
                 # Every decoder wakes in the same tick, and together they would hold up its draw.
-                self._changed.wait_for(lambda: not self._is_full(), _DRAW_SECONDS)
+                self._worker.rest(_DRAW_SECONDS, until=lambda: not self._is_full())
 
     def _is_full(self) -> bool:
         return len(self._queue) >= QUEUE_LENGTH and self._seek is None

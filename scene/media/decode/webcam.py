@@ -1,7 +1,6 @@
 """Reads a camera on a thread that keeps only the newest frame, and keeps trying when it fails."""
 
 import sys
-import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
@@ -13,6 +12,8 @@ import av
 from av.container import InputContainer
 
 from scene.model.video.clip import Clip, Picture
+from scene.system.log import log
+from scene.system.worker import Worker
 
 from .frames import Converter, describe
 
@@ -42,7 +43,8 @@ def list_cameras(platform: str = sys.platform) -> list[Device]:
     backend = _BACKENDS.get(platform, "v4l2")
     try:
         found = av.enumerate_input_devices(backend)
-    except (av.FFmpegError, ValueError, OSError):
+    except (av.FFmpegError, ValueError, OSError) as error:
+        log.info("cameras: %s lists none (%s)", backend, error)
         return []
     video = [each for each in found if not each.media_types or "video" in each.media_types]
     if backend == "v4l2":
@@ -72,13 +74,17 @@ def open_camera(wanted: str, platform: str = sys.platform) -> InputContainer:
     if not matches:
         others = ", ".join(f"{device.id} ({device.name})" for device in devices)
         raise CameraMissingError(f"there is {others}" if others else "plug one in")
-    *preferred, last = capture_options(backend)
-    for options in preferred:
+    for options in capture_options(backend):
+        mode = f"camera {matches[0].name}, {backend} {options or 'in its own mode'}"
         try:
-            return av.open(matches[0].address, format=backend, options=options)
-        except av.FFmpegError:
-            continue
-    return av.open(matches[0].address, format=backend, options=last)
+            container = av.open(matches[0].address, format=backend, options=options)
+        except av.FFmpegError as error:
+            log.info("%s: refused (%s)", mode, error.strerror)
+            refusal = error
+        else:
+            log.info("%s: opened", mode)
+            return container
+    raise refusal
 
 
 # Yields a camera's pictures until it fails. It may yield None while it waits.
@@ -99,6 +105,7 @@ def device_source(wanted: str) -> Source:
                         describe(frame, Path(f"webcam {wanted}"), codec), reader="camera"
                     )
                     convert = Converter(clip)
+                    log.info("camera %s sends %dx%d %s", wanted, clip.width, clip.height, codec)
                 yield clip, convert(frame)
 
     return pictures
@@ -126,12 +133,11 @@ class Webcam:
         self._newest: Captured | None = None
         self._failure: str | None = None
         self._heard_at = time.monotonic()
-        self._stop = threading.Event()
-        # A daemon, because a driver can block in a read that nothing interrupts.
-        self._thread = threading.Thread(target=self._work, name="webcam", daemon=True)
-        self._thread.start()
+        self._worker = Worker("webcam", self._work)
+        self._worker.start()
 
     def newest(self) -> Captured | None:
+        self._worker.check()
         return self._newest
 
     @property
@@ -142,17 +148,16 @@ class Webcam:
         return self._failure
 
     def close(self) -> None:
-        self._stop.set()
-        self._thread.join(1)
+        self._worker.close(1)
 
     def _work(self) -> None:
         number = 0
-        while not self._stop.is_set():
+        while not self._worker.is_stopping:
             reason, was_live = "was unplugged: plug it back in", False
             try:
                 with closing(self._source()) as pictures:
                     for entry in pictures:
-                        if self._stop.is_set():
+                        if self._worker.is_stopping:
                             return
                         if entry:
                             number, was_live = number + 1, True
@@ -161,9 +166,10 @@ class Webcam:
                                 self._prepare(entry[1])
                             self._newest = Captured(number, *entry, self._heard_at)
             except (av.FFmpegError, OSError) as error:
+                log.info("camera %s: %r", self._name, error)
                 reason = reason if was_live else _explain(error)
-            self._failure = f"Camera {self._name} {reason}. Still trying."
-            self._stop.wait(RETRY_SECONDS)
+            self._failure = f"Camera {self._name} {reason}."
+            self._worker.rest(RETRY_SECONDS)
 
 
 def _explain(error: Exception) -> str:

@@ -124,7 +124,7 @@ class Packer:
         clip = self.asset.clip
         with (
             staged(output) as draft,
-            closing(Sound(clip)) if clip.audio and self.volume else nullcontext() as sound,
+            closing(Sound(clip.sound)) if clip.sound and self.volume else nullcontext() as sound,
         ):
             recipe = self._recipe(crf=f"{self.crf:g}")
             if self.max_bytes is None:

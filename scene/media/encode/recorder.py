@@ -1,9 +1,7 @@
 """Records live pictures at real-time pace, in a form that survives being killed."""
 
-import queue
-import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +11,7 @@ import av
 from scene.media.audio.sound import RATE, Samples, silence
 from scene.media.decode.file_boxes import top_level_boxes
 from scene.model.errors import FileError, MachineError
+from scene.system.worker import JobQueue
 
 from .encoder import Encoder, h264
 from .writer import Drawn, even, to_frame
@@ -51,70 +50,74 @@ class Recorder:
         self._sound = sound
         self._started: float | None = None
         self._next = 0
-        self._jobs: queue.Queue[tuple[int, Drawn | None, Listen]] = queue.Queue(_QUEUE_LENGTH)
-        self.failure: MachineError | None = None
-        self._thread = threading.Thread(target=self._work, name="record", daemon=True)
-        self._thread.start()
+        self._encoder: Encoder | None = None
+        self._failure: MachineError | None = None
+        self._jobs = JobQueue("record", self._encode, _QUEUE_LENGTH)
+
+    @property
+    def failure(self) -> MachineError | None:
+        """Why the recording stopped. What came before has been made playable."""
+        if not self._failure and (error := self._jobs.worker.failure):
+            if self._encoder:
+                self._encoder.abandon()
+            kept = "Nothing was recorded."
+            with suppress(OSError):
+                if _keep_whole_fragments(self.path):
+                    kept = f"{self.path} has what came before."
+            reason = error.strerror if isinstance(error, OSError | av.FFmpegError) else repr(error)
+            self._failure = MachineError(f"The recording stopped ({reason}). {kept}")
+        return self._failure
 
     @property
     def seconds(self) -> float:
         return 0 if self._started is None else time.perf_counter() - self._started
 
     def wants_picture(self) -> bool:
-        return int(self.seconds * self._fps) >= self._next and not self._jobs.full()
+        return int(self.seconds * self._fps) >= self._next and not self._jobs.is_full
 
     def add(self, picture: Drawn, drawn_at: float, listen: Listen) -> None:
         self._started = self._started or drawn_at
         number = max(round((drawn_at - self._started) * self._fps), self._next)
         self._next = number + 1
-        self._jobs.put((number, picture, listen))
+        self._unless_failed(lambda: self._jobs.put((number, picture, listen)))
 
     def close(self) -> None:
         end = max(round(self.seconds * self._fps), self._next)
-        self._jobs.put((end, None, lambda _at, count: silence(count)))
-        self._thread.join()
+        self._unless_failed(lambda: self._jobs.put((end, None, lambda _at, count: silence(count))))
+        self._unless_failed(self._jobs.finish)
+        self._jobs.close()
         if not self._next:
             self.path.unlink(missing_ok=True)
 
-    def _work(self) -> None:
+    def _unless_failed(self, step: Callable[[], None]) -> None:
+        """A recording that fails must not end the session, so `failure` tells of it."""
+        try:
+            step()
+        except Exception:
+            if not self.failure:
+                raise
+
+    def _encode(self, jobs: Iterator[tuple[int, Drawn | None, Listen]]) -> None:
         keyframes = str(max(round(self._fps / 2), 1))
         recipe = h264(preset="ultrafast", tune="zerolatency", crf="19", g=keyframes)
         container = self.path.suffix.lower()[1:]
         recipe = replace(recipe, container=container, container_options=_FRAGMENTED)
-        encoder = held = None
-        heard = last = 0
-        while True:
-            number, picture, listen = self._jobs.get()
-            try:
-                if held and encoder and self._started and not self.failure:
-                    frame, earlier = held
-                    # An encoder that cannot keep up writes one long frame instead of repeats.
-                    stamps = [last] if self._jobs.full() else range(last, number)
-                    for stamp in stamps:
-                        encoder.add_picture(frame, stamp, number - last if len(stamps) == 1 else 1)
-                    until = round(number / self._fps * RATE)
-                    encoder.add_sound(earlier(self._started + heard / RATE, until - heard))
-                    heard = until
-                    if picture is None:
-                        encoder.finish()
-                if picture is not None and not self.failure:
-                    encoder = encoder or Encoder(
-                        self.path, recipe, even(self.size), self._fps, sound=self._sound
-                    )
-                    held, last = (
-                        (encoder.converted(to_frame(picture, even(self.size))), listen),
-                        number,
-                    )
-            except (OSError, av.FFmpegError) as error:
-                if encoder:
-                    encoder.abandon()
-                kept = "Nothing was recorded."
-                with suppress(OSError):
-                    if _keep_whole_fragments(self.path):
-                        kept = f"{self.path} has what came before."
-                self.failure = MachineError(f"The recording stopped ({error.strerror}). {kept}")
-            if picture is None:
-                return
+        last, picture, listen = next(jobs)
+        if picture is None or self._started is None:
+            return
+        size, heard = even(self.size), 0
+        encoder = self._encoder = Encoder(self.path, recipe, size, self._fps, sound=self._sound)
+        while picture is not None:
+            frame = encoder.converted(to_frame(picture, size))
+            number, picture, later = next(jobs)
+            # An encoder that cannot keep up writes one long frame instead of repeats.
+            stamps = [last] if self._jobs.is_full else range(last, number)
+            for stamp in stamps:
+                encoder.add_picture(frame, stamp, number - last if len(stamps) == 1 else 1)
+            until = round(number / self._fps * RATE)
+            encoder.add_sound(listen(self._started + heard / RATE, until - heard))
+            heard, last, listen = until, number, later
+        encoder.finish()
 
 
 def _keep_whole_fragments(path: Path) -> bool:

@@ -1,10 +1,8 @@
 """Takes drawn pictures and writes them out on a thread, in any of `render`'s formats."""
 
-import queue
 import re
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from PIL import Image
 from scene.media.audio.sound import Samples
 from scene.model.errors import FileError
 from scene.system.atomic_write import staged, staging_folder, uninterrupted
+from scene.system.worker import JobQueue
 
 from .encoder import Encoder, Recipe, recipe_for
 
@@ -130,34 +129,13 @@ def _png_writer(output: Path, alpha: bool) -> Iterator[Write]:
 
 @contextmanager
 def _on_a_thread(write: Write) -> Iterator[Write]:
-    jobs: queue.Queue[tuple[int, Drawn, Samples | None] | None] = queue.Queue(_QUEUE_LENGTH)
-    failures: list[BaseException] = []
+    def work(jobs: Iterator[tuple[int, Drawn, Samples | None]]) -> None:
+        for job in jobs:
+            write(*job)
 
-    def work() -> None:
-        while job := jobs.get():
-            try:
-                if not failures:
-                    write(*job)
-            except Exception as error:  # Raised again on the drawing thread.
-                failures.append(error)
-
-    def put(number: int, drawn: Drawn, sound: Samples | None) -> None:
-        if failures:
-            raise failures[0]
-        jobs.put((number, drawn, sound))
-
-    thread = threading.Thread(target=work, name="write", daemon=True)
-    thread.start()
-    try:
-        yield put
-    except BaseException as error:
-        failures.append(error)
-        raise
-    finally:
-        jobs.put(None)
-        thread.join()
-    if failures:
-        raise failures[0]
+    with closing(JobQueue("write", work, _QUEUE_LENGTH)) as queue:
+        yield lambda *job: queue.put(job)
+        queue.finish()
 
 
 def _numbered(pattern: Path, number: int) -> Path:

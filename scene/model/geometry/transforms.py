@@ -130,3 +130,10 @@ def framing(points: Floats, fov: float, aspect: float, centre: Triple | None = N
     margin = 1.1
     distance = float(np.max(offsets[:, 2] + reach * margin / math.tan(math.radians(fov) / 2)))
     return Viewpoint(triple(target + np.array([0, 0, max(distance, 1e-3)])), triple(target), fov)
+
+
+def is_a_rectangle_seen(points: Floats) -> bool:
+    """Whether four points run clockwise round a convex shape."""
+    sides = np.roll(points, -1, axis=0) - points
+    following = np.roll(sides, -1, axis=0)
+    return bool((sides[:, 0] * following[:, 1] - sides[:, 1] * following[:, 0] > 1).all())

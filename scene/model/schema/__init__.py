@@ -1,21 +1,40 @@
 """Every key of a scene file. The docstrings become the JSON Schema's descriptions."""
 
 from .alpha import Alpha, Decoded, EffectUse, Slot
-from .anchors import Anchor
-from .objects import Keyframe, SceneObject, Trigger
+from .anchors import Anchor, MarkerAnchor, PictureAnchor, PlaneAnchor
+from .keyframes import Keyframe
+from .objects import (
+    BoxObject,
+    GroupObject,
+    ImageObject,
+    ModelObject,
+    PlaneObject,
+    SceneObject,
+    VideoObject,
+)
 from .scene import Background, Camera, Output, Scene
+from .triggers import Trigger
 
 __all__ = [
     "Alpha",
     "Anchor",
     "Background",
+    "BoxObject",
     "Camera",
     "Decoded",
     "EffectUse",
+    "GroupObject",
+    "ImageObject",
     "Keyframe",
+    "MarkerAnchor",
+    "ModelObject",
     "Output",
+    "PictureAnchor",
+    "PlaneAnchor",
+    "PlaneObject",
     "Scene",
     "SceneObject",
     "Slot",
     "Trigger",
+    "VideoObject",
 ]

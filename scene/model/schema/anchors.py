@@ -1,12 +1,17 @@
-"""The things in a backdrop that objects are fixed to."""
+"""The kinds of anchor. Each has a locator in `tracking/locators.py`."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+import numpy as np
+from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
+from scene.model.geometry.transforms import is_a_rectangle_seen
 from scene.model.targets import DICTIONARIES
 
-from .fields import AnyCase, Extent, File, Length, Point, Section, suggestion
+from .fields import AnyCase, Extent, File, Length, Point, suggestion
+from .kinds import Family
+
+_NO_RECTANGLE = "points and size describe a rectangle on a plane; add plane and points"
 
 
 def _dictionary(value: Any) -> str:
@@ -21,31 +26,14 @@ def _dictionary(value: Any) -> str:
     return name
 
 
-class Anchor(Section):
+class Anchor(Family):
     """A printed picture, a marker, or the floor or a wall of a camera that stands still."""
 
-    image: File | None = None
-    """The artwork that was printed."""
-    marker: Annotated[int, Field(ge=0)] | None = None
-    """The number of an ArUco or AprilTag marker."""
-    dictionary: Annotated[
-        str, BeforeValidator(_dictionary), WithJsonSchema({"enum": list(DICTIONARIES)})
-    ] = "6x6_250"
-    """The marker's family."""
+    kinds = {}
+    is_tracked_in_exports: ClassVar[bool] = False
+
     width: Length | None = None
     """Metres across the picture, the marker's black square or the four points. 1 when left out."""
-    plane: Annotated[Literal["floor", "wall"], AnyCase] | None = None
-    """A surface that is placed by numbers instead of being tracked."""
-    camera_height: Length = 1.5
-    """For a plane: metres from the floor up to the lens."""
-    tilt: Annotated[float, Field(ge=-80, le=90)] = 0
-    """For a plane: degrees that the camera looks down."""
-    distance: Length | None = None
-    """For a plane: metres along the floor to the origin. Where the camera looks when left out."""
-    points: Annotated[list[Point], Field(min_length=4, max_length=4)] | None = None
-    """For a plane: a rectangle's corners in backdrop pixels, clockwise from the far or top left."""
-    size: Extent | None = None
-    """For four points: the rectangle's two sides in metres, if both are known."""
     grid: bool = False
     """Draws a grid on it, to check it by."""
     wait: bool = True
@@ -60,16 +48,111 @@ class Anchor(Section):
 
     @property
     def breadth(self) -> float:
-        return self.size[0] if self.size else self.width or 1.0
+        """Metres across, which a quad on it has unless it says otherwise."""
+        return self.width or 1.0
+
+    @property
+    def up_axis(self) -> int:
+        """The one that sticks out of its surface: 1 for Y, 2 for Z."""
+        return 2
+
+    @property
+    def grid_cell(self) -> float:
+        return self.breadth / 4
+
+    @property
+    def label(self) -> str:
+        """Its kind, in a message."""
+        return self.key
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        """The numbers that the editor offers."""
+        return ("width",)
+
+    @classmethod
+    def refuse_mixtures(cls, keys: list[str], idle: dict[str, Any]) -> None:
+        if len(keys) != 1:
+            *others, last = cls.kinds
+            raise ValueError(
+                f"an anchor is one of {', '.join(others)} and {last}; give exactly one"
+            )
+        if idle.keys() & {"points", "size"}:
+            raise ValueError(_NO_RECTANGLE)
+
+
+class PictureAnchor(Anchor):
+    key = "image"
+    is_tracked_in_exports = True
+
+    image: File
+    """The artwork that was printed."""
+
+
+class MarkerAnchor(Anchor):
+    key = "marker"
+
+    marker: Annotated[int, Field(ge=0)]
+    """The number of an ArUco or AprilTag marker."""
+    dictionary: Annotated[
+        str, BeforeValidator(_dictionary), WithJsonSchema({"enum": list(DICTIONARIES)})
+    ] = "6x6_250"
+    """The marker's family."""
 
     @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if sum(kind is not None for kind in (self.image, self.marker, self.plane)) != 1:
-            raise ValueError("an anchor is one of image, marker and plane; give exactly one")
-        if self.marker is not None and self.marker >= (count := DICTIONARIES[self.dictionary]):
+    def _is_in_its_dictionary(self) -> Self:
+        if self.marker >= (count := DICTIONARIES[self.dictionary]):
             raise ValueError(f"{self.dictionary} has no marker {self.marker}; use 0 to {count - 1}")
-        if (self.points or self.size) and not (self.plane and self.points):
+        return self
+
+
+class PlaneAnchor(Anchor):
+    key = "plane"
+
+    plane: Annotated[Literal["floor", "wall"], AnyCase]
+    """A surface that is placed by numbers instead of being tracked."""
+    camera_height: Length = 1.5
+    """For a plane: metres from the floor up to the lens."""
+    tilt: Annotated[float, Field(ge=-80, le=90)] = 0
+    """For a plane: degrees that the camera looks down."""
+    distance: Length | None = None
+    """For a plane: metres along the floor to the origin. Where the camera looks when left out."""
+    points: Annotated[list[Point], Field(min_length=4, max_length=4)] | None = None
+    """For a plane: a rectangle's corners in backdrop pixels, clockwise from the far or top left."""
+    size: Extent | None = None
+    """For four points: the rectangle's two sides in metres, if both are known."""
+
+    @property
+    def breadth(self) -> float:
+        return self.size[0] if self.size else super().breadth
+
+    @property
+    def up_axis(self) -> int:
+        return 1 if self.plane == "floor" else 2
+
+    @property
+    def grid_cell(self) -> float:
+        return super().grid_cell if self.points else 1.0
+
+    @property
+    def label(self) -> str:
+        return self.plane
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return super().settings if self.points else ("camera_height", "tilt")
+
+    @field_validator("points")
+    @classmethod
+    def _run_clockwise(cls, points: list[Any] | None) -> list[Any] | None:
+        if points and not is_a_rectangle_seen(np.array(points)):
             raise ValueError(
-                "points and size describe a rectangle on a plane; add plane and points"
+                "these are not a rectangle's corners; list them clockwise from the top left"
             )
+        return points
+
+    @model_validator(mode="after")
+    def _size_has_points(self) -> Self:
+        if self.size and not self.points:
+            raise ValueError(_NO_RECTANGLE)
         return self

@@ -26,11 +26,15 @@ MAX_OUTPUT_SIDE = 8192
 MAX_SECONDS = 86_400
 
 
-def suggestion(word: str, choices: list[str]) -> str:
-    """The remedy for a word that is not one of `choices`."""
+def suggestion(word: str, choices: list[str], otherwise: str = "") -> str:
+    """The remedy for a word that is not one of `choices`. `otherwise` comes before their list."""
     spelt = {choice.lower(): choice for choice in choices}
     near = difflib.get_close_matches(word.lower(), spelt, 1)
-    return f"did you mean {spelt[near[0]]}?" if near else f"use one of: {', '.join(choices)}"
+    return (
+        f"did you mean {spelt[near[0]]}?"
+        if near
+        else f"{otherwise}use one of: {', '.join(choices)}"
+    )
 
 
 def parse_colour(value: Any) -> tuple[float, float, float]:
@@ -87,8 +91,13 @@ def _file(*, sequences: bool) -> BeforeValidator:
     def find(value: Any, info: ValidationInfo) -> Path:
         if not isinstance(value, str) or not value.strip():
             raise ValueError("needs the path of one file")
-        folder = info.context["folder"] if info.context else Path.cwd()
-        return locate(value, folder, sequences=sequences)
+        if not info.context:
+            return locate(value, Path.cwd(), sequences=sequences)
+        # A crowd of objects often names one file.
+        found: dict[tuple[str, bool], Path] = info.context.setdefault("found", {})
+        if (value, sequences) not in found:
+            found[value, sequences] = locate(value, info.context["folder"], sequences=sequences)
+        return found[value, sequences]
 
     return BeforeValidator(find)
 
@@ -102,6 +111,7 @@ Length = Annotated[float, Field(gt=0, le=1e5)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 Duration = Annotated[float, Field(gt=0, le=MAX_SECONDS)]
+Gain = Annotated[float, Field(ge=0, le=4)]
 Rate = Annotated[float, Field(ge=0.01, le=240), BeforeValidator(_ratio)]
 Side = Annotated[int, Field(ge=1, le=MAX_OUTPUT_SIDE)]
 Vector = Annotated[tuple[Number, Number, Number], _numbers("x", "y", "z")]
@@ -135,7 +145,11 @@ class Section(BaseModel):
     """A mapping in a scene file. Its keys match in any letter case."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
     )
 
     # The JSON Schema of the one-word form, for sections that have one.

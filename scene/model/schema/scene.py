@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from .alpha import Decoded
 from .anchors import Anchor
@@ -13,6 +13,7 @@ from .fields import (
     Duration,
     FieldOfView,
     File,
+    Gain,
     PixelSize,
     Rate,
     Seconds,
@@ -20,7 +21,8 @@ from .fields import (
     Vector,
     parse_colour,
 )
-from .objects import Key, SceneObject
+from .keyframes import Key
+from .objects import SceneObject
 
 FORMAT_VERSION = 1
 
@@ -83,7 +85,7 @@ class Background(Decoded):
     """A simulated handheld camera that moves round the anchors."""
     mirror: bool = False
     """Flips the backdrop left to right, as a mirror would. Objects stay on their anchors."""
-    volume: Annotated[float, Field(ge=0, le=4)] = 1.0
+    volume: Gain = 1.0
     """Of the footage's own sound."""
     mute: bool = False
 

@@ -1,4 +1,4 @@
 """A scene's YAML text.
 
-Inside: document, editing, paths, splicing, validation.
+Inside: document, editing, operations, paths, spans, splicing, validation.
 """

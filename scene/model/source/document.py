@@ -5,26 +5,22 @@ no YAML constructor ever runs.
 """
 
 import re
-import warnings
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
-from ruamel.yaml.reader import Reader
+from yaml.reader import Reader, ReaderError
 
 from scene.model.errors import FileError, InputError, Mistake
+
+from .spans import MAX_DEPTH, BrokenYamlError, Span, TooDeepError, read_spans
 
 Location = tuple[str | int, ...]
 
 MAX_BYTES = 512 * 1024
 MAX_VALUES = 100_000
-MAX_DEPTH = 64
 
-_STANDARD = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value", "merge"}
 _COMMENTED_COLOUR = re.compile(r":\s+(#(?:[0-9a-fA-F]{6}|[0-9a-fA-F]{3}))\s*(?:$|[,}#])")
 _QUOTED_BACKSLASH = re.compile(r'"[^"]*\\[^"]*"')
@@ -40,6 +36,7 @@ class Document:
     data: Any = None
     mistakes: list[Mistake] = field(default_factory=list)
     lines: dict[Location, int] = field(default_factory=dict)
+    root: Span | None = None
     generated: bool = False  # made up around a bare clip, so its lines mean nothing to the user
 
     def mistake(self, location: Location, message: str) -> Mistake:
@@ -58,17 +55,32 @@ class Document:
 
     def typing_hint(self, line: int | None) -> str:
         """The remedy for a common slip of the keyboard on this line, or nothing."""
-        rows = self.text.split("\n")
-        row = rows[line - 1] if line and line <= len(rows) else ""
-        if colour := _COMMENTED_COLOUR.search(row):
-            return f'YAML reads # as the start of a comment, so write "{colour[1]}" in quotes'
-        if "\t" in row:
-            return "YAML does not allow tabs here, so use spaces"
-        if wide := next((mark for mark in row.split("#")[0] if mark in _WIDE_PUNCTUATION), None):
-            return f"{wide!r} is a full-width or typographic character, so retype it in ASCII"
-        if _QUOTED_BACKSLASH.search(row):
-            return "a backslash in double quotes is an escape, so use / or single quotes"
-        return ""
+        row = self._row(line)
+        tabs = "\t" in row and "YAML does not allow tabs here, so use spaces"
+        escape = "a backslash in double quotes is an escape, so use / or single quotes"
+        slip = self.colour_hint(line) or tabs or self.width_hint(line)
+        return slip or (escape if _QUOTED_BACKSLASH.search(row) else "")
+
+    def colour_hint(self, line: int | None) -> str:
+        colour = _COMMENTED_COLOUR.search(self._row(line))
+        return (
+            f'YAML reads # as the start of a comment, so write "{colour[1]}" in quotes'
+            if colour
+            else ""
+        )
+
+    def width_hint(self, line: int | None) -> str:
+        wide = next(
+            (mark for mark in self._row(line).split("#")[0] if mark in _WIDE_PUNCTUATION), ""
+        )
+        return wide and f"{wide!r} is a full-width or typographic character, so retype it in ASCII"
+
+    @cached_property
+    def _rows(self) -> list[str]:
+        return self.text.split("\n")
+
+    def _row(self, line: int | None) -> str:
+        return self._rows[line - 1] if line and line <= len(self._rows) else ""
 
 
 def fold(location: Location) -> Location:
@@ -119,58 +131,39 @@ def read_text(path: Path) -> tuple[str, str]:
     try:
         encoding = str(Reader(raw).encoding)
         return raw.decode(encoding), encoding
-    except (YAMLError, UnicodeError) as error:
+    except (ReaderError, UnicodeError) as error:
         position = getattr(error, "position", getattr(error, "start", 0))
         line = raw.count(b"\n", 0, position) + 1
         raise InputError(Mistake(path, line, "this is not UTF-8 text; save it as UTF-8")) from error
-
-
-def compose(text: str) -> Node | None:
-    """The YAML node graph of `text`, whose marks are character offsets into it."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        node: Node | None = YAML(typ="safe", pure=True).compose(text)
-    return node
 
 
 def parse(path: Path, text: str) -> Document:
     """Reads `text`. Broken YAML raises; lesser mistakes are collected in the result."""
     document = Document(path, text)
     try:
-        _refuse_deep_nesting(document)
-        root = compose(text)
-    except YAMLError as error:
+        document.root = read_spans(text)
+    except TooDeepError as error:
+        message = f"this is nested more than {MAX_DEPTH} levels deep; flatten it"
+        raise InputError(Mistake(path, error.lines[0], message)) from error
+    except BrokenYamlError as error:
         raise InputError(_syntax_mistake(document, error)) from error
-    if root is None:
+    if document.root is None:
         raise InputError(Mistake(path, 1, "the scene is empty; try `objects: [{video: a.mp4}]`"))
-    document.data = _Flattener(document).value(root, ())
+    document.data = _Flattener(document).value(document.root, ())
     return document
 
 
-def _refuse_deep_nesting(document: Document) -> None:
-    depth = 0
-    for event in YAML(typ="safe", pure=True).parse(document.text):
-        depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            message = f"this is nested more than {MAX_DEPTH} levels deep; flatten it"
-            raise InputError(Mistake(document.path, event.start_mark.line + 1, message))
-
-
-def _syntax_mistake(document: Document, error: YAMLError) -> Mistake:
-    marks = [getattr(error, name, None) for name in ("problem_mark", "context_mark")]
-    lines = [mark.line + 1 for mark in marks if mark] or [1]
-    problem = getattr(error, "problem", None) or "a character that YAML does not allow"
-    for line in lines:
+def _syntax_mistake(document: Document, error: BrokenYamlError) -> Mistake:
+    for line in error.lines:
         if hint := document.typing_hint(line):
             return Mistake(document.path, line, f"not valid YAML: {hint}")
     # It turns its line into plain text, so the parser stumbles only on a later one.
-    for number, row in enumerate(document.text.split("\n")[: lines[0]], 1):
+    for number, row in enumerate(document.text.split("\n")[: max(error.lines)], 1):
         if re.match(r"[\s-]*\w+:\xa0", row):
             reason = "there is a no-break space after the colon, so retype it as a plain one"
             return Mistake(document.path, number, f"not valid YAML: {reason}")
-    at_the_end = "<stream end>" in problem or "end of stream" in problem
-    message = f"not valid YAML ({problem}); check the indentation, brackets and quotes"
-    return Mistake(document.path, lines[-1] if at_the_end else lines[0], message)
+    message = f"not valid YAML ({error.problem}); check the indentation, brackets and quotes"
+    return Mistake(document.path, error.lines[0], message)
 
 
 class _Flattener:
@@ -180,62 +173,60 @@ class _Flattener:
         self._document = document
         self._visited = 0
 
-    def value(self, node: Node, location: Location) -> Any:
-        self._count(node, len(location))
-        self._document.lines.setdefault(fold(location), node.start_mark.line + 1)
-        if str(node.tag).removeprefix(_STANDARD) not in _PLAIN_TAGS:
-            tag = str(node.tag).replace(_STANDARD, "!!")
-            self._report(node, f"the YAML tag {tag} is not allowed in a scene; remove it")
+    def value(self, span: Span, folded: Location) -> Any:
+        span = span.meant
+        self._count(span, len(folded))
+        self._document.lines.setdefault(folded, span.line)
+        if span.tag and span.tag.removeprefix("!!") not in _PLAIN_TAGS:
+            self._report(span, f"the YAML tag {span.tag} is not allowed in a scene; remove it")
             return None
-        if isinstance(node, SequenceNode):
-            return [self.value(item, (*location, at)) for at, item in enumerate(node.value)]
-        if isinstance(node, MappingNode):
-            return self._mapping(node, location)
-        return None if node.tag == _STANDARD + "null" else node.value
+        if span.kind == "list":
+            return [self.value(item, (*folded, at)) for at, item in enumerate(span.items)]
+        if span.kind == "map":
+            return self._mapping(span, folded)
+        return None if span.is_null else span.value
 
-    def _mapping(self, node: MappingNode, location: Location) -> dict[str, Any]:
+    def _mapping(self, span: Span, folded: Location) -> dict[str, Any]:
         data = {}
-        for key, child in self._pairs(node, len(location)).values():
-            line = key.start_mark.line + 1
-            self._document.lines[fold((*location, key.value))] = line
-            value = self.value(child, (*location, key.value))
-            if value is not None:
+        for name, (key, child) in self._pairs(span, len(folded)).items():
+            self._document.lines[*folded, name] = key.line
+            is_empty = child.kind == "scalar" and child.value == ""
+            if (value := self.value(child, (*folded, name))) is not None:
                 data[key.value] = value
-            elif child.value == "" and "comment" in (hint := self._document.typing_hint(line)):
+            elif is_empty and (hint := self._document.colour_hint(key.line)):
                 self._report(key, f"{key.value} has no value: {hint}")
-            elif child.value == "" and key.value.lower() in ("video", "image", "model"):
+            elif is_empty and name in ("video", "image", "model"):
                 self._report(key, f"{key.value} has no value; name a file")
         return data
 
-    def _pairs(self, node: MappingNode, depth: int) -> dict[str, tuple[Node, Node]]:
-        own: dict[str, tuple[Node, Node]] = {}
-        merged: dict[str, tuple[Node, Node]] = {}
-        for key, child in node.value:
-            self._count(key, depth)
-            if not isinstance(key, ScalarNode):
+    def _pairs(self, span: Span, depth: int) -> dict[str, tuple[Span, Span]]:
+        own: dict[str, tuple[Span, Span]] = {}
+        merged: dict[str, tuple[Span, Span]] = {}
+        for written, child in span.pairs():
+            self._count(key := written.meant, depth)
+            if key.kind != "scalar":
                 self._report(key, "a key must be a plain word; check the brackets")
-            elif key.tag == _STANDARD + "merge":
-                for source in child.value if isinstance(child, SequenceNode) else [child]:
-                    if isinstance(source, MappingNode):
+            elif key.is_merge:
+                for source in child.merged():
+                    if source.kind == "map":
                         merged = self._pairs(source, depth + 1) | merged
                     else:
                         self._report(key, "<< merges mappings only; point it at one")
             elif (name := key.value.lower()) in own:
-                first = own[name][0].start_mark.line + 1
+                first = own[name][0].line
                 self._report(key, f"duplicate key {key.value}, first on line {first}; keep one")
             else:
-                own[name] = (key, child)
+                own[name] = key, child
         return merged | own
 
-    def _count(self, node: Node, depth: int) -> None:
+    def _count(self, span: Span, depth: int) -> None:
         self._visited += 1
         if self._visited > MAX_VALUES or depth > MAX_DEPTH:
             message = (
                 f"the scene expands to more than {MAX_VALUES} values or {MAX_DEPTH} levels; "
                 "look for aliases that repeat or contain themselves"
             )
-            raise InputError(Mistake(self._document.path, node.start_mark.line + 1, message))
+            raise InputError(Mistake(self._document.path, span.line, message))
 
-    def _report(self, node: Node, message: str) -> None:
-        line = node.start_mark.line + 1
-        self._document.mistakes.append(Mistake(self._document.path, line, message))
+    def _report(self, span: Span, message: str) -> None:
+        self._document.mistakes.append(Mistake(self._document.path, span.line, message))

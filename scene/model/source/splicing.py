@@ -1,307 +1,259 @@
-"""The text operations behind `editing`: where each YAML node is, and how to write a new one."""
+"""The smallest changes to a scene's text that make it say something new.
+
+The text's nodes are walked once, beside the data as it was and as it should be. An alias is left
+alone for as long as it still stands for what is wanted in its place, and is otherwise written out.
+"""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, events
-
-from .document import Location, parse, quoted, value_at
+from .document import quoted
+from .operations import EditedList, Words
+from .spans import BOM, Span
 
 _BARE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|true|false")
+_ANCHOR = re.compile(r"&[^\s,\[\]{}]+ ?")
+_DASH = re.compile(r"-(?:\s+#[^\n]*)*\s*\Z")
+_LINE_END = re.compile(r"\r?\n|\Z")
 
 
 class SpliceError(Exception):
     pass
 
 
-class Read(str):
-    """A scalar as it was read, which may be a number or a word."""
-
-
-def as_read(value: Any) -> Any:
-    """What reading `value` back from the text would give."""
-    if isinstance(value, dict):
-        return {key: as_read(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_read(part) for part in value]
-    return value if isinstance(value, str) or value is None else flow(value)
-
-
-def flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{quoted(key)}: {flow(part)}" for key, part in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(flow, value)) + "]"
-    if isinstance(value, bool) or value is None:
-        return {True: "true", False: "false", None: "null"}[value]
-    if isinstance(value, str):
-        return value if isinstance(value, Read) and _BARE.fullmatch(value) else quoted(value)
-    return f"{round(value, 6) + 0.0:.6f}".rstrip("0").rstrip(".")
-
-
-def reread(data: Any) -> Any:
-    """Data from a document, marked so that its numbers are written back without quotes."""
-    if isinstance(data, dict):
-        return {key: reread(part) for key, part in data.items()}
-    if isinstance(data, list):
-        return [reread(part) for part in data]
-    return Read(data) if isinstance(data, str) else data
-
-
-@dataclass
-class Span:
-    kind: str  # scalar, alias, list or map
+class _Splice(NamedTuple):
     start: int
     end: int
-    anchor: str | None = None
-    value: str = ""
-    style: str | None = None
-    is_flow: bool = False
-    items: list["Span"] = field(default_factory=list)  # for a map: key, value, key, value ...
-
-    def entry(self, part: str | int) -> int | None:
-        """The index in `items` of a key's value or of a list's entry."""
-        if self.kind == "list":
-            return part if isinstance(part, int) and part < len(self.items) else None
-        keys = [key.value.lower() for key in self.items[::2]]
-        return (
-            2 * keys.index(part.lower()) + 1
-            if isinstance(part, str) and part.lower() in keys
-            else None
-        )
-
-    def walk(self, location: Location = ()) -> Iterator[tuple[Location, "Span"]]:
-        yield location, self
-        for number, item in enumerate(self.items):
-            if self.kind == "list":
-                yield from item.walk((*location, number))
-            elif number % 2:
-                yield from item.walk((*location, self.items[number - 1].value))
+    text: str = ""
 
 
-class Text:
+class _Entry(NamedTuple):
+    """Of a collection. In a list, both nodes are the same."""
+
+    key: Span
+    value: Span
+
+
+def spliced(text: str, root: Span, old: Any, new: Any) -> str:
+    return _joined(text, list(_Splicer(text).changes(root, old, new)), 0, len(text))
+
+
+def _joined(text: str, splices: list[_Splice], start: int, end: int) -> str:
+    parts: list[str] = []
+    for splice in sorted(splices, key=lambda each: each[:2]):
+        parts += text[start : splice.start], splice.text
+        start = splice.end
+    return "".join([*parts, text[start:end]])
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(_pair(*each) for each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if value is None:
+        return "null"
+    return value if not isinstance(value, Words) and _BARE.fullmatch(value) else quoted(value)
+
+
+def _pair(key: str, value: Any) -> str:
+    return f"{quoted(key)}: {_flow(value)}"
+
+
+def _block_pair(key: str, value: Any) -> list[str]:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [f"{quoted(key)}:", *(f"  - {_flow(each)}" for each in value)]
+    if isinstance(value, dict) and any(isinstance(each, dict) for each in value.values()):
+        return [f"{quoted(key)}:", *(f"  {_pair(*each)}" for each in value.items())]
+    return [_pair(key, value)]
+
+
+def _keys_of(mapping: Span) -> set[str]:
+    """In lower case, with those that it merges."""
+    keys: set[str] = set()
+    for key, value in mapping.pairs():
+        if key.is_merge:
+            keys.update(*map(_keys_of, value.merged()))
+        else:
+            keys.add(key.meant.value.lower())
+    return keys
+
+
+class _Splicer:
     def __init__(self, text: str) -> None:
-        self.text = text
-        self.newline = "\r\n" if "\r\n" in text else "\n"
-        stack = [Span("list", 0, 0)]
-        for event in YAML(typ="safe", pure=True).parse(text):
-            start, end = event.start_mark.index, event.end_mark.index
-            if isinstance(event, events.CollectionEndEvent):
-                done = stack.pop()
-                done.end = end if done.is_flow else done.items[-1].end
-            elif isinstance(event, events.CollectionStartEvent):
-                kind = "map" if isinstance(event, events.MappingStartEvent) else "list"
-                stack[-1].items.append(
-                    Span(kind, start, end, event.anchor, is_flow=bool(event.flow_style))
-                )
-                stack.append(stack[-1].items[-1])
-            elif isinstance(event, events.AliasEvent):
-                stack[-1].items.append(Span("alias", start, end, value=str(event.anchor)))
-            elif isinstance(event, events.ScalarEvent):
-                end = start + len(text[start:end].rstrip())
-                if start == end and stack[-1].kind == "map" and len(stack[-1].items) % 2:
-                    # The marks of an empty value can be anywhere up to the next token.
-                    start = end = text.find(":", stack[-1].items[-1].end) + 1
-                stack[-1].items.append(
-                    Span("scalar", start, end, event.anchor, event.value, event.style)
-                )
-        self.root = stack[0].items[0]
+        self._text = text
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._altered: set[Span] = set()  # the anchors that are gone, or mean something else now
 
-    def trail(self, location: Location) -> list[Span]:
-        """The nodes from the root along `location`, as far as the text has them."""
-        nodes = [self.root]
-        for part in location:
-            if (at := nodes[-1].entry(part)) is None:
-                break
-            nodes.append(nodes[-1].items[at])
-        return nodes
+    def changes(self, span: Span, old: Any, new: Any) -> Iterator[_Splice]:
+        if new is old and not self._altered:
+            return
+        if span.anchor and new != old:
+            self._altered.add(span)
+        if span.kind == "map" and isinstance(new, dict):
+            yield from self._in_mapping(span, old, new)
+        elif span.kind == "list" and isinstance(new, list):
+            yield from self._in_list(span, old, new)
+        elif span.target in self._altered:
+            yield self._replaced(span, _flow(new))
+        elif new != old:
+            yield self._rewritten(span, old, new)
 
-    def replaced(self, span: Span, new: str) -> str:
+    def _rewritten(self, span: Span, old: Any, new: Any) -> _Splice:
+        if (
+            span.target
+            and isinstance(old, dict)
+            and isinstance(new, dict)
+            and old.keys() <= new.keys()
+        ):
+            own = [_pair(key, value) for key, value in new.items() if old.get(key) != value]
+            return self._replaced(span, "{" + ", ".join([f"<<: *{span.value}", *own]) + "}")
+        written = _flow(new)
+        if isinstance(new, Words) and new.isprintable() and span.style in ("'", '"'):
+            plain = (
+                new.replace("'", "''") if span.style == "'" else re.sub(r'(["\\])', r"\\\1", new)
+            )
+            written = span.style + plain + span.style
+        return self._replaced(span, f"&{span.anchor} {written}" if span.anchor else written)
+
+    def _in_mapping(
+        self, span: Span, old: dict[str, Any], new: dict[str, Any]
+    ) -> Iterator[_Splice]:
+        entries = [_Entry(*pair) for pair in span.pairs()]
+        own = {key.meant.value.lower() for key, _ in entries if not key.is_merge}
+        gone = {key.lower() for key in old.keys() - new.keys()}
+        kept: list[_Entry] = []
+        inner: list[_Splice] = []
+        inherits = True
+        for entry in entries:
+            name = entry.key.meant.value
+            if entry.key.is_merge:
+                is_stale = any(each.target in self._altered for each in entry.value.walk())
+                stays = not is_stale and not any(gone & _keys_of(s) for s in entry.value.merged())
+                inherits &= stays
+            elif stays := name in new or name not in old:
+                inner += self.changes(entry.value, old.get(name), new.get(name))
+            if stays:
+                kept.append(entry)
+            else:
+                self._forget(entry.value)
+        added = {
+            key: value
+            for key, value in new.items()
+            if key.lower() not in own and not (inherits and old.get(key) == value)
+        }
+        if not kept:
+            yield from [self._replaced(span, _flow(new))] if entries or added else ()
+            return
+        yield from inner
+        if added and span.is_flow:
+            yield self._after(entries[-1], "".join(f", {_pair(*each)}" for each in added.items()))
+        elif added:
+            # Before any children, where a reader would look for it.
+            is_nested = len(kept) > 1 and kept[-1].key.value.lower() in ("children", "objects")
+            lines = [line for each in added.items() for line in _block_pair(*each)]
+            yield self._lines_after(kept[-2 if is_nested else -1], entries[0].key.start, lines)
+        yield from self._removals(span, entries, kept)
+
+    def _in_list(self, span: Span, old: list[Any], new: list[Any]) -> Iterator[_Splice]:
+        entries = [_Entry(item, item) for item in span.items]
+        origins: list[int | None] = (
+            [*range(len(new))] if len(new) == len(old) else [None] * len(new)
+        )
+        places: dict[int | None, list[Any]] = {}
+        for origin, value in zip(
+            new.origins if isinstance(new, EditedList) else origins, new, strict=True
+        ):
+            places.setdefault(origin, []).append(value)
+        added = places.pop(None, [])
+        if not places:
+            yield from [self._replaced(span, _flow(new))] if entries or added else ()
+            return
+        for at, entry in enumerate(entries):
+            if at not in places:
+                self._forget(entry.value)
+                continue
+            yield from self.changes(entry.value, old[at], places[at][0])
+            yield from (self._copy(span, entry.value, old[at], each) for each in places[at][1:])
+        kept = [entry for at, entry in enumerate(entries) if at in places]
+        for value in added:
+            if span.is_flow:
+                yield self._after(entries[-1], f", {_flow(value)}")
+                continue
+            as_block = isinstance(value, dict) and value and not kept[-1].value.is_flow
+            first, *rest = [_pair(*each) for each in value.items()] if as_block else [_flow(value)]
+            lines = [f"- {first}", *(f"  {line}" for line in rest)]
+            yield self._lines_after(kept[-1], self._dash(kept[-1].key), lines)
+        yield from self._removals(span, entries, kept)
+
+    def _copy(self, parent: Span, item: Span, old: Any, new: Any) -> _Splice:
+        """The entry's own text again, comments included. The anchors stay with the first."""
+        start = item.start if parent.is_flow else self._dash(item)
+        end = item.end if parent.is_flow else self._line_end(item.end)
+        altered = set(self._altered)
+        splices = list(self.changes(item, old, new))
+        self._altered = altered
+        for span in item.walk():
+            is_intact = not any(each.start <= span.start < each.end for each in splices)
+            if span.anchor and is_intact and (mark := _ANCHOR.search(self._text, span.start)):
+                splices.append(_Splice(*mark.span()))
+        joint = ", " if parent.is_flow else self._newline + " " * self._column(start)
+        return _Splice(end, end, joint + _joined(self._text, splices, start, end))
+
+    def _removals(
+        self, parent: Span, entries: list[_Entry], kept: list[_Entry]
+    ) -> Iterator[_Splice]:
+        staying = set(kept)
+        leading = len(list(takewhile(lambda entry: entry not in staying, entries)))
+        if parent.is_flow:
+            yield from [_Splice(entries[0].key.start, kept[0].key.start)] if leading else ()
+            for before, entry in zip(entries[leading:], entries[leading + 1 :], strict=False):
+                yield from [] if entry in staying else [_Splice(before.value.end, entry.value.end)]
+            return
+        for at, entry in enumerate(entries):
+            if entry in staying or 0 < at < leading:
+                continue
+            start = self._dash(entry.key) if parent.kind == "list" else entry.key.start
+            end = self._line_end((entry if at else entries[leading - 1]).value.end)
+            line = start - self._column(start)
+            if self._text[line:start].strip():  # The next entry takes over the dash on its line.
+                yield _Splice(start, len(self._text) - len(self._text[end:].lstrip()))
+            else:
+                yield _Splice(line, min(self._text.find("\n", end) + 1 or end, end + 2))
+
+    def _forget(self, span: Span) -> None:
+        self._altered.update(each for each in span.walk() if each.anchor)
+
+    def _replaced(self, span: Span, new: str) -> _Splice:
         """`new` is on one line. A block collection gives way to it on its key's line."""
+        self._forget(span)
         start = span.start
         if span.kind in ("map", "list") and not span.is_flow:
-            before = self.text[:start].rstrip()
+            before = self._text[:start].rstrip()
             if before.endswith(":") and "#" not in before.rsplit("\n", 1)[-1]:
                 start = len(before)
             elif span.kind == "list":
                 new = "  " + new  # A list may be level with its key, but nothing else may.
-        gap = " " * (self.text[start - 1 : start] == ":")
-        return self.text[:start] + gap + new + self.text[span.end :]
+        return _Splice(start, span.end, " " * (self._text[start - 1 : start] in (":", "-")) + new)
 
-    def set(self, location: Location, value: Any) -> str:
-        nodes = self.trail(location)
-        last, missing = nodes[-1], location[len(nodes) - 1 :]
-        fits = missing and last.kind == ("list" if isinstance(missing[0], int) else "map")
-        for part in reversed(missing[1:] if fits else missing):
-            value = [value] if isinstance(part, int) else {part: value}
-        if fits:
-            return self._append(last, missing[0], value)
-        new = flow(value)
-        if isinstance(value, str) and value.isprintable() and last.style in ("'", '"'):
-            plain = (
-                value.replace("'", "''")
-                if last.style == "'"
-                else re.sub(r'(["\\])', r"\\\1", value)
-            )
-            new = last.style + plain + last.style
-        return self.replaced(last, f"&{last.anchor} {new}" if last.anchor else new)
+    def _after(self, entry: _Entry, text: str) -> _Splice:
+        return _Splice(entry.value.end, entry.value.end, text)
 
-    def remove(self, location: Location) -> str:
-        parent, at = self._holder(location)
-        step = 2 if parent.kind == "map" else 1
-        first, last, items = parent.items[at - step + 1], parent.items[at], parent.items
-        if len(items) == step:
-            return self.replaced(parent, "{}" if step == 2 else "[]")
-        if parent.is_flow:
-            cut = (
-                (first.start, items[at + 1].start)
-                if at + 1 < len(items)
-                else (items[at - step].end, last.end)
-            )
-            return self.text[: cut[0]] + self.text[cut[1] :]
-        start = self._dash(first) if step == 1 else first.start
-        line = self._line_start(start)
-        if self.text[
-            line:start
-        ].strip():  # It shares its line with a dash, which the next key takes over.
-            return self.text[:start] + self.text[self._line_end(last.end) :].lstrip()
-        end = self._line_end(last.end)
-        return self.text[:line] + self.text[end:].removeprefix("\r").removeprefix("\n")
-
-    def duplicate(self, location: Location) -> str:
-        parent, at = self._holder(location)
-        item = parent.items[at]
-        start, end = (
-            (item.start, item.end)
-            if parent.is_flow
-            else (self._dash(item), self._line_end(item.end))
-        )
-        copy = self.text[start:end]
-        for _, span in reversed(list(item.walk())):
-            if span.anchor:
-                head, tail = copy[: span.start - start], copy[span.start - start :]
-                copy = head + re.sub(r"&\S+ ?", "", tail, count=1)
-        joint = ", " if parent.is_flow else self.newline + " " * self._column(start)
-        return self.text[:end] + joint + copy + self.text[end:]
-
-    def _holder(self, location: Location) -> tuple[Span, int]:
-        nodes = self.trail(location)
-        if len(nodes) <= len(location):
-            raise SpliceError
-        return nodes[-2], nodes[-2].entry(location[-1]) or 0
-
-    def _append(self, parent: Span, part: str | int, value: Any) -> str:
-        if parent.is_flow:
-            entry = flow(value) if isinstance(part, int) else f"{quoted(part)}: {flow(value)}"
-            at = parent.items[-1].end if parent.items else parent.end - 1
-            return self.text[:at] + (", " if parent.items else "") + entry + self.text[at:]
-        if isinstance(part, int):
-            as_block = isinstance(value, dict) and value and not parent.items[-1].is_flow
-            lines = (
-                [f"{quoted(key)}: {flow(each)}" for key, each in value.items()]
-                if as_block
-                else [flow(value)]
-            )
-            lines = [("  " if number else "- ") + line for number, line in enumerate(lines)]
-            column, at = self._column(self._dash(parent.items[-1])), parent.end
-        else:
-            lines = [f"{quoted(part)}: {flow(value)}"]
-            if isinstance(value, list) and value and isinstance(value[0], dict):
-                lines = [f"{quoted(part)}:", *(f"  - {flow(each)}" for each in value)]
-            elif isinstance(value, dict) and any(isinstance(each, dict) for each in value.values()):
-                lines = [
-                    f"{quoted(part)}:",
-                    *(f"  {quoted(key)}: {flow(each)}" for key, each in value.items()),
-                ]
-            # Before any children, where a reader would look for it.
-            keys, values = parent.items[::2], parent.items[1::2]
-            is_nested = len(keys) > 1 and keys[-1].value.lower() in ("children", "objects")
-            column, at = self._column(keys[0].start), values[-2 if is_nested else -1].end
-        at = self._line_end(at)
-        return (
-            self.text[:at]
-            + "".join(self.newline + " " * column + line for line in lines)
-            + self.text[at:]
-        )
-
-    def _line_start(self, index: int) -> int:
-        return self.text.rfind("\n", 0, index) + 1 or int(self.text.startswith("\ufeff"))
+    def _lines_after(self, entry: _Entry, level_with: int, lines: list[str]) -> _Splice:
+        at, indent = self._line_end(entry.value.end), " " * self._column(level_with)
+        return _Splice(at, at, "".join(self._newline + indent + line for line in lines))
 
     def _line_end(self, index: int) -> int:
-        found = re.compile(r"\r?\n|\Z").search(self.text, index)
+        found = _LINE_END.search(self._text, index)
         return found.start() if found else index
 
     def _column(self, index: int) -> int:
-        return index - self._line_start(index)
+        return index - (self._text.rfind("\n", 0, index) + 1 or int(self._text.startswith(BOM)))
 
     def _dash(self, item: Span) -> int:
         """Where the `-` of a block list's entry is."""
-        found = re.search(
-            r"-(?:\s+#[^\n]*)*\s*\Z", self.text[max(item.start - 2000, 0) : item.start]
-        )
-        if not found:
+        if not (found := _DASH.search(self._text, max(item.start - 2000, 0), item.start)):
             raise SpliceError
-        return max(item.start - 2000, 0) + found.start()
-
-
-def _written_out(source: Text, alias: Span) -> str:
-    """Replaces an alias by the value that it stands for."""
-    places = [
-        at
-        for at, each in source.root.walk()
-        if each.anchor == alias.value and each.start < alias.start
-    ]
-    return source.replaced(alias, flow(_value(source.text, places[-1])))
-
-
-def _value(text: str, location: Location) -> Any:
-    return reread(value_at(parse(Path(), text).data, location))
-
-
-def own_path(text: str, location: Location) -> str:
-    """Gives the way to `location` text of its own, where it runs through an alias or a merge."""
-    while True:
-        source = Text(text)
-        nodes = source.trail(location)
-        last, depth = nodes[-1], len(nodes) - 1
-        if depth >= len(location):
-            return text
-        if last.kind == "alias":
-            is_mapping = isinstance(location[depth], str)
-            text = (
-                source.replaced(last, f"{{<<: *{last.value}}}")
-                if is_mapping
-                else _written_out(source, last)
-            )
-            continue
-        inherited = _value(text, location[: depth + 1])
-        if inherited is None or depth + 1 == len(location):
-            return text
-        text = source.set(location[: depth + 1], inherited)
-
-
-def without_sharing(text: str, location: Location) -> str:
-    """Writes out the aliases of every anchor on the way to `location`, or inside it."""
-    while True:
-        source = Text(text)
-        nodes = source.trail(location)
-        inside = [span for _, span in nodes[-1].walk()] if len(nodes) > len(location) else []
-        names = {span.anchor for span in [*nodes, *inside]}
-        aliases = [
-            span for _, span in source.root.walk() if span.kind == "alias" and span.value in names
-        ]
-        if not aliases:
-            return text
-        text = _written_out(source, aliases[-1])
-
-
-def without_merges(text: str, location: Location) -> str:
-    """Writes out the mapping that holds `location`: a merged key cannot be removed otherwise."""
-    source = Text(text)
-    nodes = source.trail(location[:-1])
-    if nodes[-1].entry("<<") is None:
-        raise SpliceError
-    return source.replaced(nodes[-1], flow(_value(text, location[: len(nodes) - 1])))
+        return found.start()

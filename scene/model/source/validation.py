@@ -1,16 +1,17 @@
 """Checks a document against the schema and words every mistake, with its line and remedy."""
 
 import copy
-import re
 import typing
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from scene.model.errors import Mistake
 from scene.model.schema import Scene
 from scene.model.schema.fields import suggestion
+from scene.model.schema.kinds import Family
 
 from .document import Document, Location
 
@@ -40,7 +41,7 @@ _REMEDIES = {
 def validate(document: Document, *, skip_background: bool = False) -> tuple[Scene, list[Mistake]]:
     """The scene without its faulty parts, so that its files can be checked too, and the faults."""
     mistakes = list(document.mistakes)
-    data = copy.deepcopy(document.data)
+    data = document.data
     if skip_background and isinstance(data, dict):
         data = {key: value for key, value in data.items() if key.lower() != "background"}
     context = {"folder": document.path.absolute().parent}
@@ -55,6 +56,7 @@ def validate(document: Document, *, skip_background: bool = False) -> tuple[Scen
         # A value that was refused while reading is left as None, and has been reported.
         fresh = [error for error in fresh if error["input"] is not None or not document.mistakes]
         mistakes += [_mistake(document, error) for error in fresh]
+        data = copy.deepcopy(data)
         for error in errors:
             removed.add(error["loc"])
             if not _remove(data, error["loc"]):
@@ -71,10 +73,9 @@ def _mistake(document: Document, error: ErrorDetails) -> Mistake:
     location = error["loc"]
     words = [part for part in location if isinstance(part, str)]
     if error["type"] == "extra_forbidden":
-        remedy = suggestion(words[-1], _keys_of(location[:-1]))
-        remedy = remedy if remedy.endswith("?") else f"unknown key; {remedy}"
+        remedy = suggestion(words[-1], list(_keys_in(_type_at(location[:-1]))), "unknown key; ")
     elif error["type"] == "literal_error":
-        choices = re.findall(r"'([^']+)'", error["ctx"]["expected"])
+        choices = [str(each) for each in _words_in(_type_at(location))]
         remedy = f"{error['input']} is unknown; {suggestion(str(error['input']), choices)}"
     elif template := _REMEDIES.get(error["type"]):
         remedy = template.format(input=str(error["input"])[:60], **error.get("ctx", {}))
@@ -86,29 +87,35 @@ def _mistake(document: Document, error: ErrorDetails) -> Mistake:
     if words[-2:] in short_forms and error["type"] != "missing":
         words.pop()
     mistake = document.mistake(location, f"{words[-1] if words else 'the scene'}: {remedy}")
-    hint = document.typing_hint(mistake.line)
-    if "full-width" in hint:
+    if hint := document.width_hint(mistake.line):
         return Mistake(mistake.file, mistake.line, f"{mistake.message} ({hint})")
     return mistake
 
 
-def _keys_of(location: Location) -> list[str]:
-    section: type[BaseModel] = Scene
+def _type_at(location: Location) -> Any:
+    annotation: Any = Scene
     parts = iter(location)
     for part in parts:
-        if isinstance(part, str) and part in section.model_fields:
-            annotation = section.model_fields[part].annotation
+        if field := _keys_in(annotation).get(str(part)):
+            annotation = field.annotation
             if typing.get_origin(annotation) is dict:
                 next(parts, None)
-            section = _section_in(annotation) or section
-    return list(section.model_fields)
+    return annotation
 
 
-def _section_in(annotation: Any) -> type[BaseModel] | None:
-    if typing.get_origin(annotation) is None:
-        is_section = isinstance(annotation, type) and issubclass(annotation, BaseModel)
-        return annotation if is_section else None
-    return next(filter(None, map(_section_in, typing.get_args(annotation))), None)
+def _keys_in(annotation: Any) -> dict[str, FieldInfo]:
+    """Those of the section that it is or holds."""
+    if typing.get_origin(annotation) is not None:
+        return next(filter(None, map(_keys_in, typing.get_args(annotation))), {})
+    if not isinstance(annotation, type) or not issubclass(annotation, BaseModel):
+        return {}
+    return annotation.all_fields() if issubclass(annotation, Family) else annotation.model_fields
+
+
+def _words_in(annotation: Any) -> tuple[Any, ...]:
+    parts = typing.get_args(annotation)
+    is_literal = typing.get_origin(annotation) is typing.Literal
+    return parts if is_literal else tuple(word for part in parts for word in _words_in(part))
 
 
 def _remove(data: Any, location: Location) -> bool:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from scene.model.project import Project
 from scene.model.video.clip import TIME_EPSILON
 
+from .actions import ACTIONS, Controls, Target
 from .events import Event
 
 
@@ -29,11 +30,8 @@ class Cues(NamedTuple):
 
 
 @dataclass
-class _State:
-    time: float
-    elapsed: list[float]  # at `time`
-    paused: set[int]
-    hidden: set[str]
+class _State(Controls):
+    time: float = 0.0  # at which the clocks read `elapsed`
     present: set[str] = field(default_factory=set)
     ever_found: set[str] = field(default_factory=set)
     done: int = 0  # events
@@ -57,7 +55,7 @@ class Director:
             (number, playback)
             for number, item in enumerate(items)
             if any(each.when == "end" for each in item.spec.triggers)
-            and (playback := item.playback())
+            and (playback := item.playback)
         ]
         self._state = self._start()
         self._last_event: Event | None = None
@@ -99,7 +97,7 @@ class Director:
         waiting = {item.name for item in items if not item.spec.autoplay}
         paused = {number for number, key in enumerate(self.clocks) if key.controls & waiting}
         hidden = {item.name for item in items if not item.spec.visible}
-        return _State(0.0, [0.0] * len(self.clocks), paused, hidden)
+        return _State([0.0] * len(self.clocks), paused, hidden)
 
     def _is_showing(self, key: ClockKey) -> bool:
         state = self._state
@@ -169,19 +167,6 @@ class Director:
         for item in (self._project.items[number] for number in sources):
             for trigger in (each for each in item.spec.triggers if each.when == kind):
                 for name in self._project.targets(item, trigger.target):
-                    for action in trigger.do:
-                        self._act(action, name)
-
-    def _act(self, action: str, name: str) -> None:
-        state = self._state
-        clocks = {number for number, key in enumerate(self.clocks) if name in key.controls}
-        if action == "show":
-            state.hidden.discard(name)
-        elif action == "hide":
-            state.hidden.add(name)
-        elif action == "pause" or (action == "toggle" and not clocks & state.paused):
-            state.paused |= clocks
-        else:
-            state.paused -= clocks
-            for number in clocks if action == "restart" else ():
-                state.elapsed[number] = 0.0
+                    clocks = {at for at, key in enumerate(self.clocks) if name in key.controls}
+                    for action, arguments in trigger.actions:
+                        ACTIONS[action].run(self._state, Target(name, clocks), arguments)

@@ -130,7 +130,8 @@ class Timeline:
     def _extent(self, tracked: bool) -> Floats:
         items = self._project.items
         framed = [
-            item.drawn and not item.helper and not (tracked and item.anchor) for item in items
+            bool(item.visual) and not item.helper and not (tracked and item.anchor)
+            for item in items
         ]
         if not any(framed):
             return np.zeros((0, 3))
@@ -147,7 +148,7 @@ class Timeline:
         points = np.concatenate(corners).reshape(-1, len(BOX_CORNERS), 4)[..., :3]
         # A quad is the middle of its box, with no thickness.
         flat = np.tile(
-            [not item.is_solid for item, on in zip(items, framed, strict=True) if on], len(corners)
+            [not item.solid for item, on in zip(items, framed, strict=True) if on], len(corners)
         )
         points[flat] = np.tile((points[flat, :4] + points[flat, 4:]) / 2, (1, 2, 1))
         return points.reshape(-1, 3)

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.geometry.transforms import Triple
+from scene.model.geometry.transforms import Floats, Triple
 
 from .clip import Clip
+from .colour import CHANNEL_WEIGHTS
 
 SIDES = ("right", "left", "bottom", "top")
 
@@ -109,6 +111,16 @@ class Slots:
     frames: dict[int, list[SlotFrame]] = field(default_factory=dict)  # bottom to top
 
 
+class Doubt(NamedTuple):
+    """What to tell of a thin verdict. Each {} in the text is where one of the modes is set."""
+
+    text: str
+    modes: tuple[str, ...] = ()
+
+    def worded(self, setting: str = "alpha:") -> str:
+        return self.text.format(*(f"`{setting} {mode}`" for mode in self.modes))
+
+
 @dataclass(frozen=True, eq=False)
 class Asset:
     """A clip together with the way to read it, and the reasons for that way."""
@@ -118,13 +130,24 @@ class Asset:
     slots: Slots = field(default_factory=Slots)
     evidence: tuple[str, ...] = ()
     suggest: str | None = None
-    doubt: str | None = None
+    doubt: Doubt | None = None
 
     @property
     def size(self) -> tuple[int, int]:
         """The content as displayed, in pixels."""
         width, height = self.clip.displayed(self.layout.colour.width, self.layout.colour.height)
         return max(round(width), 1), max(round(height), 1)
+
+
+def matte_weights(clip: Clip, layout: Layout) -> Floats:
+    """A packed matte's alpha is their dot product with its stored (Y, U, V, 1) or (R, G, B, 1)."""
+    encoding = clip.encoding
+    to_rgb = encoding.to_rgb() if encoding else np.eye(3, 4) / 255
+    weights: Floats = np.array(CHANNEL_WEIGHTS[layout.channel]) @ to_rgb
+    if layout.grey_matte and encoding:
+        neutral = 1 << encoding.depth - 1
+        return np.array([weights[0], 0, 0, weights[3] + neutral * weights[1:3].sum()])
+    return weights
 
 
 def whole_frame(clip: Clip) -> Rect:

@@ -72,6 +72,16 @@ class MattePlane:
     solid: int
 
 
+@dataclass(frozen=True)
+class SoundTrack:
+    """The sound of a file, which need not have pictures."""
+
+    path: Path
+    signature: tuple[int, int]
+    start_time: float  # the timestamp of its sample 0
+    duration: float
+
+
 @dataclass(frozen=True, eq=False)
 class Clip:
     """A clip or still that has been opened. It holds no open file."""
@@ -117,6 +127,11 @@ class Clip:
             matte,
             self.generate,
         )
+
+    @property
+    def sound(self) -> SoundTrack | None:
+        track = SoundTrack(self.path, self.signature, self.start_time, self.times.duration)
+        return track if self.audio else None
 
     def keyframe_before(self, index: int) -> int:
         return self.keyframes[bisect.bisect_right(self.keyframes, index) - 1]

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.model.video.alpha_layout import Asset, BlackKey, ChromaKey, Rect
-from scene.model.video.colour import CHANNEL_WEIGHTS
+from scene.model.video.alpha_layout import Asset, BlackKey, ChromaKey, Rect, matte_weights
 from scene.render.programs import matrix_input
 
 
@@ -46,7 +45,9 @@ def decoding_inputs(asset: Asset) -> dict[str, Any]:
     }
     if clip.encoding:
         inputs["u_chromaStep"] = clip.chroma_step
-        inputs["u_yuvToRgb"] = matrix_input(np.vstack([_to_rgb(asset), [0, 0, 0, 1]]))
+        inputs["u_yuvToRgb"] = matrix_input(
+            np.vstack([clip.encoding.to_rgb() * _texture_scale(asset), [0, 0, 0, 1]])
+        )
     if isinstance(key := layout.key, BlackKey):
         inputs["u_key"] = key.threshold, key.softness
     elif isinstance(key, ChromaKey):
@@ -70,19 +71,14 @@ def _matte_rect(asset: Asset) -> Rect | None:
     )
 
 
-def _to_rgb(asset: Asset) -> Floats:
-    """From texture values, which run from 0 to 1 over the whole byte or word."""
-    if (encoding := asset.clip.encoding) is None:
-        return np.eye(3, 4)
-    return np.asarray(encoding.to_rgb() * [*[255 if encoding.depth == 8 else 65535] * 3, 1])
+def _texture_scale(asset: Asset) -> list[int]:
+    """Texture values run from 0 to 1 over the whole byte or word."""
+    encoding = asset.clip.encoding
+    return [*[65535 if encoding and encoding.depth > 8 else 255] * 3, 1]
 
 
 def _matte_weights(asset: Asset) -> Floats:
     if asset.layout.native and (plane := asset.clip.matte_plane):
         word = 255 if plane.solid < 256 else 65535
         return np.asarray(np.divide([word, 0, 0, -plane.clear], plane.solid - plane.clear))
-    weights: Floats = np.array(CHANNEL_WEIGHTS[asset.layout.channel]) @ _to_rgb(asset)
-    if asset.layout.grey_matte and (encoding := asset.clip.encoding):
-        neutral = 128 / 255 if encoding.depth == 8 else (1 << encoding.depth - 1) / 65535
-        return np.array([weights[0], 0, 0, weights[3] + neutral * weights[1:3].sum()])
-    return weights
+    return np.asarray(matte_weights(asset.clip, asset.layout) * _texture_scale(asset))

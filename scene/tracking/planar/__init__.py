@@ -1,4 +1,5 @@
 """Finds and follows prints and markers.
 
-Inside: align, find, focal, follow, geometry, markers, patches, pose, template, tracker.
+Inside: align, find, focal, follow, geometry, live, locator, markers, patches, pose, template,
+tracker, working_lens.
 """

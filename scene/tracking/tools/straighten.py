@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from scene.model.geometry.lens import Lens
-from scene.model.geometry.transforms import Floats
-from scene.tracking.fixed_planes import is_a_rectangle_seen, lens_and_aspect
+from scene.model.geometry.transforms import Floats, is_a_rectangle_seen
+from scene.tracking.fixed_planes import lens_and_aspect
 from scene.tracking.planar import geometry
 from scene.tracking.planar.geometry import UNIT_SQUARE, Grey
 

@@ -211,7 +211,9 @@ def test_calibrate_recovers_the_lens_and_refuses_another_aspect(cli, tmp_path):
 def test_a_plain_ground_shows_what_stands_on_a_print_from_the_side(tmp_path, magenta):
     entry = {"image": magenta, "anchor": "card", "size": [0.1, 0.1], "rotation": [90, 0, 0]}
     loaded = load_project(card_scene(tmp_path, [film([])] * 2, [entry]))
-    with scene.Renderer(ViewModes().next_background(loaded).apply(loaded)) as renderer:
+    with scene.Renderer(
+        ViewModes(background=ViewModes().next_background(loaded)).apply(loaded)
+    ) as renderer:
         assert pure(renderer.frame()).mean() > 0.01
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from scene.app.load.loader import Loader, read_document
 from scene.export.web import npm
-from scene.media.gltf import read_model
+from scene.media.models.gltf import read_model
 from scene.model.timing.timeline import Timeline
 from tests.conftest import ROOT
 from tests.export.web.test_site import layered_scene

@@ -27,7 +27,7 @@ def devices(*pairs):
     ],
 )
 def test_each_platform_opens_a_listed_device_in_the_best_mode_it_has(
-    monkeypatch, platform, listed, wanted, opened
+    monkeypatch, caplog, platform, listed, wanted, opened
 ):
     def fake_open(address, format, options):
         if options.get("video_size") == "1280x720":
@@ -36,10 +36,13 @@ def test_each_platform_opens_a_listed_device_in_the_best_mode_it_has(
 
     monkeypatch.setattr(av, "enumerate_input_devices", devices(*listed))
     monkeypatch.setattr(av, "open", fake_open)
+    caplog.set_level("INFO", "alphastage")
     assert webcam.open_camera(wanted, platform) == (
         *opened,
         {"video_size": "640x480", "framerate": "30"},
     )
+    *refused, last = caplog.messages
+    assert "640x480" in last and refused and all("1280x720" in line for line in refused)
     for unlisted in ("1" if platform != "win32" else "7", "/etc/hostname"):
         with pytest.raises(webcam.CameraMissingError):
             webcam.open_camera(unlisted, platform)

@@ -11,8 +11,9 @@ from ruamel.yaml import YAML
 
 from scene.app.load.loader import Loader
 from scene.editor import changes
-from scene.model.source import editing
+from scene.model.source import editing, spans
 from scene.model.source.document import parse
+from scene.model.source.operations import Copy, remapped
 
 OBJECTS = [
     "- name: 'a'   # first\n  video: \"火.mp4\"\n  position: [0, 1.50, 0]  # here\n  opacity: 0.5",
@@ -39,6 +40,14 @@ SHARED = """\
 - children: &pair
   - video: p.mp4
   - {video: q.mp4, position: [1, 1, 1]}"""
+
+
+def edit(text, change):
+    return editing.edited(parse(Path(), text), change).text
+
+
+def set_value(text, location, value):
+    return edit(text, [(location, value)])
 
 
 @st.composite
@@ -106,28 +115,92 @@ def test_any_run_of_edits_changes_only_what_was_edited(text, data):
         )
         if kind == "set":
             key, entry[key] = data.draw(SETTINGS)
-            edited = editing.set_value(text, (*location, key), entry[key])
+            edited = set_value(text, (*location, key), entry[key])
         elif kind == "unset":
             key = data.draw(st.sampled_from(["position", "opacity", "name", "video"]))
             entry.pop(key, None)
-            edited = editing.remove(text, (*location, key))
+            edited = set_value(text, (*location, key), None)
         elif kind == "delete":
             del siblings[location[-1]]
-            edited = editing.remove(text, location)
+            edited = set_value(text, location, None)
         elif kind == "copy":
             siblings.insert(location[-1], entry)
-            edited = editing.duplicate(text, location)
+            edited = set_value(text, location, Copy({}))
         else:
             siblings.append({"video": "new.mp4", "width": 2})
-            edited = editing.set_value(text, (*location[:-1], len(siblings) - 1), siblings[-1])
+            edited = set_value(text, (*location[:-1], len(siblings) - 1), siblings[-1])
         assert loaded(edited) == expected
         assert edited.startswith(text[: text.index("objects:")])
         assert edited.count("\r\n") == (edited.count("\n") if "\r" in text else 0)
         if kind in ("copy", "add") or (
             kind == "set" and key in ("position", "opacity", "name", "loop")
         ):
-            assert set(re.findall(r"  # .*", text)) <= set(re.findall(r"  # .*", edited))
+            assert set(re.findall(r"  # [^\r\n]*", text)) <= set(
+                re.findall(r"  # [^\r\n]*", edited)
+            )
         text = edited
+
+
+@settings(max_examples=200)
+@given(scenes(), st.data())
+def test_many_operations_at_once_give_what_each_would_alone(text, data):
+    expected = loaded(text)
+    places = list(object_places(expected["objects"]))
+    entries = {location: siblings[location[-1]] for location, siblings in places}
+    chosen = data.draw(
+        st.lists(st.sampled_from(places), min_size=2, max_size=6, unique_by=lambda p: p[0])
+    )
+    change = []
+    # From the end of the text, where one change cannot move the place of the next.
+    for location, siblings in sorted(chosen, key=lambda place: place[0], reverse=True):
+        kind = data.draw(st.sampled_from(["set", "unset", "delete", "copy"]))
+        entry = siblings[location[-1]]
+        if kind == "set":
+            for key, value in dict(data.draw(st.lists(SETTINGS, max_size=3))).items():
+                entry[key] = value
+                change.append(((*location, key), value))
+        elif kind == "unset":
+            for key in data.draw(
+                st.sets(st.sampled_from(["position", "opacity", "name", "video"]))
+            ):
+                entry.pop(key, None)
+                change.append(((*location, key), None))
+        elif kind == "delete":
+            del siblings[location[-1]]
+            change.append((location, None))
+        else:
+            siblings.insert(location[-1] + 1, entry | {"name": "copy"})
+            change.append((location, Copy({"name": "copy"})))
+    assert loaded(edit(text, change)) == expected
+    remaining = {at: siblings[at[-1]] for at, siblings in object_places(expected["objects"])}
+    for location, entry in entries.items():
+        if place := remapped(location, change):
+            assert remaining[place] is entry
+        else:
+            assert all(each is not entry for each in remaining.values())
+
+
+def test_a_change_of_any_length_is_one_parse(monkeypatch):
+    document = parse(Path(), "objects:\n" + "- {box: [1, 1, 1]}\n" * 30)
+    parses = []
+    monkeypatch.setattr(editing, "parse", lambda *given: parses.append(1) or parse(*given))
+    change = [(("objects", at, "position"), [at, 0, 0]) for at in range(30)]
+    assert editing.edited(document, change).data["objects"][29]["position"] == ["29", "0", "0"]
+    assert len(parses) == 1
+
+
+@given(scenes())
+def test_both_yaml_parsers_give_the_same_nodes(text):
+    def nodes(root):
+        return [(n.kind, n.start, n.end, n.value, n.anchor, n.is_null) for n in root.walk()]
+
+    assert nodes(spans.read_spans(text)) == nodes(spans.read_spans_slowly(text))
+
+
+def test_chinese_anchor_names_are_read_and_edited():
+    text = "objects:\n- &火 {box: [1, 1, 1]}\n- *火\n"
+    edited = set_value(text, ("objects", 1, "opacity"), 0.5)
+    assert edited == text.replace("- *火", "- {<<: *火, opacity: 0.5}")
 
 
 def changed_lines(before, after):
@@ -139,12 +212,12 @@ def changed_lines(before, after):
 def test_moving_one_object_is_a_one_line_diff(entry):
     text = f"{HEAD}{SHARED}\n{entry}\n"
     position = [*loaded(text)["objects"][2].get("position", [0, 0, 0])[:2], 0.25]
-    assert changed_lines(text, editing.set_value(text, ("objects", 2, "position"), position)) == 1
+    assert changed_lines(text, set_value(text, ("objects", 2, "position"), position)) == 1
 
 
 def test_spacing_quotes_and_untouched_numbers_survive():
     text = f"{HEAD}{OBJECTS[0]}\n"
-    edited = editing.set_value(
+    edited = set_value(
         text,
         ("objects", 0),
         {"name": "it's", "video": "b.mp4", "position": [-0.25, 1.5, 0], "opacity": 0.5},
@@ -159,8 +232,8 @@ def test_spacing_quotes_and_untouched_numbers_survive():
     "text", ["objects: []\n", "objects:\n", "{background: red}", "background: red"]
 )
 def test_absent_sections_are_created(text):
-    text = editing.set_value(text, ("objects", 0), {"video": "a.mp4"})
-    data = loaded(editing.set_value(text, ("output", "size"), "phone-portrait"))
+    text = set_value(text, ("objects", 0), {"video": "a.mp4"})
+    data = loaded(set_value(text, ("output", "size"), "phone-portrait"))
     assert (data["objects"], data["output"]) == ([{"video": "a.mp4"}], {"size": "phone-portrait"})
 
 
@@ -190,7 +263,9 @@ def project_of(text):
 def after(action, text, name, *arguments):
     project = project_of(text)
     item = next(item for item in project.items if item.name == name)
-    return project_of(action(item, project, *arguments)(text))
+    return project_of(
+        edit(text, action([item] if action is changes.delete else item, project, *arguments))
+    )
 
 
 def references(project):
@@ -239,7 +314,8 @@ def test_a_trigger_on_namesakes_outlives_the_delete_of_one():
     ],
 )
 def test_a_new_backdrop_keeps_the_other_options(word, kind):
-    text = changes.backdrop(word)("background: {file: a.mp4, mirror: true, mute: true}\n")
+    text = "background: {file: a.mp4, mirror: true, mute: true}\n"
+    text = edit(text, changes.backdrop(loaded(text)["background"], word))
     assert loaded(text)["background"] == {**kind, "mirror": True, "mute": True}
     assert changes.backdrop_word(parse(Path(), text).data["background"]) == word
 
@@ -254,5 +330,6 @@ def test_a_new_backdrop_keeps_the_other_options(word, kind):
 )
 def test_another_alpha_mode_drops_the_old_keys_settings(before, mode, expected):
     text = f"objects: [{{plane: [1, 1], alpha: {before}}}]"
-    edited = changes.alpha_mode(project_of(text).items[0], mode)(text)
+    project = project_of(text)
+    edited = edit(text, changes.alpha_setting(project.items[0], project, "mode", mode))
     assert loaded(edited)["objects"][0]["alpha"] == expected

@@ -106,15 +106,15 @@ def test_files_as_people_save_them(tmp_path, encoding):
     (tmp_path / "素材").mkdir()
     picture = write_picture(tmp_path / "素材" / "Logo 1.PNG", gradient())
     text = "Objects:\r\n  - Image: .\\素材\\logo 1.png\r\n"
-    text += "    ALPHA: Opaque\r\n    loop: No\r\n    name: 007\r\n"
+    text += "    ALPHA: Opaque\r\n    autoplay: No\r\n    loop: No\r\n    name: 007\r\n"
     (tmp_path / "场景.YAML").write_bytes(text.encode(encoding))
     spec = load_project(tmp_path / "场景.YAML").items[0].spec
     assert spec.image.samefile(picture)
-    assert (spec.alpha.mode, spec.loop, spec.name) == ("opaque", False, "007")
+    assert (spec.alpha.mode, spec.autoplay, spec.name) == ("opaque", False, "007")
 
 
 KEYS = st.sampled_from(
-    [*Scene.model_fields, *SceneObject.model_fields, "mode", "time", "matte_rect"]
+    [*Scene.model_fields, *SceneObject.all_fields(), "mode", "time", "matte_rect"]
 )
 VALUES = st.recursive(
     st.sampled_from([None, True, 0, -1, 1e300, "", "a.png", "right", "#", "webcam", "x" * 300]),

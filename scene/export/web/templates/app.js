@@ -72,7 +72,7 @@ AFRAME.registerComponent("stage", {
   },
 
   async hold(director, time) {
-    for (let step = 0; step < 1000; step++) director.advance(time / 1000);
+    director.advance(time);
     await Promise.all(this.players.map(async ({ video, users }) => {
       // A simple server cannot seek in a file, but the browser can in one that it holds.
       video.src = URL.createObjectURL(await (await fetch(video.src)).blob());
@@ -90,7 +90,7 @@ AFRAME.registerComponent("stage", {
     this.players.forEach((player) => this.follow(player));
     this.el.object3D.updateMatrixWorld();
     const quads = this.shapes.filter((shape) => shape && shape.userData.uniforms && shape.visible);
-    sortQuads(quads, this.el.camera.getWorldPosition(new THREE.Vector3()));
+    sortQuads(quads, this.el.camera);
   },
 
   aim() {

@@ -110,31 +110,66 @@ function fade(shape, opacity) {
   });
 }
 
-// Back to front by which side of the other's plane each quad is on. Coplanar ones keep file order.
-function sortQuads(quads, eye) {
-  const flats = quads.map((quad, place) => {
-    const corners = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, z]) => quad.localToWorld(new THREE.Vector3(x / 2, 0, z / 2)));
-    const plane = new THREE.Plane().setFromCoplanarPoints(...corners);
-    if (plane.distanceToPoint(eye) < 0) plane.negate();
-    const centre = quad.getWorldPosition(new THREE.Vector3());
-    return { quad, place, corners, plane, centre, depth: centre.distanceTo(eye), slack: 1e-4 * corners[0].distanceTo(corners[2]) };
-  });
-  const isOnSide = (sign, a, b) => b.corners.every((corner) => sign * a.plane.distanceToPoint(corner) >= -b.slack);
-  const isUnder = (a, b) => isOnSide(1, a, b) || isOnSide(-1, b, a);
-  const goesFirst = (a, b) => {
-    if (isOnSide(1, a, b) && isOnSide(-1, a, b)) return a.place < b.place;
-    if (isUnder(a, b) || isUnder(b, a)) return !isUnder(b, a);
-    // They cross, and the smaller goes where most of it is: a figure's feet may dip into the floor.
-    const isLarger = a.slack === b.slack ? a.place < b.place : a.slack > b.slack;
-    return isLarger ? a.plane.distanceToPoint(b.centre) >= 0 : b.plane.distanceToPoint(a.centre) < 0;
-  };
-  flats.sort((a, b) => b.depth - a.depth);
-  const blockers = new Map(flats.map((flat) => [flat, flats.filter((other) => goesFirst(other, flat))]));
-  while (flats.length) {
-    const ready = flats.findIndex((flat) => !blockers.get(flat).some((other) => flats.includes(other)));
-    const [{ quad }] = flats.splice(Math.max(ready, 0), 1);
+function sortQuads(quads, camera) {
+  const toEye = camera.matrixWorld.clone().invert();
+  const corners = quads.map((quad) => [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, z]) =>
+    quad.localToWorld(new THREE.Vector3(x / 2, 0, z / 2)).applyMatrix4(toEye).toArray()));
+  drawOrder(corners).forEach((index, place) => {
+    const { userData: { queue }, children } = quads[index];
     // Below 2500, XR-Frame draws near to far.
-    const rank = quad.userData.queue < 2500 ? flats.length : quads.length - flats.length;
-    quad.children.forEach((mesh, pass) => { mesh.renderOrder = quad.userData.queue * 1e5 + rank * 10 + pass; });
-  }
+    const rank = queue < 2500 ? quads.length - place : place;
+    children.forEach((mesh, pass) => { mesh.renderOrder = queue * 1e5 + rank * 10 + pass; });
+  });
+}
+
+// Back to front by which side of the other's plane each quad is on. Coplanar ones keep file order.
+// A quad is its four corners as the camera sees them, looking along -Z.
+function drawOrder(quads) {
+  const minus = (a, b) => a.map((part, axis) => part - b[axis]);
+  const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+  const flats = quads.map((corners, place) => {
+    const [u, v] = [minus(corners[1], corners[0]), minus(corners[3], corners[0])];
+    const across = [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]];
+    const scale = (dot(across, corners[0]) > 0 ? -1 : 1) / Math.max(Math.hypot(...across), 1e-30);
+    const offset = dot(across, corners[0]);
+    const isInFront = corners.every((corner) => corner[2] < 0);
+    const bounds = [0, 1].map((axis) => (isInFront ? corners.map((corner) => corner[axis] / -corner[2]) : [-Infinity, Infinity]));
+    return {
+      place,
+      corners,
+      centre: corners[0].map((part, axis) => (part + corners[2][axis]) / 2),
+      size: Math.hypot(...minus(corners[2], corners[0])),
+      height: (point) => (dot(across, point) - offset) * scale,
+      low: bounds.map((each) => Math.min(...each)),
+      high: bounds.map((each) => Math.max(...each)),
+      coveredBy: [],
+      waits: 0,
+    };
+  });
+  const isOnSide = (sign, a, b) => b.corners.every((corner) => sign * a.height(corner) >= -2e-5 * Math.min(a.size, b.size));
+  const isLevel = (a, b) => isOnSide(1, a, b) && isOnSide(-1, a, b);
+  const isUnder = (a, b) => isOnSide(1, a, b) || isOnSide(-1, b, a);
+  // For `a` earlier in the file than `b`. Null if either order will do.
+  const goesFirst = (a, b) => {
+    if (isLevel(a, b) || isLevel(b, a)) return true;
+    const [under, over] = [isUnder(a, b), isUnder(b, a)];
+    if (under || over) return under && over ? null : under;
+    // They cross, and the smaller goes where most of it is: a figure's feet may dip into the floor.
+    return a.size >= b.size ? a.height(b.centre) >= 0 : b.height(a.centre) < 0;
+  };
+  flats.forEach((b) => flats.slice(0, b.place).forEach((a) => {
+    const overlap = [0, 1].every((axis) => a.low[axis] < b.high[axis] && b.low[axis] < a.high[axis]);
+    const first = overlap ? goesFirst(a, b) : null;
+    if (first === null) return;
+    (first ? a : b).coveredBy.push(first ? b : a);
+    (first ? b : a).waits += 1;
+  }));
+  flats.sort((a, b) => a.centre[2] - b.centre[2]);
+  return quads.map(() => {
+    // A ring has no right order, so its least hidden, farthest member goes first.
+    const least = Math.min(...flats.map(({ waits }) => waits));
+    const [flat] = flats.splice(flats.findIndex(({ waits }) => waits === least), 1);
+    flat.coveredBy.forEach((other) => { other.waits -= 1; });
+    return flat.place;
+  });
 }

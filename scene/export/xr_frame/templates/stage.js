@@ -23,7 +23,7 @@ class Stage {
     });
     data.objects.forEach((object, index) => {
       const shape = scene.getElementById(`shape-${index}`);
-      if (shape) shape.event.add("touch-shape", () => this.director.tap(index));
+      if (shape) shape.event.add("touch-shape", () => this.director.opacity(index) > 0 && this.director.tap(index));
       if ("player" in object && !this.players.has(object.player)) {
         this.players.set(object.player, { index, cue: this.director.clip(index).cue, plays: false });
       }

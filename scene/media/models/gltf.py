@@ -22,6 +22,8 @@ from scene.model.geometry.mesh import Animation, Channel, Model, Node, Primitive
 from scene.model.source.paths import locate
 from scene.model.video.clip import file_signature
 
+from .structure import MalformedError, check_structure
+
 _MAX_BYTES = 512 * 1024 * 1024
 _MAX_ELEMENTS = 20_000_000
 _MAX_NODES = 20_000
@@ -43,7 +45,9 @@ def read_model(path: Path) -> Model:
             raise ValueError
         for animation in model.animations:
             model.pose(animation, animation.duration / 2)
-    except (ValueError, LookupError, TypeError, AttributeError, OSError, RecursionError) as error:
+    except MalformedError as error:
+        raise FileError(path, f"{error}; export it again as .glb") from error
+    except (ValueError, LookupError, OSError, RecursionError) as error:
         raise FileError(
             path, "this is not a whole glTF 2 model with a mesh; export it again as .glb"
         ) from error
@@ -59,6 +63,7 @@ class GltfFile:
             end = 20 + int.from_bytes(raw[12:16], "little")
             raw, self._binary = raw[20:end], raw[end + 8 :]
         self.data: dict[str, Any] = json.loads(raw)
+        check_structure(self.data)
         if needed := _UNSUPPORTED.intersection(self.data.get("extensionsRequired", [])):
             raise FileError(path, f"it needs {needed.pop()}; export it again without compression")
         self.buffers = [
@@ -266,13 +271,10 @@ class GltfFile:
             self.data["bufferViews"][source["bufferView"]].get("byteStride")
             or kind.itemsize * shape[1]
         )
-        return np.ndarray(
-            shape,
-            kind,
-            self._view(source["bufferView"]),
-            source.get("byteOffset", 0),
-            (stride, kind.itemsize),
-        )
+        view, start = self._view(source["bufferView"]), source.get("byteOffset", 0)
+        if not shape[0] or start + stride * (shape[0] - 1) + kind.itemsize * shape[1] > len(view):
+            raise ValueError
+        return np.ndarray(shape, kind, view, start, (stride, kind.itemsize))
 
     def _view(self, index: int) -> memoryview:
         view = self.data["bufferViews"][index]

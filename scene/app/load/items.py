@@ -1,0 +1,88 @@
+"""Turns a scene's objects into items: names them, loads each by its kind, and adds their shadows."""
+
+from dataclasses import replace
+
+from scene.model.item import Item, helper_spec
+from scene.model.project import numbered, walk
+from scene.model.schema import Scene
+from scene.model.schema.fields import suggestion
+
+from .file_cache import FileCache
+from .objects import LOADERS, start_opening
+from .problems import Problems
+
+
+def load_items(scene: Scene, cache: FileCache, problems: Problems) -> list[Item]:
+    items = _named(scene, problems)
+    start_opening([item.spec for item in items], cache)
+    items = [LOADERS[type(item.spec)](item, item.spec, cache, problems) for item in items]
+    _check_references(scene, items, problems)
+    return items + _shadows(items)
+
+
+def _shadows(items: list[Item]) -> list[Item]:
+    """Each shadow is a child of its quad that shows the same frames."""
+    return [
+        replace(
+            item,
+            name=f"shadow of {item.name}",
+            spec=helper_spec(item.size, opacity=quad.shadow),
+            parent=number,
+            visual=replace(quad, blend="shadow", shadow=0, fills={}, effect=None),
+            sound=None,
+            helper=True,
+        )
+        for number, item in enumerate(items)
+        if (quad := item.quad) and quad.shadow and quad.asset
+    ]
+
+
+def _named(scene: Scene, problems: Problems) -> list[Item]:
+    """The items, each with a name of its own and its anchor."""
+    objects = list(walk(scene.objects))
+    numbers = {location: number for number, (location, _) in enumerate(objects)}
+    anchors = {name.lower(): name for name in scene.anchors}
+    names = numbered(spec.name or spec.default_name for _, spec in objects)
+    items: list[Item] = []
+    for (location, spec), name in zip(objects, names, strict=True):
+        parent = numbers.get(location[:-2])
+        anchor = None if parent is None else items[parent].anchor
+        if spec.anchor:
+            anchor = anchors.get(spec.anchor.lower())
+            # An anchor with a mistake of its own is missing here, and has been reported.
+            if anchor is None and ("anchors", spec.anchor.lower()) not in problems.document.lines:
+                remedy = (
+                    suggestion(spec.anchor, list(scene.anchors))
+                    if anchors
+                    else "add it under anchors"
+                )
+                problems.add((*location, "anchor"), f"anchor: {spec.anchor} is unknown; {remedy}")
+        delay = spec.start + (0 if parent is None else items[parent].delay)
+        width = scene.anchors[anchor].breadth if anchor else 1.0
+        items.append(
+            Item(name, spec, location, parent, anchor=anchor, default_width=width, delay=delay)
+        )
+    return items
+
+
+def _check_references(scene: Scene, items: list[Item], problems: Problems) -> None:
+    names = [item.name for item in items]
+    for number, tap in enumerate(scene.taps):
+        if tap.object not in names:
+            problems.add(
+                ("taps", number),
+                f"object: {tap.object} is unknown; {suggestion(tap.object, names[:30])}",
+            )
+    for item in items:
+        is_damaged = item.quad and not item.asset
+        for number, trigger in enumerate(item.spec.triggers):
+            place = (*item.location, "triggers", number)
+            if trigger.target is not None and trigger.target not in names:
+                remedy = suggestion(trigger.target, names[:30])
+                problems.add((*place, "target"), f"target: {trigger.target} is unknown; {remedy}")
+            if problems.mistakes:
+                continue  # What it needs may have been left out as faulty.
+            if trigger.when in ("found", "lost") and not item.anchor:
+                problems.add(place, f"when: {trigger.when} needs an anchor; put the object on one")
+            if trigger.when == "end" and not item.playback and not is_damaged:
+                problems.add(place, "when: end needs a clip; put the trigger on the video object")

@@ -1,0 +1,62 @@
+"""A widget for any plain key of the schema, chosen by its type and kept within its limits."""
+
+import typing
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic.fields import FieldInfo
+
+from scene.model.schema.fields import parse_colour
+
+from . import widgets
+
+_SMALLEST = 1e-4
+_UNSET = "auto"
+
+
+def draw(
+    name: str,
+    field: FieldInfo,
+    value: Any,
+    commit: widgets.Commit,
+    speed: float,
+    preview: widgets.Commit | None = None,
+) -> None:
+    """Draws nothing for a key that needs an editor of its own, such as a file or a list."""
+    parts = list(_parts(field.rebuild_annotation()))
+    words = [
+        word
+        for part in parts
+        if typing.get_origin(part) is Literal
+        for word in typing.get_args(part)
+    ]
+    if any(getattr(part, "func", None) is parse_colour for part in parts):
+        widgets.colour(name, value, commit)
+    elif isinstance(value, bool):
+        widgets.check(name, value, commit)
+    elif words:
+        options = [_UNSET] * (field.default is None) + words
+        widgets.choice(
+            name, value or _UNSET, options, lambda word: commit(word if word in words else None)
+        )
+    elif isinstance(value, int | float | tuple):
+        widgets.numbers(name, value, commit, speed, limits(field), preview)
+    elif isinstance(value, str):
+        widgets.text(name, value, lambda typed: commit(typed or None))
+
+
+def limits(field: FieldInfo) -> tuple[float, float]:
+    low, high = -1e6, 1e6
+    for part in _parts(field.rebuild_annotation()):
+        low = part.gt + _SMALLEST if hasattr(part, "gt") else getattr(part, "ge", low)
+        high = getattr(part, "le", high)
+    return low, high
+
+
+def _parts(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    inner = (
+        annotation.metadata if isinstance(annotation, FieldInfo) else typing.get_args(annotation)
+    )
+    for part in inner:
+        yield from _parts(part)

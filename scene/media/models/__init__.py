@@ -1,0 +1,4 @@
+"""Reads and writes glTF.
+
+Inside: gltf, structure.
+"""

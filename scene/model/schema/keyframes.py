@@ -1,0 +1,33 @@
+"""Values at moments."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from .fields import AnyCase, Scale, Seconds, Section, Share, Vector
+
+Ease = Literal["linear", "ease-in", "ease-out", "ease-in-out", "step"]
+_EASE_ALIASES = {
+    "in": "ease-in",
+    "out": "ease-out",
+    "in-out": "ease-in-out",
+    "ease": "ease-in-out",
+    "smooth": "ease-in-out",
+}
+_Ease = Annotated[Ease, BeforeValidator(lambda word: _EASE_ALIASES.get(str(word), word)), AnyCase]
+
+
+class Key(Section):
+    time: Seconds
+    """Seconds on the object's clock."""
+    ease: _Ease | None = None
+    """How the values arrive at this keyframe."""
+
+
+class Keyframe(Key):
+    """An object's values at one moment."""
+
+    position: Vector | None = None
+    rotation: Vector | None = None
+    scale: Scale | None = None
+    opacity: Share | None = None

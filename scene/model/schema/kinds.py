@@ -1,0 +1,46 @@
+"""Sections that come in kinds, such as objects. The key that is present chooses the class."""
+
+from typing import Any, ClassVar
+
+from pydantic import ValidationInfo, ValidatorFunctionWrapHandler, model_validator
+from pydantic.fields import FieldInfo
+
+from .fields import Section
+
+
+class Family(Section):
+    """The base of a family lists its `kinds`. A subclass joins them by setting `key`."""
+
+    kinds: ClassVar[dict[str, Any]]  # by key; "" is the kind that has none
+    key: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        if "key" in vars(cls):
+            cls.kinds[cls.key] = cls
+
+    @classmethod
+    def all_fields(cls) -> dict[str, FieldInfo]:
+        return {
+            name: each for kind in cls.kinds.values() for name, each in kind.model_fields.items()
+        }
+
+    @classmethod
+    def refuse_mixtures(cls, keys: list[str], idle: dict[str, Any]) -> None:
+        """Raises ValueError unless `keys` name one kind, which can do without the `idle` values."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _as_its_kind(
+        cls, value: Any, handler: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> Any:
+        if hasattr(cls, "key") or not isinstance(value, dict):
+            return handler(value)
+        given = {str(key).lower(): part for key, part in value.items()}
+        keys = [key for key in cls.kinds if key in given]
+        kind = cls.kinds.get(keys[0] if keys else "", cls)
+        # Another kind's key has no effect here, and is no mistake.
+        foreign = given.keys() - kind.model_fields.keys()
+        idle = {key: given.pop(key) for key in foreign and foreign & cls.all_fields().keys()}
+        cls.refuse_mixtures(keys, idle)
+        return kind.model_validate(given, context=info.context)

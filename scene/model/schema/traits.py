@@ -1,0 +1,93 @@
+"""The groups of keys that several kinds of object share. `topic` is their place in the inspector."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
+
+from .alpha import Alpha, EffectUse, Slot
+from .fields import AnyCase, Colour, Extent, Gain, Length, Seconds, Section, Share, Span
+
+Blend = Literal["normal", "add", "screen"]
+EFFECT_MISUSE = (
+    "an effect draws a video or image and does its own blending; add one, and no slots or blend"
+)
+
+
+class Sized(Section):
+    topic: ClassVar[str] = "Placement"
+
+    width: Length | None = None
+    """Metres. The height follows the content unless it is given too."""
+    height: Length | None = None
+    """Metres. The width follows the content unless it is given too."""
+    size: Extent | None = None
+    """[width, height] in metres."""
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if self.size and (self.width or self.height):
+            raise ValueError("size already gives the width and height; keep one form")
+        return self
+
+
+class Coloured(Section):
+    color: Colour = (0.8, 0.8, 0.8)
+    """The colour of a box or plane."""
+
+
+class Occluding(Section):
+    occluder: bool = False
+    """Makes a box, plane or model unseen, yet it hides what is behind it."""
+
+
+class Flat(Section):
+    blend: Annotated[
+        Blend, BeforeValidator(lambda word: "add" if word == "additive" else word), AnyCase
+    ] = "normal"
+    """`add` and `screen` only ever brighten, for glows."""
+    shadow: Annotated[
+        Share,
+        BeforeValidator(lambda value: {"true": 0.5, "false": 0}.get(str(value).lower(), value)),
+        WithJsonSchema({"type": ["boolean", "number"]}),
+    ] = 0
+    """A soft shadow on the ground at its bottom edge, from its matte: `true`, or how dark."""
+
+
+class Pictured(Flat):
+    alpha: Alpha = Alpha()
+    effect: EffectUse | None = None
+    """An XR-Frame effect that draws the clip or picture, in place of `alpha`."""
+    slots: dict[str, Slot] = {}
+    """Pictures and text for a VAP or YYEVA clip, by tag."""
+
+    @model_validator(mode="after")
+    def _effect_alone(self) -> Self:
+        if self.effect and (self.slots or self.blend != "normal"):
+            raise ValueError(EFFECT_MISUSE)
+        return self
+
+
+class Moving(Section):
+    topic: ClassVar[str] = "Time and sound"
+
+    speed: Annotated[float, Field(ge=0.05, le=16)] = 1.0
+    loop: bool = True
+    """Whether the clip repeats."""
+
+
+class Played(Moving):
+    trim: Span | None = None
+    """[from, to]: the seconds of the clip that are used."""
+    loop_from: Seconds | None = None
+    """The time in the clip that it repeats from. What comes before is an intro."""
+    hold: bool = True
+    """Whether a clip that does not repeat keeps its last frame, instead of vanishing."""
+    volume: Gain = 1.0
+    mute: bool = False
+
+    @field_validator("trim")
+    @classmethod
+    def _runs_forward(cls, trim: tuple[float, float] | None) -> tuple[float, float] | None:
+        if trim and trim[1] < trim[0] + 0.001:
+            raise ValueError("it ends before it starts; write [from, to] in seconds")
+        return trim

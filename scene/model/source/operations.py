@@ -1,0 +1,108 @@
+"""A change to a scene, as a list of places and their new values, and what it does to the data.
+
+Every place in a change is one in the scene as it was, so the operations need not mind each other.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .document import Location, fold, key_in
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+# None removes the value. Keys on the way are created, and an index past a list's end appends.
+Operation = tuple[Location, Any]
+Change = list[Operation]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """As the value for a list's entry: a copy of it goes right after it, with these keys set."""
+
+    keys: dict[str, Any]
+
+
+class Words(str):
+    """Text that was typed, and so is quoted even if it looks like a number."""
+
+
+class EditedList(list[Any]):
+    """`origins` has the old index of each entry, or None for a new one. A copy repeats an index."""
+
+    def __init__(self, entries: Sequence[tuple[int | None, Any]]) -> None:
+        super().__init__(value for _, value in entries)
+        self.origins = [origin for origin, _ in entries]
+
+
+def applied(data: Any, change: Change) -> Any:
+    """What reading the edited text must give. Whatever is not edited stays the same object."""
+    inner: dict[str | int, Change] = defaultdict(list)
+    for location, value in change:
+        if location:
+            inner[location[0]].append((location[1:], value))
+        elif value is None:
+            return None
+        elif not isinstance(value, Copy):
+            data = _as_read(value, data)
+    if not isinstance(data, list | dict) and all(value is None for _, value in change):
+        return data  # There is nothing in it to remove.
+    if not inner:
+        return data
+    if all(isinstance(part, int) for part in inner):
+        return _applied_to_list(data if isinstance(data, list) else [], inner)
+    entries = dict(data) if isinstance(data, dict) else {}
+    for part, operations in inner.items():
+        key = key_in(entries, part)
+        entries[key] = applied(entries.get(key), operations)
+    return {key: value for key, value in entries.items() if value is not None}
+
+
+def remapped(location: Location, change: Change) -> Location | None:
+    """Where that place is after the change, or None if it has been removed."""
+    old, new = fold(location), list(location)
+    for place, value in change:
+        if (value is None or isinstance(value, Copy)) and len(place) <= len(old):
+            *way, last = fold(place)
+            own = old[len(way)]
+            if tuple(way) != old[: len(way)]:
+                continue
+            if last == own and value is None:
+                return None
+            if isinstance(last, int) and isinstance(own, int) and last < own:
+                new[len(way)] = int(new[len(way)]) + (-1 if value is None else 1)
+    return tuple(new)
+
+
+def _applied_to_list(old: list[Any], inner: dict[str | int, Change]) -> EditedList:
+    entries: list[tuple[int | None, Any]] = []
+    for at in [*range(len(old)), *sorted({int(at) for at in inner if int(at) >= len(old)})]:
+        origin, value = (at, old[at]) if at < len(old) else (None, None)
+        if at in inner and (value := applied(value, inner[at])) is None:
+            continue
+        entries.append((origin, value))
+        for place, copy in inner.get(at, ()):
+            if isinstance(copy, Copy) and not place:
+                keys: Change = [((key,), each) for key, each in copy.keys.items()]
+                entries.append((origin, applied(value, keys)))
+    return EditedList(entries)
+
+
+def _as_read(value: Any, old: Any) -> Any:
+    """`value` as the reader would give it. Numbers that `old` has already keep their spelling."""
+    if isinstance(value, dict):
+        known = old if isinstance(old, dict) else {}
+        names = {key_in(known, key): part for key, part in value.items() if part is not None}
+        return {key: _as_read(part, known.get(key)) for key, part in names.items()}
+    if isinstance(value, list | tuple):
+        olds = old if isinstance(old, list) and len(old) == len(value) else [None] * len(value)
+        return list(map(_as_read, value, olds))
+    if isinstance(value, str):
+        return Words(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = f"{round(value, 6) + 0.0:.6f}".rstrip("0").rstrip(".")
+    is_same = isinstance(old, str) and _NUMBER.fullmatch(old) and float(old) == float(text)
+    return old if is_same else text

@@ -1,0 +1,36 @@
+"""The program's one log. It is silent until `--verbose` shows it."""
+
+import logging
+import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+from scene import __version__
+
+log = logging.getLogger("alphastage")
+log.addHandler(logging.NullHandler())
+
+_FORMAT = "[%(relativeCreated)6.0f ms %(threadName)s] %(message)s"
+_LIBRARIES = ("av", "panda3d", "opencv-python-headless", "numpy", "pillow")
+
+
+@contextmanager
+def shown() -> Iterator[None]:
+    """On standard error, starting with what a bug report needs to name."""
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter(_FORMAT))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.info(
+        "alphastage %s, Python %s, %s", __version__, platform.python_version(), platform.platform()
+    )
+    metadata = import_module("importlib.metadata")  # It takes a while to import.
+    for library in (each for name in _LIBRARIES for each in metadata.distributions(name=name)):
+        log.info("%s %s", library.name, library.version)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)

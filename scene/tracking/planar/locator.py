@@ -1,0 +1,58 @@
+"""The locator of printed pictures and markers."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+
+import cv2
+
+from scene.model.targets import Located, Tracked
+from scene.tracking.locator import Following, Locator, PictureRequest, Setup
+
+from .focal import estimate_lens
+from .geometry import Grey
+from .live import LivePlanar
+from .pose import solve_run
+from .tracker import Tracker, track_footage
+from .working_lens import WorkingLens
+
+# Following is quickest on one thread, and leaves the other cores to drawing and searching.
+cv2.setNumThreads(1)
+
+
+class PlanarLocator(Locator):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._working = WorkingLens(setup.lens)
+        self.request = PictureRequest(self._working.size)
+
+    def follow(self, look_again: Callable[[], None]) -> Following:
+        return LivePlanar(self.setup, self._working, look_again)
+
+    def locate_all(self, pictures: Iterable[Grey], known: Sequence[Tracked]) -> list[Tracked]:
+        """Tracks the whole recording, then settles the lens, then solves every pose."""
+        setup, working, count = self.setup, self._working, len(known)
+        spent = [0.0] * count
+
+        def timed() -> Iterator[Grey]:
+            for number, grey in enumerate(pictures):
+                started = time.perf_counter()
+                yield working.ideal(grey)
+                spent[number] = 1000 * (time.perf_counter() - started)
+
+        frames = track_footage(Tracker(setup.targets, mirrored=setup.mirrored), timed(), count)
+        frames += [{} for _ in range(count - len(frames))]
+        lens = working.first
+        if not setup.lens_is_known:
+            seen = [
+                (each, setup.targets[name].size) for frame in frames for name, each in frame.items()
+            ]
+            lens = estimate_lens(seen, lens)
+        anchors: list[dict[str, Located]] = [{} for _ in frames]
+        for name, target in setup.targets.items():
+            for is_seen, numbers in groupby(range(count), lambda number: name in frames[number]):  # noqa: B023
+                run = {number: frames[number][name] for number in numbers if is_seen}
+                poses = solve_run(list(run.values()), target.size, lens) if run else []
+                for (number, sighting), pose in zip(run.items(), poses, strict=True):
+                    anchors[number][name] = working.located(target.size, pose, sighting)
+        return [Tracked(working.full(lens), *each) for each in zip(anchors, spent, strict=True)]
