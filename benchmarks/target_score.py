@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scene.media.decode.stills import load_on_paper
+from scene.media.pictures.stills import load_on_paper
 from scene.model.targets import Artwork, outline_of
 from scene.tracking import simulator
 from scene.tracking.planar import geometry

@@ -14,7 +14,7 @@ from scene.app.load.anchors import photo_lens
 from scene.media.alpha.choose_layout import opaque_asset
 from scene.media.alpha.unpack import grey_picture
 from scene.media.decode.clips import open_clip, read_pictures
-from scene.media.decode.stills import load_on_paper, open_still
+from scene.media.pictures.stills import load_on_paper, open_still
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.geometry.transforms import is_a_rectangle_seen
 from scene.model.schema import MarkerAnchor

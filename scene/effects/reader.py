@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tree_sitter import Node
 
-from scene.media.decode.stills import load_picture
+from scene.media.pictures.stills import load_picture
 from scene.model.effect import (
     DEFAULT_STATES,
     ENUMS,

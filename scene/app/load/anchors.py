@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scene.media.decode.stills import exif_focal_length, load_on_paper
 from scene.media.paint.patterns import grid_asset
+from scene.media.pictures.stills import exif_focal_length, load_on_paper
 from scene.model.errors import FileError
 from scene.model.geometry.calibration import read_calibration
 from scene.model.geometry.lens import Lens

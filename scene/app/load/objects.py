@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from scene.media.alpha.choose_layout import read_asset, with_overrides
 from scene.media.decode.clips import open_clip
-from scene.media.decode.stills import open_still
 from scene.media.models.gltf import read_model
 from scene.media.paint.patterns import colour_asset
 from scene.media.paint.slot_fills import fill_slots
+from scene.media.pictures.stills import open_still
 from scene.model.effect import Effect
 from scene.model.errors import FileError, InputError
 from scene.model.geometry.mesh import unit_box

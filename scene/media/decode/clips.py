@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from scene.media.pictures import stills
 from scene.model.errors import DamagedError, FileError
 from scene.model.source.paths import sequence_files
 from scene.model.video.clip import Clip, MattePlane, Picture
 
-from . import stills
 from .containers import MATROSKA_MAGIC, is_mp4, read_head, refuse_changed
 from .file_boxes import is_cut_short
 from .video import open_video, read_video

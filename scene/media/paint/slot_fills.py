@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageOps
 
-from scene.media.decode.stills import load_picture
+from scene.media.pictures.stills import load_picture
 from scene.model.errors import FileError
 from scene.model.schema import Slot
 from scene.model.schema.fields import parse_colour, suggestion

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from scene.media.decode.file_boxes import is_cut_short
+from scene.media.decode.timestamps import frame_times
 from scene.model.errors import DamagedError, FileError
 from scene.model.video.clip import (
     MAX_PICTURE_SIDE,
@@ -21,8 +23,7 @@ from scene.model.video.clip import (
     still_clip,
 )
 
-from .file_boxes import is_cut_short
-from .timestamps import frame_times
+from .profiles import to_srgb
 
 # Pillow would hand some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "TGA")
@@ -56,11 +57,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 
 
 def _rgba(image: Image.Image) -> NDArray[np.uint8]:
-    upright = ImageOps.exif_transpose(image)
-    if upright.mode.startswith("I"):
-        # Pillow clips 16-bit grey rather than scaling it.
-        upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-    return np.asarray(upright.convert("RGBA"))
+    return np.asarray(to_srgb(ImageOps.exif_transpose(image)))
 
 
 def load_picture(path: Path) -> NDArray[np.uint8]:

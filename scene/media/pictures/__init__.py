@@ -1,0 +1,4 @@
+"""Reads stills, in sRGB and the right way up.
+
+Inside: profiles, stills.
+"""
