@@ -5,9 +5,11 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
+from itertools import chain, groupby
 
 import av
 import numpy as np
+from av.stream import Disposition
 from numpy.typing import NDArray
 
 from scene.media.decode.containers import open_container, refuse_changed
@@ -17,7 +19,7 @@ from scene.model.video.clip import SoundTrack
 RATE = 48_000
 Samples = NDArray[np.float32]  # [sample, channel]
 
-_BYTES_PER_SAMPLE = 4
+_BYTES_PER_SAMPLE = 8
 # Timestamps this far from the running count mean a real gap, not rounding.
 _GAP = RATE // 100
 
@@ -49,8 +51,8 @@ class Sound:
         skip = min(max(-start, 0), count)
         with self._lock:
             self._file.seek(max(start, 0) * _BYTES_PER_SAMPLE)
-            stored = np.frombuffer(self._file.read((count - skip) * _BYTES_PER_SAMPLE), np.int16)
-        samples[skip : skip + len(stored) // 2] = stored.reshape(-1, 2) / 32768
+            stored = np.frombuffer(self._file.read((count - skip) * _BYTES_PER_SAMPLE), np.float32)
+        samples[skip : skip + len(stored) // 2] = stored.reshape(-1, 2)
         return samples
 
     def play(self, time: float, count: int, speed: float) -> Samples:
@@ -64,22 +66,37 @@ class Sound:
         return np.column_stack(channels).astype(np.float32)
 
 
-def _decode(track: SoundTrack) -> Iterator[tuple[int, NDArray[np.int16]]]:
+def _decode(track: SoundTrack) -> Iterator[tuple[int, Samples]]:
     with open_container(track.path) as container:
-        stream = next(sound for sound in container.streams.audio if sound.codec_context)
-        # FFmpeg's own upmix would make mono 3 dB quieter than a phone plays it.
-        is_mono = stream.codec_context.layout.nb_channels == 1
-        resampler = av.AudioResampler("s16", "mono" if is_mono else "stereo", RATE)
-        position = None
-        for frame in container.decode(stream):
-            for block in resampler.resample(frame):
-                samples = block.to_ndarray().reshape(block.samples, -1).astype(np.int16)
-                stamped = position or 0
-                if block.time is not None:
-                    stamped = round((block.time - track.start_time) * RATE)
-                if position is None or abs(stamped - position) > _GAP:
-                    position = stamped
-                if position > (track.duration + 1) * RATE:
-                    return
-                yield position, np.repeat(samples, 2, axis=1) if is_mono else samples
-                position += len(samples)
+        streams = [each for each in container.streams.audio if each.codec_context]
+        stream = max(streams, key=lambda each: bool(each.disposition & Disposition.default))
+        position, shift = None, 0
+        for time, samples in _in_stereo(container.decode(stream)):
+            stamped = (
+                position or 0 if time is None else round((time - track.start_time) * RATE) + shift
+            )
+            if (
+                position is not None and stamped < position - RATE // 2
+            ):  # The next part of a joined file.
+                shift, stamped = shift + position - stamped, position
+            if position is None or abs(stamped - position) > _GAP:
+                position = stamped
+            if position > (track.duration + 1) * RATE:
+                return
+            yield position, samples
+            position += len(samples)
+
+
+def _in_stereo(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[float | None, Samples]]:
+    """Broadcasts and joined files change their channels and their rate as they go."""
+    forms = groupby(
+        frames,
+        lambda each: (each.layout.nb_channels, each.layout.name, each.format.name, each.rate),
+    )
+    for (channels, *_), run in forms:
+        # FFmpeg would make mono 3 dB quieter than a phone plays it, and in whole numbers it would
+        # turn surround down by 8 dB to rule out clipping.
+        resampler = av.AudioResampler("flt", "mono" if channels == 1 else "stereo", RATE)
+        for block in (block for frame in chain(run, [None]) for block in resampler.resample(frame)):
+            samples = np.nan_to_num(block.to_ndarray().reshape(block.samples, -1))
+            yield block.time, np.broadcast_to(samples, (block.samples, 2)).astype(np.float32)

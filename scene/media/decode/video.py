@@ -140,7 +140,8 @@ def _index(
     layered = False
     end = 0.0
     skips_damage = container.format.name in ("avi", "matroska,webm")
-    read_to = unread = 0
+    is_broadcast = container.format.name == "mpegts"
+    read_to = unread = shift = last_dts = 0
     holes: list[tuple[int, int]] = []
     for packet in container.demux():
         stamp = _stamp(packet)
@@ -154,13 +155,18 @@ def _index(
             )
         if packet.stream.index != stream.index:
             continue
-        if packet.is_corrupt:
+        if is_broadcast:
+            # Its parts are joined end to end: their counters do not follow on, nor need their clocks.
+            if shown and packet.dts is not None and packet.dts < last_dts:
+                shift = sum(max(shown)) - stamp
+            last_dts, stamp = stamp if packet.dts is None else packet.dts, stamp + shift
+        elif packet.is_corrupt:
             raise DamagedError(path, f"data is missing near frame {len(shown)}")
         # These demuxers skip what they cannot parse, which leaves a hole in both bytes and time.
         if unread and len(shown) > 1 and stamp - shown[-1][0] > 2 * abs(shown[1][0] - shown[0][0]):
             holes.append((shown[-1][0], stamp))
         unread = 0
-        if packet.is_keyframe:
+        if packet.is_keyframe and not shift:  # A restarted clock cannot be sought in.
             layered = layered or (not keys and is_layered_hevc(stream, bytes(packet)))
             keys.append(stamp)
         # A recording can begin in the middle of a group of frames, which no player shows.

@@ -121,3 +121,56 @@ def test_the_sound_card_hears_the_scene_only_while_it_plays(studio, beeping, mon
     clock.play()
     eventually(lambda: np.abs(np.concatenate(heard)).max() > 0.5, "the beep")
     audio.close()
+
+
+def write_tracks(path, *tracks, start=0):
+    """A second of video, with tracks of (layout, rate, channels' samples, whether it is the default)."""
+    with av.open(str(path), "w") as container:
+        video = container.add_stream("libx264", 10, {"preset": "ultrafast"})
+        video.width = video.height = 16
+        streams = [
+            container.add_stream("aac", rate, layout=layout) for layout, rate, _, _ in tracks
+        ]
+        for stream, (*_, is_default) in zip(streams, tracks, strict=True):
+            stream.disposition = av.stream.Disposition.default.value * is_default
+        for number in range(10):
+            frame = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), "u1"), "rgb24")
+            frame.pts = 10 * start + number
+            container.mux(video.encode(frame))
+        container.mux(video.encode(None))
+        for stream, (layout, rate, channels, _) in zip(streams, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(np.array(channels, "f4"), "fltp", layout)
+            frame.sample_rate, frame.pts = rate, start * rate
+            container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+def heard(cli, path):
+    result = cli("render", path, "-o", "o.mov")
+    assert result.status == 0, result.err
+    return read_sound("o.mov")
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_the_default_track_plays(cli, tmp_path, name):
+    tracks = ("stereo", RATE, [tone(300)] * 2, False), ("mono", RATE, [tone(700)], True)
+    sound = heard(cli, write_tracks(tmp_path / name, *tracks))
+    assert level(sound, 700) == pytest.approx(0.3, abs=0.03) and level(sound, 300) < 0.01
+
+
+def test_surround_is_mixed_down_at_its_usual_level(cli, tmp_path):
+    channels = [tone(frequency, level=0.2) for frequency in (300, 400, 500, 60, 700, 800)]
+    sound = heard(cli, write_tracks(tmp_path / "a.mp4", ("5.1", RATE, channels, True)))
+    left = [level(sound, frequency) for frequency in (300, 400, 500, 700, 800)]
+    assert np.allclose(left, np.array([1, 0, 0.707, 0.707, 0]) * 0.2, atol=0.015)
+
+
+@pytest.mark.parametrize("start", [2, 1], ids=["one clock", "the clock restarts"])
+def test_sound_goes_on_through_a_change_of_channels_and_rate(cli, tmp_path, start):
+    first = write_tracks(tmp_path / "a.ts", ("stereo", RATE, [tone(300)] * 2, True), start=1)
+    second = write_tracks(
+        tmp_path / "b.ts", ("mono", RATE // 2, [tone(700)[::2]], True), start=start
+    )
+    (tmp_path / "joined.ts").write_bytes(first.read_bytes() + second.read_bytes())
+    sound = heard(cli, tmp_path / "joined.ts")
+    assert level(sound[4800:43_200], 300) > 0.27 and level(sound[55_200:91_200], 700) > 0.27
