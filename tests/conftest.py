@@ -58,6 +58,13 @@ class Studio:
         return self.draw([{"video": path, "height": 1, "alpha": alpha}], time, **keys)
 
 
+@pytest.fixture(autouse=True)
+def own_cache(request, tmp_path_factory, monkeypatch):
+    """The exports' tests keep the user's, which has the downloaded libraries."""
+    if "export" not in request.path.relative_to(ROOT).parts:
+        monkeypatch.setenv("ALPHASTAGE_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture
 def studio(tmp_path):
     return Studio(tmp_path)

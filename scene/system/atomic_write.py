@@ -1,16 +1,31 @@
 """Makes outputs appear by rename, so that a failure leaves what was there."""
 
 import os
+import re
+import secrets
 import shutil
 import signal
-import tempfile
+import stat
 import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from scene.model.errors import FileError, MachineError
+
+from .claims import claimed
+from .log import log
+
+_DRAFTS = ".alphastage-"
+_DRAFT_NAME = re.compile(rf"{re.escape(_DRAFTS)}(\w{{8}}|\w{{12}})")
+_CLAIM_SECONDS = 60
+
+
+def is_read_only(path: Path) -> bool:
+    """A rename would replace it all the same, and so would the superuser."""
+    return path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -24,21 +39,41 @@ def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 @contextmanager
 def staging_folder(output: Path) -> Iterator[Path]:
     """A temporary folder on the same disk as `output`. Write failures in it name `output`."""
+    # Not mkdtemp: on Windows its files stay private when moved, and a forbidden folder hangs it.
+    folder = output.parent / f"{_DRAFTS}{secrets.token_hex(6)}"
     try:
         if output.is_dir():
             raise FileError(output, "this is a folder; name a file to write")
-        output.parent.mkdir(parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=".alphastage-", dir=output.parent))
+        _clear_abandoned(output.parent)
+        (folder / "draft").mkdir(parents=True)
     except OSError as error:
         reason = f"cannot be written ({error.strerror}); choose another place"
         raise FileError(output, reason) from error
     try:
-        yield folder
+        with claimed(folder / "lock"):
+            (folder / "claimed").touch()
+            yield folder / "draft"
     except OSError as error:
         reason = error.strerror or str(error)
         raise MachineError(f"{output} was not written ({reason}); nothing was replaced") from error
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _clear_abandoned(parent: Path) -> None:
+    """Removes the drafts of commands that were killed."""
+    for folder in parent.glob(f"{_DRAFTS}*"):
+        with suppress(OSError):
+            if not _DRAFT_NAME.fullmatch(folder.name) or folder.is_symlink() or not folder.is_dir():
+                continue
+            # One that has only just been made is about to be claimed.
+            if (
+                folder / "claimed"
+            ).exists() or time.time() - folder.stat().st_mtime > _CLAIM_SECONDS:
+                with claimed(folder / "lock") as is_abandoned:
+                    log.info("drafts in %s: %s", folder, "abandoned" if is_abandoned else "in use")
+                if is_abandoned:
+                    shutil.rmtree(folder)
 
 
 @contextmanager
@@ -54,6 +89,8 @@ def staged(output: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         if real.exists():
             shutil.copymode(real, draft)
+        if os.name == "nt" and is_read_only(real):  # Windows renames nothing over such a file.
+            real.chmod(stat.S_IWRITE)
         draft.replace(real)
 
 

@@ -126,6 +126,9 @@ class Desktop:
     def shows(self, condition, what="the picture"):
         eventually(lambda: condition(self.picture()), f"{what}; stderr: {self.errors}")
 
+    def lose_display(self):
+        self._server.terminate()
+
     def finish(self):
         status = self.app.wait(PATIENCE)
         assert "Traceback" not in self.errors, self.errors

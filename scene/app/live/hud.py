@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,8 @@ class Hud:
             self._messages.pop(topic, None)
             return
         if echo and self._messages.get(topic, ("",))[0] != text:
-            print(text, file=sys.stderr)
+            with suppress(OSError):  # The window outlives a terminal that is closed.
+                print(text, file=sys.stderr)
         self._messages[topic] = text, time.monotonic() + seconds
 
     def refresh(self, space: Rect, help_rows: Callable[[], list[tuple[str, str]]]) -> None:

@@ -26,7 +26,7 @@ class Loop:
     ) -> dict[str, Any]:
         """`tick` is told whether it is the first, which waits for its pictures. Returns statistics."""
         with ExitStack() as stack:
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in _stopping_signals():
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
             tick(True)
             clock.play()
@@ -44,6 +44,16 @@ class Loop:
                 "clips": step.object_streams.counts(),
             }
             return figures | delays.figures()
+
+
+def _stopping_signals() -> list[int]:
+    """A closed terminal sends SIGHUP, or SIGBREAK on Windows. Under nohup that stays ignored."""
+    closed = [getattr(signal, name) for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    return [
+        signal.SIGINT,
+        signal.SIGTERM,
+        *(each for each in closed if signal.getsignal(each) != signal.SIG_IGN),
+    ]
 
 
 class _Delays:

@@ -14,8 +14,11 @@ from scene.model.project import Project
 from scene.model.source.document import Document, parse, read_text
 from scene.model.source.editing import EditError, edited, moved_to
 from scene.model.source.operations import Change
-from scene.system.atomic_write import claim_numbered, refuse_inputs, staged
+from scene.model.video.clip import file_signature
+from scene.system.atomic_write import claim_numbered, is_read_only, refuse_inputs, staged
 from scene.system.worker import Worker
+
+from .recovery import Recovery, discard
 
 _POLL_SECONDS = 0.06
 # A scene that failed may name a file that is not there yet, so it is tried again every few polls.
@@ -48,6 +51,39 @@ class OpenScene:
         self._watcher = Worker("watch", partial(self._watch, self._signatures()))
         self._watcher.start()
         self._tell_notices()
+        self._recovery = Recovery(project.document.path)
+        self._abandoned = self._recovery.abandoned(self.text)
+
+    @property
+    def recovered_at(self) -> float | None:
+        """When the unsaved changes of an earlier session were made, if there are any to offer."""
+        return file_signature(self._abandoned[0])[1] / 1e9 if self._abandoned else None
+
+    @property
+    def is_read_only(self) -> bool:
+        return is_read_only(self.project.document.path)
+
+    def restore(self) -> None:
+        """As an edit, so that undo brings back the file's own text."""
+        if self._abandoned and self._step_to(self._abandoned[1], self._undo, self._redo.clear):
+            self.forget_recovered()
+
+    def forget_recovered(self) -> None:
+        if self._abandoned:
+            discard(self._abandoned[0])
+        self._abandoned = None
+
+    def discard_changes(self) -> None:
+        self._saved = self.text
+        self._keep_a_copy()
+
+    def _keep_a_copy(self) -> None:
+        try:
+            self._recovery.keep(self.text if self.is_modified else None)
+        except OSError as error:
+            self._say(
+                "recovery", f"No recovery copy could be kept ({error.strerror}), so save often.", 8
+            )
 
     @property
     def is_modified(self) -> bool:
@@ -80,10 +116,10 @@ class OpenScene:
     def take_theirs(self) -> None:
         theirs = self._on_disk
         if theirs is not None and self._step_to(theirs, self._undo, self._redo.clear):
-            self._saved = theirs
+            self.discard_changes()
 
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> bool:
-        """`path` names a new file. A file that was changed from outside needs `overwrite`."""
+        """`path` names a new file. One that is read-only or was changed from outside needs `overwrite`."""
         document, encoding = self.project.document, "utf-8"
         try:
             if path is None:
@@ -95,6 +131,8 @@ class OpenScene:
                         self._say(
                             "edit", "There is nothing to save, and the file has newer changes.", 6
                         )
+                    return False
+                if self.is_read_only and not overwrite:
                     return False
             elif path.exists():
                 raise FileError(path, "this exists already; choose another name")
@@ -110,6 +148,8 @@ class OpenScene:
             self._say("edit", str(error), 15)
             return False
         self._saved = self._on_disk = text
+        self._keep_a_copy()
+        self._recovery = Recovery(path or document.path)
         self._say("edit", f"Saved {path or document.path}", 3)
         return True
 
@@ -144,10 +184,12 @@ class OpenScene:
                     self._undo.append(self.text)
                 self._adopt(reloaded.result)
                 self._saved = self.text if was_clean else self._saved
+                self._keep_a_copy()
         self._reloaded = None
 
     def close(self) -> None:
         self._watcher.close()
+        self._recovery.close()
 
     def _load(self, source: Document | str) -> Project:
         if isinstance(source, str):
@@ -167,6 +209,7 @@ class OpenScene:
         remember_in[:] = [*remember_in[-_UNDO_DEPTH:], self.text]
         then()
         self._adopt(project)
+        self._keep_a_copy()
         self._say("edit", None, 0)
         return True
 

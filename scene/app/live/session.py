@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from scene.model.picking import Eye, Point, pick
 from scene.model.project import Project
 from scene.model.timing.events import Event
 from scene.model.video.alpha_layout import Rect
+from scene.model.video.clip import file_signature
 from scene.render.window.window import Window, letterbox
 from scene.system.memory import release_freed_memory
 
@@ -59,7 +60,6 @@ class Session:
         self.audio = LiveAudio(self.clock, self.step.event_log)
         self.capture = Capture(self.step, self.audio.sounds, self.hud.say)
         self.editor: Editor | None = None
-        self._discards = False
         self._loaded = project, self.view_modes
         self._heard: Project | None = None
         self._time = 0.0
@@ -96,6 +96,8 @@ class Session:
             self._time, wait=wait, jumped=self.clock.take_jump(), free=self.navigation.viewpoint
         )
         self._report()
+        if is_first and (made_at := self.open_scene.recovered_at):
+            self._offer_recovery(made_at)
         if self.editor:
             self.editor.draw(self._view())
         self.window.present(step.stage.target.texture, where, exact=size == where[2:])
@@ -249,7 +251,7 @@ class Session:
 
     def quit(self) -> None:
         def leave() -> None:
-            self._discards = True
+            self.open_scene.discard_changes()
             self.loop.stop()
 
         if self.editor:
@@ -259,11 +261,20 @@ class Session:
         else:
             self.loop.stop()
 
+    def _offer_recovery(self, made_at: float) -> None:
+        path = self.open_scene.project.document.path
+        question = f"{path.name} has unsaved changes from {time.strftime('%Y-%m-%d %H:%M', time.localtime(made_at))}."
+        if file_signature(path)[1] / 1e9 > made_at:
+            question += " The file has changed since."
+        print(question, "The window offers to restore them.", file=sys.stderr)
+        self.show_editor(True).dialogs.offer_recovery(question)
+
     def _keep_unsaved_changes(self) -> None:
-        if self.open_scene.is_modified and not self._discards:
+        if self.open_scene.is_modified:
             try:
                 message = f"Unsaved changes were kept in {self.open_scene.rescue()}"
             except OSError as error:
                 message = f"Unsaved changes could not be kept ({error.strerror}), so here they are:"
                 message += f"\n{self.open_scene.text}"
-            print(message, file=sys.stderr)
+            with suppress(OSError):  # The terminal may be what was closed.
+                print(message, file=sys.stderr)

@@ -1,7 +1,7 @@
 """The questions that the editor asks: which file, where to save, and whose changes to keep."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -66,6 +66,12 @@ class Dialogs:
                 then()
             elif documents.has_conflict:
                 self._ask_about_conflict(lambda: write(overwrite=True))
+            elif documents.is_read_only and not (path or overwrite):
+                choices = {
+                    "Save as a copy": ask_for_name,
+                    "Replace it": lambda: write(overwrite=True),
+                }
+                self._open(f"{document.path.name} is read-only.", lambda: self._buttons(choices))
 
         def body() -> None:
             if self._field("") | widgets.button("Save###confirm"):
@@ -80,12 +86,19 @@ class Dialogs:
             imgui.same_line()
             self._buttons({})
 
-        if document.generated:
-            self._open("Save as a new scene, beside the clip or at the path you type", body)
+        def ask_for_name() -> None:
+            self._open("Save as a new scene, in the same folder or at the path you type", body)
             taken = [path.stem for path in document.path.parent.glob("*.yaml")]
             self._typed = changes.free_name(documents.project.stem, taken) + ".yaml"
-        else:
-            write()
+
+        (ask_for_name if document.generated else write)()
+
+    def offer_recovery(self, question: str) -> None:
+        choices = {
+            "Restore them": self._documents.restore,
+            "Discard them": self._documents.forget_recovered,
+        }
+        self._open(question, lambda: self._buttons(choices))
 
     def ask_before_closing(self, leave: Callable[[], object]) -> None:
         choices = {"Save and close": lambda: self.save(leave), "Discard my changes": leave}
@@ -132,7 +145,7 @@ class Dialogs:
         entered, self._typed = imgui.input_text_with_hint("##typed", hint, self._typed, flags)
         return entered
 
-    def _buttons(self, choices: dict[str, Callable[[], object]]) -> None:
+    def _buttons(self, choices: Mapping[str, Callable[[], object]]) -> None:
         for number, (label, action) in enumerate({**choices, "Cancel": self.close}.items()):
             if widgets.button(label, beside=number > 0):
                 self.close()

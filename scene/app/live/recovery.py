@@ -1,0 +1,60 @@
+"""A copy of the unsaved text, kept as it changes, which outlives a crash or a kill."""
+
+import hashlib
+import os
+import secrets
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from scene.system.cache import cache_folder
+from scene.system.claims import claimed
+from scene.system.log import log
+
+
+class Recovery:
+    """Each window has a copy of its own, which it claims for as long as it runs."""
+
+    def __init__(self, scene: Path) -> None:
+        self._stem = hashlib.sha256(os.fsencode(os.path.normcase(scene.resolve()))).hexdigest()[:24]
+        self._own: Path | None = None
+        self._claim = ExitStack()
+
+    def keep(self, text: str | None) -> None:
+        """None when there is nothing unsaved. Raises OSError."""
+        if text is None:
+            self.close()
+            if self._own:
+                discard(self._own)
+            self._own = None
+            return
+        folder = cache_folder("recovery")
+        if not self._own:
+            self._own = folder / f"{self._stem}-{secrets.token_hex(4)}.yaml"
+            self._claim.enter_context(claimed(self._own.with_suffix(".lock")))
+        draft = self._own.with_suffix(".draft")
+        draft.write_bytes(text.encode())
+        draft.replace(self._own)
+
+    def abandoned(self, saved: str) -> tuple[Path, str] | None:
+        """The newest copy whose window has gone, unless it says what the file now says."""
+        with suppress(OSError, UnicodeError):
+            copies = cache_folder("recovery").glob(f"{self._stem}-*.yaml")
+            for path in sorted(copies, key=lambda path: -path.stat().st_mtime):
+                with claimed(path.with_suffix(".lock")) as is_abandoned:
+                    log.info(
+                        "recovery copy %s: %s", path, "abandoned" if is_abandoned else "in use"
+                    )
+                if is_abandoned and (text := path.read_bytes().decode()) != saved:
+                    return path, text
+                if is_abandoned:
+                    discard(path)
+        return None
+
+    def close(self) -> None:
+        self._claim.close()
+
+
+def discard(copy: Path) -> None:
+    for path in (copy, copy.with_suffix(".lock")):
+        with suppress(OSError):
+            path.unlink()
