@@ -24,7 +24,7 @@ from scene.tracking.planar.geometry import Grey
 from scene.tracking.planar.markers import marker_cells
 from scene.tracking.tools import calibrate, printing, quality, straighten
 
-_PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
+_PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif")
 _FOOTAGE_VIEWS = 120
 
 

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from scene.media.audio.sound import RATE
 from scene.media.encode import writer
 from scene.model.errors import InputError, Mistake
 from scene.model.project import Project
+from scene.model.schema import Camera
+from scene.model.schema.fields import MAX_OUTPUT_SIDE
 from scene.render.host import headless_host
 from scene.system.atomic_write import refuse_inputs
 from scene.system.progress import Progress, silently
@@ -40,6 +42,21 @@ class Job:
 class Outcome(NamedTuple):
     clips: dict[str, dict[str, int]]
     notices: list[Mistake]
+
+
+def as_conversion(project: Project) -> Project:
+    """A bare clip fills the output, which takes its size and rate unless they have been given."""
+    asset = project.items[0].asset if project.document.generated else None
+    if not asset or project.backdrop:
+        return project
+    shrink = min(MAX_OUTPUT_SIDE / max(asset.size), 1)
+    own_size = max(round(asset.size[0] * shrink), 1), max(round(asset.size[1] * shrink), 1)
+    output, times = project.scene.output, asset.clip.times
+    across, down = size = output.size or own_size
+    width, height = project.items[0].size
+    camera = Camera(position=(0, 0, max(height, width * down / across) / 2), fov=90)
+    project = replace(project, scene=project.scene.model_copy(update={"camera": camera}))
+    return project.with_output(size=size, fps=output.fps or (times.fps if len(times) > 1 else None))
 
 
 def notes(project: Project, job: Job) -> list[str]:

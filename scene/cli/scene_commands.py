@@ -91,7 +91,7 @@ def _play_without_display(
 ) -> dict[str, Any]:
     from scene.app.live.headless import record_headless
     from scene.app.load.loader import refuse_webcam
-    from scene.app.render_job import Job
+    from scene.app.render_job import Job, as_conversion
 
     if record and project.scene.background.webcam:
         tell([f"There is no display, so this only records to {record}. Ctrl-C ends it."])
@@ -101,6 +101,7 @@ def _play_without_display(
     refuse_webcam(
         project, "there is no display to show it on, so add --record OUT.mp4 or use a desktop"
     )
+    project = as_conversion(project)
     duration = exit_after if record or not exit_after else min(exit_after, project.duration)
     job = Job(record or Path("out", f"{project.stem}.mp4"), 0, duration)
     tell([f"There is no display, so this renders to {job.output} instead."])
@@ -166,13 +167,14 @@ def render(
     loader = Loader(parse_background(background) if background else None)
     project = while_importing(partial(loader.load, document), "scene.app.render_job", "cv2")
 
-    from scene.app.render_job import Job
+    from scene.app.render_job import Job, as_conversion
 
-    if output.suffix.lower() == ".gif" and (fps or project.fps) > writer.MAX_GIF_FPS:
+    project = as_conversion(project.with_output(size=size, fps=fps))
+    if output.suffix.lower() == ".gif" and project.fps > writer.MAX_GIF_FPS:
         fps = writer.MAX_GIF_FPS
         tell([f"Viewers slow down a GIF above {fps} fps, so that rate is used."])
     job = Job(output, start if moment is None else moment, duration, debug)
-    _render(_with_taps(project, taps).with_output(size=size, fps=fps), job)
+    _render(_with_taps(project, taps).with_output(fps=fps), job)
 
 
 def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":

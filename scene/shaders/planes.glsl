@@ -71,5 +71,10 @@ float matte(vec4 rect, vec2 place, float bias) {
 
 // Some encoders lift the black that colour was premultiplied against, which would show as haze.
 vec3 withoutHaze(vec3 premultiplied, float alpha) {
-    return max(premultiplied - u_blackLevel * (1.0 - alpha), 0.0);
+    vec3 colour = max(premultiplied - u_blackLevel * (1.0 - alpha), 0.0);
+#ifdef HIDES_JUNK
+    // `glow_limit` in model/video/alpha_layout.py
+    colour = min(colour, max(3.0 * alpha, 32.0 * (alpha - 1.5 / 255.0)));
+#endif
+    return colour;
 }

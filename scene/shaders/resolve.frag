@@ -2,7 +2,7 @@
 #include "alpha.glsl"
 #include "planes.glsl"
 #include "keys.glsl"
-#include "tonemap.glsl"
+#include "colour.glsl"
 
 varying vec2 v_UV;
 
@@ -52,8 +52,8 @@ void main() {
 #else
     vec4 pixel = vec4(toRgb(fetch(u_colourRect, place).r, chroma(u_colourRect, place)), 1.0);
 #endif
-#if defined(HLG) || defined(PQ)
-    pixel.rgb = toneMap(pixel.rgb);
+#if defined(HLG) || defined(PQ) || defined(WIDE)
+    pixel.rgb = asSrgb(pixel.rgb);
 #endif
 
 #if defined(SCALED_MATTE)

@@ -16,6 +16,7 @@ from tests.support.media import (  # fmt: skip
     disc,
     gradient,
     over,
+    packed,
     read_barcode,
     read_frames,
     write_clip,
@@ -146,3 +147,55 @@ def test_webcam_may_come_before_the_scene(cli, studio):
     before, after = cli("--webcam", path), cli(path, "--webcam")
     assert before == after and "a webcam is live" in before.err
     assert "Name a scene" in cli("--webcam", "1").err
+
+
+@pytest.mark.parametrize(
+    ("stamps", "rate"),
+    [
+        ([round(n * 1000 / 30) for n in (*range(20), *range(20, 60, 2))], 30),
+        ([round(n * 1000 / 30) for n in (*range(10), 60, 120, 180)], 30),
+        ([*range(0, 400, 40), 1013, 1053, 1093, 2500], 25),
+    ],
+    ids=["low light", "a screen recording", "off any grid"],
+)
+def test_variable_rate_footage_renders_at_its_nominal_rate(cli, studio, stamps, rate):
+    frames = [barcode(number) for number in range(len(stamps))]
+    footage = write_clip(studio.folder / "a.mp4", frames, rate, stamps=stamps)
+    path = studio.write([], background=footage)
+    assert f" {rate} fps" in cli("check", path).out
+    cli("render", path, "-o", "o.mp4")
+    assert set(map(read_barcode, read_frames("o.mp4"))) == set(range(len(stamps)))
+
+
+def test_a_bare_clip_is_converted_at_its_own_size_rate_and_length(cli, tmp_path):
+    matte = disc((70, 110), radius=0.33)
+    clip = write_clip(tmp_path / "a.mp4", [packed(gradient((70, 110)), matte, "right")] * 7, 12)
+    assert cli("render", clip, "-o", "out/%d.png").status == 0
+    assert len(list((tmp_path / "out").iterdir())) == 7
+    frame = np.asarray(Image.open("out/6.png"))
+    assert_close(frame[..., 3:], matte[..., None], 0.6, 2)
+    assert_close(frame[matte > 128], gradient((70, 110))[matte > 128])
+    cli("render", clip, "-o", "half.png", "--size", "100x55")
+    assert np.flatnonzero(np.asarray(Image.open("half.png"))[27, :, 3] > 100)[[0, -1]].tolist() == [
+        33,
+        66,
+    ]
+
+
+def test_the_drafts_of_a_killed_command_are_cleared_and_a_running_ones_are_not(
+    cli, counting, tmp_path
+):
+    script = "import sys, pathlib; from scene.system.atomic_write import staged\n"
+    script += (
+        "with staged(pathlib.Path(sys.argv[1])) as draft: draft.touch(); print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": ROOT}
+    with subprocess.Popen(
+        [sys.executable, "-c", script, tmp_path / "out" / "a.png"], **pipes
+    ) as other:
+        other.stdout.readline()
+        assert cli("export", counting, "--to", "xr-frame", "-o", "out").status == 0
+        assert list(tmp_path.glob("out/.alphastage-*/draft/*"))
+        other.kill()
+    assert cli("export", counting, "--to", "xr-frame", "-o", "out").status == 0
+    assert [path.name for path in tmp_path.glob("out/.alphastage-*")] == [".alphastage-export.json"]

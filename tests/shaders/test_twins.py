@@ -24,7 +24,7 @@ from scene.model.video.alpha_layout import (
     whole_frame,
 )
 from scene.model.video.clip import Clip, FrameTimes, MattePlane, Orientation, Picture
-from scene.model.video.colour import Encoding
+from scene.model.video.colour import SRGB, TAGGED_PRIMARIES, Encoding
 from scene.model.video.reduction import choose
 from scene.render.host import headless_host
 from scene.render.stage import Look, Stage
@@ -43,6 +43,7 @@ ENCODINGS = {
     "601": Encoding("bt601"),
     "709 full": Encoding("bt709", full_range=True),
     "10 bits": Encoding("bt2020", depth=10),
+    "p3": Encoding("bt709"),
     "hlg": Encoding("bt2020", depth=10, transfer="hlg"),
     "pq": Encoding("bt2020", depth=10, transfer="pq"),
 }
@@ -93,7 +94,13 @@ def make(name, encoding, turn, premultiplied=False):
         ),
     }.get(name) or Layout(name, whole_frame(clip), native=name == "native", key=KEYS.get(name))
     return Asset(
-        clip, replace(layout, premultiplied=premultiplied, black_level=0.03 * premultiplied)
+        clip,
+        replace(
+            layout,
+            premultiplied=premultiplied,
+            black_level=0.03 * premultiplied,
+            hides_junk=turn.transpose,
+        ),
     ), picture
 
 
@@ -124,6 +131,8 @@ def test_unpack_and_the_shaders_agree(name, encoding):
     has_matte = name not in ("opaque", *KEYS)
     for number, turn in enumerate(TURNS):
         asset, picture = make(name, ENCODINGS[encoding], turn, has_matte and number % 3 == 1)
+        primaries = TAGGED_PRIMARIES.get({"p3": 12, "hlg": 9, "pq": 9}.get(encoding), SRGB)
+        asset = replace(asset, clip=replace(asset.clip, primaries=primaries))
         # A hard key flips a whole pixel where rounding meets its threshold.
         assert_twins(
             unpack(asset, picture), drawn(asset, picture), 0.3, 2.1, 0.002 * (name == "black")
@@ -144,7 +153,7 @@ def test_the_software_reduction_and_the_shaders_agree(name, encoding):
             drawn(asset, picture),
             0.9,
             3.5,
-            0.01 * (name == "black"),
+            0.02 * (name == "black" or turn.transpose),
         )
 
 

@@ -26,7 +26,7 @@ def yuv_planes(rgb, matrix="bt709", full=False, depth=8, subsample=True):
 def write_clip(
     path, frames, fps=10, *, stamps=None, matrix="bt709", tagged=True, full=False, depth=8,
     subsample=True, options=None, codec="libx264", tags=None, sound=None, rotation=0, aspect=None,
-    transfer=None, second=None, container_options=None,
+    transfer=None, primaries=None, second=None, container_options=None,
 ):  # fmt: skip
     """Lossless H.264 from RGB frames. `stamps` are in milliseconds."""
     pixel_format = ("yuv420p" if subsample else "yuv444p") + ("" if depth == 8 else f"{depth}le")
@@ -44,6 +44,8 @@ def write_clip(
                 context.colorspace, context.color_range = MATRICES[matrix][2], 2 if full else 1
             if transfer:
                 context.color_trc, context.color_primaries = transfer, 9
+            if primaries:
+                context.color_primaries = primaries
             if aspect:
                 context.sample_aspect_ratio = Fraction(aspect)
             if rotation:

@@ -1,4 +1,5 @@
 """Finds a clip's transparency, and applies it on the CPU.
 
-Inside: choose_layout, detect, keying, metadata, reduce, samples, unpack, unpremultiply, vap_yyeva.
+Inside: choose_layout, detect, keying, metadata, premultiplied, reduce, samples, unpack,
+unpremultiply, vap_yyeva.
 """

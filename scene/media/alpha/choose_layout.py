@@ -22,11 +22,11 @@ from scene.model.video.alpha_layout import (
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.colour import Pixels
 
-from . import detect, keying, samples
+from . import detect, keying, premultiplied, samples
 from .metadata import Declared, read_declared
 
 # These formats define their alpha as straight, so the pixels get no say.
-_ALWAYS_STRAIGHT = ("png", "apng", "gif", "webp", "avif", "bmp", "tiff")
+_ALWAYS_STRAIGHT = ("png", "apng", "gif", "webp", "avif", "bmp", "tiff", "heif", "svg")
 _MATTE_SUFFIXES = ("_alpha", "-alpha", ".alpha", "_matte", "-matte")
 
 
@@ -67,7 +67,7 @@ def read_asset(clip: Clip, alpha: Alpha, *, may_be_packed: bool = True) -> Asset
     if alpha.channel:
         layout = replace(layout, channel=alpha.channel)
     if alpha.premultiplied is not None and (layout.matte or layout.native):
-        layout = replace(layout, premultiplied=alpha.premultiplied)
+        layout = replace(layout, premultiplied=alpha.premultiplied, hides_junk=False)
     return replace(asset, layout=layout)
 
 
@@ -117,16 +117,31 @@ class _Reader:
         if clip.encoding and clip.encoding.guessed and declared.layout.mode in ("vap", "yyeva"):
             # Both formats' tools convert with FFmpeg's default matrix and write no tag.
             clip = replace(clip, encoding=replace(clip.encoding, matrix="bt601"))
-        evidence = (f"the layout is declared by {declared.source}",)
-        layout = self._with_rects(declared.layout)
-        return Asset(
-            clip, replace(layout, grey_matte=self._tinted(layout) < 0.001), declared.slots, evidence
+        evidence: tuple[str, ...] = (f"the layout is declared by {declared.source}",)
+        layout = self._with_matte_kind(self._with_rects(declared.layout))
+        if layout.premultiplied and premultiplied.filled_share(*self._halves(layout)) > 0.5:
+            layout = replace(layout, premultiplied=False)
+            evidence += ("there is colour under the clear pixels, so it is straight",)
+        return Asset(clip, replace(layout, hides_junk=True), declared.slots, evidence)
+
+    def _with_matte_kind(self, layout: Layout) -> Layout:
+        assert layout.matte
+        levels = samples.raw_levels(self.clip, self.pictures, layout.matte)
+        return replace(layout, grey_matte=self._tinted(layout) < 0.001, matte_levels=levels)
+
+    def _halves(self, layout: Layout) -> tuple[Pixels, Pixels]:
+        assert layout.matte
+        colour = samples.colours(self.clip, self.pictures, layout.colour)
+        return colour, premultiplied.packed_alphas(
+            self.clip, self.pictures, layout.colour, layout.matte
         )
 
     def _tinted(self, layout: Layout) -> float:
         """The share of the matte that is not grey."""
         assert layout.matte
-        rgb = samples.colours(self.clip, self.pictures, layout.matte)
+        rgb = samples.colours(
+            *samples.as_matte(self.clip, self.pictures, layout.matte), layout.matte
+        )
         return float((samples.saturation(rgb) > 0.04).mean())
 
     def _undeclared(self) -> Asset:
@@ -199,19 +214,18 @@ class _Reader:
         return self._judged(asset, self.rgb, samples.native_alphas(clip, self.pictures))
 
     def _packed(self, layout: Layout, *evidence: str) -> Asset:
-        assert layout.matte
-        clip, pictures = self.clip, self.pictures
-        asset = Asset(clip, replace(layout, grey_matte=self._tinted(layout) < 0.001))
-        colour = samples.colours(clip, pictures, layout.colour)
-        matte = detect.packed_alphas(clip, pictures, layout.colour, layout.matte)
-        return self._judged(replace(asset, evidence=evidence), colour, matte)
+        asset = Asset(self.clip, self._with_matte_kind(layout), evidence=evidence)
+        return self._judged(asset, *self._halves(layout))
 
     def _judged(self, asset: Asset, colour: Pixels, alpha: Pixels) -> Asset:
         # Browsers take WebM for straight, so only bright edges that fade say otherwise.
         is_webm = asset.layout.native and self.clip.codec in ("vp8", "vp9")
-        premultiplied, reason = detect.is_premultiplied(colour, alpha, 0.3 if is_webm else 0)
-        level = detect.black_level(colour, alpha)
-        layout = replace(asset.layout, premultiplied=premultiplied, black_level=level)
+        # The players that put the matte on the left take premultiplied colour.
+        verdict, reason = premultiplied.is_premultiplied(
+            colour, alpha, usually=asset.layout.mode == "left", min_brightness=0.3 if is_webm else 0
+        )
+        level = premultiplied.black_level(colour, alpha)
+        layout = replace(asset.layout, premultiplied=verdict, black_level=level, hides_junk=True)
         return replace(asset, layout=layout, evidence=(*asset.evidence, reason))
 
     def _with_rects(self, layout: Layout) -> Layout:

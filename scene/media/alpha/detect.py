@@ -1,4 +1,4 @@
-"""Tells a packed clip from ordinary video by its pixels, and straight colour from premultiplied.
+"""Tells a packed clip from ordinary video by its pixels.
 
 No single test is enough: black-and-white film has a grey half, and stereo has matching halves. A
 matte is grey, is clear somewhere and visible somewhere, and the picture does not run on into it.
@@ -10,14 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.video.alpha_layout import SIDES, Layout, Rect, split_layout
+from scene.model.video.alpha_layout import SIDES, Layout, split_layout
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.colour import LUMA, Pixels
 
-from .samples import brightest, colours, colours_at, eroded, saturation
+from .samples import CLEAR, VISIBLE, as_matte, brightest, colours, colours_at, eroded, saturation
 
-# On a scale of 0 to 1. Compression noise stays under the first, and the eye notices the second.
-_CLEAR, _VISIBLE = 0.025, 0.08
 # Saturation that compression does not give to grey, and that any real colour has.
 _TINTED = 0.09
 _MIN_SIDE = 8
@@ -42,7 +40,9 @@ def find_split(clip: Clip, pictures: list[Picture]) -> Split | None:
     for side, opposite in (SIDES[:2], SIDES[2:]):
         layout = split_layout(clip, side)
         assert layout.matte
-        first, second = (colours(clip, pictures, rect) for rect in (layout.colour, layout.matte))
+        first, second = (
+            colours(*as_matte(clip, pictures, rect), rect) for rect in (layout.colour, layout.matte)
+        )
         seam = _Seam(clip, pictures, layout)
         cases += [_case(side, first, second, seam), _case(opposite, second, first, seam)]
     return max(filter(None, cases), key=lambda case: case.strength, default=None)
@@ -64,7 +64,7 @@ class _Seam:
         before, across, after = brightest(np.abs(np.diff(rgb, axis=0)))
         broken = across > 2 * np.maximum(before, after) + 0.04
         near, far = rgb[1] @ LUMA, rgb[2] @ LUMA
-        lit = np.maximum(brightest(rgb[1]), brightest(rgb[2])) > _VISIBLE
+        lit = np.maximum(brightest(rgb[1]), brightest(rgb[2])) > VISIBLE
         # Where both halves are solid white, they meet without a break by chance.
         telling = lit & (np.minimum(near, far) < 0.92)
         self.broken_share = float(broken[telling].mean()) if telling.any() else 0.0
@@ -81,7 +81,7 @@ class _Seam:
 
 def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | None:
     matte, luma = matte_rgb @ LUMA, colour @ LUMA
-    visible = matte > _VISIBLE
+    visible = matte > VISIBLE
     # Colour leaks across the split in compression, so the rim does not count.
     tinted = (saturation(matte_rgb) > _TINTED)[:, 2:-2, 2:-2].sum()
     coloured = saturation(colour) > _TINTED
@@ -89,17 +89,19 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
         return None
     is_colourful = coloured.sum() > max(0.02 * visible.sum(), 8)
     inside = _inside_bars(colour, matte)
-    clear = eroded(matte < _CLEAR)
-    clear_share = float((matte < _CLEAR)[inside].mean())
+    clear = eroded(matte < CLEAR)
+    clear_share = float((matte < CLEAR)[inside].mean())
     fill = np.median(colour[clear][::7], axis=0) if clear.any() else np.zeros(3, np.float32)
-    content = brightest(np.abs(colour - fill)) > _VISIBLE
+    content = brightest(np.abs(colour - fill)) > VISIBLE
     contained = 1 - (content & clear).sum() / max(content.sum(), 1)
     outline = _correlation(content[inside], visible[inside])
     # Mattes are drawn, so they are flat or smooth nearly everywhere. Film has grain and texture.
     smoothness = _smoothness(matte, eroded(visible))
-    brighter = (luma > matte + _VISIBLE).sum() / max((content | visible).sum(), 1)
-    is_copy = np.abs(luma - matte)[visible | (luma > _VISIBLE)].mean() < 0.03
+    brighter = (luma > matte + VISIBLE).sum() / max((content | visible).sum(), 1)
+    is_copy = np.abs(luma - matte)[visible | (luma > VISIBLE)].mean() < 0.03
 
+    if not clear.any() and _is_desaturated(colour, matte):
+        return None
     strength, reason = 0.0, ""
     if clear_share > 0.02 and outline > 0.25 and contained > (0.9 if is_colourful else 0.985):
         strength = 1.5 + outline / 2
@@ -116,7 +118,7 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
         strength, reason = 1.1, "lies within the other half's outline"
     if strength < 1 and seam.is_hard and not is_copy:
         reason = "meets the other half at a hard seam"
-        wide_clear = (matte < _CLEAR).mean() > 0.02 and clear_share > 0.005
+        wide_clear = (matte < CLEAR).mean() > 0.02 and clear_share > 0.005
         is_drawn = smoothness > (0.6 if is_colourful else 0.9) or not content.any()
         # A caption on a black panel is sparse, and keeps to a band or keeps still.
         rows = visible.any(axis=(0, 2)).mean()
@@ -140,9 +142,17 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
         and smoothness > 0.9
     ):
         strength, reason = 0.7, "covers all that the other half shows"
+    if (
+        strength < 1
+        and coloured.sum() > 24
+        and not (seam.runs_on or is_copy)
+        and smoothness > 0.6
+        and _dims(colour, matte)
+    ):
+        strength, reason = 1.1, "dims all round the other half's shapes"
     if strength == 0:
         return None
-    clear_percent = (matte < _CLEAR).mean()
+    clear_percent = (matte < CLEAR).mean()
     return Split(side, strength, f"the {side} half is grey, {clear_percent:.0%} clear and {reason}")
 
 
@@ -168,6 +178,42 @@ def has_small_matte(rgb: Pixels) -> bool:
     return False
 
 
+def _is_desaturated(colour: Pixels, matte: Pixels) -> bool:
+    """Whether the grey half is the other in black and white, by any weights."""
+    rgb, greys = colour.reshape(-1, 3)[::11], matte.ravel()[::11]
+    return bool(np.abs(rgb @ np.linalg.lstsq(rgb, greys)[0] - greys).mean() < 0.012)
+
+
+def _dims(colour: Pixels, matte: Pixels) -> bool:
+    """Whether a grey half that is never clear is a matte all the same, and not a copy or a depth map."""
+    luma, solid = colour @ LUMA, matte > 0.96
+    floor = np.percentile(matte, 10, axis=(1, 2), keepdims=True)
+    ground = np.abs(matte - floor) < CLEAR
+    # A copy is white only where the picture is, and a depth map has no plateau.
+    has_solid = solid.mean() > 0.001 and (luma[solid] < 0.8).mean() > 0.2
+    has_ground = ground.mean() > 0.3 and np.abs(luma - matte)[ground].mean() > 0.1
+    if not has_solid and not (has_ground and (luma < matte + VISIBLE).mean() > 0.97):
+        return False
+    steps = [
+        brightest(
+            np.abs(each[:, 1:, 1:] - each[:, :-1, 1:]) + np.abs(each[:, 1:, 1:] - each[:, 1:, :-1])
+        )
+        for each in (colour, np.repeat(matte[..., None], 3, axis=-1))
+    ]
+    edges = steps[1] > max(0.3 * float(np.percentile(steps[1], 99.8)), 0.012)
+    if edges.sum() < 12:
+        return False
+    # Where the matte steps, the colour steps too, and more than it does a little to the side.
+    beside = [
+        np.roll(steps[0], shift, (1, 2))[edges].mean() for shift in ((5, 7), (-7, 5), (-5, -7))
+    ]
+    above = _correlation(
+        matte > floor + VISIBLE,
+        brightest(np.abs(colour - np.median(colour[ground][::7], axis=0))) > VISIBLE,
+    )
+    return bool(steps[0][edges].mean() > 1.6 * np.mean(beside) or (has_ground and above > 0.6))
+
+
 def _is_halo(content: Mask, visible: Mask) -> bool:
     """Whether the colour covers the matte and stops soon beyond it, as bled colour does."""
     far = ~visible
@@ -179,7 +225,7 @@ def _is_halo(content: Mask, visible: Mask) -> bool:
 
 def _inside_bars(colour: Pixels, matte: Pixels) -> Mask:
     """Leaves out letterbox bars, which would look like a shared outline."""
-    lit = np.maximum(brightest(colour), matte).max(axis=0) > _CLEAR
+    lit = np.maximum(brightest(colour), matte).max(axis=0) > CLEAR
     rows, columns = np.flatnonzero(lit.any(axis=1)), np.flatnonzero(lit.any(axis=0))
     inside = np.zeros(matte.shape, bool)
     inside[:, rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] = True
@@ -197,39 +243,3 @@ def _smoothness(matte: Pixels, where: Mask) -> float:
     around = matte[:, :-2, 1:-1] + matte[:, 2:, 1:-1] + matte[:, 1:-1, :-2] + matte[:, 1:-1, 2:]
     surprise = np.abs(matte[:, 1:-1, 1:-1] - around / 4)[where[:, 1:-1, 1:-1]]
     return float((surprise < 0.008).mean()) if surprise.size else 1.0
-
-
-def packed_alphas(clip: Clip, pictures: list[Picture], colour: Rect, matte: Rect) -> Pixels:
-    """The matte on the grid that `colours` lays over the colour rectangle."""
-    rows, columns = colours(clip, pictures[:1], colour).shape[1:3]
-    left, top, right, bottom = matte.whole()
-    across = left + ((np.arange(columns) + 0.5) / columns * (right - left)).astype(int)
-    down = top + ((np.arange(rows) + 0.5) / rows * (bottom - top)).astype(int)
-    return colours_at(clip, pictures, across, down) @ LUMA
-
-
-def is_premultiplied(colour: Pixels, alpha: Pixels, min_brightness: float = 0) -> tuple[bool, str]:
-    """Premultiplied colour fades out with its matte. Without a sign of that, it is straight."""
-    luma, peak = colour @ LUMA, brightest(colour)
-    clear = eroded(alpha < _CLEAR)
-    if clear.any() and (peak[clear] > _VISIBLE).mean() > 0.05:
-        return False, "there is colour under the clear pixels"
-    soft = (alpha > _CLEAR) & (alpha < 0.85) & (peak > _CLEAR)
-    if soft.sum() < 12:
-        return False, "there are too few soft pixels to tell, and then it hardly matters"
-    # A saturated premultiplied glow can exceed its matte in one channel, but not in luma.
-    if (luma > alpha + 0.06)[soft].mean() > 0.1 or (peak > alpha + 0.15)[soft].mean() > 0.4:
-        return False, "soft pixels are brighter than their matte"
-    faint = (alpha > _CLEAR) & (alpha < 0.2)
-    if faint.sum() < 6 or (peak > alpha + 0.06)[faint].mean() > 0.5:
-        return False, "the colour does not fade out with the matte"
-    if np.median(peak[soft] / alpha[soft]) < min_brightness:
-        return False, "its soft pixels are too dark to tell"
-    return True, "the colour fades out with the matte"
-
-
-def black_level(colour: Pixels, alpha: Pixels) -> float:
-    """The dark grey under the clear pixels of a premultiplied clip, if it is not true black."""
-    under = (colour @ LUMA)[alpha < 0.004]
-    level = float(np.median(under)) if under.size else 0.0
-    return level if 0.006 < level < _VISIBLE else 0.0

@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.video.alpha_layout import Asset, BlackKey, Rect
+from scene.model.video.alpha_layout import Asset, BlackKey, Rect, glow_limit
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.reduction import Reduced, Reduction
 
 from .unpack import oriented
 
 Bytes = NDArray[Any]
+_GLOW_LIMITS = np.rint(255 * np.minimum(glow_limit(np.linspace(0, 1, 256)), 1)).astype(np.uint8)
 
 # Each clip has a thread of its own already, and OpenCV's pool would only spin beside them.
 cv2.setNumThreads(1)
@@ -50,6 +51,9 @@ def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
         elif layout.black_level:
             haze = cv2.convertScaleAbs(255 - small, alpha=layout.black_level)
             bgra = cv2.subtract(bgra, cv2.merge([haze, haze, haze, np.zeros_like(haze)]))
+        if layout.premultiplied and layout.hides_junk:
+            limit = cv2.LUT(small, _GLOW_LIMITS)
+            bgra = cv2.min(bgra, cv2.merge([limit, limit, limit, small]))
     bgra = oriented(bgra, clip.orientation)
     return Reduced(bgra, _bounds(bgra) if layout.key or matte else (0, 0, 1, 1))
 
@@ -68,7 +72,7 @@ def _matte(asset: Asset, picture: Picture) -> tuple[Bytes, int] | None:
     clip, layout = asset.clip, asset.layout
     if layout.matte and clip.encoding:
         stored = layout.matte.crop(picture.planes[0])
-        clear, solid = (0, 255) if clip.encoding.full_range else (16, 235)
+        clear, solid = layout.matte_levels or ((0, 255) if clip.encoding.full_range else (16, 235))
     elif layout.native and clip.matte_plane and picture.matte is not None:
         stored = picture.matte[:, : clip.matte_plane.width]
         clear, solid = clip.matte_plane.clear, clip.matte_plane.solid

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,11 @@ from numpy.typing import NDArray
 from scene.media.decode.clips import read_pictures
 from scene.model.video.alpha_layout import Rect
 from scene.model.video.clip import Clip, Picture
-from scene.model.video.colour import Pixels, tone_map
+from scene.model.video.colour import Pixels, as_srgb
 
 MOMENTS = 8
+# On a scale of 0 to 1. Compression noise stays under the first, and the eye notices the second.
+CLEAR, VISIBLE = 0.025, 0.08
 _GRID_POINTS = 36_000
 # About a third of a second of H.264 decoding on two cores. Counted in pixels rather than timed, so
 # that every machine sees the same frames and reaches the same verdict.
@@ -43,7 +46,9 @@ def colours_at(
 ) -> Pixels:
     if clip.encoding is None:
         pixels = [picture.planes[0][np.ix_(rows, columns)][..., :3] for picture in pictures]
-        return np.array(pixels, np.float32) / np.float32(255)
+        return as_srgb(
+            np.array(pixels, np.float32) / np.float32(255), clip.primaries, clip.transfer
+        )
     chroma = np.ix_(rows // clip.chroma_step[1], columns // clip.chroma_step[0])
     stored = [
         np.dstack([y[np.ix_(rows, columns)], u[chroma], v[chroma]])
@@ -51,7 +56,42 @@ def colours_at(
     ]
     matrix = clip.encoding.to_rgb().astype(np.float32)
     rgb: Pixels = np.clip(np.array(stored, np.float32) @ matrix[:, :3].T + matrix[:, 3], 0, 1)
-    return rgb if clip.encoding.transfer == "sdr" else tone_map(rgb, clip.encoding.transfer)
+    return as_srgb(rgb, clip.primaries, clip.transfer)
+
+
+def raw_levels(clip: Clip, pictures: list[Picture], rect: Rect) -> tuple[int, int] | None:
+    """Clear and solid, if `rect` was filled with bare luma: its chroma is zero, or its black is."""
+    if not (encoding := clip.encoding):
+        return None
+    step, inner = 1 << (encoding.depth - 8), rect.in_chroma(clip.chroma_step)[0]
+    luma = np.array([rect.crop(each.planes[0])[::5, ::5] for each in pictures]) / step
+    chroma = (
+        np.array([inner.crop(plane)[::5, ::5] for each in pictures for plane in each.planes[1:]])
+        / step
+    )
+    is_bare = (chroma < 12).mean() > 0.9
+    # Ringing goes under the legal black too, but only beside it.
+    is_grey = (np.abs(chroma - 128) < 6).mean() > 0.9
+    is_full = (luma < 4).mean() > 0.01 + ((luma > 12) & (luma < 20)).mean()
+    if is_full and (is_bare or (is_grey and not encoding.full_range)):
+        return 0, 256 * step - 1
+    if is_bare:
+        return (
+            (0, 256 * step - 1)
+            if encoding.full_range or (luma > 250).mean() > 0.01
+            else (16 * step, 235 * step)
+        )
+    return None
+
+
+def as_matte(clip: Clip, pictures: list[Picture], rect: Rect) -> tuple[Clip, list[Picture]]:
+    """The same, but such that a raw matte in `rect` reads as the grey that it stands for."""
+    if not clip.encoding or not (levels := raw_levels(clip, pictures, rect)):
+        return clip, pictures
+    encoding = replace(clip.encoding, full_range=not levels[0], transfer="sdr")
+    neutral = np.broadcast_to(1 << encoding.depth - 1, pictures[0].planes[1].shape)
+    greys = [Picture((each.planes[0], neutral, neutral)) for each in pictures]
+    return replace(clip, encoding=encoding), greys
 
 
 def native_alphas(clip: Clip, pictures: list[Picture]) -> Pixels:

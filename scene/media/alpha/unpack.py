@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.video.alpha_layout import Asset, Layout, Rect, matte_weights
+from scene.model.video.alpha_layout import Asset, Layout, Rect, glow_limit, matte_weights
 from scene.model.video.clip import Clip, Orientation, Picture
-from scene.model.video.colour import LUMA, Pixels, tone_map
+from scene.model.video.colour import LUMA, Pixels, as_srgb
 
 from .keying import apply_key
 
@@ -29,6 +29,8 @@ def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) 
         rgb = rgb * alpha[..., None]
     elif layout.black_level:
         rgb = np.maximum(rgb - layout.black_level * (1 - alpha[..., None]), 0)
+    if layout.premultiplied and layout.hides_junk:
+        rgb = np.minimum(rgb, glow_limit(alpha)[..., None])
     rgba = oriented(np.dstack([rgb, alpha]).astype(np.float32, copy=False), clip.orientation)
     return resized(rgba, size or asset.size)
 
@@ -57,10 +59,12 @@ def with_slots(
 
 def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
     stored = _stored(clip, picture, rect)
-    if clip.encoding is None:
-        return stored / np.float32(255)
-    rgb: Pixels = np.clip(cv2.transform(stored, clip.encoding.to_rgb()), 0, 1)
-    return rgb if clip.encoding.transfer == "sdr" else tone_map(rgb, clip.encoding.transfer)
+    rgb: Any = (
+        stored / np.float32(255)
+        if clip.encoding is None
+        else np.clip(cv2.transform(stored, clip.encoding.to_rgb()), 0, 1)
+    )
+    return as_srgb(rgb, clip.primaries, clip.transfer)
 
 
 def _matte(clip: Clip, picture: Picture, layout: Layout) -> Pixels:
@@ -76,7 +80,7 @@ def _matte(clip: Clip, picture: Picture, layout: Layout) -> Pixels:
 
 def _brightness(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
     if clip.encoding is None:
-        return rect_rgb(clip, picture, rect) @ LUMA
+        return _stored(clip, picture, rect) @ LUMA / np.float32(255)
     return np.asarray(rect.crop(picture.planes[0]) * np.float32(clip.encoding.to_rgb()[1, 0]))
 
 

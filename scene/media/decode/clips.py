@@ -17,7 +17,6 @@ from .file_boxes import is_cut_short
 from .video import open_video, read_video
 
 DEFAULT_SEQUENCE_FPS = 30.0
-_AVIF_BRANDS = (b"avif", b"avis", b"mif1", b"msf1")
 
 
 def open_clip(path: Path, fps: float | None = None) -> Clip:
@@ -30,17 +29,14 @@ def open_clip(path: Path, fps: float | None = None) -> Clip:
 def _open_file(path: Path) -> Clip:
     head = read_head(path)
     # Asked about these, Pillow would load all of its plugins only to say no.
-    if head.startswith(MATROSKA_MAGIC) or (is_mp4(head) and head[8:12] not in _AVIF_BRANDS):
+    if head.startswith(MATROSKA_MAGIC) or (is_mp4(head) and not stills.is_heif(head)):
         return open_video(path)
-    # FFmpeg cannot decode animated WebP, and takes the wrong stream of an animated AVIF.
-    needs_pillow = head[8:12] in (b"WEBP", b"avif", b"avis")
-    if (needs_pillow or head.startswith((b"GIF8", b"\x89PNG"))) and is_cut_short(path):
+    may_move = head[8:12] in (b"WEBP", b"avif", b"avis") or head.startswith((b"GIF8", b"\x89PNG"))
+    if may_move and is_cut_short(path):
         raise DamagedError(path, "the file is cut short")
     with suppress(stills.NotAPictureError):
-        if not stills.is_animated(path):
-            return stills.open_still(path)
-        if needs_pillow:
-            return stills.open_animation(path)
+        if picture := stills.open_picture(path):
+            return picture
     return open_video(path)
 
 

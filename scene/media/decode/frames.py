@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import av
 import numpy as np
@@ -12,12 +12,11 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from scene.model.video.clip import Clip, FrameTimes, MattePlane, Orientation, Picture
-from scene.model.video.colour import Encoding
+from scene.model.video.colour import BT2020, SRGB, TAGGED_PRIMARIES, TAGGED_TRANSFERS, Encoding
 
 _PLANAR = re.compile(r"(yuv[aj]?4[0-4][0-4]p|gray)((9|10|12|14|16)le)?")
 # FFmpeg's codes, from ITU-T H.273.
 _MATRICES = {1: "bt709", 4: "bt601", 5: "bt601", 6: "bt601", 7: "bt709", 9: "bt2020", 10: "bt2020"}
-_TRANSFERS: dict[int, Literal["pq", "hlg"]] = {16: "pq", 18: "hlg"}
 _LIMITED, _FULL = 1, 2
 
 
@@ -28,13 +27,14 @@ def describe(frame: av.VideoFrame, path: Path, codec: str) -> Clip:
     has_alpha = source.has_palette or any(part.is_alpha for part in source.components)
     times = FrameTimes.regular(1, 1)
     clip = Clip(path, "video", codec, source.name, frame.width, frame.height, times)
-    clip = replace(clip, has_alpha=has_alpha, orientation=_orientation(frame))
+    transfer = TAGGED_TRANSFERS.get(frame.color_trc)
+    primaries = TAGGED_PRIMARIES.get(frame.color_primaries, BT2020 if transfer else SRGB)
+    clip = replace(clip, has_alpha=has_alpha, orientation=_orientation(frame), primaries=primaries)
     if working.is_rgb:
         return clip
     depth = working.components[0].bits
     is_grey = working.name.startswith("gray")
     full = frame.color_range == _FULL or (is_grey and frame.color_range != _LIMITED)
-    transfer = _TRANSFERS.get(frame.color_trc)
     # Players take untagged HD for BT.709, and anything smaller for BT.601.
     guess = "bt709" if frame.width >= 1280 or frame.height > 576 else "bt601"
     guess = "bt2020" if transfer else "bt601" if codec in ("mjpeg", "rawvideo", "vp8") else guess

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from scene.model.geometry.transforms import Floats
 from scene.model.video.clip import FrameTimes
 
 _BROADCAST_RATES = (24000 / 1001, 30000 / 1001, 60000 / 1001)
+_USUAL_RATES = (15, 24, 25, 30, 48, 50, 60, 90, 120)
+_MAX_RATE = 240
 
 
 def frame_times(
@@ -30,4 +33,23 @@ def frame_times(
             ends_on_time = is_dense and abs(duration - count / rate) <= 2 * slack[-1]
             if ends_on_time and (np.abs(starts - slots / rate) <= slack).all():
                 return FrameTimes((slots / rate).tolist(), count / rate, rate)
-    return FrameTimes(starts.tolist(), duration, average)
+    # Variable-rate footage mostly just leaves frames out, and its other times are rounded all the same.
+    slots = np.rint(starts * nominal_fps)
+    if 0 < nominal_fps <= 61 and (np.diff(slots) > 0).all():
+        exact = slots / nominal_fps
+        if np.abs(starts - exact).max() <= 1.001e-3:
+            return FrameTimes(
+                exact.tolist(), max(duration, exact[-1] + 1 / nominal_fps), nominal_fps
+            )
+    return FrameTimes(starts.tolist(), duration, _nominal_rate(starts, nominal_fps) or average)
+
+
+def _nominal_rate(starts: Floats, declared: float) -> float | None:
+    """The rate at which frames come while they do. The average of a varying rate would lose some."""
+    gaps = np.diff(starts)
+    if not len(gaps := gaps[gaps > 1 / (2 * _MAX_RATE)]):
+        return None
+    short = np.percentile(gaps, 10, method="lower")
+    rate = float(1 / gaps[(gaps > 0.5 * short) & (gaps < 1.75 * short)].mean())
+    usual = min((declared, *_USUAL_RATES), key=lambda each: abs(each - rate))
+    return min(usual if abs(usual - rate) < 0.04 * rate else rate, _MAX_RATE)

@@ -71,3 +71,16 @@ def _fontconfig(characters: str, bold: bool) -> list[Path]:
     command = [program, "--sort", "--format=%{file}\n", pattern]
     listed = subprocess.run(command, capture_output=True, check=False).stdout
     return [Path(os.fsdecode(line)) for line in listed.splitlines()[:6]]
+
+
+@cache
+def generic_families() -> list[str]:
+    """The names of the system's serif, sans-serif and monospace fonts."""
+    if not (program := shutil.which("fc-match")):
+        return ["Times New Roman", "Arial", "Courier New"]
+    commands = (
+        [program, "--format=%{family[0]}", name] for name in ("serif", "sans-serif", "monospace")
+    )
+    return [
+        subprocess.run(each, capture_output=True, check=False).stdout.decode() for each in commands
+    ]

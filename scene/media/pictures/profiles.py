@@ -1,25 +1,42 @@
-"""Brings a picture's colours to sRGB, going by its ICC profile."""
+"""Brings a picture's colours to sRGB, going by its ICC profile or else by its other tags."""
 
 import io
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms
+
+from scene.model.video.colour import (
+    ADOBE_RGB,
+    SRGB,
+    TAGGED_PRIMARIES,
+    TAGGED_TRANSFERS,
+    Primaries,
+    as_srgb,
+)
 
 _MODES = {"RGB": "RGB", "CMYK": "CMYK", "GRAY": "L", "Lab": "LAB"}
+_PROBE = np.array([list(product((0, 30, 128, 200, 255), repeat=3))], np.uint8)
+_ROWS_AT_A_TIME = 128
 
 
 def to_srgb(image: Image.Image) -> Image.Image:
-    """Straight RGBA of eight bits."""
-    profile = image.info.get("icc_profile")
+    """Straight RGBA of eight bits. `info["cicp"]` may hold H.273's primaries and transfer."""
+    profile, (primaries, transfer) = image.info.get("icc_profile"), _tagged(image)
     if image.mode.startswith("I"):
         # Pillow clips 16-bit grey rather than scaling it.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    mode = (
-        image.mode if image.mode in ("CMYK", "LAB") else "L" if image.mode in ("L", "LA") else "RGB"
-    )
+    mode = {"CMYK": "CMYK", "LAB": "LAB", "L": "L", "LA": "L"}.get(image.mode, "RGB")
     plain = image.convert("RGBA")
+    if transfer != "sdr" or (primaries != SRGB and not profile):
+        pixels = np.array(plain)
+        for top in range(0, len(pixels), _ROWS_AT_A_TIME):
+            rgb = pixels[top : top + _ROWS_AT_A_TIME, :, :3]
+            rgb[:] = np.rint(255 * as_srgb(rgb / np.float32(255), primaries, transfer))
+        return Image.fromarray(pixels)
     if not profile or not (transform := _transform(profile, mode)):
+        plain.info = {}
         return plain
     managed = transform.apply((plain if mode == "RGB" else image).convert(mode))
     managed.putalpha(plain.getchannel("A"))
@@ -27,13 +44,58 @@ def to_srgb(image: Image.Image) -> Image.Image:
     return managed
 
 
+def needs_converting(image: Image.Image) -> bool:
+    profile = image.info.get("icc_profile")
+    return bool(_transform(profile, "RGB") if profile else _tagged(image) != (SRGB, "sdr"))
+
+
+def linear_primaries(profile: bytes) -> Primaries | None:
+    """Those of a profile for linear light, whose shadows eight bits cannot hold."""
+    transform = _transform(profile, "RGB")
+    if not transform or np.asarray(transform.apply(Image.new("RGB", (1, 1), "gray"))).min() < 180:
+        return None
+    source = ImageCms.ImageCmsProfile(io.BytesIO(profile)).profile
+    inks = [
+        each for each in (source.red_colorant, source.green_colorant, source.blue_colorant) if each
+    ]
+    # A profile's colorants are given under D50.
+    return (
+        (*(part for ink in inks for part in ink[1][:2]), 0.3457, 0.3585) if len(inks) == 3 else SRGB
+    )
+
+
+def _tagged(image: Image.Image) -> tuple[Primaries, str]:
+    if codes := image.info.get("cicp"):
+        return TAGGED_PRIMARIES.get(codes[0], SRGB), TAGGED_TRANSFERS.get(codes[1], "sdr")
+    if (places := image.info.get("chromaticity")) and len(places) == 8 and "srgb" not in image.info:
+        primaries = (*places[2:], *places[:2])
+        if 0.035 < np.abs(np.subtract(primaries, SRGB)).max() < 0.25:
+            return primaries, "sdr"
+    # Cameras set to Adobe RGB embed no profile, and say so only here.
+    exif = image.getexif() if image.mode == "RGB" and "exif" in image.info else Image.Exif()
+    has_index = ExifTags.IFD.Interop in exif.get_ifd(ExifTags.IFD.Exif)
+    return ADOBE_RGB if has_index and exif.get_ifd(ExifTags.IFD.Interop).get(
+        1
+    ) == "R03" else SRGB, "sdr"
+
+
 @lru_cache(16)
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None for a profile that is broken or for other channels, which browsers pass over too."""
+    """None for sRGB itself, and for a profile that is broken, which browsers pass over too."""
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         if _MODES.get(source.profile.xcolor_space.strip()) != mode:
             return None
-        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+        # As print software shows a file by default.
+        intent, flags = ImageCms.Intent.RELATIVE_COLORIMETRIC, ImageCms.Flags.BLACKPOINTCOMPENSATION
+        transform = ImageCms.buildTransform(
+            source, ImageCms.createProfile("sRGB"), mode, "RGB", intent, flags
+        )
     except (OSError, ImageCms.PyCMSError):
         return None
+    if (
+        mode == "RGB"
+        and np.abs(np.asarray(transform.apply(Image.fromarray(_PROBE)), int) - _PROBE).max() <= 1
+    ):
+        return None
+    return transform

@@ -1,6 +1,7 @@
-"""Pictures that Pillow reads: stills, animated WebP and AVIF, and numbered sequences."""
+"""Stills, the animated pictures that FFmpeg gets wrong, and numbered sequences."""
 
 import itertools
+import re
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -11,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from scene.media.decode.file_boxes import is_cut_short
+from scene.media.decode.containers import read_head
 from scene.media.decode.timestamps import frame_times
-from scene.model.errors import DamagedError, FileError
+from scene.model.errors import FileError
 from scene.model.video.clip import (
     MAX_PICTURE_SIDE,
     Clip,
@@ -23,11 +24,17 @@ from scene.model.video.clip import (
     still_clip,
 )
 
-from .profiles import to_srgb
+from . import vectors
+from .float_tiff import float_tags, read_float_tiff
+from .profiles import needs_converting, to_srgb
 
 # Pillow would hand some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "TGA")
 _MAX_PIXELS = 130_000_000
+_TOO_LARGE = f"the picture is too large; keep to {MAX_PICTURE_SIDE} a side and 130 megapixels"
+_HEIF_BRANDS = (b"avif", b"avis", b"mif1", b"msf1", b"heic", b"heix", b"heim", b"heis")
+_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_SVG = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*(?=<)(?s:.*?)<(\w+:)?svg\b")
 # Browsers show an animation frame of 10 ms or less for this long.
 _DEFAULT_DELAY_MS = 100
 
@@ -38,22 +45,58 @@ class NotAPictureError(FileError):
         super().__init__(path, f"{reason}, or name a clip with `video:`")
 
 
+def is_heif(head: bytes) -> bool:
+    """AVIF is one too."""
+    return head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
-    too_large = f"the picture is too large; keep to {MAX_PICTURE_SIDE} a side and 130 megapixels"
     try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(path, formats=_FORMATS)
-        with image:
-            if max(image.size) > MAX_PICTURE_SIDE or image.width * image.height > _MAX_PIXELS:
-                raise FileError(path, too_large)
+        with _open(path) as image:
+            _refuse_large(path, *image.size)
             yield image
     except UnidentifiedImageError as error:
         raise NotAPictureError(path) from error
     except Image.DecompressionBombError as error:
-        raise FileError(path, too_large) from error
+        raise FileError(path, _TOO_LARGE) from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
-        raise FileError(path, f"the picture cannot be read ({error}); save it again") from error
+        reason = " ".join(str(error).split())
+        raise FileError(path, f"the picture cannot be read ({reason}); save it again") from error
+
+
+def _open(path: Path) -> Image.Image:
+    head = read_head(path, 65_536)
+    if head.startswith(b"%PDF"):
+        return vectors.draw_pdf(path)
+    if _SVG.match(head.replace(b"\0", b"")):  # It may be UTF-16.
+        return vectors.draw_svg(path)
+    if head.startswith(_TIFF_MARKS) and (tags := float_tags(path)):
+        _refuse_large(
+            path,
+            *(tags.get(side, 0) for side in (ExifTags.Base.ImageWidth, ExifTags.Base.ImageLength)),
+        )
+        return read_float_tiff(path, tags)
+    with warnings.catch_warnings(action="ignore"):
+        if is_heif(head) and b"avi" not in head[8:40]:
+            from pillow_heif import HeifImageFile
+
+            image: Image.Image = HeifImageFile(path)  # type: ignore[no-untyped-call]
+        else:
+            image = Image.open(path, formats=_FORMATS)
+    # Pillow passes on neither of these.
+    if is_heif(head) and (found := re.search(rb"colrnclx.(.).(.)", head, re.DOTALL)):
+        image.info["cicp"] = ord(found[1]), ord(found[2])
+    elif image.format == "PNG" and (
+        found := re.search(rb"\x04cICP(..)", head.partition(b"IDAT")[0], re.DOTALL)
+    ):
+        image.info["cicp"] = tuple(found[1])
+    return image
+
+
+def _refuse_large(path: Path, width: int, height: int) -> None:
+    if max(width, height) > MAX_PICTURE_SIDE or width * height > _MAX_PIXELS:
+        raise FileError(path, _TOO_LARGE)
 
 
 def _rgba(image: Image.Image) -> NDArray[np.uint8]:
@@ -74,19 +117,28 @@ def load_on_paper(path: Path) -> Image.Image:
 
 def open_still(path: Path) -> Clip:
     with _opened(path) as image:
-        clip = still_clip(path, _rgba(image), has_alpha=image.has_transparency_data)
-        return replace(clip, codec=(image.format or "").lower(), signature=file_signature(path))
+        return _still(path, image)
 
 
-def is_animated(path: Path) -> bool:
+def open_picture(path: Path) -> Clip | None:
+    """None for an animation that is better left to FFmpeg."""
     with _opened(path) as image:
-        moves = image.format in ("PNG", "GIF", "WEBP", "AVIF")
-        return moves and bool(getattr(image, "is_animated", False))
+        moves = image.format in ("PNG", "GIF", "WEBP", "AVIF") and getattr(
+            image, "is_animated", False
+        )
+        if not moves:
+            return _still(path, image)
+        # FFmpeg cannot decode animated WebP, takes the wrong stream of an AVIF, and ignores profiles.
+        is_ours = image.format in ("WEBP", "AVIF") or needs_converting(image)
+    return _open_animation(path) if is_ours else None
 
 
-def open_animation(path: Path) -> Clip:
-    if is_cut_short(path):
-        raise DamagedError(path, "the file is cut short")
+def _still(path: Path, image: Image.Image) -> Clip:
+    clip = still_clip(path, _rgba(image), has_alpha=image.has_transparency_data)
+    return replace(clip, codec=(image.format or "").lower(), signature=file_signature(path))
+
+
+def _open_animation(path: Path) -> Clip:
     delays = []
     with _opened(path) as image:
         for index in range(getattr(image, "n_frames", 1)):

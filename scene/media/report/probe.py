@@ -4,6 +4,7 @@ from typing import Any
 
 from scene.model.video.alpha_layout import Asset, Rect
 from scene.model.video.clip import Orientation
+from scene.model.video.colour import SRGB
 
 from .phone_limits import phone_problems
 
@@ -49,6 +50,7 @@ def facts(asset: Asset) -> dict[str, Any]:
         "matrix": encoding and encoding.matrix,
         "matrix_guessed": bool(encoding and encoding.guessed),
         "range": encoding and ("full" if encoding.full_range else "limited"),
+        "wide_gamut": clip.primaries != SRGB,
         "transfer": encoding.transfer if encoding else "sdr",
         "slots": [
             {"tag": slot.tag, "kind": slot.kind, "width": slot.width, "height": slot.height}
@@ -79,6 +81,7 @@ def in_words(found: dict[str, Any]) -> str:
     if found["matrix"]:
         matrix = f"{found['matrix']}, {found['range']} range"
         matrix += f", {found['transfer'].upper()} HDR" if found["transfer"] != "sdr" else ""
+        matrix += ", wide primaries" * found["wide_gamut"]
         guess = " (a guess: the clip is untagged; `matrix:` in a scene overrides it)"
         rows += [("matrix", matrix + guess * found["matrix_guessed"])]
     rows += [("slot", "{tag}: {kind}, {width}x{height}".format(**slot)) for slot in found["slots"]]

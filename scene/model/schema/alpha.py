@@ -78,7 +78,9 @@ class Slot(Section):
 
     @classmethod
     def expand(cls, word: str) -> Any:
-        is_picture = re.search(r"\.(png|jpe?g|webp|avif|gif|bmp|tga|tiff?)$", word, re.IGNORECASE)
+        is_picture = re.search(
+            r"\.(png|jpe?g|webp|avif|gif|bmp|tga|tiff?|hei[cf]|svg|pdf)$", word, re.IGNORECASE
+        )
         return {"image" if is_picture else "text": word}
 
     @model_validator(mode="after")

@@ -94,7 +94,19 @@ class VideoObject(Played, Decoded, PictureObject):
 
 class ImageObject(PictureObject):
     key = "image"
-    suffixes = (".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff")
+    suffixes = (
+        ".png",
+        ".jpg",
+        ".jpeg",
+        ".bmp",
+        ".tga",
+        ".tif",
+        ".tiff",
+        ".heic",
+        ".heif",
+        ".svg",
+        ".pdf",
+    )
 
     image: File
     """A still picture."""

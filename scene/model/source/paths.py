@@ -8,7 +8,18 @@ from pathlib import Path
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _NUMBER_FIELD = re.compile(r"%0?\d?d|#+|\*")
-_SEQUENCE_SUFFIXES = (".png", ".tga", ".tif", ".tiff", ".webp", ".jpg", ".jpeg")
+_SEQUENCE_SUFFIXES = (
+    ".png",
+    ".tga",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".avif",
+    ".heic",
+)
 
 
 def locate(written: str, folder: Path, *, sequences: bool = False) -> Path:
@@ -36,10 +47,12 @@ def sequence_files(path: Path) -> dict[int, Path]:
     """The pictures of a folder, or those that match `%04d`, `####` or `*`, by frame number."""
     if path.is_dir():
         folder = path
+        if found := _numbered_within(folder):
+            return found
         pattern = r".*?(\d+)(?:" + "|".join(map(re.escape, _SEQUENCE_SUFFIXES)) + ")"
     elif not path.exists() and (field := _NUMBER_FIELD.search(path.name)):
         folder = path.parent
-        number = r".*?(\d+)" if field[0] == "*" else r"(\d+)"
+        number = r".*?(\d+)\D*?" if field[0] == "*" else r"(\d+)"
         pattern = re.escape(path.name[: field.start()]) + number
         pattern += re.escape(path.name[field.end() :])
     else:
@@ -54,6 +67,39 @@ def sequence_files(path: Path) -> dict[int, Path]:
                     "name one sequence with a pattern such as fire_%04d.png"
                 )
     return dict(sorted(frames.items()))
+
+
+def _numbered_within(folder: Path) -> dict[int, Path]:
+    """A folder's frames if their number is not the end of their names, as in `fire (1).png`."""
+    names = [
+        name
+        for name in _names_in(folder)
+        if name.lower().endswith(_SEQUENCE_SUFFIXES) and name[0] != "."
+    ]
+    series: dict[tuple[str, str], dict[int, str]] = {}
+    for name in names:
+        for number in re.finditer(r"\d+", name):
+            around = name[: number.start()].lower(), name[number.end() :].lower()
+            series.setdefault(around, {})[int(number[0])] = name
+    ranked = sorted(
+        series, key=lambda around: (-len(series[around]), around[1] not in _SEQUENCE_SUFFIXES)
+    )
+    if not ranked or ranked[0][1] in _SEQUENCE_SUFFIXES:
+        return {}
+    (before, after), frames = ranked[0], series[ranked[0]]
+    if len(frames) > 1 and len(ranked) > 1 and len(rival := series[ranked[1]]) == len(frames):
+        first, second = (next(iter(each.values())) for each in (frames, rival))
+        raise ValueError(
+            f"{first} and {second} start two sequences; name one with a pattern such as fire_%04d.png"
+        )
+    # Downloads and copies leave the first of a kind without a number.
+    if before.endswith("(") and after.startswith(")"):
+        frames |= {
+            min(frames) - 1: name
+            for name in names
+            if name.lower() == before[:-1].rstrip() + after[1:]
+        }
+    return {number: folder / frames[number] for number in sorted(frames)}
 
 
 def _names_in(folder: Path) -> list[str]:

@@ -76,9 +76,11 @@ class Layout:
     matte: Rect | None = None
     channel: str = "luma"
     grey_matte: bool = False  # every channel is the same, so the matte's chroma need not be read
+    matte_levels: tuple[int, int] | None = None  # clear and solid, if it is the raw luma plane
     native: bool = False  # alpha is the clip's own channel or matte plane
     premultiplied: bool = False
     black_level: float = 0.0  # the grey that premultiplied colour fades to, if not true black
+    hides_junk: bool = False  # premultiplied colour is held under `glow_limit`
     key: BlackKey | ChromaKey | None = None
 
 
@@ -141,6 +143,9 @@ class Asset:
 
 def matte_weights(clip: Clip, layout: Layout) -> Floats:
     """A packed matte's alpha is their dot product with its stored (Y, U, V, 1) or (R, G, B, 1)."""
+    if layout.matte_levels:
+        clear, solid = layout.matte_levels
+        return np.asarray(np.divide([1, 0, 0, -clear], solid - clear))
     encoding = clip.encoding
     to_rgb = encoding.to_rgb() if encoding else np.eye(3, 4) / 255
     weights: Floats = np.array(CHANNEL_WEIGHTS[layout.channel]) @ to_rgb
@@ -148,6 +153,14 @@ def matte_weights(clip: Clip, layout: Layout) -> Floats:
         neutral = 1 << encoding.depth - 1
         return np.array([weights[0], 0, 0, weights[3] + neutral * weights[1:3].sum()])
     return weights
+
+
+def glow_limit(alpha: Floats) -> Floats:
+    """The brightest that premultiplied colour may be. A glow fades out with its matte; junk does not.
+
+    Compression lifts a clear matte by about a level, which must not let the junk through.
+    """
+    return np.maximum(3 * alpha, 32 * (alpha - 1.5 / 255))
 
 
 def whole_frame(clip: Clip) -> Rect:

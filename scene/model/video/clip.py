@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .colour import Encoding
+from .colour import SRGB, Encoding, Primaries
 
 # Absorbs float rounding in n / fps. Far below any real timestamp's resolution.
 TIME_EPSILON = 1e-7
@@ -94,6 +94,7 @@ class Clip:
     height: int
     times: FrameTimes
     encoding: Encoding | None = None  # None for RGBA pictures
+    primaries: Primaries = SRGB
     chroma_step: tuple[int, int] = (1, 1)
     orientation: Orientation = field(default_factory=Orientation)
     sample_aspect: float = 1.0
@@ -127,6 +128,10 @@ class Clip:
             matte,
             self.generate,
         )
+
+    @property
+    def transfer(self) -> str:
+        return self.encoding.transfer if self.encoding else "sdr"
 
     @property
     def sound(self) -> SoundTrack | None:

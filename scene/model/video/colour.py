@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -52,15 +53,54 @@ class Encoding:
         return np.column_stack([linear, -linear @ np.array([black, 128 * step, 128 * step])])
 
 
-_BT2020_TO_BT709 = np.array(
-    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
+# The x and y of red, green, blue and white.
+Primaries = tuple[float, ...]
+_D65 = 0.3127, 0.329
+SRGB: Primaries = (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, *_D65)
+ADOBE_RGB: Primaries = (0.64, 0.33, 0.21, 0.71, 0.15, 0.06, *_D65)
+BT2020: Primaries = (0.708, 0.292, 0.17, 0.797, 0.131, 0.046, *_D65)
+_P3 = 0.68, 0.32, 0.265, 0.69, 0.15, 0.06
+# By the codes of ITU-T H.273. Those of SD video are near enough to sRGB that players ignore them.
+TAGGED_PRIMARIES = {9: BT2020, 11: (*_P3, 0.314, 0.351), 12: (*_P3, *_D65)}
+TAGGED_TRANSFERS: dict[int, Literal["pq", "hlg"]] = {16: "pq", 18: "hlg"}
+_BRADFORD = np.array(
+    [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
 )
 _REFERENCE_WHITE_NITS = 203
 _KNEE = 0.6
 
 
-def tone_map(rgb: Pixels, transfer: str) -> Pixels:
-    """BT.2100 signal to sRGB. `shaders/tonemap.glsl` is the same curve on the GPU."""
+@cache
+def gamut_matrix(primaries: Primaries) -> Pixels:
+    """From linear light in these primaries to linear sRGB. White stays white."""
+
+    def to_cones(places: Primaries) -> Floats:
+        x, y = np.reshape(places, (4, 2)).T
+        cones = _BRADFORD @ np.array([x, y, 1 - x - y])
+        return np.asarray(cones[:, :3] * np.linalg.solve(cones[:, :3], cones[:, 3]) / cones[:, 3:])
+
+    return np.linalg.solve(to_cones(SRGB), to_cones(primaries)).astype(np.float32)
+
+
+def linear_light(rgb: Pixels) -> Pixels:
+    return np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+
+
+def encoded_light(light: Pixels) -> Pixels:
+    light = np.clip(light, 0, 1)
+    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def as_srgb(rgb: Pixels, primaries: Primaries, transfer: str) -> Pixels:
+    """`shaders/colour.glsl` is the same on the GPU."""
+    if transfer != "sdr":
+        return _tone_map(rgb, primaries, transfer)
+    return (
+        rgb if primaries == SRGB else encoded_light(linear_light(rgb) @ gamut_matrix(primaries).T)
+    )
+
+
+def _tone_map(rgb: Pixels, primaries: Primaries, transfer: str) -> Pixels:
     if transfer == "pq":
         root = rgb ** (1 / 78.84375)
         ratio = np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)
@@ -69,7 +109,7 @@ def tone_map(rgb: Pixels, transfer: str) -> Pixels:
         bright = (np.exp((rgb - 0.55991073) / 0.17883277) + 0.28466892) / 12
         scene = np.where(rgb <= 0.5, rgb * rgb / 3, bright)
         nits = 1000 * scene * ((scene @ np.array([0.2627, 0.678, 0.0593])) ** 0.2)[..., None]
-    light = np.maximum(nits @ _BT2020_TO_BT709.T / _REFERENCE_WHITE_NITS, 0)
+    light = np.maximum(nits @ gamut_matrix(primaries).T / _REFERENCE_WHITE_NITS, 0)
     # Highlights roll off by their brightest channel, which keeps their hue.
     peak = np.maximum(light.max(axis=-1, keepdims=True), _KNEE)
     excess = peak - _KNEE

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from .alpha_layout import Asset, BlackKey
+from .colour import SRGB
 
 # Plain bilinear filtering holds up to this many texels under a screen pixel.
 BILINEAR_LIMIT = 1.25
@@ -37,6 +38,8 @@ def choose(
     """For the given range of stored pixels under a screen pixel, across and down."""
     clip, layout = asset.clip, asset.layout
     if not clip.encoding or clip.encoding.depth != 8 or clip.encoding.transfer != "sdr":
+        return None
+    if clip.primaries != SRGB:
         return None
     if layout.key and (
         layout.native or not isinstance(layout.key, BlackKey) or layout.key.softness

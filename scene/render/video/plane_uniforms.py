@@ -6,13 +6,13 @@ import numpy as np
 
 from scene.model.geometry.transforms import Floats
 from scene.model.video.alpha_layout import Asset, BlackKey, ChromaKey, Rect, matte_weights
+from scene.model.video.colour import SRGB, gamut_matrix
 from scene.render.programs import matrix_input
 
 
 def decoding_defines(asset: Asset) -> dict[str, int]:
     clip, layout = asset.clip, asset.layout
     matte = _matte_rect(asset)
-    transfer = clip.encoding.transfer if clip.encoding else "sdr"
     weights = _matte_weights(asset)
     defines = {
         "RGBA": clip.encoding is None,
@@ -24,8 +24,10 @@ def decoding_defines(asset: Asset) -> dict[str, int]:
         "PREMULTIPLIED": layout.premultiplied,
         "BLACK_KEY": isinstance(layout.key, BlackKey),
         "CHROMA_KEY": isinstance(layout.key, ChromaKey),
-        "HLG": transfer == "hlg",
-        "PQ": transfer == "pq",
+        "HIDES_JUNK": layout.hides_junk,
+        "WIDE": clip.primaries != SRGB,
+        "HLG": clip.transfer == "hlg",
+        "PQ": clip.transfer == "pq",
     }
     return {name: 1 for name, is_set in defines.items() if is_set}
 
@@ -39,6 +41,7 @@ def decoding_inputs(asset: Asset) -> dict[str, Any]:
         "u_colourRect": edges(colour),
         "u_matteRect": edges(_matte_rect(asset) or colour),
         "u_matteWeights": tuple(_matte_weights(asset)),
+        "u_gamut": matrix_input(np.pad(gamut_matrix(clip.primaries), (0, 1))),
         "u_blackLevel": layout.black_level,
         "u_origin": tuple(origin),
         "u_orientation": (*(right - origin), *(below - origin)),

@@ -35,7 +35,7 @@ _SHADOW_PIXELS = 128
 _STRETCH_LIMIT = 1.7
 _WHOLE = (0.0, 0.0, 1.0, 1.0)
 _MINIFY = {True: core.SamplerState.FT_linear_mipmap_linear, False: core.SamplerState.FT_linear}
-_NEEDS_RESOLVING = {"RGBA", "SCALED_MATTE", "BLACK_KEY", "CHROMA_KEY", "HLG", "PQ"}
+_NEEDS_RESOLVING = {"RGBA", "SCALED_MATTE", "BLACK_KEY", "CHROMA_KEY", "HLG", "PQ", "WIDE"}
 
 
 def direct_taps(footprint: Footprint) -> int | None:
@@ -137,6 +137,10 @@ class Surface:
         return self._filtered(footprint)
 
     def _resolve(self, *, mipmaps: bool) -> None:
+        if self._target and self._resolved and self._resolved[1] != mipmaps:
+            # Panda3D leaves the smaller levels empty in a texture that it first made without them.
+            self._target.close()
+            self._target = None
         target = self._target or self._make_target()
         self._bind(u_resolved=target.texture, u_resolvedSize=self.pixels)
         if self._resolved == (self.feed.version, mipmaps):

@@ -14,6 +14,7 @@ from tests.support.media import (
     read_barcode,
     write_clip,
     write_native,
+    write_picture,
 )
 
 
@@ -80,3 +81,10 @@ def test_both_ways_of_reading_back_give_the_same_picture(studio, monkeypatch, ba
         monkeypatch.setenv("ALPHASTAGE_UPLOAD", path)
         drawn.append(studio.draw([entry], size=(97, 63), background=background))
     assert np.array_equal(*drawn) and len(np.unique(drawn[0])) > 50
+
+
+def test_a_still_stays_bright_when_it_comes_to_need_mipmaps(studio, every_upload):
+    white = write_picture(studio.folder / "white.png", np.full((64, 64, 3), 255))
+    keys = [{"time": 0, "scale": 1}, {"time": 1, "scale": 0.3}]
+    frames = studio.frames([{"image": white, "height": 1, "keyframes": keys}], [0, 1, 0, 0.6])
+    assert [frame[32, 48].tolist() for frame in frames] == [[255] * 4] * 4
