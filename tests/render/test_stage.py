@@ -93,7 +93,8 @@ def test_quads_that_cross_each_hide_half_of_the_other(studio, card):
 triples = lambda limit: st.tuples(*[st.floats(-limit, limit)] * 3)  # noqa: E731
 
 
-def assert_drawn_once_and_far_to_near(quads):
+def assert_drawn_once_and_far_to_near(quads, among=None):
+    """`among` is how many of the first quads must be in order. All are drawn once."""
     camera = Viewpoint((0.3, 0.2, 3), (0, 0, 0), 60)
     eye = np.array(camera.position)
     rays = np.random.default_rng(0).uniform(-0.6, 0.6, (2000, 3)) * (1, 1, 0) - eye
@@ -110,8 +111,9 @@ def assert_drawn_once_and_far_to_near(quads):
         for cut in cuts:
             hit = hit & (points @ cut[:2] + cut[2] > 0)
         assert len(cuts) <= 4
-        assert (depth[hit] <= last[hit] + 1e-3).all()
-        last[hit] = depth[hit]
+        if among is None or quad < among:
+            assert (depth[hit] <= last[hit] + 1e-3).all()
+            last[hit] = depth[hit]
         drawn[quad] += hit
     assert np.array_equal(drawn, inside)
     return order
@@ -141,6 +143,60 @@ def test_a_floor_stays_whole_under_figures_that_cross_it_and_each_other():
     figures = [compose((0, 0, 0), (0, turn, 0)) for turn in (30, -30)]
     order = assert_drawn_once_and_far_to_near(np.array([*figures, floor]))
     assert [cuts for quad, cuts in order if quad == 2] == [()]
+
+
+def scattered(rng, count, centre, spread, size):
+    places, turns = rng.uniform(-1, 1, (2, count, 3))
+    return compose(centre + spread * places, 90 * turns, np.full((count, 3), size))
+
+
+@pytest.mark.parametrize(("count", "size"), [(49, 0.4), (300, 0.15), (1999, 0.05)])
+def test_a_crowd_that_crosses_a_floor_and_itself_is_drawn_far_to_near(count, size):
+    floor = compose((0, -0.3, 0), (-70, 0, 0), (3, 3, 1))
+    crowd = scattered(np.random.default_rng(count), count, (0, 0, 0), 0.6, size)
+    assert_drawn_once_and_far_to_near(np.array([*crowd, floor]))
+
+
+def test_a_long_chain_of_crossing_quads_is_drawn_far_to_near():
+    links = [
+        compose((n / 1000 - 0.6, 0, 0), (0, 40 - n % 2 * 80, 0), (0.004, 1, 1)) for n in range(1200)
+    ]
+    assert_drawn_once_and_far_to_near(np.array(links))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("depth", [-1, 0, 1])
+def test_a_tangle_too_dense_to_cut_spoils_no_other_knot(seed, depth):
+    rng = np.random.default_rng(seed)
+    floor = compose((0, 0, 0), (-90, 0, 0), (5, 5, 1))
+    knot = scattered(rng, 8, (-0.35, 0, 0), 0.05, 0.4)
+    tangle = scattered(rng, 150, (0.45, 0, depth), 0.03, 0.4)
+    order = assert_drawn_once_and_far_to_near(np.array([floor, *knot, *tangle]), among=9)
+    assert len(order) < 6000
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_adding_quads_leaves_the_pixels_of_the_others(studio, card, seed):
+    rng = np.random.default_rng(seed)
+
+    def cards(colours, centre, spread, width):
+        return [
+            card(
+                colour,
+                200,
+                width=width,
+                position=(centre + rng.uniform(-spread, spread, 3)).tolist(),
+                rotation=rng.uniform(-60, 60, 3).tolist(),
+            )
+            for colour in colours
+        ]
+
+    camera = {"position": [0, 0, 3], "fov": 20}
+    own = cards([RED, GREEN, BLUE] * 2, (-0.4, 0, 0), 0.05, 0.5)
+    alone = studio.draw(own, camera=camera)
+    added = cards([RED] * 100, (0.5, 0, 0), 0.25, 0.1)
+    together = studio.draw([*added[:50], *own, *added[50:]], camera=camera)
+    assert_close(together[:, :50], alone[:, :50], worst=1)
 
 
 def test_eight_crossing_quads_blend_in_the_order_of_their_depth(studio, card):

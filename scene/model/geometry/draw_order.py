@@ -11,18 +11,17 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .knots import knots
 from .quad_cuts import MAX_CORNERS, WHOLE, Outline, Piece, cuts_of, halves
-from .transforms import QUAD_CORNERS, Floats, cross, triple
+from .quad_pairs import COPLANAR, Pairs, relate
+from .transforms import QUAD_CORNERS, Floats, cross
 
-# Cutting costs a draw call and some Python for each piece, so a crowd is only sorted.
-_MAX_QUADS_TO_CUT = 48
-_MAX_PIECES = 1024
-# Planes this close, as a share of the smaller quad's size, are one plane.
-_COPLANAR = 2e-5
-
-Mask = NDArray[np.bool_]
+# In a knot of this many parts, a blade is chosen to halve it.
+_CROWD = 32
+# Cutting costs a draw call and some Python for each piece. A knot is only sorted once its own quads
+# are in more pieces than both of these allow, so no knot spends what another needs.
+_PIECES_A_KNOT, _PIECES_A_QUAD = 1024, 4
 
 _whole = cache(Piece)
 
@@ -30,15 +29,12 @@ _whole = cache(Piece)
 class _Part(NamedTuple):
     quad: int
     outline: Outline
-    corners: Floats  # in the world, repeated up to MAX_CORNERS
 
 
-class _Sides(NamedTuple):
-    """[i, j]: where all of j lies, as to the plane of i."""
+class _Knot(NamedTuple):
+    """Parts that have no order as they are, in file order."""
 
-    in_front: Mask  # on the eye's side
-    behind: Mask
-    coplanar: Mask
+    parts: list[_Part]
 
 
 def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piece]:
@@ -49,19 +45,21 @@ def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piec
     planes = _planes_facing(quads, eye)
     sizes = np.linalg.norm(quads[:, :3, 0] - quads[:, :3, 1], axis=1)
     clearances = planes @ (*eye, 1)
-    if count > _MAX_QUADS_TO_CUT and _are_parallel(planes):
+    if _are_parallel(planes):
         return list(map(_whole, _by_layer(clearances, sizes)))
     corners = (quads @ QUAD_CORNERS.T).swapaxes(1, 2)
-    before, crossing = _relate(_sides(planes, sizes, corners), corners, view_projection)
-    depths = corners.mean(axis=1) @ view_projection[3]
-    may_cut = count <= _MAX_QUADS_TO_CUT
-    order = None if may_cut and crossing.any() else _guessed(before, depths, clearances)
-    if order or not may_cut:
-        return list(map(_whole, order or _topological(before, depths)))
-    padded = np.tile(corners, (1, MAX_CORNERS // 4, 1))
-    parts = [_Part(index, WHOLE, each) for index, each in enumerate(padded)]
-    ordered = _Cutter(quads, planes, sizes, view_projection).ordered(parts)
-    return [Piece(part.quad, cuts_of(part.outline)) for part in ordered]
+    before, crossing = relate(planes, sizes, corners, view_projection)
+    depths = quads[:, :, 3] @ view_projection[3]
+    if not len(crossing[0]) and (order := _guessed(before, depths, clearances)):
+        return list(map(_whole, order))
+    cutter, pieces = _Cutter(quads, planes, sizes, view_projection), []
+    for knot in knots(count, before, crossing):
+        if len(knot) == 1:
+            pieces.append(_whole(knot[0]))
+        else:
+            parts = cutter.untied(_Knot([_Part(index, WHOLE) for index in knot]))
+            pieces += [Piece(quad, cuts_of(outline)) for quad, outline in parts]
+    return pieces
 
 
 class _Cutter:
@@ -70,50 +68,82 @@ class _Cutter:
     def __init__(
         self, quads: Floats, planes: Floats, sizes: Floats, view_projection: Floats
     ) -> None:
-        self._quads, self._planes, self._sizes = quads, planes, sizes
+        self._to_world, self._planes, self._sizes = quads[:, :, [0, 1, 3]], planes, sizes
         self._view_projection = view_projection
-        self._count = len(quads)
+        self._size_of: list[float] = sizes.tolist()
+        self._pieces = [1] * len(quads)
 
-    def ordered(self, parts: list[_Part]) -> Iterator[_Part]:
-        """`parts` are in file order."""
-        if len({part.quad for part in parts}) < 2:
-            yield from parts
-            return
+    def untied(self, knot: _Knot) -> Iterator[_Part]:
+        # A stack, because a long chain of quads would be too deep for recursion.
+        waiting: list[_Part | _Knot] = [knot]
+        while waiting:
+            if isinstance(each := waiting.pop(), _Part):
+                yield each
+                continue
+            blade = self._blade(each.parts)
+            spent = sum(self._pieces[quad] for quad, _ in each.parts if quad != blade)
+            if spent > max(_PIECES_A_KNOT, _PIECES_A_QUAD * len(each.parts)):
+                yield from self._sorted(each.parts)
+                continue
+            far, level, near = self._split(each.parts, blade)
+            waiting += reversed([*self._grouped(far), *level, *self._grouped(near)])
+
+    def _blade(self, parts: list[_Part]) -> int:
+        """The largest quad, so that a floor stays whole under many figures."""
         owners = [part.quad for part in parts]
-        corners = np.array([part.corners for part in parts])
-        sides = _sides(self._planes[owners], self._sizes[owners], corners)
-        before, crossing = _relate(sides, corners, self._view_projection)
-        if self._count >= _MAX_PIECES:
-            depths = corners.mean(axis=1) @ self._view_projection[3]
-            yield from (parts[index] for index in _topological(before, depths))
-            return
-        for knot in _knots(before | crossing):
-            # The largest quad is the blade: a floor stays whole under many figures.
-            blade = max(knot, key=lambda index: self._sizes[owners[index]])
-            far, level, near = list[_Part](), list[_Part](), list[_Part]()
-            for index in knot:
-                if index == blade or sides.coplanar[blade, index]:
-                    level.append(parts[index])
-                elif sides.in_front[blade, index]:
-                    near.append(parts[index])
-                elif sides.behind[blade, index]:
-                    far.append(parts[index])
-                else:
-                    beyond, nearer = self._cut(parts[index], self._planes[owners[blade]])
-                    far += beyond
-                    near += nearer
-            yield from (*self.ordered(far), *level, *self.ordered(near))
+        if len(parts) < _CROWD:
+            return max(owners, key=self._size_of.__getitem__)
+        # Of many that are alike, the middle one halves the work.
+        centres, sizes = self._to_world[owners, :3, 2], self._sizes[owners]
+        distances = np.linalg.norm(centres - np.median(centres, axis=0), axis=1)
+        return owners[int(np.where(sizes >= 0.7 * sizes.max(), distances, np.inf).argmin())]
 
-    def _cut(self, part: _Part, plane: Floats) -> list[list[_Part]]:
-        to_world = self._quads[part.quad][:, [0, 1, 3]]
+    def _split(self, parts: list[_Part], blade: int) -> list[list[_Part]]:
+        """What lies beyond the blade's plane, in it, and on the eye's side."""
+        far, level, near = list[_Part](), list[_Part](), list[_Part]()
+        lines = self._planes[blade] @ self._to_world[[part.quad for part in parts]]
+        for part, (a, b, c) in zip(parts, lines.tolist(), strict=True):
+            heights = [a * x + b * y + c for x, y, _ in part.outline]
+            slack = COPLANAR * min(self._size_of[blade], self._size_of[part.quad])
+            in_front, behind = min(heights) >= -slack, max(heights) <= slack
+            if part.quad == blade or (in_front and behind):
+                level.append(part)
+            elif in_front or behind:
+                (near if in_front else far).append(part)
+            else:
+                beyond, nearer = halves(part.outline, (a, b, c))
+                self._pieces[part.quad] += len(beyond) + len(nearer) - 1
+                far += [_Part(part.quad, outline) for outline in beyond]
+                near += [_Part(part.quad, outline) for outline in nearer]
+        return [far, level, near]
 
-        def placed(outline: Outline) -> _Part:
-            points = [(x, y, 1) for x, y, _ in (outline * MAX_CORNERS)[:MAX_CORNERS]]
-            return _Part(part.quad, outline, points @ to_world.T)
+    def _grouped(self, parts: list[_Part]) -> list[_Part | _Knot]:
+        if len({part.quad for part in parts}) < 2:
+            return [*parts]
+        if len(parts) <= 3:  # Comparing so few costs more than a needless cut.
+            return [_Knot(parts)]
+        return [
+            _Knot([parts[index] for index in knot]) if len(knot) > 1 else parts[knot[0]]
+            for knot in knots(len(parts), *self._relations(parts, self._corners(parts)))
+        ]
 
-        both = halves(part.outline, triple(plane @ to_world))
-        self._count += sum(map(len, both)) - 1
-        return [list(map(placed, half)) for half in both]
+    def _sorted(self, parts: list[_Part]) -> Iterator[_Part]:
+        """Uncut, a ring has no right answer, so its farthest member goes first."""
+        corners = self._corners(parts)
+        distances = (corners.mean(axis=1) @ -self._view_projection[3]).tolist()
+        for ring in knots(len(parts), self._relations(parts, corners)[0]):
+            yield from (parts[index] for index in sorted(ring, key=distances.__getitem__))
+
+    def _relations(self, parts: list[_Part], corners: Floats) -> tuple[Pairs, Pairs]:
+        owners = [part.quad for part in parts]
+        return relate(self._planes[owners], self._sizes[owners], corners, self._view_projection)
+
+    def _corners(self, parts: list[_Part]) -> Floats:
+        """In the world, repeated up to MAX_CORNERS."""
+        points = [[(x, y, 1) for x, y, _ in (each.outline * 3)[:MAX_CORNERS]] for each in parts]
+        to_world = self._to_world[[part.quad for part in parts]]
+        corners: Floats = np.array(points) @ to_world.swapaxes(1, 2)
+        return corners
 
 
 def _are_parallel(planes: Floats) -> bool:
@@ -123,7 +153,7 @@ def _are_parallel(planes: Floats) -> bool:
 def _by_layer(clearances: Floats, sizes: Floats) -> list[int]:
     """Cards and billboards need no comparison of every pair. `clearances` are from the eye."""
     order = np.argsort(-clearances)
-    gaps = -np.diff(clearances[order]) > _COPLANAR * np.minimum(sizes[order[1:]], sizes[order[:-1]])
+    gaps = -np.diff(clearances[order]) > COPLANAR * np.minimum(sizes[order[1:]], sizes[order[:-1]])
     return list(order[np.lexsort((order, np.cumsum([False, *gaps.tolist()])))].tolist())
 
 
@@ -135,67 +165,12 @@ def _planes_facing(quads: Floats, eye: Floats) -> Floats:
     return np.column_stack([normals, -np.einsum("ij,ij->i", normals, centres)])
 
 
-def _overlap_on_screen(corners: Floats, view_projection: Floats) -> Mask:
-    clip = corners @ view_projection.T
-    points = clip[..., :2] / np.maximum(clip[..., 3:], 1e-12)
-    unbounded = (clip[..., 3] <= 0).any(axis=1, keepdims=True)
-    low = np.where(unbounded, -np.inf, points.min(axis=1))
-    high = np.where(unbounded, np.inf, points.max(axis=1))
-    reaches = np.less.outer(low[:, 0], high[:, 0]) & np.less.outer(low[:, 1], high[:, 1])
-    overlap: Mask = reaches & reaches.T
-    np.fill_diagonal(overlap, False)
-    return overlap
-
-
-def _sides(planes: Floats, sizes: Floats, corners: Floats) -> _Sides:
-    heights = planes @ corners.transpose(1, 2, 0)
-    slack = _COPLANAR * np.minimum.outer(sizes, sizes)
-    in_front, behind = heights.min(axis=0) >= -slack, heights.max(axis=0) <= slack
-    level = in_front & behind
-    return _Sides(in_front, behind, level | level.T)
-
-
-def _relate(sides: _Sides, corners: Floats, view_projection: Floats) -> tuple[Mask, Mask]:
-    """Which must be drawn before which, and which pass through each other."""
-    overlap = _overlap_on_screen(corners, view_projection)
-    first = sides.in_front | sides.behind.T
-    before = (first & ~first.T) | np.triu(sides.coplanar, 1)
-    return before & overlap, ~first & ~first.T & overlap
-
-
-def _knots(before: Mask) -> list[list[int]]:
-    """The graph's strongly connected components, in order. Most have one member."""
-    reaches = before | np.eye(len(before), dtype=bool)
-    for _ in range(len(before).bit_length()):
-        steps = reaches.astype(np.float32)
-        reaches = steps @ steps > 0
-    leaders = (reaches & reaches.T).argmax(axis=1).tolist()
-    knots: dict[int, list[int]] = {}
-    for index in np.argsort(reaches.sum(axis=0), kind="stable").tolist():
-        knots.setdefault(leaders[index], []).append(index)
-    return list(knots.values())
-
-
-def _guessed(before: Mask, depths: Floats, clearances: Floats) -> list[int] | None:
+def _guessed(before: Pairs, depths: Floats, clearances: Floats) -> list[int] | None:
     """`clearances` are the planes' distances from the eye, which order parallel layers exactly."""
-    earlier, later = np.nonzero(before)
+    earlier, later = before
     for key in (np.zeros(len(depths)), depths, clearances.round(9)):
         guess = np.argsort(-key, kind="stable")
         places = np.argsort(guess)
         if (places[earlier] < places[later]).all():
             return list(guess.tolist())
     return None
-
-
-def _topological(before: Mask, depths: Floats) -> list[int]:
-    waiting = before.sum(axis=0)
-    order: list[int] = []
-    while len(order) < len(depths):
-        ready = np.flatnonzero(waiting == 0)
-        if not len(ready):
-            # Uncut, a cycle has no right answer, so its least hidden, farthest member goes first.
-            ready = np.lexsort((-depths, np.where(waiting > 0, waiting, np.inf)))[:1]
-        order += ready.tolist()
-        waiting -= before[ready].sum(axis=0)
-        waiting[ready] = -1
-    return order

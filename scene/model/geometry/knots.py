@@ -1,0 +1,43 @@
+"""Orders a graph that may have cycles."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .quad_pairs import Pairs
+
+
+def knots(count: int, before: Pairs, tied: Pairs | None = None) -> list[list[int]]:
+    """The strongly connected components in order, by Kosaraju's method. Most have one member.
+
+    Sets of nodes are the bits of an integer, so the steps go by the nodes and not by the edges.
+    """
+    edges = np.zeros((2, count, count), bool)
+    for start, end in (before, tied, tied[::-1]) if tied else (before,):
+        edges[0, start, end] = edges[1, end, start] = True
+    forward, backward = map(_rows_as_bits, edges)
+    finished = [node for tree in _walk(forward, list(range(count))[::-1]) for node in tree]
+    return [sorted(tree) for tree in _walk(backward, finished[::-1])]
+
+
+def _rows_as_bits(edges: NDArray[np.bool_]) -> list[int]:
+    rows = np.packbits(edges, axis=1, bitorder="little")
+    data, width = rows.tobytes(), rows.shape[1]
+    return [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
+
+
+def _walk(neighbours: list[int], roots: list[int]) -> list[list[int]]:
+    """Depth first. For each root that is new, the nodes that it reaches, as they are finished."""
+    unseen, trees = (1 << len(neighbours)) - 1, []
+    for root in roots:
+        if not unseen >> root & 1:
+            continue
+        unseen ^= 1 << root
+        path, tree = [root], []
+        while path:
+            if ahead := neighbours[path[-1]] & unseen:
+                path.append(ahead.bit_length() - 1)
+                unseen ^= 1 << path[-1]
+            else:
+                tree.append(path.pop())
+        trees.append(tree)
+    return trees
