@@ -1,9 +1,7 @@
 """The pinned web libraries. Each is downloaded once with the user's npm, and kept in a cache."""
 
-import os
 import shutil
 import subprocess
-import sys
 import tarfile
 import tempfile
 from collections.abc import Callable
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scene.model.errors import MachineError
+from scene.system.cache import cache_folder
 from scene.system.log import log
 
 _DOWNLOAD_SECONDS = 180
@@ -28,18 +27,6 @@ class Library(NamedTuple):
 
 AFRAME = Library("aframe", "1.8.0", "dist/aframe-master.min.js")
 MINDAR = Library("mind-ar", "1.2.5", "dist/mindar-image-aframe.prod.js")
-
-
-def cache_folder() -> Path:
-    usual = {
-        "win32": os.environ.get("LOCALAPPDATA"),
-        "darwin": Path.home() / "Library" / "Caches",
-    }.get(sys.platform, os.environ.get("XDG_CACHE_HOME"))
-    folder = Path(
-        os.environ.get("ALPHASTAGE_CACHE") or Path(usual or Path.home() / ".cache", "alphastage")
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def read(library: Library, member: str, announce: Callable[[str], None]) -> bytes:

@@ -1,0 +1,105 @@
+"""Runs one of our own pages in the user's Chromium, served from this process on the loopback."""
+
+import os
+import queue
+import secrets
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from scene.model.errors import MachineError
+
+from .worker import Worker
+
+_BROWSERS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "microsoft-edge",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+    r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
+)
+_TYPES = {".js": "text/javascript", ".html": "text/html", ".jpg": "image/jpeg"}
+
+
+def find_browser() -> str:
+    names = (
+        [os.environ["ALPHASTAGE_CHROMIUM"]] if "ALPHASTAGE_CHROMIUM" in os.environ else _BROWSERS
+    )
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        raise MachineError(
+            "no Chromium, Chrome or Edge was found; ALPHASTAGE_CHROMIUM can name one"
+        )
+    return program
+
+
+def browser_command(profile: str) -> list[str]:
+    """Headless, with WebGL even where there is no GPU, and with nothing of its own on the network."""
+    flags = "headless no-first-run enable-unsafe-swiftshader disable-quic disable-sync "
+    flags += "disable-background-networking disable-component-update"
+    # Chromium refuses to start as root with its sandbox on.
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"
+    return [
+        find_browser(),
+        *(f"--{flag}" for flag in flags.split()),
+        *as_root,
+        only_loopback,
+        f"--user-data-dir={profile}",
+    ]
+
+
+def run_page(served: dict[str, bytes], seconds: int, query: str = "") -> bytes | None:
+    """Opens index.html among `served`, and gives what it posts to `result` in time."""
+    secret, results = secrets.token_hex(16), queue.Queue[bytes]()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            name = self.path.partition("?")[0].removeprefix(f"/{secret}/")
+            self.send_response(200 if name in served else 404)
+            self.send_header("Content-Type", _TYPES.get(Path(name).suffix, "text/plain"))
+            self.end_headers()
+            self.wfile.write(served.get(name, b""))
+
+        def do_POST(self) -> None:
+            if self.path == f"/{secret}/result":
+                results.put(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(204)
+            self.end_headers()
+
+        def log_message(self, format: str, *arguments: object) -> None:
+            return
+
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
+        ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server,
+    ):
+        url = f"http://127.0.0.1:{server.server_port}/{secret}/index.html?{query}"
+        # Without a debugging port, a headless browser exits as soon as the page has loaded.
+        browser = subprocess.Popen(
+            [*browser_command(profile), "--remote-debugging-port=0", url],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        serving = Worker("serve a page", lambda: server.serve_forever(poll_interval=0.02))
+        serving.start()
+        data = None
+        try:
+            for _ in range(seconds):
+                with suppress(queue.Empty):
+                    data = results.get(timeout=1)
+                serving.check()
+                if data is not None or browser.poll() is not None:
+                    break
+        finally:
+            browser.terminate()
+            browser.wait()
+            server.shutdown()
+            serving.close()
+    return data
