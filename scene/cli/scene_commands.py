@@ -197,10 +197,11 @@ def check(source: Path) -> None:
     """Validate a scene and decode its files, without drawing. Lists every mistake at once."""
     from scene.app.load.check import check_decoding
     from scene.app.load.loader import Loader, read_document
+    from scene.app.phone_check import check_effects
 
     project = Loader(strict=True).load(read_document(source))
     check_decoding(project)
-    tell(project.notices)
+    tell([*project.notices, *check_effects(project)])
     count = sum(not item.helper for item in project.items)
     click.echo(
         f"OK: {count} object{'s' * (count != 1)}, {project.size[0]}x{project.size[1]}, "

@@ -1,4 +1,4 @@
 """Reads users' XR-Frame effects.
 
-Inside: javascript, reader.
+Inside: faults, fields, javascript, material, origins, reader, states, syntax, webgl.
 """

@@ -21,14 +21,10 @@ from scene.model.source.document import read_text
 from scene.model.source.paths import locate
 from scene.model.video.clip import file_signature
 
+from .syntax import TRANSPARENT, descendants, parts, words
+
 _T = TypeVar("_T")
 _MAX_STEPS, _MAX_DEPTH, _MAX_TEXT = 200_000, 80, 1_000_000
-_TRANSPARENT = (
-    "parenthesized_expression",
-    "as_expression",
-    "satisfies_expression",
-    "non_null_expression",
-)
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _IMPORT_ENDINGS = ("", ".js", ".ts", "/index.js", "/index.ts")
 
@@ -50,21 +46,6 @@ class Fields(dict[str, Any]):
 
     def mistake(self, key: str, message: str) -> Mistake:
         return Mistake(self.path, self.lines.get(key, self.line), message)
-
-
-def descendants(root: Node) -> Iterator[Node]:
-    stack = [root]
-    while stack:
-        yield (node := stack.pop())
-        stack += reversed(node.named_children)
-
-
-def words(node: Node | None) -> str:
-    return (node.text or b"").decode() if node else ""
-
-
-def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 class Script:
@@ -99,7 +80,7 @@ class Script:
                         node, "this value is too deeply nested, or refers to itself; simplify it"
                     )
                 )
-            rule = getattr(self, f"_{'inner' if node.type in _TRANSPARENT else node.type}", None)
+            rule = getattr(self, f"_{'inner' if node.type in TRANSPARENT else node.type}", None)
             with suppress(ValueError, LookupError, ArithmeticError):
                 if rule:
                     return rule(node)
@@ -238,7 +219,14 @@ class Script:
             return _joined([piece for item in _as(list, owner) for piece in (joint, item)][1:])
         if method == "toFixed":
             return Source(f"{_numeric(owner):.{min(int(_numeric(arguments[0])), 20)}f}")
-        return {"trim": owner}[method]
+        if method in ("createFromNumber", "createFromArray"):  # XR-Frame's vectors and matrices
+            return arguments if method == "createFromNumber" else _as(list, arguments[0])
+        if method != "trim":
+            raise ValueError
+        if not isinstance(owner, Source):
+            return owner
+        blank = owner.text[: len(owner.text) - len(owner.text.lstrip())]
+        return Source(owner.text.strip(), owner.origins[blank.count("\n") :])
 
     def _identifier(self, node: Node) -> Any:
         name, scope = words(node), node.parent

@@ -60,13 +60,13 @@ def own_effect(layout: str, blend: str, frame: tuple[int, int]) -> Effect:
 
 def users_effect(effect: Effect, name: str, *, fades: bool) -> Effect:
     """With its macros written in, and its opacity applied if the scene uses that."""
-    defines = "".join(f"#ifndef {macro}\n#define {macro} 1\n#endif\n" for macro in effect.macros)
+    # The engine defines some of them too.
+    defines = "".join(
+        f"#ifndef {name}\n#define {name} {value}\n#endif\n" for name, value in effect.macros.items()
+    )
 
     def prepared(text: str) -> Source:
-        body = "\n".join(
-            line for line in text.split("\n") if not line.strip().startswith("#version")
-        )
-        return Source(f"#version 100\n{defines}{body}")
+        return Source(es100.for_phone(defines + text, {})[0])
 
     passes = []
     for each in effect.passes:

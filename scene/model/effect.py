@@ -1,5 +1,6 @@
 """An XR-Frame effect as data."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -71,6 +72,21 @@ class Source(NamedTuple):
         return Mistake(*origins[min(max(line, 0), len(origins) - 1)], message)
 
 
+class Program(NamedTuple):
+    """Whole shaders, as a compiler gets them."""
+
+    vertex: str
+    fragment: str
+
+
+class Complaint(NamedTuple):
+    """A compiler's first error."""
+
+    is_vertex: bool
+    line: int | None  # from 1, in the text that it was given. A linker names none.
+    reason: str
+
+
 class Pass(NamedTuple):
     vertex: Source
     fragment: Source
@@ -79,6 +95,22 @@ class Pass(NamedTuple):
     @property
     def is_premultiplied(self) -> bool:
         return bool(self.states["blendOn"] and self.states["blendSrc"] == "ONE")
+
+    def mistake(self, complaint: Complaint, heads: tuple[int, int], failure: str) -> Mistake:
+        """`heads` are the numbers of lines that were put before each shader's first."""
+        source, head = (self.vertex, heads[0]) if complaint.is_vertex else (self.fragment, heads[1])
+        message = (
+            f"the shader does not {failure}: {complaint.reason.rstrip('. ')}; correct the GLSL"
+        )
+        if complaint.line is not None:
+            return source.mistake(complaint.line - head - 1, message)
+        # A linker names what the two shaders disagree on.
+        for name in re.findall(r"[`'\"](\w+)", complaint.reason) + complaint.reason.split():
+            declaration = rf"\b(?:uniform|varying|attribute)\s[^;/]*\b({re.escape(name)})\s*[,;[]"
+            for each in (source, self.vertex):
+                if found := re.search(declaration, each.text):
+                    return each.mistake(each.text.count("\n", 0, found.start(1)), message)
+        return source.mistake(0, message)
 
 
 class Image(NamedTuple):
@@ -96,7 +128,7 @@ class Effect:
     uniforms: dict[str, tuple[float, ...]]
     images: dict[str, Image]
     video_key: str | None
-    macros: tuple[str, ...] = ()
+    macros: dict[str, str] = field(default_factory=dict)
     textures: dict[str, NDArray[np.uint8]] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     signatures: tuple[tuple[int, int], ...] = ()

@@ -1,6 +1,6 @@
 """Draws users' XR-Frame effects with their own shaders, states and queue, faults and all."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -16,10 +16,23 @@ from scene.shaders import es100
 
 from .host import Host
 from .passes import Arrangement, Order
-from .programs import compile_log, make_geom, matrix_input, picture_texture, set_inputs
+from .programs import (
+    compile_log,
+    complaint_of,
+    make_geom,
+    matrix_input,
+    picture_texture,
+    set_inputs,
+)
 
 # XR-Frame's plane lies in XZ. This stands it up to be our unit quad.
 _STAND_UP = compose((0, 0, 0), (90, 0, 0))
+# How many places there are for passes, from the first of each run.
+_ROOM: dict[int, int] = {
+    Order.EARLY_EFFECTS: Order.SEE_THROUGH - Order.EARLY_EFFECTS,
+    Order.LATE_EFFECTS: Order.LINES - Order.LATE_EFFECTS,
+}
+_ROOM_BETWEEN_QUADS = 1023
 _WIDTHS = {"2": 2, "3": 3, "4": 4}
 _EQUATIONS = {
     "FUNC_ADD": "add",
@@ -92,15 +105,18 @@ class Effects:
             queue = self._users[number][0].queue
             return queue, depths[number] if queue < TRANSPARENT_QUEUE else -depths[number]
 
-        for place, number in enumerate(sorted(range(len(self._users)), key=rank)):
+        taken = Counter[int]()
+        for number in sorted(range(len(self._users)), key=rank):
             effect, _, node = self._users[number]
             first: int = (
                 Order.EARLY_EFFECTS if effect.queue < TRANSPARENT_QUEUE else Order.LATE_EFFECTS
             )
             # Our own quads are in the transparent queue, so an effect there is sorted among them.
             first = place_for_depth(depths[number]) if effect.queue == TRANSPARENT_QUEUE else first
-            for offset, part in enumerate(node.get_children()):
-                part.set_bin("fixed", first + (8 * place + offset) % 1000)
+            room = _ROOM.get(first, _ROOM_BETWEEN_QUADS)
+            for part in node.get_children():
+                part.set_bin("fixed", first + min(taken[first], room - 1))
+                taken[first] += 1
 
     def _attach(self, effect: Effect) -> core.NodePath:
         node = self.root.attach_new_node("effect")
@@ -119,25 +135,14 @@ def compiled(host: Host, effect: Effect) -> list[core.Shader]:
     return [_compile(host, each, effect.macros) for each in effect.passes]
 
 
-def _compile(host: Host, each: Pass, macros: tuple[str, ...]) -> core.Shader:
+def _compile(host: Host, each: Pass, macros: dict[str, str]) -> core.Shader:
     vertex, vertex_head = es100.for_desktop(each.vertex.text, macros, is_vertex=True)
     faded = es100.with_fade(each.fragment.text, premultiplied=each.is_premultiplied)
     fragment, fragment_head = es100.for_desktop(faded, macros, is_vertex=False)
     shader = core.Shader.make(core.Shader.SL_GLSL, vertex, fragment)
     if (log := compile_log(host, shader)) is None:
         return shader
-    source, head = (
-        (each.vertex, vertex_head)
-        if "vertex shader" in log.split("\n")[0]
-        else (each.fragment, fragment_head)
-    )
-    found = re.search(r"shader[:(](\d+)\)?(?::\d+|\(\d+\))? *: *(?:error:? *)?(.+)", log)
-    line, reason = (
-        (int(found[1]) - head - 1, found[2]) if found else (0, " ".join(log.split("\n")[1:3]))
-    )
-    raise InputError(
-        source.mistake(line, f"the shader does not compile: {reason.strip()}; correct the GLSL")
-    )
+    raise InputError(each.mistake(complaint_of(log), (vertex_head, fragment_head), "compile"))
 
 
 @lru_cache(64)

@@ -1,5 +1,6 @@
 """Compiled shaders, the unit quad, and the blend states."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from panda3d import core
 
 from scene import shaders
+from scene.model.effect import Complaint
 from scene.model.errors import MachineError
 from scene.model.geometry.transforms import Floats
 
@@ -72,6 +74,18 @@ def compile_log(host: Host, shader: core.Shader) -> str | None:
 
 
 _logs: dict[core.Shader, str] = {}
+# Mesa writes 0:12(3), NVIDIA 0(12), and the others ERROR: 0:12. Panda3D puts a name for the 0.
+_PLACED = re.compile(r"(?:shader|\b0)[:(](\d+)\)?(?::\d+|\(\d+\))? *: *(?:error:? *)?(.+)")
+
+
+def complaint_of(log: str) -> Complaint:
+    """The first error in a `compile_log`."""
+    heading, *rest = log.splitlines() or [""]
+    lines = [line.strip() for line in rest if line.strip() and "warning" not in line.lower()]
+    is_vertex = "vertex shader" in heading
+    if found := next(filter(None, map(_PLACED.search, lines)), None):
+        return Complaint(is_vertex, int(found[1]) or None, found[2])
+    return Complaint(is_vertex, None, " ".join(lines[:2]).removeprefix("error: "))
 
 
 def blend_state(kind: str) -> core.RenderAttrib:

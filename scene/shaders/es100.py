@@ -1,11 +1,12 @@
 """Reads GLSL ES 1.00 far enough to know its inputs, and rewrites it as GLSL 120 line for line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import NamedTuple
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE = re.compile(r"\s*#\s*(\w+)\s*(.*)")
+_VERSION = re.compile(r"(?m)^[ \t]*#[ \t]*version[ \t]+100\b")
 _DECLARATION = re.compile(r"\b(uniform|attribute)\s+(?:(?:high|medium|low)p\s+)?(\w+)\s+([^;{]+);")
 _PREDEFINED = (
     "GL_ES",
@@ -73,9 +74,9 @@ def without_comments(text: str) -> str:
     return _COMMENT.sub(lambda match: " " + "\n" * match[0].count("\n"), text.replace("\r", ""))
 
 
-def active_code(text: str, macros: Iterable[str]) -> str:
+def active_code(text: str, macros: Mapping[str, str]) -> str:
     """The text with comments, and the branches that the preprocessor would drop, made blank."""
-    values = dict.fromkeys((*_PREDEFINED, *macros), "1")
+    values = {**dict.fromkeys(_PREDEFINED, "1"), **macros}
     branches: list[tuple[bool, bool]] = []  # whether it is active, and whether one has been
     lines = []
     for line in without_comments(text).split("\n"):
@@ -166,14 +167,21 @@ def with_fade(fragment: str, *, premultiplied: bool) -> str:
     )
 
 
-def for_desktop(text: str, macros: Iterable[str], *, is_vertex: bool) -> tuple[str, int]:
+def for_phone(text: str, macros: Mapping[str, str]) -> tuple[str, int]:
+    """As XR-Frame compiles it, which adds only the version and the macros, and the lines added."""
+    head = "#version 100\n" + "".join(f"#define {name} {value}\n" for name, value in macros.items())
+    return head + _VERSION.sub("", text), head.count("\n")
+
+
+def for_desktop(text: str, macros: Mapping[str, str], *, is_vertex: bool) -> tuple[str, int]:
     """GLSL 120, and the number of lines that were put before the user's first."""
     code = without_comments(text)
     code = re.sub(r"(?m)^[ \t]*#[ \t]*(version|extension)\b.*$", "", code)
     code = re.sub(r"\bprecision[ \t]+\w+[ \t]+\w+[ \t]*;", "", code)
     code = re.sub(r"\b[A-Za-z_]\w*", lambda match: desktop_name(match[0]), code)
     head = "#version 120\n" + ("" if is_vertex else _FRAGMENT_HEAD)
-    head += "".join(f"#define {desktop_name(name)} 1\n" for name in (*_PREDEFINED, *macros))
+    for name, value in {**dict.fromkeys(_PREDEFINED, "1"), **macros}.items():
+        head += f"#define {desktop_name(name)} {value}\n"
     if is_vertex:
         code = _wrapped(code, "void main() { effect_main(); gl_Position.y = -gl_Position.y; }")
     return head + code, head.count("\n")

@@ -5,7 +5,7 @@ import pytest
 
 from scene.app.load.loader import Loader, read_document
 from tests.support import media
-from tests.support.media import disc, gradient, over, packed, solid, write_clip, write_picture
+from tests.support.media import disc, gradient, over, solid, write_picture
 
 BEHIND = (0x20, 0x40, 0x80)
 VERTEX = """#version 100
@@ -43,17 +43,6 @@ def definition(
 
 def plain(**keys):
     return f"scene.createEffect({definition(**keys)})"
-
-
-@pytest.fixture
-def user(studio):
-    clip = write_clip(studio.folder / "a.mp4", [packed(gradient(), disc(), "right")])
-
-    def make(source, name="effect.js", **keys):
-        (studio.folder / name).write_bytes(source.encode())
-        return {"video": clip, "height": 1, "alpha": "right", "effect": {"file": name, **keys}}
-
-    return make
 
 
 def line_of(source, words):
@@ -119,6 +108,24 @@ def test_opacity_and_blend_states_apply(studio, user):
     )
     added = np.minimum(gradient() * disc()[..., None] / 255 + BEHIND, 255)
     assert_close(studio.draw([user(plain(states="blendDst: 1"))]), added)
+    assert_close(studio.draw([user(plain(states="blendSrcRGB: 4, blendDstRGB: 1"))]), added)
+
+
+def test_a_far_card_does_not_bring_an_effect_in_front_of_a_near_one(studio, user):
+    red = write_picture(studio.folder / "red.png", solid((255, 0, 0)))
+    near = {"image": red, "width": 0.2, "position": [0, 0, 0.1]}
+    far = {"image": red, "width": 0.1, "position": [1.5, 0, -1]}
+    picture = studio.draw([user(plain(states="depthWrite: false")), near, far])
+    assert tuple(picture[32, 48, :3]) == (255, 0, 0)
+
+
+def test_many_effects_are_drawn_far_to_near(studio, user):
+    fragment = "uniform lowp vec3 u_tint; void main() { gl_FragColor = vec4(u_tint, 1.0); }"
+    source = plain(fragment=fragment, states="depthWrite: false")
+    far = user(source, uniforms={"u_tint": [1, 0, 0]})
+    layers = [far | {"position": [0, 0, -n / 1000]} for n in range(1, 140)]
+    picture = studio.draw([user(source, uniforms={"u_tint": [0, 1, 0]}), *layers])
+    assert tuple(picture[32, 48, :3]) == (0, 255, 0)
 
 
 def test_the_default_states_cull_the_back(studio, user):
@@ -152,8 +159,9 @@ GUARDED = FRAGMENT.replace(
             "pow(",
             "remove the pow",
         ),
+        (plain(fragment="\n" + FRAGMENT), "#version 100\nprecision", "remove what comes before"),
     ],
-    ids=["holes", "macro", "gamma"],
+    ids=["holes", "macro", "gamma", "version"],
 )
 def test_check_names_the_known_faults(studio, user, cli, source, place, cure):
     assert "effect.js" not in cli("check", studio.write([user(plain())])).err

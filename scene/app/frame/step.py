@@ -1,11 +1,13 @@
 """One frame of a scene. Live and offline differ only in their clock and in whether they wait."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from scene.app.phone_check import check_effects
 from scene.media.encode.writer import Drawn
-from scene.model.errors import FileError, InputError
+from scene.model.errors import FileError, InputError, Mistake
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.project import Project
 from scene.model.targets import Sight
@@ -41,7 +43,8 @@ class FrameStep:
         live: bool = False,
         tracked_footage: "TrackedFootage | None" = None,
     ) -> None:
-        _compile_effects(host, project)
+        _compile_effects(host, project, live)
+        self._unchecked: list[Mistake] = []
         self.debug = False
         self.sight: Sight | None = None
         self.event_log = EventLog()
@@ -66,7 +69,7 @@ class FrameStep:
 
     def load(self, project: Project) -> None:
         """Shows another version of the scene. Clips that it still has keep playing."""
-        _compile_effects(self._host, project)
+        self._tell_unchecked(_compile_effects(self._host, project, self._live))
         self.project = project
         self.timeline = Timeline(project)
         unused = self.object_streams.load(project, self.timeline.director)
@@ -147,6 +150,14 @@ class FrameStep:
         self.object_streams.close()
         self.backdrop.close()
 
+    def _tell_unchecked(self, notices: list[Mistake]) -> None:
+        for notice in (each for each in notices if each not in self._unchecked):
+            if self._live:
+                self.object_streams.failures.append(notice)
+            else:
+                print(notice, file=sys.stderr)
+        self._unchecked = notices
+
     def _read_backdrop(self, time: float, wait: bool, jumped: bool) -> Sight | None:
         look = self.backdrop.look
         try:
@@ -169,10 +180,11 @@ class FrameStep:
         return self.sight.present if self.sight else set()
 
 
-def _compile_effects(host: Host, project: Project) -> None:
+def _compile_effects(host: Host, project: Project, live: bool) -> list[Mistake]:
     """Before anything changes, so that a shader with a mistake leaves the last picture whole."""
     for effect in filter(None, (item.effect for item in project.items)):
         compiled(host, effect)
+    return check_effects(project, host, live=live)
 
 
 def _stage_kind(project: Project) -> dict[str, bool]:

@@ -1,0 +1,65 @@
+"""Compiles shaders as WebGL 1 in the user's Chromium, and remembers its verdicts."""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
+from scene.model.effect import Complaint, Program
+from scene.model.errors import MachineError
+from scene.system.cache import cache_folder, remember
+from scene.system.log import log
+
+_SECONDS = 60
+
+Verdicts = dict[Program, Complaint | None]
+
+
+def remembered(programs: list[Program]) -> Verdicts:
+    verdicts: Verdicts = {}
+    for program in programs:
+        with suppress(OSError, ValueError):
+            verdicts[program] = _complaint(json.loads(_cached(program).read_bytes()))
+    log.info("cache: a browser's verdict on %d of %d shaders", len(verdicts), len(programs))
+    return verdicts
+
+
+def compile_all(programs: list[Program]) -> Verdicts:
+    """The shaders reach the page as data. Raises MachineError if no browser can say."""
+    from scene.system.browser import run_page  # Its HTTP server takes a while to import.
+
+    served = {"index.html": _page(), "programs.json": json.dumps(programs).encode()}
+    try:
+        data = run_page(served, _SECONDS)
+    except OSError as error:
+        raise MachineError(f"the browser does not start ({error.strerror})") from error
+    if not data:
+        raise MachineError("the browser gave no answer with WebGL")
+    answers = dict(zip(programs, json.loads(data), strict=True))
+    for program, answer in answers.items():
+        with suppress(OSError):
+            remember(_cached(program), json.dumps(answer).encode())
+    return {program: _complaint(answer) for program, answer in answers.items()}
+
+
+def _page() -> bytes:
+    return files(__package__).joinpath("webgl.html").read_bytes()
+
+
+def _cached(program: Program) -> Path:
+    digest = hashlib.sha256(_page() + json.dumps(program).encode()).hexdigest()
+    return cache_folder() / f"webgl-{digest[:32]}.json"
+
+
+def _complaint(answer: object) -> Complaint | None:
+    match answer:
+        case None:
+            return None
+        case [str(stage), str(text)]:
+            if found := re.search(r"ERROR: \d+:(\d+): *(.+)", text):
+                return Complaint(stage == "vertex", int(found[1]), found[2].removeprefix("'' : "))
+            reason = re.sub(r"^ERROR: (-1:-1: '' : )?", "", text.strip("\0 \n").partition("\n")[0])
+            return Complaint(stage == "vertex", None, reason)
+    raise ValueError(answer)
