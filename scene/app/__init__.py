@@ -1,4 +1,4 @@
 """Puts the parts together.
 
-Inside: frame/, live/, load/, print_tools, render_job.
+Inside: frame/, live/, load/, phone_check, print_tools, render_job.
 """

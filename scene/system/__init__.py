@@ -1,4 +1,4 @@
 """Files, threads and memory.
 
-Inside: atomic_write, log, memory, progress, worker.
+Inside: atomic_write, browser, cache, claims, log, memory, progress, worker.
 """

@@ -11,3 +11,10 @@ def cache_folder(name: str = "") -> Path:
     folder = Path(root, name)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def remember(path: Path, data: bytes) -> None:
+    """By rename, so that another process never reads half of it."""
+    draft = path.with_suffix(f".{os.getpid()}")
+    draft.write_bytes(data)
+    draft.replace(path)

@@ -6,7 +6,7 @@ import secrets
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from scene.system.cache import cache_folder
+from scene.system.cache import cache_folder, remember
 from scene.system.claims import claimed
 from scene.system.log import log
 
@@ -31,9 +31,7 @@ class Recovery:
         if not self._own:
             self._own = folder / f"{self._stem}-{secrets.token_hex(4)}.yaml"
             self._claim.enter_context(claimed(self._own.with_suffix(".lock")))
-        draft = self._own.with_suffix(".draft")
-        draft.write_bytes(text.encode())
-        draft.replace(self._own)
+        remember(self._own, text.encode())
 
     def abandoned(self, saved: str) -> tuple[Path, str] | None:
         """The newest copy whose window has gone, unless it says what the file now says."""

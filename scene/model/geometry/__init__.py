@@ -1,4 +1,4 @@
 """Space, lenses, meshes and the draw order.
 
-Inside: calibration, draw_order, lens, mesh, quad_cuts, transforms.
+Inside: calibration, draw_order, knots, lens, mesh, quad_cuts, quad_pairs, transforms.
 """

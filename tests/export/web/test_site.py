@@ -15,7 +15,9 @@ from tests.support.models import write_model
 
 SIZE = (480, 320)
 CORNERS = np.array([[-0.5, 0.5], [0.5, 0.5], [0.5, -0.5], [-0.5, -0.5]])
-SLOPED = FRAGMENT.replace("vec4(colour,", "vec4(colour + 20.0 * dFdx(v_UV.x),")
+SLOPED = FRAGMENT.replace("vec4(colour,", "vec4(colour + 20.0 * dFdx(v_UV.x),").replace(
+    "#version 100", "#version 100\n#extension GL_OES_standard_derivatives : enable"
+)
 STAGE = "document.querySelector('a-scene').components.stage"
 
 
