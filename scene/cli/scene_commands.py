@@ -29,6 +29,13 @@ if TYPE_CHECKING:
 @click.option("--record", type=PATH, metavar="OUT.mp4", help="Record the live view, with sound.")
 @click.option("--exit-after", type=DURATION, help="Close the window after this long.")
 @click.option("--stats", type=PATH, metavar="FILE", help="Write ticks and frame counts as JSON.")
+@click.option(
+    "--scale",
+    type=Number("factor", 0.5, 4),
+    envvar="ALPHASTAGE_SCALE",
+    show_envvar=True,
+    help="The size of panels, text and handles, such as 1.5. The display's own if left out.",
+)
 def play(
     source: Path | None,
     webcam: str | None,
@@ -36,6 +43,7 @@ def play(
     record: Path | None,
     exit_after: float | None,
     stats: Path | None,
+    scale: float | None,
 ) -> None:
     """Open a scene or a clip in the window. With no display, render it to out/NAME.mp4."""
     if source is None and webcam and Path(webcam).suffix:
@@ -67,7 +75,7 @@ def play(
             refuse_inputs([stats] if stats else [], [record])
         failure = None
         try:
-            window = stack.enter_context(closing(Window(source.name, project.size)))
+            window = stack.enter_context(closing(Window(source.name, project.size, scale)))
         except NoDisplayError:
             figures = _play_without_display(
                 Loader(loader.background).load(project.document), record, exit_after

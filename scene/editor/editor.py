@@ -123,7 +123,7 @@ class Editor:
         if self._save_is_due and not self.is_busy:
             self._commit_and_save()
         self.dialogs.draw()
-        self._toolkit.end()
+        self._toolkit.end(takes_words=widgets.takes_words())
 
     def _commit_and_save(self) -> None:
         self._save_is_due = self.context.was_refused = False

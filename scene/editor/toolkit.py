@@ -1,32 +1,44 @@
-"""Starts Dear ImGui on the window, and draws it when we say rather than on Panda3D's schedule."""
+"""Starts Dear ImGui on the window, and gives it the window's input."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import SimpleNamespace
+from time import perf_counter
 
 import pyperclip
-from direct.showbase.MessengerGlobal import messenger
 from imgui_bundle import ImVec2, imgui
-from p3dimgui.backend import ImGuiBackend
 
 from scene.model.video.alpha_layout import Rect
-from scene.render.window.controls import Stroke
+from scene.render.window.controls import Button, Stroke
 from scene.render.window.window import Window
+
+from .painter import Painter
 
 _POINTS = 16
 _NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
-_TASK = SimpleNamespace(cont=None)
+_MOUSE = {"mouse1": 0, "mouse3": 1, "mouse2": 2}
+_WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}
+_MODIFIERS = {
+    "control": imgui.Key.mod_ctrl,
+    "shift": imgui.Key.mod_shift,
+    "alt": imgui.Key.mod_alt,
+    "meta": imgui.Key.mod_super,
+}
+# Letters, and keys such as enter and home, have the same names in both libraries.
+_KEYS = {
+    **imgui.Key.__members__,
+    **{f"arrow_{way}": imgui.Key[f"{way}_arrow"] for way in ("left", "right", "up", "down")},
+    **_MODIFIERS,
+}
 
 
 class Toolkit:
     def __init__(self, window: Window, font: Path | None) -> None:
         self._window = window
-        self._backend = ImGuiBackend()
-        self._backend.window = None  # It would ask where the pointer is now, not where it clicked.
-        self._begin = window.take_task("imgui-new-frame")
-        self._end = window.take_task("imgui-render-frame")
+        imgui.create_context()
         self.io = imgui.get_io()
+        self.painter = Painter(window)
+        self._began_at = perf_counter()
         self.io.set_ini_filename("")
         self.io.config_drag_click_to_input_text = True
         if font:
@@ -51,23 +63,43 @@ class Toolkit:
     def begin(self, strokes: list[Stroke]) -> None:
         controls = self._window.controls
         self.io.display_size = ImVec2(*self._window.size)
+        self.io.display_framebuffer_scale = ImVec2(*[self._window.scale] * 2)
         self.io.mouse_pos = ImVec2(*controls.pointer if controls.is_inside else _NOWHERE)
+        self.io.delta_time = max(perf_counter() - self._began_at, 1e-4)
+        self._began_at = perf_counter()
         for stroke in strokes:
-            if isinstance(stroke, str):
+            if isinstance(stroke, Button):
+                self._press(stroke)
+            elif ord(stroke) < 0x10000:  # Windows sends an emoji in two halves.
+                self.io.add_input_character_utf16(ord(stroke))
+            else:
                 self.io.add_input_character(ord(stroke))
-            elif not stroke.repeat:
-                messenger.send("buttonDown" if stroke.down else "buttonUp", [stroke.name])
-        self._begin(_TASK)
+        for name in () if strokes else _MODIFIERS.keys() - controls.held:
+            self.io.add_key_event(_MODIFIERS[name], False)  # Its release may have gone elsewhere.
+        imgui.new_frame()
 
-    def end(self) -> None:
-        self._end(_TASK)
+    def end(self, *, takes_words: bool) -> None:
+        """`takes_words` says that the field being typed in is for more than numbers."""
+        imgui.render()
+        self.painter.paint(imgui.get_draw_data())
+        caret = imgui.get_current_context().platform_ime_data
+        self._window.compose_at((caret.input_pos.x, caret.input_pos.y) if takes_words else None)
 
     def show(self, visible: bool) -> None:
-        (self._backend.show if visible else self._backend.hide)()
+        (self.painter.root.show if visible else self.painter.root.hide)()
+        self._window.compose_at(None)
         # It hears of no release while it is hidden.
         self.io.clear_events_queue()
         self.io.clear_input_keys()
         self.io.clear_input_mouse()
+
+    def _press(self, button: Button) -> None:
+        if button.name in _MOUSE:
+            self.io.add_mouse_button_event(_MOUSE[button.name], button.down)
+        elif button.name in _WHEEL and button.down:
+            self.io.add_mouse_wheel_event(*(way * button.amount for way in _WHEEL[button.name]))
+        elif button.name in _KEYS and not button.repeat:
+            self.io.add_key_event(_KEYS[button.name], button.down)
 
     def _copy(self, text: str) -> None:
         self._clipboard = text

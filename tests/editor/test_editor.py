@@ -376,3 +376,20 @@ def test_every_kind_of_object_offers_its_own_keys(desktop, path):
         desktop.settle()
         shown = json.loads((path.parent / "widgets.json").read_text()).keys()
         assert shown & every_key == keys and "autoplay" in shown, name
+
+
+def test_at_twice_the_scale_panels_and_hit_areas_are_twice_the_size(desktop, path):
+    desktop.open(path, "--scale", 2, prelude=WIDGET_MAP)
+    desktop.key("Tab")
+    desktop.settle()
+    left, top, right, bottom = (round(2 * side) for side in desktop.widget("scrub"))
+    picture = desktop.picture()
+    assert picture.shape[0] - 80 < bottom <= picture.shape[0] and right <= picture.shape[1]
+    # The inspector is 310 points wide.
+    row = picture[top - 120]
+    assert (
+        np.abs(row[[-4, -616]] - (28, 28, 33)).max() <= 2 < np.abs(row[-626] - (28, 28, 33)).max()
+    )
+    centre = box_of(picture[:, :-620], (255, 0, 0)).reshape(2, 2).mean(axis=0)
+    desktop.click(centre[0] - 8, centre[1] + 8)
+    assert left > 0 and desktop.widget("name")[0] * 2 > picture.shape[1] - 620

@@ -163,8 +163,8 @@ noting(widgets, "entry", 1)
 noting(imgui, "invisible_button", 0)
 end = toolkit.Toolkit.end
 frames = [0, 0]
-def ending(self):
-    end(self)
+def ending(self, **keys):
+    end(self, **keys)
     frames[0] += 1
     if self.has_queued_input or self._window.controls._waiting:
         frames[1] = frames[0]

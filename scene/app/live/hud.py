@@ -52,39 +52,44 @@ class Hud:
     def _show(
         self, name: str, rows: list[tuple[str, str]], space: Rect, corner: tuple[float, float]
     ) -> None:
-        if self._drawn.get(name) != (rows, space):
-            self._drawn[name] = rows, space
-            self._window.set_overlay(name, _panels(rows, space) if rows else None, corner)
+        if self._drawn.get(name) != (rows, space, scale := self._window.scale):
+            self._drawn[name] = rows, space, scale
+            picture = _panels(rows, space, scale) if rows else None
+            # The help can be wider than the room between the editor's panels.
+            self._window.set_overlay(name, picture, corner, over_panels=name == "help")
 
 
-def _panels(rows: list[tuple[str, str]], space: Rect) -> NDArray[np.uint8]:
+def _panels(rows: list[tuple[str, str]], space: Rect, scale: float) -> NDArray[np.uint8]:
     """Side by side, if one would be too tall."""
     count = math.ceil(len(rows) / max((space.height - 4 * _PADDING) // _LINE, _MAX_MESSAGES + 1))
     each = math.ceil(len(rows) / count)
-    parts = [_panel(rows[at : at + each], int(space.width)) for at in range(0, len(rows), each)]
+    parts = [
+        _panel(rows[at : at + each], space.width * scale, scale) for at in range(0, len(rows), each)
+    ]
     height = max(map(len, parts))
     return np.hstack(
         [np.pad(part, ((0, height - len(part)), (0, 0), (0, 0)), "edge") for part in parts]
     )
 
 
-def _panel(rows: list[tuple[str, str]], width: int) -> NDArray[np.uint8]:
+def _panel(rows: list[tuple[str, str]], width: float, scale: float) -> NDArray[np.uint8]:
     """Two columns on a dark ground. The second wraps."""
-    font = load_font(find_font("".join(key + text for key, text in rows)), _POINTS)
+    points, line_height, padding = (round(each * scale) for each in (_POINTS, _LINE, _PADDING))
+    font = load_font(find_font("".join(key + text for key, text in rows)), points)
     indent = max(font.getlength(key + "     ") if key else 0 for key, _ in rows)
-    room = max(width - 5 * _PADDING - indent, 120)
+    room = max(width - 5 * padding - indent, 120)
     lines = [
         (key if number == 0 else "", line)
         for key, text in rows
         for number, line in enumerate(_wrap(text[:600], font, room))
     ]
-    across = int(indent + max(font.getlength(line) for _, line in lines)) + 2 * _PADDING
-    image = Image.new("RGBA", (across, len(lines) * _LINE + _PADDING + 2), (14, 14, 18, 215))
+    across = int(indent + max(font.getlength(line) for _, line in lines)) + 2 * padding
+    image = Image.new("RGBA", (across, len(lines) * line_height + padding + 2), (14, 14, 18, 215))
     draw = ImageDraw.Draw(image)
     for number, (key, line) in enumerate(lines):
-        baseline = _PADDING // 2 + number * _LINE + _POINTS + 1
-        draw.text((_PADDING, baseline), key, (255, 200, 110), font, "ls")
-        draw.text((_PADDING + indent, baseline), line, (235, 235, 240), font, "ls")
+        baseline = padding // 2 + number * line_height + points + 1
+        draw.text((padding, baseline), key, (255, 200, 110), font, "ls")
+        draw.text((padding + indent, baseline), line, (235, 235, 240), font, "ls")
     return np.asarray(image)
 
 

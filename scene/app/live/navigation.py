@@ -23,7 +23,7 @@ class Navigation:
         """Whether this ends a click: a press of the left button that did not move."""
         if button.name in ("wheel_up", "wheel_down") and button.down:
             factor = _ZOOM_STEP if button.name == "wheel_up" else 1 / _ZOOM_STEP
-            self.viewpoint = (self.viewpoint or home).zoomed(factor)
+            self.viewpoint = (self.viewpoint or home).zoomed(factor**button.amount)
         elif button.name in CLICKS and button.down:
             self._drag = button.name, button.name == "mouse3" or "shift" in button.held
             self._last, self._has_moved = pointer, False

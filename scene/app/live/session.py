@@ -56,7 +56,9 @@ class Session:
         self.view_modes = ViewModes()
         self.stats = Stats()
         self.open_scene = OpenScene(loader, project, self.hud.say)
-        self.step = FrameStep(window.host, project, window.size, live=True)
+        self.step = FrameStep(
+            window.host, project, window.in_pixels(Rect(0, 0, *window.size)).whole()[2:], live=True
+        )
         self.audio = LiveAudio(self.clock, self.step.event_log)
         self.capture = Capture(self.step, self.audio.sounds, self.hud.say)
         self.editor: Editor | None = None
@@ -172,10 +174,12 @@ class Session:
         )
 
     def _where(self) -> Rect:
-        return letterbox(self.capture.size or self.step.size, self._space())
+        """The picture's place, in pixels."""
+        return letterbox(self.capture.size or self.step.size, self.window.in_pixels(self._space()))
 
     def _eye(self) -> Eye:
-        return Eye(self.step.camera.view, self.step.camera.projection, self._where())
+        where = Rect(*(value / self.window.scale for value in self._where()))
+        return Eye(self.step.camera.view, self.step.camera.projection, where)
 
     def _view(self) -> View:
         step = self.step
@@ -201,7 +205,7 @@ class Session:
         pointer = self.window.controls.pointer
         if editor:
             editor.begin(strokes)
-        self.navigation.move(pointer, self._where().height, viewpoint)
+        self.navigation.move(pointer, self._where().height / self.window.scale, viewpoint)
         for button in (stroke for stroke in strokes if not isinstance(stroke, str)):
             if editor and editor.takes(button, pointer):
                 continue

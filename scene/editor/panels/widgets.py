@@ -42,6 +42,12 @@ def drop_orphans() -> bool:
     return bool(gone)
 
 
+def takes_words() -> bool:
+    """Whether a field is being typed in that is not a number's."""
+    context = imgui.get_current_context()
+    return imgui.get_io().want_text_input and context.temp_input_id != context.active_id
+
+
 def _shown(key: int, value: Any) -> Any:
     return _pending[key].value if key in _pending else value
 

@@ -1,4 +1,4 @@
 """The window and its input.
 
-Inside: controls, window.
+Inside: controls, input_method, window.
 """

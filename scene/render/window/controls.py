@@ -1,6 +1,8 @@
 """Keys and clicks, handed out in order and each where it happened, however long a tick takes."""
 
+import math
 import sys
+import time
 from collections import deque
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -8,6 +10,9 @@ from typing import Any, NamedTuple
 from panda3d import core
 
 CLICKS = ("mouse1", "mouse2", "mouse3")
+# Panda3D's wheel events have no amount, and a trackpad sends a hundred a second. So each counts by
+# the time since the last, and is a whole notch only after this long.
+_NOTCH_SECONDS = 0.12
 _MODIFIERS = ("shift", "control", "alt", "meta")
 
 
@@ -18,6 +23,7 @@ class Button(NamedTuple):
     down: bool
     held: frozenset[str]
     repeat: bool = False
+    amount: float = 1.0  # of a wheel's notch
 
     @property
     def chord(self) -> str:
@@ -54,6 +60,7 @@ class Controls:
         self._device.enable_pointer_events()
         self._place = self._latest = _Place()
         self._down: frozenset[str] = frozenset()
+        self._scrolled_at = -math.inf
         self._waiting: deque[_Waiting] = deque()
 
     @property
@@ -64,11 +71,13 @@ class Controls:
     def is_inside(self) -> bool:
         return self._place.is_inside
 
-    def read(self) -> None:
-        """Call before Panda3D's own tasks, which would empty the device."""
+    def read(self, scale: float = 1) -> None:
+        """`scale` is pixels for each point. Call before Panda3D's own tasks, which would empty the device."""
         moves = self._device.get_pointer_events()
         trail = [self._latest] + [
-            _Place((moves.get_xpos(at), moves.get_ypos(at)), moves.get_in_window(at))
+            _Place(
+                (moves.get_xpos(at) / scale, moves.get_ypos(at) / scale), moves.get_in_window(at)
+            )
             for at in range(moves.get_num_events())
         ]
         self._latest = trail[-1]
@@ -109,7 +118,11 @@ class Controls:
         name, down = event.button.name, event.type == event.T_down
         repeat = down and name in self._down
         self._down = self._down | {name} if down else self._down - {name}
-        return Button(name, down, self._down, repeat)
+        amount = 1.0
+        if down and name in ("wheel_up", "wheel_down"):
+            before, self._scrolled_at = self._scrolled_at, time.perf_counter()
+            amount = min((self._scrolled_at - before) / _NOTCH_SECONDS, 1)
+        return Button(name, down, self._down, repeat, amount)
 
 
 def _is_click(stroke: Stroke) -> bool:

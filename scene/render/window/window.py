@@ -1,8 +1,9 @@
 """The window: shows the stage's picture and collects input. Only this uses ShowBase."""
 
+import ctypes
+import math
 import os
 import sys
-from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
@@ -21,9 +22,18 @@ from scene.render.programs import (
     set_inputs,
 )
 from scene.render.target import flat_scene
+from scene.system.log import log
 
 from .controls import Controls
 
+# The editor pastes by itself.
+_SETTINGS = """
+load-display pandagl
+depth-bits 0
+text-encoding utf8
+paste-emit-keystrokes false
+"""
+_PANELS = 100  # in the draw order
 _SURROUND = (0.05, 0.05, 0.06, 1)
 _LARGEST = (1280, 800)
 _MARGIN = 12
@@ -35,11 +45,15 @@ class NoDisplayError(Exception):
 
 
 class Window:
-    def __init__(self, name: str, picture_size: tuple[int, int]) -> None:
+    """Places and sizes are in points, of `scale` pixels each, unless they say otherwise."""
+
+    def __init__(
+        self, name: str, picture_size: tuple[int, int], scale: float | None = None
+    ) -> None:
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise NoDisplayError
         configure()
-        core.load_prc_file_data("window", "load-display pandagl\ndepth-bits 0\ntext-encoding utf8")
+        core.load_prc_file_data("window", _SETTINGS)
         selection = core.GraphicsPipeSelection.get_global_ptr()
         pipe = selection.make_module_pipe("pandagl")
         if not pipe or not pipe.is_valid():
@@ -49,7 +63,9 @@ class Window:
         properties = core.WindowProperties()
         self._title = f"{name} - alphastage"
         properties.set_title(self._title)
-        properties.set_size(*_opening_size(picture_size))
+        self._chosen_scale = scale
+        self.scale: float = scale or pipe.get_display_zoom()
+        properties.set_size(*_opening_size(picture_size, self.scale, _screen(pipe)))
         if not self._base.openMainWindow(props=properties, type="onscreen", requireWindow=False):
             raise NoDisplayError
         self._window = cast(core.GraphicsWindow, self._base.win)
@@ -59,6 +75,16 @@ class Window:
         self.controls = Controls(self._window.get_input_device(0))
         self._was_in_front = False
         self._take_over()
+        if sys.platform == "win32":
+            from .input_method import InputMethod
+
+            self._handle = self._window.get_window_handle().get_int_handle()
+            self._input_method = InputMethod(
+                self._handle, self._window.get_input_device(0).keystroke
+            )
+        log.info(
+            "display scale: %g, going by %s", self.scale, "the setting" if scale else "the system"
+        )
         region = self._window.make_display_region()
         region.set_sort(5)
         self._root = flat_scene(region)
@@ -66,11 +92,23 @@ class Window:
         self._overlays: dict[str, tuple[core.NodePath, tuple[int, int], tuple[float, float]]] = {}
 
     @property
-    def size(self) -> tuple[int, int]:
+    def size(self) -> tuple[float, float]:
+        return self._pixels[0] / self.scale, self._pixels[1] / self.scale
+
+    @property
+    def _pixels(self) -> tuple[int, int]:
         return max(self._window.get_x_size(), 1), max(self._window.get_y_size(), 1)
 
+    def in_pixels(self, rect: Rect) -> Rect:
+        return Rect(*(round(value * self.scale) for value in rect))
+
     def poll(self) -> None:
-        self.controls.read()
+        if sys.platform == "win32" and not self._chosen_scale:  # Each monitor has its own.
+            self.scale = (
+                ctypes.windll.user32.GetDpiForWindow(ctypes.c_void_p(self._handle)) / 96
+                or self.scale
+            )
+        self.controls.read(self.scale)
         # Not taskMgr.step(), which would take over the handling of Ctrl-C.
         self._base.taskMgr.mgr.poll()
         is_in_front = self._window.get_properties().get_foreground()
@@ -86,12 +124,16 @@ class Window:
         requested, self._close_requested = self._close_requested, False
         return requested or self.is_gone
 
-    def take_task(self, name: str) -> Callable[[Any], object]:
-        """Removes a library's task from the schedule, and returns it to be called by hand."""
-        (task,) = self._base.taskMgr.getTasksNamed(name)
-        function: Callable[[Any], object] = task.get_function()
-        task.remove()
-        return function
+    def new_layer(self) -> core.NodePath:
+        """Over the picture and the overlays."""
+        layer = self._root.attach_new_node("layer")
+        layer.set_bin("fixed", _PANELS)
+        return layer
+
+    def compose_at(self, caret: tuple[float, float] | None) -> None:
+        """Where an input method may compose words. With None, letters are hotkeys."""
+        if sys.platform == "win32":
+            self._input_method.compose_at(caret and self.in_pixels(Rect(*caret, 0, 0)).whole()[:2])
 
     def set_title(self, name: str, *, modified: bool) -> None:
         if (title := f"{'*' * modified}{name} - alphastage") != self._title:
@@ -101,41 +143,53 @@ class Window:
     def grow_to(self, size: tuple[int, int]) -> None:
         """As far as the screen allows, moving the window if it would grow past the edge."""
         pipe, now = self._base.pipe, self._window.get_properties()
-        screen = pipe.get_display_width(), pipe.get_display_height()
         origin = now.get_x_origin(), now.get_y_origin()
-        (x, width), (y, height) = map(_grown, origin, self.size, size, screen)
-        if (width, height) != self.size:
+        (x, width), (y, height) = map(
+            _grown,
+            origin,
+            self._pixels,
+            self.in_pixels(Rect(0, 0, *size)).whole()[2:],
+            _screen(pipe),
+        )
+        if (width, height) != self._pixels:
             wanted = core.WindowProperties(size=(width, height))
             if (x, y) != origin:
                 wanted.set_origin(x, y)
             self._window.request_properties(wanted)
 
     def present(self, picture: core.Texture, where: Rect, *, exact: bool) -> None:
-        """`exact` says that the picture is as large as `where`, so it needs no filtering."""
+        """`where` is in pixels. An `exact` picture is as large as it, so needs no filtering."""
         sampling = core.SamplerState.FT_nearest if exact else core.SamplerState.FT_linear
         picture.set_minfilter(sampling)
         picture.set_magfilter(sampling)
         set_inputs(self._picture, u_picture=picture, u_target=self._in_clip_space(where))
-        where = self.overlay_space
+        where, margin = self.in_pixels(self.overlay_space), round(_MARGIN * self.scale)
         for node, (width, height), (across, down) in self._overlays.values():
-            left = where.x + _MARGIN + round((where.width - width - 2 * _MARGIN) * across)
-            left = max(min(left, self.size[0] - width), 0)
-            top = where.y + _MARGIN + round((where.height - height - 2 * _MARGIN) * down)
+            left = where.x + margin + round((where.width - width - 2 * margin) * across)
+            left = max(min(left, self._pixels[0] - width), 0)
+            top = where.y + margin + round((where.height - height - 2 * margin) * down)
             set_inputs(node, u_target=self._in_clip_space(Rect(left, top, width, height)))
 
     def set_overlay(
-        self, name: str, rgba: NDArray[np.uint8] | None, corner: tuple[float, float] = (0, 0)
+        self,
+        name: str,
+        rgba: NDArray[np.uint8] | None,
+        corner: tuple[float, float] = (0, 0),
+        *,
+        over_panels: bool = False,
     ) -> None:
-        """Shows a picture over the scene. `corner` runs from (0, 0), top left, to (1, 1)."""
+        """Shows a picture, pixel for pixel. `corner` runs from (0, 0), top left, to (1, 1)."""
         if name in self._overlays:
             self._overlays.pop(name)[0].remove_node()
         if rgba is not None:
-            node = self._attach(1, over_checks=False)
+            node = self._attach(2 * _PANELS if over_panels else 1, over_checks=False)
             node.set_attrib(blend_state("premultiplied"))
             set_inputs(node, u_picture=premultiplied_texture(rgba))
             self._overlays[name] = node, (rgba.shape[1], rgba.shape[0]), corner
 
     def close(self) -> None:
+        if sys.platform == "win32":
+            self._input_method.close()
         self._listener.ignore_all()
         self._base.destroy()
 
@@ -148,7 +202,7 @@ class Window:
         return node
 
     def _in_clip_space(self, rect: Rect) -> tuple[float, float, float, float]:
-        x, y, width, height = np.array(rect) / (*self.size, *self.size) * 2
+        x, y, width, height = np.array(rect) / (self._pixels * 2) * 2
         return x - 1, 1 - y, width, -height
 
     def _take_over(self) -> None:
@@ -184,6 +238,17 @@ def _grown(start: int, length: int, wanted: int, screen: int) -> tuple[int, int]
     return min(start, max(screen - _DESKTOP_BARS - length, 0)), length
 
 
-def _opening_size(picture: tuple[int, int]) -> tuple[int, int]:
-    scale = min(_LARGEST[0] / picture[0], _LARGEST[1] / picture[1], max(640 / max(picture), 1))
-    return max(round(picture[0] * scale), 320), max(round(picture[1] * scale), 200)
+def _screen(pipe: core.GraphicsPipe) -> tuple[int, int]:
+    return pipe.get_display_width(), pipe.get_display_height()
+
+
+def _opening_size(
+    picture: tuple[int, int], scale: float, screen: tuple[int, int]
+) -> tuple[int, int]:
+    """In pixels."""
+    room = [
+        min(largest * scale, side - 2 * _DESKTOP_BARS * scale if side else math.inf)
+        for largest, side in zip(_LARGEST, screen, strict=True)
+    ]
+    zoom = min(room[0] / picture[0], room[1] / picture[1], max(640 / max(picture), 1) * scale)
+    return round(max(picture[0] * zoom, 320 * scale)), round(max(picture[1] * zoom, 200 * scale))

@@ -83,3 +83,18 @@ def test_a_tick_takes_one_press_but_any_number_of_repeats_and_wheel_steps():
     assert [len(strokes) for strokes in taken] == [2, 9, 1, 0]
     assert [strokes[-1].chord for strokes in taken[:3]] == ["control+z", "control+y", "control+s"]
     assert taken[1][0].repeat and not taken[0][1].repeat
+
+
+def test_a_trackpad_counts_by_time_and_a_wheel_by_notch(monkeypatch):
+    def notches(count, seconds_apart):
+        times = iter(step * seconds_apart for step in range(count))
+        clock = SimpleNamespace(perf_counter=lambda: next(times))
+        monkeypatch.setattr("scene.render.window.controls.time", clock)
+        device = Device()
+        for down in [True, False] * count:
+            device.button("wheel_up", down)
+        taken = ticks(Controls(device), 1)[0][0]
+        return sum(stroke.amount for stroke in taken if stroke.down)
+
+    assert notches(5, 0.2) == 5
+    assert 5 < notches(61, 0.01) < 7
