@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from scene.media.models.glb import animation_name
 from scene.model.effect import Effect
 from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.transforms import Viewpoint
@@ -30,7 +31,6 @@ class Node:
     effect: Effect | None = None
     player: int | None = None
     textures: dict[str, str] = field(default_factory=dict)  # files, by sampler
-    model: str | None = None
     rank: int = 0  # in the draw order
 
     @property
@@ -118,9 +118,7 @@ class Bundle:
 
     def _node(self, place: int, item: Item, number: int) -> Node:
         node = Node(place, item)
-        if item.solid and item.solid.source:
-            node.model = self.media.model(item.solid)
-        elif item.asset:
+        if item.asset:
             node.surface = self.media.surface(item)
             node.effect = self._effect(node, number)
             node.textures = {
@@ -205,7 +203,7 @@ class Bundle:
             }
         if item.solid and (animation := item.solid.animation):
             data["animation"] = {
-                "name": animation.name,
+                "name": animation_name(item.solid.model, animation),
                 "length": animation.duration,
                 "speed": item.solid.speed,
                 "loop": item.solid.loops,
@@ -220,8 +218,10 @@ class Bundle:
             members = [
                 n
                 for n, node in self.nodes.items()
-                if node.surface and (not self.targets or node.item.anchor == anchor)
+                if node.item.visual and (not self.targets or node.item.anchor == anchor)
             ]
+            solids = [n for n in members if self.nodes[n].item.solid]
+            members = [n for n in members if self.nodes[n].surface]
             side = self.targets[anchor].size[0] if anchor else 1
             camera = (
                 Viewpoint((0, -1.5 * side, 2.5 * side), (0, 0, 0), 45) if anchor else self.viewpoint
@@ -233,8 +233,14 @@ class Bundle:
             )
             # A phone draws whole quads, so a figure whose feet dip into the floor goes after it.
             largest = {each.quad: each for each in sorted(order, key=lambda piece: piece.area)}
-            for quad in (piece.quad for piece in order if piece is largest[piece.quad]):
-                self.nodes[members[quad]].rank, rank = rank, rank + 1
+            ranked = [members[piece.quad] for piece in order if piece is largest[piece.quad]]
+            # A see-through solid goes after the last thing that is further away.
+            depths = moment.shapes[:, :, 3] @ -camera.view()[2]
+            for solid in solids:
+                further = (at for at, each in enumerate(ranked) if depths[each] > depths[solid])
+                ranked.insert(max(further, default=-1) + 1, solid)
+            for each in ranked:
+                self.nodes[each].rank, rank = rank, rank + 1
             for name in dict.fromkeys(
                 self.nodes[members[piece.quad]].item.name for piece in order if piece.cuts
             ):

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .effect import Effect
-from .geometry.mesh import Animation, Model
+from .geometry.animation import Animation
+from .geometry.mesh import Model
 from .geometry.transforms import Floats, Triple, compose, triple
 from .schema import PlaneObject, SceneObject
 from .source.document import Location
@@ -122,6 +123,14 @@ class Item:
             (-90, 0, 0),
             (SHADOW_MARGIN * width, SHADOW_MARGIN * length, 1),
         )
+
+    @property
+    def reach(self) -> Floats:
+        """As `shape`, but round everywhere that a model's animation takes it."""
+        if not (solid := self.solid):
+            return self.shape
+        low, high = solid.model.reach(solid.animation)
+        return np.asarray(self.model_matrix @ compose((low + high) / 2, scale=high - low))
 
     @property
     def model_matrix(self) -> Floats:

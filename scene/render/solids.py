@@ -1,29 +1,36 @@
 """Models, boxes and occluders. They write depth, which the quads are then tested against."""
 
-import contextlib
-import io
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from panda3d import core
 
-from scene.model.geometry.mesh import Model, Posed
+from scene.model.geometry.material import CLAMP, MIRROR, REPEAT, Material, Picture, Texture
+from scene.model.geometry.mesh import Model, Posed, Primitive
 from scene.model.geometry.transforms import Floats, Triple
 from scene.model.item import Item
 
 from .host import Host
 from .passes import Arrangement, Order
-from .programs import blend_state, make_geom, matrix_input, program, set_inputs
+from .programs import blend_state, make_geom, matrix_input, picture_texture, program, set_inputs
 
-_COLUMNS = {"a_position": 3, "a_normal": 3, "a_texCoord": 2, "a_color": 4}
+_COLUMNS = {"a_position": 3, "a_normal": 3, "a_tangent": 4, "a_color": 4, "a_UV12": 4, "a_UV34": 4}
+_SKIN_COLUMNS = {"a_joints": 4, "a_moreJoints": 4, "a_weights": 4, "a_moreWeights": 4}
+_Sampler, _Faces = core.SamplerState, core.CullFaceAttrib
+_WRAPS = {REPEAT: _Sampler.WM_repeat, CLAMP: _Sampler.WM_clamp, MIRROR: _Sampler.WM_mirror}
+_ROOM_BETWEEN_QUADS = 1000
+
+# Copies of a model share these, which go when the model does.
+_textures: WeakKeyDictionary[Picture, core.Texture] = WeakKeyDictionary()
+_geoms: WeakKeyDictionary[Primitive, core.Geom] = WeakKeyDictionary()
 
 
 class Solids:
     def __init__(self, host: Host, parent: core.NodePath) -> None:
         self.root = parent.attach_new_node("solids")
         self.root.set_depth_test(True)
+        self.root.set_attrib(blend_state("straight"))
         self.version = 0
         self._host = host
         self._solids: list[_Solid] = []
@@ -49,8 +56,16 @@ class Solids:
             self.version += solid.place(world, float(opacity), float(clock))
 
     def arrange(self, arrangement: Arrangement) -> None:
-        for solid in self._solids:
-            solid.order(arrangement.place_for(float(solid.centre @ -arrangement.view[2])))
+        """See-through parts go from back to front, among the quads."""
+        depths = [
+            (float(-arrangement.view[2] @ solid.world @ part.centre), part.node)
+            for solid in self._solids
+            for part in solid.see_through
+        ]
+        depths.sort(key=lambda each: -each[0])
+        for rank, (depth, node) in enumerate(depths):
+            within = rank * _ROOM_BETWEEN_QUADS // len(depths)
+            node.set_bin("fixed", arrangement.place_for(depth) + within)
 
 
 class _Solid:
@@ -59,21 +74,19 @@ class _Solid:
         self.key = model, colour, self._is_occluder = _key(item)
         self.root = parent.attach_new_node("solid")
         self.placed: tuple[bytes, float, float] | None = None
-        self.centre: Floats = np.zeros(4)
-        self._opacity = 1.0
-        self._parts = []
+        self.world: Floats = np.eye(4)
+        self.see_through: list[_Part] = []
+        self._is_mirrored = False
         if self._is_occluder:
             self.root.set_attrib(core.ColorWriteAttrib.make(core.ColorWriteAttrib.C_off))
+        self.root.set_depth_write(True)
+        self.root.set_bin("fixed", Order.OCCLUDERS if self._is_occluder else Order.OPAQUE)
+        states: dict[tuple[Material, bool], core.RenderState] = {}
+        self._parts = []
         for posed in model.pose(None, 0):
-            node = self.root.attach_new_node(core.GeomNode("part"))
-            node.node().add_geom(_geom(posed))
-            material = _material(model, colour, posed.primitive.material)
-            defines = material.pop("defines") | {"FLAT": posed.primitive.normals is None}
-            node.set_shader(program(host, "solid.vert", "solid.frag", defines))
-            node.set_attrib(blend_state("straight"))
-            two_sided = material.pop("two_sided") or self._is_occluder
-            set_inputs(node, **material)
-            self._parts.append((node, two_sided, bool(defines.get("BLEND"))))
+            if (key := (posed.primitive.material, posed.joints is not None)) not in states:
+                states[key] = _state(host, *key, colour)
+            self._parts.append(_Part(self.root, posed, states[key], self._is_occluder))
 
     def place(self, world: Floats, opacity: float, elapsed: float) -> bool:
         """Whether anything changed."""
@@ -83,41 +96,78 @@ class _Solid:
         before, self.placed = self.placed, (world.tobytes(), opacity, time)
         if before == self.placed:
             return False
-        self._opacity, self.centre = opacity, (world @ item.shape)[:, 3]
+        self.world = world @ item.model_matrix
         (self.root.show if opacity else self.root.hide)()
-        set_inputs(self.root, u_opacity=opacity)
-        pose = solid.model.pose(solid.animation, time)
-        for (node, two_sided, _), posed in zip(self._parts, pose, strict=True):
-            matrix = world @ item.model_matrix @ posed.matrix
-            set_inputs(
-                node,
-                u_world=matrix_input(matrix),
-                u_normalMatrix=matrix_input(np.linalg.pinv(matrix).T),
-            )
-            # Targets are drawn top row first, which turns every winding over once.
-            faces = core.CullFaceAttrib
-            back = (
-                faces.M_cull_counter_clockwise
-                if np.linalg.det(matrix) > 0
-                else faces.M_cull_clockwise
-            )
-            node.set_attrib(faces.make(faces.M_cull_none if two_sided else back))
-            if posed.deformed and (not before or before[2] != time):
-                node.node().set_geom(0, _geom(posed))
+        set_inputs(self.root, u_opacity=opacity, u_world=matrix_input(self.world))
+        was_mirrored, self._is_mirrored = self._is_mirrored, bool(np.linalg.det(self.world) < 0)
+        if not before or before[2] != time or was_mirrored != self._is_mirrored:
+            pose = solid.model.pose(solid.animation, time)
+            mirrors = np.linalg.det([each.matrix for each in pose]) < 0
+            for part, posed, mirror in zip(self._parts, pose, mirrors.tolist(), strict=True):
+                part.pose(posed, mirror != self._is_mirrored)
+        if not self._is_occluder and (not before or (before[1] < 1) != (opacity < 1)):
+            self._sort_out(is_fading=opacity < 1)
         return True
 
-    def order(self, see_through_place: int) -> None:
-        for node, _, blends in self._parts:
-            is_solid = self._is_occluder or (self._opacity == 1 and not blends)
-            node.set_depth_write(is_solid)
-            node.set_bin(
-                "fixed",
-                Order.OCCLUDERS
-                if self._is_occluder
-                else Order.OPAQUE
-                if is_solid
-                else see_through_place,
-            )
+    def _sort_out(self, *, is_fading: bool) -> None:
+        for part in self.see_through:
+            part.node.clear_bin()
+            part.node.clear_depth_write()
+        self.see_through = [part for part in self._parts if is_fading or part.blends]
+        for part in self.see_through:
+            part.node.set_depth_write(False)
+
+
+class _Part:
+    """One primitive at one node. Joints move it in the shader, and morph targets here."""
+
+    def __init__(
+        self, parent: core.NodePath, posed: Posed, state: core.RenderState, is_occluder: bool
+    ) -> None:
+        primitive = posed.primitive
+        self.node = parent.attach_new_node(core.GeomNode("part"))
+        if primitive not in _geoms:
+            _geoms[primitive] = _geom(primitive)
+        self.node.node().add_geom(_geoms[primitive].make_copy())
+        self.node.set_state(state)
+        self.blends = primitive.material.blends
+        self._is_two_sided = primitive.material.is_two_sided or is_occluder
+        self._posed = posed
+        self._shown: dict[str, object] = {}
+        self._joints = core.Texture("joints")
+        if posed.joints is not None:
+            count = len(posed.joints)
+            self._joints.setup_2d_texture(3, count, core.Texture.T_float, core.Texture.F_rgba32)
+            self._joints.set_minfilter(_Sampler.FT_nearest)
+            self._joints.set_magfilter(_Sampler.FT_nearest)
+            set_inputs(self.node, u_joints=self._joints, u_jointCount=float(count))
+
+    @property
+    def centre(self) -> Floats:
+        return np.asarray(self._posed.matrix @ self._posed.primitive.centre)
+
+    def pose(self, posed: Posed, is_mirrored: bool) -> None:
+        self._posed = posed
+        if posed.joints is not None:
+            # Panda3D keeps channels as BGRA.
+            rows = posed.joints[:, :3, [2, 1, 0, 3]]
+            self._joints.set_ram_image(rows.astype(np.float32).tobytes())
+        elif self._changes("matrix", posed.matrix.tobytes()):
+            set_inputs(self.node, u_part=matrix_input(posed.matrix))
+        if self._changes("mirror", is_mirrored):
+            # Targets are drawn top row first, which turns every winding over once.
+            back = _Faces.M_cull_clockwise if is_mirrored else _Faces.M_cull_counter_clockwise
+            self.node.set_attrib(_Faces.make(_Faces.M_cull_none if self._is_two_sided else back))
+            set_inputs(self.node, u_front=1.0 if is_mirrored else -1.0)
+        if posed.primitive.morphs is not None and self._changes("morph", posed.morphing.tobytes()):
+            positions, normals = posed.primitive.morphed(posed.morphing)
+            array = self.node.node().modify_geom(0).modify_vertex_data().modify_array(0)
+            rows = np.frombuffer(memoryview(array).cast("B"), np.float32).reshape(len(normals), -1)
+            rows[:, :3], rows[:, 3:6] = positions, normals
+
+    def _changes(self, name: str, value: object) -> bool:
+        before, self._shown[name] = self._shown.get(name), value
+        return before != value
 
 
 def _key(item: Item) -> tuple[Model, Triple, bool]:
@@ -126,53 +176,39 @@ def _key(item: Item) -> tuple[Model, Triple, bool]:
     return item.solid.model, item.solid.colour, item.solid.is_occluder
 
 
-def _geom(posed: Posed) -> core.Geom:
-    primitive = posed.primitive
-    positions, normals = posed.deformed or (primitive.positions, primitive.normals)
-    rows = np.ones((len(positions), sum(_COLUMNS.values())), np.float32)
-    for start, column in ((0, positions), (3, normals), (6, primitive.uvs), (8, primitive.colours)):
-        if column is not None:
-            rows[:, start : start + column.shape[1]] = column
-    return make_geom(_COLUMNS, rows, core.GeomTriangles, primitive.triangles)
+def _geom(primitive: Primitive) -> core.Geom:
+    columns = _COLUMNS if primitive.joints is None else _COLUMNS | _SKIN_COLUMNS
+    rows = np.zeros((len(primitive.positions), sum(columns.values())), np.float32)
+    rows[:, 10:14] = 1
+    for start, values in (
+        (0, primitive.positions),
+        (3, primitive.normals),
+        (6, primitive.tangents),
+        (10, primitive.colours),
+        *zip(range(14, 22, 2), primitive.uvs, strict=False),
+        (22, primitive.joints),
+        (30, primitive.weights),
+    ):
+        if values is not None:
+            rows[:, start : start + values.shape[1]] = values
+    return make_geom(columns, rows, core.GeomTriangles, primitive.triangles)
 
 
-@lru_cache(8)
-def _material_states(model: Model) -> dict[int, core.RenderState]:
-    from gltf import GltfSettings
-    from gltf._converter import Converter
+def _state(host: Host, material: Material, is_skinned: bool, tint: Triple) -> core.RenderState:
+    holder = core.NodePath("material")
+    vertex = "solid.skinned.vert" if is_skinned else "solid.vert"
+    holder.set_shader(program(host, vertex, "solid.frag", material.defines()))
+    set_inputs(holder, **material.uniforms(tint))
+    for slot, texture in material.textures.items():
+        if texture.picture not in _textures:
+            _textures[texture.picture] = picture_texture(texture.picture.rgba)
+        holder.set_shader_input(f"u_{slot}Map", _textures[texture.picture], _sampler(texture))
+    return holder.get_state()
 
-    converter = Converter("", GltfSettings(no_srgb=True))
-    with contextlib.redirect_stdout(io.StringIO()):
-        converter.update(model.materials)
-    return dict(converter.mat_states)
 
-
-def _material(model: Model, tint: Triple, number: int | None) -> dict[str, Any]:
-    """The shader's inputs, with its `defines` and whether it is `two_sided`."""
-    colour = np.array(tint) ** 2.2
-    inputs: dict[str, Any] = {"u_baseColor": (*colour, 1), "u_emission": (0, 0, 0), "u_cutoff": 0.0}
-    if number is None:
-        return inputs | {"defines": {}, "two_sided": False}
-    state, source = _material_states(model)[number], model.materials["materials"][number]
-    material = state.get_attrib(core.MaterialAttrib).get_material()
-    inputs |= {
-        "u_baseColor": tuple(material.get_base_color()),
-        "u_emission": tuple(material.get_emission()),
-    }
-    if source.get("alphaMode") == "MASK":
-        inputs["u_cutoff"] = float(source.get("alphaCutoff", 0.5))
-    defines = {
-        "BLEND": source.get("alphaMode") == "BLEND",
-        "UNLIT": "KHR_materials_unlit" in source.get("extensions", {}),
-    }
-    textures, moves = state.get_attrib(core.TextureAttrib), state.get_attrib(core.TexMatrixAttrib)
-    inputs["u_uvMatrix"] = core.LMatrix4f.ident_mat()
-    for stage in textures.get_on_stages() if textures else ():
-        if name := {"Base Color": "u_baseColorMap", "Emissive": "u_emissiveMap"}.get(
-            stage.get_name()
-        ):
-            inputs[name], defines[name.upper()[2:]] = textures.get_on_texture(stage), True
-            inputs[name].set_minfilter(core.SamplerState.FT_linear_mipmap_linear)
-            if moves and moves.has_stage(stage):
-                inputs["u_uvMatrix"] = core.LMatrix4f(moves.get_mat(stage))
-    return inputs | {"defines": defines, "two_sided": material.get_twoside()}
+def _sampler(texture: Texture) -> core.SamplerState:
+    sampler = _Sampler()
+    sampler.minfilter = _Sampler.FT_linear_mipmap_linear
+    sampler.magfilter = _Sampler.FT_linear if texture.is_smooth else _Sampler.FT_nearest
+    sampler.wrap_u, sampler.wrap_v = (_WRAPS[each] for each in texture.wrap)
+    return sampler

@@ -1,46 +1,111 @@
-// A sky light and one sun, on linear colour. Only this shader encodes, so video is left untouched.
+// Metallic-roughness shading for the desktop and both exports. The environment is a formula, so it
+// needs no picture and no extension. Only this shader encodes, so video is left untouched.
 uniform vec4 u_baseColor;
-uniform vec3 u_emission;
-uniform float u_cutoff;
+uniform vec4 u_emission;
+uniform vec4 u_finish;  // metallic, roughness, sheen, alpha cutoff
+uniform vec4 u_strengths;  // of the normal map and of the occlusion map
 uniform float u_opacity;
 uniform sampler2D u_baseColorMap;
 uniform sampler2D u_emissiveMap;
-uniform mat4 u_uvMatrix;
+uniform sampler2D u_normalMap;
+uniform sampler2D u_metallicRoughnessMap;
+uniform sampler2D u_occlusionMap;
 
-varying vec3 v_position;
+varying vec4 v_toEye;
 varying vec3 v_normal;
-varying vec2 v_UV;
+varying vec4 v_tangent;
 varying vec4 v_color;
+varying vec4 v_UV12;
+varying vec4 v_UV34;
 
-vec4 linearTexel(sampler2D map) {
-    // Panda3D stores a picture bottom row first.
-    vec4 texel = texture2D(map, (u_uvMatrix * vec4(v_UV.x, 1.0 - v_UV.y, 0.0, 1.0)).xy);
-    return vec4(pow(texel.rgb, vec3(2.2)), texel.a);
+const vec3 SUN = vec3(0.358, 0.717, 0.598);
+
+vec2 uvSet(int number) {
+    return number == 1 ? v_UV12.xy : number == 2 ? v_UV12.zw : number == 3 ? v_UV34.xy : v_UV34.zw;
+}
+
+vec3 toLinear(vec3 colour) {
+    return mix(colour / 12.92, pow((colour + 0.055) / 1.055, vec3(2.4)), step(0.04045, colour));
+}
+
+vec3 toEncoded(vec3 colour) {
+    vec3 curve = 1.055 * pow(max(colour, 0.003), vec3(1.0 / 2.4)) - 0.055;
+    return mix(colour * 12.92, curve, step(0.0031308, colour));
+}
+
+// What a matt white surface shows: a grey room, brighter above, and one key light.
+float scattered(vec3 normal) {
+    return 0.42 + 0.12 * normal.y + 0.62 * max(dot(normal, SUN), 0.0);
+}
+
+// A round lamp, which a rough surface spreads wider and dimmer.
+float lamp(vec3 ray, vec3 toward, float size, float power, float blur) {
+    float spread = size + blur;
+    return power / spread * exp((dot(ray, toward) - 1.0) / spread);
+}
+
+// The same room in a mirror. A horizon and two more soft lamps give metal its shape.
+float mirrored(vec3 ray, float roughness) {
+    float slope = roughness * roughness;
+    float blur = 2.0 * slope * slope;
+    float horizon = smoothstep(-0.08 - slope, 0.08 + slope, ray.y + 0.2);
+    float room = 0.24 + 0.22 * horizon + 0.08 * ray.y
+        + lamp(ray, SUN, 0.004, 0.08, blur) + lamp(ray, SUN, 0.08, 0.2, blur)
+        + lamp(ray, vec3(-0.3, 0.1, 0.949), 0.2, 0.085, blur)
+        + lamp(ray, vec3(-0.7, 0.4, -0.592), 0.06, 0.06, blur);
+    return mix(room, scattered(ray), slope);
+}
+
+vec3 lit(vec3 base, bool isFront) {
+    vec3 normal = v_normal / max(length(v_normal), 1e-6);
+#ifdef NORMAL_UV
+    vec3 bump = texture2D(u_normalMap, uvSet(NORMAL_UV)).xyz * 2.0 - 1.0;
+    vec3 along = v_tangent.xyz * bump.x + cross(normal, v_tangent.xyz) * v_tangent.w * bump.y;
+    normal = normalize(along * u_strengths.x + normal * max(bump.z, 0.001));
+#endif
+    if (!isFront) normal = -normal;
+    vec2 finish = u_finish.xy;
+#ifdef METALLICROUGHNESS_UV
+    finish *= texture2D(u_metallicRoughnessMap, uvSet(METALLICROUGHNESS_UV)).bg;
+#endif
+    float metallic = clamp(finish.x, 0.0, 1.0);
+    float roughness = clamp(finish.y, 0.0, 1.0);
+    vec3 toEye = normalize(v_toEye.xyz);
+    float grazing = pow(clamp(1.0 - dot(normal, toEye), 1e-4, 1.0), 5.0) * (1.0 - roughness);
+    float sheen = u_finish.z * mix(0.04 - 0.024 * roughness, 1.0, grazing);
+    vec3 reflects = mix(vec3(sheen), mix(base, vec3(1.0), grazing), metallic);
+    // A rough surface gathers its light from round the normal, not from the mirror's direction.
+    vec3 ray = normalize(mix(reflect(-toEye, normal), normal, roughness * roughness) + 1e-6);
+    vec3 light = base * (1.0 - metallic) * (1.0 - sheen) * scattered(normal)
+        + reflects * mirrored(ray, roughness);
+#ifdef OCCLUSION_UV
+    light *= mix(1.0, texture2D(u_occlusionMap, uvSet(OCCLUSION_UV)).r, u_strengths.y);
+#endif
+    vec3 glow = u_emission.rgb;
+#ifdef EMISSIVE_UV
+    glow *= toLinear(texture2D(u_emissiveMap, uvSet(EMISSIVE_UV)).rgb);
+#endif
+    return light + glow;
 }
 
 void main() {
+    bool isFront = gl_FrontFacing ? v_toEye.w > 0.0 : v_toEye.w < 0.0;
     vec4 colour = u_baseColor * v_color;
-    vec3 glow = u_emission;
-#ifdef BASECOLORMAP
-    colour *= linearTexel(u_baseColorMap);
+#ifdef BASECOLOR_UV
+    vec4 texel = texture2D(u_baseColorMap, uvSet(BASECOLOR_UV));
+    colour *= vec4(toLinear(texel.rgb), texel.a);
 #endif
-#ifdef EMISSIVEMAP
-    glow *= linearTexel(u_emissiveMap).rgb;
+#ifndef UNLIT
+    colour.rgb = lit(colour.rgb, isFront);
 #endif
-    vec3 toViewer = normalize(cross(dFdy(v_position), dFdx(v_position)));
-    if (colour.a < u_cutoff) discard;
+#ifdef ONE_SIDED
+    if (!isFront) discard;
+#endif
+#ifdef MASK
+    if (colour.a < u_finish.w) discard;
+#endif
 #ifndef BLEND
     colour.a = 1.0;
 #endif
-#ifndef UNLIT
-#ifdef FLAT
-    vec3 normal = toViewer;
-#else
-    vec3 normal = normalize(v_normal);
-    normal *= dot(normal, toViewer) < 0.0 ? -1.0 : 1.0;
-#endif
-    const vec3 sun = vec3(0.36, 0.72, 0.6);
-    colour.rgb = colour.rgb * (0.42 + 0.12 * normal.y + 0.62 * max(dot(normal, sun), 0.0)) + glow;
-#endif
-    gl_FragColor = vec4(pow(clamp(colour.rgb, 0.0, 1.0), vec3(1.0 / 2.2)), colour.a * u_opacity);
+    gl_FragColor = vec4(toEncoded(clamp(colour.rgb, 0.0, 1.0)), colour.a * u_opacity);
 }

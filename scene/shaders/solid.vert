@@ -1,23 +1,56 @@
 uniform mat4 u_world;
 uniform mat4 u_view;
 uniform mat4 u_projection;
-uniform mat4 u_normalMatrix;
+uniform float u_front;
 
 attribute vec3 a_position;
 attribute vec3 a_normal;
-attribute vec2 a_texCoord;
+attribute vec4 a_tangent;
 attribute vec4 a_color;
+attribute vec4 a_UV12;
+attribute vec4 a_UV34;
 
-varying vec3 v_position;
-varying vec3 v_normal;
-varying vec2 v_UV;
-varying vec4 v_color;
+#include "solid.glsl"
+
+#ifdef SKINNED
+// A row of three texels for each joint, since a large skeleton does not fit in uniforms.
+uniform sampler2D u_joints;
+uniform float u_jointCount;
+
+attribute vec4 a_joints;
+attribute vec4 a_weights;
+attribute vec4 a_moreJoints;
+attribute vec4 a_moreWeights;
+
+mat4 joint(float number) {
+    float row = (number + 0.5) / u_jointCount;
+    vec4 x = texture2DLod(u_joints, vec2(0.17, row), 0.0);
+    vec4 y = texture2DLod(u_joints, vec2(0.5, row), 0.0);
+    vec4 z = texture2DLod(u_joints, vec2(0.83, row), 0.0);
+    return mat4(x.x, y.x, z.x, 0.0, x.y, y.y, z.y, 0.0, x.z, y.z, z.z, 0.0, x.w, y.w, z.w, 1.0);
+}
+
+mat4 mixed(vec4 joints, vec4 weights) {
+    return joint(joints.x) * weights.x + joint(joints.y) * weights.y
+        + joint(joints.z) * weights.z + joint(joints.w) * weights.w;
+}
+
+mat4 toModel() {
+    mat4 matrix = mixed(a_joints, a_weights);
+    if (a_moreWeights.x > 0.0) matrix += mixed(a_moreJoints, a_moreWeights);
+    return matrix;
+}
+#else
+uniform mat4 u_part;
+
+mat4 toModel() {
+    return u_part;
+}
+#endif
 
 void main() {
-    vec4 world = u_world * vec4(a_position, 1.0);
-    v_position = world.xyz;
-    v_normal = (u_normalMatrix * vec4(a_normal, 0.0)).xyz;
-    v_UV = a_texCoord;
     v_color = a_color;
-    gl_Position = u_projection * u_view * world;
+    v_UV12 = a_UV12;
+    v_UV34 = a_UV34;
+    place(u_world * toModel(), mat3(1.0), a_position, a_normal, a_tangent, u_front);
 }

@@ -21,7 +21,8 @@ from scene.export.web.mindar import browser_command
 
 
 class Page:
-    def __init__(self, socket):
+    def __init__(self, socket, address):
+        self._address = address
         self._socket = socket
         self.errors = []
 
@@ -46,6 +47,11 @@ class Page:
             assert not self.errors and time.monotonic() < deadline, (expression, self.errors)
             time.sleep(0.2)
         return value
+
+    def visit(self, query):
+        self.value("delete document.body.dataset.ready")
+        self.call("Page.navigate", url=f"{self._address}/{query}")
+        self.until("document.body?.dataset.ready")
 
     def click(self, x, y):
         for kind in ("mousePressed", "mouseReleased"):
@@ -76,7 +82,10 @@ def open_page(folder, query, size, *flags):
                 with direct.open(f"http://127.0.0.1:{lines[0]}/json") as listed:
                     tabs = [tab for tab in json.load(listed) if tab["type"] == "page"]
         page = Page(
-            stack.enter_context(connect(tabs[0]["webSocketDebuggerUrl"], max_size=None, proxy=None))
+            stack.enter_context(
+                connect(tabs[0]["webSocketDebuggerUrl"], max_size=None, proxy=None)
+            ),
+            f"http://127.0.0.1:{server.server_port}",
         )
         page.call("Runtime.enable")
         page.call(
@@ -86,6 +95,5 @@ def open_page(folder, query, size, *flags):
             deviceScaleFactor=1,
             mobile=False,
         )
-        page.call("Page.navigate", url=f"http://127.0.0.1:{server.server_port}/{query}")
-        page.until("document.body?.dataset.ready")
+        page.visit(query)
         yield page

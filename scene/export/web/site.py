@@ -5,8 +5,10 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from scene import shaders
 from scene.export.bundle import Bundle, Node, numbers, template, write_texts
 from scene.export.effect_writer import js, web_entry
+from scene.export.solids import ModelFile, material_data, write_models
 from scene.model.errors import MachineError
 from scene.model.video.colour import hex_colour
 
@@ -20,7 +22,8 @@ def write(
     bundle: Bundle, root: Path, *, vendor: bool, announce: Callable[[str], None]
 ) -> list[str]:
     """Returns what it could not carry."""
-    notes, scene = [], bundle.project.scene
+    scene = bundle.project.scene
+    models, notes = write_models(bundle)
     libraries = [npm.AFRAME, npm.MINDAR] if bundle.targets else [npm.AFRAME]
     scripts = [
         f"lib/{library.script.rpartition('/')[2]}" if vendor else library.url
@@ -47,7 +50,7 @@ def write(
             notes.append(
                 f"the target was not compiled ({error}), so the page compiles it on first load, which is slow"
             )
-    shapes = "".join(f"  {js(_shape(node))},\n" for node in bundle.nodes.values())
+    shapes = "".join(f"  {js(_shape(node, models))},\n" for node in bundle.nodes.values())
     targets = {"compiled": compiled, "pictures": [f"assets/{name}" for name in pictures]}
     effects = "".join(map(web_entry, bundle.effects.values()))
     is_clear = bundle.targets or scene.background.transparent
@@ -72,11 +75,20 @@ def write(
         f"const TARGETS = {js(targets)};\n",
         "effects.js": f"// GLSL ES 1.00 with XR-Frame's names.\nconst EFFECTS = {{\n{effects}}};\n",
         "director.js": template("director.js"),
-        "shapes.js": template("shapes.js", "web"),
+        # In one file, so that an index.html that its user has edited still loads all of it.
+        "shapes.js": template("shapes.js", "web") + template("solids.js", "web") + _solid_shaders(),
         "app.js": template("app.js", "web"),
     }
     write_texts(root, texts)
     return notes
+
+
+def _solid_shaders() -> str:
+    vertex = template("solid.vert", "web").replace(
+        '#include "solid.glsl"', shaders.text("solid.glsl")
+    )
+    sources = {"vertexShader": vertex, "fragmentShader": shaders.text("solid.frag")}
+    return f"\nconst SOLID_SHADERS = {js(sources)};\n"
 
 
 def _video(number: int, node: Node) -> str:
@@ -86,7 +98,7 @@ def _video(number: int, node: Node) -> str:
     return f'<video id="player-{number}" class="{classes}" {files} preload="auto" muted playsinline></video>'
 
 
-def _shape(node: Node) -> dict[str, Any] | None:
+def _shape(node: Node, models: dict[int, ModelFile]) -> dict[str, Any] | None:
     item = node.item
     if node.surface and node.effect:
         textures = {key: f"assets/{name}" for key, name in node.textures.items()}
@@ -103,12 +115,9 @@ def _shape(node: Node) -> dict[str, Any] | None:
         }
     if not item.solid:
         return None
-    solid = (
-        {"model": f"assets/{node.model}"}
-        if node.model
-        else {"color": hex_colour(item.solid.colour)}
-    )
-    return solid | {
+    return {
+        "model": f"assets/{models[node.number].name}",
+        "materials": material_data(node),
         "scale": item.model_matrix.diagonal()[:3].tolist(),
         "occluder": item.solid.is_occluder,
     }

@@ -8,7 +8,10 @@ from typing import Any
 
 from scene.export.bundle import Bundle, Node, numbers, template, write_texts
 from scene.export.effect_writer import js, xr_frame_module
+from scene.export.solids import ModelFile, write_models
 from scene.model.effect import TRANSPARENT_QUEUE
+
+from .solids import MORPH_LIMIT, solid_data, solid_effect
 
 _PACKAGE_LIMIT = 2 * 1024 * 1024
 _STAGE = "components/stage"
@@ -20,11 +23,14 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
     markers = [
         bundle.media.target(name, artwork, 480, 1920) for name, artwork in bundle.targets.items()
     ]
-    remote = [path for path in assets.iterdir() if base_url and path.suffix in (".mp4", ".glb")]
+    models, losses = write_models(bundle, MORPH_LIMIT)
+    solids = [node for node in bundle.nodes.values() if node.item.solid]
+    large = {models[n.number].name for n in solids if n.item.solid and n.item.solid.source}
+    remote = [p for p in assets.iterdir() if base_url and (p.suffix == ".mp4" or p.name in large)]
     for path in remote:
         (root / "cdn").mkdir(exist_ok=True)
         path.rename(root / "cdn" / path.name)
-    markup = _Markup(bundle, markers, {path.name: f"{base_url}/{path.name}" for path in remote})
+    markup = _Markup(bundle, markers, models, {p.name: f"{base_url}/{p.name}" for p in remote})
     ignored = [{"type": "folder", "value": "cdn"}, {"type": "suffix", "value": ".md"}]
     setting = {"es6": True, "ignoreDevUnusedFiles": False, "ignoreUploadUnusedFiles": False}
     documents: dict[str, Any] = {
@@ -44,7 +50,9 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
         },
         f"{_STAGE}/index.json": {"component": True, "renderer": "xr-frame", "usingComponents": {}},
     }
-    requires = "".join(f"require({js(f'./{name}.js')});\n" for name in bundle.effects)
+    effects = bundle.effects | ({"solid": solid_effect()} if solids else {})
+    requires = "".join(f"require({js(f'./{name}.js')});\n" for name in effects)
+    looks = "".join(f"  {n.number}: {js(solid_data(n, models[n.number]))},\n" for n in solids)
     texts = {name: json.dumps(value, indent=2) + "\n" for name, value in documents.items()} | {
         "app.js": "App({});\n",
         "settings.js": template("settings.js", "xr_frame"),
@@ -54,24 +62,22 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
         f"{_STAGE}/index.wxml": markup.scene(),
         f"{_STAGE}/director.js": template("director.js") + "\nmodule.exports = { Director };\n",
         f"{_STAGE}/scene-data.js": f"module.exports = {bundle.data()};\n",
+        f"{_STAGE}/solids.js": template("solids.js", "xr_frame"),
+        f"{_STAGE}/solid-data.js": f"module.exports = {{\n{looks}}};\n",
         f"{_STAGE}/effects/index.js": requires + "\nmodule.exports = {};\n",
-        **{
-            f"{_STAGE}/effects/{name}.js": xr_frame_module(each)
-            for name, each in bundle.effects.items()
-        },
+        **{f"{_STAGE}/effects/{name}.js": xr_frame_module(each) for name, each in effects.items()},
     }
     write_texts(root, texts)
-    return list(_limits(bundle, sum(path.stat().st_size for path in assets.iterdir()), base_url))
+    size = sum(path.stat().st_size for path in assets.iterdir())
+    return [*losses, *_limits(bundle, size, base_url)]
 
 
 def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
     for item in (node.item for node in bundle.nodes.values()):
         if item.spec.billboard:
             yield f"{item.name}: it does not turn to face the camera"
-        if item.solid and (
-            item.spec.opacity < 1 or any(key.opacity is not None for key in item.spec.keyframes)
-        ):
-            yield f"{item.name}: a model or box is shown or hidden, but does not fade"
+        if item.solid and item.solid.model.has_clear_vertices:
+            yield f"{item.name}: the alpha of its vertex colours is left out"
     if bundle.project.scene.background.transparent and not bundle.targets:
         yield "the transparent background is replaced by a plain colour"
     if any(key.fov for key in bundle.project.scene.camera.keyframes):
@@ -84,6 +90,11 @@ def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
     if size > _PACKAGE_LIMIT:
         remedy = "shrink the pictures" if base_url else "put the clips on a CDN with --base-url"
         yield f"{size / 1e6:.1f} MB of assets will not upload, as a package may take 2 MB: {remedy}"
+
+
+def _asset_id(name: str) -> str:
+    """A model and a picture may share a stem."""
+    return name.replace(".", "_") if name.endswith(".glb") else Path(name).stem
 
 
 def _element(tag: str, attributes: dict[str, Any], children: list[str] | None = None) -> list[str]:
@@ -104,9 +115,12 @@ def _element(tag: str, attributes: dict[str, Any], children: list[str] | None = 
 class _Markup:
     """No name from the scene goes in here, since WXML would evaluate {{ }} in one."""
 
-    def __init__(self, bundle: Bundle, markers: list[str], urls: dict[str, str]) -> None:
+    def __init__(
+        self, bundle: Bundle, markers: list[str], models: dict[int, ModelFile], urls: dict[str, str]
+    ) -> None:
         self._bundle = bundle
         self._markers = markers
+        self._models = models
         self._urls = urls
 
     def scene(self) -> str:
@@ -117,10 +131,6 @@ class _Markup:
             for line in self._tracker(number, name)
         ]
         free = self._nodes(bundle.roots[None])
-        lights = _element("xr-light", {"type": "ambient", "intensity": 1})
-        lights += _element(
-            "xr-light", {"type": "directional", "rotation": "46 211 0", "intensity": 2}
-        )
         if bundle.targets:
             # XR-Frame's camera looks along +Z, and the scene's along -Z.
             placed = _element(
@@ -142,8 +152,8 @@ class _Markup:
                 "fov": numbers([camera.fov]),
             }
             view |= {
-                "near": "0.01",
-                "far": "1000",
+                "near": numbers([max(camera.distance / 200, 1e-5)]),
+                "far": numbers([max(100 * camera.distance, 1000)]),
                 "clear-color": numbers((*bundle.project.scene.background.color, 1)),
             }
             eye = _element(
@@ -160,7 +170,7 @@ class _Markup:
             )
         body = _element("xr-assets", {"bind:loaded": "onLoaded"}, list(self._assets()))
         body += _element("xr-node", {"wx:if": "{{loaded}}"}, trackers if bundle.targets else free)
-        body += (lights if any(node.item.solid for node in bundle.nodes.values()) else []) + eye
+        body += eye
         attributes = {"ar-system": bundle.targets and "modes:Marker", "bind:ready": "onReady"}
         return "\n".join(_element("xr-scene", attributes, body)) + "\n"
 
@@ -187,11 +197,11 @@ class _Markup:
         for node in bundle.nodes.values():
             stills = [node.surface.name] if node.surface and node.player is None else []
             loads |= dict.fromkeys([*stills, *node.textures.values()], "texture")
-            loads |= {node.model: "gltf"} if node.model else {}
+        loads |= {each.name: "gltf" for each in self._models.values()}
         for name, kind in loads.items():
             yield from _element(
                 "xr-asset-load",
-                {"type": kind, "asset-id": Path(name).stem, "src": self._source(name)},
+                {"type": kind, "asset-id": _asset_id(name), "src": self._source(name)},
             )
         for node in bundle.nodes.values():
             if node.effect and node.surface:
@@ -290,13 +300,10 @@ class _Markup:
             return _element("xr-mesh", common | plane | {"material": f"material-{node.number}"})
         if not item.solid:
             return []
-        common |= {
+        model = {
+            "model": _asset_id(self._models[node.number].name),
             "scale": numbers(item.model_matrix.diagonal()[:3]),
-            "states": item.solid.is_occluder and "colorWrite: 0, renderQueue: 1",
+            # Its bounds are those of its rest.
+            "never-cull": bool(item.solid.animation) or any(n.skin for n in item.solid.model.nodes),
         }
-        if node.model:
-            return _element("xr-gltf", common | {"model": Path(node.model).stem})
-        colour = numbers((*(channel**2.2 for channel in item.solid.colour), 1))
-        return _element(
-            "xr-mesh", common | {"geometry": "cube", "uniforms": f"u_baseColorFactor: {colour}"}
-        )
+        return _element("xr-gltf", common | model)

@@ -1,4 +1,5 @@
 """Reads and writes glTF.
 
-Inside: gltf, structure.
+Inside: container, gloss, gltf, materials, meshopt, meshopt_indices, primitives, structure, surface,
+and for writing glb and glb_materials.
 """

@@ -1,10 +1,40 @@
 """The types of the parts of a glTF file that are read, so that a wrong one is named at the door."""
 
-import math
 from typing import Any
 
+_LARGEST_FLOAT = 3.5e38
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+
 # A list holds any number of its entry, and the key "*" stands for every key. `int` is not negative.
-_TEXTURE = {"index": int, "texCoord": int, "extensions": {"*": {}}}
+_MOVE = {"offset": [float], "rotation": float, "scale": [float], "texCoord": int}
+_TEXTURE = {
+    **dict.fromkeys(("index", "texCoord"), int),
+    **dict.fromkeys(("scale", "strength"), float),
+    "extensions": {"KHR_texture_transform": _MOVE},
+}
+_MATERIAL = {
+    "pbrMetallicRoughness": {
+        **dict.fromkeys(("baseColorTexture", "metallicRoughnessTexture"), _TEXTURE),
+        **dict.fromkeys(("metallicFactor", "roughnessFactor"), float),
+        "baseColorFactor": [float],
+    },
+    **dict.fromkeys(("normalTexture", "occlusionTexture", "emissiveTexture"), _TEXTURE),
+    "emissiveFactor": [float],
+    "alphaMode": str,
+    "alphaCutoff": float,
+    "extensions": {
+        "KHR_materials_pbrSpecularGlossiness": {
+            **dict.fromkeys(("diffuseTexture", "specularGlossinessTexture"), _TEXTURE),
+            **dict.fromkeys(("diffuseFactor", "specularFactor"), (float,)),
+            "glossinessFactor": float,
+        },
+        "KHR_materials_emissive_strength": {"emissiveStrength": float},
+        "KHR_materials_specular": {"specularFactor": float},
+        "KHR_materials_transmission": {"transmissionFactor": float},
+    },
+}
+_SPAN = dict.fromkeys(("buffer", "byteOffset", "byteLength", "byteStride"), int)
+_PACKED = {**_SPAN, "count": int, "mode": str, "filter": str}
 _PLACE = {"bufferView": int, "byteOffset": int, "componentType": int}
 _GLTF = {
     "extensionsRequired": [str],
@@ -15,6 +45,7 @@ _GLTF = {
             **dict.fromkeys(("mesh", "skin"), int),
             **dict.fromkeys(("matrix", "translation", "rotation", "scale", "weights"), (float,)),
             "children": [int],
+            "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"*": int}}},
         }
     ],
     "meshes": [
@@ -25,6 +56,9 @@ _GLTF = {
                     **dict.fromkeys(("mode", "indices", "material"), int),
                     "attributes": {"*": int},
                     "targets": [{"*": int}],
+                    "extensions": {
+                        "KHR_draco_mesh_compression": {"bufferView": int, "attributes": {"*": int}}
+                    },
                 }
             ],
         }
@@ -44,14 +78,12 @@ _GLTF = {
             "sparse": {"count": int, "indices": _PLACE, "values": _PLACE},
         }
     ],
-    "bufferViews": [dict.fromkeys(("buffer", "byteOffset", "byteLength", "byteStride"), int)],
+    "bufferViews": [{**_SPAN, "extensions": dict.fromkeys(MESHOPT, _PACKED)}],
     "buffers": [{"uri": str}],
     "images": [{"uri": str, "bufferView": int}],
-    "samplers": [{}],
-    "textures": [{"source": int, "sampler": int, "extensions": {"*": {}}}],
-    "materials": [
-        {"pbrMetallicRoughness": {"baseColorTexture": _TEXTURE}, "extensions": {"*": {}}}
-    ],
+    "samplers": [dict.fromkeys(("magFilter", "wrapS", "wrapT"), int)],
+    "textures": [{"source": int, "sampler": int, "extensions": {"*": {"source": int}}}],
+    "materials": [_MATERIAL],
 }
 
 
@@ -73,5 +105,5 @@ def check_structure(value: Any, shape: Any = _GLTF, place: str = "") -> None:
 
 def _fits(value: Any, shape: Any) -> bool:
     if shape is float:
-        return type(value) in (int, float) and abs(value) < math.inf
+        return type(value) in (int, float) and abs(value) < _LARGEST_FLOAT
     return type(value) is shape and (shape is not int or 0 <= value < 2**40)

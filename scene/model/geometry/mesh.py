@@ -1,7 +1,7 @@
 """A 3D model as arrays, and its pose at any time."""
 
-import bisect
-from dataclasses import dataclass, field
+import itertools
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,23 +9,70 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .animation import Animation
+from .material import Material
 from .transforms import BOX_CORNERS, Floats
+
+PLACEMENT = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+Bounds = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
 class Primitive:
     positions: Floats
     triangles: NDArray[Any]
-    normals: Floats | None = None  # without them it is shaded flat
-    uvs: Floats | None = None
+    normals: Floats
+    material: Material
+    uvs: tuple[Floats, ...] = ()  # by `Texture.uv_set`, with any transform applied
     colours: Floats | None = None
-    material: int | None = None
-    joints: NDArray[Any] | None = None
-    weights: Floats | None = None
+    tangents: Floats | None = None  # only under a normal map
+    joints: NDArray[Any] | None = None  # 4 or 8 a vertex, the strongest first
+    weights: Floats | None = None  # they sum to 1
     morphs: Floats | None = None  # [target, vertex, axis]
+    morph_normals: Floats | None = None
+
+    def morphed(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Positions and normals."""
+        return (
+            _blended(self.positions, self.morphs, weights),
+            _blended(self.normals, self.morph_normals, weights),
+        )
+
+    @cached_property
+    def centre(self) -> Floats:
+        return np.append((self.positions.min(axis=0) + self.positions.max(axis=0)) / 2, 1)
+
+    @cached_property
+    def outline(self) -> "Primitive":
+        """Only the vertices that stick out, round each joint and in each morph target."""
+        if len(self.positions) < 100:
+            return self
+        ways = np.array(list(itertools.product(range(-2, 3), repeat=3))[:62], np.float32)
+        owners = np.zeros(len(self.positions)) if self.joints is None else self.joints[:, 0]
+        groups = [(np.flatnonzero(owners == owner), self.positions) for owner in np.unique(owners)]
+        for morph in () if self.morphs is None else self.morphs:
+            groups.append((np.flatnonzero(morph.any(axis=1)), self.positions + morph))
+        found = []
+        for members, points in groups:
+            for start in range(0, len(members), 100_000):
+                some = members[start : start + 100_000]
+                reaches = ways @ points[some].T
+                found += [some[reaches.argmin(axis=1)], some[reaches.argmax(axis=1)]]
+        return self.picked(np.unique(np.concatenate(found)), self.triangles[:0])
+
+    def picked(self, vertices: NDArray[Any], triangles: NDArray[Any]) -> "Primitive":
+        changes: dict[str, Any] = {"uvs": tuple(each[vertices] for each in self.uvs)}
+        for name in ("positions", "normals", "colours", "tangents", "joints", "weights"):
+            if (column := getattr(self, name)) is not None:
+                changes[name] = column[vertices]
+        for name in ("morphs", "morph_normals"):
+            if (column := getattr(self, name)) is not None:
+                changes[name] = column[:, vertices]
+        return replace(self, triangles=triangles, **changes)
 
 
-class Skin(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Skin:
     joints: list[int]
     inverse_binds: Floats
 
@@ -41,130 +88,153 @@ class Node:
     skin: Skin | None = None
 
 
-class Channel(NamedTuple):
-    node: int
-    path: str
-    interpolation: str
-    times: list[float]
-    values: Floats  # [key, 3, component]: in-tangent, value and out-tangent
-
-    def at(self, time: float) -> Floats:
-        after = bisect.bisect_right(self.times, time)
-        _, start, leaving = self.values[max(after - 1, 0)]
-        if after in (0, len(self.times)) or self.interpolation == "STEP":
-            return np.asarray(start)
-        arriving, end, _ = self.values[after]
-        span = self.times[after] - self.times[after - 1]
-        t = (time - self.times[after - 1]) / span
-        if self.interpolation == "CUBICSPLINE":
-            eased = t * t * (3 - 2 * t)
-            return np.asarray(
-                start
-                + (end - start) * eased
-                + span * t * (t - 1) * (leaving * (t - 1) + arriving * t)
-            )
-        if self.path == "rotation":
-            end = end if start @ end >= 0 else -end
-            if (angle := np.arccos(min(start @ end, 1))) > 1e-4:
-                return np.asarray(
-                    (start * np.sin((1 - t) * angle) + end * np.sin(t * angle)) / np.sin(angle)
-                )
-        return np.asarray(start + (end - start) * t)
-
-
-class Animation(NamedTuple):
-    name: str
-    duration: float
-    channels: list[Channel]
-
-
 class Posed(NamedTuple):
     primitive: Primitive
-    matrix: Floats
-    deformed: tuple[Floats, Floats | None] | None  # positions and normals, if skinned or morphed
+    matrix: Floats  # to the model's space. If it is skinned, that of its first joint.
+    morphing: Floats
+    joints: Floats | None  # each to the model's space
+
+    def points(self, part: Primitive) -> Floats:
+        """Where the vertices of its primitive, or of a part of that, are in the model's space."""
+        points = _blended(part.positions, part.morphs, self.morphing)
+        if self.joints is None or part.joints is None or part.weights is None:
+            return np.asarray(points @ self.matrix[:3, :3].T + self.matrix[:3, 3])
+        rows = self.joints[:, :3].astype(np.float32).reshape(-1, 12)
+        mixed = (part.weights[:, None] @ rows[part.joints]).reshape(-1, 3, 4)
+        return np.asarray(np.einsum("vij,vj->vi", mixed[..., :3], points) + mixed[..., 3])
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     nodes: list[Node]  # parents first
     animations: list[Animation] = field(default_factory=list)
-    materials: dict[str, Any] = field(default_factory=dict)  # that part of the glTF, self-contained
     files: tuple[Path, ...] = ()
     signatures: tuple[tuple[int, int], ...] = ()
+    _reaches: dict[Animation, Bounds] = field(default_factory=dict)
 
     def animation(self, wanted: str | None) -> Animation | None:
-        names = [(each.name, str(number)) for number, each in enumerate(self.animations)]
-        return next(
-            (
-                each
-                for each, own in zip(self.animations, names, strict=True)
-                if wanted in (None, *own)
-            ),
-            None,
+        for number, each in enumerate(self.animations):
+            if wanted in (None, each.name, str(number)):
+                return each
+        return None
+
+    @cached_property
+    def materials(self) -> list[Material]:
+        return list(dict.fromkeys(each.material for node in self.nodes for each in node.primitives))
+
+    @property
+    def has_clear_vertices(self) -> bool:
+        return any(
+            each.colours is not None
+            and each.material.alpha_mode != "OPAQUE"
+            and each.colours[:, 3].min() < 1
+            for each in {primitive for node in self.nodes for primitive in node.primitives}
         )
 
     @cached_property
-    def bounds(self) -> tuple[Floats, Floats]:
-        parts = [
-            (deformed[0] if deformed else primitive.positions) @ matrix[:3, :3].T + matrix[:3, 3]
-            for primitive, matrix, deformed in self.pose(None, 0)
-        ]
-        points = np.concatenate(parts)
-        return points.min(axis=0), points.max(axis=0)
+    def bounds(self) -> Bounds:
+        """At rest."""
+        return _bounds([each.points(each.primitive) for each in self.pose(None, 0)])
+
+    def reach(self, animation: Animation | None) -> Bounds:
+        """The bounds of everywhere that it goes."""
+        if not animation or not animation.channels:
+            return self.bounds
+        if animation not in self._reaches:
+            times = animation.telling_times()
+            # A model of very many parts is asked less often, so that it still opens at once.
+            parts = sum(len(node.primitives) for node in self.nodes)
+            times = [*times[:: min(parts * len(times) // 20_000, 20) + 1], animation.duration]
+            poses = (self.pose(animation, time) for time in times)
+            boxes = [
+                _bounds([each.points(each.primitive.outline) for each in pose]) for pose in poses
+            ]
+            self._reaches[animation] = _bounds([np.array(box) for box in boxes])
+        return self._reaches[animation]
 
     def pose(self, animation: Animation | None, time: float) -> list[Posed]:
-        values = [dict(node.rest) for node in self.nodes]
+        values = {path: rest.copy() for path, rest in self._rest.items()}
+        morphing: dict[int, Floats] = {}
         for channel in animation.channels if animation else ():
-            values[channel.node][channel.path] = channel.at(time)
-        worlds: list[Floats] = []
-        for node, own in zip(self.nodes, values, strict=True):
-            local = _matrix(own) if node.matrix is None else node.matrix
-            worlds.append(local if node.parent is None else worlds[node.parent] @ local)
-        return [
-            _posed(primitive, node, world, own["weights"], worlds)
-            for node, world, own in zip(self.nodes, worlds, values, strict=True)
-            for primitive in node.primitives
-        ]
+            if channel.path == "weights":
+                morphing.update(zip(channel.nodes, channel.at(time), strict=True))
+            else:
+                values[channel.path][channel.nodes] = channel.at(time)
+        worlds = placements(**values)
+        for place, node in enumerate(self.nodes):
+            if node.matrix is not None:
+                worlds[place] = node.matrix
+        for members, parents in self._generations:
+            worlds[members] = worlds[parents] @ worlds[members]
+        skins = {
+            skin: worlds[skin.joints] @ skin.inverse_binds
+            for skin in {node.skin for node in self.nodes}
+            if skin
+        }
+        posed = []
+        for place, node in enumerate(self.nodes):
+            for each in node.primitives:
+                joints = skins[node.skin] if node.skin and each.joints is not None else None
+                matrix = worlds[place] if joints is None else joints[0]
+                posed.append(Posed(each, matrix, morphing.get(place, node.rest["weights"]), joints))
+        return posed
+
+    @cached_property
+    def _rest(self) -> dict[str, Floats]:
+        return {path: np.array([node.rest[path] for node in self.nodes]) for path in PLACEMENT}
+
+    @cached_property
+    def _generations(self) -> list[tuple[list[int], list[int]]]:
+        """Nodes and their parents, by depth."""
+        depths: list[int] = []
+        generations: dict[int, tuple[list[int], list[int]]] = {}
+        for place, node in enumerate(self.nodes):
+            depths.append(0 if node.parent is None else depths[node.parent] + 1)
+            if node.parent is not None:
+                members, parents = generations.setdefault(depths[-1], ([], []))
+                members.append(place)
+                parents.append(node.parent)
+        return list(generations.values())
 
 
-def _matrix(values: dict[str, Floats]) -> Floats:
-    x, y, z, w = values["rotation"] / max(float(np.linalg.norm(values["rotation"])), 1e-12)
-    turn = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    matrix = np.eye(4)
-    matrix[:3, :3] = (np.eye(3) + 2 * w * turn + 2 * turn @ turn) * values["scale"]
-    matrix[:3, 3] = values["translation"]
-    return matrix
+def placements(translation: Floats, rotation: Floats, scale: Floats) -> Floats:
+    """A matrix for each row."""
+    x, y, z, w = unit(rotation).T
+    turn = np.stack([0 * x, -z, y, z, 0 * x, -x, -y, x, 0 * x], axis=1).reshape(-1, 3, 3)
+    matrices = np.tile(np.eye(4), (len(turn), 1, 1))
+    turned = np.eye(3) + 2 * w[:, None, None] * turn + 2 * turn @ turn
+    matrices[:, :3, :3], matrices[:, :3, 3] = turned * scale[:, None], translation
+    return matrices
 
 
-def _posed(
-    primitive: Primitive, node: Node, world: Floats, morphing: Floats, worlds: list[Floats]
-) -> Posed:
-    positions, normals = primitive.positions, primitive.normals
-    if primitive.morphs is not None:
-        count = min(len(morphing), len(primitive.morphs))
-        positions = positions + np.tensordot(morphing[:count], primitive.morphs[:count], 1)
-    if node.skin is None or primitive.joints is None or primitive.weights is None:
-        return Posed(primitive, world, None if primitive.morphs is None else (positions, normals))
-    joints = (np.array([worlds[joint] for joint in node.skin.joints]) @ node.skin.inverse_binds)[
-        :, :3
-    ]
-    blended = np.einsum(
-        "vk,vkij->vij", primitive.weights, joints.astype(np.float32)[primitive.joints]
-    )
-    positions = np.einsum("vij,vj->vi", blended[..., :3], positions) + blended[..., 3]
-    normals = None if normals is None else np.einsum("vij,vj->vi", blended[..., :3], normals)
-    return Posed(primitive, np.eye(4), (positions, normals))
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))
 
 
-def rest_values(**given: Any) -> dict[str, Floats]:
-    values = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1), "weights": ()}
-    return {key: np.array(given.get(key, default), float) for key, default in values.items()}
+def _blended(rest: Floats, targets: Floats | None, weights: Floats) -> Floats:
+    if targets is not None:
+        for number in np.flatnonzero(weights[: len(targets)]):
+            rest = rest + np.float32(weights[number]) * targets[number]
+    return rest
+
+
+def _bounds(parts: list[Floats]) -> Bounds:
+    axes = np.ascontiguousarray(np.concatenate(parts).T)
+    return axes.min(axis=1).astype(float), axes.max(axis=1).astype(float)
+
+
+def rest_values(given: dict[str, Any]) -> dict[str, Floats]:
+    return {
+        path: np.array(given.get(path, default), float).reshape(len(default))
+        for path, default in PLACEMENT.items()
+    } | {"weights": np.array(given.get("weights", ()), float)}
 
 
 @cache
 def unit_box() -> Model:
-    faces = np.array(
-        [[0, 3, 2, 1], [4, 5, 6, 7], [0, 1, 5, 4], [3, 7, 6, 2], [0, 4, 7, 3], [1, 2, 6, 5]]
-    )
-    box = Primitive(BOX_CORNERS[:, :3], faces[:, [0, 1, 2, 0, 2, 3]].ravel())
-    return Model([Node(None, rest_values(), primitives=(box,))])
+    faces = [[0, 3, 2, 1], [4, 5, 6, 7], [0, 1, 5, 4], [3, 7, 6, 2], [0, 4, 7, 3], [1, 2, 6, 5]]
+    corners = BOX_CORNERS[faces, :3]
+    triangles = (4 * np.arange(6)[:, None] + [0, 1, 2, 0, 2, 3]).ravel()
+    normals = np.repeat(2 * corners.mean(axis=1), 4, axis=0)
+    box = Primitive(corners.reshape(-1, 3), triangles, normals, Material())
+    return Model([Node(None, rest_values({}), primitives=(box,))])

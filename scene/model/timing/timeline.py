@@ -139,10 +139,12 @@ class Timeline:
         # Between keyframes, a turning quad can reach further than at either of them.
         between = np.linspace(0, keyed[-1], 16).tolist() if keyed else [0.0]
         count = len(self.director.clocks)
+        reaches = [item.reach for item, on in zip(items, framed, strict=True) if on]
+        boxes = np.array(reaches) @ BOX_CORNERS.T
         corners = [
-            (
-                self.at(Cues([time] * count, [], [True] * count)).shapes[framed] @ BOX_CORNERS.T
-            ).swapaxes(1, 2)
+            (self.at(Cues([time] * count, [], [True] * count)).worlds[framed] @ boxes).swapaxes(
+                1, 2
+            )
             for time in keyed[:: len(keyed) // 64 + 1] + between
         ]
         points = np.concatenate(corners).reshape(-1, len(BOX_CORNERS), 4)[..., :3]

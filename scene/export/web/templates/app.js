@@ -91,6 +91,7 @@ AFRAME.registerComponent("stage", {
     this.el.object3D.updateMatrixWorld();
     const quads = this.shapes.filter((shape) => shape && shape.userData.uniforms && shape.visible);
     sortQuads(quads, this.el.camera);
+    sortSolids(this.shapes.filter((shape) => shape && shape.userData.parts && shape.visible), quads, this.el.camera);
   },
 
   aim() {
@@ -100,9 +101,11 @@ AFRAME.registerComponent("stage", {
     let node = this.el.camera.el.object3D;
     if (SCENE.tracked) {
       node = document.getElementById("world").object3D;
+      TO_LIGHT.value.setFromMatrix4(pose);
       pose.invert().premultiply(new THREE.Matrix4().makeScale(...Array(3).fill(AR_UNITS_PER_METRE)));
     } else {
-      Object.assign(this.el.camera, { fov, near: eye.distanceTo(target) / 200 }).updateProjectionMatrix();
+      const distance = eye.distanceTo(target);
+      Object.assign(this.el.camera, { fov, near: distance / 200, far: Math.max(1e4, 100 * distance) }).updateProjectionMatrix();
     }
     pose.decompose(node.position, node.quaternion, node.scale);
   },
@@ -118,8 +121,12 @@ AFRAME.registerComponent("stage", {
     if (object.billboard && opacity > 0) this.face(node, object.billboard === "upright");
     if (!shape) return;
     shape.visible = opacity > 0;
-    fade(shape, opacity);
-    if (shape.userData.uniforms) shape.userData.uniforms.u_gameTime.value = director.time;
+    if (shape.userData.uniforms) {
+      shape.userData.uniforms.u_objectOpacity.value = opacity;
+      shape.userData.uniforms.u_gameTime.value = director.time;
+    } else {
+      fadeSolid(shape, opacity);
+    }
     if (shape.userData.mixer) shape.userData.mixer.setTime(director.progress(index) * object.animation.length);
   },
 

@@ -1,4 +1,4 @@
-// Makes the three.js objects of SHAPES, and sorts the quads.
+// Makes the three.js objects of the quads in SHAPES, and sorts them.
 
 const NAMED_TEXTURES = { black: [0, 0, 0, 255], transparent: [0, 0, 0, 0], red: [255, 0, 0, 255],
   green: [0, 255, 0, 255], blue: [0, 0, 255, 255], yellow: [255, 255, 0, 255], normal: [128, 128, 255, 255] };
@@ -76,38 +76,6 @@ async function makeQuad(shape) {
     quad.add(mesh);
   }
   return quad;
-}
-
-async function makeSolid(shape, animation) {
-  const solid = new THREE.Group();
-  solid.scale.fromArray(shape.scale);
-  if (shape.model) {
-    const gltf = await new THREE.GLTFLoader().loadAsync(shape.model);
-    solid.add(gltf.scene);
-    if (animation) {
-      solid.userData.mixer = new THREE.AnimationMixer(gltf.scene);
-      solid.userData.mixer.clipAction(gltf.animations.find(({ name }) => name === animation.name)).play();
-    }
-  } else {
-    solid.add(new THREE.Mesh(new THREE.BoxGeometry(), new THREE.MeshLambertMaterial({ color: shape.color })));
-  }
-  solid.traverse((mesh) => {
-    if (!mesh.material) return;
-    mesh.userData.own = { opacity: mesh.material.opacity, transparent: mesh.material.transparent };
-    mesh.material.colorWrite = !shape.occluder;
-    mesh.renderOrder = shape.occluder ? -1 : 0;
-  });
-  return solid;
-}
-
-function fade(shape, opacity) {
-  if (shape.userData.uniforms) shape.userData.uniforms.u_objectOpacity.value = opacity;
-  shape.traverse(({ material, userData: { own } }) => {
-    if (!own) return;
-    const transparent = own.transparent || opacity < 1;
-    material.needsUpdate = transparent !== material.transparent;
-    Object.assign(material, { transparent, opacity: own.opacity * opacity });
-  });
 }
 
 function sortQuads(quads, camera) {

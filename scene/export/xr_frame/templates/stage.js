@@ -2,7 +2,9 @@
 require("./effects/index.js");
 const settings = require("../../settings.js");
 const { Director } = require("./director.js");
+const { Solid } = require("./solids.js");
 const data = require("./scene-data.js");
+const solidData = require("./solid-data.js");
 
 const xr = wx.getXrFrameSystem();
 
@@ -12,6 +14,7 @@ class Stage {
     this.scene = scene;
     this.director = new Director(data);
     this.players = new Map();
+    this.solids = new Map();
     data.anchors.forEach(({ name }, number) => {
       if (!data.tracked) return;
       const { markerScale } = settings;
@@ -60,7 +63,17 @@ class Stage {
     const shape = this.scene.getElementById(`shape-${index}`);
     const mesh = shape && shape.getComponent(xr.Mesh);
     if (mesh) mesh.material.setFloat("u_objectOpacity", opacity);
-    if (object.animation) shape.getComponent(xr.Animator).pauseToFrame(object.animation.name, this.director.progress(index));
+    if (index in solidData) this.pose(index, shape, opacity, object.animation);
+  }
+
+  /** @param {import("XrFrame").Element} shape */
+  pose(index, shape, opacity, animation) {
+    const gltf = shape.getComponent(xr.GLTF);
+    // A model that has not loaded must not stop the rest of the scene.
+    if (!gltf || !gltf.meshes.length) return;
+    if (!this.solids.has(index)) this.solids.set(index, new Solid(this.scene, gltf, solidData[index]));
+    this.solids.get(index).fade(opacity);
+    if (animation) shape.getComponent(xr.Animator).pauseToFrame(animation.name, this.director.progress(index));
   }
 
   /** @param {number} number */

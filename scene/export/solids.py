@@ -1,0 +1,49 @@
+"""Writes the models and boxes of an export, each once, as plain GLB files."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from scene.media.models.glb import MorphLimit, write_glb
+from scene.model.geometry.mesh import Model
+
+from .bundle import Bundle, Node
+from .media_files import slug
+
+
+class ModelFile(NamedTuple):
+    name: str
+    document: dict[str, Any]  # its JSON
+
+
+def write_models(
+    bundle: Bundle, limit: MorphLimit | None = None
+) -> tuple[dict[int, ModelFile], list[str]]:
+    """The file of each solid, by its node's number, and what could not be carried."""
+    users: dict[Model, list[Node]] = defaultdict(list)
+    for node in bundle.nodes.values():
+        if node.item.solid:
+            users[node.item.solid.model].append(node)
+    files: dict[int, ModelFile] = {}
+    losses = []
+    for model, nodes in users.items():
+        solids = [node.item.solid for node in nodes if node.item.solid]
+        played = [each for each in model.animations if any(s.animation is each for s in solids)]
+        stem = slug(solids[0].source.stem) if solids[0].source else "box"
+        path, number = bundle.media.folder / f"{stem}.glb", 1
+        while path.exists():
+            path = path.with_stem(f"{stem}-{(number := number + 1)}")
+        written = write_glb(model, played, limit)
+        path.write_bytes(written.data)
+        files |= {node.number: ModelFile(path.name, written.document) for node in nodes}
+        losses += [f"{nodes[0].item.name}: {each}" for each in written.losses]
+    return files, losses
+
+
+def material_data(node: Node) -> list[dict[str, Any]]:
+    """What solid.frag is told of each material in the node's file."""
+    solid = node.item.solid
+    assert solid
+    return [
+        {"defines": each.defines(), "uniforms": each.uniforms(solid.colour)}
+        for each in solid.model.materials
+    ]

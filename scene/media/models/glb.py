@@ -1,0 +1,265 @@
+"""Writes a model as a plain GLB, from its arrays alone, so nothing else of its file comes along.
+
+It keeps to what XR-Frame loads: no sparse or normalised accessors, no weights on nodes, no
+compression, and keys that fall on sixtieths of a second at most once.
+"""
+
+import json
+import re
+import struct
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.geometry.animation import Animation, Channel
+from scene.model.geometry.mesh import PLACEMENT, Model, Node, Primitive, Skin, unit
+from scene.model.geometry.transforms import Floats
+
+from .container import TYPES, WIDTHS
+from .glb_materials import LARGEST_PICTURE, MaterialWriter
+
+_KEY_RATE = 60
+_MOST_KEYS = 36_000
+_CODES = {np.dtype(kind): code for code, kind in TYPES.items()}
+_SHAPES = {width: name for name, width in WIDTHS.items()}
+
+
+class Written(NamedTuple):
+    data: bytes
+    document: dict[str, Any]
+    losses: list[str]
+
+
+class MorphLimit(NamedTuple):
+    """For a platform that holds morph targets in vertex attributes."""
+
+    targets: int
+    attributes: int
+
+
+def write_glb(
+    model: Model, animations: Sequence[Animation], limit: MorphLimit | None = None
+) -> Written:
+    """Nodes and materials are named by their place in the model: node-0, material-0."""
+    return _Writer(model, animations, limit).written()
+
+
+def animation_name(model: Model, animation: Animation) -> str:
+    """Its own, unless that is shared or could hold a path."""
+    is_alone = sum(each.name == animation.name for each in model.animations) == 1
+    is_plain = re.fullmatch(r"(?!animation-)[\w |-]+", animation.name)
+    number = model.animations.index(animation)
+    return animation.name if is_alone and is_plain else f"animation-{number}"
+
+
+class _Writer:
+    def __init__(
+        self, model: Model, animations: Sequence[Animation], limit: MorphLimit | None
+    ) -> None:
+        self._model, self._animations, self._limit = model, animations, limit
+        self._binary = bytearray()
+        self._parts: dict[str, list[Any]] = {}
+        self._known: dict[Hashable, int] = {}
+        self._losses: list[str] = []
+        self._material_numbers = {each: n for n, each in enumerate(model.materials)}
+        self._morphing: dict[int, list[Floats]] = {}  # every keyed weight, by node
+        for channel in (each for animation in animations for each in animation.channels):
+            for column, place in enumerate(channel.nodes if channel.path == "weights" else ()):
+                self._morphing.setdefault(place, []).append(channel.values[:, 1, column])
+        self._targets: dict[int, list[int]] = {}  # those that are written, by node
+
+    def written(self) -> Written:
+        model = self._model
+        nodes = [self._node(place, node) for place, node in enumerate(model.nodes)]
+        roots: list[int] = []
+        for place, node in enumerate(model.nodes):
+            above = roots if node.parent is None else nodes[node.parent].setdefault("children", [])
+            above.append(place)
+        for animation in self._animations:
+            self._animation(animation)
+        materials = MaterialWriter(model.materials, self._store)
+        if materials.is_shrunk:
+            self._losses.append(f"its textures are shrunk to {LARGEST_PICTURE} pixels for phones")
+        is_unlit = any(each.is_unlit for each in model.materials)
+        data = {
+            "asset": {"version": "2.0"},
+            "extensionsUsed": ["KHR_materials_unlit"] * is_unlit,
+            "scene": 0,
+            "scenes": [{"nodes": roots}],
+            "nodes": nodes,
+            "buffers": [{"byteLength": len(self._binary)}],
+            **self._parts,
+            **materials.parts,
+        }
+        kept = {key: value for key, value in data.items() if value != []}
+        text = json.dumps(kept, separators=(",", ":")).encode()
+        text += b" " * (-len(text) % 4)
+        size = len(self._binary)
+        head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + size, len(text), b"JSON")
+        whole = head + text + struct.pack("<I4s", size, b"BIN") + self._binary
+        return Written(whole, kept, list(dict.fromkeys(self._losses)))
+
+    def _node(self, place: int, node: Node) -> dict[str, Any]:
+        placement = node.rest if node.matrix is None else _taken_apart(node.matrix)
+        placement = placement | {"rotation": _rotations(placement["rotation"])}
+        written: dict[str, Any] = {"name": f"node-{place}"}
+        for path, default in PLACEMENT.items():
+            written |= {path: placement[path].tolist()} if any(placement[path] != default) else {}
+        if not node.primitives:
+            return written
+        skin = node.skin if any(each.joints is not None for each in node.primitives) else None
+        if skin:
+            written["skin"] = self._skin(skin)
+        targets = self._targets[place] = self._moving_targets(place, node)
+        key = node.primitives, node.rest["weights"].tobytes(), tuple(targets), bool(skin)
+        if key not in self._known:
+            rest = np.append(node.rest["weights"], np.zeros(max(targets, default=0) + 1))
+            weights = {"weights": rest[targets].tolist()} if targets else {}
+            # A target that never moves is worked into the vertices.
+            rest[targets] = 0
+            parts = [self._primitive(each, rest, targets, bool(skin)) for each in node.primitives]
+            self._known[key] = self._add("meshes", {"primitives": parts} | weights)
+        return written | {"mesh": self._known[key]}
+
+    def _moving_targets(self, place: int, node: Node) -> list[int]:
+        morphs = [each.morphs for each in node.primitives if each.morphs is not None]
+        if place not in self._morphing or len(morphs) < len(node.primitives):
+            return []
+        keyed = self._morphing[place]
+        count = min(*map(len, morphs), *(each.shape[1] for each in keyed))
+        rest = np.append(node.rest["weights"], np.zeros(count))[:count]
+        swings = np.abs(np.concatenate([each[:, :count] for each in keyed]) - rest).max(axis=0)
+        moves = swings * sum(np.abs(each[:count]).sum(axis=(1, 2)) for each in morphs)
+        targets: list[int] = np.argsort(-moves)[: np.count_nonzero(moves)].tolist()
+        if self._limit:
+            taken = max(len(_columns(each, bool(node.skin))) for each in node.primitives)
+            if len(targets) > (room := min(self._limit.targets, self._limit.attributes - taken)):
+                self._losses.append(f"only its {room} largest morph targets move")
+                targets = targets[:room]
+        return sorted(targets)
+
+    def _primitive(
+        self, primitive: Primitive, still: Floats, targets: list[int], is_skinned: bool
+    ) -> dict[str, Any]:
+        positions, normals = primitive.morphed(still)
+        columns = _columns(primitive, is_skinned)
+        columns |= {"POSITION": positions, "NORMAL": _directions(normals)}
+        kind = "<u2" if len(positions) < 65535 else "<u4"
+        written: dict[str, Any] = {
+            "attributes": self._attributes(columns),
+            "indices": self._accessor(primitive.triangles.astype(kind)[:, None]),
+            "material": self._material_numbers[primitive.material],
+        }
+        if targets and primitive.morphs is not None:
+            morphs = {"POSITION": primitive.morphs}
+            fits = not self._limit or len(columns) + 2 * len(targets) <= self._limit.attributes
+            if primitive.morph_normals is not None and fits:
+                morphs["NORMAL"] = primitive.morph_normals
+            written["targets"] = [
+                self._attributes({name: each[number] for name, each in morphs.items()})
+                for number in targets
+            ]
+        return written
+
+    def _skin(self, skin: Skin) -> int:
+        if skin not in self._known:
+            binds = self._accessor(skin.inverse_binds.swapaxes(1, 2).reshape(-1, 16))
+            entry = {"joints": skin.joints, "inverseBindMatrices": binds}
+            self._known[skin] = self._add("skins", entry)
+        return self._known[skin]
+
+    def _animation(self, animation: Animation) -> None:
+        samplers: list[dict[str, Any]] = []
+        channels = []
+        for channel in animation.channels:
+            times, values = _keys(channel, max(animation.duration, 1 / _KEY_RATE))
+            keys = self._accessor(times[:, None], is_bounded=True)
+            for place, own in zip(channel.nodes, values.swapaxes(0, 1), strict=True):
+                if channel.path == "weights":
+                    own = own[:, self._targets.get(place, [])].reshape(-1, 1)
+                elif self._model.nodes[place].matrix is not None:
+                    continue
+                if len(own):
+                    target = {"node": place, "path": channel.path}
+                    channels.append({"sampler": len(samplers), "target": target})
+                    kind = "STEP" if channel.interpolation == "STEP" else "LINEAR"
+                    output = self._accessor(_rotations(own) if channel.path == "rotation" else own)
+                    samplers.append({"input": keys, "output": output, "interpolation": kind})
+        if channels:
+            name = animation_name(self._model, animation)
+            self._add("animations", {"name": name, "samplers": samplers, "channels": channels})
+
+    def _attributes(self, columns: dict[str, NDArray[Any]]) -> dict[str, int]:
+        return {name: self._accessor(each, name == "POSITION") for name, each in columns.items()}
+
+    def _accessor(self, values: NDArray[Any], is_bounded: bool = False) -> int:
+        values = values.astype("<f4") if values.dtype.kind == "f" else values
+        accessor = {
+            "bufferView": self._store(values.tobytes()),
+            "componentType": _CODES[values.dtype],
+            "count": len(values),
+            "type": _SHAPES[values.shape[1]],
+        }
+        if is_bounded:
+            accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
+        return self._add("accessors", accessor)
+
+    def _store(self, data: bytes) -> int:
+        """Primitives often share their vertices, which are then kept once."""
+        if data not in self._known:
+            view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
+            self._binary += data + bytes(-len(data) % 4)
+            self._known[data] = self._add("bufferViews", view)
+        return self._known[data]
+
+    def _add(self, kind: str, entry: dict[str, Any]) -> int:
+        self._parts.setdefault(kind, []).append(entry)
+        return len(self._parts[kind]) - 1
+
+
+def _columns(primitive: Primitive, is_skinned: bool) -> dict[str, NDArray[Any]]:
+    columns = {"POSITION": primitive.positions, "NORMAL": primitive.normals}
+    columns |= {f"TEXCOORD_{number}": each for number, each in enumerate(primitive.uvs)}
+    if primitive.colours is not None:
+        columns["COLOR_0"] = primitive.colours
+    if primitive.tangents is not None:
+        columns["TANGENT"] = primitive.tangents
+    if is_skinned and primitive.joints is not None and primitive.weights is not None:
+        for at in range(0, primitive.joints.shape[1], 4):
+            columns[f"JOINTS_{at // 4}"] = primitive.joints[:, at : at + 4]
+            columns[f"WEIGHTS_{at // 4}"] = primitive.weights[:, at : at + 4]
+    return columns
+
+
+def _keys(channel: Channel, duration: float) -> tuple[Floats, Floats]:
+    """Times from 0 to the end, and values to be joined by straight lines."""
+    times = np.unique(np.clip([0, *channel.times, duration], 0, duration))
+    is_crowded = (np.diff(np.floor(times * _KEY_RATE + 0.5)) == 0).any()
+    if channel.interpolation == "CUBICSPLINE" or is_crowded:
+        times = np.linspace(0, duration, min(int(duration * _KEY_RATE), _MOST_KEYS) + 1)
+    return times, np.array([channel.at(time) for time in times.tolist()])
+
+
+def _directions(vectors: Floats) -> Floats:
+    return np.where(vectors.any(axis=-1, keepdims=True), unit(vectors), (0, 0, 1))
+
+
+def _rotations(quaternions: Floats) -> Floats:
+    return np.where(quaternions.any(axis=-1, keepdims=True), unit(quaternions), (0, 0, 0, 1))
+
+
+def _taken_apart(matrix: Floats) -> dict[str, Floats]:
+    scale = np.linalg.norm(matrix[:3, :3], axis=0)
+    scale[0] *= -1 if np.linalg.det(matrix[:3, :3]) < 0 else 1
+    turn = matrix[:3, :3] / np.where(scale == 0, 1, scale)
+    # The nearest quaternion is this form's strongest eigenvector, at any angle.
+    form = np.zeros((4, 4))
+    form[:3, :3], form[3, 3] = turn + turn.T - np.trace(turn) * np.eye(3), np.trace(turn)
+    form[3, :3] = form[:3, 3] = (turn - turn.T)[[2, 0, 1], [1, 2, 0]]
+    return {
+        "translation": matrix[:3, 3],
+        "rotation": np.linalg.eigh(form)[1][:, -1],
+        "scale": scale,
+    }

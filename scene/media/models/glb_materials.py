@@ -1,0 +1,91 @@
+"""The materials of a written model. Pictures are encoded anew, so no metadata comes with them."""
+
+import io
+import math
+from collections.abc import Callable
+from typing import Any
+
+from PIL import Image
+
+from scene.model.geometry.material import Material, Picture, Texture
+
+from .gloss import resized
+
+LARGEST_PICTURE = 2048
+_NEAREST, _LINEAR, _TRILINEAR = 9728, 9729, 9987
+
+
+class MaterialWriter:
+    """`store` keeps bytes and answers with their buffer view."""
+
+    def __init__(self, materials: list[Material], store: Callable[[bytes], int]) -> None:
+        self.parts: dict[str, list[Any]] = {"images": [], "samplers": [], "textures": []}
+        self.is_shrunk = False
+        self._store = store
+        self._images: dict[tuple[Picture, bool, bool], int] = {}
+        self.parts["materials"] = [self._material(n, each) for n, each in enumerate(materials)]
+
+    def _material(self, number: int, material: Material) -> dict[str, Any]:
+        pbr: dict[str, Any] = {
+            "baseColorFactor": [_fraction(each) for each in material.colour],
+            "metallicFactor": _fraction(material.metallic),
+            "roughnessFactor": _fraction(material.roughness),
+        }
+        written: dict[str, Any] = {
+            "name": f"material-{number}",
+            "pbrMetallicRoughness": pbr,
+            "emissiveFactor": [_fraction(each) for each in material.emission],
+            "alphaMode": material.alpha_mode,
+            "doubleSided": material.is_two_sided,
+        }
+        written |= {"alphaCutoff": material.cutoff} if material.alpha_mode == "MASK" else {}
+        written |= {"extensions": {"KHR_materials_unlit": {}}} if material.is_unlit else {}
+        strengths = {
+            "normal": {"scale": material.normal_scale},
+            "occlusion": {"strength": _fraction(material.occlusion)},
+        }
+        for slot, texture in material.textures.items():
+            needs_alpha = slot == "baseColor" and material.alpha_mode != "OPAQUE"
+            info = {"index": self._texture(texture, needs_alpha), "texCoord": texture.uv_set}
+            holder = pbr if slot in ("baseColor", "metallicRoughness") else written
+            holder[f"{slot}Texture"] = info | strengths.get(slot, {})
+        return written
+
+    def _texture(self, texture: Texture, needs_alpha: bool) -> int:
+        if (key := (texture.picture, needs_alpha, texture.is_smooth)) not in self._images:
+            self._images[key] = self._place("images", self._image(*key))
+        sampler = {
+            "magFilter": _LINEAR if texture.is_smooth else _NEAREST,
+            "minFilter": _TRILINEAR,
+            "wrapS": texture.wrap[0],
+            "wrapT": texture.wrap[1],
+        }
+        return self._place(
+            "textures", {"source": self._images[key], "sampler": self._place("samplers", sampler)}
+        )
+
+    def _image(self, picture: Picture, needs_alpha: bool, is_smooth: bool) -> dict[str, Any]:
+        height, width = picture.rgba.shape[:2]
+        self.is_shrunk |= max(width, height) > LARGEST_PICTURE
+        pixels = picture.rgba if needs_alpha else picture.rgba[..., :3]
+        image = Image.fromarray(resized(pixels, (_side(width), _side(height)), is_smooth))
+        is_photo = picture.is_lossy and is_smooth and not needs_alpha and width * height > 64 * 64
+        kind = "jpeg" if is_photo else "png"
+        image.save(saved := io.BytesIO(), kind, quality=90, subsampling=0)
+        return {"bufferView": self._store(saved.getvalue()), "mimeType": f"image/{kind}"}
+
+    def _place(self, kind: str, entry: dict[str, Any]) -> int:
+        if entry not in self.parts[kind]:
+            self.parts[kind].append(entry)
+        return self.parts[kind].index(entry)
+
+
+def _side(pixels: int) -> int:
+    """XR-Frame repeats and mipmaps only powers of two. Small pictures grow more, to stay sharp."""
+    if pixels & pixels - 1:
+        pixels = 2 ** math.ceil(math.log2(pixels * (4 if pixels < 128 else 0.9)))
+    return min(pixels, LARGEST_PICTURE)
+
+
+def _fraction(value: float) -> float:
+    return min(max(float(value), 0), 1)

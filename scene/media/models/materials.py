@@ -1,0 +1,170 @@
+"""Reads glTF materials of either workflow as metallic-roughness, with their pictures decoded."""
+
+import io
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from scene.media.pictures.profiles import to_srgb
+from scene.model.geometry.material import (
+    CLAMP,
+    MIRROR,
+    REPEAT,
+    SLOTS,
+    UV_SETS,
+    Material,
+    Picture,
+    Texture,
+)
+from scene.model.geometry.transforms import Floats
+
+from .container import Container
+from .gloss import from_gloss
+from .structure import MalformedError
+
+_NEAREST = 9728
+_COLOUR_SLOTS = ("baseColor", "emissive", "specularGlossiness")
+_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF")
+# Nothing is refracted, so glass is drawn this clear at most, which leaves its outline to be seen.
+_CLEAREST_GLASS = 0.75
+
+
+class Mapping(NamedTuple):
+    """Which of the file's UV sets a texture reads, and how that is moved."""
+
+    source: int
+    offset: tuple[float, ...]
+    rotation: float
+    scale: tuple[float, ...]
+
+    def apply(self, uvs: Floats) -> Floats:
+        cos, sin = np.cos(self.rotation), np.sin(self.rotation)
+        moved = (uvs * self.scale) @ np.array([[cos, -sin], [sin, cos]]) + self.offset
+        return np.asarray(moved, np.float32)
+
+
+class Materials:
+    def __init__(self, file: Container) -> None:
+        self._file = file
+        self._read: dict[tuple[int | None, bool], tuple[Material, list[Mapping]]] = {}
+        self._pictures: dict[tuple[int, bool], Picture] = {}
+
+    def get(self, number: int | None, has_clear_vertices: bool) -> tuple[Material, list[Mapping]]:
+        """With a mapping for each of its UV sets."""
+        if (key := (number, has_clear_vertices)) not in self._read:
+            mappings: list[Mapping] = []
+            source = {} if number is None else self._file.data["materials"][number]
+            material = self._material(source, mappings)
+            # Characters often come marked as blended all over, and would then be drawn inside out.
+            if material.blends and not has_clear_vertices and _is_opaque(material):
+                material = replace(material, alpha_mode="OPAQUE")
+            self._read[key] = material, mappings
+        return self._read[key]
+
+    def _material(self, source: dict[str, Any], mappings: list[Mapping]) -> Material:
+        extensions = source.get("extensions", {})
+        gloss = extensions.get("KHR_materials_pbrSpecularGlossiness")
+        pbr = source.get("pbrMetallicRoughness", {}) if gloss is None else {}
+        infos = {slot: source.get(f"{slot}Texture") for slot in ("emissive", "normal", "occlusion")}
+        infos |= {slot: pbr.get(f"{slot}Texture") for slot in ("baseColor", "metallicRoughness")}
+        if gloss is not None:
+            infos["baseColor"] = gloss.get("diffuseTexture")
+            infos["specularGlossiness"] = gloss.get("specularGlossinessTexture")
+        is_unlit = "KHR_materials_unlit" in extensions
+        textures = {
+            slot: texture
+            for slot in (("baseColor",) if is_unlit else ("specularGlossiness", *SLOTS))
+            if (info := infos.get(slot))
+            and (texture := self._texture(info, slot in _COLOUR_SLOTS, mappings))
+        }
+
+        def factor(name: str, key: str, default: float) -> float:
+            return float(extensions.get(f"KHR_materials_{name}", {}).get(key, default))
+
+        glow = np.multiply(
+            _numbers(source, "emissiveFactor", (0, 0, 0)),
+            factor("emissive_strength", "emissiveStrength", 1),
+        )
+        mode = source.get("alphaMode")
+        material = Material(
+            colour=_numbers(pbr, "baseColorFactor", (1, 1, 1, 1)),
+            emission=tuple(glow.tolist()),
+            metallic=pbr.get("metallicFactor", 1),
+            roughness=pbr.get("roughnessFactor", 1),
+            specular=factor("specular", "specularFactor", 1),
+            normal_scale=source.get("normalTexture", {}).get("scale", 1),
+            occlusion=source.get("occlusionTexture", {}).get("strength", 1),
+            alpha_mode=mode if mode in ("MASK", "BLEND") else "OPAQUE",
+            cutoff=source.get("alphaCutoff", 0.5),
+            is_two_sided=bool(source.get("doubleSided")),
+            is_unlit=is_unlit,
+            textures=textures,
+        )
+        if gloss is not None:
+            material = from_gloss(
+                replace(material, colour=_numbers(gloss, "diffuseFactor", (1, 1, 1, 1))),
+                _numbers(gloss, "specularFactor", (1, 1, 1)),
+                gloss.get("glossinessFactor", 1),
+            )
+        clear = factor("transmission", "transmissionFactor", 0)
+        if clear > 0 and "transmissionTexture" not in extensions["KHR_materials_transmission"]:
+            metal = 0 if "metallicRoughness" in textures else material.metallic
+            alpha = material.colour[3] * (1 - _CLEAREST_GLASS * clear * (1 - metal))
+            material = replace(material, colour=(*material.colour[:3], alpha), alpha_mode="BLEND")
+        return material
+
+    def _texture(
+        self, info: dict[str, Any], is_colour: bool, mappings: list[Mapping]
+    ) -> Texture | None:
+        move = info.get("extensions", {}).get("KHR_texture_transform", {})
+        mapping = Mapping(
+            move.get("texCoord", info.get("texCoord", 0)),
+            _numbers(move, "offset", (0, 0)),
+            move.get("rotation", 0),
+            _numbers(move, "scale", (1, 1)),
+        )
+        texture = self._file.data["textures"][info["index"]]
+        others = texture.get("extensions", {})
+        choices = texture, others.get("EXT_texture_webp", {}), others.get("EXT_texture_avif", {})
+        image = next((each["source"] for each in choices if "source" in each), None)
+        if image is None or (mapping not in mappings and len(mappings) == UV_SETS):
+            return None
+        if mapping not in mappings:
+            mappings.append(mapping)
+        sampler = self._file.data["samplers"][texture["sampler"]] if "sampler" in texture else {}
+        across, down = (
+            sampler[key] if sampler.get(key) in (CLAMP, MIRROR) else REPEAT
+            for key in ("wrapS", "wrapT")
+        )
+        picture, is_smooth = self._picture(image, is_colour), sampler.get("magFilter") != _NEAREST
+        return Texture(picture, mappings.index(mapping), (across, down), is_smooth)
+
+    def _picture(self, number: int, is_colour: bool) -> Picture:
+        if (key := (number, is_colour)) not in self._pictures:
+            data = self._file.image_bytes(number)
+            try:
+                with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+                    image.load()
+                    if not is_colour:
+                        image.info.pop("icc_profile", None)
+                    self._pictures[key] = Picture(np.asarray(to_srgb(image)), image.format != "PNG")
+            except Image.DecompressionBombError as error:
+                raise MalformedError(f"its image {number} is too large") from error
+            except (OSError, SyntaxError, ValueError) as error:
+                raise MalformedError(
+                    f"its image {number} is not a whole PNG, JPEG, WebP or AVIF"
+                ) from error
+        return self._pictures[key]
+
+
+def _numbers(source: dict[str, Any], key: str, default: tuple[float, ...]) -> tuple[float, ...]:
+    if len(values := source.get(key, default)) < len(default):
+        raise MalformedError(f"{key} needs {len(default)} numbers")
+    return tuple(values[: len(default)])
+
+
+def _is_opaque(material: Material) -> bool:
+    texture = material.textures.get("baseColor")
+    return material.colour[3] >= 1 and (not texture or texture.picture.rgba[..., 3].min() == 255)

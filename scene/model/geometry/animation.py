@@ -1,0 +1,52 @@
+"""A model's keyed motion, and its value at any time."""
+
+import bisect
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .transforms import Floats
+
+
+class Channel(NamedTuple):
+    """One property of all the nodes that are keyed at the same times, so they move in one step."""
+
+    nodes: list[int]
+    path: str
+    interpolation: str
+    times: list[float]
+    values: Floats  # [key, 3, node, component]: in-tangent, value and out-tangent
+
+    def at(self, time: float) -> Floats:
+        after = bisect.bisect_right(self.times, time)
+        _, start, leaving = self.values[max(after - 1, 0)]
+        if after in (0, len(self.times)) or self.interpolation == "STEP":
+            return np.asarray(start)
+        arriving, end, _ = self.values[after]
+        span = self.times[after] - self.times[after - 1]
+        t = (time - self.times[after - 1]) / span
+        if self.interpolation == "CUBICSPLINE":
+            bend = span * t * (t - 1) * (leaving * (t - 1) + arriving * t)
+            return np.asarray(start + (end - start) * t * t * (3 - 2 * t) + bend)
+        if self.path != "rotation":
+            return np.asarray(start + (end - start) * t)
+        cosine = (start * end).sum(axis=1, keepdims=True)
+        angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1)), 1e-4)
+        nearer = np.where(cosine < 0, -end, end)
+        return np.asarray(
+            (start * np.sin((1 - t) * angle) + nearer * np.sin(t * angle)) / np.sin(angle)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Animation:
+    name: str
+    duration: float
+    channels: list[Channel]
+
+    def telling_times(self) -> list[float]:
+        """Its keys, where motion turns back, and times between them, where a turn swings wide."""
+        keys = sorted({time for channel in self.channels for time in channel.times})
+        between: list[float] = np.linspace(0, self.duration, 49).tolist()
+        return keys[:: len(keys) // 300 + 1] + between

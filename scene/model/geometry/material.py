@@ -1,0 +1,72 @@
+"""A metallic-roughness material, and what solid.frag is told of it on every platform."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .transforms import Floats
+
+# glTF's names. The shader's sampler for each is u_NAMEMap, as XR-Frame's is.
+SLOTS = ("baseColor", "emissive", "normal", "metallicRoughness", "occlusion")
+UV_SETS = 4  # all that three.js and XR-Frame read
+REPEAT, CLAMP, MIRROR = 10497, 33071, 33648
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    rgba: NDArray[np.uint8]  # top row first; sRGB if it holds colour
+    is_lossy: bool = False
+
+
+class Texture(NamedTuple):
+    picture: Picture
+    uv_set: int = 0
+    wrap: tuple[int, int] = (REPEAT, REPEAT)
+    is_smooth: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """Colours are linear. The defaults are a box's matt paint."""
+
+    colour: tuple[float, ...] = (1, 1, 1, 1)
+    emission: tuple[float, ...] = (0, 0, 0)
+    metallic: float = 0.0
+    roughness: float = 1.0
+    specular: float = 0.0  # how much of the usual sheen it has where it is not metal
+    normal_scale: float = 1.0
+    occlusion: float = 1.0
+    alpha_mode: str = "OPAQUE"
+    cutoff: float = 0.5
+    is_two_sided: bool = False
+    is_unlit: bool = False
+    textures: dict[str, Texture] = field(default_factory=dict)  # by slot
+
+    @property
+    def blends(self) -> bool:
+        return self.alpha_mode == "BLEND"
+
+    def defines(self) -> dict[str, int]:
+        flags = {"BLEND": self.blends, "MASK": self.alpha_mode == "MASK", "UNLIT": self.is_unlit}
+        sets = {f"{slot.upper()}_UV": each.uv_set + 1 for slot, each in self.textures.items()}
+        return sets | {name: 1 for name, is_on in flags.items() if is_on}
+
+    def uniforms(self, tint: tuple[float, ...] = (1, 1, 1)) -> dict[str, tuple[float, ...]]:
+        """`tint` is in sRGB."""
+        return {
+            "u_baseColor": tuple((np.append(to_linear(tint), 1) * self.colour).tolist()),
+            "u_emission": (*self.emission, 0),
+            "u_finish": (self.metallic, self.roughness, self.specular, self.cutoff),
+            "u_strengths": (self.normal_scale, self.occlusion, 0, 0),
+        }
+
+
+def to_linear(encoded: ArrayLike) -> Floats:
+    value = np.asarray(encoded)
+    return np.where(value > 0.04045, ((value + 0.055) / 1.055) ** 2.4, value / 12.92)
+
+
+def to_encoded(linear: Floats) -> Floats:
+    return np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, linear * 12.92)

@@ -1,0 +1,2 @@
+#define SKINNED 1
+#include "solid.vert"
