@@ -33,8 +33,9 @@ def solid_data(node: Node, file: ModelFile) -> dict[str, Any]:
     kinds: list[dict[str, Any]] = []
 
     def kind_of(primitive: dict[str, Any]) -> int:
-        material, targets = materials[primitive["material"]], primitive.get("targets", [])
-        is_two_sided = file.document["materials"][primitive["material"]]["doubleSided"]
+        number, targets = primitive["material"], primitive.get("targets", [])
+        material = materials[number] | {"material": number}
+        is_two_sided = file.document["materials"][number]["doubleSided"]
         flags = [
             *(f"HAS_{name}" for name in primitive["attributes"]),
             *(f"MORPHS_{name}_{n}" for n, target in enumerate(targets) for name in target),

@@ -1,5 +1,5 @@
 """Reads and writes glTF.
 
-Inside: container, gloss, gltf, materials, meshopt, meshopt_indices, primitives, structure, surface,
-and for writing glb and glb_materials.
+Inside: container, glb, glb_materials, gloss, gltf, materials, meshopt, meshopt_indices, primitives,
+resizing, structure, surface.
 """

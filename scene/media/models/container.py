@@ -77,7 +77,7 @@ class Container:
             places = self._array(sparse["indices"], place_kind, (sparse["count"], 1))
             values[places[:, 0]] = self._array(sparse["values"], kind, (sparse["count"], width))
         if accessor.get("normalized") and values.dtype.kind != "f":
-            return np.maximum(values / np.float32(np.iinfo(values.dtype).max), -1)
+            values = np.maximum(values / np.float32(np.iinfo(values.dtype).max), -1)
         return values
 
     def view(self, index: int) -> memoryview:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from scene.model.geometry.material import Material, Picture, Texture
 
-from .gloss import resized
+from .resizing import resized
 
 LARGEST_PICTURE = 2048
 _NEAREST, _LINEAR, _TRILINEAR = 9728, 9729, 9987

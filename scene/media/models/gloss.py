@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from scene.model.geometry.material import Material, Picture, Texture, to_encoded, to_linear
 from scene.model.geometry.transforms import Floats
+
+from .resizing import resized
 
 _SHEEN = 0.04  # what a surface that is not metal reflects head on
 _LINEAR = to_linear(np.arange(256) / 255).astype(np.float32)
@@ -73,11 +74,3 @@ def _planes(rgba: NDArray[np.uint8], factor: Floats) -> Floats:
 
 def _resized(texture: Texture, shape: tuple[int, ...]) -> NDArray[Any]:
     return resized(texture.picture.rgba, (shape[1], shape[0]), texture.is_smooth)
-
-
-def resized(pixels: NDArray[np.uint8], size: tuple[int, int], is_smooth: bool) -> NDArray[np.uint8]:
-    """Each channel by itself, since alpha may not be coverage."""
-    if pixels.shape[1::-1] == size:
-        return pixels
-    method = Image.Resampling.BILINEAR if is_smooth else Image.Resampling.NEAREST
-    return np.dstack([band.resize(size, method) for band in Image.fromarray(pixels).split()])

@@ -59,6 +59,10 @@ class GltfFile:
             instancing = source.get("extensions", {}).get("EXT_mesh_gpu_instancing", {})
             if instancing.get("attributes"):
                 self._instantiate(nodes, place, instancing["attributes"])
+        if not any(node.primitives for node in nodes):
+            raise FileError(
+                self._file.path, "it has no triangles to draw; export it with its faces"
+            )
         animations = [
             self._animation(each, number)
             for number, each in enumerate(self._data.get("animations", []))

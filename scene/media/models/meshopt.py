@@ -136,7 +136,8 @@ def _quaternion(rows: Bytes) -> NDArray[Any]:
     three = values[:, :3] / (values[:, 3:] | 3) * 0.5**0.5
     largest = np.sqrt(np.maximum(1 - (three**2).sum(axis=1, keepdims=True), 0))
     order = (np.arange(4) - (values[:, 3:] & 3)) % 4
-    return np.rint(np.take_along_axis(np.hstack([largest, three]), order, 1) * 32767).astype("<i2")
+    whole = np.take_along_axis(np.hstack([largest, three]), order, 1)
+    return np.asarray(np.rint(whole * 32767), "<i2")
 
 
 def _exponential(rows: Bytes) -> NDArray[Any]:

@@ -98,7 +98,7 @@ def _geometry(file: Container, source: dict[str, Any], mode: int) -> tuple[Colum
 
 
 def _draco(data: bytes, ids: dict[str, int]) -> tuple[Columns, NDArray[Any]]:
-    import DracoPy
+    import DracoPy  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
     try:
         mesh = DracoPy.decode(data)

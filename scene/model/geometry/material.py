@@ -69,4 +69,5 @@ def to_linear(encoded: ArrayLike) -> Floats:
 
 
 def to_encoded(linear: Floats) -> Floats:
-    return np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, linear * 12.92)
+    curve = 1.055 * linear ** (1 / 2.4) - 0.055
+    return np.asarray(np.where(linear > 0.0031308, curve, linear * 12.92))

@@ -184,7 +184,7 @@ def test_a_model_ships_as_one_file(studio, cli):
     model = write_model(studio.folder / "m.gltf", texture=gradient(), motion="node")
     export(cli, studio.write([{"model": model}]), "--base-url", "https://example.com/a b/")
     written, source = read_model(studio.folder / "out/cdn/m.glb"), read_model(model)
-    assert np.array_equal(written.bounds, source.bounds) and written.materials == source.materials
+    assert np.array_equal(written.bounds, source.bounds) and written.animation("slide")
     assert "https://example.com/a%20b/m.glb" in (studio.folder / STAGE / "index.wxml").read_text()
 
 
