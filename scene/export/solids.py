@@ -3,10 +3,11 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from scene.media.models.glb import MorphLimit, write_glb
+from scene import shaders
+from scene.media.models.glb import Limits, write_glb
 from scene.model.geometry.mesh import Model
 
-from .bundle import Bundle, Node
+from .bundle import Bundle, Node, template
 from .media_files import slug
 
 
@@ -16,7 +17,7 @@ class ModelFile(NamedTuple):
 
 
 def write_models(
-    bundle: Bundle, limit: MorphLimit | None = None
+    bundle: Bundle, limits: Limits | None = None
 ) -> tuple[dict[int, ModelFile], list[str]]:
     """The file of each solid, by its node's number, and what could not be carried."""
     users: dict[Model, list[Node]] = defaultdict(list)
@@ -32,18 +33,15 @@ def write_models(
         path, number = bundle.media.folder / f"{stem}.glb", 1
         while path.exists():
             path = path.with_stem(f"{stem}-{(number := number + 1)}")
-        written = write_glb(model, played, limit)
+        written = write_glb(model, played, limits)
         path.write_bytes(written.data)
         files |= {node.number: ModelFile(path.name, written.document) for node in nodes}
         losses += [f"{nodes[0].item.name}: {each}" for each in written.losses]
     return files, losses
 
 
-def material_data(node: Node) -> list[dict[str, Any]]:
-    """What solid.frag is told of each material in the node's file."""
-    solid = node.item.solid
-    assert solid
-    return [
-        {"defines": each.defines(), "uniforms": each.uniforms(solid.colour)}
-        for each in solid.model.materials
-    ]
+def solid_vertex_shader(platform: str) -> str:
+    """The platform's own posing, round the part that the desktop uses too."""
+    return template("solid.vert", platform).replace(
+        '#include "solid.glsl"', shaders.text("solid.glsl")
+    )

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scene.media.models.glb import Limits, write_glb
 from scene.media.models.gltf import read_model
 from scene.model.errors import FileError
+from tests.support.gltf import Gltf
 from tests.support.media import (
     assert_close,
     disc,
@@ -119,11 +121,32 @@ def test_bad_models_are_refused(cli, studio, damage):
     )
 
 
-@settings(max_examples=300)
+def with_extensions():
+    file = Gltf()
+    move = {"offset": [0, 1], "rotation": 1, "scale": [2, 2], "texCoord": 0}
+    texture = file.texture(gradient((4, 4)), sampler={"wrapS": 33071})
+    texture["extensions"] = {"KHR_texture_transform": move}
+    gloss = {"diffuseTexture": texture, "specularGlossinessTexture": texture, "glossinessFactor": 1}
+    extensions = {
+        "KHR_materials_pbrSpecularGlossiness": gloss | {"specularFactor": [1, 1, 1]},
+        "KHR_materials_transmission": {"transmissionFactor": 1},
+    }
+    instancing = {"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": file.accessor([[1, 1, 1]])}}}
+    material = {"normalTexture": texture, "emissiveFactor": [0, 0, 0], "extensions": extensions}
+    node = file.square(
+        material, targets=[{"NORMAL": np.eye(4, 3)}], node={"extensions": instancing}
+    )
+    file.animate(node, "weights", [0, 1], [0, 1], "STEP")
+    return file
+
+
+@settings(max_examples=600)
 @given(st.data())
 def test_a_model_with_any_value_spoilt_loads_or_is_refused(tmp_path, data):
     motion = data.draw(st.sampled_from(["node", "skin", "morph"]))
     path = write_model(tmp_path / "m.gltf", texture=gradient((4, 4)), motion=motion)
+    if data.draw(st.booleans()):
+        path = with_extensions().write(path)
     holder = whole = json.loads(path.read_text())
     while True:
         key = data.draw(
@@ -141,6 +164,8 @@ def test_a_model_with_any_value_spoilt_loads_or_is_refused(tmp_path, data):
     )
     path.write_text(json.dumps(whole))
     try:
-        assert np.isfinite(read_model(path).bounds).all()
+        model = read_model(path)
+        assert np.isfinite([model.bounds, model.reach(model.animation(None))]).all()
+        write_glb(model, model.animations, Limits(8, 16))
     except FileError as error:
         assert error.path == path

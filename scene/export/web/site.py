@@ -8,7 +8,7 @@ from typing import Any
 from scene import shaders
 from scene.export.bundle import Bundle, Node, numbers, template, write_texts
 from scene.export.effect_writer import js, web_entry
-from scene.export.solids import ModelFile, material_data, write_models
+from scene.export.solids import ModelFile, solid_vertex_shader, write_models
 from scene.model.errors import MachineError
 from scene.model.video.colour import hex_colour
 
@@ -84,10 +84,10 @@ def write(
 
 
 def _solid_shaders() -> str:
-    vertex = template("solid.vert", "web").replace(
-        '#include "solid.glsl"', shaders.text("solid.glsl")
-    )
-    sources = {"vertexShader": vertex, "fragmentShader": shaders.text("solid.frag")}
+    sources = {
+        "vertexShader": solid_vertex_shader("web"),
+        "fragmentShader": shaders.text("solid.frag"),
+    }
     return f"\nconst SOLID_SHADERS = {js(sources)};\n"
 
 
@@ -117,7 +117,10 @@ def _shape(node: Node, models: dict[int, ModelFile]) -> dict[str, Any] | None:
         return None
     return {
         "model": f"assets/{models[node.number].name}",
-        "materials": material_data(node),
+        "materials": [
+            {"defines": each.defines(), "uniforms": each.uniforms(item.solid.colour)}
+            for each in item.solid.model.materials
+        ],
         "scale": item.model_matrix.diagonal()[:3].tolist(),
         "occluder": item.solid.is_occluder,
     }

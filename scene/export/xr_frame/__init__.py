@@ -1,4 +1,4 @@
 """The WeChat mini-program.
 
-Inside: templates/, project.
+Inside: templates/, markup, project, solids.
 """

@@ -1,62 +1,78 @@
-"""The effect that draws models and boxes in XR-Frame, and what solids.js is told of each."""
+"""The effects that draw models and boxes in XR-Frame, and what solids.js is told of each."""
 
 from typing import Any
 
 from scene import shaders
-from scene.export.bundle import Node, template
-from scene.export.solids import ModelFile, material_data
-from scene.media.models.glb import MorphLimit
+from scene.export.bundle import Node
+from scene.export.solids import ModelFile, solid_vertex_shader
+from scene.media.models.glb import Limits
 from scene.model.effect import DEFAULT_STATES, TRANSPARENT_QUEUE, Effect, Image, Pass, Source
 from scene.model.geometry.material import SLOTS, Material
 
 # Morph targets are vertex attributes there, and phones have 16 of those.
-MORPH_LIMIT = MorphLimit(targets=8, attributes=16)
+LIMITS = Limits(targets=8, attributes=16)
 
 
-def solid_effect() -> Effect:
-    vertex = template("solid.vert", "xr_frame").replace('#include "morphs"', _morphs())
-    vertex = vertex.replace('#include "solid.glsl"', shaders.text("solid.glsl"))
-    sources = (
-        Source(f"#version 100\nprecision highp float;\n{text}")
-        for text in (vertex, shaders.text("solid.frag"))
-    )
-    # The shader culls, since XR-Frame's own culling does not allow for mirrors.
-    passes = (Pass(next(sources), next(sources), DEFAULT_STATES | {"cullOn": False}),)
-    uniforms = Material().uniforms() | {"u_opacity": (1,)}
-    return Effect("solid", 1000, passes, uniforms, {f"u_{s}Map": Image() for s in SLOTS}, None)
+class Solids:
+    """XR-Frame tells shaders apart only by its own macros, so each set of ours is an effect."""
+
+    def __init__(self) -> None:
+        self.effects: dict[str, Effect] = {}
+        self._names: dict[str, str] = {}
+
+    def data(self, node: Node, file: ModelFile) -> dict[str, Any]:
+        """A kind is a material on one layout of vertices. `nodes` has each primitive's kind."""
+        solid = node.item.solid
+        assert solid
+        kinds: list[dict[str, Any]] = []
+
+        def kind_of(primitive: dict[str, Any]) -> int:
+            material = solid.model.materials[primitive["material"]]
+            targets = enumerate(primitive.get("targets", []))
+            flags = [
+                *(f"HAS_{name}" for name in primitive["attributes"]),
+                *(f"MORPHS_{name}_{number}" for number, target in targets for name in target),
+                *([] if material.is_two_sided or solid.is_occluder else ["ONE_SIDED"]),
+            ]
+            kind = {
+                "material": primitive["material"],
+                "effect": self._effect(material.defines() | dict.fromkeys(flags, 1)),
+                "uniforms": material.uniforms(solid.colour),
+                "maps": [f"u_{slot}Map" for slot in material.textures],
+                "blends": material.blends,
+            }
+            if kind not in kinds:
+                kinds.append(kind)
+            return kinds.index(kind)
+
+        meshes = [list(map(kind_of, mesh["primitives"])) for mesh in file.document["meshes"]]
+        nodes = {n["name"]: meshes[n["mesh"]] for n in file.document["nodes"] if "mesh" in n}
+        queue = TRANSPARENT_QUEUE + node.rank
+        return {"occluder": solid.is_occluder, "queue": queue, "kinds": kinds, "nodes": nodes}
+
+    def _effect(self, defines: dict[str, int]) -> str:
+        head = "".join(f"#define {key} {value}\n" for key, value in sorted(defines.items()))
+        if head not in self._names:
+            name = self._names[head] = f"solid_{len(self._names)}"
+            vertex, fragment = (
+                Source(f"#version 100\nprecision highp float;\n{head}{text}")
+                for text in (_vertex_shader(), shaders.text("solid.frag"))
+            )
+            # The shader culls, since XR-Frame's own culling does not allow for mirrors.
+            passes = (Pass(vertex, fragment, DEFAULT_STATES | {"cullOn": False}),)
+            uniforms = Material().uniforms() | {"u_opacity": (1,)}
+            images = {f"u_{slot}Map": Image() for slot in SLOTS}
+            self.effects[name] = Effect(name, 1000, passes, uniforms, images, None)
+        return self._names[head]
 
 
-def solid_data(node: Node, file: ModelFile) -> dict[str, Any]:
-    """A kind is a material on one layout of vertices. `nodes` has the kind of each primitive."""
-    assert node.item.solid
-    is_occluder, materials = node.item.solid.is_occluder, material_data(node)
-    kinds: list[dict[str, Any]] = []
-
-    def kind_of(primitive: dict[str, Any]) -> int:
-        number, targets = primitive["material"], primitive.get("targets", [])
-        material = materials[number] | {"material": number}
-        is_two_sided = file.document["materials"][number]["doubleSided"]
-        flags = [
-            *(f"HAS_{name}" for name in primitive["attributes"]),
-            *(f"MORPHS_{name}_{n}" for n, target in enumerate(targets) for name in target),
-            *([] if is_two_sided or is_occluder else ["ONE_SIDED"]),
-        ]
-        kind = material | {"defines": material["defines"] | dict.fromkeys(flags, True)}
-        if kind not in kinds:
-            kinds.append(kind)
-        return kinds.index(kind)
-
-    meshes = [list(map(kind_of, mesh["primitives"])) for mesh in file.document["meshes"]]
-    nodes = {
-        each["name"]: meshes[each["mesh"]] for each in file.document["nodes"] if "mesh" in each
-    }
-    queue = TRANSPARENT_QUEUE + node.rank
-    return {"occluder": is_occluder, "queue": queue, "kinds": kinds, "nodes": nodes}
+def _vertex_shader() -> str:
+    return solid_vertex_shader("xr_frame").replace('#include "morphs"', _morphs())
 
 
 def _morphs() -> str:
     attributes = steps = ""
-    for number in range(MORPH_LIMIT.targets):
+    for number in range(LIMITS.targets):
         weight = f"u_morphWeights[{number // 4}].{'xyzw'[number % 4]}"
         for name in ("position", "normal"):
             test, target = f"#ifdef MORPHS_{name.upper()}_{number}", f"a_morph_{number}_{name}"

@@ -32,18 +32,18 @@ class Written(NamedTuple):
     losses: list[str]
 
 
-class MorphLimit(NamedTuple):
-    """For a platform that holds morph targets in vertex attributes."""
+class Limits(NamedTuple):
+    """Those of XR-Frame, which holds morph targets in vertex attributes and cannot step."""
 
     targets: int
     attributes: int
 
 
 def write_glb(
-    model: Model, animations: Sequence[Animation], limit: MorphLimit | None = None
+    model: Model, animations: Sequence[Animation], limits: Limits | None = None
 ) -> Written:
     """Nodes and materials are named by their place in the model: node-0, material-0."""
-    return _Writer(model, animations, limit).written()
+    return _Writer(model, animations, limits).written()
 
 
 def animation_name(model: Model, animation: Animation) -> str:
@@ -56,9 +56,9 @@ def animation_name(model: Model, animation: Animation) -> str:
 
 class _Writer:
     def __init__(
-        self, model: Model, animations: Sequence[Animation], limit: MorphLimit | None
+        self, model: Model, animations: Sequence[Animation], limits: Limits | None
     ) -> None:
-        self._model, self._animations, self._limit = model, animations, limit
+        self._model, self._animations, self._limits = model, animations, limits
         self._binary = bytearray()
         self._parts: dict[str, list[Any]] = {}
         self._known: dict[Hashable, int] = {}
@@ -133,9 +133,9 @@ class _Writer:
         swings = np.abs(np.concatenate([each[:, :count] for each in keyed]) - rest).max(axis=0)
         moves = swings * sum(np.abs(each[:count]).sum(axis=(1, 2)) for each in morphs)
         targets: list[int] = np.argsort(-moves)[: np.count_nonzero(moves)].tolist()
-        if self._limit:
+        if self._limits:
             taken = max(len(_columns(each, bool(node.skin))) for each in node.primitives)
-            if len(targets) > (room := min(self._limit.targets, self._limit.attributes - taken)):
+            if len(targets) > (room := min(self._limits.targets, self._limits.attributes - taken)):
                 self._losses.append(f"only its {room} largest morph targets move")
                 targets = targets[:room]
         return sorted(targets)
@@ -154,7 +154,7 @@ class _Writer:
         }
         if targets and primitive.morphs is not None:
             morphs = {"POSITION": primitive.morphs}
-            fits = not self._limit or len(columns) + 2 * len(targets) <= self._limit.attributes
+            fits = not self._limits or len(columns) + 2 * len(targets) <= self._limits.attributes
             if primitive.morph_normals is not None and fits:
                 morphs["NORMAL"] = primitive.morph_normals
             written["targets"] = [
@@ -175,6 +175,9 @@ class _Writer:
         channels = []
         for channel in animation.channels:
             times, values = _keys(channel, max(animation.duration, 1 / _KEY_RATE))
+            kind = "STEP" if channel.interpolation == "STEP" else "LINEAR"
+            if kind == "STEP" and self._limits:
+                kind, (times, values) = "LINEAR", _held(times, values)
             keys = self._accessor(times[:, None], is_bounded=True)
             for place, own in zip(channel.nodes, values.swapaxes(0, 1), strict=True):
                 if channel.path == "weights":
@@ -184,7 +187,6 @@ class _Writer:
                 if len(own):
                     target = {"node": place, "path": channel.path}
                     channels.append({"sampler": len(samplers), "target": target})
-                    kind = "STEP" if channel.interpolation == "STEP" else "LINEAR"
                     output = self._accessor(_rotations(own) if channel.path == "rotation" else own)
                     samplers.append({"input": keys, "output": output, "interpolation": kind})
         if channels:
@@ -240,6 +242,13 @@ def _keys(channel: Channel, duration: float) -> tuple[Floats, Floats]:
     if channel.interpolation == "CUBICSPLINE" or is_crowded:
         times = np.linspace(0, duration, min(int(duration * _KEY_RATE), _MOST_KEYS) + 1)
     return times, np.array([channel.at(time) for time in times.tolist()])
+
+
+def _held(times: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """With each value keyed again just before the next."""
+    frames = np.floor(times * _KEY_RATE + 0.5)
+    both = np.union1d(frames, frames[1:] - 1)
+    return both / _KEY_RATE, values[np.searchsorted(frames, both, "right") - 1]
 
 
 def _directions(vectors: Floats) -> Floats:

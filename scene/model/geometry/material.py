@@ -65,7 +65,7 @@ class Material:
 
 def to_linear(encoded: ArrayLike) -> Floats:
     value = np.asarray(encoded)
-    return np.where(value > 0.04045, ((value + 0.055) / 1.055) ** 2.4, value / 12.92)
+    return np.asarray(np.where(value > 0.04045, ((value + 0.055) / 1.055) ** 2.4, value / 12.92))
 
 
 def to_encoded(linear: Floats) -> Floats:

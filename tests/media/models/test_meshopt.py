@@ -17,7 +17,8 @@ ROUND_TRIP = """
 function answer(hex, count, stride, mode, filter, version) {
   let plain = new Uint8Array(Buffer.from(hex, "hex"));
   const encode = { OCTAHEDRAL: "Oct", QUATERNION: "Quat", EXPONENTIAL: "Exp", COLOR: "Color" }[filter];
-  if (encode) plain = MeshoptEncoder[`encodeFilter${encode}`](new Float32Array(plain.buffer), count, stride, stride > 4 ? 12 : 7);
+  const bits = stride > 4 ? 12 : 7;
+  if (encode) plain = MeshoptEncoder[`encodeFilter${encode}`](new Float32Array(plain.buffer), count, stride, bits);
   const packed = MeshoptEncoder.encodeGltfBuffer(plain, count, stride, mode, version);
   const decoded = new Uint8Array(count * stride);
   MeshoptDecoder.decodeGltfBuffer(decoded, count, stride, packed, mode, filter);

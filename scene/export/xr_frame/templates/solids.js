@@ -1,7 +1,6 @@
 // Draws the meshes of a model or box with the desktop's own shader, in place of XR-Frame's.
 const xr = wx.getXrFrameSystem();
 
-const MAPS = ["u_baseColorMap", "u_emissiveMap", "u_normalMap", "u_metallicRoughnessMap", "u_occlusionMap"];
 const QUEUES = { occluder: 1, opaque: 1000 };
 
 class Solid {
@@ -17,7 +16,7 @@ class Solid {
     for (const [name, kinds] of Object.entries(data.nodes)) {
       gltf.getPrimitivesByNodeName(name).forEach((mesh, place) => {
         const kind = kinds[place];
-        this.materials[kind] = this.materials[kind] || this.make(scene, data.kinds[kind], mesh.material);
+        this.materials[kind] = this.materials[kind] || this.make(scene, mesh.material, data.kinds[kind]);
         mesh.material = this.materials[kind];
       });
     }
@@ -27,13 +26,10 @@ class Solid {
    * @param {import("XrFrame").Scene} scene
    * @param {import("XrFrame").Material} loaded
    */
-  make(scene, { defines, uniforms }, loaded) {
-    const material = scene.createMaterial(scene.assets.getAsset("effect", "solid"));
-    material.setMacros(defines);
+  make(scene, loaded, { effect, uniforms, maps }) {
+    const material = scene.createMaterial(scene.assets.getAsset("effect", effect));
     for (const [key, value] of Object.entries(uniforms)) material.setVector(key, xr.Vector4.createFromArray(value));
-    for (const key of MAPS) {
-      if (defines[`${key.slice(2, -3).toUpperCase()}_UV`]) material.setTexture(key, loaded.getTexture(key));
-    }
+    for (const key of maps) material.setTexture(key, loaded.getTexture(key));
     if (this.data.occluder) material.setRenderState("colorWrite", 0);
     return material;
   }
@@ -44,7 +40,7 @@ class Solid {
     this.opacity = opacity;
     const { occluder, kinds, queue } = this.data;
     this.materials.forEach((material, kind) => {
-      const isClear = !occluder && (opacity < 1 || Boolean(kinds[kind].defines.BLEND));
+      const isClear = !occluder && (opacity < 1 || kinds[kind].blends);
       material.setFloat("u_opacity", opacity);
       material.setRenderStates({ blendOn: isClear, depthWrite: !isClear });
       material.renderQueue = isClear ? queue : QUEUES[occluder ? "occluder" : "opaque"];
