@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from scene.media.models.glb import animation_name
+from scene.media.models.write.glb import animation_name
 from scene.model.effect import Effect
 from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.transforms import Viewpoint

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from scene import shaders
-from scene.media.models.glb import Limits, write_glb
+from scene.media.models.write.glb import Limits, write_glb
 from scene.model.geometry.mesh import Model
 
 from .bundle import Bundle, Node, template

@@ -64,6 +64,9 @@ vec3 lit(vec3 base, bool isFront) {
     normal = normalize(along * u_strengths.x + normal * max(bump.z, 0.001));
 #endif
     if (!isFront) normal = -normal;
+#ifdef MATT
+    vec3 light = base * scattered(normal);
+#else
     vec2 finish = u_finish.xy;
 #ifdef METALLICROUGHNESS_UV
     finish *= texture2D(u_metallicRoughnessMap, uvSet(METALLICROUGHNESS_UV)).bg;
@@ -78,6 +81,7 @@ vec3 lit(vec3 base, bool isFront) {
     vec3 ray = normalize(mix(reflect(-toEye, normal), normal, roughness * roughness) + 1e-6);
     vec3 light = base * (1.0 - metallic) * (1.0 - sheen) * scattered(normal)
         + reflects * mirrored(ray, roughness);
+#endif
 #ifdef OCCLUSION_UV
     light *= mix(1.0, texture2D(u_occlusionMap, uvSet(OCCLUSION_UV)).r, u_strengths.y);
 #endif

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scene.media.models.glb import Limits, write_glb
 from scene.media.models.gltf import read_model
+from scene.media.models.write.glb import Limits, write_glb
 from scene.model.errors import FileError
 from tests.support.gltf import Gltf
 from tests.support.media import (

@@ -5,7 +5,7 @@ from typing import Any
 from scene import shaders
 from scene.export.bundle import Node
 from scene.export.solids import ModelFile, solid_vertex_shader
-from scene.media.models.glb import Limits
+from scene.media.models.write.glb import Limits
 from scene.model.effect import DEFAULT_STATES, TRANSPARENT_QUEUE, Effect, Image, Pass, Source
 from scene.model.geometry.material import SLOTS, Material
 

@@ -1,5 +1,5 @@
 """Reads and writes glTF.
 
-Inside: container, glb, glb_materials, gloss, gltf, materials, meshopt, meshopt_indices, primitives,
+Inside: write/, container, gloss, gltf, materials, meshopt, meshopt_indices, nodes, primitives,
 resizing, structure, surface.
 """

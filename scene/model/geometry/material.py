@@ -50,6 +50,7 @@ class Material:
 
     def defines(self) -> dict[str, int]:
         flags = {"BLEND": self.blends, "MASK": self.alpha_mode == "MASK", "UNLIT": self.is_unlit}
+        flags["MATT"] = not (self.metallic or self.specular)
         sets = {f"{slot.upper()}_UV": each.uv_set + 1 for slot, each in self.textures.items()}
         return sets | {name: 1 for name, is_on in flags.items() if is_on}
 

@@ -148,7 +148,13 @@ def test_mindar_finds_the_target_and_the_clip_lands_where_ours_does(studio, cli)
         "anchor": "card",
     }
     entry |= {"width": 0.15, "position": [0.01, 0.02, 0], "rotation": [0, 0, 15]}
-    path = filming.card_scene(studio.folder, [frame] * 4, [entry])
+    box = {
+        "box": [0.03, 0.03, 0.002],
+        "color": "red",
+        "anchor": "card",
+        "position": [-0.085, 0.06, 0],
+    }
+    path = filming.card_scene(studio.folder, [frame] * 4, [entry, box])
     camera = write_clip(studio.folder / "camera.y4m", [frame] * 4, codec="rawvideo", options={})
     result = cli("export", path, "--to", "web", "--vendor", "-o", "site")
     assert (studio.folder / "site/assets/targets.mind").exists(), result.err
@@ -184,3 +190,6 @@ def test_mindar_finds_the_target_and_the_clip_lands_where_ours_does(studio, cli)
     assert not page.errors and error < 0.01 * size[0]
     x, y = expected.mean(axis=0).astype(int)
     assert np.abs(picture[y, x] - gradient()[32, 48]).max() < 20
+    x, y = cv2.perspectiveTransform(np.float32([[[-0.085, 0.06]]]), to_picture)[0, 0].astype(int)
+    with scene.load(path) as renderer:
+        assert np.abs(picture[y, x].astype(int) - renderer.frame(0.1)[y, x, :3]).max() < 10

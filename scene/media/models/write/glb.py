@@ -13,15 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.geometry.animation import Animation, Channel
+from scene.media.models.container import TYPES, WIDTHS
+from scene.model.geometry.animation import Animation
 from scene.model.geometry.mesh import PLACEMENT, Model, Node, Primitive, Skin, unit
 from scene.model.geometry.transforms import Floats
 
-from .container import TYPES, WIDTHS
-from .glb_materials import LARGEST_PICTURE, MaterialWriter
+from .materials import LARGEST_PICTURE, MaterialWriter
+from .motion import held, plain_keys, rotations, taken_apart
 
-_KEY_RATE = 60
-_MOST_KEYS = 36_000
 _CODES = {np.dtype(kind): code for code, kind in TYPES.items()}
 _SHAPES = {width: name for name, width in WIDTHS.items()}
 
@@ -102,8 +101,8 @@ class _Writer:
         return Written(whole, kept, list(dict.fromkeys(self._losses)))
 
     def _node(self, place: int, node: Node) -> dict[str, Any]:
-        placement = node.rest if node.matrix is None else _taken_apart(node.matrix)
-        placement = placement | {"rotation": _rotations(placement["rotation"])}
+        placement = node.rest if node.matrix is None else taken_apart(node.matrix)
+        placement = placement | {"rotation": rotations(placement["rotation"])}
         written: dict[str, Any] = {"name": f"node-{place}"}
         for path, default in PLACEMENT.items():
             written |= {path: placement[path].tolist()} if any(placement[path] != default) else {}
@@ -149,7 +148,7 @@ class _Writer:
         kind = "<u2" if len(positions) < 65535 else "<u4"
         written: dict[str, Any] = {
             "attributes": self._attributes(columns),
-            "indices": self._accessor(primitive.triangles.astype(kind)[:, None]),
+            "indices": self._accessor(primitive.triangles.astype(kind)[:, None], "indices"),
             "material": self._material_numbers[primitive.material],
         }
         if targets and primitive.morphs is not None:
@@ -165,7 +164,7 @@ class _Writer:
 
     def _skin(self, skin: Skin) -> int:
         if skin not in self._known:
-            binds = self._accessor(skin.inverse_binds.swapaxes(1, 2).reshape(-1, 16))
+            binds = self._accessor(skin.inverse_binds.swapaxes(1, 2).reshape(-1, 16), "binds")
             entry = {"joints": skin.joints, "inverseBindMatrices": binds}
             self._known[skin] = self._add("skins", entry)
         return self._known[skin]
@@ -174,11 +173,11 @@ class _Writer:
         samplers: list[dict[str, Any]] = []
         channels = []
         for channel in animation.channels:
-            times, values = _keys(channel, max(animation.duration, 1 / _KEY_RATE))
+            times, values = plain_keys(channel, animation.duration)
             kind = "STEP" if channel.interpolation == "STEP" else "LINEAR"
             if kind == "STEP" and self._limits:
-                kind, (times, values) = "LINEAR", _held(times, values)
-            keys = self._accessor(times[:, None], is_bounded=True)
+                kind, (times, values) = "LINEAR", held(times, values)
+            keys = self._accessor(times[:, None], "times")
             for place, own in zip(channel.nodes, values.swapaxes(0, 1), strict=True):
                 if channel.path == "weights":
                     own = own[:, self._targets.get(place, [])].reshape(-1, 1)
@@ -187,34 +186,35 @@ class _Writer:
                 if len(own):
                     target = {"node": place, "path": channel.path}
                     channels.append({"sampler": len(samplers), "target": target})
-                    output = self._accessor(_rotations(own) if channel.path == "rotation" else own)
+                    own = rotations(own) if channel.path == "rotation" else own
+                    output = self._accessor(own, channel.path)
                     samplers.append({"input": keys, "output": output, "interpolation": kind})
         if channels:
             name = animation_name(self._model, animation)
             self._add("animations", {"name": name, "samplers": samplers, "channels": channels})
 
     def _attributes(self, columns: dict[str, NDArray[Any]]) -> dict[str, int]:
-        return {name: self._accessor(each, name == "POSITION") for name, each in columns.items()}
+        return {name: self._accessor(each, name) for name, each in columns.items()}
 
-    def _accessor(self, values: NDArray[Any], is_bounded: bool = False) -> int:
+    def _accessor(self, values: NDArray[Any], use: str) -> int:
+        """Primitives often share their vertices, and channels their times, which are kept once."""
         values = values.astype("<f4") if values.dtype.kind == "f" else values
-        accessor = {
-            "bufferView": self._store(values.tobytes()),
-            "componentType": _CODES[values.dtype],
-            "count": len(values),
-            "type": _SHAPES[values.shape[1]],
-        }
-        if is_bounded:
-            accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
-        return self._add("accessors", accessor)
+        if (key := (use, values.shape, data := values.tobytes())) not in self._known:
+            accessor = {
+                "bufferView": self._store(data),
+                "componentType": _CODES[values.dtype],
+                "count": len(values),
+                "type": _SHAPES[values.shape[1]],
+            }
+            if use in ("POSITION", "times"):
+                accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
+            self._known[key] = self._add("accessors", accessor)
+        return self._known[key]
 
     def _store(self, data: bytes) -> int:
-        """Primitives often share their vertices, which are then kept once."""
-        if data not in self._known:
-            view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
-            self._binary += data + bytes(-len(data) % 4)
-            self._known[data] = self._add("bufferViews", view)
-        return self._known[data]
+        view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
+        self._binary += data + bytes(-len(data) % 4)
+        return self._add("bufferViews", view)
 
     def _add(self, kind: str, entry: dict[str, Any]) -> int:
         self._parts.setdefault(kind, []).append(entry)
@@ -235,40 +235,5 @@ def _columns(primitive: Primitive, is_skinned: bool) -> dict[str, NDArray[Any]]:
     return columns
 
 
-def _keys(channel: Channel, duration: float) -> tuple[Floats, Floats]:
-    """Times from 0 to the end, and values to be joined by straight lines."""
-    times = np.unique(np.clip([0, *channel.times, duration], 0, duration))
-    is_crowded = (np.diff(np.floor(times * _KEY_RATE + 0.5)) == 0).any()
-    if channel.interpolation == "CUBICSPLINE" or is_crowded:
-        times = np.linspace(0, duration, min(int(duration * _KEY_RATE), _MOST_KEYS) + 1)
-    return times, np.array([channel.at(time) for time in times.tolist()])
-
-
-def _held(times: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """With each value keyed again just before the next."""
-    frames = np.floor(times * _KEY_RATE + 0.5)
-    both = np.union1d(frames, frames[1:] - 1)
-    return both / _KEY_RATE, values[np.searchsorted(frames, both, "right") - 1]
-
-
 def _directions(vectors: Floats) -> Floats:
     return np.where(vectors.any(axis=-1, keepdims=True), unit(vectors), (0, 0, 1))
-
-
-def _rotations(quaternions: Floats) -> Floats:
-    return np.where(quaternions.any(axis=-1, keepdims=True), unit(quaternions), (0, 0, 0, 1))
-
-
-def _taken_apart(matrix: Floats) -> dict[str, Floats]:
-    scale = np.linalg.norm(matrix[:3, :3], axis=0)
-    scale[0] *= -1 if np.linalg.det(matrix[:3, :3]) < 0 else 1
-    turn = matrix[:3, :3] / np.where(scale == 0, 1, scale)
-    # The nearest quaternion is this form's strongest eigenvector, at any angle.
-    form = np.zeros((4, 4))
-    form[:3, :3], form[3, 3] = turn + turn.T - np.trace(turn) * np.eye(3), np.trace(turn)
-    form[3, :3] = form[:3, 3] = (turn - turn.T)[[2, 0, 1], [1, 2, 0]]
-    return {
-        "translation": matrix[:3, 3],
-        "rotation": np.linalg.eigh(form)[1][:, -1],
-        "scale": scale,
-    }

@@ -7,9 +7,8 @@ from typing import Any
 
 from PIL import Image
 
+from scene.media.models.resizing import resized
 from scene.model.geometry.material import Material, Picture, Texture
-
-from .resizing import resized
 
 LARGEST_PICTURE = 2048
 _NEAREST, _LINEAR, _TRILINEAR = 9728, 9729, 9987

@@ -1,0 +1,134 @@
+"""Reads a glTF file's nodes, with their meshes, skins, instances and animations."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scene.model.errors import FileError
+from scene.model.geometry.animation import Animation, Channel
+from scene.model.geometry.mesh import PLACEMENT, Model, Node, Primitive, Skin, rest_values
+from scene.model.geometry.transforms import Floats
+
+from .container import Container
+from .materials import Materials
+from .primitives import read_primitive
+from .structure import MalformedError
+
+_MAX_NODES = 100_000
+
+
+class ModelReader:
+    def __init__(self, path: Path) -> None:
+        self._file = Container(path)
+        self._data = self._file.data
+        self._materials = Materials(self._file)
+        self._meshes: dict[int, tuple[Primitive, ...]] = {}
+        self._skins: dict[int, Skin] = {}
+        self._places: dict[int, int] = {}  # from the file's numbers to ours
+        self._instances: dict[int, range] = {}  # the nodes that draw a node's mesh in its stead
+
+    def model(self) -> Model:
+        order = self._order()
+        self._places = {index: place for place, (index, _) in enumerate(order)}
+        sources = [self._data["nodes"][index] for index, _ in order]
+        nodes = [self._node(each, parent) for each, (_, parent) in zip(sources, order, strict=True)]
+        for place, source in enumerate(sources):
+            instancing = source.get("extensions", {}).get("EXT_mesh_gpu_instancing", {})
+            if instancing.get("attributes"):
+                self._instantiate(nodes, place, instancing["attributes"])
+        if not any(node.primitives for node in nodes):
+            raise FileError(
+                self._file.path, "it has no triangles to draw; export it with its faces"
+            )
+        animations = [
+            self._animation(each, number)
+            for number, each in enumerate(self._data.get("animations", []))
+        ]
+        files = self._file.files
+        return Model(nodes, animations, tuple(files), tuple(files.values()))
+
+    def _order(self) -> list[tuple[int, int | None]]:
+        """Each node of the scene with its parent's place, parents first."""
+        nodes = self._data["nodes"]
+        children = {child for node in nodes for child in node.get("children", [])}
+        roots = [n for n in range(len(nodes)) if n not in children]
+        if scenes := self._data.get("scenes"):
+            roots = scenes[self._data.get("scene", 0)]["nodes"]
+        order: list[tuple[int, int | None]] = [(root, None) for root in roots]
+        for place, (index, _) in enumerate(order):
+            order += [(child, place) for child in nodes[index].get("children", [])]
+            self._limit(len(order))
+        return order
+
+    def _limit(self, nodes: int) -> None:
+        if nodes > _MAX_NODES:
+            raise FileError(
+                self._file.path, f"it has a loop or more than {_MAX_NODES} nodes; simplify it"
+            )
+
+    def _node(self, node: dict[str, Any], parent: int | None) -> Node:
+        matrix = np.reshape(np.array(node["matrix"], float), (4, 4)).T if "matrix" in node else None
+        if (number := node.get("mesh")) is None:
+            return Node(parent, rest_values(node), matrix)
+        mesh = self._data["meshes"][number]
+        if number not in self._meshes:
+            read = (
+                read_primitive(self._file, self._materials, each) for each in mesh["primitives"]
+            )
+            self._meshes[number] = tuple(filter(None, read))
+        rest = rest_values({"weights": mesh.get("weights", ())} | node)
+        skin = self._skin(node["skin"]) if "skin" in node else None
+        return Node(parent, rest, matrix, self._meshes[number], skin)
+
+    def _skin(self, number: int) -> Skin:
+        if number not in self._skins:
+            source = self._data["skins"][number]
+            joints = [self._places[joint] for joint in source["joints"]]
+            binds = np.tile(np.eye(4), (len(joints), 1, 1))
+            if "inverseBindMatrices" in source:
+                given = self._file.accessor(source["inverseBindMatrices"])[: len(joints)]
+                binds = given.reshape(binds.shape).swapaxes(1, 2)
+            self._skins[number] = Skin(joints, binds)
+        return self._skins[number]
+
+    def _instantiate(self, nodes: list[Node], place: int, attributes: dict[str, int]) -> None:
+        """Each instance becomes a child that shares the node's primitives."""
+        node = nodes[place]
+        columns = {name.lower(): self._file.accessor(index) for name, index in attributes.items()}
+        count = min(map(len, columns.values()))
+        self._limit(len(nodes) + count)
+        self._instances[place] = range(len(nodes), len(nodes) + count)
+        nodes[place] = Node(node.parent, node.rest, node.matrix)
+        for number in range(count):
+            own = {path: columns[path][number] for path in PLACEMENT if path in columns}
+            rest = rest_values(own | {"weights": node.rest["weights"]})
+            nodes.append(Node(place, rest, None, node.primitives, node.skin))
+
+    def _animation(self, source: dict[str, Any], number: int) -> Animation:
+        alike: dict[tuple[str, str, bytes, int], dict[int, Floats]] = defaultdict(dict)
+        for channel in source["channels"]:
+            sampler, target = source["samplers"][channel["sampler"]], channel["target"]
+            place, path = self._places.get(target.get("node")), target["path"]
+            if place is None or path not in (*PLACEMENT, "weights"):
+                continue
+            times = self._file.accessor(sampler["input"]).ravel().astype(float)
+            kind = sampler.get("interpolation")
+            kind = kind if kind in ("STEP", "CUBICSPLINE") else "LINEAR"
+            values = self._file.accessor(sampler["output"]).astype(float)
+            values = values.reshape(len(times), 3 if kind == "CUBICSPLINE" else 1, -1)
+            is_whole = path == "weights" or values.shape[2] == len(PLACEMENT[path])
+            if not (is_whole and np.isfinite(values).all() and np.isfinite(times).all()):
+                raise MalformedError(f"its animation {number} is damaged")
+            for each in self._instances.get(place, [place]) if path == "weights" else [place]:
+                alike[path, kind, times.tobytes(), values.shape[2]][each] = values
+        channels = []
+        for (path, kind, keys, _), members in alike.items():
+            values = np.stack(list(members.values()), axis=2)
+            values = np.broadcast_to(values, (len(values), 3, *values.shape[2:]))
+            channels.append(
+                Channel(list(members), path, kind, np.frombuffer(keys).tolist(), values)
+            )
+        duration = max([0.0, *(each.times[-1] for each in channels)])
+        return Animation(str(source.get("name", number)), duration, channels)

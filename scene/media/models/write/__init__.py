@@ -1,0 +1,4 @@
+"""Writes a model for phones.
+
+Inside: glb, materials, motion.
+"""
