@@ -1,4 +1,5 @@
 """Reads and writes glTF.
 
-Inside: gltf, structure.
+Inside: write/, container, gloss, gltf, materials, meshopt, meshopt_indices, nodes, primitives,
+resizing, structure, surface.
 """
