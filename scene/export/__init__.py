@@ -1,4 +1,4 @@
 """Projects for phones.
 
-Inside: templates/, web/, xr_frame/, bundle, effect_writer, folder, media_files.
+Inside: templates/, web/, xr_frame/, bundle, effect_writer, folder, media_files, solids.
 """

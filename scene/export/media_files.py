@@ -16,8 +16,7 @@ from scene.media.alpha.unpack import unpack, with_slots
 from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
 from scene.media.decode.clips import first_picture, open_clip
 from scene.media.encode.pack import Packer, plan
-from scene.media.models.gltf import GltfFile
-from scene.model.item import Item, SolidVisual
+from scene.model.item import Item
 from scene.model.targets import Artwork
 from scene.system.progress import Progress
 
@@ -97,14 +96,6 @@ class MediaFiles:
             path := self.folder / f"{self._stem(f'target-{name}')}.jpg", quality=92
         )
         return path.name
-
-    def model(self, solid: SolidVisual) -> str:
-        assert solid.source
-        if solid.model not in self._written:
-            path = self.folder / f"{self._stem(solid.source.stem)}.glb"
-            path.write_bytes(GltfFile(solid.source).as_glb())
-            self._written[solid.model] = MediaFile(path.name, "", (0, 0))
-        return self._written[solid.model].name
 
     def _picture(self, stem: str, rgba: NDArray[np.uint8]) -> str:
         is_photo = rgba[..., 3].min() == 255 and rgba.size > 64 * 64 * 4

@@ -25,13 +25,3 @@ def read_model(path: Path) -> Model:
             path, "this is not a whole glTF 2 model with a mesh; export it again as .glb"
         ) from error
     return model
-
-
-class GltfFile:
-    def __init__(self, path: Path) -> None:
-        self._model = read_model(path)
-
-    def as_glb(self) -> bytes:
-        from .write.glb import write_glb
-
-        return write_glb(self._model, self._model.animations).data

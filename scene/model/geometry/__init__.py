@@ -1,4 +1,5 @@
 """Space, lenses, meshes and the draw order.
 
-Inside: calibration, draw_order, knots, lens, mesh, quad_cuts, quad_pairs, transforms.
+Inside: animation, calibration, draw_order, knots, lens, material, mesh, quad_cuts, quad_pairs,
+transforms.
 """
