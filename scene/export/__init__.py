@@ -1,4 +1,5 @@
 """Projects for phones.
 
-Inside: templates/, web/, xr_frame/, bundle, effect_writer, folder, media_files, solids.
+Inside: templates/, web/, xr_frame/, bundle, effect_writer, folder, media_files, solids,
+tap_shapes.
 """

@@ -20,6 +20,7 @@ from scene.model.timing.timeline import ANIMATED, Timeline
 
 from .effect_writer import js, own_effect, users_effect
 from .media_files import MediaFile, MediaFiles, slug
+from .tap_shapes import tap_shape
 
 
 @dataclass
@@ -69,6 +70,9 @@ class Bundle:
         }
         self.viewpoint = self.timeline.viewpoint(
             0, project.size[0] / project.size[1], 45 if self.targets else None
+        )
+        self._is_tapped = any(
+            each.when == "tap" for item in project.items for each in item.spec.triggers
         )
         self.effects: dict[str, Effect] = {}
         self.players: list[Node] = []  # the first user of each video element
@@ -189,18 +193,19 @@ class Bundle:
             "triggers": triggers or None,
             "billboard": spec.billboard or None,
             "player": node.player,
+            "shape": tap_shape(item) if item.visual and self._is_tapped else None,
         }
         if playback := item.playback:
             loop_from = (
                 None
                 if playback.loop_from is None
-                else max(playback.loop_from - playback.start, 0) / playback.speed
+                else (playback.loop_from - playback.start) / playback.speed
             )
             data["clip"] = {
                 "length": playback.first_end - playback.delay,
                 "loopFrom": loop_from,
                 "hold": not item.quad or item.quad.holds,
-            }
+            } | ({"lead": playback.lead} if playback.lead else {})
         if item.solid and (animation := item.solid.animation):
             data["animation"] = {
                 "name": animation_name(item.solid.model, animation),
@@ -264,15 +269,11 @@ class Bundle:
         if background.mirror or scene.camera.calibration:
             yield "the mirror and the calibration are for the desktop's camera only"
         for item in (node.item for node in self.nodes.values()):
-            playback = item.playback
             problems = {
                 "its shadow is left out": item.quad and item.quad.shadow,
                 "it has no anchor, so it is fixed to the camera, whose field of view differs": self.targets
                 and item.visual
                 and not item.anchor,
-                "it repeats from its trimmed start, not from before it": playback
-                and playback.loop_from is not None
-                and playback.loop_from < playback.start,
             }
             yield from (
                 f"{item.name}: {problem}" for problem, applies in problems.items() if applies

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,10 +15,11 @@ from PIL import Image
 from scene.media.alpha.choose_layout import whole_asset
 from scene.media.alpha.unpack import unpack, with_slots
 from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
-from scene.media.decode.clips import first_picture, open_clip
+from scene.media.decode.clips import first_picture, open_clip, read_pictures
 from scene.media.encode.pack import Packer, plan
 from scene.model.item import Item
 from scene.model.targets import Artwork
+from scene.model.timing.playback import Playback
 from scene.system.progress import Progress
 
 _CRF = 20
@@ -47,9 +49,15 @@ class MediaFiles:
         assert item.quad and item.asset
         playback, fills = item.quad.playback, item.quad.fills
         asset = whole_asset(item.asset.clip) if item.effect else item.asset
-        cut = playback and (playback.start, playback.end, playback.speed)
+        cut = playback and shipped_cut(playback)
         volume = item.sound.volume if item.sound else 0
-        key = item.asset, bool(item.effect), cut, volume, tuple(map(id, fills.values()))
+        key = (
+            item.asset,
+            bool(item.effect),
+            playback and (playback.start, cut and cut.key),
+            volume,
+            tuple(map(id, fills.values())),
+        )
         if key in self._written:
             return self._written[key]
         stem = self._stem(item.spec.default_name)
@@ -71,9 +79,12 @@ class MediaFiles:
             size = made.content
             retouch = partial(with_slots, asset, fills) if fills else None
             path = self.folder / f"{stem}.mp4"
-            Packer(asset, made, _CRF, None, self._progress, retouch, playback, volume).write(path)
+            Packer(asset, made, _CRF, None, self._progress, retouch, cut, volume).write(path)
             packed = open_clip(path)
-            first = to_bytes(unpack(whole_asset(packed), first_picture(packed)))
+            opening = packed.times.index_at(playback.lead)
+            with closing(read_pictures(packed, opening)) as pictures:
+                picture = next(each for index, each in pictures if index >= opening)
+            first = to_bytes(unpack(whole_asset(packed), picture))
             written = MediaFile(
                 path.name, made.layout, made.frame, self._picture(f"{stem}-first", first)
             )
@@ -109,6 +120,12 @@ class MediaFiles:
             stem = f"{first}-{number}" if {stem, f"{stem}-first"} & self._stems else stem
         self._stems |= {stem, f"{stem}-first"}
         return stem
+
+
+def shipped_cut(playback: Playback) -> Playback:
+    """One pass over all of the clip that is ever played."""
+    start = playback.start - playback.lead * playback.speed
+    return Playback(playback.times, start, playback.end, None, speed=playback.speed)
 
 
 def slug(name: str) -> str:

@@ -16,7 +16,7 @@ from .project import Project
 AlphaAt = Callable[[int, float, float], float]
 Point = tuple[float, float]
 
-_SOLID_ENOUGH = 0.1
+SOLID_ENOUGH = 0.1
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,6 @@ def pick(
     # Rounded, so that among coplanar quads the last in the file wins, as it does on screen.
     hits.sort(key=lambda hit: (float(f"{hit[0]:.5g}"), -hit[1]))
     return next(
-        (number for _, number, uv in hits if uv is None or alpha_at(number, *uv) > _SOLID_ENOUGH),
+        (number for _, number, uv in hits if uv is None or alpha_at(number, *uv) > SOLID_ENOUGH),
         None,
     )

@@ -49,7 +49,7 @@ class Effects:
         self._host = host
         self._users: list[tuple[Effect, Surface, core.NodePath]] = []
         self._state: object = None
-        self._centres: Floats = np.zeros((0, 4))
+        self._quads: Floats = np.zeros((0, 4))
 
     def set_users(self, users: Sequence[tuple[Effect, Surface]]) -> None:
         self.root.node().remove_all_children()
@@ -63,7 +63,7 @@ class Effects:
             state := (quads.tobytes(), opacities.tobytes(), versions, is_timed and time)
         ):
             return
-        self._state, self._centres = state, quads[:, :, 3]
+        self._state, self._quads = state, quads
         self.version += 1
         for (effect, surface, node), quad, opacity in zip(
             self._users, quads, opacities, strict=True
@@ -89,7 +89,7 @@ class Effects:
     def arrange(self, arrangement: Arrangement) -> None:
         if not self._users:
             return
-        view, projection, place_for_depth = arrangement
+        view, projection, place_for = arrangement
         # An effect gets the true projection, and its output is turned over afterwards.
         projection = projection * [[1], [-1], [1], [1]]
         matrices = {
@@ -99,7 +99,7 @@ class Effects:
             "u_viewInverse": np.linalg.inv(view),
         }
         set_inputs(self.root, **{name: matrix_input(matrix) for name, matrix in matrices.items()})
-        depths = np.round(self._centres @ -view[2], 6).tolist()
+        depths = np.round(self._quads[:, :, 3] @ -view[2], 6).tolist()
 
         def rank(number: int) -> tuple[int, float]:
             queue = self._users[number][0].queue
@@ -112,7 +112,8 @@ class Effects:
                 Order.EARLY_EFFECTS if effect.queue < TRANSPARENT_QUEUE else Order.LATE_EFFECTS
             )
             # Our own quads are in the transparent queue, so an effect there is sorted among them.
-            first = place_for_depth(depths[number]) if effect.queue == TRANSPARENT_QUEUE else first
+            if effect.queue == TRANSPARENT_QUEUE:
+                first = place_for(depths[number], self._quads[number] * (1, 1, 0, 1))
             room = _ROOM.get(first, _ROOM_BETWEEN_QUADS)
             for part in node.get_children():
                 part.set_bin("fixed", first + min(taken[first], room - 1))

@@ -26,8 +26,8 @@ class Order(IntEnum):
 class Arrangement(NamedTuple):
     view: Floats
     projection: Floats  # top row first
-    # The place among the see-through quads for something at that depth.
-    place_for: Callable[[float], int]
+    # The place among the see-through quads for something at that depth, within that unit box.
+    place_for: Callable[[float, Floats], int]
 
 
 class Pass(Protocol):

@@ -58,14 +58,14 @@ class Solids:
     def arrange(self, arrangement: Arrangement) -> None:
         """See-through parts go from back to front, among the quads."""
         depths = [
-            (float(-arrangement.view[2] @ solid.world @ part.centre), part.node)
+            (float(-arrangement.view[2] @ solid.world @ part.centre), part.node, solid)
             for solid in self._solids
             for part in solid.see_through
         ]
         depths.sort(key=lambda each: -each[0])
-        for rank, (depth, node) in enumerate(depths):
+        for rank, (depth, node, solid) in enumerate(depths):
             within = rank * _ROOM_BETWEEN_QUADS // len(depths)
-            node.set_bin("fixed", arrangement.place_for(depth) + within)
+            node.set_bin("fixed", arrangement.place_for(depth, solid.box) + within)
 
 
 class _Solid:
@@ -75,6 +75,7 @@ class _Solid:
         self.root = parent.attach_new_node("solid")
         self.placed: tuple[bytes, float, float] | None = None
         self.world: Floats = np.eye(4)
+        self._object_to_world: Floats = self.world
         self.see_through: list[_Part] = []
         self._is_mirrored = False
         if self._is_occluder:
@@ -88,6 +89,11 @@ class _Solid:
                 states[key] = _state(host, *key, colour)
             self._parts.append(_Part(self.root, posed, states[key], self._is_occluder))
 
+    @property
+    def box(self) -> Floats:
+        """The unit box round it, to the world."""
+        return self._object_to_world @ self.item.reach
+
     def place(self, world: Floats, opacity: float, elapsed: float) -> bool:
         """Whether anything changed."""
         item, solid = self.item, self.item.solid
@@ -96,7 +102,7 @@ class _Solid:
         before, self.placed = self.placed, (world.tobytes(), opacity, time)
         if before == self.placed:
             return False
-        self.world = world @ item.model_matrix
+        self.world, self._object_to_world = world @ item.model_matrix, world
         (self.root.show if opacity else self.root.hide)()
         set_inputs(self.root, u_opacity=opacity, u_world=matrix_input(self.world))
         was_mirrored, self._is_mirrored = self._is_mirrored, bool(np.linalg.det(self.world) < 0)

@@ -14,7 +14,8 @@ from scene.model.effect import Effect
 from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.quad_cuts import Piece
-from scene.model.geometry.transforms import Floats, Triple
+from scene.model.geometry.quad_pairs import screen_bounds
+from scene.model.geometry.transforms import BOX_CORNERS, QUAD_CORNERS, Floats, Triple
 from scene.model.video.alpha_layout import Asset
 from scene.render.video.feed import Feed
 from scene.render.video.footprints import Footprint
@@ -234,13 +235,16 @@ class Stage:
                 quad.arrange(own)
 
         @cache
-        def depths() -> list[float]:
-            return list((quads[[piece.quad for piece in order], :, 3] @ to_clip[3]).tolist())
+        def in_order() -> tuple[Floats, Floats, Floats]:
+            drawn = quads[[piece.quad for piece in order]]
+            return drawn[:, :, 3] @ to_clip[3], *screen_bounds(QUAD_CORNERS @ drawn.mT, to_clip)
 
-        def place_for(depth: float) -> int:
-            """After the last quad that is further away."""
-            further = (at for at, far in enumerate(depths()) if far > depth)
-            return _place_of(max(further, default=-1)) + 1
+        def place_for(depth: float, box: Floats) -> int:
+            """After the last quad that it covers and that is further away."""
+            depths, lows, highs = in_order()
+            low, high = screen_bounds((BOX_CORNERS @ box.T)[None], to_clip)
+            covered = (depths > depth) & ((lows < high) & (low < highs)).all(axis=0)
+            return _place_of(int(np.flatnonzero(covered).max(initial=-1))) + 1
 
         for each in self._passes:
             each.arrange(Arrangement(view, projection, place_for))

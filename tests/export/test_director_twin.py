@@ -99,7 +99,7 @@ def scenes(draw):
         hold=st.booleans(),
         speed=st.sampled_from([0.5, 1.7, 3]),
         trim=st.sampled_from([[0.2, 0.9], [0, 0.75]]),
-        loop_from=st.sampled_from([0.2, 0.55]),
+        loop_from=st.sampled_from([0, 0.2, 0.55]),
     )
     entries, roots = [], []
     for name in names:
@@ -137,7 +137,10 @@ def compare(node, bundle, steps):
             assert other["running"] == cues.running[timeline.director.clock_of[number]]
             assert other["opacity"] == pytest.approx(moment.opacities[number], abs=1e-4)
             if playback := item.playback:
-                in_clip = (playback.locate(elapsed)[1] - playback.start) / playback.speed
+                begins = min(
+                    playback.start, 9 if playback.loop_from is None else playback.loop_from
+                )
+                in_clip = (playback.locate(elapsed)[1] - begins) / playback.speed
                 assert other["time"] == pytest.approx(in_clip, abs=1e-5)
             if track := Track(item.spec.keyframes, "position"):
                 assert np.allclose(other["position"], track.at(elapsed), atol=1e-4)

@@ -169,3 +169,12 @@ def test_a_model_with_any_value_spoilt_loads_or_is_refused(tmp_path, data):
         write_glb(model, model.animations, Limits(8, 16))
     except FileError as error:
         assert error.path == path
+
+
+def test_a_far_quad_beside_a_see_through_box_does_not_change_its_order(studio):
+    box = {"box": [0.3, 0.3, 0.01], "color": "red", "opacity": 0.5, "position": [0, 0, -0.3]}
+    front = {"plane": [0.3, 0.3], "color": "blue", "opacity": 0.5}
+    aside = {"plane": [2, 0.1], "rotation": [0, 80, 0], "position": [0.5, 0.4, -0.6]}
+    alone = studio.draw([box, front])[32, 48]
+    for others in ([aside], [aside | {"position": [-0.5, 0.4, -0.6], "rotation": [0, -80, 0]}]):
+        assert (studio.draw([box, front, *others])[32, 48] == alone).all()

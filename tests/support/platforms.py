@@ -11,6 +11,7 @@ from scene.cli import run
 
 from .browser import open_page
 
+_TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _RUNTIME = "ALPHASTAGE_XR_FRAME"
 
 
@@ -42,5 +43,12 @@ def viewer(platform, folder, size):
             assert not page.errors
             return page.picture()
 
-        picture.page = page
+        def tapped(x, y):
+            page.click(x, y)
+            frames = "frame().then(() => frame())" if platform == "xr-frame" else _TWO_FRAMES
+            page.call("Runtime.evaluate", expression=frames, awaitPromise=True)
+            assert not page.errors
+            return page.picture()
+
+        picture.page, picture.tapped = page, tapped
         yield picture

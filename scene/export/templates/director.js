@@ -105,7 +105,7 @@ class Director {
     }, 1);
   }
 
-  // Where its video should be. `cue` changes whenever the video has to jump there.
+  // Where its video should be. `cue` starts at 0, and changes whenever the video has to jump there.
   clip(index) {
     const { clip, start = 0, anchor } = this.scene.objects[index];
     const state = this.states[index];
@@ -119,7 +119,11 @@ class Director {
     const isOver = Boolean(clip) && clip.loopFrom === null && passes > 0;
     const plays = this.isRunning(index) && state.elapsed >= start && !isOver;
     const audible = !anchor || this.present.has(anchor);
-    return { time, passes, isOver, plays, audible, cue: `${state.restarts} ${clip && clip.loopFrom ? passes : 0}` };
+    // The file begins `lead` seconds early if the clip repeats from before its start.
+    const lead = (clip && clip.lead) || 0;
+    const loops = Boolean(clip) && clip.loopFrom === -lead;
+    const jumps = state.restarts + (lead ? 1 : 0) + (loops || isOver ? 0 : passes);
+    return { time: time + lead, passes, isOver, plays, audible, loops, cue: jumps && `${state.restarts} ${jumps}` };
   }
 
   // How far through its model's animation it is, from 0 to 1.

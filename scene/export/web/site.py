@@ -74,7 +74,7 @@ def write(
         "scene-data.js": f"const SCENE = {bundle.data()};\n\nconst SHAPES = [\n{shapes}];\n\n"
         f"const TARGETS = {js(targets)};\n",
         "effects.js": f"// GLSL ES 1.00 with XR-Frame's names.\nconst EFFECTS = {{\n{effects}}};\n",
-        "director.js": template("director.js"),
+        "director.js": template("director.js") + template("picking.js"),
         # In one file, so that an index.html that its user has edited still loads all of it.
         "shapes.js": template("shapes.js", "web") + template("solids.js", "web") + _solid_shaders(),
         "app.js": template("app.js", "web"),

@@ -207,13 +207,7 @@ class Markup:
 
     def _shape(self, node: Node) -> list[str]:
         item = node.item
-        lineage = self._bundle.project.lineage(self._bundle.project.items.index(item))
-        is_tapped = any(
-            each.when == "tap"
-            for n in lineage
-            for each in self._bundle.project.items[n].spec.triggers
-        )
-        common = {"id": f"shape-{node.number}", "cube-shape": is_tapped and "autoFit: true"}
+        common = {"id": f"shape-{node.number}"}
         if node.surface:
             plane = {
                 "geometry": "plane",

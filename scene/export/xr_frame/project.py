@@ -61,6 +61,7 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
         f"{_STAGE}/index.js": template("stage.js", "xr_frame"),
         f"{_STAGE}/index.wxml": markup.scene(),
         f"{_STAGE}/director.js": template("director.js") + "\nmodule.exports = { Director };\n",
+        f"{_STAGE}/picking.js": template("picking.js") + "\nmodule.exports = { pick };\n",
         f"{_STAGE}/scene-data.js": f"module.exports = {bundle.data()};\n",
         f"{_STAGE}/solids.js": template("solids.js", "xr_frame"),
         f"{_STAGE}/solid-data.js": f"module.exports = {{\n{looks}}};\n",

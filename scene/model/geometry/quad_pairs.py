@@ -34,13 +34,19 @@ def relate(planes: Floats, sizes: Floats, corners: Floats, view_projection: Floa
     )
 
 
-def _overlapping(corners: Floats, view_projection: Floats) -> Pairs:
-    """The broad phase: a sweep across the screen's bounding boxes. The lower index comes first."""
+def screen_bounds(corners: Floats, view_projection: Floats) -> tuple[Floats, Floats]:
+    """The low and high ends of each polygon, as [axis, polygon]."""
     clip = view_projection @ corners.transpose(1, 2, 0)
     points = clip[:, :2] / np.maximum(clip[:, 3:], 1e-12)
     unbounded = (clip[:, 3] <= 0).any(axis=0)
     low = np.where(unbounded, -np.inf, points.min(axis=0))
     high = np.where(unbounded, np.inf, points.max(axis=0))
+    return low, high
+
+
+def _overlapping(corners: Floats, view_projection: Floats) -> Pairs:
+    """The broad phase: a sweep across the screen's bounding boxes. The lower index comes first."""
+    low, high = screen_bounds(corners, view_projection)
     order = np.argsort(low[0])
     (left, bottom), (right, top) = low[:, order], high[:, order]
     places = np.arange(len(order))

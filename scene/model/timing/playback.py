@@ -39,6 +39,11 @@ class Playback:
         return self.loop_from is not None and self.last > self.loop_first
 
     @property
+    def lead(self) -> float:
+        """How many seconds before its start it repeats from, if it does."""
+        return 0.0 if self.loop_from is None else max(self.start - self.loop_from, 0) / self.speed
+
+    @property
     def first_end(self) -> float:
         """When the first pass is over, on the object's clock."""
         return self.delay + (self.end - self.start) / self.speed

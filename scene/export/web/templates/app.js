@@ -33,8 +33,8 @@ AFRAME.registerComponent("stage", {
     this.shapes.forEach((shape, index) => shape && this.nodes[index].add(shape));
     this.players = [...document.querySelectorAll(".clip")].map((video, number) => {
       const users = director.where((index) => SCENE.objects[index].player === number);
-      video.loop = SCENE.objects[users[0]].clip.loopFrom === 0;
-      return { video, users, cue: director.clip(users[0]).cue, plays: false };
+      video.loop = director.clip(users[0]).loops;
+      return { video, users, cue: 0, plays: false };
     });
     this.el.canvas.addEventListener("click", (event) => this.tap(event));
     if (HELD_TIME === null) this.offerSound();
@@ -164,11 +164,8 @@ AFRAME.registerComponent("stage", {
   tap({ clientX, clientY }) {
     const raycaster = new THREE.Raycaster();
     raycaster.setFromCamera(new THREE.Vector2((2 * clientX) / innerWidth - 1, 1 - (2 * clientY) / innerHeight), this.el.camera);
-    // Clear pixels cannot be told here, so things that would not react are looked through.
-    const reacts = (index) => this.director.lineage(index).some((each) => SCENE.objects[each].triggers?.some(({ when }) => when === "tap"));
-    const hits = this.director.where((index) => this.shapes[index]?.visible && reacts(index))
-      .flatMap((index) => raycaster.intersectObject(this.shapes[index]).map(({ distance }) => ({ index, distance })));
-    hits.sort((a, b) => a.distance - b.distance || b.index - a.index);
-    if (hits.length) this.director.tap(hits[0].index);
+    const ray = [0, 1].map((distance) => raycaster.ray.at(distance, new THREE.Vector3()));
+    const index = pick(this.director, (each) => ray.map((point) => this.nodes[each].worldToLocal(point.clone()).toArray()));
+    if (index !== undefined) this.director.tap(index);
   },
 });

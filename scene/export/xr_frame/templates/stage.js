@@ -2,11 +2,14 @@
 require("./effects/index.js");
 const settings = require("../../settings.js");
 const { Director } = require("./director.js");
+const { pick } = require("./picking.js");
 const { Solid } = require("./solids.js");
 const data = require("./scene-data.js");
 const solidData = require("./solid-data.js");
 
 const xr = wx.getXrFrameSystem();
+// A finger that moves further than this, in points, is dragging.
+const TAP_SLOP = 10;
 
 class Stage {
   /** @param {import("XrFrame").Scene} scene */
@@ -25,13 +28,39 @@ class Stage {
       });
     });
     data.objects.forEach((object, index) => {
-      const shape = scene.getElementById(`shape-${index}`);
-      if (shape) shape.event.add("touch-shape", () => this.director.opacity(index) > 0 && this.director.tap(index));
       if ("player" in object && !this.players.has(object.player)) {
-        this.players.set(object.player, { index, cue: this.director.clip(index).cue, plays: false });
+        this.players.set(object.player, { index, cue: 0, plays: false });
       }
     });
     scene.event.add("tick", (milliseconds) => this.tick(milliseconds / 1000));
+    const placeOf = (touch) => [touch.pageX === undefined ? touch.x : touch.pageX, touch.pageY === undefined ? touch.y : touch.pageY];
+    let pressed = null;
+    scene.event.add("touchstart", ({ touches }) => { pressed = touches.length === 1 ? placeOf(touches[0]) : null; });
+    scene.event.add("touchmove", ({ touches }) => {
+      const [x, y] = placeOf(touches[0]);
+      if (pressed && Math.hypot(x - pressed[0], y - pressed[1]) > TAP_SLOP) pressed = null;
+    });
+    scene.event.add("touchend", () => {
+      if (pressed) this.tap(pressed[0], pressed[1]);
+      pressed = null;
+    });
+  }
+
+  /**
+   * XR-Frame's own shapes would also catch taps on clear pixels and on hidden objects.
+   * @param {number} x
+   * @param {number} y
+   */
+  tap(x, y) {
+    const { scene } = this;
+    const camera = scene.getElementById("camera").getComponent(xr.Camera);
+    const ray = [-1, 0.5].map((depth) => camera.convertClipPositionToWorld(
+      xr.Vector3.createFromNumber((2 * x) / scene.frameWidth - 1, 1 - (2 * y) / scene.frameHeight, depth)));
+    const index = pick(this.director, (each) => {
+      const toObject = this.transform(`object-${each}`).worldMatrix.inverse();
+      return ray.map((point) => toObject.transformPoint(point).toArray());
+    });
+    if (index !== undefined) this.director.tap(index);
   }
 
   /** @param {string} id */

@@ -1,0 +1,55 @@
+"""What `picking.js` needs to know of an object: its box, and where its frames are clear."""
+
+import math
+from contextlib import closing
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from scene.media.alpha.unpack import unpack
+from scene.media.decode.clips import read_pictures
+from scene.model.item import Item
+from scene.model.picking import SOLID_ENOUGH
+from scene.model.video.alpha_layout import Asset
+
+from .media_files import shipped_cut
+
+_CELLS = 48  # TAP_CELLS in picking.js
+_SHORTEST_STEP = 0.1
+_MOST_MASKS = 60
+
+
+def tap_shape(item: Item) -> dict[str, Any]:
+    box = item.shape
+    size = box.diagonal()[:3] * (1, 1, bool(item.solid))
+    shape: dict[str, Any] = {"centre": box[:3, 3].tolist(), "size": size.tolist()}
+    if not (quad := item.quad) or not (asset := quad.asset):
+        return shape
+    layout, is_light = asset.layout, quad.blend != "normal"
+    if not (layout.matte or layout.native or layout.key or is_light):
+        return shape
+    frames = [0]
+    if quad.playback:
+        cut = shipped_cut(quad.playback)
+        length = cut.first_end
+        step = shape["step"] = max(_SHORTEST_STEP, length / _MOST_MASKS)
+        times = (np.arange(math.ceil(length / step - 1e-6)) + 0.5) * step
+        frames = [cut.position_at(time) for time in times]
+    masks = _masks(asset, tuple(frames), is_light)
+    before = [None, *masks]
+    return shape | {"masks": [None if a == b else a for a, b in zip(masks, before, strict=False)]}
+
+
+@lru_cache(16)  # A crowd often shows one clip.
+def _masks(asset: Asset, frames: tuple[int, ...], is_light: bool) -> list[str]:
+    found: dict[int, str] = {}
+    with closing(read_pictures(asset.clip, frames[0])) as pictures:
+        for index, picture in pictures:
+            if index in frames:
+                pixels = unpack(asset, picture, (_CELLS, _CELLS))
+                alpha = pixels[..., :3].max(axis=2) if is_light else pixels[..., 3]
+                found[index] = np.packbits(alpha > SOLID_ENOUGH).tobytes().hex()
+            if index >= frames[-1]:
+                break
+    return [found[index] for index in frames if index in found]
