@@ -19,7 +19,8 @@ from scene.model.project import Project
 from scene.tracking.live import LiveTracker
 from scene.tracking.planar import geometry
 from scene.tracking.planar.geometry import UNIT_SQUARE, Frame, Grey
-from scene.tracking.planar.pose import LivePose
+from scene.tracking.planar.live import RECHECK
+from scene.tracking.planar.solve.pose import LivePose
 from scene.tracking.planar.tracker import Tracker
 
 REAL = {
@@ -101,12 +102,12 @@ def synthetic(corpus: Path, folder: Path) -> Iterator[str]:
 
 def _follow_times(project: Project, greys: list[Grey]) -> list[float]:
     targets, lens = project.targets_by_anchor, Lens.ideal(greys[0].shape[::-1])
-    tracker, poses, times = Tracker(targets), LivePose(targets["a"].size), []
+    tracker, poses, times = Tracker(targets), LivePose(), []
     tracker.adopt(tracker.search(Frame(greys[0]), ["a"], thorough=True))
-    for grey in greys[1:]:
+    for number, grey in enumerate(greys[1:]):
         started = time.perf_counter()
-        tracker.advance(Frame(grey))
-        poses.solve(tracker.sightings()["a"], lens)
+        tracker.advance(Frame(grey), recheck=number % RECHECK == 0)
+        poses.solve(tracker.sightings()["a"], targets["a"].size, lens)
         times.append(1000 * (time.perf_counter() - started))
     return times
 

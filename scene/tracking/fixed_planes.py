@@ -9,9 +9,9 @@ from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats, compose
 from scene.model.schema import PlaneAnchor
 from scene.model.targets import Located, Tracked, outline_of
-from scene.tracking.planar.focal import estimate_lens
 from scene.tracking.planar.geometry import UNIT_SQUARE, Sighting
-from scene.tracking.planar.pose import solve_run
+from scene.tracking.planar.solve.focal import estimate_lens
+from scene.tracking.planar.solve.pose import solve_run
 
 from .locator import Following, Locator, Pixels, Setup
 from .planar import geometry

@@ -53,6 +53,11 @@ def corners(placement, width, height, **lens):
     return project(points, placement, **lens)
 
 
+def error(line, truth, name="card"):
+    """Of the corners in one line of `track`, in pixels."""
+    return np.sqrt(((np.array(line["anchors"][name]["corners"]) - truth) ** 2).sum(axis=1).mean())
+
+
 def film(prints, seed=0, size=SIZE, fov=FOV):
     """`prints` are (picture, width in metres, pose). Drawn at three times the size, then shrunk."""
     large = size[0] * 3, size[1] * 3

@@ -15,6 +15,7 @@ from tests.support.filming import (
     business_card,
     card_scene,
     corners,
+    error,
     film,
     marker_print,
     pose,
@@ -23,20 +24,6 @@ from tests.support.filming import (
 from tests.support.media import solid, write_picture
 
 CARD = artwork(1)
-
-
-@pytest.fixture
-def track(cli, tmp_path):
-    def run(path):
-        result = cli("track", path, "-o", "t.jsonl")
-        assert result.status == 0, result.err
-        return [json.loads(line) for line in (tmp_path / "t.jsonl").read_text().splitlines()]
-
-    return run
-
-
-def error(line, truth, name="card"):
-    return np.sqrt(((np.array(line["anchors"][name]["corners"]) - truth) ** 2).sum(axis=1).mean())
 
 
 def tilt_error(line, placement, name="card"):

@@ -1,5 +1,5 @@
 """Finds and follows prints and markers.
 
-Inside: align, find, focal, follow, geometry, live, locator, markers, patches, pose, template,
-tracker, working_lens.
+Inside: align, copies, find, follow, footage, geometry, live, locator, markers, patches, series/,
+solve/, template, tracker, working_lens.
 """

@@ -4,7 +4,7 @@ ORB takes about as long as following does and finds an easy view. SIFT takes fiv
 that and finds nearly any.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from scene.model.geometry.transforms import Floats
 
 from . import geometry
 from .align import align
+from .copies import is_one_print
 from .geometry import Frame, Grey, Sighting
 from .template import Template
 
@@ -26,6 +27,9 @@ _VIEWS = ((640, 1, 1, 700), (400, 0.5, 1, 300), (400, 1, 0.5, 300), (200, 1, 1, 
 _DIAGONAL_FEATURES = 250
 _MIN_MATCHES = 6
 _MAX_FOREIGN = 0.25
+_MAX_PRINTS = 12
+# So many matches that fit no one view may belong to several prints.
+_CROWD = 40
 
 
 class Features(NamedTuple):
@@ -97,24 +101,46 @@ class Finder:
         points, descriptors, floors = zip(*parts, strict=True)
         return Features(np.concatenate(points), np.concatenate(descriptors), floors[0])
 
-    def find(self, frame: Frame, seen: Features, *, mirrored: bool = False) -> Sighting | None:
-        """Nothing counts as found until the artwork itself lines up with the frame."""
-        for guess, matches in self._guesses(seen):
-            middle = np.full(2, 0.5)
-            if geometry.is_mirrored(guess, middle) != mirrored:
-                continue
-            found = align(self._template, frame, guess, 12)
-            found = found and align(self._template, frame, found.homography, 4)
-            if not found or found.foreign > _MAX_FOREIGN:
-                continue
-            if len(found.inliers) >= 12 and found.share > (0.3 if matches >= 20 else 0.5):
-                return found
+    def find(
+        self, frame: Frame, seen: Features, known: Sequence[Sighting], *, mirrored: bool
+    ) -> Iterator[Sighting]:
+        """Each print that lines up with the artwork, other than those that are `known`."""
+        uvs, pixels, ratios = self._matches(seen)
+        prints = list(known)
+        for _ in range(_MAX_PRINTS):
+            free = np.ones(len(pixels), bool)
+            for each in prints:
+                free &= ~geometry.encloses(each.homography, pixels)
+            best = None
+            for guess, matches in _guesses(uvs[free], pixels[free], ratios[free]):
+                found = self._lined_up(frame, guess, matches, mirrored=mirrored)
+                if not found or any(is_one_print(found, each) for each in prints):
+                    continue
+                # A print that is plainly another is set aside too, unless a later guess fits it.
+                best = found
+                if found.foreign <= _MAX_FOREIGN:
+                    yield found
+                    break
+            if not best:
+                return
+            prints.append(best)
+
+    def _lined_up(
+        self, frame: Frame, guess: Floats, matches: int, *, mirrored: bool
+    ) -> Sighting | None:
+        if geometry.is_mirrored(guess, np.full(2, 0.5)) != mirrored:
+            return None
+        found = align(self._template, frame, guess, 12)
+        found = found and align(self._template, frame, found.homography, 4)
+        if found and len(found.inliers) >= 12 and found.share > (0.3 if matches >= 20 else 0.5):
+            return found
         return None
 
-    def _guesses(self, seen: Features) -> Iterator[tuple[Floats, int]]:
+    def _matches(self, seen: Features) -> tuple[Floats, Floats, Floats]:
+        """UVs, their pixels, and how near the next best match came, from 0 to 1."""
         known = self.known if seen.descriptors.shape[1] == 128 else self.known_at_a_glance
         if min(len(known.points), len(seen.points)) < _MIN_MATCHES:
-            return
+            return np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0)
         similarity = seen.descriptors @ known.descriptors.T
         nearest = similarity.argmax(axis=1)
         best = similarity[np.arange(len(nearest)), nearest]
@@ -125,24 +151,35 @@ class Finder:
         apart = np.abs(at[:, :1] - places[:, 0]) + np.abs(at[:, 1:] - places[:, 1]) > 0.04
         rival = (similarity[likely] * apart).max(axis=1, initial=0)
         ratios = (1 - best[likely]) / np.maximum(1 - rival, 1e-6)
-        for limit in (0.8**2, 0.9**2):
-            chosen = likely[ratios < limit]
-            if len(chosen) < _MIN_MATCHES:
-                continue
-            uvs, pixels = known.points[nearest[chosen]], seen.points[chosen]
-            homography, inliers = cv2.findHomography(
-                uvs * 500, pixels, cv2.USAC_MAGSAC, 4, maxIters=1500
-            )
-            if homography is None:
-                continue
-            kept = inliers.ravel() > 0
-            distinct = len(np.unique(np.rint(uvs[kept] * 50), axis=0))
-            if distinct >= _MIN_MATCHES:
-                centre = uvs[kept].mean(axis=0)
-                yield geometry.facing(homography @ geometry.scaling(500, 500), centre), distinct
-                # Few or bunched matches fix an affine map better than a homography.
-                whole = np.column_stack([uvs[kept], np.ones(kept.sum())])
-                yield np.vstack([np.linalg.lstsq(whole, pixels[kept])[0].T, [0, 0, 1]]), distinct
+        return known.points[nearest[likely]], seen.points[likely], ratios
+
+
+def _guesses(uvs: Floats, pixels: Floats, ratios: Floats) -> Iterator[tuple[Floats, int]]:
+    """Homographies, each with the number of places on the artwork that support it."""
+    sure = ratios < 0.8**2
+    choices = [sure, ratios < 0.9**2]
+    if sure.sum() >= _CROWD:
+        # The matches of copies side by side fit one long smear, so each corner is tried alone.
+        for toward in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
+            along = pixels @ toward
+            choices.append(sure & (along < np.quantile(along[sure], 0.3)))
+    for chosen in choices:
+        if chosen.sum() < _MIN_MATCHES:
+            continue
+        source, target = uvs[chosen], pixels[chosen]
+        homography, inliers = cv2.findHomography(
+            source * 500, target, cv2.USAC_MAGSAC, 4, maxIters=1500
+        )
+        if homography is None:
+            continue
+        kept = inliers.ravel() > 0
+        distinct = len(np.unique(np.rint(source[kept] * 50), axis=0))
+        if distinct >= _MIN_MATCHES:
+            centre = source[kept].mean(axis=0)
+            yield geometry.facing(homography @ geometry.scaling(500, 500), centre), distinct
+            # Few or bunched matches fix an affine map better than a homography.
+            whole = np.column_stack([source[kept], np.ones(kept.sum())])
+            yield np.vstack([np.linalg.lstsq(whole, target[kept])[0].T, [0, 0, 1]]), distinct
 
 
 def _view_features(detect: _Detect, grey: Grey, side: int, squash: Floats, limit: int) -> Features:

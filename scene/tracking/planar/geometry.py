@@ -30,6 +30,7 @@ class Sighting:
     inliers: Floats  # pixels
     share: float = 1.0  # of the patches in view that agreed
     foreign: float = 0.0  # and of those that showed another print
+    unlike: float = 0.0  # how near its detail comes to being refused as another print's
 
     @property
     def mirrored(self) -> bool:
@@ -58,6 +59,12 @@ def apply(homography: Floats, points: Floats) -> Floats:
 def depths(homography: Floats, points: Floats) -> Floats:
     """Positive in front of the camera."""
     return np.asarray(points @ homography[2, :2] + homography[2, 2])
+
+
+def encloses(homography: Floats, pixels: Floats, margin: float = 0.0) -> NDArray[np.bool_]:
+    """Which of the pixels are on the target, or within a share `margin` of its sides."""
+    uvs = apply(np.linalg.inv(homography), pixels)
+    return np.asarray((np.abs(uvs - 0.5) < 0.5 + margin).all(axis=1))
 
 
 def through(source: Floats, target: Floats) -> Floats:

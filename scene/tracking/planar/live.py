@@ -8,10 +8,11 @@ from scene.model.targets import Tracked
 from scene.system.worker import Worker
 from scene.tracking.locator import Setup
 
-from .focal import Seen, estimate_lens
+from .copies import with_spares
 from .follow import Lock
-from .geometry import Frame, Grey
-from .pose import LivePose
+from .geometry import Frame, Grey, Sighting
+from .solve.pose import LivePose
+from .solve.proportions import Optics, fit_optics, stretched
 from .tracker import Tracker
 from .working_lens import WorkingLens
 
@@ -19,7 +20,9 @@ from .working_lens import WorkingLens
 _SEARCHES_PER_FRAME = 2
 _LONGEST_REST = 0.12
 _LENS_SAMPLES = 60
-# The share of the way to a new lens estimate that each frame takes, so that nothing jumps.
+# A held print is compared with its artwork in full once in so many frames.
+RECHECK = 6
+# The share of the way to a new lens or stretch that each frame takes, so that nothing jumps.
 _LENS_EASING = 0.15
 
 
@@ -29,12 +32,16 @@ class LivePlanar:
         self._working = working
         self._look_again = look_again
         self._tracker = Tracker(setup.targets, mirrored=setup.mirrored)
-        self._lens = self._estimate = working.first
+        self._sizes = {name: target.size for name, target in setup.targets.items()}
+        self._lens = working.first
+        self._stretches = dict.fromkeys(self._sizes, 1.0)
+        self._estimate = Optics(working.first, {})
         self._recent: deque[Frame] = deque(maxlen=24)
         self._found: dict[str, Lock] = {}
         self._poses: dict[str, LivePose] = {}
-        self._samples: list[Seen] = []
-        self._frames = self._sightings = 0
+        self._samples: dict[str, list[Sighting]] = {name: [] for name in self._sizes}
+        self._sightings = dict.fromkeys(self._sizes, 0)
+        self._frames = 0
         self._lens_is_due = False
         self._searcher = Worker("search", self._search, on_failure=look_again)
         self._changed = self._searcher.changed
@@ -49,7 +56,7 @@ class LivePlanar:
             frame = self._recent[-1]
         else:
             frame = Frame(self._working.ideal(picture))
-            tracker.advance(frame)
+            tracker.advance(frame, recheck=self._frames % RECHECK == 0)
             # Not on every frame, so that it leaves time for the targets that are held.
             self._frames += 1
             if self._frames % (5 if tracker.locks else 2) == 0:
@@ -57,10 +64,9 @@ class LivePlanar:
         caught_up = {
             name: lock if lock.frame is frame else tracker.follow(name, lock, frame)
             for name, lock in found.items()
-            if name not in tracker.locks
         }
         tracker.adopt({name: lock for name, lock in caught_up.items() if lock})
-        tracked = self._solve(started)
+        tracked = self._solve(started, is_still=picture is None and len(self._recent) == 1)
         with self._changed:
             if picture is not None:
                 self._recent.append(frame)
@@ -70,37 +76,40 @@ class LivePlanar:
     def close(self) -> None:
         self._searcher.close()
 
-    def _solve(self, started: float) -> Tracked:
-        setup = self._setup
-        if not setup.lens_is_known and self._lens != self._estimate:
-            now, wanted = self._lens.focal[1], self._estimate.focal[1]
-            is_there = abs(wanted / now - 1) < 1e-3
-            self._lens = (
-                self._estimate
-                if is_there
-                else self._lens.with_focal(now + _LENS_EASING * (wanted - now))
-            )
+    def _solve(self, started: float, *, is_still: bool) -> Tracked:
+        tracker, (lens, stretches) = self._tracker, self._estimate
+        # A picture that stays has no later frames to ease over.
+        share = 1.0 if is_still else _LENS_EASING
+        focal = _eased(self._lens.focal[1], lens.focal[1], share)
+        self._lens = lens if focal == lens.focal[1] else self._lens.with_focal(focal)
+        sightings = with_spares(tracker.sightings(), tracker.twins, tracker.places)
+        self._poses = {name: self._poses.get(name) or LivePose() for name in sightings}
         anchors = {}
-        sightings = self._tracker.sightings()
-        self._poses = {
-            name: self._poses.get(name) or LivePose(setup.targets[name].size) for name in sightings
-        }
         for name, sighting in sightings.items():
-            anchors[name] = self._working.located(
-                setup.targets[name].size, self._poses[name].solve(sighting, self._lens), sighting
-            )
-            self._remember((sighting, setup.targets[name].size))
+            size = self._sizes[name]
+            stretch = _eased(self._stretches[name], stretches.get(name, 1.0), share)
+            self._stretches[name] = stretch
+            pose = self._poses[name].solve(sighting, stretched(size, stretch), self._lens)
+            anchors[name] = self._working.located(size, stretch, pose, sighting)
+            self._remember(name, sighting)
         return Tracked(
             self._working.full(self._lens), anchors, 1000 * (time.perf_counter() - started)
         )
 
-    def _remember(self, seen: Seen) -> None:
+    def _remember(self, name: str, sighting: Sighting) -> None:
         """Samples thin out as they go on, and the lens is estimated again ever less often."""
-        self._sightings += 1
-        if self._setup.lens_is_known or self._sightings % min(1 + self._sightings // 20, 15):
+        samples = self._samples[name]
+        if samples and samples[-1] is sighting:
             return
-        self._samples = [*self._samples[:: 1 + (len(self._samples) >= _LENS_SAMPLES)], seen]
-        self._lens_is_due |= len(self._samples) in (1, 6) or len(self._samples) % 12 == 0
+        self._sightings[name] += 1
+        if self._sightings[name] % min(1 + self._sightings[name] // 20, 15):
+            return
+        samples = [*samples[:: 1 + (len(samples) >= _LENS_SAMPLES)], sighting]
+        self._samples = self._samples | {name: samples}
+        # Several prints share the one estimate, so each asks for it less often.
+        self._lens_is_due |= len(samples) in (1, 6) or (
+            len(samples) % 12 == 0 and name == next(iter(self._poses))
+        )
 
     def _search(self) -> None:
         tracker = self._tracker
@@ -121,7 +130,14 @@ class LivePlanar:
             frame = self._recent[-1]
             if self._lens_is_due:
                 self._lens_is_due = False
-                self._estimate = estimate_lens(self._samples, self._working.first)
+                self._estimate = fit_optics(
+                    self._samples,
+                    self._sizes,
+                    self._working.first,
+                    lens_is_known=self._setup.lens_is_known,
+                )
+                if len(self._recent) == 1:
+                    self._look_again()
                 continue
             searched = frame, searched[1] + 1 if frame is searched[0] else 1
             # A thorough search takes several quick ones' time, in which the target may come back.
@@ -149,3 +165,7 @@ class LivePlanar:
         for frame in since[:: -max(len(since) // 3, 1)][::-1]:
             lock = lock and self._tracker.follow(name, lock, frame)
         return lock and Lock(lock.frame, lock.sighting)
+
+
+def _eased(now: float, wanted: float, share: float) -> float:
+    return wanted if share == 1 or abs(wanted / now - 1) < 1e-3 else now + share * (wanted - now)

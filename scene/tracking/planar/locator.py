@@ -9,11 +9,12 @@ import cv2
 from scene.model.targets import Located, Tracked
 from scene.tracking.locator import Following, Locator, PictureRequest, Setup
 
-from .focal import estimate_lens
+from .footage import track_footage
 from .geometry import Grey
 from .live import LivePlanar
-from .pose import solve_run
-from .tracker import Tracker, track_footage
+from .solve.pose import solve_run
+from .solve.proportions import fit_optics, stretched
+from .tracker import Tracker
 from .working_lens import WorkingLens
 
 # Following is quickest on one thread, and leaves the other cores to drawing and searching.
@@ -30,7 +31,7 @@ class PlanarLocator(Locator):
         return LivePlanar(self.setup, self._working, look_again)
 
     def locate_all(self, pictures: Iterable[Grey], known: Sequence[Tracked]) -> list[Tracked]:
-        """Tracks the whole recording, then settles the lens, then solves every pose."""
+        """Tracks the whole recording, then settles the lens and the prints' shapes, then solves every pose."""
         setup, working, count = self.setup, self._working, len(known)
         spent = [0.0] * count
 
@@ -42,17 +43,15 @@ class PlanarLocator(Locator):
 
         frames = track_footage(Tracker(setup.targets, mirrored=setup.mirrored), timed(), count)
         frames += [{} for _ in range(count - len(frames))]
-        lens = working.first
-        if not setup.lens_is_known:
-            seen = [
-                (each, setup.targets[name].size) for frame in frames for name, each in frame.items()
-            ]
-            lens = estimate_lens(seen, lens)
+        sizes = {name: target.size for name, target in setup.targets.items()}
+        seen = {name: [frame[name] for frame in frames if name in frame] for name in sizes}
+        lens, stretches = fit_optics(seen, sizes, working.first, lens_is_known=setup.lens_is_known)
         anchors: list[dict[str, Located]] = [{} for _ in frames]
-        for name, target in setup.targets.items():
+        for name, size in sizes.items():
+            stretch = stretches.get(name, 1.0)
             for is_seen, numbers in groupby(range(count), lambda number: name in frames[number]):  # noqa: B023
                 run = {number: frames[number][name] for number in numbers if is_seen}
-                poses = solve_run(list(run.values()), target.size, lens) if run else []
+                poses = solve_run(list(run.values()), stretched(size, stretch), lens) if run else []
                 for (number, sighting), pose in zip(run.items(), poses, strict=True):
-                    anchors[number][name] = working.located(target.size, pose, sighting)
+                    anchors[number][name] = working.located(size, stretch, pose, sighting)
         return [Tracked(working.full(lens), *each) for each in zip(anchors, spent, strict=True)]

@@ -1,19 +1,21 @@
 """Keeps hold of several targets from frame to frame."""
 
-from collections import deque
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from scene.model.targets import Artwork, MarkerCode, Target
+from scene.model.geometry.transforms import Floats
+from scene.model.targets import Artwork, Target
 
 from . import geometry
-from .find import QUICK, THOROUGH, Finder, frame_features, glance_features, mirror_image
+from .copies import centre_of, deal, is_one_print, nearest_pairs, twins_of
+from .find import QUICK, THOROUGH, Features, Finder, frame_features, glance_features, mirror_image
 from .follow import Lock, follow
-from .geometry import Frame, Grey, Sighting
+from .geometry import Frame, Sighting
 from .markers import Detector, Marker
+from .series.likeness import unlikeness
 from .template import Template
 
 # For so many frames, a lost target is also looked for where it was last.
@@ -21,9 +23,10 @@ _LINGER = 10
 # A marker that no longer decodes is followed only while nearly all of it still matches, since its
 # neighbours on a sheet look much the same.
 _MARKER_SHARE = 0.7
-_LOOK_BACK = 32
 # How much better a rival must fit to take a print over, so that near ties do not flicker.
 _HOLD = 0.03
+# The unlikeness at which a print is not taken, and at which one that is held is let go.
+_REFUSE, _LET_GO = 1.0, 1.7
 
 
 class Tracker:
@@ -32,22 +35,25 @@ class Tracker:
     def __init__(self, targets: Mapping[str, Target], *, mirrored: bool = False) -> None:
         self._mirrored = mirrored
         self.locks: dict[str, Lock] = {}
+        self.twins = twins_of(targets)
+        self.places: dict[str, Floats] = {}  # where each anchor last had a print of its own
+        self.templates: dict[str, Template] = {}
         self._lost: dict[str, tuple[Lock, int]] = {}
-        self._markers = {
-            name: Marker(target.dictionary, target.number)
-            for name, target in targets.items()
-            if isinstance(target, MarkerCode)
-        }
+        self._markers: dict[str, Marker] = {}
+        self._finders: dict[str, Finder] = {}
+        for group in self._groups(targets):
+            target = targets[group[0]]
+            if isinstance(target, Artwork):
+                template = Template(target.grey)
+                self._finders |= dict.fromkeys(group, Finder(template))
+            else:
+                marker = Marker(target.dictionary, target.number)
+                self._markers |= dict.fromkeys(group, marker)
+                template = marker.template
+            self.templates |= dict.fromkeys(group, template)
         self._detectors = {
             each.dictionary: Detector(each.dictionary) for each in self._markers.values()
         }
-        self.templates = {
-            name: Template(target.grey)
-            for name, target in targets.items()
-            if isinstance(target, Artwork)
-        }
-        self._finders = {name: Finder(template) for name, template in self.templates.items()}
-        self.templates |= {name: marker.template for name, marker in self._markers.items()}
 
     @property
     def missing(self) -> list[str]:
@@ -58,8 +64,10 @@ class Tracker:
         for finder in self._finders.values():
             _ = finder.known
 
-    def advance(self, frame: Frame) -> None:
-        locks = self._detect_markers(frame, self._markers, mirrored=self._mirrored)
+    def advance(self, frame: Frame, *, recheck: bool = True) -> None:
+        """`recheck` also makes sure that no print has been swapped for another of its series."""
+        read = self._read_markers(frame, self._markers, mirrored=self._mirrored)
+        locks = self._held_markers(frame, read)
         tried = {name: (lock, 0) for name, lock in self.locks.items()} | self._lost
         self._lost = {}
         for name, (lock, age) in tried.items():
@@ -69,9 +77,24 @@ class Tracker:
             # After a gap, the old place is only a guess, so the match has to be convincing.
             if followed and (not age or followed.sighting.share > 0.5):
                 locks[name] = replace(followed, motion=None) if age else followed
-            elif age < _LINGER:
-                self._lost[name] = replace(lock, motion=None), age + 1
-        self._hold(locks)
+        # When one copy passes over another, both locks end on the upper one. It did not jump.
+        kept: dict[str, Sighting] = {}
+        for name in sorted(locks, key=lambda name: self._jump(name, locks[name])):
+            if not self.is_taken(name, locks[name].sighting, kept):
+                kept[name] = locks[name].sighting
+        confirmed = {
+            name: self.confirmed(name, locks[name], kept.values())
+            if recheck or name not in self.locks
+            else locks[name]
+            for name in kept
+        }
+        self._hold({name: lock for name, lock in confirmed.items() if lock})
+        self._lost = {
+            name: (replace(lock, motion=None), age + 1)
+            for name, (lock, age) in tried.items()
+            if not confirmed.get(name) and age < _LINGER and lock.frame.size == frame.size
+        }
+        self.adopt(self._new_markers(frame, read))
 
     def follow(self, name: str, lock: Lock, frame: Frame) -> Lock | None:
         followed = follow(self.templates[name], lock, frame)
@@ -79,45 +102,57 @@ class Tracker:
             return None
         return followed
 
+    def confirmed(self, name: str, lock: Lock, prints: Iterable[Sighting]) -> Lock | None:
+        """Unless it is another of the series. Any of the other `prints` may lie over it."""
+        if name in self._markers:
+            return lock
+        others = [each for each in prints if not is_one_print(each, lock.sighting)]
+        unlike = unlikeness(self.templates[name], lock.frame, lock.sighting, others)
+        if unlike >= (_LET_GO if name in self.locks else _REFUSE):
+            return None
+        return replace(lock, sighting=replace(lock.sighting, unlike=unlike))
+
     def glance(self, frame: Frame) -> None:
         """A quick look for the missing pictures."""
-        missing = [name for name in self.missing if name in self._finders]
-        if missing:
+        if missing := [name for name in self.missing if name in self._finders]:
             seen = glance_features(frame, mirrored=self._mirrored)
-            found = {
-                name: self._finders[name].find(frame, seen, mirrored=self._mirrored)
-                for name in missing
-            }
-            self.adopt({name: Lock(frame, each) for name, each in found.items() if each})
+            self.adopt(self._find(frame, missing, {self._mirrored: seen}))
 
     def search(self, frame: Frame, names: Iterable[str], *, thorough: bool) -> dict[str, Lock]:
+        """Prints that are not held. Which twin takes which of them is left to `adopt`."""
         names = list(names)
-        markers = {name: self._markers[name] for name in names if name in self._markers}
+        markers = [name for name in names if name in self._markers]
         found = {}
         if markers and thorough:
             zoom = 2 if max(frame.size) <= THOROUGH else 1
-            found = self._detect_markers(frame, markers, mirrored=self._mirrored, zoom=zoom)
+            read = self._read_markers(frame, markers, mirrored=self._mirrored, zoom=zoom)
+            found = self._new_markers(frame, read)
         if markers and not found and not self.locks.keys() & self._markers.keys():
-            found = self._detect_markers(frame, markers, mirrored=not self._mirrored, alone=True)
+            read = self._read_markers(frame, markers, mirrored=not self._mirrored, alone=True)
+            found = self._new_markers(frame, read)
             self._mirrored ^= bool(found)
-        pictures = [name for name in names if name in self._finders]
-        seen = frame_features(frame, THOROUGH if thorough else QUICK) if pictures else None
-        for name in pictures:
-            assert seen
+        if pictures := [name for name in names if name in self._finders]:
+            seen = frame_features(frame, THOROUGH if thorough else QUICK)
             # Front cameras and meeting software deliver mirrored pictures without saying so.
-            for mirrored in (self._mirrored, not self._mirrored):
-                sighting = self._finders[name].find(
-                    frame, mirror_image(seen) if mirrored else seen, mirrored=mirrored
-                )
-                if sighting and (mirrored == self._mirrored or sighting.share > 0.6):
-                    found[name] = Lock(frame, sighting)
-                    break
+            found |= self._find(frame, pictures, {False: seen, True: mirror_image(seen)})
         return found
 
-    def adopt(self, locks: dict[str, Lock]) -> None:
-        for name in locks:
+    def adopt(self, locks: Mapping[str, Lock]) -> None:
+        held = self._held()
+        taken: dict[str, Lock] = {}
+        for group in self._groups(locks):
+            new = [
+                locks[name]
+                for name in group
+                if name in locks and not self.is_taken(name, locks[name].sighting, held)
+            ]
+            free = [name for name in group if name not in held]
+            dealt = deal(free, self.places, [centre_of(lock.sighting) for lock in new])
+            taken |= {name: new[index] for name, index in dealt.items()}
+        for name in taken:
             self._lost.pop(name, None)
-        self._hold(self.locks | locks)
+        if taken:
+            self._hold(self.locks | taken)
 
     def sighting(self, name: str, lock: Lock) -> Sighting:
         return self._markers[name].own(lock.sighting) if name in self._markers else lock.sighting
@@ -125,100 +160,137 @@ class Tracker:
     def sightings(self) -> dict[str, Sighting]:
         return {name: self.sighting(name, lock) for name, lock in self.locks.items()}
 
+    def is_taken(self, name: str, sighting: Sighting, held: Mapping[str, Sighting]) -> bool:
+        """Whether an anchor of the same design is on this print already."""
+        return any(is_one_print(sighting, held[twin]) for twin in self.twins[name] if twin in held)
+
     def beaten(self, sightings: Mapping[str, Sighting], holders: Container[str]) -> set[str]:
         """Cards of one series share a header. Of those that claim one print, the best fit wins."""
 
         def fit(name: str) -> float:
-            return sightings[name].share - sightings[name].foreign + _HOLD * (name in holders)
+            own = sightings[name]
+            return own.share - own.foreign - own.unlike / 4 + _HOLD * (name in holders)
 
         ranked = sorted(
             (name for name in sightings if name in self._finders), key=fit, reverse=True
         )
         losers: set[str] = set()
         for better, worse in combinations(ranked, 2):
-            if (
-                better not in losers
-                and _lies_on(sightings[worse], sightings[better])
-                and _lies_on(sightings[better], sightings[worse])
-                # Two anchors may name one picture on purpose.
-                and not np.array_equal(self.templates[better].grey, self.templates[worse].grey)
-            ):
+            if better not in losers and is_one_print(sightings[worse], sightings[better]):
                 losers.add(worse)
         return losers
+
+    def _groups(self, names: Iterable[str]) -> Iterable[tuple[str, ...]]:
+        return dict.fromkeys(self.twins[name] for name in names)
+
+    def _held(self) -> dict[str, Sighting]:
+        return {name: lock.sighting for name, lock in self.locks.items()}
 
     def _hold(self, locks: dict[str, Lock]) -> None:
         losers = self.beaten({name: lock.sighting for name, lock in locks.items()}, self.locks)
         self.locks = {name: lock for name, lock in locks.items() if name not in losers}
+        self.places |= {name: centre_of(lock.sighting) for name, lock in self.locks.items()}
 
-    def _detect_markers(
+    def _jump(self, name: str, lock: Lock) -> float:
+        if not (last := self.locks.get(name)):
+            return np.inf
+        return float(np.linalg.norm(centre_of(lock.sighting) - _expected(last)))
+
+    def _find(
+        self, frame: Frame, names: list[str], views: Mapping[bool, Features]
+    ) -> dict[str, Lock]:
+        held, found = self._held(), {}
+        prints, doubted = list(held.values()), []
+        for group in self._groups(names):
+            free = [name for name in group if name in names]
+            for sighting in self._copies(frame, group, views, held):
+                prints.append(sighting)
+                if lock := self.confirmed(free[0], Lock(frame, sighting), held.values()):
+                    found[free.pop(0)] = lock
+                else:
+                    doubted.append((free, sighting))
+                if not free:
+                    break
+        # What looked foreign may be a neighbour that lies over it.
+        for free, sighting in doubted if len(prints) > 1 else ():
+            if free and (lock := self.confirmed(free[0], Lock(frame, sighting), prints)):
+                found[free.pop(0)] = lock
+        return found
+
+    def _copies(
         self,
         frame: Frame,
-        markers: dict[str, Marker],
+        group: tuple[str, ...],
+        views: Mapping[bool, Features],
+        held: Mapping[str, Sighting],
+    ) -> Iterator[Sighting]:
+        known = [held[name] for name in group if name in held]
+        for mirrored in sorted(views, key=lambda each: each != self._mirrored):
+            # A camera does not mirror one copy and leave another.
+            if known and known[0].mirrored != mirrored:
+                continue
+            finder = self._finders[group[0]]
+            for sighting in finder.find(frame, views[mirrored], known, mirrored=mirrored):
+                if mirrored == self._mirrored or sighting.share > 0.6:
+                    known.append(sighting)
+                    yield sighting
+
+    def _read_markers(
+        self,
+        frame: Frame,
+        names: Iterable[str],
         *,
         mirrored: bool,
         zoom: int = 1,
         alone: bool = False,
-    ) -> dict[str, Lock]:
-        """With `alone`, nothing counts if the frame also has markers that read the other way."""
-        locks = {}
+    ) -> dict[tuple[str, ...], list[Floats]]:
+        """The corners of each design's copies, largest first.
+
+        With `alone`, nothing counts if the frame also has markers that read the other way.
+        """
+        markers = {group: self._markers[group[0]] for group in self._groups(names)}
+        seen = {}
         for dictionary in {marker.dictionary for marker in markers.values()}:
             detector = self._detectors[dictionary]
-            seen = detector.detect(frame, mirrored=mirrored, zoom=zoom)
-            if alone and seen and detector.detect(frame, mirrored=not mirrored):
-                continue
-            for name, marker in markers.items():
-                copies = [corners for number, corners in seen if number == marker.number]
-                if marker.dictionary != dictionary or not copies:
-                    continue
-                scores = [-np.ptp(corners, axis=0).sum() for corners in copies]
-                if last := self.locks.get(name):
-                    middle = last.sighting.inliers.mean(axis=0)
-                    scores = [np.linalg.norm(corners.mean(axis=0) - middle) for corners in copies]
-                locks[name] = Lock(frame, marker.sighting(frame, copies[int(np.argmin(scores))]))
+            read = detector.detect(frame, mirrored=mirrored, zoom=zoom)
+            if alone and read and detector.detect(frame, mirrored=not mirrored):
+                read = []
+            seen[dictionary] = sorted(read, key=lambda each: -np.ptp(each[1], axis=0).sum())
+        return {
+            group: [
+                corners for number, corners in seen[marker.dictionary] if number == marker.number
+            ]
+            for group, marker in markers.items()
+        }
+
+    def _held_markers(
+        self, frame: Frame, read: Mapping[tuple[str, ...], list[Floats]]
+    ) -> dict[str, Lock]:
+        """Each marker that is held keeps the copy that is where it was heading."""
+        locks = {}
+        for group, copies in read.items():
+            places = {name: _expected(self.locks[name]) for name in group if name in self.locks}
+            reach = max((np.ptp(corners, axis=0).max() for corners in copies), default=0)
+            centres = [corners.mean(axis=0) for corners in copies]
+            for name, index in nearest_pairs(places, centres, reach).items():
+                sighting = self._markers[name].sighting(frame, copies[index])
+                motion = sighting.homography @ np.linalg.inv(self.locks[name].sighting.homography)
+                locks[name] = Lock(frame, sighting, motion)
+        return locks
+
+    def _new_markers(
+        self, frame: Frame, read: Mapping[tuple[str, ...], list[Floats]]
+    ) -> dict[str, Lock]:
+        held, locks = self._held(), {}
+        for group, copies in read.items():
+            free = [name for name in group if name not in held]
+            for corners in copies if free else ():
+                sighting = self._markers[group[0]].sighting(frame, corners)
+                if free and not self.is_taken(group[0], sighting, held):
+                    locks[free.pop(0)] = Lock(frame, sighting)
         return locks
 
 
-def track_footage(tracker: Tracker, greys: Iterable[Grey], count: int) -> list[dict[str, Sighting]]:
-    """Every frame's sightings. A search is made only now and then, and followed back in time."""
-    results: list[dict[str, Sighting]] = []
-    recent: deque[Frame] = deque(maxlen=_LOOK_BACK)
-    misses = wait = 0
-    for grey in greys:
-        frame = Frame(grey)
-        held = set(tracker.locks)
-        tracker.advance(frame)
-        if held - set(tracker.locks):
-            misses = wait = 0
-        is_last = len(results) == count - 1
-        if tracker.missing and (wait <= 0 or is_last):
-            found = tracker.search(frame, tracker.missing, thorough=misses % 3 == 1 or is_last)
-            if count == 1 and not found:
-                found = tracker.search(frame, tracker.missing, thorough=False)
-            tracker.adopt(found)
-            misses = 0 if found.keys() & tracker.locks.keys() else misses + 1
-            wait = min(misses, 8)
-        wait -= 1
-        for name in sorted(tracker.locks.keys() - held):
-            lock: Lock | None = replace(tracker.locks[name], motion=None)
-            for earlier, result in zip(reversed(recent), reversed(results), strict=False):
-                if name in result or not lock or not (lock := tracker.follow(name, lock, earlier)):
-                    break
-                result[name] = _slim(tracker.sighting(name, lock))
-                for loser in tracker.beaten(result, [name]):
-                    del result[loser]
-                if name not in result:
-                    break
-        recent.append(frame)
-        results.append({name: _slim(each) for name, each in tracker.sightings().items()})
-    return results
-
-
-def _lies_on(own: Sighting, other: Sighting) -> bool:
-    """Whether most of what agreed with one is inside the other's outline."""
-    uvs = geometry.apply(np.linalg.inv(other.homography), own.inliers)
-    return bool(((uvs > 0) & (uvs < 1)).all(axis=1).mean() > 0.7)
-
-
-def _slim(sighting: Sighting) -> Sighting:
-    """Every frame's sighting is kept, and the inliers are only for showing."""
-    return replace(sighting, inliers=sighting.inliers.astype(np.float16))
+def _expected(lock: Lock) -> Floats:
+    centre = centre_of(lock.sighting)
+    return centre if lock.motion is None else geometry.apply(lock.motion, centre)

@@ -32,13 +32,16 @@ class WorkingLens:
     def full(self, working: Lens) -> Lens:
         return replace(working.resized(self._full_size), distortion=self._lens.distortion)
 
-    def located(self, size: tuple[float, float], pose: Floats, sighting: Sighting) -> Located:
+    def located(
+        self, size: tuple[float, float], stretch: float, pose: Floats, sighting: Sighting
+    ) -> Located:
+        """The pose takes on the print's stretch, so that what fits the artwork fits the print."""
         lens = self._lens
         rays = (sighting.inliers.astype(float) - lens.centre) / lens.focal
         inliers = (
             (lens.distort(rays) * lens.focal + lens.centre) * self._full_size[0] / lens.size[0]
         )
-        return Located(pose, outline_of(size), inliers.astype(np.float32))
+        return Located(pose * (1, stretch, 1, 1), outline_of(size), inliers.astype(np.float32))
 
     @cached_property
     def _maps(self) -> tuple[Any, Any]:

@@ -72,6 +72,12 @@ def test_quads_lie_on_the_print_and_stand_out_of_it(tmp_path, magenta):
     assert_covers(frames_of(card_scene(tmp_path, frames, [entry]), [0.3])[0], outline)
 
 
+def test_a_quad_as_large_as_the_artwork_covers_a_stretched_print(tmp_path, magenta):
+    frames = [film([(cv2.resize(CARD, (320, 264)), 0.2, waving(0))])]
+    path = card_scene(tmp_path, frames, [{"image": magenta, "anchor": "card"}])
+    assert_covers(frames_of(path, [0])[0], corners(waving(0), 0.2, 0.165))
+
+
 @pytest.mark.parametrize(
     ("anchor", "expected"),
     [

@@ -13,9 +13,8 @@ from numpy.typing import ArrayLike
 
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
-
-from . import geometry
-from .geometry import Sighting
+from scene.tracking.planar import geometry
+from scene.tracking.planar.geometry import Sighting
 
 # How far the normal is expected to turn between frames. It only matters where the picture says
 # little about tilt, so it steadies small and head-on targets without making any corner lag.
@@ -206,13 +205,12 @@ def solve_run(sightings: Sequence[Sighting], size: tuple[float, float], lens: Le
 class LivePose:
     """Stays with the pose nearest the last one until the frames add up against it."""
 
-    def __init__(self, size: tuple[float, float]) -> None:
-        self._size = size
+    def __init__(self) -> None:
         self._normal: Floats | None = None
         self._doubt = 0.0
 
-    def solve(self, sighting: Sighting, lens: Lens) -> Floats:
-        batch = Batch.of([sighting], self._size)
+    def solve(self, sighting: Sighting, size: tuple[float, float], lens: Lens) -> Floats:
+        batch = Batch.of([sighting], size)
         fits = both_poses(batch, lens)
         evidence = _evidence(fits.costs)
         side = int(evidence.argmin())

@@ -1,0 +1,92 @@
+"""Anchors that name one picture or marker, and which of its copies each of them takes."""
+
+from collections.abc import Container, Mapping, Sequence
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+from scene.model.targets import Artwork, Target
+
+from . import geometry
+from .geometry import Sighting
+
+_COMPARED_SIDE = 512
+# Grey levels by which compression and resampling change a picture, once it is a little blurred.
+_SAME = 32
+
+
+def twins_of(targets: Mapping[str, Target]) -> dict[str, tuple[str, ...]]:
+    """For each anchor, all that name its design, itself included, in the scene's order."""
+    groups: list[list[str]] = []
+    for name, target in targets.items():
+        if group := next((each for each in groups if _is_same(targets[each[0]], target)), None):
+            group.append(name)
+        else:
+            groups.append([name])
+    return {name: tuple(group) for group in groups for name in group}
+
+
+def _is_same(one: Target, other: Target) -> bool:
+    """A picture may have been saved again, at another size or in another format."""
+    if isinstance(one, Artwork) and isinstance(other, Artwork):
+        shapes = np.array([one.grey.shape[::-1], other.grey.shape[::-1]])
+        if np.ptp(np.log(shapes[:, 0] / shapes[:, 1])) > 0.02:
+            return False
+        least = shapes.min(axis=0)
+        size = np.ceil(least * min(_COMPARED_SIDE / least.max(), 1)).astype(int).tolist()
+        first, second = (
+            cv2.GaussianBlur(cv2.resize(each.grey, size, interpolation=cv2.INTER_AREA), (0, 0), 1.2)
+            for each in (one, other)
+        )
+        return bool(cv2.absdiff(first, second).max() < _SAME)
+    if isinstance(one, Artwork) or isinstance(other, Artwork):
+        return False
+    return (one.dictionary, one.number) == (other.dictionary, other.number)
+
+
+def centre_of(sighting: Sighting) -> Floats:
+    return geometry.apply(sighting.homography, np.full(2, 0.5))
+
+
+def is_one_print(one: Sighting, other: Sighting) -> bool:
+    """Whether most of what agreed with each is inside the other's outline."""
+    return all(
+        geometry.encloses(outer.homography, inner.inliers, 0.02).mean() > 0.7
+        for inner, outer in ((one, other), (other, one))
+    )
+
+
+def nearest_pairs(
+    places: Mapping[str, Floats], centres: Sequence[Floats], reach: float = np.inf
+) -> dict[str, int]:
+    """Gives each name the index of a centre of its own, the closest pairs first."""
+    pairs = sorted(
+        (float(np.linalg.norm(centre - place)), index, name)
+        for name, place in places.items()
+        for index, centre in enumerate(centres)
+    )
+    taken: dict[str, int] = {}
+    for distance, index, name in pairs:
+        if distance < reach and name not in taken and index not in taken.values():
+            taken[name] = index
+    return taken
+
+
+def deal(
+    names: Sequence[str], last_places: Mapping[str, Floats], centres: Sequence[Floats]
+) -> dict[str, int]:
+    """A copy goes to the anchor that was lost nearest to it, and the rest go left to right."""
+    taken = nearest_pairs(
+        {name: last_places[name] for name in names if name in last_places}, centres
+    )
+    free = sorted(set(range(len(centres))) - set(taken.values()), key=lambda at: centres[at][0])
+    return taken | dict(zip((name for name in names if name not in taken), free, strict=False))
+
+
+def with_spares(
+    sightings: Mapping[str, Sighting], twins: Mapping[str, Sequence[str]], owners: Container[str]
+) -> dict[str, Sighting]:
+    """An anchor that has never had a copy of its own, as `owners` have, shares its first twin's."""
+    hosts = {name: name if name in owners else group[0] for name, group in twins.items()}
+    return {name: sightings[host] for name, host in hosts.items() if host in sightings}

@@ -1,0 +1,4 @@
+"""Tells a print from the others of its series.
+
+Inside: comparison, likeness.
+"""

@@ -1,0 +1,226 @@
+"""A print flattened out of the frame, beside the artwork as this camera would have shown it."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+from scene.tracking.planar import geometry
+from scene.tracking.planar.geometry import UNIT_SQUARE, Frame, Grey, Sighting
+
+# How far beyond the rim the frame is read, and how far inside it the background blurs.
+APRON, RIM = 6, 3
+# As shares of the print's strong edges: an edge that links others, and one that is evidence.
+FAINT, CLEAR = 0.12, 0.25
+_UNLIKE = 0.6
+_KERNEL, _SAMPLES = 9, 900
+# The logarithm of a ratio of tones that uneven light does not explain.
+_OTHER_TONE = 0.17
+
+
+class Edges(NamedTuple):
+    x: Grey
+    y: Grey
+    energy: Grey
+
+    @classmethod
+    def of(cls, grey: Grey) -> "Edges":
+        x, y = cv2.spatialGradient(grey)
+        x, y = x.astype(np.float32), y.astype(np.float32)
+        return cls(x, y, x * x + y * y)
+
+
+class Flat(NamedTuple):
+    """The frame in the artwork's pixels, with an apron round it."""
+
+    grey: Grey
+    edges: Edges
+    in_view: Grey  # and not under another print
+    valid: Grey  # the same, inside the rim
+
+
+def flatten(
+    frame: Frame, homography: Floats, shape: Sequence[int], step: float, others: Sequence[Sighting]
+) -> Flat:
+    """`shape` is the artwork's, and `step` the frame's pixels for each of its own."""
+    height, width = shape
+    size = width + 2 * APRON, height + 2 * APRON
+    level = max(math.floor(math.log2(step) + 0.3), 0)
+    to_frame = homography @ geometry.scaling(1 / width, 1 / height) @ _moved(0.5 - APRON)
+    to_level = geometry.scaling(0.5**level, 0.5**level) @ _moved(-0.5) @ to_frame
+    image, inverse = frame.level(level), cv2.WARP_INVERSE_MAP
+    seen = cv2.warpPerspective(image, to_level, size, None, inverse | cv2.INTER_LINEAR)
+    seen = cv2.GaussianBlur(seen, (3, 3), 0.6)
+    in_view = np.ones_like(seen)
+    corners = geometry.apply(to_frame, UNIT_SQUARE * size)
+    if (corners < 2**level).any() or (corners > np.array(frame.size) - 2**level).any():
+        in_view = cv2.warpPerspective(np.ones_like(image), to_level, size, None, inverse)
+    for other in others:
+        to_flat = np.linalg.inv(to_frame) @ other.homography
+        if (geometry.depths(to_flat, UNIT_SQUARE) > 0).all():
+            outline = np.clip(geometry.apply(to_flat, UNIT_SQUARE), -1e4, 1e4)
+            cv2.fillConvexPoly(in_view, outline.astype(np.int32), 0)
+    in_view = shrunk(in_view, RIM)
+    valid, inner = np.zeros_like(in_view), slice(APRON + RIM, -APRON - RIM)
+    valid[inner, inner] = in_view[inner, inner]
+    return Flat(seen, Edges.of(seen), in_view, valid)
+
+
+class Comparison:
+    """Of edges, whose directions shade and glare leave alone. Every mask has the flat's shape."""
+
+    def __init__(self, flat: Flat, wanted: Grey) -> None:
+        self.flat, self.wanted = flat, wanted
+        self.edges = ours = Edges.of(wanted)
+        theirs = flat.edges
+        shared, first, second = (
+            cv2.blur(each, (5, 5))
+            for each in (ours.x * theirs.x + ours.y * theirs.y, ours.energy, theirs.energy)
+        )
+        self._agreement = shared / np.sqrt(first * second + 1)
+        self.differs = flat.valid & (self._agreement < _UNLIKE)
+        energy, other, agreed = (
+            each[::3, ::3][flat.valid[::3, ::3]]
+            for each in (ours.energy, theirs.energy, self._agreement)
+        )
+        strong = float(np.quantile(energy, 0.98)) if len(energy) else 0.0
+        self._strong_wanted = strong
+        self.detail = flat.valid & (ours.energy > CLEAR**2 * strong)
+        detailed = energy > CLEAR**2 * strong
+        alike = detailed & (agreed > _UNLIKE)
+        # How well the better part of the detail agrees, and the energy of a strong edge as seen.
+        self.quality, self.strong = 0.0, np.inf
+        if alike.sum() >= 20:
+            self.quality = float(np.quantile(agreed[detailed], 0.6))
+            self.strong = strong * float(np.median(other[alike] / energy[alike]))
+
+    @cached_property
+    def new(self) -> Grey:
+        """Clear edges that the artwork lacks, as lines one pixel wide."""
+        edges = self.flat.edges
+        new = self.differs & (edges.energy > CLEAR**2 * self.strong)
+        if not new.any():
+            return np.asarray(new)
+        least = CLEAR * math.sqrt(self.strong)
+        ridges = cv2.Canny(
+            edges.x.astype(np.int16), edges.y.astype(np.int16), least, least, None, True
+        )
+        return np.asarray(new & (ridges > 0))
+
+    @cached_property
+    def bare(self) -> Grey:
+        """Where the artwork is plain."""
+        return ~grown(self.edges.energy > (FAINT / 2) ** 2 * self._strong_wanted, 1)
+
+    def looseness(self, where: Grey) -> float:
+        """The share of the detail there that agrees less than well."""
+        agreement = self._agreement[
+            where & self.flat.valid & (self.flat.edges.energy > CLEAR**2 * self.strong)
+        ]
+        return float(np.count_nonzero(agreement < 0.9) / max(len(agreement), 1))
+
+    def contrast(self, box: tuple[slice, slice], area: Grey) -> float:
+        """Of the artwork's edges in this area, over that of the frame's."""
+        wanted, seen = (
+            np.quantile(each.energy[box][area], 0.9) for each in (self.edges, self.flat.edges)
+        )
+        return math.sqrt(wanted / self._strong_wanted * self.strong / (seen + 1))
+
+    def unbent(self) -> "Comparison":
+        """With the artwork curled as smoothly as paper and lenses do it."""
+        places = np.argwhere(self.flat.valid & (self.edges.energy > FAINT**2 * self._strong_wanted))
+        rows, columns = places[:: max(len(places) // _SAMPLES, 1)].T
+        gain = math.sqrt(self.strong / self._strong_wanted)
+        lit = cv2.addWeighted(
+            self.wanted, gain, self.wanted, 0, self.flat.grey.mean() - gain * self.wanted.mean()
+        )
+        solver: Any = cv2.DISOpticalFlow.create(cv2.DISOpticalFlow_PRESET_ULTRAFAST)
+        solver.setFinestScale(1)
+        flow = solver.calc(lit, self.flat.grey, None)[rows, columns]
+        height, width = self.wanted.shape
+        terms = _cubic_terms(columns / width, rows / height)
+        bend = _robust_fit(terms, flow, (4, 2, 1, 1), 0.05)
+        grid = np.meshgrid(*[(np.arange(16) + 0.5) / 16] * 2)
+        shifts = cv2.resize((_cubic_terms(*grid) @ bend).astype(np.float32), (width, height))
+        y, x = np.indices((height, width), np.float32)
+        bent = cv2.remap(
+            self.wanted,
+            x - shifts[..., 0],
+            y - shifts[..., 1],
+            cv2.INTER_LINEAR,
+            None,
+            cv2.BORDER_REPLICATE,
+        )
+        return Comparison(self.flat, bent)
+
+    def refocused(self) -> "Comparison":
+        """With the artwork under whatever blur, shake or sharpening best explains the frame."""
+        places = np.argwhere(self.detail & ~self.differs)
+        rows, columns = places[:: max(len(places) // _SAMPLES, 1)].T
+        offsets = np.indices((_KERNEL, _KERNEL)).reshape(2, -1) - _KERNEL // 2
+        around = (rows[:, None] + offsets[0]) * self.wanted.shape[1] + columns[:, None] + offsets[1]
+        known = np.vstack([each.take(around) for each in self.edges[:2]])
+        seen = np.concatenate([each[rows, columns] for each in self.flat.edges[:2]])
+        normal = (known.T @ known).astype(float)
+        ridge = 0.002 * np.trace(normal) / len(normal) + 1
+        kernel = np.linalg.solve(normal + ridge * np.eye(len(normal)), known.T @ seen)
+        if kernel.sum() <= 0:
+            return self
+        kernel = (kernel / kernel.sum()).reshape(_KERNEL, _KERNEL)
+        return Comparison(self.flat, cv2.filter2D(self.wanted, -1, kernel))
+
+    def other_tones(self) -> Grey:
+        """Where the frame is lighter or darker than the camera's curve and smooth light explain."""
+        height, width = self.wanted.shape
+        size = width // 2, height // 2
+        wanted, seen = (
+            np.log(cv2.resize(each, size, interpolation=cv2.INTER_AREA) + np.float32(30))
+            for each in (self.wanted, self.flat.grey)
+        )
+        y, x = np.indices(wanted.shape, np.float32) / np.float32(max(size)) - np.float32(0.5)
+        tone = wanted - wanted.mean()
+        terms = np.dstack([np.ones_like(x), x, y, tone, tone * tone, tone * x, tone * y])
+        # The light is measured round the detail that agrees, since nothing covers the print there.
+        trusted = grown(self.detail & (self._agreement > 0.85), 3) & self.flat.valid & ~self.differs
+        kept = trusted[: 2 * size[1] : 2, : 2 * size[0] : 2]
+        every = max(int(kept.sum()) // _SAMPLES, 1)
+        known, levels = terms[kept][::every].astype(float), seen[kept][::every]
+        light = _robust_fit(known, levels[:, None], (0.2, 0.1, 0.05, 0.05), 1e-3)[:, 0]
+        errors = cv2.resize(seen - terms @ light.astype(np.float32), (width, height))
+        return np.asarray(self.flat.valid & (np.abs(errors) > _OTHER_TONE))
+
+
+def _cubic_terms(x: Floats, y: Floats) -> Floats:
+    return np.stack(
+        [(2 * x - 1) ** i * (2 * y - 1) ** j for i in range(4) for j in range(4 - i)], axis=-1
+    )
+
+
+def _robust_fit(terms: Floats, values: Floats, scales: Sequence[float], ridge: float) -> Floats:
+    """Least squares that heeds, in each round, only the errors of about that round's scale."""
+    weights = np.ones(len(values))
+    for scale in (*scales, scales[-1]):
+        weighted = terms.T * weights
+        fit = np.linalg.solve(weighted @ terms + ridge * np.eye(len(weighted)), weighted @ values)
+        weights = 1 / (1 + ((terms @ fit - values) ** 2).sum(axis=1) / scale**2) ** 2
+    return np.asarray(fit)
+
+
+def grown(mask: Grey, radius: int) -> Grey:
+    return np.asarray(cv2.dilate(mask.astype(np.uint8), _square(radius)) > 0)
+
+
+def shrunk(mask: Grey, radius: int) -> Grey:
+    return np.asarray(cv2.erode(mask.astype(np.uint8), _square(radius)) > 0)
+
+
+def _square(radius: int) -> Grey:
+    return np.ones((2 * radius + 1,) * 2, np.uint8)
+
+
+def _moved(by: float) -> Floats:
+    return np.array([[1, 0, by], [0, 1, by], [0, 0, 1.0]])

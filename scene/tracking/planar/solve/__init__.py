@@ -1,0 +1,4 @@
+"""From sightings to the lens, the shapes of the prints and their poses.
+
+Inside: focal, pose, proportions.
+"""

@@ -1,0 +1,109 @@
+"""Measures how much taller than its artwork a print is, as after "fit to page" or a crooked scan.
+
+Seen through the right lens, a print's sides are at right angles, and their lengths then give its
+proportions. One view can often be explained by the lens instead, so both are weighed together.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.transforms import Floats
+from scene.tracking.planar import geometry
+from scene.tracking.planar.geometry import Sighting
+
+from . import focal
+
+_MAX_SIGHTINGS = 24
+# Logarithms of the stretch: those that are tried, the usual, and the least that is worth a fit.
+_STRETCHES = np.linspace(-0.3, 0.3, 151)
+_PRIOR, _LEAST = 0.1, 0.012
+# Most prints are true, so a stretch has to explain this much more, as a log-likelihood.
+_EVIDENCE = 5.0
+
+Size = tuple[float, float]
+
+
+class Optics(NamedTuple):
+    lens: Lens
+    stretches: dict[str, float]  # of the height, for the prints that are out of proportion
+
+
+def fit_optics(
+    sightings: Mapping[str, Sequence[Sighting]],
+    sizes: Mapping[str, Size],
+    guess: Lens,
+    *,
+    lens_is_known: bool,
+) -> Optics:
+    views = {name: _views(each, sizes[name]) for name, each in sightings.items() if each}
+    logs = np.zeros(1) if lens_is_known else np.linspace(-focal.RANGE, focal.RANGE, 101)
+    costs = {name: _costs(each, guess, logs) for name, each in views.items()}
+    totals = (logs / focal.PRIOR) ** 2 / 2 + sum(each.min(axis=1) for each in costs.values())
+    best = int(totals.argmin())
+    stretches = {name: _stretch(each[best]) for name, each in costs.items()}
+    stretches = {name: stretch for name, stretch in stretches.items() if stretch != 1}
+    if lens_is_known:
+        return Optics(guess, stretches)
+    seen = [
+        (sighting, stretched(sizes[name], stretches.get(name, 1)))
+        for name, own in sightings.items()
+        for sighting in own
+    ]
+    lens = focal.estimate_lens(seen, guess)
+    return Optics(
+        lens, {name: _stretch(_costs(views[name], lens, np.zeros(1))[0]) for name in stretches}
+    )
+
+
+def stretched(size: Size, stretch: float) -> Size:
+    """An anchor's width is given, so it is the height that gives way."""
+    return size[0], size[1] * stretch
+
+
+def _stretch(costs: Floats) -> float:
+    """The last of the costs is that of a true print."""
+    at = int(costs.argmin())
+    if at == len(_STRETCHES) or abs(log := float(_STRETCHES[at])) < _LEAST:
+        return 1.0
+    if 0 < at < len(_STRETCHES) - 1:
+        log += focal.vertex(costs[at - 1 : at + 2]) * (_STRETCHES[1] - _STRETCHES[0])
+    return float(np.exp(log))
+
+
+def _views(sightings: Sequence[Sighting], size: Size) -> Floats:
+    """Where a metre across and down lead, as [sighting, variant, homogeneous pixel, side].
+
+    After the sighting itself come its eight independent errors, added and then taken away.
+    """
+    views = []
+    for each in focal.spread(sightings, _MAX_SIGHTINGS):
+        errors = np.linalg.cholesky(np.linalg.inv(each.information) + focal.BIAS**2 * np.eye(8)).T
+        shifts = np.vstack([np.zeros(8), errors, -errors]).reshape(-1, 4, 2)
+        pixels = geometry.apply(each.homography, each.uvs)
+        views.append([geometry.through(each.uvs, pixels + shift)[:, :2] / size for shift in shifts])
+    return np.array(views)
+
+
+def _costs(views: Floats, guess: Lens, logs: Floats) -> Floats:
+    """How badly the views fit, as [lens, stretch], with one more column for a true print."""
+    focals = np.outer(np.exp(logs), guess.focal)[:, None, None, :, None]
+    depth = views[..., 2:, :]
+    flat = (views[..., :2, :] - np.array(guess.centre)[:, None] * depth) / focals
+    lengths = np.sqrt((flat**2).sum(axis=-2) + depth[..., 0, :] ** 2)
+    skew = (flat.prod(axis=-1).sum(axis=-1) + depth[..., 0, :].prod(axis=-1)) / lengths.prod(-1)
+    shapes = np.stack([skew, np.log(lengths[..., 1] / lengths[..., 0])], axis=-1)
+    own, more, less = shapes[:, :, :1], shapes[:, :, 1:9], shapes[:, :, 9:]
+    # Head-on, an error in the tilt acts only through its square, so the bends count too.
+    spreads = np.concatenate([(more - less) / 2, more + less - 2 * own], axis=2)
+    weights = np.linalg.inv(spreads.swapaxes(2, 3) @ spreads + 1e-8 * np.eye(2))[..., None]
+    across, down = own[..., 0], own[..., 1] - np.append(_STRETCHES, 0)
+    misfits = weights[:, :, 0, 0] * across**2 + down * (
+        2 * weights[:, :, 0, 1] * across + weights[:, :, 1, 1] * down
+    )
+    # A bent print fits nothing, and frames of one take share their errors.
+    noise = np.maximum(misfits.min(axis=(0, 2), keepdims=True), 1)
+    costs = 8 * np.log1p(misfits / noise / 16).mean(axis=1) * min(len(views), 3)
+    return np.asarray(costs + np.append(_EVIDENCE + (_STRETCHES / _PRIOR) ** 2 / 2, 0))
