@@ -11,8 +11,9 @@ from pydantic import TypeAdapter
 
 from scene.model.errors import FileError
 from scene.model.project import Project
-from scene.system.atomic_write import refuse_inputs, staging_folder, uninterrupted
+from scene.system.atomic_write import move_over, refuse_inputs, staging_folder, uninterrupted
 from scene.system.progress import Progress
+from scene.system.sharing import patiently
 
 from .bundle import Bundle, template
 from .media_files import MediaFiles
@@ -110,9 +111,9 @@ def _merge(draft: Path, folder: Path, inputs: list[Path]) -> list[str]:
     refuse_inputs([folder / name for name in (*moves, *stale)], inputs)
     for name, path in moves.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        path.replace(folder / name)
+        move_over(path, folder / name)
     for name in stale:
-        (folder / name).unlink()
+        patiently((folder / name).unlink)
     (draft / _MANIFEST).write_text(json.dumps(written, indent=1) + "\n", encoding="utf-8")
-    (draft / _MANIFEST).replace(folder / _MANIFEST)
+    move_over(draft / _MANIFEST, folder / _MANIFEST)
     return kept

@@ -1,4 +1,5 @@
 """Files, threads and memory.
 
-Inside: atomic_write, browser, cache, claims, log, memory, progress, worker.
+Inside: advice, atomic_write, browser, cache, chatter, claims, log, memory, progress, sharing,
+worker.
 """

@@ -17,6 +17,7 @@ from scene.model.errors import FileError, MachineError
 
 from .claims import claimed
 from .log import log
+from .sharing import OPEN_FILES_ARE_LOCKED, patiently
 
 _DRAFTS = ".alphastage-"
 _DRAFT_NAME = re.compile(rf"{re.escape(_DRAFTS)}(\w{{8}}|\w{{12}})")
@@ -85,13 +86,28 @@ def staged(output: Path) -> Iterator[Path]:
     with staging_folder(real) as folder:
         draft = folder / f"draft{output.suffix}"
         yield draft
-        with draft.open("r+b") as file:
+        with patiently(lambda: draft.open("r+b")) as file:
             os.fsync(file.fileno())
         if real.exists():
             shutil.copymode(real, draft)
-        if os.name == "nt" and is_read_only(real):  # Windows renames nothing over such a file.
-            real.chmod(stat.S_IWRITE)
-        draft.replace(real)
+        move_over(draft, real)
+
+
+def move_over(draft: Path, target: Path) -> None:
+    """Renames, waiting for any watcher or virus scanner that has either file open."""
+    is_protected = OPEN_FILES_ARE_LOCKED and is_read_only(target)
+    if is_protected:  # Windows renames nothing over such a file.
+        target.chmod(stat.S_IWRITE)
+    try:
+        patiently(lambda: draft.replace(target))
+    except PermissionError as error:
+        if is_protected:
+            target.chmod(stat.S_IREAD)
+            draft.chmod(stat.S_IWRITE)  # Or it could not be cleared away.
+        if not OPEN_FILES_ARE_LOCKED:
+            raise
+        reason = f"another program has {target.name} open, or it is protected"
+        raise PermissionError(error.errno, reason) from error
 
 
 @contextmanager

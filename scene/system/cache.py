@@ -5,6 +5,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from .atomic_write import move_over
+
 
 def cache_folder(name: str = "") -> Path:
     root = os.environ.get("ALPHASTAGE_CACHE") or user_cache_path("alphastage", False, opinion=False)
@@ -16,5 +18,8 @@ def cache_folder(name: str = "") -> Path:
 def remember(path: Path, data: bytes) -> None:
     """By rename, so that another process never reads half of it."""
     draft = path.with_suffix(f".{os.getpid()}")
-    draft.write_bytes(data)
-    draft.replace(path)
+    try:
+        draft.write_bytes(data)
+        move_over(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -250,10 +250,11 @@ class OpenScene:
             is_pending = self.text not in (reloaded.based_on, loaded)  # An edit overtook it.
 
     def _reload(self, *, files_changed: bool) -> _Reloaded:
-        text, document, on_disk = self.text, self.project.document, None
+        # Taken before the read: a save that overtook it would make the old text look like news.
+        text, saved, document, on_disk = self.text, self._saved, self.project.document, None
         try:
             on_disk = None if document.generated else read_text(document.path)[0]
-            wanted = text if text != self._saved or on_disk is None else on_disk
+            wanted = text if text != saved or on_disk is None else on_disk
             is_new = files_changed or wanted != text or document.generated
             return _Reloaded(text, on_disk, self._load(wanted) if is_new else None)
         except InputError as error:

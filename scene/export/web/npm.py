@@ -3,12 +3,13 @@
 import shutil
 import subprocess
 import tarfile
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from scene.model.errors import MachineError
+from scene.system.advice import advice
+from scene.system.atomic_write import move_over, staging_folder
 from scene.system.cache import cache_folder
 from scene.system.log import log
 
@@ -44,15 +45,15 @@ def _archive(library: Library, announce: Callable[[str], None]) -> Path:
         return path
     wanted = f"{library.name}@{library.version}"
     if not (program := shutil.which("npm")):
-        raise MachineError(f"npm is needed to download {wanted}; install Node.js")
+        raise MachineError(f"npm is needed to download {wanted}; {advice('npm')}")
     announce(f"Downloading {wanted} with npm into {path.parent}")
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+    with staging_folder(path) as folder:
         command = [program, "pack", wanted, "--ignore-scripts", "--silent", "--fetch-retries=0"]
         try:
             subprocess.run(
                 command, cwd=folder, capture_output=True, check=True, timeout=_DOWNLOAD_SECONDS
             )
-            Path(folder, path.name).replace(path)
+            move_over(folder / path.name, path)
         except (subprocess.SubprocessError, OSError) as error:
             raise MachineError(f"npm could not download {wanted}; check the network") from error
     return path

@@ -11,12 +11,15 @@ from scene.media.pictures import stills
 from scene.model.errors import DamagedError, FileError
 from scene.model.source.paths import sequence_files
 from scene.model.video.clip import Clip, MattePlane, Picture
+from scene.system import sharing
 
 from .containers import MATROSKA_MAGIC, is_mp4, read_head, refuse_changed
 from .file_boxes import is_cut_short
 from .video import open_video, read_video
 
 DEFAULT_SEQUENCE_FPS = 30.0
+# On Windows even a `stat` can fail another program's rename, and an `UnheldFile` mixes no versions.
+_FRAMES_PER_LOOK = 15
 
 
 def open_clip(path: Path, fps: float | None = None) -> Clip:
@@ -90,8 +93,9 @@ def _while_unchanged(
     """An open decoder reads on into a file that is written over, and may notice nothing."""
     with closing(pictures):
         try:
-            for entry in pictures:
-                _refuse_changed(clip)
+            for count, entry in enumerate(pictures):
+                if not sharing.OPEN_FILES_ARE_LOCKED or count % _FRAMES_PER_LOOK == 0:
+                    _refuse_changed(clip)
                 yield entry
         except DamagedError:
             _refuse_changed(clip)

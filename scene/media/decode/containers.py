@@ -8,6 +8,7 @@ from av.container import InputContainer
 
 from scene.model.errors import DamagedError, FileError
 from scene.model.video.clip import file_signature
+from scene.system import sharing
 
 # Playlists and concat scripts, which open other files or the network, are not on this list.
 _FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,flv,ogg,asf,mxf,nut,ivf,yuv4mpegpipe"
@@ -15,20 +16,22 @@ _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"[playlist]")
 # Tags are often GBK or Shift JIS. PyAV 18 must be told to tolerate that; 19 has no such option.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+# Each read through Python waits for the GIL, and a much larger one would need fresh memory.
+_READ_BYTES = 1 << 18
 MATROSKA_MAGIC = b"\x1a\x45\xdf\xa3"
 
 
 def read_head(path: Path, size: int = 512) -> bytes:
     try:
-        with path.open("rb") as file:
+        with sharing.open_shared(path) as file:
             return file.read(size)
     except OSError as error:
-        raise FileError(path, f"cannot be read ({error.strerror}); check the path") from error
+        raise sharing.unreadable(path, error) from error
 
 
 def refuse_changed(path: Path, signature: tuple[int, int]) -> None:
     if file_signature(path) != signature:
-        raise FileError(path, "the file was changed or removed while it played; open it again")
+        raise sharing.ChangedError(path)
 
 
 def is_mp4(head: bytes) -> bool:
@@ -40,10 +43,16 @@ def open_container(path: Path, *, probe: bool = True) -> InputContainer:
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
     if not probe:
         options["codec_whitelist"] = "none"
+    # FFmpeg's own handle would keep the designer from replacing the clip.
+    source = (
+        sharing.UnheldFile(path, _READ_BYTES)
+        if sharing.OPEN_FILES_ARE_LOCKED
+        else f"file:{path.absolute()}"
+    )
     try:
         return cast(
             InputContainer,
-            av.open(f"file:{path.absolute()}", container_options=options, **_ANY_TAGS),
+            av.open(source, "r", container_options=options, buffer_size=_READ_BYTES, **_ANY_TAGS),
         )
     except av.FFmpegError as error:
         head = read_head(path)

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from scene.system.sharing import open_shared
+
 from .containers import MATROSKA_MAGIC, is_mp4
 
 _MAX_BOXES = 200_000
@@ -39,7 +41,7 @@ def top_level_boxes(file: BinaryIO) -> Iterator[Box]:
 
 
 def is_cut_short(path: Path) -> bool:
-    with path.open("rb") as file:
+    with open_shared(path) as file:
         head = file.read(128)
         size = file.seek(0, os.SEEK_END)
         file.seek(max(size - 4096, 0))

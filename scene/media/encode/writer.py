@@ -13,7 +13,7 @@ from PIL import Image
 
 from scene.media.audio.sound import Samples
 from scene.model.errors import FileError
-from scene.system.atomic_write import staged, staging_folder, uninterrupted
+from scene.system.atomic_write import move_over, staged, staging_folder, uninterrupted
 from scene.system.worker import JobQueue
 
 from .encoder import Encoder, Recipe, recipe_for
@@ -124,7 +124,7 @@ def _png_writer(output: Path, alpha: bool) -> Iterator[Write]:
         yield lambda number, drawn, _sound: save_png(_numbered(pattern, number), drawn, alpha=alpha)
         with uninterrupted():
             for draft in sorted(folder.iterdir()):
-                draft.replace(output.parent / draft.name)
+                move_over(draft, output.parent / draft.name)
 
 
 @contextmanager

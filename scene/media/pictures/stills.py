@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import IO, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ from scene.model.video.clip import (
     file_signature,
     still_clip,
 )
+from scene.system.sharing import UnheldFile
 
 from . import vectors
 from .float_tiff import float_tags, read_float_tiff
@@ -77,13 +79,14 @@ def _open(path: Path) -> Image.Image:
             *(tags.get(side, 0) for side in (ExifTags.Base.ImageWidth, ExifTags.Base.ImageLength)),
         )
         return read_float_tiff(path, tags)
+    file = cast(IO[bytes], UnheldFile(path))
     with warnings.catch_warnings(action="ignore"):
         if is_heif(head) and b"avi" not in head[8:40]:
             from pillow_heif import HeifImageFile
 
-            image: Image.Image = HeifImageFile(path)  # type: ignore[no-untyped-call]
+            image: Image.Image = HeifImageFile(file)  # type: ignore[no-untyped-call]
         else:
-            image = Image.open(path, formats=_FORMATS)
+            image = Image.open(file, formats=_FORMATS)
     # Pillow passes on neither of these.
     if is_heif(head) and (found := re.search(rb"colrnclx.(.).(.)", head, re.DOTALL)):
         image.info["cicp"] = ord(found[1]), ord(found[2])
