@@ -12,20 +12,20 @@ import av
 from av.container import InputContainer
 
 from scene.model.video.clip import Clip, Picture
+from scene.system.advice import advice
 from scene.system.log import log
 from scene.system.worker import Worker
 
+from .cameras.access import CameraDeniedError, is_denied
+from .cameras.devices import list_cameras
+from .cameras.modes import capture_options
+from .cameras.questions import BACKENDS
 from .frames import Converter, describe
 
-_BACKENDS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
+__all__ = ["CameraMissingError", "Webcam", "device_source", "list_cameras", "open_camera"]
+
 RETRY_SECONDS = 1.0
 STALL_SECONDS = 3.0
-
-
-class Device(NamedTuple):
-    id: str  # what follows `webcam:`
-    name: str
-    address: str  # what FFmpeg opens
 
 
 class Captured(NamedTuple):
@@ -39,42 +39,20 @@ class CameraMissingError(OSError):
     pass
 
 
-def list_cameras(platform: str = sys.platform) -> list[Device]:
-    backend = _BACKENDS.get(platform, "v4l2")
-    try:
-        found = av.enumerate_input_devices(backend)
-    except (av.FFmpegError, ValueError, OSError) as error:
-        log.info("cameras: %s lists none (%s)", backend, error)
-        return []
-    video = [each for each in found if not each.media_types or "video" in each.media_types]
-    if backend == "v4l2":
-        devices = [Device(e.name.removeprefix("/dev/video"), e.description, e.name) for e in video]
-        return sorted(devices, key=lambda device: (len(device.id), device.id))
-    form = "video={}" if backend == "dshow" else "{}:none"
-    cameras = [each for each in video if not each.description.startswith("Capture screen")]
-    return [Device(str(n), e.description, form.format(e.name)) for n, e in enumerate(cameras)]
-
-
-def capture_options(backend: str) -> list[dict[str, str]]:
-    """From the best mode to whatever the camera offers. macOS refuses the default 29.97 fps."""
-    hd = {"video_size": "1280x720", "framerate": "30"}
-    # USB 2 carries 720p at 30 fps only when it is compressed.
-    first = {"v4l2": [hd | {"input_format": "mjpeg"}], "dshow": [hd]}.get(backend, [])
-    rest = [hd, {"video_size": "640x480", "framerate": "30"}, {"framerate": "30"}, {}]
-    return first + [options for options in rest if options not in first]
-
-
 def open_camera(wanted: str, platform: str = sys.platform) -> InputContainer:
     """Only a listed device is ever opened, so a scene cannot make this read anything else."""
-    backend = _BACKENDS.get(platform, "v4l2")
+    backend = BACKENDS.get(platform, "v4l2")
     devices = list_cameras(platform)
     matches = [device for device in devices if wanted in (device.id, device.address)]
     if not wanted.isdigit():
         matches += [device for device in devices if wanted.lower() in device.name.lower()]
     if not matches:
+        # Linux hides a forbidden camera, even among others. Elsewhere it is still listed.
+        if (backend == "v4l2" or not devices) and is_denied(platform):
+            raise CameraDeniedError(platform)
         others = ", ".join(f"{device.id} ({device.name})" for device in devices)
         raise CameraMissingError(f"there is {others}" if others else "plug one in")
-    for options in capture_options(backend):
+    for options in capture_options(backend, matches[0]):
         mode = f"camera {matches[0].name}, {backend} {options or 'in its own mode'}"
         try:
             container = av.open(matches[0].address, format=backend, options=options)
@@ -84,6 +62,8 @@ def open_camera(wanted: str, platform: str = sys.platform) -> InputContainer:
         else:
             log.info("%s: opened", mode)
             return container
+    if isinstance(refusal, PermissionError) or (backend != "v4l2" and is_denied(platform)):
+        raise CameraDeniedError(platform) from refusal
     raise refusal
 
 
@@ -144,7 +124,11 @@ class Webcam:
     def problem(self) -> str | None:
         """What to tell the user while there is no live picture."""
         if self._failure is None and time.monotonic() - self._heard_at > STALL_SECONDS:
-            return f"Camera {self._name} sends no picture: check its cable and its permission."
+            # macOS waits like this while it asks the user. On Linux, it would not have opened.
+            permission = f", or {advice('camera')}" * (sys.platform != "linux")
+            return (
+                f"Camera {self._name} sends no picture: check its cable and its cover{permission}."
+            )
         return self._failure
 
     def close(self) -> None:
@@ -175,7 +159,7 @@ class Webcam:
 def _explain(error: Exception) -> str:
     if isinstance(error, CameraMissingError):
         return f"was not found: {error}"
-    if isinstance(error, PermissionError):
-        return "may not be used: allow camera access for this terminal"
+    if isinstance(error, CameraDeniedError):
+        return f"may not be used: {error}"
     detail = getattr(error, "strerror", None) or error
     return f"cannot be opened ({detail}): close other programs that use it"

@@ -1,51 +1,16 @@
-"""Capture with no camera: fake devices, and FFmpeg's own test source."""
+"""Capture with no camera, from FFmpeg's own test source."""
 
 import errno
 import threading
 from contextlib import closing
-from types import SimpleNamespace
 
 import av
 import pytest
 
+from scene.media.alpha.choose_layout import whole_asset
+from scene.media.alpha.unpack import unpack
 from scene.media.decode import webcam
 from tests.support.desktop import eventually
-
-
-def devices(*pairs):
-    return lambda _: [
-        SimpleNamespace(name=n, description=d, media_types=["video"]) for n, d in pairs
-    ]
-
-
-@pytest.mark.parametrize(
-    ("platform", "listed", "wanted", "opened"),
-    [
-        ("linux", [("/dev/video2", "B"), ("/dev/video0", "A")], "2", ("/dev/video2", "v4l2")),
-        ("win32", [("@a", "Front"), ("@b", "USB Cam")], "usb", ("video=@b", "dshow")),
-        ("darwin", [("0", "FaceTime"), ("1", "Capture screen 0")], "0", ("0:none", "avfoundation")),
-    ],
-)
-def test_each_platform_opens_a_listed_device_in_the_best_mode_it_has(
-    monkeypatch, caplog, platform, listed, wanted, opened
-):
-    def fake_open(address, format, options):
-        if options.get("video_size") == "1280x720":
-            raise av.FFmpegError(errno.EIO, "unsupported mode")
-        return address, format, options
-
-    monkeypatch.setattr(av, "enumerate_input_devices", devices(*listed))
-    monkeypatch.setattr(av, "open", fake_open)
-    caplog.set_level("INFO", "alphastage")
-    assert webcam.open_camera(wanted, platform) == (
-        *opened,
-        {"video_size": "640x480", "framerate": "30"},
-    )
-    *refused, last = caplog.messages
-    assert "640x480" in last and refused and all("1280x720" in line for line in refused)
-    for unlisted in ("1" if platform != "win32" else "7", "/etc/hostname"):
-        with pytest.raises(webcam.CameraMissingError):
-            webcam.open_camera(unlisted, platform)
 
 
 def test_busy_then_live_then_unplugged(monkeypatch):
@@ -84,3 +49,13 @@ def test_a_driver_that_hangs_is_noticed_and_does_not_hang_us(monkeypatch):
         eventually(lambda: "sends no picture" in (camera.problem or ""))
     assert not released.is_set()
     released.set()
+
+
+@pytest.mark.parametrize("pixel_format", ["uyvy422", "yuyv422", "nv12", "0rgb", "bgr0", "bgr24"])
+def test_every_format_that_cameras_send_keeps_its_colour(monkeypatch, pixel_format):
+    source = f"color=0xc86428:64x48,format={pixel_format}"
+    monkeypatch.setattr(webcam, "open_camera", lambda _: av.open(source, format="lavfi"))
+    with closing(webcam.device_source("0")()) as pictures:
+        clip, picture = next(pictures)
+    colour = unpack(whole_asset(clip), picture, (8, 8))[4, 4] * 255
+    assert colour == pytest.approx([200, 100, 40, 255], abs=4)

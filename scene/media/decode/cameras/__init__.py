@@ -1,0 +1,4 @@
+"""Finds cameras and opens them, on each system.
+
+Inside: access, devices, modes, questions.
+"""
