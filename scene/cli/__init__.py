@@ -11,8 +11,10 @@ import click
 
 from scene import __version__
 from scene.model.errors import InputError, MachineError
+from scene.system.chatter import hush_duplicate_classes
 
 from . import ar_commands, clip_commands, scene_commands
+from .doctor_command import doctor
 from .export_command import export
 
 
@@ -50,7 +52,13 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*scene_commands.COMMANDS, *clip_commands.COMMANDS, *ar_commands.COMMANDS, export],
+    commands=[
+        *scene_commands.COMMANDS,
+        *clip_commands.COMMANDS,
+        *ar_commands.COMMANDS,
+        export,
+        doctor,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     subcommand_metavar="SCENE | CLIP | COMMAND [ARGS]...",
 )
@@ -90,5 +98,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows gives pipes and files a code page, which may have no Chinese.
+            is_settled = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if is_settled else "utf-8", errors="backslashreplace")
+    hush_duplicate_classes()
     sys.exit(run(sys.argv[1:]))

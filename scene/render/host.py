@@ -7,6 +7,7 @@ from functools import cache
 from panda3d import core
 
 from scene.model.errors import MachineError
+from scene.system.advice import advice
 from scene.system.log import log
 
 _SETTINGS = """
@@ -21,10 +22,11 @@ notify-level-device fatal
 print-pipe-types false
 """
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
-_NO_GL = (
-    "OpenGL is not available. On Debian or Ubuntu, install it with: "
-    "sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
-)
+
+
+class NoOpenGLError(MachineError):
+    def __init__(self) -> None:
+        super().__init__(f"OpenGL is not available; {advice('opengl')}")
 
 
 @cache
@@ -53,10 +55,15 @@ class Host:
         return str(self.gsg.get_driver_renderer())
 
     @property
+    def is_software(self) -> bool:
+        return any(name in self.renderer.lower() for name in _SOFTWARE_RENDERERS)
+
+    @property
     def upload(self) -> str:
         """How frames reach the driver. ALPHASTAGE_UPLOAD overrides the choice, to compare them."""
-        is_software = any(name in self.renderer.lower() for name in _SOFTWARE_RENDERERS)
-        chosen = os.environ.get("ALPHASTAGE_UPLOAD") or ("reduced" if is_software else "mapped")
+        chosen = os.environ.get("ALPHASTAGE_UPLOAD") or (
+            "reduced" if self.is_software else "mapped"
+        )
         can_map = sys.platform == "linux" and self.gsg.has_extension("GL_ARB_buffer_storage")
         return "planes" if chosen == "mapped" and not can_map else chosen
 
@@ -111,7 +118,7 @@ def headless_host() -> Host:
         host = _hidden_host("p3headlessgl")
         os.environ["DISPLAY"] = display
     if not (host := host or _hidden_host("pandagl")):
-        raise MachineError(_NO_GL)
+        raise NoOpenGLError
     return host
 
 

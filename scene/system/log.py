@@ -16,6 +16,10 @@ _FORMAT = "[%(relativeCreated)6.0f ms %(threadName)s] %(message)s"
 _LIBRARIES = ("av", "panda3d", "opencv-python-headless", "numpy", "pillow")
 
 
+def versions() -> str:
+    return f"alphastage {__version__}, Python {platform.python_version()}, {platform.platform()}"
+
+
 @contextmanager
 def shown() -> Iterator[None]:
     """On standard error, starting with what a bug report needs to name."""
@@ -23,9 +27,7 @@ def shown() -> Iterator[None]:
     handler.setFormatter(logging.Formatter(_FORMAT))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
-    log.info(
-        "alphastage %s, Python %s, %s", __version__, platform.python_version(), platform.platform()
-    )
+    log.info("%s", versions())
     metadata = import_module("importlib.metadata")  # It takes a while to import.
     for library in (each for name in _LIBRARIES for each in metadata.distributions(name=name)):
         log.info("%s %s", library.name, library.version)

@@ -1,10 +1,9 @@
 """The sound card."""
 
 import os
-import sys
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator
 
+from scene.system.chatter import hushed
 from scene.system.log import log
 
 from .sound import RATE, Samples, silence
@@ -47,7 +46,7 @@ class Speaker:
         source = blocks()
         next(source)
         try:
-            with _quiet():
+            with hushed():  # ALSA and JACK print pages of complaints while they are probed.
                 self._device = miniaudio.PlaybackDevice(
                     miniaudio.SampleFormat.FLOAT32,
                     2,
@@ -61,7 +60,8 @@ class Speaker:
         except miniaudio.MiniaudioError as error:
             log.info("sound: none of %s opens (%s)", [each.name for each in backends], error)
             raise NoSoundCardError from error
-        log.info("sound: %s", self._device.backend)
+        self.backend = str(self._device.backend)
+        log.info("sound: %s", self.backend)
 
     def check(self) -> None:
         """Raises what went wrong in `fill`."""
@@ -70,17 +70,3 @@ class Speaker:
 
     def close(self) -> None:
         self._device.close()
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """ALSA and JACK print pages of complaints while they are probed."""
-    sys.stderr.flush()
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)

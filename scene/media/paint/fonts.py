@@ -9,6 +9,8 @@ from pathlib import Path
 
 from PIL import ImageFont
 
+from scene.system.advice import advice
+
 # Regular and bold files that cover Chinese and Japanese on macOS and Windows.
 _KNOWN = {
     False: ("PingFang.ttc", "Hiragino Sans GB.ttc", "STHeiti Light.ttc", "msyh.ttc", "YuGothR.ttc"),
@@ -21,7 +23,7 @@ _FOLDERS = (
     Path(os.environ.get("WINDIR", "C:/Windows"), "Fonts"),
 )
 _NO_SUCH_CHARACTER = "\U0010fffd"
-INSTALL_HINT = "install a font that has them (on Debian, fonts-wqy-microhei)"
+INSTALL_HINT = f"install a font that has them (for Chinese: {advice('font')})"
 
 
 def load_font(path: Path | None, size: float) -> ImageFont.FreeTypeFont:

@@ -1,0 +1,46 @@
+"""The checks, and what one of them found."""
+
+from typing import NamedTuple
+
+from scene.system.advice import advice
+
+REINSTALL = "install alphastage again, in a new virtual environment"
+
+
+class Finding(NamedTuple):
+    detail: str
+    cure: str = ""  # There is none when all is well.
+    works: bool = True
+
+
+class Check(NamedTuple):
+    name: str  # of its function in `checks.py`
+    title: str
+    cure: str  # for a failure that names no better one
+    needed_for: str = ""  # Empty if nothing works without it.
+
+
+CHECKS = (
+    Check("opengl", "OpenGL", advice("opengl")),
+    Check("decoding", "Decoding", REINSTALL),
+    Check("sound", "Sound", advice("sound"), "hearing sound in the window"),
+    Check("cameras", "Cameras", "plug one in, or update its driver", "`background: webcam`"),
+    Check("fonts", "Fonts", advice("font"), "Chinese and Japanese text"),
+    Check(
+        "cache",
+        "Cache",
+        "set ALPHASTAGE_CACHE to a folder that you may write to",
+        "recovery copies and the web export's libraries",
+    ),
+    Check("npm", "npm", advice("npm"), "downloading the web export's libraries"),
+    Check(
+        "browser",
+        "Browser",
+        f"{advice('browser')}, or name one with ALPHASTAGE_CHROMIUM",
+        "the web export's picture anchors, and checking effects for phones",
+    ),
+)
+
+
+def failure(detail: str, cure: str = "") -> Finding:
+    return Finding(detail, cure, works=False)
