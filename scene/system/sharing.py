@@ -42,7 +42,7 @@ def patiently(step: Callable[[], _T]) -> _T:
 
 def open_shared(path: Path) -> io.BufferedReader:
     """For a brief read, during which others may still write, rename or delete the file."""
-    return open(path, "rb", io.DEFAULT_BUFFER_SIZE, opener=_shared_descriptor)
+    return io.BufferedReader(io.FileIO(path, opener=_shared_descriptor))
 
 
 class UnheldFile(io.BufferedIOBase):
