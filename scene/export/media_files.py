@@ -17,6 +17,7 @@ from scene.media.alpha.unpack import unpack, with_slots
 from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
 from scene.media.decode.clips import first_picture, open_clip, read_pictures
 from scene.media.encode.pack import Packer, plan
+from scene.model.drawing import pixels_for
 from scene.model.item import Item
 from scene.model.targets import Artwork
 from scene.model.timing.playback import Playback
@@ -61,7 +62,12 @@ class MediaFiles:
         if key in self._written:
             return self._written[key]
         stem = self._stem(item.spec.default_name)
-        if not playback or len(asset.clip.times) == 1:
+        if drawing := item.quad.drawing:
+            size = pixels_for(drawing, _LARGEST_TEXTURE)
+            # Never a JPEG, which would ring round the letters.
+            Image.fromarray(drawing.draw(size)).save(path := self.folder / f"{stem}.png")
+            written = MediaFile(path.name, "opaque", size)
+        elif not playback or len(asset.clip.times) == 1:
             size = _fitted(asset.size, _LARGEST_TEXTURE)
             picture = first_picture(asset.clip)
             pixels = with_slots(asset, fills, unpack(asset, picture, size), 0, picture)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from .drawing import Drawing
 from .effect import Effect
 from .geometry.animation import Animation
 from .geometry.mesh import Model
@@ -30,6 +31,7 @@ class QuadVisual:
     shadow: float = 0.0  # how dark the one that it casts is
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)  # RGBA, by slot number
     effect: Effect | None = None
+    drawing: Drawing | None = None  # of which `asset` is a small picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +106,8 @@ class Item:
     @property
     def size(self) -> tuple[float, float]:
         """The quad's width and height in metres."""
+        if self.quad and self.quad.drawing:
+            return self.spec.measured((*self.quad.drawing.size, 0))[:2]
         across, down = self.asset.size if self.asset else (16, 9)
         return self.spec.measured((self.default_width, self.default_width * down / across, 0))[:2]
 

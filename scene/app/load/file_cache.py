@@ -59,6 +59,9 @@ class FileCache:
         self._used.add(key)
         return self._known[key]
 
+    def forget(self, key: Hashable) -> None:
+        del self._known[key]
+
     def get_with_its_files(self, name: object, key: Hashable, make: Callable[[], _M]) -> _M:
         """For a file that names others, which can change while it does not."""
         try:

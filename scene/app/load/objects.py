@@ -26,6 +26,7 @@ from scene.model.schema import (
     ModelObject,
     PlaneObject,
     SceneObject,
+    TextObject,
     VideoObject,
 )
 from scene.model.schema.fields import suggestion
@@ -37,6 +38,7 @@ from scene.model.video.clip import FrameTimes
 
 from .file_cache import FileCache
 from .problems import Problems
+from .text import load_text
 
 
 def start_opening(specs: list[SceneObject], cache: FileCache) -> None:
@@ -103,6 +105,7 @@ LOADERS: dict[type[SceneObject], Callable[[Item, Any, FileCache, Problems], Item
     ModelObject: _load_model,
     BoxObject: _load_box,
     PlaneObject: _load_plane,
+    TextObject: load_text,
 }
 
 

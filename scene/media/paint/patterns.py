@@ -1,6 +1,7 @@
 """Pictures that the program draws itself."""
 
 from functools import cache, lru_cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from scene.model.video.alpha_layout import Asset, Layout, whole_frame
 from scene.model.video.clip import still_clip
 
 from .fonts import load_font
+
+_drawings = count()
 
 
 def checkerboard(size: tuple[int, int], square: int = 16) -> NDArray[np.uint8]:
@@ -49,6 +52,11 @@ def colour_asset(colour: tuple[float, float, float]) -> Asset:
     return picture_asset(
         f"colour {colour}", np.rint([[[*colour, 1]]] * np.array(255)).astype(np.uint8)
     )
+
+
+def drawn_asset(rgba: NDArray[np.uint8]) -> Asset:
+    """For pixels that have no name of their own."""
+    return picture_asset(f"drawing {next(_drawings)}", rgba)
 
 
 def picture_asset(name: str, rgba: NDArray[np.uint8]) -> Asset:

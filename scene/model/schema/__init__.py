@@ -13,6 +13,7 @@ from .objects import (
     VideoObject,
 )
 from .scene import Background, Camera, Output, Scene
+from .text import TextObject
 from .triggers import Trigger
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "Scene",
     "SceneObject",
     "Slot",
+    "TextObject",
     "Trigger",
     "VideoObject",
 ]

@@ -193,6 +193,8 @@ class _Flattener:
             is_empty = child.kind == "scalar" and child.value == ""
             if (value := self.value(child, (*folded, name))) is not None:
                 data[key.value] = value
+            elif name == "text" and folded and isinstance(folded[-1], int) and not child.tag:
+                data[key.value] = child.meant.value  # An object's words may be `null`.
             elif is_empty and (hint := self._document.colour_hint(key.line)):
                 self._report(key, f"{key.value} has no value: {hint}")
             elif is_empty and name in ("video", "image", "model"):

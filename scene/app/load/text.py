@@ -1,0 +1,46 @@
+"""The loader of a text object."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from scene.media.paint.patterns import drawn_asset
+from scene.model.drawing import pixels_for
+from scene.model.item import Item, QuadVisual
+from scene.model.schema.text import TextLook, TextObject
+
+from .file_cache import FileCache
+from .problems import Problems
+
+# The first picture serves taps and the shadow. What is seen is drawn for its size on screen.
+_FIRST_SIDE = 256
+
+
+def load_text(item: Item, spec: TextObject, cache: FileCache, problems: Problems) -> Item:
+    from scene.media.text.fallback import TextError  # Most scenes need no shaper.
+
+    look = spec.look
+    file = look.font if isinstance(look.font, Path) else None
+    key = "text", look, item.default_width, cache.signature(file)
+    with problems.at((*item.location, "font")):
+        try:
+            making = partial(_make, look, item.default_width)
+            quad, notice = cache.start(f"text {item.name}", key, making).result()
+        except TextError as error:
+            cache.forget(key)  # The font may be installed by the next load.
+            problems.add((*item.location, error.key), f"{error.key}: {error}")
+            return item
+        if notice:
+            problems.notices.append(
+                problems.document.mistake(item.source_location, f"text: {notice}")
+            )
+        return replace(item, visual=replace(quad, blend=spec.blend, shadow=spec.shadow))
+    return item
+
+
+def _make(look: TextLook, default_width: float) -> tuple[QuadVisual, str | None]:
+    from scene.media.text.label import make_label
+
+    label = make_label(look, default_width)
+    asset = drawn_asset(label.draw(pixels_for(label, _FIRST_SIDE)))
+    return QuadVisual(asset, drawing=label), label.notice

@@ -1,0 +1,111 @@
+"""The fonts that are installed. A file is opened once, and then remembered between runs."""
+
+import json
+import os
+import re
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import uharfbuzz as hb
+
+from scene.model.video.clip import file_signature
+from scene.system.cache import cache_folder, remember
+from scene.system.log import log
+
+from .faces import Face, built_in_faces, describe
+
+_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
+# These have every character, as a box or as nothing.
+_STAND_INS = re.compile(r"last ?resort|notdef|adobe ?blank", re.IGNORECASE)
+# A font that is installed while the window is open is found by a later reload.
+_FRESH_SECONDS = 3
+_lock = threading.Lock()
+_latest: dict[tuple[Path, ...], tuple[float, "Catalogue"]] = {}
+
+
+class Catalogue:
+    def __init__(self, faces: list[Face]) -> None:
+        self.families: dict[str, list[Face]] = {}
+        self._by_name: dict[str, list[Face]] = {}
+        self._by_styled_name: dict[str, list[Face]] = {}
+        for face in faces:
+            self.families.setdefault(face.family, []).append(face)
+            for name in face.names:
+                self._by_name.setdefault(plain(name), []).append(face)
+            for name in face.styled_names:
+                self._by_styled_name.setdefault(plain(name), []).append(face)
+
+    def named(self, name: str) -> list[Face]:
+        return self._by_name.get(plain(name)) or self._by_styled_name.get(plain(name), [])
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def catalogue() -> Catalogue:
+    folders = tuple(font_folders())
+    with _lock:
+        if folders not in _latest or time.monotonic() > _latest[folders][0]:
+            found = Catalogue(built_in_faces() + _scan(folders))
+            _latest[folders] = time.monotonic() + _FRESH_SECONDS, found
+        return _latest[folders][1]
+
+
+def font_folders() -> list[Path]:
+    env, home = os.environ, Path.home()
+    if (named := env.get("ALPHASTAGE_FONTS")) is not None:
+        return [Path(each) for each in named.split(os.pathsep) if each]
+    if sys.platform == "win32":
+        own = Path(env.get("LOCALAPPDATA", home), "Microsoft/Windows/Fonts")
+        return [Path(env.get("WINDIR", "C:/Windows"), "Fonts"), own]
+    if sys.platform == "darwin":
+        fetched = sorted(Path("/System/Library/AssetsV2").glob("com_apple_MobileAsset_Font*"))
+        return [*(Path(top, "Library/Fonts") for top in ("/System", "/", home)), *fetched]
+    shared = ["/usr/share", "/usr/local/share", *env.get("XDG_DATA_DIRS", "").split(":")]
+    shared.append(env.get("XDG_DATA_HOME") or str(home / ".local/share"))
+    return [*dict.fromkeys(Path(each, "fonts") for each in shared if each), home / ".fonts"]
+
+
+def _scan(folders: tuple[Path, ...]) -> list[Face]:
+    paths = {
+        Path(parent, name)
+        for folder in folders
+        for parent, _, names in os.walk(folder, followlinks=True)
+        for name in names
+        if name.lower().endswith(_SUFFIXES)
+    }
+    known, now = _remembered(), {}
+    for path in sorted(paths):
+        key = f"{path} {file_signature(path)}"
+        now[key] = known[key] if key in known else _faces_of(path)
+    if now.keys() != known.keys():
+        with suppress(OSError):
+            remember(_index(), json.dumps(now).encode())
+    return [face for faces in now.values() for face in faces if not _STAND_INS.search(face.family)]
+
+
+def _faces_of(path: Path) -> list[Face]:
+    try:
+        return describe(path, hb.Blob.from_file_path(str(path))) if path.is_file() else []
+    except (hb.HarfBuzzError, UnicodeError):
+        log.info("cannot read the font %s", path)
+        return []
+
+
+def _index() -> Path:
+    return cache_folder("fonts") / "faces-1.json"
+
+
+def _remembered() -> dict[str, list[Face]]:
+    def face(row: list[Any]) -> Face:
+        return Face._make(tuple(part) if isinstance(part, list) else part for part in row)
+
+    try:
+        return {key: [*map(face, rows)] for key, rows in json.loads(_index().read_bytes()).items()}
+    except (OSError, ValueError, TypeError, AttributeError):
+        return {}

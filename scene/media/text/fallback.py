@@ -1,0 +1,207 @@
+"""Chooses a font for each cluster: what a reader takes for one character."""
+
+import difflib
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import uharfbuzz as hb
+from uniseg.emoji import emoji_presentation, extended_pictographic
+
+from .catalogue import Catalogue, catalogue, plain
+from .faces import Face, Font, built_in_faces, file_faces, nearest, open_installed, open_own
+
+_MOST_NAMED = 8
+_GENERIC = {
+    "sansserif": "Roboto",
+    "serif": "Georgia, Times New Roman, Noto Serif, Liberation Serif, DejaVu Serif",
+    "monospace": "Menlo, Consolas, Noto Sans Mono, Liberation Mono, DejaVu Sans Mono",
+}
+# The usual families of macOS, Windows and Linux. Any other that has the character comes after.
+_USUAL = {
+    "emoji": "Apple Color Emoji, Noto Color Emoji, Segoe UI Emoji",
+    "Hani": "PingFang SC, Hiragino Sans GB, Microsoft YaHei, Noto Sans CJK SC, Noto Sans SC,"
+    "Source Han Sans SC, WenQuanYi Micro Hei",
+    "Kana": "Hiragino Sans, Yu Gothic, Meiryo, Noto Sans CJK JP, Noto Sans JP, IPAexGothic",
+    "Hang": "Apple SD Gothic Neo, Malgun Gothic, Noto Sans CJK KR, Noto Sans KR, NanumGothic",
+    "Arab": "Geeza Pro, Segoe UI, Noto Sans Arabic, Noto Naskh Arabic",
+    "": "Helvetica Neue, Segoe UI, Noto Sans, DejaVu Sans, Arial",
+}
+_KANA = re.compile("[\u3041-\u30fa]")
+_HANGUL = re.compile("[\uac00-\ud7a3]")
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
+
+
+class TextError(ValueError):
+    """`key` is the one whose line it belongs on."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class Fonts:
+    """The fonts of one text. The system's are looked at only if the first lacks something."""
+
+    def __init__(self, text: str, font: Path | str | None, weight: float) -> None:
+        self.approximated: list[str] = []  # emoji that have no colour, or came apart
+        self._weight = weight
+        # The same character has different strokes in each of these languages.
+        self._han = "Kana" if _KANA.search(text) else "Hang" if _HANGUL.search(text) else "Hani"
+        self._chosen: dict[tuple[str, str], Font] = {}
+        self._used: dict[str, list[Font]] = {}
+        self._missing: list[str] = []
+        self.first = self._first(font)
+
+    def choose(self, cluster: str, script: str, before: Font | None) -> Font:
+        """A space or a comma stays in the font `before` it, unless that is an emoji's."""
+        is_shared = not script_of(cluster[0]) and not _is_emoji(cluster) and not cluster.isalnum()
+        is_joined = script not in ("Latn", "") and before and not before.has_colour
+        if is_shared and is_joined and before and _glyphs(before, cluster) is not None:
+            return before
+        if (cluster, script) not in self._chosen:
+            self._chosen[cluster, script] = self._search(cluster, script)
+        return self._chosen[cluster, script]
+
+    def check(self) -> None:
+        """Raises TextError if a cluster had no font."""
+        if self._missing:
+            remedy = f"install {_advice(self._missing)}, or name a font that does with `font:`"
+            raise TextError("text", f"no font has {_listed(self._missing)}; {remedy}")
+
+    @property
+    def notice(self) -> str | None:
+        if not self.approximated:
+            return None
+        shown = _listed(self.approximated)
+        return f"no font has {shown} as a colour emoji, so it is drawn plainly; install {_advice(self.approximated)}"
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        return catalogue()
+
+    def _first(self, font: Path | str | None) -> Font:
+        if isinstance(font, Path):
+            usual = [plain(name) for name in _USUAL[self._han].split(",")]
+            faces = file_faces(font)
+            faces = [face for face in faces if plain(face.family) in usual] or faces
+            return open_own(nearest(faces, self._weight), self._weight)
+        if font is None:
+            return next(self._opened([built_in_faces()]))
+        names = _GENERIC.get(plain(font), "").split(",") if plain(font) in _GENERIC else [font]
+        if found := next(self._opened(map(self._catalogue.named, names)), None):
+            return found
+        known = {name.lower(): name for name in self._catalogue.families if name[0] != "."}
+        near = [known[name] for name in difflib.get_close_matches(font.lower(), known, 3)]
+        near = near or [name for lower, name in known.items() if font.lower() in lower][:3]
+        remedy = "install it, or name its .ttf, .otf or .ttc file"
+        remedy = f"did you mean {' or '.join(near)}? If not, {remedy}" if near else remedy
+        raise TextError("font", f"{font} is not installed; {remedy}")
+
+    def _search(self, cluster: str, script: str) -> Font:
+        is_emoji = _is_emoji(cluster)
+        is_wide = script in ("Hani", "Hira", "Kana") or (
+            not script_of(cluster[0]) and unicodedata.east_asian_width(cluster[0]) in "WF"
+        )
+        group = "emoji" if is_emoji else self._han if is_wide else script
+        second_best = None
+        # Each that is missing costs a look at every font.
+        for font in self._candidates(group) if len(self._missing) <= _MOST_NAMED else ():
+            if (glyphs := _glyphs(font, cluster)) is None:
+                continue
+            if not is_emoji or (font.has_colour and _is_whole(font, cluster, glyphs)):
+                if font not in (used := self._used.setdefault(group, [])):
+                    used.append(font)
+                return font
+            if not second_best or font.has_colour > second_best.has_colour:
+                second_best = font
+        failed = self.approximated if second_best else self._missing
+        failed += [cluster] * (cluster not in failed)
+        return second_best or self.first
+
+    def _candidates(self, group: str) -> Iterator[Font]:
+        yield self.first
+        yield from self._opened([built_in_faces()])
+        yield from self._used.get(group, [])
+        groups = [group, *["Hani"] * (group in ("Kana", "Hang")), ""]
+        names = [name for each in groups for name in _USUAL.get(each, "").split(",") if name]
+        yield from self._opened(map(self._catalogue.named, names))
+
+        def rank(faces: list[Face]) -> tuple[bool, bool, bool]:
+            family = faces[0].family
+            return faces[0].has_colour != (group == "emoji"), "Sans" not in family, "Mono" in family
+
+        yield from self._opened(sorted(self._catalogue.families.values(), key=rank))
+
+    def _opened(self, families: Iterable[list[Face]]) -> Iterator[Font]:
+        for faces in filter(None, families):
+            if font := open_installed(nearest(faces, self._weight), self._weight):
+                yield font
+
+
+@cache
+def script_of(character: str) -> str:
+    """Its ISO 15924 code, or nothing for one that scripts share."""
+    buffer = hb.Buffer()
+    buffer.add_codepoints([ord(character)])
+    buffer.guess_segment_properties()
+    return str(buffer.script or "")
+
+
+def _is_emoji(cluster: str) -> bool:
+    if cluster.isascii() or "\ufe0e" in cluster:
+        return False
+    is_sequence = len(cluster) > 1 and extended_pictographic(cluster[0])
+    return is_sequence or "\u20e3" in cluster or any(map(emoji_presentation, cluster))
+
+
+def _glyphs(font: Font, cluster: str) -> list[int] | None:
+    """None if it lacks any. Shaping tells, since a font may build a letter from its parts."""
+    buffer = hb.Buffer()
+    buffer.add_codepoints([*map(ord, cluster)])
+    buffer.guess_segment_properties()
+    buffer.flags = hb.BufferFlags.REMOVE_DEFAULT_IGNORABLES
+    hb.shape(font.hb, buffer)
+    glyphs = [info.codepoint for info in buffer.glyph_infos or ()]
+    is_seen = unicodedata.category(cluster[0])[0] in "LNPS" and cluster[0] not in "\u2800\u3164"
+    is_blank = is_seen and glyphs and not any(_has_ink(font.hb, glyph) for glyph in glyphs)
+    return None if 0 in glyphs or is_blank else glyphs
+
+
+def _has_ink(font: Any, glyph: int) -> bool:
+    extents = font.get_glyph_extents(glyph)
+    return bool(extents and extents.width)
+
+
+def _is_whole(font: Font, cluster: str, glyphs: list[int]) -> bool:
+    """Windows builds a family from several glyphs, but has only letters for a flag."""
+    if len(glyphs) <= 1:
+        return True
+    return not _FLAG.match(cluster) and not font.hb.face.has_color_png
+
+
+def _listed(clusters: list[str]) -> str:
+    """With their numbers, since the terminal probably cannot show them either."""
+    named = [
+        f"{each if each[0].isprintable() else ''} ({' '.join(f'U+{ord(c):04X}' for c in each[:8])})"
+        for each in clusters[:_MOST_NAMED]
+    ]
+    return ", ".join(map(str.strip, named)) + " and more" * (len(clusters) > _MOST_NAMED)
+
+
+def _advice(clusters: list[str]) -> str:
+    fonts: dict[str, str] = {}
+    for cluster in clusters:
+        if _is_emoji(cluster):
+            fonts["Noto Color Emoji"] = "fonts-noto-color-emoji"
+        elif unicodedata.east_asian_width(cluster[0]) in "WF" and cluster[0].isprintable():
+            fonts["Noto Sans CJK"] = "fonts-noto-cjk"
+        else:
+            script = script_of(cluster[0]) and unicodedata.name(cluster[0], "").split(" ")[0]
+            fonts[f"Noto Sans {script.title() or 'Symbols'}"] = "fonts-noto-core"
+    packages = f" (on Debian, {' '.join(dict.fromkeys(fonts.values()))})"
+    return " and ".join(fonts) + packages * (sys.platform == "linux")

@@ -1,0 +1,108 @@
+"""Settles the size of a text object's quad, and fits its text into it. Lengths are in metres."""
+
+import math
+from typing import NamedTuple
+
+from scene.model.geometry.transforms import Triple
+from scene.model.schema.text import TextLook
+
+from .fallback import TextError
+from .layout import Block, Typesetter, least
+from .painting import Painting
+
+# All in ems.
+_LONGEST_LINE = 40  # where nothing else says when to wrap
+_LONGEST_WORD = 24  # a longer one, such as an address or a sentence in Thai, may be cut
+_BUTTON_PADDING = 0.9, 0.45
+_BUTTON_RADIUS = 0.45
+_BARE_PADDING = 0.03, 0.03  # keeps ink off the quad's smoothed edge
+# Breaking a line has to make the letters this much larger to be worth it.
+_WRAPPING_GAIN = 1.15
+_DARK = 0.1, 0.1, 0.12
+
+
+class _Side(NamedTuple):
+    """The quad along one axis. Each end has padding, in metres and in ems."""
+
+    length: float | None
+    metres: float
+    ems: float
+
+    def em_for(self, content: float) -> float:
+        """The largest at which so many ems fit."""
+        return (
+            (self.length - 2 * self.metres) / (content + 2 * self.ems) if self.length else math.inf
+        )
+
+    def room(self, em: float) -> float:
+        return (self.length - 2 * self.metres) / em - 2 * self.ems if self.length else math.inf
+
+    def settled(self, content: float, em: float) -> float:
+        return self.length or (content + 2 * self.ems) * em + 2 * self.metres
+
+
+def make_label(look: TextLook, default_width: float) -> Painting:
+    """Raises TextError or FileError if it cannot be drawn."""
+    setter = Typesetter(look.text, look.font, look.weight, look.align, look.line_height)
+    across, down = _sides(look, default_width)
+    block = _block(setter, across, down, look.font_size)
+    em = min(across.em_for(block.width), down.em_for(block.height), look.font_size or math.inf)
+    size = across.settled(block.width, em), down.settled(block.height, em)
+    left = across.metres + across.ems * em
+    left += setter.share_before * (size[0] - 2 * left - block.width * em)
+    return Painting(
+        block,
+        size,
+        em,
+        (left, (size[1] - block.height * em) / 2),
+        look.color or _readable_on(None if look.outline else look.fill),
+        look.outline,
+        look.outline_width,
+        look.fill,
+        _BUTTON_RADIUS * em if look.radius is None else look.radius,
+        setter.notice,
+    )
+
+
+def _sides(look: TextLook, default_width: float) -> list[_Side]:
+    width, height = look.size or (look.width, look.height)
+    if not (width or height or look.font_size):
+        width = default_width
+    usual = _BUTTON_PADDING if look.fill and look.padding is None else _BARE_PADDING
+    outline = look.outline_width if look.outline else 0
+    sides = [
+        _Side(length, metres, ems + outline)
+        for length, metres, ems in zip((width, height), look.padding or (0, 0), usual, strict=True)
+    ]
+    for side, name in zip(sides, ("width", "height"), strict=True):
+        if side.length and 2 * side.metres >= side.length:
+            message = f"{side.metres:g} m at each end leaves none of the {name} of {side.length:g} m; make it smaller"
+            raise TextError("padding", message)
+    return sides
+
+
+def _block(setter: Typesetter, across: _Side, down: _Side, font_size: float | None) -> Block:
+    if not across.length or not (down.length or font_size):
+        return setter.block(_LONGEST_LINE)
+    whole = setter.longest_line
+    largest = min(down.em_for(setter.height(whole)), font_size or math.inf)
+    if largest <= across.em_for(whole) * (1 if font_size else _WRAPPING_GAIN):
+        return setter.block(whole)
+    shortest = max(min(setter.longest_word, _LONGEST_WORD), across.room(largest))
+    if font_size and not down.length:
+        return setter.block(max(across.room(font_size), 1))
+
+    def em(measure: float) -> float:
+        return min(across.em_for(measure), down.em_for(setter.height(measure)))
+
+    # Longer lines mean smaller letters and fewer lines, so the best is where the height first fits.
+    best = least(lambda each: em(each) >= across.em_for(each), shortest, whole)
+    best = max(best, max(best / 1.003, shortest), key=em)
+    gains = font_size or em(best) > _WRAPPING_GAIN * em(whole)
+    return setter.block(best if gains else whole)
+
+
+def _readable_on(fill: Triple | None) -> Triple:
+    """White, unless it would be lost on the fill."""
+    red, green, blue = (channel**2.2 for channel in fill or (0, 0, 0))
+    return _DARK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.75 else (1, 1, 1)

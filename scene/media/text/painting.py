@@ -1,0 +1,114 @@
+"""Paints a block of text, with its outline and its fill, at any number of pixels."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+from PIL import Image
+
+from scene.model.drawing import WHOLE, Part
+from scene.model.geometry.transforms import Triple
+
+from . import glyphs
+from .glyphs import Bytes, Stamp
+from .layout import Block
+
+# Glyphs are placed to a quarter of a pixel, so that a long text draws each only a few times.
+_PHASES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Painting:
+    """A `Drawing`. Lengths are in the unit of `size`."""
+
+    block: Block
+    size: tuple[float, float]
+    em: float
+    corner: tuple[float, float]  # the block's top left
+    colour: Triple
+    outline: Triple | None = None
+    outline_width: float = 0.0  # in ems
+    fill: Triple | None = None
+    radius: float = 0.0
+    notice: str | None = None
+
+    def draw(self, pixels: tuple[int, int], part: Part = WHOLE) -> Bytes:
+        # Clear pixels have the colour beside them, so that no filter can darken an edge.
+        image = _layer(self.fill or self.outline or self.colour, self._plate(pixels, part))
+        if self.outline:
+            edge = partial(glyphs.outline, width=self.outline_width)
+            mask = self._mask(pixels, part, edge, self.outline_width)
+            image = Image.alpha_composite(image, _layer(self.outline, mask))
+        mask = self._mask(pixels, part, glyphs.coverage, 0)
+        if self.fill or self.outline:
+            image = Image.alpha_composite(image, _layer(self.colour, mask))
+        else:
+            image.putalpha(Image.fromarray(mask))
+        coloured = cache(partial(glyphs.colours, foreground=self.colour))
+        for stamp, x, y in self._stamps(pixels, part, 0, in_colour=True):
+            image.alpha_composite(coloured(stamp), (x, y))
+        return np.asarray(image)
+
+    def _scale(self, pixels: tuple[int, int], part: Part) -> tuple[float, float]:
+        across, down = self.size
+        return (
+            pixels[0] / (across * (part.right - part.left)),
+            pixels[1] / (down * (part.bottom - part.top)),
+        )
+
+    def _plate(self, pixels: tuple[int, int], part: Part) -> Bytes:
+        """The fill's coverage. Its straight sides are the quad's own."""
+        plate = np.full(pixels[::-1], 255 if self.fill else 0, np.uint8)
+        if not self.fill or not self.radius:
+            return plate
+        scale = self._scale(pixels, part)
+        radius = min(self.radius, min(self.size) / 2)
+        beyond = []
+        for count, start, side, step in zip(pixels, part[:2], self.size, scale, strict=True):
+            places = start * side + (np.arange(count) + 0.5) / step
+            beyond.append((np.abs(places - side / 2) - (side / 2 - radius)).astype(np.float32))
+        columns, rows = (np.flatnonzero(each > 0) for each in beyond)
+        distance = np.hypot(beyond[0][columns], beyond[1][rows, None])
+        covered = np.clip((radius - distance) * min(scale) + 0.5, 0, 1)
+        plate[np.ix_(rows, columns)] = np.rint(255 * covered)
+        return plate
+
+    def _mask(
+        self, pixels: tuple[int, int], part: Part, draw: Callable[[Stamp], Bytes], reach: float
+    ) -> Bytes:
+        mask, drawn = np.zeros(pixels[::-1], np.uint8), cache(draw)
+        for stamp, x, y in self._stamps(pixels, part, reach, in_colour=False):
+            patch = mask[y : y + stamp.size[1], x : x + stamp.size[0]]
+            # Added, so that joined letters that meet within a pixel leave no seam.
+            patch += np.minimum(drawn(stamp), 255 - patch)
+        return mask
+
+    def _stamps(
+        self, pixels: tuple[int, int], part: Part, reach: float, *, in_colour: bool
+    ) -> Iterator[tuple[Stamp, int, int]]:
+        """Each glyph's patch, cut to the picture, with its top left pixel."""
+        across, down = self._scale(pixels, part)
+        em = self.em * across, self.em * down
+        start_x = (self.corner[0] - part.left * self.size[0]) * across
+        start_y = (self.corner[1] - part.top * self.size[1]) * down
+        for font, number, x, y in self.block.glyphs:
+            box = glyphs.ink_box(font, number)
+            if not box or glyphs.has_colours(font, number) != in_colour:
+                continue
+            x = round((start_x + x * em[0]) * _PHASES) / _PHASES
+            y = round((start_y + y * em[1]) * _PHASES) / _PHASES
+            left = max(math.floor(x + (box[0] - reach) * em[0]) - 1, 0)
+            top = max(math.floor(y + (box[1] - reach) * em[1]) - 1, 0)
+            right = min(math.ceil(x + (box[2] + reach) * em[0]) + 1, pixels[0])
+            bottom = min(math.ceil(y + (box[3] + reach) * em[1]) + 1, pixels[1])
+            if left < right and top < bottom:
+                size = right - left, bottom - top
+                yield Stamp(font, number, em, (x - left, y - top), size), left, top
+
+
+def _layer(colour: Triple, alpha: Bytes) -> Image.Image:
+    layer = Image.new("RGBA", alpha.shape[::-1], tuple(round(255 * each) for each in colour))
+    layer.putalpha(Image.fromarray(alpha))
+    return layer

@@ -1,0 +1,92 @@
+"""Turns a paragraph, or a line of it, into placed glyphs. Lengths are in ems."""
+
+from functools import cached_property
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+
+import uharfbuzz as hb
+from uniseg.graphemecluster import grapheme_clusters
+
+from .direction import embedding_levels, visual_order
+from .faces import UNITS, Font
+from .fallback import Fonts, script_of
+
+
+class Glyph(NamedTuple):
+    font: Font
+    number: int
+    x: float
+    y: float  # of its baseline, downward
+
+
+class _Run(NamedTuple):
+    """Clusters with one font, script and direction."""
+
+    start: int
+    end: int
+    level: int
+
+
+class Paragraph:
+    def __init__(self, text: str, fonts: Fonts) -> None:
+        self.text = text
+        self.clusters = list(text if text.isascii() else grapheme_clusters(text))
+        self.offsets = [0, *accumulate(map(len, self.clusters))]
+        self._codes = [*map(ord, text)]
+        _, levels = embedding_levels(self.clusters)
+        scripts = [script_of(cluster[0]) for cluster in self.clusters]
+        script, font = next(filter(None, scripts), ""), None
+        self._styles: list[tuple[Font, str, int]] = []
+        for cluster, own, level in zip(self.clusters, scripts, levels, strict=True):
+            script = own or script
+            font = fonts.choose(cluster, script, font)
+            self._styles.append((font, script, level))
+
+    @cached_property
+    def edges(self) -> list[float]:
+        """How long the paragraph is before each cluster, and at its end."""
+        advances = [0.0] * len(self.text)
+        for run in self._runs(0, len(self.clusters)):
+            for info, place in self._shaped(run, 0, len(self.clusters)):
+                advances[info.cluster] += place.x_advance / UNITS
+        sums = [0.0, *accumulate(advances)]
+        return [sums[offset] for offset in self.offsets]
+
+    def line(self, start: int, end: int) -> tuple[list[Glyph], float]:
+        """The glyphs of these clusters, and their length."""
+        runs, glyphs, pen = self._runs(start, end), [], 0
+        for at in visual_order([run.level for run in runs]):
+            font = self._styles[runs[at].start][0]
+            for info, place in self._shaped(runs[at], start, end):
+                x, y = (pen + place.x_offset) / UNITS, -place.y_offset / UNITS
+                # Glyph 0 is the empty box.
+                glyphs += [Glyph(font, info.codepoint, x, y)] * bool(info.codepoint)
+                pen += place.x_advance
+        return glyphs, pen / UNITS
+
+    def _runs(self, start: int, end: int) -> list[_Run]:
+        runs = []
+        for (_, _, level), members in groupby(self._styles[start:end]):
+            runs.append(_Run(start, start := start + len(list(members)), level))
+        return runs
+
+    def _shaped(self, run: _Run, line_start: int, line_end: int) -> list[tuple[Any, Any]]:
+        """Letters join across runs, but not across lines."""
+        font, script, level = self._styles[run.start]
+        start, end = self.offsets[run.start], self.offsets[run.end]
+        # HarfBuzz looks at five characters on either side.
+        low, high = max(self.offsets[line_start], start - 5), min(self.offsets[line_end], end + 5)
+        buffer = hb.Buffer()
+        buffer.add_codepoints(self._codes[low:high], start - low, end - start)
+        buffer.direction = "rtl" if level % 2 else "ltr"
+        buffer.script = script or "Zyyy"
+        buffer.language = "und"  # Else the machine's locale would change the picture.
+        buffer.flags = hb.BufferFlags.REMOVE_DEFAULT_IGNORABLES
+        hb.shape(font.hb, buffer)
+        infos = [_Info(info.codepoint, info.cluster + low) for info in buffer.glyph_infos or ()]
+        return list(zip(infos, buffer.glyph_positions or (), strict=True))
+
+
+class _Info(NamedTuple):
+    codepoint: int  # HarfBuzz's name for the glyph's number
+    cluster: int  # the offset of its first character in the paragraph
