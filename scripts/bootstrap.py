@@ -26,6 +26,8 @@ DEMO_PACKAGES = [
     "fonts-wqy-microhei",
 ]
 TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "poppler-utils", "chromium"]
+# Arabic, emoji and variable weights.
+TEST_PACKAGES += ["fonts-dejavu-core", "fonts-noto-color-emoji", "fonts-inter-variable"]
 
 
 def install_system_packages(wanted: list[str]) -> None:

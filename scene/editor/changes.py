@@ -172,6 +172,13 @@ def rename(item: Item, project: Project, name: str | None) -> Change:
     return [*_follow_names(project, wanted), ((*item.location, "name"), name)]
 
 
+def reword(item: Item, project: Project, words: str) -> Change:
+    """A text with no name is known by its words, so triggers on it have to follow them."""
+    wanted = {each: each.spec.name for each in project.items if not each.helper}
+    name = item.spec.name or item.spec.model_copy(update={"text": words}).default_name
+    return [*_follow_names(project, wanted | {item: name}), ((*item.location, "text"), words)]
+
+
 def delete(items: Sequence[Item], project: Project) -> Change:
     gone = set(items)
     kept = {

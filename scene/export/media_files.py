@@ -1,5 +1,6 @@
 """Writes the media of an export in the forms that phones play."""
 
+import math
 import re
 from collections.abc import Hashable
 from contextlib import closing
@@ -17,7 +18,7 @@ from scene.media.alpha.unpack import unpack, with_slots
 from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
 from scene.media.decode.clips import first_picture, open_clip, read_pictures
 from scene.media.encode.pack import Packer, plan
-from scene.model.drawing import pixels_for
+from scene.model.drawing import Drawing, pixels_for
 from scene.model.item import Item
 from scene.model.targets import Artwork
 from scene.model.timing.playback import Playback
@@ -63,10 +64,8 @@ class MediaFiles:
             return self._written[key]
         stem = self._stem(item.spec.default_name)
         if drawing := item.quad.drawing:
-            size = pixels_for(drawing, _LARGEST_TEXTURE)
-            # Never a JPEG, which would ring round the letters.
-            Image.fromarray(drawing.draw(size)).save(path := self.folder / f"{stem}.png")
-            written = MediaFile(path.name, "opaque", size)
+            written = self._drawing(stem, drawing)
+            size = asset.size
         elif not playback or len(asset.clip.times) == 1:
             size = _fitted(asset.size, _LARGEST_TEXTURE)
             picture = first_picture(asset.clip)
@@ -113,6 +112,12 @@ class MediaFiles:
             path := self.folder / f"{self._stem(f'target-{name}')}.jpg", quality=92
         )
         return path.name
+
+    def _drawing(self, stem: str, drawing: Drawing) -> MediaFile:
+        """Never a JPEG, which rings round letters. XR-Frame mipmaps only powers of two."""
+        across, down = (1 << round(math.log2(n)) for n in pixels_for(drawing, _LARGEST_TEXTURE))
+        Image.fromarray(drawing.draw((across, down))).save(path := self.folder / f"{stem}.png")
+        return MediaFile(path.name, "opaque", (across, down))
 
     def _picture(self, stem: str, rgba: NDArray[np.uint8]) -> str:
         is_photo = rgba[..., 3].min() == 255 and rgba.size > 64 * 64 * 4

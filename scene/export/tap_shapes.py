@@ -24,7 +24,7 @@ def tap_shape(item: Item) -> dict[str, Any]:
     box = item.shape
     size = box.diagonal()[:3] * (1, 1, bool(item.solid))
     shape: dict[str, Any] = {"centre": box[:3, 3].tolist(), "size": size.tolist()}
-    if not (quad := item.quad) or not (asset := quad.asset):
+    if not (quad := item.quad) or not (asset := quad.asset) or quad.drawing:
         return shape
     layout, is_light = asset.layout, quad.blend != "normal"
     if not (layout.matte or layout.native or layout.key or is_light):

@@ -1,6 +1,7 @@
 """A picture that has no pixels of its own, such as text, and is drawn with as many as are needed."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,10 @@ class Drawing(Protocol):
     @property
     def size(self) -> tuple[float, float]:
         """In metres."""
+
+    @property
+    def settled(self) -> Mapping[str, Any]:
+        """What its keys came to, for the editor to show where the scene leaves them out."""
 
     def draw(self, pixels: tuple[int, int], part: Part = WHOLE) -> NDArray[np.uint8]:
         """Straight RGBA. Any thread may call it."""

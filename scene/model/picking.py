@@ -78,7 +78,9 @@ def pick(
         depth = float(-start[2] / step[2])
         x, y = (start + depth * step)[:2].tolist()
         if depth > 0 and max(abs(x), abs(y)) <= 0.5:
-            hits.append((depth, number, (x + 0.5, 0.5 - y)))
+            # A tap between two letters is meant for the text.
+            is_solid = item.quad and item.quad.drawing
+            hits.append((depth, number, None if is_solid else (x + 0.5, 0.5 - y)))
     # Rounded, so that among coplanar quads the last in the file wins, as it does on screen.
     hits.sort(key=lambda hit: (float(f"{hit[0]:.5g}"), -hit[1]))
     return next(

@@ -157,7 +157,7 @@ def noting(owner, name, label_at):
         places[arguments[label_at]] = [low.x, low.y, high.x, high.y]
         return result
     setattr(owner, name, noted)
-for name in ("button", "section", "numbers", "text", "check", "choice"):
+for name in ("button", "section", "numbers", "text", "lines", "check", "choice"):
     noting(widgets, name, 0)
 noting(widgets, "entry", 1)
 noting(imgui, "invisible_button", 0)

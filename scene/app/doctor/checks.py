@@ -104,12 +104,14 @@ def cameras(_folder: Path) -> Finding:
 
 
 def fonts(_folder: Path) -> Finding:
-    from scene.media.paint.fonts import find_font, load_font, missing_characters
+    from scene.media.text.fallback import TextError
+    from scene.media.text.layout import Typesetter
 
-    path = find_font(_CHINESE)
-    if missing_characters(path, _CHINESE):
+    try:
+        block = Typesetter(_CHINESE).block(100)
+    except TextError:
         return failure("none has Chinese")
-    return Finding(f"Chinese is drawn in {load_font(path, 24).getname()[0]}")
+    return Finding(f"Chinese is drawn in {block.glyphs[-1].font.family}")
 
 
 def cache(_folder: Path) -> Finding:

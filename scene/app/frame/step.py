@@ -19,6 +19,7 @@ from scene.render.stage import Stage
 
 from .backdrop import Backdrop, backdrop_key
 from .camera import FrameCamera, frame_camera
+from .drawings import Drawings
 from .event_log import EventLog
 from .object_streams import ObjectStreams
 from .streams import close_streams
@@ -49,6 +50,7 @@ class FrameStep:
         self.sight: Sight | None = None
         self.event_log = EventLog()
         self.object_streams = ObjectStreams(host, placeholders=live)
+        self._drawings = Drawings(host)
         self.stage = Stage(host, size, **_stage_kind(project))
         self._script: tuple[Sequence[Event], Sequence[Event]] | None = None
         self.backdrop = Backdrop(host, project, tracked_footage)
@@ -73,6 +75,7 @@ class FrameStep:
         self.project = project
         self.timeline = Timeline(project)
         unused = self.object_streams.load(project, self.timeline.director)
+        self._drawings.load(project)
         self._script = None
         if self.stage.kind != _stage_kind(project):
             self.stage.close()
@@ -85,7 +88,7 @@ class FrameStep:
         self.backdrop.follow(project)
         background = project.scene.background
         self.stage.set_colour(None if background.transparent else background.color)
-        self.stage.set_looks(list(self.object_streams.looks.values()), self.backdrop.look)
+        self._set_looks()
         self.stage.solids.set_props(
             [project.items[number] for number in self.object_streams.solids]
         )
@@ -126,6 +129,9 @@ class FrameStep:
         moment = self.moment = self.timeline.at(
             cues, camera.origins, camera.viewpoint.camera_to_world()
         )
+        to_clip = camera.projection @ camera.view
+        if self._drawings.update(moment.shapes, to_clip, self.stage.size, exact=wait):
+            self._set_looks()
         self.stage.set_lens(camera.lens)
         self.stage.set_lines(
             debug_lines(self.sight, width / height) if self.debug and self.sight else None
@@ -136,9 +142,8 @@ class FrameStep:
         )
         effects, drawn = self.object_streams.effects, self.object_streams.quads
         self.stage.effects.place(moment.shapes[effects], moment.opacities[effects], time)
-        self.stage.compose(
-            moment.shapes[drawn], moment.opacities[drawn], camera.view, camera.projection
-        )
+        quads = self._drawings.cut(moment.shapes)[drawn]
+        self.stage.compose(quads, moment.opacities[drawn], camera.view, camera.projection)
 
     def picture_at(self, time: float) -> Drawn:
         self.advance(time, wait=True, jumped=True)
@@ -148,7 +153,12 @@ class FrameStep:
     def close(self) -> None:
         self.stage.close()
         self.object_streams.close()
+        self._drawings.close()
         self.backdrop.close()
+
+    def _set_looks(self) -> None:
+        self.stage.set_looks(self._drawings.looks(self.object_streams.looks), self.backdrop.look)
+        self._drawings.release()
 
     def _tell_unchecked(self, notices: list[Mistake]) -> None:
         for notice in (each for each in notices if each not in self._unchecked):
@@ -170,7 +180,7 @@ class FrameStep:
             self.load(replace(self.project, backdrop=None).with_output(size=self.size))
             return None
         if self.backdrop.look is not look:
-            self.stage.set_looks(list(self.object_streams.looks.values()), self.backdrop.look)
+            self._set_looks()
         return sight
 
     def _present(self) -> set[str] | None:

@@ -12,7 +12,7 @@ from scene.model.schema.text import TextLook, TextObject
 from .file_cache import FileCache
 from .problems import Problems
 
-# The first picture serves taps and the shadow. What is seen is drawn for its size on screen.
+# The first picture serves the shadow, and stands in until there is a better one.
 _FIRST_SIDE = 256
 
 

@@ -16,7 +16,7 @@ from scene.model.timing.actions import ACTIONS
 from scene.model.timing.keyframes import EASES, Track
 from scene.model.video.alpha_layout import BlackKey, ChromaKey
 
-from . import fields, widgets
+from . import fields, text_fields, widgets
 
 _NONE = "(none)"
 _KEY_ROOM = 30
@@ -38,7 +38,9 @@ def draw(context: Context) -> None:
             lambda name: context.set("anchor", None if name == _NONE else name),
         )
     topics = _topics(type(item.spec))
+    editors = _EDITORS | (text_fields.EDITORS if "Text" in topics else {})
     for label, part, is_open in (
+        ("Text", None, True),
         ("Placement", _placement, True),
         ("Look", None, True),
         ("Time and sound", None, False),
@@ -49,7 +51,7 @@ def draw(context: Context) -> None:
             if part:
                 part(context, item)
             for name in topics.get(label, ()):
-                _EDITORS.get(name, _field)(context, item, name)
+                editors.get(name, _field)(context, item, name)
     imgui.pop_id()
 
 

@@ -58,6 +58,8 @@ def _objects(context: Context) -> None:
             context.edit(
                 *changes.add_object(project, {key: [unit * each for each in kind.starter]})
             )
+    if widgets.button("Text", beside=True):
+        context.edit(*changes.add_object(project, {"text": "Text", "height": unit / 5}))
     widgets.menu(context.view.menu("selection"))
 
 

@@ -106,6 +106,15 @@ def text(label: str, value: str, commit: Commit, room: float = 0) -> None:
         _finish(key, changed, new, commit)
 
 
+def lines(label: str, value: str, commit: Commit) -> None:
+    """Enter starts a new line. Ctrl-Enter or a click elsewhere ends the typing."""
+    with _row(label) as key:
+        size = -1, 4.5 * imgui.get_text_line_height()
+        flags = imgui.InputTextFlags_.word_wrap.value
+        changed, new = imgui.input_text_multiline("##", _shown(key, value), size, flags)
+        _finish(key, changed, new, commit)
+
+
 def colour(label: str, value: Sequence[float], commit: Commit) -> None:
     """Typed text is passed on as it is, so that the scene's own check explains a bad colour."""
     room = imgui.get_frame_height() + imgui.get_style().item_spacing.x

@@ -119,11 +119,15 @@ class Markup:
             stills = [node.surface.name] if node.surface and node.player is None else []
             loads |= dict.fromkeys([*stills, *node.textures.values()], "texture")
         loads |= {each.name: "gltf" for each in self._models.values()}
+        # Text is shipped far larger than it is usually seen, and would shimmer without mipmaps.
+        smoothed = {
+            node.surface.name: "generateMipmaps:true,anisoLevel:8"
+            for node in bundle.nodes.values()
+            if node.surface and node.item.quad and node.item.quad.drawing
+        }
         for name, kind in loads.items():
-            yield from _element(
-                "xr-asset-load",
-                {"type": kind, "asset-id": _asset_id(name), "src": self._source(name)},
-            )
+            attributes = {"type": kind, "asset-id": _asset_id(name), "src": self._source(name)}
+            yield from _element("xr-asset-load", attributes | {"options": smoothed.get(name)})
 
     def _materials(self) -> Iterator[str]:
         for node in self._bundle.nodes.values():

@@ -1,4 +1,4 @@
-"""Finds a system font that has the characters of a text."""
+"""One font file for the window's messages and panels. A scene's own text is in `media/text/`."""
 
 import os
 import shutil
@@ -9,13 +9,8 @@ from pathlib import Path
 
 from PIL import ImageFont
 
-from scene.system.advice import advice
-
-# Regular and bold files that cover Chinese and Japanese on macOS and Windows.
-_KNOWN = {
-    False: ("PingFang.ttc", "Hiragino Sans GB.ttc", "STHeiti Light.ttc", "msyh.ttc", "YuGothR.ttc"),
-    True: ("STHeiti Medium.ttc", "msyhbd.ttc"),
-}
+# They cover Chinese and Japanese on macOS and Windows.
+_KNOWN = ("PingFang.ttc", "Hiragino Sans GB.ttc", "STHeiti Light.ttc", "msyh.ttc", "YuGothR.ttc")
 _FALLBACKS = ("Arial Unicode.ttf", "simsun.ttc", "malgun.ttf", "segoeui.ttf")
 _FOLDERS = (
     Path("/System/Library/Fonts"),
@@ -23,7 +18,6 @@ _FOLDERS = (
     Path(os.environ.get("WINDIR", "C:/Windows"), "Fonts"),
 )
 _NO_SUCH_CHARACTER = "\U0010fffd"
-INSTALL_HINT = f"install a font that has them (for Chinese: {advice('font')})"
 
 
 def load_font(path: Path | None, size: float) -> ImageFont.FreeTypeFont:
@@ -33,7 +27,7 @@ def load_font(path: Path | None, size: float) -> ImageFont.FreeTypeFont:
     return font
 
 
-def missing_characters(path: Path | None, text: str) -> str:
+def _missing_characters(path: Path | None, text: str) -> str:
     """Those that the font would draw as its empty box."""
     font = load_font(path, 24)
     box = bytes(font.getmask(_NO_SUCH_CHARACTER))
@@ -41,14 +35,14 @@ def missing_characters(path: Path | None, text: str) -> str:
     return "".join(mark for mark in shown if bytes(font.getmask(mark)) == box)
 
 
-def find_font(text: str, *, bold: bool = False) -> Path | None:
+def find_font(text: str) -> Path | None:
     """The font that lacks the fewest of the characters."""
     if text.isascii():
         return None
-    best, fewest = None, len(missing_characters(None, text))
-    for path in _candidates("".join(sorted(set(text))), bold) if fewest else ():
+    best, fewest = None, len(_missing_characters(None, text))
+    for path in _candidates("".join(sorted(set(text)))) if fewest else ():
         try:
-            lacking = len(missing_characters(path, text))
+            lacking = len(_missing_characters(path, text))
         except OSError:
             continue  # A bitmap font, which cannot be scaled.
         if lacking < fewest:
@@ -58,18 +52,18 @@ def find_font(text: str, *, bold: bool = False) -> Path | None:
     return best
 
 
-def _candidates(characters: str, bold: bool) -> Iterator[Path]:
-    yield from _fontconfig(characters, bold)
-    for name in (*_KNOWN[bold], *_KNOWN[False], *_FALLBACKS):
+def _candidates(characters: str) -> Iterator[Path]:
+    yield from _fontconfig(characters)
+    for name in (*_KNOWN, *_FALLBACKS):
         yield from (folder / name for folder in _FOLDERS if (folder / name).is_file())
 
 
 @cache
-def _fontconfig(characters: str, bold: bool) -> list[Path]:
+def _fontconfig(characters: str) -> list[Path]:
     if not (program := shutil.which("fc-match")):
         return []
     codes = " ".join(f"{ord(mark):x}" for mark in characters if mark.isprintable())
-    pattern = f"sans-serif:charset={codes}" + (":bold" if bold else "")
+    pattern = f"sans-serif:charset={codes}"
     command = [program, "--sort", "--format=%{file}\n", pattern]
     listed = subprocess.run(command, capture_output=True, check=False).stdout
     return [Path(os.fsdecode(line)) for line in listed.splitlines()[:6]]

@@ -4,15 +4,12 @@ from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageOps
 
 from scene.media.pictures.stills import load_picture
-from scene.model.errors import FileError
 from scene.model.schema import Slot
 from scene.model.schema.fields import parse_colour, suggestion
 from scene.model.video.alpha_layout import Asset, SlotInfo
-
-from . import fonts
 
 _MAX_SIDE = 2048
 
@@ -46,7 +43,7 @@ def _size(asset: Asset, number: int) -> tuple[int, int]:
 
 def _draw(info: SlotInfo, size: tuple[int, int], slot: Slot) -> NDArray[np.uint8]:
     if slot.image is None:
-        return np.asarray(_text(info, size, slot))
+        return _text(info, size, slot)
     picture = Image.fromarray(load_picture(slot.image))
     if info.fit == "cover":
         return np.asarray(ImageOps.fit(picture, size))
@@ -55,25 +52,13 @@ def _draw(info: SlotInfo, size: tuple[int, int], slot: Slot) -> NDArray[np.uint8
     )
 
 
-def _text(info: SlotInfo, size: tuple[int, int], slot: Slot) -> Image.Image:
-    text = " ".join((slot.text or "").split())
-    path = slot.font or fonts.find_font(text, bold=info.bold)
-    try:
-        missing = fonts.missing_characters(path, text)
-    except OSError as error:
-        raise FileError(path or "", "this is not a font; name a .ttf, .otf or .ttc file") from error
-    if missing:
-        raise ValueError(f"no font has {missing}; {fonts.INSTALL_HINT}, or name one with `font:`")
+def _text(info: SlotInfo, size: tuple[int, int], slot: Slot) -> NDArray[np.uint8]:
+    from scene.media.text.label import make_line  # Most scenes need no shaper.
+
+    if not (text := " ".join((slot.text or "").split())):
+        return np.zeros((size[1], size[0], 4), np.uint8)
     colour = slot.color or (1.0, 1.0, 1.0)
     with suppress(ValueError):
         colour = slot.color or parse_colour(info.colour)
-    width, height = size
-    points = max(min(info.font_size or height, height * 0.8), 1)
-    points *= min(0.96 * width / max(fonts.load_font(path, points).getlength(text), 1), 1)
-    mask = Image.new("L", size)
-    font = fonts.load_font(path, max(points, 1))
-    embolden = points / 50 if info.bold and path is None else 0
-    ImageDraw.Draw(mask).text((width / 2, height / 2), text, 255, font, "mm", stroke_width=embolden)
-    image = Image.new("RGB", size, tuple(round(channel * 255) for channel in colour))
-    image.putalpha(mask)
-    return image
+    weight = 700 if info.bold else 400
+    return make_line(text, slot.font, weight, colour, size, info.font_size).draw(size)

@@ -58,7 +58,8 @@ def _pair_brackets(marks: list[dict[str, Any]], before: str) -> None:
             if len(opened) == 63:  # The standard's limit.
                 break
             opened.append(at)
-        elif mark["type"] == "ON" and (opener := _OPENERS.get(mark["ch"])):
+        elif mark["type"] == "ON" and mark["ch"] in _OPENERS:
+            opener = _OPENERS[mark["ch"]]
             if mates := [each for each in opened if marks[each]["ch"] == opener]:
                 pairs.append((mates[-1], at))
                 del opened[opened.index(mates[-1]) :]

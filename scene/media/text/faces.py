@@ -34,6 +34,7 @@ class Font:
     """A face at one weight."""
 
     def __init__(self, face: Face, data: Any, weight: float) -> None:
+        self.family = face.family
         self.has_colour = face.has_colour
         self.hb = hb.Font(hb.Face(data, face.number))
         self.hb.scale = UNITS, UNITS

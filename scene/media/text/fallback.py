@@ -12,6 +12,8 @@ from typing import Any
 import uharfbuzz as hb
 from uniseg.emoji import emoji_presentation, extended_pictographic
 
+from scene.system.advice import advice
+
 from .catalogue import Catalogue, catalogue, plain
 from .faces import Face, Font, built_in_faces, file_faces, nearest, open_installed, open_own
 
@@ -194,6 +196,8 @@ def _listed(clusters: list[str]) -> str:
 
 
 def _advice(clusters: list[str]) -> str:
+    if sys.platform != "linux" and {script_of(each[0]) for each in clusters} & {"Hani"}:
+        return f"a font for Chinese ({advice('font')})"
     fonts: dict[str, str] = {}
     for cluster in clusters:
         if _is_emoji(cluster):

@@ -59,14 +59,13 @@ def outline(stamp: Stamp, width: float) -> Bytes:
     """Covers what is within `width` ems of the glyph, so its corners are round."""
     import cv2  # It takes a while to import.
 
-    reach = width * stamp.em[1]
-    # Ink just beyond the patch reaches into it.
-    padded = [side + 2 * (reach + 2) for side in stamp.size]
-    fine = min(4 if stamp.em[1] > 32 else 8, math.sqrt(_OUTLINE_CELLS / math.prod(padded)))
-    fine = math.floor(fine) or fine
-    across, down = (max(round(side * fine), 1) for side in stamp.size)
+    # The grid is square even if the pixels are not, and takes in the ink just beyond the patch.
+    ems = [side / em for side, em in zip(stamp.size, stamp.em, strict=True)]
+    area = math.prod(side + 2 * width for side in ems)
+    em = min(max(4 * max(stamp.em), 128), math.sqrt(_OUTLINE_CELLS / area))
+    across, down = (max(round(side * em), 1) for side in ems)
     x, y = across / stamp.size[0], down / stamp.size[1]
-    margin = math.ceil(reach * fine) + 1
+    margin = math.ceil(width * em) + 1
     finer = stamp._replace(
         em=(stamp.em[0] * x, stamp.em[1] * y),
         origin=(stamp.origin[0] * x + margin, stamp.origin[1] * y + margin),
@@ -74,9 +73,9 @@ def outline(stamp: Stamp, width: float) -> Bytes:
     )
     clear = (coverage(finer) < 128).view(np.uint8)
     distance = cv2.distanceTransform(clear, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    inside = reach * fine + 0.5 - distance[margin:-margin, margin:-margin]
-    if fine < 1:
-        inside = cv2.resize(inside, stamp.size, interpolation=cv2.INTER_LINEAR) / fine
+    inside: NDArray[Any] = width * em + 0.5 - distance[margin:-margin, margin:-margin]
+    if x < 1:
+        inside = cv2.resize(inside, stamp.size, interpolation=cv2.INTER_LINEAR) / x
     covered = cv2.convertScaleAbs(np.clip(inside + 0.5, 0, 1), alpha=255)
     return np.asarray(cv2.resize(covered, stamp.size, interpolation=cv2.INTER_AREA), np.uint8)
 

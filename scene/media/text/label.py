@@ -1,6 +1,7 @@
 """Settles the size of a text object's quad, and fits its text into it. Lengths are in metres."""
 
 import math
+from pathlib import Path
 from typing import NamedTuple
 
 from scene.model.geometry.transforms import Triple
@@ -50,6 +51,7 @@ def make_label(look: TextLook, default_width: float) -> Painting:
     size = across.settled(block.width, em), down.settled(block.height, em)
     left = across.metres + across.ems * em
     left += setter.share_before * (size[0] - 2 * left - block.width * em)
+    usual = _BUTTON_PADDING if look.fill else (0, 0)
     return Painting(
         block,
         size,
@@ -60,8 +62,25 @@ def make_label(look: TextLook, default_width: float) -> Painting:
         look.outline_width,
         look.fill,
         _BUTTON_RADIUS * em if look.radius is None else look.radius,
+        look.padding or (usual[0] * em, usual[1] * em),
         setter.notice,
     )
+
+
+def make_line(
+    text: str,
+    font: Path | str | None,
+    weight: int,
+    colour: Triple,
+    size: tuple[int, int],
+    largest_em: float | None,
+) -> Painting:
+    """One line in the middle of a clip's slot, shrunk to fit. Lengths are in pixels."""
+    block = Typesetter(text, font, weight).block(math.inf)
+    width, height = size
+    em = min(largest_em or math.inf, height / block.height, 0.96 * width / block.width)
+    corner = (width - block.width * em) / 2, (height - block.height * em) / 2
+    return Painting(block, size, em, corner, colour)
 
 
 def _sides(look: TextLook, default_width: float) -> list[_Side]:

@@ -12,6 +12,7 @@ from scene.model.drawing import WHOLE, Part
 from scene.model.geometry.transforms import Triple
 
 from . import glyphs
+from .faces import UNITS
 from .glyphs import Bytes, Stamp
 from .layout import Block
 
@@ -32,7 +33,13 @@ class Painting:
     outline_width: float = 0.0  # in ems
     fill: Triple | None = None
     radius: float = 0.0
+    padding: tuple[float, float] = (0, 0)
     notice: str | None = None
+
+    @property
+    def settled(self) -> dict[str, object]:
+        lengths = {"font_size": self.em, "padding": self.padding, "radius": self.radius}
+        return {"color": self.colour, **lengths}
 
     def draw(self, pixels: tuple[int, int], part: Part = WHOLE) -> Bytes:
         # Clear pixels have the colour beside them, so that no filter can darken an edge.
@@ -48,7 +55,7 @@ class Painting:
             image.putalpha(Image.fromarray(mask))
         coloured = cache(partial(glyphs.colours, foreground=self.colour))
         for stamp, x, y in self._stamps(pixels, part, 0, in_colour=True):
-            image.alpha_composite(coloured(stamp), (x, y))
+            _paste(image, coloured(stamp), x, y)
         return np.asarray(image)
 
     def _scale(self, pixels: tuple[int, int], part: Part) -> tuple[float, float]:
@@ -90,6 +97,7 @@ class Painting:
     ) -> Iterator[tuple[Stamp, int, int]]:
         """Each glyph's patch, cut to the picture, with its top left pixel."""
         across, down = self._scale(pixels, part)
+        reach += 1 / UNITS  # Ink boxes are rounded.
         em = self.em * across, self.em * down
         start_x = (self.corner[0] - part.left * self.size[0]) * across
         start_y = (self.corner[1] - part.top * self.size[1]) * down
@@ -112,3 +120,14 @@ def _layer(colour: Triple, alpha: Bytes) -> Image.Image:
     layer = Image.new("RGBA", alpha.shape[::-1], tuple(round(255 * each) for each in colour))
     layer.putalpha(Image.fromarray(alpha))
     return layer
+
+
+def _paste(image: Image.Image, patch: Image.Image, x: int, y: int) -> None:
+    """What stays clear takes the patch's nearby colour, for a phone's filter to mix in."""
+    box = x, y, x + patch.width, y + patch.height
+    both = np.array(Image.alpha_composite(image.crop(box), patch))
+    if (clear := both[..., 3] == 0).any():
+        # Pillow weights by alpha as it shrinks, so these are the colours of what shows.
+        nearby = patch.resize((6, 6), Image.Resampling.BILINEAR).convert("RGB").resize(patch.size)
+        both[clear, :3] = np.asarray(nearby)[clear]
+    image.paste(Image.fromarray(both), box)

@@ -2,6 +2,7 @@
 
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from unicodedata import category
 
 from uniseg.linebreak import line_break_boundaries
 
@@ -38,8 +39,13 @@ class Wrapper:
     def _cut(self, starts: list[int], start: int, end: int, measure: float) -> None:
         """Only before a letter, so that punctuation stays with what it closes."""
         edges, clusters = self.paragraph.edges, self.paragraph.clusters
-        cuts = [at for at in range(start + 1, end) if clusters[at][0].isalnum()]
-        cuts = cuts if len(cuts) > (end - start) // 4 else list(range(start + 1, end))
+        cuts = [
+            at
+            for at in range(start + 1, end)
+            if clusters[at][0].isalnum() and category(clusters[at - 1][0]) not in ("Ps", "Pi")
+        ]
+        if end - start > 8 * (len(cuts) + 1):  # A row of dots or the like.
+            cuts = list(range(start + 1, end))
         for cut, following in pairwise([*cuts, end]):
             if edges[following] - edges[starts[-1]] > measure + _SLACK:
                 starts.append(cut)

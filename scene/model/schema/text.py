@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -21,7 +21,6 @@ from .objects import SceneObject
 from .traits import Flat, Sized
 
 MAX_CHARACTERS = 5000
-FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 WEIGHTS = {
     "thin": 100,
     "extralight": 200,
@@ -85,6 +84,8 @@ _Align = Annotated[
 class TextLook(Sized):
     """Every key that the picture of a text depends on."""
 
+    topic: ClassVar[str] = "Text"
+
     text: Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
     """The words, exactly as typed. They may have several lines."""
     font: FontName | None = None
@@ -116,11 +117,13 @@ class TextLook(Sized):
             raise ValueError(
                 f"it has {len(text):,} characters; keep to {MAX_CHARACTERS:,}, or split it among several objects"
             )
+        # JSON writes an emoji as two halves.
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
         if not text.strip():
             raise ValueError("it is empty; write some words, in quotes if they start with #")
         if odd := re.search("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff]", text):
             raise ValueError(
-                f"U+{ord(odd[0]):04X} is not a character that can be drawn; remove it, or use single quotes round a backslash"
+                f"U+{ord(odd[0]):04X} cannot be drawn; remove it, or put a backslash in single quotes"
             )
         return text
 

@@ -1,0 +1,57 @@
+"""How large quads are on screen, and which part of one is there."""
+
+import numpy as np
+
+from scene.model.drawing import Part
+
+from .transforms import QUAD_CORNERS, Floats
+
+_NEAREST = 1e-6
+
+
+def magnifications(to_clip: Floats, points: Floats, viewport: tuple[int, int]) -> Floats:
+    """For each quad: the screen pixels that its width and its height would take if all of it were
+    as large as at the largest of `points`. It is infinite if one is behind the camera.
+    """
+    placed = to_clip @ points.T  # [quad, xyzw, point]
+    w = np.maximum(placed[:, 3:, None], _NEAREST)
+    slopes = to_clip[:, :2, :2, None] * w - placed[:, :2, None] * to_clip[:, 3:, :2, None]
+    pixels = slopes / w**2 * np.reshape(viewport, (2, 1, 1)) / 2  # [quad, screen axis, own, point]
+    largest = np.linalg.norm(pixels, axis=1).max(axis=2)
+    return np.where(placed[:, 3:].min(axis=2) > _NEAREST, largest, np.inf)
+
+
+def are_in_view(to_clip: Floats, reach: float) -> Floats:
+    """`reach` is 1 for the screen itself, and more for a margin round it."""
+    heights = _planes(reach) @ to_clip @ QUAD_CORNERS.T
+    return np.asarray((heights > 0).any(axis=2).all(axis=1))
+
+
+def seen_outline(to_clip: Floats, reach: float) -> Floats:
+    """The corners of what is on screen of one unit quad. There may be none."""
+    points = list(QUAD_CORNERS)
+    for plane in _planes(reach) @ to_clip:
+        kept = []
+        for start, end in zip(points, [*points[1:], *points[:1]], strict=True):
+            before, after = plane @ start, plane @ end
+            kept += [start] * bool(before > 0)
+            if (before > 0) != (after > 0):
+                kept.append(start + (end - start) * before / (before - after))
+        points = kept
+    return np.reshape(points, (-1, 4))
+
+
+def part_around(outline: Floats) -> Part:
+    (left, bottom), (right, top) = outline[:, :2].min(axis=0), outline[:, :2].max(axis=0)
+    return Part(left + 0.5, 0.5 - top, right + 0.5, 0.5 - bottom)
+
+
+def quad_from_part(part: Part) -> Floats:
+    """Takes the unit quad to that part of itself."""
+    matrix = np.diag([part.right - part.left, part.bottom - part.top, 1.0, 1.0])
+    matrix[:2, 3] = (part.left + part.right - 1) / 2, (1 - part.top - part.bottom) / 2
+    return matrix
+
+
+def _planes(reach: float) -> Floats:
+    return np.array([[1, 0, 0, reach], [-1, 0, 0, reach], [0, 1, 0, reach], [0, -1, 0, reach]])
