@@ -1,4 +1,4 @@
 """Puts the parts together.
 
-Inside: frame/, live/, load/, phone_check, print_tools, render_job.
+Inside: doctor/, frame/, live/, load/, phone_check, print_tools, render_job.
 """

@@ -1,4 +1,4 @@
 """Finds out what works on this computer.
 
-Inside: checks, examine, finding, privacy. `__main__` runs one check.
+Inside: __main__, checks, examine, finding, privacy.
 """

@@ -8,6 +8,7 @@ from typing import Any
 from scene.export.bundle import Bundle, template, write_texts
 from scene.export.effect_writer import js, xr_frame_module
 from scene.export.solids import write_models
+from scene.system.atomic_write import move_over
 
 from .markup import Markup
 from .solids import LIMITS, Solids
@@ -28,7 +29,7 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
     remote = [p for p in assets.iterdir() if base_url and (p.suffix == ".mp4" or p.name in large)]
     for path in remote:
         (root / "cdn").mkdir(exist_ok=True)
-        path.rename(root / "cdn" / path.name)
+        move_over(path, root / "cdn" / path.name)
     markup = Markup(bundle, markers, models, {p.name: f"{base_url}/{p.name}" for p in remote})
     ignored = [{"type": "folder", "value": "cdn"}, {"type": "suffix", "value": ".md"}]
     setting = {"es6": True, "ignoreDevUnusedFiles": False, "ignoreUploadUnusedFiles": False}
