@@ -11,7 +11,7 @@ import numpy as np
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project, numbered
-from scene.model.schema import Background, SceneObject, VideoObject
+from scene.model.schema import Background, SceneObject, Trigger, VideoObject
 from scene.model.source.document import Location, value_at
 from scene.model.source.operations import Change, Copy, remapped
 from scene.model.source.paths import written_path
@@ -65,7 +65,7 @@ def backdrop(written: Any, word: str) -> Change:
 
 
 def current(item: Item, name: str, elapsed: float) -> Any:
-    track = Track(item.spec.keyframes, name) if name in ANIMATED else None
+    track = Track(item.spec.keyframes, name, item.spec.repeat) if name in ANIMATED else None
     return track.at(elapsed).tolist() if track else getattr(item.spec, name)
 
 
@@ -198,7 +198,7 @@ def _follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
     # Namesakes are numbered in file order, so one edit can rename other objects too.
     fresh = numbered(given or item.spec.default_name for item, given in kept.items())
     names = {item.name: name for item, name in zip(kept, fresh, strict=True)}
-    change = _follow(("taps",), "object", [tap.object for tap in project.scene.taps], names)
+    change = _follow(("taps",), "object", [[tap.object] for tap in project.scene.taps], names)
     # A trigger acts on all that were given its target's name, so it stays while one still has it.
     names |= {
         name: name
@@ -212,13 +212,40 @@ def _follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
 
 
 def _follow(
-    location: Location, key: str, named: Sequence[str | None], names: dict[str, str]
+    location: Location, key: str, named: Sequence[list[str]], names: dict[str, str]
 ) -> Change:
-    """Renames `key` in a list's entries, and removes those that name what `names` lacks."""
-    if named and all(name is not None and name not in names for name in named):
+    """Renames `key` in a list's entries, and removes those that name only what `names` lacks."""
+    kept = [[names[name] for name in each if name in names] for each in named]
+    if named and all(named) and not any(kept):
         return [(location, None)]
     return [
-        ((*location, number, key), names[name]) if name in names else ((*location, number), None)
-        for number, name in enumerate(named)
-        if name is not None and names.get(name) != name
+        ((*location, number, key), one_or_list(new)) if new else ((*location, number), None)
+        for number, (old, new) in enumerate(zip(named, kept, strict=True))
+        if new != old
     ]
+
+
+def one_or_list(values: list[str]) -> str | list[str] | None:
+    return values[0] if len(values) == 1 else values or None
+
+
+def motion(item: Item, name: str, given: dict[str, float] | None) -> Change:
+    """Turns one motion on, with those of its settings, or off. It is written as briefly as it can be."""
+    moves = {
+        key: move.model_dump(exclude_none=True) for key, move in item.spec.motion.moves.items()
+    }
+    if given is None:
+        del moves[name]
+    else:
+        moves[name] = moves.get(name, {}) | given
+    return [
+        ((*item.location, "motion"), moves if any(moves.values()) else one_or_list(list(moves)))
+    ]
+
+
+def trigger_actions(location: Location, trigger: Trigger, actions: list[str]) -> Change:
+    """A link needs an address and a tap, and nothing else has an address."""
+    values: dict[str, Any] = {"do": one_or_list(actions), "url": None}
+    if "open" in actions:
+        values |= {"url": trigger.url or "https://example.com", "when": "tap", "delay": None}
+    return settings(location, values)

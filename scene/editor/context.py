@@ -7,7 +7,7 @@ import numpy as np
 from scene.model.item import Item
 from scene.model.source.document import Location
 from scene.model.source.operations import Change, remapped
-from scene.model.timing.keyframes import Track
+from scene.model.timing.keyframes import Track, folded, last_time
 
 from . import changes
 from .gizmo import Mode, Placement
@@ -69,7 +69,11 @@ class Context:
 
     @property
     def key_time(self) -> float:
-        return changes.key_time(self.elapsed, self.view.project.fps)
+        """An edit during a repeat goes to the keyframes that are being repeated."""
+        time = self.elapsed
+        if (item := self.item) and time > (period := last_time(item.spec)) + 1e-3:
+            time = folded(time, item.spec.repeat, period)
+        return changes.key_time(time, self.view.project.fps)
 
     def value(self, name: str) -> Any:
         """Of the selection, as it shows now."""

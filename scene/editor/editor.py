@@ -38,10 +38,10 @@ class Editor:
         self._viewport = Viewport(context)
 
     def show(self, visible: bool) -> None:
-        if visible != self.visible:
-            self.visible = visible
-            self._toolkit.show(visible)
-        if visible:
+        self.visible = visible
+        if not visible:
+            self.dialogs.close()
+        else:
             self._window.grow_to(SMALLEST_WINDOW)
 
     def picture_space(self) -> Rect:
@@ -55,14 +55,17 @@ class Editor:
 
     def begin(self, strokes: list[Stroke]) -> None:
         """Call once a tick, before any input is offered."""
-        self._has_begun, controls = self.visible, self._window.controls
-        if self.visible:
+        # A question can be asked with the panels away.
+        self._has_begun, controls = self.visible or self.dialogs.is_open, self._window.controls
+        self._toolkit.show(self._has_begun)
+        if self._has_begun:
             self._toolkit.begin(strokes)
+        if self.visible:
             self._viewport.move(controls.pointer, controls.held)
 
     def takes(self, button: Button, pointer: Point) -> bool:
         """Offers it a key or mouse button."""
-        if not self.visible or not self._has_begun:
+        if not self._has_begun or not (self.visible or self.dialogs.is_open):
             return False
         if self._viewport.is_dragging:
             if button.name == "mouse1" or (button.down and button.name in ("escape", "mouse3")):
@@ -100,14 +103,17 @@ class Editor:
         self._viewport.click(pointer)
 
     def draw(self, view: View) -> None:
-        context, (width, height) = self.context, self._window.size
-        context.view = view
+        self.context.view = view
         if not self._has_begun:
             return
         self._has_begun = False
-        if not self.visible:
-            imgui.end_frame()
-            return
+        if self.visible:
+            self._draw_panels()
+        self.dialogs.draw()
+        self._toolkit.end(takes_words=widgets.takes_words())
+
+    def _draw_panels(self) -> None:
+        context, (width, height) = self.context, self._window.size
         middle = height - _TOP - _BOTTOM
         self._viewport.draw(self._window.controls.pointer)
         with panel("toolbar", Rect(0, 0, width, _TOP)):
@@ -122,8 +128,6 @@ class Editor:
             context.documents.preview(None)
         if self._save_is_due and not self.is_busy:
             self._commit_and_save()
-        self.dialogs.draw()
-        self._toolkit.end(takes_words=widgets.takes_words())
 
     def _commit_and_save(self) -> None:
         self._save_is_due = self.context.was_refused = False

@@ -86,6 +86,8 @@ class Toolkit:
         self._window.compose_at((caret.input_pos.x, caret.input_pos.y) if takes_words else None)
 
     def show(self, visible: bool) -> None:
+        if visible != self.painter.root.is_hidden():
+            return
         (self.painter.root.show if visible else self.painter.root.hide)()
         self._window.compose_at(None)
         # It hears of no release while it is hidden.

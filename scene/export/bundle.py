@@ -1,6 +1,6 @@
 """A scene as both exports see it: nodes, shipped media, effects, and the data that director.js runs on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -15,8 +15,9 @@ from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.targets import Artwork
-from scene.model.timing.keyframes import Track
+from scene.model.timing.keyframes import Keyed, Track, last_time
 from scene.model.timing.timeline import ANIMATED, Timeline
+from scene.model.video.framing import WHOLE
 
 from .effect_writer import js, own_effect, users_effect
 from .media_files import MediaFile, MediaFiles, slug
@@ -33,10 +34,20 @@ class Node:
     player: int | None = None
     textures: dict[str, str] = field(default_factory=dict)  # files, by sampler
     rank: int = 0  # in the draw order
+    sound: str | None = None  # the file of an object that is only heard
 
     @property
     def id(self) -> str:
         return f"object-{self.number}"
+
+    @property
+    def uniforms(self) -> dict[str, tuple[float, ...]]:
+        """Those in which it differs from the other users of our own effect."""
+        if self.item.effect or not self.surface:
+            return {}
+        framing = self.item.framing
+        framed = {"u_window": tuple(framing.window), "u_corner": framing.corner}
+        return {"u_frameSize": self.surface.frame, **(framed if framing != WHOLE else {})}
 
 
 def write_texts(root: Path, texts: dict[str, str]) -> None:
@@ -62,6 +73,7 @@ class Bundle:
     def __init__(self, project: Project, media: MediaFiles) -> None:
         self.project = project
         self.media = media
+        self.address: Callable[[str], str] = "assets/{}".format  # of a file, as the scripts load it
         self.timeline = Timeline(project)
         self.targets = {
             name: each
@@ -91,10 +103,13 @@ class Bundle:
             siblings.append(node)
         self.left_out = [*self._rank(), *self._limits(), *media.shrunk]
 
-    def rest(self, node: Node, name: str) -> Any:
-        """A property's value when the object's clock starts."""
-        track = Track(node.item.spec.keyframes, name)
-        return track.at(0).tolist() if track else getattr(node.item.spec, name)
+    def placement(self, node: Node) -> dict[str, str]:
+        """As markup has it when the object's clock starts. A motion's own node takes the scale."""
+        spec, values = node.item.spec, {}
+        for name in ("position", "rotation", "scale")[: 2 if node.item.waves else 3]:
+            track = Track(spec.keyframes, name)
+            values[name] = numbers(track.at(0) if track else getattr(spec, name))
+        return values
 
     def data(self) -> str:
         """A JavaScript object literal, with one line for each object."""
@@ -109,12 +124,13 @@ class Bundle:
             for name, anchor in scene.anchors.items()
             if name in self.targets or not self.targets
         ]
-        camera = {
+        camera: dict[str, Any] = {
             name: _track(scene.camera.keyframes, name) for name in ("position", "look_at", "fov")
         }
         camera = {
             name: track or [[0, getattr(self.viewpoint, name)]] for name, track in camera.items()
         }
+        camera |= _repeat(scene.camera)
         objects = "".join(f"    {js(self._object(node))},\n" for node in self.nodes.values())
         head = {"tracked": bool(self.targets), "anchors": anchors, "camera": camera}
         fields = "".join(f"  {key}: {js(value)},\n" for key, value in head.items())
@@ -129,6 +145,8 @@ class Bundle:
                 key: self.media.texture(key, rgba)
                 for key, rgba in (item.effect.textures if item.effect else {}).items()
             }
+        elif item.sound and item.sound.volume:
+            node.sound = self.media.sound(item)
         if node.surface and node.surface.placeholder:
             twin = next(
                 (each for each in self.players if self._plays_with(each, node, number)), None
@@ -158,7 +176,12 @@ class Bundle:
                 item.effect, f"{slug(item.effect.name)}-{node.number}", fades=fades
             )
         else:
-            effect = own_effect(node.surface.layout, item.quad.blend, node.surface.frame)
+            effect = own_effect(
+                node.surface.layout,
+                item.quad.blend,
+                node.surface.frame,
+                framed=item.framing != WHOLE,
+            )
         return self.effects.setdefault(effect.name, effect)
 
     def _object(self, node: Node) -> dict[str, Any]:
@@ -176,6 +199,7 @@ class Bundle:
                     places[n] for n in self.project.targets(item, each.target) if n in places
                 ],
             }
+            | ({"delay": each.delay} if each.delay else {})
             for each in spec.triggers
         ]
         data: dict[str, Any] = {
@@ -190,6 +214,9 @@ class Bundle:
                 name: track for name in ANIMATED if (track := _track(spec.keyframes, name))
             }
             or None,
+            **_repeat(spec),
+            "motion": item.waves or None,
+            "scale": spec.scale if item.waves else None,
             "triggers": triggers or None,
             "billboard": spec.billboard or None,
             "player": node.player,
@@ -206,6 +233,9 @@ class Bundle:
                 "loopFrom": loop_from,
                 "hold": not item.quad or item.quad.holds,
             } | ({"lead": playback.lead} if playback.lead else {})
+        if item.sound and not item.visual:
+            fades = {"fadeIn": item.sound.fade_in, "fadeOut": item.sound.fade_out}
+            data["sound"] = fades | {"file": node.sound and self.address(node.sound)}
         if item.solid and (animation := item.solid.animation):
             data["animation"] = {
                 "name": animation_name(item.solid.model, animation),
@@ -280,6 +310,10 @@ class Bundle:
             )
         if project.scene.taps:
             yield "scripted taps are for offline renders only"
+
+
+def _repeat(owner: Keyed) -> dict[str, Any]:
+    return {} if owner.repeat == "once" else {"repeat": [owner.repeat, last_time(owner)]}
 
 
 def _track(keyframes: list[Any], name: str) -> list[list[Any]]:

@@ -33,7 +33,7 @@ _TYPES = {
 }
 
 
-def own_effect(layout: str, blend: str, frame: tuple[int, int]) -> Effect:
+def own_effect(layout: str, blend: str, frame: tuple[int, int], *, framed: bool) -> Effect:
     """`layout` is a side, or "opaque" for a texture that is shown as it is, with any alpha of its own."""
     defines = {"COLOUR_RECT": "vec4(0.0, 0.0, 1.0, 1.0)"}
     if layout != "opaque":
@@ -44,6 +44,8 @@ def own_effect(layout: str, blend: str, frame: tuple[int, int]) -> Effect:
         defines["MATTE_WEIGHTS"] = "vec4({}, {}, {}, 0.0)".format(*CHANNEL_WEIGHTS["luma"])
     if blend != "normal":
         defines["GLOW"] = "1"
+    if framed:
+        defines["FRAMED"] = "1"
     head = "".join(f"#define {name} {value}\n" for name, value in defines.items())
     vertex, fragment = (
         f"#version 100\n{shaders.text('phone.vert')}",
@@ -54,6 +56,9 @@ def own_effect(layout: str, blend: str, frame: tuple[int, int]) -> Effect:
         f"-{blend}" if blend != "normal" else ""
     )
     uniforms: dict[str, tuple[float, ...]] = {"u_frameSize": frame, es100.FADE_UNIFORM: (1,)}
+    if framed:
+        name += "-framed"
+        uniforms |= {"u_window": (0, 0, 1, 1), "u_corner": (0, 0)}
     passes = (Pass(Source(vertex), Source(fragment), states),)
     return Effect(name, TRANSPARENT_QUEUE, passes, uniforms, {"u_videoMap": Image()}, "u_videoMap")
 

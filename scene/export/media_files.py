@@ -17,6 +17,7 @@ from scene.media.alpha.unpack import unpack, with_slots
 from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
 from scene.media.decode.clips import first_picture, open_clip, read_pictures
 from scene.media.encode.pack import Packer, plan
+from scene.media.encode.sound_file import write_sound
 from scene.model.item import Item
 from scene.model.targets import Artwork
 from scene.model.timing.playback import Playback
@@ -92,6 +93,16 @@ class MediaFiles:
             self.shrunk.append(f"{item.name}: it is shrunk to {size[0]}x{size[1]} for phones")
         self._written[key] = written
         return written
+
+    def sound(self, item: Item) -> str:
+        """Its fades are left to the script, since a loop may have them only once."""
+        assert item.sound
+        cut = shipped_cut(item.sound.playback)
+        if (key := (item.sound.track, cut.key, item.sound.volume)) not in self._written:
+            path = self.folder / f"{self._stem(item.spec.default_name)}.m4a"
+            write_sound(path, item.sound.track, cut, item.sound.volume)
+            self._written[key] = MediaFile(path.name, "", (0, 0))
+        return self._written[key].name
 
     def texture(self, name: str, rgba: NDArray[np.uint8]) -> str:
         if (key := (rgba.shape, rgba.tobytes())) not in self._written:

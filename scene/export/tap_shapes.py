@@ -12,6 +12,7 @@ from scene.media.decode.clips import read_pictures
 from scene.model.item import Item
 from scene.model.picking import SOLID_ENOUGH
 from scene.model.video.alpha_layout import Asset
+from scene.model.video.framing import Framing
 
 from .media_files import shipped_cut
 
@@ -27,7 +28,7 @@ def tap_shape(item: Item) -> dict[str, Any]:
     if not (quad := item.quad) or not (asset := quad.asset):
         return shape
     layout, is_light = asset.layout, quad.blend != "normal"
-    if not (layout.matte or layout.native or layout.key or is_light):
+    if not (layout.matte or layout.native or layout.key or is_light or any(item.framing.corner)):
         return shape
     frames = [0]
     if quad.playback:
@@ -36,20 +37,24 @@ def tap_shape(item: Item) -> dict[str, Any]:
         step = shape["step"] = max(_SHORTEST_STEP, length / _MOST_MASKS)
         times = (np.arange(math.ceil(length / step - 1e-6)) + 0.5) * step
         frames = [cut.position_at(time) for time in times]
-    masks = _masks(asset, tuple(frames), is_light)
+    masks = _masks(asset, tuple(frames), item.framing, is_light)
     before = [None, *masks]
     return shape | {"masks": [None if a == b else a for a, b in zip(masks, before, strict=False)]}
 
 
 @lru_cache(16)  # A crowd often shows one clip.
-def _masks(asset: Asset, frames: tuple[int, ...], is_light: bool) -> list[str]:
+def _masks(asset: Asset, frames: tuple[int, ...], framing: Framing, is_light: bool) -> list[str]:
     found: dict[int, str] = {}
+    across, down = (min(round(_CELLS / side), 2048) for side in framing.window[2:])
+    places = np.meshgrid(*[(np.arange(_CELLS) + 0.5) / _CELLS] * 2)
+    u, v = framing.in_picture(*places)
+    cells, covered = ((v * down).astype(int), (u * across).astype(int)), framing.covers(*places)
     with closing(read_pictures(asset.clip, frames[0])) as pictures:
         for index, picture in pictures:
             if index in frames:
-                pixels = unpack(asset, picture, (_CELLS, _CELLS))
+                pixels = unpack(asset, picture, (across, down))[cells]
                 alpha = pixels[..., :3].max(axis=2) if is_light else pixels[..., 3]
-                found[index] = np.packbits(alpha > SOLID_ENOUGH).tobytes().hex()
+                found[index] = np.packbits(covered & (alpha > SOLID_ENOUGH)).tobytes().hex()
             if index >= frames[-1]:
                 break
     return [found[index] for index in frames if index in found]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,13 @@ from .geometry.animation import Animation
 from .geometry.mesh import Model
 from .geometry.transforms import Floats, Triple, compose, triple
 from .schema import PlaneObject, SceneObject
+from .schema.traits import Fitted, Rounded, Sized
 from .source.document import Location
+from .timing.motion import USUAL, Wave
 from .timing.playback import Playback
-from .video.alpha_layout import Asset
+from .video.alpha_layout import Asset, Rect
 from .video.clip import SoundTrack
+from .video.framing import Framing, Size, cropped, fitted
 
 SHADOW_MARGIN = 1.25
 _SHADOW_LENGTH = 0.55
@@ -58,6 +62,20 @@ class ItemSound:
     track: SoundTrack
     playback: Playback
     volume: float
+    fade_in: float = 0.0
+    fade_out: float = 0.0
+
+    def fading(self, elapsed: float, later: Floats) -> Floats:
+        """The share of its volume so many seconds after `elapsed`, all within one pass."""
+        playback = self.playback
+        passes, time = playback.locate(elapsed)
+        since = elapsed - playback.delay
+        if passes and self.fade_out:
+            since = (time - (playback.loop_from or 0)) / playback.speed
+        left = (playback.end - time) / playback.speed
+        rising = np.clip((since + later) / self.fade_in, 0, 1) if self.fade_in else 1
+        falling = np.clip((left - later) / self.fade_out, 0, 1) if self.fade_out else 1
+        return np.ones_like(later) * rising * falling
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +90,7 @@ class Item:
     sound: ItemSound | None = None
     anchor: str | None = None  # its own, or the one that it inherits
     default_width: float = 1.0
+    print_size: Size | None = None  # of its anchor
     helper: bool = False  # made by the program, such as a grid, so it is not in the document
     delay: float = 0.0  # its own `start` and those above it
 
@@ -104,8 +123,39 @@ class Item:
     @property
     def size(self) -> tuple[float, float]:
         """The quad's width and height in metres."""
+        return self._fitted[0]
+
+    @property
+    def framing(self) -> Framing:
+        size, window = self._fitted
+        radius = min(self.spec.radius, min(size) / 2) if isinstance(self.spec, Rounded) else 0
+        return Framing(window, (radius / size[0], radius / size[1]))
+
+    @cached_property
+    def _fitted(self) -> tuple[Size, Rect]:
+        spec, width = self.spec, self.default_width
+        fit, crop = (spec.fit, spec.crop) if isinstance(spec, Fitted) else (None, None)
+        window = cropped(crop)
         across, down = self.asset.size if self.asset else (16, 9)
-        return self.spec.measured((self.default_width, self.default_width * down / across, 0))[:2]
+        aspect = across * window.width / (down * window.height)
+        box = spec.measured((width, width / aspect, 0))[:2]
+        if fit and self.print_size and isinstance(spec, Sized) and not spec.has_a_size:
+            box = self.print_size
+        return fitted(fit, window, aspect, box)
+
+    @cached_property
+    def waves(self) -> dict[str, Wave]:
+        """Its motions, with their defaults settled."""
+        waves = {}
+        for name, move in self.spec.motion.moves.items():
+            amount, period = USUAL[name]
+            if name == "float":
+                height = self.shape[1, 1] if self.visual else self.default_width / 4
+                amount *= float(height) * abs(self.spec.scale[1])
+            waves[name] = Wave(
+                amount if move.amount is None else move.amount, move.period or period
+            )
+        return waves
 
     @property
     def shape(self) -> Floats:

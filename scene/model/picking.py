@@ -81,7 +81,9 @@ def pick(
             hits.append((depth, number, (x + 0.5, 0.5 - y)))
     # Rounded, so that among coplanar quads the last in the file wins, as it does on screen.
     hits.sort(key=lambda hit: (float(f"{hit[0]:.5g}"), -hit[1]))
-    return next(
-        (number for _, number, uv in hits if uv is None or alpha_at(number, *uv) > SOLID_ENOUGH),
-        None,
-    )
+
+    def shows(number: int, uv: Point) -> bool:
+        framing = project.items[number].framing
+        return framing.covers(*uv) and alpha_at(number, *framing.in_picture(*uv)) > SOLID_ENOUGH
+
+    return next((number for _, number, uv in hits if uv is None or shows(number, uv)), None)

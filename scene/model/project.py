@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from scene.model.geometry.lens import Lens
 from scene.model.source.document import Document, Location
 from scene.model.timing.events import Event
+from scene.model.timing.keyframes import Keyed, round_length
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset
 
@@ -51,11 +52,15 @@ class Project:
             yield number
             number = self.items[number].parent
 
-    def targets(self, source: Item, name: str | None) -> list[str]:
+    def targets(self, source: Item, names: list[str]) -> list[str]:
         """The items that a trigger acts on. Several can have been given one name."""
-        if name is None:
-            return [source.name]
-        return self._namesakes.get(name, [])
+        found = (each for name in names for each in self._namesakes.get(name, []))
+        return list(dict.fromkeys(found)) if names else [source.name]
+
+    def link(self, tapped: int) -> str | None:
+        """The address that a real tap on that item opens: its own, or the nearest above it."""
+        triggers = (each for at in self.lineage(tapped) for each in self.items[at].spec.triggers)
+        return next((each.url for each in triggers if each.url), None)
 
     @cached_property
     def _namesakes(self) -> dict[str | None, list[str]]:
@@ -97,9 +102,14 @@ class Project:
             return self.scene.output.duration
         if self.footage:
             return self.footage.clip.times.duration
-        ends = [key.time for item in self.items for key in item.spec.keyframes]
-        ends += [key.time for key in self.scene.camera.keyframes]
-        ends += [item.end for item in self.items]
+        keyed: list[Keyed] = [self.scene.camera, *(item.spec for item in self.items)]
+        ends = [*map(round_length, keyed), *(item.end for item in self.items)]
+        ends += [
+            item.delay + wave.period
+            for item in self.items
+            for name, wave in item.waves.items()
+            if name != "pop-in"
+        ]
         return max(ends, default=0) or DEFAULT_DURATION
 
     def scripted_taps(self) -> list[Event]:

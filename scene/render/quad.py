@@ -6,6 +6,7 @@ from panda3d import core
 
 from scene.model.geometry.quad_cuts import MAX_CUTS
 from scene.model.geometry.transforms import Floats, Triple
+from scene.model.video.framing import WHOLE, Framing
 from scene.render.video.surface import Surface
 
 from .host import Host
@@ -23,10 +24,18 @@ def packed_matrices(worlds: Floats) -> list[bytes]:
 class Quad:
     """It has a node for each piece that it is cut into, which is nearly always one."""
 
-    def __init__(self, host: Host, parent: core.NodePath, surface: Surface, blend: str) -> None:
+    def __init__(
+        self,
+        host: Host,
+        parent: core.NodePath,
+        surface: Surface,
+        blend: str,
+        framing: Framing = WHOLE,
+    ) -> None:
         self.surface = surface
         self._host = host
         self._blend = blend
+        self.framing = framing
         self.root = parent.attach_new_node("object")
         self._pieces = [attach_quad(self.root)]
         self._style: tuple[Style, bool, bool] | None = None
@@ -35,7 +44,13 @@ class Quad:
         world, values = shared_input(core.PTA_LMatrix4f)
         self._world = values.data.cast("B")
         opacity, self._opacity = shared_input(core.PTA_float)
-        set_inputs(self.root, u_world=world, u_opacity=opacity)
+        set_inputs(
+            self.root,
+            u_world=world,
+            u_opacity=opacity,
+            u_window=tuple(framing.window),
+            u_corner=framing.corner,
+        )
         self._placement: tuple[bytes, float] | None = None
 
     @property
@@ -77,7 +92,12 @@ class Quad:
         self._style = style, self._is_cut, show_matte
         fragment, defines = style
         glows = self._blend in ("add", "screen")
-        defines = defines | {"CUT": self._is_cut, "GLOW": glows, "SHOW_MATTE": show_matte}
+        defines = defines | {
+            "CUT": self._is_cut,
+            "FRAMED": self.framing != WHOLE,
+            "GLOW": glows,
+            "SHOW_MATTE": show_matte,
+        }
         self.root.set_shader(program(self._host, "quad.vert", fragment, defines))
         kind = (
             self._blend if glows else "premultiplied" if self.surface.premultiplied else "straight"

@@ -17,6 +17,7 @@ from scene.model.geometry.quad_cuts import Piece
 from scene.model.geometry.quad_pairs import screen_bounds
 from scene.model.geometry.transforms import BOX_CORNERS, QUAD_CORNERS, Floats, Triple
 from scene.model.video.alpha_layout import Asset
+from scene.model.video.framing import WHOLE, Framing
 from scene.render.video.feed import Feed
 from scene.render.video.footprints import Footprint
 from scene.render.video.surface import Surface
@@ -46,6 +47,7 @@ class Look:
     blend: str = "normal"
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
     effect: Effect | None = None
+    framing: Framing = WHOLE
 
 
 class Stage:
@@ -68,6 +70,7 @@ class Stage:
         self._surfaces: dict[Hashable, Surface] = {}
         self._quads: list[Quad] = []
         self._surface_of = np.zeros(0, int)  # for each quad, a place in `_surfaces`
+        self._pixels = np.zeros((0, 2))  # for each quad, the stored pixels that it spans
         self._backdrop: Quad | None = None
         self._seen: tuple[Any, ...] | None = None
         self._drawn: tuple[Any, ...] | None = None
@@ -136,7 +139,7 @@ class Stage:
             return self._surfaces[key]
 
         self._quads = [
-            Quad(self._host, self._layer.root, surface(look), look.blend)
+            Quad(self._host, self._layer.root, surface(look), look.blend, look.framing)
             for look in looks
             if not look.effect
         ]
@@ -149,6 +152,8 @@ class Stage:
         )
         places = {each: place for place, each in enumerate(self._surfaces.values())}
         self._surface_of = np.array([places[quad.surface] for quad in self._quads], int)
+        shown = [np.multiply(quad.surface.pixels, quad.framing.window[2:]) for quad in self._quads]
+        self._pixels = np.array(shown, float).reshape(-1, 2)
         self._seen = self._drawn = None
         self._order = [Piece(index) for index in range(len(self._quads))]
         for index, quad in enumerate(self._quads):
@@ -218,8 +223,7 @@ class Stage:
             u_viewport=self.size,
         )
         to_clip = projection @ view
-        pixels = np.array([each.pixels for each in self._surfaces.values()], float).reshape(-1, 2)
-        measured = footprints.measure(to_clip @ quads, pixels[self._surface_of], self.size)
+        measured = footprints.measure(to_clip @ quads, self._pixels, self.size)
         visible = np.flatnonzero(measured.in_view & (opacities > 0))
         eye = np.linalg.inv(view)[:3, 3]
         numbers = visible.tolist()

@@ -22,3 +22,8 @@ vec4 blendable(vec4 colour, float share) {
     return vec4(colour.rgb / max(colour.a, 0.0001), colour.a * share);
 #endif
 }
+
+// Where a place on a quad lies in its round corner: 0 away from it, and of length 1 on the arc.
+vec2 cornerReach(vec2 uv, vec2 radius) {
+    return max(1.0 - min(uv, 1.0 - uv) / max(radius, 0.000001), 0.0);
+}

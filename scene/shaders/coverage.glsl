@@ -5,6 +5,14 @@ uniform float u_opacity;
 uniform vec4 u_cuts[4];
 #endif
 
+#ifdef FRAMED
+uniform vec4 u_window;
+uniform vec2 u_corner;
+#define IN_PICTURE(uv) (u_window.xy + (uv) * u_window.zw)
+#else
+#define IN_PICTURE(uv) (uv)
+#endif
+
 // How much of this pixel the quad covers. It is exact along straight edges, at no cost in samples.
 float coverage(vec2 uv) {
     vec2 across = dFdx(uv);
@@ -12,6 +20,14 @@ float coverage(vec2 uv) {
     vec2 pixels = inversesqrt(max(across * across + down * down, 1e-20));
     vec2 inside = clamp(uv * pixels + 0.5, 0.0, 1.0) + clamp((1.0 - uv) * pixels + 0.5, 0.0, 1.0);
     float covered = (inside.x - 1.0) * (inside.y - 1.0);
+#if defined(FRAMED) && !defined(SQUARE_CORNERS)
+    vec2 reach = cornerReach(uv, u_corner);
+    if (min(min(reach.x, reach.y), u_corner.x) > 0.0) {
+        vec2 slope = normalize(reach) * sign(uv - 0.5) / u_corner;
+        float perPixel = length(vec2(dot(slope, across), dot(slope, down)));
+        covered = min(covered, clamp((1.0 - length(reach)) / perPixel + 0.5, 0.0, 1.0));
+    }
+#endif
 #ifdef CUT
     vec3 point = vec3(uv.x - 0.5, 0.5 - uv.y, 1.0);
     for (int i = 0; i < 4; i++) {

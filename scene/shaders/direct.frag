@@ -7,7 +7,7 @@
 varying vec2 v_UV;
 
 void main() {
-    vec2 place = storedPlace(v_UV);
+    vec2 place = storedPlace(IN_PICTURE(v_UV));
     vec2 across = dFdx(place);
     vec2 down = dFdy(place);
     vec2 width = clamp(sqrt(across * across + down * down), 1.0, float(TAPS - 1));

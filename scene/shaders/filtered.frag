@@ -10,11 +10,12 @@ uniform vec2 u_resolvedSize;
 varying vec2 v_UV;
 
 void main() {
+    vec2 uv = IN_PICTURE(v_UV);
 #ifndef STRETCHED
-    vec4 colour = texture2D(u_resolved, v_UV);
+    vec4 colour = texture2D(u_resolved, uv);
 #else
-    vec2 across = dFdx(v_UV) * u_resolvedSize;
-    vec2 down = dFdy(v_UV) * u_resolvedSize;
+    vec2 across = dFdx(uv) * u_resolvedSize;
+    vec2 down = dFdy(uv) * u_resolvedSize;
     // The pixel's footprint is an ellipse. Taps go along its long axis, each as wide as the short.
     vec2 squares = across * across + down * down;
     float shear = across.x * across.y + down.x * down.y;
@@ -29,7 +30,7 @@ void main() {
     float level = log2(width);
     vec4 colour = vec4(0.0);
     for (float tap = 0.5; tap < taps; tap++) {
-        colour += texture2DLod(u_resolved, v_UV + stride * (tap - 0.5 * taps), level);
+        colour += texture2DLod(u_resolved, uv + stride * (tap - 0.5 * taps), level);
     }
     colour /= taps;
 #endif

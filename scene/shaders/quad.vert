@@ -4,6 +4,7 @@ uniform mat4 u_view;
 uniform mat4 u_projection;
 uniform vec2 u_viewport;
 uniform vec4 u_bounds;  // the UVs outside which this frame is clear
+uniform vec4 u_window;  // the part of the picture that shows: its corner and its size
 
 attribute vec3 a_position;
 attribute vec2 a_texCoord;
@@ -12,7 +13,8 @@ varying vec2 v_UV;
 
 void main() {
     mat4 toClip = u_projection * u_view * u_world;
-    vec2 trim = clamp(a_texCoord, u_bounds.xy, u_bounds.zw) - a_texCoord;
+    vec4 bounds = clamp((u_bounds - u_window.xyxy) / u_window.zwzw, 0.0, 1.0);
+    vec2 trim = clamp(a_texCoord, bounds.xy, bounds.zw) - a_texCoord;
     vec4 corner = toClip * vec4(a_position + vec3(trim.x, -trim.y, 0.0), 1.0);
 
     // The quad grows by a pixel on screen, so that coverage.glsl can fade its edge over that pixel.

@@ -1,5 +1,6 @@
 // A clip's matte laid on the ground. It blurs and fades with the height of what casts it.
 #extension GL_ARB_shader_texture_lod : require
+#define SQUARE_CORNERS
 #include "alpha.glsl"
 #include "coverage.glsl"
 
@@ -19,7 +20,11 @@ void main() {
     for (int i = 0; i < 6; i++) {
         vec2 place = uv + radius * vec2(cos(1.047 * float(i)), sin(1.047 * float(i)));
         vec2 inside = smoothstep(-radius, radius, min(place, 1.0 - place));
-        matte += texture2DLod(u_resolved, place, level).a * inside.x * inside.y;
+#ifdef FRAMED
+        float beyond = (length(cornerReach(place, u_corner)) - 1.0) * min(u_corner.x, u_corner.y);
+        inside.x *= u_corner.x > 0.0 ? 1.0 - smoothstep(-radius, radius, beyond) : 1.0;
+#endif
+        matte += texture2DLod(u_resolved, IN_PICTURE(place), level).a * inside.x * inside.y;
     }
     gl_FragColor = fragment(vec4(0.0, 0.0, 0.0, matte / 6.0 * (1.0 - 0.55 * height)), v_UV);
 }

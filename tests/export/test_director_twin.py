@@ -15,6 +15,7 @@ from scene.model.source.document import parse
 from scene.model.timing.actions import ACTIONS, ActionKind
 from scene.model.timing.events import Event
 from scene.model.timing.keyframes import EASES, Track
+from scene.model.timing.motion import USUAL, offset
 from scene.system.progress import silently
 from tests.support.filming import artwork
 from tests.support.media import barcode, write_clip, write_picture
@@ -30,6 +31,8 @@ function answer(data, steps) {
     return director.states.map(({ elapsed }, index) => ({
       elapsed, running: director.isRunning(index), opacity: director.opacity(index),
       time: director.clip(index).time, position: director.value(index, "position"),
+      gain: director.scene.objects[index].sound && director.gain(index), link: director.link(index),
+      motion: director.placements(index)[`motion-${index}`],
     }));
   });
 }
@@ -44,11 +47,14 @@ class Unpacked(MediaFiles):
     def surface(self, item):
         return MediaFile("a.mp4", "opaque", (2, 2), "a.png")
 
+    def sound(self, item):
+        return "a.m4a"
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("twin")
-    write_clip(folder / "a.mp4", [barcode(number) for number in range(13)])
+    write_clip(folder / "a.mp4", [barcode(number) for number in range(13)], sound=np.zeros(62_400))
     write_picture(folder / "card.png", artwork(1))
     return folder
 
@@ -93,6 +99,7 @@ def scenes(draw):
         autoplay=st.booleans(),
         anchor=st.sampled_from(ANCHORS),
         keyframes=keyframes,
+        motion=st.lists(st.sampled_from(list(USUAL))),
     )
     clip = optional(
         loop=st.booleans(),
@@ -104,16 +111,23 @@ def scenes(draw):
     entries, roots = [], []
     for name in names:
         entry = {"name": name, "children": []} | draw(common)
-        if draw(st.integers(0, 3)):
+        if entry.get("keyframes"):
+            entry["repeat"] = draw(st.sampled_from(["once", "loop", "pingpong"]))
+        if (kind := draw(st.integers(0, 4))) > 1:
             entry |= {"video": "a.mp4", "alpha": "opaque"} | draw(clip)
-        whens = ["tap", *["end"] * 2 * ("video" in entry), *["found", "lost"] * ("anchor" in entry)]
+        elif kind:
+            entry |= (
+                {"audio": "a.mp4"} | draw(clip) | draw(optional(fade_in=TENTHS, fade_out=TENTHS))
+            )
+            entry.pop("hold", None)
+        whens = ["tap", *["end"] * 2 * bool(kind), *["found", "lost"] * ("anchor" in entry)]
         trigger = st.fixed_dictionaries(
             {
                 "when": st.sampled_from(whens),
-                "do": st.lists(st.sampled_from(list(ACTIONS)), min_size=1, max_size=2),
+                "do": st.lists(st.sampled_from(list(ACTIONS)[:-1]), min_size=1, max_size=2),
             },
-            optional={"target": st.sampled_from(names)},
-        )
+            optional={"target": st.lists(st.sampled_from(names), max_size=3), "delay": TENTHS},
+        ) | st.just({"when": "tap", "do": "open", "url": f"https://{name}.example"})
         entry["triggers"] = draw(st.lists(trigger, max_size=3))
         draw(st.sampled_from([roots, *(each["children"] for each in entries)])).append(entry)
         entries.append(entry)
@@ -142,8 +156,19 @@ def compare(node, bundle, steps):
                 )
                 in_clip = (playback.locate(elapsed)[1] - begins) / playback.speed
                 assert other["time"] == pytest.approx(in_clip, abs=1e-5)
-            if track := Track(item.spec.keyframes, "position"):
+            if track := Track(item.spec.keyframes, "position", item.spec.repeat):
                 assert np.allclose(other["position"], track.at(elapsed), atol=1e-4)
+            if item.sound and not item.visual and elapsed >= item.delay:
+                gain = item.sound.fading(elapsed, np.zeros(1))[0]
+                assert other["gain"] == pytest.approx(gain, abs=1e-4)
+            if item.waves:
+                node = other["motion"]
+                assert (
+                    node["position"][1],
+                    node["rotation"][1],
+                    node["scale"][0],
+                ) == pytest.approx(offset(item.waves, elapsed - item.delay), abs=1e-3)
+            assert other.get("link") == project.link(number)
 
 
 @settings(max_examples=250)
@@ -189,10 +214,12 @@ def test_a_new_action_is_one_row_in_each_language_and_gets_its_arguments(
 ):
     def wind(controls, target, arguments):
         for clock in target.clocks:
-            controls.elapsed[clock] = len(arguments["target"])
+            controls.elapsed[clock] = len(arguments["target"][0])
 
     monkeypatch.setitem(ACTIONS, "wind", ActionKind(wind, ("target",)))
-    row = "ACTIONS.wind = ({ states }, at, { target }) => { states[at].elapsed = target.length; };"
+    row = (
+        "ACTIONS.wind = ({ states }, at, { target }) => { states[at].elapsed = target[0].length; };"
+    )
     bundle = bundled(
         {
             "objects": [

@@ -59,7 +59,10 @@ class ObjectStreams:
             if item.effect and asset is item.asset:
                 self.looks[number] = Look(stream.feed, whole_asset(asset.clip), effect=item.effect)
             else:
-                self.looks[number] = Look(stream.feed, asset, quad.blend, fills)
+                caster = project.items[item.parent or 0] if quad.blend == "shadow" else item
+                self.looks[number] = Look(
+                    stream.feed, asset, quad.blend, fills, None, caster.framing
+                )
         self.quads = [number for number, look in self.looks.items() if not look.effect]
         self.effects = [number for number, look in self.looks.items() if look.effect]
         return [stream for stream, _, _ in old.values()]

@@ -226,6 +226,14 @@ class Session:
             )
         ) is not None:
             step.event_log.add(Event(self.clock.now(), "tap", step.project.items[number].name))
+            if link := step.project.link(number):
+                self._made_editor().dialogs.ask_to_open(link, partial(self._open_link, link))
+
+    def _open_link(self, link: str) -> None:
+        import webbrowser
+
+        if not webbrowser.open(link):
+            self.hud.say("link", f"No program here opens {link}")
 
     def look(self, **changes: Any) -> None:
         self.view_modes = replace(self.view_modes, **changes)
@@ -239,14 +247,18 @@ class Session:
         return self.editor.context
 
     def show_editor(self, visible: bool) -> "Editor":
+        editor = self._made_editor()
+        editor.show(visible)
+        self.hud.say("hint", None)
+        return editor
+
+    def _made_editor(self) -> "Editor":
         if self.editor is None:
             from scene.editor.editor import Editor  # imgui takes a while to import.
 
             self.editor = Editor(
                 self.window, self.open_scene, self.clock, self._view(), find_font("Aa\u4e2d\u3042")
             )
-        self.editor.show(visible)
-        self.hud.say("hint", None)
         return self.editor
 
     def save(self) -> None:

@@ -1,20 +1,29 @@
 """Turns a scene's objects into items: names them, loads each by its kind, and adds their shadows."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from scene.model.item import Item, helper_spec
 from scene.model.project import numbered, walk
 from scene.model.schema import Scene
 from scene.model.schema.fields import suggestion
+from scene.model.targets import Target
 
 from .file_cache import FileCache
-from .objects import LOADERS, start_opening
+from .idle_keys import report_idle_keys
+from .objects import LOADERS
 from .problems import Problems
 
 
-def load_items(scene: Scene, cache: FileCache, problems: Problems) -> list[Item]:
-    items = _named(scene, problems)
-    start_opening([item.spec for item in items], cache)
+def load_items(
+    scene: Scene, targets: Mapping[str, Target], cache: FileCache, problems: Problems
+) -> list[Item]:
+    sizes = {name: getattr(anchor, "size", None) for name, anchor in scene.anchors.items()}
+    sizes |= {name: target.size for name, target in targets.items()}
+    items = [
+        replace(item, print_size=sizes.get(item.anchor or "")) for item in _named(scene, problems)
+    ]
+    report_idle_keys(scene, items, problems)
     items = [LOADERS[type(item.spec)](item, item.spec, cache, problems) for item in items]
     _check_references(scene, items, problems)
     return items + _shadows(items)
@@ -74,15 +83,17 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
                 f"object: {tap.object} is unknown; {suggestion(tap.object, names[:30])}",
             )
     for item in items:
-        is_damaged = item.quad and not item.asset
+        is_damaged = (item.quad and not item.asset) or item.spec.key == "audio"
         for number, trigger in enumerate(item.spec.triggers):
             place = (*item.location, "triggers", number)
-            if trigger.target is not None and trigger.target not in names:
-                remedy = suggestion(trigger.target, names[:30])
-                problems.add((*place, "target"), f"target: {trigger.target} is unknown; {remedy}")
+            for target in (each for each in trigger.target if each not in names):
+                remedy = suggestion(target, names[:30])
+                problems.add((*place, "target"), f"target: {target} is unknown; {remedy}")
             if problems.mistakes:
                 continue  # What it needs may have been left out as faulty.
             if trigger.when in ("found", "lost") and not item.anchor:
                 problems.add(place, f"when: {trigger.when} needs an anchor; put the object on one")
             if trigger.when == "end" and not item.playback and not is_damaged:
-                problems.add(place, "when: end needs a clip; put the trigger on the video object")
+                problems.add(
+                    place, "when: end needs a clip; put the trigger on the video or audio object"
+                )

@@ -21,6 +21,7 @@ from scene.model.video.alpha_layout import Asset
 from .anchors import given_lens, grid_items, load_targets, simulated_footage
 from .file_cache import FileCache, signature
 from .items import load_items
+from .objects import start_opening
 from .problems import Problems
 
 _SCENE_SUFFIXES = (".yaml", ".yml", ".json", ".txt")
@@ -89,9 +90,9 @@ class Loader:
         backdrop = lens = None
         with cache.loading():
             strict = self._strict or background.is_a_place
-            items = load_items(scene, cache, problems)
-            items += grid_items(scene)
+            start_opening([spec for _, spec in walk(scene.objects)], cache)
             targets = load_targets(scene, cache, problems, strict=strict)
+            items = load_items(scene, targets, cache, problems) + grid_items(scene)
             if background.file or background.simulator:
                 with problems.at(("--background",) if self.background else ("background",)):
                     key = (

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scene.media.alpha.choose_layout import read_asset, with_overrides
+from scene.media.audio.sound import open_sound
 from scene.media.decode.clips import open_clip
 from scene.media.models.gltf import read_model
 from scene.media.paint.patterns import colour_asset
@@ -20,6 +21,7 @@ from scene.model.errors import FileError, InputError
 from scene.model.geometry.mesh import unit_box
 from scene.model.item import Item, ItemSound, QuadVisual, SolidVisual
 from scene.model.schema import (
+    AudioObject,
     BoxObject,
     GroupObject,
     ImageObject,
@@ -30,10 +32,10 @@ from scene.model.schema import (
 )
 from scene.model.schema.fields import suggestion
 from scene.model.schema.objects import PictureObject
-from scene.model.schema.traits import Played
+from scene.model.schema.traits import Sounding
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset
-from scene.model.video.clip import FrameTimes
+from scene.model.video.clip import FrameTimes, SoundTrack
 
 from .file_cache import FileCache
 from .problems import Problems
@@ -47,6 +49,8 @@ def start_opening(specs: list[SceneObject], cache: FileCache) -> None:
     for spec in specs:
         if isinstance(spec, ImageObject):
             _opening_image(spec, cache)
+        elif isinstance(spec, AudioObject):
+            _opening_audio(spec, cache)
 
 
 def _load_video(item: Item, spec: VideoObject, cache: FileCache, problems: Problems) -> Item:
@@ -65,6 +69,15 @@ def _load_video(item: Item, spec: VideoObject, cache: FileCache, problems: Probl
 
 def _load_image(item: Item, spec: ImageObject, cache: FileCache, problems: Problems) -> Item:
     return replace(item, visual=_pictured(item, spec, _opening_image(spec, cache), cache, problems))
+
+
+def _load_audio(item: Item, spec: AudioObject, cache: FileCache, problems: Problems) -> Item:
+    with problems.at(item.source_location):
+        track = _opening_audio(spec, cache).result()
+        playback = _playback(item, spec, FrameTimes([0], track.duration, 1), problems)
+        volume = 0 if spec.mute else spec.volume
+        return replace(item, sound=ItemSound(track, playback, volume, spec.fade_in, spec.fade_out))
+    return item
 
 
 def _load_model(item: Item, spec: ModelObject, cache: FileCache, problems: Problems) -> Item:
@@ -100,6 +113,7 @@ LOADERS: dict[type[SceneObject], Callable[[Item, Any, FileCache, Problems], Item
     GroupObject: lambda item, *_: item,
     VideoObject: _load_video,
     ImageObject: _load_image,
+    AudioObject: _load_audio,
     ModelObject: _load_model,
     BoxObject: _load_box,
     PlaneObject: _load_plane,
@@ -125,6 +139,11 @@ def _opening_image(spec: ImageObject, cache: FileCache) -> Future[Asset]:
     )
 
 
+def _opening_audio(spec: AudioObject, cache: FileCache) -> Future[SoundTrack]:
+    key = "audio", cache.signature(spec.audio)
+    return cache.start(spec.audio, key, partial(open_sound, spec.audio))
+
+
 def _pictured(
     item: Item, spec: PictureObject, opening: Future[Asset], cache: FileCache, problems: Problems
 ) -> QuadVisual:
@@ -142,7 +161,7 @@ def _pictured(
     return QuadVisual(None, blend=spec.blend)
 
 
-def _playback(item: Item, spec: Played, times: FrameTimes, problems: Problems) -> Playback:
+def _playback(item: Item, spec: Sounding, times: FrameTimes, problems: Problems) -> Playback:
     start, end = spec.trim or (0.0, None)
     loop_from = (start if spec.loop_from is None else spec.loop_from) if spec.loop else None
     playback = Playback(times, start, end, loop_from, delay=item.delay, speed=spec.speed)

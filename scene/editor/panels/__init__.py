@@ -1,4 +1,4 @@
 """The editor's panels, in Dear ImGui.
 
-Inside: dialogs, fields, inspector, outliner, timeline, toolbar, widgets.
+Inside: behaviour, dialogs, fields, inspector, outliner, timeline, toolbar, widgets.
 """

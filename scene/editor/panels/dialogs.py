@@ -100,6 +100,12 @@ class Dialogs:
         }
         self._open(question, lambda: self._buttons(choices))
 
+    def ask_to_open(self, link: str, follow: Callable[[], object]) -> None:
+        rows = (link[at : at + 64] for at in range(0, len(link), 64))
+        self._open(
+            "\n".join(["Open this address?", *rows]), lambda: self._buttons({"Open": follow})
+        )
+
     def ask_before_closing(self, leave: Callable[[], object]) -> None:
         choices = {"Save and close": lambda: self.save(leave), "Discard my changes": leave}
         self._open("There are unsaved changes.", lambda: self._buttons(choices))

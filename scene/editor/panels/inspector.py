@@ -12,14 +12,12 @@ from scene.model.item import Item
 from scene.model.schema import SceneObject
 from scene.model.schema.alpha import AlphaMode
 from scene.model.source.paths import written_path
-from scene.model.timing.actions import ACTIONS
 from scene.model.timing.keyframes import EASES, Track
 from scene.model.video.alpha_layout import BlackKey, ChromaKey
 
-from . import fields, widgets
+from . import behaviour, fields, widgets
 
 _NONE = "(none)"
-_KEY_ROOM = 30
 
 
 def draw(context: Context) -> None:
@@ -42,7 +40,8 @@ def draw(context: Context) -> None:
         ("Placement", _placement, True),
         ("Look", None, True),
         ("Time and sound", None, False),
-        ("Triggers", _triggers, True),
+        ("Motion", behaviour.motions, False),
+        ("Triggers", behaviour.triggers, True),
         ("Keyframes", _keyframes, True),
     ):
         if (part or label in topics) and widgets.section(label, is_open=is_open):
@@ -79,6 +78,8 @@ def _shown_for_default(item: Item, name: str) -> Any:
     """For a key that is left out. None leaves its field out too."""
     if name == "width" and not any(getattr(item.spec, key) for key in ("size", "height")):
         return float(item.shape[0, 0])
+    if name == "crop":
+        return 0, 0, 0, 0
     if playback := item.playback:
         return {"trim": (0, round(playback.times.duration, 4)), "loop_from": playback.start}.get(
             name
@@ -104,7 +105,9 @@ def _placement(context: Context, item: Item) -> None:
         limits = fields.limits(SceneObject.model_fields[name])
         setter, preview = partial(context.set, name), partial(context.preview, name)
         begin = partial(context.begin_change, name)
-        widgets.numbers(name, context.value(name), setter, speed, limits, preview, _KEY_ROOM, begin)
+        widgets.numbers(
+            name, context.value(name), setter, speed, limits, preview, widgets.BUTTON_ROOM, begin
+        )
         if widgets.button(
             f"K##{name}",
             "Set a keyframe at this time",
@@ -198,7 +201,7 @@ def keyframe_rows(
             key.ease or "linear",
             list(EASES),
             partial(context.put, (*here, "ease")),
-            _KEY_ROOM,
+            widgets.BUTTON_ROOM,
         )
         if widgets.button("x", "Delete this keyframe", beside=True):
             context.put(here if len(keys) > 1 else here[:-1], None)
@@ -207,45 +210,12 @@ def keyframe_rows(
 
 def _keyframes(context: Context, item: Item) -> None:
     keyframe_rows(context, item.location, item.spec.keyframes, context.view.time - context.elapsed)
+    if item.spec.keyframes or item.spec.repeat != "once":
+        _field(context, item, "repeat")
     if not Track(item.spec.keyframes, "opacity") and widgets.button(
         "Fade in", "Over its first second"
     ):
         context.edit(changes.fade_in(item))
-
-
-def _triggers(context: Context, item: Item) -> None:
-    triggers = item.spec.triggers
-    events = ["tap", *["end"] * bool(item.playback), *["found", "lost"] * bool(item.anchor)]
-    others = [each.name for each in context.documents.project.items if not each.helper]
-    for number, trigger in enumerate(triggers):
-        imgui.push_id(f"trigger {number}")
-        here = *item.location, "triggers", number
-        widgets.choice(
-            "when", trigger.when, events, partial(context.put, (*here, "when")), _KEY_ROOM
-        )
-        if widgets.button("x", "Delete this trigger", beside=True):
-            context.put(here if len(triggers) > 1 else here[:-1], None)
-        widgets.choice(
-            "do", ", ".join(trigger.do), list(ACTIONS), partial(context.put, (*here, "do"))
-        )
-        for key, value in {
-            k: v for each in trigger.actions for k, v in each.arguments.items()
-        }.items():
-            fields.draw(
-                key,
-                type(trigger).model_fields[key],
-                value,
-                partial(context.put, (*here, key)),
-                0.01,
-            )
-        widgets.choice(
-            "target", trigger.target or item.name, others, partial(context.put, (*here, "target"))
-        )
-        imgui.pop_id()
-    if widgets.button(
-        "Add a trigger", "To try a tap, Alt-click it or close the editor and click it"
-    ):
-        context.put((*item.location, "triggers", len(triggers)), {"when": "tap", "do": "restart"})
 
 
 # The keys whose type does not say enough.

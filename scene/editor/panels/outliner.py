@@ -37,7 +37,7 @@ def ask_for_object(context: Context, dialogs: Dialogs) -> None:
         context.edit(*changes.add_object(project, changes.file_entry(path, project)))
 
     suffixes = tuple(suffix for kind in SceneObject.kinds.values() for suffix in kind.suffixes)
-    dialogs.ask_for_file("Add a clip, picture or model", suffixes, add)
+    dialogs.ask_for_file("Add a clip, picture, sound or model", suffixes, add)
 
 
 def _objects(context: Context) -> None:

@@ -11,6 +11,7 @@ from scene.model.video.colour import hex_colour
 
 Commit = Callable[[Any], object]
 
+BUTTON_ROOM = 30
 _LABEL_WIDTH = 92
 _SELECTED, _HOVERED = (0.2, 0.42, 0.72, 1), (0.2, 0.22, 0.27, 1)
 
@@ -91,7 +92,7 @@ def numbers(
         flags = imgui.SliderFlags_.always_clamp.value
         drag: Any = imgui.drag_float
         if isinstance(shown, Sequence):
-            drag, shown = imgui.drag_float2 if len(shown) == 2 else imgui.drag_float3, list(shown)
+            drag, shown = getattr(imgui, f"drag_float{len(shown)}"), list(shown)
         changed, new = drag("##", shown, speed, *limits, "%.4g", flags)
         if begin and imgui.is_item_activated():
             begin()
@@ -128,6 +129,21 @@ def check(label: str, value: bool, commit: Commit) -> None:
 def choice(label: str, value: str, options: Sequence[str], commit: Commit, room: float = 0) -> None:
     with _row(label, room):
         dropdown(value, options, commit)
+
+
+def choices(label: str, values: list[str], options: Sequence[str], commit: Commit) -> None:
+    """A click on a name chooses it alone, and one on its box adds or removes it."""
+    with _row(label):
+        if not imgui.begin_combo("##", ", ".join(values), imgui.ComboFlags_.height_large.value):
+            return
+        for number, option in enumerate(options):
+            changed, is_on = imgui.checkbox(f"##box {number}", option in values)
+            imgui.same_line()
+            if entry(number, option) and values != [option]:
+                commit([option])
+            elif changed:
+                commit([*values, option] if is_on else [each for each in values if each != option])
+        imgui.end_combo()
 
 
 def dropdown(value: str, options: Sequence[str], commit: Commit) -> None:

@@ -10,21 +10,32 @@ const EASES = {
 
 // What a trigger can do, given the director, the target's index and the action with its arguments.
 const ACTIONS = {
-  play: (director, target) => director.pause(target, false),
+  play: (director, target) => {
+    const isSpent = director.scene.objects[target].sound && director.clip(target).isOver;
+    if (isSpent) ACTIONS.restart(director, target);
+    director.pause(target, false);
+  },
   pause: (director, target) => director.pause(target, true),
-  toggle: (director, target) => director.pause(target, !director.family(target).some((index) => director.states[index].paused)),
+  toggle: (director, target) => {
+    const isPaused = director.family(target).some((index) => director.states[index].paused);
+    ACTIONS[isPaused ? "play" : "pause"](director, target);
+  },
   restart: (director, target) => {
     director.pause(target, false);
     director.family(target).forEach((index) => director.rewind(index));
   },
   show: (director, target) => { director.states[target].hidden = false; },
   hide: (director, target) => { director.states[target].hidden = true; },
+  switch: (director, target) => { director.states[target].hidden = !director.states[target].hidden; },
+  // Whoever got the real tap asks for its `link`.
+  open: () => {},
 };
 
 class Director {
   constructor(scene) {
     this.scene = scene;
     this.time = 0;
+    this.delayed = []; // in time order
     this.present = new Set();
     this.everFound = new Set();
     this.states = scene.objects.map((object, index) => ({
@@ -35,6 +46,14 @@ class Director {
     }));
     this.endWatchers = this.where((index) => scene.objects[index].clip && this.triggers(index, "end").length);
     if (!scene.tracked) scene.anchors.forEach((anchor) => this.found(anchor.name));
+  }
+
+  // The time among the keyframes, the last of which is at `period`.
+  static folded(time, [repeat, period] = []) {
+    if (!period) return time;
+    const passes = Math.floor((time + 1e-7) / period);
+    const within = Math.max(time - passes * period, 0);
+    return repeat === "pingpong" && passes % 2 ? period - within : within;
   }
 
   // Rows of [time, value, ease]. The first and last values hold.
@@ -48,17 +67,19 @@ class Director {
     return Array.isArray(from) ? from.map((a, axis) => mix(a, to[axis])) : mix(from, to);
   }
 
-  // It stops at the end of each clip on the way, so that what follows starts on time.
+  // It stops at the end of each clip and delay on the way, so that what follows starts on time.
   advance(seconds) {
     for (let left = seconds; ;) {
       const waits = this.endWatchers.map((index) => (this.isRunning(index) ? this.untilEnd(index) : Infinity));
-      const next = Math.min(...waits);
+      const next = Math.min(...waits, this.delayed.length ? Math.max(this.delayed[0].time - this.time, 0) : Infinity);
       const step = next <= left + 1e-7 ? next : Math.max(left, 0);
       this.states.forEach((state, index) => { state.elapsed += this.isRunning(index) ? step : 0; });
       this.time += step;
       if (step !== next) return;
       left -= step;
-      this.trigger("end", this.endWatchers.filter((_, place) => waits[place] <= next + 1e-7));
+      const ended = this.endWatchers.filter((_, place) => waits[place] <= next + 1e-7);
+      if (ended.length) this.trigger("end", ended);
+      else this.run(this.delayed.shift().trigger);
     }
   }
 
@@ -87,10 +108,61 @@ class Director {
     this.trigger("tap", this.lineage(index));
   }
 
+  // The address that a real tap on it opens: its own, or the nearest above it.
+  link(index) {
+    for (const each of this.lineage(index)) {
+      for (const trigger of this.triggers(each, "tap")) {
+        const action = trigger.do.find(({ url }) => url);
+        if (action) return action.url;
+      }
+    }
+    return undefined;
+  }
+
+  camera(property) {
+    return Director.valueAt(this.scene.camera[property], Director.folded(this.time, this.scene.camera.repeat));
+  }
+
+  // The position, rotation and scale that have changed, by the id of their node.
+  // An object with a motion has an inner node for it, which takes the scale too.
+  placements(index) {
+    const { motion, scale: rest, start = 0 } = this.scene.objects[index];
+    const [position, rotation, scale] = ["position", "rotation", "scale"].map((key) => this.value(index, key));
+    if (!motion) return { [`object-${index}`]: { position, rotation, scale } };
+    const { lift, turn, growth } = Director.motion(motion, Math.max(this.states[index].elapsed - start, 0));
+    return {
+      [`object-${index}`]: { position, rotation },
+      [`motion-${index}`]: { position: [0, lift, 0], rotation: [0, turn, 0], scale: (scale || rest).map((part) => part * growth) },
+    };
+  }
+
+  // Each wave is [amount, period].
+  static motion({ float = [0, 1], spin = [0, 1], pulse = [0, 1], "pop-in": pop }, time) {
+    const swing = ([amount, period]) => amount * Math.sin((2 * Math.PI * time) / period);
+    const left = pop ? Math.max(1 - time / pop[1], 0) : 0;
+    const popped = left ? 1 - left ** 3 + 17 * pop[0] * left ** 2 * (1 - left) : 1;
+    return { lift: swing(float), turn: (spin[0] * time) / spin[1], growth: (1 + swing(pulse)) * popped };
+  }
+
+  // The id of the node that holds its shape and its children.
+  innerId(index) {
+    return `${this.scene.objects[index].motion ? "motion" : "object"}-${index}`;
+  }
+
+  // The share of its volume that a sound's fades leave.
+  gain(index) {
+    const { sound: { fadeIn, fadeOut }, clip, start = 0 } = this.scene.objects[index];
+    const { time, passes } = this.clip(index);
+    const place = time - (clip.lead || 0);
+    const since = passes && fadeOut ? place - clip.loopFrom : this.states[index].elapsed - start;
+    const ramp = (seconds, length) => (length ? Math.min(Math.max(seconds / length, 0), 1) : 1);
+    return ramp(since, fadeIn) * ramp(clip.length - place, fadeOut);
+  }
+
   // A keyframed property now, or undefined if it has no keyframes.
   value(index, property) {
-    const track = (this.scene.objects[index].keyframes || {})[property];
-    return track && Director.valueAt(track, this.states[index].elapsed);
+    const { keyframes = {}, repeat } = this.scene.objects[index];
+    return keyframes[property] && Director.valueAt(keyframes[property], Director.folded(this.states[index].elapsed, repeat));
   }
 
   // Zero while it is not showing.
@@ -176,9 +248,15 @@ class Director {
   trigger(kind, sources) {
     for (const source of sources) {
       for (const trigger of this.triggers(source, kind)) {
-        trigger.targets.forEach((target) => trigger.do.forEach((action) => this.act(action, target)));
+        const time = this.time + trigger.delay;
+        if (trigger.delay) this.delayed.splice(this.delayed.filter((each) => each.time <= time + 1e-7).length, 0, { time, trigger });
+        else this.run(trigger);
       }
     }
+  }
+
+  run(trigger) {
+    trigger.targets.forEach((target) => trigger.do.forEach((action) => this.act(action, target)));
   }
 
   // A bare word is the short form of {action: word}.

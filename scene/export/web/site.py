@@ -77,7 +77,7 @@ def write(
         "director.js": template("director.js") + template("picking.js"),
         # In one file, so that an index.html that its user has edited still loads all of it.
         "shapes.js": template("shapes.js", "web") + template("solids.js", "web") + _solid_shaders(),
-        "app.js": template("app.js", "web"),
+        "app.js": template("app.js", "web") + template("sounds.js", "web"),
     }
     write_texts(root, texts)
     return notes
@@ -109,7 +109,7 @@ def _shape(node: Node, models: dict[int, ModelFile]) -> dict[str, Any] | None:
         return {
             "effect": node.effect.name,
             "size": item.size,
-            "uniforms": {} if item.effect else {"u_frameSize": node.surface.frame},
+            "uniforms": node.uniforms,
             "videoKey": node.effect.video_key,
             "textures": textures,
         }
@@ -137,12 +137,13 @@ def _entities(bundle: Bundle) -> list[str]:
         lines = []
         for node in nodes:
             placement = " ".join(
-                f'{key}="{numbers(bundle.rest(node, key))}"'
-                for key in ("position", "rotation", "scale")
+                f'{key}="{value}"' for key, value in bundle.placement(node).items()
             )
+            inside = tree(node.children)
+            inside = _entity(f'id="motion-{node.number}"', inside) if node.item.waves else inside
             lines += _entity(
                 f'id="{node.id}" data-name="{escape(node.item.name)}" {placement}',
-                tree(node.children),
+                inside,
             )
         return lines
 

@@ -135,7 +135,7 @@ class Markup:
                 )
                 uniforms = {key: Path(name).stem for key, name in node.textures.items()}
                 uniforms |= {node.effect.video_key: video} if node.effect.video_key else {}
-                uniforms |= {} if node.item.effect else {"u_frameSize": numbers(node.surface.frame)}
+                uniforms |= {key: numbers(value) for key, value in node.uniforms.items()}
                 yield from _element(
                     "xr-asset-material",
                     {
@@ -194,15 +194,10 @@ class Markup:
     def _nodes(self, nodes: list[Node]) -> list[str]:
         lines = []
         for node in nodes:
-            placement = {
-                name: numbers(self._bundle.rest(node, name))
-                for name in ("position", "rotation", "scale")
-            }
-            lines += _element(
-                "xr-node",
-                {"id": node.id, **placement},
-                self._shape(node) + self._nodes(node.children),
-            )
+            inside = self._shape(node) + self._nodes(node.children)
+            if node.item.waves:
+                inside = _element("xr-node", {"id": f"motion-{node.number}"}, inside)
+            lines += _element("xr-node", {"id": node.id, **self._bundle.placement(node)}, inside)
         return lines
 
     def _shape(self, node: Node) -> list[str]:

@@ -26,11 +26,16 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
     models, losses = write_models(bundle, LIMITS)
     solids = [node for node in bundle.nodes.values() if node.item.solid]
     large = {models[n.number].name for n in solids if n.item.solid and n.item.solid.source}
-    remote = [p for p in assets.iterdir() if base_url and (p.suffix == ".mp4" or p.name in large)]
+    remote = [
+        p
+        for p in assets.iterdir()
+        if base_url and (p.suffix in (".mp4", ".m4a") or p.name in large)
+    ]
     for path in remote:
         (root / "cdn").mkdir(exist_ok=True)
         move_over(path, root / "cdn" / path.name)
     markup = Markup(bundle, markers, models, {p.name: f"{base_url}/{p.name}" for p in remote})
+    bundle.address = lambda name: f"{base_url}/{name}" if base_url else f"/assets/{name}"
     ignored = [{"type": "folder", "value": "cdn"}, {"type": "suffix", "value": ".md"}]
     setting = {"es6": True, "ignoreDevUnusedFiles": False, "ignoreUploadUnusedFiles": False}
     documents: dict[str, Any] = {
@@ -78,6 +83,8 @@ def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
     for item in (node.item for node in bundle.nodes.values()):
         if item.spec.billboard:
             yield f"{item.name}: it does not turn to face the camera"
+        if any(each.url and not each.url.startswith("tel:") for each in item.spec.triggers):
+            yield f"{item.name}: a mini-program may not open its address, so a tap copies it"
         if item.solid and item.solid.model.has_clear_vertices:
             yield f"{item.name}: the alpha of its vertex colours is left out"
     if bundle.project.scene.background.transparent and not bundle.targets:

@@ -55,8 +55,12 @@ class Mixer:
         )
         voices: dict[Hashable, tuple[ItemSound, int | None]] = {}
         for sound, clock in heard:
-            key = sound and (sound.track, sound.playback.key, clock)
-            if sound and (key not in voices or sound.volume > voices[key][0].volume):
+            key = sound and (sound.track, sound.playback.key, sound.fade_in, sound.fade_out, clock)
+            if (
+                sound
+                and sound.volume
+                and (key not in voices or sound.volume > voices[key][0].volume)
+            ):
                 voices[key] = sound, clock
         self._voices = list(voices.values())
         self.tracks = [sound.track for sound, _ in self._voices]
@@ -90,7 +94,10 @@ class Mixer:
                 max(math.ceil((playback.end - time) / playback.speed * RATE - 0.01), 1),
                 len(into) - done,
             )
-            into[done : done + count] += voice.volume * sound.play(time, count, playback.speed)
+            samples = voice.volume * sound.play(time, count, playback.speed)
+            if voice.fade_in or voice.fade_out:
+                samples *= voice.fading(elapsed + done / RATE, np.arange(count) / RATE)[:, None]
+            into[done : done + count] += samples
             done += count
 
 

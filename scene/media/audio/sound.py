@@ -5,18 +5,22 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain, groupby
+from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.stream import Disposition
 from numpy.typing import NDArray
 
 from scene.media.decode.containers import open_container, refuse_changed
-from scene.model.errors import DamagedError
-from scene.model.video.clip import SoundTrack
+from scene.model.errors import DamagedError, FileError
+from scene.model.video.clip import SoundTrack, file_signature
 
 RATE = 48_000
+_LONGEST_SECONDS = 3600
 Samples = NDArray[np.float32]  # [sample, channel]
 
 _BYTES_PER_SAMPLE = 8
@@ -66,12 +70,47 @@ class Sound:
         return np.column_stack(channels).astype(np.float32)
 
 
+def open_sound(path: Path) -> SoundTrack:
+    """It is decoded, since headers only estimate a length, and a loop needs it to the sample."""
+    signature, start, length = file_signature(path), None, 0.0
+    with _reporting_damage(path), open_container(path, for_sound=True) as container:
+        for frame in _frames(container, _default_stream(path, container)):
+            start = frame.time or 0.0 if start is None else start
+            if (length := length + frame.samples / frame.rate) > _LONGEST_SECONDS:
+                raise FileError(
+                    path, f"a sound is at most {_LONGEST_SECONDS // 60} minutes; cut it"
+                )
+    if start is None or length < 0.002:
+        raise FileError(path, "no sound in it decodes; export it again as MP3, AAC or WAV")
+    return SoundTrack(path, signature, start, length)
+
+
+@contextmanager
+def _reporting_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise DamagedError(path, "its sound does not decode") from error
+
+
+def _default_stream(path: Path, container: InputContainer) -> av.AudioStream:
+    if not (streams := [each for each in container.streams.audio if each.codec_context]):
+        raise FileError(path, "this file has no sound in it; name an MP3, AAC, WAV, Ogg or FLAC")
+    return max(streams, key=lambda each: bool(each.disposition & Disposition.default))
+
+
+def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    """Players skip a bad packet, such as a tag in the middle or at the end of an MP3."""
+    for packet in container.demux(stream):
+        with suppress(av.InvalidDataError):
+            yield from packet.decode()
+
+
 def _decode(track: SoundTrack) -> Iterator[tuple[int, Samples]]:
-    with open_container(track.path) as container:
-        streams = [each for each in container.streams.audio if each.codec_context]
-        stream = max(streams, key=lambda each: bool(each.disposition & Disposition.default))
+    with open_container(track.path, for_sound=True) as container:
+        stream = _default_stream(track.path, container)
         position, shift = None, 0
-        for time, samples in _in_stereo(container.decode(stream)):
+        for time, samples in _in_stereo(_frames(container, stream)):
             stamped = (
                 position or 0 if time is None else round((time - track.start_time) * RATE) + shift
             )

@@ -12,12 +12,15 @@ from scene.system import sharing
 
 # Playlists and concat scripts, which open other files or the network, are not on this list.
 _FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,flv,ogg,asf,mxf,nut,ivf,yuv4mpegpipe"
+_SOUND_FORMATS = f"{_FORMATS},mp3,aac,wav,w64,flac,aiff,caf"
 _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"[playlist]")
 # Tags are often GBK or Shift JIS. PyAV 18 must be told to tolerate that; 19 has no such option.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 # Each read through Python waits for the GIL, and a much larger one would need fresh memory.
 _READ_BYTES = 1 << 18
+_SOUND_MARKS = (b"ID3", b"fLaC")
+NO_VIDEO = "this file has no video in it; name a clip, or play a sound with `audio`"
 MATROSKA_MAGIC = b"\x1a\x45\xdf\xa3"
 
 
@@ -38,9 +41,12 @@ def is_mp4(head: bytes) -> bool:
     return head[4:8] in _MP4_FIRST_BOXES
 
 
-def open_container(path: Path, *, probe: bool = True) -> InputContainer:
+def open_container(path: Path, *, probe: bool = True, for_sound: bool = False) -> InputContainer:
     """With `probe`, FFmpeg decodes a frame of each stream to learn what the header leaves out."""
-    options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
+    options = {
+        "protocol_whitelist": "file",
+        "format_whitelist": _SOUND_FORMATS if for_sound else _FORMATS,
+    }
     if not probe:
         options["codec_whitelist"] = "none"
     # FFmpeg's own handle would keep the designer from replacing the clip.
@@ -63,5 +69,10 @@ def open_container(path: Path, *, probe: bool = True) -> InputContainer:
         if any(mark in head for mark in _PLAYLIST_MARKS):
             reason = "this is a playlist, which could open other files; name the clip itself"
             raise FileError(path, reason) from error
+        if for_sound:
+            reason = "this is not a sound that can be decoded; export it as MP3, AAC or WAV"
+            raise FileError(path, reason) from error
+        if head.startswith(_SOUND_MARKS) or head[8:12] == b"WAVE":
+            raise FileError(path, NO_VIDEO) from error
         reason = "this is not a clip or picture that can be decoded; export it as MP4, WebM or PNG"
         raise FileError(path, reason) from error

@@ -16,7 +16,7 @@ from av.video.stream import VideoStream
 from scene.model.errors import DamagedError, FileError
 from scene.model.video.clip import MAX_PICTURE_SIDE, Clip, MattePlane, Picture, file_signature
 
-from .containers import open_container
+from .containers import NO_VIDEO, open_container
 from .decoders import Decoded, LayeredDecoder, is_layered_hevc, plain_decoder
 from .file_boxes import is_cut_short
 from .frames import Converter, describe, plane_array
@@ -37,7 +37,7 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
             s for s in container.streams.video if not s.disposition & Disposition.attached_pic
         ]
         if not moving:
-            raise FileError(path, "this file has no video in it; name a clip")
+            raise FileError(path, NO_VIDEO)
         stream = next((s for s in moving if s.index == stream_index), moving[0])
         _refuse_undecodable(path, stream)
         shown, keys, layered = _index(path, container, stream)

@@ -52,6 +52,13 @@ def exact_rate(fps: float) -> Fraction:
     return Fraction(fps).limit_denominator(1001)
 
 
+def sound_frame(samples: Samples, start: int) -> av.AudioFrame:
+    interleaved = np.ascontiguousarray(samples, np.float32).reshape(1, -1)
+    frame = av.AudioFrame.from_ndarray(interleaved, "flt", "stereo")
+    frame.sample_rate, frame.pts, frame.time_base = RATE, start, Fraction(1, RATE)
+    return frame
+
+
 class Encoder:
     """One file. Frames are stamped in `tick` seconds, which is one frame unless given."""
 
@@ -101,9 +108,7 @@ class Encoder:
     def add_sound(self, samples: Samples) -> None:
         if self._audio is None or not len(samples):
             return
-        interleaved = np.ascontiguousarray(samples, np.float32).reshape(1, -1)
-        frame = av.AudioFrame.from_ndarray(interleaved, "flt", "stereo")
-        frame.sample_rate, frame.pts, frame.time_base = RATE, self._samples, Fraction(1, RATE)
+        frame = sound_frame(samples, self._samples)
         self._samples += len(samples)
         self._container.mux(self._audio.encode(frame))
 

@@ -4,6 +4,7 @@ from .alpha import Alpha, Decoded, EffectUse, Slot
 from .anchors import Anchor, MarkerAnchor, PictureAnchor, PlaneAnchor
 from .keyframes import Keyframe
 from .objects import (
+    AudioObject,
     BoxObject,
     GroupObject,
     ImageObject,
@@ -18,6 +19,7 @@ from .triggers import Trigger
 __all__ = [
     "Alpha",
     "Anchor",
+    "AudioObject",
     "Background",
     "BoxObject",
     "Camera",

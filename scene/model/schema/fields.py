@@ -120,6 +120,7 @@ Point = Annotated[tuple[Number, Number], _numbers("x", "y")]
 Span = Annotated[tuple[Seconds, Seconds], _numbers("from", "to")]
 Extent = Annotated[tuple[Length, Length], _numbers("width", "height")]
 Volume = Annotated[tuple[Length, Length, Length], _numbers("width", "height", "depth")]
+Margins = Annotated[tuple[Share, Share, Share, Share], _numbers("left", "top", "right", "bottom")]
 PixelSize = Annotated[
     tuple[Side, Side],
     _numbers("width", "height"),

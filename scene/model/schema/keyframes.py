@@ -14,7 +14,17 @@ _EASE_ALIASES = {
     "ease": "ease-in-out",
     "smooth": "ease-in-out",
 }
+_REPEAT_ALIASES = {"true": "loop", "false": "once", "ping-pong": "pingpong"}
+
+
+def _repeat_word(word: object) -> object:
+    return _REPEAT_ALIASES.get(str(word).lower(), word)
+
+
 _Ease = Annotated[Ease, BeforeValidator(lambda word: _EASE_ALIASES.get(str(word), word)), AnyCase]
+
+
+Repeat = Annotated[Literal["once", "loop", "pingpong"], BeforeValidator(_repeat_word), AnyCase]
 
 
 class Key(Section):

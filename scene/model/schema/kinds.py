@@ -39,7 +39,7 @@ class Family(Section):
         given = {str(key).lower(): part for key, part in value.items()}
         keys = [key for key in cls.kinds if key in given]
         kind = cls.kinds.get(keys[0] if keys else "", cls)
-        # Another kind's key has no effect here, and is no mistake.
+        # Another kind's key is reported while loading, so that the window can still open.
         foreign = given.keys() - kind.model_fields.keys()
         idle = {key: given.pop(key) for key in foreign and foreign & cls.all_fields().keys()}
         cls.refuse_mixtures(keys, idle)

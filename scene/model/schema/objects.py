@@ -1,22 +1,37 @@
 """The kinds of object. Each has a loader in `app/load/objects.py`."""
 
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import model_validator
 
 from scene.model.geometry.transforms import Triple
 
 from .alpha import Decoded
 from .fields import AnyCase, ClipFile, Extent, File, Rate, Scale, Seconds, Share, Vector, Volume
-from .keyframes import Keyframe
+from .keyframes import Keyframe, Repeat
 from .kinds import Family
-from .traits import EFFECT_MISUSE, Coloured, Flat, Moving, Occluding, Pictured, Played, Sized
+from .motion import Motion
+from .traits import (
+    EFFECT_MISUSE,
+    Coloured,
+    Fitted,
+    Flat,
+    Moving,
+    Occluding,
+    Pictured,
+    Played,
+    Rounded,
+    Sized,
+    Sounding,
+)
 from .triggers import Trigger
 
 _FALSE = ("false", "no", "off", "0", "f", "n")
 
 
 class SceneObject(Family):
-    """A clip, a picture, a prop, or a group that only has children."""
+    """A clip, a picture, text, a sound, a prop, or a group that only has children."""
 
     kinds = {}
     # For the editor's Add menu: the files that it is made from, or its key's value for a unit size.
@@ -45,6 +60,9 @@ class SceneObject(Family):
     """The name of the anchor that it is placed on."""
     triggers: list[Trigger] = []
     keyframes: list[Keyframe] = []
+    repeat: Repeat = "once"
+    """Whether its keyframes start again, or run back, after the last."""
+    motion: Motion = Motion()
     children: list["SceneObject"] = []
     """Objects placed relative to this one."""
 
@@ -72,8 +90,14 @@ class GroupObject(SceneObject):
     key = ""
 
 
-class PictureObject(Pictured, Sized, SceneObject):
+class PictureObject(Pictured, Fitted, Rounded, Sized, SceneObject):
     """What clips and stills share."""
+
+    @model_validator(mode="after")
+    def _effect_is_whole(self) -> Self:
+        if self.effect and (self.fit == "cover" or self.crop or self.radius):
+            raise ValueError("an effect draws its whole frame; use no cover, crop or radius")
+        return self
 
     def measured(self, natural: Triple) -> Triple:
         across, down, _ = natural
@@ -112,6 +136,19 @@ class ImageObject(PictureObject):
     """A still picture."""
 
 
+class AudioObject(Sounding, SceneObject):
+    key = "audio"
+    suffixes = (".mp3", ".m4a", ".aac", ".wav", ".ogg", ".opus", ".flac", ".aif", ".aiff")
+    topic: ClassVar[str] = "Time and sound"
+
+    audio: File
+    """Music or a sound: MP3, AAC, WAV, Ogg or FLAC, or the sound of a clip."""
+    fade_in: Seconds = 0
+    """Seconds that it takes to rise from silence."""
+    fade_out: Seconds = 0
+    """Seconds that it takes to fall silent at its end. A loop then fades in again too."""
+
+
 class ModelObject(Moving, Occluding, Sized, SceneObject):
     key = "model"
     suffixes = (".glb", ".gltf")
@@ -139,7 +176,7 @@ class BoxObject(Coloured, Occluding, SceneObject):
         return self.box
 
 
-class PlaneObject(Coloured, Occluding, Flat, SceneObject):
+class PlaneObject(Coloured, Occluding, Rounded, Flat, SceneObject):
     key = "plane"
     starter = (1, 1)
     topic: ClassVar[str] = "Placement"

@@ -21,7 +21,7 @@ from .fields import (
     Vector,
     parse_colour,
 )
-from .keyframes import Key
+from .keyframes import Key, Repeat
 from .objects import SceneObject
 
 FORMAT_VERSION = 1
@@ -58,6 +58,8 @@ class Camera(Section):
     calibration: File | None = None
     """The backdrop's lens, as `calibrate` or OpenCV saved it."""
     keyframes: list[CameraKeyframe] = []
+    repeat: Repeat = "once"
+    """Whether its keyframes start again, or run back, after the last."""
 
     @model_validator(mode="after")
     def _has_a_direction(self) -> Self:

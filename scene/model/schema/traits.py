@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from .alpha import Alpha, EffectUse, Slot
-from .fields import AnyCase, Colour, Extent, Gain, Length, Seconds, Section, Share, Span
+from .fields import AnyCase, Colour, Extent, Gain, Length, Margins, Seconds, Section, Share, Span
 
 Blend = Literal["normal", "add", "screen"]
 EFFECT_MISUSE = (
@@ -23,11 +23,38 @@ class Sized(Section):
     size: Extent | None = None
     """[width, height] in metres."""
 
+    @property
+    def has_a_size(self) -> bool:
+        return bool(self.size or self.width or self.height)
+
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         if self.size and (self.width or self.height):
             raise ValueError("size already gives the width and height; keep one form")
         return self
+
+
+class Fitted(Section):
+    topic: ClassVar[str] = "Placement"
+
+    fit: Annotated[Literal["stretch", "cover", "contain"], AnyCase] | None = None
+    """How it meets its size. On an anchor, with no size, that is the print's."""
+    crop: Margins | None = None
+    """[left, top, right, bottom]: the share that is cut from each side."""
+
+    @field_validator("crop")
+    @classmethod
+    def _leaves_something(cls, crop: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if crop and max(crop[0] + crop[2], crop[1] + crop[3]) > 0.999:
+            raise ValueError("nothing is left; each number is the share that is cut from one side")
+        return crop
+
+
+class Rounded(Section):
+    topic: ClassVar[str] = "Placement"
+
+    radius: Annotated[float, Field(ge=0, le=1e5)] = 0
+    """Of its corners, in metres. A large one gives round ends, or a disc."""
 
 
 class Coloured(Section):
@@ -75,13 +102,11 @@ class Moving(Section):
     """Whether the clip repeats."""
 
 
-class Played(Moving):
+class Sounding(Moving):
     trim: Span | None = None
     """[from, to]: the seconds of the clip that are used."""
     loop_from: Seconds | None = None
     """The time in the clip that it repeats from. What comes before is an intro."""
-    hold: bool = True
-    """Whether a clip that does not repeat keeps its last frame, instead of vanishing."""
     volume: Gain = 1.0
     mute: bool = False
 
@@ -91,3 +116,10 @@ class Played(Moving):
         if trim and trim[1] < trim[0] + 0.001:
             raise ValueError("it ends before it starts; write [from, to] in seconds")
         return trim
+
+
+class Played(Sounding):
+    topic: ClassVar[str] = "Time and sound"
+
+    hold: bool = True
+    """Whether a clip that does not repeat keeps its last frame, instead of vanishing."""

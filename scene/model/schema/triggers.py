@@ -1,18 +1,49 @@
 """What happens to an object, and what follows from it."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Literal, Self
+from urllib.parse import quote, urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema, model_validator
 
 from scene.model.timing.actions import ACTIONS, Action
 
-from .fields import AnyCase, Section, one_or_more, suggestion
+from .fields import AnyCase, Seconds, Section, one_or_more, suggestion
+
+_LONGEST_ADDRESS = 2000
+_EXAMPLES = {
+    "https": "https://example.com",
+    "http": "http://example.com",
+    "mailto": "mailto:name@example.com",
+    "tel": "tel:+15550100",
+}
 
 
 def _known_action(name: str) -> str:
     if name not in ACTIONS:
         raise ValueError(f"{name} is unknown; {suggestion(name, list(ACTIONS))}")
     return name
+
+
+def _address(typed: str) -> str:
+    """In plain ASCII, so that what the window shows is what opens."""
+    if len(typed) > _LONGEST_ADDRESS:
+        raise ValueError(f"an address is at most {_LONGEST_ADDRESS} characters; shorten it")
+    scheme, _, rest = typed.strip().partition(":")
+    if (scheme := scheme.lower()) not in _EXAMPLES:
+        raise ValueError("only https, http, mailto and tel addresses open; start it with https://")
+    if scheme == "tel":
+        rest = re.sub(r"[ ()./-]", "", rest)
+        is_whole = re.fullmatch(r"\+?[0-9][0-9*#,]*(;ext=[0-9]+)?", rest)
+    elif scheme == "mailto":
+        is_whole = re.match(r"[^@?\s]+@[^@?\s]", rest)
+    else:
+        # A name before an @ would pass for the host.
+        is_whole = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?", urlsplit(rest).netloc)
+    if not is_whole or not rest.isprintable():
+        raise ValueError(f"this is not a whole address; write one such as {_EXAMPLES[scheme]}")
+    kept = "%/:=&?~+!$,;@()*[]" + "#" * (scheme != "tel")
+    return f"{scheme}:{quote(rest, kept)}"
 
 
 class Trigger(Section):
@@ -26,8 +57,27 @@ class Trigger(Section):
         WithJsonSchema({"anyOf": [{"enum": list(ACTIONS)}, {"type": "array"}]}),
     ]
     """One action or a list."""
-    target: str | None = None
-    """The name of the object to act on, with its children. This object when left out."""
+    target: Annotated[
+        list[str],
+        BeforeValidator(lambda value: [] if value is None else one_or_more(value)),
+        WithJsonSchema({"type": ["string", "array"]}),
+    ] = []
+    """The name of the object to act on, with its children, or a list. This object when left out."""
+    delay: Seconds = 0
+    """Seconds until it acts."""
+    url: Annotated[str, AfterValidator(_address)] | None = None
+    """For `open`: an https, http, mailto or tel address."""
+
+    @model_validator(mode="after")
+    def _opens_on_a_tap(self) -> Self:
+        if "open" not in self.do:
+            if self.url:
+                raise ValueError("url is the address of a link; write do: open")
+        elif not self.url:
+            raise ValueError(f"open needs an address; add url: {_EXAMPLES['https']}")
+        elif self.when != "tap" or self.delay:
+            raise ValueError("a link opens only as it is tapped; write when: tap, and no delay")
+        return self
 
     @property
     def actions(self) -> list[Action]:

@@ -109,7 +109,8 @@ def _keys_in(annotation: Any) -> dict[str, FieldInfo]:
         return next(filter(None, map(_keys_in, typing.get_args(annotation))), {})
     if not isinstance(annotation, type) or not issubclass(annotation, BaseModel):
         return {}
-    return annotation.all_fields() if issubclass(annotation, Family) else annotation.model_fields
+    fields = annotation.all_fields() if issubclass(annotation, Family) else annotation.model_fields
+    return {field.alias or name: field for name, field in fields.items()}
 
 
 def _words_in(annotation: Any) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
 """What happens when.
 
-Inside: actions, director, events, keyframes, playback, timeline.
+Inside: actions, director, events, keyframes, motion, playback, timeline.
 """

@@ -22,6 +22,7 @@ class Controls:
 class Target(NamedTuple):
     name: str
     clocks: set[int]  # its own, and those of the items below it
+    is_spent: bool = False  # a sound that has played to its end
 
 
 class ActionKind(NamedTuple):
@@ -29,7 +30,9 @@ class ActionKind(NamedTuple):
     arguments: tuple[str, ...] = ()  # the keys of the trigger that it is given
 
 
-def _play(controls: Controls, target: Target, _arguments: object) -> None:
+def _play(controls: Controls, target: Target, arguments: object) -> None:
+    if target.is_spent:
+        _restart(controls, target, arguments)
     controls.paused -= target.clocks
 
 
@@ -41,10 +44,14 @@ def _toggle(controls: Controls, target: Target, arguments: object) -> None:
     (_play if target.clocks & controls.paused else _pause)(controls, target, arguments)
 
 
-def _restart(controls: Controls, target: Target, arguments: object) -> None:
-    _play(controls, target, arguments)
+def _restart(controls: Controls, target: Target, _arguments: object) -> None:
+    controls.paused -= target.clocks
     for clock in target.clocks:
         controls.elapsed[clock] = 0.0
+
+
+def _switch(controls: Controls, target: Target, _arguments: object) -> None:
+    controls.hidden ^= {target.name}
 
 
 ACTIONS = {
@@ -54,4 +61,7 @@ ACTIONS = {
     "restart": ActionKind(_restart),
     "show": ActionKind(lambda controls, target, _: controls.hidden.discard(target.name)),
     "hide": ActionKind(lambda controls, target, _: controls.hidden.add(target.name)),
+    "switch": ActionKind(_switch),
+    # The director replays its past, so a link is opened by whoever got the real tap.
+    "open": ActionKind(lambda *_: None, ("url",)),
 }

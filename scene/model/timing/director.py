@@ -4,12 +4,15 @@ The answer is a pure function of the time and of the timestamped events before i
 nothing tells apart share one clock, and so one decoder.
 """
 
+import bisect
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from scene.model.item import Item
 from scene.model.project import Project
+from scene.model.schema import Trigger
 from scene.model.video.clip import TIME_EPSILON
 
 from .actions import ACTIONS, Controls, Target
@@ -29,12 +32,19 @@ class Cues(NamedTuple):
     showing: list[bool]
 
 
+class _Delayed(NamedTuple):
+    time: float
+    source: Item
+    trigger: Trigger
+
+
 @dataclass
 class _State(Controls):
     time: float = 0.0  # at which the clocks read `elapsed`
     present: set[str] = field(default_factory=set)
     ever_found: set[str] = field(default_factory=set)
     done: int = 0  # events
+    delayed: list[_Delayed] = field(default_factory=list)  # in time order
 
 
 class Director:
@@ -51,6 +61,11 @@ class Director:
         self.clocks = list(dict.fromkeys(keys))
         numbers = {key: number for number, key in enumerate(self.clocks)}
         self.clock_of = [numbers[key] for key in keys]
+        self._sound_ends = {
+            item.name: (self.clock_of[number], item.sound.playback.first_end)
+            for number, item in enumerate(items)
+            if item.sound and not item.visual and item.sound.playback.loop_from is None
+        }
         self._end_watchers = [
             (number, playback)
             for number, item in enumerate(items)
@@ -130,10 +145,10 @@ class Director:
                 )
 
     def _next_change(self, events: Sequence[Event]) -> float:
-        done = self._state.done
-        return min(
-            [events[done].time if done < len(events) else math.inf, *(at for at, _ in self._ends())]
-        )
+        state = self._state
+        event = events[state.done].time if state.done < len(events) else math.inf
+        delayed = state.delayed[0].time if state.delayed else math.inf
+        return min(event, delayed, *(at for at, _ in self._ends()))
 
     def _happen(self, time: float, events: Sequence[Event]) -> None:
         state, items = self._state, self._project.items
@@ -143,6 +158,9 @@ class Director:
         state.time = max(time, state.time)
         if ended:
             self._trigger("end", ended)
+            return
+        if state.delayed and state.delayed[0].time <= time + TIME_EPSILON:
+            self._act(*state.delayed.pop(0)[1:])
             return
         _, kind, subject = self._last_event = events[state.done]
         state.done += 1
@@ -166,7 +184,17 @@ class Director:
     def _trigger(self, kind: str, sources: list[int]) -> None:
         for item in (self._project.items[number] for number in sources):
             for trigger in (each for each in item.spec.triggers if each.when == kind):
-                for name in self._project.targets(item, trigger.target):
-                    clocks = {at for at, key in enumerate(self.clocks) if name in key.controls}
-                    for action, arguments in trigger.actions:
-                        ACTIONS[action].run(self._state, Target(name, clocks), arguments)
+                if not trigger.delay:
+                    self._act(item, trigger)
+                    continue
+                delayed, due = self._state.delayed, self._state.time + trigger.delay
+                place = bisect.bisect(delayed, due + TIME_EPSILON, key=lambda each: each.time)
+                delayed.insert(place, _Delayed(due, item, trigger))
+
+    def _act(self, source: Item, trigger: Trigger) -> None:
+        for name in self._project.targets(source, trigger.target):
+            clocks = {at for at, key in enumerate(self.clocks) if name in key.controls}
+            clock, end = self._sound_ends.get(name, (0, math.inf))
+            for action, arguments in trigger.actions:
+                is_spent = self._state.elapsed[clock] + 10 * TIME_EPSILON >= end
+                ACTIONS[action].run(self._state, Target(name, clocks, is_spent), arguments)

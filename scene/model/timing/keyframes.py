@@ -1,8 +1,9 @@
 """Interpolates one property between the keyframes that name it."""
 
 import bisect
+import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -18,10 +19,39 @@ EASES: dict[str, Callable[[float], float]] = {
 }
 
 
+class Keyed(Protocol):
+    """An object or the camera."""
+
+    @property
+    def keyframes(self) -> Sequence[Any]: ...
+
+    @property
+    def repeat(self) -> str: ...
+
+
+def last_time(owner: Keyed) -> float:
+    return max((key.time for key in owner.keyframes), default=0.0)
+
+
+def round_length(owner: Keyed) -> float:
+    """The seconds until all of its keyframed movement has been seen."""
+    return last_time(owner) * (2 if owner.repeat == "pingpong" else 1)
+
+
+def folded(time: float, repeat: str, period: float) -> float:
+    """The time among the keyframes, the last of which is at `period`."""
+    if repeat == "once" or not period:
+        return time
+    passes = math.floor((time + TIME_EPSILON) / period)
+    within = max(time - passes * period, 0)
+    return period - within if repeat == "pingpong" and passes % 2 else within
+
+
 class Track:
     """One animated property. It holds its first value before, and its last after."""
 
-    def __init__(self, keyframes: Sequence[Any], name: str) -> None:
+    def __init__(self, keyframes: Sequence[Any], name: str, repeat: str = "once") -> None:
+        self._repeat = repeat, max((key.time for key in keyframes), default=0.0)
         named = [key for key in keyframes if getattr(key, name) is not None]
         named.sort(key=lambda key: key.time)
         self.times: list[float] = [key.time for key in named]
@@ -35,6 +65,7 @@ class Track:
         return bool(self.times)
 
     def at(self, time: float) -> Floats:
+        time = folded(time, *self._repeat)
         after = bisect.bisect_right(self.times, time + TIME_EPSILON)
         value: Floats = self.values[max(after - 1, 0)]
         if 0 < after < len(self.times):

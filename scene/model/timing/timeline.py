@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scene.model.geometry.transforms import (
     BOX_CORNERS,
@@ -19,8 +20,10 @@ from scene.model.video.clip import TIME_EPSILON
 
 from .director import Cues, Director
 from .keyframes import Track
+from .motion import offset
 
 DEFAULT_FOV = 60.0
+_UP = np.array([0.0, 1, 0])
 ANIMATED = ("position", "rotation", "scale", "opacity")
 # Where an object is placed from: an anchor's name, or None for the world.
 Origins = Mapping[str | None, Floats]
@@ -53,10 +56,13 @@ class Timeline:
             (index, name, track)
             for index, item in enumerate(items)
             for name in ANIMATED
-            if (track := Track(item.spec.keyframes, name))
+            if (track := Track(item.spec.keyframes, name, item.spec.repeat))
         ]
-        keys = project.scene.camera.keyframes
-        self._camera_tracks = {name: Track(keys, name) for name in ("position", "look_at", "fov")}
+        self._moving = np.array([bool(item.waves) for item in items], bool)
+        keys, repeat = project.scene.camera.keyframes, project.scene.camera.repeat
+        self._camera_tracks = {
+            name: Track(keys, name, repeat) for name in ("position", "look_at", "fov")
+        }
         self._shapes = np.array([item.shape for item in items]).reshape(-1, 4, 4)
         self._lifetimes = np.array([item.lifetime for item in items]).reshape(-1, 2) - TIME_EPSILON
         self._roots: dict[str | None, list[int]] = {}
@@ -101,6 +107,8 @@ class Timeline:
                 for turn, applies in self._turns:
                     if len(chosen := members[applies[members]]):
                         worlds[chosen, :3, :3] = turn(worlds[chosen], camera)
+            if len(chosen := members[self._moving[members]]):
+                worlds[chosen] = worlds[chosen] @ self._motions(chosen, elapsed, values["scale"])
         return Moment(parents, worlds, worlds @ self._shapes, opacities, elapsed)
 
     def viewpoint(self, time: float, aspect: float, lens_fov: float | None = None) -> Viewpoint:
@@ -125,7 +133,16 @@ class Timeline:
         )
 
     def _local_matrices(self, values: dict[str, Floats]) -> Floats:
-        return compose(values["position"], values["rotation"], values["scale"])
+        """A motion comes before the scale, so that a stretched object spins without shearing."""
+        scales = np.where(self._moving[:, None], 1, values["scale"])
+        return compose(values["position"], values["rotation"], scales)
+
+    def _motions(self, numbers: NDArray[np.intp], elapsed: Floats, scales: Floats) -> Floats:
+        items = self._project.items
+        lift, turn, growth = np.transpose(
+            [offset(items[at].waves, elapsed[at] - items[at].delay) for at in numbers.tolist()]
+        )[..., None]
+        return compose(lift * _UP, turn * _UP, growth * scales[numbers])
 
     def _extent(self, tracked: bool) -> Floats:
         items = self._project.items
@@ -138,6 +155,10 @@ class Timeline:
         keyed = sorted({time for _, _, track in self._tracks for time in track.times})
         # Between keyframes, a turning quad can reach further than at either of them.
         between = np.linspace(0, keyed[-1], 16).tolist() if keyed else [0.0]
+        rounds = {(item.delay, wave.period) for item in items for wave in item.waves.values()}
+        between += [
+            start + period * at / 8 for start, period in sorted(rounds)[:16] for at in range(1, 9)
+        ]
         count = len(self.director.clocks)
         reaches = [item.reach for item, on in zip(items, framed, strict=True) if on]
         boxes = np.array(reaches) @ BOX_CORNERS.T

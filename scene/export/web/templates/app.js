@@ -27,7 +27,8 @@ AFRAME.registerComponent("stage", {
 
   async load() {
     const director = new Director(SCENE);
-    this.nodes = SCENE.objects.map((_, index) => document.getElementById(`object-${index}`).object3D);
+    this.nodes = SCENE.objects.map((_, index) => document.getElementById(director.innerId(index)).object3D);
+    this.sounds = new Sounds(director);
     this.shapes = await Promise.all(SHAPES.map((shape, index) =>
       shape && (shape.effect ? makeQuad(shape) : makeSolid(shape, SCENE.objects[index].animation))));
     this.shapes.forEach((shape, index) => shape && this.nodes[index].add(shape));
@@ -59,10 +60,11 @@ AFRAME.registerComponent("stage", {
   // Browsers allow sound only for a video that was first played during a tap.
   offerSound() {
     const button = document.getElementById("start");
-    button.hidden = !document.querySelector(".sound");
-    button.onclick = () => {
+    button.hidden = !document.querySelector(".sound") && !this.sounds.voices.length;
+    this.startSound = button.onclick = () => {
       button.hidden = true;
       this.soundIsOn = true;
+      this.sounds.unlock();
       for (const { video, plays } of this.players) {
         video.muted = false;
         video.play().catch(() => {});
@@ -88,6 +90,7 @@ AFRAME.registerComponent("stage", {
     this.aim();
     SCENE.objects.forEach((object, index) => this.place(object, index));
     this.players.forEach((player) => this.follow(player));
+    this.sounds.follow(this.soundIsOn);
     this.el.object3D.updateMatrixWorld();
     const quads = this.shapes.filter((shape) => shape && shape.userData.uniforms && shape.visible);
     sortQuads(quads, this.el.camera);
@@ -95,7 +98,7 @@ AFRAME.registerComponent("stage", {
   },
 
   aim() {
-    const [position, lookAt, fov] = ["position", "look_at", "fov"].map((key) => Director.valueAt(SCENE.camera[key], this.director.time));
+    const [position, lookAt, fov] = ["position", "look_at", "fov"].map((key) => this.director.camera(key));
     const [eye, target] = [position, lookAt].map((point) => new THREE.Vector3(...point));
     const pose = new THREE.Matrix4().lookAt(eye, target, THREE.Object3D.DEFAULT_UP).setPosition(eye);
     let node = this.el.camera.el.object3D;
@@ -112,10 +115,11 @@ AFRAME.registerComponent("stage", {
 
   place(object, index) {
     const { director } = this;
-    const [node, shape] = [this.nodes[index], this.shapes[index]];
-    for (const [property, unit] of Object.entries({ position: 1, rotation: Math.PI / 180, scale: 1 })) {
-      const value = director.value(index, property);
-      if (value) node[property].set(...value.map((part) => part * unit));
+    const [node, shape] = [document.getElementById(`object-${index}`).object3D, this.shapes[index]];
+    for (const [id, values] of Object.entries(director.placements(index))) {
+      for (const [property, unit] of Object.entries({ position: 1, rotation: Math.PI / 180, scale: 1 })) {
+        if (values[property]) document.getElementById(id).object3D[property].set(...values[property].map((part) => part * unit));
+      }
     }
     const opacity = director.opacity(index);
     if (object.billboard && opacity > 0) this.face(node, object.billboard === "upright");
@@ -161,11 +165,15 @@ AFRAME.registerComponent("stage", {
     Object.assign(player, { cue, plays });
   },
 
-  tap({ clientX, clientY }) {
+  tap({ clientX, clientY, isTrusted }) {
+    if (!this.soundIsOn) this.startSound?.();
     const raycaster = new THREE.Raycaster();
     raycaster.setFromCamera(new THREE.Vector2((2 * clientX) / innerWidth - 1, 1 - (2 * clientY) / innerHeight), this.el.camera);
     const ray = [0, 1].map((distance) => raycaster.ray.at(distance, new THREE.Vector3()));
     const index = pick(this.director, (each) => ray.map((point) => this.nodes[each].worldToLocal(point.clone()).toArray()));
-    if (index !== undefined) this.director.tap(index);
+    if (index === undefined) return;
+    this.director.tap(index);
+    const link = isTrusted && this.director.link(index);
+    if (link) window.open(link, link.startsWith("http") ? "_blank" : "_top", "noopener");
   },
 });

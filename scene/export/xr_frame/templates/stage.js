@@ -11,6 +11,15 @@ const xr = wx.getXrFrameSystem();
 // A finger that moves further than this, in points, is dragging.
 const TAP_SLOP = 10;
 
+/**
+ * WeChat opens no other program's address, so it is dialled or copied.
+ * @param {string} link
+ */
+function follow(link) {
+  if (link.startsWith("tel:")) wx.makePhoneCall({ phoneNumber: decodeURIComponent(link.slice(4)) });
+  else wx.setClipboardData({ data: link.replace(/^mailto:([^?]*).*/, "$1") });
+}
+
 class Stage {
   /** @param {import("XrFrame").Scene} scene */
   constructor(scene) {
@@ -18,6 +27,7 @@ class Stage {
     this.director = new Director(data);
     this.players = new Map();
     this.solids = new Map();
+    this.voices = [];
     data.anchors.forEach(({ name }, number) => {
       if (!data.tracked) return;
       const { markerScale } = settings;
@@ -28,6 +38,10 @@ class Stage {
       });
     });
     data.objects.forEach((object, index) => {
+      if (object["sound"] && object["sound"].file) {
+        const audio = Object.assign(wx.createInnerAudioContext(), { src: object["sound"].file, loop: this.director.clip(index).loops });
+        this.voices.push({ index, audio, cue: 0, plays: false });
+      }
       if ("player" in object && !this.players.has(object.player)) {
         this.players.set(object.player, { index, cue: 0, plays: false });
       }
@@ -57,10 +71,13 @@ class Stage {
     const ray = [-1, 0.5].map((depth) => camera.convertClipPositionToWorld(
       xr.Vector3.createFromNumber((2 * x) / scene.frameWidth - 1, 1 - (2 * y) / scene.frameHeight, depth)));
     const index = pick(this.director, (each) => {
-      const toObject = this.transform(`object-${each}`).worldMatrix.inverse();
+      const toObject = this.transform(this.director.innerId(each)).worldMatrix.inverse();
       return ray.map((point) => toObject.transformPoint(point).toArray());
     });
-    if (index !== undefined) this.director.tap(index);
+    if (index === undefined) return;
+    this.director.tap(index);
+    const link = this.director.link(index);
+    if (link) follow(link);
   }
 
   /** @param {string} id */
@@ -73,22 +90,24 @@ class Stage {
     this.director.advance(seconds);
     data.objects.forEach((object, index) => this.place(index, object));
     this.players.forEach((player, number) => this.play(player, number));
-    for (const [id, track] of Object.entries({ camera: data.camera.position, "look-at": data.camera.look_at })) {
-      if (data.tracked || track.length < 2) continue;
-      const [x, y, z] = Director.valueAt(track, this.director.time);
+    this.voices.forEach((voice) => this.sound(voice));
+    for (const [id, property] of Object.entries({ camera: "position", "look-at": "look_at" })) {
+      if (data.tracked || data.camera[property].length < 2) continue;
+      const [x, y, z] = this.director.camera(property);
       this.transform(id).position.setValue(x, y, z);
     }
   }
 
   /** @param {number} index */
   place(index, object) {
-    const transform = this.transform(`object-${index}`);
-    for (const [property, unit] of Object.entries({ position: 1, rotation: Math.PI / 180, scale: 1 })) {
-      const value = this.director.value(index, property);
-      if (value) transform[property].setValue(value[0] * unit, value[1] * unit, value[2] * unit);
+    for (const [id, values] of Object.entries(this.director.placements(index))) {
+      for (const [property, unit] of Object.entries({ position: 1, rotation: Math.PI / 180, scale: 1 })) {
+        const value = values[property];
+        if (value) this.transform(id)[property].setValue(value[0] * unit, value[1] * unit, value[2] * unit);
+      }
     }
     const opacity = this.director.opacity(index);
-    transform.visible = opacity > 0;
+    this.transform(`object-${index}`).visible = opacity > 0;
     const shape = this.scene.getElementById(`shape-${index}`);
     const mesh = shape && shape.getComponent(xr.Mesh);
     if (mesh) mesh.material.setFloat("u_objectOpacity", opacity);
@@ -120,10 +139,33 @@ class Stage {
     }
     player.plays = plays;
   }
+
+  sound(voice) {
+    /** @type {WechatMiniprogram.InnerAudioContext} */
+    const audio = voice.audio;
+    const { time, cue, audible, ...clip } = this.director.clip(voice.index);
+    const plays = clip.plays && audible;
+    const gain = Math.round(100 * this.director.gain(voice.index)) / 100;
+    if (gain !== voice.gain) audio.volume = voice.gain = gain;
+    if (plays && (!voice.plays || cue !== voice.cue)) {
+      if (cue !== voice.cue || time > 0.2) audio.seek(time < 0.2 ? 0 : time);
+      audio.play();
+      voice.cue = cue;
+    } else if (!plays && voice.plays && !clip.isOver) {
+      audio.pause();
+    }
+    voice.plays = plays;
+  }
 }
 
 Component({
   data: { loaded: false, showOutline: settings.showOutline },
+
+  lifetimes: {
+    detached() {
+      if (this["stage"]) this["stage"].voices.forEach(({ audio }) => audio.destroy());
+    },
+  },
 
   methods: {
     onReady({ detail }) {

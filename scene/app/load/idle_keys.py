@@ -1,0 +1,75 @@
+"""Keys that can have no effect where they are. Each is a mistake, which names the right one."""
+
+from collections.abc import Iterator
+
+from scene.model.item import Item
+from scene.model.schema import Anchor, Scene, SceneObject
+from scene.model.schema.kinds import Family
+from scene.model.schema.traits import Fitted, Sized
+from scene.model.source.document import Document, Location, fold, value_at
+
+from .problems import Problems
+
+_INSTEAD = {
+    "loop": "to repeat its keyframes, write repeat: loop",
+    "loop_from": "to repeat its keyframes, write repeat: loop",
+    "speed": "change the times of its keyframes, or the period of its motion",
+    "trim": "`start` says when it appears",
+    "fade_in": "give it keyframes of opacity",
+    "fade_out": "give it keyframes of opacity",
+    "alpha": "`opacity` makes it see-through",
+    "volume": "add an `audio` object",
+    "fill": "a text's `fill` makes a button, and a `plane` has a `color`",
+}
+_SIZES = ("width", "height", "size")
+_SIZED_BY = {"box": "`box` gives its size", "plane": "`plane` gives its size", "": "use `scale`"}
+
+
+def report_idle_keys(scene: Scene, items: list[Item], problems: Problems) -> None:
+    document = problems.document
+    found = [
+        *(each for item in items for each in _of_object(document, item)),
+        *(
+            each
+            for name, anchor in scene.anchors.items()
+            for each in _foreign(document, ("anchors", name), anchor, Anchor)
+        ),
+    ]
+    # Scenes with such keys have been saved, so the window opens them and says what to mend.
+    told = problems.notices if problems.placeholders else problems.mistakes
+    told += [document.mistake(location, f"{location[-1]}: {why}") for location, why in found]
+
+
+def _of_object(document: Document, item: Item) -> Iterator[tuple[Location, str]]:
+    spec, location = item.spec, item.location
+    yield from _foreign(document, location, spec, SceneObject)
+    if spec.repeat != "once" and not value_at(document.data, (*location, "keyframes")):
+        remedy = (
+            "a clip repeats by `loop`" if hasattr(spec, "loop") else "add some, or use `motion`"
+        )
+        yield (*location, "repeat"), f"it has no keyframes to repeat; {remedy}"
+    if isinstance(spec, Fitted) and isinstance(spec, Sized) and spec.fit:
+        is_on_a_print = item.anchor and not spec.has_a_size
+        if not (spec.size or (spec.width and spec.height) or is_on_a_print):
+            yield (*location, "fit"), "it has nothing to fit; give size: [width, height]"
+
+
+def _foreign(
+    document: Document, location: Location, section: Family, family: type[Family]
+) -> Iterator[tuple[Location, str]]:
+    written = value_at(document.data, location)
+    keys = {key.lower() for key in written} if isinstance(written, dict) else set()
+    if not (idle := keys - type(section).model_fields.keys()):
+        return
+    if idle & family.kinds.keys() or idle - family.all_fields().keys():
+        return  # Its kind is in doubt, which has been reported.
+    own_line = document.lines.get(fold(location), 0)
+    for key in sorted(idle):
+        # Defaults that are merged in from above may be meant for other kinds.
+        if document.lines.get(fold((*location, key)), own_line) < own_line:
+            continue
+        owners = [name for name, kind in family.kinds.items() if key in kind.model_fields]
+        remedy = _SIZED_BY.get(section.key) if key in _SIZES else _INSTEAD.get(key)
+        kind = f"`{section.key}`" if section.key else "a group"
+        remedy = remedy or f"remove it, as it is for {' or '.join(owners)}"
+        yield (*location, key), f"it has no effect on {kind}; {remedy}"

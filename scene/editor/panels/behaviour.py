@@ -1,0 +1,75 @@
+"""The inspector's sections on what an object does: its motions and its triggers."""
+
+from functools import partial
+
+from imgui_bundle import imgui
+
+from scene.editor import changes
+from scene.editor.context import Context
+from scene.model.item import Item
+from scene.model.schema import Trigger
+from scene.model.source.document import Location
+from scene.model.timing.actions import ACTIONS
+from scene.model.timing.motion import USUAL
+
+from . import fields, widgets
+
+
+def motions(context: Context, item: Item) -> None:
+    def switch(name: str, is_on: bool) -> None:
+        context.edit(changes.motion(item, name, {} if is_on else None))
+
+    def tune(name: str, key: str, value: float) -> None:
+        context.edit(changes.motion(item, name, {key: value}))
+
+    for name in USUAL:
+        imgui.push_id(name)
+        widgets.check(name, name in item.waves, partial(switch, name))
+        if wave := item.waves.get(name):
+            speed = max(abs(wave.amount) / 100, 1e-4)
+            widgets.numbers("  amount", wave.amount, partial(tune, name, "amount"), speed)
+            widgets.numbers(
+                "  seconds", wave.period, partial(tune, name, "period"), 0.02, (0.05, 3600)
+            )
+        imgui.pop_id()
+
+
+def triggers(context: Context, item: Item) -> None:
+    count = len(item.spec.triggers)
+    for number, trigger in enumerate(item.spec.triggers):
+        imgui.push_id(f"trigger {number}")
+        _trigger(context, item, (*item.location, "triggers", number), trigger)
+        imgui.separator()
+        imgui.pop_id()
+    if widgets.button(
+        "Add a trigger", "To try a tap, Alt-click it or close the editor and click it"
+    ):
+        context.put((*item.location, "triggers", count), {"when": "tap", "do": "restart"})
+
+
+def _trigger(context: Context, item: Item, here: Location, trigger: Trigger) -> None:
+    def put(key: str) -> widgets.Commit:
+        return partial(context.put, (*here, key))
+
+    def set_actions(actions: list[str]) -> None:
+        if actions:
+            context.edit(changes.trigger_actions(here, trigger, actions))
+
+    events = ["tap", *["end"] * bool(item.playback), *["found", "lost"] * bool(item.anchor)]
+    widgets.choice("when", trigger.when, events, put("when"), widgets.BUTTON_ROOM)
+    if widgets.button("x", "Delete this trigger", beside=True):
+        context.put(here if len(item.spec.triggers) > 1 else here[:-1], None)
+    widgets.choices("do", trigger.do, list(ACTIONS), set_actions)
+    arguments = {key: value for each in trigger.actions for key, value in each.arguments.items()}
+    for key, value in arguments.items():
+        fields.draw(key, type(trigger).model_fields[key], value, put(key), 0.01)
+    if trigger.do != ["open"]:
+        others = [each.name for each in context.documents.project.items if not each.helper]
+        targets = trigger.target or [item.name]
+        widgets.choices(
+            "target", targets, others, lambda new: put("target")(changes.one_or_list(new))
+        )
+    if "open" not in trigger.do:
+        widgets.numbers(
+            "delay", trigger.delay, lambda new: put("delay")(new or None), 0.01, (0, 86_400)
+        )

@@ -1,0 +1,32 @@
+"""Writes a sound alone, as the AAC that every phone plays."""
+
+from contextlib import closing
+from pathlib import Path
+
+import av
+import numpy as np
+
+from scene.media.audio.sound import RATE, Sound
+from scene.model.timing.playback import Playback
+from scene.model.video.clip import SoundTrack
+
+from .encoder import sound_frame
+
+_BIT_RATE = 128_000
+
+
+def write_sound(path: Path, track: SoundTrack, cut: Playback, volume: float) -> None:
+    """With the trim, speed and volume baked in."""
+    length = round((cut.end - cut.start) / cut.speed * RATE)
+    options = {"movflags": "+faststart"}
+    with (
+        closing(Sound(track)) as sound,
+        av.open(f"file:{path.absolute()}", "w", "mp4", options=options) as container,
+    ):
+        stream = container.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="stereo")
+        stream.codec_context.bit_rate = _BIT_RATE
+        for done in range(0, length, RATE):
+            time = cut.start + done / RATE * cut.speed
+            samples = sound.play(time, min(length - done, RATE), cut.speed) * volume
+            container.mux(stream.encode(sound_frame(np.clip(samples, -1, 1), done)))
+        container.mux(stream.encode(None))
