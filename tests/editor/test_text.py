@@ -30,6 +30,7 @@ def test_add_a_text_type_two_lines_and_make_it_a_button(desktop, tmp_path):
     editing.press("text")
     editing.settle()
     editing.key("ctrl+a")
+    editing.settle()
     editing.type("1.10")
     editing.xdotool("type", "--delay", 60, "yes")
     editing.press("has fill")

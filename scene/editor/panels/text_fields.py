@@ -35,11 +35,17 @@ def _weight(context: Context, item: Item, name: str) -> None:
     widgets.choice(name, word, list(WEIGHTS), partial(context.set, name))
 
 
-def _optional_colour(context: Context, item: Item, name: str, first: str) -> None:
+def _optional_colour(context: Context, item: Item, name: str, first: str, detail: str) -> None:
+    """Its `detail` means nothing without it, and goes with it."""
+
+    def commit(colour: str | None) -> None:
+        keys = {name: colour} if colour else dict.fromkeys([name, detail])
+        context.edit(changes.settings(item.location, keys))
+
     colour = context.value(name)
-    widgets.check(f"has {name}", bool(colour), lambda on: context.set(name, first if on else None))
+    widgets.check(f"has {name}", bool(colour), lambda on: commit(first if on else None))
     if colour:
-        widgets.colour(name, colour, partial(context.set, name))
+        widgets.colour(name, colour, commit)
 
 
 def _colour(context: Context, item: Item, name: str) -> None:
@@ -85,9 +91,9 @@ EDITORS: dict[str, Callable[[Context, Item, str], None]] = {
     "font_size": _length,
     "weight": _weight,
     "color": _colour,
-    "outline": partial(_optional_colour, first="#000000"),
+    "outline": partial(_optional_colour, first="#000000", detail="outline_width"),
     "outline_width": _outline_width,
-    "fill": partial(_optional_colour, first="#1650e8"),
+    "fill": partial(_optional_colour, first="#1650e8", detail="radius"),
     "padding": _length,
     "radius": _length,
     "size": _box,

@@ -53,6 +53,7 @@ def test_text_is_what_was_typed(write, typed):
         (["text: A", "font: web.woff2"], 3, "web font"),
         (["text: A", "weight: bolt"], 3, "did you mean bold?"),
         (["text: A", "align: rihgt"], 3, "did you mean right?"),
+        (["text: A", "radius: 0.1"], 3, "give `fill` a colour"),
         (["text: A", "height: 0.02", "padding: 8"], 4, "make it smaller"),
     ],
     ids=lambda value: ascii(value)[:30],
