@@ -13,10 +13,10 @@ def test_the_window_sharpens_text_that_has_grown(desktop, studio):
     keys = [{"time": 0, "scale": 0.001}, {"time": 1, "scale": 1}]
     text = {"text": "A", "font": write_font(studio.folder / "blocks.ttf"), "font_size": 40}
     objects = [{"keyframes": keys, "children": [{**text, "position": [12, -14, 0]}]}]
-    desktop.open(studio.write(objects, size=(600, 400), background="black"))
+    desktop.open(studio.write(objects, size=(800, 400), background="black"))
 
     def is_a_sharp_corner(picture):
-        red = picture[100:340, 200:, 0]
+        red = picture[100:340, 300:, 0]
         return red[102:, 102:].min() > 250 and red[:98].max() == red[:, :98].max() == 0
 
     desktop.shows(is_a_sharp_corner, "a sharp corner")
@@ -29,8 +29,7 @@ def test_add_a_text_type_two_lines_and_make_it_a_button(desktop, tmp_path):
     editing.press("Text")
     editing.press("text")
     editing.settle()
-    editing.key("ctrl+a")
-    editing.settle()
+    editing.key("End", *["BackSpace"] * 4)
     editing.type("1.10")
     editing.xdotool("type", "--delay", 60, "yes")
     editing.press("has fill")
@@ -38,10 +37,7 @@ def test_add_a_text_type_two_lines_and_make_it_a_button(desktop, tmp_path):
     editing.shows(lambda picture: (picture[38:-68, 230:-310] == (22, 80, 232)).all(2).sum() > 2000)
     editing.press("font_size")
     editing.type("0.05")
-    editing.widget("auto##font_size")
-    from PIL import Image
-
-    Image.fromarray(editing.picture().astype("u1")).save("/tmp/tx/ed.png")  # LOOK
+    editing.settle()
     assert saved(editing, path)["objects"] == [
         {"text": "1.10\nyes", "height": 0.2, "fill": "#1650e8", "font_size": 0.05}
     ]

@@ -27,9 +27,6 @@ def test_an_export_looks_like_the_desktop_and_takes_a_tap_between_letters(studio
         desktop = renderer.frame()[..., :3].astype(int)
     with viewer(platform, studio.folder / "site", SIZE) as picture:
         shown, tapped = picture(path).astype(int), picture.tapped(300, 200)
-    Image.fromarray(np.vstack([desktop, shown]).astype("u1")).save(
-        f"/tmp/tx/{platform}.png"
-    )  # LOOK
     letters = covered(SIZE, [(236, 172, 284, 228), (316, 172, 364, 228)])[..., None] * (255, 128, 0)
     assert np.abs(shown - letters)[150:250].max() < 115 and tapped[150:250].max() == 0
     assert np.abs(shown - desktop).mean() < 1.5

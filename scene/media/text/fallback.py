@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import uharfbuzz as hb
-from uniseg.emoji import emoji_presentation, extended_pictographic
 
 from scene.system.advice import advice
 
@@ -35,6 +34,9 @@ _USUAL = {
 }
 _KANA = re.compile("[\u3041-\u30fa]")
 _HANGUL = re.compile("[\uac00-\ud7a3]")
+# The emoji selector, the keycap, the letters of flags, and skin tones.
+_EMOJI_MARK = re.compile("[\ufe0f\u20e3\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]")
+_SYMBOL = re.compile("[\u231a-\u2328\u232b-\u262f\u2638-\u2689\u2690-\u2b55\U0001f000-\U0001faff]")
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 
 
@@ -155,10 +157,12 @@ def script_of(character: str) -> str:
 
 
 def _is_emoji(cluster: str) -> bool:
-    if cluster.isascii() or "\ufe0e" in cluster:
+    """Unicode makes a symbol wide if it is an emoji by default. The newest are unknown to Python."""
+    if "\ufe0e" in cluster:
         return False
-    is_sequence = len(cluster) > 1 and extended_pictographic(cluster[0])
-    return is_sequence or "\u20e3" in cluster or any(map(emoji_presentation, cluster))
+    first = cluster[0]
+    is_wide = unicodedata.east_asian_width(first) == "W" or unicodedata.category(first) == "Cn"
+    return bool(_EMOJI_MARK.search(cluster) or (is_wide and _SYMBOL.match(first)))
 
 
 def _glyphs(font: Font, cluster: str) -> list[int] | None:

@@ -13,7 +13,7 @@ from .painting import Painting
 
 # All in ems.
 _LONGEST_LINE = 40  # where nothing else says when to wrap
-_LONGEST_WORD = 24  # a longer one, such as an address or a sentence in Thai, may be cut
+_LONGEST_WORD = 24  # a longer one, such as an address, may be cut
 _BUTTON_PADDING = 0.9, 0.45
 _BUTTON_RADIUS = 0.45
 _BARE_PADDING = 0.03, 0.03  # keeps ink off the quad's smoothed edge

@@ -18,6 +18,7 @@ from .layout import Block
 
 # Glyphs are placed to a quarter of a pixel, so that a long text draws each only a few times.
 _PHASES = 4
+_SMALLEST_EM = 0.25  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +100,8 @@ class Painting:
         across, down = self._scale(pixels, part)
         reach += 1 / UNITS  # Ink boxes are rounded.
         em = self.em * across, self.em * down
+        if min(em) < _SMALLEST_EM:
+            return
         start_x = (self.corner[0] - part.left * self.size[0]) * across
         start_y = (self.corner[1] - part.top * self.size[1]) * down
         for font, number, x, y in self.block.glyphs:

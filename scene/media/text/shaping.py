@@ -5,7 +5,7 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 import uharfbuzz as hb
-from uniseg.graphemecluster import grapheme_clusters
+from icu4py.breakers import CharacterBreaker
 
 from .direction import embedding_levels, visual_order
 from .faces import UNITS, Font
@@ -30,7 +30,7 @@ class _Run(NamedTuple):
 class Paragraph:
     def __init__(self, text: str, fonts: Fonts) -> None:
         self.text = text
-        self.clusters = list(text if text.isascii() else grapheme_clusters(text))
+        self.clusters = list(CharacterBreaker(text, "en"))
         self.offsets = [0, *accumulate(map(len, self.clusters))]
         self._codes = [*map(ord, text)]
         _, levels = embedding_levels(self.clusters)

@@ -1,10 +1,10 @@
 """Breaks a paragraph into lines, where Unicode's line breaking rules allow. Lengths are in ems."""
 
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise
 from unicodedata import category
 
-from uniseg.linebreak import line_break_boundaries
+from icu4py.breakers import LineBreaker
 
 from .shaping import Paragraph
 
@@ -52,7 +52,7 @@ class Wrapper:
 
     @cached_property
     def _words(self) -> list[Span]:
-        allowed = _breaks(self.paragraph.text)
+        allowed = set(accumulate(map(len, LineBreaker(self.paragraph.text, "en"))))
         ends = [at for at, offset in enumerate(self.paragraph.offsets) if at and offset in allowed]
         return list(pairwise([0, *ends]))
 
@@ -63,9 +63,3 @@ class Wrapper:
 
     def _length(self, start: int, end: int) -> float:
         return self.paragraph.edges[self._trimmed(start, end)] - self.paragraph.edges[start]
-
-
-@lru_cache(256)
-def _breaks(text: str) -> frozenset[int]:
-    """Kept, since it is the slowest step, and most edits leave the words alone."""
-    return frozenset([*line_break_boundaries(text), len(text)])

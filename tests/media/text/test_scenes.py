@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -68,6 +69,30 @@ def test_a_mistake_gets_its_line_and_remedy(write, cli, tmp_path, rows, line, wo
     assert f"s.yaml:{line}: " in result.err and words in result.err and len(result.err) < 600
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["A" * 5000, "A\n" * 2500, "A" + " " * 4998 + "B", "A" + "\u0301" * 4999, "ب" + "()" * 2499],
+    ids=["word", "lines", "spaces", "accents", "brackets"],
+)
+def test_the_most_awkward_text_loads_quickly(studio, text):
+    font = write_font(studio.folder / "own.ttf", "AB\u0301ب()")
+    began = time.process_time()
+    (item,) = load_project(studio.write([{"text": text, "font": font, "size": [1, 1]}])).items
+    assert time.process_time() - began < 3 and item.size == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"size": [1e5, 1e-4]}, {"size": [1, 1], "font_size": 1e-7}, {"height": 1e5}]
+)
+def test_absurd_sizes_still_draw(studio, keys):
+    font = write_font(studio.folder / "own.ttf", "A😀", kind="sbix")
+    objects = [
+        {"text": text, "font": each, "outline": "red", **keys}
+        for text, each in (("A", None), ("😀", font))
+    ]
+    assert studio.draw(objects).shape == (64, 96, 4)
+
+
 def test_an_emoji_without_colour_is_drawn_and_noted(write):
     (notice,) = load_project(write("text: A😀")).notices
     assert notice.line == 2 and "Noto Color Emoji" in notice.message
@@ -110,7 +135,7 @@ def test_a_font_that_is_installed_meanwhile_mends_the_next_load(write, tmp_path,
 def test_a_scene_without_text_imports_no_shaper(studio):
     script = (
         "import sys, scene; scene.load(sys.argv[1]).frame();"
-        "print([m for m in sys.modules if m.startswith(('uharf', 'uniseg', 'bidi', 'scene.media.text'))])"
+        "print([m for m in sys.modules if m.startswith(('uharf', 'icu4py', 'bidi', 'scene.media.text'))])"
     )
     command = [sys.executable, "-c", script, studio.write([{"plane": [1, 1]}])]
     assert subprocess.check_output(command, cwd=ROOT, text=True).strip() == "[]"

@@ -59,13 +59,20 @@ def test_chinese_wraps_anywhere_but_at_punctuation(tmp_path, measure, align):
     assert not [line for line in lines if line[0] in "，！」）。、？" or line[-1] in "「（"]
 
 
+def test_thai_wraps_between_its_words(tmp_path):
+    words = ["สวัสดี", "ครับ", "ยินดี", "ต้อนรับ"]
+    font = write_font(tmp_path / "thai.ttf", "".join(words))
+    setter = Typesetter("".join(words), font)
+    assert setter.block(setter.longest_word).lines == words
+
+
 def test_words_stay_whole_unless_one_is_longer_than_a_line(tmp_path):
     font = write_font(tmp_path / "blocks.ttf", "AB-\xa0")
     lines = Typesetter("AB AA-BB A\xa0B\n\nAAAAAAAAAA", font, align="left").block(4).lines
     assert lines == ["AB", "AA-", "BB", "A\xa0B", "", "AAAA", "AAAA", "AA"]
 
 
-@pytest.mark.parametrize("emoji", ["👨‍👩‍👧", "🇯🇵", "👍🏽", "❤️", "1️⃣", "🏳️‍🌈"])
+@pytest.mark.parametrize("emoji", ["👨‍👩‍👧", "🇯🇵", "👍🏽", "❤️", "1️⃣", "🏳️‍🌈", "⚡", "🫨", "☝🏿"])
 def test_an_emoji_sequence_is_one_colour_glyph(emoji):
     installed("NotoColorEmoji.ttf")
     setter = Typesetter(emoji)
