@@ -138,7 +138,7 @@ class Director {
 
   // Each wave is [amount, period].
   static motion({ float = [0, 1], spin = [0, 1], pulse = [0, 1], "pop-in": pop }, time) {
-    const swing = ([amount, period]) => amount * Math.sin((2 * Math.PI * time) / period);
+    const swing = (wave) => wave[0] * Math.sin((2 * Math.PI * time) / wave[1]);
     const left = pop ? Math.max(1 - time / pop[1], 0) : 0;
     const popped = left ? 1 - left ** 3 + 17 * pop[0] * left ** 2 * (1 - left) : 1;
     return { lift: swing(float), turn: (spin[0] * time) / spin[1], growth: (1 + swing(pulse)) * popped };

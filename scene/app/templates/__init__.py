@@ -1,0 +1,4 @@
+"""The scenes that `new` starts from, as YAML beside this file.
+
+Inside: projects.
+"""

@@ -1,0 +1,18 @@
+# A figure on the floor. Add --webcam, or --background with a photo or footage of a room.
+background: "#0b0d14"
+camera: {position: [0, 1.4, 2.6], look_at: [0, 0.6, 0]}
+anchors:
+  ground: {plane: floor, camera_height: 1.4, tilt: 20}
+objects:
+  - anchor: ground
+    name: ground
+    children:
+      - {name: circle, image: assets/floor.jpg, width: 1.3, crop: [0.2, 0.2, 0.2, 0.2], radius: 0.65, rotation: [-90, 0, 0]}
+      # Put your own transparent clip here. Its centre is half its height above the floor.
+      - name: figure
+        video: assets/hologram.mp4
+        height: 1.2
+        position: [0, 0.6, 0]
+        billboard: upright
+        triggers: [{when: tap, do: toggle}]
+      - {text: Hello, outline: black, weight: bold, height: 0.2, position: [0, 1.35, 0], billboard: true, motion: [pop-in, float]}
