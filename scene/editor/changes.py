@@ -50,6 +50,8 @@ def backdrop_word(written: Any) -> str:
         return written if isinstance(written, str) else ""
     if camera := value_at(written, ("webcam",)):
         return "webcam" if camera == "0" else f"webcam:{camera}"
+    if (surface := str(value_at(written, ("simulator",))).lower()) in ("table", "wall"):
+        return f"simulator:{surface}"
     for kind in _BACKDROP_SWITCHES:
         if str(value_at(written, (kind,))).lower() in ("true", "yes", "on", "1"):
             return kind

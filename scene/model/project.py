@@ -1,7 +1,7 @@
 """A scene whose files have been opened and whose defaults have been settled."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +34,9 @@ class Project:
     notices: list[Mistake] = field(default_factory=list)
     targets_by_anchor: dict[str, Target] = field(default_factory=dict)
     lens: Lens | None = None  # if the scene or a photo's EXIF gives it
+    film: Callable[[tuple[int, int] | None], Asset] | None = (
+        None  # the simulator, for an output size
+    )
 
     @property
     def is_tracked(self) -> bool:
@@ -112,7 +115,10 @@ class Project:
         """With those of the output's settings that are not None."""
         given = {name: value for name, value in changes.items() if value is not None}
         output = self.scene.output.model_copy(update=given)
-        return replace(self, scene=self.scene.model_copy(update={"output": output}))
+        scene = self.scene.model_copy(update={"output": output})
+        is_filmed = self.backdrop and scene.background.simulator
+        backdrop = self.film(output.size) if self.film and is_filmed else self.backdrop
+        return replace(self, scene=scene, backdrop=backdrop)
 
     def inputs(self) -> list[Path]:
         """Every file that the scene reads, itself included."""

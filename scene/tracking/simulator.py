@@ -1,4 +1,4 @@
-"""A handheld camera that moves round prints on a table, for trying AR with no printer or webcam."""
+"""A handheld camera that films prints on a table or a wall, for AR with no printer or webcam."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats, compose
-from scene.model.targets import Artwork, Target
+from scene.model.targets import Artwork, Target, outline_of
 from scene.model.video.colour import Encoding
 from scene.tracking.planar.markers import marker_cells
 
@@ -19,52 +19,85 @@ from .planar import geometry
 SIZE = (960, 540)
 FPS = 30
 FRAMES = 360
-FOV = 48.0
 ENCODING = Encoding("bt601", full_range=True)
-_PRINT_PIXELS = 420
-_ROOM = 2.6  # the table's side, in widths of the row of prints
+_FOCAL = 606.4  # pixels: 48 degrees across 540
+_ROOM = 2100  # the side of the table or wall, in pixels about as large as the frame's
+_PAINTED = 1050  # Wood and plaster are soft, so they are painted at this size and enlarged.
+_REACH = 0.94  # the share of the frame that the prints stay within
+_GAP = 0.15  # between prints, as a share of the longest side of any
 
 Planes = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
-class Simulator:
-    """The prints lie in a row in the XY plane. `difficulty` adds distance, shake and noise."""
+def frame_size(output: tuple[int, int] | None) -> tuple[int, int]:
+    """The output's own shape, so that no print is cropped away."""
+    shape = output or SIZE
+    width, height = (max(2 * round(SIZE[0] * side / max(shape) / 2), 240) for side in shape)
+    return width, height
 
-    def __init__(self, targets: Sequence[Target], difficulty: float = 0.0) -> None:
-        self._difficulty = difficulty
-        self.lens = Lens.ideal(SIZE, FOV)
-        gap = 0.35 * max((target.size[0] for target in targets), default=0)
-        edges = np.cumsum([0.0] + [target.size[0] + gap for target in targets])
-        self._extent = max(edges[-1] - gap, *(target.size[1] for target in targets), 1e-3)
-        self.centres = [
-            edge + t.size[0] / 2 - (edges[-1] - gap) / 2
-            for edge, t in zip(edges, targets, strict=False)
-        ]
-        self._scale = _PRINT_PIXELS / self._extent
-        side = round(_ROOM * _PRINT_PIXELS)
-        table = _wood(side)
+
+class Simulator:
+    """The prints are in the XY plane, round the origin. `difficulty` adds distance, shake and noise."""
+
+    def __init__(
+        self,
+        targets: Sequence[Target],
+        difficulty: float = 0.0,
+        *,
+        on_wall: bool = False,
+        size: tuple[int, int] = SIZE,
+    ) -> None:
+        self._difficulty, self._on_wall, self._size = difficulty, on_wall, size
+        self.lens = Lens.ideal(size).with_focal(_FOCAL)
+        self.centres, extent = _arranged([_paper(target) for target in targets], size)
+        self._distance = self._nearest_distance(extent) * (1 + 1.5 * difficulty)
+        self._scale = _FOCAL / self._nearest_distance(extent)
+        table = cv2.resize((_plaster if on_wall else _wood)(_PAINTED), (_ROOM, _ROOM))
         for target, centre in zip(targets, self.centres, strict=True):
-            _lay(table, target, side / 2 + centre * self._scale, side / 2, self._scale)
+            _lay(table, target, _ROOM / 2 + centre * (1, -1) * self._scale, self._scale)
         y, red, blue = cv2.split(cv2.cvtColor(table, cv2.COLOR_RGB2YCrCb))
         self._table = (
             cv2.GaussianBlur(y, (0, 0), 0.6 + 0.9 * difficulty),
             cv2.pyrDown(blue),
             cv2.pyrDown(red),
         )
-        grain = np.random.default_rng(1).normal(0, 2 + 5 * difficulty, (SIZE[1] + 64, SIZE[0] + 64))
+        grain = np.random.default_rng(1).normal(0, 2 + 5 * difficulty, (size[1] + 64, size[0] + 64))
         self._noise = np.rint(grain).astype(np.int8)
 
     def pose(self, frame: float) -> Floats:
-        """Table to camera. Every motion is periodic, so the take loops without a cut."""
+        """Table or wall to camera."""
+        return self._pose(frame, self._distance)
+
+    def _pose(self, frame: float, distance: float) -> Floats:
+        """Every motion is periodic, so the take loops without a cut."""
         turn = 2 * math.pi * frame / FRAMES
         shake = (1 + 5 * self._difficulty) * np.array(
             [math.sin(n * turn + n) + 0.5 * math.sin((2 * n + 5) * turn) for n in (11, 17, 13)]
         )
-        round_table = compose((0, 0, 0), (0, 0, 38 * math.sin(turn)))
-        lean = compose((0, 0, 0), (47 + 12 * math.sin(2 * turn + 1), 0, 0))
-        distance = self._extent * (1.85 + 0.15 * math.cos(turn)) * (1 + 1.5 * self._difficulty)
-        hand = compose((0, 0.17 * self._extent, distance), shake * (0.22, 0.22, 0.4))
-        return np.linalg.inv(round_table @ lean @ hand)
+        swing, nod = math.sin(turn), math.sin(2 * turn + 1)
+        if self._on_wall:
+            stance, headroom = compose((0, 0, 0), (5 * nod, 24 * swing, 0)), 0.0
+        else:
+            # It aims above the prints, where whatever stands on them will be.
+            stance = compose((0, 0, 0), (0, 0, 16 * swing)) @ compose(
+                (0, 0, 0), (42 + 7 * nod, 0, 0)
+            )
+            headroom = 0.045
+        distance *= 1 - 0.03 * math.cos(2 * turn)
+        hand = compose((0, headroom * distance, distance), shake * (0.22, 0.22, 0.4))
+        return np.linalg.inv(stance @ hand)
+
+    def _nearest_distance(self, extent: tuple[float, float]) -> float:
+        """From which the prints stay in view all through the take."""
+        corners, middle = outline_of(extent), np.array(self.lens.centre)
+        near, far = 0.3 * max(extent), 12 * max(extent)
+        for _ in range(10):
+            distance = math.sqrt(near * far)
+            poses = (self._pose(frame, distance) for frame in range(0, FRAMES, 15))
+            seen = self.lens.project(np.array([corners @ pose.T for pose in poses]))
+            is_inside = (np.abs(seen - middle) <= _REACH * middle).all()
+            near, far = (near, distance) if is_inside else (distance, far)
+        return far
 
     def frame(self, number: int) -> Planes:
         """Y, U and V."""
@@ -73,22 +106,55 @@ class Simulator:
         trail = geometry.apply(self._homography(number + 0.5), middle) - geometry.apply(
             to_frame, middle
         )
-        luma = _warp(self._table[0], to_frame, SIZE)
+        width, height = self._size
+        luma = _warp(self._table[0], to_frame, self._size)
         if (length := math.hypot(*trail)) > 1.5:
             luma = cv2.filter2D(luma, -1, _streak(trail, length))
         x, y = number * 37 % 64, number * 23 % 64
-        luma = cv2.add(luma, self._noise[y : y + SIZE[1], x : x + SIZE[0]], dtype=cv2.CV_8U)
+        luma = cv2.add(luma, self._noise[y : y + height, x : x + width], dtype=cv2.CV_8U)
         half = geometry.scaling(0.5, 0.5) @ to_frame @ geometry.scaling(2, 2)
-        blue, red = (_warp(plane, half, (SIZE[0] // 2, SIZE[1] // 2)) for plane in self._table[1:])
+        blue, red = (_warp(plane, half, (width // 2, height // 2)) for plane in self._table[1:])
         return luma, blue, red
 
     def _homography(self, frame: float) -> Floats:
         """From the table's pixels to the frame's."""
         side = self._table[0].shape[0]
-        pixels = side / 2 + (geometry.UNIT_SQUARE - 0.5) * _PRINT_PIXELS
+        pixels = side / 2 + (geometry.UNIT_SQUARE - 0.5) * min(self._size) / 2
         flat = (pixels - side / 2) / self._scale * (1, -1)
         points = np.column_stack([flat, np.zeros(4), np.ones(4)])
         return geometry.through(pixels, self.lens.project(points @ self.pose(frame).T))
+
+
+def _paper(target: Target) -> tuple[float, float]:
+    """Its size with the white border that a marker needs."""
+    if isinstance(target, Artwork):
+        return target.size
+    side = target.size[0] * (1 + 2 / len(marker_cells(target.dictionary, target.number)))
+    return side, side
+
+
+def _arranged(
+    sizes: list[tuple[float, float]], view: tuple[int, int]
+) -> tuple[list[Floats], tuple[float, float]]:
+    """The prints' centres and their whole extent, in the rows that show them largest."""
+    if not sizes:
+        return [], (1, 1)
+    options = [_in_rows(sizes, columns) for columns in range(len(sizes), 0, -1)]
+    return min(options, key=lambda each: max(each[1][0] / view[0], each[1][1] / view[1]))
+
+
+def _in_rows(
+    sizes: list[tuple[float, float]], columns: int
+) -> tuple[list[Floats], tuple[float, float]]:
+    gap = _GAP * max(map(max, sizes))
+    centres, widest, top = [], 0.0, 0.0
+    for first in range(0, len(sizes), columns):
+        widths, heights = np.transpose(sizes[first : first + columns])
+        rights = np.cumsum(widths + gap) - gap
+        centres += [(x, top - max(heights) / 2) for x in rights - widths / 2 - rights[-1] / 2]
+        widest, top = max(widest, rights[-1]), top - max(heights) - gap
+    height = -top - gap
+    return [np.array([x, y + height / 2]) for x, y in centres], (widest, height)
 
 
 def _warp(plane: NDArray[Any], homography: Floats, size: tuple[int, int]) -> NDArray[Any]:
@@ -119,14 +185,31 @@ def _wood(side: int) -> NDArray[Any]:
     return np.asarray(np.clip(shade * (128, 88, 58) + (14, 12, 14), 0, 255), np.uint8)
 
 
-def _lay(table: NDArray[Any], target: Target, x: float, y: float, scale: float) -> None:
+def _plaster(side: int) -> NDArray[Any]:
+    rng = np.random.default_rng(7)
+    grain = sum(
+        cv2.resize(rng.normal(0, weight, (cells, cells)), (side, side), None, 0, 0, cv2.INTER_CUBIC)
+        for cells, weight in ((8, 0.012), (260, 0.014))
+    )
+    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
+    # Even at the rim, which is repeated outward.
+    light = np.clip(1.1 - 1.3 * np.hypot(x, y + 0.1), 0, 1)
+    shade = (0.55 + (0.45 + 1.5 * grain) * light)[..., None]
+    return np.asarray(np.clip(shade * (206, 200, 190), 0, 255), np.uint8)
+
+
+def _lay(table: NDArray[Any], target: Target, centre: Floats, scale: float) -> None:
     if isinstance(target, Artwork):
-        picture, border = target.rgb, 0.0
+        picture = target.rgb
     else:
         cells = np.pad(marker_cells(target.dictionary, target.number), 1, constant_values=255)
         picture = np.dstack([np.kron(cells, np.ones((24, 24), np.uint8))] * 3)
-        border = 2 / (len(cells) - 2)
-    width, height = (side * (1 + border) * scale for side in target.size)
+    width, height = (side * scale for side in _paper(target))
+    # Only the part that the print and its shadow reach.
+    reach = np.array([width, height]) / 2 + 24
+    left, top = np.maximum(centre - reach, 0).astype(int)
+    right, bottom = (centre + reach).astype(int)
+    table, (x, y) = table[top:bottom, left:right], centre - (left, top)
     small = cv2.resize(
         picture, (max(round(width), 1), max(round(height), 1)), interpolation=cv2.INTER_AREA
     )

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
+from scene.media.alpha.choose_layout import backdrop_asset
 from scene.media.paint.patterns import grid_asset
 from scene.media.pictures.stills import exif_focal_length, load_on_paper
 from scene.model.errors import FileError
 from scene.model.geometry.calibration import read_calibration
 from scene.model.geometry.lens import Lens
 from scene.model.item import Item, QuadVisual, helper_spec
-from scene.model.schema import MarkerAnchor, PictureAnchor, Scene
+from scene.model.schema import Background, MarkerAnchor, PictureAnchor, Scene
 from scene.model.targets import Artwork, MarkerCode, Target
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, FrameTimes, Picture
@@ -77,22 +78,33 @@ def photo_lens(path: Path, size: tuple[int, int]) -> Lens | None:
     )
 
 
-def simulated_footage(targets: Mapping[str, Target]) -> Clip:
+def simulated_backdrop(
+    background: Background, targets: Mapping[str, Target], output: tuple[int, int] | None
+) -> Asset:
+    from scene.tracking.simulator import frame_size
+
+    sound_aside = background.model_copy(update={"volume": 0, "mute": False})
+    return _filmed(sound_aside, tuple(targets.values()), frame_size(output))
+
+
+@lru_cache(2)  # While it is the same asset, the window's tracking goes on.
+def _filmed(background: Background, targets: tuple[Target, ...], size: tuple[int, int]) -> Asset:
     from scene.tracking import simulator
 
-    camera = simulator.Simulator(list(targets.values()))
-    return Clip(
+    camera = simulator.Simulator(targets, on_wall=background.simulator == "wall", size=size)
+    clip = Clip(
         Path("simulator"),
         "generated",
         "simulator",
         "yuvj420p",
-        *simulator.SIZE,
+        *size,
         FrameTimes.regular(simulator.FRAMES, simulator.FPS),
         simulator.ENCODING,
         chroma_step=(2, 2),
         keyframes=range(simulator.FRAMES),
         generate=lambda number: Picture(camera.frame(number)),
     )
+    return backdrop_asset(clip, background)
 
 
 def grid_items(scene: Scene) -> list[Item]:

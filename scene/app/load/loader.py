@@ -15,10 +15,9 @@ from scene.model.source import document as documents
 from scene.model.source.document import Document
 from scene.model.source.paths import locate
 from scene.model.source.validation import validate
-from scene.model.targets import Target
 from scene.model.video.alpha_layout import Asset
 
-from .anchors import given_lens, grid_items, load_targets, simulated_footage
+from .anchors import given_lens, grid_items, load_targets, simulated_backdrop
 from .file_cache import FileCache, signature
 from .items import load_items
 from .problems import Problems
@@ -86,32 +85,27 @@ class Loader:
             raise InputError(*mistakes, document.mistake(("objects",), message))
         problems = Problems(document, mistakes, self._placeholders)
         cache, background = self._cache, scene.background
-        backdrop = lens = None
+        backdrop = lens = film = None
         with cache.loading():
             strict = self._strict or background.is_a_place
             items = load_items(scene, cache, problems)
             items += grid_items(scene)
             targets = load_targets(scene, cache, problems, strict=strict)
-            if background.file or background.simulator:
+            if background.simulator:
+                film = partial(simulated_backdrop, background, targets)
+                backdrop = film(scene.output.size)
+            elif file := background.file:
                 with problems.at(("--background",) if self.background else ("background",)):
-                    key = (
-                        signature(background.file),
-                        background.model_copy(update={"volume": 0, "mute": 0}),
-                        background.simulator and tuple(targets.values()),
-                    )
-                    backdrop = cache.start(
-                        background.file or "the simulator",
-                        key,
-                        partial(_open_backdrop, background, targets),
-                    ).result()
+                    key = signature(file), background.model_copy(update={"volume": 0, "mute": 0})
+                    opening = partial(_open_backdrop, file, background)
+                    backdrop = cache.start(file, key, opening).result()
             with problems.at(("camera", "calibration")):
                 lens = given_lens(scene, backdrop)
             if problems.mistakes:
                 raise InputError(*problems.mistakes)
         notices = list(dict.fromkeys(problems.notices))
-        return Project(document, scene, items, backdrop, notices, targets, lens)
+        return Project(document, scene, items, backdrop, notices, targets, lens, film)
 
 
-def _open_backdrop(background: Background, targets: dict[str, Target]) -> Asset:
-    clip = open_clip(background.file) if background.file else simulated_footage(targets)
-    return backdrop_asset(clip, background)
+def _open_backdrop(file: Path, background: Background) -> Asset:
+    return backdrop_asset(open_clip(file), background)

@@ -80,10 +80,11 @@ def _backdrop(context: Context, dialogs: Dialogs) -> None:
         )
     if widgets.button("Webcam", beside=True):
         put("webcam")
-    if project.targets_by_anchor and widgets.button(
-        "Simulator", "A simulated camera that films the anchors"
-    ):
-        put("simulator")
+    if project.targets_by_anchor:
+        if widgets.button("Simulator", "A simulated camera that films the anchors on a table"):
+            put("simulator")
+        if widgets.button("On a wall", "The simulator, with the prints hung up", beside=True):
+            put("simulator:wall")
 
 
 def _anchors(context: Context, dialogs: Dialogs) -> None:

@@ -1,13 +1,14 @@
 """The top level of a scene."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, WithJsonSchema, model_validator
 
 from .alpha import Decoded
 from .anchors import Anchor
 from .fields import (
+    AnyCase,
     ClipFile,
     Colour,
     Duration,
@@ -66,10 +67,21 @@ class Camera(Section):
         return self
 
 
+def _surface(value: Any) -> Any:
+    """`true` is the table."""
+    word = str(value).lower()
+    if word in ("false", "no", "off", "0", "f", "n", "none"):
+        return None
+    return "table" if word in ("true", "yes", "on", "1", "t", "y") else value
+
+
 class Background(Decoded):
     """What is behind the objects."""
 
-    short_form = {"type": "string", "examples": ["#202028", "transparent", "webcam", "webcam:1"]}
+    short_form = {
+        "type": "string",
+        "examples": ["#202028", "transparent", "webcam", "webcam:1", "simulator:wall"],
+    }
 
     color: Colour = (0x20 / 255, 0x20 / 255, 0x28 / 255)
     """A plain colour."""
@@ -81,8 +93,13 @@ class Background(Decoded):
     """A photo or footage."""
     webcam: str | None = None
     """A camera's number or name, as the `cameras` command lists them."""
-    simulator: bool = False
-    """A simulated handheld camera that moves round the anchors."""
+    simulator: Annotated[
+        Literal["table", "wall"] | None,
+        AnyCase,
+        BeforeValidator(_surface),
+        WithJsonSchema({"enum": ["table", "wall", True, False]}),
+    ] = None
+    """A simulated handheld camera that films the anchors, on a `table` or on a `wall`."""
     mirror: bool = False
     """Flips the backdrop left to right, as a mirror would. Objects stay on their anchors."""
     volume: Gain = 1.0
@@ -97,6 +114,8 @@ class Background(Decoded):
     def expand(cls, word: str) -> Any:
         if word.strip().lower() in ("transparent", "checker", "simulator"):
             return {word.strip().lower(): True}
+        if place := re.fullmatch(r"simulator[:\s]\s*(\w+)", word.strip(), re.IGNORECASE):
+            return {"simulator": place[1]}
         if camera := re.fullmatch(r"webcam(?::\s*(.+))?", word.strip(), re.IGNORECASE):
             return {"webcam": camera[1] or "0"}
         try:
@@ -108,10 +127,8 @@ class Background(Decoded):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if (
-            self.transparent + self.checker + self.simulator + bool(self.file) + bool(self.webcam)
-            > 1
-        ):
+        kinds = self.transparent, self.checker, self.simulator, self.file, self.webcam
+        if sum(map(bool, kinds)) > 1:
             raise ValueError("keep one of transparent, checker, simulator, file and webcam")
         return self
 

@@ -309,6 +309,7 @@ def test_a_trigger_on_namesakes_outlives_the_delete_of_one():
         ("b.mp4", {"file": "b.mp4"}),
         ("webcam:1", {"webcam": "1"}),
         ("simulator", {"simulator": True}),
+        ("simulator:wall", {"simulator": "wall"}),
         ("#102030", {"color": "#102030"}),
         ("", {}),
     ],
