@@ -6,7 +6,7 @@ objects:
   - anchor: card
     name: card
     children:
-      - {name: shade, plane: [0.09, 0.054], color: "#14183a", opacity: 0.85}
+      - {name: shade, plane: [0.09, 0.054], color: "#14183a", opacity: 0.94}
       - {name: globe, video: assets/hologram.mp4, height: 0.046, position: [0.024, 0.002, 0.004]}
       - {name: flame, video: assets/flame.mp4, height: 0.046, position: [0.024, 0.002, 0.004], visible: false}
       - name: logo

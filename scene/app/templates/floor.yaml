@@ -1,6 +1,6 @@
 # A figure on the floor. Add --webcam, or --background with a photo or footage of a room.
 background: "#0b0d14"
-camera: {position: [0, 1.4, 2.6], look_at: [0, 0.6, 0]}
+camera: {position: [0, 1.4, 2.6], look_at: [0, 0.6, 0], fov: 40}
 anchors:
   ground: {plane: floor, camera_height: 1.4, tilt: 20}
 objects:
