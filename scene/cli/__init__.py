@@ -16,6 +16,7 @@ from scene.system.chatter import hush_duplicate_classes
 from . import ar_commands, clip_commands, scene_commands
 from .doctor_command import doctor
 from .export_command import export
+from .new_command import new
 
 
 def _show_log(ctx: click.Context, _param: click.Parameter, is_wanted: bool) -> None:
@@ -53,6 +54,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
+        new,
         *scene_commands.COMMANDS,
         *clip_commands.COMMANDS,
         *ar_commands.COMMANDS,

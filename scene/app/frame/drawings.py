@@ -22,7 +22,7 @@ from .drawing_sizes import Need, Sheet, needs
 from .streams import Stream
 
 # While a view moves, a picture is kept for as long as it is this many times the size needed.
-_GOOD_ENOUGH = 0.9, 2.5
+_GOOD_ENOUGH = 0.75, 2.5
 _RESTING_SECONDS = 0.2
 # New pictures make the stage start afresh, which is too slow for every tick of a large scene.
 _SECONDS_BETWEEN_SWAPS = 0.1
@@ -37,6 +37,7 @@ class _User:
     needed_since: float = 0.0
     whole: Sheet | None = None  # the latest, which stands in while a close-up moves
     shown: Sheet | None = None
+    wanted: Sheet | None = None
 
 
 class Drawings:
@@ -76,14 +77,16 @@ class Drawings:
             for user, need in zip(users, found, strict=True):
                 if need != user.need:
                     user.need, user.needed_since = need, now
-        wanted = [_wanted(user, exact or self._is_new, now) for user in users]
-        self._start(wanted)
+        for user in users:
+            user.wanted = _wanted(user, exact, now)
+        self._start([user.wanted for user in users])
         if exact or self._is_new:
             wait(self._jobs.values(), None if exact else _PATIENCE_SECONDS)
         may_swap = exact or self._is_new or now > self._swapped_at + _SECONDS_BETWEEN_SWAPS
         self._is_new = False
         before = [user.shown for user in users]
-        for user, sheet in zip(users, wanted, strict=True):
+        for user in users:
+            sheet = user.wanted
             if sheet and sheet != user.shown and may_swap and self._is_ready(sheet):
                 user.shown, user.whole = sheet, sheet if sheet.part == WHOLE else user.whole
             elif user.shown and user.shown.part != WHOLE and sheet != user.shown:
@@ -139,6 +142,8 @@ def _wanted(user: _User, exact: bool, now: float) -> Sheet | None:
         return user.whole
     if exact or user.shown == user.need.exact:
         return user.need.exact
+    if user.wanted and user.wanted.part == WHOLE and user.wanted != user.whole:
+        return user.wanted  # If each size cancelled the last, a steady zoom would never get one.
     low, high = _GOOD_ENOUGH
     if not user.whole or not low <= max(user.whole.pixels) / max(user.need.whole.pixels) <= high:
         return user.need.whole
