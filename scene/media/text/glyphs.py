@@ -62,7 +62,8 @@ def outline(stamp: Stamp, width: float) -> Bytes:
     # The grid is square even if the pixels are not, and takes in the ink just beyond the patch.
     ems = [side / em for side, em in zip(stamp.size, stamp.em, strict=True)]
     area = math.prod(side + 2 * width for side in ems)
-    em = min(max(stamp.em) * (8 if 8 < max(stamp.em) < 24 else 4), math.sqrt(_OUTLINE_CELLS / area))
+    fineness = 8 if 8 < max(stamp.em) < 24 else 4 if max(stamp.em) < 160 else 2
+    em = min(max(stamp.em) * fineness, math.sqrt(_OUTLINE_CELLS / area))
     across, down = (max(round(side * em), 1) for side in ems)
     x, y = across / stamp.size[0], down / stamp.size[1]
     margin = math.ceil(width * em) + 1
