@@ -48,4 +48,4 @@ def render_business_card() -> Field:
     ):
         font = ImageFont.load_default(size * unit)
         draw.text((3.5 * unit, down * unit), words, _INK, font, "ms", stroke_width=size * 7)
-    return np.asarray(np.divide(card.reduce(_OVERSAMPLE), 255))
+    return np.asarray(np.asarray(card.reduce(_OVERSAMPLE)) / 255)

@@ -88,7 +88,7 @@ def test_the_card_in_chromium(cli, card, tmp_path):
         page.value("opened = []; window.open = (url) => opened.push(url)")
         page.value("started = 0; begin = AudioBufferSourceNode.prototype.start")
         page.value(
-            "AudioBufferSourceNode.prototype.start = function (...given) { started += this.loop; begin.apply(this, given); }"
+            "AudioBufferSourceNode.prototype.start = function (...all) { started += this.loop; begin.apply(this, all) }"
         )
         for expected in ("globe", "flame", "globe"):
             eventually(lambda name=expected: shown(page.picture()) == {name}, expected)

@@ -72,6 +72,9 @@ def _foreign(
         # Defaults that are merged in from above may be meant for other kinds.
         if document.lines.get(fold((*location, key)), own_line) < own_line:
             continue
+        # Turning off what never happens misleads nobody, and saved scenes do it.
+        if str(value_at(written, (key,))).lower() in ("false", "no", "off"):
+            continue
         owners = [name for name, kind in family.kinds.items() if key in kind.model_fields]
         remedy = _SIZED_BY.get(section.key) if key in _SIZES else _INSTEAD.get(key)
         kind = f"`{section.key}`" if section.key else "a group"

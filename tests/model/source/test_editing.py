@@ -1,6 +1,7 @@
 """An edit changes the edited value and nothing else, in any YAML style."""
 
 import difflib
+import json
 import re
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from scene.editor import changes
 from scene.model.source import editing, spans
 from scene.model.source.document import parse
 from scene.model.source.operations import Copy, remapped
+from tests.conftest import ROOT
 
 OBJECTS = [
     "- name: 'a'   # first\n  video: \"火.mp4\"\n  position: [0, 1.50, 0]  # here\n  opacity: 0.5",
@@ -269,7 +271,9 @@ def after(action, text, name, *arguments):
 
 
 def references(project):
-    targets = [trigger.target for item in project.items for trigger in item.spec.triggers]
+    targets = [
+        changes.one_or_list(each.target) for item in project.items for each in item.spec.triggers
+    ]
     return targets, [tap.object for tap in project.scene.taps]
 
 
@@ -330,7 +334,7 @@ def test_a_new_backdrop_keeps_the_other_options(word, kind):
     ],
 )
 def test_another_alpha_mode_drops_the_old_keys_settings(before, mode, expected):
-    text = f"objects: [{{plane: [1, 1], alpha: {before}}}]"
+    text = f"objects: [{{image: {json.dumps(str(ROOT / 'assets/brazier.png'))}, alpha: {before}}}]"
     project = project_of(text)
     edited = edit(text, changes.alpha_setting(project.items[0], project, "mode", mode))
     assert loaded(edited)["objects"][0]["alpha"] == expected
