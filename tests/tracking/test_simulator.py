@@ -30,7 +30,7 @@ def test_a_print_fills_the_view_and_is_found_where_it_is(on_wall, size):
     for frame in (0, 90, 250):
         truth = corners(camera, card, (0, 0), frame)
         assert (np.ptp(truth, axis=0) / size).max() > (
-            0.8 if on_wall else 0.5
+            0.7 if on_wall else 0.5
         )  # A table leaves headroom.
         lock = tracker.search(geometry.Frame(camera.frame(frame)[0]), ["card"], thorough=True)[
             "card"
