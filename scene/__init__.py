@@ -1,11 +1,11 @@
-"""alphastage: transparent video on quads in 3D. The Python API is `load` and `Renderer`."""
+"""alphastage: transparent video on quads in 3D. The Python API is `load`, `Renderer` and `collect`."""
 
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import InputError, Renderer, load
+    from .api import InputError, Renderer, collect, load
 
-__all__ = ["InputError", "Renderer", "load"]
+__all__ = ["InputError", "Renderer", "collect", "load"]
 __version__ = "0.1.0"
 
 

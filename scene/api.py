@@ -1,4 +1,4 @@
-"""The Python API: load a scene, and get its frames as arrays."""
+"""The Python API: load a scene, get its frames as arrays, or collect its files."""
 
 import math
 import os
@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from scene.app.collect import job
 from scene.app.load.loader import load_project, refuse_webcam
 from scene.app.render_job import open_step
 from scene.media.encode.writer import to_rgba
@@ -15,7 +16,7 @@ from scene.model.errors import InputError
 from scene.model.project import Project
 from scene.system.chatter import hush_duplicate_classes
 
-__all__ = ["InputError", "Renderer", "load"]
+__all__ = ["InputError", "Renderer", "collect", "load"]
 
 hush_duplicate_classes()
 
@@ -51,3 +52,8 @@ class Renderer:
 def load(path: str | os.PathLike[str], size: tuple[int, int] | None = None) -> Renderer:
     """Opens a scene or a bare clip. Raises `InputError`, which lists every mistake."""
     return Renderer(load_project(Path(path)).with_output(size=size))
+
+
+def collect(path: str | os.PathLike[str], output: str | os.PathLike[str]) -> job.Collected:
+    """Copies a scene and all that it needs into a folder or a .zip. Raises `InputError`."""
+    return job.collect(load_project(Path(path)), Path(output))

@@ -1,4 +1,4 @@
 """Puts the parts together.
 
-Inside: doctor/, frame/, live/, load/, phone_check, print_tools, render_job.
+Inside: collect/, doctor/, frame/, live/, load/, phone_check, print_tools, render_job.
 """

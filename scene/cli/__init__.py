@@ -14,6 +14,7 @@ from scene.model.errors import InputError, MachineError
 from scene.system.chatter import hush_duplicate_classes
 
 from . import ar_commands, clip_commands, scene_commands
+from .collect_command import collect
 from .doctor_command import doctor
 from .export_command import export
 
@@ -57,6 +58,7 @@ class _Commands(click.Group):
         *clip_commands.COMMANDS,
         *ar_commands.COMMANDS,
         export,
+        collect,
         doctor,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -1,4 +1,4 @@
 """Reads users' XR-Frame effects.
 
-Inside: faults, fields, javascript, material, origins, reader, states, syntax, webgl.
+Inside: faults, fields, imports, javascript, material, origins, reader, states, syntax, webgl.
 """

@@ -3,10 +3,11 @@
 import json
 import math
 import operator
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,7 +27,7 @@ from .syntax import TRANSPARENT, descendants, parts, words
 _T = TypeVar("_T")
 _MAX_STEPS, _MAX_DEPTH, _MAX_TEXT = 200_000, 80, 1_000_000
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_IMPORT_ENDINGS = ("", ".js", ".ts", "/index.js", "/index.ts")
+IMPORT_ENDINGS = ("", ".js", ".ts", "/index.js", "/index.ts")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,13 @@ class Fields(dict[str, Any]):
 
     def mistake(self, key: str, message: str) -> Mistake:
         return Mistake(self.path, self.lines.get(key, self.line), message)
+
+
+def imported_file(written: str, folder: Path) -> Path | None:
+    for ending in IMPORT_ENDINGS:
+        with suppress(ValueError):
+            return locate(written + ending, folder)
+    return None
 
 
 class Script:
@@ -297,14 +305,10 @@ class Script:
     def _sibling(self, node: Node, written: str) -> Any:
         if not written.startswith("."):
             raise ValueError
-        for ending in _IMPORT_ENDINGS:
-            with suppress(ValueError):
-                path = locate(written + ending, self.path.parent)
-                break
-        else:
-            return Computed(
-                self.mistake(node, f"{written} was not found; put it beside this file"), True
-            )
+        if not (path := imported_file(written, self.path.parent)):
+            mistake = self.mistake(node, f"{written} was not found; put it beside this file")
+            expected = Path(os.path.abspath(self.path.parent / written))
+            return Computed(replace(mistake, missing=expected), True)
         return (self.opened.get(path) or Script(path, self))._exports()
 
     def _exports(self) -> Any:

@@ -11,6 +11,7 @@ class Mistake:
     file: Path | str
     line: int | None
     message: str
+    missing: Path | None = None  # if all that is wrong is that this file is not there
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else str(self.file)
@@ -28,10 +29,10 @@ class InputError(Exception):
 class FileError(InputError):
     """A file that cannot be used. Whoever knows the line that names it may add that line."""
 
-    def __init__(self, path: Path | str, reason: str) -> None:
+    def __init__(self, path: Path | str, reason: str, missing: Path | None = None) -> None:
         self.path = Path(path)
         self.reason = reason
-        super().__init__(Mistake(path, None, reason))
+        super().__init__(Mistake(path, None, reason, missing))
 
 
 class DamagedError(FileError):

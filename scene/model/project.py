@@ -26,6 +26,15 @@ DEFAULT_DURATION = 5.0
 MAX_OBJECTS = 2000
 
 
+@dataclass(frozen=True)
+class Missing:
+    """A file that the window does without."""
+
+    path: Path
+    notice: Mistake
+    is_named: bool  # by the scene itself, rather than a part of a model, effect or sequence
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
     document: Document
@@ -38,6 +47,7 @@ class Project:
     film: Callable[[tuple[int, int] | None], Asset] | None = (
         None  # the simulator, for an output size
     )
+    missing: tuple[Missing, ...] = ()
 
     @property
     def is_tracked(self) -> bool:
@@ -138,6 +148,7 @@ class Project:
         paths += [path for item in self.items if item.effect for path in item.effect.files]
         paths += [item.sound.track.path for item in self.items if item.sound]
         named = [path for _, path in named_files(self.scene)]
+        named += [each.path for each in self.missing]
         return list(dict.fromkeys([self.document.path, *paths, *named]))
 
     @cached_property

@@ -61,6 +61,11 @@ def staging_folder(output: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def is_drafts(path: Path) -> bool:
+    """Whether it is the temporary folder of some command."""
+    return bool(_DRAFT_NAME.fullmatch(path.name)) and path.is_dir()
+
+
 def _clear_abandoned(parent: Path) -> None:
     """Removes the drafts of commands that were killed."""
     for folder in parent.glob(f"{_DRAFTS}*"):

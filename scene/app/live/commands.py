@@ -107,6 +107,8 @@ COMMANDS = (
     Command("Save", "control+s", "save", lambda s: s.save(), "file", is_on=lambda s: s.open_scene.is_modified),
     Command("Undo", "control+z", "undo", lambda s: s.open_scene.undo(), "file", repeats=True),
     Command("Redo", "control+shift+z control+y", "redo", lambda s: s.open_scene.redo(), "file", repeats=True),
+    Command("Relink", "l", "find the missing files", lambda s: s.show_editor(True).dialogs.offer_relink(), "file",
+            is_on=lambda _: True, is_offered=lambda s: bool(s.open_scene.project.missing)),
     _switch("Help", "h f1", "this help", "hud.shows_help"),
     Command("Quit", "q escape control+q", "quit", lambda s: s.quit()),
     _handles("Move", "g", "position"),

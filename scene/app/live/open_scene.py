@@ -1,5 +1,6 @@
 """The open scene: its text, the project made from it, undo, saving, and changes from outside."""
 
+import os
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import replace
@@ -12,8 +13,9 @@ from scene.app.load.loader import Loader
 from scene.model.errors import FileError, InputError, MachineError
 from scene.model.project import Project
 from scene.model.source.document import Document, parse, read_text
-from scene.model.source.editing import EditError, edited, moved_to
+from scene.model.source.editing import EditError, edited
 from scene.model.source.operations import Change
+from scene.model.source.references import moved_to, relinked
 from scene.model.video.clip import file_signature
 from scene.system.atomic_write import claim_numbered, is_read_only, refuse_inputs, staged
 from scene.system.worker import Worker
@@ -51,6 +53,7 @@ class OpenScene:
         self._watcher = Worker("watch", partial(self._watch, self._signatures()))
         self._watcher.start()
         self._tell_notices()
+        self._tell_missing()
         self._recovery = Recovery(project.document.path)
         self._abandoned = self._recovery.abandoned(self.text)
 
@@ -100,7 +103,24 @@ class OpenScene:
         except EditError as error:
             self._say("edit", str(error), 8)
             return False
-        return document.text == self.text or self._step_to(document, self._undo, self._redo.clear)
+        return document.text == self.text or self._step_to(
+            document, self._undo, self._redo.clear, is_typed=True
+        )
+
+    def relink(self, missing: Path, chosen: Path) -> bool:
+        """One undo step, which also mends the other files that moved with this one."""
+        before = len(self.project.missing)
+        try:
+            document = relinked(self.project.document, missing, chosen)
+        except (ValueError, OSError, EditError) as error:
+            self._say("edit", str(error), 8)
+            return False
+        if document.text != self.text and self._step_to(document, self._undo, self._redo.clear):
+            self._say(
+                "edit", f"Relinked {max(before - len(self.project.missing), 1)} of {before}.", 6
+            )
+            return True
+        return False
 
     def preview(self, project: Project | None) -> None:
         self.shown = project or self.project
@@ -199,10 +219,21 @@ class OpenScene:
             return self._loader.load(source)
 
     def _step_to(
-        self, source: Document | str, remember_in: list[str], then: Callable[[], object]
+        self,
+        source: Document | str,
+        remember_in: list[str],
+        then: Callable[[], object],
+        *,
+        is_typed: bool = False,
     ) -> bool:
         try:
             project = self._load(source)
+            # A path that has just been typed is more likely mistyped than moved away.
+            known = {*self.project.inputs()} if is_typed and project.missing else None
+            if known and (
+                new := [each.notice for each in project.missing if each.path not in known]
+            ):
+                raise InputError(*new)
         except InputError as error:
             self._say("edit", "\n".join(mistake.message for mistake in error.mistakes), 8)
             return False
@@ -219,12 +250,27 @@ class OpenScene:
         self.text = project.document.text
         if before != [notice.message for notice in project.notices]:
             self._tell_notices()
+        self._tell_missing()
+
+    def _tell_missing(self) -> None:
+        lines = [str(each.notice) for each in self.project.missing]
+        count = "1 file is" if len(lines) == 1 else f"{len(lines)} files are"
+        text = "\n".join([f"{count} missing. Press L to relink.", *lines]) if lines else None
+        self._say("missing", text, float("inf"))
 
     def _tell_notices(self) -> None:
         self._say("notices", "\n".join(map(str, self.project.notices)) or None, 20)
 
     def _signatures(self) -> dict[Path, Hashable]:
-        return {path: signature(path) for path in self.project.watched}
+        project = self.project
+        # A missing file may come back in another letter case, or an import with an ending.
+        folders = {each.path: _nearest_folder(each.path) for each in project.missing}
+        return {
+            path: (signature(path), file_signature(folders[path]))
+            if path in folders
+            else signature(path)
+            for path in project.watched
+        }
 
     def _watch(self, known: dict[Path, Hashable]) -> None:
         """Polls, since that sees every kind of save. A file is read once it has stopped changing."""
@@ -259,3 +305,7 @@ class OpenScene:
             return _Reloaded(text, on_disk, self._load(wanted) if is_new else None)
         except InputError as error:
             return _Reloaded(text, on_disk, error)
+
+
+def _nearest_folder(path: Path) -> Path:
+    return next(filter(os.path.isdir, path.parents), path)

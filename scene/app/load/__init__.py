@@ -1,4 +1,4 @@
 """From a path to a project. Nothing here starts Panda3D.
 
-Inside: anchors, check, file_cache, idle_keys, items, loader, objects, problems, tracked_footage.
+Inside: anchors, check, file_cache, idle_keys, items, loader, missing, objects, problems, tracked_footage.
 """

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from scene.media.alpha.choose_layout import backdrop_asset
-from scene.media.paint.patterns import grid_asset
+from scene.media.paint.patterns import grid_asset, placeholder_print
 from scene.media.pictures.stills import exif_focal_length, load_on_paper
 from scene.model.errors import FileError
 from scene.model.geometry.calibration import read_calibration
@@ -35,6 +35,9 @@ def load_targets(
         width = anchor.breadth
         if isinstance(anchor, MarkerAnchor):
             targets[name] = MarkerCode(anchor.dictionary, anchor.marker, (width, width))
+        elif isinstance(anchor, PictureAnchor) and anchor.image in problems.missing:
+            stand_in = partial(_stand_in, len(targets), width)
+            targets[name] = cache.start(name, ("stand-in", len(targets), width), stand_in).result()
         elif isinstance(anchor, PictureAnchor):
             with problems.at(("anchors", name, "image")):
                 key = "artwork", cache.signature(anchor.image), width, strict
@@ -52,6 +55,12 @@ def load_artwork(path: Path, width: float, strict: bool) -> Artwork:
         if reason := unusable(grey):
             raise FileError(path, reason)
     return Artwork(np.asarray(picture), grey, (width, width * picture.height / picture.width))
+
+
+def _stand_in(seed: int, width: float) -> Artwork:
+    picture = placeholder_print(seed)
+    size = width, width * picture.height / picture.width
+    return Artwork(np.asarray(picture), np.asarray(picture.convert("L")), size)
 
 
 def given_lens(scene: Scene, backdrop: Asset | None) -> Lens | None:

@@ -11,6 +11,7 @@ from scene.model.targets import Target
 
 from .file_cache import FileCache
 from .idle_keys import report_idle_keys
+from .missing import load_what_is_there
 from .objects import LOADERS
 from .problems import Problems
 
@@ -24,7 +25,7 @@ def load_items(
         replace(item, print_size=sizes.get(item.anchor or "")) for item in _named(scene, problems)
     ]
     report_idle_keys(scene, items, problems)
-    items = [LOADERS[type(item.spec)](item, item.spec, cache, problems) for item in items]
+    items = [load_what_is_there(LOADERS[type(item.spec)], item, cache, problems) for item in items]
     _check_references(scene, items, problems)
     return items + _shadows(items)
 
@@ -83,7 +84,7 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
                 f"object: {tap.object} is unknown; {suggestion(tap.object, names[:30])}",
             )
     for item in items:
-        is_damaged = (item.quad and not item.asset) or item.spec.key == "audio"
+        is_damaged = (item.quad and not item.asset) or item.spec.key == "audio" or problems.missing
         for number, trigger in enumerate(item.spec.triggers):
             place = (*item.location, "triggers", number)
             for target in (each for each in trigger.target if each not in names):

@@ -20,6 +20,7 @@ from scene.model.video.alpha_layout import Asset
 from .anchors import given_lens, grid_items, load_targets, simulated_backdrop
 from .file_cache import FileCache, signature
 from .items import load_items
+from .missing import missing_files, settings_without
 from .objects import start_opening
 from .problems import Problems
 
@@ -63,7 +64,10 @@ def refuse_webcam(project: Project, remedy: str) -> None:
 
 
 class Loader:
-    """`placeholders` tolerates damaged clips. `strict` checks artwork even with nothing to track."""
+    """`placeholders` tolerates damaged clips and missing files.
+
+    `strict` checks artwork even with nothing to track.
+    """
 
     def __init__(
         self,
@@ -78,13 +82,20 @@ class Loader:
         self._cache = FileCache()
 
     def load(self, document: Document) -> Project:
-        scene, mistakes = validate(document, skip_background=self.background is not None)
+        absent: dict[Path, str] = {}
+        scene, mistakes = validate(
+            document,
+            skip_background=self.background is not None,
+            absent=absent if self._placeholders else None,
+        )
+        missing = missing_files(document, scene, absent)
+        scene = settings_without(scene, missing) if missing else scene
         if self.background:
             scene = scene.model_copy(update={"background": self.background})
         if sum(1 for _ in walk(scene.objects)) > MAX_OBJECTS:
             message = f"there are more than {MAX_OBJECTS} objects; split the scene"
             raise InputError(*mistakes, document.mistake(("objects",), message))
-        problems = Problems(document, mistakes, self._placeholders)
+        problems = Problems(document, mistakes, self._placeholders, missing=missing)
         cache, background = self._cache, scene.background
         backdrop = lens = film = None
         with cache.loading():
@@ -100,12 +111,16 @@ class Loader:
                     key = signature(file), background.model_copy(update={"volume": 0, "mute": 0})
                     opening = partial(_open_backdrop, file, background)
                     backdrop = cache.start(file, key, opening).result()
+                if file in missing:  # Some of its frames are.
+                    scene = settings_without(scene, {file})
             with problems.at(("camera", "calibration")):
                 lens = given_lens(scene, backdrop)
             if problems.mistakes:
                 raise InputError(*problems.mistakes)
         notices = list(dict.fromkeys(problems.notices))
-        return Project(document, scene, items, backdrop, notices, targets, lens, film)
+        return Project(
+            document, scene, items, backdrop, notices, targets, lens, film, tuple(missing.values())
+        )
 
 
 def _open_backdrop(file: Path, background: Background) -> Asset:

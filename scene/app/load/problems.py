@@ -3,19 +3,22 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from scene.model.errors import DamagedError, FileError, InputError, Mistake
+from scene.model.project import Missing
 from scene.model.source.document import Document, Location
 
 
 @dataclass
 class Problems:
-    """With `placeholders`, a damaged clip is a notice instead of a mistake."""
+    """With `placeholders`, a damaged clip or a missing file is no mistake."""
 
     document: Document
     mistakes: list[Mistake]
     placeholders: bool = False
     notices: list[Mistake] = field(default_factory=list)
+    missing: dict[Path, Missing] = field(default_factory=dict)
     _noted: set[Hashable] = field(default_factory=set)
 
     def note_once(self, subject: Hashable, location: Location, doubt: FileError) -> None:
@@ -32,8 +35,17 @@ class Problems:
         try:
             yield
         except FileError as error:
-            tolerated = self.placeholders and isinstance(error, DamagedError)
-            found = self.notices if tolerated else self.mistakes
-            found.append(self.document.file_mistake(location, error))
+            mistake = self.document.file_mistake(location, error)
+            if self.placeholders and isinstance(error, DamagedError):
+                self.notices.append(mistake)
+            else:
+                self._meet(mistake)
         except InputError as error:
-            self.mistakes += error.mistakes
+            for mistake in error.mistakes:
+                self._meet(mistake)
+
+    def _meet(self, mistake: Mistake) -> None:
+        if self.placeholders and (path := mistake.missing):
+            self.missing.setdefault(path, Missing(path, mistake, is_named=False))
+        else:
+            self.mistakes.append(mistake)

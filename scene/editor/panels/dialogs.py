@@ -1,14 +1,17 @@
-"""The questions that the editor asks: which file, where to save, and whose changes to keep."""
+"""The questions that the editor asks: which file, where a missing one is, where to save, and whose changes to keep."""
 
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from imgui_bundle import imgui
 
 from scene.editor import changes
 from scene.editor.ports import Documents
+from scene.model.schema import SceneObject
+from scene.model.source.paths import written_path
 
 from . import widgets
 
@@ -34,7 +37,12 @@ class Dialogs:
         self._body = None
 
     def ask_for_file(
-        self, title: str, suffixes: tuple[str, ...], chosen: Callable[[Path], object]
+        self,
+        title: str,
+        suffixes: tuple[str, ...],
+        chosen: Callable[[Path], object],
+        *,
+        or_folder: bool = False,
     ) -> None:
         def go(path: Path) -> None:
             self._typed = ""
@@ -53,9 +61,47 @@ class Dialogs:
                 if widgets.entry(number, label, closes=False):
                     go(path)
             imgui.end_child()
-            self._buttons({})
+            self._buttons(
+                {"It is in this folder": lambda: chosen(self._folder)} if or_folder else {}
+            )
 
         self._open(title, body)
+
+    def offer_relink(self) -> None:
+        """Lists the missing files for as long as there are any."""
+        documents = self._documents
+
+        def ask(missing: Path) -> None:
+            def relink(chosen: Path) -> None:
+                documents.relink(missing, chosen)
+                if documents.project.missing:
+                    self.offer_relink()
+
+            # It may have been made again in another format.
+            kinds = [kind.suffixes for kind in SceneObject.kinds.values()]
+            own = missing.suffix.lower()
+            alike = [each for kind in kinds if own in kind or not own for each in kind]
+            self.ask_for_file(f"Where is {missing.name}?", (own, *alike), relink, or_folder=True)
+
+        def body() -> None:
+            missing, folder = documents.project.missing, documents.project.document.path.parent
+            if not missing:
+                imgui.text_unformatted("No file is missing now.")
+            height = min(len(missing) + 1, 12) * imgui.get_text_line_height_with_spacing() + 8
+            imgui.begin_child("missing", (520, height), imgui.ChildFlags_.borders.value)
+            for number, each in enumerate(missing):
+                label = written_path(each.path, folder)
+                if not each.is_named:
+                    imgui.text_disabled(
+                        f"{label} (needed by a model, effect or sequence: put it back)"
+                    )
+                elif widgets.entry(number, label, closes=False):
+                    ask(each.path)
+            imgui.end_child()
+            first = next((each.path for each in missing if each.is_named), None)
+            self._buttons({"Find the first": partial(ask, first)} if first else {})
+
+        self._open("Choose a missing file. The others that moved with it are mended too.", body)
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
         documents, document = self._documents, self._documents.project.document

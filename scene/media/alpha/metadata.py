@@ -126,15 +126,22 @@ def _documents(clip: Clip) -> Iterator[tuple[str, bytes, bool]]:
     for value in clip.tags.values():
         if _YYEVA_START in value:
             yield "its YYEVA tag", inflate_yyeva(value), False
-    names = [f"{name}.json".lower() for name in (clip.path.stem, clip.path.name, "vapc")]
-    beside = {path.name.lower(): path for path in clip.path.parent.glob("*.[jJ][sS][oO][nN]")}
-    for path in filter(None, map(beside.get, names)):
-        if path.is_file():
-            with path.open("rb") as file:
-                text = file.read(MAX_METADATA_BYTES + 1)
-            # A Lottie animation or an app's settings can have the clip's name too.
-            if b'"rgbFrame"' in text.replace(b"\0", b""):
-                yield f"the file {path.name}", _limited(text), path.name.lower() == "vapc.json"
+    for path in side_files(clip.path):
+        yield f"the file {path.name}", _limited(_head(path)), path.name.lower() == "vapc.json"
+
+
+def side_files(clip: Path) -> list[Path]:
+    """The JSON files beside a clip that may describe it."""
+    names = [f"{name}.json".lower() for name in (clip.stem, clip.name, "vapc")]
+    beside = {path.name.lower(): path for path in clip.parent.glob("*.[jJ][sS][oO][nN]")}
+    found = (path for path in filter(None, map(beside.get, names)) if path.is_file())
+    # A Lottie animation or an app's settings can have the clip's name too.
+    return [path for path in found if b'"rgbFrame"' in _head(path).replace(b"\0", b"")]
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_METADATA_BYTES + 1)
 
 
 def _limited(data: bytes) -> bytes:

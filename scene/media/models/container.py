@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scene.model.errors import FileError
-from scene.model.source.paths import locate
+from scene.model.source.paths import NotFoundError, locate
 from scene.model.video.clip import file_signature
 
 from . import meshopt
@@ -118,7 +118,8 @@ class Container:
         try:
             path = locate(urllib.parse.unquote(uri), self.path.parent)
         except ValueError as error:
-            raise FileError(self.path, str(error)) from error
+            missing = error.path if isinstance(error, NotFoundError) else None
+            raise FileError(self.path, str(error), missing) from error
         self.files[path] = file_signature(path)
         return self._read(path)
 

@@ -25,12 +25,28 @@ def checker_asset(size: tuple[int, int]) -> Asset:
 
 
 @cache
-def placeholder_asset() -> Asset:
-    """Stands in for a damaged clip."""
+def placeholder_asset(label: str = "damaged clip") -> Asset:
+    """Stands in for what cannot be shown."""
     stripes = np.add.outer(np.arange(288), np.arange(512)) // 32 % 2
     image = Image.fromarray(np.array([[70, 16, 56, 255], [176, 32, 128, 255]], np.uint8)[stripes])
-    ImageDraw.Draw(image).text((256, 144), "damaged clip", "white", load_font(None, 56), "mm")
-    return picture_asset("placeholder", np.asarray(image))
+    ImageDraw.Draw(image).text((256, 144), label, "white", load_font(None, 56), "mm")
+    return picture_asset(label, np.asarray(image))
+
+
+def placeholder_print(seed: int) -> Image.Image:
+    """Stands in for missing artwork, with enough detail for the simulator's camera to track."""
+    rng = np.random.default_rng(seed)
+    image = Image.new("RGB", (640, 448), (70, 16, 56))
+    draw = ImageDraw.Draw(image)
+    for centre in rng.uniform(0, image.size, (700, 2)):
+        shade = rng.uniform(0.1, 1)
+        corners = (centre + rng.uniform(-34, 34, (3, 2))).ravel().tolist()
+        draw.polygon(corners, (int(255 * shade), int(200 * shade**2), int(220 * shade)))
+    font = load_font(None, 64)
+    draw.text(
+        (320, 224), "missing artwork", "white", font, "mm", stroke_width=8, stroke_fill="black"
+    )
+    return image
 
 
 @cache

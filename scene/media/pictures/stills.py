@@ -167,7 +167,9 @@ def open_sequence(path: Path, frames: dict[int, Path], fps: float) -> Clip:
     steps = np.diff(numbers)
     if len(steps) and steps.max() > steps.min():
         missing = numbers[int(np.argmax(steps > steps.min()))] + int(steps.min())
-        raise FileError(path, f"frame {missing} of the sequence is missing; add it or renumber")
+        raise FileError(
+            path, f"frame {missing} of the sequence is missing; add it or renumber", missing=path
+        )
     first = open_still(frames[numbers[0]])
     return replace(
         first,

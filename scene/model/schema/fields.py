@@ -20,7 +20,7 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
 from scene.model.phone_frames import PHONE_FRAMES
-from scene.model.source.paths import locate
+from scene.model.source.paths import NotFoundError, locate
 
 MAX_OUTPUT_SIDE = 8192
 MAX_SECONDS = 86_400
@@ -96,7 +96,12 @@ def _file(*, sequences: bool) -> BeforeValidator:
         # A crowd of objects often names one file.
         found: dict[tuple[str, bool], Path] = info.context.setdefault("found", {})
         if (value, sequences) not in found:
-            found[value, sequences] = locate(value, info.context["folder"], sequences=sequences)
+            try:
+                found[value, sequences] = locate(value, info.context["folder"], sequences=sequences)
+            except NotFoundError as error:
+                if (absent := info.context.get("absent")) is None:
+                    raise
+                found[value, sequences], absent[error.path] = error.path, str(error)
         return found[value, sequences]
 
     return BeforeValidator(find)

@@ -5,7 +5,7 @@ no YAML constructor ever runs.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -51,7 +51,8 @@ class Document:
         """A file's fault, at the line that names the file if there is one."""
         if self.generated or fold(location[:1]) not in self.lines:
             return error.mistakes[0]
-        return self.mistake(location, f"{error.path.name}: {error.reason}")
+        mistake = self.mistake(location, f"{error.path.name}: {error.reason}")
+        return replace(mistake, missing=error.mistakes[0].missing)
 
     def typing_hint(self, line: int | None) -> str:
         """The remedy for a common slip of the keyboard on this line, or nothing."""

@@ -2,15 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from scene.model.errors import InputError
-from scene.model.project import Project, named_files
 
-from .document import Document, parse, value_at
+from .document import Document, Location, parse
 from .operations import Change, applied
-from .paths import written_path
-from .splicing import SpliceError, spliced
+from .spans import Span
+from .splicing import SpliceError, respelt, spliced
 
 
 class EditError(Exception):
@@ -29,16 +27,28 @@ def edited(document: Document, change: Change) -> Document:
     raise EditError("This part of the scene cannot be edited here without disturbing the rest.")
 
 
-def moved_to(project: Project, folder: Path) -> str:
-    """The scene's text, with its paths starting from another folder."""
-    document = project.document
-    if folder.absolute() == document.path.absolute().parent:
-        return document.text
-    change: Change = []
-    for location, path in named_files(project.scene):
-        # A section may be written as the path alone.
-        place = location if value_at(document.data, location) else location[:-1]
-        written = value_at(document.data, place)
-        if isinstance(written, str) and not Path(written).is_absolute():
-            change.append((place, written_path(path, folder)))
-    return edited(document, change).text
+def reworded(document: Document, words: dict[Location, str]) -> Document:
+    """As `edited`, but an alias stays one if all that share its text get the same new text."""
+    assert document.root
+    change: Change = list(words.items())
+    spans = {span: word for at, word in words.items() if (span := _span_at(document.root, at))}
+    with suppress(InputError, SpliceError):
+        result = parse(document.path, respelt(document.text, spans))
+        if result.data == applied(document.data, change) and not result.mistakes:
+            return replace(result, generated=document.generated)
+    return edited(document, change)
+
+
+def _span_at(span: Span, location: Location) -> Span | None:
+    """Where the value is written, through any aliases and merges."""
+    span = span.meant
+    if not location:
+        return span
+    part, rest = location[0], location[1:]
+    if isinstance(part, int):
+        return _span_at(span.items[part], rest) if span.kind == "list" else None
+    for key, value in span.pairs():
+        if not key.is_merge and key.meant.value.lower() == part.lower():
+            return _span_at(value, rest)
+    sources = [each for key, value in span.pairs() if key.is_merge for each in value.merged()]
+    return next(filter(None, (_span_at(each, location) for each in sources)), None)

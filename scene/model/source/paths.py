@@ -7,7 +7,7 @@ import unicodedata
 from pathlib import Path
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
-_NUMBER_FIELD = re.compile(r"%0?\d?d|#+|\*")
+NUMBER_FIELD = re.compile(r"%0?\d?d|#+|\*")
 _SEQUENCE_SUFFIXES = (
     ".png",
     ".tga",
@@ -22,6 +22,14 @@ _SEQUENCE_SUFFIXES = (
 )
 
 
+class NotFoundError(ValueError):
+    """The path is well formed, and `path` is where the file was expected."""
+
+    def __init__(self, path: Path, message: str) -> None:
+        self.path = path
+        super().__init__(message)
+
+
 def locate(written: str, folder: Path, *, sequences: bool = False) -> Path:
     """The absolute path of an existing file, or of a numbered sequence if those are allowed."""
     if any(unicodedata.category(character) == "Cc" for character in written):
@@ -34,13 +42,14 @@ def locate(written: str, folder: Path, *, sequences: bool = False) -> Path:
         path = _match_case(Path(os.path.abspath(folder / os.path.expanduser(text))))
         if path.is_file() or (sequences and sequence_files(path)):
             return path
-        if path.exists():
+        # A folder of frames that has been emptied is missing, like any other clip.
+        if path.exists() and not (sequences and path.is_dir() and not _names_in(path)):
             raise ValueError(f"{written} is not an ordinary file; name a file")
         near = difflib.get_close_matches(path.name, _names_in(path.parent), 1, 0.75)
     except OSError as error:
         raise ValueError(f"{written} cannot be read ({error.strerror}); check the path") from error
     remedy = f"did you mean {near[0]}?" if near else f"paths are relative to {folder}"
-    raise ValueError(f"file not found: {written}; {remedy}")
+    raise NotFoundError(path, f"file not found: {written}; {remedy}")
 
 
 def sequence_files(path: Path) -> dict[int, Path]:
@@ -50,7 +59,7 @@ def sequence_files(path: Path) -> dict[int, Path]:
         if found := _numbered_within(folder):
             return found
         pattern = r".*?(\d+)(?:" + "|".join(map(re.escape, _SEQUENCE_SUFFIXES)) + ")"
-    elif not path.exists() and (field := _NUMBER_FIELD.search(path.name)):
+    elif not path.exists() and (field := NUMBER_FIELD.search(path.name)):
         folder = path.parent
         number = r".*?(\d+)\D*?" if field[0] == "*" else r"(\d+)"
         pattern = re.escape(path.name[: field.start()]) + number
@@ -113,13 +122,13 @@ def _match_case(path: Path) -> Path:
     parent = _match_case(path.parent)
     if (parent / path.name).exists():
         return parent / path.name
-    matches = [name for name in _names_in(parent) if _folded(name) == _folded(path.name)]
+    matches = [name for name in _names_in(parent) if folded(name) == folded(path.name)]
     if len(matches) > 1:
         raise ValueError(f"{path.name} could be {' or '.join(matches)}; write the exact name")
     return parent / (matches[0] if matches else path.name)
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -128,3 +137,9 @@ def written_path(path: Path, folder: Path) -> str:
         return Path(os.path.relpath(path, folder)).as_posix()
     except ValueError:  # It is on another Windows drive.
         return path.as_posix()
+
+
+def unmistakable(written: str) -> str:
+    """Spelt so that it cannot be taken for a colour, a keyword or a home folder."""
+    is_a_word = "." not in written and "/" not in written
+    return f"./{written}" if is_a_word or written.startswith(("~", "#")) else written

@@ -40,6 +40,17 @@ def spliced(text: str, root: Span, old: Any, new: Any) -> str:
     return _joined(text, list(_Splicer(text).changes(root, old, new)), 0, len(text))
 
 
+def respelt(text: str, scalars: dict[Span, str]) -> str:
+    """Gives scalars new text where they stand, so the aliases of one follow it."""
+    splicer = _Splicer(text)
+    splices = [
+        splice
+        for span, new in scalars.items()
+        for splice in splicer.changes(span, span.value, Words(new))
+    ]
+    return _joined(text, splices, 0, len(text))
+
+
 def _joined(text: str, splices: list[_Splice], start: int, end: int) -> str:
     parts: list[str] = []
     for splice in sorted(splices, key=lambda each: each[:2]):

@@ -2,6 +2,7 @@
 
 import copy
 import typing
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -38,13 +39,18 @@ _REMEDIES = {
 }
 
 
-def validate(document: Document, *, skip_background: bool = False) -> tuple[Scene, list[Mistake]]:
-    """The scene without its faulty parts, so that its files can be checked too, and the faults."""
+def validate(
+    document: Document, *, skip_background: bool = False, absent: dict[Path, str] | None = None
+) -> tuple[Scene, list[Mistake]]:
+    """The scene without its faulty parts, so that its files can be checked too, and the faults.
+
+    Given `absent`, a file that is not there is no fault. It is put in that, with what to say of it.
+    """
     mistakes = list(document.mistakes)
     data = document.data
     if skip_background and isinstance(data, dict):
         data = {key: value for key, value in data.items() if key.lower() != "background"}
-    context = {"folder": document.path.absolute().parent}
+    context = {"folder": document.path.absolute().parent, "absent": absent}
     removed: set[Location] = set()
     for _ in range(_MAX_PASSES):
         try:

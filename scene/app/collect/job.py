@@ -1,0 +1,98 @@
+"""Builds a collection aside, loads it to see that it is whole, and only then puts it in place."""
+
+import os
+import shutil
+from collections.abc import Hashable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from scene.app.load.loader import load_project
+from scene.model.errors import FileError, InputError, MachineError
+from scene.model.project import Project
+from scene.model.source.document import read_text
+from scene.system.atomic_write import move_over, staged, staging_folder, uninterrupted
+
+from . import destination
+from .plan import Plan, plan
+
+
+class Collected(NamedTuple):
+    scene: str  # its file's name
+    files: int  # with the scene itself
+    size: int  # bytes, before any compression
+
+
+def collect(project: Project, output: Path) -> Collected:
+    """`output` is a folder, or a file ending in .zip."""
+    real = output.resolve()
+    if any(path.resolve().is_relative_to(real) for path in project.inputs()):
+        raise FileError(output, "this holds the scene's own files; choose another name")
+    origin = destination.origin_of(project.document.path)
+    destination.refuse_other_work(output, origin)
+    planned = plan(project, destination.MANIFEST)
+    is_archive, is_refill = destination.is_archive(output), real.is_dir()
+    made = [folder for folder in real.parents if not folder.exists()]
+    try:
+        with staging_folder(real / destination.MANIFEST if is_refill else real) as work:
+            draft = work / "new"
+            size = _write(planned, project, draft)
+            _verify(project, draft / planned.name)
+            destination.write_manifest(draft, origin)
+            # Copying may have taken minutes, so it is looked at again just before it is replaced.
+            if is_archive:
+                with staged(real) as archive:
+                    destination.write_archive(draft, archive)
+                    destination.refuse_other_work(output, origin)
+            else:
+                destination.refuse_other_work(output, origin)
+                with uninterrupted():
+                    if is_refill:
+                        destination.swap_in(draft, real, work / "old")
+                    else:
+                        move_over(draft, real)
+    except BaseException:
+        for folder in made:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+    return Collected(planned.name, len(planned.files) + 1, size)
+
+
+def _write(planned: Plan, project: Project, draft: Path) -> int:
+    document = project.document
+    encoding = "utf-8" if document.generated else read_text(document.path)[1]
+    contents = {draft / place: each for place, each in planned.files.items()}
+    contents[draft / planned.name] = planned.text.encode(encoding)
+    for folder in {path.parent for path in contents}:
+        folder.mkdir(parents=True, exist_ok=True)
+    for path, content in contents.items():
+        if isinstance(content, bytes):
+            path.write_bytes(content)
+        else:
+            shutil.copyfile(content, path)
+    return sum(path.stat().st_size for path in contents)
+
+
+def _verify(project: Project, path: Path) -> None:
+    failed = "the collected scene is not whole, so nothing was written"
+    try:
+        copy = load_project(path)
+    except InputError as error:
+        raise MachineError(f"{failed}: {error.mistakes[0].message}") from error
+    folder = os.path.abspath(path.parent)
+    for each in copy.inputs():
+        if not Path(os.path.abspath(each)).is_relative_to(folder):
+            raise MachineError(f"{failed}: it still needs {each}")
+    for ours, theirs, item in zip(_readings(project), _readings(copy), project.items, strict=True):
+        if ours != theirs:
+            raise MachineError(f"{failed}: {item.name} is read differently there")
+
+
+def _readings(project: Project) -> list[Hashable]:
+    """What a lost frame, matte or side file would change."""
+    assets = (item.asset for item in project.items)
+    return [
+        asset and (asset.size, asset.layout.mode, asset.clip.has_alpha, len(asset.clip.times))
+        for asset in assets
+    ]
