@@ -6,12 +6,14 @@ from pathlib import Path
 
 from demo_art import sparks
 from demo_art.brazier import render_brazier
+from demo_art.business_card import render_business_card
 from demo_art.card import render_card
 from demo_art.crackle import fire_crackle
 from demo_art.encode import SAMPLE_RATE, SECONDS, write_clip
 from demo_art.flame import Flame
 from demo_art.floor import render_floor
 from demo_art.hologram import Hologram
+from demo_art.music import write_music
 from demo_art.paint import Field, to_bytes
 from demo_art.wall import render_wall
 from PIL import Image
@@ -43,6 +45,8 @@ RECIPES: dict[str, Callable[[Path], None]] = {
     "wall.jpg": lambda path: write_backdrop(path, render_wall()),
     "brazier.png": lambda path: write_still(path, render_brazier()),
     "card.jpg": lambda path: write_still(path, render_card()),
+    "business-card.jpg": lambda path: write_still(path, render_business_card()),
+    "music.mp3": write_music,
 }
 
 

@@ -17,6 +17,7 @@ from . import ar_commands, clip_commands, scene_commands
 from .collect_command import collect
 from .doctor_command import doctor
 from .export_command import export
+from .new_command import new
 
 
 def _show_log(ctx: click.Context, _param: click.Parameter, is_wanted: bool) -> None:
@@ -54,6 +55,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
+        new,
         *scene_commands.COMMANDS,
         *clip_commands.COMMANDS,
         *ar_commands.COMMANDS,

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from .drawing import Drawing
 from .effect import Effect
 from .geometry.animation import Animation
 from .geometry.mesh import Model
@@ -34,6 +35,7 @@ class QuadVisual:
     shadow: float = 0.0  # how dark the one that it casts is
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)  # RGBA, by slot number
     effect: Effect | None = None
+    drawing: Drawing | None = None  # of which `asset` is a small picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +138,8 @@ class Item:
         spec, width = self.spec, self.default_width
         fit, crop = (spec.fit, spec.crop) if isinstance(spec, Fitted) else (None, None)
         window = cropped(crop)
+        if self.quad and self.quad.drawing:
+            return spec.measured((*self.quad.drawing.size, 0))[:2], window
         across, down = self.asset.size if self.asset else (16, 9)
         aspect = across * window.width / (down * window.height)
         box = spec.measured((width, width / aspect, 0))[:2]

@@ -49,7 +49,7 @@ def strewn_project(home):
     (stock / "logo.png").symlink_to(home / "real.png")
     write_picture(stock / "room.png", gradient((160, 96)))
     (stock / "lens.yml").write_text(LENS)
-    for number in (1, 2, 3):
+    for number in (1, 2, 3, 4):
         write_picture(stock / f"火焰/{number:03d}.png", solid((60 * number, 90, 0)))
         write_picture(stock / f"smoke/puff ({number}).png", solid((0, 90, 60 * number)))
     gift(stock / "gift", "vapc.json")

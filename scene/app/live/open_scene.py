@@ -50,7 +50,8 @@ class OpenScene:
         self._redo: list[str] = []
         self._loading = threading.Lock()
         self._reloaded: _Reloaded | None = None
-        self._watcher = Worker("watch", partial(self._watch, self._signatures()))
+        known = self._signatures() | dict.fromkeys(each.path for each in project.missing)
+        self._watcher = Worker("watch", partial(self._watch, known))
         self._watcher.start()
         self._tell_notices()
         self._tell_missing()
@@ -277,6 +278,8 @@ class OpenScene:
         previous, is_pending, failed_polls = known, False, 0
         while self._watcher.rest(_POLL_SECONDS):
             now = self._signatures()
+            # It may have come back before this first look at it.
+            known = dict.fromkeys(each.path for each in self.project.missing) | known
             changed = {path for path in now if known.setdefault(path, now[path]) != now[path]}
             is_steady, previous = now == previous, now
             failed_polls += failed_polls > 0

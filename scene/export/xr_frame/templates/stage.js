@@ -69,7 +69,7 @@ class Stage {
     const { scene } = this;
     const camera = scene.getElementById("camera").getComponent(xr.Camera);
     const ray = [-1, 0.5].map((depth) => camera.convertClipPositionToWorld(
-      xr.Vector3.createFromNumber((2 * x) / scene.frameWidth - 1, 1 - (2 * y) / scene.frameHeight, depth)));
+      xr.Vector3.createFromArray([(2 * x) / scene.frameWidth - 1, 1 - (2 * y) / scene.frameHeight, depth])));
     const index = pick(this.director, (each) => {
       const toObject = this.transform(this.director.innerId(each)).worldMatrix.inverse();
       return ray.map((point) => toObject.transformPoint(point).toArray());
