@@ -4,6 +4,7 @@ import json
 import wave
 
 import numpy as np
+from PIL import ImageFont
 
 from tests.conftest import ROOT
 from tests.media.alpha.test_metadata import gift
@@ -29,6 +30,7 @@ objects:
   - {video: ../stock/fill.mp4, alpha: {matte: ../stock/key/matte.mp4}, width: 0.4, position: [0.2, 0, 0]}
   - {video: ../stock/fill.mp4, effect: ../stock/fx/glow.js, width: 0.4, position: [0.7, 0, 0]}
   - {model: ../stock/models/prop.gltf, position: [0, -0.5, 0]}
+  - {text: Hi, font: ../stock/type.ttf, height: 0.2, position: [0.6, -0.5, 0]}
   - {audio: ../stock/tune.wav, triggers: [{when: end, do: hide, target: prop}]}
 """
 LENS = """\
@@ -52,6 +54,7 @@ def strewn_project(home):
     for number in (1, 2, 3, 4):
         write_picture(stock / f"火焰/{number:03d}.png", solid((60 * number, 90, 0)))
         write_picture(stock / f"smoke/puff ({number}).png", solid((0, 90, 60 * number)))
+    (stock / "type.ttf").write_bytes(ImageFont.load_default(10).font_bytes)
     gift(stock / "gift", "vapc.json")
     for name in ("pair.mp4", "fill.mp4"):
         write_clip(stock / name, [gradient()] * 3)

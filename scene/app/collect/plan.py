@@ -60,8 +60,9 @@ class _Planner:
             key=lambda path: (self.places.within(path) is None, legal(path.name) != path.name),
         ):
             self._place(path)
-        for path in {item.solid.source: None for item in project.items if item.solid}:
-            if path and (data := with_parts_moved(path, self._way)):
+        models = (item.solid.source for item in project.items if item.solid)
+        for path in dict.fromkeys(filter(None, models)):
+            if data := with_parts_moved(path, self._way):
                 self.rewritten[self.moved[path]] = data
         scripts = list({item.effect.files[0]: None for item in project.items if item.effect})
         for path in scripts:  # It grows as imports are met.

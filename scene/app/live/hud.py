@@ -43,9 +43,7 @@ class Hud:
         self._window.overlay_space = space
         now = time.monotonic()
         self._messages = {topic: entry for topic, entry in self._messages.items() if entry[1] > now}
-        # Those that pass come first, so that a long list that stays does not crowd them out.
-        entries = sorted(self._messages.values(), key=lambda entry: math.isinf(entry[1]))
-        lines = [line for text, _ in entries for line in text.splitlines()]
+        lines = [line for text, _ in self._messages.values() for line in text.splitlines()]
         if len(lines) > _MAX_MESSAGES:
             lines[_MAX_MESSAGES:] = [f"and {len(lines) - _MAX_MESSAGES} more in the terminal"]
         self._show("messages", [("", line) for line in lines], space, (0, 1))

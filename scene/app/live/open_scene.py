@@ -46,6 +46,7 @@ class OpenScene:
         self._on_disk: str | None = self.text
         self._loader = loader
         self._say = say
+        self._told_missing: set[Path] = set()
         self._undo: list[str] = []
         self._redo: list[str] = []
         self._loading = threading.Lock()
@@ -254,10 +255,16 @@ class OpenScene:
         self._tell_missing()
 
     def _tell_missing(self) -> None:
-        lines = [str(each.notice) for each in self.project.missing]
-        count = "1 file is" if len(lines) == 1 else f"{len(lines)} files are"
-        text = "\n".join([f"{count} missing. Press L to relink.", *lines]) if lines else None
-        self._say("missing", text, float("inf"))
+        """One line stays. Where each file is named is said once, since it covers the picture."""
+        missing, told = self.project.missing, self._told_missing
+        self._told_missing = {each.path for each in missing}
+        names = ", ".join(each.path.name for each in missing[:3]) + " and more" * (len(missing) > 3)
+        count = "1 file is" if len(missing) == 1 else f"{len(missing)} files are"
+        summary = f"{count} missing: {names}. Press L to relink." if missing else None
+        self._say("missing", summary, float("inf"))
+        if self._told_missing != told:
+            fresh = (str(each.notice) for each in missing if each.path not in told)
+            self._say("newly missing", "\n".join(fresh) or None, 6)
 
     def _tell_notices(self) -> None:
         self._say("notices", "\n".join(map(str, self.project.notices)) or None, 20)

@@ -73,12 +73,12 @@ def test_one_relink_mends_all_in_one_undo_step(path, tmp_path, old, chosen):
     (tmp_path / "stock").rename(tmp_path / "moved")
     with opened(path) as (scene, said):
         text = scene.text
-        assert said["missing"].startswith("12 files are missing")
+        assert said["missing"].startswith("13 files are missing")
         assert scene.relink(tmp_path / "stock" / old, tmp_path / "moved" / chosen)
         assert scene.text == text.replace("../stock/", "../moved/")
         assert not scene.project.missing and said["missing"] is None
         scene.undo()
-        assert scene.text == text and len(scene.project.missing) == 12
+        assert scene.text == text and len(scene.project.missing) == 13
 
 
 def test_a_wrong_choice_changes_nothing(path, tmp_path):
