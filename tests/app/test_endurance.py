@@ -171,9 +171,9 @@ def test_a_clip_that_is_deleted_live_is_reported_and_its_successor_plays(countin
         (tmp_path / "count.mp4").unlink()
         step.picture_at(2.3)
         assert "count.mp4: the file was changed or removed" in str(*step.object_streams.failures)
-        eventually(lambda: w.poll() or "file not found" in (said.get("reload") or ""))
+        eventually(lambda: w.poll() or "file not found" in (said.get("newly missing") or ""))
         write_clip(tmp_path / "count.mp4", [barcode(100 + n) for n in range(20)])
-        eventually(lambda: w.poll() or said["reload"] is None)
+        eventually(lambda: w.poll() or said["missing"] is None)
         step.load(w.project)
         assert read_barcode(step.picture_at(2.4)) == 104
 

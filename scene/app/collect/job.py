@@ -26,7 +26,7 @@ class Collected(NamedTuple):
 def collect(project: Project, output: Path) -> Collected:
     """`output` is a folder, or a file ending in .zip."""
     real = output.resolve()
-    if any(path.resolve().is_relative_to(real) for path in project.inputs()):
+    if any(path.resolve().is_relative_to(real) for path in _files(project)):
         raise FileError(output, "this holds the scene's own files; choose another name")
     origin = destination.origin_of(project.document.path)
     destination.refuse_other_work(output, origin)
@@ -59,6 +59,11 @@ def collect(project: Project, output: Path) -> Collected:
     return Collected(planned.name, len(planned.files) + 1, size)
 
 
+def _files(project: Project) -> list[Path]:
+    """Pictures that the program draws itself have a bare name in place of a path."""
+    return [project.document.path, *filter(Path.is_absolute, project.inputs())]
+
+
 def _write(planned: Plan, project: Project, draft: Path) -> int:
     document = project.document
     encoding = "utf-8" if document.generated else read_text(document.path)[1]
@@ -81,7 +86,7 @@ def _verify(project: Project, path: Path) -> None:
     except InputError as error:
         raise MachineError(f"{failed}: {error.mistakes[0].message}") from error
     folder = os.path.abspath(path.parent)
-    for each in copy.inputs():
+    for each in _files(copy):
         if not Path(os.path.abspath(each)).is_relative_to(folder):
             raise MachineError(f"{failed}: it still needs {each}")
     for ours, theirs, item in zip(_readings(project), _readings(copy), project.items, strict=True):

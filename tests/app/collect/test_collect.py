@@ -144,6 +144,16 @@ def test_a_glb_finds_an_image_outside_itself(small, tmp_path):
     assert np.array_equal(drawn(tmp_path / "out/s.yaml"), before)
 
 
+def test_what_the_program_draws_needs_no_file(small, tmp_path, monkeypatch):
+    small.write_text(
+        "background: simulator\nanchors: {tag: {marker: 1, grid: true}}\nobjects: [{plane: [1, 1]}]\n"
+    )
+    (tmp_path / "empty").mkdir()
+    monkeypatch.chdir(tmp_path / "empty")
+    assert scene.collect(small, ".").files == 1
+    assert Path("s.yaml").read_bytes() == small.read_bytes()
+
+
 def test_a_bare_clip_gets_a_scene(small, tmp_path):
     assert scene.collect(tmp_path / "a.png", tmp_path / "out")[:2] == ("a.yaml", 2)
 
