@@ -48,7 +48,7 @@ def export(source: Path, platform: str, output: Path, base_url: str | None, vend
         raise click.UsageError("--base-url is for --to xr-frame, and --vendor for --to web")
     project = Loader(strict=True).load(read_document(source))
     tell([*project.notices, *check_effects(project)])
-    left_out, kept = exporting.export(
+    left_out, notices, size = exporting.export(
         project,
         platform,
         output,
@@ -58,5 +58,7 @@ def export(source: Path, platform: str, output: Path, base_url: str | None, vend
         announce=lambda line: tell([line]),
     )
     tell(f"Not carried over: {line}." for line in left_out)
-    tell(f"Kept your {name}; the new version is beside it, ending in .new." for name in kept)
-    click.echo(f"Wrote {output}. Its README.md says how to open it on a phone.")
+    tell(notices)
+    click.echo(
+        f"Wrote {output}, {size / 1e6:.1f} MB. Its README.md says how to open it on a phone."
+    )

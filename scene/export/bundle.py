@@ -14,10 +14,11 @@ from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project
+from scene.model.schema import PlaneAnchor
 from scene.model.targets import Artwork
 from scene.model.timing.keyframes import Keyed, Track, last_time
 from scene.model.timing.timeline import ANIMATED, Timeline
-from scene.model.video.framing import WHOLE
+from scene.model.video.framing import WHOLE, Framing
 
 from .effect_writer import js, own_effect, users_effect
 from .media_files import MediaFile, MediaFiles, slug
@@ -28,24 +29,30 @@ from .tap_shapes import tap_shape
 class Node:
     number: int
     item: Item
+    framing: Framing
     children: list["Node"] = field(default_factory=list)
     surface: MediaFile | None = None
     effect: Effect | None = None
     player: int | None = None
     textures: dict[str, str] = field(default_factory=dict)  # files, by sampler
     rank: int = 0  # in the draw order
-    sound: str | None = None  # the file of an object that is only heard
+    sound: str | None = None  # its file, unless it is in the clip's
 
     @property
     def id(self) -> str:
         return f"object-{self.number}"
 
     @property
+    def size(self) -> list[float]:
+        """Of its quad, which for a shadow is wider than its caster's."""
+        return list(np.linalg.norm(self.item.shape[:3, :2], axis=0).tolist())
+
+    @property
     def uniforms(self) -> dict[str, tuple[float, ...]]:
         """Those in which it differs from the other users of our own effect."""
         if self.item.effect or not self.surface:
             return {}
-        framing = self.item.framing
+        framing = self.framing
         framed = {"u_window": tuple(framing.window), "u_corner": framing.corner}
         return {"u_frameSize": self.surface.frame, **(framed if framing != WHOLE else {})}
 
@@ -80,6 +87,14 @@ class Bundle:
             for name, each in project.targets_by_anchor.items()
             if project.scene.anchors[name].is_tracked_in_exports and isinstance(each, Artwork)
         }
+        floors = {
+            name: anchor
+            for name, anchor in project.scene.anchors.items()
+            if isinstance(anchor, PlaneAnchor) and anchor.plane == "floor"
+        }
+        # The visitor places these with one tap. A phone follows either prints or the floor.
+        self.floors = {} if self.targets else floors
+        self.tracked = [*self.targets, *self.floors]
         self.viewpoint = self.timeline.viewpoint(
             0, project.size[0] / project.size[1], 45 if self.targets else None
         )
@@ -88,15 +103,16 @@ class Bundle:
         )
         self.effects: dict[str, Effect] = {}
         self.players: list[Node] = []  # the first user of each video element
-        self.roots: dict[str | None, list[Node]] = {name: [] for name in (*self.targets, None)}
+        self.roots: dict[str | None, list[Node]] = {name: [] for name in (*self.tracked, None)}
         self.nodes: dict[int, Node] = {}
         for number, item in enumerate(project.items):
-            if item.helper or (self.targets and item.anchor not in self.roots):
+            is_aid = item.helper and not item.is_shadow
+            if is_aid or (self.tracked and item.anchor not in self.roots):
                 continue
             node = self.nodes[number] = self._node(len(self.nodes), item, number)
             is_root = item.parent not in self.nodes or item.spec.anchor
             siblings = (
-                self.roots[item.anchor if self.targets else None]
+                self.roots[item.anchor if self.tracked else None]
                 if is_root
                 else self.nodes[item.parent or 0].children
             )
@@ -106,13 +122,22 @@ class Bundle:
     def placement(self, node: Node) -> dict[str, str]:
         """As markup has it when the object's clock starts. A motion's own node takes the scale."""
         spec, values = node.item.spec, {}
+        if node.item.is_shadow:
+            return {"position": numbers(node.item.shape[:3, 3]), "rotation": "-90 0 0"}
         for name in ("position", "rotation", "scale")[: 2 if node.item.waves else 3]:
             track = Track(spec.keyframes, name)
             values[name] = numbers(track.at(0) if track else getattr(spec, name))
         return values
 
     def data(self) -> str:
-        """A JavaScript object literal, with one line for each object."""
+        """`scene_data` as a JavaScript object literal, with one line for each object."""
+        head = self.scene_data()
+        objects = "".join(f"    {js(each)},\n" for each in head.pop("objects"))
+        fields = "".join(f"  {key}: {js(value)},\n" for key, value in head.items())
+        return f"{{\n{fields}  objects: [\n{objects}  ],\n}}"
+
+    def scene_data(self) -> dict[str, Any]:
+        """What director.js runs on."""
         scene = self.project.scene
         anchors = [
             {
@@ -122,7 +147,7 @@ class Bundle:
                 "pause_when_lost": anchor.pause_when_lost,
             }
             for name, anchor in scene.anchors.items()
-            if name in self.targets or not self.targets
+            if name in self.tracked or not self.tracked
         ]
         camera: dict[str, Any] = {
             name: _track(scene.camera.keyframes, name) for name in ("position", "look_at", "fov")
@@ -131,21 +156,24 @@ class Bundle:
             name: track or [[0, getattr(self.viewpoint, name)]] for name, track in camera.items()
         }
         camera |= _repeat(scene.camera)
-        objects = "".join(f"    {js(self._object(node))},\n" for node in self.nodes.values())
-        head = {"tracked": bool(self.targets), "anchors": anchors, "camera": camera}
-        fields = "".join(f"  {key}: {js(value)},\n" for key, value in head.items())
-        return f"{{\n{fields}  objects: [\n{objects}  ],\n}}"
+        return {
+            "tracked": bool(self.tracked),
+            "anchors": anchors,
+            "camera": camera | {"aspect": self.project.size[0] / self.project.size[1]},
+            "objects": [self._object(node) for node in self.nodes.values()],
+        }
 
     def _node(self, place: int, item: Item, number: int) -> Node:
-        node = Node(place, item)
+        caster = self.project.caster(item)
+        node = Node(place, item, caster.framing)
         if item.asset:
-            node.surface = self.media.surface(item)
+            node.surface = self.media.surface(item if caster.effect else caster)
             node.effect = self._effect(node, number)
             node.textures = {
                 key: self.media.texture(key, rgba)
                 for key, rgba in (item.effect.textures if item.effect else {}).items()
             }
-        elif item.sound and item.sound.volume:
+        if item.sound and item.sound.volume and (self.media.silent_clips or not item.visual):
             node.sound = self.media.sound(item)
         if node.surface and node.surface.placeholder:
             twin = next(
@@ -180,7 +208,7 @@ class Bundle:
                 node.surface.layout,
                 item.quad.blend,
                 node.surface.frame,
-                framed=item.framing != WHOLE,
+                framed=node.framing != WHOLE,
             )
         return self.effects.setdefault(effect.name, effect)
 
@@ -220,7 +248,9 @@ class Bundle:
             "triggers": triggers or None,
             "billboard": spec.billboard or None,
             "player": node.player,
-            "shape": tap_shape(item) if item.visual and self._is_tapped else None,
+            "shape": tap_shape(item)
+            if item.visual and self._is_tapped and not item.helper
+            else None,
         }
         if playback := item.playback:
             loop_from = (
@@ -233,9 +263,10 @@ class Bundle:
                 "loopFrom": loop_from,
                 "hold": not item.quad or item.quad.holds,
             } | ({"lead": playback.lead} if playback.lead else {})
-        if item.sound and not item.visual:
+        if item.sound and (node.sound or not item.visual):
             fades = {"fadeIn": item.sound.fade_in, "fadeOut": item.sound.fade_out}
             data["sound"] = fades | {"file": node.sound and self.address(node.sound)}
+            data["sound"] |= {"isAlone": not item.visual}
         if item.solid and (animation := item.solid.animation):
             data["animation"] = {
                 "name": animation_name(item.solid.model, animation),
@@ -253,14 +284,14 @@ class Bundle:
             members = [
                 n
                 for n, node in self.nodes.items()
-                if node.item.visual and (not self.targets or node.item.anchor == anchor)
+                if node.item.visual and (not self.tracked or node.item.anchor == anchor)
             ]
             solids = [n for n in members if self.nodes[n].item.solid]
             members = [n for n in members if self.nodes[n].surface]
-            side = self.targets[anchor].size[0] if anchor else 1
-            camera = (
-                Viewpoint((0, -1.5 * side, 2.5 * side), (0, 0, 0), 45) if anchor else self.viewpoint
-            )
+            camera = Viewpoint((0, 1.5, 2.5), (0, 0, 0), 60) if anchor else self.viewpoint
+            if anchor in self.targets:
+                side = self.targets[anchor].size[0]
+                camera = Viewpoint((0, -1.5 * side, 2.5 * side), (0, 0, 0), 45)
             order = draw_order(
                 moment.shapes[members],
                 np.array(camera.position),
@@ -284,24 +315,25 @@ class Bundle:
     def _limits(self) -> Iterator[str]:
         project, scene = self.project, self.project.scene
         for name, anchor in scene.anchors.items():
+            if name in self.floors:
+                continue
             if name not in self.targets:
                 fate = (
                     "its objects are left out"
-                    if self.targets
+                    if self.tracked
                     else "its objects rest at the origin of a plain 3D scene"
                 )
-                yield f"anchor {name} is a {anchor.label}, and only pictures are tracked: {fate}"
+                yield f"anchor {name} is a {anchor.label}, and phones follow only pictures, or else the floor: {fate}"
             elif not anchor.hide_when_lost or "grace" in anchor.model_fields_set:
                 yield f"anchor {name}: the phone's tracker decides when it is lost, and always hides its objects"
         background = scene.background
-        if not self.targets and (background.is_a_place or background.checker):
+        if not self.tracked and (background.is_a_place or background.checker):
             yield "the backdrop is replaced by a plain colour"
         if background.mirror or scene.camera.calibration:
             yield "the mirror and the calibration are for the desktop's camera only"
         for item in (node.item for node in self.nodes.values()):
             problems = {
-                "its shadow is left out": item.quad and item.quad.shadow,
-                "it has no anchor, so it is fixed to the camera, whose field of view differs": self.targets
+                "it has no anchor, so it is fixed to the camera, whose field of view differs": self.tracked
                 and item.visual
                 and not item.anchor,
             }

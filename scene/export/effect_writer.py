@@ -20,6 +20,7 @@ from scene.shaders import es100
 
 _BLENDS = {
     "normal": {},
+    "shadow": {},
     "add": {"blendSrc": "ONE", "blendDst": "ONE"},
     "screen": {"blendSrc": "ONE", "blendDst": "ONE_MINUS_SRC_COLOR"},
 }
@@ -43,7 +44,7 @@ def own_effect(layout: str, blend: str, frame: tuple[int, int], *, framed: bool)
             defines[name] = f"vec4({x / 2}, {y / 2}, {(x + width) / 2}, {(y + height) / 2})"
         defines["MATTE_WEIGHTS"] = "vec4({}, {}, {}, 0.0)".format(*CHANNEL_WEIGHTS["luma"])
     if blend != "normal":
-        defines["GLOW"] = "1"
+        defines["SHADOW" if blend == "shadow" else "GLOW"] = "1"
     if framed:
         defines["FRAMED"] = "1"
     head = "".join(f"#define {name} {value}\n" for name, value in defines.items())

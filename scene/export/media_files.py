@@ -27,6 +27,8 @@ from scene.system.progress import Progress
 
 _CRF = 20
 _LARGEST_TEXTURE = 2048
+# About the longer side of a phone's view in AR, and several clips of it decode at once.
+_LARGEST_CLIP = 1280
 
 
 class MediaFile(NamedTuple):
@@ -37,9 +39,13 @@ class MediaFile(NamedTuple):
 
 
 class MediaFiles:
-    """Each file is written once, under a plain ASCII name that needs no escaping anywhere."""
+    """Each file is written once, under a plain ASCII name that needs no escaping anywhere.
 
-    def __init__(self, folder: Path, progress: Progress) -> None:
+    With `silent_clips`, a clip's sound is a file of its own.
+    """
+
+    def __init__(self, folder: Path, progress: Progress, *, silent_clips: bool = False) -> None:
+        self.silent_clips = silent_clips
         self.folder = folder
         self.shrunk: list[str] = []
         self._progress = progress
@@ -53,10 +59,11 @@ class MediaFiles:
         playback, fills = item.quad.playback, item.quad.fills
         asset = whole_asset(item.asset.clip) if item.effect else item.asset
         cut = playback and shipped_cut(playback)
-        volume = item.sound.volume if item.sound else 0
+        volume = item.sound.volume if item.sound and not self.silent_clips else 0
         key = (
             item.asset,
             bool(item.effect),
+            min(_largest_clip(item), max(asset.size)),
             playback and (playback.start, cut and cut.key),
             volume,
             tuple(map(id, fills.values())),
@@ -79,6 +86,7 @@ class MediaFiles:
             made = plan(
                 asset.size,
                 "opaque" if is_solid else "right" if asset.size[0] <= asset.size[1] else "bottom",
+                _largest_clip(item),
             )
             # Stretched to even sides rather than padded, so that the halves are exactly the content.
             made = replace(made, content=(int(made.colour.width), int(made.colour.height)))
@@ -108,6 +116,9 @@ class MediaFiles:
             write_sound(path, item.sound.track, cut, item.sound.volume)
             self._written[key] = MediaFile(path.name, "", (0, 0))
         return self._written[key].name
+
+    def picture(self, name: str, rgba: NDArray[np.uint8]) -> str:
+        return self._picture(self._stem(name), rgba)
 
     def texture(self, name: str, rgba: NDArray[np.uint8]) -> str:
         if (key := (rgba.shape, rgba.tobytes())) not in self._written:
@@ -142,6 +153,11 @@ class MediaFiles:
             stem = f"{first}-{number}" if {stem, f"{stem}-first"} & self._stems else stem
         self._stems |= {stem, f"{stem}-first"}
         return stem
+
+
+def _largest_clip(item: Item) -> int:
+    """An effect's frame usually holds a matte too, and a crop shows only part of one."""
+    return round(_LARGEST_CLIP * (2 if item.effect else 1) / max(item.framing.window[2:]))
 
 
 def shipped_cut(playback: Playback) -> Playback:

@@ -105,6 +105,10 @@ class Item:
         return self.visual if isinstance(self.visual, SolidVisual) else None
 
     @property
+    def is_shadow(self) -> bool:
+        return bool(self.quad and self.quad.blend == "shadow")
+
+    @property
     def asset(self) -> Asset | None:
         return self.quad.asset if self.quad else None
 
@@ -168,7 +172,7 @@ class Item:
             middle = np.mean(solid.model.bounds, axis=0)
             return np.asarray(self.model_matrix @ compose(middle, scale=solid.extent))
         width, height = self.size
-        if not self.quad or self.quad.blend != "shadow":
+        if not self.is_shadow:
             return np.diag([width, height, 1, 1])
         # It lies behind the bottom edge, with a margin for its blur.
         length = _SHADOW_LENGTH * height

@@ -70,6 +70,10 @@ class Project:
         found = (each for name in names for each in self._namesakes.get(name, []))
         return list(dict.fromkeys(found)) if names else [source.name]
 
+    def caster(self, item: Item) -> Item:
+        """The item whose picture it shows: for a shadow, the one that casts it."""
+        return self.items[item.parent or 0] if item.is_shadow else item
+
     def link(self, tapped: int) -> str | None:
         """The address that a real tap on that item opens: its own, or the nearest above it."""
         triggers = (each for at in self.lineage(tapped) for each in self.items[at].spec.triggers)

@@ -13,22 +13,41 @@ varying highp vec2 v_UV;
 
 #include "alpha.glsl"
 
-vec4 sampleRect(vec4 rect) {
+vec4 sampleRect(vec4 rect, vec2 uv) {
     vec4 pixels = rect * u_frameSize.xyxy;
-#ifdef FRAMED
-    vec2 uv = u_window.xy + v_UV * u_window.zw;
-#else
-    vec2 uv = v_UV;
-#endif
     return texture2D(u_videoMap, within(pixels, mix(pixels.xy, pixels.zw, uv)) / u_frameSize);
 }
 
-void main() {
-    vec4 colour = sampleRect(COLOUR_RECT);
-#ifdef MATTE_RECT
-    colour.a = matteAlpha(sampleRect(MATTE_RECT).rgb, MATTE_WEIGHTS);
-#endif
+vec4 colourAt(vec2 uv) {
 #ifdef FRAMED
+    uv = u_window.xy + uv * u_window.zw;
+#endif
+    vec4 colour = sampleRect(COLOUR_RECT, uv);
+#ifdef MATTE_RECT
+    colour.a = matteAlpha(sampleRect(MATTE_RECT, uv).rgb, MATTE_WEIGHTS);
+#endif
+    return colour;
+}
+
+#ifdef SHADOW
+// A video texture has no mipmaps.
+float matteNear(vec2 place, float radius) {
+    vec2 one = radius * vec2(0.5, 0.2);
+    vec2 other = radius * vec2(-0.2, 0.5);
+    float first = colourAt(place + one).a + colourAt(place - one).a;
+    return 0.25 * (first + colourAt(place + other).a + colourAt(place - other).a);
+}
+
+#include "shadow.glsl"
+#endif
+
+void main() {
+#ifdef SHADOW
+    vec4 colour = vec4(0.0, 0.0, 0.0, shadowAt(v_UV));
+#else
+    vec4 colour = colourAt(v_UV);
+#endif
+#if defined(FRAMED) && !defined(SHADOW)
     // Not every phone has derivatives, so the arc fades over a fixed share of the quad.
     vec2 reach = cornerReach(v_UV, u_corner);
     float inside = (1.0 - length(reach)) * min(u_corner.x, u_corner.y) * 400.0;

@@ -82,6 +82,10 @@ def make(name, encoding, turn, premultiplied=False):
             (each * step).astype(kind)
             for each in (field(0, size, 16, 235), *chroma, field(3, size, 0, 255))
         ]
+        if (
+            step > 1
+        ):  # NVIDIA rounds a filtered 16-bit texel. These need no rounding, in sixteenths.
+            planes[1:3] = [plane // 16 * 16 for plane in planes[1:3]]
         picture = Picture(tuple(planes[:3]), planes[3] if name == "native" else None)
         plane = MattePlane(*size, 0, 256 * step - 1) if name == "native" else None
         clip = replace(clip, chroma_step=(2, 2), matte_plane=plane)

@@ -59,7 +59,7 @@ class ObjectStreams:
             if item.effect and asset is item.asset:
                 self.looks[number] = Look(stream.feed, whole_asset(asset.clip), effect=item.effect)
             else:
-                caster = project.items[item.parent or 0] if quad.blend == "shadow" else item
+                caster = project.caster(item)
                 self.looks[number] = Look(
                     stream.feed, asset, quad.blend, fills, None, caster.framing
                 )

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from scene.media.alpha.choose_layout import backdrop_asset
 from scene.media.decode.clips import open_clip
+from scene.media.pictures.stills import open_still
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.project import MAX_OBJECTS, Project, walk
 from scene.model.schema import Background
@@ -113,6 +114,9 @@ class Loader:
                     backdrop = cache.start(file, key, opening).result()
                 if file in missing:  # Some of its frames are.
                     scene = settings_without(scene, {file})
+            if logo := scene.page.logo:
+                with problems.at(("page", "logo")):
+                    cache.start(logo, ("logo", signature(logo)), partial(open_still, logo)).result()
             with problems.at(("camera", "calibration")):
                 lens = given_lens(scene, backdrop)
             if problems.mistakes:

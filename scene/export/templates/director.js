@@ -11,7 +11,8 @@ const EASES = {
 // What a trigger can do, given the director, the target's index and the action with its arguments.
 const ACTIONS = {
   play: (director, target) => {
-    const isSpent = director.scene.objects[target].sound && director.clip(target).isOver;
+    const { sound } = director.scene.objects[target];
+    const isSpent = sound && sound.isAlone && director.clip(target).isOver;
     if (isSpent) ACTIONS.restart(director, target);
     director.pause(target, false);
   },
@@ -121,6 +122,12 @@ class Director {
 
   camera(property) {
     return Director.valueAt(this.scene.camera[property], Director.folded(this.time, this.scene.camera.repeat));
+  }
+
+  // The vertical field of view, widened so that a narrower screen loses nothing at the sides.
+  fov(aspect) {
+    const half = Math.tan((this.camera("fov") * Math.PI) / 360);
+    return (Math.atan(half * Math.max(this.scene.camera.aspect / aspect, 1)) * 360) / Math.PI;
   }
 
   // The position, rotation and scale that have changed, by the id of their node.

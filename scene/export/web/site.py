@@ -8,12 +8,14 @@ from typing import Any
 from scene import shaders
 from scene.export.bundle import Bundle, Node, numbers, template, write_texts
 from scene.export.effect_writer import js, web_entry
+from scene.export.merging import Editable
 from scene.export.solids import ModelFile, solid_vertex_shader, write_models
 from scene.model.errors import MachineError
 from scene.model.video.colour import hex_colour
 
 from . import mindar, npm
 
+EDITABLE: Editable = {"index.html": None}
 # MindAR matches at about this size, and takes much longer to compile a larger picture.
 _TARGET_SIDE = 800
 
@@ -108,7 +110,7 @@ def _shape(node: Node, models: dict[int, ModelFile]) -> dict[str, Any] | None:
             )
         return {
             "effect": node.effect.name,
-            "size": item.size,
+            "size": node.size,
             "uniforms": node.uniforms,
             "videoKey": node.effect.video_key,
             "textures": textures,

@@ -211,7 +211,7 @@ class Markup:
             plane = {
                 "geometry": "plane",
                 "rotation": "90 0 0",
-                "scale": numbers((item.size[0], 1, item.size[1])),
+                "scale": numbers((node.size[0], 1, node.size[1])),
             }
             return _element("xr-mesh", common | plane | {"material": f"material-{node.number}"})
         if not item.solid:

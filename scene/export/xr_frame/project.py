@@ -7,12 +7,25 @@ from typing import Any
 
 from scene.export.bundle import Bundle, template, write_texts
 from scene.export.effect_writer import js, xr_frame_module
+from scene.export.merging import Editable
 from scene.export.solids import write_models
 from scene.system.atomic_write import move_over
 
 from .markup import Markup
 from .solids import LIMITS, Solids
 
+_PAGE = "pages/index/index"
+EDITABLE: Editable = dict.fromkeys(
+    (
+        "project.config.json",
+        "app.js",
+        "app.json",
+        "settings.js",
+        f"{_PAGE}.js",
+        f"{_PAGE}.json",
+        f"{_PAGE}.wxml",
+    )
+)
 _PACKAGE_LIMIT = 2 * 1024 * 1024
 _STAGE = "components/stage"
 

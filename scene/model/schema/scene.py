@@ -24,6 +24,7 @@ from .fields import (
 )
 from .keyframes import Key, Repeat
 from .objects import SceneObject
+from .page import Page
 
 FORMAT_VERSION = 1
 
@@ -157,6 +158,7 @@ class Scene(Section):
     output: Output = Output()
     camera: Camera = Camera()
     background: Background = Background()
+    page: Page = Page()
     anchors: dict[str, Anchor] = {}
     """Things in the backdrop that objects can be fixed to, by name."""
     objects: list[SceneObject] = []

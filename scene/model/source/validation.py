@@ -31,6 +31,7 @@ _REMEDIES = {
     "model_type": "needs `key: value` pairs",
     "missing": "is missing; add it",
     "too_short": "has too few entries; give {min_length}",
+    "string_too_long": "is too long; keep to {max_length} characters",
     "too_long": "has too many entries; give {max_length}",
     "greater_than": "{input} is too small; use more than {gt:g}",
     "greater_than_equal": "{input} is too small; use at least {ge:g}",
