@@ -2,86 +2,49 @@
 
 python3 scripts/bootstrap.py demo [ARGUMENTS FOR main.py]
 python3 scripts/bootstrap.py test [ARGUMENTS FOR pytest]
+python3 scripts/bootstrap.py packages [MORE DEBIAN PACKAGES]
 """
 
-import hashlib
-import os
-import shutil
-import subprocess
+# Even Python 2 can parse this file, and so gets as far as being told what to install.
+import platform
+import struct
 import sys
-from pathlib import Path
+import sysconfig
 
-ROOT = Path(__file__).resolve().parent.parent
-VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-
-# OpenGL with and without a display, and a font for Chinese and Japanese text.
-DEMO_PACKAGES = [
-    "libgl1",
-    "libegl1",
-    "libopengl0",
-    "libgl1-mesa-dri",
-    "libx11-6",
-    "fontconfig",
-    "fonts-wqy-microhei",
-]
-TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "poppler-utils", "chromium"]
+SUPPORTED = (3, 11), (3, 14)
+WANTED = "Python 3.11, 3.12, 3.13 or 3.14"
+# The kernel's version, since some Pythons are told that every recent macOS is 10.16.
+MACOS_14 = 23
 
 
-def install_system_packages(wanted: list[str]) -> None:
-    if not shutil.which("apt-get") or not shutil.which("dpkg-query"):
-        return
-    query = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *wanted]
-    listed = subprocess.run(query, capture_output=True, text=True, check=False).stdout
-    missing = [name for name in wanted if f"{name} installed" not in listed.splitlines()]
-    if not missing:
-        return
-    print(f"Installing missing system packages with apt-get: {' '.join(missing)}", flush=True)
-    as_root = [] if os.geteuid() == 0 else ["sudo"]
-    if as_root and not shutil.which("sudo"):
-        sys.exit(f"That needs root. As root, run: apt-get install {' '.join(missing)}")
-    apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    # One unreachable source fails the update, though the others may be enough.
-    subprocess.run([*apt, "update"], check=False)
-    subprocess.run([*apt, "install", "-y", "--no-install-recommends", *missing], check=True)
-
-
-def install_python_packages(lock: Path) -> None:
-    stamp = VENV / f"{lock.stem}.installed"
-    digest = hashlib.sha256(lock.read_bytes()).hexdigest()
-    if PYTHON.exists() and stamp.exists() and stamp.read_text() == digest:
-        return
-    print(f"Installing the versions in {lock.name} into {VENV}", flush=True)
-    if not PYTHON.exists() or not PYTHON.with_name(f"pip{PYTHON.suffix}").exists():
-        subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
-    subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "-r", lock], check=True)
-    stamp.write_text(digest)
-
-
-def has_ensurepip() -> bool:
-    """Debian's Python leaves it to a package of its own."""
-    probe = [sys.executable, "-c", "import ensurepip"]
-    return subprocess.run(probe, capture_output=True, check=False).returncode == 0
-
-
-def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this runs before anything is installed
-        sys.exit("alphastage needs Python 3.11 or later.")
-    if not arguments or arguments[0] not in ("demo", "test"):
-        sys.exit(__doc__)
-    testing, rest = arguments[0] == "test", arguments[1:]
-    packages = DEMO_PACKAGES + TEST_PACKAGES * testing + ["python3-venv"] * (not has_ensurepip())
-    packages += ["npm"] * (testing and not shutil.which("npm"))
-    try:
-        install_system_packages(packages)
-        install_python_packages(ROOT / ("requirements-dev.txt" if testing else "requirements.txt"))
-        command = ["-m", "pytest", "-n", "auto"] if testing else ["main.py", "scene.yaml"]
-        return subprocess.run([PYTHON, *command, *rest], cwd=ROOT, check=False).returncode
-    except subprocess.CalledProcessError as error:
-        sys.exit(f"Set-up failed at: {' '.join(map(str, error.cmd))}")
-    except KeyboardInterrupt:
-        return 1
+def refusal():  # type: () -> str | None
+    """Why the locked packages have no wheels here, and what to install."""
+    system, build = platform.system(), sysconfig.get_platform()
+    if system == "Darwin" and int(platform.release().split(".")[0]) < MACOS_14:
+        return "alphastage needs macOS 14 or later, so install that first."
+    if system == "Windows" and "arm" in build:
+        return (
+            "Panda3D is not built for Windows on Arm, so install the x64 build of "
+            + WANTED
+            + ", which Windows 11 can emulate, and run this with it."
+        )
+    if not SUPPORTED[0] <= tuple(sys.version_info[:2]) <= SUPPORTED[1]:
+        found = "Python " + ".".join(map(str, sys.version_info[:2]))
+    elif struct.calcsize("P") < 8:
+        found = "a 32-bit Python"
+    elif sysconfig.get_config_var("Py_GIL_DISABLED"):
+        found = "a free-threaded Python"
+    elif platform.python_implementation() != "CPython":
+        found = platform.python_implementation()
+    else:
+        return None
+    cure = "install the standard 64-bit " + WANTED + " and run this with it."
+    return "alphastage does not run on " + found + ", so " + cure
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    if refusal():
+        sys.exit(refusal())
+    from install import main
+
+    sys.exit(main(sys.argv[1:], __doc__))

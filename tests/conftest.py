@@ -4,6 +4,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -74,6 +75,12 @@ def studio(tmp_path):
 def cli(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DISPLAY", raising=False)
+    if (
+        sys.platform != "linux"
+    ):  # These always have a display, where a window would wait for a person.
+        from scene.render.window import window
+
+        monkeypatch.setattr(window.Window, "__init__", Mock(side_effect=window.NoDisplayError))
 
     def call(*arguments):
         status = run([str(argument) for argument in arguments])
@@ -102,8 +109,8 @@ def corpus():
 
 @pytest.fixture
 def desktop(tmp_path):
-    if sys.platform != "linux":
-        pytest.skip("the window is driven through Xvfb, which is for Linux")
+    if sys.platform == "darwin":
+        pytest.skip("macOS lets a program press keys and see the screen only if a person allows it")
     from tests.support.desktop import Desktop
 
     with closing(Desktop(tmp_path)) as desktop:

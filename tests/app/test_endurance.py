@@ -31,7 +31,10 @@ from tests.support.media import (
     write_clip,
 )
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc, signals and limits")
+limits_files = pytest.mark.skipif(
+    sys.platform == "win32", reason="Windows cannot limit a file's size"
+)
+linux_benchmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
 
 HUM = 0.3 * np.sin(np.arange(96_000) / 10)
 
@@ -45,6 +48,8 @@ webcam.open_camera = lambda _: av.open(source, format="lavfi")
 
 # Tests that run as a shell's background job would otherwise inherit an ignored SIGINT.
 AS_IN_A_TERMINAL = "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+if sys.platform == "win32":  # There os.kill ends the process, whatever the signal.
+    AS_IN_A_TERMINAL += "import os\nos.kill = lambda _, number: signal.raise_signal(number)\n"
 
 
 def alphastage(folder, *arguments, prelude="", display="", module="scene"):
@@ -55,7 +60,7 @@ def alphastage(folder, *arguments, prelude="", display="", module="scene"):
         cwd=folder,
         env=environment(display),
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         timeout=6 * PATIENCE,
     )
     assert "Traceback" not in result.stderr, result.stderr
@@ -76,6 +81,7 @@ def counting(studio):
     return studio.write([{"video": clip, "height": 1, "alpha": "opaque"}])
 
 
+@linux_benchmark
 def test_nothing_grows_in_a_short_run(desktop, tmp_path):
     result = alphastage(
         tmp_path, "--cycles", 6, display=desktop.display, module="benchmarks.endurance"
@@ -83,6 +89,7 @@ def test_nothing_grows_in_a_short_run(desktop, tmp_path):
     assert result.returncode == 0 and "6 cycles" in result.stdout, result.stdout + result.stderr
 
 
+@linux_benchmark
 def test_the_verdict_tells_a_leak_from_a_passing_peak():
     from benchmarks.endurance import Sample, grown
 
@@ -208,6 +215,7 @@ def files_limited_to(size):
 
 
 @pytest.mark.parametrize("output", ["o.mp4", "o.webm", "%04d.png"])
+@limits_files
 def test_a_full_disk_during_a_render_keeps_the_earlier_output(studio, tmp_path, output):
     clip = write_clip(tmp_path / "a.mp4", noise(0, 10))
     path = studio.write([{"video": clip, "height": 1, "alpha": "opaque"}])
@@ -219,6 +227,7 @@ def test_a_full_disk_during_a_render_keeps_the_earlier_output(studio, tmp_path, 
     assert contents(tmp_path) == before
 
 
+@limits_files
 def test_a_full_disk_during_a_save_keeps_the_file_and_the_changes(counting, tmp_path):
     loader, said = Loader(), []
     project = loader.load(read_document(counting))
@@ -238,12 +247,14 @@ OpenScene.poll = lambda self: self.edit([(("background",), "#fedcba")])
 """
 
 
+@limits_files
 def test_unsaved_changes_that_the_disk_cannot_take_are_printed(desktop, studio, tmp_path):
     arguments, prelude = (studio.write([]), "--exit-after", 0.1), EDITED + full_at(20)
     result = alphastage(tmp_path, *arguments, prelude=prelude, display=desktop.display)
     assert "could not be kept (File too large)" in result.stderr and "#fedcba" in result.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can have no display")
 def test_a_full_disk_ends_a_recording_that_still_plays(studio, tmp_path):
     arguments = studio.write([]), "--webcam", "--record", "take.mp4"
     result = alphastage(tmp_path, *arguments, prelude=NOISY_CAMERA + full_at(150_000))
@@ -251,6 +262,7 @@ def test_a_full_disk_ends_a_recording_that_still_plays(studio, tmp_path):
     assert len(read_frames(tmp_path / "take.mp4")) >= 15
 
 
+@limits_files
 def test_a_recording_plays_wherever_the_disk_fills(tmp_path):
     def record(name, limit):
         recorder = Recorder(tmp_path / name, (96, 64), 10, sound=True)

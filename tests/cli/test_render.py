@@ -119,7 +119,6 @@ def test_a_clip_that_breaks_midway_leaves_the_old_output(cli, studio, tmp_path):
     assert (tmp_path / "o.mp4").read_text() == "old"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_with_no_display_it_renders_and_says_so(cli, counting, tmp_path):
     result = cli(counting, "--exit-after", 0.5, "--stats", "s.json")
     assert result.status == 0 and "no display" in result.err

@@ -1,7 +1,6 @@
 """The editor in a real window, with real mouse and key events."""
 
 import json
-import signal
 from contextlib import nullcontext
 
 import numpy as np
@@ -134,7 +133,7 @@ def test_fields_and_hotkeys_keep_their_order_within_one_tick(editing, path):
         editing.click(*name)
         editing.type("xx sq")
         editing.key("shift+d")
-        editing.xdotool("mousemove", 400, 500)
+        editing.point(400, 500)
     first, copy, _ = saved(editing, path)["objects"]
     assert (first["name"], copy["name"]) == ("xx sq", "xx sq-2")
     assert 0 < first["opacity"] == copy["opacity"] < 1
@@ -142,7 +141,7 @@ def test_fields_and_hotkeys_keep_their_order_within_one_tick(editing, path):
 
 def type_without_enter(desktop, label, text):
     desktop.press(label)
-    desktop.xdotool("type", "--delay", 60, text)
+    desktop.write(text)
 
 
 @pytest.mark.parametrize("click", [(560 + 220, 335 + 150), (240, 45)], ids=["ring", "nothing"])
@@ -214,16 +213,11 @@ def test_starting_to_change_a_keyed_property_pauses(desktop, path, way):
 
 def test_a_small_window_grows_within_the_screen(desktop, studio):
     desktop.open(studio.write([{"plane": [1, 1], "color": "red"}]), prelude=WIDGET_MAP)
-    desktop.xdotool("windowmove", "--sync", desktop.window, 700, 450)
+    desktop.place_window(700, 450)
     desktop.key("Tab")
-
-    def box():
-        lines = desktop.xdotool("getwindowgeometry", "--shell", desktop.window).split()
-        return [int(line.split("=")[1]) for line in lines[1:5]]
-
-    eventually(lambda: box()[2:] == [1100, 640], "the window to grow")
-    x, y, width, height = box()
-    assert 0 <= x <= 1400 - width and 0 <= y <= 900 - height
+    eventually(lambda: desktop.window_box()[2:] == [1100, 640], "the window to grow")
+    corner, size = np.reshape(desktop.window_box(), (2, 2))
+    assert (corner >= 0).all() and (corner + size <= desktop.screen_size).all()
 
 
 def test_reloading_keeps_the_last_good_scene_and_sees_other_files(desktop, path):
@@ -260,7 +254,7 @@ def test_closing_with_unsaved_changes(editing, path, answer):
     editing.press("ring")
     editing.key("x", "q")
     editing.widget("Discard my changes")
-    editing.app.send_signal(signal.SIGINT) if answer == "interrupt" else editing.press(answer)
+    editing.interrupt() if answer == "interrupt" else editing.press(answer)
     assert editing.finish() == 0
     assert len(data(path)["objects"]) == (1 if answer == "Save and close" else 2)
     kept = [len(data(each)["objects"]) for each in path.parent.glob("*unsaved*")]
@@ -368,18 +362,18 @@ def test_every_kind_of_object_offers_its_own_keys(desktop, path):
         "group": ({}, set()),
     }
     path.write_text(json.dumps({"objects": [entry for entry, _ in kinds.values()]}))
-    open_editor(desktop, path).xdotool("windowsize", desktop.window, 1280, 900)
+    open_editor(desktop, path).resize_window(1280, 900)
     every_key = set().union(*(keys for _, keys in kinds.values()))
     for name, (_, keys) in kinds.items():
         desktop.press(name)
         desktop.press("Time and sound")
         desktop.settle()
-        shown = json.loads((path.parent / "widgets.json").read_text()).keys()
+        shown = desktop.widgets().keys()
         assert shown & every_key == keys and "autoplay" in shown, name
 
 
 def test_at_twice_the_scale_panels_and_hit_areas_are_twice_the_size(desktop, path):
-    desktop.open(path, "--scale", 2, prelude=WIDGET_MAP)
+    desktop.open(path, prelude=WIDGET_MAP, scale=2)
     desktop.key("Tab")
     desktop.settle()
     left, top, right, bottom = (round(2 * side) for side in desktop.widget("scrub"))

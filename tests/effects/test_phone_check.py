@@ -10,12 +10,12 @@ import scene
 from scene.app import phone_check
 from scene.app.frame.step import FrameStep
 from scene.app.load.loader import load_project
-from scene.model.errors import InputError, MachineError
+from scene.model.errors import InputError
 from scene.render import es_compiler
 from scene.render.host import headless_host
-from scene.system.browser import find_browser
 from tests.conftest import ROOT
 from tests.effects.test_reader import FRAGMENT, VERTEX, line_of, plain
+from tests.support.programs import lacking, need_browser
 
 
 def changed(old, new):
@@ -56,10 +56,7 @@ def nothing_remembered(monkeypatch, tmp_path):
 
 @pytest.fixture
 def browser():
-    try:
-        find_browser()
-    except MachineError:
-        pytest.skip("there is no Chromium")
+    need_browser()
 
 
 @pytest.fixture
@@ -70,7 +67,7 @@ def no_browser(monkeypatch, tmp_path):
 @pytest.fixture
 def driver(no_browser):
     if not es_compiler.is_strict(headless_host()):
-        pytest.skip("this driver does not compile GLSL ES strictly")
+        lacking("this driver does not compile GLSL ES strictly")
 
 
 def assert_refused(studio, user, cli, source, place):

@@ -1,17 +1,19 @@
-"""Drives the real window under Xvfb, with real mouse and key events."""
+"""Drives the real window, with real mouse and key events."""
 
 import json
 import os
-import signal
-import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
-from PIL import ImageGrab
 
 from tests.conftest import ROOT
+
+if sys.platform == "win32":
+    from tests.support.windows_screen import Screen
+else:
+    from tests.support.x11_screen import Screen
 
 PATIENCE = 20
 
@@ -26,81 +28,68 @@ def eventually(condition, what="the condition"):
 
 def environment(display):
     paths = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
-    return {**os.environ, "DISPLAY": display, "PYTHONPATH": os.pathsep.join(paths)}
+    variables = {"DISPLAY": display, "PYTHONPATH": os.pathsep.join(paths)}
+    return {**os.environ, **variables, "PYTHONIOENCODING": "utf-8"}
 
 
-class Desktop:
+class Desktop(Screen):
+    """The screen has the keys, the mouse and the signals. Places are in the window's pixels."""
+
     def __init__(self, folder):
+        super().__init__()
         self.folder = folder
-        command = [
-            "Xvfb",
-            "-displayfd",
-            "1",
-            "-screen",
-            "0",
-            "1400x900x24",
-            "-nolisten",
-            "tcp",
-            "-noreset",
-        ]
-        self._server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        self.display = f":{self._server.stdout.readline().decode().strip()}"
-        self._environment = environment(self.display)
         self.app = None
 
-    def open(self, *arguments, prelude=""):
-        """`prelude` is Python that runs first, to stand in for hardware."""
+    def open(self, *arguments, prelude="", scale=1):
+        """`prelude` is Python that runs first, to stand in for hardware. No `scale` is the display's."""
         script = f"{prelude}\nfrom scene.cli import main\nmain()"
+        arguments = [*map(str, arguments), *(["--scale", str(scale)] if scale else [])]
         with (self.folder / "stderr.txt").open("w") as log:
-            command = [sys.executable, "-c", script, *map(str, arguments)]
-            self.app = subprocess.Popen(command, cwd=self.folder, env=self._environment, stderr=log)
+            self.start(
+                script, arguments, cwd=self.folder, env=environment(self.display), stderr=log
+            )
 
         def window():
             assert self.app.poll() is None, self.errors
-            return self.xdotool("search", "--onlyvisible", "--name", "alphastage")
+            return self.find_window()
 
-        self.window = eventually(window, "the window").split()[0]
-        self.xdotool("windowmove", self.window, 0, 0, "windowfocus", self.window, "mousemove", 5, 5)
+        eventually(window, "the window")
+        self.place_window(0, 0)
+        self.focus()
+        self.point(5, 5)
+
+    def place_window(self, x, y):
+        self.move_window(x, y)
+        eventually(lambda: self.window_box()[:2] == [x, y], "the window to move")
 
     @property
     def errors(self):
-        return (self.folder / "stderr.txt").read_text()
-
-    def xdotool(self, *arguments):
-        command = ["xdotool", *map(str, arguments)]
-        return subprocess.run(command, env=self._environment, capture_output=True, text=True).stdout
-
-    def key(self, *names):
-        self.xdotool("key", "--delay", 60, *names)
-
-    def click(self, x, y, button=1):
-        self.xdotool("mousemove", round(x), round(y), "mousedown", button, "mouseup", button)
-
-    def drag(self, start, end, button=1):
-        self.xdotool(
-            "mousemove", *map(round, start), "mousedown", button,
-            "mousemove", *map(round, end), "mouseup", button,
-        )  # fmt: skip
+        return (self.folder / "stderr.txt").read_text(encoding="utf-8", errors="replace")
 
     @contextmanager
     def stalled(self):
         """Whatever is done meanwhile reaches the program in one tick."""
-        self.app.send_signal(signal.SIGSTOP)
-        os.waitpid(self.app.pid, os.WUNTRACED)
+        self.suspend()
         yield
-        self.app.send_signal(signal.SIGCONT)
+        self.resume()
 
     def type(self, text):
-        self.xdotool("type", "--delay", 60, text)
+        self.write(text)
         self.key("Return")
 
+    def widgets(self):
+        """Those of the last frame. Needs WIDGET_MAP as the prelude."""
+
+        def read():
+            # Windows refuses to open a file while it is being replaced.
+            with suppress(FileNotFoundError, PermissionError):
+                return json.loads((self.folder / "widgets.json").read_bytes())
+
+        return eventually(read, f"the editor; {self.errors}")
+
     def widget(self, label):
-        """Its left, top, right and bottom. Needs WIDGET_MAP as the prelude."""
-        path = self.folder / "widgets.json"
-        return eventually(
-            lambda: path.exists() and json.loads(path.read_text()).get(label),
-            f"{label}; {self.errors}",
-        )
+        """Its left, top, right and bottom."""
+        return eventually(lambda: self.widgets().get(label), f"{label}; {self.errors}")
 
     def settle(self):
         """Waits until the editor has acted on all input, and a new dialog has found its size."""
@@ -119,15 +108,11 @@ class Desktop:
         self.click(left + 8, (top + bottom) / 2)
 
     def picture(self):
-        size = self.xdotool("getwindowgeometry", self.window).split("Geometry:")[1].split()[0]
-        box = (0, 0, *map(int, size.split("x")))
-        return np.asarray(ImageGrab.grab(box, xdisplay=self.display)).astype(int)
+        left, top, width, height = self.window_box()
+        return np.asarray(self.grab((left, top, left + width, top + height))).astype(int)
 
     def shows(self, condition, what="the picture"):
         eventually(lambda: condition(self.picture()), f"{what}; stderr: {self.errors}")
-
-    def lose_display(self):
-        self._server.terminate()
 
     def finish(self):
         status = self.app.wait(PATIENCE)
@@ -138,13 +123,12 @@ class Desktop:
         if self.app:
             self.app.kill()
             self.app.wait()
-        self._server.terminate()
-        self._server.communicate()
+        super().close()
 
 
 # Runs in the program under test, and keeps a file of where each of the editor's widgets is.
 WIDGET_MAP = """
-import json, os
+import contextlib, json, os
 from imgui_bundle import imgui
 from scene.editor import toolkit
 from scene.editor.panels import widgets
@@ -171,7 +155,8 @@ def ending(self, **keys):
     places["frames"] = frames
     with open("widgets.tmp", "w") as file:
         json.dump(places, file)
-    os.replace("widgets.tmp", "widgets.json")
+    with contextlib.suppress(PermissionError):  # On Windows, while the test is reading it.
+        os.replace("widgets.tmp", "widgets.json")
     places.clear()
 toolkit.Toolkit.end = ending
 """

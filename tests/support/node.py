@@ -4,6 +4,8 @@ import json
 import subprocess
 from contextlib import contextmanager
 
+from tests.support.programs import need
+
 _LOOP = """
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
   try { console.log(JSON.stringify({ value: answer(...JSON.parse(line)) })); }
@@ -22,7 +24,7 @@ def node_function(folder, *sources):
     script = folder / "answer.js"
     script.write_text("\n".join([*sources, _LOOP]), encoding="utf-8")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen(["node", script], **pipes) as node:
+    with subprocess.Popen([need("node"), script], **pipes) as node:
 
         def call(*arguments):
             print(json.dumps(arguments), file=node.stdin, flush=True)

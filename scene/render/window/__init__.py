@@ -1,4 +1,4 @@
 """The window and its input.
 
-Inside: controls, input_method, window.
+Inside: controls, input_method, messages, window.
 """

@@ -62,6 +62,7 @@ class Controls:
         self._down: frozenset[str] = frozenset()
         self._scrolled_at = -math.inf
         self._waiting: deque[_Waiting] = deque()
+        self._clicks: list[tuple[int, int]] = []
 
     @property
     def pointer(self) -> tuple[float, float]:
@@ -86,9 +87,18 @@ class Controls:
             for event in self._device.get_button_events().events
             if (stroke := self._note(event))
         ]
-        places = _places([stroke for stroke, _ in noted], trail)
+        if sys.platform == "win32":
+            marks = [_Place((x / scale, y / scale), True) for x, y in self._clicks]
+            self._clicks.clear()
+        else:
+            marks = [place for before, place in pairwise(trail) if place == before]
+        places = _places([stroke for stroke, _ in noted], marks, self._latest)
         for (stroke, held), place in zip(noted, places, strict=True):
             self._waiting.append(_Waiting(stroke, place, held))
+
+    def note_click(self, x: int, y: int) -> None:
+        """On Windows, the pixel of each press and release, which is known there."""
+        self._clicks.append((x, y))
 
     def let_go(self) -> None:
         """For when the focus is lost, since the releases then go to another window."""
@@ -135,15 +145,14 @@ def _is_key_press(stroke: Stroke) -> bool:
     return stroke.down and not stroke.repeat
 
 
-def _places(strokes: list[Stroke], trail: list[_Place]) -> list[_Place]:
+def _places(strokes: list[Stroke], marks: list[_Place], last: _Place) -> list[_Place]:
     """Where the pointer was at each stroke.
 
-    Panda3D lists strokes and moves apart, with no usable times. But it notes the pointer again as it
-    handles a stroke, so the trail stands still there. These marks are matched from the end: a stray
-    one, as from entering the window, can then only make a place later.
+    Panda3D lists strokes and moves apart, with no usable times. But on X11 it notes the pointer
+    again as it handles a stroke, so the trail stands still there. Marks are matched from the end: a
+    stray one, as from entering the window, can then only make a place later.
     """
-    marks = [place for before, place in pairwise(trail) if place == before]
-    place, places = trail[-1], []
+    place, places = last, []
     for stroke in reversed(strokes):
         for _ in range(min(_marks_left_by(stroke), len(marks))):
             place = marks.pop()
@@ -156,7 +165,7 @@ def _marks_left_by(stroke: Stroke) -> int:
     if isinstance(stroke, str) or system == "darwin":
         return 0
     if system == "win32":
-        return int(stroke.down)
+        return int(_is_click(stroke))
     if stroke.name in _MODIFIERS:  # X11 sends it along with the left or right key.
         return 0
     return 2 if stroke.down and not stroke.is_mouse else 1

@@ -1,6 +1,5 @@
 """The window: shows the stage's picture and collects input. Only this uses ShowBase."""
 
-import ctypes
 import math
 import os
 import sys
@@ -26,18 +25,20 @@ from scene.system.log import log
 
 from .controls import Controls
 
-# The editor pastes by itself.
+# The editor pastes by itself. On a monitor of another scale, the window keeps its size in points.
 _SETTINGS = """
 load-display pandagl
 depth-bits 0
 text-encoding utf8
 paste-emit-keystrokes false
+dpi-window-resize true
 """
 _PANELS = 100  # in the draw order
 _SURROUND = (0.05, 0.05, 0.06, 1)
 _LARGEST = (1280, 800)
 _MARGIN = 12
-_DESKTOP_BARS = 40  # pixels left at the screen's edge for a title bar or a task bar
+_CENTRED = -2
+_DESKTOP_BARS = 40  # left at the screen's edge for a title bar or a task bar
 
 
 class NoDisplayError(Exception):
@@ -66,6 +67,8 @@ class Window:
         self._chosen_scale = scale
         self.scale: float = scale or pipe.get_display_zoom()
         properties.set_size(*_opening_size(picture_size, self.scale, _screen(pipe)))
+        if sys.platform == "win32":  # Its own choice of place can put a tall window off the screen.
+            properties.set_origin(_CENTRED, _CENTRED)
         if not self._base.openMainWindow(props=properties, type="onscreen", requireWindow=False):
             raise NoDisplayError
         self._window = cast(core.GraphicsWindow, self._base.win)
@@ -77,11 +80,12 @@ class Window:
         self._take_over()
         if sys.platform == "win32":
             from .input_method import InputMethod
+            from .messages import Messages
 
-            self._handle = self._window.get_window_handle().get_int_handle()
-            self._input_method = InputMethod(
-                self._handle, self._window.get_input_device(0).keystroke
-            )
+            handle = self._window.get_window_handle().get_int_handle()
+            typed = self._window.get_input_device(0).keystroke
+            self._messages = Messages(handle, typed, self.controls.note_click)
+            self._input_method = InputMethod(handle)
         log.info(
             "display scale: %g, going by %s", self.scale, "the setting" if scale else "the system"
         )
@@ -104,10 +108,7 @@ class Window:
 
     def poll(self) -> None:
         if sys.platform == "win32" and not self._chosen_scale:  # Each monitor has its own.
-            self.scale = (
-                ctypes.windll.user32.GetDpiForWindow(ctypes.c_void_p(self._handle)) / 96
-                or self.scale
-            )
+            self.scale = self._messages.scale() or self.scale
         self.controls.read(self.scale)
         # Not taskMgr.step(), which would take over the handling of Ctrl-C.
         self._base.taskMgr.mgr.poll()
@@ -150,6 +151,7 @@ class Window:
             self._pixels,
             self.in_pixels(Rect(0, 0, *size)).whole()[2:],
             _screen(pipe),
+            [round(_DESKTOP_BARS * self.scale)] * 2,
         )
         if (width, height) != self._pixels:
             wanted = core.WindowProperties(size=(width, height))
@@ -189,7 +191,7 @@ class Window:
 
     def close(self) -> None:
         if sys.platform == "win32":
-            self._input_method.close()
+            self._messages.close()
         self._listener.ignore_all()
         self._base.destroy()
 
@@ -230,12 +232,12 @@ def letterbox(picture: tuple[int, int], space: Rect) -> Rect:
     return Rect(left, top, width, height)
 
 
-def _grown(start: int, length: int, wanted: int, screen: int) -> tuple[int, int]:
+def _grown(start: int, length: int, wanted: int, screen: int, bars: int) -> tuple[int, int]:
     """A window's start and length along one axis."""
     if not 0 <= start < screen:  # On another monitor, whose size Panda3D does not tell.
         return start, max(length, wanted)
-    length = max(length, min(wanted, screen - 2 * _DESKTOP_BARS))
-    return min(start, max(screen - _DESKTOP_BARS - length, 0)), length
+    length = max(length, min(wanted, screen - 2 * bars))
+    return min(start, max(screen - bars - length, 0)), length
 
 
 def _screen(pipe: core.GraphicsPipe) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Unsaved edits outlive whatever ends the window."""
 
-import signal
 import stat
+import sys
 from contextlib import closing
 
 import pytest
@@ -32,7 +32,9 @@ def opened(path):
     return closing(OpenScene(loader, loader.load(read_document(path)), lambda *_: None))
 
 
-@pytest.mark.parametrize("ending", ["kill", "lost display"])
+@pytest.mark.parametrize(
+    "ending", ["kill", "lost display"] if sys.platform == "linux" else ["kill"]
+)
 def test_edits_are_offered_at_the_next_start(desktop, path, ending):
     with closing(Desktop(path.parent)) as first:
         edited(first, path)
@@ -55,7 +57,7 @@ def test_edits_are_offered_at_the_next_start(desktop, path, ending):
 
 
 def test_a_hang_up_rescues_them_as_ctrl_c_does(desktop, path):
-    edited(desktop, path).app.send_signal(signal.SIGHUP)
+    edited(desktop, path).hang_up()
     assert desktop.finish() == 0
     assert "first-2" in (path.parent / "s-unsaved-001.yaml").read_text(encoding="utf-8")
 

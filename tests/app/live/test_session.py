@@ -1,7 +1,6 @@
 """The window, used as a person would."""
 
 import json
-import signal
 
 import numpy as np
 import pytest
@@ -68,12 +67,12 @@ def test_pan_zoom_orbit_resize_and_help(desktop, red_square):
     desktop.drag((100, 100), (200, 150), button=3)
     desktop.shows(near((400, 230, 520, 350)), "a pan")
     desktop.key("0")
-    desktop.xdotool("click", 4)
+    desktop.scroll_up()
     desktop.shows(near((292, 172, 428, 308)), "a zoom")
     desktop.drag((100, 100), (300, 100))
     desktop.shows(lambda picture: 40 < np.ptp(box_of(picture)[::2]) < 90, "an orbit")
     desktop.key("0")
-    desktop.xdotool("windowsize", desktop.window, 1000, 240)
+    desktop.resize_window(1000, 240)
     desktop.shows(near((470, 90, 530, 150)), "a letterboxed square")
     desktop.key("h")
     desktop.shows(lambda picture: box_of(picture, (255, 200, 110)).any(), "the help")
@@ -82,7 +81,7 @@ def test_pan_zoom_orbit_resize_and_help(desktop, red_square):
 def test_ctrl_c_exits_cleanly_with_stats(desktop, red_square, tmp_path):
     desktop.open(red_square, "--stats", "s.json")
     desktop.shows(lambda picture: box_of(picture).any())
-    desktop.app.send_signal(signal.SIGINT)
+    desktop.interrupt()
     assert desktop.finish() == 0
     assert "ticks" in json.loads((tmp_path / "s.json").read_text())
 

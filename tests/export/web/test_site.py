@@ -4,6 +4,7 @@ import json
 
 import cv2
 import numpy as np
+import pytest
 from PIL import Image
 
 import scene
@@ -12,6 +13,7 @@ from tests.support import filming
 from tests.support.browser import open_page
 from tests.support.media import disc, gradient, packed, solid, write_clip, write_picture
 from tests.support.models import write_model
+from tests.support.programs import need, need_browser
 
 SIZE = (480, 320)
 CORNERS = np.array([[-0.5, 0.5], [0.5, 0.5], [0.5, -0.5], [-0.5, -0.5]])
@@ -19,6 +21,12 @@ SLOPED = FRAGMENT.replace("vec4(colour,", "vec4(colour + 20.0 * dFdx(v_UV.x),").
     "#version 100", "#version 100\n#extension GL_OES_standard_derivatives : enable"
 )
 STAGE = "document.querySelector('a-scene').components.stage"
+
+
+@pytest.fixture(autouse=True)
+def tools():
+    need("npm")
+    need_browser()
 
 
 def moving_clip(path, side):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 from html.parser import HTMLParser
 
@@ -31,6 +30,7 @@ from tests.support.media import (
     write_picture,
 )
 from tests.support.models import write_model
+from tests.support.programs import need
 
 STAGE = "out/components/stage"
 
@@ -127,7 +127,7 @@ def test_the_generated_code_type_checks(studio, cli, tmp_path):
         "typescript@5.9.3",
         "miniprogram-api-typings@5.2.3",
     ]
-    subprocess.run([shutil.which("npm"), *install], check=True, cwd=tmp_path)
+    subprocess.run([need("npm"), *install], check=True, cwd=tmp_path)
     options = {
         "checkJs": True,
         "allowJs": True,
@@ -141,7 +141,7 @@ def test_the_generated_code_type_checks(studio, cli, tmp_path):
     )
 
     def complaints():
-        command = ["node", "node_modules/typescript/bin/tsc"]
+        command = [need("node"), "node_modules/typescript/bin/tsc"]
         return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
     assert complaints() == ""

@@ -55,19 +55,23 @@ NOTES = {"linux": (1, 1, 2, 1), "win32": (1, 0, 1, 0), "darwin": (0, 0, 0, 0)}
 def test_clicks_of_one_tick_keep_their_places(monkeypatch, drags, system, enters, types):
     monkeypatch.setattr("scene.render.window.controls.sys", SimpleNamespace(platform=system))
     device, (press, release, key_press, key_release) = Device(), NOTES[system]
+    controls = Controls(device)
     device.moves += [(0, 5)] * 2 * enters
     for approach, start, *path in drags:
+        if system == "win32":
+            controls.note_click(*start)
+            controls.note_click(*path[-1])
         device.moves += [approach, start] + [start] * press
         device.button("mouse1", True)
         device.moves += path + path[-1:] * (release + types * (key_press + key_release))
         for event in [("mouse1", False)] + [("g", True), ("g", False)] * types:
             device.button(*event)
     device.moves.append((1000, 0))
-    taken = ticks(Controls(device))
+    taken = ticks(controls)
     clicks = [at for strokes, at in taken for stroke in strokes if stroke.is_mouse]
     assert len(clicks) == 2 * len(drags) and taken[-1] == ([], (1000, 0))
     assert clicks[::2] == [drag[1] if press else (1000, 0) for drag in drags]
-    if release:
+    if system != "darwin":
         assert clicks[1::2] == [drag[-1] for drag in drags]
 
 

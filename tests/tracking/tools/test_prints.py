@@ -10,6 +10,7 @@ from PIL import Image
 
 from tests.support.filming import artwork, film, pose
 from tests.support.media import write_picture
+from tests.support.programs import need
 
 
 def test_the_score_falls_with_each_kind_of_weakness(cli, tmp_path):
@@ -72,7 +73,7 @@ def test_a_photo_is_straightened_to_the_prints_own_shape(cli, tmp_path):
 def printed(path):
     """At ten pixels a millimetre."""
     subprocess.run(
-        ["pdftoppm", "-r", "254", "-gray", "-singlefile", "-png", path, "page"], check=True
+        [need("pdftoppm"), "-r", "254", "-gray", "-singlefile", "-png", path, "page"], check=True
     )
     return np.asarray(Image.open("page.png").convert("L"))
 

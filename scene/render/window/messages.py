@@ -1,0 +1,55 @@
+"""Takes from a window's messages, on Windows, what Panda3D would lose.
+
+It drops every typed character while an input method is on, and does not say where a click was.
+"""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from ctypes import c_int, c_short, c_size_t, c_ssize_t, c_uint, c_void_p
+
+assert sys.platform == "win32"
+
+_WM_CHAR, _WM_IME_CHAR, _GWLP_WNDPROC = 0x102, 0x286, -4
+# A composition's start, end and progress, and WM_IME_NOTIFY.
+_INPUT_METHOD = 0x10D, 0x10E, 0x10F, 0x282
+# The press and release of the left, right and middle buttons.
+_CLICKS = 0x201, 0x202, 0x204, 0x205, 0x207, 0x208
+_MESSAGE = c_void_p, c_uint, c_size_t, c_ssize_t
+_Procedure = ctypes.WINFUNCTYPE(c_ssize_t, *_MESSAGE)
+
+_user = ctypes.WinDLL("user32")
+_user.SetWindowLongPtrW.argtypes = c_void_p, c_int, c_void_p
+_user.SetWindowLongPtrW.restype = c_void_p
+_user.CallWindowProcW.argtypes = c_void_p, *_MESSAGE
+_user.DefWindowProcW.argtypes = _MESSAGE
+_user.CallWindowProcW.restype = _user.DefWindowProcW.restype = c_ssize_t
+
+
+class Messages:
+    def __init__(
+        self, handle: int, typed: Callable[[int], object], clicked: Callable[[int, int], object]
+    ) -> None:
+        """`typed` is given each UTF-16 unit, and `clicked` a pixel."""
+        self._handle = c_void_p(handle)
+        self._typed, self._clicked = typed, clicked
+        self._procedure = _Procedure(self._receive)
+        self._pandas = _user.SetWindowLongPtrW(self._handle, _GWLP_WNDPROC, self._procedure)
+
+    def scale(self) -> float:
+        """That of the monitor which the window is on, or 0 once it has gone."""
+        return int(_user.GetDpiForWindow(self._handle)) / 96
+
+    def close(self) -> None:
+        _user.SetWindowLongPtrW(self._handle, _GWLP_WNDPROC, self._pandas)
+
+    def _receive(self, handle: int, message: int, first: int, second: int) -> int:
+        if message in (_WM_CHAR, _WM_IME_CHAR):
+            self._typed(first)
+            return 0
+        if message in _INPUT_METHOD:
+            # Panda3D would ignore Enter and the arrows until a composition's end, which may not come.
+            return int(_user.DefWindowProcW(handle, message, first, second))
+        if message in _CLICKS:
+            self._clicked(c_short(second).value, c_short(second >> 16).value)
+        return int(_user.CallWindowProcW(self._pandas, handle, message, first, second))

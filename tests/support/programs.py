@@ -1,0 +1,26 @@
+"""Outside programs that some tests need."""
+
+import shutil
+import sys
+
+import pytest
+
+from scene.model.errors import MachineError
+from scene.system.browser import find_browser
+
+
+def lacking(reason):
+    """On Linux the test command installs everything, so a skip there would only hide a fault."""
+    (pytest.fail if sys.platform == "linux" else pytest.skip)(reason)
+
+
+def need(program):
+    """Its path."""
+    return shutil.which(program) or lacking(f"{program} is not installed")
+
+
+def need_browser():
+    try:
+        find_browser()
+    except MachineError as error:
+        lacking(str(error))
