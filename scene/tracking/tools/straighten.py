@@ -61,13 +61,17 @@ def _lines(edges: Grey) -> list[Floats]:
     lines: list[Floats] = []
     for distance, angle in [] if found is None else found.reshape(-1, 2)[:1500]:
         line = np.array([np.cos(angle), np.sin(angle), -distance])
+        # Fitting again slides a line that only grazes an edge onto all of it.
+        for _ in range(3):
+            own = points[np.abs(points @ line[:2] + line[2]) < 1.5]
+            dx, dy, x, y = cv2.fitLine(own, cv2.DIST_HUBER, 0, 0.01, 0.01).ravel()
+            line = np.array([dy, -dx, dx * y - dy * x], float)
+        # Close enough to tell the two edges of a narrow border apart.
         if any(
-            min(np.abs(ends @ (line - s * other)).max() for s in (1, -1)) < 14 for other in lines
+            min(np.abs(ends @ (line - s * other)).max() for s in (1, -1)) < 4 for other in lines
         ):
             continue
-        own = points[np.abs(points @ line[:2] + line[2]) < 1.5]
-        dx, dy, x, y = cv2.fitLine(own, cv2.DIST_HUBER, 0, 0.01, 0.01).ravel()
-        lines.append(np.array([dy, -dx, dx * y - dy * x], float))
+        lines.append(line)
         if len(lines) == _LINES:
             break
     return lines
