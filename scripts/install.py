@@ -21,11 +21,11 @@ DEMO_PACKAGES = [
     "fontconfig",
     "fonts-wqy-microhei",
 ]
-TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "poppler-utils", "chromium"]
+TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "poppler-utils"]
 
 
 def install_system_packages(wanted: list[str]) -> None:
-    if not shutil.which("apt-get") or not shutil.which("dpkg-query"):
+    if sys.platform != "linux" or not shutil.which("apt-get") or not shutil.which("dpkg-query"):
         return
     query = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *wanted]
     listed = subprocess.run(query, capture_output=True, text=True, check=False).stdout
@@ -66,6 +66,7 @@ def main(arguments: list[str], usage: str | None) -> int:
         sys.exit(usage)
     testing, rest = arguments[0] == "test", arguments[1:]
     packages = DEMO_PACKAGES + TEST_PACKAGES * testing + ["python3-venv"] * (not has_ensurepip())
+    packages += ["chromium"] * (testing and "ALPHASTAGE_CHROMIUM" not in os.environ)
     packages += ["npm"] * (testing and not shutil.which("npm"))
     try:
         if arguments[0] == "packages":
