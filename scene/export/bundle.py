@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from scene.media.models.write.glb import animation_name
 from scene.model.effect import Effect
 from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.transforms import Viewpoint
@@ -19,6 +20,7 @@ from scene.model.timing.timeline import ANIMATED, Timeline
 
 from .effect_writer import js, own_effect, users_effect
 from .media_files import MediaFile, MediaFiles, slug
+from .tap_shapes import tap_shape
 
 
 @dataclass
@@ -30,7 +32,6 @@ class Node:
     effect: Effect | None = None
     player: int | None = None
     textures: dict[str, str] = field(default_factory=dict)  # files, by sampler
-    model: str | None = None
     rank: int = 0  # in the draw order
 
     @property
@@ -69,6 +70,9 @@ class Bundle:
         }
         self.viewpoint = self.timeline.viewpoint(
             0, project.size[0] / project.size[1], 45 if self.targets else None
+        )
+        self._is_tapped = any(
+            each.when == "tap" for item in project.items for each in item.spec.triggers
         )
         self.effects: dict[str, Effect] = {}
         self.players: list[Node] = []  # the first user of each video element
@@ -118,9 +122,7 @@ class Bundle:
 
     def _node(self, place: int, item: Item, number: int) -> Node:
         node = Node(place, item)
-        if item.solid and item.solid.source:
-            node.model = self.media.model(item.solid)
-        elif item.asset:
+        if item.asset:
             node.surface = self.media.surface(item)
             node.effect = self._effect(node, number)
             node.textures = {
@@ -191,21 +193,22 @@ class Bundle:
             "triggers": triggers or None,
             "billboard": spec.billboard or None,
             "player": node.player,
+            "shape": tap_shape(item) if item.visual and self._is_tapped else None,
         }
         if playback := item.playback:
             loop_from = (
                 None
                 if playback.loop_from is None
-                else max(playback.loop_from - playback.start, 0) / playback.speed
+                else (playback.loop_from - playback.start) / playback.speed
             )
             data["clip"] = {
                 "length": playback.first_end - playback.delay,
                 "loopFrom": loop_from,
                 "hold": not item.quad or item.quad.holds,
-            }
+            } | ({"lead": playback.lead} if playback.lead else {})
         if item.solid and (animation := item.solid.animation):
             data["animation"] = {
-                "name": animation.name,
+                "name": animation_name(item.solid.model, animation),
                 "length": animation.duration,
                 "speed": item.solid.speed,
                 "loop": item.solid.loops,
@@ -220,8 +223,10 @@ class Bundle:
             members = [
                 n
                 for n, node in self.nodes.items()
-                if node.surface and (not self.targets or node.item.anchor == anchor)
+                if node.item.visual and (not self.targets or node.item.anchor == anchor)
             ]
+            solids = [n for n in members if self.nodes[n].item.solid]
+            members = [n for n in members if self.nodes[n].surface]
             side = self.targets[anchor].size[0] if anchor else 1
             camera = (
                 Viewpoint((0, -1.5 * side, 2.5 * side), (0, 0, 0), 45) if anchor else self.viewpoint
@@ -233,8 +238,14 @@ class Bundle:
             )
             # A phone draws whole quads, so a figure whose feet dip into the floor goes after it.
             largest = {each.quad: each for each in sorted(order, key=lambda piece: piece.area)}
-            for quad in (piece.quad for piece in order if piece is largest[piece.quad]):
-                self.nodes[members[quad]].rank, rank = rank, rank + 1
+            ranked = [members[piece.quad] for piece in order if piece is largest[piece.quad]]
+            # A see-through solid goes after the last thing that is further away.
+            depths = moment.shapes[:, :, 3] @ -camera.view()[2]
+            for solid in solids:
+                further = (at for at, each in enumerate(ranked) if depths[each] > depths[solid])
+                ranked.insert(max(further, default=-1) + 1, solid)
+            for each in ranked:
+                self.nodes[each].rank, rank = rank, rank + 1
             for name in dict.fromkeys(
                 self.nodes[members[piece.quad]].item.name for piece in order if piece.cuts
             ):
@@ -258,15 +269,11 @@ class Bundle:
         if background.mirror or scene.camera.calibration:
             yield "the mirror and the calibration are for the desktop's camera only"
         for item in (node.item for node in self.nodes.values()):
-            playback = item.playback
             problems = {
                 "its shadow is left out": item.quad and item.quad.shadow,
                 "it has no anchor, so it is fixed to the camera, whose field of view differs": self.targets
                 and item.visual
                 and not item.anchor,
-                "it repeats from its trimmed start, not from before it": playback
-                and playback.loop_from is not None
-                and playback.loop_from < playback.start,
             }
             yield from (
                 f"{item.name}: {problem}" for problem, applies in problems.items() if applies

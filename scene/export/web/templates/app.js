@@ -33,8 +33,8 @@ AFRAME.registerComponent("stage", {
     this.shapes.forEach((shape, index) => shape && this.nodes[index].add(shape));
     this.players = [...document.querySelectorAll(".clip")].map((video, number) => {
       const users = director.where((index) => SCENE.objects[index].player === number);
-      video.loop = SCENE.objects[users[0]].clip.loopFrom === 0;
-      return { video, users, cue: director.clip(users[0]).cue, plays: false };
+      video.loop = director.clip(users[0]).loops;
+      return { video, users, cue: 0, plays: false };
     });
     this.el.canvas.addEventListener("click", (event) => this.tap(event));
     if (HELD_TIME === null) this.offerSound();
@@ -91,6 +91,7 @@ AFRAME.registerComponent("stage", {
     this.el.object3D.updateMatrixWorld();
     const quads = this.shapes.filter((shape) => shape && shape.userData.uniforms && shape.visible);
     sortQuads(quads, this.el.camera);
+    sortSolids(this.shapes.filter((shape) => shape && shape.userData.parts && shape.visible), quads, this.el.camera);
   },
 
   aim() {
@@ -100,9 +101,11 @@ AFRAME.registerComponent("stage", {
     let node = this.el.camera.el.object3D;
     if (SCENE.tracked) {
       node = document.getElementById("world").object3D;
+      TO_LIGHT.value.setFromMatrix4(pose);
       pose.invert().premultiply(new THREE.Matrix4().makeScale(...Array(3).fill(AR_UNITS_PER_METRE)));
     } else {
-      Object.assign(this.el.camera, { fov, near: eye.distanceTo(target) / 200 }).updateProjectionMatrix();
+      const distance = eye.distanceTo(target);
+      Object.assign(this.el.camera, { fov, near: distance / 200, far: Math.max(1e4, 100 * distance) }).updateProjectionMatrix();
     }
     pose.decompose(node.position, node.quaternion, node.scale);
   },
@@ -118,8 +121,12 @@ AFRAME.registerComponent("stage", {
     if (object.billboard && opacity > 0) this.face(node, object.billboard === "upright");
     if (!shape) return;
     shape.visible = opacity > 0;
-    fade(shape, opacity);
-    if (shape.userData.uniforms) shape.userData.uniforms.u_gameTime.value = director.time;
+    if (shape.userData.uniforms) {
+      shape.userData.uniforms.u_objectOpacity.value = opacity;
+      shape.userData.uniforms.u_gameTime.value = director.time;
+    } else {
+      fadeSolid(shape, opacity);
+    }
     if (shape.userData.mixer) shape.userData.mixer.setTime(director.progress(index) * object.animation.length);
   },
 
@@ -157,11 +164,8 @@ AFRAME.registerComponent("stage", {
   tap({ clientX, clientY }) {
     const raycaster = new THREE.Raycaster();
     raycaster.setFromCamera(new THREE.Vector2((2 * clientX) / innerWidth - 1, 1 - (2 * clientY) / innerHeight), this.el.camera);
-    // Clear pixels cannot be told here, so things that would not react are looked through.
-    const reacts = (index) => this.director.lineage(index).some((each) => SCENE.objects[each].triggers?.some(({ when }) => when === "tap"));
-    const hits = this.director.where((index) => this.shapes[index]?.visible && reacts(index))
-      .flatMap((index) => raycaster.intersectObject(this.shapes[index]).map(({ distance }) => ({ index, distance })));
-    hits.sort((a, b) => a.distance - b.distance || b.index - a.index);
-    if (hits.length) this.director.tap(hits[0].index);
+    const ray = [0, 1].map((distance) => raycaster.ray.at(distance, new THREE.Vector3()));
+    const index = pick(this.director, (each) => ray.map((point) => this.nodes[each].worldToLocal(point.clone()).toArray()));
+    if (index !== undefined) this.director.tap(index);
   },
 });

@@ -2,9 +2,14 @@
 require("./effects/index.js");
 const settings = require("../../settings.js");
 const { Director } = require("./director.js");
+const { pick } = require("./picking.js");
+const { Solid } = require("./solids.js");
 const data = require("./scene-data.js");
+const solidData = require("./solid-data.js");
 
 const xr = wx.getXrFrameSystem();
+// A finger that moves further than this, in points, is dragging.
+const TAP_SLOP = 10;
 
 class Stage {
   /** @param {import("XrFrame").Scene} scene */
@@ -12,6 +17,7 @@ class Stage {
     this.scene = scene;
     this.director = new Director(data);
     this.players = new Map();
+    this.solids = new Map();
     data.anchors.forEach(({ name }, number) => {
       if (!data.tracked) return;
       const { markerScale } = settings;
@@ -22,13 +28,39 @@ class Stage {
       });
     });
     data.objects.forEach((object, index) => {
-      const shape = scene.getElementById(`shape-${index}`);
-      if (shape) shape.event.add("touch-shape", () => this.director.opacity(index) > 0 && this.director.tap(index));
       if ("player" in object && !this.players.has(object.player)) {
-        this.players.set(object.player, { index, cue: this.director.clip(index).cue, plays: false });
+        this.players.set(object.player, { index, cue: 0, plays: false });
       }
     });
     scene.event.add("tick", (milliseconds) => this.tick(milliseconds / 1000));
+    const placeOf = (touch) => [touch.pageX === undefined ? touch.x : touch.pageX, touch.pageY === undefined ? touch.y : touch.pageY];
+    let pressed = null;
+    scene.event.add("touchstart", ({ touches }) => { pressed = touches.length === 1 ? placeOf(touches[0]) : null; });
+    scene.event.add("touchmove", ({ touches }) => {
+      const [x, y] = placeOf(touches[0]);
+      if (pressed && Math.hypot(x - pressed[0], y - pressed[1]) > TAP_SLOP) pressed = null;
+    });
+    scene.event.add("touchend", () => {
+      if (pressed) this.tap(pressed[0], pressed[1]);
+      pressed = null;
+    });
+  }
+
+  /**
+   * XR-Frame's own shapes would also catch taps on clear pixels and on hidden objects.
+   * @param {number} x
+   * @param {number} y
+   */
+  tap(x, y) {
+    const { scene } = this;
+    const camera = scene.getElementById("camera").getComponent(xr.Camera);
+    const ray = [-1, 0.5].map((depth) => camera.convertClipPositionToWorld(
+      xr.Vector3.createFromNumber((2 * x) / scene.frameWidth - 1, 1 - (2 * y) / scene.frameHeight, depth)));
+    const index = pick(this.director, (each) => {
+      const toObject = this.transform(`object-${each}`).worldMatrix.inverse();
+      return ray.map((point) => toObject.transformPoint(point).toArray());
+    });
+    if (index !== undefined) this.director.tap(index);
   }
 
   /** @param {string} id */
@@ -60,7 +92,17 @@ class Stage {
     const shape = this.scene.getElementById(`shape-${index}`);
     const mesh = shape && shape.getComponent(xr.Mesh);
     if (mesh) mesh.material.setFloat("u_objectOpacity", opacity);
-    if (object.animation) shape.getComponent(xr.Animator).pauseToFrame(object.animation.name, this.director.progress(index));
+    if (index in solidData) this.pose(index, shape, opacity, object.animation);
+  }
+
+  /** @param {import("XrFrame").Element} shape */
+  pose(index, shape, opacity, animation) {
+    const gltf = shape.getComponent(xr.GLTF);
+    // A model that has not loaded must not stop the rest of the scene.
+    if (!gltf || !gltf.meshes.length) return;
+    if (!this.solids.has(index)) this.solids.set(index, new Solid(this.scene, gltf, solidData[index]));
+    this.solids.get(index).fade(opacity);
+    if (animation) shape.getComponent(xr.Animator).pauseToFrame(animation.name, this.director.progress(index));
   }
 
   /** @param {number} number */
