@@ -30,7 +30,7 @@ install_python() {
   rm -rf "$python"
   micromamba create --yes --quiet --channel conda-forge --platform win-64 --prefix "$python" "python=$version"
   # Wine would take lib/ for Lib/. And platform.py does without _wmi, which aborts in Wine 8.
-  rm -rf "$python/lib"
+  rm -rf "${python:?}/lib"
   find "$python/DLLs" -name _wmi.pyd -delete
   touch "$python/complete"
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import av
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -64,6 +65,18 @@ def own_cache(request, tmp_path_factory, monkeypatch):
     """The exports' tests keep the user's, which has the downloaded libraries."""
     if "export" not in request.path.relative_to(ROOT).parts:
         monkeypatch.setenv("ALPHASTAGE_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(autouse=True)
+def no_real_camera(monkeypatch):
+    """For this process. A program in a window is given a fake one by its prelude."""
+
+    def opening(*arguments, real=av.open, **options):
+        if options.get("format") in ("v4l2", "dshow", "avfoundation"):
+            pytest.fail("a test asked for a real camera")
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(av, "open", opening)
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from PIL import Image
 from websockets.sync.client import connect
 
 from scene.export.web.mindar import browser_command
+from tests.support.programs import need_browser
 
 
 class Page:
@@ -64,6 +65,7 @@ class Page:
 
 @contextmanager
 def open_page(folder, query, size, *flags):
+    need_browser()
     with ExitStack() as stack:
         profile = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         handler = partial(SimpleHTTPRequestHandler, directory=folder)

@@ -10,6 +10,7 @@ import pytest
 from scene.cli import run
 
 from .browser import open_page
+from .programs import need
 
 _TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _RUNTIME = "ALPHASTAGE_XR_FRAME"
@@ -27,6 +28,8 @@ def viewer(platform, folder, size):
             source = Path(os.environ[_RUNTIME], "src", part)
             shutil.copytree(source, folder / "runtime" / part, dirs_exist_ok=True)
         shutil.copy(Path(__file__).with_name("xr_frame.html"), folder)
+    else:
+        need("npm")
     with open_page(folder, "", size) as page:
 
         def picture(scene, time=0):

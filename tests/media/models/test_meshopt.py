@@ -11,6 +11,7 @@ from scene.media.models.gltf import read_model
 from tests.support.gltf import Gltf, unlit
 from tests.support.models import SQUARE
 from tests.support.node import node_function
+from tests.support.programs import need
 
 LIBRARY = npm.Library("meshoptimizer", "1.3.0", "")
 ROUND_TRIP = """
@@ -29,6 +30,7 @@ function answer(hex, count, stride, mode, filter, version) {
 
 @pytest.fixture(scope="module")
 def round_trip(tmp_path_factory):
+    need("npm")
     folder = tmp_path_factory.mktemp("meshopt")
     for name, ending in (("encoder", "js"), ("decoder", "mjs")):
         (folder / f"{name}.mjs").write_bytes(npm.read(LIBRARY, f"meshopt_{name}.{ending}", print))
