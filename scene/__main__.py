@@ -1,8 +1,10 @@
 """The program's entry. It takes charge of Ctrl-C before anything slow is imported."""
 
+import _thread
 import os
 import signal
 import sys
+import time
 from types import FrameType
 
 _RETRY_SECONDS = 0.02
@@ -13,9 +15,12 @@ def main() -> None:
 
     def interrupt(_number: int, frame: FrameType | None) -> None:
         nonlocal was_interrupted
-        if sys.platform != "win32" and _would_be_lost(frame):
-            signal.signal(signal.SIGALRM, interrupt)
-            signal.setitimer(signal.ITIMER_REAL, _RETRY_SECONDS)
+        if _would_be_lost(frame):
+            if sys.platform == "win32":  # It has no alarms.
+                _thread.start_new_thread(_interrupt_soon, ())
+            else:
+                signal.signal(signal.SIGALRM, interrupt)
+                signal.setitimer(signal.ITIMER_REAL, _RETRY_SECONDS)
             return
         was_interrupted = True
         raise KeyboardInterrupt
@@ -36,6 +41,11 @@ def main() -> None:
             # Drafts are gone by now, and Python would wait for the threads that are opening clips.
             sys.stdout.flush()
             os._exit(1)
+
+
+def _interrupt_soon() -> None:
+    time.sleep(_RETRY_SECONDS)
+    _thread.interrupt_main()
 
 
 def _would_be_lost(frame: FrameType | None) -> bool:

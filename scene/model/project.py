@@ -34,7 +34,9 @@ class Project:
     notices: list[Mistake] = field(default_factory=list)
     targets_by_anchor: dict[str, Target] = field(default_factory=dict)
     lens: Lens | None = None  # if the scene or a photo's EXIF gives it
-    film: Callable[[tuple[int, int] | None], Asset] | None = None  # the simulator, for an output size
+    film: Callable[[tuple[int, int] | None], Asset] | None = (
+        None  # the simulator, for an output size
+    )
 
     @property
     def is_tracked(self) -> bool:

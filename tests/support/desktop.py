@@ -89,7 +89,11 @@ class Desktop(Screen):
 
     def widget(self, label):
         """Its left, top, right and bottom."""
-        return eventually(lambda: self.widgets().get(label), f"{label}; {self.errors}")
+        try:
+            return eventually(lambda: self.widgets().get(label), label)
+        except AssertionError as error:
+            error.add_note(f"It shows {list(self.widgets())}, and said: {self.errors}")
+            raise
 
     def settle(self):
         """Waits until the editor has acted on all input, and a new dialog has found its size."""

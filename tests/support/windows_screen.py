@@ -1,7 +1,6 @@
 """The one desktop of Windows, driven with real input. Keys and buttons are named as for xdotool."""
 
 import ctypes
-import signal
 import subprocess
 import sys
 import tempfile
@@ -21,6 +20,7 @@ _KEYS |= {"End": 35, "Home": 36, "Left": 37, "Up": 38, "Right": 39, "Down": 40, 
 _KEYS |= {"BackSpace": 8, **{f"F{number}": 111 + number for number in range(1, 13)}}
 _BUTTON_DOWN = {1: 0x2, 2: 0x20, 3: 0x8}  # Each release is twice its press.
 _MOVE_TO, _WHEEL, _EXTENDED_KEY, _KEY_UP = 0x8001, 0x800, 1, 2
+_CTRL_C, _CONSOLE_CLOSED = 0, 2
 _KEEP_SIZE, _KEEP_PLACE, _ANY_SIZE, _TOPMOST, _PER_MONITOR_DPI = 1, 2, 0x400, -1, -3
 
 # Taken again by the same process, it does not wait.
@@ -32,13 +32,6 @@ import ctypes, os
 if not os.path.exists("keep-input-method"):
     ctypes.windll.imm32.ImmDisableIME(-1)
 ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
-"""
-# Only a process on the same console can send it an event, and that process gets the event too.
-_CONSOLE_EVENT = """
-import ctypes, sys
-kernel, (process, event) = ctypes.windll.kernel32, map(int, sys.argv[1:])
-kernel.FreeConsole()
-kernel.AttachConsole(process) and kernel.GenerateConsoleCtrlEvent(event, 0)
 """
 
 
@@ -140,10 +133,12 @@ class Screen:
         native.NtResumeProcess(c_void_p(int(self.app._handle)))
 
     def interrupt(self):
-        self._console_event(signal.CTRL_C_EVENT)
+        self._console_event(_CTRL_C)
 
     def hang_up(self):
-        self._console_event(signal.CTRL_BREAK_EVENT)
+        """Windows ends a process once it has handled the closing of its console."""
+        self._console_event(_CONSOLE_CLOSED)
+        self.app.kill()
 
     def close(self):
         _TURN.release()
@@ -169,5 +164,10 @@ class Screen:
         user.SetWindowPos(self.window, c_void_p(_TOPMOST), *box_and_flags)
 
     def _console_event(self, event):
-        command = [sys.executable, "-c", _CONSOLE_EVENT, str(self.app.pid), str(int(event))]
-        subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
+        """As Windows delivers one: on a new thread, at an address that is the same in every process."""
+        routine = ctypes.WinDLL("kernelbase").CtrlRoutine
+        process = c_void_p(int(self.app._handle))
+        thread = kernel.CreateRemoteThread(process, None, None, routine, c_size_t(event), 0, None)
+        assert thread
+        kernel.WaitForSingleObject(thread, 20_000)
+        kernel.CloseHandle(thread)

@@ -2,6 +2,7 @@
 
 import math
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -28,6 +29,10 @@ class Loop:
         with ExitStack() as stack:
             for number in _stopping_signals():
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
+            if sys.platform == "win32":
+                from scene.system.console import outlast_console
+
+                outlast_console()
             tick(True)
             clock.play()
             started = due = time.perf_counter()

@@ -78,7 +78,10 @@ def _surface(value: Any) -> Any:
 class Background(Decoded):
     """What is behind the objects."""
 
-    short_form = {"type": "string", "examples": ["#202028", "transparent", "webcam", "webcam:1", "simulator:wall"]}
+    short_form = {
+        "type": "string",
+        "examples": ["#202028", "transparent", "webcam", "webcam:1", "simulator:wall"],
+    }
 
     color: Colour = (0x20 / 255, 0x20 / 255, 0x28 / 255)
     """A plain colour."""

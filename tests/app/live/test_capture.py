@@ -59,6 +59,6 @@ def test_a_take_has_no_editor_overwrites_nothing_and_survives_a_kill(
 
 def test_a_click_taps(desktop, singing):
     desktop.open(singing)
-    desktop.shows(lambda picture: picture[200, 300].max() < 5)
+    desktop.shows(lambda picture: picture[200, 300].max() < 5 < picture.max())
     desktop.click(160, 200)
     desktop.shows(lambda picture: tuple(picture[200, 300]) == (0x20, 0x40, 0x80), "it to hide")

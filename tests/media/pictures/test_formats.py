@@ -2,6 +2,9 @@
 
 import base64
 import json
+import os
+import sys
+from pathlib import Path
 
 import numpy as np
 import pillow_heif
@@ -55,6 +58,8 @@ def test_an_svg_is_sharp_and_clear_where_it_is_empty(studio, text):
 
 
 def test_an_svgs_text_is_drawn_whatever_font_it_names(tmp_path):
+    if sys.platform == "win32" and not Path(os.environ["WINDIR"], "Fonts/times.ttf").exists():
+        pytest.skip("Times New Roman is missing, as it is from Wine")
     (tmp_path / "a.svg").write_text(
         SVG.format('viewBox="0 0 30 20"', '<text y="15" font-family="Nowhere">Hi</text>')
     )

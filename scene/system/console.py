@@ -1,0 +1,30 @@
+"""Time to finish when the console is closed, on Windows."""
+
+import ctypes
+import signal
+import sys
+import time
+from functools import cache
+
+assert sys.platform == "win32"
+
+_CTRL_CLOSE_EVENT = 2
+
+
+def _on_event(event: int) -> bool:
+    if event != _CTRL_CLOSE_EVENT or not callable(signal.getsignal(signal.SIGBREAK)):
+        return False
+    signal.raise_signal(signal.SIGBREAK)
+    time.sleep(60)
+    return True
+
+
+@cache
+def outlast_console() -> object:
+    """Windows ends a process as soon as its handler returns, or after five seconds.
+
+    Python's own returns before SIGBREAK is acted on, so this one waits. The cache keeps it alive.
+    """
+    handler = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(_on_event)
+    ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
+    return handler
