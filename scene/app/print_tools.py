@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from PIL import Image
 from pydantic import ValidationError
 
 from scene.app.load.anchors import photo_lens
+from scene.app.templates.projects import own_art
 from scene.media.alpha.choose_layout import opaque_asset
 from scene.media.alpha.unpack import grey_picture
 from scene.media.decode.clips import open_clip, read_pictures
@@ -139,7 +139,7 @@ def write_print(
         picture, width = printing.chessboard(board), width or 0.22
         caption = f"Use it with: alphastage calibrate --board {board[0]}x{board[1]}"
     elif isinstance(what, Path) or what == "card":
-        path = what if isinstance(what, Path) else _demo_card()
+        path = what if isinstance(what, Path) else own_art("card.jpg")
         refuse_inputs([output], [path])
         picture, width = np.asarray(load_on_paper(path)), width or 0.09
         caption = f"Its anchor has width: {width:g}"
@@ -159,13 +159,3 @@ def write_print(
     with staged(output) as draft:
         draft.write_bytes(pdf)
     return caption
-
-
-def _demo_card() -> Path:
-    """A wheel carries it inside the package, and a checkout has it in assets/."""
-    package = Path(str(files("scene")))
-    return (
-        package / "card.jpg"
-        if (package / "card.jpg").exists()
-        else package.parent / "assets" / "card.jpg"
-    )

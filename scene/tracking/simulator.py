@@ -82,7 +82,7 @@ class Simulator:
             stance = compose((0, 0, 0), (0, 0, 16 * swing)) @ compose(
                 (0, 0, 0), (42 + 7 * nod, 0, 0)
             )
-            headroom = 0.07
+            headroom = 0.045
         distance *= 1 - 0.03 * math.cos(2 * turn)
         hand = compose((0, headroom * distance, distance), shake * (0.22, 0.22, 0.4))
         return np.linalg.inv(stance @ hand)

@@ -4,6 +4,7 @@ from .alpha import Alpha, Decoded, EffectUse, Slot
 from .anchors import Anchor, MarkerAnchor, PictureAnchor, PlaneAnchor
 from .keyframes import Keyframe
 from .objects import (
+    AudioObject,
     BoxObject,
     GroupObject,
     ImageObject,
@@ -13,11 +14,13 @@ from .objects import (
     VideoObject,
 )
 from .scene import Background, Camera, Output, Scene
+from .text import TextObject
 from .triggers import Trigger
 
 __all__ = [
     "Alpha",
     "Anchor",
+    "AudioObject",
     "Background",
     "BoxObject",
     "Camera",
@@ -35,6 +38,7 @@ __all__ = [
     "Scene",
     "SceneObject",
     "Slot",
+    "TextObject",
     "Trigger",
     "VideoObject",
 ]

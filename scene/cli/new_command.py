@@ -1,0 +1,24 @@
+"""The `new` command."""
+
+from pathlib import Path
+
+import click
+
+from .options import PATH
+
+_TEMPLATES = ("business-card", "poster", "floor")
+
+
+@click.command(short_help="Start a project from a template.")
+@click.argument("template", type=click.Choice(_TEMPLATES, case_sensitive=False))
+@click.argument("folder", type=PATH, required=False)
+@click.option("-o", "--output", type=PATH, metavar="FOLDER", help="The same as giving FOLDER.")
+def new(template: str, folder: Path | None, output: Path | None) -> None:
+    """Start a project: a business card, a poster that comes alive, or a figure on the floor.
+
+    FOLDER is new or empty, and is named after the template if it is left out.
+    """
+    from scene.app.templates.projects import start_project
+
+    path = start_project(template, output or folder or Path(template))
+    click.echo(f'Wrote {path}. Open it with: alphastage "{path}"')
