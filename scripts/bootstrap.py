@@ -6,7 +6,6 @@ python3 scripts/bootstrap.py packages [MORE DEBIAN PACKAGES]
 """
 
 # Even Python 2 can parse this file, and so gets as far as being told what to install.
-import os
 import platform
 import struct
 import sys
@@ -46,7 +45,7 @@ def refusal():  # type: () -> str | None
 if __name__ == "__main__":
     if refusal():
         sys.exit(refusal())
-    sys.path[0] = os.path.dirname(sys.path[0])
+    sys.path[0] += "/.."
     from scripts.install import main
 
     sys.exit(main(sys.argv[1:], __doc__))

@@ -32,6 +32,8 @@ install_python() {
   # Wine would take lib/ for Lib/. And platform.py does without _wmi, which aborts in Wine 8.
   rm -rf "${python:?}/lib"
   find "$python/DLLs" -name _wmi.pyd -delete
+  # Nor has Wine 8 CopyFile2, which shutil uses only if it is there.
+  echo "import _winapi; vars(_winapi).pop('CopyFile2', None)" >"$python/Lib/sitecustomize.py"
   touch "$python/complete"
 }
 

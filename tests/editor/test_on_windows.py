@@ -83,8 +83,10 @@ def test_composed_words_arrive_once_and_then_hotkeys_and_numbers_work(naming, pa
 
 
 def test_what_the_input_method_lets_through_is_typed(naming):
-    naming.type("42")
-    naming.widget("42")
+    naming.write("42")
+    ask(naming, "user.PostMessageW(window, 0x102, ord('ก'), 1)")  # WM_CHAR, beyond the code page
+    naming.key("Return")
+    naming.widget("42ก")
 
 
 def test_a_word_that_is_left_half_composed_holds_no_key_and_never_arrives(naming, path):

@@ -138,7 +138,7 @@ class Screen:
     def hang_up(self):
         """Windows ends a process once it has handled the closing of its console."""
         self._console_event(_CONSOLE_CLOSED)
-        self.app.kill()
+        kernel.TerminateProcess(c_void_p(int(self.app._handle)), 0)
 
     def close(self):
         _TURN.release()

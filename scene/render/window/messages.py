@@ -1,26 +1,31 @@
 """Takes from a window's messages, on Windows, what Panda3D would lose.
 
-It drops every typed character while an input method is on, and does not say where a click was.
+It drops every typed character while an input method is on, turns those outside the code page into
+question marks, and does not say where a click was.
 """
 
 import ctypes
 import sys
+import threading
 from collections.abc import Callable
-from ctypes import c_int, c_short, c_size_t, c_ssize_t, c_uint, c_void_p
+from ctypes import c_int, c_short, c_size_t, c_ssize_t, c_uint, c_void_p, wintypes
 
 assert sys.platform == "win32"
 
-_WM_CHAR, _WM_IME_CHAR, _GWLP_WNDPROC = 0x102, 0x286, -4
+_GWLP_WNDPROC, _WH_GETMESSAGE, _PM_REMOVE, _WM_NULL = -4, 3, 1, 0
+_TEXT = 0x102, 0x286  # WM_CHAR and WM_IME_CHAR
 # A composition's start, end and progress, and WM_IME_NOTIFY.
 _INPUT_METHOD = 0x10D, 0x10E, 0x10F, 0x282
 # The press and release of the left, right and middle buttons.
 _CLICKS = 0x201, 0x202, 0x204, 0x205, 0x207, 0x208
 _MESSAGE = c_void_p, c_uint, c_size_t, c_ssize_t
 _Procedure = ctypes.WINFUNCTYPE(c_ssize_t, *_MESSAGE)
+_Hook = ctypes.WINFUNCTYPE(c_ssize_t, c_int, c_size_t, c_void_p)
 
 _user = ctypes.WinDLL("user32")
 _user.SetWindowLongPtrW.argtypes = c_void_p, c_int, c_void_p
-_user.SetWindowLongPtrW.restype = c_void_p
+_user.SetWindowLongPtrW.restype = _user.SetWindowsHookExW.restype = c_void_p
+_user.CallNextHookEx.argtypes = c_void_p, c_int, c_size_t, c_void_p
 _user.CallWindowProcW.argtypes = c_void_p, *_MESSAGE
 _user.DefWindowProcW.argtypes = _MESSAGE
 _user.CallWindowProcW.restype = _user.DefWindowProcW.restype = c_ssize_t
@@ -35,16 +40,28 @@ class Messages:
         self._typed, self._clicked = typed, clicked
         self._procedure = _Procedure(self._receive)
         self._pandas = _user.SetWindowLongPtrW(self._handle, _GWLP_WNDPROC, self._procedure)
+        self._hook, thread = _Hook(self._leaving_queue), threading.get_native_id()
+        self._hooked = c_void_p(_user.SetWindowsHookExW(_WH_GETMESSAGE, self._hook, None, thread))
 
     def scale(self) -> float:
         """That of the monitor which the window is on, or 0 once it has gone."""
         return int(_user.GetDpiForWindow(self._handle)) / 96
 
     def close(self) -> None:
+        _user.UnhookWindowsHookEx(self._hooked)
         _user.SetWindowLongPtrW(self._handle, _GWLP_WNDPROC, self._pandas)
 
+    def _leaving_queue(self, code: int, flags: int, address: int) -> int:
+        """Here a character is still Unicode. Panda3D fetches it as ANSI."""
+        if code >= 0 and flags & _PM_REMOVE:
+            queued = wintypes.MSG.from_address(address)
+            if queued.message in _TEXT and queued.hWnd == self._handle.value:
+                self._typed(queued.wParam)
+                queued.message = _WM_NULL
+        return int(_user.CallNextHookEx(None, code, flags, address))
+
     def _receive(self, handle: int, message: int, first: int, second: int) -> int:
-        if message in (_WM_CHAR, _WM_IME_CHAR):
+        if message in _TEXT:
             self._typed(first)
             return 0
         if message in _INPUT_METHOD:
