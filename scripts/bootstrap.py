@@ -45,7 +45,6 @@ def refusal():  # type: () -> str | None
 if __name__ == "__main__":
     if refusal():
         sys.exit(refusal())
-    sys.path[0] += "/.."
-    from scripts.install import main
+    from install import main
 
     sys.exit(main(sys.argv[1:], __doc__))
