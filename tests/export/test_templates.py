@@ -11,6 +11,7 @@ import scene
 from tests.conftest import ROOT
 from tests.support.browser import open_page
 from tests.support.desktop import WIDGET_MAP, eventually
+from tests.support.programs import need, need_browser
 
 SIZE = (640, 400)
 WEBSITE, SWAP = (-0.029, -0.015, 0.002), (-0.007, -0.015, 0.002)
@@ -77,6 +78,8 @@ def test_the_card_in_the_window(desktop, card):
 
 
 def test_the_card_in_chromium(cli, card, tmp_path):
+    need("npm")
+    need_browser()
     # With no print to find, the page is a plain 3D scene.
     text = card.read_text(encoding="utf-8").replace("image: assets/business-card.jpg", "marker: 1")
     card.write_text(text, encoding="utf-8")
