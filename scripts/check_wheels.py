@@ -1,7 +1,4 @@
-"""Checks that the locks install from wheels alone, on each system and Python that is supported.
-
-python scripts/check_wheels.py [LOCK...]
-"""
+"""Checks that the locks install from wheels alone, on each system and Python that is supported."""
 
 import os
 import subprocess
@@ -10,7 +7,9 @@ from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LOCKS = ROOT / "requirements.txt", ROOT / "requirements-dev.txt"
+PROJECT = str(ROOT / "pyproject.toml")
+# What each lock must satisfy.
+LOCKS = {"requirements.txt": [PROJECT], "requirements-dev.txt": [PROJECT, "--extra=dev"]}
 PYTHONS = "3.11", "3.12", "3.13", "3.14"
 SYSTEMS = (
     "x86_64-pc-windows-msvc",
@@ -20,12 +19,12 @@ SYSTEMS = (
 )
 
 
-def complaint(lock: Path, system: str, python: str) -> str | None:
+def complaint(lock: Path, system: str, python: str, *needs: str) -> str | None:
     """Also if the lock leaves out something that is needed there, which would then be unpinned."""
     command = [sys.executable, "-m", "uv", "pip", "compile", str(lock), "--only-binary=:all:"]
     command += ["--python-platform", system, "--python-version", python, "--python", sys.executable]
     result = subprocess.run(
-        [*command, "--no-header", "--no-annotate", "--color=never"],
+        [*command, *needs, "--no-header", "--no-annotate", "--color=never"],
         env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"},
         capture_output=True,
         encoding="utf-8",
@@ -38,15 +37,15 @@ def complaint(lock: Path, system: str, python: str) -> str | None:
     return f"it lacks {', '.join(unpinned)}" if unpinned else None
 
 
-def main(locks: list[Path]) -> int:
-    cases, failures = list(product(locks, SYSTEMS, PYTHONS)), 0
+def main() -> int:
+    cases, failures = list(product(LOCKS, SYSTEMS, PYTHONS)), 0
     for lock, system, python in cases:
-        if said := complaint(lock, system, python):
-            print(f"{lock.name} on {system} with Python {python}: {said}")
+        if said := complaint(ROOT / lock, system, python, *LOCKS[lock]):
+            print(f"{lock} on {system} with Python {python}: {said}")
             failures += 1
     print(f"{len(cases) - failures} of {len(cases)} installs need only wheels.")
     return int(failures > 0)
 
 
 if __name__ == "__main__":
-    sys.exit(main([*map(Path, sys.argv[1:])] or [*LOCKS]))
+    sys.exit(main())
