@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scene.model.item import Item
-from scene.model.schema import Anchor, Scene, SceneObject
+from scene.model.schema import Anchor, Scene, SceneObject, TextObject
 from scene.model.schema.kinds import Family
 from scene.model.schema.traits import Fitted, Sized
 from scene.model.source.document import Document, Location, fold, value_at
@@ -48,6 +48,10 @@ def _of_object(document: Document, item: Item) -> Iterator[tuple[Location, str]]
             "a clip repeats by `loop`" if hasattr(spec, "loop") else "add some, or use `motion`"
         )
         yield (*location, "repeat"), f"it has no keyframes to repeat; {remedy}"
+    if isinstance(spec, TextObject):
+        for key, needed in (("radius", "fill"), ("outline_width", "outline")):
+            if key in spec.model_fields_set and not value_at(document.data, (*location, needed)):
+                yield (*location, key), f"there is no {needed}; give `{needed}` a colour"
     if isinstance(spec, Fitted) and isinstance(spec, Sized) and spec.fit:
         is_on_a_print = item.anchor and not spec.has_a_size
         if not (spec.size or (spec.width and spec.height) or is_on_a_print):
@@ -67,6 +71,9 @@ def _foreign(
     for key in sorted(idle):
         # Defaults that are merged in from above may be meant for other kinds.
         if document.lines.get(fold((*location, key)), own_line) < own_line:
+            continue
+        # Turning off what never happens misleads nobody, and saved scenes do it.
+        if str(value_at(written, (key,))).lower() in ("false", "no", "off"):
             continue
         owners = [name for name, kind in family.kinds.items() if key in kind.model_fields]
         remedy = _SIZED_BY.get(section.key) if key in _SIZES else _INSTEAD.get(key)
