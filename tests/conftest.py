@@ -4,7 +4,9 @@ import sys
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
+import av
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -65,6 +67,18 @@ def own_cache(request, tmp_path_factory, monkeypatch):
         monkeypatch.setenv("ALPHASTAGE_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
+@pytest.fixture(autouse=True)
+def no_real_camera(monkeypatch):
+    """For this process. A program in a window is given a fake one by its prelude."""
+
+    def opening(*arguments, real=av.open, **options):
+        if options.get("format") in ("v4l2", "dshow", "avfoundation"):
+            pytest.fail("a test asked for a real camera")
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(av, "open", opening)
+
+
 @pytest.fixture
 def studio(tmp_path):
     return Studio(tmp_path)
@@ -74,6 +88,12 @@ def studio(tmp_path):
 def cli(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DISPLAY", raising=False)
+    if (
+        sys.platform != "linux"
+    ):  # These always have a display, where a window would wait for a person.
+        from scene.render.window import window
+
+        monkeypatch.setattr(window.Window, "__init__", Mock(side_effect=window.NoDisplayError))
 
     def call(*arguments):
         status = run([str(argument) for argument in arguments])
@@ -102,8 +122,8 @@ def corpus():
 
 @pytest.fixture
 def desktop(tmp_path):
-    if sys.platform != "linux":
-        pytest.skip("the window is driven through Xvfb, which is for Linux")
+    if sys.platform == "darwin":
+        pytest.skip("macOS lets a program press keys and see the screen only if a person allows it")
     from tests.support.desktop import Desktop
 
     with closing(Desktop(tmp_path)) as desktop:

@@ -31,7 +31,7 @@ def test_add_a_text_type_two_lines_and_make_it_a_button(desktop, tmp_path):
     editing.settle()
     editing.key("End", *["BackSpace"] * 4)
     editing.type("1.10")
-    editing.xdotool("type", "--delay", 60, "yes")
+    editing.write("yes")
     editing.press("has fill")
     editing.widget("radius")
     editing.shows(lambda picture: (picture[38:-68, 230:-310] == (22, 80, 232)).all(2).sum() > 2000)
