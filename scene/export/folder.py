@@ -35,7 +35,7 @@ def build(
 ) -> list[str]:
     """Into an empty folder. Returns what it could not carry."""
     is_web = platform == "web"
-    bundle = Bundle(project, MediaFiles(draft / "assets", progress, silent_clips=is_web))
+    bundle = Bundle(project, MediaFiles(draft / "assets", progress, silent_clips=True))
     left_out = bundle.left_out + (
         site.write(bundle, draft, vendor=vendor, announce=announce)
         if is_web

@@ -1,19 +1,14 @@
 """Pictures of an export in the real runtimes: A-Frame, and XR-Frame's WebGL build."""
 
-import os
-import shutil
 from contextlib import contextmanager
-from pathlib import Path
-
-import pytest
 
 from scene.cli import run
 
 from .browser import open_page
 from .programs import need
+from .wechat import compile_beside, install_runtime
 
 _TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
-_RUNTIME = "ALPHASTAGE_XR_FRAME"
 
 
 @contextmanager
@@ -22,12 +17,7 @@ def viewer(platform, folder, size):
     folder.mkdir(exist_ok=True)
     (folder / "index.html").write_text('<link rel="icon" href="data:,"><body data-ready="true">')
     if platform == "xr-frame":
-        if not os.environ.get(_RUNTIME):
-            pytest.skip(f"{_RUNTIME} does not name a checkout of dtysky/xr-frame-toolkit")
-        for part in ("static/js", "static/wasm/phys", "client/common"):
-            source = Path(os.environ[_RUNTIME], "src", part)
-            shutil.copytree(source, folder / "runtime" / part, dirs_exist_ok=True)
-        shutil.copy(Path(__file__).with_name("xr_frame.html"), folder)
+        install_runtime(folder)
     else:
         need("npm")
     with open_page(folder, "", size) as page:
@@ -37,6 +27,8 @@ def viewer(platform, folder, size):
             options = ["--vendor"] if platform == "web" else []
             command = ["export", str(scene), "--to", platform, "-o", str(folder / name), *options]
             assert run(command) == 0
+            if platform == "xr-frame":
+                compile_beside(folder / name)
             page.errors.clear()
             page.visit(
                 f"{name}/?t={time}"

@@ -1,4 +1,4 @@
 """The WeChat mini-program.
 
-Inside: templates/, markup, project, solids.
+Inside: templates/, markup, project, solids, users_files.
 """

@@ -1,8 +1,7 @@
-"""The markup of the mini-program's one XR-Frame component."""
+"""The markup of the mini-program's XR-Frame component."""
 
 from collections.abc import Iterator
 from html import escape
-from pathlib import Path
 from typing import Any
 
 from scene.export.bundle import Bundle, Node, numbers
@@ -10,10 +9,15 @@ from scene.export.effect_writer import js
 from scene.export.solids import ModelFile
 from scene.model.effect import TRANSPARENT_QUEUE
 
+# A texture whose sides are not powers of two would otherwise take the nearest texel.
+_SMOOTH = "magFilter:2,minFilter:2"
+_MIPMAPPED = "generateMipmaps:true,anisoLevel:8"
+_RETICLE_METRES = 0.3
+
 
 def _asset_id(name: str) -> str:
-    """A model and a picture may share a stem."""
-    return name.replace(".", "_") if name.endswith(".glb") else Path(name).stem
+    """With its suffix, so that white.png is not XR-Frame's own `white`, nor a model's namesake."""
+    return name.replace(".", "_")
 
 
 def _element(tag: str, attributes: dict[str, Any], children: list[str] | None = None) -> list[str]:
@@ -31,6 +35,25 @@ def _element(tag: str, attributes: dict[str, Any], children: list[str] | None = 
     )
 
 
+def _frame(width: float, height: float, thickness: float) -> list[str]:
+    """Four bars round a rectangle in XY."""
+    return [
+        line
+        for x, y in ((0, 1), (0, -1), (1, 0), (-1, 0))
+        for line in _element(
+            "xr-mesh",
+            {
+                "geometry": "cube",
+                "material": "guide",
+                "position": numbers((x * width / 2, y * height / 2, 0)),
+                "scale": numbers(
+                    (abs(y) * width + thickness, abs(x) * height + thickness, thickness)
+                ),
+            },
+        )
+    ]
+
+
 class Markup:
     """No name from the scene goes in here, since WXML would evaluate {{ }} in one."""
 
@@ -43,57 +66,63 @@ class Markup:
         self._urls = urls
 
     def scene(self) -> str:
-        bundle, camera = self._bundle, self._bundle.viewpoint
-        trackers = [
-            line
-            for number, name in enumerate(bundle.targets)
-            for line in self._tracker(number, name)
-        ]
-        free = self._nodes(bundle.roots[None])
-        if bundle.targets:
-            # XR-Frame's camera looks along +Z, and the scene's along -Z.
-            placed = _element(
-                "xr-node", {"position": numbers(-each for each in camera.position)}, free
-            )
-            pitch, yaw = camera.pitch_and_yaw()
-            for turn in ((0, -yaw, 0), (-pitch, 0, 0), (0, 180, 0)):
-                placed = _element("xr-node", {"rotation": numbers(turn)}, placed)
-            fixed = _element("xr-node", {"wx:if": "{{loaded}}"}, placed) if free else None
-            eye = _element(
-                "xr-camera",
-                {"id": "camera", "background": "ar", "is-ar-camera": True, "near": 0.01},
-                fixed,
-            )
-        else:
-            view = {
-                "position": numbers(camera.position),
-                "target": "look-at",
-                "fov": numbers([camera.fov]),
-            }
-            view |= {
-                "near": numbers([max(camera.distance / 200, 1e-5)]),
-                "far": numbers([max(100 * camera.distance, 1000)]),
-                "clear-color": numbers((*bundle.project.scene.background.color, 1)),
-            }
-            eye = _element(
-                "xr-node",
-                {"id": "look-at", "node-id": "look-at", "position": numbers(camera.look_at)},
-            )
-            eye += _element(
-                "xr-camera",
-                {
-                    "id": "camera",
-                    **view,
-                    "camera-orbit-control": not bundle.project.scene.camera.keyframes,
-                },
-            )
-        body = _element("xr-assets", {"bind:loaded": "onLoaded"}, list(self._assets()))
+        bundle = self._bundle
+        events = {"id": "assets", "bind:progress": "onProgress", "bind:loaded": "onLoaded"}
+        assets = list(self._assets())
+        body = _element("xr-assets", events, assets) if assets else []
         # A material that is made before its texture has loaded is white for a moment.
-        content = [*self._materials(), *(trackers if bundle.targets else free)]
+        content = [*self._materials(), *self._content()]
         body += _element("xr-node", {"wx:if": "{{loaded}}"}, content)
-        body += eye
-        attributes = {"ar-system": bundle.targets and "modes:Marker", "bind:ready": "onReady"}
+        body += self._phone_camera() if bundle.tracked else self._camera()
+        attributes = {"bind:ready": "onReady"}
+        if bundle.tracked:
+            modes = "modes:Marker" if bundle.targets else "modes:Plane;planeMode:1"
+            attributes |= {"ar-system": modes, "bind:ar-error": "onCameraError"}
         return "\n".join(_element("xr-scene", attributes, body)) + "\n"
+
+    def _content(self) -> list[str]:
+        bundle = self._bundle
+        if not bundle.tracked:
+            return self._nodes(bundle.roots[None])
+        guide = {
+            "asset-id": "guide",
+            "effect": "simple",
+            "uniforms": "u_baseColorFactor: 1 0.8 0 1",
+        }
+        lines = _element("xr-asset-material", guide)
+        for number, name in enumerate(bundle.targets):
+            lines += self._tracker(number, name)
+        return lines + (self._floor() if bundle.floors else [])
+
+    def _camera(self) -> list[str]:
+        scene, camera = self._bundle.project.scene, self._bundle.viewpoint
+        target = {"id": "look-at", "node-id": "look-at", "position": numbers(camera.look_at)}
+        view = {
+            "id": "camera",
+            "position": numbers(camera.position),
+            "target": "look-at",
+            "fov": numbers([camera.fov]),
+            "near": numbers([max(camera.distance / 200, 1e-5)]),
+            "far": numbers([max(100 * camera.distance, 1000)]),
+            "clear-color": numbers((*scene.background.color, 1)),
+            "camera-orbit-control": not scene.camera.keyframes,
+        }
+        return _element("xr-node", target) + _element("xr-camera", view)
+
+    def _phone_camera(self) -> list[str]:
+        free = self._nodes(self._bundle.roots[None])
+        placed = _element("xr-node", {"id": "unanchored", "wx:if": "{{loaded}}"}, free)
+        # XR-Frame reflects the phone's pose in Z, since its cameras look along +Z.
+        eye = _element("xr-node", {"id": "eye", "scale": "1 1 -1"}, placed)
+        view = {"id": "camera", "background": "ar", "is-ar-camera": True, "near": 0.01}
+        return _element("xr-camera", view, eye)
+
+    def _floor(self) -> list[str]:
+        square = _frame(_RETICLE_METRES, _RETICLE_METRES, 0.01)
+        reticle = _element("xr-node", {"id": "reticle", "rotation": "-90 0 0"}, square)
+        nodes = [node for name in self._bundle.floors for node in self._bundle.roots[name]]
+        floor = _element("xr-node", {"id": "floor", "visible": "false"}, self._nodes(nodes))
+        return _element("xr-ar-tracker", {"mode": "Plane"}, reticle) + floor
 
     def _source(self, name: str) -> str:
         return self._urls.get(name, f"/assets/{name}")
@@ -106,7 +135,7 @@ class Markup:
             loops = bool(
                 playback and playback.loop_from is not None and playback.loop_from <= playback.start
             )
-            options = f"autoPlay:false,loop:{js(loops)},abortAudio:{js(not node.item.sound)}"
+            options = f"autoPlay:false,loop:{js(loops)},abortAudio:true"
             options += f",placeHolder:/assets/{node.surface.placeholder}"
             attributes = {
                 "type": "video-texture",
@@ -119,25 +148,27 @@ class Markup:
             stills = [node.surface.name] if node.surface and node.player is None else []
             loads |= dict.fromkeys([*stills, *node.textures.values()], "texture")
         loads |= {each.name: "gltf" for each in self._models.values()}
-        # Text is shipped far larger than it is usually seen, and would shimmer without mipmaps.
-        smoothed = {
-            node.surface.name: "generateMipmaps:true,anisoLevel:8"
+        # A picture is often far larger than it is seen. Only powers of two can have mipmaps.
+        mipmapped = {
+            node.surface.name
             for node in bundle.nodes.values()
-            if node.surface and node.item.quad and node.item.quad.drawing
+            if node.surface and all(side.bit_count() == 1 for side in node.surface.frame)
         }
         for name, kind in loads.items():
             attributes = {"type": kind, "asset-id": _asset_id(name), "src": self._source(name)}
-            yield from _element("xr-asset-load", attributes | {"options": smoothed.get(name)})
+            if kind == "texture":
+                attributes["options"] = _MIPMAPPED if name in mipmapped else _SMOOTH
+            yield from _element("xr-asset-load", attributes)
 
     def _materials(self) -> Iterator[str]:
         for node in self._bundle.nodes.values():
             if node.effect and node.surface:
                 video = (
-                    Path(node.surface.name).stem
+                    _asset_id(node.surface.name)
                     if node.player is None
                     else f"video-clip{node.player}"
                 )
-                uniforms = {key: Path(name).stem for key, name in node.textures.items()}
+                uniforms = {key: _asset_id(name) for key, name in node.textures.items()}
                 uniforms |= {node.effect.video_key: video} if node.effect.video_key else {}
                 uniforms |= {key: numbers(value) for key, value in node.uniforms.items()}
                 yield from _element(
@@ -162,21 +193,7 @@ class Markup:
 
     def _tracker(self, number: int, name: str) -> list[str]:
         width, height = self._bundle.targets[name].size
-        edges = [
-            line
-            for x, y in ((0, 1), (0, -1), (1, 0), (-1, 0))
-            for line in _element(
-                "xr-mesh",
-                {
-                    "geometry": "cube",
-                    "position": numbers((x * width / 2, y * height / 2, 0)),
-                    "scale": numbers(
-                        (width * (abs(y) or 0.01), height * (abs(x) or 0.01), 0.01 * width)
-                    ),
-                    "uniforms": "u_baseColorFactor: 0 0 0 1, u_emissiveFactor: 1 0.8 0",
-                },
-            )
-        ]
+        edges = _frame(width, height, 0.01 * width)
         content = _element("xr-node", {"wx:if": "{{showOutline}}"}, edges) + self._nodes(
             self._bundle.roots[name]
         )
@@ -188,6 +205,7 @@ class Markup:
             "id": f"tracker-{number}",
             "mode": "Marker",
             "src": self._source(self._markers[number]),
+            "bind:ar-tracker-state": "onTrackerState",
         }
         return _element(
             "xr-ar-tracker",

@@ -3,36 +3,27 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from scene.export.bundle import Bundle, template, write_texts
 from scene.export.effect_writer import js, xr_frame_module
-from scene.export.merging import Editable
+from scene.export.page import page_data
 from scene.export.solids import write_models
 from scene.system.atomic_write import move_over
 
 from .markup import Markup
 from .solids import LIMITS, Solids
+from .users_files import EDITABLE, SCREEN, users_files
 
-_PAGE = "pages/index/index"
-EDITABLE: Editable = dict.fromkeys(
-    (
-        "project.config.json",
-        "app.js",
-        "app.json",
-        "settings.js",
-        f"{_PAGE}.js",
-        f"{_PAGE}.json",
-        f"{_PAGE}.wxml",
-    )
-)
+__all__ = ["EDITABLE", "write"]
+
 _PACKAGE_LIMIT = 2 * 1024 * 1024
-_STAGE = "components/stage"
+_SCENE = "components/scene"
+_SCRIPTS = ("anchors", "index", "playback", "solids", "space", "stage", "view")
 
 
 def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
     """Returns what it could not carry."""
-    project, assets = bundle.project, bundle.media.folder
+    assets = bundle.media.folder
     markers = [
         bundle.media.target(name, artwork, 480, 1920) for name, artwork in bundle.targets.items()
     ]
@@ -47,68 +38,56 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
     for path in remote:
         (root / "cdn").mkdir(exist_ok=True)
         move_over(path, root / "cdn" / path.name)
-    markup = Markup(bundle, markers, models, {p.name: f"{base_url}/{p.name}" for p in remote})
-    bundle.address = lambda name: f"{base_url}/{name}" if base_url else f"/assets/{name}"
-    ignored = [{"type": "folder", "value": "cdn"}, {"type": "suffix", "value": ".md"}]
-    setting = {"es6": True, "ignoreDevUnusedFiles": False, "ignoreUploadUnusedFiles": False}
-    documents: dict[str, Any] = {
-        "project.config.json": {
-            "projectname": project.stem,
-            "compileType": "miniprogram",
-            "appid": "touristappid",
-            "libVersion": "2.32.3",
-            "setting": setting,
-            "packOptions": {"ignore": ignored},
-        },
-        "app.json": {"pages": ["pages/index/index"], "lazyCodeLoading": "requiredComponents"},
-        "pages/index/index.json": {
-            "navigationBarTitleText": project.stem,
-            "disableScroll": True,
-            "usingComponents": {"ar-stage": f"/{_STAGE}/index"},
-        },
-        f"{_STAGE}/index.json": {"component": True, "renderer": "xr-frame", "usingComponents": {}},
-    }
+    urls = {path.name: f"{base_url}/{path.name}" for path in remote}
+    bundle.address = lambda name: urls.get(name, f"/assets/{name}")
     shading = Solids()
     looks = "".join(f"  {n.number}: {js(shading.data(n, models[n.number]))},\n" for n in solids)
     effects = bundle.effects | shading.effects
     requires = "".join(f"require({js(f'./{name}.js')});\n" for name in effects)
-    texts = {name: json.dumps(value, indent=2) + "\n" for name, value in documents.items()} | {
-        "app.js": "App({});\n",
-        "settings.js": template("settings.js", "xr_frame"),
-        "pages/index/index.js": template("page.js", "xr_frame"),
-        "pages/index/index.wxml": template("page.wxml", "xr_frame"),
-        f"{_STAGE}/index.js": template("stage.js", "xr_frame"),
-        f"{_STAGE}/index.wxml": markup.scene(),
-        f"{_STAGE}/director.js": template("director.js") + "\nmodule.exports = { Director };\n",
-        f"{_STAGE}/picking.js": template("picking.js") + "\nmodule.exports = { pick };\n",
-        f"{_STAGE}/scene-data.js": f"module.exports = {bundle.data()};\n",
-        f"{_STAGE}/solids.js": template("solids.js", "xr_frame"),
-        f"{_STAGE}/solid-data.js": f"module.exports = {{\n{looks}}};\n",
-        f"{_STAGE}/effects/index.js": requires + "\nmodule.exports = {};\n",
-        **{f"{_STAGE}/effects/{name}.js": xr_frame_module(each) for name, each in effects.items()},
+    scene = {f"{name}.js": template(f"scene/{name}.js", "xr_frame") for name in _SCRIPTS} | {
+        "index.json": _json({"component": True, "renderer": "xr-frame", "usingComponents": {}}),
+        "index.wxml": Markup(bundle, markers, models, urls).scene(),
+        "director.js": template("director.js") + "\nmodule.exports = { Director };\n",
+        "picking.js": template("picking.js") + "\nmodule.exports = { pick };\n",
+        "scene-data.js": f"module.exports = {bundle.data()};\n",
+        "solid-data.js": f"module.exports = {{\n{looks}}};\n",
+        "effects/index.js": requires + "\nmodule.exports = {};\n",
+        **{f"effects/{name}.js": xr_frame_module(each) for name, each in effects.items()},
     }
-    write_texts(root, texts)
+    write_texts(root, users_files())
+    write_texts(root / _SCENE, scene)
+    write_texts(root / SCREEN, _screen(bundle))
     size = sum(path.stat().st_size for path in assets.iterdir())
     return [*losses, *_limits(bundle, size, base_url)]
 
 
+def _screen(bundle: Bundle) -> dict[str, str]:
+    """The component round the scene. The user's words reach its markup only as data."""
+    page = page_data(bundle) | {
+        "hasTitle": any(text for _, text in bundle.project.scene.page.title),
+        "hasFloor": bool(bundle.floors),
+        "hasSound": any(node.sound for node in bundle.nodes.values()),
+    }
+    uses = {"ar-scene": f"/{_SCENE}/index"}
+    names = ("index.js", "index.wxml", "index.wxss")
+    return {name: template(f"screen/{name}", "xr_frame") for name in names} | {
+        "index.json": _json({"component": True, "usingComponents": uses}),
+        "page-data.js": f"module.exports = {js(page)};\n",
+    }
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=2) + "\n"
+
+
 def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
     for item in (node.item for node in bundle.nodes.values()):
-        if item.spec.billboard:
-            yield f"{item.name}: it does not turn to face the camera"
         if any(each.url and not each.url.startswith("tel:") for each in item.spec.triggers):
             yield f"{item.name}: a mini-program may not open its address, so a tap copies it"
         if item.solid and item.solid.model.has_clear_vertices:
             yield f"{item.name}: the alpha of its vertex colours is left out"
-    if bundle.project.scene.background.transparent and not bundle.targets:
+    if bundle.project.scene.background.transparent and not bundle.tracked:
         yield "the transparent background is replaced by a plain colour"
-    if any(key.fov for key in bundle.project.scene.camera.keyframes):
-        yield "the camera's field of view stays at its first value"
-    if bundle.targets and bundle.roots[None] and bundle.project.scene.camera.keyframes:
-        yield "objects without an anchor do not follow the camera's keyframes"
-    for name in bundle.targets:
-        if not bundle.project.scene.anchors[name].pause_when_lost and bundle.players:
-            yield f"{name}: its clips pause while it is lost, since XR-Frame cannot mute them"
     if size > _PACKAGE_LIMIT:
         remedy = "shrink the pictures" if base_url else "put the clips on a CDN with --base-url"
         yield f"{size / 1e6:.1f} MB of assets will not upload, as a package may take 2 MB: {remedy}"

@@ -3,4 +3,6 @@ module.exports = {
   // the outline on, and change the scale until the outline fits the print.
   markerScale: 1,
   showOutline: false,
+  // It also assumes that a unit on the floor is a metre.
+  floorScale: 1,
 };

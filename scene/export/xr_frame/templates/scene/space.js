@@ -1,0 +1,85 @@
+// Poses as plain arrays: [x axis, y axis, z axis, position].
+// XR-Frame's own world matrices are a frame old during a tick, which would make billboards swim.
+const xr = wx.getXrFrameSystem();
+
+const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
+const plus = (a, b) => a.map((part, axis) => part + b[axis]);
+const times = (a, factor) => a.map((part) => part * factor);
+const minus = (a, b) => plus(a, times(b, -1));
+const length = (a) => Math.sqrt(dot(a, a));
+const unit = (a) => times(a, 1 / (length(a) || 1));
+const along = (pose, a) => plus(plus(times(pose[0], a[0]), times(pose[1], a[1])), times(pose[2], a[2]));
+
+const ORIGIN = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]];
+
+function multiply(a, b) {
+  return [along(a, b[0]), along(a, b[1]), along(a, b[2]), plus(along(a, b[3]), a[3])];
+}
+
+function inverse([x, y, z, position]) {
+  const rows = [cross(y, z), cross(z, x), cross(x, y)].map((row) => times(row, 1 / dot(x, cross(y, z))));
+  const axes = [0, 1, 2].map((axis) => rows.map((row) => row[axis]));
+  return [...axes, times(along(axes, position), -1)];
+}
+
+// Radians about Z, then X, then Y.
+function quaternionOf(angles) {
+  const [[sx, cx], [sy, cy], [sz, cz]] = angles.map((angle) => [Math.sin(angle / 2), Math.cos(angle / 2)]);
+  return [sx * cy * cz + cx * sy * sz, cx * sy * cz - sx * cy * sz, cx * cy * sz - sx * sy * cz, cx * cy * cz + sx * sy * sz];
+}
+
+// A level camera, which looks along its -Z. Straight above or below, +X stays to the right.
+function lookingAt(position, target) {
+  const back = unit(minus(position, target));
+  const right = Math.hypot(back[0], back[2]) > 1e-9 ? unit([back[2], 0, -back[0]]) : ORIGIN[0];
+  return [right, cross(back, right), back, position];
+}
+
+// With the camera's axes, at its own scale.
+function facing(pose, camera) {
+  return [...[0, 1, 2].map((axis) => times(unit(camera[axis]), length(pose[axis]))), pose[3]];
+}
+
+// Turned about its own Y, so that +Z is toward the camera.
+function facingUpright(pose, camera) {
+  const up = unit(pose[1]);
+  const right = cross(up, minus(camera[3], pose[3]));
+  return length(right) > 1e-9 ? facing(pose, [right, up, cross(right, up)]) : pose;
+}
+
+/** @param {import("XrFrame").Element} element */
+function worldPose(element) {
+  const transform = element && element.getComponent(xr.Transform);
+  if (!transform) return ORIGIN;
+  const { x, y, z, w } = transform.quaternion;
+  const turned = (a) => plus(a, times(cross([x, y, z], plus(cross([x, y, z], a), times(a, w))), 2));
+  const axes = transform.scale.toArray().map((scale, axis) => times(turned(ORIGIN[axis]), scale));
+  return multiply(worldPose(element.parent), [...axes, transform.position.toArray()]);
+}
+
+/**
+ * A transform cannot shear, so any shear is dropped.
+ * @param {import("XrFrame").Transform} transform
+ */
+function setPose(transform, pose) {
+  const z = unit(cross(pose[0], pose[1]));
+  const y = unit(pose[1]);
+  const x = cross(y, z);
+  // Each row is the quaternion times one of its parts. The largest is the best conditioned.
+  const rows = [
+    [1 + x[0] - y[1] - z[2], x[1] + y[0], z[0] + x[2], y[2] - z[1]],
+    [x[1] + y[0], 1 - x[0] + y[1] - z[2], y[2] + z[1], z[0] - x[2]],
+    [z[0] + x[2], y[2] + z[1], 1 - x[0] - y[1] + z[2], x[1] - y[0]],
+    [y[2] - z[1], z[0] - x[2], x[1] - y[0], 1 + x[0] + y[1] + z[2]],
+  ];
+  const best = rows.reduce((most, row, at) => (row[at] > rows[most][most] ? at : most), 0);
+  const turn = times(rows[best], 1 / Math.hypot(...rows[best]));
+  // A parent that is scaled to nothing has no inverse.
+  if (!turn.every(Number.isFinite)) return;
+  transform.quaternion.setValue(turn[0], turn[1], turn[2], turn[3]);
+  transform.scale.setValue(dot(pose[0], x), dot(pose[1], y), dot(pose[2], z));
+  transform.position.setValue(pose[3][0], pose[3][1], pose[3][2]);
+}
+
+module.exports = { ORIGIN, facing, facingUpright, inverse, lookingAt, multiply, quaternionOf, setPose, worldPose };

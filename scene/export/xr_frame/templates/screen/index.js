@@ -1,0 +1,153 @@
+// What the visitor sees round the scene: loading, the hint, the buttons and any problem.
+const page = require("./page-data.js");
+
+// The first base library that can pause a clip.
+const OLDEST_LIBRARY = [2, 33];
+// A clip that cannot be had may raise no error, so this long with no progress is taken for one.
+const PATIENCE_MILLISECONDS = 30000;
+// XR-Frame's progress leaves out the camera and the clips, which take the rest of the bar.
+const ASSETS_PERCENT = 90;
+
+Component({
+  // Of the picture, in the screen's own pixels.
+  properties: { width: Number, height: Number },
+
+  data: {
+    logo: page.logo,
+    color: page.color,
+    ink: page.ink,
+    hints: page.hints,
+    hasFloor: page.hasFloor,
+    hasSound: page.hasSound,
+    words: page.words.en,
+    frame: { width: 0, height: 0 },
+    isMounted: false,
+    phase: "loading", // then "searching" or "showing"
+    percent: 0,
+    problem: "", // a key of `words`
+    isMuted: false,
+    isAway: false,
+    photos: 0,
+    moves: 0,
+  },
+
+  observers: {
+    "width, height"() {
+      if (this.data.isMounted) this.measure();
+    },
+  },
+
+  lifetimes: {
+    attached() {
+      const language = wx.getAppBaseInfo().language.slice(0, 2).toLowerCase();
+      this.setData({ words: page.words[language] || page.words.en });
+      if (page.hasTitle) wx.setNavigationBarTitle({ title: this.data.words.title });
+    },
+
+    ready() {
+      this.start();
+    },
+
+    detached() {
+      clearTimeout(this["timer"]);
+    },
+  },
+
+  pageLifetimes: {
+    hide() {
+      this.setData({ isAway: true });
+    },
+
+    show() {
+      const wasAway = this.data.isAway;
+      this.setData({ isAway: false });
+      // The visitor may be back from the settings.
+      if (wasAway && this.data.problem === "denied") this.start();
+    },
+  },
+
+  methods: {
+    // A new scene each time, since XR-Frame retries neither a file nor the camera.
+    start() {
+      const [major, minor] = wx.getAppBaseInfo().SDKVersion.split(".").map(Number);
+      if ((major - OLDEST_LIBRARY[0] || minor - OLDEST_LIBRARY[1]) < 0) {
+        this.stop("unsupported");
+        return;
+      }
+      const mount = () => this.measure(() => {
+        this.setData({ isMounted: true });
+        this.wait();
+      });
+      this.setData({ isMounted: false, phase: "loading", percent: 0, problem: "" }, () => {
+        if (page.hasFloor || page.hints.length) wx.authorize({ scope: "scope.camera", success: mount, fail: () => this.stop("denied") });
+        else mount();
+      });
+    },
+
+    stop(problem) {
+      clearTimeout(this["timer"]);
+      this.setData({ problem, isMounted: false });
+    },
+
+    measure(then = () => {}) {
+      this.createSelectorQuery().select(".stage").boundingClientRect(({ width, height }) => {
+        this.setData({ frame: { width, height } }, then);
+      }).exec();
+    },
+
+    // The scene goes on loading behind the message, and clears it if it gets there.
+    wait() {
+      clearTimeout(this["timer"]);
+      Object.assign(this, { timer: setTimeout(() => this.setData({ problem: "failed" }), PATIENCE_MILLISECONDS) });
+    },
+
+    onProgress({ detail }) {
+      if (!this.data.isMounted || this.data.phase !== "loading") return;
+      this.setData({ percent: Math.max(this.data.percent, Math.round(ASSETS_PERCENT * detail.progress)), problem: "" });
+      this.wait();
+    },
+
+    onPhase({ detail }) {
+      if (!this.data.isMounted) return;
+      clearTimeout(this["timer"]);
+      this.setData({ phase: detail.phase, problem: "" });
+    },
+
+    // The first one is the cause of any that follow.
+    onProblem({ detail }) {
+      if (this.data.isMounted) this.stop(detail.problem);
+    },
+
+    // WeChat asks for the camera only once. After that, it is a setting of the phone's or of its own.
+    retry() {
+      if (this.data.problem !== "denied") this.start();
+      else if (wx.getAppAuthorizeSetting().cameraAuthorized === "denied") wx.openAppAuthorizeSetting({ fail: () => this.start() });
+      else wx.openSetting({ complete: () => this.data.problem && this.start() });
+    },
+
+    toggleSound() {
+      this.setData({ isMuted: !this.data.isMuted });
+    },
+
+    move() {
+      this.setData({ moves: this.data.moves + 1 });
+    },
+
+    takePhoto() {
+      this.setData({ photos: this.data.photos + 1 });
+    },
+
+    onPhoto({ detail: { path, done } }) {
+      const { words } = this.data;
+      if (!path) {
+        wx.showToast({ title: words.unsupported, icon: "none" });
+        return;
+      }
+      const fail = ({ errMsg }) => {
+        if (/cancel/.test(errMsg)) return;
+        wx.showModal({ content: words.album, success: ({ confirm }) => confirm && wx.openSetting() });
+      };
+      wx.saveImageToPhotosAlbum({ filePath: path, success: () => wx.showToast({ title: words.saved }), fail, complete: done });
+    },
+  },
+});
