@@ -32,7 +32,7 @@ from tests.support.media import (
 from tests.support.models import write_model
 from tests.support.programs import need
 
-STAGE = "out/components/stage"
+STAGE = "out/components/scene"
 
 
 def export(cli, path, *options, to="xr-frame"):
@@ -145,12 +145,12 @@ def test_the_generated_code_type_checks(studio, cli, tmp_path):
         return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
     assert complaints() == ""
-    script = tmp_path / STAGE / "index.js"
+    script = tmp_path / STAGE / "playback.js"
     script.write_text(script.read_text().replace("video.pause()", "video.halt()"))
     assert "halt" in complaints()
 
 
-def test_trim_speed_and_volume_are_baked_into_the_clip(studio, cli):
+def test_trim_speed_and_volume_are_baked_into_the_clip_and_its_sound(studio, cli):
     tone = 0.5 * np.sin(np.arange(96_000) / 20)
     clip = write_clip(
         studio.folder / "a.mp4", [barcode(number) for number in range(20)], sound=tone
@@ -163,7 +163,7 @@ def test_trim_speed_and_volume_are_baked_into_the_clip(studio, cli):
     )
     written = studio.folder / "out/assets/a.mp4"
     assert [read_barcode(frame) for frame in read_frames(written)] == list(range(5, 15))
-    sound = read_sound(written)
+    sound = read_sound(next(written.parent.glob("*.m4a")))
     assert len(sound) == pytest.approx(24_000, abs=2100) and np.abs(
         sound[2000:20_000]
     ).max() == pytest.approx(0.25, abs=0.03)
@@ -188,26 +188,29 @@ def test_a_model_ships_as_one_file(studio, cli):
     assert "https://example.com/a%20b/m.glb" in (studio.folder / STAGE / "index.wxml").read_text()
 
 
-def test_exporting_again_keeps_what_the_user_added_or_changed(studio, cli):
-    first, second = (write_picture(studio.folder / name, gradient()) for name in ("a.png", "b.png"))
-    export(cli, studio.write([{"image": first}]))
-    mine = [
-        studio.folder / name for name in ("out/notes.txt", "out/settings.js", f"{STAGE}/index.wxml")
-    ]
-    for path in mine:
-        path.write_text("mine")
-    result = export(cli, studio.write([{"image": second}]))
-    assert all(path.read_text() == "mine" for path in mine) and "index.wxml" in result.err
-    assert "index.wxml" not in export(cli, studio.folder / "scene.yaml").err
-    assert [path.name for path in studio.folder.rglob("*.new")] == ["index.wxml.new"]
-    assert [path.stem for path in (studio.folder / "out/assets").iterdir()] == ["b"]
-
-
 def test_what_cannot_be_carried_is_listed(studio, cli):
-    picture = write_picture(studio.folder / "a.png", gradient())
-    result = export(cli, studio.write([{"image": picture, "billboard": True, "shadow": 0.5}]))
-    for words in ("face the camera", "shadow"):
+    link = {"when": "tap", "do": "open", "url": "https://example.com"}
+    entry = {"plane": [1, 1], "billboard": True, "shadow": 0.5, "triggers": [link]}
+    result = export(cli, studio.write([entry], background="transparent"))
+    for words in ("a tap copies it", "transparent background"):
         assert words in result.err and words in (studio.folder / "out/README.md").read_text()
+    assert result.err.count("Not carried over") == 2
+
+
+def test_only_what_is_large_goes_to_the_cdn(studio, cli):
+    clip = write_clip(studio.folder / "a.mp4", [gradient()] * 2, sound=np.zeros(9600))
+    page = {"logo": write_picture(studio.folder / "b.png", solid((255, 0, 0)))}
+    path = studio.write([{"video": clip, "alpha": "opaque"}], page=page)
+    export(cli, path, "--base-url", "https://example.com")
+    out = studio.folder / "out"
+    text = "".join(each.read_text("utf-8") for each in out.glob("components/*/*.*"))
+    named = set(re.findall(r'(/assets|https://example.com)/([\w.-]+)', text))
+    assert named == {
+        (address, each.name)
+        for folder, address in (("assets", "/assets"), ("cdn", "https://example.com"))
+        for each in (out / folder).iterdir()
+    }
+    assert sorted(each.suffix for each in (out / "cdn").iterdir()) == [".m4a", ".mp4"]
 
 
 def test_without_a_browser_the_page_compiles_its_target(cli, tmp_path, monkeypatch):

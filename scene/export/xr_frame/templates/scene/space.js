@@ -23,10 +23,14 @@ function inverse([x, y, z, position]) {
   return [...axes, times(along(axes, position), -1)];
 }
 
-// Radians about Z, then X, then Y.
-function quaternionOf(angles) {
-  const [[sx, cx], [sy, cy], [sz, cz]] = angles.map((angle) => [Math.sin(angle / 2), Math.cos(angle / 2)]);
-  return [sx * cy * cz + cx * sy * sz, cx * sy * cz - sx * cy * sz, cx * cy * sz - sx * sy * cz, cx * cy * cz + sx * sy * sz];
+/**
+ * Degrees about Z, then X, then Y. Its own `rotation` would reach the quaternion only after the tick.
+ * @param {import("XrFrame").Transform} transform
+ */
+function setAngles(transform, angles) {
+  const [[sx, cx], [sy, cy], [sz, cz]] = angles.map((angle) => [Math.sin((angle * Math.PI) / 360), Math.cos((angle * Math.PI) / 360)]);
+  transform.quaternion.setValue(
+    sx * cy * cz + cx * sy * sz, cx * sy * cz - sx * cy * sz, cx * cy * sz - sx * sy * cz, cx * cy * cz + sx * sy * sz);
 }
 
 // A level camera, which looks along its -Z. Straight above or below, +X stays to the right.
@@ -82,4 +86,4 @@ function setPose(transform, pose) {
   transform.position.setValue(pose[3][0], pose[3][1], pose[3][2]);
 }
 
-module.exports = { ORIGIN, facing, facingUpright, inverse, lookingAt, multiply, quaternionOf, setPose, worldPose };
+module.exports = { ORIGIN, facing, facingUpright, inverse, lookingAt, multiply, setAngles, setPose, worldPose };

@@ -4,7 +4,7 @@ const { Director } = require("./director.js");
 const { pick } = require("./picking.js");
 const { Clip, Voice } = require("./playback.js");
 const { Solid } = require("./solids.js");
-const { ORIGIN, facing, facingUpright, inverse, multiply, quaternionOf, setPose, worldPose } = require("./space.js");
+const { ORIGIN, facing, facingUpright, inverse, multiply, setAngles, setPose, worldPose } = require("./space.js");
 const { View } = require("./view.js");
 const data = require("./scene-data.js");
 const solidData = require("./solid-data.js");
@@ -150,10 +150,9 @@ class Stage {
       const rest = (id === `object-${index}` && this.rests[index]) || { rotation: undefined, scale: undefined };
       const { position, rotation = rest.rotation, scale = rest.scale } = values;
       const transform = this.transform(id);
-      if (position) transform.position.setFromArray(position);
-      if (scale) transform.scale.setFromArray(scale);
-      // Angles would reach the quaternion only on the next tick.
-      if (rotation) transform.quaternion.setFromArray(quaternionOf(rotation.map((part) => (part * Math.PI) / 180)));
+      if (position) transform.position.setValue(position[0], position[1], position[2]);
+      if (scale) transform.scale.setValue(scale[0], scale[1], scale[2]);
+      if (rotation) setAngles(transform, rotation);
     }
     const opacity = this.director.opacity(index);
     this.transform(`object-${index}`).visible = opacity > 0;

@@ -1,0 +1,3 @@
+require("./plain.js");
+
+module.exports = {};

@@ -1,0 +1,8 @@
+Page({
+  data: { width: 300, height: 300, pixelRatio: 1 },
+
+  onLoad() {
+    const { windowWidth, windowHeight, pixelRatio } = wx.getWindowInfo();
+    this.setData({ width: windowWidth, height: windowHeight, pixelRatio });
+  },
+});
