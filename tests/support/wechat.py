@@ -91,7 +91,7 @@ class Phone:
         self.ask(f"{script}; frame(0, 3)")
 
     def wait(self, seconds):
-        self.ask(f"frame(250, {round(seconds * 4)})")
+        self.ask(f"hold({seconds})")
 
     def tap(self, x, y):
         self.page.click(x, y)

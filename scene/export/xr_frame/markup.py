@@ -205,7 +205,6 @@ class Markup:
             "id": f"tracker-{number}",
             "mode": "Marker",
             "src": self._source(self._markers[number]),
-            "bind:ar-tracker-state": "onTrackerState",
         }
         return _element(
             "xr-ar-tracker",

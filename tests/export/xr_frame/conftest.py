@@ -4,7 +4,7 @@ from tests.support.browser import open_page
 from tests.support.wechat import Phone, install_runtime
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def _browser(tmp_path_factory):
     install_runtime(folder := tmp_path_factory.mktemp("phone"))
     (folder / "index.html").write_text('<link rel="icon" href="data:,"><body data-ready="true">')

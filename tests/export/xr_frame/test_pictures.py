@@ -17,7 +17,10 @@ from tests.support.media import disc, gradient, solid, write_picture
 
 SIZE = (640, 360)
 TIME = 1.02  # within a frame of every clip, not between two
-EXAMPLES = ["scene.yaml", *(f"examples/{path.name}" for path in sorted(ROOT.glob("examples/*.yaml")))]
+EXAMPLES = [
+    "scene.yaml",
+    *(f"examples/{path.name}" for path in sorted(ROOT.glob("examples/*.yaml"))),
+]
 
 
 def rendered(path, size=SIZE):
@@ -54,7 +57,7 @@ def compare_tracked(phone, path, name):
     phone.look_from(camera.view, np.degrees(2 * np.arctan(1 / camera.projection[1, 1])))
     phone.find(0, camera.origins["card"], project.targets_by_anchor["card"].size[0])
     assert phone.ask("stageScreen.data.phase") == "showing"
-    phone.ask(f"hold({elapsed})")
+    phone.wait(elapsed)
     # That build cannot draw the camera's picture, so it is put in from how much black and white show.
     layers = []
     for level in (0, 1):
@@ -98,7 +101,8 @@ def test_billboards_shadows_and_a_keyed_field_of_view(phone, studio):
     keys = [{"time": 0, "rotation": [0, 0, 0]}, {"time": 2, "rotation": [20, 90, 40]}]
     children = [
         picture | {"width": 0.6, "position": [-0.5, 0, 0], "billboard": True, "scale": [1, 2, 1]},
-        picture | {"width": 0.6, "position": [0.2, 0, 0], "billboard": "upright", "motion": "float"},
+        picture
+        | {"width": 0.6, "position": [0.2, 0, 0], "billboard": "upright", "motion": "float"},
     ]
     objects = [
         {"keyframes": keys, "scale": 1.2, "position": [-0.4, 0.3, 0], "children": children},

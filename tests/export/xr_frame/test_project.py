@@ -204,7 +204,7 @@ def test_only_what_is_large_goes_to_the_cdn(studio, cli):
     export(cli, path, "--base-url", "https://example.com")
     out = studio.folder / "out"
     text = "".join(each.read_text("utf-8") for each in out.glob("components/*/*.*"))
-    named = set(re.findall(r'(/assets|https://example.com)/([\w.-]+)', text))
+    named = set(re.findall(r"(/assets|https://example.com)/([\w.-]+)", text))
     assert named == {
         (address, each.name)
         for folder, address in (("assets", "/assets"), ("cdn", "https://example.com"))

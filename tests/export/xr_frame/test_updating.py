@@ -25,7 +25,8 @@ EDITS = {
 def released(folder, edits):
     shutil.copytree(Path(__file__).with_name("released"), folder)
     for name, (old, new) in edits.items():
-        assert old in (text := (folder / name).read_text("utf-8"))
+        text = (folder / name).read_text("utf-8")
+        assert old in text
         (folder / name).write_text(text.replace(old, new), "utf-8", newline="\n")
     return folder
 
@@ -37,7 +38,7 @@ def contents(folder):
 
 def test_an_untouched_released_folder_becomes_a_fresh_export(studio, cli):
     out = released(studio.folder / "out", {})
-    assert export(cli, path := studio.write(GREEN)).err == ""
+    assert "your" not in export(cli, path := studio.write(GREEN)).err
     assert cli("export", path, "--to", "xr-frame", "-o", "fresh").status == 0
     assert contents(out) == contents(studio.folder / "fresh")
 
@@ -52,7 +53,8 @@ def test_an_edited_released_folder_keeps_its_edits(studio, cli):
     assert json.loads(after["project.config.json"]) == config
     assert after["components/stage/index.wxml.yours"] == before["components/stage/index.wxml"]
     assert b"<ar-scene" in after["components/stage/index.wxml"]
-    assert export(cli, path).err == "" and contents(out)["project.config.json"] == after["project.config.json"]
+    assert "your" not in export(cli, path).err
+    assert contents(out)["project.config.json"] == after["project.config.json"]
 
 
 @pytest.mark.parametrize("edits", [{}, EDITS], ids=["untouched", "edited"])

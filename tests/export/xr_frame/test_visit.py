@@ -10,7 +10,7 @@ from scene.model.geometry.transforms import Viewpoint
 from tests.conftest import ROOT
 from tests.export.xr_frame.test_markup import HOSTILE
 from tests.support import filming
-from tests.support.media import barcode, gradient, read_barcode, write_clip, write_picture
+from tests.support.media import barcode, gradient, read_barcode, solid, write_clip, write_picture
 
 MIDDLE = (187, 333)
 RED, GREEN, BLUE, BEHIND, CAMERA = [255, 0, 0], [0, 255, 0], [0, 0, 255], [32, 64, 128], [102] * 3
@@ -47,8 +47,14 @@ def playing(phone):
     return phone.ask("[inner().component.stage.clips[0].video.state === 2, !sounds[0].paused]")
 
 
+def shown_frame(phone):
+    """Of a clip that is one metre high."""
+    return read_barcode(phone.picture()[208:458])
+
+
 def test_the_hint_shows_until_the_print_is_found_and_again_when_it_is_lost(phone, tmp_path):
     triggers = [{"when": "lost", "do": "hide"}, {"when": "found", "do": "show", "delay": 1}]
+    triggers += [{"when": "tap", "do": "hide"}]
     green = {"plane": [0.1, 0.1], "color": "lime", "position": [0, 0, 0.01], "triggers": triggers}
     phone.open(card(phone, tmp_path, [{"plane": [0.2, 0.15], "color": "red"}, green]))
     assert phone.text == ["Point the camera at this picture"]
@@ -65,7 +71,7 @@ def test_the_hint_shows_until_the_print_is_found_and_again_when_it_is_lost(phone
     phone.wait(1.25)
     assert middle(phone) == GREEN
     phone.tap(*MIDDLE)
-    assert middle(phone) == GREEN
+    assert middle(phone) == RED
 
 
 @pytest.mark.parametrize("pauses", [True, False])
@@ -102,19 +108,50 @@ def test_clocks_wait_behind_the_loading_screen_for_a_late_clip(phone, studio):
     intro = clip(studio.folder, height=1, loop=False, triggers=ends)
     phone.open(phone.export(studio.write([intro], page=PAGE)), late=["a.mp4"], language="zh_CN")
     phone.ask("until(() => inner()?.component?.stage)")
-    phone.wait(3)
+    phone.ask("frame(500, 6)")
     assert phone.text == ["北极光", "加载中…"] and phone.ask("stageScreen.data.percent") == 90
     assert phone.picture("loading")[5, 5].tolist() == [0x12, 0x3A, 0x5C]
     phone.ask("phone.late = []; until(hasSettled)")
     phone.wait(1.75)
-    assert playing(phone) == [True, True] and read_barcode(phone.picture()) == 0
+    assert playing(phone) == [True, True] and shown_frame(phone) == 17
     phone.wait(0.5)
     assert middle(phone) == BEHIND
 
 
+def test_a_clip_loops_from_its_middle_and_a_tap_restarts_it(phone, studio):
+    entry = clip(studio.folder, height=1, loop_from=1, triggers=[{"when": "tap", "do": "restart"}])
+    phone.open(phone.export(studio.write([entry])))
+    phone.wait(2.25)
+    assert shown_frame(phone) == 12
+    phone.tap(*MIDDLE)
+    phone.wait(0.35)
+    assert shown_frame(phone) == 3 and phone.ask("sounds[0].currentTime") == 0
+
+
+def test_no_frame_is_white_while_it_starts(phone, studio):
+    entry = {"image": write_picture(studio.folder / "a.png", solid(RED)), "height": 1}
+    phone.open(phone.export(studio.write([entry])), late=["nothing"])
+    colours = phone.ask("""(async () => {
+      const [seen, paint] = [new Set(), document.createElement("canvas").getContext("2d")];
+      await until(() => inner()?.scene);
+      await until(() => {
+        inner().tick(0);
+        paint.drawImage(inner().document.querySelector("canvas"), -187, -333);
+        seen.add(String(paint.getImageData(0, 0, 1, 1).data.slice(0, 3)));
+        return seen.has("255,0,0");
+      });
+      return [...seen];
+    })()""")
+    assert "255,255,255" not in colours and len(colours) > 1
+
+
 def test_taps_run_triggers_play_sounds_dial_and_copy(phone, studio):
     def button(x, **trigger):
-        return {"plane": [0.4, 0.4], "position": [x, 0, 0], "triggers": [{"when": "tap", **trigger}]}
+        return {
+            "plane": [0.4, 0.4],
+            "position": [x, 0, 0],
+            "triggers": [{"when": "tap", **trigger}],
+        }
 
     objects = [
         button(-0.5, do="open", url="tel:+861012345678"),
@@ -173,7 +210,9 @@ def test_a_floor_scene_is_placed_by_a_tap_facing_the_visitor_and_can_be_moved(ph
         phone.tap(*MIDDLE)
         placed = phone.picture("placed")
         assert placed[280, [160, 215]].tolist() == [RED, BLUE] and not is_reticle(placed).any()
-        assert np.array_equal(*[(placed == RED).all(axis=2)[:, 160], (placed == BLUE).all(axis=2)[:, 214]])
+        assert np.array_equal(
+            *[(placed == RED).all(axis=2)[:, 160], (placed == BLUE).all(axis=2)[:, 214]]
+        )
         assert placed[336, 160].tolist() == CAMERA and placed[330, 160].tolist() == RED
         phone.press("move")
     phone.tap(*MIDDLE)
@@ -211,7 +250,7 @@ def test_camera_problems_are_explained_and_recover(phone, tmp_path):
     phone.page.errors.clear()
 
 
-@pytest.mark.parametrize("pattern", ["b.*", "a.m4a", "a.mp4", "target-card.jpg"])
+@pytest.mark.parametrize("pattern", ["b.*", "*.m4a", "a.mp4", "target-card.jpg"])
 def test_a_file_that_fails_is_explained_and_can_be_tried_again(phone, tmp_path, pattern):
     still = {"image": write_picture(tmp_path / "b.png", gradient())}
     export = card(phone, tmp_path, [clip(tmp_path), still])

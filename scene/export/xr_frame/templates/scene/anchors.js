@@ -4,14 +4,18 @@ const { ORIGIN, facingUpright, setPose } = require("./space.js");
 const xr = wx.getXrFrameSystem();
 
 /** @param {import("XrFrame").Scene} scene */
-function followPrints(scene, director, markerScale) {
+function followPrints(scene, director, markerScale, onError) {
   director.scene.anchors.forEach(({ name }, number) => {
     scene.getElementById(`marker-scale-${number}`).getComponent(xr.Transform).scale.setValue(markerScale, markerScale, markerScale);
     const element = scene.getElementById(`tracker-${number}`);
+    const tracker = element.getComponent(xr.ARTracker);
     const tell = (isFound) => (isFound ? director.found(name) : director.lost(name));
+    const check = () => { if (tracker.state === xr.EARTrackerState.Error) onError(); };
     element.event.add("ar-tracker-switch", tell);
-    // It may have been found while the clips were loading.
-    tell(element.getComponent(xr.ARTracker).arActive);
+    element.event.add("ar-tracker-state", check);
+    // Either may have happened while the clips were loading.
+    tell(tracker.arActive);
+    check();
   });
 }
 

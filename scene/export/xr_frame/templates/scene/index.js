@@ -4,7 +4,6 @@ const { Stage } = require("./stage.js");
 
 // The user's file may be older than some of these.
 const settings = Object.assign({ markerScale: 1, floorScale: 1, showOutline: false }, require("../../settings.js"));
-const xr = wx.getXrFrameSystem();
 // By VisionKit's status, with which XR-Frame ends its message.
 const CAMERA_PROBLEMS = { 104: "denied", 2003001: "denied", 2003002: "denied", 2003000: "missing" };
 
@@ -53,10 +52,6 @@ Component({
       this.triggerEvent("problem", { problem: CAMERA_PROBLEMS[status] || "unsupported" });
     },
 
-    onTrackerState({ detail }) {
-      if (detail.value.state === xr.EARTrackerState.Error) this.triggerEvent("problem", { problem: "failed" });
-    },
-
     begin() {
       // The objects exist only once `loaded` has reached the markup.
       this.setData({ loaded: true }, () => {
@@ -79,7 +74,9 @@ Component({
       const scene = this["scene"];
       // XR-Frame removes the file once the screen is done with it.
       const save = (path) => new Promise((done) => { this.triggerEvent("photo", { path, done }); });
-      new Promise((resolve) => { resolve(scene.share.captureToLocalPath({ fileType: "jpg", quality: 0.92 }, save)); })
+      // The canvas may hold a picture only just after a tick has drawn one.
+      new Promise((resolve) => { scene.event.addOnce("tick", resolve); })
+        .then(() => scene.share.captureToLocalPath({ fileType: "jpg", quality: 0.92 }, save))
         .catch(() => this.triggerEvent("photo", {}));
     },
   },

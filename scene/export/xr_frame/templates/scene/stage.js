@@ -55,6 +55,7 @@ class Stage {
     this.scene = scene;
     this.settings = settings;
     this.tell = tell;
+    this.onError = onError;
     this.director = director;
     this.view = new View(scene, director);
     this.eye = ORIGIN;
@@ -132,7 +133,7 @@ class Stage {
   // No clock runs until the camera and every clip are there.
   begin() {
     if (!this.clips.every((clip) => clip.isLoaded) || (data.tracked && !this.scene.ar.ready)) return false;
-    if (data.tracked && !this.floor) followPrints(this.scene, this.director, this.settings.markerScale);
+    if (data.tracked && !this.floor) followPrints(this.scene, this.director, this.settings.markerScale, this.onError);
     return true;
   }
 
