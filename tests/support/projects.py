@@ -1,6 +1,8 @@
 """A scene that names a file in every way there is, with its files strewn over several folders."""
 
 import json
+import os
+import shutil
 import wave
 
 import numpy as np
@@ -48,7 +50,10 @@ def strewn_project(home):
         (stock / name).mkdir(parents=True)
     write_picture(job / "art/logo.png", solid((255, 0, 0)))
     write_picture(home / "real.png", solid((0, 255, 0)))
-    (stock / "logo.png").symlink_to(home / "real.png")
+    if os.name == "nt":  # Only an administrator may make a link.
+        shutil.copy(home / "real.png", stock / "logo.png")
+    else:
+        (stock / "logo.png").symlink_to(home / "real.png")
     write_picture(stock / "room.png", gradient((160, 96)))
     (stock / "lens.yml").write_text(LENS)
     for number in (1, 2, 3, 4):

@@ -45,7 +45,6 @@ def small(tmp_path):
     return tmp_path / "job/s.yaml"
 
 
-@posix_only
 @pytest.mark.parametrize("name", ["sent", "sent.zip"])
 def test_the_copy_stands_alone_and_draws_the_same(cli, tmp_path, name):
     path = strewn_project(home := tmp_path / "alice")

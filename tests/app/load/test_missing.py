@@ -1,6 +1,5 @@
 """Missing files: the window does without them and relinks them, and other commands fail."""
 
-import os
 import shutil
 from contextlib import closing, contextmanager
 
@@ -12,8 +11,6 @@ from scene.model.errors import InputError
 from tests.support.desktop import WIDGET_MAP, eventually
 from tests.support.media import solid, write_picture
 from tests.support.projects import strewn_project
-
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the project has a symbolic link")
 
 
 @pytest.fixture
