@@ -23,7 +23,7 @@ def import_loader() -> None:
 
 def while_importing(load: Callable[[], _T], *modules: str) -> _T:
     """Decoders leave Python idle while clips open, which is time enough to import the renderer."""
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor, wait
 
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)  # Otherwise a decoder waits 5 ms for Python after every frame.
@@ -33,6 +33,8 @@ def while_importing(load: Callable[[], _T], *modules: str) -> _T:
         # On this thread, as Panda3D takes the one that imports it for the main one.
         for module in modules:
             import_module(module)
+        while not loaded.done():  # On Windows, Ctrl-C cannot break into a wait.
+            wait([loaded], timeout=0.1)
         return loaded.result()
     finally:
         pool.shutdown(wait=False)
