@@ -99,8 +99,8 @@ def js(value: Any) -> str:
     return json.dumps(value).replace("<", "\\u003c")
 
 
-def _template(source: Source, *, versioned: bool) -> str:
-    text = source.text if versioned else source.text.removeprefix("#version 100\n")
+def _template(source: Source) -> str:
+    text = source.text
     return "`" + text.replace("\\", "\\\\").replace("`", "\\`").replace("${", "\\${") + "`"
 
 
@@ -137,26 +137,11 @@ def xr_frame_module(effect: Effect) -> str:
         f"    renderStates: {{\n{states(each.states)}    }},\n  }}"
         for number, each in enumerate(effect.passes)
     )
-    sources = ",\n".join(
-        _template(source, versioned=True) for each in effect.passes for source in each[:2]
-    )
+    sources = ",\n".join(_template(source) for each in effect.passes for source in each[:2])
     return (
         "const xr = wx.getXrFrameSystem();\n\n"
         f"xr.registerEffect({js(effect.name)}, (scene) => scene.createEffect({{\n"
         f"  name: {js(effect.name)},\n  properties: [\n{properties}  ],\n  images: [\n{images}  ],\n"
         f"  defaultRenderQueue: {effect.queue},\n  passes: [{passes}],\n  shaders: [{sources}],\n}}));\n\n"
         "module.exports = {};\n"
-    )
-
-
-def web_entry(effect: Effect) -> str:
-    passes = ", ".join(
-        f"{{\n      states: {js(each.states)},\n      vertex: {_template(each.vertex, versioned=False)},\n"
-        f"      fragment: {_template(each.fragment, versioned=False)},\n    }}"
-        for each in effect.passes
-    )
-    images = {key: image.default for key, image in effect.images.items()}
-    return (
-        f"  {js(effect.name)}: {{\n    queue: {effect.queue},\n    uniforms: {js(effect.uniforms)},\n"
-        f"    images: {js(images)},\n    passes: [{passes}],\n  }},\n"
     )

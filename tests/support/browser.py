@@ -21,6 +21,11 @@ from scene.export.web.mindar import browser_command
 from tests.support.programs import need_browser
 
 
+def _described(event):
+    thrown = event.get("exceptionDetails", {}).get("exception", {})
+    return thrown.get("description") or json.dumps(event)
+
+
 class Page:
     def __init__(self, socket, address):
         self._address = address
@@ -34,7 +39,7 @@ class Page:
                 message["method"] == "Runtime.exceptionThrown"
                 or message["params"].get("type") == "error"
             ):
-                self.errors.append(json.dumps(message["params"])[:600])
+                self.errors.append(_described(message["params"])[:900])
         return message["result"]
 
     def value(self, expression):
@@ -42,21 +47,35 @@ class Page:
             "result"
         ].get("value")
 
-    def until(self, expression):
-        deadline = time.monotonic() + 200
+    def until(self, expression, patience=60):
+        deadline = time.monotonic() + patience
         while not (value := self.value(expression)):
             assert not self.errors and time.monotonic() < deadline, (expression, self.errors)
-            time.sleep(0.2)
+            time.sleep(0.05)
         return value
 
-    def visit(self, query):
-        self.value("delete document.body.dataset.ready")
+    def go(self, query):
+        self.value("delete document.body.dataset.ready; delete document.body.dataset.state")
         self.call("Page.navigate", url=f"{self._address}/{query}")
+
+    def visit(self, query):
+        self.go(query)
         self.until("document.body?.dataset.ready")
 
     def click(self, x, y):
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def press(self, button):
+        """By its id, once it shows."""
+        self.click(
+            *self.until(f"""(({{x, y, width, height}}) => width && [x + width / 2, y + height / 2])(
+                document.getElementById('{button}').getBoundingClientRect())""")
+        )
+
+    def resize(self, size):
+        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **metrics)
 
     def picture(self):
         data = base64.b64decode(self.call("Page.captureScreenshot")["data"])
@@ -90,12 +109,6 @@ def open_page(folder, query, size, *flags):
             f"http://127.0.0.1:{server.server_port}",
         )
         page.call("Runtime.enable")
-        page.call(
-            "Emulation.setDeviceMetricsOverride",
-            width=size[0],
-            height=size[1],
-            deviceScaleFactor=1,
-            mobile=False,
-        )
+        page.resize(size)
         page.visit(query)
         yield page

@@ -1,4 +1,4 @@
 """The A-Frame and MindAR site.
 
-Inside: templates/, mindar, npm, site.
+Inside: templates/, mindar, npm, site, site_data.
 """

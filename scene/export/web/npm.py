@@ -20,14 +20,15 @@ class Library(NamedTuple):
     name: str
     version: str
     script: str
+    size: int = 0  # of the script, for a progress bar
 
     @property
     def url(self) -> str:
         return f"https://cdn.jsdelivr.net/npm/{self.name}@{self.version}/{self.script}"
 
 
-AFRAME = Library("aframe", "1.8.0", "dist/aframe-master.min.js")
-MINDAR = Library("mind-ar", "1.2.5", "dist/mindar-image-aframe.prod.js")
+AFRAME = Library("aframe", "1.8.0", "dist/aframe-master.min.js", 1_323_403)
+MINDAR = Library("mind-ar", "1.2.5", "dist/mindar-image-aframe.prod.js", 1_758_446)
 
 
 def read(library: Library, member: str, announce: Callable[[str], None]) -> bytes:

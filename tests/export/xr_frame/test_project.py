@@ -214,4 +214,4 @@ def test_without_a_browser_the_page_compiles_its_target(cli, tmp_path, monkeypat
     monkeypatch.setenv("ALPHASTAGE_CHROMIUM", "no-such-browser")
     monkeypatch.setenv("ALPHASTAGE_CACHE", str(tmp_path / "cache"))
     assert "on first load" in export(cli, ROOT / "examples/empty-card.yaml", to="web").err
-    assert npm.MINDAR.url in (tmp_path / "out/index.html").read_text()
+    assert npm.MINDAR.url in (tmp_path / "out/scene.json").read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-// Makes the three.js objects of the quads in SHAPES, and sorts them.
+// Makes the three.js objects of quads, and sorts them.
 
 const NAMED_TEXTURES = { black: [0, 0, 0, 255], transparent: [0, 0, 0, 0], red: [255, 0, 0, 255],
   green: [0, 255, 0, 255], blue: [0, 0, 255, 255], yellow: [255, 255, 0, 255], normal: [128, 128, 255, 255] };
@@ -46,22 +46,19 @@ function threeShaders(vertex, fragment) {
   return { glslVersion: THREE.GLSL3, vertexShader: lift(vertex, "out"), fragmentShader };
 }
 
-async function makeQuad(shape) {
-  const effect = EFFECTS[shape.effect];
+async function makeQuad(shape, effect, files) {
   const values = { ...effect.uniforms, ...shape.uniforms, u_gameTime: [0] };
   const uniforms = {};
   for (const [key, value] of Object.entries(values)) uniforms[key] = { value: value.length > 1 ? value : value[0] };
   for (const key of ["u_world", "u_view", "u_projection", "u_vp", "u_viewInverse"]) uniforms[key] = { value: new THREE.Matrix4() };
   for (const [key, name] of Object.entries(effect.images)) {
-    const texture = shape.textures[key]
-      ? await new THREE.TextureLoader().loadAsync(shape.textures[key])
-      : new THREE.DataTexture(new Uint8Array(NAMED_TEXTURES[name] || [255, 255, 255, 255]));
-    uniforms[key] = { value: Object.assign(texture, { flipY: false, anisotropy: 8, needsUpdate: true }) };
+    const plain = () => Object.assign(new THREE.DataTexture(new Uint8Array(NAMED_TEXTURES[name] || [255, 255, 255, 255])), { needsUpdate: true });
+    uniforms[key] = { value: shape.textures[key] ? await files.texture(shape.textures[key]) : plain() };
   }
   const quad = new THREE.Group();
   quad.rotation.x = Math.PI / 2;
   quad.scale.set(shape.size[0], 1, shape.size[1]);
-  quad.userData = { uniforms, queue: effect.queue };
+  quad.userData = { uniforms, queue: effect.queue, videoKey: shape.videoKey };
   for (const { vertex, fragment, states } of effect.passes) {
     const material = new THREE.RawShaderMaterial({ uniforms, ...threeShaders(vertex, fragment), ...threeStates(states) });
     const mesh = new THREE.Mesh(planeGeometry(), material);

@@ -1,4 +1,3 @@
-
 // Makes the three.js objects of models and boxes, and draws them with the desktop's own shader.
 
 // Where three.js's loader leaves each of the shader's textures.
@@ -6,11 +5,12 @@ const SOLID_MAPS = { u_baseColorMap: "map", u_emissiveMap: "emissiveMap", u_norm
   u_metallicRoughnessMap: "roughnessMap", u_occlusionMap: "aoMap" };
 const SOLID_ATTRIBUTES = { USE_UV1: "uv1", USE_UV2: "uv2", USE_UV3: "uv3", USE_TANGENT: "tangent", MORE_JOINTS: "joints_1" };
 // The environment is fixed in the scene's space, which is not the world once a camera is tracked.
-const TO_LIGHT = { value: new THREE.Matrix3() };
+const TO_LIGHT = {};
+const toLight = () => Object.assign(TO_LIGHT, { value: TO_LIGHT.value || new THREE.Matrix3() });
 
-function solidMaterial({ material: loaded, geometry }, shape, opacity) {
+function solidMaterial({ material: loaded, geometry }, shape, opacity, shaders) {
   const own = shape.materials[Number(loaded.name.replace("material-", ""))];
-  const uniforms = { u_opacity: opacity, u_toLight: TO_LIGHT };
+  const uniforms = { u_opacity: opacity, u_toLight: toLight() };
   for (const [key, value] of Object.entries(own.uniforms)) uniforms[key] = { value };
   for (const [key, name] of Object.entries(SOLID_MAPS)) {
     // The shader decodes sRGB itself.
@@ -19,7 +19,7 @@ function solidMaterial({ material: loaded, geometry }, shape, opacity) {
   const defines = { ...own.defines };
   for (const [key, name] of Object.entries(SOLID_ATTRIBUTES)) if (geometry.attributes[name]) defines[key] = 1;
   return new THREE.ShaderMaterial({
-    ...SOLID_SHADERS,
+    ...shaders,
     uniforms,
     defines,
     vertexColors: loaded.vertexColors,
@@ -28,11 +28,11 @@ function solidMaterial({ material: loaded, geometry }, shape, opacity) {
   });
 }
 
-async function makeSolid(shape, animation) {
-  const gltf = await new THREE.GLTFLoader().loadAsync(shape.model);
+async function makeSolid(shape, animation, shaders, files) {
+  const gltf = await new THREE.GLTFLoader().loadAsync(await files.url(shape.model));
   const solid = new THREE.Group().add(gltf.scene);
   solid.scale.fromArray(shape.scale);
-  solid.userData = { opacity: { value: 1 }, parts: [] };
+  solid.userData = { opacity: { value: 1 }, parts: [], textures: [] };
   const clip = animation && gltf.animations.find(({ name }) => name === animation.name);
   if (clip) {
     solid.userData.mixer = new THREE.AnimationMixer(gltf.scene);
@@ -42,7 +42,8 @@ async function makeSolid(shape, animation) {
   solid.traverse((mesh) => {
     if (!mesh.isMesh) return;
     const key = `${mesh.material.uuid} ${Object.keys(mesh.geometry.attributes)}`;
-    if (!made.has(key)) made.set(key, solidMaterial(mesh, shape, solid.userData.opacity));
+    if (!made.has(key)) made.set(key, solidMaterial(mesh, shape, solid.userData.opacity, shaders));
+    solid.userData.textures.push(...Object.values(SOLID_MAPS).map((name) => mesh.material[name]).filter(Boolean));
     mesh.material = made.get(key);
     // Its bounds are those of its first pose.
     mesh.frustumCulled = !mesh.isSkinnedMesh;

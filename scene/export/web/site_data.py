@@ -1,0 +1,90 @@
+"""The part of `scene.json` that says what to draw."""
+
+from typing import Any
+
+from scene import shaders
+from scene.export.bundle import Bundle, Node
+from scene.export.page import page_data
+from scene.export.solids import ModelFile, solid_vertex_shader
+from scene.model.effect import Effect
+from scene.model.video.colour import hex_colour
+
+
+def site_data(bundle: Bundle, models: dict[int, ModelFile]) -> dict[str, Any]:
+    """`first` are the files without which nothing can be shown."""
+    background, nodes = bundle.project.scene.background, list(bundle.nodes.values())
+    under = {child.number: node.number for node in nodes for child in node.children}
+    shapes = [_shape(node, models) for node in nodes]
+    first = [path for shape in shapes if shape for path in shape.get("textures", {}).values()]
+    first += [shape["model"] for shape in shapes if shape and "model" in shape]
+    site: dict[str, Any] = {
+        "page": page_data(bundle),
+        "background": "none" if background.transparent else hex_colour(background.color),
+        "scene": bundle.scene_data(),
+        "nodes": [
+            {"under": under.get(node.number), "placement": _placement(bundle, node), "shape": shape}
+            for node, shape in zip(nodes, shapes, strict=True)
+        ],
+        "clips": [f"assets/{node.surface.name}" for node in bundle.players if node.surface],
+        "effects": {name: _effect(effect) for name, effect in bundle.effects.items()},
+        "first": list(dict.fromkeys(first)),
+    }
+    if models:
+        vertex, fragment = solid_vertex_shader("web"), shaders.text("solid.frag")
+        site["solidShaders"] = {"vertexShader": vertex, "fragmentShader": fragment}
+    if floor := next(iter(bundle.floors.values()), None):
+        site["floor"] = {"height": floor.camera_height, "tilt": max(floor.tilt, 20)}
+    if bundle.targets:  # For a visitor with no camera.
+        aspect = site["scene"]["camera"]["aspect"]
+        view = bundle.timeline.viewpoint(0, aspect)
+        site["overview"] = {
+            key: [[0, getattr(view, key)]] for key in ("position", "look_at", "fov")
+        } | {"aspect": aspect}
+    return site
+
+
+def _placement(bundle: Bundle, node: Node) -> dict[str, list[float]]:
+    return {key: list(map(float, text.split())) for key, text in bundle.placement(node).items()}
+
+
+def _effect(effect: Effect) -> dict[str, Any]:
+    head = "#version 100\n"  # three.js writes its own.
+    return {
+        "queue": effect.queue,
+        "uniforms": effect.uniforms,
+        "images": {key: image.default for key, image in effect.images.items()},
+        "passes": [
+            {
+                "states": each.states,
+                "vertex": each.vertex.text.removeprefix(head),
+                "fragment": each.fragment.text.removeprefix(head),
+            }
+            for each in effect.passes
+        ],
+    }
+
+
+def _shape(node: Node, models: dict[int, ModelFile]) -> dict[str, Any] | None:
+    item = node.item
+    if node.surface and node.effect:
+        textures = dict(node.textures)
+        if node.effect.video_key:
+            textures[node.effect.video_key] = node.surface.placeholder or node.surface.name
+        return {
+            "effect": node.effect.name,
+            "size": node.size,
+            "uniforms": node.uniforms,
+            "videoKey": node.effect.video_key,
+            "textures": {key: f"assets/{name}" for key, name in textures.items()},
+        }
+    if not item.solid:
+        return None
+    return {
+        "model": f"assets/{models[node.number].name}",
+        "materials": [
+            {"defines": each.defines(), "uniforms": each.uniforms(item.solid.colour)}
+            for each in item.solid.model.materials
+        ],
+        "scale": item.model_matrix.diagonal()[:3].tolist(),
+        "occluder": item.solid.is_occluder,
+    }

@@ -1,0 +1,105 @@
+// All that the visitor sees round the scene. The scene's words only ever become text nodes.
+
+// What the visitor is told of, by the name of its words.
+class Trouble extends Error {
+  constructor(word, detail) {
+    super(detail);
+    this.word = word;
+  }
+}
+
+const SPEAKER = "M3 9v6h4l5 4V5L7 9z";
+const ICONS = {
+  mute: `${SPEAKER}M16 9a4 4 0 0 1 0 6M19 6a8 8 0 0 1 0 12`,
+  unmute: `${SPEAKER}M16 9l6 6M22 9l-6 6`,
+  photo: "M3 7h4l2-3h6l2 3h4v13H3zM12 9a4 4 0 1 0 0 8 4 4 0 0 0 0-8",
+  move: "M12 22s7-7 7-12A7 7 0 0 0 5 10c0 5 7 12 7 12zM12 8a2 2 0 1 0 0 4 2 2 0 0 0 0-4",
+};
+const CAMERA_TROUBLES = ["denied", "missing", "insecure"];
+const TROUBLES = [...CAMERA_TROUBLES, "failed", "unsupported"];
+
+const PAGE_MARKUP = `
+  <div id="hint" class="screen" hidden><div id="pictures"></div><p id="advice" class="pill"></p></div>
+  <div id="tools" hidden>
+    <p id="waiting" class="pill"></p><button id="start"></button>
+    ${Object.entries(ICONS).map(([id, path]) =>
+      `<button id="${id}" class="icon"><svg viewBox="0 0 24 24"><path d="${path}"/></svg></button>`).join("")}
+  </div>
+  <div id="cover" class="screen">
+    <img id="logo" alt="" hidden><h1 id="title"></h1><div id="bar" role="progressbar"></div>
+    <p id="message" role="status"></p><button id="go" hidden></button><button id="without" hidden></button>
+  </div>
+  <div id="shot" class="screen" hidden><img id="taken" alt=""><p id="hold"></p><button id="close"></button></div>`;
+
+class Page {
+  // `actions` are by the ids of their buttons.
+  constructor(actions) {
+    document.head.prepend(Object.assign(document.createElement("style"), { textContent: PAGE_STYLE }));
+    this.backdrop = Object.assign(document.createElement("div"), { id: "backdrop" });
+    this.root = Object.assign(document.createElement("div"), { id: "page", innerHTML: PAGE_MARKUP });
+    document.body.append(this.backdrop, this.root);
+    this.parts = Object.fromEntries([...this.root.querySelectorAll("[id]")].map((part) => [part.id, part]));
+    for (const [id, action] of Object.entries({ ...actions, close: () => { this.parts.shot.hidden = true; } })) {
+      this.parts[id].onclick = action;
+      this.parts[id].addEventListener("beforexrselect", (event) => event.preventDefault());
+    }
+    this.brand({ color: "#161822", ink: "#ffffff", hints: [], words: USUAL_WORDS });
+  }
+
+  brand({ color, ink, logo, hints, words }, address) {
+    const spoken = navigator.languages.map((tag) => tag.slice(0, 2).toLowerCase());
+    this.root.lang = spoken.find((language) => language in words) || "en";
+    this.words = words[this.root.lang];
+    this.root.style.cssText = `--colour: ${color}; --ink: ${ink}; --across: ${Math.ceil(Math.sqrt(hints.length))}`;
+    const { parts } = this;
+    if (logo) parts.logo.src = address(logo);
+    parts.logo.hidden = !logo;
+    parts.pictures.replaceChildren(...hints.map((hint) => Object.assign(new Image(), { src: address(hint), alt: "" })));
+    for (const id of ["title", "without", "hold", "close"]) parts[id].textContent = this.words[id] || "";
+    for (const id of Object.keys(ICONS)) parts[id].setAttribute("aria-label", this.words[id]);
+    this.shown = null;
+  }
+
+  // `state` is loading, allow, start, scanning, placing, playing, or a trouble's word.
+  show(state, { done = 0, isBare, isWaiting, prompt, tools = [] }) {
+    const percent = Math.floor(100 * done);
+    const shown = JSON.stringify([state, percent, isWaiting, prompt, tools]);
+    if (shown === this.shown) return;
+    this.shown = shown;
+    const { parts, words } = this;
+    const isLive = ["scanning", "placing", "playing"].includes(state);
+    const isTrouble = TROUBLES.includes(state);
+    document.body.dataset.state = this.root.dataset.state = state;
+    const visible = {
+      cover: !isLive, bar: state === "loading", go: isTrouble || state === "start", without: CAMERA_TROUBLES.includes(state),
+      hint: isLive && !isBare && state !== "playing", tools: isLive && !isBare, waiting: isWaiting && !prompt, start: prompt,
+      ...Object.fromEntries(Object.keys(ICONS).map((id) => [id, tools.includes(id)])),
+    };
+    for (const [id, isVisible] of Object.entries(visible)) parts[id].hidden = !isVisible;
+    parts.bar.style.setProperty("--done", `${percent}%`);
+    parts.bar.setAttribute("aria-valuenow", percent);
+    parts.message.textContent = state === "start" ? "" : words[state] || "";
+    parts.go.textContent = isTrouble ? words.retry : words.start;
+    parts.advice.textContent = state === "placing" ? words.place : words.scan;
+    parts.waiting.textContent = `${words.loading} ${percent}%`;
+    parts.start.textContent = words[prompt] || "";
+  }
+
+  async savePhoto(canvas) {
+    // WeChat's browser neither shares nor downloads, but saves a picture that is held.
+    if (/MicroMessenger/.test(navigator.userAgent)) {
+      this.parts.taken.src = canvas.toDataURL("image/jpeg", 0.92);
+      this.parts.shot.hidden = false;
+      return;
+    }
+    const blob = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));
+    const files = [new File([blob], `photo-${Date.now()}.jpg`, { type: blob.type })];
+    try {
+      // The share sheet is an iPhone's only way into its photo library.
+      if (navigator.canShare?.({ files })) return await navigator.share({ files });
+    } catch ({ name }) {
+      if (name === "AbortError") return;
+    }
+    Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: files[0].name }).click();
+  }
+}

@@ -1,0 +1,311 @@
+"""What a visitor sees of a web export, at a phone's size, when things go right and wrong."""
+
+import json
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from scene.cli import run
+from scene.export.web import npm
+from tests.conftest import Studio
+from tests.support.browser import open_page
+from tests.support.desktop import eventually
+from tests.support.filming import artwork
+from tests.support.media import barcode, gradient, solid, write_clip, write_picture
+from tests.support.programs import need
+
+PHONE = (390, 700)
+IWER = npm.Library("iwer", "2.5.0", "build/iwer.min.js")
+# A grey camera, which `refusal` denies and `film` turns.
+CAMERA = """
+window.film = Object.assign(document.createElement("canvas"), { width: 240, height: 320 });
+setInterval(() => Object.assign(film.getContext("2d"), { fillStyle: "#555" }).fillRect(0, 0, 999, 999), 200);
+navigator.mediaDevices.getUserMedia = async () => {
+  if (window.refusal) throw new DOMException("no", refusal);
+  return film.captureStream();
+};
+"""
+# A floor at y = 0, under a phone that is 1.5 m up and looks 45 degrees down.
+WEBXR = """
+window.device = new IWER.XRDevice(IWER.metaQuest3, { stereoEnabled: false });
+device.installRuntime({ forceInstall: true });
+device.installSEM(class {
+  environmentCanvas = document.createElement("canvas");
+  trackedPlanes = new Set();
+  trackedMeshes = new Set();
+  render() {}
+  computeHitTestResults(ray) {
+    const reach = ray[13] / ray[9];
+    return reach > 0 ? [[1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, ray[12] - reach * ray[8], 0, ray[14] - reach * ray[10], 1]] : [];
+  }
+});
+device.position.set(0, 1.5, 0);
+device.quaternion.set(-Math.sin(Math.PI / 8), 0, 0, Math.cos(Math.PI / 8));
+"""
+FLOOR = {"ground": {"plane": "floor", "camera_height": 1.5}}
+FIGURE = {"plane": [0.3, 0.6], "color": "red", "position": [0, 0.3, 0], "anchor": "ground"}
+PLACE = "alphastage.stage.anchors.get('ground').matrix.elements.slice(12, 15)"
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    need("npm")
+    root = tmp_path_factory.mktemp("pages")
+    (root / "index.html").write_text('<link rel="icon" href="data:,"><body data-ready="true">')
+    with open_page(root, "", PHONE) as page:
+        page.call("Page.enable")
+        yield page, root
+
+
+class Visit:
+    def __init__(self, page, folder, stack):
+        self.page, self.studio, self.site, self._stack = (
+            page,
+            Studio(folder),
+            folder / "site",
+            stack,
+        )
+
+    def export(self, objects, **keys):
+        path = self.studio.write(objects, **keys)
+        assert run(["export", str(path), "--to", "web", "--vendor", "-o", str(self.site)]) == 0
+
+    def open(self, *scripts):
+        page = self.page
+        added = page.call(
+            "Page.addScriptToEvaluateOnNewDocument", source=";".join([CAMERA, *scripts])
+        )
+        self._stack.callback(page.call, "Page.removeScriptToEvaluateOnNewDocument", **added)
+        page.go(f"{self.site.parent.name}/site/")
+
+    def reaches(self, state):
+        """Returns the words that show."""
+        self.page.until(f"document.body?.dataset.state == '{state}'")
+        if folder := os.environ.get("ALPHASTAGE_PAGE_SHOTS"):
+            Image.fromarray(self.page.picture()).save(
+                Path(folder, f"{self.site.parent.name[-12:]}-{state}.png")
+            )
+        return self.page.value("document.getElementById('page').innerText")
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    page, root = browser
+    (folder := root / tmp_path.name).mkdir()
+    page.errors.clear()
+    with ExitStack() as stack:
+        yield Visit(page, folder, stack)
+    page.resize(PHONE)
+    page.visit("")
+
+
+def red(picture):
+    return np.argwhere((picture == (255, 0, 0)).all(axis=2))[:, ::-1]
+
+
+def test_a_denied_camera_is_explained_in_the_visitors_language_and_recovers(visit):
+    logo = write_picture(visit.studio.folder / "logo.png", gradient())
+    branding = {"title": {"zh": "<b>画廊</b>", "en": "Gallery"}, "color": "#1650e8", "logo": logo}
+    visit.export([FIGURE], anchors=FLOOR, page=branding | {"place": {"zh": "放这里"}})
+    visit.open(
+        "refusal = 'NotAllowedError'",
+        "Object.defineProperty(navigator, 'languages', {value: ['de', 'zh-CN']})",
+    )
+    words, page = visit.reaches("denied"), visit.page
+    assert (
+        "<b>画廊</b>" in words and "相机权限" in words and page.value("document.title") == "Gallery"
+    )
+    assert (
+        tuple(page.picture()[5, 5]) == (0x16, 0x50, 0xE8) and page.until("logo.naturalWidth") == 96
+    )
+    page.value("refusal = 'NotFoundError'")
+    page.press("go")
+    assert "未找到相机" in visit.reaches("missing")
+    page.value("refusal = null")
+    page.press("go")
+    assert "放这里" in visit.reaches("placing")
+    page.value("camera.srcObject.getTracks()[0].onended(); refusal = 'NotReadableError'")
+    visit.reaches("missing")
+    page.press("without")
+    visit.reaches("playing")
+    eventually(lambda: len(red(page.picture())) > 1000)
+
+
+def test_a_figure_is_placed_by_the_gyroscope_stays_put_and_is_photographed(visit):
+    visit.export([FIGURE], anchors=FLOOR)
+    visit.open()
+    visit.reaches("placing")
+    page = visit.page
+
+    def hold(alpha, beta):
+        page.value(
+            f"dispatchEvent(new DeviceOrientationEvent('deviceorientation', {{alpha: {alpha}, beta: {beta}, gamma: 0}}))"
+        )
+        page.until(
+            f"Math.abs(alphastage.scene.camera.quaternion.y) > 0.01 == {json.dumps(alpha != 0)} && alphastage.view.ring.position.length() < 1.6"
+        )
+
+    hold(0, 45)
+    page.click(PHONE[0] / 2, PHONE[1] / 2)
+    visit.reaches("playing")
+    assert page.value(PLACE) == pytest.approx([0, 0, -1.5], abs=0.01)
+    feet = eventually(lambda: red(page.picture()).tolist())[-1]
+    assert feet[1] == pytest.approx(PHONE[1] / 2, abs=2)
+    hold(10, 45)  # To the left, so the figure goes right.
+    eventually(lambda: red(page.picture())[:, 0].mean() > PHONE[0] / 2 + 50)
+    page.call(
+        "Browser.setDownloadBehavior", behavior="allow", downloadPath=str(visit.studio.folder)
+    )
+    page.press("photo")
+    photo = np.asarray(
+        Image.open(eventually(lambda: next(visit.studio.folder.glob("photo-*.jpg"), None))), int
+    )
+    x, y = red(page.picture()).mean(axis=0).astype(int)
+    assert np.abs(photo[[y, 5], [x, 5]] - [(255, 0, 0), (0x55,) * 3]).max() < 12
+    page.press("move")
+    visit.reaches("placing")
+
+
+def test_a_figure_is_placed_through_webxr(visit):
+    visit.export([FIGURE], anchors=FLOOR)
+    visit.open(npm.read(IWER, IWER.script, print).decode(), WEBXR, "refusal = 'NotAllowedError'")
+    visit.reaches("start")
+    page = visit.page
+    page.press("go")
+    visit.reaches("placing")
+    page.until("alphastage.view.ring.visible && alphastage.view.ring.position.z < -1")
+    for pressed in (1, 0):
+        page.value(
+            f"device.controllers.right.updateButtonValue('trigger', {pressed}); time = alphastage.stage.director.time"
+        )
+        page.until("alphastage.stage.director.time > time + 0.1")
+    visit.reaches("playing")
+    # A session's space starts at the phone.
+    assert page.value(PLACE) == pytest.approx([0, -1.5, -1.5], abs=0.01)
+    eventually(lambda: len(red(page.picture())) > 200)
+
+
+def test_a_file_that_fails_is_explained_and_tried_again(visit):
+    visit.export([{"image": write_picture(visit.studio.folder / "a.png", solid((255, 0, 0)))}])
+    (visit.site / "assets/a.png").rename(visit.site / "away")
+    visit.open("console.error = (text) => { window.logged = text; }")
+    assert "did not load" in visit.reaches("failed") and "assets/a.png" in visit.page.value(
+        "logged"
+    )
+    (visit.site / "away").rename(visit.site / "assets/a.png")
+    visit.page.press("go")
+    visit.reaches("playing")
+    eventually(lambda: len(red(visit.page.picture())) > 1000)
+
+
+def test_an_intro_waits_for_blocked_autoplay_and_a_paused_clip_goes_on(visit):
+    clip = write_clip(visit.studio.folder / "a.mp4", [barcode(number) for number in range(30)])
+    visit.export([{"video": clip, "alpha": "opaque", "loop_from": 2}])
+    visit.open(
+        """const play = HTMLMediaElement.prototype.play;
+        HTMLMediaElement.prototype.play = function () {
+          return navigator.userActivation.hasBeenActive ? play.call(this) : Promise.reject(new DOMException("no", "NotAllowedError"));
+        }"""
+    )
+    page = visit.page
+    page.until("document.getElementById('start')?.innerText == 'Tap to play'")
+    visit.reaches("playing")
+    assert page.value("alphastage.stage.director.states[0].elapsed") == 0
+    page.press("start")
+    page.until("(video = document.querySelector('.clip')).currentTime > 0.2")
+    page.value("video.pause()")
+    page.until("!video.paused && alphastage.stage.director.clip(0).passes > 0")
+    # This server has no Range requests.
+    assert page.value("video.currentTime") >= 2
+
+
+def test_a_tall_screen_keeps_the_sides_and_an_edit_keeps_the_clip(visit):
+    clip = write_clip(visit.studio.folder / "a.mp4", [solid((0, 0, 255))] * 10)
+    objects = [
+        {"video": clip, "alpha": "opaque", "width": 0.1},
+        {"plane": [0.1, 0.1], "color": "red"},
+    ]
+    visit.export(objects)
+    visit.open()
+    visit.reaches("playing")
+    page = visit.page
+    page.value("kept = document.querySelector('.clip')")
+    objects[1]["position"] = [0.7, 0, 0]
+    visit.export(objects)
+    page.value("alphastage.reload()")
+    eventually(lambda: red(page.picture())[:, 0].max(initial=0) >= PHONE[0] - 2)
+    assert page.value("kept.isConnected && document.querySelectorAll('.clip').length == 1")
+
+
+def test_a_turned_phone_gets_a_tracker_of_its_new_size(visit, monkeypatch):
+    monkeypatch.setattr("scene.export.web.mindar.compile_targets", lambda *_: b"target")
+    picture = write_picture(visit.studio.folder / "card.png", artwork(1))
+    visit.export([FIGURE | {"anchor": "card"}], anchors={"card": {"image": picture, "width": 0.2}})
+    # Software OpenGL takes a minute to start the real one, which test_site.py does.
+    visit.open(
+        """Object.defineProperty(window, "MINDAR", { value: Object.defineProperty({}, "IMAGE", { set() {}, get: () => ({
+          Controller: class {
+            constructor(options) { window.tracker = options; }
+            addImageTargetsFromBuffer() { return { dimensions: [[800, 600]] }; }
+            processVideo() {}
+            dispose() {}
+          } }) }) })"""
+    )
+    page = visit.page
+    assert (
+        "Point the camera" in visit.reaches("scanning")
+        and page.until("pictures.firstChild.naturalWidth") == 320
+    )
+    page.value(
+        "tracker.onUpdate({type: 'updateMatrix', targetIndex: 0, worldMatrix: [1,0,0,0, 0,1,0,0, 0,0,1,0, -400,-300,-8000,1]})"
+    )
+    visit.reaches("playing")
+    assert page.value(PLACE.replace("ground", "card")) == pytest.approx([0, 0, -2])
+    page.value("Object.assign(film, {width: 320, height: 240})")
+    page.resize(PHONE[::-1])
+    page.until("tracker.inputWidth == 320 && tracker.inputHeight == 240")
+    visit.reaches("scanning")
+
+
+OLD_PAGE = """<!doctype html>
+<html>
+<head>
+  <link rel="icon" href="data:,">
+  <title>Mine</title>
+  <script src="https://cdn.example/npm/aframe@1.8.0/dist/aframe-master.min.js"></script>
+  <script src="scene-data.js"></script>
+  <script src="effects.js"></script>
+  <script src="director.js"></script>
+  <script src="shapes.js"></script>
+  <script src="app.js"></script>
+  <script>const Page = "my own name";</script>
+</head>
+<body>
+  <video id="player-0" class="clip" src="assets/a.mp4" preload="auto" muted playsinline></video>
+  <button id="start" hidden>Tap to start the sound</button>
+  <a-scene stage renderer="antialias: true"
+    device-orientation-permission-ui="enabled: false">
+    <a-entity id="world"></a-entity>
+  </a-scene>
+</body>
+</html>
+"""
+
+
+def test_an_edited_folder_of_the_first_release_updates_and_keeps_the_edits(visit):
+    visit.site.mkdir()
+    theirs = {"index.html": OLD_PAGE, "app.js": "// mine"}
+    for name, text in theirs.items():
+        (visit.site / name).write_text(text)
+    (visit.site / ".alphastage-export.json").write_text(json.dumps(dict.fromkeys(theirs, "0" * 64)))
+    for size in (0.1, 2):
+        visit.export([{"plane": [size, size], "color": "red"}])
+    assert {name: (visit.site / f"{name}.yours").read_text() for name in theirs} == theirs
+    visit.open()
+    visit.reaches("playing")
+    eventually(lambda: tuple(visit.page.picture()[350, 5]) == (255, 0, 0))
+    assert visit.page.value("document.title") == "Mine"
