@@ -29,7 +29,7 @@ navigator.mediaDevices.getUserMedia = async () => {
   return film.captureStream();
 };
 """
-# A floor at y = 0, under a phone that is 1.5 m up and looks 45 degrees down.
+# A floor at y = 0, under a phone that is 1.6 m up and looks 45 degrees down.
 WEBXR = """
 window.device = new IWER.XRDevice(IWER.metaQuest3, { stereoEnabled: false });
 device.installRuntime({ forceInstall: true });
@@ -43,7 +43,7 @@ device.installSEM(class {
     return reach > 0 ? [[1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, ray[12] - reach * ray[8], 0, ray[14] - reach * ray[10], 1]] : [];
   }
 });
-device.position.set(0, 1.5, 0);
+device.position.set(0, 1.6, 0);
 device.quaternion.set(-Math.sin(Math.PI / 8), 0, 0, Math.cos(Math.PI / 8));
 """
 FLOOR = {"ground": {"plane": "floor", "camera_height": 1.5}}
@@ -185,7 +185,7 @@ def test_a_figure_is_placed_through_webxr(visit):
         page.until("alphastage.stage.director.time > time + 0.1")
     visit.reaches("playing")
     # A session's space starts at the phone.
-    assert page.value(PLACE) == pytest.approx([0, -1.5, -1.5], abs=0.01)
+    assert page.value(PLACE) == pytest.approx([0, -1.6, -1.6], abs=0.01)
     eventually(lambda: len(red(page.picture())) > 200)
 
 
