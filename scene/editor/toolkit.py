@@ -74,7 +74,8 @@ class Toolkit:
                 self.io.add_input_character_utf16(ord(stroke))
             else:
                 self.io.add_input_character(ord(stroke))
-        for name in () if strokes else _MODIFIERS.keys() - controls.held:
+        is_idle = not strokes and not self.has_queued_input
+        for name in _MODIFIERS.keys() - controls.held if is_idle else ():
             self.io.add_key_event(_MODIFIERS[name], False)  # Its release may have gone elsewhere.
         imgui.new_frame()
 

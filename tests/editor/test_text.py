@@ -29,7 +29,7 @@ def test_add_a_text_type_two_lines_and_make_it_a_button(desktop, tmp_path):
     editing.press("Text")
     editing.press("text")
     editing.settle()
-    editing.key("End", *["BackSpace"] * 4)
+    editing.key("ctrl+a")
     editing.type("1.10")
     editing.write("yes")
     editing.press("has fill")

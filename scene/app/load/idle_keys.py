@@ -36,8 +36,8 @@ def report_idle_keys(scene: Scene, items: list[Item], problems: Problems) -> Non
         ),
     ]
     # Scenes with such keys have been saved, so the window opens them and says what to mend.
-    told = problems.notices if problems.placeholders else problems.mistakes
-    told += [document.mistake(location, f"{location[-1]}: {why}") for location, why in found]
+    for location, why in found:
+        problems.tolerate(location, f"{location[-1]}: {why}")
 
 
 def _of_object(document: Document, item: Item) -> Iterator[tuple[Location, str]]:

@@ -29,6 +29,11 @@ class Problems:
     def add(self, location: Location, message: str) -> None:
         self.mistakes.append(self.document.mistake(location, message))
 
+    def tolerate(self, location: Location, message: str) -> None:
+        """A mistake that does not keep the window shut."""
+        told = self.notices if self.placeholders else self.mistakes
+        told.append(self.document.mistake(location, message))
+
     @contextmanager
     def at(self, location: Location) -> Iterator[None]:
         """Notes a file's fault at the line that names it, and goes on."""

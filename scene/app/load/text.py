@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from scene.media.paint.patterns import drawn_asset
+from scene.media.paint.patterns import drawn_asset, placeholder_asset
 from scene.model.drawing import pixels_for
 from scene.model.item import Item, QuadVisual
 from scene.model.schema.text import TextLook, TextObject
@@ -28,8 +28,8 @@ def load_text(item: Item, spec: TextObject, cache: FileCache, problems: Problems
             quad, notice = cache.start(f"text {item.name}", key, making).result()
         except TextError as error:
             cache.forget(key)  # The font may be installed by the next load.
-            problems.add((*item.location, error.key), f"{error.key}: {error}")
-            return item
+            problems.tolerate((*item.location, error.key), f"{error.key}: {error}")
+            return replace(item, visual=QuadVisual(placeholder_asset("missing font")))
         if notice:
             problems.notices.append(
                 problems.document.mistake(item.source_location, f"text: {notice}")
