@@ -74,8 +74,7 @@ class Phone:
         return into
 
     def open(self, export, size=(375, 667), time=None, **phone):
-        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
-        self.page.call("Emulation.setDeviceMetricsOverride", **metrics)
+        self.page.resize(size)
         query = {"folder": export.name, "phone": json.dumps(phone)}
         self.page.errors.clear()
         self.page.visit(f"xr_frame.html?{urlencode(query | ({} if time is None else {'t': time}))}")

@@ -109,7 +109,7 @@ def test_clocks_wait_behind_the_loading_screen_for_a_late_clip(phone, studio):
     phone.open(phone.export(studio.write([intro], page=PAGE)), late=["a.mp4"], language="zh_CN")
     phone.ask("until(() => inner()?.component?.stage)")
     phone.ask("frame(500, 6)")
-    assert phone.text == ["北极光", "加载中…"] and phone.ask("stageScreen.data.percent") == 90
+    assert phone.text == ["北极光", "加载中…"] and phone.ask("stageScreen.data.percent") == 50
     assert phone.picture("loading")[5, 5].tolist() == [0x12, 0x3A, 0x5C]
     phone.ask("phone.late = []; until(hasSettled)")
     phone.wait(1.75)
@@ -258,7 +258,7 @@ def test_a_file_that_fails_is_explained_and_can_be_tried_again(phone, tmp_path, 
     aside = file.rename(tmp_path / "aside")
     phone.open(export, late=["nothing"])
     if pattern == "a.mp4":  # The runtime says nothing of it, so only time tells.
-        phone.ask("until(() => inner()?.component?.stage)")
+        phone.ask("until(() => window.stageScreen?.data.percent === 75)")
         phone.do("later = setTimeout; setTimeout = (call, delay) => later(call, delay / 1000)")
         phone.do("stageScreen.wait(); setTimeout = later")
     phone.ask("until(() => window.stageScreen?.data.problem)")

@@ -34,8 +34,9 @@ Component({
       else if (this["hasAssets"] || !scene.getElementById("assets")) this.begin();
     },
 
+    // The first half. The stage reports the second, as the clips and the camera get ready.
     onProgress({ detail }) {
-      this.triggerEvent("progress", { progress: detail.value.progress });
+      this.triggerEvent("progress", { progress: detail.value.progress / 2 });
     },
 
     onLoaded({ detail }) {

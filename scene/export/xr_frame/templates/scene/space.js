@@ -17,7 +17,8 @@ function multiply(a, b) {
   return [along(a, b[0]), along(a, b[1]), along(a, b[2]), plus(along(a, b[3]), a[3])];
 }
 
-function inverse([x, y, z, position]) {
+function inverse(pose) {
+  const [x, y, z, position] = pose;
   const rows = [cross(y, z), cross(z, x), cross(x, y)].map((row) => times(row, 1 / dot(x, cross(y, z))));
   const axes = [0, 1, 2].map((axis) => rows.map((row) => row[axis]));
   return [...axes, times(along(axes, position), -1)];

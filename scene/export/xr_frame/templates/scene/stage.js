@@ -72,6 +72,7 @@ class Stage {
     });
     this.phase = "loading";
     this.isSoundOn = true;
+    this.progress = 0;
     this.waited = 0;
     scene.event.add("tick", (milliseconds) => this.tick(milliseconds / 1000));
     listenForTaps(scene, (x, y) => this.tap(x, y));
@@ -132,7 +133,11 @@ class Stage {
 
   // No clock runs until the camera and every clip are there.
   begin() {
-    if (!this.clips.every((clip) => clip.isLoaded) || (data.tracked && !this.scene.ar.ready)) return false;
+    const parts = [...this.clips.map((clip) => clip.isLoaded), ...(data.tracked ? [this.scene.ar.ready] : [])];
+    const progress = (1 + parts.filter(Boolean).length / (parts.length || 1)) / 2;
+    if (progress !== this.progress) this.tell("progress", { progress });
+    this.progress = progress;
+    if (!parts.every(Boolean)) return false;
     if (data.tracked && !this.floor) followPrints(this.scene, this.director, this.settings.markerScale, this.onError);
     return true;
   }

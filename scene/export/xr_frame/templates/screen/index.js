@@ -5,8 +5,6 @@ const page = require("./page-data.js");
 const OLDEST_LIBRARY = [2, 33];
 // A clip that cannot be had may raise no error, so this long with no progress is taken for one.
 const PATIENCE_MILLISECONDS = 30000;
-// XR-Frame's progress leaves out the camera and the clips, which take the rest of the bar.
-const ASSETS_PERCENT = 90;
 
 Component({
   // Of the picture, in the screen's own pixels.
@@ -103,7 +101,7 @@ Component({
 
     onProgress({ detail }) {
       if (!this.data.isMounted || this.data.phase !== "loading") return;
-      this.setData({ percent: Math.max(this.data.percent, Math.round(ASSETS_PERCENT * detail.progress)), problem: "" });
+      this.setData({ percent: Math.max(this.data.percent, Math.round(100 * detail.progress)), problem: "" });
       this.wait();
     },
 
