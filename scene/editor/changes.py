@@ -12,6 +12,7 @@ from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project, numbered
 from scene.model.schema import Background, SceneObject, Trigger, VideoObject
+from scene.model.schema.traits import Sized
 from scene.model.source.document import Location, value_at
 from scene.model.source.operations import Change, Copy, remapped
 from scene.model.source.paths import written_path
@@ -125,6 +126,15 @@ def previewed(project: Project, item: Item, name: str, value: Any) -> Project:
             replace(each, spec=spec) if each.name == item.name else each for each in project.items
         ],
     )
+
+
+def fit(item: Item, how: str | None) -> Change:
+    """Unless it has a box to fit, it gets its print's, or else the size that it has now."""
+    spec, values = item.spec, {"fit": how}
+    if not how or not isinstance(spec, Sized) or spec.size or (spec.width and spec.height):
+        return settings(item.location, values)
+    size = None if item.print_size else np.round(item.size, 4).tolist()
+    return settings(item.location, values | {"width": None, "height": None, "size": size})
 
 
 def fade_in(item: Item) -> Change:

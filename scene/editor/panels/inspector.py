@@ -119,6 +119,13 @@ def _placement(context: Context, item: Item) -> None:
             context.add_key(name)
 
 
+def _fit(context: Context, item: Item, name: str) -> None:
+    field = type(item.spec).model_fields[name]
+    fields.draw(
+        name, field, context.value(name), lambda fit: context.edit(changes.fit(item, fit)), 0
+    )
+
+
 def _facing(context: Context, item: Item, name: str) -> None:
     kinds = {"off": None, "facing": True, "upright": "upright"}
     kind = next(key for key, value in kinds.items() if value == (item.spec.billboard or None))
@@ -206,7 +213,8 @@ def keyframe_rows(
             widgets.BUTTON_ROOM,
         )
         if widgets.button("x", "Delete this keyframe", beside=True):
-            context.put(here if len(keys) > 1 else here[:-1], None)
+            everything = changes.settings(location, {"keyframes": None, "repeat": None})
+            context.edit([(here, None)] if len(keys) > 1 else everything)
         imgui.pop_id()
 
 
@@ -221,4 +229,10 @@ def _keyframes(context: Context, item: Item) -> None:
 
 
 # The keys whose type does not say enough.
-_EDITORS = {"billboard": _facing, "animation": _animation, "alpha": _alpha, "slots": _slots}
+_EDITORS = {
+    "fit": _fit,
+    "billboard": _facing,
+    "animation": _animation,
+    "alpha": _alpha,
+    "slots": _slots,
+}

@@ -338,3 +338,17 @@ def test_another_alpha_mode_drops_the_old_keys_settings(before, mode, expected):
     project = project_of(text)
     edited = edit(text, changes.alpha_setting(project.items[0], project, "mode", mode))
     assert loaded(edited)["objects"][0]["alpha"] == expected
+
+
+def test_choosing_a_fit_gives_it_a_box_and_motions_stay_brief():
+    text = f"objects: [{{image: {json.dumps(str(ROOT / 'assets/card.jpg'))}, width: 0.3, motion: spin}}]"
+    item = project_of(text).items[0]
+    fitted = project_of(edit(text, changes.fit(item, "cover"))).items[0].spec
+    assert (fitted.fit, fitted.size, fitted.width) == ("cover", (0.3, 0.4), None)
+    for name, given, written in (
+        ("pop-in", {}, ["spin", "pop-in"]),
+        ("spin", {"period": 2}, {"spin": {"period": 2}}),
+        ("spin", None, None),
+    ):
+        edited = loaded(edit(text, changes.motion(item, name, given)))
+        assert edited["objects"][0].get("motion") == written
