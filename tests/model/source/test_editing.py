@@ -345,10 +345,10 @@ def test_choosing_a_fit_gives_it_a_box_and_motions_stay_brief():
     item = project_of(text).items[0]
     fitted = project_of(edit(text, changes.fit(item, "cover"))).items[0].spec
     assert (fitted.fit, fitted.size, fitted.width) == ("cover", (0.3, 0.4), None)
-    for name, given, written in (
+    for name, keys, written in (
         ("pop-in", {}, ["spin", "pop-in"]),
         ("spin", {"period": 2}, {"spin": {"period": 2}}),
         ("spin", None, None),
     ):
-        edited = loaded(edit(text, changes.motion(item, name, given)))
+        edited = loaded(edit(text, changes.motion(item, name, keys)))
         assert edited["objects"][0].get("motion") == written
