@@ -104,10 +104,10 @@ class Phone:
     def look_from(self, view, fov):
         self.do(f"Object.assign(inner().vision, {{view: {by_column(view)}, fov: {fov}}})")
 
-    def find(self, number, paper_to_world, width):
+    def find(self, anchor, paper_to_world, width):
         """A marker is one unit wide and lies in XZ, with the picture's top towards -Z."""
         to_paper = np.array([[width, 0, 0, 0], [0, 0, -width, 0], [0, width, 0, 0], [0, 0, 0, 1]])
-        self.do(f"inner().vision.found({number}, {by_column(paper_to_world @ to_paper)})")
+        self.do(f"inner().vision.found('{anchor}', {by_column(paper_to_world @ to_paper)})")
 
     def calls(self, name):
         return [options for each, options in self.ask("calls") if each == name]

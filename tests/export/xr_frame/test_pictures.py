@@ -55,7 +55,7 @@ def compare_tracked(phone, path, name):
         camera, elapsed = step.camera, max(step.moment.elapsed, default=0)
     phone.open(phone.export(path), SIZE, 0)
     phone.look_from(camera.view, np.degrees(2 * np.arctan(1 / camera.projection[1, 1])))
-    phone.find(0, camera.origins["card"], project.targets_by_anchor["card"].size[0])
+    phone.find("card", camera.origins["card"], project.targets_by_anchor["card"].size[0])
     assert phone.ask("stageScreen.data.phase") == "showing"
     phone.wait(elapsed)
     # That build cannot draw the camera's picture, so it is put in from how much black and white show.

@@ -36,10 +36,10 @@ def card(phone, folder, objects=(), anchor=None):
     return phone.export(filming.card_scene(folder, [gradient()], anchored, anchor, page=PAGE))
 
 
-def show_card(phone):
+def show_card(phone, anchor="card"):
     placed = np.eye(4)
     placed[2, 3] = -0.4
-    phone.find(0, placed, 0.2)
+    phone.find(anchor, placed, 0.2)
 
 
 def playing(phone):
@@ -63,7 +63,7 @@ def test_the_hint_shows_until_the_print_is_found_and_again_when_it_is_lost(phone
     assert phone.calls("setNavigationBarTitle") == [{"title": "Northern Lights"}]
     show_card(phone)
     assert middle(phone) == GREEN and phone.text == ["Save a photo"]
-    phone.do("inner().vision.lost(0)")
+    phone.do("inner().vision.lost('card')")
     assert phone.text == ["Point the camera at this picture"]
     assert phone.picture()[333, 50].tolist() == CAMERA
     show_card(phone)
@@ -82,7 +82,7 @@ def test_a_lost_clip_is_silent_and_pauses_if_it_is_meant_to(phone, tmp_path, pau
     assert playing(phone) == [True, True]
     phone.picture("found")
     phone.wait(0.5)
-    phone.do("inner().vision.lost(0)")
+    phone.do("inner().vision.lost('card')")
     assert playing(phone) == [not pauses, False]
     phone.wait(1)
     show_card(phone)
@@ -206,10 +206,10 @@ def test_a_floor_scene_is_placed_by_a_tap_facing_the_visitor_and_can_be_moved(ph
         phone.look_from(Viewpoint(eye, (x, y, z), 60).view(), 60)
         phone.do(f"inner().vision.floor = [0, 0, 1, 0, 0, 1, 0, 0, -1, 0, 0, 0, {x}, {y}, {z}, 1]")
         searching = phone.picture("reticle")
-        assert is_reticle(searching).sum() > 50 and not (searching == RED).all(axis=2).any()
+        assert is_guide(searching).sum() > 50 and not (searching == RED).all(axis=2).any()
         phone.tap(*MIDDLE)
         placed = phone.picture("placed")
-        assert placed[280, [160, 215]].tolist() == [RED, BLUE] and not is_reticle(placed).any()
+        assert placed[280, [160, 215]].tolist() == [RED, BLUE] and not is_guide(placed).any()
         assert np.array_equal(
             *[(placed == RED).all(axis=2)[:, 160], (placed == BLUE).all(axis=2)[:, 214]]
         )
@@ -220,7 +220,30 @@ def test_a_floor_scene_is_placed_by_a_tap_facing_the_visitor_and_can_be_moved(ph
     assert phone.picture()[280, 160].tolist() == CAMERA
 
 
-def is_reticle(picture):
+def test_each_print_has_its_own_objects_and_the_settings_size_them(phone, studio):
+    anchors = {
+        name: {
+            "image": write_picture(studio.folder / f"{name}.png", filming.artwork(seed)),
+            "width": 0.2,
+        }
+        for seed, name in enumerate("za")
+    }
+    objects = [
+        {"plane": [0.1, 0.1], "color": c, "anchor": n} for c, n in (("red", "a"), ("blue", "z"))
+    ]
+    export = phone.export(studio.write(objects, anchors=anchors, background="simulator"))
+    (export / "settings.js").write_text("module.exports = { markerScale: 0.5, showOutline: true };")
+    phone.open(export)
+    assert phone.ask("document.querySelectorAll('.picture').length") == 2
+    for anchor, colour in (("z", BLUE), ("a", RED)):
+        show_card(phone, anchor)
+        assert middle(phone) == colour
+        # 0.1 m at 0.4 m, on 667 rows that span 60 degrees.
+        assert np.ptp(np.flatnonzero(is_guide(phone.picture()[333]))) == pytest.approx(145, abs=3)
+        phone.do(f"inner().vision.lost('{anchor}')")
+
+
+def is_guide(picture):
     return (picture[..., 0] > 200) & (picture[..., 1] > 150) & (picture[..., 2] < 60)
 
 
