@@ -1,4 +1,5 @@
 """Puts the parts together.
 
-Inside: collect/, doctor/, frame/, live/, load/, templates/, phone_check, print_tools, render_job.
+Inside: collect/, doctor/, frame/, live/, load/, serve/, templates/, export_job, phone_check,
+print_tools, render_job.
 """

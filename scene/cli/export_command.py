@@ -40,16 +40,12 @@ def _base_url(_ctx: click.Context, _param: click.Parameter, text: str | None) ->
 )
 def export(source: Path, platform: str, output: Path, base_url: str | None, vendor: bool) -> None:
     """Write a project that runs on a phone. Files that you added or changed in DIR are kept."""
-    from scene.app.load.loader import Loader, read_document
-    from scene.app.phone_check import check_effects
-    from scene.export import folder as exporting
+    from scene.app.export_job import export_scene
 
     if (base_url and platform == "web") or (vendor and platform != "web"):
         raise click.UsageError("--base-url is for --to xr-frame, and --vendor for --to web")
-    project = Loader(strict=True).load(read_document(source))
-    tell([*project.notices, *check_effects(project)])
-    left_out, notices, size = exporting.export(
-        project,
+    left_out, notices, size = export_scene(
+        source,
         platform,
         output,
         base_url=base_url,

@@ -1,15 +1,12 @@
 """Compiles shaders as WebGL 1 in the user's Chromium, and remembers its verdicts."""
 
-import hashlib
 import json
 import re
-from contextlib import suppress
 from importlib.resources import files
-from pathlib import Path
 
 from scene.model.effect import Complaint, Program
 from scene.model.errors import MachineError
-from scene.system.cache import cache_folder, remember
+from scene.system import results
 from scene.system.log import log
 
 _SECONDS = 60
@@ -20,8 +17,8 @@ Verdicts = dict[Program, Complaint | None]
 def remembered(programs: list[Program]) -> Verdicts:
     verdicts: Verdicts = {}
     for program in programs:
-        with suppress(OSError, ValueError):
-            verdicts[program] = _complaint(json.loads(_cached(program).read_bytes()))
+        if (data := results.recall(_key(program))) is not None:
+            verdicts[program] = _complaint(json.loads(data))
     log.info("cache: a browser's verdict on %d of %d shaders", len(verdicts), len(programs))
     return verdicts
 
@@ -39,8 +36,7 @@ def compile_all(programs: list[Program]) -> Verdicts:
         raise MachineError("the browser gave no answer with WebGL")
     answers = dict(zip(programs, json.loads(data), strict=True))
     for program, answer in answers.items():
-        with suppress(OSError):
-            remember(_cached(program), json.dumps(answer).encode())
+        results.keep(_key(program), json.dumps(answer).encode())
     return {program: _complaint(answer) for program, answer in answers.items()}
 
 
@@ -48,9 +44,8 @@ def _page() -> bytes:
     return files(__package__).joinpath("webgl.html").read_bytes()
 
 
-def _cached(program: Program) -> Path:
-    digest = hashlib.sha256(_page() + json.dumps(program).encode()).hexdigest()
-    return cache_folder() / f"webgl-{digest[:32]}.json"
+def _key(program: Program) -> str:
+    return results.key_of("webgl", (_page(), program))
 
 
 def _complaint(answer: object) -> Complaint | None:

@@ -1,20 +1,22 @@
-"""Builds an export aside, then merges it into its folder."""
+"""Builds an export aside, then merges it into its folder.
+
+The writers are imported late, since an export that comes from the cache needs none of them.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from scene.model.errors import FileError
-from scene.model.project import Project
 from scene.system.atomic_write import staging_folder, uninterrupted
 from scene.system.progress import Progress
 
-from .bundle import Bundle, template
-from .media_files import MediaFiles
-from .merging import MANIFEST, merge
-from .web import site
-from .xr_frame import project as mini_program
+from .merging import MANIFEST, Editable, merge
+
+if TYPE_CHECKING:
+    from scene.model.project import Project
 
 
 class Exported(NamedTuple):
@@ -24,7 +26,7 @@ class Exported(NamedTuple):
 
 
 def build(
-    project: Project,
+    project: "Project",
     platform: str,
     draft: Path,
     *,
@@ -34,6 +36,11 @@ def build(
     announce: Callable[[str], None],
 ) -> list[str]:
     """Into an empty folder. Returns what it could not carry."""
+    from .bundle import Bundle, template
+    from .media_files import MediaFiles
+    from .web import site
+    from .xr_frame import project as mini_program
+
     is_web = platform == "web"
     bundle = Bundle(project, MediaFiles(draft / "assets", progress, silent_clips=is_web))
     left_out = bundle.left_out + (
@@ -49,36 +56,29 @@ def build(
     return left_out
 
 
-def export(
-    project: Project,
-    platform: str,
-    folder: Path,
-    *,
-    base_url: str | None,
-    vendor: bool,
-    progress: Progress,
-    announce: Callable[[str], None],
+def deliver(
+    fill: Callable[[Path], list[str]], platform: str, folder: Path, inputs: list[Path]
 ) -> Exported:
+    """`fill` writes the export into an empty folder, and returns what it could not carry."""
     if folder.exists() and not folder.is_dir():
         raise FileError(folder, "this is a file; name a folder")
     is_new = not folder.exists()
     try:
         with staging_folder(folder / MANIFEST) as draft:
-            left_out = build(
-                project,
-                platform,
-                draft,
-                base_url=base_url,
-                vendor=vendor,
-                progress=progress,
-                announce=announce,
-            )
+            left_out = fill(draft)
             size = sum(path.stat().st_size for path in draft.rglob("*") if path.is_file())
-            editable = site.EDITABLE if platform == "web" else mini_program.EDITABLE
             with uninterrupted():
-                return Exported(left_out, merge(draft, folder, project.inputs(), editable), size)
+                notices = merge(draft, folder, inputs, partial(_editable, platform))
+                return Exported(left_out, notices, size)
     except BaseException:
         with suppress(OSError):
             if is_new:
                 folder.rmdir()
         raise
+
+
+def _editable(platform: str) -> Editable:
+    from .web import site
+    from .xr_frame import project as mini_program
+
+    return site.EDITABLE if platform == "web" else mini_program.EDITABLE

@@ -1,13 +1,14 @@
-"""Writes the media of an export in the forms that phones play."""
+"""Writes the media of an export in the forms that phones play, by way of the cache."""
 
+import io
 import math
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,12 +24,19 @@ from scene.model.drawing import Drawing, pixels_for
 from scene.model.item import Item
 from scene.model.targets import Artwork
 from scene.model.timing.playback import Playback
+from scene.model.video.alpha_layout import Asset
 from scene.system.progress import Progress
+from scene.system.results import cached_parts
+
+from .recipes import artwork_recipe, asset_recipe, tools
 
 _CRF = 20
 _LARGEST_TEXTURE = 2048
 # About the longer side of a phone's view in AR, and several clips of it decode at once.
 _LARGEST_CLIP = 1280
+
+# Files, by what follows the stem in their names.
+_Parts = dict[str, bytes]
 
 
 class MediaFile(NamedTuple):
@@ -76,10 +84,9 @@ class MediaFiles:
             size = asset.size
         elif not playback or len(asset.clip.times) == 1:
             size = _fitted(asset.size, _LARGEST_TEXTURE)
-            picture = first_picture(asset.clip)
-            pixels = with_slots(asset, fills, unpack(asset, picture, size), 0, picture)
-            rgba = to_bytes(pixels if item.effect else bleed(straighten(pixels)))
-            written = MediaFile(self._picture(stem, rgba), "opaque", size)
+            still = partial(_still, item, asset, size)
+            recipe = asset_recipe(asset), fills, size, bool(item.effect)
+            written = MediaFile(self._write(stem, "still", recipe, still)[0], "opaque", size)
         else:
             layout = asset.layout
             is_solid = item.effect or not (layout.matte or layout.native or layout.key)
@@ -92,16 +99,14 @@ class MediaFiles:
             made = replace(made, content=(int(made.colour.width), int(made.colour.height)))
             size = made.content
             retouch = partial(with_slots, asset, fills) if fills else None
-            path = self.folder / f"{stem}.mp4"
-            Packer(asset, made, _CRF, None, self._progress, retouch, cut, volume).write(path)
-            packed = open_clip(path)
-            opening = packed.times.index_at(playback.lead)
-            with closing(read_pictures(packed, opening)) as pictures:
-                picture = next(each for index, each in pictures if index >= opening)
-            first = to_bytes(unpack(whole_asset(packed), picture))
-            written = MediaFile(
-                path.name, made.layout, made.frame, self._picture(f"{stem}-first", first)
+            packer = Packer(asset, made, _CRF, None, self._progress, retouch, cut, volume)
+            name, first = self._write(
+                stem,
+                "clip",
+                (asset_recipe(asset), fills, made, cut and cut.key, playback.lead, volume),
+                partial(_packed, packer, self.folder / f"{stem}.mp4", playback.lead),
             )
+            written = MediaFile(name, made.layout, made.frame, first)
         if size[0] < asset.size[0]:
             self.shrunk.append(f"{item.name}: it is shrunk to {size[0]}x{size[1]} for phones")
         self._written[key] = written
@@ -112,40 +117,55 @@ class MediaFiles:
         assert item.sound
         cut = shipped_cut(item.sound.playback)
         if (key := (item.sound.track, cut.key, item.sound.volume)) not in self._written:
-            path = self.folder / f"{self._stem(item.spec.default_name)}.m4a"
-            write_sound(path, item.sound.track, cut, item.sound.volume)
-            self._written[key] = MediaFile(path.name, "", (0, 0))
+            stem, track, volume = self._stem(item.spec.default_name), key[0], key[2]
+
+            def encode() -> _Parts:
+                write_sound(path := self.folder / f"{stem}.m4a", track, cut, volume)
+                return {".m4a": path.read_bytes()}
+
+            recipe = track.path, track.start_time, track.duration, cut.key, volume
+            self._written[key] = MediaFile(
+                self._write(stem, "sound", recipe, encode)[0], "", (0, 0)
+            )
         return self._written[key].name
 
     def picture(self, name: str, rgba: NDArray[np.uint8]) -> str:
-        return self._picture(self._stem(name), rgba)
+        return self._write(self._stem(name), "picture", rgba, partial(_picture, rgba))[0]
 
     def texture(self, name: str, rgba: NDArray[np.uint8]) -> str:
         if (key := (rgba.shape, rgba.tobytes())) not in self._written:
-            Image.fromarray(rgba).save(path := self.folder / f"{self._stem(name)}.png")
-            self._written[key] = MediaFile(path.name, "opaque", (rgba.shape[1], rgba.shape[0]))
+            [file] = self._write(
+                self._stem(name), "texture", rgba, lambda: _saved(Image.fromarray(rgba), ".png")
+            )
+            self._written[key] = MediaFile(file, "opaque", (rgba.shape[1], rgba.shape[0]))
         return self._written[key].name
 
     def target(self, name: str, artwork: Artwork, smallest: int, largest: int) -> str:
-        picture = Image.fromarray(artwork.rgb)
-        scale = min(max(smallest / min(picture.size), 1), largest / max(picture.size))
-        size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
-        picture.resize(size, Image.Resampling.LANCZOS).save(
-            path := self.folder / f"{self._stem(f'target-{name}')}.jpg", quality=92
-        )
-        return path.name
+        def resize() -> _Parts:
+            picture = Image.fromarray(artwork.rgb)
+            scale = min(max(smallest / min(picture.size), 1), largest / max(picture.size))
+            size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
+            return _saved(picture.resize(size, Image.Resampling.LANCZOS), ".jpg", quality=92)
+
+        recipe = artwork_recipe(artwork), smallest, largest
+        return self._write(self._stem(f"target-{name}"), "target", recipe, resize)[0]
 
     def _drawing(self, stem: str, drawing: Drawing) -> MediaFile:
         """Never a JPEG, which rings round letters. XR-Frame mipmaps only powers of two."""
         across, down = (1 << round(math.log2(n)) for n in pixels_for(drawing, _LARGEST_TEXTURE))
-        Image.fromarray(drawing.draw((across, down))).save(path := self.folder / f"{stem}.png")
-        return MediaFile(path.name, "opaque", (across, down))
 
-    def _picture(self, stem: str, rgba: NDArray[np.uint8]) -> str:
-        is_photo = rgba[..., 3].min() == 255 and rgba.size > 64 * 64 * 4
-        path = self.folder / f"{stem}.{'jpg' if is_photo else 'png'}"
-        Image.fromarray(rgba[..., :3] if is_photo else rgba).save(path, quality=92, subsampling=0)
-        return path.name
+        def draw() -> _Parts:
+            return _saved(Image.fromarray(drawing.draw((across, down))), ".png")
+
+        [name] = self._write(stem, "text", (drawing, across, down), draw)
+        return MediaFile(name, "opaque", (across, down))
+
+    def _write(self, stem: str, kind: str, recipe: object, make: Callable[[], _Parts]) -> list[str]:
+        """`recipe` must hold everything that `make` depends on. Returns the files' names."""
+        parts = cached_parts(kind, (tools(), recipe), make)
+        for ending, data in parts.items():
+            (self.folder / f"{stem}{ending}").write_bytes(data)
+        return [f"{stem}{ending}" for ending in parts]
 
     def _stem(self, name: str) -> str:
         stem = first = slug(name)
@@ -153,6 +173,35 @@ class MediaFiles:
             stem = f"{first}-{number}" if {stem, f"{stem}-first"} & self._stems else stem
         self._stems |= {stem, f"{stem}-first"}
         return stem
+
+
+def _still(item: Item, asset: Asset, size: tuple[int, int]) -> _Parts:
+    assert item.quad
+    picture = first_picture(asset.clip)
+    pixels = with_slots(asset, item.quad.fills, unpack(asset, picture, size), 0, picture)
+    return _picture(to_bytes(pixels if item.effect else bleed(straighten(pixels))))
+
+
+def _packed(packer: Packer, path: Path, lead: float) -> _Parts:
+    """The clip, and the frame that it opens on."""
+    packer.write(path)
+    packed = open_clip(path)
+    opening = packed.times.index_at(lead)
+    with closing(read_pictures(packed, opening)) as pictures:
+        picture = next(each for index, each in pictures if index >= opening)
+    first = _picture(to_bytes(unpack(whole_asset(packed), picture)))
+    return {".mp4": path.read_bytes()} | {f"-first{ending}": data for ending, data in first.items()}
+
+
+def _picture(rgba: NDArray[np.uint8]) -> _Parts:
+    if rgba[..., 3].min() == 255 and rgba.size > 64 * 64 * 4:
+        return _saved(Image.fromarray(rgba[..., :3]), ".jpg", quality=92, subsampling=0)
+    return _saved(Image.fromarray(rgba), ".png")
+
+
+def _saved(picture: Image.Image, suffix: str, **options: Any) -> _Parts:
+    picture.save(file := io.BytesIO(), "JPEG" if suffix == ".jpg" else "PNG", **options)
+    return {suffix: file.getvalue()}
 
 
 def _largest_clip(item: Item) -> int:

@@ -10,8 +10,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from scene.system.atomic_write import move_over, refuse_inputs
 from scene.system.sharing import patiently
 
@@ -20,7 +18,9 @@ MANIFEST = ".alphastage-export.json"
 Editable = Mapping[str, Callable[[bytes], bytes] | None]
 
 
-def merge(draft: Path, folder: Path, inputs: list[Path], editable: Editable) -> list[str]:
+def merge(
+    draft: Path, folder: Path, inputs: list[Path], get_editable: Callable[[], Editable]
+) -> list[str]:
     """Returns what the user has to be told."""
     earlier, notices = _earlier(folder), []
     ours = {name for name, digest in earlier.items() if _digest(folder / name) == digest}
@@ -43,6 +43,7 @@ def merge(draft: Path, folder: Path, inputs: list[Path], editable: Editable) -> 
         if not is_users(name, digest):
             moves[name] = path
             continue
+        editable = get_editable()
         may_stay = name in editable or name == "README.md" or name.startswith(("assets/", "cdn/"))
         if name in earlier and (_upgraded(folder / name, editable.get(name), path) or not may_stay):
             if not may_stay and earlier[name] == digest and _is_unchanged(draft, earlier):
@@ -89,11 +90,11 @@ def _digest(path: Path) -> str | None:
 
 def _earlier(folder: Path) -> dict[str, str]:
     """The digests of the files that the last export wrote."""
-    with suppress(OSError, ValueError):
-        entries = TypeAdapter(dict[str, str]).validate_json((folder / MANIFEST).read_bytes())
+    with suppress(OSError, ValueError, AttributeError, RecursionError):
+        entries = json.loads((folder / MANIFEST).read_bytes())
         return {
             name: digest
             for name, digest in entries.items()
-            if folder.resolve() in (folder / name).resolve().parents
+            if isinstance(digest, str) and folder.resolve() in (folder / name).resolve().parents
         }
     return {}

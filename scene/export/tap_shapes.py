@@ -1,5 +1,6 @@
 """What `picking.js` needs to know of an object: its box, and where its frames are clear."""
 
+import json
 import math
 from contextlib import closing
 from functools import lru_cache
@@ -13,8 +14,10 @@ from scene.model.item import Item
 from scene.model.picking import SOLID_ENOUGH
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.framing import Framing
+from scene.system.results import cached
 
 from .media_files import shipped_cut
+from .recipes import asset_recipe, tools
 
 _CELLS = 48  # TAP_CELLS in picking.js
 _SHORTEST_STEP = 0.1
@@ -44,6 +47,16 @@ def tap_shape(item: Item) -> dict[str, Any]:
 
 @lru_cache(16)  # A crowd often shows one clip.
 def _masks(asset: Asset, frames: tuple[int, ...], framing: Framing, is_light: bool) -> list[str]:
+    def find() -> bytes:
+        return json.dumps(_find_masks(asset, frames, framing, is_light)).encode()
+
+    recipe = tools(), asset_recipe(asset), frames, framing, is_light
+    return list(json.loads(cached("taps", recipe, find)))
+
+
+def _find_masks(
+    asset: Asset, frames: tuple[int, ...], framing: Framing, is_light: bool
+) -> list[str]:
     found: dict[int, str] = {}
     across, down = (min(round(_CELLS / side), 2048) for side in framing.window[2:])
     places = np.meshgrid(*[(np.arange(_CELLS) + 0.5) / _CELLS] * 2)

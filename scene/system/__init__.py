@@ -1,5 +1,5 @@
 """Files, threads and memory.
 
-Inside: advice, atomic_write, browser, cache, chatter, claims, console, log, memory, progress,
-sharing, worker.
+Inside: advice, atomic_write, browser, cache, chatter, claims, console, digests, log, memory,
+progress, results, sharing, worker.
 """

@@ -1,5 +1,6 @@
 """Runs one of our own pages in the user's Chromium, served from this process on the loopback."""
 
+import atexit
 import os
 import queue
 import secrets
@@ -87,6 +88,7 @@ def run_page(served: dict[str, bytes], seconds: int, query: str = "") -> bytes |
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
+        atexit.register(browser.terminate)  # The program may end while a worker waits here.
         serving = Worker("serve a page", lambda: server.serve_forever(poll_interval=0.02))
         serving.start()
         data = None
@@ -98,6 +100,7 @@ def run_page(served: dict[str, bytes], seconds: int, query: str = "") -> bytes |
                 if data is not None or browser.poll() is not None:
                     break
         finally:
+            atexit.unregister(browser.terminate)
             browser.terminate()
             browser.wait()
             server.shutdown()

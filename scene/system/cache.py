@@ -1,6 +1,7 @@
 """Where things are remembered between runs. Anything in it may be deleted at any time."""
 
 import os
+import threading
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -17,7 +18,7 @@ def cache_folder(name: str = "") -> Path:
 
 def remember(path: Path, data: bytes) -> None:
     """By rename, so that another process never reads half of it."""
-    draft = path.with_suffix(f".{os.getpid()}")
+    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
     try:
         draft.write_bytes(data)
         move_over(draft, path)

@@ -1,9 +1,13 @@
 """The pinned web libraries. Each is downloaded once with the user's npm, and kept in a cache."""
 
+import gzip
+import io
 import shutil
 import subprocess
 import tarfile
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +16,7 @@ from scene.system.advice import advice
 from scene.system.atomic_write import move_over, staging_folder
 from scene.system.cache import cache_folder
 from scene.system.log import log
+from scene.system.results import cached
 
 _DOWNLOAD_SECONDS = 180
 
@@ -31,10 +36,23 @@ MINDAR = Library("mind-ar", "1.2.5", "dist/mindar-image-aframe.prod.js")
 
 
 def read(library: Library, member: str, announce: Callable[[str], None]) -> bytes:
-    with tarfile.open(_archive(library, announce)) as archive:
-        file = archive.extractfile(f"package/{member}")
-        assert file
-        return file.read()
+    def extract() -> bytes:
+        with tarfile.open(fileobj=io.BytesIO(_unzipped(library, announce))) as archive:
+            file = archive.extractfile(f"package/{member}")
+            assert file
+            return file.read()
+
+    return cached("library", (library.name, library.version, member), extract)
+
+
+def _unzipped(library: Library, announce: Callable[[str], None]) -> bytes:
+    """All of it, since only its end has the checksum. A damaged one is downloaded again."""
+    path = _archive(library, announce)
+    with suppress(EOFError, gzip.BadGzipFile, zlib.error):
+        if data := gzip.decompress(path.read_bytes()):
+            return data
+    path.unlink(missing_ok=True)
+    return gzip.decompress(_archive(library, announce).read_bytes())
 
 
 def _archive(library: Library, announce: Callable[[str], None]) -> Path:

@@ -34,6 +34,7 @@ class Font:
     """A face at one weight."""
 
     def __init__(self, face: Face, data: Any, weight: float) -> None:
+        self.recipe = face, weight, file_signature(Path(face.path))  # for the cache
         self.family = face.family
         self.has_colour = face.has_colour
         self.hb = hb.Font(hb.Face(data, face.number))

@@ -1,0 +1,142 @@
+"""The `export` command's work. A scene that has not changed is not even loaded again.
+
+Once its media are cached, importing the decoders and opening the clips are most of an export. So
+the whole result is kept too, with a digest of every file that loading read or might have found.
+"""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from scene.export import folder as exporting
+from scene.system import results
+from scene.system.digests import code_digest, digest
+from scene.system.progress import Progress
+
+if TYPE_CHECKING:
+    from scene.model.project import Project
+
+_RECORD = ""  # No file has this name.
+
+
+class _Record(NamedTuple):
+    inputs: list[str]
+    font_folders: list[str]
+    state: str  # of those
+    notices: list[str]
+    left_out: list[str]
+
+
+def export_scene(
+    source: Path,
+    platform: str,
+    folder: Path,
+    *,
+    base_url: str | None,
+    vendor: bool,
+    progress: Progress,
+    announce: Callable[[str], None],
+) -> exporting.Exported:
+    settings = sorted(
+        each for each in os.environ.items() if each[0].startswith(("ALPHASTAGE_", "XDG_DATA_"))
+    )
+    place = str(Path.cwd()), str(source)
+    key = results.key_of("export", (code_digest(), place, platform, base_url, vendor, settings))
+    if earlier := _earlier(key):
+        record, files = earlier
+
+        def restore(draft: Path) -> list[str]:
+            for name, data in files.items():
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                (draft / name).write_bytes(data)
+            return record.left_out
+
+        for notice in record.notices:
+            announce(notice)
+        return exporting.deliver(restore, platform, folder, [*map(Path, record.inputs)])
+
+    from .load.loader import Loader, read_document
+    from .phone_check import check_effects
+
+    text = digest(source)
+    project = Loader(strict=True).load(read_document(source))
+    inputs, fonts = project.inputs(), _font_folders(project)
+    state = _state(inputs, fonts)
+    doubts = check_effects(project)
+    notices = [*map(str, [*project.notices, *doubts])]
+    for notice in notices:
+        announce(notice)
+
+    def build(draft: Path) -> list[str]:
+        left_out = exporting.build(
+            project,
+            platform,
+            draft,
+            base_url=base_url,
+            vendor=vendor,
+            progress=progress,
+            announce=announce,
+        )
+        # What went undone for want of a browser is tried again next time.
+        lacks_targets = (
+            platform == "web" and project.targets_by_anchor and not any(draft.rglob("*.mind"))
+        )
+        is_steady = text == digest(source) and state == _state(inputs, fonts)
+        if is_steady and not doubts and not lacks_targets:
+            made = _Record([*map(str, inputs)], [*map(str, fonts)], state, notices, left_out)
+            paths = (path for path in draft.rglob("*") if path.is_file())
+            parts = {path.relative_to(draft).as_posix(): path.read_bytes() for path in paths}
+            results.keep(key, results.joined(parts | {_RECORD: json.dumps(made).encode()}))
+        return left_out
+
+    return exporting.deliver(build, platform, folder, inputs)
+
+
+def _earlier(key: str) -> tuple[_Record, dict[str, bytes]] | None:
+    if (data := results.recall(key)) is None:
+        return None
+    files = results.split(data)
+    record = _Record(*json.loads(files.pop(_RECORD)))
+    state = _state([*map(Path, record.inputs)], [*map(Path, record.font_folders)])
+    return (record, files) if state == record.state else None
+
+
+def _font_folders(project: "Project") -> list[Path]:
+    if not any(item.quad and (item.quad.drawing or item.quad.fills) for item in project.items):
+        return []
+    from scene.media.text.catalogue import font_folders
+
+    return font_folders()
+
+
+def _state(inputs: list[Path], font_folders: list[Path]) -> str:
+    """A file that appears beside an input may be its matte, its metadata or another frame."""
+    beside: dict[Path, list[Path]] = {}
+    for path in inputs:
+        beside.setdefault(path if path.is_dir() else path.parent, []).append(path)
+    found = []
+    for folder, paths in beside.items():
+        stems = tuple(path.stem.casefold() for path in paths)
+        suffixes = {".json", *(path.suffix.casefold() for path in paths)}
+        is_sequence = not all(path.is_file() for path in paths)
+        found += [
+            path
+            for path in map(folder.joinpath, next(os.walk(folder), ("", [], []))[2])
+            if is_sequence
+            or path.suffix.casefold() in suffixes
+            or path.name.casefold().startswith(stems)
+        ]
+    for folder in font_folders:
+        walk = os.walk(folder, followlinks=True)
+        found += [Path(parent, name) for parent, _, names in walk for name in names]
+    return digest((inputs, [(str(path), _dated(path)) for path in sorted(found)]))
+
+
+def _dated(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

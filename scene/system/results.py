@@ -1,0 +1,104 @@
+"""Results of slow work, kept in the cache under a digest of everything that they were made from.
+
+An entry carries its own checksum and arrives by rename, so damage is only a miss and processes
+need no lock. A cache that cannot be written costs time and nothing else.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from scene import __version__
+
+from .cache import cache_folder, remember
+from .digests import digest
+from .log import log
+
+_DEFAULT_MEGABYTES = 1000
+_CHECKSUM_BYTES = 32
+
+
+def cached(name: str, recipe: object, make: Callable[[], bytes]) -> bytes:
+    """`name` is the kind of result, and `recipe` is anything that `digest` takes."""
+    key = key_of(name, recipe)
+    if (data := recall(key)) is None:
+        data = make()
+        if key_of(name, recipe) == key:  # Or a file changed while it was being read.
+            keep(key, data)
+    return data
+
+
+def cached_parts(
+    name: str, recipe: object, make: Callable[[], Mapping[str, bytes]]
+) -> dict[str, bytes]:
+    """For a result that is several files."""
+    return split(cached(name, recipe, lambda: joined(make())))
+
+
+def key_of(name: str, recipe: object) -> str:
+    return f"{name}-{digest((__version__, recipe))[:40]}"
+
+
+def recall(key: str) -> bytes | None:
+    with suppress(OSError):
+        path = cache_folder("results") / key
+        stored = path.read_bytes()
+        data = stored[_CHECKSUM_BYTES:]
+        if stored[:_CHECKSUM_BYTES] == _checksum(key, data):
+            log.info("cache hit: %s", key)
+            with suppress(OSError):
+                os.utime(path)  # What was used longest ago goes first.
+            return data
+    log.info("cache miss: %s", key)
+    return None
+
+
+def keep(key: str, data: bytes) -> None:
+    limit = _limit()
+    try:
+        folder = cache_folder("results")
+        if len(data) + _CHECKSUM_BYTES <= limit:
+            remember(folder / key, _checksum(key, data) + data)
+        _trim(folder, limit)
+    except OSError as error:
+        log.info("cache cannot keep %s: %s", key, error)
+
+
+def joined(parts: Mapping[str, bytes]) -> bytes:
+    sizes = json.dumps({name: len(data) for name, data in parts.items()})
+    return b"".join([sizes.encode(), b"\n", *parts.values()])
+
+
+def split(data: bytes) -> dict[str, bytes]:
+    start = data.index(b"\n") + 1
+    sizes = json.loads(data[:start])
+    spans = pairwise(accumulate(sizes.values(), initial=start))
+    return {name: data[begin:end] for name, (begin, end) in zip(sizes, spans, strict=True)}
+
+
+def _checksum(key: str, data: bytes) -> bytes:
+    checksum = hashlib.sha256(key.encode())
+    checksum.update(data)
+    return checksum.digest()
+
+
+def _limit() -> float:
+    with suppress(KeyError, ValueError):
+        return float(os.environ["ALPHASTAGE_CACHE_MB"]) * 1e6
+    return _DEFAULT_MEGABYTES * 1e6
+
+
+def _trim(folder: Path, limit: float) -> None:
+    entries = []
+    for entry in os.scandir(folder):
+        with suppress(OSError):  # Another process may be trimming too.
+            entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+    total = 0
+    for _, size, path in sorted(entries, reverse=True):
+        if (total := total + size) > limit:
+            with suppress(OSError):
+                Path(path).unlink()
