@@ -18,6 +18,7 @@ from .collect_command import collect
 from .doctor_command import doctor
 from .export_command import export
 from .new_command import new
+from .serve_command import serve
 
 
 def _show_log(ctx: click.Context, _param: click.Parameter, is_wanted: bool) -> None:
@@ -59,6 +60,7 @@ class _Commands(click.Group):
         *scene_commands.COMMANDS,
         *clip_commands.COMMANDS,
         *ar_commands.COMMANDS,
+        serve,
         export,
         collect,
         doctor,

@@ -1,6 +1,7 @@
-"""Time to finish when the console is closed, on Windows."""
+"""Windows' console: time to finish when it is closed, and colours."""
 
 import ctypes
+import msvcrt
 import signal
 import sys
 import time
@@ -9,6 +10,7 @@ from functools import cache
 assert sys.platform == "win32"
 
 _CTRL_CLOSE_EVENT = 2
+_VIRTUAL_TERMINAL_PROCESSING = 4
 
 
 def _on_event(event: int) -> bool:
@@ -28,3 +30,13 @@ def outlast_console() -> object:
     handler = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(_on_event)
     ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
     return handler
+
+
+def allow_escapes() -> bool:
+    """Whether standard error now obeys colour codes, which a classic console does only if asked."""
+    kernel, mode = ctypes.windll.kernel32, ctypes.c_ulong()
+    handle = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stderr.fileno()))
+    return bool(
+        kernel.GetConsoleMode(handle, ctypes.byref(mode))
+        and kernel.SetConsoleMode(handle, mode.value | _VIRTUAL_TERMINAL_PROCESSING)
+    )

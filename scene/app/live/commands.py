@@ -96,6 +96,8 @@ COMMANDS = (
     Command("Frame", "o", "phone frames", lambda s: s.look(frame=s.view_modes.next_frame())),
     Command("Record", "c", "record into out/", lambda s: s.capture.toggle_recording(), "view",
             is_on=lambda s: s.capture.is_recording),
+    Command("Phone", "w", "show it on a phone, or stop", lambda s: s.phone.toggle(s.open_scene.project), "view",
+            is_on=lambda s: s.phone.is_on),
     _switch("Screenshot", "p", "a screenshot into out/", "capture.wants_screenshot"),
     _switch("Freeze", "f", "freeze the camera picture", "step.backdrop.frozen", "view", is_offered=_is_tracked),
     Command("Free view", "t", "free view of a tracked scene",

@@ -30,6 +30,7 @@ from .hud import Hud
 from .loop import Loop
 from .navigation import Navigation
 from .open_scene import OpenScene
+from .phone import Phone
 from .stats import Stats
 from .view_modes import ViewModes
 
@@ -46,6 +47,7 @@ class Session:
     view_modes: ViewModes
     open_scene: OpenScene
     capture: Capture
+    phone: Phone
 
     def __init__(self, loader: Loader, project: Project, window: Window) -> None:
         self.window = window
@@ -61,6 +63,7 @@ class Session:
         )
         self.audio = LiveAudio(self.clock, self.step.event_log)
         self.capture = Capture(self.step, self.audio.sounds, self.hud.say)
+        self.phone = Phone(window, self.hud)
         self.editor: Editor | None = None
         self._loaded = project, self.view_modes
         self._heard: Project | None = None
@@ -69,7 +72,7 @@ class Session:
     def run(self, exit_after: float | None, record: Path | None = None) -> dict[str, Any]:
         """Returns the statistics of the run."""
         with ExitStack() as stack:
-            for part in (self.step, self.open_scene, self.audio, self.capture):
+            for part in (self.step, self.open_scene, self.audio, self.capture, self.phone):
                 stack.callback(part.close)
             stack.callback(self._keep_unsaved_changes)
             if record:
@@ -119,6 +122,7 @@ class Session:
             try:
                 self.step.load(self.view_modes.apply(self.open_scene.shown))
                 self.hud.say("shader", None)
+                self.phone.show(self.open_scene.project)
             except InputError as error:
                 self.hud.say("shader", str(error), math.inf)
         if self._heard is not self.open_scene.project:
@@ -135,6 +139,7 @@ class Session:
         if step.object_streams.failures:
             say("failure", "\n".join(map(str, step.object_streams.failures)), math.inf)
             step.object_streams.failures.clear()
+        self.phone.poll()
         self.audio.poll()
         if self.audio.notice:
             say("sound", self.audio.notice, 6)

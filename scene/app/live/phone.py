@@ -1,0 +1,82 @@
+"""The window's side of `serve`: the code to scan, and what the phones say."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from scene.app.serve.preview import Preview
+from scene.model.errors import InputError, MachineError
+from scene.model.project import Project
+from scene.render.window.window import Window
+
+from .hud import Hud
+
+_T = TypeVar("_T")
+_MODULE_POINTS = 4
+_LINE_SECONDS = 8  # A phone's line is renewed sooner than this.
+
+
+class Phone:
+    def __init__(self, window: Window, hud: Hud) -> None:
+        self._window = window
+        self._hud = hud
+        self._preview: Preview | None = None
+        self._drawn: tuple[str, int] | None = None
+        self._work: str | None = None
+
+    @property
+    def is_on(self) -> bool:
+        return self._preview is not None
+
+    def toggle(self, project: Project) -> None:
+        if self._preview:
+            self._stop("Stopped serving.")
+        else:
+            self._preview = Preview(project, progress=self._steps)
+            self._hud.say("phone", "Preparing the scene for phones (W stops).", math.inf)
+
+    def show(self, project: Project) -> None:
+        if self._preview:
+            self._preview.show(project)
+
+    def poll(self) -> None:
+        if not (preview := self._preview):
+            return
+        try:
+            news = preview.news()
+        except (InputError, MachineError, OSError) as error:
+            self._stop(f"Cannot serve: {error}", 15)
+            return
+        for topic, text in news:
+            seconds = {"mistake": math.inf, "sent": 2}.get(topic, _LINE_SECONDS)
+            self._hud.say(f"phone {topic}", text, seconds, echo=topic != "sent")
+        self._hud.say("phone packing", self._work, 1, echo=False)
+        scale = round(_MODULE_POINTS * self._window.scale)
+        if preview.address and self._drawn != (preview.address, scale):
+            from scene.app.serve.codes import as_picture
+
+            self._drawn = preview.address, scale
+            self._window.set_overlay("phone", as_picture(*self._drawn), (1, 0))
+            lines = ["Scan the code with a phone on the same network (W stops).", preview.address]
+            self._hud.say("phone", "\n".join([*lines, *preview.advice]), 20)
+
+    def close(self) -> None:
+        if self._preview:
+            self._preview.close()
+
+    def _stop(self, message: str, seconds: float = 3) -> None:
+        assert self._preview
+        self._preview.stop()
+        self._preview = self._drawn = None
+        self._window.set_overlay("phone", None)
+        self._hud.say("phone mistake", None)
+        self._hud.say("phone", message, seconds)
+
+    def _steps(self, steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
+        """On the preview's thread."""
+        try:
+            for done, step in enumerate(steps):
+                self._work = f"{label.capitalize()} a clip for phones: {10 * (10 * done // total)}%"
+                yield step
+        finally:
+            self._work = None

@@ -1,0 +1,84 @@
+"""The self-signed certificate. Phones give the camera only to pages that come over HTTPS."""
+
+import os
+import ssl
+import tempfile
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+from scene.system.atomic_write import move_over
+from scene.system.cache import cache_folder
+from scene.system.digests import digest
+from scene.system.log import log
+
+_LIFETIME = timedelta(days=397)  # Apple refuses more than 825, and from some issuers 398.
+_MARGIN = timedelta(days=1)  # for a phone's clock, and for a server that is left running
+
+
+def tls_context(host: str) -> ssl.SSLContext:
+    """Each address keeps its certificate, so that a phone has to accept it only once."""
+    path = certificate_path(host)
+    with suppress(OSError, ValueError):
+        expiry = x509.load_pem_x509_certificate(path.read_bytes()).not_valid_after_utc
+        if datetime.now(UTC) + _MARGIN < expiry:
+            return _loaded(path)
+    log.info("making a certificate for %s in %s", host, path)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent)  # It is private from the start.
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(_made(host))
+        move_over(Path(draft), path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    return _loaded(path)
+
+
+def certificate_path(host: str) -> Path:
+    """The file holds the key too."""
+    folder = cache_folder() / "certificates"
+    folder.mkdir(0o700, exist_ok=True)
+    return folder / f"{digest(host)[:16]}.pem"
+
+
+def _loaded(path: Path) -> ssl.SSLContext:
+    path.chmod(0o600)  # A copied cache may have lost that.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(path)
+    return context
+
+
+def _made(host: str) -> bytes:
+    """For this one address, and no authority: trusting it lets its key vouch for nothing else."""
+    key, start = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC) - _MARGIN
+    name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, f"alphastage on {host}"[:64])])
+    place: x509.GeneralName
+    try:
+        place = x509.IPAddress(ip_address(host))
+    except ValueError:
+        place = x509.DNSName(host.encode("idna").decode())
+    only_signatures = x509.KeyUsage(True, False, False, False, False, False, False, False, False)
+    certificate = (
+        x509.CertificateBuilder()
+        .subject_name(name)
+        .issuer_name(name)
+        .public_key(key.public_key())
+        .serial_number(x509.random_serial_number())
+        .not_valid_before(start)
+        .not_valid_after(start + _LIFETIME)
+        .add_extension(x509.SubjectAlternativeName([place]), critical=False)
+        .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
+        .add_extension(only_signatures, critical=True)
+        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    return certificate.public_bytes(pem) + key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )

@@ -1,0 +1,112 @@
+"""One version of the web export, in memory. No request ever reaches the disk."""
+
+import gzip
+import hashlib
+import re
+import tempfile
+from collections.abc import Callable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import brotli
+
+from scene.export import folder as exporting
+from scene.model.errors import InputError
+from scene.model.project import Project
+from scene.system.digests import digest
+from scene.system.progress import Progress
+from scene.system.results import cached_parts
+
+# Not `mimetypes`, which on Windows reads the registry, where scripts are often plain text.
+_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".md": "text/plain; charset=utf-8",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+    ".glb": "model/gltf-binary",
+}
+_PACKED_TYPES = {
+    ".mp4": "video/mp4",
+    ".m4a": "audio/mp4",
+    ".jpg": "image/jpeg",
+    ".png": "image/png",
+}
+
+
+class Served(NamedTuple):
+    data: bytes
+    digest: str
+    type: str
+    encoded: Mapping[str, bytes]  # by coding, the best first
+
+
+class Snapshot(NamedTuple):
+    files: Mapping[str, Served]
+    version: str
+    left_out: list[str]
+
+
+def take_snapshot(
+    project: Project, before: Snapshot | None, progress: Progress, announce: Callable[[str], None]
+) -> Snapshot:
+    _refuse_placeholders(project)
+    with tempfile.TemporaryDirectory(prefix="alphastage-", ignore_cleanup_errors=True) as name:
+        draft = Path(name)
+        left_out = exporting.build(
+            project, "web", draft, vendor=True, progress=progress, announce=announce
+        )
+        paths = sorted(path for path in draft.rglob("*") if path.is_file())
+        made = {path.relative_to(draft).as_posix(): path.read_bytes() for path in paths}
+    return snapshot_of(made, before)._replace(left_out=left_out)
+
+
+def snapshot_of(made: Mapping[str, bytes], before: Snapshot | None = None) -> Snapshot:
+    known = before.files if before else {}
+    served = {
+        name: known[name] if name in known and known[name].data == data else _served(name, data)
+        for name, data in made.items()
+    }
+    version = digest({name: each.digest for name, each in served.items()})[:16]
+    served["index.html"] = _served("index.html", _with_our_script(made["index.html"], version))
+    return Snapshot(served, version, [])
+
+
+def _refuse_placeholders(project: Project) -> None:
+    """The window draws stand-ins for these, and an export has none."""
+    mistakes = [each.notice for each in project.missing] or [
+        project.document.mistake(item.source_location, "this file is damaged; copy it again")
+        for item in project.items
+        if item.quad and not item.asset
+    ]
+    if mistakes:
+        raise InputError(*mistakes)
+
+
+def _with_our_script(page: bytes, version: str) -> bytes:
+    """Before any other, so that it sees their errors, and inline, which saves a round trip."""
+    script = files(__package__).joinpath("live.js").read_bytes()
+    tag = b'<script data-version="%s">\n%s</script>\n' % (version.encode(), script)
+    at = first.start() if (first := re.search(rb"<script\b", page)) else len(page)
+    return page[:at] + tag + page[at:]
+
+
+def _served(name: str, data: bytes) -> Served:
+    suffix, checksum = Path(name).suffix, hashlib.sha256(data).hexdigest()
+    if suffix in _PACKED_TYPES:
+        return Served(data, checksum, _PACKED_TYPES[suffix], {})
+
+    def encoded(quality: int) -> dict[str, bytes]:
+        return {
+            "br": brotli.compress(data, quality=quality),
+            "gzip": gzip.compress(data, 6, mtime=0),
+        }
+
+    # The best takes seconds, which is worth it only for what no ordinary edit changes.
+    if name.startswith("lib/") or suffix == ".mind":
+        codings = cached_parts("compressed", checksum, lambda: encoded(11))
+    else:
+        codings = encoded(5)
+    return Served(data, checksum, _TYPES.get(suffix, "application/octet-stream"), codings)
