@@ -37,21 +37,16 @@
   }
 
   async function follow() {
-    for (let failures = 0; ; ) {
+    for (;;) {
       const version = window.alphastage ? await ask(`live/version?known=${known}`, 13) : null;
-      if (version === null) await pause(0.5);
+      if (version === null) await pause(window.alphastage ? 0.5 : 0.1);
       if (version === null || version === known) continue;
+      known = version;
       try {
         await window.alphastage.reload();
       } catch (error) {
         note(error);
-        // The network may have dropped in the middle of it.
-        if (++failures < 3) {
-          await pause(failures);
-          continue;
-        }
       }
-      [known, failures] = [version, 0];
     }
   }
 

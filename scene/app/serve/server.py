@@ -119,8 +119,10 @@ class Server:
 
     def _file(self, name: str, digest: str) -> Served | None:
         """A page that an edit has overtaken still gets the version that it asks for."""
-        now, before = self._now.files.get(name), self._before.files.get(name)
-        return before if before and digest and before.digest.startswith(digest) else now
+        # A packed copy goes by the digest of what it holds.
+        before = self._before.files.get(name.removesuffix(".gz"))
+        is_overtaken = before and digest and before.digest.startswith(digest)
+        return (self._before if is_overtaken else self._now).files.get(name)
 
     async def _news(self, known: str | None) -> web.Response:
         if len(self._waiting) >= _MOST_WAITING:
@@ -157,9 +159,9 @@ def _file_response(request: web.BaseRequest, file: Served) -> web.Response:
         headers |= {"ETag": tag, "Content-Range": f"bytes {span[0]}-{span[-1]}/{size}"}
         return web.Response(status=206, body=file.data[span.start : span.stop], headers=headers)
     body = file.data
-    if coding := next((each for each in file.encoded if each in _accepted(request)), None):
-        body, tag = file.encoded[coding], f'{tag[:-1]}-{coding}"'
-        headers["Content-Encoding"] = coding
+    if file.gzipped and "gzip" in _accepted(request):
+        body, tag = file.gzipped, f'{tag[:-1]}-gzip"'
+        headers["Content-Encoding"] = "gzip"
     headers["ETag"] = tag
     if tag in request.headers.get("If-None-Match", ""):
         return web.Response(status=304, headers=headers)

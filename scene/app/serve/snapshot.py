@@ -9,14 +9,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-import brotli
-
 from scene.export import folder as exporting
 from scene.model.errors import InputError
 from scene.model.project import Project
 from scene.system.digests import digest
 from scene.system.progress import Progress
-from scene.system.results import cached_parts
 
 # Not `mimetypes`, which on Windows reads the registry, where scripts are often plain text.
 _TYPES = {
@@ -29,6 +26,7 @@ _TYPES = {
     ".glb": "model/gltf-binary",
 }
 _PACKED_TYPES = {
+    ".gz": "application/gzip",
     ".mp4": "video/mp4",
     ".m4a": "audio/mp4",
     ".jpg": "image/jpeg",
@@ -40,7 +38,7 @@ class Served(NamedTuple):
     data: bytes
     digest: str
     type: str
-    encoded: Mapping[str, bytes]  # by coding, the best first
+    gzipped: bytes | None  # unless it is compressed already
 
 
 class Snapshot(NamedTuple):
@@ -66,7 +64,9 @@ def take_snapshot(
 def snapshot_of(made: Mapping[str, bytes], before: Snapshot | None = None) -> Snapshot:
     known = before.files if before else {}
     served = {
-        name: known[name] if name in known and known[name].data == data else _served(name, data)
+        name: known[name]
+        if name in known and known[name].data == data
+        else _served(name, data, made.get(f"{name}.gz"))
         for name, data in made.items()
     }
     version = digest({name: each.digest for name, each in served.items()})[:16]
@@ -93,20 +93,9 @@ def _with_our_script(page: bytes, version: str) -> bytes:
     return page[:at] + tag + page[at:]
 
 
-def _served(name: str, data: bytes) -> Served:
+def _served(name: str, data: bytes, gzipped: bytes | None = None) -> Served:
     suffix, checksum = Path(name).suffix, hashlib.sha256(data).hexdigest()
     if suffix in _PACKED_TYPES:
-        return Served(data, checksum, _PACKED_TYPES[suffix], {})
-
-    def encoded(quality: int) -> dict[str, bytes]:
-        return {
-            "br": brotli.compress(data, quality=quality),
-            "gzip": gzip.compress(data, 6, mtime=0),
-        }
-
-    # The best takes seconds, which is worth it only for what no ordinary edit changes.
-    if name.startswith("lib/") or suffix == ".mind":
-        codings = cached_parts("compressed", checksum, lambda: encoded(11))
-    else:
-        codings = encoded(5)
-    return Served(data, checksum, _TYPES.get(suffix, "application/octet-stream"), codings)
+        return Served(data, checksum, _PACKED_TYPES[suffix], None)
+    kind = _TYPES.get(suffix, "application/octet-stream")
+    return Served(data, checksum, kind, gzipped or gzip.compress(data, 6, mtime=0))

@@ -1,0 +1,83 @@
+"""The cache of slow results."""
+
+import os
+import subprocess
+import sys
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+from scene.system import results
+from scene.system.cache import cache_folder
+from scene.system.digests import digest
+from tests.conftest import ROOT
+
+
+def test_a_file_counts_by_its_content(tmp_path):
+    a, b, make = tmp_path / "a", tmp_path / "b", Mock(side_effect=[b"first", b"second"])
+    for path in (a, b):
+        path.write_text("same")
+    assert results.cached("x", a, make) == results.cached("x", b, make) == b"first"
+    b.write_text("other")
+    assert results.cached("x", b, make) == b"second"
+
+
+def test_recipes_that_look_alike_differ():
+    zeros = np.zeros((2, 3), np.uint8)
+    recipes = [1, "1", b"1", None, "None", ("a", "b"), ("ab",), (("a",), "b"), (("a", "b"),)]
+    recipes += [zeros, zeros.T, zeros.view(np.int8), {1: 2}, {2: 1}]
+    assert len({*map(digest, recipes)}) == len(recipes)
+
+
+def test_another_version_misses(monkeypatch):
+    results.cached("x", 1, lambda: b"old")
+    monkeypatch.setattr(results, "__version__", "99")
+    assert results.cached("x", 1, lambda: b"new") == b"new"
+
+
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda d: d[:-1], lambda d: d[:-1] + b"?"])
+def test_damage_is_a_miss_and_is_mended(damage):
+    parts = {"a\n": b"1\n2", "empty": b"", "b": b"3"}
+    results.cached_parts("x", 1, lambda: parts)
+    [entry] = cache_folder("results").iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    make = Mock(return_value=parts)
+    assert [results.cached_parts("x", 1, make) for _ in range(2)] == [parts, parts]
+    assert make.call_count == 1
+
+
+def test_nothing_is_kept_of_a_file_that_changed_meanwhile(tmp_path):
+    (path := tmp_path / "a").write_text("before")
+    results.cached("x", path, lambda: b"%d" % path.write_text("changed"))
+    path.write_text("before")
+    assert results.cached("x", path, lambda: b"right") == b"right"
+
+
+def test_what_was_used_longest_ago_makes_room(monkeypatch):
+    monkeypatch.setenv("ALPHASTAGE_CACHE_MB", "0.0025")
+    for age, key in enumerate("ab"):
+        results.keep(key, bytes(1000))
+        os.utime(cache_folder("results") / key, (age, age))
+    results.recall("a")
+    results.keep("c", bytes(1000))
+    results.keep("too large", bytes(3000))
+    assert sorted(path.name for path in cache_folder("results").iterdir()) == ["a", "c"]
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("ALPHASTAGE_CACHE", str(tmp_path / "file"))
+    assert results.cached("x", 1, lambda: b"made") == b"made"
+
+
+def test_processes_share_a_cache_that_is_too_small(monkeypatch):
+    monkeypatch.setenv("ALPHASTAGE_CACHE_MB", "0.2")
+    script = """
+from scene.system.results import cached
+for turn in range(100):
+    data = bytes([turn % 7]) * 50_000
+    assert cached("x", turn % 7, lambda: data) == data
+"""
+    running = [subprocess.Popen([sys.executable, "-c", script], cwd=ROOT) for _ in range(3)]
+    assert [each.wait() for each in running] == [0, 0, 0]
