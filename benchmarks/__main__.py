@@ -12,7 +12,7 @@ import click
 
 from scene.render.host import headless_host
 
-from . import chart, editing, live, processes, rendering, target_score, throughput, tracking
+from . import chart, editing, live, phone, processes, rendering, target_score, throughput, tracking
 from .clips import make_clips
 
 FOLDER = Path("out", "benchmarks")
@@ -98,6 +98,18 @@ def edits(counts: tuple[int, ...]) -> None:
     for count in counts or (100, 2000):
         for line in editing.moves(FOLDER, count):
             click.echo(line)
+
+
+@main.command("phone")
+@click.option("--exports/--no-exports", default=True, help="Time `export` too.")
+def to_a_phone(exports: bool) -> None:
+    """A second export, and the served business card in Chromium."""
+    card = phone.card(FOLDER)
+    scenes = (processes.ROOT / "scene.yaml", card) if exports else ()
+    for line in itertools.chain(
+        *(phone.exports(FOLDER, each) for each in scenes), phone.served(card)
+    ):
+        click.echo(line)
 
 
 @main.command("tracking")

@@ -14,6 +14,7 @@ from scene.export.effect_writer import js
 from scene.export.merging import Editable
 from scene.export.solids import write_models
 from scene.model.errors import MachineError
+from scene.system.results import cached
 
 from . import mindar, npm
 from .site_data import site_data
@@ -113,7 +114,7 @@ def _prints(
 
 def _write_with_packed_copy(path: Path, data: bytes) -> None:
     path.write_bytes(data)
-    Path(f"{path}.gz").write_bytes(gzip.compress(data, 6, mtime=0))
+    Path(f"{path}.gz").write_bytes(cached("gzip", data, lambda: gzip.compress(data, 6, mtime=0)))
 
 
 def _files(root: Path) -> dict[str, dict[str, Any]]:

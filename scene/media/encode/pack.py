@@ -153,7 +153,9 @@ class Packer:
 
     def _recipe(self, **rate: str) -> Recipe:
         keyframes = str(max(round(2 * self._times.fps), 1))
-        recipe = h264(preset="medium", profile="high", g=keyframes, **rate)
+        # Without this, the same frames do not always give the same file on a CPU with AVX-512.
+        steady = {"x264-params": "cpu-independent=1"}
+        recipe = h264(preset="medium", profile="high", g=keyframes, **steady, **rate)
         # VAP's own tool writes BT.601, so that is what its players are tested with.
         return replace(recipe, matrix="bt601" if self.plan.layout == "vap" else "bt709")
 
