@@ -26,7 +26,11 @@ const reload = alphastage.reload.bind(alphastage);
 alphastage.reload = async () => { const told = Date.now(); await reload(); window.edit = [told, Date.now()]; };
 """
 # Software OpenGL gives MindAR's search the whole machine, which a phone's GPU would spare.
-_STOP_TRACKER = "setInterval(() => { if (window.MINDAR?.IMAGE) MINDAR.IMAGE.Controller.prototype.processVideo = () => {}; }, 20)"
+_STOP_TRACKER = """
+setInterval(() => {
+  if (window.MINDAR?.IMAGE) MINDAR.IMAGE.Controller.prototype.processVideo = () => {};
+}, 20);
+"""
 
 
 def card(folder: Path) -> Path:
