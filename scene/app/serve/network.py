@@ -1,7 +1,6 @@
 """Where to listen: this computer's address on the local network, and a port."""
 
 import errno
-import os
 import re
 import socket
 from ipaddress import ip_address, ip_network
@@ -82,7 +81,7 @@ def _bind(host: str, port: int) -> socket.socket | None:
             return None
         if error.errno == errno.EADDRNOTAVAIL:
             raise InputError(unknown) from error
-        reason = os.strerror(error.errno or 0)
+        reason = str(error.strerror).partition(" (while")[0]
         raise MachineError(
             f"port {port} cannot be used ({reason}); choose another --port"
         ) from error
