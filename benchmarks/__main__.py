@@ -107,7 +107,7 @@ def to_a_phone(exports: bool) -> None:
     card = phone.card(FOLDER)
     scenes = (processes.ROOT / "scene.yaml", card) if exports else ()
     for line in itertools.chain(
-        *(phone.exports(FOLDER, each) for each in scenes), phone.served(card)
+        *(phone.exports(FOLDER, each) for each in scenes), phone.told(card), phone.served(card)
     ):
         click.echo(line)
 

@@ -1,6 +1,7 @@
 """The way to a phone: a second export, the served page's first load, and an edit."""
 
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -76,19 +77,43 @@ def served(scene: Path) -> Iterator[str]:
         yield f"At 4 Mbit/s: what scanning needs has arrived at {arrived:.1f} s, and it scans at {ready:.1f} s"
         page.until("alphastage.downloads.done(alphastage.awaited) === 1")
         page.value(_ON_RELOAD)
-        for name, old, new in (("move", "-0.033", "-0.03{}"), ("new text", "Your Name", "Name {}")):
-            text, delays = scene.read_text(encoding="utf-8"), []
-            for turn in range(4, 9):
+        for name, texts in _edits(scene):
+            delays = []
+            for text in texts:
                 time.sleep(1.5)
                 page.value("window.edit = null")
                 saved = time.time()
-                scene.write_text(text.replace(old, new.format(turn)), encoding="utf-8")
+                scene.write_text(text, encoding="utf-8")
                 delays.append([each / 1000 - saved for each in page.until("window.edit")])
-            told, shown = zip(*delays, strict=True)
+            heard, shown = zip(*delays, strict=True)
             yield (
-                f"A {name}: the page is told after {statistics.median(told):.2f} s, and has swapped "
+                f"A {name}: the page is told after {statistics.median(heard):.2f} s, and has swapped "
                 f"it in after {statistics.median(shown):.2f} s (at worst {max(shown):.2f} s)"
             )
+
+
+def told(scene: Path) -> Iterator[str]:
+    """With no browser, whose software OpenGL competes with the server as no phone would."""
+    serving = import_module("tests.support.serving")
+    with serving.serving(scene) as server:
+        version = serving.ask(server.address, "live/version").body.decode()
+        for name, texts in _edits(scene):
+            delays = []
+            for text in texts:
+                time.sleep(0.5)
+                saved = time.perf_counter()
+                scene.write_text(text, encoding="utf-8")
+                version = serving.ask(server.address, f"live/version?known={version}").body.decode()
+                delays.append(time.perf_counter() - saved)
+            yield f"A {name}, with no browser: told after {statistics.median(delays):.2f} s (at worst {max(delays):.2f} s)"
+
+
+def _edits(scene: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each is new, so that none is in the cache."""
+    text = scene.read_text(encoding="utf-8")
+    for name, old, new in (("move", "-0.033", "-0.03{}"), ("new text", "Your Name", "Name {}")):
+        yield name, [text.replace(old, new.format(n)) for n in random.sample(range(100, 1000), 7)]
+    scene.write_text(text, encoding="utf-8")
 
 
 def _run(*arguments: object, **variables: str) -> float:
