@@ -105,7 +105,8 @@ def told(scene: Path) -> Iterator[str]:
                 scene.write_text(text, encoding="utf-8")
                 version = serving.ask(server.address, f"live/version?known={version}").body.decode()
                 delays.append(time.perf_counter() - saved)
-            yield f"A {name}, with no browser: told after {statistics.median(delays):.2f} s (at worst {max(delays):.2f} s)"
+            usual = statistics.median(delays)
+            yield f"A {name}, with no browser: told after {usual:.2f} s (at worst {max(delays):.2f} s)"
 
 
 def _edits(scene: Path) -> Iterator[tuple[str, list[str]]]:
