@@ -11,7 +11,7 @@ import numpy as np
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project, numbered
-from scene.model.schema import Background, SceneObject, Trigger, VideoObject
+from scene.model.schema import AudioObject, Background, SceneObject, Trigger, VideoObject
 from scene.model.schema.traits import Sized
 from scene.model.source.document import Location, value_at
 from scene.model.source.operations import Change, Copy, remapped
@@ -138,6 +138,8 @@ def fit(item: Item, how: str | None) -> Change:
 
 
 def fade_in(item: Item) -> Change:
+    if isinstance(item.spec, AudioObject):
+        return settings(item.location, {"fade_in": 1})
     values = {item.delay: {"opacity": 0.0}, item.delay + 1: {"opacity": item.spec.opacity}}
     return keyframes(item.location, item.spec.keyframes, values)
 

@@ -173,7 +173,7 @@ class Bundle:
                 key: self.media.texture(key, rgba)
                 for key, rgba in (item.effect.textures if item.effect else {}).items()
             }
-        if item.sound and item.sound.volume and (self.media.silent_clips or not item.visual):
+        if item.sound and item.sound.volume:
             node.sound = self.media.sound(item)
         if node.surface and node.surface.placeholder:
             twin = next(

@@ -42,7 +42,7 @@ def build(
     from .xr_frame import project as mini_program
 
     is_web = platform == "web"
-    bundle = Bundle(project, MediaFiles(draft / "assets", progress, silent_clips=True))
+    bundle = Bundle(project, MediaFiles(draft / "assets", progress))
     left_out = bundle.left_out + (
         site.write(bundle, draft, vendor=vendor, announce=announce)
         if is_web

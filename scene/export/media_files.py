@@ -49,11 +49,10 @@ class MediaFile(NamedTuple):
 class MediaFiles:
     """Each file is written once, under a plain ASCII name that needs no escaping anywhere.
 
-    With `silent_clips`, a clip's sound is a file of its own.
+    A clip's sound is a file of its own, since iOS plays one audible video at a time.
     """
 
-    def __init__(self, folder: Path, progress: Progress, *, silent_clips: bool = False) -> None:
-        self.silent_clips = silent_clips
+    def __init__(self, folder: Path, progress: Progress) -> None:
         self.folder = folder
         self.shrunk: list[str] = []
         self._progress = progress
@@ -62,18 +61,16 @@ class MediaFiles:
         folder.mkdir(parents=True, exist_ok=True)
 
     def surface(self, item: Item) -> MediaFile:
-        """Trim, speed, volume, keys and slots are baked in, since phones cannot do them."""
+        """Trim, speed, keys and slots are baked in, since phones cannot do them."""
         assert item.quad and item.asset
         playback, fills = item.quad.playback, item.quad.fills
         asset = whole_asset(item.asset.clip) if item.effect else item.asset
         cut = playback and shipped_cut(playback)
-        volume = item.sound.volume if item.sound and not self.silent_clips else 0
         key = (
             item.asset,
             bool(item.effect),
             min(_largest_clip(item), max(asset.size)),
             playback and (playback.start, cut and cut.key),
-            volume,
             tuple(map(id, fills.values())),
         )
         if key in self._written:
@@ -99,11 +96,11 @@ class MediaFiles:
             made = replace(made, content=(int(made.colour.width), int(made.colour.height)))
             size = made.content
             retouch = partial(with_slots, asset, fills) if fills else None
-            packer = Packer(asset, made, _CRF, None, self._progress, retouch, cut, volume)
+            packer = Packer(asset, made, _CRF, None, self._progress, retouch, cut, volume=0)
             name, first = self._write(
                 stem,
                 "clip",
-                (asset_recipe(asset), fills, made, cut and cut.key, playback.lead, volume),
+                (asset_recipe(asset), fills, made, cut and cut.key, playback.lead),
                 partial(_packed, packer, self.folder / f"{stem}.mp4", playback.lead),
             )
             written = MediaFile(name, made.layout, made.frame, first)

@@ -96,6 +96,6 @@ def test_a_setting_that_is_not_constant_is_named(studio, user, cli, setting):
 def test_exports_carry_the_materials_states(studio, user, cli, platform, state):
     path = studio.write([user(BLENDING["a variable"])])
     assert cli("export", path, "--to", platform, "-o", "out").status == 0
-    texts = [each.read_text(encoding="utf-8") for each in (studio.folder / "out").rglob("*.js")]
+    texts = [each.read_text(encoding="utf-8") for each in (studio.folder / "out").rglob("*.js*")]
     [text] = [each for each in texts if FRAGMENT[-60:] in each]
     assert state in text

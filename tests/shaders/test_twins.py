@@ -138,9 +138,10 @@ def test_unpack_and_the_shaders_agree(name, encoding):
         primaries = TAGGED_PRIMARIES.get({"p3": 12, "hlg": 9, "pq": 9}.get(encoding), SRGB)
         asset = replace(asset, clip=replace(asset.clip, primaries=primaries))
         # A hard key flips a whole pixel where rounding meets its threshold.
-        assert_twins(
-            unpack(asset, picture), drawn(asset, picture), 0.3, 2.1, 0.002 * (name == "black")
-        )
+        outliers = 0.002 * (name == "black")
+        # A soft key's ramp is several times as steep as the colour, and PQ's curve is steep too.
+        worst = 3 if name in KEYS and encoding == "pq" else 2.1
+        assert_twins(unpack(asset, picture), drawn(asset, picture), 0.3, worst, outliers)
 
 
 @pytest.mark.parametrize("encoding", ["601", "709 full"])

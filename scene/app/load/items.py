@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from scene.model.item import Item, helper_spec
 from scene.model.project import numbered, walk
-from scene.model.schema import Scene
+from scene.model.schema import Scene, SceneObject
 from scene.model.schema.fields import suggestion
+from scene.model.source.document import Document, value_at
 from scene.model.targets import Target
 
 from .file_cache import FileCache
@@ -75,10 +76,17 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
     return items
 
 
+def _has_its_kind(item: Item, document: Document) -> bool:
+    written = (value_at(document.data, (*item.location, key)) for key in SceneObject.kinds if key)
+    return bool(item.spec.key or item.spec.name) or not any(written)
+
+
 def _check_references(scene: Scene, items: list[Item], problems: Problems) -> None:
     names = [item.name for item in items]
+    # An object that lost its file to a mistake has lost the name that came from it too.
+    are_names_whole = all(_has_its_kind(item, problems.document) for item in items)
     for number, tap in enumerate(scene.taps):
-        if tap.object not in names:
+        if are_names_whole and tap.object not in names:
             problems.add(
                 ("taps", number),
                 f"object: {tap.object} is unknown; {suggestion(tap.object, names[:30])}",
@@ -87,7 +95,9 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
         is_damaged = (item.quad and not item.asset) or item.spec.key == "audio" or problems.missing
         for number, trigger in enumerate(item.spec.triggers):
             place = (*item.location, "triggers", number)
-            for target in (each for each in trigger.target if each not in names):
+            for target in (
+                each for each in trigger.target if are_names_whole and each not in names
+            ):
                 remedy = suggestion(target, names[:30])
                 problems.add((*place, "target"), f"target: {target} is unknown; {remedy}")
             if problems.mistakes:

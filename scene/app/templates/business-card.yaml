@@ -17,7 +17,7 @@ objects:
         radius: 0.0065
         position: [-0.033, 0.015, 0.004]
         motion: [pop-in, float]
-      - {name: name, text: Your Name, weight: bold, width: 0.042, position: [-0.019, 0.001, 0.002]}
+      - {name: name, text: Your Name, weight: bold, size: [0.042, 0.01], position: [-0.019, 0.001, 0.002]}
       - text: Website
         fill: "#1650e8"
         size: [0.022, 0.008]

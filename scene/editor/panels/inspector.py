@@ -41,7 +41,7 @@ def draw(context: Context) -> None:
         ("Text", None, True),
         ("Placement", _placement, True),
         ("Look", None, True),
-        ("Time and sound", None, False),
+        ("Time and sound", None, bool(item.playback and not item.visual)),
         ("Motion", behaviour.motions, False),
         ("Triggers", behaviour.triggers, True),
         ("Keyframes", _keyframes, True),
@@ -222,9 +222,8 @@ def _keyframes(context: Context, item: Item) -> None:
     keyframe_rows(context, item.location, item.spec.keyframes, context.view.time - context.elapsed)
     if item.spec.keyframes or item.spec.repeat != "once":
         _field(context, item, "repeat")
-    if not Track(item.spec.keyframes, "opacity") and widgets.button(
-        "Fade in", "Over its first second"
-    ):
+    has_fade = getattr(item.spec, "fade_in", 0) or Track(item.spec.keyframes, "opacity")
+    if not has_fade and widgets.button("Fade in", "Over its first second"):
         context.edit(changes.fade_in(item))
 
 

@@ -31,7 +31,8 @@ def _address(typed: str) -> str:
         raise ValueError(f"an address is at most {_LONGEST_ADDRESS} characters; shorten it")
     scheme, _, rest = typed.strip().partition(":")
     if (scheme := scheme.lower()) not in _EXAMPLES:
-        raise ValueError("only https, http, mailto and tel addresses open; start it with https://")
+        start = "mailto:" if "@" in scheme and "/" not in scheme else "https://"
+        raise ValueError(f"only https, http, mailto and tel addresses open; start it with {start}")
     if scheme == "tel":
         rest = re.sub(r"[ ()./-]", "", rest)
         is_whole = re.fullmatch(r"\+?[0-9][0-9*#,]*(;ext=[0-9]+)?", rest)

@@ -7,6 +7,7 @@ no YAML constructor ever runs.
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ MAX_VALUES = 100_000
 _PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value", "merge"}
 _COMMENTED_COLOUR = re.compile(r":\s+(#(?:[0-9a-fA-F]{6}|[0-9a-fA-F]{3}))\s*(?:$|[,}#])")
 _QUOTED_BACKSLASH = re.compile(r'"[^"]*\\[^"]*"')
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
+_WORDY_KEYS = {"text", "url", "title", "scan", "place", "loading", "sound", "en", "zh", "ja"}
 _WIDE_PUNCTUATION = "\uff1a\uff0c\u3010\u3011\u201c\u201d\u3000\u00a0"
 
 
@@ -116,7 +119,7 @@ def quoted(text: str) -> str:
     is_plain = re.fullmatch(r"(?:[^\W\d]|\.{1,2}/|/)[\w./%()+-]*(?: [\w./%()+-]+)*", text)
     if is_plain and text.lower() not in ("null", "true", "false", "yes", "no", "on", "off"):
         return text
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    escaped = "".join(_ESCAPES.get(c, c) for c in text)
     return '"' + "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in escaped) + '"'
 
 
@@ -198,9 +201,18 @@ class _Flattener:
                 data[key.value] = child.meant.value  # An object's words may be `null`.
             elif is_empty and (hint := self._document.colour_hint(key.line)):
                 self._report(key, f"{key.value} has no value: {hint}")
-            elif is_empty and name in ("video", "image", "model"):
+            elif is_empty and name in ("video", "image", "model", "audio"):
                 self._report(key, f"{key.value} has no value; name a file")
+        if span.is_flow:
+            self._report_cut_words(span)
         return data
+
+    def _report_cut_words(self, span: Span) -> None:
+        """In `{text: Mei Lin, Designer}`, YAML ends the text at the comma."""
+        for (before, words), (key, child) in pairwise(span.pairs()):
+            is_bare = child.is_null and ":" not in self._document.text[key.end : child.end]
+            if is_bare and before.value.lower() in _WORDY_KEYS and not words.style:
+                self._report(key, f"{before.value} ends at its comma; put all of it in quotes")
 
     def _pairs(self, span: Span, depth: int) -> dict[str, tuple[Span, Span]]:
         own: dict[str, tuple[Span, Span]] = {}

@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from scene.model.project import Project, named_files
+from scene.model.project import Project, named_files, walk
 
 from .document import Document, Location, value_at
-from .editing import reworded
+from .editing import edited, reworded
+from .operations import Change
 from .paths import NUMBER_FIELD, locate, sequence_files, unmistakable, written_path
 from .validation import validate
 
@@ -57,7 +58,22 @@ def relinked(document: Document, old: Path, chosen: Path) -> Document:
                 way = "./" + os.path.relpath(each.path, old.parent)
                 path = new if each.path == old else locate(way, new.parent, sequences=True)
                 words[each.place] = unmistakable(written_path(path, folder))
-    return reworded(document, words)
+    return _with_names_kept(document, reworded(document, words))
+
+
+def _with_names_kept(before: Document, after: Document) -> Document:
+    """An object with no name is known by its file's, and triggers and taps may use that."""
+    old, new = (validate(each, absent={})[0] for each in (before, after))
+    used = {tap.object for tap in old.taps}
+    used |= {
+        name for _, spec in walk(old.objects) for each in spec.triggers for name in each.target
+    }
+    change: Change = [
+        ((*location, "name"), was.default_name)
+        for (location, was), (_, now) in zip(walk(old.objects), walk(new.objects), strict=False)
+        if not was.name and was.default_name in used - {now.default_name}
+    ]
+    return edited(after, change)
 
 
 def _meant(old: Path, chosen: Path) -> Path:

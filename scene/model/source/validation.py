@@ -38,6 +38,14 @@ _REMEDIES = {
     "less_than_equal": "{input} is too large; use at most {le:g}",
     "value_error": "{error}",
 }
+# What people write on an object, having used other tools.
+_INSTEAD = {
+    "bold": "weight: bold",
+    "background": "fill",
+    "url": "triggers: [{when: tap, do: open, url: ...}]",
+    "link": "triggers: [{when: tap, do: open, url: ...}]",
+    "sound": "an object of its own, {audio: FILE}",
+}
 
 
 def validate(
@@ -79,7 +87,10 @@ def _follows_from(error: ErrorDetails, removed: set[Location]) -> bool:
 def _mistake(document: Document, error: ErrorDetails) -> Mistake:
     location = error["loc"]
     words = [part for part in location if isinstance(part, str)]
-    if error["type"] == "extra_forbidden":
+    is_on_an_object = words[-2:-1] in (["objects"], ["children"])
+    if error["type"] == "extra_forbidden" and is_on_an_object and words[-1] in _INSTEAD:
+        remedy = f"unknown key; use {_INSTEAD[words[-1]]}"
+    elif error["type"] == "extra_forbidden":
         remedy = suggestion(words[-1], list(_keys_in(_type_at(location[:-1]))), "unknown key; ")
     elif error["type"] == "literal_error":
         choices = [str(each) for each in _words_in(_type_at(location))]
@@ -88,6 +99,10 @@ def _mistake(document: Document, error: ErrorDetails) -> Mistake:
         remedy = template.format(input=str(error["input"])[:60], **error.get("ctx", {}))
     else:
         remedy = error["msg"]
+    if words[-1:] == ["crop"] and error["type"] == "less_than_equal":
+        remedy += ", since each number is a share of the picture"
+    if words[-1:] == ["period"] and error["type"] == "greater_than_equal":
+        remedy += " seconds, or write {amount: N} for how far it moves"
     if words[-2:-1] == ["billboard"]:
         words, remedy = words[:-1], "write true, false or upright"
     short_forms = ["alpha", "mode"], ["background", "file"], ["effect", "file"]

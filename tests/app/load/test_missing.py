@@ -78,6 +78,16 @@ def test_one_relink_mends_all_in_one_undo_step(path, tmp_path, old, chosen):
         assert scene.text == text and len(scene.project.missing) == 13
 
 
+def test_relinking_to_another_name_keeps_the_name_that_triggers_use(tmp_path):
+    write_picture(tmp_path / "final.png", solid((0, 255, 0)))
+    (path := tmp_path / "s.yaml").write_text(
+        "objects:\n  - image: logo.png\n  - {box: [1, 1, 1], triggers: [{when: tap, do: hide, target: logo}]}\n"
+    )
+    with opened(path) as (scene, _):
+        assert scene.relink(tmp_path / "logo.png", tmp_path / "final.png")
+        assert scene.project.document.data["objects"][0] == {"image": "final.png", "name": "logo"}
+
+
 def test_a_wrong_choice_changes_nothing(path, tmp_path):
     (tmp_path / "stock/room.png").unlink()
     with opened(path) as (scene, said):

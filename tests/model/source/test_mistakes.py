@@ -38,6 +38,16 @@ def check(cli, tmp_path):
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
+        ("objects:\n  - {text: Mei Lin, Designer}", 2, "text ends at its comma; put all"),
+        ("objects:\n  - text: A\n    bold: true", 3, "use weight: bold"),
+        ("objects:\n  - image: a.png\n    motion: {float: 0.02}", 3, "{amount: N}"),
+        ("objects:\n  - image: a.png\n    crop: [10, 0, 0, 0]", 3, "a share of the picture"),
+        ("objects:\n  - text: A\n    triggers: [{when: tap, do: open, url: a@b.c}]", 3, "mailto:"),
+        (
+            "objects:\n  - audio: song.mp3\n  - {text: A, triggers: [{when: tap, do: play, target: song}]}",
+            2,
+            "song.mp3",
+        ),
         (
             "objects:\n  - image: a.png\n    positon: [0, 0, 0]",
             3,
