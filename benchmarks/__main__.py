@@ -6,6 +6,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # As users run it, Python compiles only once.
 
 import itertools
+import tempfile
 from pathlib import Path
 
 import click
@@ -19,8 +20,22 @@ FOLDER = Path("out", "benchmarks")
 
 
 @click.group(help=__doc__)
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
+    # Or a second run would time the cache.
+    os.environ["ALPHASTAGE_CACHE"] = context.with_resource(tempfile.TemporaryDirectory())
+
+
+@main.command("world")
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--minutes", default=3.0, show_default=True, help="Of the long footage; 0 skips it.")
+def track_the_world(corpus: Path, minutes: float) -> None:
+    """World tracking, on a folder of clips with their truth and score.py."""
+    from . import world
+
+    for line in world.report(corpus, FOLDER, minutes):
+        click.echo(line)
 
 
 @main.command()

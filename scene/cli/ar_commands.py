@@ -26,9 +26,13 @@ _board_option = click.option(
 @output_option("OUT.jsonl")
 @background_option
 def track(source: Path, output: Path, background: str | None) -> None:
-    """Write one JSON line for each backdrop frame, with the corners and pose of each anchor."""
+    """Write one JSON line for each backdrop frame, with the corners and pose of each anchor.
+
+    If OUT ends in .glb or .gltf, it is the camera's path instead, for Blender.
+    """
     from scene.app.load.loader import load_project, parse_background, refuse_webcam
     from scene.app.load.tracked_footage import TrackedFootage
+    from scene.media.models.write.camera_path import camera_path_file
     from scene.system.atomic_write import refuse_inputs, staged
 
     project = load_project(source, parse_background(background) if background else None)
@@ -42,13 +46,19 @@ def track(source: Path, output: Path, background: str | None) -> None:
     refuse_inputs([output], project.inputs())
     with staged(output) as draft:
         tracked_footage = TrackedFootage(project, progress)
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(tracked_footage.json_lines())
+        if (kind := output.suffix.lower()) not in (".glb", ".gltf"):
+            with draft.open("w", encoding="utf-8", newline="\n") as file:
+                file.writelines(tracked_footage.json_lines())
+        elif keys := tracked_footage.camera_path():
+            draft.write_bytes(camera_path_file(keys, binary=kind == ".glb"))
+        else:
+            raise InputError(*tracked_footage.notices())
     tell(tracked_footage.notices())
     for name in project.scene.anchors:
         held = sum(name in frame.anchors for frame in tracked_footage.frames)
         click.echo(f"{name}: seen in {held} of {len(tracked_footage.frames)} frames")
-    lens = f"{tracked_footage.frames[0].lens.fov:.1f} degrees high"
+    frames = tracked_footage.frames
+    lens = f"{next((each for each in frames if each.anchors), frames[0]).lens.fov:.1f} degrees high"
     if project.lens is None:
         lens += ", which is an estimate; `alphastage calibrate` measures it"
     click.echo(f"Wrote {output}. The lens is {lens}.")

@@ -1,4 +1,5 @@
 """The placement editor. It changes a scene only through its text.
 
-Inside: panels/, changes, context, editor, gizmo, painter, ports, toolkit, viewport.
+Inside: panels/, changes, context, editor, gizmo, painter, ports, surface_tool, surfaces, toolkit,
+viewport.
 """

@@ -51,7 +51,7 @@ def backdrop_word(written: Any) -> str:
         return written if isinstance(written, str) else ""
     if camera := value_at(written, ("webcam",)):
         return "webcam" if camera == "0" else f"webcam:{camera}"
-    if (surface := str(value_at(written, ("simulator",))).lower()) in ("table", "wall"):
+    if (surface := str(value_at(written, ("simulator",))).lower()) in ("table", "wall", "room"):
         return f"simulator:{surface}"
     for kind in _BACKDROP_SWITCHES:
         if str(value_at(written, (kind,))).lower() in ("true", "yes", "on", "1"):
@@ -144,10 +144,19 @@ def fade_in(item: Item) -> Change:
     return keyframes(item.location, item.spec.keyframes, values)
 
 
+def height_above_base(item: Item, scale: Any) -> float:
+    """Of its position. A group's is its base."""
+    return (
+        float(np.linalg.norm(item.shape[:3, 1]) / 2 - item.shape[1, 3]) * scale[1]
+        if item.visual
+        else 0.0
+    )
+
+
 def stand_up(item: Item, project: Project, time: float, position: Any, scale: Any) -> Change:
     """Upright on its print or floor, with its bottom edge on the surface."""
     up = project.scene.anchors[item.anchor].up_axis if item.anchor else 1
-    lift = float(np.linalg.norm(item.shape[:3, 1])) * scale[1] / 2 - item.shape[1, 3] * scale[1]
+    lift = height_above_base(item, scale)
     place = [lift if axis == up else value for axis, value in enumerate(position)]
     return object_values(item, {"rotation": (90 * (up == 2), 0, 0), "position": place}, time)
 

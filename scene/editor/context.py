@@ -1,6 +1,6 @@
 """What the panels share while they are drawn: the selection, and the ways to change it."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from . import changes
 from .gizmo import Mode, Placement
 from .ports import Documents, Transport, View
 
+if TYPE_CHECKING:
+    from .surface_tool import SurfaceTool
+
 
 class Context:
     view: View
@@ -23,6 +26,7 @@ class Context:
         self.selection: dict[Location, None] = {}  # a set that knows which came last
         self.mode: Mode = "position"
         self.snap = False
+        self.tool: SurfaceTool | None = None
         self.was_refused = False  # the latest edit
 
     @property

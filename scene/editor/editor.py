@@ -41,6 +41,7 @@ class Editor:
         self.visible = visible
         if not visible:
             self.dialogs.close()
+            self.context.tool = None
         else:
             self._window.grow_to(SMALLEST_WINDOW)
 
@@ -62,14 +63,17 @@ class Editor:
             self._toolkit.begin(strokes)
         if self.visible:
             self._viewport.move(controls.pointer, controls.held)
+            if self.context.tool:
+                self.context.tool.move(controls.pointer)
 
     def takes(self, button: Button, pointer: Point) -> bool:
         """Offers it a key or mouse button."""
         if not self._has_begun or not (self.visible or self.dialogs.is_open):
             return False
-        if self._viewport.is_dragging:
+        tool = self.context.tool
+        if (dragging := tool or self._viewport).is_dragging:
             if button.name == "mouse1" or (button.down and button.name in ("escape", "mouse3")):
-                self._viewport.release(button)
+                dragging.release(button)
             return True
         if not button.down:
             return False
@@ -82,6 +86,9 @@ class Editor:
                 return True
             if button.name.startswith("mouse"):
                 widgets.commit_pending()  # Now, while its object is still the selection.
+            if tool and button.name == "mouse1":
+                tool.press(pointer, button.held)
+                return True
             return (
                 button.name == "mouse1"
                 and not button.held & {"alt", "shift"}
@@ -89,6 +96,9 @@ class Editor:
             )
         if self._toolkit.io.want_text_input or imgui.is_any_item_active():
             self._save_is_due |= button.chord == "control+s"
+            return True
+        if tool and button.name == "escape":
+            self.context.tool = None
             return True
         return False
 
@@ -115,7 +125,7 @@ class Editor:
     def _draw_panels(self) -> None:
         context, (width, height) = self.context, self._window.size
         middle = height - _TOP - _BOTTOM
-        self._viewport.draw(self._window.controls.pointer)
+        (context.tool or self._viewport).draw(self._window.controls.pointer)
         with panel("toolbar", Rect(0, 0, width, _TOP)):
             toolbar.draw(context)
         with panel("outliner", Rect(0, _TOP, _LEFT, middle), scrolls=True):

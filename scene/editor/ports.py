@@ -9,6 +9,7 @@ from scene.model.geometry.transforms import Viewpoint
 from scene.model.picking import AlphaAt, Eye
 from scene.model.project import Project
 from scene.model.source.operations import Change
+from scene.model.targets import Sight
 from scene.model.timing.timeline import Moment
 
 
@@ -62,3 +63,5 @@ class View:
     frame: str | None
     set_frame: Callable[[str | None], None]
     leave_orbit: Callable[[], None]
+    sight: Sight | None
+    footage_time: float

@@ -1,5 +1,5 @@
 """Projects for phones.
 
 Inside: templates/, web/, xr_frame/, bundle, effect_writer, folder, media_files, merging, page,
-recipes, solids, tap_shapes.
+solids, tap_shapes, tools.
 """

@@ -316,6 +316,8 @@ class Bundle:
         project, scene = self.project, self.project.scene
         for name, anchor in scene.anchors.items():
             if name in self.floors:
+                if self.floors[name].gives("through", "origin", "turn", "roll"):
+                    yield f"anchor {name}: on a phone the visitor places it with a tap, not the spots picked here"
                 continue
             if name not in self.targets:
                 fate = (

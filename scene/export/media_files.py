@@ -20,6 +20,7 @@ from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
 from scene.media.decode.clips import first_picture, open_clip, read_pictures
 from scene.media.encode.pack import Packer, plan
 from scene.media.encode.sound_file import write_sound
+from scene.media.recipes import artwork_recipe, asset_recipe
 from scene.model.drawing import Drawing, pixels_for
 from scene.model.item import Item
 from scene.model.targets import Artwork
@@ -28,7 +29,7 @@ from scene.model.video.alpha_layout import Asset
 from scene.system.progress import Progress
 from scene.system.results import cached_parts
 
-from .recipes import artwork_recipe, asset_recipe, tools
+from .tools import tools
 
 _CRF = 20
 _LARGEST_TEXTURE = 2048

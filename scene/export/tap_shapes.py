@@ -10,6 +10,7 @@ import numpy as np
 
 from scene.media.alpha.unpack import unpack
 from scene.media.decode.clips import read_pictures
+from scene.media.recipes import asset_recipe
 from scene.model.item import Item
 from scene.model.picking import SOLID_ENOUGH
 from scene.model.video.alpha_layout import Asset
@@ -17,7 +18,7 @@ from scene.model.video.framing import Framing
 from scene.system.results import cached
 
 from .media_files import shipped_cut
-from .recipes import asset_recipe, tools
+from .tools import tools
 
 _CELLS = 48  # TAP_CELLS in picking.js
 _SHORTEST_STEP = 0.1

@@ -1,4 +1,4 @@
 """Files in and files out.
 
-Inside: alpha/, audio/, decode/, encode/, models/, paint/, pictures/, report/, text/.
+Inside: alpha/, audio/, decode/, encode/, models/, paint/, pictures/, report/, text/, recipes.
 """

@@ -1,6 +1,6 @@
 """What the tracker looks for, and where it found it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -57,6 +57,9 @@ class Tracked:
     milliseconds: float = 0.0
     world_from_camera: Floats | None = None
     people: NDArray[np.uint8] | None = None  # a mask over the whole backdrop, at any size
+    carried: Mapping[str, Floats] = field(default_factory=dict)  # poses of prints out of sight
+    points: Callable[[], Floats] | None = None  # of the room, in camera space
+    advice: str | None = None  # for whoever holds a live camera
 
     def __or__(self, later: "Tracked") -> "Tracked":
         """With what another locator has found."""
@@ -66,6 +69,9 @@ class Tracked:
             self.milliseconds + later.milliseconds,
             self.world_from_camera if later.world_from_camera is None else later.world_from_camera,
             self.people if later.people is None else later.people,
+            {**self.carried, **later.carried},
+            later.points or self.points,
+            later.advice or self.advice,
         )
 
 

@@ -1,4 +1,4 @@
 """Pictures in, poses out.
 
-Inside: planar/, tools/, fixed_planes, live, locator, locators, simulator.
+Inside: planar/, tools/, world/, live, locator, locators, simulated_room, simulator.
 """

@@ -9,17 +9,20 @@ from numpy.typing import NDArray
 
 from scene.model.geometry.lens import Lens
 from scene.model.targets import Target, Tracked
+from scene.model.video.clip import FrameTimes
 
 Pixels = NDArray[Any]
 
 
 @dataclass(frozen=True)
 class Setup:
-    anchors: Mapping[str, Any]  # a locator is given those of its own kinds
+    anchors: Mapping[str, Any]  # a locator is given those that it serves
     targets: Mapping[str, Target]
     lens: Lens  # at the backdrop's size
     lens_is_known: bool = False
     mirrored: bool = False
+    times: FrameTimes | None = None  # of footage. A webcam has none.
+    recipe: object = None  # what the pictures are made from, if their results may be cached
 
 
 class PictureRequest(NamedTuple):
@@ -45,6 +48,12 @@ class Locator(ABC):
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
+        self.notices: list[str] = []  # from `locate_all`, about all of its anchors
+
+    @classmethod
+    def also_serves(cls, anchor: Any) -> bool:
+        """An anchor of another locator's kind."""
+        return False
 
     @classmethod
     def guess_lens(cls, anchors: Mapping[str, Any], guess: Lens) -> Lens:

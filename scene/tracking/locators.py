@@ -6,22 +6,24 @@ from dataclasses import replace
 from scene.model.schema import Anchor, MarkerAnchor, PictureAnchor, PlaneAnchor
 from scene.model.targets import Tracked
 
-from .fixed_planes import FixedPlanes
 from .locator import Locator, PictureRequest, Pixels, Setup
 from .planar.locator import PlanarLocator
+from .world.locator import WorldLocator
 
-# In the order that they run: planes are placed with the lens that prints have measured.
+# In the order that they run: the room takes its scale from the prints.
 LOCATORS: dict[type[Anchor], type[Locator]] = {
     PictureAnchor: PlanarLocator,
     MarkerAnchor: PlanarLocator,
-    PlaneAnchor: FixedPlanes,
+    PlaneAnchor: WorldLocator,
 }
 
 
 def locators_for(setup: Setup) -> list[Locator]:
     shares = {
         locator: {
-            name: each for name, each in setup.anchors.items() if LOCATORS[type(each)] is locator
+            name: each
+            for name, each in setup.anchors.items()
+            if LOCATORS[type(each)] is locator or locator.also_serves(each)
         }
         for locator in LOCATORS.values()
     }

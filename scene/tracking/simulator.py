@@ -20,7 +20,7 @@ SIZE = (960, 540)
 FPS = 30
 FRAMES = 360
 ENCODING = Encoding("bt601", full_range=True)
-_FOCAL = 606.4  # pixels: 48 degrees across 540
+FOCAL = 606.4  # pixels: 48 degrees across 540
 _ROOM = 2100  # the side of the table or wall, in pixels about as large as the frame's
 _PAINTED = 1050  # Wood and plaster are soft, so they are painted at this size and enlarged.
 _REACH = 0.94  # the share of the frame that the prints stay within
@@ -48,13 +48,13 @@ class Simulator:
         size: tuple[int, int] = SIZE,
     ) -> None:
         self._difficulty, self._on_wall, self._size = difficulty, on_wall, size
-        self.lens = Lens.ideal(size).with_focal(_FOCAL)
-        self.centres, extent = _arranged([_paper(target) for target in targets], size)
+        self.lens = Lens.ideal(size).with_focal(FOCAL)
+        self.centres, extent = arranged([paper(target) for target in targets], size)
         self._distance = self._nearest_distance(extent) * (1 + 1.5 * difficulty)
-        self._scale = _FOCAL / self._nearest_distance(extent)
+        self._scale = FOCAL / self._nearest_distance(extent)
         table = cv2.resize((_plaster if on_wall else _wood)(_PAINTED), (_ROOM, _ROOM))
         for target, centre in zip(targets, self.centres, strict=True):
-            _lay(table, target, _ROOM / 2 + centre * (1, -1) * self._scale, self._scale)
+            lay(table, target, _ROOM / 2 + centre * (1, -1) * self._scale, self._scale)
         y, red, blue = cv2.split(cv2.cvtColor(table, cv2.COLOR_RGB2YCrCb))
         self._table = (
             cv2.GaussianBlur(y, (0, 0), 0.6 + 0.9 * difficulty),
@@ -107,13 +107,13 @@ class Simulator:
             to_frame, middle
         )
         width, height = self._size
-        luma = _warp(self._table[0], to_frame, self._size)
+        luma = warp(self._table[0], to_frame, self._size)
         if (length := math.hypot(*trail)) > 1.5:
             luma = cv2.filter2D(luma, -1, _streak(trail, length))
         x, y = number * 37 % 64, number * 23 % 64
         luma = cv2.add(luma, self._noise[y : y + height, x : x + width], dtype=cv2.CV_8U)
         half = geometry.scaling(0.5, 0.5) @ to_frame @ geometry.scaling(2, 2)
-        blue, red = (_warp(plane, half, (width // 2, height // 2)) for plane in self._table[1:])
+        blue, red = (warp(plane, half, (width // 2, height // 2)) for plane in self._table[1:])
         return luma, blue, red
 
     def _homography(self, frame: float) -> Floats:
@@ -125,7 +125,7 @@ class Simulator:
         return geometry.through(pixels, self.lens.project(points @ self.pose(frame).T))
 
 
-def _paper(target: Target) -> tuple[float, float]:
+def paper(target: Target) -> tuple[float, float]:
     """Its size with the white border that a marker needs."""
     if isinstance(target, Artwork):
         return target.size
@@ -133,7 +133,7 @@ def _paper(target: Target) -> tuple[float, float]:
     return side, side
 
 
-def _arranged(
+def arranged(
     sizes: list[tuple[float, float]], view: tuple[int, int]
 ) -> tuple[list[Floats], tuple[float, float]]:
     """The prints' centres and their whole extent, in the rows that show them largest."""
@@ -157,7 +157,7 @@ def _in_rows(
     return [np.array([x, y + height / 2]) for x, y in centres], (widest, height)
 
 
-def _warp(plane: NDArray[Any], homography: Floats, size: tuple[int, int]) -> NDArray[Any]:
+def warp(plane: NDArray[Any], homography: Floats, size: tuple[int, int]) -> NDArray[Any]:
     to_centres = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
     matrix = np.linalg.inv(to_centres) @ homography @ to_centres
     return cv2.warpPerspective(plane, matrix, size, borderMode=cv2.BORDER_REPLICATE)
@@ -198,13 +198,13 @@ def _plaster(side: int) -> NDArray[Any]:
     return np.asarray(np.clip(shade * (206, 200, 190), 0, 255), np.uint8)
 
 
-def _lay(table: NDArray[Any], target: Target, centre: Floats, scale: float) -> None:
+def lay(table: NDArray[Any], target: Target, centre: Floats, scale: float) -> None:
     if isinstance(target, Artwork):
         picture = target.rgb
     else:
         cells = np.pad(marker_cells(target.dictionary, target.number), 1, constant_values=255)
         picture = np.dstack([np.kron(cells, np.ones((24, 24), np.uint8))] * 3)
-    width, height = (side * scale for side in _paper(target))
+    width, height = (side * scale for side in paper(target))
     # Only the part that the print and its shadow reach.
     reach = np.array([width, height]) / 2 + 24
     left, top = np.maximum(centre - reach, 0).astype(int)

@@ -97,5 +97,5 @@ def test_exports_carry_the_materials_states(studio, user, cli, platform, state):
     path = studio.write([user(BLENDING["a variable"])])
     assert cli("export", path, "--to", platform, "-o", "out").status == 0
     texts = [each.read_text(encoding="utf-8") for each in (studio.folder / "out").rglob("*.js*")]
-    [text] = [each for each in texts if FRAGMENT[-60:] in each]
+    [text] = [each for each in texts if FRAGMENT.splitlines()[-2].strip() in each]
     assert state in text

@@ -139,8 +139,8 @@ def test_unpack_and_the_shaders_agree(name, encoding):
         asset = replace(asset, clip=replace(asset.clip, primaries=primaries))
         # A hard key flips a whole pixel where rounding meets its threshold.
         outliers = 0.002 * (name == "black")
-        # A soft key's ramp is several times as steep as the colour, and PQ's curve is steep too.
-        worst = 3 if name in KEYS and encoding == "pq" else 2.1
+        # A soft key adds up the errors of three channels, and its ramp doubles them.
+        worst = 3 if name == "soft black" else 2.1
         assert_twins(unpack(asset, picture), drawn(asset, picture), 0.3, worst, outliers)
 
 

@@ -1,4 +1,4 @@
 """Finds out what works on this computer.
 
-Inside: __main__, checks, examine, finding, privacy.
+Inside: checks, examine, finding, privacy.
 """

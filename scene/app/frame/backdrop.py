@@ -9,7 +9,7 @@ from scene.app.load.anchors import given_lens
 from scene.media.alpha.choose_layout import backdrop_asset
 from scene.media.decode.webcam import Webcam, device_source
 from scene.media.paint.patterns import checker_asset
-from scene.model.errors import FileError
+from scene.model.errors import FileError, Mistake
 from scene.model.geometry.transforms import Floats
 from scene.model.project import Project
 from scene.model.schema import Anchor
@@ -27,8 +27,11 @@ if TYPE_CHECKING:
     from scene.app.load.tracked_footage import TrackedFootage
     from scene.tracking.live import LiveTracker
 
+    from .solving import Solving
+
 
 _NOT_FOR_LOCATORS = Anchor.model_fields.keys() - {"width"}
+_CACHE_SECONDS = 2
 
 
 class Arrival(NamedTuple):
@@ -45,7 +48,10 @@ def backdrop_key(project: Project) -> Hashable:
 
 
 class Backdrop:
-    """Offline, `tracked_footage` holds every pose already. Live, they are found as the pictures come."""
+    """Offline, `tracked_footage` holds every pose already. Live, they are found as the pictures come.
+
+    The window also solves footage whose room matters, and changes over once that is done.
+    """
 
     def __init__(
         self, host: Host, project: Project, tracked_footage: "TrackedFootage | None"
@@ -53,6 +59,7 @@ class Backdrop:
         self.key = backdrop_key(project)
         self.frozen = False
         self.captured_at = 0.0  # of the picture that is showing
+        self.time = 0.0  # of that picture in its footage
         self.look: Look | None = None
         self.tracked_footage = tracked_footage
         self._host = host
@@ -60,6 +67,10 @@ class Backdrop:
         self._stream: Stream | None = None
         self._webcam: Webcam | None = None
         self._tracker: LiveTracker[Arrival] | None = None
+        self._solving: Solving | None = None
+        self._solved: TrackedFootage | None = None
+        self._advice: str | None = None
+        self.notices: list[Mistake] = []
         self._tracking_key: Hashable = None
         self._arrival: Arrival | None = None
         self._seen: dict[str, tuple[float, Floats]] = {}
@@ -83,11 +94,22 @@ class Backdrop:
         waiting = self.camera_problem and f"{self.camera_problem} Still trying."
         return self._problem or waiting
 
+    @property
+    def news(self) -> str | None:
+        """What the tracking is busy with, or needs from the user."""
+        if self._solving and (share := self._solving.share) is not None:
+            return f"Solving the camera's path: {share:.0%}. Until then, this is a rough preview."
+        return self._advice if self._webcam else None
+
     def follow(self, project: Project) -> None:
         """Takes on a new version of the scene. Tracking goes on if its anchors are the same."""
         self._project, scene = project, project.scene
         placed = [
-            each.model_dump_json(exclude=_NOT_FOR_LOCATORS) for each in scene.anchors.values()
+            (
+                each.model_dump_json(exclude=_NOT_FOR_LOCATORS, exclude_unset=True),
+                each.needs_the_room,
+            )
+            for each in scene.anchors.values()
         ]
         camera = scene.camera
         lens = project.lens or (camera.calibration, camera.position is None and camera.fov)
@@ -102,7 +124,14 @@ class Backdrop:
             return
         self._tracking_key, self._arrival, self._seen, self._problem = key, None, {}, None
         self._stop_tracking()
-        if project.is_tracked and self.look and not self.tracked_footage:
+        if not project.is_tracked or not self.look or self.tracked_footage:
+            return
+        if project.footage and any(each.needs_the_room for each in scene.anchors.values()):
+            from .solving import Solving
+
+            self._solving = Solving(project)
+            self._collect_solve(_CACHE_SECONDS)
+        if not self._solved:
             self._start_tracking(self.look.asset)
 
     def advance(self, time: float, *, wait: bool, jumped: bool) -> Sight | None:
@@ -112,7 +141,10 @@ class Backdrop:
         is_new = self._arrival is None or arrival.picture is not self._arrival.picture
         self._arrival = arrival
         sight = self.tracked_footage.sight(arrival.frame, time) if self.tracked_footage else None
-        if self._tracker:
+        self._collect_solve(0)
+        if self._solved:
+            sight = self._remember(self._solved.frames[arrival.frame])
+        elif self._tracker:
             if is_new:
                 self._tracker.submit(arrival)
             # Only a picture whose poses are known is shown, so the overlay never trails it.
@@ -121,6 +153,7 @@ class Backdrop:
             arrival, sight = newest[0], self._remember(newest[1])
         self.look.feed.show(arrival.picture, arrival.frame)
         self.captured_at = arrival.captured_at
+        self.time = self._stream.feed.clip.times.starts[arrival.frame] if self._stream else 0.0
         return sight
 
     def close(self) -> None:
@@ -170,12 +203,19 @@ class Backdrop:
         )
 
     def _stop_tracking(self) -> None:
-        if self._tracker:
-            self._tracker.close()
-        self._tracker = None
+        for part in (self._tracker, self._solving):
+            if part:
+                part.close()
+        self._tracker = self._solving = self._solved = self._advice = None
+
+    def _collect_solve(self, patience: float) -> None:
+        if self._solving and (solved := self._solving.result(patience)):
+            self._stop_tracking()
+            self._solved, self.notices = solved, solved.notices()
 
     def _remember(self, tracked: Tracked) -> Sight:
         now, anchors = wall.monotonic(), self._project.scene.anchors
         self._seen |= {name: (now, located.pose) for name, located in tracked.anchors.items()}
         present = {name for name, (at, _) in self._seen.items() if now - at <= anchors[name].grace}
-        return Sight(tracked, {name: pose for name, (_, pose) in self._seen.items()}, present)
+        poses, self._advice = {name: pose for name, (_, pose) in self._seen.items()}, tracked.advice
+        return Sight(tracked, poses | dict(tracked.carried), present)

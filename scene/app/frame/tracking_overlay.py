@@ -15,6 +15,8 @@ def debug_lines(sight: Sight, aspect: float) -> Floats:
     lens = sight.tracked.lens
     parts = [np.zeros((0, 5))]
 
+    cross = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]]) * max(lens.size) / 400
+
     def add(pixels: Floats, colour: tuple[float, float, float]) -> None:
         parts.append(
             np.column_stack([pixels.reshape(-1, 2), np.tile(colour, (pixels.size // 2, 1))])
@@ -30,8 +32,10 @@ def debug_lines(sight: Sight, aspect: float) -> Floats:
         for axis, colour in enumerate(_AXES):
             ends = np.array([[0, 0, 0, 1], [*np.eye(3)[axis] * length, 1]])
             add(lens.project(ends @ located.pose.T), colour)
-        cross = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]]) * max(lens.size) / 400
         add(located.inliers[:, None] + cross, _INLIER)
+    if sight.tracked.points:
+        points = sight.tracked.points()
+        add(lens.project(points[points[:, 2] < 0])[:, None] + cross, _INLIER)
     lines = np.concatenate(parts)
     shown = np.array(lens.cropped(aspect).size)
     lines[:, :2] = (lines[:, :2] - (lens.size - shown) / 2) / shown

@@ -147,6 +147,10 @@ class Session:
         self.stats.tick(step)
         shows_readout = (self.stats.is_shown or step.debug) and not self.is_editing
         say("camera", step.backdrop.problem)
+        say("tracking", step.backdrop.news, echo=False)
+        if step.backdrop.notices:
+            say("solve", "\n".join(map(str, step.backdrop.notices)), 12)
+            step.backdrop.notices = []
         say(
             "readout",
             self.stats.text if shows_readout and self.stats.text else None,
@@ -201,6 +205,8 @@ class Session:
             self.view_modes.frame,
             lambda name: self.look(frame=name),
             self.navigation.reset,
+            step.sight,
+            step.backdrop.time,
         )
 
     def _read_input(self) -> None:

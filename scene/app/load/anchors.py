@@ -1,9 +1,10 @@
 """Loads what anchors need: their artwork, the lens, and the simulated camera."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,9 +19,13 @@ from scene.model.schema import Background, MarkerAnchor, PictureAnchor, Scene
 from scene.model.targets import Artwork, MarkerCode, Target
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, FrameTimes, Picture
+from scene.system.digests import code_digest
 
 from .file_cache import FileCache
 from .problems import Problems
+
+if TYPE_CHECKING:
+    from scene.tracking.simulator import Planes
 
 # The diagonal of 35 mm film.
 _FILM_DIAGONAL = 43.27
@@ -88,19 +93,40 @@ def photo_lens(path: Path, size: tuple[int, int]) -> Lens | None:
 
 
 def simulated_backdrop(
-    background: Background, targets: Mapping[str, Target], output: tuple[int, int] | None
+    scene: Scene, targets: Mapping[str, Target], output: tuple[int, int] | None
 ) -> Asset:
     from scene.tracking.simulator import frame_size
 
-    sound_aside = background.model_copy(update={"volume": 0, "mute": False})
+    # A bare table is no place for a floor or a wall.
+    place = "room" if scene.anchors and not targets else scene.background.simulator
+    sound_aside = scene.background.model_copy(
+        update={"volume": 0, "mute": False, "simulator": place}
+    )
     return _filmed(sound_aside, tuple(targets.values()), frame_size(output))
+
+
+class _Film:
+    """A simulator's frames, with what the cache needs to know them by."""
+
+    def __init__(self, frame: Callable[[int], "Planes"], *made_from: object) -> None:
+        self._frame = frame
+        self.recipe = made_from, code_digest("tracking/simulator.py", "tracking/simulated_room.py")
+
+    def __call__(self, number: int) -> Picture:
+        return Picture(self._frame(number))
 
 
 @lru_cache(2)  # While it is the same asset, the window's tracking goes on.
 def _filmed(background: Background, targets: tuple[Target, ...], size: tuple[int, int]) -> Asset:
     from scene.tracking import simulator
+    from scene.tracking.simulated_room import RoomSimulator
 
-    camera = simulator.Simulator(targets, on_wall=background.simulator == "wall", size=size)
+    place = background.simulator
+    camera = (
+        RoomSimulator(targets, size)
+        if place == "room"
+        else simulator.Simulator(targets, on_wall=place == "wall", size=size)
+    )
     clip = Clip(
         Path("simulator"),
         "generated",
@@ -111,7 +137,7 @@ def _filmed(background: Background, targets: tuple[Target, ...], size: tuple[int
         simulator.ENCODING,
         chroma_step=(2, 2),
         keyframes=range(simulator.FRAMES),
-        generate=lambda number: Picture(camera.frame(number)),
+        generate=_Film(camera.frame, place, targets),
     )
     return backdrop_asset(clip, background)
 

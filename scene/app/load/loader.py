@@ -105,7 +105,7 @@ class Loader:
             targets = load_targets(scene, cache, problems, strict=strict)
             items = load_items(scene, targets, cache, problems) + grid_items(scene)
             if background.simulator:
-                film = partial(simulated_backdrop, background, targets)
+                film = partial(simulated_backdrop, scene, targets)
                 backdrop = film(scene.output.size)
             elif file := background.file:
                 with problems.at(("--background",) if self.background else ("background",)):

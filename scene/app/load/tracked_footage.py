@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
+import av
 import numpy as np
 
 from scene.media.alpha.unpack import grey_picture, unpack
 from scene.media.alpha.unpremultiply import to_bytes
 from scene.media.decode.clips import read_pictures
+from scene.media.models.write.camera_path import CameraKey
+from scene.media.recipes import asset_recipe
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.geometry.lens import Lens
 from scene.model.project import Project
@@ -18,12 +21,13 @@ from scene.model.targets import Located, Sight
 from scene.model.timing.events import Event
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Picture
+from scene.system.digests import code_digest
 from scene.system.progress import Progress, silently
 from scene.tracking.locator import Locator, PictureRequest, Pixels, Setup
 from scene.tracking.locators import locate_footage, locators_for
 
 
-def locators_of(project: Project) -> list[Locator]:
+def locators_of(project: Project, *, cached: bool = False) -> list[Locator]:
     assert project.backdrop
     scene, lens = project.scene, project.lens or Lens.ideal(project.backdrop.size)
     return locators_for(
@@ -33,6 +37,10 @@ def locators_of(project: Project) -> list[Locator]:
             lens,
             bool(project.lens),
             scene.background.mirror,
+            None if scene.background.webcam else project.backdrop.clip.times,
+            (asset_recipe(project.backdrop), code_digest("media"), av.__version__)
+            if cached
+            else None,
         )
     )
 
@@ -60,8 +68,9 @@ class TrackedFootage:
                     yield from [requested(asset, picture, request)] * (index + 1 - done)
                     done = index + 1
 
+        self._locators = locators_of(project, cached=count > 1)
         try:
-            self.frames = locate_footage(locators_of(project), every_frame, count)
+            self.frames = locate_footage(self._locators, every_frame, count)
         except FileError as error:
             raise InputError(project.document.file_mistake(("background",), error)) from error
         self._seen = {
@@ -74,11 +83,17 @@ class TrackedFootage:
     def notices(self) -> list[Mistake]:
         message = "{} was never found in the backdrop, so its objects do not show; check that it is the right print"
         document = self._project.document
-        return [
+        found = [
             document.mistake(("anchors", name), message.format(name))
             for name, seen in self._seen.items()
-            if not len(seen)
+            if not len(seen) and name in self._project.targets_by_anchor
         ]
+        for locator in self._locators:
+            name = next(iter(locator.setup.anchors))
+            found += [
+                document.mistake(("anchors", name), f"{name}: {each}") for each in locator.notices
+            ]
+        return found
 
     def sight(self, frame: int, time: float) -> Sight:
         poses = {}
@@ -86,7 +101,7 @@ class TrackedFootage:
             last = int(np.searchsorted(seen, frame, "right")) - 1
             if last >= 0 or (len(seen) and time >= self._times.duration):
                 poses[name] = self.frames[seen[last]].anchors[name].pose
-        return Sight(self.frames[frame], poses, None)
+        return Sight(self.frames[frame], poses | dict(self.frames[frame].carried), None)
 
     def events(self, until: float) -> list[Event]:
         """Finding and losing, at least as far as `until`. Footage loops."""
@@ -106,7 +121,23 @@ class TrackedFootage:
                 "time": round(self._times.starts[number], 6),
                 "anchors": anchors,
             }
-            yield json.dumps(line | {"fov": round(frame.lens.fov, 4)}) + "\n"
+            line["fov"] = round(frame.lens.fov, 4)
+            if frame.lens.distortion and not self._project.lens:
+                line["k1"] = round(frame.lens.distortion[0], 6)
+            yield json.dumps(line) + "\n"
+
+    def camera_path(self) -> list[CameraKey]:
+        """In the space of the first anchor that is ever seen."""
+        name = next((name for name, seen in self._seen.items() if len(seen)), "")
+        poses = [
+            each.anchors[name].pose if name in each.anchors else each.carried.get(name)
+            for each in self.frames
+        ]
+        return [
+            CameraKey(time, np.linalg.inv(pose), frame.lens)
+            for time, pose, frame in zip(self._times.starts, poses, self.frames, strict=True)
+            if pose is not None
+        ]
 
     def _changes(self, name: str, loops: int) -> Iterator[Event]:
         seen, times = self._seen[name], self._times

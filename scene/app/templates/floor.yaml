@@ -1,8 +1,7 @@
 # A figure on the floor. Add --webcam, or --background with a photo or footage of a room.
-background: "#0b0d14"
-camera: {position: [0, 1.4, 2.6], look_at: [0, 0.6, 0], fov: 40}
+background: {simulator: room}
 anchors:
-  ground: {plane: floor, camera_height: 1.4, tilt: 20}
+  ground: {plane: floor, camera_height: 1.4}
 objects:
   - anchor: ground
     name: ground
@@ -14,5 +13,6 @@ objects:
         height: 1.2
         position: [0, 0.6, 0]
         billboard: upright
+        shadow: true
         triggers: [{when: tap, do: toggle}]
       - {text: Hello, outline: black, weight: bold, height: 0.2, position: [0, 1.35, 0], billboard: true, motion: [pop-in, float]}

@@ -6,8 +6,9 @@ from typing import Any, get_args
 
 from imgui_bundle import imgui
 
-from scene.editor import changes
+from scene.editor import changes, surfaces
 from scene.editor.context import Context
+from scene.editor.surface_tool import SurfaceTool, Task
 from scene.model.item import Item
 from scene.model.schema import SceneObject
 from scene.model.schema.alpha import AlphaMode
@@ -117,6 +118,7 @@ def _placement(context: Context, item: Item) -> None:
             beside=True,
         ):
             context.add_key(name)
+    _surface_buttons(context, item)
 
 
 def _fit(context: Context, item: Item, name: str) -> None:
@@ -137,6 +139,23 @@ def _facing(context: Context, item: Item, name: str) -> None:
         context.edit(
             changes.stand_up(item, context.documents.project, context.key_time, position, scale)
         )
+
+
+def tool_button(
+    context: Context, label: str, hint: str, task: Task, anchor: str = "", *, beside: bool = False
+) -> None:
+    is_on = bool(context.tool and (context.tool.task, context.tool.anchor) == (task, anchor))
+    if widgets.button(label, hint, active=is_on, beside=beside):
+        context.tool = None if is_on else SurfaceTool(context, task, anchor)
+
+
+def _surface_buttons(context: Context, item: Item) -> None:
+    project, sight = context.documents.project, context.view.sight
+    planes = surfaces.planes_of(project)
+    has_footage = bool(sight and sight.tracked.points and not project.scene.background.webcam)
+    if sight and (item.anchor in planes or (has_footage and planes)):
+        tool_button(context, "Stand on...", "Click a floor or a table in the picture", "floor")
+        tool_button(context, "Hang on...", "Click a wall in the picture", "wall", beside=True)
 
 
 def _animation(context: Context, item: Item, name: str) -> None:

@@ -6,16 +6,16 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from scene.editor import changes
+from scene.editor import changes, surfaces
 from scene.editor.context import Context
-from scene.model.schema import ImageObject, SceneObject, VideoObject
+from scene.model.schema import ImageObject, PlaneAnchor, SceneObject, VideoObject
 from scene.model.source.document import value_at
 from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track
 
 from . import fields, widgets
 from .dialogs import Dialogs
-from .inspector import keyframe_rows
+from .inspector import keyframe_rows, tool_button
 
 _USUAL_PRINT_WIDTH = 0.2
 
@@ -90,11 +90,15 @@ def _backdrop(context: Context, dialogs: Dialogs) -> None:
 
 
 def _anchors(context: Context, dialogs: Dialogs) -> None:
-    project, sight = context.documents.project, context.view.found
+    project, found = context.documents.project, context.view.found
     for name, anchor in project.scene.anchors.items():
         imgui.push_id(name)
-        imgui.text_unformatted(f"{name}: {'found' if name in sight else 'not in view'}")
+        imgui.text_unformatted(f"{name}: {'found' if name in found else 'not in view'}")
+        sight = context.view.sight
+        is_found = bool(sight and sight.tracked.world_from_camera is not None)
         for key in anchor.settings:
+            if key == "tilt" and is_found and key not in anchor.model_fields_set:
+                continue
             value, limits = getattr(anchor, key), fields.limits(type(anchor).model_fields[key])
             commit = partial(context.put, ("anchors", name, key))
             widgets.numbers(
@@ -105,6 +109,8 @@ def _anchors(context: Context, dialogs: Dialogs) -> None:
                 limits,
             )
         widgets.check("grid", anchor.grid, partial(context.put, ("anchors", name, "grid")))
+        if isinstance(anchor, PlaneAnchor) and context.view.sight and not anchor.points:
+            _plane_tools(context, name, anchor)
         imgui.pop_id()
     if widgets.button(
         "Add a print", "The artwork of a poster or card. The selection goes onto it."
@@ -114,10 +120,23 @@ def _anchors(context: Context, dialogs: Dialogs) -> None:
             (*ImageObject.suffixes, ".webp"),
             partial(_add_print, context),
         )
-    if widgets.button("Add a floor", "For a photo or a fixed camera", beside=True):
+    if widgets.button("Add a floor", "The selection goes onto it", beside=True):
+        # A photo has no motion to find the tilt by.
+        tilt = {"tilt": 15} if project.backdrop and not project.footage else {}
         _add_anchor(
-            context, "floor", {"plane": "floor", "camera_height": 1.5, "tilt": 15, "grid": True}
+            context, "floor", {"plane": "floor", "camera_height": 1.5, **tilt, "grid": True}
         )
+
+
+def _plane_tools(context: Context, name: str, anchor: PlaneAnchor) -> None:
+    sight = context.view.sight
+    tool_button(context, "Drag", "Slide, tilt and turn its grid in the picture", "grid", name)
+    if sight and sight.tracked.points:
+        tool_button(context, "3 points", "Click three spots on it", "three", name, beside=True)
+    if anchor.gives(*surfaces.CHOICES) and widgets.button(
+        "Auto", "Find it from the picture", beside=True
+    ):
+        context.edit(surfaces.forget(name))
 
 
 def _add_print(context: Context, path: Path) -> None:

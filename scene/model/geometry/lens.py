@@ -62,6 +62,11 @@ class Lens:
         rays = points[..., :2] * (1, -1) / np.maximum(-points[..., 2:3], 1e-9)
         return np.asarray(self.distort(rays) * self.focal + self.centre)
 
+    def rays(self, pixels: Floats) -> Floats:
+        """From backdrop pixels to camera space, at a depth of 1."""
+        flat = (self.undistort(pixels) - self.centre) / self.focal
+        return np.concatenate([flat * (1, -1), -np.ones((*flat.shape[:-1], 1))], axis=-1)
+
     def distort(self, rays: Floats) -> Floats:
         if not self.distortion:
             return rays

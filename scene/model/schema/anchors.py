@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, mo
 from scene.model.geometry.transforms import is_a_rectangle_seen
 from scene.model.targets import DICTIONARIES
 
-from .fields import AnyCase, Extent, File, Length, Point, suggestion
+from .fields import AnyCase, Extent, File, Length, Pick, Point, Seconds, suggestion
 from .kinds import Family
 
 _NO_RECTANGLE = "points and size describe a rectangle on a plane; add plane and points"
@@ -27,7 +27,7 @@ def _dictionary(value: Any) -> str:
 
 
 class Anchor(Family):
-    """A printed picture, a marker, or the floor or a wall of a camera that stands still."""
+    """A printed picture, a marker, or the floor or a wall."""
 
     kinds = {}
     is_tracked_in_exports: ClassVar[bool] = False
@@ -42,7 +42,7 @@ class Anchor(Family):
     """Whether its objects start again each time it is found, instead of going on."""
     pause_when_lost: bool = True
     hide_when_lost: bool = True
-    """If not, its objects stay where it was last seen."""
+    """If not, its objects stay in the room where it was last seen."""
     grace: Annotated[float, Field(ge=0, le=60)] = 0.3
     """Seconds that it may be unseen before it counts as lost."""
 
@@ -55,6 +55,11 @@ class Anchor(Family):
     def up_axis(self) -> int:
         """The one that sticks out of its surface: 1 for Y, 2 for Z."""
         return 2
+
+    @property
+    def needs_the_room(self) -> bool:
+        """Whether the camera's own motion has to be tracked for it."""
+        return False
 
     @property
     def grid_cell(self) -> float:
@@ -81,7 +86,15 @@ class Anchor(Family):
             raise ValueError(_NO_RECTANGLE)
 
 
-class PictureAnchor(Anchor):
+class PrintAnchor(Anchor):
+    """What pictures and markers share."""
+
+    @property
+    def needs_the_room(self) -> bool:
+        return not self.hide_when_lost
+
+
+class PictureAnchor(PrintAnchor):
     key = "image"
     is_tracked_in_exports = True
 
@@ -89,7 +102,7 @@ class PictureAnchor(Anchor):
     """The artwork that was printed."""
 
 
-class MarkerAnchor(Anchor):
+class MarkerAnchor(PrintAnchor):
     key = "marker"
 
     marker: Annotated[int, Field(ge=0)]
@@ -110,17 +123,31 @@ class PlaneAnchor(Anchor):
     key = "plane"
 
     plane: Annotated[Literal["floor", "wall"], AnyCase]
-    """A surface that is placed by numbers instead of being tracked."""
+    """A surface of the room, which stays where it is when the camera moves."""
     camera_height: Length = 1.5
-    """For a plane: metres from the floor up to the lens."""
+    """For a plane: metres from the floor up to the lens, in the first frame."""
     tilt: Annotated[float, Field(ge=-80, le=90)] = 0
-    """For a plane: degrees that the camera looks down."""
+    """For a plane: degrees that the camera looks down. Found from moving footage when left out."""
+    roll: Annotated[float, Field(ge=-180, le=180)] = 0
+    """With `tilt`: degrees that the camera leans to its left."""
+    turn: Annotated[float, Field(ge=-180, le=180)] = 0
+    """For a plane: degrees that it is turned about the upright, from facing the camera."""
+    time: Seconds = 0
+    """For a plane: the moment of the footage that tilt, roll, turn and points describe."""
     distance: Length | None = None
     """For a plane: metres along the floor to the origin. Where the camera looks when left out."""
     points: Annotated[list[Point], Field(min_length=4, max_length=4)] | None = None
     """For a plane: a rectangle's corners in backdrop pixels, clockwise from the far or top left."""
     size: Extent | None = None
     """For four points: the rectangle's two sides in metres, if both are known."""
+    through: Annotated[list[Pick], Field(max_length=60)] = []
+    """For a plane: spots on it, as [seconds, x, y] in the backdrop. Three also give its slope."""
+    origin: Pick | None = None
+    """For a plane: where its origin is seen, as [seconds, x, y] in the backdrop."""
+    still: bool = False
+    """For a plane: the camera does not move, whatever the picture seems to do."""
+    grace: Annotated[float, Field(ge=0, le=60)] = 0
+    """Seconds that it may be unseen before it counts as lost."""
 
     @property
     def breadth(self) -> float:
@@ -133,6 +160,14 @@ class PlaneAnchor(Anchor):
     @property
     def grid_cell(self) -> float:
         return super().grid_cell if self.points else 1.0
+
+    @property
+    def needs_the_room(self) -> bool:
+        return not self.still
+
+    def gives(self, *keys: str) -> bool:
+        """Whether the scene has any of them."""
+        return not self.model_fields_set.isdisjoint(keys)
 
     @property
     def label(self) -> str:

@@ -97,12 +97,12 @@ class Background(Decoded):
     webcam: str | None = None
     """A camera's number or name, as the `cameras` command lists them."""
     simulator: Annotated[
-        Literal["table", "wall"] | None,
+        Literal["table", "wall", "room"] | None,
         AnyCase,
         BeforeValidator(_surface),
-        WithJsonSchema({"enum": ["table", "wall", True, False]}),
+        WithJsonSchema({"enum": ["table", "wall", "room", True, False]}),
     ] = None
-    """A simulated handheld camera that films the anchors, on a `table` or on a `wall`."""
+    """A simulated handheld camera that films the anchors, on a `table`, on a `wall` or in a `room`."""
     mirror: bool = False
     """Flips the backdrop left to right, as a mirror would. Objects stay on their anchors."""
     volume: Gain = 1.0

@@ -7,6 +7,8 @@ from itertools import groupby
 import cv2
 
 from scene.model.targets import Located, Tracked
+from scene.system.digests import code_digest
+from scene.system.results import cached
 from scene.tracking.locator import Following, Locator, PictureRequest, Setup
 
 from .footage import track_footage
@@ -14,6 +16,7 @@ from .geometry import Grey
 from .live import LivePlanar
 from .solve.pose import solve_run
 from .solve.proportions import fit_optics, stretched
+from .stored import from_bytes, to_bytes
 from .tracker import Tracker
 from .working_lens import WorkingLens
 
@@ -31,8 +34,21 @@ class PlanarLocator(Locator):
         return LivePlanar(self.setup, self._working, look_again)
 
     def locate_all(self, pictures: Iterable[Grey], known: Sequence[Tracked]) -> list[Tracked]:
+        setup = self.setup
+        if not setup.recipe:
+            return self._tracked(pictures, len(known))
+        tools = code_digest("tracking/planar"), cv2.__version__
+        recipe = setup.recipe, list(setup.targets.values()), setup.lens, setup.lens_is_known, tools
+        data = cached(
+            "prints",
+            recipe,
+            lambda: to_bytes(self._tracked(pictures, len(known)), list(setup.targets)),
+        )
+        return from_bytes(data, setup.targets, setup.lens)
+
+    def _tracked(self, pictures: Iterable[Grey], count: int) -> list[Tracked]:
         """Tracks the whole recording, then settles the lens and the prints' shapes, then solves every pose."""
-        setup, working, count = self.setup, self._working, len(known)
+        setup, working = self.setup, self._working
         spent = [0.0] * count
 
         def timed() -> Iterator[Grey]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats, is_a_rectangle_seen
-from scene.tracking.fixed_planes import lens_and_aspect
 from scene.tracking.planar import geometry
 from scene.tracking.planar.geometry import UNIT_SQUARE, Grey
+from scene.tracking.world.floor.rectangles import lens_and_aspect
 
 _WORKING_SIDE = 640
 _LINES = 22

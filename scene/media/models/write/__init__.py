@@ -1,4 +1,4 @@
 """Writes a model for phones.
 
-Inside: glb, materials, motion.
+Inside: camera_path, glb, materials, motion.
 """

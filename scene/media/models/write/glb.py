@@ -45,6 +45,13 @@ def write_glb(
     return _Writer(model, animations, limits).written()
 
 
+def packed(document: dict[str, Any], binary: bytes | bytearray) -> bytes:
+    text = json.dumps(document, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 4)
+    head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(binary), len(text), b"JSON")
+    return head + text + struct.pack("<I4s", len(binary), b"BIN") + binary
+
+
 def animation_name(model: Model, animation: Animation) -> str:
     """Its own, unless that is shared or could hold a path."""
     is_alone = sum(each.name == animation.name for each in model.animations) == 1
@@ -93,12 +100,7 @@ class _Writer:
             **materials.parts,
         }
         kept = {key: value for key, value in data.items() if value != []}
-        text = json.dumps(kept, separators=(",", ":")).encode()
-        text += b" " * (-len(text) % 4)
-        size = len(self._binary)
-        head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + size, len(text), b"JSON")
-        whole = head + text + struct.pack("<I4s", size, b"BIN") + self._binary
-        return Written(whole, kept, list(dict.fromkeys(self._losses)))
+        return Written(packed(kept, self._binary), kept, list(dict.fromkeys(self._losses)))
 
     def _node(self, place: int, node: Node) -> dict[str, Any]:
         placement = node.rest if node.matrix is None else taken_apart(node.matrix)

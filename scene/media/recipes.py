@@ -1,27 +1,17 @@
-"""What an export's cached media are made from: content and settings, never names or dates."""
+"""What cached results are made from: content and settings, never names or dates."""
 
 from dataclasses import fields
-from functools import cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
-
-import av
-import PIL
 
 from scene.model.targets import Artwork
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip
-from scene.system.digests import code_digest, digest
+from scene.system.digests import digest
 
 _NOT_CONTENT = ("path", "signature", "files", "matte_clip")
 # Pixels take a while to digest, and the same records come back after each edit.
 _digests = WeakKeyDictionary[Clip | Artwork, str]()
-
-
-@cache
-def tools() -> object:
-    own = (f"export/{name}.py" for name in ("media_files", "tap_shapes"))
-    return code_digest("media", "model", *own), av.__version__, PIL.__version__
 
 
 def asset_recipe(asset: Asset) -> object:
@@ -38,5 +28,5 @@ def _clip_recipe(clip: Clip) -> object:
     if clip not in _digests:
         names = (each.name for each in fields(clip) if each.name not in _NOT_CONTENT)
         _digests[clip] = digest([getattr(clip, name) for name in names])
-    files: list[Path] = [] if clip.picture else list(clip.files) or [clip.path]
+    files: list[Path] = [] if clip.picture or clip.generate else list(clip.files) or [clip.path]
     return _digests[clip], files, clip.matte_clip and _clip_recipe(clip.matte_clip)

@@ -1,0 +1,187 @@
+"""Clicking and dragging in the picture to say where a floor or a wall is."""
+
+from typing import Literal
+
+import numpy as np
+from imgui_bundle import ImVec2, imgui
+
+from scene.model.geometry.transforms import Floats, compose
+from scene.model.picking import Point
+from scene.render.window.controls import Button
+
+from . import changes, surfaces
+from .context import Context
+
+Task = Literal["floor", "wall", "three", "grid"]
+
+_PROMPTS: dict[Task, str] = {
+    "floor": "Click the surface to stand it on. Esc cancels.",
+    "wall": "Click the wall to hang it on. Esc cancels.",
+    "three": "Click three dots on the surface, far apart, in any frames. Esc cancels.",
+    "grid": "Drag to slide the grid. Shift tilts it and Ctrl turns it. Esc ends.",
+}
+_DOT, _CHOSEN, _GRID, _PAPER = 0xC0E0FF40, 0xFF40E0FF, 0xB040E0FF, 0xE0181414  # ABGR
+_SNAP_PIXELS = 12
+_DEGREES_A_PIXEL = 0.12
+_CELLS = 6  # to each side
+
+
+class SurfaceTool:
+    """While it is the context's `tool`, it gets the picture's clicks."""
+
+    def __init__(self, context: Context, task: Task, anchor: str = "") -> None:
+        self.task, self.anchor = task, anchor
+        self.is_dragging = False
+        self._context = context
+        self._picks: list[surfaces.Pick] = []
+        self._start: tuple[Point, frozenset[str], Floats] | None = None
+        self._pose: Floats | None = None
+        context.transport.pause()
+
+    def press(self, pointer: Point, held: frozenset[str]) -> None:
+        context, view = self._context, self._context.view
+        if not view.sight:
+            return
+        if self.task == "grid":
+            if (pose := view.sight.poses.get(self.anchor)) is not None:
+                self._start, self.is_dragging = (pointer, held, pose), True
+        elif self.task == "three":
+            self._picks.append(surfaces.pick(view.footage_time, self._snapped(pointer)))
+            if len(self._picks) == 3:
+                context.edit(surfaces.through(self.anchor, self._picks))
+                context.tool = None
+        else:
+            self._place_selection(self._snapped(pointer))
+            context.tool = None
+
+    def move(self, pointer: Point) -> None:
+        if not self._start or not (sight := self._context.view.sight):
+            return
+        start, held, pose = self._start
+        across, down = np.subtract(pointer, start) * _DEGREES_A_PIXEL
+        self._pose = pose.copy()
+        if "shift" in held:
+            self._pose[:3, :3] = compose((0, 0, 0), (down, 0, -across))[:3, :3] @ pose[:3, :3]
+        elif "control" in held:
+            self._pose = pose @ compose((0, 0, 0), (0, 2 * across, 0))
+        else:
+            normal = pose[:3, self._context.view.project.scene.anchors[self.anchor].up_axis]
+            rays = sight.tracked.lens.rays(np.array([self._pixel(start), self._pixel(pointer)]))
+            if (rays @ normal < -0.02).all():
+                hits = rays * (pose[:3, 3] @ normal / (rays @ normal))[:, None]
+                self._pose[:3, 3] += hits[1] - hits[0]
+
+    def release(self, button: Button) -> None:
+        start, pose, view = self._start, self._pose, self._context.view
+        self._start, self._pose, self.is_dragging = None, None, False
+        if not start or pose is None or not view.sight or button.name != "mouse1":
+            return
+        anchor = surfaces.planes_of(view.project).get(self.anchor)
+        if not anchor or np.allclose(pose, start[2]) or pose[2, 3] >= 0:
+            return
+        origin = surfaces.pick(view.footage_time, view.sight.tracked.lens.project(pose[:3, 3]))
+        change = changes.settings(("anchors", self.anchor), {"origin": origin})
+        if start[1] & {"shift", "control"}:
+            change += surfaces.turned(self.anchor, anchor, view.footage_time, pose)
+        self._context.edit(change)
+
+    def draw(self, pointer: Point) -> None:
+        view, canvas = self._context.view, imgui.get_background_draw_list()
+        if not view.sight:
+            return
+        x, y, width, height = view.eye.where
+        canvas.push_clip_rect(ImVec2(x, y), ImVec2(x + width, y + height))
+        if self.task == "grid":
+            self._draw_grid(
+                canvas, view.sight.poses.get(self.anchor) if self._pose is None else self._pose
+            )
+        else:
+            for dot in self._on_screen(self._dots()).tolist():
+                canvas.add_circle_filled(dot, 2, _DOT, 6)
+            here = [each[1:] for each in self._picks if abs(each[0] - view.footage_time) < 2e-3]
+            for ring in self._on_screen(np.array([*here, self._snapped(pointer)])).tolist():
+                canvas.add_circle(ring, 7, _CHOSEN, 0, 2)
+        canvas.pop_clip_rect()
+        prompt = _PROMPTS[self.task] + f" ({len(self._picks)} of 3)" * (self.task == "three")
+        size = imgui.calc_text_size(prompt)
+        corner = ImVec2(x + (width - size.x) / 2, y + 12)
+        canvas.add_rect_filled(corner - ImVec2(8, 4), corner + size + ImVec2(8, 4), _PAPER, 4)
+        canvas.add_text(corner, 0xFFFFFFFF, prompt)
+
+    def _draw_grid(self, canvas: imgui.ImDrawList, pose: Floats | None) -> None:
+        view = self._context.view
+        if (
+            pose is None
+            or not view.sight
+            or not (anchor := view.project.scene.anchors.get(self.anchor))
+        ):
+            return
+        steps = np.arange(-_CELLS, _CELLS + 1) * np.linalg.norm(pose[:3, 3]) / 10
+        across, along = pose[:3, 0], pose[:3, 3 - anchor.up_axis]
+        knots = pose[:3, 3] + steps[:, None, None] * across + steps[:, None] * along
+        for row in (*knots, *knots.swapaxes(0, 1)):
+            line = self._on_screen(view.sight.tracked.lens.project(row[row[:, 2] < -0.05])).tolist()
+            for start, end in zip(line, line[1:], strict=False):
+                canvas.add_line(start, end, _GRID, 1.5)
+        if pose[2, 3] < 0:
+            canvas.add_circle_filled(
+                self._on_screen(view.sight.tracked.lens.project(pose[:3, 3])).tolist(), 5, _CHOSEN
+            )
+
+    def _place_selection(self, pixel: Floats) -> None:
+        context, view, item = self._context, self._context.view, self._context.item
+        if not item or context.number is None or not view.sight:
+            return
+        project, tracked, scale = (
+            context.documents.project,
+            view.sight.tracked,
+            context.value("scale"),
+        )
+        located = tracked.anchors.get(item.anchor or "")
+        if tracked.points and not project.scene.background.webcam and item.parent is None:
+            spot = surfaces.pick(view.footage_time, pixel)
+            context.edit(surfaces.onto_spot(item, project, self.task, spot, scale))
+        elif located:
+            # A child keeps its parent's anchor, and a webcam has no footage to name a spot in.
+            pose, ray = located.pose, tracked.lens.rays(pixel)
+            normal = pose[:3, 1 if self.task == "floor" else 2]
+            end = surfaces.spot_under(tracked.points(), ray, normal) if tracked.points else None
+            if end is None and ray @ normal < 0:
+                end = ray * (pose[:3, 3] @ normal) / (ray @ normal)
+            if end is not None:
+                end = end + normal * changes.height_above_base(item, scale) * (self.task == "floor")
+                to_parent = np.linalg.inv(view.eye.view @ view.moment.parents[context.number])
+                context.set("position", (to_parent @ (*end, 1))[:3].tolist())
+
+    def _dots(self) -> Floats:
+        """In backdrop pixels."""
+        sight = self._context.view.sight
+        if not sight or not sight.tracked.points:
+            return np.zeros((0, 2))
+        points = sight.tracked.points()
+        return sight.tracked.lens.project(
+            points[points[:, 2] < -0.5 * np.abs(points[:, :2]).max(axis=1)]
+        )
+
+    def _snapped(self, pointer: Point) -> Floats:
+        dots = self._dots()
+        gaps = np.linalg.norm(self._on_screen(dots) - pointer, axis=1)
+        return (
+            dots[gaps.argmin()] if gaps.min(initial=np.inf) < _SNAP_PIXELS else self._pixel(pointer)
+        )
+
+    def _pixel(self, pointer: Point) -> Floats:
+        corner, zoom = self._mapping()
+        return np.asarray((pointer - corner) / zoom)
+
+    def _on_screen(self, pixels: Floats) -> Floats:
+        corner, zoom = self._mapping()
+        return np.asarray(pixels * zoom + corner)
+
+    def _mapping(self) -> tuple[Floats, float]:
+        """Where the backdrop's corner is in the window, and the size of one of its pixels."""
+        view = self._context.view
+        assert view.sight
+        size, where = np.array(view.sight.tracked.lens.size), np.array(view.eye.where)
+        zoom = float((where[2:] / size).max())
+        return where[:2] + (where[2:] - size * zoom) / 2, zoom

@@ -1,0 +1,14 @@
+"""The code and libraries that an export's cached media depend on."""
+
+from functools import cache
+
+import av
+import PIL
+
+from scene.system.digests import code_digest
+
+
+@cache
+def tools() -> object:
+    own = (f"export/{name}.py" for name in ("media_files", "tap_shapes"))
+    return code_digest("media", "model", *own), av.__version__, PIL.__version__

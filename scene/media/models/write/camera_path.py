@@ -1,0 +1,80 @@
+"""A tracked camera as a glTF animation, for Blender and the like."""
+
+import base64
+import json
+import math
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.transforms import Floats
+
+from .glb import packed
+from .motion import taken_apart
+
+_FLOAT = 5126
+_SHAPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
+
+
+class CameraKey(NamedTuple):
+    time: float
+    matrix: Floats  # camera to anchor
+    lens: Lens
+
+
+def camera_path_file(keys: Sequence[CameraKey], *, binary: bool) -> bytes:
+    """glTF cannot animate a lens, so each shot that has its own gets a camera of its own."""
+    data = bytearray()
+    parts: dict[str, list[Any]] = {
+        name: [] for name in ("nodes", "cameras", "accessors", "bufferViews")
+    }
+    channels: list[Any] = []
+    samplers: list[Any] = []
+
+    def store(values: Floats) -> int:
+        values, number = values.astype("<f4").reshape(len(values), -1), len(parts["accessors"])
+        parts["bufferViews"].append(
+            {"buffer": 0, "byteOffset": len(data), "byteLength": values.nbytes}
+        )
+        limits = {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
+        kind = {"componentType": _FLOAT, "type": _SHAPES[values.shape[1]]}
+        parts["accessors"].append({"bufferView": number, "count": len(values), **kind, **limits})
+        data.extend(values.tobytes())
+        return number
+
+    for number, (lens, run) in enumerate(groupby(keys, lambda key: key.lens)):
+        shot = list(run)
+        poses = [taken_apart(key.matrix) for key in shot]
+        places, turns = (
+            np.array([each[path] for each in poses]) for path in ("translation", "rotation")
+        )
+        # Of a turn's two quaternions, each is the one nearer the last, or a curve would swing round.
+        turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
+        view = {
+            "yfov": math.radians(lens.fov),
+            "aspectRatio": lens.size[0] / lens.size[1],
+            "znear": 0.01,
+        }
+        parts["cameras"].append({"type": "perspective", "perspective": view})
+        rest = {"translation": places[0].tolist(), "rotation": turns[0].tolist()}
+        parts["nodes"].append({"name": f"camera-{number + 1}", "camera": number, **rest})
+        times = store(np.array([key.time for key in shot]))
+        for path, values in (("translation", places), ("rotation", turns)):
+            channels.append({"sampler": len(samplers), "target": {"node": number, "path": path}})
+            samplers.append({"input": times, "output": store(values)})
+    buffer: dict[str, Any] = {"byteLength": len(data)}
+    document = {
+        "asset": {"version": "2.0", "generator": "alphastage"},
+        "scene": 0,
+        "scenes": [{"nodes": list(range(len(parts["nodes"])))}],
+        "animations": [{"name": "path", "channels": channels, "samplers": samplers}],
+        "buffers": [buffer],
+        **parts,
+    }
+    if binary:
+        return packed(document, data)
+    buffer["uri"] = "data:application/octet-stream;base64," + base64.b64encode(data).decode()
+    return json.dumps(document).encode()

@@ -1,0 +1,42 @@
+"""The surface under a spot of the picture, by the measured points round it."""
+
+import numpy as np
+
+from .transforms import Floats
+
+# A layer's thickness, as a share of its distance from the camera.
+THICKNESS = 0.02
+_NEIGHBOURS = 30
+
+
+def surface_distance(points: Floats, ray: Floats, normal: Floats) -> float | None:
+    """From the camera to the plane with this normal that the ray meets. Points are from the camera too.
+
+    A click on a point takes that point's plane, and one on a plain desk that of its surroundings.
+    """
+    depths = -(points @ normal)
+    points, depths = points[depths > 0], depths[depths > 0]
+    if not len(points) or ray @ normal >= 0:
+        return None
+    angles = _angles(points, ray)
+    near = np.argsort(angles)[:_NEIGHBOURS]
+    logs, weights = np.log(depths[near]), 1 / (angles[near] + 0.01)
+    agreement = np.exp(-(((logs[:, None] - logs) / THICKNESS) ** 2) / 2) * weights
+    best = agreement[agreement.sum(axis=1).argmax()]
+    return float(np.exp(best @ logs / best.sum()))
+
+
+def spot(points: Floats, ray: Floats) -> Floats | None:
+    """Where the ray ends, going by the point that is nearest to it in the picture."""
+    if not len(points):
+        return None
+    angles = _angles(points, ray)
+    near = np.argsort(angles)[:5]
+    weights = 1 / (angles[near] + 0.002) ** 3
+    distance = weights @ np.linalg.norm(points[near], axis=1) / weights.sum()
+    return np.asarray(ray / np.linalg.norm(ray) * distance)
+
+
+def _angles(points: Floats, ray: Floats) -> Floats:
+    directions = points / np.linalg.norm(points, axis=1, keepdims=True)
+    return np.asarray(np.linalg.norm(directions - ray / np.linalg.norm(ray), axis=1))

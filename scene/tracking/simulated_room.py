@@ -1,0 +1,135 @@
+"""A handheld camera that walks about in a room, for floors and walls with no webcam."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.transforms import Floats, compose
+from scene.model.targets import Target
+
+from .simulator import FOCAL, FRAMES, SIZE, Planes, arranged, lay, paper, warp
+
+HEIGHT = 1.4  # of the camera in the first frame
+_TILT, _HEADING = 20, -18
+_PIXELS = 150  # for each metre of a face
+_BACK, _SIDE, _LENGTH, _CEILING = 2.2, 3.0, 9.0, 3.6
+_PAINTS = (
+    (190, 84, 60),
+    (232, 190, 96),
+    (52, 96, 140),
+    (70, 140, 120),
+    (236, 230, 216),
+    (40, 44, 60),
+)
+
+
+class _Face(NamedTuple):
+    corner: Floats  # takes a column, a row and 1 to the room
+    planes: Planes
+
+
+class RoomSimulator:
+    """The floor is at Y = 0, with the prints round its origin. The first frame looks at that."""
+
+    def __init__(self, targets: Sequence[Target] = (), size: tuple[int, int] = SIZE) -> None:
+        self._size = size
+        self.lens = Lens.ideal(size).with_focal(FOCAL)
+        random, floor = np.random.default_rng(3), _floor()
+        for target, centre in zip(
+            targets, arranged(list(map(paper, targets)), size)[0], strict=True
+        ):
+            lay(
+                floor,
+                target,
+                (np.array([_LENGTH - _SIDE, _BACK]) + centre * (1, -1)) * _PIXELS,
+                _PIXELS,
+            )
+        x, y, z = np.eye(3) / _PIXELS
+        left = _SIDE - _LENGTH
+        self._faces = [
+            _face(floor, x, z, (left, 0, -_BACK)),
+            _face(_wall(random), x, -y, (left, _CEILING, -_BACK)),
+            _face(_wall(random) // 10 * 9, z, -y, (_SIDE, _CEILING, -_BACK)),
+        ]
+        self._noise = np.rint(random.normal(0, 1.5, (size[1] + 64, size[0] + 64))).astype(np.int8)
+
+    def pose(self, frame: float) -> Floats:
+        """Room to camera. Every motion is periodic, so the take loops without a cut."""
+        turn = 2 * math.pi * frame / FRAMES
+        shake = [
+            0.2 * math.sin(n * turn) + 0.1 * math.sin((2 * n + 5) * turn) for n in (11, 17, 13)
+        ]
+        distance = HEIGHT / math.tan(math.radians(_TILT)) - 0.25 * (1 - math.cos(2 * turn))
+        stance = compose((0, 0, 0), (0, _HEADING + 26 * math.sin(turn), 0))
+        place = 0, HEIGHT + 0.012 * math.sin(14 * turn), distance
+        return np.linalg.inv(
+            stance @ compose(place, np.add((-_TILT, 3 * math.sin(2 * turn), 0), shake))
+        )
+
+    def frame(self, number: int) -> Planes:
+        """Y, U and V."""
+        return self.seen_from(self.pose(number), number)
+
+    def seen_from(self, pose: Floats, number: int = 0) -> Planes:
+        (width, height), (cx, cy) = self._size, self.lens.centre
+        camera = np.array([[FOCAL, 0, -cx], [0, -FOCAL, -cy], [0, 0, -1]]) @ pose[:3]
+        homographies = [camera @ face.corner for face in self._faces]
+        planes = []
+        for plane, step in enumerate((1, 2, 2)):
+            size, shrink = (width // step, height // step), np.diag([1 / step, 1 / step, 1])
+            own = [shrink @ each @ np.linalg.inv(shrink) for each in homographies]
+            x, y = (np.arange(side, dtype=np.float32) + 0.5 for side in size)
+            # Of the faces round a room, the nearest shows. Nearness is linear across the picture.
+            rows = [np.linalg.inv(each)[2].astype(np.float32) for each in own]
+            nearness = [a * x + (b * y + c)[:, None] for a, b, c in rows]
+            picture, nearest = warp(self._faces[0].planes[plane], own[0], size), nearness[0]
+            for face, homography, near in zip(self._faces[1:], own[1:], nearness[1:], strict=True):
+                if (shows := near > nearest).any():
+                    np.copyto(picture, warp(face.planes[plane], homography, size), where=shows)
+                    nearest = np.maximum(nearest, near)
+            planes.append(picture)
+        left, top = number * 37 % 64, number * 23 % 64
+        noise = self._noise[top : top + height, left : left + width]
+        return cv2.add(planes[0], noise, dtype=cv2.CV_8U), planes[1], planes[2]
+
+
+def _face(rgb: NDArray[Any], across: Floats, down: Floats, corner: Sequence[float]) -> _Face:
+    y, red, blue = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))
+    matrix = np.vstack([np.column_stack([across, down, corner]), (0, 0, 1)])
+    return _Face(matrix, (cv2.GaussianBlur(y, (0, 0), 0.8), cv2.pyrDown(blue), cv2.pyrDown(red)))
+
+
+def _floor() -> NDArray[Any]:
+    """Boards that run away from the camera, soft along their length so that far ones do not shimmer."""
+    random, side = np.random.default_rng(7), int(_LENGTH * _PIXELS)
+    shade = np.empty((side, side), np.float32)
+    for left in range(0, side, 27):
+        lengths = random.integers(90, 220, 16)
+        shade[:, left : left + 27] = np.repeat(random.uniform(0.78, 1.15, 16), lengths)[:side, None]
+        shade[:, left] *= 0.7
+    grain = random.normal(0, 0.04, (side // 30, side // 4)).astype(np.float32)
+    shade = cv2.blur(shade, (1, 5)) + cv2.resize(grain, (side, side), None, 0, 0, cv2.INTER_CUBIC)
+    return cv2.merge([cv2.convertScaleAbs(shade, alpha=each) for each in (158, 116, 80)])
+
+
+def _wall(random: np.random.Generator) -> NDArray[Any]:
+    """With a skirting board and framed pictures."""
+    width, height = int(_LENGTH * _PIXELS), int(_CEILING * _PIXELS)
+    wall = np.full((height, width, 3), (214, 208, 198), np.uint8)
+    wall[-16:], wall[-18:-16] = (240, 238, 232), (170, 164, 156)
+    for left in range(25, width - 130, 150):
+        across, down = (int(each) for each in random.integers(75, 125, 2))
+        bottom = height - int(random.integers(60, 110))
+        wall[bottom - down : bottom, left : left + across] = 46, 40, 38
+        art = np.full((down - 10, across - 10, 3), _PAINTS[4], np.uint8)
+        for _ in range(14):
+            corners = random.integers(0, art.shape[1::-1]) + random.integers(-26, 26, (4, 2))
+            paint = _PAINTS[random.integers(len(_PAINTS))]
+            cv2.fillConvexPoly(art, cv2.convexHull(corners.astype(np.int32)), paint, cv2.LINE_AA)
+        wall[bottom - down + 5 : bottom - 5, left + 5 : left + across - 5] = art
+    return wall

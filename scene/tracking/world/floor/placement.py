@@ -1,0 +1,153 @@
+"""Gives a shot its scale, and each plane anchor its place in the room."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats, compose
+from scene.model.schema import PlaneAnchor
+from scene.model.targets import Located, outline_of
+from scene.tracking.world.solve.camera import Pose, lengths, unit
+from scene.tracking.world.working_view import camera_from_room
+
+from .prints import Print
+from .rectangles import locate_rectangle
+from .surfaces import Scenery, Sightline, Surface
+
+_USUAL_DISTANCE, _FARTHEST = 3.0, 6.0
+# A floor has Y up, so that figures stand on it unrotated. This lays a print's XY onto it.
+FLOOR = compose((0, 0, 0), (-90, 0, 0))
+
+
+class Placement(NamedTuple):
+    scale: float  # metres for each of the map's units. 0 if the camera is taken only to turn.
+    anchors: dict[str, Located]  # with poses in the room
+
+    def seen_by(self, camera: Pose, start: Floats) -> dict[str, Located]:
+        matrix = camera_from_room(camera, start, self.scale)
+        return {name: each._replace(pose=matrix @ each.pose) for name, each in self.anchors.items()}
+
+
+def place(
+    scenery: Scenery, anchors: Mapping[str, PlaneAnchor], prints: Sequence[Print]
+) -> Placement:
+    given = {name: scenery.given_up(anchor) for name, anchor in anchors.items()}
+    has_floor = not anchors or any(anchor.plane == "floor" for anchor in anchors.values())
+    shared = next((up for up in given.values() if up is not None), None)
+    shared = _found_up(scenery, prints, has_floor) if shared is None else shared
+    ups = {name: shared if up is None else up for name, up in given.items()}
+    surfaces = {name: scenery.surface(anchor, ups[name]) for name, anchor in anchors.items()}
+
+    scale, ruler = next((each.scale for each in prints if each.scale), 0.0), None
+    # Floors first, since a camera's height is better known than a wall's distance.
+    for name in sorted(anchors, key=lambda name: (not anchors[name].points, anchors[name].plane)):
+        if not scale and (scale := _scale_by(scenery, anchors[name], surfaces[name], ups[name])):
+            ruler = anchors[name]
+    placed = {}
+    for name, anchor in anchors.items():
+        normal, units = surfaces[name]
+        metres = units * scale if units and scale else None
+        lying = [
+            each for each in prints if each.axes[:, 2] @ normal > 0.99 and each.centre @ normal < 0
+        ]
+        if not anchor.through:
+            if lying:
+                metres = float(-lying[0].centre @ normal)
+            elif ruler and ruler is not anchor and anchor.gives(_measure_of(anchor)):
+                metres = None
+        placed[name] = _located(scenery, anchor, normal, ups[name], metres, scale)
+    return Placement(scale, placed)
+
+
+def _measure_of(anchor: PlaneAnchor) -> str:
+    return "camera_height" if anchor.plane == "floor" else "distance"
+
+
+def _found_up(scenery: Scenery, prints: Sequence[Print], has_floor: bool) -> Floats:
+    """A print lies flat or hangs straight, so the picture need only say which."""
+    survey = scenery.shot.survey
+    up = survey.ups[0 if has_floor else 1] if survey else -scenery.first.rotation[1]
+    axes = [sign * axis for each in prints for axis in each.axes.T for sign in (1, -1)]
+    nearest = max(axes, key=lambda axis: float(axis @ up), default=up)
+    return np.asarray(nearest if nearest @ up > math.cos(math.radians(28)) else up)
+
+
+def _scale_by(scenery: Scenery, anchor: PlaneAnchor, surface: Surface, up: Floats) -> float:
+    normal, units = surface
+    if not units or units <= 0:
+        return 0
+    if anchor.points and (camera := scenery.camera_for(anchor)):
+        pose, above = (
+            locate_rectangle(anchor, scenery.lens)[0],
+            (camera.centre - scenery.first.centre) @ normal,
+        )
+        return float(-pose[:3, 3] @ pose[:3, 2] / max(units + float(above), 1e-6))
+    if anchor.plane == "floor":
+        return anchor.camera_height / units
+    floor = scenery.fullest_layer(up)
+    if floor and floor.share > 0.08 and anchor.gives("camera_height") and not anchor.distance:
+        return anchor.camera_height / floor.distance
+    return _wall_distance(scenery, anchor, normal, up) / units
+
+
+def _wall_distance(scenery: Scenery, anchor: PlaneAnchor, normal: Floats, up: Floats) -> float:
+    back = scenery.facing(PlaneAnchor(plane="wall"), up)
+    return (anchor.distance or _USUAL_DISTANCE) * max(float(back @ normal), 0.2)
+
+
+def _located(
+    scenery: Scenery,
+    anchor: PlaneAnchor,
+    normal: Floats,
+    up: Floats,
+    metres: float | None,
+    scale: float,
+) -> Located:
+    """`metres` is the first camera's distance from the plane, if that has been measured."""
+    is_floor, start = anchor.plane == "floor", scenery.first.centre
+    lying = FLOOR if is_floor else np.eye(4)
+    if anchor.points and (camera := scenery.camera_for(anchor)):
+        seen, size = locate_rectangle(anchor, scenery.lens)
+        pose = np.linalg.solve(camera_from_room(camera, start, scale), seen @ lying.T)
+        metres = float(-pose[:3, 3] @ normal)
+    else:
+        size, pose = (anchor.breadth,) * 2, np.eye(4)
+        if is_floor:
+            y, z = normal, scenery.facing(anchor, normal)
+        else:
+            y, z = unit(up - normal * (up @ normal)), normal
+        pose[:3, :3] = np.column_stack([np.cross(y, z), y, z])
+        if metres is None:
+            metres = (
+                anchor.camera_height if is_floor else _wall_distance(scenery, anchor, normal, up)
+            )
+        pose[:3, 3] = _usual_origin(scenery, anchor, normal, metres)
+    picks = scenery.sightlines([anchor.origin] if anchor.origin else []) or (
+        [] if anchor.points else scenery.sightlines(anchor.through)
+    )
+    if hits := [_hit(line, scale, normal, metres) for line in picks if line.ray @ normal < 0]:
+        pose[:3, 3] = np.mean(hits, axis=0)
+    return Located(pose, outline_of(size) @ lying.T)
+
+
+def _hit(line: Sightline, scale: float, normal: Floats, metres: float) -> Floats:
+    eye = line.eye * scale
+    return np.asarray(eye - line.ray * (metres + eye @ normal) / (line.ray @ normal))
+
+
+def _usual_origin(scenery: Scenery, anchor: PlaneAnchor, normal: Floats, metres: float) -> Floats:
+    """Where the first camera looks."""
+    forward = scenery.first.rotation[2]
+    sine = float(np.clip(-forward @ normal, -1, 1))
+    along = forward + normal * sine
+    if anchor.plane == "wall":
+        return np.asarray(along * metres / max(sine, 0.1) - normal * metres)
+    # A level camera never looks at the floor, so the origin goes just inside the picture.
+    tilt = math.asin(sine)
+    lowest = math.tan(min(tilt + math.radians(0.35 * scenery.lens.fov), math.radians(89)))
+    farthest = max(_FARTHEST, metres / max(lowest, 0.05))
+    distance = anchor.distance or min(metres / max(math.tan(tilt), 1e-6), farthest)
+    ahead = unit(along) if lengths(along) > 1e-6 else -scenery.facing(anchor, normal)
+    return np.asarray(ahead * distance - normal * metres)

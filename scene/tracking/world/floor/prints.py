@@ -1,0 +1,101 @@
+"""What prints add to a map, which is its scale and its up, and how the map carries them."""
+
+from collections import deque
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.surfaces import spot
+from scene.model.geometry.transforms import Floats
+from scene.model.targets import Located
+from scene.tracking.world.solve.camera import (
+    Pose,
+    degrees_between,
+    lengths,
+    nearest_rotation,
+    turned,
+    unit,
+)
+from scene.tracking.world.working_view import FLIP, camera_from_room
+
+from .survey import Survey
+
+_REMEMBERED = 20
+
+
+class Print(NamedTuple):
+    """One that lies still."""
+
+    axes: Floats  # as columns, in the map
+    centre: Floats  # metres from the first camera
+    scale: float  # metres for each of the map's units, or 0 if unknown
+
+
+def with_lens(located: Located, old: Lens, new: Lens) -> Located:
+    """The pose that leaves its corners where they are."""
+    if old.focal == new.focal:
+        return located
+    pose = located.pose.copy()
+    pose[2] *= new.focal[1] / old.focal[1]
+    pose[:3, 2] = unit(np.cross(pose[:3, 0], pose[:3, 1])) * np.sign(np.linalg.det(pose))
+    return located._replace(pose=pose)
+
+
+def measure_print(survey: Survey, seen: Mapping[int, Located], start: Floats) -> Print | None:
+    """`seen` is by frame. None unless it keeps its place in the room."""
+    rows = [row for row, frame in enumerate(survey.frames.tolist()) if frame in seen]
+    if not rows:
+        return None
+    poses = np.array([seen[frame].pose for frame in survey.frames[rows].tolist()])
+    to_map = survey.rotations[rows].swapaxes(1, 2) * FLIP
+    axes, rays = to_map @ poses[:, :3, :3], turned(to_map, poses[:, :3, 3])
+    centres, distance = survey.centres[rows] - start, float(np.median(lengths(rays)))
+    moves, swings = centres - centres.mean(axis=0), rays - rays.mean(axis=0)
+    if lengths(swings).max() > 0.05 * distance and moves.any():
+        scale = max(-(moves * swings).sum() / (moves * moves).sum(), 0)
+    else:
+        row, ray = rows[len(rows) // 2], rays[len(rows) // 2]
+        end = spot(survey.points[survey.seen_near(survey.frames[row])] - survey.centres[row], ray)
+        scale = 0 if end is None else lengths(ray) / lengths(end)
+    places, usual = scale * centres + rays, nearest_rotation(axes.sum(axis=0))
+    centre = np.median(places, axis=0)
+    wobble = np.median([degrees_between(nearest_rotation(each), usual) for each in axes])
+    is_still = wobble < 5 and np.median(lengths(places - centre)) < 0.03 * distance
+    return Print(usual, centre, float(scale)) if is_still else None
+
+
+class Keeper:
+    """Keeps prints that are out of sight where they were in the room."""
+
+    def __init__(self) -> None:
+        self._recent: dict[str, deque[tuple[Pose, Floats]]] = {}
+        self._kept: dict[str, tuple[float, Floats]] = {}
+
+    def carried(
+        self, seen: Mapping[str, Located], camera: Pose, start: Floats, scale: float
+    ) -> dict[str, Floats]:
+        for name, located in seen.items():
+            self._recent.setdefault(name, deque(maxlen=_REMEMBERED)).append((camera, located.pose))
+            self._kept.pop(name, None)
+        for name in self._recent.keys() - seen.keys():
+            if name not in self._kept or self._kept[name][0] != scale:
+                places = [
+                    np.linalg.solve(camera_from_room(each, start, scale), pose)
+                    for each, pose in self._recent[name]
+                ]
+                self._kept[name] = (
+                    scale,
+                    _settled(np.array(places), lengths(self._recent[name][-1][1][:3, 3])),
+                )
+        to_camera = camera_from_room(camera, start, scale)
+        return {name: to_camera @ place for name, (_, place) in self._kept.items()}
+
+
+def _settled(places: Floats, distance: Floats) -> Floats:
+    """A print is measured worst as it leaves the picture, but one that is moving has no usual place."""
+    usual = np.median(places, axis=0)
+    return np.asarray(
+        usual if lengths(usual[:3, 3] - places[-1, :3, 3]) < 0.03 * distance else places[-1]
+    )

@@ -1,0 +1,143 @@
+"""Finds an anchor's plane in a shot, by the user's choices first and then by the picture."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.surfaces import spot, surface_distance
+from scene.model.geometry.transforms import Floats, rotation_matrix
+from scene.model.schema import PlaneAnchor
+from scene.tracking.world.shot import Shot
+from scene.tracking.world.solve.camera import Pose, lengths, rotations_by, unit
+from scene.tracking.world.working_view import FLIP
+
+from .layers import Layer, layers
+from .rectangles import locate_rectangle
+
+_FEWEST_POINTS = 12
+_WALL_TURNS = np.radians(np.arange(-80, 81, 2.0))
+
+
+class Surface(NamedTuple):
+    normal: Floats
+    distance: float | None = None  # from the first camera, in the map's units
+
+
+class Sightline(NamedTuple):
+    frame: int
+    eye: Floats  # from the first camera, in the map's units
+    ray: Floats
+
+
+@dataclass(frozen=True)
+class Scenery:
+    shot: Shot
+    lens: Lens
+    frame_at: Callable[[float], int | None]  # None for a time that is in another shot
+
+    @property
+    def first(self) -> Pose:
+        return Pose(self.shot.rotations[0], self.shot.centres[0])
+
+    def camera_for(self, anchor: PlaneAnchor) -> Pose | None:
+        """The one that its numbers describe."""
+        frame = self.frame_at(anchor.time) if self.shot.survey else 0
+        return None if frame is None else self.shot.pose_at(frame)
+
+    def sightlines(self, picks: Iterable[tuple[float, float, float]]) -> list[Sightline]:
+        found = []
+        for seconds, *pixel in picks:
+            if (frame := self.frame_at(seconds)) is not None:
+                rotation, centre = self.shot.pose_at(frame)
+                ray = FLIP * self.lens.rays(np.array(pixel)) @ rotation
+                found.append(Sightline(frame, centre - self.first.centre, ray))
+        return found
+
+    def points_round(self, line: Sightline) -> Floats:
+        """Those in view, from its eye."""
+        if not (survey := self.shot.survey):
+            return np.zeros((0, 3))
+        return np.asarray(
+            survey.points[survey.seen_near(line.frame)] - self.first.centre - line.eye
+        )
+
+    def given_up(self, anchor: PlaneAnchor) -> Floats | None:
+        camera = self.camera_for(anchor)
+        if anchor.plane == "floor" and (picked := self._through_three(anchor)):
+            return picked.normal
+        if camera and anchor.points:
+            axes = locate_rectangle(anchor, self.lens)[0][:3, :3]
+            return np.asarray(FLIP * axes[:, 2 if anchor.plane == "floor" else 1] @ camera.rotation)
+        if camera and (anchor.gives("tilt", "roll") or not self.shot.survey):
+            return np.asarray(
+                FLIP * rotation_matrix((-anchor.tilt, 0, anchor.roll))[1] @ camera.rotation
+            )
+        return None
+
+    def facing(self, anchor: PlaneAnchor, up: Floats) -> Floats:
+        """Level, toward the camera, and then turned as the anchor says."""
+        _, down, forward = (self.camera_for(anchor) or self.first).rotation
+        # Looking straight down, only the top of the picture says where ahead is.
+        ahead = forward + down * (forward @ up) * (abs(forward @ up) > 0.95)
+        return np.asarray(
+            rotations_by(up * np.radians(anchor.turn)) @ -unit(ahead - up * (ahead @ up))
+        )
+
+    def surface(self, anchor: PlaneAnchor, up: Floats) -> Surface:
+        if picked := self._through_three(anchor):
+            return picked
+        lines, camera = self.sightlines(anchor.through), self.camera_for(anchor)
+        normal = up if anchor.plane == "floor" else self.facing(anchor, up)
+        if camera and anchor.points:
+            normal = FLIP * locate_rectangle(anchor, self.lens)[0][:3, 2] @ camera.rotation
+            corners = np.array(anchor.points)
+            inside = (3 * corners + corners.mean(axis=0)) / 4
+            lines = lines or self.sightlines((anchor.time, x, y) for x, y in inside)
+        elif anchor.plane == "wall" and not (camera and anchor.gives("turn")):
+            normal = self._wall_normal(normal, up, lines)
+        distances = [
+            distance - line.eye @ normal
+            for line in lines
+            if (distance := surface_distance(self.points_round(line), line.ray, normal))
+        ]
+        if distances:
+            return Surface(normal, float(np.median(distances)))
+        layer = self.fullest_layer(normal)
+        return Surface(normal, layer.distance if layer else None)
+
+    def fullest_layer(self, normal: Floats, line: Sightline | None = None) -> Layer | None:
+        """What is seen along the line, or in the middle of the first picture, counts most."""
+        survey = self.shot.survey
+        if not survey or len(survey.points) < _FEWEST_POINTS:
+            return None
+        eye, ray = (line.eye, unit(line.ray)) if line else (np.zeros(3), self.first.rotation[2])
+        points = survey.points - self.first.centre - eye
+        nearness = np.exp(-((lengths(unit(points) - ray) / (0.12 if line else 0.35)) ** 2))
+        weights = survey.weights() * (nearness + (0.01 if line else 0.3))
+        return next(iter(layers(points, weights, normal)), None)
+
+    def _wall_normal(self, facing: Floats, up: Floats, lines: list[Sightline]) -> Floats:
+        def fullness(normal: Floats) -> float:
+            layer = self.fullest_layer(normal, lines[0] if lines else None)
+            return (layer.share if layer else 1e-6) * (2 + float(normal @ facing))
+
+        best = max(rotations_by(up * _WALL_TURNS[:, None]) @ facing, key=fullness)
+        return np.asarray(max(rotations_by(up * _WALL_TURNS[:, None] / 50) @ best, key=fullness))
+
+    def _through_three(self, anchor: PlaneAnchor) -> Surface | None:
+        ends = [
+            (line, spot(self.points_round(line), line.ray))
+            for line in self.sightlines(anchor.through)
+        ]
+        spots = np.array([line.eye + end for line, end in ends if end is not None])
+        if len(spots) < 3:
+            return None
+        middle = spots.mean(axis=0)
+        _, spreads, axes = np.linalg.svd(spots - middle)
+        if spreads[1] < 0.05 * spreads[0] + 1e-9:
+            return None  # They are in a row, which gives no slope.
+        normal = axes[2] * np.sign(axes[2] @ (ends[0][0].eye - middle))
+        return Surface(normal, float(-middle @ normal))

@@ -1,0 +1,111 @@
+"""What a map says about the room: its well-measured points and its straight edges."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+from scene.tracking.world.follow.places import Place
+from scene.tracking.world.solve.atlas import Atlas
+from scene.tracking.world.solve.camera import (
+    Flags,
+    Indices,
+    Optics,
+    Pose,
+    area_weights,
+    lengths,
+    unit,
+)
+from scene.tracking.world.working_view import WorkingView
+
+_PICTURES_FOR_LINES = 10
+_KEYFRAMES = 150
+_SHORTEST_LINE = 22
+
+
+class Survey(NamedTuple):
+    frames: Indices  # of some keyframes
+    rotations: Floats
+    centres: Floats
+    points: Floats
+    errors: Floats  # of each point's distance
+    # Rows of a keyframe and a point that it shows, and the share of its picture that this stands for.
+    views: Indices
+    shares: Floats
+    # Rows of the normal of a line's plane through the camera, the ray to its middle, and its length.
+    lines: Floats
+    ups: Floats = np.zeros((0, 3))  # for a scene with a floor, and for one with only walls
+
+    def weights(self, until: int | None = None) -> Floats:
+        """How much of the footage each point fills, in the keyframes before `until`."""
+        kept = self.views[:, 0] < (until or len(self.frames))
+        return np.asarray(
+            np.bincount(self.views[kept, 1], self.shares[kept], len(self.points)), float
+        )
+
+    def seen_near(self, frame: int) -> Indices:
+        """The points of the two keyframes nearest in time."""
+        nearest = np.argsort(np.abs(self.frames - frame))[:2]
+        return np.unique(self.views[np.isin(self.views[:, 0], nearest), 1])
+
+
+def surveyor(atlas: Atlas, places: list[Place], view: WorkingView) -> Callable[[], Survey]:
+    """It copies what it needs, so that the slow part can run on any thread."""
+    numbers = _spread(len(atlas.keyframes), _KEYFRAMES)
+    ids = np.unique(np.concatenate([atlas.keyframes[each].sightings.ids for each in numbers]))
+    ids = ids[measured(atlas, ids)]
+    origins, directions, nearness, variance = atlas.points(ids)
+    keyframes, poses = [atlas.keyframes[each] for each in numbers], list(map(atlas.pose, numbers))
+    places = sorted(places, key=lambda place: place.keyframe)
+    pictures = [
+        (places[at], atlas.pose(places[at].keyframe))
+        for at in _spread(len(places), _PICTURES_FOR_LINES)
+    ]
+    lines = partial(_lines, view=view, optics=atlas.optics)
+    errors = np.sqrt(variance) * atlas.tolerance / nearness**2
+
+    def survey() -> Survey:
+        seen = [each.sightings.only(np.isin(each.sightings.ids, ids)) for each in keyframes]
+        rows = np.repeat(np.arange(len(seen)), [len(each.ids) for each in seen])
+        return Survey(
+            np.array([each.frame for each in keyframes]),
+            np.array([pose.rotation for pose in poses]),
+            np.array([pose.centre for pose in poses]),
+            origins + directions / nearness[:, None],
+            errors,
+            np.column_stack(
+                [rows, np.searchsorted(ids, np.concatenate([each.ids for each in seen]))]
+            ),
+            np.concatenate([area_weights(each.pixels) for each in seen]),
+            np.concatenate([np.zeros((0, 7)), *(lines(*each) for each in pictures)]),
+        )
+
+    return survey
+
+
+def measured(atlas: Atlas, ids: Indices) -> Flags:
+    """Whether each point's distance is known to a few percent."""
+    rows = atlas.table.take(ids)
+    is_sharp = np.sqrt(rows["variance"]) * atlas.tolerance < 0.04 * rows["nearness"]
+    return np.asarray(is_sharp & (rows["views"] > 2) & ~rows["is_bad"] & (not atlas.is_turning))
+
+
+def _spread(count: int, most: int) -> list[int]:
+    return list(map(int, np.linspace(0, count - 1, min(count, most)).round()))
+
+
+def _lines(place: Place, pose: Pose, view: WorkingView, optics: Optics) -> Floats:
+    if place.segments is None:
+        found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.7).detect(place.grey)[0]
+        place.segments = np.array([] if found is None else found, np.float32).reshape(-1, 2, 2)
+    ends = view.centred(place.segments)
+    length = lengths(ends[:, 1] - ends[:, 0])
+    # Letterbox bars and captions run along the picture's own edges.
+    is_border = (np.abs(ends[:, 1] - ends[:, 0]).min(axis=1) < 0.02) & (length > 100)
+    kept = (length > _SHORTEST_LINE) & ~is_border
+    rays = optics.rays(ends[kept]) @ pose.rotation
+    normals, middles = unit(np.cross(rays[:, 0], rays[:, 1])), unit(rays.sum(axis=1))
+    return np.column_stack([normals, middles, length[kept]])

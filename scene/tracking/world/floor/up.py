@@ -1,0 +1,126 @@
+"""Which way is up, by the room's edges, its level layers, and how people hold a camera."""
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+from scene.tracking.world.solve.bundle import tangents
+from scene.tracking.world.solve.camera import unit
+
+from .layers import layers, plane_normals, smooth_histogram
+from .survey import Survey
+
+_MOST_LINES, _MOST_POINTS = 900, 1200
+_LINE_ERROR = np.radians(1.2)
+_AZIMUTHS = 300
+_STEEPEST_AT_A_WALL = 60
+_COMPASS = np.array([(np.cos(at), np.sin(at)) for at in np.arange(6) * np.pi / 3])
+
+
+def with_ups(survey: Survey) -> Survey:
+    """A camera that faces a wall sees the same as one that looks straight down at a floor."""
+    up = _find_up(survey, 100)
+    is_steep = (survey.rotations[:, 2] @ up).mean() < -np.sin(np.radians(_STEEPEST_AT_A_WALL))
+    return survey._replace(
+        ups=np.array([up, _find_up(survey, _STEEPEST_AT_A_WALL) if is_steep else up])
+    )
+
+
+def _find_up(survey: Survey, steepest: float) -> Floats:
+    evidence = _Evidence(survey, steepest)
+    guesses = sorted(evidence.guesses(), key=evidence.score, reverse=True)
+    distinct: list[Floats] = []
+    for guess in guesses:
+        if len(distinct) < 6 and all(guess @ each < 0.996 for each in distinct):
+            distinct.append(guess)
+    rough = sorted((evidence.climb(each, (3, 1.5)) for each in distinct), key=evidence.score)
+    return max((evidence.climb(each, (0.7, 0.3, 0.1)) for each in rough[-2:]), key=evidence.score)
+
+
+class _Evidence:
+    def __init__(self, survey: Survey, steepest: float) -> None:
+        lines = survey.lines[np.argsort(-survey.lines[:, 6])[:_MOST_LINES]]
+        self._normals, self._middles = lines[:, :3], lines[:, 3:6]
+        self._lengths = np.minimum(lines[:, 6], 150) / (np.minimum(lines[:, 6], 150).sum() + 2000)
+        weights = survey.weights()
+        best = np.argsort(-weights)[:_MOST_POINTS]
+        self._points = survey.points[best] - survey.centres.mean(axis=0)
+        self._weights = weights[best]
+        self._rights, self._downs, self._forwards = survey.rotations.swapaxes(0, 1)
+        self._steepest = steepest
+
+    def guesses(self) -> list[Floats]:
+        up, forward = unit(-self._downs.mean(axis=0)), unit(self._forwards.mean(axis=0))
+        held = [
+            unit(up * np.cos(tilt) - forward * np.sin(tilt)) for tilt in np.arange(-0.2, 1.6, 0.1)
+        ]
+        found = [*plane_normals(self._points, self._weights, 4), *self._vanishing_axes()]
+        return held + [each * sign for each in found for sign in (1, -1)]
+
+    def climb(self, up: Floats, steps: tuple[float, ...]) -> Floats:
+        score = self.score(up)
+        for step in np.radians(steps):
+            for _ in range(5):
+                trials = unit(up + step * _COMPASS @ tangents(up[None])[0])
+                scores = list(map(self.score, trials))
+                if max(scores) <= score:
+                    break
+                up, score = trials[int(np.argmax(scores))], max(scores)
+        return up
+
+    def score(self, up: Floats) -> float:
+        return float(sum(self.parts(up)))
+
+    def parts(self, up: Floats) -> tuple[float, ...]:
+        """Roots make several kinds of evidence count for more than much of one, such as a tilted screen."""
+        is_upright = self._agreement(up[None])[:, 0]
+        level = sum(each.share for each in layers(self._points, self._weights, up, 2))
+        return (
+            np.sqrt(self._lengths @ is_upright + 0.02),
+            self._level_lines(up, self._lengths * (1 - is_upright)),
+            np.sqrt(level + 0.1),
+            self._likelihood(up),
+        )
+
+    def _agreement(self, directions: Floats) -> Floats:
+        """Of each line with each direction, by the angle that it would have to turn in the picture."""
+        misses = (self._normals @ directions.T) ** 2 / (1.001 - (self._middles @ directions.T) ** 2)
+        return np.asarray(np.exp(-np.minimum(misses / (2 * _LINE_ERROR**2), 30)))
+
+    def _level_lines(self, up: Floats, weights: Floats) -> float:
+        """If they are level, parallel lines all point to one place on the horizon."""
+        x, y = (self._normals @ tangents(up[None])[0].T).T
+        places = np.arctan2(y, x) % np.pi * (_AZIMUTHS / np.pi)
+        fullness = smooth_histogram(places, weights, _AZIMUTHS)
+        # What a fan of lines would give by chance.
+        fullness -= 0.5 * np.mean([np.roll(fullness, shift) for shift in (-9, -7, 7, 9)], axis=0)
+        total = 0.0
+        for _ in range(4):
+            peak = int(fullness.argmax())
+            total += np.sqrt(max(fullness[peak], 0) + 0.02)
+            fullness[np.arange(peak - 12, peak + 13) % _AZIMUTHS] = 0
+        return total
+
+    def _likelihood(self, up: Floats) -> float:
+        rolls = np.degrees(np.arcsin(np.clip(self._rights @ up, -1, 1)))
+        tilt = np.degrees(np.arctan2(-(self._forwards @ up).mean(), -(self._downs @ up).mean()))
+        usual = np.log1p((rolls / 6) ** 2).mean()
+        odd = (max(tilt - 55, 0) / 35) ** 2 + (max(-tilt, 0) / 15) ** 2
+        return float(-0.12 * usual - 0.25 * odd - max(tilt - self._steepest, 0) / 10)
+
+    def _vanishing_axes(self) -> list[Floats]:
+        """The directions that most lines share, and those across any two of them."""
+        random, weights = np.random.default_rng(0), self._lengths.copy()
+        axes: list[Floats] = []
+        while len(axes) < 6 and len(weights) > 8:
+            first, second = random.choice(len(weights), (2, 150), p=weights / weights.sum())
+            trials = unit(np.cross(self._normals[first], self._normals[second]))[first != second]
+            agreement = self._agreement(trials)
+            own = agreement[:, (weights @ agreement).argmax()]
+            axes.append(
+                np.linalg.eigh((self._normals.T * (own * weights)) @ self._normals)[1][:, 0]
+            )
+            weights = weights * (1 - own) ** 2 + 1e-9
+        pairs = [
+            np.cross(a, b) for at, a in enumerate(axes) for b in axes[:at] if abs(a @ b) < 0.95
+        ]
+        return axes + [unit(each) for each in pairs]

@@ -1,0 +1,4 @@
+"""Corners, from picture to picture.
+
+Inside: flow, patches, places, returns.
+"""

@@ -1,0 +1,77 @@
+"""Views that are kept with their picture, to find their points again on a return or after a loss."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.tracking.world.solve.camera import Flags, Indices
+
+from .flow import Features, features_of
+from .patches import Singles, Tracks, tracks_of
+
+_MOST = 200  # about 0.4 MB each
+_SAMPLES = 32
+
+
+def thumbnail(grey: NDArray[np.uint8]) -> Singles:
+    small = cv2.resize(grey[::4, ::4], (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32)
+    small = cv2.GaussianBlur(small, (0, 0), 1).ravel() - small.mean()
+    return np.asarray(small / (np.linalg.norm(small) + 1e-3), np.float32)
+
+
+@dataclass(eq=False)
+class Place:
+    keyframe: int
+    grey: NDArray[np.uint8]
+    ids: Indices
+    warps: Singles
+    patches: NDArray[np.float16]
+    thumbnail: Singles
+    segments: Singles | None = None  # its straight edges, once they are wanted
+
+    @cached_property
+    def features(self) -> Features:
+        return features_of(self.grey)
+
+    @cached_property
+    def samples(self) -> Indices:
+        return self.ids[np.linspace(0, len(self.ids) - 1, _SAMPLES).astype(np.intp)]
+
+    def at(self, keyframe: int) -> "Place":
+        """In another map."""
+        return replace(self, keyframe=keyframe)
+
+    def tracks(self, kept: Flags | Indices) -> Tracks:
+        return tracks_of(self.ids[kept], self.warps[kept], self.patches[kept].astype(np.float32))
+
+
+class Places:
+    def __init__(self) -> None:
+        self.all: list[Place] = []  # the one that was used longest ago first
+
+    @property
+    def samples(self) -> Indices:
+        """Some points of each."""
+        return np.array([place.samples for place in self.all])
+
+    def offer(self, keyframe: int, grey: NDArray[np.uint8], tracks: Tracks) -> None:
+        """Keeps the view unless one that is kept has most of its points."""
+        if self.all:
+            shares = np.isin(self.samples, tracks.ids).mean(axis=1)
+            best = self.all[int(shares.argmax())]
+            if shares.max() > 0.55 and len(best.ids) > len(tracks.ids) / 2:
+                return
+        patches = tracks.patches.astype(np.float16)
+        place = Place(keyframe, grey, tracks.ids, tracks.warps, patches, thumbnail(grey))
+        self.all = [*self.all[1 - _MOST :], place]
+
+    def used(self, place: Place) -> None:
+        self.all.remove(place)
+        self.all.append(place)
+
+    def likest(self, grey: NDArray[np.uint8]) -> list[Place]:
+        own = thumbnail(grey)
+        return sorted(self.all, key=lambda place: -float(place.thumbnail @ own))

@@ -1,0 +1,203 @@
+"""Solves a whole footage: cuts it into shots, finishes each, and checks it."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from .floor.survey import surveyor
+from .floor.up import with_ups
+from .shot import PLAIN, SOLVED, UNSURE, ZOOM, Shot, Solve, still_shot
+from .solve.atlas import Atlas
+from .solve.camera import Flags, Pose, Sightings, between, lengths
+from .solve.checks import refuted, zooming
+from .solve.finish import every_pose, polish
+from .solve.jobs import LensPrior
+from .solve.mapper import Mapper
+from .tracker import WorldTracker
+from .working_view import WorkingView
+
+Grey = NDArray[np.uint8]
+
+_PATIENCE = 45  # frames with detail that may pass, unrecognised, before they are a new shot
+_SHORTEST_SHOT = 6
+_LONGEST_BRIDGE = 3  # frames
+_MOST_STRAYS = 30
+_TREMBLE = 3  # pixels that a tripod may move and still stand still
+
+
+def solve_footage(
+    pictures: Iterable[Grey], count: int, view: WorkingView, prior: LensPrior
+) -> Solve:
+    faults, shots = np.full(count, PLAIN), []
+    watched = _Watched(pictures)
+    for take in _takes(watched, view, prior):
+        shots += take.shots(faults)
+    # Nothing says that the camera has moved, so a fade or a plain backdrop hides nothing.
+    has_moved = any(shot.survey for shot in shots) or (faults > PLAIN).any()
+    if not has_moved and (shots or not watched.changes):
+        shots = [still_shot(0, count, prior.optics)]
+    for shot in shots:
+        faults[shot.frames] = SOLVED
+    return Solve(shots, faults)
+
+
+class _Watched:
+    def __init__(self, pictures: Iterable[Grey]) -> None:
+        self._pictures = pictures
+        self.changes = False
+
+    def __iter__(self) -> Iterator[Grey]:
+        first = None
+        for grey in self._pictures:
+            first = grey if first is None else first
+            self.changes = self.changes or cv2.norm(first, grey, cv2.NORM_L1) > 0.1 * grey.size
+            yield grey
+
+
+def _takes(pictures: Iterable[Grey], view: WorkingView, prior: LensPrior) -> Iterator["_Take"]:
+    source = enumerate(pictures)
+    again: deque[tuple[int, Grey]] = deque()
+    take = _Take(view, prior)
+    while (each := again.popleft() if again else next(source, None)) or take.unknown:
+        if each:
+            take.step(*each)
+        is_brief = len(take.frames) < _SHORTEST_SHOT
+        if take.unknown and (not each or len(take.unknown) > (2 if is_brief else _PATIENCE)):
+            again.extendleft(reversed(take.unknown))
+            before, take = take, _Take(view, prior)
+            if is_brief:
+                take.strays = (before.strays + before.openers)[-_MOST_STRAYS:]
+            else:
+                yield before
+    if len(take.frames) >= _SHORTEST_SHOT or (take.frames and not take.strays):
+        yield take
+
+
+class _Take:
+    """The frames that one tracker has followed."""
+
+    def __init__(self, view: WorkingView, prior: LensPrior) -> None:
+        self._view, self._prior = view, prior
+        self._tracker = WorldTracker(view, prior)
+        self.frames: dict[int, Sightings] = {}
+        self.openers: list[tuple[int, Grey]] = []
+        self.unknown: list[tuple[int, Grey]] = []  # since it was lost
+        self.strays: list[tuple[int, Grey]] = []  # to look for once the map is whole
+
+    def step(self, number: int, grey: Grey) -> None:
+        tracker = self._tracker
+        if not (step := tracker.step(number, grey)):
+            if tracker.has_started and tracker.sees_detail:
+                self.unknown.append((number, grey))
+            return
+        self.frames[number] = step.sightings.compact()
+        self.strays, self.unknown = (self.strays + self.unknown)[-_MOST_STRAYS:], []
+        if len(self.openers) < _SHORTEST_SHOT:
+            self.openers.append((number, grey))
+        _map(tracker.mapper)
+
+    def shots(self, faults: NDArray[np.intp]) -> list[Shot]:
+        """Also notes why frames are left out."""
+        mapper, frames = self._tracker.mapper, self.frames
+        if not self._tracker.has_moved or _stands_still(frames):
+            return [still_shot(min(frames), max(frames) + 1, self._prior.optics)]
+        polish(mapper, frames, self._tracker.returns.tie_all)
+        faults[list(frames)] = UNSURE
+        return self._checked(mapper.atlas, frames, faults, 2)
+
+    def _checked(
+        self, atlas: Atlas, frames: dict[int, Sightings], faults: NDArray[np.intp], splits: int
+    ) -> list[Shot]:
+        if wrong := _frames_of(zooming(atlas), atlas):
+            faults[sorted(wrong)] = ZOOM
+        elif wrong := _frames_of(refuted(atlas), atlas):
+            # A start with little parallax is the usual cause, and the other end seldom has one too.
+            backward = self._solved_again(frames, backward=True)
+            if len(also := _frames_of(refuted(backward), backward)) < len(wrong):
+                atlas, wrong = backward, also
+        if not wrong:
+            return self._finished(atlas, frames)
+        # What follows would inherit the error, and after a zoom it has another lens.
+        shots = []
+        for is_wrong, run in groupby(sorted(frames) if splits else (), wrong.__contains__):
+            if is_wrong or len(part := {each: frames[each] for each in run}) < _SHORTEST_SHOT:
+                continue
+            if _stands_still(part):
+                shots.append(still_shot(min(part), max(part) + 1, self._prior.optics))
+            else:
+                shots += self._checked(self._solved_again(part), part, faults, splits - 1)
+        return shots
+
+    def _solved_again(self, frames: dict[int, Sightings], *, backward: bool = False) -> Atlas:
+        mapper = Mapper(self._prior)
+        keyframes = {each.frame for each in self._tracker.mapper.atlas.keyframes}
+        for number in sorted(frames, reverse=backward):
+            seen, is_first = frames[number], not mapper.atlas.keyframes
+            if is_first or (mapper.locate(seen) is not None and number in keyframes):
+                mapper.add_replayed_keyframe(number, seen)
+                _map(mapper)
+        polish(mapper, frames)
+        if backward:
+            mapper.atlas.reverse()
+        return mapper.atlas
+
+    def _finished(self, atlas: Atlas, frames: dict[int, Sightings]) -> list[Shot]:
+        strays = self._found_strays() if atlas is self._tracker.mapper.atlas else {}
+        if not (poses := strays | every_pose(atlas, frames)):
+            return []
+        for first, last in pairwise(sorted(poses)):
+            for number in range(first + 1, last) if last - first <= _LONGEST_BRIDGE + 1 else ():
+                if first in frames and last in frames:
+                    poses[number] = between(
+                        poses[first], poses[last], (number - first) / (last - first)
+                    )
+        homes = {each.frame: at for at, each in enumerate(atlas.keyframes)}
+        original = self._tracker.mapper.atlas.keyframes
+        places = [
+            place.at(homes[frame])
+            for place in self._tracker.places.all
+            if (frame := original[place.keyframe].frame) in homes
+        ]
+        numbers = sorted(poses)
+        rotations, centres = (np.array([poses[each][part] for each in numbers]) for part in (0, 1))
+        survey = with_ups(surveyor(atlas, places, self._view)())
+        return [Shot(np.array(numbers), rotations, centres, atlas.optics, survey)]
+
+    def _found_strays(self) -> dict[int, Pose]:
+        found = {number: self._tracker.recognised(grey) for number, grey in self.strays}
+        return {number: pose for number, pose in found.items() if pose}
+
+
+def _map(mapper: Mapper) -> None:
+    if job := mapper.next_job():
+        mapper.finish(job())
+
+
+def _stands_still(frames: dict[int, Sightings]) -> bool:
+    """A person who covers the whole view for a moment has not moved the camera."""
+    first, *others = frames.values()
+    moves: list[float] = []
+    for seen in others[:: len(others) // 200 + 1]:
+        own, shared = seen.shared_with(first)
+        steps = lengths(seen.pixels[own] - first.pixels[shared])
+        moves.append(float(np.median(steps)) if len(own) > len(first.ids) / 5 else np.nan)
+    is_known = ~np.isnan(moves)
+    return bool(
+        is_known[-1:].all()
+        and is_known.sum() >= 0.7 * len(moves)
+        and np.nanmax([0, *moves]) < _TREMBLE
+    )
+
+
+def _frames_of(flags: Flags, atlas: Atlas) -> set[int]:
+    """Those from the keyframe before each flagged one."""
+    frames = [each.frame for each in atlas.keyframes]
+    return {
+        number
+        for at in np.flatnonzero(flags).tolist()
+        for number in range(frames[max(at - 1, 0)], frames[at] + 1)
+    }

@@ -1,0 +1,168 @@
+"""Follows a live camera. A second thread adjusts the map and looks for the floor."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from scene.model.geometry.lens import Lens
+from scene.model.schema import PlaneAnchor
+from scene.model.targets import Located, Tracked
+from scene.system.worker import JobQueue
+from scene.tracking.locator import Pixels, Setup
+
+from .floor.placement import Placement
+from .floor.survey import surveyor
+from .floor.up import with_ups
+from .room import Room, lens_prior
+from .shot import Shot, still_shot
+from .solve.camera import ORIGIN, Pose, between, degrees_between
+from .tracker import WorldTracker
+from .working_view import WorkingView
+
+MOVE = "Move the camera slowly sideways, so that the room can be measured."
+LOST = "The room is lost. Point the camera back at what it has seen."
+PLAIN = "Point the camera at something with more detail."
+
+_FRAMES_OF_ADVICE = 180  # for a camera that has not moved, and may be on a stand
+_PATIENCE = 150  # frames with detail that may pass, unrecognised, before it starts anew
+_FRAMES_BETWEEN_SURVEYS = 10
+_EASING = 0.3
+_MOST_KEYFRAMES = 600
+
+# What the second thread does. Its result is run on the first.
+_Task = Callable[[], Callable[[], None]]
+
+
+class LiveWorld:
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._view = setup, WorkingView(setup.lens)
+        self._tasks = JobQueue[_Task]("mapper", self._work, 1)
+        self._done: list[Callable[[], None]] = []
+        self._is_busy = False
+        self._frame = 0
+        self._start_anew()
+
+    def locate(self, picture: Pixels | None, known: Tracked) -> Tracked:
+        began = time.perf_counter()
+        self._tasks.worker.check()
+        while self._done:
+            self._done.pop()()
+            self._is_busy = False
+        if picture is not None:
+            self._follow(picture, known)
+        tracked = self._tracked(known) if self._tracker.has_moved else self._standing(known)
+        return replace(tracked, milliseconds=1000 * (time.perf_counter() - began))
+
+    def close(self) -> None:
+        self._tasks.close()
+
+    def _work(self, tasks: Iterator[_Task]) -> None:
+        for task in tasks:
+            self._done.append(task())
+
+    def _start_anew(self) -> None:
+        self._tracker = WorldTracker(self._view, lens_prior(self._setup, self._view))
+        self._room = Room(self._setup, lambda _: 0)
+        self._shot: Shot = still_shot(0, 1, self._view.optics)
+        self._known: dict[int, Tracked] = {}  # at keyframes
+        self._placed_for: Lens | None = None
+        self._goal: Placement | None = None
+        self._misses = self._widenings = self._surveyed_at = 0
+
+    def _follow(self, picture: Pixels, known: Tracked) -> None:
+        self._frame += 1
+        tracker, mapper = self._tracker, self._tracker.mapper
+        if step := tracker.step(self._frame, picture):
+            self._misses = 0
+        elif tracker.has_started:
+            self._misses += tracker.sees_detail or not self._misses
+        if step and step.is_keyframe:
+            self._known[self._frame] = known
+            self._known.pop(tracker.forget_beyond(_MOST_KEYFRAMES), None)
+        if self._is_busy:
+            return
+        if self._misses > (_PATIENCE if tracker.has_moved else 5):
+            self._start_anew()
+        elif self._wants_survey():
+            self._submit(self._surveying())
+        elif job := mapper.next_job():
+            self._submit(lambda: partial(mapper.finish, job()))
+
+    def _submit(self, task: _Task) -> None:
+        self._is_busy = True
+        self._tasks.put(task)
+
+    def _wants_survey(self) -> bool:
+        is_new = self._tracker.mapper.widenings > self._widenings
+        return is_new and (
+            not self._goal or self._frame - self._surveyed_at >= _FRAMES_BETWEEN_SURVEYS
+        )
+
+    def _surveying(self) -> _Task:
+        tracker, room, known = self._tracker, self._room, dict(self._known)
+        atlas, is_young = tracker.mapper.atlas, tracker.mapper.is_young
+        self._widenings, self._surveyed_at = tracker.mapper.widenings, self._frame
+        survey, optics = surveyor(atlas, list(tracker.places.all), self._view), atlas.optics
+
+        def task() -> Callable[[], None]:
+            made = with_ups(survey())
+            shot = Shot(made.frames, made.rotations, made.centres, optics, made)
+            return partial(self._adopt, shot, room.placed(shot, known), is_young)
+
+        return task
+
+    def _adopt(self, shot: Shot, placement: Placement, is_young: bool) -> None:
+        """Once the map has settled, only a clearly different floor is worth moving everything for."""
+        self._shot = shot
+        if not self._goal or _differ(placement, self._goal, 0.5 if is_young else 1):
+            self._goal = placement
+
+    def _standing(self, known: Tracked) -> Tracked:
+        self._place_by_numbers(known)
+        planes = [each for each in self._setup.anchors.values() if isinstance(each, PlaneAnchor)]
+        is_unsure = any(not each.gives("tilt", "points", "still") for each in planes)
+        advice = MOVE if self._tracker.has_started else PLAIN
+        tracked = self._room.tracked(self._shot, self._frame, ORIGIN, known)
+        return replace(
+            tracked, advice=advice if is_unsure and self._frame < _FRAMES_OF_ADVICE else None
+        )
+
+    def _place_by_numbers(self, known: Tracked) -> None:
+        if self._placed_for != known.lens:
+            self._placed_for = known.lens
+            self._room.placement = self._room.placed(self._shot, {0: known})
+
+    def _tracked(self, known: Tracked) -> Tracked:
+        tracker, room = self._tracker, self._room
+        if self._misses:
+            advice = LOST if tracker.sees_detail else PLAIN
+            return Tracked(known.lens, room.fixed(known.lens), advice=advice)
+        if self._goal:
+            room.placement = _eased(room.placement, self._goal)
+        shot = self._shot._replace(optics=tracker.mapper.atlas.optics)
+        tracked = room.tracked(shot, self._frame, tracker.mapper.pose, known)
+        return replace(tracked, advice=None if room.placement.scale else MOVE)
+
+
+def _differ(new: Placement, old: Placement, leniency: float) -> bool:
+    return abs(new.scale - old.scale) > 0.08 * leniency * old.scale or any(
+        degrees_between(each.pose[:3, :3], old.anchors[name].pose[:3, :3]) > 4 * leniency
+        for name, each in new.anchors.items()
+    )
+
+
+def _eased(now: Placement, goal: Placement) -> Placement:
+    def moved(old: Located, new: Located) -> Located:
+        poses = (Pose(each.pose[:3, :3], each.pose[:3, 3]) for each in (old, new))
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = between(next(poses), next(poses), _EASING)
+        return new._replace(pose=pose)
+
+    gaps = [np.abs(each.pose - now.anchors[name].pose).max() for name, each in goal.anchors.items()]
+    if max([abs(goal.scale - now.scale), *gaps]) < 1e-4:
+        return goal
+    anchors = {name: moved(now.anchors[name], each) for name, each in goal.anchors.items()}
+    return Placement(now.scale + _EASING * (goal.scale - now.scale), anchors)

@@ -1,0 +1,94 @@
+"""The locator of floors and walls, which also keeps prints in the room when they leave the view."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import groupby
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.lens import Lens
+from scene.model.schema import Anchor, PlaneAnchor
+from scene.model.targets import Tracked
+from scene.model.video.clip import FrameTimes
+from scene.system.digests import code_digest
+from scene.system.results import cached
+from scene.tracking.locator import Following, Locator, PictureRequest, Pixels, Setup
+
+from .floor.rectangles import lens_from_points
+from .footage import solve_footage
+from .live import LiveWorld
+from .room import Room, lens_prior
+from .shot import REASONS, SOLVED, Shot, Solve, still_shot
+from .solve.camera import Pose
+from .working_view import WorkingView
+
+_MOST_NOTICES = 6
+
+
+class WorldLocator(Locator):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        is_photo = setup.times is not None and len(setup.times) == 1
+        if not is_photo and any(each.needs_the_room for each in setup.anchors.values()):
+            self.request = PictureRequest(WorkingView(setup.lens).size)
+
+    @classmethod
+    def also_serves(cls, anchor: Anchor) -> bool:
+        return anchor.needs_the_room
+
+    @classmethod
+    def guess_lens(cls, anchors: Mapping[str, Anchor], guess: Lens) -> Lens:
+        planes = (each for each in anchors.values() if isinstance(each, PlaneAnchor))
+        return next((lens_from_points(each, guess) for each in planes if each.points), guess)
+
+    def follow(self, look_again: Callable[[], None]) -> Following:
+        return LiveWorld(self.setup)
+
+    def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:
+        times = self.setup.times or FrameTimes.regular(len(known), 30)
+        solve = self._solve(pictures, len(known))
+        found = [Tracked(each.lens) for each in known]
+        for shot in solve.shots:
+            room = Room(self.setup, partial(_frame_in, shot, solve, times))
+            seen = {frame: known[frame] for frame in shot.frames.tolist()}
+            room.placement = room.placed(shot, seen)
+            for frame, rotation, centre in zip(seen, shot.rotations, shot.centres, strict=True):
+                found[frame] = room.tracked(shot, frame, Pose(rotation, centre), known[frame])
+        self.notices = list(_notices(solve, times))
+        if len(self.notices) > _MOST_NOTICES:
+            self.notices[_MOST_NOTICES:] = [
+                f"and so on, {len(self.notices) - _MOST_NOTICES} more times"
+            ]
+        return found
+
+    def _solve(self, pictures: Iterable[Pixels], count: int) -> Solve:
+        setup, view = self.setup, WorkingView(self.setup.lens)
+        prior = lens_prior(setup, view)
+        if not self.request:
+            return Solve([still_shot(0, count, prior.optics)], np.full(count, SOLVED))
+
+        def make() -> bytes:
+            return solve_footage(pictures, count, view, prior).to_bytes()
+
+        recipe = setup.recipe, setup.lens, prior, code_digest("tracking/world"), cv2.__version__
+        return Solve.from_bytes(cached("world", recipe, make) if setup.recipe else make())
+
+
+def _frame_in(shot: Shot, solve: Solve, times: FrameTimes, seconds: float) -> int | None:
+    """A frame that no shot has goes to the nearest."""
+    frame = times.index_at(seconds)
+    nearest = min(solve.shots, key=lambda each: int(np.abs(each.frames - frame).min()))
+    return frame if nearest is shot else None
+
+
+def _notices(solve: Solve, times: FrameTimes) -> Iterator[str]:
+    edges, first = [*times.starts, times.duration], 0
+    for fault, run in groupby(solve.faults.tolist()):
+        last = first + len(list(run))
+        if fault != SOLVED:
+            span = f"from {edges[first]:.2f} to {edges[last]:.2f} s"
+            yield f"{span} {REASONS[fault]}, so the room cannot be followed and its objects are hidden there"
+        first = last
+    for shot in solve.shots[1:]:
+        yield f"a new shot starts at {edges[shot.frames[0]]:.2f} s, where the room is placed anew"

@@ -1,0 +1,93 @@
+"""Turns a shot's cameras into the poses of the scene's anchors. Live and offline both use it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.transforms import Floats
+from scene.model.schema import PlaneAnchor
+from scene.model.targets import Located, Tracked
+from scene.tracking.locator import Setup
+
+from .floor.placement import Placement, place
+from .floor.prints import Keeper, measure_print, with_lens
+from .floor.surfaces import Scenery
+from .shot import Shot, still_shot
+from .solve.camera import ORIGIN, Pose
+from .solve.jobs import LensPrior
+from .working_view import WorkingView, camera_from_room
+
+
+def lens_prior(setup: Setup, view: WorkingView) -> LensPrior:
+    # Prints are found with a lens that has no distortion, and one picture has one lens.
+    return LensPrior(view.optics, setup.lens_is_known, may_distort=not setup.targets)
+
+
+class Room:
+    placement: Placement
+
+    def __init__(self, setup: Setup, frame_at: Callable[[float], int | None]) -> None:
+        self._setup, self._frame_at = setup, frame_at
+        self._view, self._keeper = WorkingView(setup.lens), Keeper()
+        planes = {
+            name: each for name, each in setup.anchors.items() if isinstance(each, PlaneAnchor)
+        }
+        self._planes = {name: each for name, each in planes.items() if not each.still}
+        self._fixed = {name: each for name, each in planes.items() if each.still}
+        self._fixed_for: tuple[Lens, Placement] | None = None
+
+    def lens(self, shot: Shot, known: Tracked) -> Lens:
+        return self._view.lens(shot.optics) if shot.survey else known.lens
+
+    def placed(self, shot: Shot, known: Mapping[int, Tracked]) -> Placement:
+        """`known` is what was found in the shot's frames, which is its prints. Any thread may ask."""
+        lens, prints = self.lens(shot, next(iter(known.values()))), []
+        for name in self._setup.targets if shot.survey else ():
+            seen = {
+                frame: with_lens(each.anchors[name], each.lens, lens)
+                for frame, each in known.items()
+                if name in each.anchors
+            }
+            if shot.survey and (found := measure_print(shot.survey, seen, shot.centres[0])):
+                prints.append(found)
+        return place(Scenery(shot, lens, self._frame_at), self._planes, prints)
+
+    def tracked(self, shot: Shot, frame: int, camera: Pose, known: Tracked) -> Tracked:
+        lens, start, scale = self.lens(shot, known), shot.centres[0], self.placement.scale
+        prints = {
+            name: with_lens(each, known.lens, lens)
+            for name, each in known.anchors.items()
+            if name in self._setup.targets
+        }
+        planes = self.placement.seen_by(camera, start)
+        anchors = prints | planes | self.fixed(lens)
+        if not shot.survey:
+            return Tracked(lens, anchors)
+        to_camera = camera_from_room(camera, start, scale)
+        kept = {name: each for name, each in prints.items() if name in self._setup.anchors}
+        return Tracked(
+            lens,
+            anchors,
+            world_from_camera=np.linalg.inv(
+                next((each.pose for each in planes.values()), to_camera)
+            ),
+            carried=self._keeper.carried(kept, camera, start, scale),
+            points=partial(_points, shot, frame, to_camera, scale) if scale else None,
+        )
+
+    def fixed(self, lens: Lens) -> dict[str, Located]:
+        """The planes that are told that the camera stands still."""
+        if not self._fixed:
+            return {}
+        if not self._fixed_for or self._fixed_for[0] != lens:
+            scenery = Scenery(still_shot(0, 1, self._view.optics), lens, lambda _: 0)
+            self._fixed_for = lens, place(scenery, self._fixed, [])
+        return self._fixed_for[1].seen_by(ORIGIN, ORIGIN.centre)
+
+
+def _points(shot: Shot, frame: int, to_camera: Floats, scale: float) -> Floats:
+    assert shot.survey
+    points = (shot.survey.points[shot.survey.seen_near(frame)] - shot.centres[0]) * scale
+    return np.asarray(points @ to_camera[:3, :3].T + to_camera[:3, 3])

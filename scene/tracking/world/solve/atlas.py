@@ -1,0 +1,169 @@
+"""The map: keyframes, and points that are stored as their home keyframe sees them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+from .bundle import Bundle, Points
+from .camera import Flags, Indices, Optics, Pose, Sightings, lengths, turned
+from .poses import fit_poses
+
+_POINT = np.dtype(
+    [
+        ("home", np.int32),
+        ("pixel", float, 2),
+        ("nearness", float),
+        ("variance", float),
+        ("views", np.int32),  # keyframes that show it, so 0 for one that is not in the map
+        ("is_bad", bool),
+    ],
+    align=True,
+)
+_POSE = np.dtype([("rotation", float, (3, 3)), ("centre", float, 3)])
+
+
+@dataclass
+class Keyframe:
+    frame: int
+    sightings: Sightings
+
+
+class Excerpt(NamedTuple):
+    """A copy of part of the map, which another thread may work on."""
+
+    bundle: Bundle
+    keyframes: Indices
+    ids: Indices
+    held: int
+
+
+class Atlas:
+    def __init__(self, optics: Optics) -> None:
+        self.optics = optics
+        self.is_turning = True  # No parallax has been seen yet.
+        self.noise = 0.3  # the median error in pixels
+        self.keyframes: list[Keyframe] = []
+        self.table = np.zeros(4096, _POINT)
+        self._poses = np.zeros(64, _POSE)
+
+    @property
+    def tolerance(self) -> float:
+        return min(max(2 * self.noise, 0.25), 2)
+
+    def pose(self, keyframe: int) -> Pose:
+        row = self._poses[keyframe % len(self.keyframes)].copy()
+        return Pose(row["rotation"], row["centre"])
+
+    def usable(self, ids: Indices) -> Flags:
+        rows = self.table.take(ids, mode="clip")
+        return np.asarray((rows["views"] > 0) & ~rows["is_bad"] & (ids < len(self.table)))
+
+    def points(self, ids: Indices) -> Points:
+        rows = self.table.take(ids)
+        homes = self._poses.take(rows["home"])
+        directions = turned(homes["rotation"].swapaxes(1, 2), self.optics.rays(rows["pixel"]))
+        return Points(homes["centre"], directions, rows["nearness"], rows["variance"])
+
+    def fit(self, guesses: list[Pose], seen: Sequence[Sightings]) -> tuple[Bundle, Floats]:
+        """The cameras and their errors. All the points must be usable."""
+        bundle, ids = self._bundle(guesses, seen)
+        # What has kept still for long is least likely to be a person.
+        trust = np.minimum(self.table["views"][ids] / 5, 1)[bundle.sightings.ids] ** 2
+        return fit_poses(bundle, self.tolerance, turning=self.is_turning, trust=trust)
+
+    def add(self, frame: int, pose: Pose, seen: Sightings) -> None:
+        number = len(self.keyframes)
+        self.keyframes.append(Keyframe(frame, seen))
+        if number == len(self._poses):
+            self._poses = np.append(self._poses, np.zeros_like(self._poses))
+        while seen.ids.max(initial=0) >= len(self.table):
+            self.table = np.append(self.table, np.zeros_like(self.table))
+        self._poses[number] = pose
+        is_new = self.table["views"][seen.ids] == 0
+        self.table["home"][seen.ids[is_new]] = number
+        self.table["pixel"][seen.ids[is_new]] = seen.pixels[is_new]
+        self.table["views"][seen.ids] += 1
+        self._guess_depths(number)
+
+    def extend(self, keyframe: int, ids: Indices, pixels: Floats) -> None:
+        """With points of other keyframes that it shows too."""
+        own = self.keyframes[keyframe].sightings
+        assert own.speeds is not None
+        speeds = np.vstack([own.speeds, own.speeds[_nearest(pixels, own.pixels)]])
+        both = Sightings(np.append(own.ids, ids), np.vstack([own.pixels, pixels]), speeds)
+        self.keyframes[keyframe].sightings = both
+        self.table["views"][ids] += 1
+
+    def excerpt(
+        self, first: int, last: int, context: int, fewest_views: int = 2, *, with_bad: bool = False
+    ) -> Excerpt:
+        """Keyframes from `first` to before `last`, after about `context` earlier ones that are held."""
+        ids = np.unique(np.concatenate([each.sightings.ids for each in self.keyframes[first:last]]))
+        rows = self.table.take(ids)
+        ids = ids[(~rows["is_bad"] | with_bad) & (rows["views"] >= fewest_views)]
+        homes = np.sort(self.table["home"][ids])
+        homes = homes[homes < first]
+        spread = homes[np.linspace(0, len(homes) - 1, context * bool(len(homes))).astype(np.intp)]
+        held = np.union1d(spread, np.arange(max(first - 2, 0), first))
+        keyframes = np.append(held, np.arange(first, last)).astype(np.intp)
+        is_used = np.zeros(len(self.table), bool)
+        is_used[ids] = True
+        seen = [self.keyframes[each].sightings for each in keyframes]
+        bundle, ids = self._bundle(
+            list(map(self.pose, keyframes.tolist())),
+            [each.only(is_used[each.ids]) for each in seen],
+        )
+        return Excerpt(bundle, keyframes, ids, max(len(held), 1))
+
+    def take(self, excerpt: Excerpt) -> None:
+        """Stores an adjusted excerpt."""
+        bundle, keyframes, ids, _ = excerpt
+        self.optics = bundle.optics
+        self._poses["rotation"][keyframes] = bundle.rotations
+        self._poses["centre"][keyframes] = bundle.centres
+        homes = self._poses.take(self.table["home"][ids])
+        rays = turned(homes["rotation"], bundle.points.rays_from(homes["centre"]))
+        self.table["pixel"][ids] = self.optics.pixels(rays)
+        self.table["nearness"][ids] = bundle.points.nearness / lengths(rays)
+        self.table["variance"][ids] = bundle.points.variance
+
+    def refit(self, keyframe: int, guess: Pose) -> None:
+        """For one that was added while the map before it was being adjusted."""
+        seen = self.keyframes[keyframe].sightings
+        seen = seen.only(self.usable(seen.ids) & (self.table["home"][seen.ids] < keyframe))
+        self._poses[keyframe] = self.fit([guess], [seen])[0].pose(0) if len(seen.ids) else guess
+        self._guess_depths(keyframe)
+
+    def reverse(self) -> None:
+        """For a map that was made from the last frame to the first."""
+        count = len(self.keyframes)
+        self.keyframes.reverse()
+        self._poses = self._poses[:count][::-1].copy()
+        self.table["home"] = count - 1 - self.table["home"]
+
+    def _bundle(self, poses: list[Pose], seen: Sequence[Sightings]) -> tuple[Bundle, Indices]:
+        ids = np.unique(np.concatenate([each.ids for each in seen]))
+        rows = [each._replace(ids=np.searchsorted(ids, each.ids)) for each in seen]
+        return Bundle.of(self.optics, poses, self.points(ids), rows), ids
+
+    def _guess_depths(self, keyframe: int) -> None:
+        """A new point starts as near as the point beside it in the picture."""
+        seen, pose = self.keyframes[keyframe].sightings, self.pose(keyframe)
+        is_new = self.table["home"][seen.ids] == keyframe
+        new, old = seen.only(is_new), seen.only(~is_new & self.usable(seen.ids))
+        nearness, usual = np.ones(len(new.ids)), 1.0
+        if len(old.ids):
+            points = self.points(old.ids)
+            around = points.nearness / lengths(points.rays_from(pose.centre))
+            usual = points._replace(nearness=around).usual_nearness
+            nearness = np.clip(around[_nearest(new.pixels, old.pixels)], usual / 3, usual * 3)
+        self.table["nearness"][new.ids] = nearness
+        self.table["variance"][new.ids] = usual**2
+
+
+def _nearest(pixels: Floats, others: Floats) -> Indices:
+    return np.asarray(((others**2).sum(axis=1) - 2 * pixels @ others.T).argmin(axis=1))

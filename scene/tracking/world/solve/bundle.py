@@ -1,0 +1,188 @@
+"""Cameras, points and sightings, and how the errors between them change with each."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+from .camera import Flags, Indices, Optics, Pose, Sightings, lengths, turned, unit
+
+
+class Points(NamedTuple):
+    """Each is at `origin + direction / nearness`, so a pan or a far point needs no special case."""
+
+    origins: Floats
+    directions: Floats
+    nearness: Floats
+    variance: Floats  # of the nearness
+
+    def only(self, kept: Flags | Indices) -> "Points":
+        return Points(*(each[kept] for each in self))
+
+    def rays_from(self, centres: Floats) -> Floats:
+        """Their length is the distance times the nearness."""
+        return np.asarray(self.directions + self.nearness[:, None] * (self.origins - centres))
+
+    def seen_from(self, pose: Pose) -> Floats:
+        return np.asarray(self.rays_from(pose.centre) @ pose.rotation.T)
+
+    @property
+    def usual_nearness(self) -> float:
+        """Above the median, which is nothing where most of the picture is far away."""
+        ordered = np.sort(self.nearness)
+        return max(float(ordered[len(ordered) * 2 // 3]), 1e-3) if len(ordered) else 1.0
+
+
+@dataclass(frozen=True)
+class Bundle:
+    optics: Optics
+    rotations: Floats
+    centres: Floats
+    zooms: Floats  # each camera's own factor on the focal length
+    points: Points
+    camera_of: Indices  # for each sighting, in order
+    sightings: Sightings  # whose ids are rows of `points`
+
+    @classmethod
+    def of(
+        cls, optics: Optics, poses: list[Pose], points: Points, seen: list[Sightings]
+    ) -> "Bundle":
+        speeds = [each.speeds for each in seen if each.speeds is not None]
+        return cls(
+            optics,
+            np.array([pose.rotation for pose in poses]),
+            np.array([pose.centre for pose in poses]),
+            np.ones(len(poses)),
+            points,
+            np.repeat(np.arange(len(seen)), [len(each.ids) for each in seen]),
+            Sightings(
+                np.concatenate([each.ids for each in seen]),
+                np.concatenate([each.pixels for each in seen], dtype=float),
+                np.concatenate(speeds, dtype=float) if len(speeds) == len(seen) else None,
+            ),
+        )
+
+    def pose(self, camera: int) -> Pose:
+        return Pose(self.rotations[camera], self.centres[camera])
+
+    def seen_by(self, camera: int) -> Sightings:
+        return self.sightings.only(self.camera_of == camera)
+
+    def part(self, cameras: Indices, points: Flags) -> "Bundle":
+        """The cameras must be in order."""
+        kept = np.isin(self.camera_of, cameras) & points[self.sightings.ids]
+        seen = self.sightings.only(kept)
+        rows, ids = np.unique(seen.ids, return_inverse=True)
+        return Bundle(
+            self.optics,
+            self.rotations[cameras],
+            self.centres[cameras],
+            self.zooms[cameras],
+            self.points.only(rows),
+            np.searchsorted(cameras, self.camera_of[kept]),
+            seen._replace(ids=ids),
+        )
+
+    def sums(self, values: Floats | Flags) -> Floats:
+        """For each point, over its sightings."""
+        return np.asarray(np.bincount(self.sightings.ids, values, len(self.points.nearness)), float)
+
+    def reseeded(self, nearness: float) -> "Bundle":
+        """With each point at this nearness on the ray of its first sighting."""
+        _, first = np.unique(self.sightings.ids, return_index=True)
+        homes, same = self.camera_of[first], np.full(len(first), nearness)
+        rays = self.optics.rays(self.sightings.pixels[first] / self.zooms[homes, None])
+        directions = turned(self.rotations[homes].swapaxes(1, 2), rays)
+        return replace(self, points=Points(self.centres[homes], directions, same, same**2))
+
+    def triangulated(self, used: Flags | bool = True) -> "Bundle":
+        """With each nearness fitted by itself. One that has no parallax stays as it is."""
+        points, cameras, ids = self.points, self.camera_of, self.sightings.ids
+        rays = self.optics.rays(self.sightings.pixels)
+        rays = turned(self.rotations[cameras].swapaxes(1, 2), rays) * self.optics.focal
+        miss = np.cross(rays, points.directions[ids])
+        slope = np.cross(rays, points.origins[ids] - self.centres[cameras])
+        prior = 1 / points.usual_nearness**2
+        weight = self.sums((slope * slope).sum(1) * used) + prior
+        nearness = (prior * points.nearness - self.sums((slope * miss).sum(1) * used)) / weight
+        return replace(
+            self, points=points._replace(nearness=np.maximum(nearness, 0), variance=1 / weight)
+        )
+
+    @cached_property
+    def spans(self) -> Indices:
+        """Camera k has the sightings from `spans[k]` up to `spans[k + 1]`."""
+        return np.searchsorted(self.camera_of, np.arange(len(self.centres) + 1))
+
+
+class Slopes(NamedTuple):
+    """Each is (x or y, unknown, sighting)."""
+
+    camera: Floats  # three of turning, three of moving, and the logarithm of the zoom
+    world: Floats  # of a point's direction
+    nearness: Floats
+
+
+class Projection:
+    """A bundle's errors in pixels. Sightings are on the last axis, which NumPy is quickest along."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        cameras, seen, optics = bundle.camera_of, bundle.sightings, bundle.optics
+        origins, directions, nearness, _ = bundle.points
+        self._rotations = bundle.rotations.transpose(1, 2, 0).take(cameras, axis=2)
+        self._baselines = origins.T.take(seen.ids, axis=1) - bundle.centres.T.take(cameras, axis=1)
+        self._nearness = nearness[seen.ids]
+        rays = directions.T.take(seen.ids, axis=1) + self._nearness * self._baselines
+        rays = np.einsum("ijn,jn->in", self._rotations, rays)
+        self._depths = np.maximum(rays[2], 0.02)
+        self._flat = flat = np.clip(rays[:2] / self._depths, -3, 3)
+        self._radii = np.minimum(flat[0] ** 2 + flat[1] ** 2, 1.5)
+        self._focals = optics.focal * bundle.zooms[cameras]
+        self._scales = self._focals * (1 + optics.k1 * self._radii)
+        self.errors = flat * self._scales - seen.pixels.T
+        if seen.speeds is not None:
+            delays = optics.sweep_across * flat[0] + optics.sweep_down * flat[1]
+            self.errors += delays * seen.speeds.T
+        self.squares = self.errors[0] ** 2 + self.errors[1] ** 2
+
+    def slopes(self) -> Slopes:
+        flat, (x, y) = self._flat, self._flat
+        ray = np.empty((2, 3, len(x)))
+        ray[:, :2] = flat[:, None] * (flat * (2 * self.bundle.optics.k1 * self._focals))
+        ray[0, 0] += self._scales
+        ray[1, 1] += self._scales
+        ray[:, 2] = -(ray[:, 0] * x + ray[:, 1] * y)
+        camera = np.empty((2, 7, len(x)))
+        camera[:, 0] = y * ray[:, 2] - ray[:, 1]
+        camera[:, 1] = ray[:, 0] - x * ray[:, 2]
+        camera[:, 2] = x * ray[:, 1] - y * ray[:, 0]
+        world = np.einsum("rin,ijn->rjn", ray / self._depths, self._rotations)
+        camera[:, 3:6] = world * -self._nearness
+        camera[:, 6] = flat * self._scales
+        return Slopes(camera, world, np.einsum("rjn,jn->rn", world, self._baselines))
+
+    def optics_slopes(self) -> Floats:
+        """The focal length's is of its logarithm."""
+        flat, speeds = self._flat, self.bundle.sightings.speeds
+        skews = [flat * 0] * 2 if speeds is None else [speeds.T * flat[0], speeds.T * flat[1]]
+        return np.stack([flat * self._scales, flat * (self._focals * self._radii), *skews], axis=1)
+
+
+def errors_of(bundle: Bundle) -> Floats:
+    return np.asarray(np.sqrt(Projection(bundle).squares))
+
+
+def tangents(directions: Floats) -> Floats:
+    """Two unit vectors across each: (direction, 2, 3)."""
+    helper = np.eye(3)[np.abs(directions).argmin(axis=1)]
+    first = unit(np.cross(directions, helper))
+    return np.stack([first, np.cross(directions, first)], axis=1)
+
+
+def parallax(first: Floats, second: Floats) -> Floats:
+    """Radians between pairs of rays, if small."""
+    return lengths(unit(first) - unit(second))

@@ -1,0 +1,116 @@
+"""The solver's camera. It has +Y down and looks along +Z, and its pixels count from the centre."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.geometry.transforms import Floats
+
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+class Pose(NamedTuple):
+    rotation: Floats  # camera from world
+    centre: Floats
+
+
+ORIGIN = Pose(np.eye(3), np.zeros(3))
+
+
+class Sightings(NamedTuple):
+    """Where one frame shows each point."""
+
+    ids: Indices
+    pixels: Floats
+    speeds: Floats | None = None  # pixels a frame, which a rolling shutter turns into skew
+
+    def only(self, kept: Flags | Indices) -> "Sightings":
+        speeds = None if self.speeds is None else self.speeds[kept]
+        return Sightings(self.ids[kept], self.pixels[kept], speeds)
+
+    def compact(self) -> "Sightings":
+        """For keeping every frame of a long footage."""
+        speeds = None if self.speeds is None else self.speeds.astype(np.float16)
+        return Sightings(self.ids, self.pixels.astype(np.float32), speeds)
+
+    def shared_with(self, other: "Sightings") -> tuple[Indices, Indices]:
+        """Where the points that both have are in each."""
+        _, own, others = np.intersect1d(self.ids, other.ids, True, return_indices=True)
+        return own, others
+
+
+class Optics(NamedTuple):
+    focal: float
+    k1: float = 0.0
+    # Frames that the shutter takes for one focal length across and down. Phones film either way up.
+    sweep_across: float = 0.0
+    sweep_down: float = 0.0
+
+    def rays(self, pixels: Floats) -> Floats:
+        """Of unit length."""
+        flat = seen = pixels / self.focal
+        for _ in range(6 if self.k1 else 0):
+            flat = seen / np.maximum(1 + self.k1 * (flat * flat).sum(-1, keepdims=True), 0.5)
+        return unit(np.concatenate([flat, np.ones((*flat.shape[:-1], 1))], axis=-1))
+
+    def pixels(self, rays: Floats) -> Floats:
+        flat = rays[..., :2] / np.maximum(rays[..., 2:], 1e-6)
+        radius = np.minimum((flat * flat).sum(-1, keepdims=True), 1.5)
+        return np.asarray(self.focal * flat * (1 + self.k1 * radius))
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(lengths(vectors), 1e-12)[..., None])
+
+
+def lengths(vectors: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
+
+
+def turned(rotations: Floats, vectors: Floats) -> Floats:
+    return np.asarray(np.einsum("...ij,...j->...i", rotations, vectors))
+
+
+def rotations_by(turns: Floats) -> Floats:
+    """Each turn is an axis, as long as its angle in radians."""
+    angles = np.maximum(lengths(turns), 1e-12)[..., None, None]
+    cross = np.zeros((*turns.shape, 3))
+    cross[..., (2, 0, 1), (1, 2, 0)] = turns
+    cross = (cross - cross.swapaxes(-1, -2)) / angles
+    return np.asarray(np.eye(3) + np.sin(angles) * cross + (1 - np.cos(angles)) * cross @ cross)
+
+
+def turn_of(rotation: Floats) -> Floats:
+    """The inverse of `rotations_by`, for less than half a turn."""
+    axis = (rotation - rotation.T)[(2, 0, 1), (1, 2, 0)] / 2
+    return np.asarray(unit(axis) * np.arctan2(lengths(axis), (np.trace(rotation) - 1) / 2))
+
+
+def degrees_between(first: Floats, second: Floats) -> float:
+    """Of two rotations."""
+    return float(np.degrees(np.arccos(np.clip(((first * second).sum() - 1) / 2, -1, 1))))
+
+
+def nearest_rotation(matrix: Floats) -> Floats:
+    left, _, right = np.linalg.svd(matrix)
+    return np.asarray(left * (1, 1, np.linalg.det(left @ right)) @ right)
+
+
+def between(first: Pose, second: Pose, share: float) -> Pose:
+    turn = rotations_by(share * turn_of(second.rotation @ first.rotation.T))
+    return Pose(turn @ first.rotation, first.centre + share * (second.centre - first.centre))
+
+
+def cells_of(pixels: Floats) -> Indices:
+    """Squares of 80 pixels. Counting these weighs a busy patch no more than a plain one."""
+    column, row = np.clip(pixels // 80 + 4, 0, 7).astype(np.intp).T
+    return np.asarray(row * 8 + column)
+
+
+def area_weights(pixels: Floats) -> Floats:
+    """They sum to 1, and each cell has the same share."""
+    cells = cells_of(pixels)
+    weights = 1 / np.bincount(cells)[cells]
+    return np.asarray(weights / max(weights.sum(), 1e-9))

@@ -1,0 +1,95 @@
+"""Tests of a finished solve that do not rest on its own residual."""
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+from .adjust import MOVE, TURN, ZOOM, Freedom, adjust, robust_cost
+from .atlas import Atlas
+from .bundle import Bundle, Projection
+from .camera import Flags
+from .finish import windows
+from .mapper import FEWEST_POINTS
+from .restarts import judge, only_turning
+
+_STRETCH = 16  # keyframes
+_POINTS = 400
+# Stabilisers and focusing change the lens by some percent too.
+_LEAST_ZOOM, _ZOOM_FRAMES = 0.1, 75
+
+
+def zooming(atlas: Atlas) -> Flags:
+    """For each keyframe, whether the lens zooms on the way to it.
+
+    A zoom fits as a step forward, so each stretch is solved again with a lens for each keyframe.
+    """
+    count = len(atlas.keyframes)
+    sums, solves = np.zeros(count), np.zeros(count)
+    for first, last in windows(count, _STRETCH):
+        if bundle := _sample(atlas, first, last):
+            # One great step is a jump cut that was recognised.
+            steps = np.diff(np.log(_zooms(bundle, atlas.tolerance)))
+            sums[first + 1 : last] += np.clip(steps, -0.07, 0.07)
+            solves[first + 1 : last] += 1
+    steps, found = sums / np.maximum(solves, 1), np.zeros(count, bool)
+    frames = np.array([each.frame for each in atlas.keyframes])
+    for first, last in enumerate(np.searchsorted(frames, frames + _ZOOM_FRAMES)):
+        own = steps[first + 1 : last + 1]
+        if abs(own.sum()) > _LEAST_ZOOM:
+            own = own * np.sign(own.sum())
+            # The run that rises most beyond what noise gives.
+            rise = np.cumsum(np.append(0, own - 0.3 * own.mean()))
+            end = int((rise - np.minimum.accumulate(rise)).argmax())
+            found[first + 1 + int(rise[: end + 1].argmin()) : first + 1 + end] = True
+    return found
+
+
+def _zooms(bundle: Bundle, tolerance: float) -> Floats:
+    """All 1, unless they fit clearly better than one lens does."""
+
+    def solved(camera: tuple[int, ...]) -> Bundle:
+        freedom = Freedom(camera=camera, stiffness=(3, 0, 0, 0))
+        if MOVE[0] not in camera:
+            return only_turning(bundle, tolerance, freedom)
+        return adjust(adjust(bundle, freedom, 3 * tolerance, 12, 0.003), freedom, tolerance, 2)
+
+    def cost(solve: Bundle) -> float:
+        return robust_cost(Projection(solve).squares, tolerance)
+
+    rival, tripod = solved(TURN + MOVE + ZOOM), solved(TURN + ZOOM)
+    if cost(tripod) < 1.25 * cost(rival) + 0.003 * len(bundle.camera_of):
+        return tripod.zooms
+    is_large = abs(np.log(rival.zooms[-1])) > _LEAST_ZOOM / 2
+    is_better = is_large and cost(rival) < 0.965 * cost(solved(TURN + MOVE))
+    return rival.zooms if is_better else bundle.zooms
+
+
+def refuted(atlas: Atlas) -> Flags:
+    """For each keyframe, whether the way to it has a rival that fits much better, or no rigid fit."""
+    count = len(atlas.keyframes)
+    found, passed = np.zeros(count, bool), count
+    for last in range(count, 1, -5):
+        first = max(last - _STRETCH, 0)
+        bundle = _sample(atlas, first, last)
+        if not bundle or not (verdict := judge(bundle, atlas.tolerance, Freedom())):
+            continue
+        if not verdict.refutes:
+            passed = min(passed, first + verdict.first)
+        elif first + verdict.first < passed:  # Or it lies within a longer stretch that held.
+            found[first + verdict.first + 1 : last] = True
+    for number, keyframe in enumerate(atlas.keyframes):
+        rows = atlas.table[keyframe.sightings.ids]
+        is_bad = rows["is_bad"][rows["views"] > 1]
+        found[number] |= len(is_bad) > 0 and is_bad.mean() > 0.75
+    return found
+
+
+def _sample(atlas: Atlas, first: int, last: int) -> Bundle | None:
+    bundle, keyframes, _, _ = atlas.excerpt(first, last, 0, with_bad=True)
+    cameras = np.flatnonzero(keyframes >= first)
+    views = bundle.sums(bundle.camera_of >= cameras[0])
+    kept = np.flatnonzero(views >= min(3, len(cameras)))
+    if len(cameras) < 2 or len(kept) < 2 * FEWEST_POINTS:
+        return None
+    is_kept = np.isin(np.arange(len(views)), kept[:: len(kept) // _POINTS + 1])
+    return bundle.part(cameras, is_kept)

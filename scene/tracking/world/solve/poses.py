@@ -1,0 +1,56 @@
+"""Fits cameras to points that stay as they are."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+from .adjust import camera_products, root_weights
+from .bundle import Bundle, Projection
+from .camera import rotations_by
+
+_MOST_STEPS = 14
+
+
+def fit_poses(
+    bundle: Bundle, tolerance: float, *, turning: bool, trust: Floats | float = 1.0
+) -> tuple[Bundle, Floats]:
+    """And the errors. One counts less along the line on which a point of uncertain depth may slide."""
+    width = 3 if turning else 6
+    variance = bundle.points.variance[bundle.sightings.ids]
+    # Without near points nothing says where a camera is, and it stays.
+    damping = np.diag([1, 1, 1, *[20 * bundle.points.usual_nearness**2] * 3][:width])
+    weights = np.broadcast_to(np.sqrt(trust), variance.shape)
+    for _ in range(_MOST_STEPS):
+        projection = Projection(bundle)
+        slopes = projection.slopes()
+        rows = np.concatenate([slopes.camera[:, :width], projection.errors[:, None]], axis=1)
+        slide = slopes.nearness
+        length = slide[0] ** 2 + slide[1] ** 2 + 1e-12
+        discount = (1 - 1 / np.sqrt(1 + variance * length)) / length
+        rows -= slide[:, None] * (np.einsum("rn,rmn->mn", slide, rows) * discount)
+        squares = rows[0, -1] ** 2 + rows[1, -1] ** 2
+        # The tolerance narrows as the errors do.
+        usual = [
+            _median(squares[start:end], weights[start:end]) for start, end in pairwise(bundle.spans)
+        ]
+        rows *= weights * root_weights(squares, np.maximum(usual, tolerance**2)[bundle.camera_of])
+        products = camera_products(rows, bundle.spans)
+        moves = np.linalg.solve(products[:, :-1, :-1] + damping, -products[:, :-1, -1:])[..., 0]
+        bundle = replace(
+            bundle,
+            rotations=rotations_by(moves[:, :3]) @ bundle.rotations,
+            centres=bundle.centres if turning else bundle.centres + moves[:, 3:],
+        )
+        gains = -(moves * products[:, :-1, -1]).sum(axis=1)
+        if (gains <= 0.01 * products[:, -1, -1] + 1e-9).all():
+            break
+    return bundle, np.sqrt(squares)
+
+
+def _median(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values)
+    sums = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(sums, sums[-1] / 2)]]) if len(order) else 0.0

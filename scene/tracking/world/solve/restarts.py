@@ -1,0 +1,191 @@
+"""Solves a stretch again from every start that two of its views allow.
+
+Adjustment only goes downhill, and a short move fits nearly as well with its depths inside out. So a
+solve is believed when its rivals, which owe nothing to it, come to the same or fit worse.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+from .adjust import MOVE, TURN, Freedom, adjust, robust_cost
+from .bundle import Bundle, Projection, errors_of, parallax
+from .camera import (
+    Pose,
+    Sightings,
+    area_weights,
+    degrees_between,
+    lengths,
+    nearest_rotation,
+    rotations_by,
+    turn_of,
+    unit,
+)
+from .poses import fit_poses
+
+_CAMERAS, _POINTS = 6, 160
+_FEWEST_SHARED = 25
+
+
+class Verdict(NamedTuple):
+    first: int  # the earlier of the two cameras
+    is_turning: bool  # a camera that only turns explains as much
+    parallax: float  # pixels that turning does not explain
+    better: Pose | None = None  # the later camera as the earlier sees it, if a rival has won
+    gain: float = 1.0  # the solve's cost over the winner's
+    degrees: float = 0.0  # between the two
+
+    @property
+    def refutes(self) -> bool:
+        return self.gain > 1.5 and self.degrees > 3 and self.parallax > 8 and not self.is_turning
+
+
+def judge(bundle: Bundle, tolerance: float, freedom: Freedom) -> Verdict | None:
+    """Of the stretch that ends at the last camera. None if no view shares enough with that one."""
+    last = len(bundle.centres) - 1
+    is_seen = np.zeros(len(bundle.points.nearness), bool)
+    is_seen[bundle.seen_by(last).ids] = True
+    shared = np.bincount(bundle.camera_of, is_seen[bundle.sightings.ids], last)[:last]
+    if not last or shared.max() < _FEWEST_SHARED:
+        return None
+    first = int(np.argmax(shared >= max(0.35 * shared.max(), _FEWEST_SHARED)))
+    both = np.intersect1d(bundle.seen_by(first).ids, bundle.seen_by(last).ids)
+    is_seen[:] = False
+    is_seen[both[:: len(both) // _POINTS + 1]] = True
+    cameras = np.unique(np.linspace(first, last, _CAMERAS).round().astype(np.intp))
+    sample, freedom = bundle.part(cameras, is_seen), replace(freedom, held=1, camera=TURN + MOVE)
+
+    turning = only_turning(sample, tolerance, freedom)
+    rivals = [_restarted(sample, 0, len(cameras) - 1, pose) for pose in _starts(sample, tolerance)]
+    solves = [
+        adjust(adjust(each, freedom, 2 * tolerance, 4, 0.02), freedom, tolerance, 5, 0.01)
+        for each in (sample, *rivals)
+    ]
+    costs = [robust_cost(Projection(each).squares, tolerance) for each in solves]
+    own, best = solves[0], solves[int(np.argmin(costs))]
+    rays = (
+        turning.optics.rays(seen.pixels) @ turning.rotations[camera]
+        for camera, seen in ((0, _sorted(sample, 0)), (-1, _sorted(sample, len(cameras) - 1)))
+    )
+    verdict = Verdict(
+        first,
+        _is_turning(turning, best),
+        float(np.percentile(parallax(*rays), 70)) * sample.optics.focal,
+    )
+    if min(costs) > 0.97 * costs[0]:
+        return verdict
+    degrees = degrees_between(_relative(own).rotation, _relative(best).rotation)
+    return verdict._replace(better=_relative(best), gain=costs[0] / min(costs), degrees=degrees)
+
+
+def only_turning(bundle: Bundle, tolerance: float, freedom: Freedom) -> Bundle:
+    """The best solve in which the camera stays where it is."""
+    still = replace(bundle, centres=bundle.centres * 0 + bundle.centres[0]).reseeded(1)
+    freedom = replace(freedom, camera=tuple(at for at in freedom.camera if at not in MOVE))
+    return adjust(adjust(still, freedom, 4 * tolerance, 3, 0.01), freedom, tolerance, 5, 0.01)
+
+
+def mended(bundle: Bundle, verdict: Verdict, held: int) -> Bundle:
+    """With the winning rival's motion from its first camera on, at the scale of what came before."""
+    assert verdict.better
+    first, last = verdict.first, len(bundle.centres) - 1
+    rival, start = _restarted(bundle, first, last, verdict.better), bundle.pose(first)
+    shared = np.intersect1d(bundle.seen_by(first).ids, bundle.seen_by(last).ids)
+    shared = shared[np.argsort(bundle.points.variance[shared])[: len(shared) // 2]]
+    old, new = (
+        each.points.nearness[shared]
+        / lengths(each.points.only(shared).rays_from(each.centres[first]))
+        for each in (bundle, rival)
+    )
+    scale = np.clip(np.median(new + 1e-4) / np.median(old + 1e-4), 0.02, 50)
+    turn, kept = rival.rotations[first].T @ start.rotation, max(first + 1, held)
+    rotations = rival.rotations @ turn
+    centres = start.centre + scale * (rival.centres - rival.centres[first]) @ turn
+    rotations[:kept], centres[:kept] = bundle.rotations[:kept], bundle.centres[:kept]
+    moved = replace(bundle, rotations=rotations, centres=centres)
+    return moved.reseeded(bundle.points.usual_nearness).triangulated()
+
+
+def _restarted(bundle: Bundle, first: int, last: int, relative: Pose) -> Bundle:
+    """With every camera and point worked out from that one motion between two cameras."""
+    shares = np.clip((np.arange(len(bundle.centres)) - first) / (last - first), 0, 1)[:, None]
+    start = bundle.pose(first)
+    turn = turn_of(bundle.rotations[last].T @ relative.rotation @ start.rotation)
+    centres = shares * (relative.centre @ start.rotation)
+    bundle = replace(
+        bundle, rotations=bundle.rotations @ rotations_by(shares * turn), centres=centres
+    )
+    is_in_pair = (bundle.camera_of == first) | (bundle.camera_of == last)
+    bundle = bundle.reseeded(1).triangulated(is_in_pair)
+    fitted, _ = fit_poses(bundle, 1, turning=False)
+    return fitted.reseeded(fitted.points.usual_nearness).triangulated()
+
+
+def _relative(bundle: Bundle) -> Pose:
+    """In units of the usual distance."""
+    moved = (bundle.centres[-1] - bundle.centres[0]) * bundle.points.usual_nearness
+    return Pose(bundle.rotations[-1] @ bundle.rotations[0].T, bundle.rotations[0] @ moved)
+
+
+def _sorted(bundle: Bundle, camera: int) -> Sightings:
+    seen = bundle.seen_by(camera)
+    return seen.only(np.argsort(seen.ids))
+
+
+def _is_turning(turning: Bundle, moving: Bundle) -> bool:
+    """People who cross a pan fit as near things too, so parallax must be widespread, or underfoot."""
+    turned, moved = (
+        np.sqrt(each.sums(errors_of(each) ** 2) / each.sums(each.camera_of >= 0))
+        for each in (turning, moving)
+    )
+    noise = float(np.median(moved))
+    fits = moved < 3 * noise + 0.1
+    has_parallax = fits & (turned > 2 * moved + max(noise, 0.15))
+    pixels = _sorted(turning, 0).pixels
+    weights = area_weights(pixels) * fits
+    is_low = pixels[:, 1] >= np.percentile(pixels[:, 1], 75)
+    is_underfoot = weights @ (has_parallax & is_low) > 0.7 * (weights @ is_low)
+    return not (weights @ has_parallax > 0.4 * weights.sum() or is_underfoot)
+
+
+def _starts(sample: Bundle, tolerance: float) -> Iterator[Pose]:
+    """Unlike one another, and each with most points in front of both cameras."""
+    before, after = (
+        sample.optics.rays(_sorted(sample, camera).pixels)
+        for camera in (0, len(sample.centres) - 1)
+    )
+    tried: list[Pose] = []
+    for rotation, shift in _motions(before, after, 1.5 * tolerance / sample.optics.focal):
+        centre = unit(-shift @ rotation)
+        miss, slope = np.cross(after @ rotation, before), np.cross(after @ rotation, centre)
+        nearness = (miss * slope).sum(axis=1) / ((slope * slope).sum(axis=1) + 1e-6)
+        if np.median(nearness) < 0:
+            centre, nearness = -centre, -nearness
+        is_new = all(
+            degrees_between(rotation, each.rotation) > 1 or centre @ unit(each.centre) < 0.95
+            for each in tried
+        )
+        if is_new and np.isfinite(nearness).all() and lengths(centre) > 0.5:
+            tried.append(Pose(rotation, centre * max(float(np.median(nearness)), 1e-3)))
+            yield tried[-1]
+
+
+def _motions(before: Floats, after: Floats, limit: float) -> Iterator[tuple[Floats, Floats]]:
+    first, second = before[:, :2] / before[:, 2:], after[:, :2] / after[:, 2:]
+    alone = nearest_rotation(after.T @ before)
+    essential, _ = cv2.findEssentialMat(first, second, np.eye(3), cv2.RANSAC, 0.99, limit, 100)
+    if essential is not None:
+        *rotations, shift = cv2.decomposeEssentialMat(essential[:3])
+        nearer = min(rotations, key=lambda each: degrees_between(np.asarray(each), alone))
+        yield np.asarray(nearer), np.ravel(shift)
+    homography, _ = cv2.findHomography(first, second, cv2.RANSAC, 3 * limit, maxIters=200)
+    if homography is not None:
+        _, turns, shifts, _ = cv2.decomposeHomographyMat(homography, np.eye(3))
+        for rotation, shift in zip(turns[::2], shifts[::2], strict=True):
+            if np.isfinite(rotation).all() and np.isfinite(shift).all():
+                yield np.asarray(rotation), np.ravel(shift)

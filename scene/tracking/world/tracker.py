@@ -1,0 +1,160 @@
+"""Follows the camera through one shot, a picture at a time. Live and offline both use it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.geometry.transforms import Floats
+
+from .follow.flow import carried, features_of, homography_of, matched, moved
+from .follow.patches import NO_TRACKS, Frame, Singles, Tracks, aligned, new_tracks
+from .follow.places import Places
+from .follow.returns import Returns
+from .solve.camera import Pose, Sightings, cells_of, lengths
+from .solve.jobs import LensPrior
+from .solve.mapper import FEWEST_POINTS, Mapper
+from .working_view import WorkingView
+
+_TRACKS = 400
+_FEWEST_TO_START = 25
+
+
+class Step(NamedTuple):
+    sightings: Sightings
+    is_keyframe: bool = False
+
+
+class WorldTracker:
+    """Its owner runs the mapper's jobs."""
+
+    def __init__(self, view: WorkingView, prior: LensPrior) -> None:
+        self.mapper = Mapper(prior)
+        self.places = Places()
+        self.returns = Returns(self.mapper.atlas, self.places, view)
+        self.has_moved = False
+        self.sees_detail = True  # in the last picture that it could not place
+        self._view = view
+        self._tracks = NO_TRACKS
+        self._grey: NDArray[np.uint8] | None = None  # the last picture that was followed
+        self._motion: Floats = np.eye(3)
+        self._next_id = 0
+        self._misses = 0
+
+    @property
+    def has_started(self) -> bool:
+        return self._grey is not None
+
+    def step(self, number: int, grey: NDArray[np.uint8]) -> Step | None:
+        """None if the camera's place is unknown. Otherwise it is `mapper.pose`."""
+        frame = Frame(grey)
+        if not self.has_started:
+            return self._start(number, frame)
+        if not self.has_moved and (seen := self._standing(frame)):
+            self._grey, self._misses = grey, 0
+            return Step(seen)
+        tracks = self._followed(frame) if self._misses < 2 else NO_TRACKS
+        was_lost = self.mapper.locate(self._sightings(tracks)) is None
+        if was_lost and not len((tracks := self._found_again(frame, 1)).ids):
+            self._misses += 1
+            return None
+        self._tracks, self._grey, self._misses, self.has_moved = tracks, grey, 0, True
+        if was_lost or self.mapper.wants_keyframe(number, self._sightings(tracks)):
+            return self._keyframe(number, frame)
+        return Step(self._sightings(tracks))
+
+    def recognised(self, grey: NDArray[np.uint8]) -> Pose | None:
+        """The camera of a picture from any time."""
+        return self.mapper.pose if len(self._found_again(Frame(grey), 6).ids) else None
+
+    def forget_beyond(self, most: int) -> int:
+        """Empties the keyframe that has just become too old, unless it is a place. Gives its frame."""
+        keyframes = self.mapper.atlas.keyframes
+        number = len(keyframes) - most
+        if number < 1 or any(place.keyframe == number for place in self.places.all):
+            return -1
+        keyframes[number].sightings = keyframes[number].sightings.only(np.zeros(0, np.intp))
+        return keyframes[number].frame
+
+    def _sightings(self, tracks: Tracks) -> Sightings:
+        pixels = self._view.centred(tracks.pixels)
+        return Sightings(tracks.ids, pixels, self._speeds(tracks.pixels))
+
+    def _speeds(self, pixels: Singles) -> Floats:
+        return np.asarray(pixels - moved(np.linalg.inv(self._motion), pixels))
+
+    def _start(self, number: int, frame: Frame) -> Step | None:
+        tracks = new_tracks(frame, NO_TRACKS.pixels, _TRACKS, 0)
+        self.sees_detail = len(tracks.ids) >= _FEWEST_TO_START
+        if not self.sees_detail:
+            return None
+        self._tracks, self._grey, self._next_id = tracks, frame.grey, len(tracks.ids)
+        return self._keyframe(number, frame)
+
+    def _standing(self, frame: Frame) -> Sightings | None:
+        """Enough of the first view must be where it was. A watermark is not, and people may move."""
+        tracks, likeness = aligned(self._tracks, frame, 1)
+        stays = (likeness > 0.8) & (lengths(tracks.pixels - self._tracks.pixels) < 0.7)
+        cells = cells_of(self._view.centred(self._tracks.pixels))
+        counts, staying = np.bincount(cells), np.bincount(cells, stays)
+        is_still = ((staying > 0) & (staying >= 0.6 * counts)).sum() >= 0.3 * (counts > 0).sum()
+        return self._sightings(tracks.only(likeness > 0.8)) if is_still else None
+
+    def _followed(self, frame: Frame) -> Tracks:
+        assert self._grey is not None
+        before = self._tracks
+        tracks = carried(before, self._grey, frame, self._motion)
+        if len(tracks.ids) < 0.55 * len(before.ids):
+            jump = matched(features_of(self._grey), features_of(frame.grey))
+            again = carried(before, self._grey, frame, np.eye(3) if jump is None else jump)
+            tracks = max(tracks, again, key=lambda each: len(each.ids))
+        _, own, others = np.intersect1d(tracks.ids, before.ids, True, return_indices=True)
+        some = slice(None, None, len(own) // 60 + 1)
+        motion = homography_of(before.pixels[others[some]], tracks.pixels[own[some]], 4)
+        self._motion = np.eye(3) if motion is None else motion
+        return tracks
+
+    def _found_again(self, frame: Frame, tries: int) -> Tracks:
+        """Tries the newest place, the likest, and in turn each of the others."""
+        features, likest = features_of(frame.grey), self.places.likest(frame.grey)
+        self.sees_detail = len(features.pixels) >= _FEWEST_TO_START
+        self._motion, atlas = np.eye(3), self.mapper.atlas
+        places = [self.places.all[-1], *likest[:tries], likest[self._misses % len(likest)]]
+        for place in dict.fromkeys(places):
+            if (homography := matched(place.features, features)) is None:
+                continue
+            tracks = carried(place.tracks(atlas.usable(place.ids)), place.grey, frame, homography)
+            seen = self._sightings(tracks)
+            if len(seen.ids) >= 2 * FEWEST_POINTS:
+                fits = self.mapper.locate(seen, atlas.pose(place.keyframe), FEWEST_POINTS * 2)
+                if fits is not None:
+                    self.places.used(place)
+                    return tracks.only(fits)
+        return NO_TRACKS
+
+    def _keyframe(self, number: int, frame: Frame) -> Step:
+        atlas, tracks = self.mapper.atlas, self._tracks
+        if atlas.keyframes:
+            tracks = tracks.only(atlas.usable(tracks.ids))
+            tracks = _with_old(tracks, self._met_again(frame, tracks))
+            fresh = new_tracks(frame, tracks.pixels, _TRACKS - len(tracks.ids), self._next_id)
+            self._next_id += len(fresh.ids)
+            tracks = tracks.joined(fresh)
+        self._tracks, seen = tracks, self._sightings(tracks)
+        self.mapper.add_keyframe(number, seen)
+        self.places.offer(len(atlas.keyframes) - 1, frame.grey, tracks)
+        return Step(seen, is_keyframe=True)
+
+    def _met_again(self, frame: Frame, current: Tracks) -> Tracks:
+        for place in self.returns.likeliest(frame, self.mapper.pose, current.ids)[:1]:
+            found, gap = self.returns.found(place, frame, self.mapper.pose, current.ids)
+            if len(found.ids) and self.mapper.accepts(found.ids, gap):
+                self.places.used(place)
+                return found
+        return NO_TRACKS
+
+
+def _with_old(tracks: Tracks, old: Tracks) -> Tracks:
+    """The youngest make room for the old ones."""
+    both = tracks.joined(old)
+    return both.only(np.argsort(both.ids)[: _TRACKS + 60])
