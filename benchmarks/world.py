@@ -144,7 +144,9 @@ def _blackout(clip: Path, folder: Path, truth: Any, score: Score) -> Iterator[st
     ):
         back = next(at for at in range(_BLACK.stop, 300) if lines[at]["anchors"])
         near = [*range(_BLACK.start - 15, _BLACK.start), *range(back, back + 15)]
-        kept = [line if at in near else line | {"anchors": {}} for at, line in enumerate(lines)]
+        kept: list[Any] = [
+            line if at in near else line | {"anchors": {}} for at, line in enumerate(lines)
+        ]
         slide = score(truth, _solve_of(kept))["slide"]
         yield f"after 0.5 s of black, {name}: back in {(back - _BLACK.stop) / 30:.2f} s, slide across it {slide:.2f}"
 

@@ -1,5 +1,6 @@
 """Clicking and dragging in the picture to say where a floor or a wall is."""
 
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -121,7 +122,7 @@ class SurfaceTool:
         knots = pose[:3, 3] + steps[:, None, None] * across + steps[:, None] * along
         for row in (*knots, *knots.swapaxes(0, 1)):
             line = self._on_screen(view.sight.tracked.lens.project(row[row[:, 2] < -0.05])).tolist()
-            for start, end in zip(line, line[1:], strict=False):
+            for start, end in pairwise(line):
                 canvas.add_line(start, end, _GRID, 1.5)
         if pose[2, 3] < 0:
             canvas.add_circle_filled(

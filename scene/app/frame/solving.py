@@ -7,6 +7,7 @@ from typing import TypeVar
 from scene.app.load.tracked_footage import TrackedFootage
 from scene.model.errors import InputError
 from scene.model.project import Project
+from scene.system.right_of_way import take_quick_turns
 from scene.system.worker import Worker
 
 _T = TypeVar("_T")
@@ -20,6 +21,7 @@ class Solving:
     def __init__(self, project: Project) -> None:
         self.share: float | None = None  # None until it turns out not to be in the cache
         self._result: TrackedFootage | None = None
+        take_quick_turns()
         self._worker = Worker("solving", lambda: self._solve(project))
         self._worker.start()
 

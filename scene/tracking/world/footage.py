@@ -112,16 +112,25 @@ class _Take:
     def _checked(
         self, atlas: Atlas, frames: dict[int, Sightings], faults: NDArray[np.intp], splits: int
     ) -> list[Shot]:
-        if wrong := _frames_of(zooming(atlas), atlas):
-            faults[sorted(wrong)] = ZOOM
-        elif wrong := _frames_of(refuted(atlas), atlas):
+        zooms = zooming(atlas)
+        if wrong := _frames_of(zooms != 0, atlas):
+            parts = self._without(wrong, frames, faults, splits)
+            if _is_a_zoom(float(np.abs(zooms).sum()), parts):
+                faults[sorted(wrong)] = ZOOM
+                return parts
+        if wrong := _frames_of(refuted(atlas), atlas):
             # A start with little parallax is the usual cause, and the other end seldom has one too.
             backward = self._solved_again(frames, backward=True)
             if len(also := _frames_of(refuted(backward), backward)) < len(wrong):
                 atlas, wrong = backward, also
-        if not wrong:
-            return self._finished(atlas, frames)
-        # What follows would inherit the error, and after a zoom it has another lens.
+        return (
+            self._without(wrong, frames, faults, splits) if wrong else self._finished(atlas, frames)
+        )
+
+    def _without(
+        self, wrong: set[int], frames: dict[int, Sightings], faults: NDArray[np.intp], splits: int
+    ) -> list[Shot]:
+        """Each other part is solved afresh, or it would inherit the error, or the lens."""
         shots = []
         for is_wrong, run in groupby(sorted(frames) if splits else (), wrong.__contains__):
             if is_wrong or len(part := {each: frames[each] for each in run}) < _SHORTEST_SHOT:
@@ -175,6 +184,12 @@ class _Take:
 def _map(mapper: Mapper) -> None:
     if job := mapper.next_job():
         mapper.finish(job())
+
+
+def _is_a_zoom(amount: float, parts: list[Shot]) -> bool:
+    """A slight one may be a step forward after all, unless the lenses on its two sides differ."""
+    focals = np.log([each.optics.focal for each in parts if each.survey])
+    return bool(np.ptp(focals) > 0.13 or amount > 0.22 if len(focals) > 1 else amount > 0.13)
 
 
 def _stands_still(frames: dict[int, Sightings]) -> bool:

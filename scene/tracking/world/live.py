@@ -1,5 +1,6 @@
 """Follows a live camera. A second thread adjusts the map and looks for the floor."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -10,6 +11,7 @@ import numpy as np
 from scene.model.geometry.lens import Lens
 from scene.model.schema import PlaneAnchor
 from scene.model.targets import Located, Tracked
+from scene.system.right_of_way import take_quick_turns, yield_to
 from scene.system.worker import JobQueue
 from scene.tracking.locator import Pixels, Setup
 
@@ -28,8 +30,9 @@ PLAIN = "Point the camera at something with more detail."
 
 _FRAMES_OF_ADVICE = 180  # for a camera that has not moved, and may be on a stand
 _PATIENCE = 150  # frames with detail that may pass, unrecognised, before it starts anew
-_FRAMES_BETWEEN_SURVEYS = 10
-_EASING = 0.3
+_LONGEST_PAUSE = 300  # frames between surveys
+_WRONG_DEGREES, _WRONG_SCALE = 4.5, 0.07
+_EASING = 0.4
 _MOST_KEYFRAMES = 600
 
 # What the second thread does. Its result is run on the first.
@@ -39,6 +42,8 @@ _Task = Callable[[], Callable[[], None]]
 class LiveWorld:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._view = setup, WorkingView(setup.lens)
+        take_quick_turns()
+        self._following = threading.Lock()
         self._tasks = JobQueue[_Task]("mapper", self._work, 1)
         self._done: list[Callable[[], None]] = []
         self._is_busy = False
@@ -52,7 +57,8 @@ class LiveWorld:
             self._done.pop()()
             self._is_busy = False
         if picture is not None:
-            self._follow(picture, known)
+            with self._following:
+                self._follow(picture, known)
         tracked = self._tracked(known) if self._tracker.has_moved else self._standing(known)
         return replace(tracked, milliseconds=1000 * (time.perf_counter() - began))
 
@@ -60,16 +66,18 @@ class LiveWorld:
         self._tasks.close()
 
     def _work(self, tasks: Iterator[_Task]) -> None:
+        yield_to(self._following)
         for task in tasks:
             self._done.append(task())
 
     def _start_anew(self) -> None:
-        self._tracker = WorldTracker(self._view, lens_prior(self._setup, self._view))
+        self._tracker = WorldTracker(self._view, lens_prior(self._setup, self._view), is_live=True)
         self._room = Room(self._setup, lambda _: 0)
         self._shot: Shot = still_shot(0, 1, self._view.optics)
         self._known: dict[int, Tracked] = {}  # at keyframes
         self._placed_for: Lens | None = None
         self._goal: Placement | None = None
+        self._agreed = False
         self._misses = self._widenings = self._surveyed_at = 0
 
     def _follow(self, picture: Pixels, known: Tracked) -> None:
@@ -82,7 +90,7 @@ class LiveWorld:
         if step and step.is_keyframe:
             self._known[self._frame] = known
             self._known.pop(tracker.forget_beyond(_MOST_KEYFRAMES), None)
-        if self._is_busy:
+        if self._is_busy or (step and step.is_keyframe):  # That frame has had its share of work.
             return
         if self._misses > (_PATIENCE if tracker.has_moved else 5):
             self._start_anew()
@@ -96,29 +104,31 @@ class LiveWorld:
         self._tasks.put(task)
 
     def _wants_survey(self) -> bool:
+        count = len(self._tracker.mapper.atlas.keyframes)
+        pause = min(3 * count, _LONGEST_PAUSE) if self._agreed else 8
         is_new = self._tracker.mapper.widenings > self._widenings
-        return is_new and (
-            not self._goal or self._frame - self._surveyed_at >= _FRAMES_BETWEEN_SURVEYS
-        )
+        return is_new and (not self._goal or self._frame - self._surveyed_at >= pause)
 
     def _surveying(self) -> _Task:
         tracker, room, known = self._tracker, self._room, dict(self._known)
-        atlas, is_young = tracker.mapper.atlas, tracker.mapper.is_young
+        atlas, before = tracker.mapper.atlas, self._goal if self._agreed else None
         self._widenings, self._surveyed_at = tracker.mapper.widenings, self._frame
         survey, optics = surveyor(atlas, list(tracker.places.all), self._view), atlas.optics
 
         def task() -> Callable[[], None]:
             made = with_ups(survey())
             shot = Shot(made.frames, made.rotations, made.centres, optics, made)
-            return partial(self._adopt, shot, room.placed(shot, known), is_young)
+            return partial(self._adopt, shot, room.placed(shot, known, before))
 
         return task
 
-    def _adopt(self, shot: Shot, placement: Placement, is_young: bool) -> None:
-        """Once the map has settled, only a clearly different floor is worth moving everything for."""
-        self._shot = shot
-        if not self._goal or _differ(placement, self._goal, 0.5 if is_young else 1):
-            self._goal = placement
+    def _adopt(self, shot: Shot, placement: Placement) -> None:
+        """Once two surveys agree, only a clearly different floor is worth moving everything for."""
+        self._shot, before = shot, self._goal
+        if before and placement.scale and not _differ(placement, before, 2 if self._agreed else 1):
+            self._agreed = True
+        else:
+            self._goal, self._agreed = placement, False
 
     def _standing(self, known: Tracked) -> Tracked:
         self._place_by_numbers(known)
@@ -148,10 +158,12 @@ class LiveWorld:
 
 
 def _differ(new: Placement, old: Placement, leniency: float) -> bool:
-    return abs(new.scale - old.scale) > 0.08 * leniency * old.scale or any(
-        degrees_between(each.pose[:3, :3], old.anchors[name].pose[:3, :3]) > 4 * leniency
+    turns = (
+        degrees_between(each.pose[:3, :3], old.anchors[name].pose[:3, :3])
         for name, each in new.anchors.items()
     )
+    is_turned = max(turns, default=0) > leniency * _WRONG_DEGREES
+    return is_turned or abs(new.scale - old.scale) > leniency * _WRONG_SCALE * old.scale
 
 
 def _eased(now: Placement, goal: Placement) -> Placement:
@@ -165,4 +177,4 @@ def _eased(now: Placement, goal: Placement) -> Placement:
     if max([abs(goal.scale - now.scale), *gaps]) < 1e-4:
         return goal
     anchors = {name: moved(now.anchors[name], each) for name, each in goal.anchors.items()}
-    return Placement(now.scale + _EASING * (goal.scale - now.scale), anchors)
+    return goal._replace(scale=now.scale + _EASING * (goal.scale - now.scale), anchors=anchors)

@@ -41,7 +41,9 @@ class Room:
     def lens(self, shot: Shot, known: Tracked) -> Lens:
         return self._view.lens(shot.optics) if shot.survey else known.lens
 
-    def placed(self, shot: Shot, known: Mapping[int, Tracked]) -> Placement:
+    def placed(
+        self, shot: Shot, known: Mapping[int, Tracked], before: Placement | None = None
+    ) -> Placement:
         """`known` is what was found in the shot's frames, which is its prints. Any thread may ask."""
         lens, prints = self.lens(shot, next(iter(known.values()))), []
         for name in self._setup.targets if shot.survey else ():
@@ -52,16 +54,16 @@ class Room:
             }
             if shot.survey and (found := measure_print(shot.survey, seen, shot.centres[0])):
                 prints.append(found)
-        return place(Scenery(shot, lens, self._frame_at), self._planes, prints)
+        return place(Scenery(shot, lens, self._frame_at), self._planes, prints, before)
 
     def tracked(self, shot: Shot, frame: int, camera: Pose, known: Tracked) -> Tracked:
-        lens, start, scale = self.lens(shot, known), shot.centres[0], self.placement.scale
+        lens, start, scale = self.lens(shot, known), self.placement.start, self.placement.scale
         prints = {
             name: with_lens(each, known.lens, lens)
             for name, each in known.anchors.items()
             if name in self._setup.targets
         }
-        planes = self.placement.seen_by(camera, start)
+        planes = self.placement.seen_by(camera)
         anchors = prints | planes | self.fixed(lens)
         if not shot.survey:
             return Tracked(lens, anchors)
@@ -74,7 +76,7 @@ class Room:
                 next((each.pose for each in planes.values()), to_camera)
             ),
             carried=self._keeper.carried(kept, camera, start, scale),
-            points=partial(_points, shot, frame, to_camera, scale) if scale else None,
+            points=partial(_points, shot, frame, to_camera, start, scale) if scale else None,
         )
 
     def fixed(self, lens: Lens) -> dict[str, Located]:
@@ -84,10 +86,10 @@ class Room:
         if not self._fixed_for or self._fixed_for[0] != lens:
             scenery = Scenery(still_shot(0, 1, self._view.optics), lens, lambda _: 0)
             self._fixed_for = lens, place(scenery, self._fixed, [])
-        return self._fixed_for[1].seen_by(ORIGIN, ORIGIN.centre)
+        return self._fixed_for[1].seen_by(ORIGIN)
 
 
-def _points(shot: Shot, frame: int, to_camera: Floats, scale: float) -> Floats:
+def _points(shot: Shot, frame: int, to_camera: Floats, start: Floats, scale: float) -> Floats:
     assert shot.survey
-    points = (shot.survey.points[shot.survey.seen_near(frame)] - shot.centres[0]) * scale
+    points = (shot.survey.points[shot.survey.seen_near(frame)] - start) * scale
     return np.asarray(points @ to_camera[:3, :3].T + to_camera[:3, 3])

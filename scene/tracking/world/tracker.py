@@ -16,7 +16,7 @@ from .solve.jobs import LensPrior
 from .solve.mapper import FEWEST_POINTS, Mapper
 from .working_view import WorkingView
 
-_TRACKS = 400
+_TRACKS, _LIVE_TRACKS = 400, 300
 _FEWEST_TO_START = 25
 
 
@@ -28,13 +28,15 @@ class Step(NamedTuple):
 class WorldTracker:
     """Its owner runs the mapper's jobs."""
 
-    def __init__(self, view: WorkingView, prior: LensPrior) -> None:
+    def __init__(self, view: WorkingView, prior: LensPrior, *, is_live: bool = False) -> None:
         self.mapper = Mapper(prior)
         self.places = Places()
         self.returns = Returns(self.mapper.atlas, self.places, view)
         self.has_moved = False
         self.sees_detail = True  # in the last picture that it could not place
-        self._view = view
+        self._view, self._is_live = view, is_live
+        self._count = _LIVE_TRACKS if is_live else _TRACKS
+        self._keyframe_at = 0
         self._tracks = NO_TRACKS
         self._grey: NDArray[np.uint8] | None = None  # the last picture that was followed
         self._motion: Floats = np.eye(3)
@@ -61,6 +63,8 @@ class WorldTracker:
         self._tracks, self._grey, self._misses, self.has_moved = tracks, grey, 0, True
         if was_lost or self.mapper.wants_keyframe(number, self._sightings(tracks)):
             return self._keyframe(number, frame)
+        if self._is_live and number == self._keyframe_at + 2:  # So that no frame does it all.
+            self._tracks = self._with_old(frame, tracks)
         return Step(self._sightings(tracks))
 
     def recognised(self, grey: NDArray[np.uint8]) -> Pose | None:
@@ -84,7 +88,7 @@ class WorldTracker:
         return np.asarray(pixels - moved(np.linalg.inv(self._motion), pixels))
 
     def _start(self, number: int, frame: Frame) -> Step | None:
-        tracks = new_tracks(frame, NO_TRACKS.pixels, _TRACKS, 0)
+        tracks = new_tracks(frame, NO_TRACKS.pixels, self._count, 0)
         self.sees_detail = len(tracks.ids) >= _FEWEST_TO_START
         if not self.sees_detail:
             return None
@@ -136,25 +140,22 @@ class WorldTracker:
         atlas, tracks = self.mapper.atlas, self._tracks
         if atlas.keyframes:
             tracks = tracks.only(atlas.usable(tracks.ids))
-            tracks = _with_old(tracks, self._met_again(frame, tracks))
-            fresh = new_tracks(frame, tracks.pixels, _TRACKS - len(tracks.ids), self._next_id)
+            if not self._is_live:
+                tracks = self._with_old(frame, tracks)
+            fresh = new_tracks(frame, tracks.pixels, self._count - len(tracks.ids), self._next_id)
             self._next_id += len(fresh.ids)
             tracks = tracks.joined(fresh)
-        self._tracks, seen = tracks, self._sightings(tracks)
+        self._tracks, self._keyframe_at, seen = tracks, number, self._sightings(tracks)
         self.mapper.add_keyframe(number, seen)
         self.places.offer(len(atlas.keyframes) - 1, frame.grey, tracks)
         return Step(seen, is_keyframe=True)
 
-    def _met_again(self, frame: Frame, current: Tracks) -> Tracks:
-        for place in self.returns.likeliest(frame, self.mapper.pose, current.ids)[:1]:
-            found, gap = self.returns.found(place, frame, self.mapper.pose, current.ids)
+    def _with_old(self, frame: Frame, tracks: Tracks) -> Tracks:
+        """The youngest make room for points of an earlier place."""
+        for place in self.returns.likeliest(frame, self.mapper.pose, tracks.ids)[:1]:
+            found, gap = self.returns.found(place, frame, self.mapper.pose, tracks.ids)
             if len(found.ids) and self.mapper.accepts(found.ids, gap):
                 self.places.used(place)
-                return found
-        return NO_TRACKS
-
-
-def _with_old(tracks: Tracks, old: Tracks) -> Tracks:
-    """The youngest make room for the old ones."""
-    both = tracks.joined(old)
-    return both.only(np.argsort(both.ids)[: _TRACKS + 60])
+                tracks = tracks.joined(found)
+                return tracks.only(np.argsort(tracks.ids)[: self._count * 8 // 7])
+        return tracks

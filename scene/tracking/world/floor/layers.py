@@ -6,6 +6,7 @@ import numpy as np
 
 from scene.model.geometry.surfaces import THICKNESS
 from scene.model.geometry.transforms import Floats
+from scene.system.right_of_way import give_way
 from scene.tracking.world.solve.camera import unit
 
 _BINS = 500
@@ -19,6 +20,7 @@ class Layer(NamedTuple):
 
 def layers(points: Floats, weights: Floats, normal: Floats, count: int = 1) -> list[Layer]:
     """The fullest ones. The points are relative to the camera, which the normal points to."""
+    give_way()
     depths = -(points @ normal)
     # What is level with the camera would make a full layer of anything.
     is_below = depths**2 > 0.01 * (points * points).sum(axis=1)

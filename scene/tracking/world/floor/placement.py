@@ -24,21 +24,29 @@ FLOOR = compose((0, 0, 0), (-90, 0, 0))
 class Placement(NamedTuple):
     scale: float  # metres for each of the map's units. 0 if the camera is taken only to turn.
     anchors: dict[str, Located]  # with poses in the room
+    surfaces: dict[str, Surface]
+    start: Floats  # the room's origin in the map
 
-    def seen_by(self, camera: Pose, start: Floats) -> dict[str, Located]:
-        matrix = camera_from_room(camera, start, self.scale)
+    def seen_by(self, camera: Pose) -> dict[str, Located]:
+        matrix = camera_from_room(camera, self.start, self.scale)
         return {name: each._replace(pose=matrix @ each.pose) for name, each in self.anchors.items()}
 
 
 def place(
-    scenery: Scenery, anchors: Mapping[str, PlaneAnchor], prints: Sequence[Print]
+    scenery: Scenery,
+    anchors: Mapping[str, PlaneAnchor],
+    prints: Sequence[Print],
+    before: Placement | None = None,
 ) -> Placement:
     given = {name: scenery.given_up(anchor) for name, anchor in anchors.items()}
     has_floor = not anchors or any(anchor.plane == "floor" for anchor in anchors.values())
     shared = next((up for up in given.values() if up is not None), None)
     shared = _found_up(scenery, prints, has_floor) if shared is None else shared
     ups = {name: shared if up is None else up for name, up in given.items()}
-    surfaces = {name: scenery.surface(anchor, ups[name]) for name, anchor in anchors.items()}
+    held = before.surfaces if before else {}
+    surfaces = {
+        name: scenery.surface(anchor, ups[name], held.get(name)) for name, anchor in anchors.items()
+    }
 
     scale, ruler = next((each.scale for each in prints if each.scale), 0.0), None
     # Floors first, since a camera's height is better known than a wall's distance.
@@ -58,7 +66,7 @@ def place(
             elif ruler and ruler is not anchor and anchor.gives(_measure_of(anchor)):
                 metres = None
         placed[name] = _located(scenery, anchor, normal, ups[name], metres, scale)
-    return Placement(scale, placed)
+    return Placement(scale, placed, surfaces, scenery.first.centre)
 
 
 def _measure_of(anchor: PlaneAnchor) -> str:

@@ -86,7 +86,8 @@ class Scenery:
             rotations_by(up * np.radians(anchor.turn)) @ -unit(ahead - up * (ahead @ up))
         )
 
-    def surface(self, anchor: PlaneAnchor, up: Floats) -> Surface:
+    def surface(self, anchor: PlaneAnchor, up: Floats, held: Surface | None) -> Surface:
+        """It keeps to the layer that it `held` before, while that is a fair one."""
         if picked := self._through_three(anchor):
             return picked
         lines, camera = self.sightlines(anchor.through), self.camera_for(anchor)
@@ -105,10 +106,12 @@ class Scenery:
         ]
         if distances:
             return Surface(normal, float(np.median(distances)))
-        layer = self.fullest_layer(normal)
+        layer = self.fullest_layer(normal, near=held.distance if held else None)
         return Surface(normal, layer.distance if layer else None)
 
-    def fullest_layer(self, normal: Floats, line: Sightline | None = None) -> Layer | None:
+    def fullest_layer(
+        self, normal: Floats, line: Sightline | None = None, near: float | None = None
+    ) -> Layer | None:
         """What is seen along the line, or in the middle of the first picture, counts most."""
         survey = self.shot.survey
         if not survey or len(survey.points) < _FEWEST_POINTS:
@@ -117,7 +120,9 @@ class Scenery:
         points = survey.points - self.first.centre - eye
         nearness = np.exp(-((lengths(unit(points) - ray) / (0.12 if line else 0.35)) ** 2))
         weights = survey.weights() * (nearness + (0.01 if line else 0.3))
-        return next(iter(layers(points, weights, normal)), None)
+        found = layers(points, weights, normal, 3 if near else 1)
+        same = [each for each in found if near and abs(each.distance / near - 1) < 0.1]
+        return next((each for each in same + found if each.share > found[0].share / 2.5), None)
 
     def _wall_normal(self, facing: Floats, up: Floats, lines: list[Sightline]) -> Floats:
         def fullness(normal: Floats) -> float:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
+from scene.system.right_of_way import give_way
 from scene.tracking.world.follow.places import Place
 from scene.tracking.world.solve.atlas import Atlas
 from scene.tracking.world.solve.camera import (
@@ -90,7 +91,13 @@ def measured(atlas: Atlas, ids: Indices) -> Flags:
     """Whether each point's distance is known to a few percent."""
     rows = atlas.table.take(ids)
     is_sharp = np.sqrt(rows["variance"]) * atlas.tolerance < 0.04 * rows["nearness"]
-    return np.asarray(is_sharp & (rows["views"] > 2) & ~rows["is_bad"] & (not atlas.is_turning))
+    return np.asarray(
+        is_sharp
+        & (rows["views"] > 2)
+        & ~rows["is_bad"]
+        & ~rows["is_doubtful"]
+        & (not atlas.is_turning)
+    )
 
 
 def _spread(count: int, most: int) -> list[int]:
@@ -98,6 +105,7 @@ def _spread(count: int, most: int) -> list[int]:
 
 
 def _lines(place: Place, pose: Pose, view: WorkingView, optics: Optics) -> Floats:
+    give_way()
     if place.segments is None:
         found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.7).detect(place.grey)[0]
         place.segments = np.array([] if found is None else found, np.float32).reshape(-1, 2, 2)

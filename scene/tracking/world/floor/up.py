@@ -3,8 +3,9 @@
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
+from scene.system.right_of_way import give_way
 from scene.tracking.world.solve.bundle import tangents
-from scene.tracking.world.solve.camera import unit
+from scene.tracking.world.solve.camera import lengths, unit
 
 from .layers import layers, plane_normals, smooth_histogram
 from .survey import Survey
@@ -45,6 +46,8 @@ class _Evidence:
         best = np.argsort(-weights)[:_MOST_POINTS]
         self._points = survey.points[best] - survey.centres.mean(axis=0)
         self._weights = weights[best]
+        doubt = survey.errors[best] / (0.02 * lengths(self._points))
+        self._sure_weights = self._weights / (1 + doubt**2) / (self._weights.sum() + 1e-9)
         self._rights, self._downs, self._forwards = survey.rotations.swapaxes(0, 1)
         self._steepest = steepest
 
@@ -73,16 +76,20 @@ class _Evidence:
     def parts(self, up: Floats) -> tuple[float, ...]:
         """Roots make several kinds of evidence count for more than much of one, such as a tilted screen."""
         is_upright = self._agreement(up[None])[:, 0]
-        level = sum(each.share for each in layers(self._points, self._weights, up, 2))
+        found = layers(self._points, self._weights, up, 2)
+        # Things stand on a desk, while a tilted keyboard has others just below it.
+        heights = self._points @ up / found[0].distance + 1 if found else self._weights * 0
+        sunk = self._sure_weights @ ((heights < -0.035) & (heights > -0.3))
         return (
-            np.sqrt(self._lengths @ is_upright + 0.02),
+            1.25 * np.sqrt(self._lengths @ is_upright + 0.02),
             self._level_lines(up, self._lengths * (1 - is_upright)),
-            np.sqrt(level + 0.1),
+            np.sqrt(sum(each.share for each in found) + 0.1) - sunk,
             self._likelihood(up),
         )
 
     def _agreement(self, directions: Floats) -> Floats:
         """Of each line with each direction, by the angle that it would have to turn in the picture."""
+        give_way()
         misses = (self._normals @ directions.T) ** 2 / (1.001 - (self._middles @ directions.T) ** 2)
         return np.asarray(np.exp(-np.minimum(misses / (2 * _LINE_ERROR**2), 30)))
 

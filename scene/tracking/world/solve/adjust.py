@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
+from scene.system.right_of_way import give_way
 
 from .bundle import Bundle, Points, Projection, tangents
 from .camera import Indices, Optics, rotations_by, unit
@@ -106,6 +107,7 @@ class _Problem:
     def step(self, projection: Projection, damping: float) -> Bundle:
         bundle, slopes = projection.bundle, projection.slopes()
         ids, across = bundle.sightings.ids, tangents(bundle.points.directions)
+        give_way()
         weights = self._confidence * root_weights(
             projection.squares * self._confidence**2, self._tolerance**2
         )
@@ -126,6 +128,7 @@ class _Problem:
 
         system, blocks = self._camera_system(bundle, outer, damping), []
         for start, own, slots, columns, rows in self._runs:
+            give_way()
             tail = shared[:, start : start + _POINTS_AT_ONCE]
             block = np.zeros((len(rows), *tail.shape[1:]))
             block[-len(tail) :] = tail

@@ -19,7 +19,8 @@ _POINT = np.dtype(
         ("nearness", float),
         ("variance", float),
         ("views", np.int32),  # keyframes that show it, so 0 for one that is not in the map
-        ("is_bad", bool),
+        ("is_bad", bool),  # for good
+        ("is_doubtful", bool),  # until its next adjustment
     ],
     align=True,
 )
@@ -130,6 +131,10 @@ class Atlas:
         self.table["pixel"][ids] = self.optics.pixels(rays)
         self.table["nearness"][ids] = bundle.points.nearness / lengths(rays)
         self.table["variance"][ids] = bundle.points.variance
+
+    def judge(self, ids: Indices, bad: Flags, doubtful: Flags) -> None:
+        self.table["is_bad"][ids] |= bad
+        self.table["is_doubtful"][ids] = doubtful
 
     def refit(self, keyframe: int, guess: Pose) -> None:
         """For one that was added while the map before it was being adjusted."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
+from scene.system.right_of_way import give_way
 
 from .camera import Flags, Indices, Optics, Pose, Sightings, lengths, turned, unit
 
@@ -28,6 +29,10 @@ class Points(NamedTuple):
 
     def seen_from(self, pose: Pose) -> Floats:
         return np.asarray(self.rays_from(pose.centre) @ pose.rotation.T)
+
+    @property
+    def places(self) -> Floats:
+        return np.asarray(self.origins + self.directions / self.nearness[:, None])
 
     @property
     def usual_nearness(self) -> float:
@@ -88,6 +93,7 @@ class Bundle:
 
     def sums(self, values: Floats | Flags) -> Floats:
         """For each point, over its sightings."""
+        give_way()
         return np.asarray(np.bincount(self.sightings.ids, values, len(self.points.nearness)), float)
 
     def reseeded(self, nearness: float) -> "Bundle":
@@ -130,6 +136,7 @@ class Projection:
     """A bundle's errors in pixels. Sightings are on the last axis, which NumPy is quickest along."""
 
     def __init__(self, bundle: Bundle) -> None:
+        give_way()
         self.bundle = bundle
         cameras, seen, optics = bundle.camera_of, bundle.sightings, bundle.optics
         origins, directions, nearness, _ = bundle.points

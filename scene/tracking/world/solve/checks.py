@@ -18,8 +18,8 @@ _POINTS = 400
 _LEAST_ZOOM, _ZOOM_FRAMES = 0.1, 75
 
 
-def zooming(atlas: Atlas) -> Flags:
-    """For each keyframe, whether the lens zooms on the way to it.
+def zooming(atlas: Atlas) -> Floats:
+    """For each keyframe, the logarithm of the zoom on the way to it, which is mostly 0.
 
     A zoom fits as a step forward, so each stretch is solved again with a lens for each keyframe.
     """
@@ -41,7 +41,7 @@ def zooming(atlas: Atlas) -> Flags:
             rise = np.cumsum(np.append(0, own - 0.3 * own.mean()))
             end = int((rise - np.minimum.accumulate(rise)).argmax())
             found[first + 1 + int(rise[: end + 1].argmin()) : first + 1 + end] = True
-    return found
+    return np.asarray(steps * found)
 
 
 def _zooms(bundle: Bundle, tolerance: float) -> Floats:

@@ -49,12 +49,14 @@ def _adjust_all(mapper: Mapper, loosening: float, steps: int) -> None:
         excerpt = atlas.excerpt(first, last, 20, 3 if count > 5 else 2)
         if len(excerpt.ids) < FEWEST_POINTS or last < 2:
             continue
-        freedom = mapper.prior.freedom(excerpt.held, turning=atlas.is_turning, optics=not first)
+        freedom = mapper.prior.freedom(
+            excerpt, atlas.tolerance, turning=atlas.is_turning, optics=not first
+        )
         bundle = adjust(excerpt.bundle, freedom, loosening * atlas.tolerance, steps, 5e-4)
         outcome = outcome_of(excerpt, bundle, turning=atlas.is_turning)
         atlas.take(outcome.excerpt)
         atlas.noise = outcome.noise
-        atlas.table["is_bad"][outcome.bad] = True
+        atlas.judge(outcome.excerpt.ids, outcome.bad, outcome.doubtful)
 
 
 def every_pose(atlas: Atlas, frames: Mapping[int, Sightings]) -> dict[int, Pose]:

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scene.model.geometry.transforms import Floats
+
 from .adjust import MOVE, TURN, Freedom, adjust, robust_cost
 from .atlas import Excerpt
-from .bundle import Bundle, Projection, errors_of
-from .camera import Indices, Optics
+from .bundle import Bundle, Points, Projection, errors_of
+from .camera import Flags, Optics, lengths, nearest_rotation
 from .restarts import Verdict, judge, mended, only_turning
 
 
@@ -17,18 +19,29 @@ class LensPrior(NamedTuple):
     is_known: bool = False
     may_distort: bool = True
 
-    def freedom(self, held: int, *, turning: bool, optics: bool) -> Freedom:
+    def freedom(
+        self,
+        excerpt: Excerpt,
+        tolerance: float,
+        *,
+        turning: bool,
+        optics: bool,
+        young: bool = False,
+    ) -> Freedom:
         is_free = optics and not self.is_known
-        lens = 6.0 * is_free, 500.0 * (is_free and self.may_distort)
+        # Errors of blur and skew do not average out, and k1 would take them up.
+        k1 = 500 + 4 * len(excerpt.bundle.camera_of) * tolerance**2
+        lens = (60.0 if young else 6.0) * is_free, k1 * (is_free and self.may_distort)
         camera = TURN if turning else TURN + MOVE
-        return Freedom(held, camera, self.optics, (*lens, 30.0 * optics, 30.0 * optics))
+        return Freedom(excerpt.held, camera, self.optics, (*lens, 30.0 * optics, 30.0 * optics))
 
 
 class Outcome(NamedTuple):
     excerpt: Excerpt
     is_turning: bool
     noise: float
-    bad: Indices
+    bad: Flags
+    doubtful: Flags
     verdict: Verdict | None = None
     is_wide: bool = False
 
@@ -48,36 +61,37 @@ class Job(NamedTuple):
     def _local(self) -> Outcome:
         bundle = self._adjusted(self.excerpt.bundle, self.is_turning, 1, 2)
         newest = errors_of(bundle)[bundle.spans[-2] :]
-        verdict = None
-        if not self.is_turning and (newest > 2 * self.tolerance).sum() > 0.15 * len(newest):
-            bundle, verdict = self._judged(bundle)
-        outcome = outcome_of(
-            self.excerpt, bundle, turning=self.is_turning, strict=not self.is_young
-        )
-        return outcome._replace(verdict=verdict if verdict and verdict.better else None)
+        is_strained = (newest > 2 * self.tolerance).sum() > 0.2 * len(
+            newest
+        ) and not self.is_turning
+        if is_strained and (verdict := judge(bundle, self.tolerance, self._freedom(False))):
+            bundle = self._better(bundle, bundle, verdict)
+        return outcome_of(self.excerpt, bundle, turning=self.is_turning, strict=not self.is_young)
 
     def _wide(self) -> Outcome:
-        bundle, turning = self.excerpt.bundle, self.is_turning
-        verdict = judge(bundle, self.tolerance, self._freedom(False))
+        start, turning = self.excerpt.bundle, self.is_turning
+        verdict = judge(start, self.tolerance, self._freedom(False)) if self.is_young else None
+        bundle = start
         if verdict and not verdict.is_turning:
-            if verdict.better and (self.is_young or verdict.gain > 1.3):
-                bundle = mended(bundle, verdict, self.excerpt.held)
             turning = False
-        elif verdict and self.is_young and not verdict.first and not turning and self._is_whole:
+        elif verdict and not verdict.first and not turning and self._is_whole:
             bundle, turning = only_turning(bundle, self.tolerance, self._freedom(True)), True
-        adjusted = self._adjusted(bundle, turning, 3, 6 if self.is_young else 3)
+        bundle = self._adjusted(bundle, turning, 3, 5 if self.is_young else 3)
+        if verdict:
+            bundle = self._better(bundle, start, verdict)
         if self._is_whole and not turning:
-            adjusted = _scaled_like(adjusted, bundle)
-        outcome = outcome_of(self.excerpt, adjusted, turning=turning, strict=not self.is_young)
+            bundle = _aligned_with(bundle, start)
+        outcome = outcome_of(self.excerpt, bundle, turning=turning, strict=not self.is_young)
         return outcome._replace(verdict=verdict, is_wide=True)
 
-    def _judged(self, bundle: Bundle) -> tuple[Bundle, Verdict | None]:
-        verdict = judge(bundle, self.tolerance, self._freedom(False))
-        if not verdict or not verdict.better or verdict.is_turning:
-            return bundle, None
-        rival = self._adjusted(mended(bundle, verdict, self.excerpt.held), False, 3, 3)
-        costs = [robust_cost(Projection(each).squares, self.tolerance) for each in (bundle, rival)]
-        return (rival if costs[1] < costs[0] else bundle), verdict
+    def _better(self, bundle: Bundle, judged: Bundle, verdict: Verdict) -> Bundle:
+        """A rival has won on a sample, and has to win on the whole too."""
+        if not verdict.better or verdict.is_turning:
+            return bundle
+        rival = self._adjusted(mended(judged, verdict, self.excerpt.held), False, 4, 4)
+        return min(
+            bundle, rival, key=lambda each: robust_cost(Projection(each).squares, self.tolerance)
+        )
 
     @property
     def _is_whole(self) -> bool:
@@ -85,7 +99,9 @@ class Job(NamedTuple):
 
     def _freedom(self, turning: bool) -> Freedom:
         optics = self.is_wide and self._is_whole
-        return self.prior.freedom(self.excerpt.held, turning=turning, optics=optics)
+        return self.prior.freedom(
+            self.excerpt, self.tolerance, turning=turning, optics=optics, young=self.is_young
+        )
 
     def _adjusted(self, bundle: Bundle, turning: bool, loose: int, tight: int) -> Bundle:
         freedom = self._freedom(turning)
@@ -99,20 +115,38 @@ def outcome_of(excerpt: Excerpt, bundle: Bundle, *, turning: bool, strict: bool 
     # A point fits its first two sightings whatever it is.
     telling = errors[views[bundle.sightings.ids] > 2]
     noise = float(np.median(telling)) if len(telling) > 50 else 0.3
+    is_doubtful = bundle.sums(errors > 4 * noise + 0.5) > 0.3 * views
     # In a young map, what does not fit may be the sign that the map is wrong.
-    is_bad = bundle.sums(errors > 4 * noise + (0.5 if strict else 5)) > 0.3 * views
-    return Outcome(excerpt._replace(bundle=bundle), turning, noise, excerpt.ids[is_bad])
+    is_bad = is_doubtful if strict else bundle.sums(errors > 4 * noise + 5) > 0.3 * views
+    return Outcome(excerpt._replace(bundle=bundle), turning, noise, is_bad, is_doubtful)
 
 
-def _scaled_like(bundle: Bundle, other: Bundle) -> Bundle:
-    """Pictures do not fix the scale, so it is kept by the points that were known best."""
-    old, new, first = other.points, bundle.points, bundle.centres[0]
-    best = np.argsort(old.variance / (old.nearness**2 + 1e-9))[: max(len(old.nearness) // 4, 1)]
-    factor = float(np.median((new.nearness[best] + 1e-6) / (old.nearness[best] + 1e-6)))
-    factor = min(max(factor, 0.2), 5)
-    points = new._replace(
-        origins=first + (new.origins - first) * factor,
-        nearness=new.nearness / factor,
-        variance=new.variance / factor**2,
+def _aligned_with(bundle: Bundle, other: Bundle) -> Bundle:
+    """Pictures fix neither scale nor place, so the points that were known best stay where they were."""
+    old, new = other.points, bundle.points
+    doubt = (old.variance + new.variance) / (old.nearness * new.nearness + 1e-9) ** 2
+    best = np.argsort(doubt)[: len(doubt) // 3]
+    best = best[(old.nearness[best] > 0) & (new.nearness[best] > 0)]
+    if len(best) < 10:
+        return bundle
+    before, after = (each.only(best).places for each in (old, new))
+    # The cameras count too, since they are where the error is seen from.
+    before, after = np.vstack([before, other.centres]), np.vstack([after, bundle.centres])
+    weights = np.ones(len(before))
+    for _ in range(3):
+        middles = [np.average(each, 0, weights) for each in (before, after)]
+        goal, offsets = before - middles[0], after - middles[1]
+        turn = nearest_rotation((offsets.T * weights) @ goal)
+        factor = np.sqrt(weights @ (goal**2).sum(1) / (weights @ (offsets**2).sum(1)))
+        misses = lengths(goal - factor * offsets @ turn)
+        weights = 1 / (1 + (misses / (np.median(misses) + 1e-9)) ** 2)
+
+    def moved(places: Floats) -> Floats:
+        return np.asarray(middles[0] + factor * (places - middles[1]) @ turn)
+
+    points = Points(
+        moved(new.origins), new.directions @ turn, new.nearness / factor, new.variance / factor**2
     )
-    return replace(bundle, centres=first + (bundle.centres - first) * factor, points=points)
+    return replace(
+        bundle, rotations=bundle.rotations @ turn, centres=moved(bundle.centres), points=points
+    )

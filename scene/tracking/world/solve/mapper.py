@@ -35,7 +35,7 @@ class Mapper:
         self._last_wide = 0
         # Old points that were met again some way from where they were due, and that gap.
         self._waiting: Indices = np.zeros(0, np.intp)
-        self._gap = 0.0
+        self._gap, self._gap_at = 0.0, 0
 
     @property
     def is_young(self) -> bool:
@@ -86,22 +86,23 @@ class Mapper:
         if gap < 1 + 2 * self.atlas.tolerance:
             return True
         # Closing a gap takes a wide adjustment, and they stay out of each frame's fit until then.
-        if len(self._waiting) or count - self._last_wide < min(count, WIDEST) // 12:
+        if len(self._waiting) or count - self._last_wide < min(count, WIDEST) // 7:
             return False
-        self._waiting, self._gap = ids, gap
+        self._waiting, self._gap, self._gap_at = ids, gap, count
         return True
 
     def next_job(self) -> Job | None:
         atlas, count = self.atlas, len(self.atlas.keyframes)
         if count <= self._adjusted:
             return None
-        is_wide = count >= self._next_wide or bool(self._gap)
+        gap = self._gap if count > self._gap_at else 0  # Or no keyframe has those points yet.
+        is_wide = count >= self._next_wide or bool(gap)
         first = count - WIDEST if is_wide else min(count - _LOCAL, self._adjusted)
         excerpt = atlas.excerpt(max(first, 0), count, 20 if is_wide else 6)
         self._adjusted = count
         if len(excerpt.ids) < FEWEST_POINTS:
             return None
-        gap, self._gap = self._gap, 0.0
+        self._gap -= gap
         if is_wide:
             self._next_wide = count + 1 + min(count // (4 if self.is_young else 2), WIDEST // 2)
             self._last_wide = count
@@ -117,7 +118,7 @@ class Mapper:
         if outcome.is_wide:
             self._waiting = self._waiting if self._gap else self._waiting[:0]
             self.widenings += 1
-        atlas.table["is_bad"][outcome.bad] = True
+        atlas.judge(outcome.excerpt.ids, outcome.bad, outcome.doubtful)
         for number, pose in enumerate(later[1:], last + 1):
             atlas.refit(number, _carried(pose, later[number - last - 1], atlas.pose(number - 1)))
         self.pose = _carried(self.pose, later[-1], atlas.pose(-1))
