@@ -209,10 +209,10 @@ def _stands_still(frames: dict[int, Sightings]) -> bool:
 
 
 def _frames_of(flags: Flags, atlas: Atlas) -> set[int]:
-    """Those from the keyframe before each flagged one."""
+    """Those from the keyframe before each flagged one, or from when a camera at rest set off."""
     frames = [each.frame for each in atlas.keyframes]
     return {
         number
         for at in np.flatnonzero(flags).tolist()
-        for number in range(frames[max(at - 1, 0)], frames[at] + 1)
+        for number in range(max(frames[max(at - 1, 0)], frames[at] - 8), frames[at] + 1)
     }

@@ -71,7 +71,9 @@ class LiveWorld:
             self._done.append(task())
 
     def _start_anew(self) -> None:
-        self._tracker = WorldTracker(self._view, lens_prior(self._setup, self._view), is_live=True)
+        self._tracker = WorldTracker(
+            self._view, lens_prior(self._setup, self._view, self._setup.lens), is_live=True
+        )
         self._room = Room(self._setup, lambda _: 0)
         self._shot: Shot = still_shot(0, 1, self._view.optics)
         self._known: dict[int, Tracked] = {}  # at keyframes
@@ -89,6 +91,7 @@ class LiveWorld:
             self._misses += tracker.sees_detail or not self._misses
         if step and step.is_keyframe:
             self._known[self._frame] = known
+            mapper.prior = lens_prior(self._setup, self._view, known.lens)
             self._known.pop(tracker.forget_beyond(_MOST_KEYFRAMES), None)
         if self._is_busy or (step and step.is_keyframe):  # That frame has had its share of work.
             return

@@ -47,7 +47,7 @@ class WorldLocator(Locator):
 
     def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:
         times = self.setup.times or FrameTimes.regular(len(known), 30)
-        solve = self._solve(pictures, len(known))
+        solve = self._solve(pictures, len(known), known[0].lens)
         found = [Tracked(each.lens) for each in known]
         for shot in solve.shots:
             room = Room(self.setup, partial(_frame_in, shot, solve, times))
@@ -62,9 +62,9 @@ class WorldLocator(Locator):
             ]
         return found
 
-    def _solve(self, pictures: Iterable[Pixels], count: int) -> Solve:
+    def _solve(self, pictures: Iterable[Pixels], count: int, lens: Lens) -> Solve:
         setup, view = self.setup, WorkingView(self.setup.lens)
-        prior = lens_prior(setup, view)
+        prior = lens_prior(setup, view, lens)
         if not self.request:
             return Solve([still_shot(0, count, prior.optics)], np.full(count, SOLVED))
 

@@ -15,14 +15,17 @@ from .floor.placement import Placement, place
 from .floor.prints import Keeper, measure_print, with_lens
 from .floor.surfaces import Scenery
 from .shot import Shot, still_shot
-from .solve.camera import ORIGIN, Pose
+from .solve.camera import ORIGIN, Optics, Pose
 from .solve.jobs import LensPrior
 from .working_view import WorkingView, camera_from_room
 
 
-def lens_prior(setup: Setup, view: WorkingView) -> LensPrior:
-    # Prints are found with a lens that has no distortion, and one picture has one lens.
-    return LensPrior(view.optics, setup.lens_is_known, may_distort=not setup.targets)
+def lens_prior(setup: Setup, view: WorkingView, found: Lens) -> LensPrior:
+    """`found` is the lens that prints were found with. That has no distortion, so nor has this."""
+    optics = Optics(view.optics.focal * found.focal[1] / setup.lens.focal[1])
+    prior = LensPrior(optics, setup.lens_is_known, may_distort=not setup.targets)
+    is_measured = abs(optics.focal / view.optics.focal - 1) > 0.02
+    return prior._replace(firmness=400) if is_measured else prior
 
 
 class Room:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.tracking.world.solve.camera import Flags, Indices, cells_of
+from scene.tracking.world.solve.camera import Flags, Indices, cells_of, ranks_within
 
 Singles = NDArray[np.float32]
 
@@ -107,10 +107,11 @@ def new_tracks(frame: Frame, taken: Singles, count: int, first_id: int) -> Track
     pixels = 2 * np.column_stack([x, y]).astype(np.float32)
     is_inside = frame.holds(pixels - 3) & frame.holds(pixels + 3)
     pixels, strengths = pixels[is_inside], strength[y, x][is_inside]
-    cells = cells_of(pixels - frame.size / 2)
-    order = np.lexsort((-strengths, cells))
-    ranks = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
-    ranks += np.bincount(cells_of(taken - frame.size / 2), minlength=64)[cells[order]]
+    order = np.argsort(-strengths)
+    cells = cells_of(pixels[order] - frame.size / 2, 80)
+    ranks = (
+        ranks_within(cells) + np.bincount(cells_of(taken - frame.size / 2, 80), minlength=64)[cells]
+    )
     chosen = order[np.argsort(ranks - 1.5 * np.log(strengths[order]))[: max(count, 0)]]
     if not len(chosen):
         return NO_TRACKS

@@ -28,6 +28,7 @@ class Freedom:
     usual: Optics | None = None
     # Square pixels for each of the optics being 1 from `usual`. Zero keeps it as it is.
     stiffness: tuple[float, float, float, float] = (0, 0, 0, 0)
+    by_area: bool = False  # While people may yet be taken for the room, the larger part wins.
 
 
 def root_weights(squares: Floats, usual: Floats | float) -> Floats:
@@ -35,8 +36,8 @@ def root_weights(squares: Floats, usual: Floats | float) -> Floats:
     return np.asarray(1 / (1 + squares / (4 * usual)))
 
 
-def robust_cost(squares: Floats, tolerance: float) -> float:
-    return float((squares * root_weights(squares, tolerance**2)).sum())
+def robust_cost(squares: Floats, tolerance: float, shares: Floats | float = 1.0) -> float:
+    return float((shares * squares * root_weights(squares, tolerance**2)).sum())
 
 
 def confidence(bundle: Bundle) -> Floats | float:
@@ -85,6 +86,7 @@ class _Problem:
         # The optics, and last the errors themselves, which make the right-hand side.
         self._shared_rows = self._camera_rows + np.arange(len(self._optics) + 1)
         self._confidence = confidence(bundle)
+        self._shares = bundle.shares if freedom.by_area else 1.0
         self._first = int(bundle.spans[freedom.held])
         ids, cameras = bundle.sightings.ids[self._first :], bundle.camera_of[self._first :]
         self._runs = []
@@ -100,9 +102,9 @@ class _Problem:
             + self._stiffness @ (_as_vector(bundle.optics) - self._usual) ** 2
             + _ZOOM_PRIOR * (np.log(bundle.zooms) ** 2).sum()
         )
-        return robust_cost(projection.squares * self._confidence**2, self._tolerance) + float(
-            priors
-        )
+        return robust_cost(
+            projection.squares * self._confidence**2, self._tolerance, self._shares
+        ) + float(priors)
 
     def step(self, projection: Projection, damping: float) -> Bundle:
         bundle, slopes = projection.bundle, projection.slopes()
@@ -111,6 +113,7 @@ class _Problem:
         weights = self._confidence * root_weights(
             projection.squares * self._confidence**2, self._tolerance**2
         )
+        weights *= np.sqrt(self._shares)
         parts = [slopes.camera[:, self._freedom.camera], projection.errors[:, None]]
         if len(self._optics):
             parts.insert(1, projection.optics_slopes()[:, self._optics])

@@ -69,12 +69,19 @@ class Atlas:
         directions = turned(homes["rotation"].swapaxes(1, 2), self.optics.rays(rows["pixel"]))
         return Points(homes["centre"], directions, rows["nearness"], rows["variance"])
 
-    def fit(self, guesses: list[Pose], seen: Sequence[Sightings]) -> tuple[Bundle, Floats]:
+    def fit(
+        self, guesses: list[Pose], seen: Sequence[Sightings], *, by_area: bool = False
+    ) -> tuple[Bundle, Floats]:
         """The cameras and their errors. All the points must be usable."""
         bundle, ids = self._bundle(guesses, seen)
         # What has kept still for long is least likely to be a person.
         trust = np.minimum(self.table["views"][ids] / 5, 1)[bundle.sightings.ids] ** 2
-        return fit_poses(bundle, self.tolerance, turning=self.is_turning, trust=trust)
+        return fit_poses(
+            bundle,
+            self.tolerance,
+            turning=self.is_turning,
+            trust=trust * bundle.shares if by_area else trust,
+        )
 
     def add(self, frame: int, pose: Pose, seen: Sightings) -> None:
         number = len(self.keyframes)

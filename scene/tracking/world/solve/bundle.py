@@ -9,7 +9,18 @@ import numpy as np
 from scene.model.geometry.transforms import Floats
 from scene.system.right_of_way import give_way
 
-from .camera import Flags, Indices, Optics, Pose, Sightings, lengths, turned, unit
+from .camera import (
+    Flags,
+    Indices,
+    Optics,
+    Pose,
+    Sightings,
+    cells_of,
+    crowding,
+    lengths,
+    turned,
+    unit,
+)
 
 
 class Points(NamedTuple):
@@ -117,6 +128,11 @@ class Bundle:
         return replace(
             self, points=points._replace(nearness=np.maximum(nearness, 0), variance=1 / weight)
         )
+
+    @cached_property
+    def shares(self) -> Floats:
+        """For each sighting, less where others crowd round it."""
+        return 1.5 / crowding(self.camera_of * 256 + cells_of(self.sightings.pixels))
 
     @cached_property
     def spans(self) -> Indices:

@@ -103,14 +103,26 @@ def between(first: Pose, second: Pose, share: float) -> Pose:
     return Pose(turn @ first.rotation, first.centre + share * (second.centre - first.centre))
 
 
-def cells_of(pixels: Floats) -> Indices:
-    """Squares of 80 pixels. Counting these weighs a busy patch no more than a plain one."""
-    column, row = np.clip(pixels // 80 + 4, 0, 7).astype(np.intp).T
-    return np.asarray(row * 8 + column)
+def cells_of(pixels: Floats, side: int = 40) -> Indices:
+    """Squares of the picture. Counting these weighs a busy shirt no more than a plain floor."""
+    count = 640 // side
+    column, row = np.clip(pixels // side + count // 2, 0, count - 1).astype(np.intp).T
+    return np.asarray(row * count + column)
+
+
+def crowding(cells: Indices) -> Indices:
+    """For each, how many are in its cell."""
+    return np.asarray(np.bincount(cells)[cells])
+
+
+def ranks_within(cells: Indices) -> Indices:
+    """For each, how many before it are in its cell."""
+    order, ranks = np.argsort(cells, kind="stable"), np.zeros(len(cells), np.intp)
+    ranks[order] = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])
+    return ranks
 
 
 def area_weights(pixels: Floats) -> Floats:
-    """They sum to 1, and each cell has the same share."""
-    cells = cells_of(pixels)
-    weights = 1 / np.bincount(cells)[cells]
+    """They sum to 1, and each large cell has the same share."""
+    weights = 1 / crowding(cells_of(pixels, 80))
     return np.asarray(weights / max(weights.sum(), 1e-9))

@@ -91,5 +91,7 @@ def _sample(atlas: Atlas, first: int, last: int) -> Bundle | None:
     kept = np.flatnonzero(views >= min(3, len(cameras)))
     if len(cameras) < 2 or len(kept) < 2 * FEWEST_POINTS:
         return None
-    is_kept = np.isin(np.arange(len(views)), kept[:: len(kept) // _POINTS + 1])
-    return bundle.part(cameras, is_kept)
+    # The same number from each part of the picture, so that a busy shirt does not outvote the floor.
+    chance = bundle.sums(bundle.shares)[kept] / bundle.sums(bundle.shares > 0)[kept]
+    lots = np.random.default_rng(0).random(len(kept)) / chance
+    return bundle.part(cameras, np.isin(np.arange(len(views)), kept[np.argsort(lots)[:_POINTS]]))

@@ -18,6 +18,7 @@ class LensPrior(NamedTuple):
     optics: Optics
     is_known: bool = False
     may_distort: bool = True
+    firmness: float = 6  # of the focal length
 
     def freedom(
         self,
@@ -31,9 +32,11 @@ class LensPrior(NamedTuple):
         is_free = optics and not self.is_known
         # Errors of blur and skew do not average out, and k1 would take them up.
         k1 = 500 + 4 * len(excerpt.bundle.camera_of) * tolerance**2
-        lens = (60.0 if young else 6.0) * is_free, k1 * (is_free and self.may_distort)
+        lens = (self.firmness + 54 * young) * is_free, k1 * (is_free and self.may_distort)
         camera = TURN if turning else TURN + MOVE
-        return Freedom(excerpt.held, camera, self.optics, (*lens, 30.0 * optics, 30.0 * optics))
+        return Freedom(
+            excerpt.held, camera, self.optics, (*lens, 30.0 * optics, 30.0 * optics), young
+        )
 
 
 class Outcome(NamedTuple):
@@ -90,7 +93,9 @@ class Job(NamedTuple):
             return bundle
         rival = self._adjusted(mended(judged, verdict, self.excerpt.held), False, 4, 4)
         return min(
-            bundle, rival, key=lambda each: robust_cost(Projection(each).squares, self.tolerance)
+            bundle,
+            rival,
+            key=lambda each: robust_cost(Projection(each).squares, self.tolerance, each.shares),
         )
 
     @property

@@ -11,6 +11,8 @@ from .camera import (
     Indices,
     Pose,
     Sightings,
+    cells_of,
+    crowding,
     lengths,
     nearest_rotation,
 )
@@ -49,7 +51,9 @@ class Mapper:
         is_usable = atlas.usable(seen.ids) & ~np.isin(seen.ids, self._waiting)
         if is_usable.sum() < FEWEST_POINTS:
             return None
-        bundle, errors = atlas.fit([guess or self._predicted(seen)], [seen.only(is_usable)])
+        bundle, errors = atlas.fit(
+            [guess or self._predicted(seen)], [seen.only(is_usable)], by_area=self.is_young
+        )
         # Until depths are known, parallax looks like error.
         fits = errors < 3 * atlas.tolerance + (12 if self.is_young else 1.5)
         if fits.sum() < max(fewest, 0.3 * len(fits)):
@@ -135,6 +139,7 @@ class Mapper:
         optics = self.atlas.optics
         after, before = optics.rays(seen.pixels[own]), optics.rays(self._last.pixels[others])
         weights = np.minimum(self.atlas.table["views"].take(seen.ids[own], mode="clip"), 5) ** 2
+        weights = weights / crowding(cells_of(seen.pixels[own]))
         misses: Floats = np.zeros(len(own))
         for _ in range(3):
             near = weights / (1 + (misses / (np.median(misses) + 1e-4)) ** 2)

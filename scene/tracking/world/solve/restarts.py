@@ -19,9 +19,11 @@ from .camera import (
     Pose,
     Sightings,
     area_weights,
+    cells_of,
     degrees_between,
     lengths,
     nearest_rotation,
+    ranks_within,
     rotations_by,
     turn_of,
     unit,
@@ -54,9 +56,12 @@ def judge(bundle: Bundle, tolerance: float, freedom: Freedom) -> Verdict | None:
     if not last or shared.max() < _FEWEST_SHARED:
         return None
     first = int(np.argmax(shared >= max(0.35 * shared.max(), _FEWEST_SHARED)))
-    both = np.intersect1d(bundle.seen_by(first).ids, bundle.seen_by(last).ids)
+    both = bundle.seen_by(last)
+    both = both.only(np.isin(both.ids, bundle.seen_by(first).ids))
+    ranks = ranks_within(cells_of(both.pixels))
+    most = np.clip(1.3 * (ranks == 0).sum(), 60, _POINTS)
     is_seen[:] = False
-    is_seen[both[:: len(both) // _POINTS + 1]] = True
+    is_seen[both.ids[np.argsort(ranks, kind="stable")[: int(most)]]] = True
     cameras = np.unique(np.linspace(first, last, _CAMERAS).round().astype(np.intp))
     sample, freedom = bundle.part(cameras, is_seen), replace(freedom, held=1, camera=TURN + MOVE)
 
