@@ -17,7 +17,7 @@ from .solve.checks import refuted, zooming
 from .solve.finish import every_pose, polish
 from .solve.jobs import LensPrior
 from .solve.mapper import Mapper
-from .tracker import WorldTracker
+from .tracker import TREMBLE, WorldTracker
 from .working_view import WorkingView
 
 Grey = NDArray[np.uint8]
@@ -26,7 +26,6 @@ _PATIENCE = 45  # frames with detail that may pass, unrecognised, before they ar
 _SHORTEST_SHOT = 6
 _LONGEST_BRIDGE = 3  # frames
 _MOST_STRAYS = 30
-_TREMBLE = 3  # pixels that a tripod may move and still stand still
 
 
 def solve_footage(
@@ -204,7 +203,7 @@ def _stands_still(frames: dict[int, Sightings]) -> bool:
     return bool(
         is_known[-1:].all()
         and is_known.sum() >= 0.7 * len(moves)
-        and np.nanmax([0, *moves]) < _TREMBLE
+        and np.nanmax([0, *moves]) < TREMBLE
     )
 
 

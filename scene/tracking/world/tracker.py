@@ -11,13 +11,21 @@ from .follow.flow import carried, features_of, homography_of, matched, moved
 from .follow.patches import NO_TRACKS, Frame, Singles, Tracks, aligned, new_tracks
 from .follow.places import Places
 from .follow.returns import Returns
-from .solve.camera import Pose, Sightings, cells_of, lengths
+from .solve.atlas import Atlas
+from .solve.camera import Pose, Sightings, cells_of, degrees_between, lengths
 from .solve.jobs import LensPrior
 from .solve.mapper import FEWEST_POINTS, Mapper
 from .working_view import WorkingView
 
 _TRACKS, _LIVE_TRACKS = 400, 300
+TREMBLE = 3  # pixels
 _FEWEST_TO_START = 25
+
+
+def is_at_rest(camera: Pose, atlas: Atlas) -> bool:
+    """Whether it shows the first view, but for the tremble of a tripod."""
+    degrees = degrees_between(camera.rotation, np.eye(3))
+    return atlas.is_turning and bool(np.radians(degrees) * atlas.optics.focal < TREMBLE)
 
 
 class Step(NamedTuple):
@@ -33,6 +41,7 @@ class WorldTracker:
         self.places = Places()
         self.returns = Returns(self.mapper.atlas, self.places, view)
         self.has_moved = False
+        self._is_at_first_view = True
         self.sees_detail = True  # in the last picture that it could not place
         self._view, self._is_live = view, is_live
         self._count = _LIVE_TRACKS if is_live else _TRACKS
@@ -52,7 +61,7 @@ class WorldTracker:
         frame = Frame(grey)
         if not self.has_started:
             return self._start(number, frame)
-        if not self.has_moved and (seen := self._standing(frame)):
+        if self._is_at_first_view and (seen := self._standing(frame)):
             self._grey, self._misses = grey, 0
             return Step(seen)
         tracks = self._followed(frame) if self._misses < 2 else NO_TRACKS
@@ -60,7 +69,8 @@ class WorldTracker:
         if was_lost and not len((tracks := self._found_again(frame, 1)).ids):
             self._misses += 1
             return None
-        self._tracks, self._grey, self._misses, self.has_moved = tracks, grey, 0, True
+        self._tracks, self._grey, self._misses, self._is_at_first_view = tracks, grey, 0, False
+        self.has_moved |= not is_at_rest(self.mapper.pose, self.mapper.atlas)
         if was_lost or self.mapper.wants_keyframe(number, self._sightings(tracks)):
             return self._keyframe(number, frame)
         if self._is_live and number == self._keyframe_at + 2:  # So that no frame does it all.
@@ -139,10 +149,17 @@ class WorldTracker:
     def _keyframe(self, number: int, frame: Frame) -> Step:
         atlas, tracks = self.mapper.atlas, self._tracks
         if atlas.keyframes:
-            tracks = tracks.only(atlas.usable(tracks.ids))
+            # Some that do not fit are still followed, which keeps new corners off the same people.
+            is_bad = ~atlas.usable(tracks.ids)
+            tracks = tracks.only(~is_bad | (np.cumsum(is_bad) <= self._count // 2))
             if not self._is_live:
                 tracks = self._with_old(frame, tracks)
-            fresh = new_tracks(frame, tracks.pixels, self._count - len(tracks.ids), self._next_id)
+            fresh = new_tracks(
+                frame,
+                tracks.pixels,
+                self._count - int(atlas.usable(tracks.ids).sum() + len(tracks.ids)) // 2,
+                self._next_id,
+            )
             self._next_id += len(fresh.ids)
             tracks = tracks.joined(fresh)
         self._tracks, self._keyframe_at, seen = tracks, number, self._sightings(tracks)
@@ -157,5 +174,5 @@ class WorldTracker:
             if len(found.ids) and self.mapper.accepts(found.ids, gap):
                 self.places.used(place)
                 tracks = tracks.joined(found)
-                return tracks.only(np.argsort(tracks.ids)[: self._count * 8 // 7])
+                return tracks.only(np.argsort(tracks.ids)[: self._count * 4 // 3])
         return tracks

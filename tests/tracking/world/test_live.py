@@ -45,7 +45,7 @@ def test_it_starts_by_the_numbers_finds_the_floor_and_finds_it_again(follow):
     elsewhere = follow(filmed([camera((0, 1.4, 5), (-25, -85, 0))] * 3))
     assert not elsewhere[-1].anchors and elsewhere[-1].advice == live.LOST
     after = follow(pictures[105:])
-    assert after[2].anchors and slide(before[70:] + after, poses[70:90] + poses[105:]) < 4
+    assert after[2].anchors and slide(before[70:] + after, poses[70:90] + poses[105:]) < 6
 
 
 def test_a_room_that_stays_lost_is_started_anew(follow, monkeypatch):

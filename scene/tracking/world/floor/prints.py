@@ -96,6 +96,5 @@ class Keeper:
 def _settled(places: Floats, distance: Floats) -> Floats:
     """A print is measured worst as it leaves the picture, but one that is moving has no usual place."""
     usual = np.median(places, axis=0)
-    return np.asarray(
-        usual if lengths(usual[:3, 3] - places[-1, :3, 3]) < 0.03 * distance else places[-1]
-    )
+    is_still = np.median(lengths(places[:, :3, 3] - usual[:3, 3])) < 0.015 * distance
+    return np.asarray(usual if is_still else places[-1])

@@ -63,6 +63,13 @@ class Atlas:
         rows = self.table.take(ids, mode="clip")
         return np.asarray((rows["views"] > 0) & ~rows["is_bad"] & (ids < len(self.table)))
 
+    def trust(self, ids: Indices) -> Floats:
+        """What has kept still for long is least likely to be a person."""
+        rows = self.table.take(ids, mode="clip")
+        return np.where(
+            rows["is_doubtful"] | rows["is_bad"], 0.002, np.clip(rows["views"] / 5, 0.1, 1) ** 2
+        )
+
     def points(self, ids: Indices) -> Points:
         rows = self.table.take(ids)
         homes = self._poses.take(rows["home"])
@@ -74,8 +81,7 @@ class Atlas:
     ) -> tuple[Bundle, Floats]:
         """The cameras and their errors. All the points must be usable."""
         bundle, ids = self._bundle(guesses, seen)
-        # What has kept still for long is least likely to be a person.
-        trust = np.minimum(self.table["views"][ids] / 5, 1)[bundle.sightings.ids] ** 2
+        trust = self.trust(ids)[bundle.sightings.ids]
         return fit_poses(
             bundle,
             self.tolerance,

@@ -56,7 +56,8 @@ class Mapper:
         )
         # Until depths are known, parallax looks like error.
         fits = errors < 3 * atlas.tolerance + (12 if self.is_young else 1.5)
-        if fits.sum() < max(fewest, 0.3 * len(fits)):
+        trust = atlas.trust(seen.ids[is_usable])
+        if fits.sum() < fewest or trust @ fits < 0.3 * trust.sum():
             return None
         self.pose, self._last = bundle.pose(0), seen
         is_usable[is_usable] = fits
@@ -138,8 +139,7 @@ class Mapper:
             return self.pose
         optics = self.atlas.optics
         after, before = optics.rays(seen.pixels[own]), optics.rays(self._last.pixels[others])
-        weights = np.minimum(self.atlas.table["views"].take(seen.ids[own], mode="clip"), 5) ** 2
-        weights = weights / crowding(cells_of(seen.pixels[own]))
+        weights = self.atlas.trust(seen.ids[own]) / crowding(cells_of(seen.pixels[own]))
         misses: Floats = np.zeros(len(own))
         for _ in range(3):
             near = weights / (1 + (misses / (np.median(misses) + 1e-4)) ** 2)

@@ -31,7 +31,7 @@ from .camera import (
 from .poses import fit_poses
 
 _CAMERAS, _POINTS = 6, 160
-_FEWEST_SHARED = 25
+_FEWEST_CELLS = 15
 
 
 class Verdict(NamedTuple):
@@ -52,10 +52,16 @@ def judge(bundle: Bundle, tolerance: float, freedom: Freedom) -> Verdict | None:
     last = len(bundle.centres) - 1
     is_seen = np.zeros(len(bundle.points.nearness), bool)
     is_seen[bundle.seen_by(last).ids] = True
-    shared = np.bincount(bundle.camera_of, is_seen[bundle.sightings.ids], last)[:last]
-    if not last or shared.max() < _FEWEST_SHARED:
+    # By area, since people outlast the room that they walk across.
+    cells = np.zeros(len(is_seen), np.intp)
+    cells[bundle.seen_by(last).ids] = cells_of(bundle.seen_by(last).pixels)
+    kept = is_seen[bundle.sightings.ids] & (bundle.camera_of < last)
+    areas = np.bincount(
+        np.unique(bundle.camera_of[kept] * 256 + cells[bundle.sightings.ids[kept]]) // 256
+    )
+    if areas.max(initial=0) < _FEWEST_CELLS:
         return None
-    first = int(np.argmax(shared >= max(0.35 * shared.max(), _FEWEST_SHARED)))
+    first = int(np.argmax(areas >= max(0.55 * areas.max(), _FEWEST_CELLS)))
     both = bundle.seen_by(last)
     both = both.only(np.isin(both.ids, bundle.seen_by(first).ids))
     ranks = ranks_within(cells_of(both.pixels))
