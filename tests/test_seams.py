@@ -101,7 +101,7 @@ def spot_scene(own_kinds, monkeypatch, studio):
     monkeypatch.setitem(LOCATORS, SpotAnchor, RedSpot)
     monkeypatch.setattr(RedSpot, "gate", threading.Event())
     footage = write_clip(studio.folder / "a.mp4", [spotted(20), spotted(60)])
-    anchors = {"dot": {"spot": "red"}, "ground": {"plane": "floor"}}
+    anchors = {"dot": {"spot": "red"}, "ground": {"plane": "floor", "still": True}}
     entry = {"plane": [0.1, 0.1], "color": "lime", "anchor": "dot"}
     return studio.write([entry], background=footage, anchors=anchors, camera=None)
 

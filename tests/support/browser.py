@@ -21,6 +21,12 @@ from scene.export.web.mindar import browser_command
 from tests.support.programs import need_browser
 
 
+class _Handler(SimpleHTTPRequestHandler):
+    def send_head(self):
+        del self.headers["If-Modified-Since"]  # Its dates miss a change within the same second.
+        return super().send_head()
+
+
 def _described(event):
     thrown = event.get("exceptionDetails", {}).get("exception", {})
     return thrown.get("description") or json.dumps(event)
@@ -87,7 +93,7 @@ def open_page(folder, query, size, *flags):
     need_browser()
     with ExitStack() as stack:
         profile = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        handler = partial(SimpleHTTPRequestHandler, directory=folder)
+        handler = partial(_Handler, directory=folder)
         server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), handler))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         stack.callback(server.shutdown)

@@ -13,7 +13,7 @@ from .floor.up import with_ups
 from .shot import PLAIN, SOLVED, UNSURE, ZOOM, Shot, Solve, still_shot
 from .solve.atlas import Atlas
 from .solve.camera import Flags, Pose, Sightings, between, lengths
-from .solve.checks import refuted, zooming
+from .solve.checks import among_the_bad, coverage, refuted, zooming
 from .solve.finish import every_pose, polish
 from .solve.jobs import LensPrior
 from .solve.mapper import Mapper
@@ -45,6 +45,8 @@ def solve_footage(
 
 
 class _Watched:
+    """Notes whether the rim of the picture ever changes. That of a drawn backdrop does not."""
+
     def __init__(self, pictures: Iterable[Grey]) -> None:
         self._pictures = pictures
         self.changes = False
@@ -52,8 +54,9 @@ class _Watched:
     def __iter__(self) -> Iterator[Grey]:
         first = None
         for grey in self._pictures:
-            first = grey if first is None else first
-            self.changes = self.changes or cv2.norm(first, grey, cv2.NORM_L1) > 0.1 * grey.size
+            rim = np.concatenate([grey[0], grey[:, 0], grey[:, -1]])
+            first = rim if first is None else first
+            self.changes = self.changes or cv2.norm(first, rim, cv2.NORM_L1) > 0.1 * rim.size
             yield grey
 
 
@@ -106,7 +109,27 @@ class _Take:
             return [still_shot(min(frames), max(frames) + 1, self._prior.optics)]
         polish(mapper, frames, self._tracker.returns.tie_all)
         faults[list(frames)] = UNSURE
-        return self._checked(mapper.atlas, frames, faults, 2)
+        return self._checked(*self._without_people(mapper.atlas, frames), faults, 2)
+
+    def _without_people(
+        self, atlas: Atlas, frames: dict[int, Sightings]
+    ) -> tuple[Atlas, dict[int, Sightings]]:
+        """Where much was left out as moving, it is solved too, in case it is the room.
+
+        Then the room is solved by itself, since people pulled at it until they were found out.
+        """
+        fitting, all_cells = (each.sum() for each in coverage(atlas))
+        if fitting > 0.8 * all_cells:
+            return atlas, frames
+        if fitting < 0.62 * all_cells:
+            rest = _only(frames, (atlas.table["views"] < 3) | atlas.table["is_bad"])
+            if coverage(rival := self._solved_again(rest))[0].sum() > fitting:
+                return rival, rest
+        room = _only(frames, ~among_the_bad(atlas))
+        rival = self._solved_again(room)
+        is_better = rival.noise < 0.9 * atlas.noise and coverage(rival)[0].sum() > 0.7 * fitting
+        differs = abs(rival.optics.focal / atlas.optics.focal - 1) > 0.03
+        return (rival, room) if is_better and differs else (atlas, frames)
 
     def _checked(
         self, atlas: Atlas, frames: dict[int, Sightings], faults: NDArray[np.intp], splits: int
@@ -178,6 +201,10 @@ class _Take:
     def _found_strays(self) -> dict[int, Pose]:
         found = {number: self._tracker.recognised(grey) for number, grey in self.strays}
         return {number: pose for number, pose in found.items() if pose}
+
+
+def _only(frames: dict[int, Sightings], kept: Flags) -> dict[int, Sightings]:
+    return {number: each.only(kept[each.ids]) for number, each in frames.items()}
 
 
 def _map(mapper: Mapper) -> None:

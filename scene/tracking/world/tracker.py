@@ -8,16 +8,17 @@ from numpy.typing import NDArray
 from scene.model.geometry.transforms import Floats
 
 from .follow.flow import carried, features_of, homography_of, matched, moved
-from .follow.patches import NO_TRACKS, Frame, Singles, Tracks, aligned, new_tracks
+from .follow.patches import NO_TRACKS, Frame, Singles, Tracks, new_tracks
 from .follow.places import Places
 from .follow.returns import Returns
+from .follow.stillness import FirstView
 from .solve.atlas import Atlas
-from .solve.camera import Pose, Sightings, cells_of, degrees_between, lengths
+from .solve.camera import Pose, Sightings, degrees_between
 from .solve.jobs import LensPrior
 from .solve.mapper import FEWEST_POINTS, Mapper
 from .working_view import WorkingView
 
-_TRACKS, _LIVE_TRACKS = 400, 300
+_TRACKS, _LIVE_TRACKS = 450, 300
 TREMBLE = 3  # pixels
 _FEWEST_TO_START = 25
 
@@ -41,7 +42,7 @@ class WorldTracker:
         self.places = Places()
         self.returns = Returns(self.mapper.atlas, self.places, view)
         self.has_moved = False
-        self._is_at_first_view = True
+        self._first_view: FirstView | None = None  # until it is left
         self.sees_detail = True  # in the last picture that it could not place
         self._view, self._is_live = view, is_live
         self._count = _LIVE_TRACKS if is_live else _TRACKS
@@ -61,7 +62,7 @@ class WorldTracker:
         frame = Frame(grey)
         if not self.has_started:
             return self._start(number, frame)
-        if self._is_at_first_view and (seen := self._standing(frame)):
+        if seen := self._standing(frame):
             self._grey, self._misses = grey, 0
             return Step(seen)
         tracks = self._followed(frame) if self._misses < 2 else NO_TRACKS
@@ -69,7 +70,7 @@ class WorldTracker:
         if was_lost and not len((tracks := self._found_again(frame, 1)).ids):
             self._misses += 1
             return None
-        self._tracks, self._grey, self._misses, self._is_at_first_view = tracks, grey, 0, False
+        self._tracks, self._grey, self._misses, self._first_view = tracks, grey, 0, None
         self.has_moved |= not is_at_rest(self.mapper.pose, self.mapper.atlas)
         if was_lost or self.mapper.wants_keyframe(number, self._sightings(tracks)):
             return self._keyframe(number, frame)
@@ -103,16 +104,14 @@ class WorldTracker:
         if not self.sees_detail:
             return None
         self._tracks, self._grey, self._next_id = tracks, frame.grey, len(tracks.ids)
+        self._first_view = FirstView(frame, tracks)
         return self._keyframe(number, frame)
 
     def _standing(self, frame: Frame) -> Sightings | None:
-        """Enough of the first view must be where it was. A watermark is not, and people may move."""
-        tracks, likeness = aligned(self._tracks, frame, 1)
-        stays = (likeness > 0.8) & (lengths(tracks.pixels - self._tracks.pixels) < 0.7)
-        cells = cells_of(self._view.centred(self._tracks.pixels))
-        counts, staying = np.bincount(cells), np.bincount(cells, stays)
-        is_still = ((staying > 0) & (staying >= 0.6 * counts)).sum() >= 0.3 * (counts > 0).sum()
-        return self._sightings(tracks.only(likeness > 0.8)) if is_still else None
+        if not (first := self._first_view):
+            return None
+        tracks = first.corners_in(frame) or (first.has_the_same_rim(frame) and first.tracks)
+        return self._sightings(tracks) if tracks else None
 
     def _followed(self, frame: Frame) -> Tracks:
         assert self._grey is not None

@@ -60,12 +60,12 @@ def pick(frame, point):
     return [frame / FPS, *shown([WALK[frame]], [point])[0, 0].tolist()]
 
 
-def with_people(pictures):
+def with_people(pictures, first=20, second=530):
     """Two, with busy clothes, who cross in opposite ways."""
     clothes = cv2.resize(np.random.default_rng(1).integers(20, 235, (40, 14), np.uint8), (100, 300))
     for number, picture in enumerate(each.copy() for each in pictures):
-        for left in (20 + 9 * number, 530 - 7 * number):
-            picture[40:340, left : left + 100] = clothes
+        for left in (first + 9 * number, second - 7 * number):
+            picture[60:, left : left + 100] = clothes
         yield picture
 
 
@@ -226,11 +226,12 @@ def test_a_blank_wall_is_named_and_hidden(tmp_path):
     assert "from 0.00 to 1.00 s" in footage.notices()[0].message
 
 
-@pytest.mark.parametrize("case", ["people", "fade", "told"])
+@pytest.mark.parametrize("case", ["people", "presenter", "fade", "told"])
 def test_a_still_camera_is_placed_by_its_numbers(tmp_path, pictures, case):
     still = filmed(WALK[:1] * 20)
     footage = {
         "people": list(with_people(still)),
+        "presenter": list(with_people([still[0] * 0 + 150] * 20, 230, 330)),
         "fade": [np.uint8(each * min(at / 8, 1)) for at, each in enumerate(still)],
         "told": pictures,
     }[case]

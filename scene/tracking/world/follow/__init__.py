@@ -1,4 +1,4 @@
 """Corners, from picture to picture.
 
-Inside: flow, patches, places, returns.
+Inside: flow, patches, places, returns, stillness.
 """

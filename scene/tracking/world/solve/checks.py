@@ -7,7 +7,7 @@ from scene.model.geometry.transforms import Floats
 from .adjust import MOVE, TURN, ZOOM, Freedom, adjust, robust_cost
 from .atlas import Atlas
 from .bundle import Bundle, Projection
-from .camera import Flags
+from .camera import Flags, Indices, cells_of, crowding
 from .finish import windows
 from .mapper import FEWEST_POINTS
 from .restarts import judge, only_turning
@@ -77,11 +77,33 @@ def refuted(atlas: Atlas) -> Flags:
             passed = min(passed, first + verdict.first)
         elif first + verdict.first < passed:  # Or it lies within a longer stretch that held.
             found[first + verdict.first + 1 : last] = True
-    for number, keyframe in enumerate(atlas.keyframes):
-        rows = atlas.table[keyframe.sightings.ids]
-        is_bad = rows["is_bad"][rows["views"] > 1]
-        found[number] |= len(is_bad) > 0 and is_bad.mean() > 0.75
-    return found
+    fitting, all_cells = coverage(atlas)
+    return np.asarray(found | (fitting < 0.3 * all_cells))
+
+
+def coverage(atlas: Atlas) -> tuple[Indices, Indices]:
+    """For each keyframe, the cells of the picture with a point that fits, and with any point.
+
+    A solve that has taken people for the room fits them closely, but leaves most of the picture out.
+    """
+    counts = []
+    for keyframe in atlas.keyframes:
+        rows, cells = atlas.table[keyframe.sightings.ids], cells_of(keyframe.sightings.pixels)
+        is_tested = rows["views"] > min(2, len(atlas.keyframes) - 1)
+        counts.append(
+            [len(np.unique(cells[each])) for each in (is_tested & ~rows["is_bad"], is_tested)]
+        )
+    fitting, all_cells = np.array(counts).T
+    return fitting, all_cells
+
+
+def among_the_bad(atlas: Atlas) -> Flags:
+    """For each point, whether it or most round it do not fit. Some on a person fit by chance."""
+    shares = np.zeros(len(atlas.table))
+    for keyframe in atlas.keyframes:
+        ids, cells = keyframe.sightings.ids, cells_of(keyframe.sightings.pixels)
+        shares[ids] += np.bincount(cells, atlas.table["is_bad"][ids])[cells] / crowding(cells)
+    return np.asarray(atlas.table["is_bad"] | (shares > 0.35 * atlas.table["views"]))
 
 
 def _sample(atlas: Atlas, first: int, last: int) -> Bundle | None:

@@ -40,7 +40,7 @@ def polish(
     _adjust_all(mapper, 2, 3)
     tie()
     _adjust_all(mapper, 3, 4)
-    _adjust_all(mapper, 1, 10)
+    _adjust_all(mapper, 1.5, 10)
 
 
 def _adjust_all(mapper: Mapper, loosening: float, steps: int) -> None:

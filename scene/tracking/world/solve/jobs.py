@@ -119,7 +119,8 @@ def outcome_of(excerpt: Excerpt, bundle: Bundle, *, turning: bool, strict: bool 
     views = bundle.sums(errors >= 0)
     # A point fits its first two sightings whatever it is.
     telling = errors[views[bundle.sightings.ids] > 2]
-    noise = float(np.median(telling)) if len(telling) > 50 else 0.3
+    # What the median would be with no people about, who may have half of the points.
+    noise = 1.7 * float(np.percentile(telling, 28)) if len(telling) > 50 else 0.3
     is_doubtful = bundle.sums(errors > 4 * noise + 0.5) > 0.3 * views
     # In a young map, what does not fit may be the sign that the map is wrong.
     is_bad = is_doubtful if strict else bundle.sums(errors > 4 * noise + 5) > 0.3 * views
