@@ -124,14 +124,20 @@ class Backdrop:
             return
         self._tracking_key, self._arrival, self._seen, self._problem = key, None, {}, None
         self._stop_tracking()
-        if not project.is_tracked or not self.look or self.tracked_footage:
-            return
-        if project.footage and any(each.needs_the_room for each in scene.anchors.values()):
+        is_wanted = project.is_tracked and self.look and not self.tracked_footage
+        if (
+            is_wanted
+            and project.footage
+            and any(each.needs_the_room for each in scene.anchors.values())
+        ):
             from .solving import Solving
 
-            self._solving = Solving(project)
+            self._solving = self._solving or Solving()
+            self._solving.ask(project)
             self._collect_solve(_CACHE_SECONDS)
-        if not self._solved:
+        else:
+            self._stop_solving()
+        if is_wanted and self.look and not self._solved:
             self._start_tracking(self.look.asset)
 
     def advance(self, time: float, *, wait: bool, jumped: bool) -> Sight | None:
@@ -158,6 +164,7 @@ class Backdrop:
 
     def close(self) -> None:
         self._stop_tracking()
+        self._stop_solving()
         if self._webcam:
             self._webcam.close()
         if self._stream:
@@ -203,14 +210,19 @@ class Backdrop:
         )
 
     def _stop_tracking(self) -> None:
-        for part in (self._tracker, self._solving):
-            if part:
-                part.close()
-        self._tracker = self._solving = self._solved = self._advice = None
+        if self._tracker:
+            self._tracker.close()
+        self._tracker = self._solved = self._advice = None
+
+    def _stop_solving(self) -> None:
+        if self._solving:
+            self._solving.close()
+        self._solving = None
 
     def _collect_solve(self, patience: float) -> None:
         if self._solving and (solved := self._solving.result(patience)):
             self._stop_tracking()
+            self._stop_solving()
             self._solved, self.notices = solved, solved.notices()
 
     def _remember(self, tracked: Tracked) -> Sight:

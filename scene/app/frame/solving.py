@@ -18,28 +18,45 @@ class _Unwanted(Exception):
 
 
 class Solving:
-    def __init__(self, project: Project) -> None:
+    """An edit does not interrupt it: what it is solving goes to the cache, and serves the next."""
+
+    def __init__(self) -> None:
         self.share: float | None = None  # None until it turns out not to be in the cache
+        self._wanted: Project | None = None
+        self._answered: Project | None = None
         self._result: TrackedFootage | None = None
         take_quick_turns()
-        self._worker = Worker("solving", lambda: self._solve(project))
+        self._worker = Worker("solving", self._work)
         self._worker.start()
+
+    def ask(self, project: Project) -> None:
+        with self._worker.changed:
+            self._wanted = project
+            self._worker.changed.notify_all()
 
     def result(self, patience: float = 0) -> TrackedFootage | None:
         """It is worth some seconds' patience only if it comes from the cache."""
         worker = self._worker
         with worker.changed:
-            worker.changed.wait_for(lambda: worker.has_ended or self.share is not None, patience)
-        worker.check()
-        return self._result
+            worker.changed.wait_for(
+                lambda: self._answered is self._wanted or self.share is not None or worker.failure,
+                patience,
+            )
+            worker.check()
+            return self._result if self._answered is self._wanted else None
 
     def close(self) -> None:
         self._worker.close(patience=0.5)
 
-    def _solve(self, project: Project) -> None:
-        # Damaged footage is reported by its player.
-        with suppress(_Unwanted, InputError):
-            self._result = TrackedFootage(project, self._progress)
+    def _work(self) -> None:
+        while self._worker.rest(until=lambda: self._answered is not self._wanted):
+            project, result = self._wanted, None
+            assert project
+            with suppress(_Unwanted, InputError):  # Damaged footage is reported by its player.
+                result = TrackedFootage(project, self._progress)
+            with self._worker.changed:
+                self._answered, self._result, self.share = project, result, None
+                self._worker.changed.notify_all()
 
     def _progress(self, steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
         for number, step in enumerate(steps):
