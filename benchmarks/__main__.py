@@ -115,6 +115,15 @@ def edits(counts: tuple[int, ...]) -> None:
             click.echo(line)
 
 
+@main.command("editor")
+def in_the_editor() -> None:
+    """The editor's share of a tick, edits and scrubbing. Needs a display."""
+    from . import editor
+
+    for line in editor.report(FOLDER):
+        click.echo(line)
+
+
 @main.command("phone")
 @click.option("--exports/--no-exports", default=True, help="Time `export` too.")
 def to_a_phone(exports: bool) -> None:

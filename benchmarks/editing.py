@@ -9,7 +9,7 @@ from pathlib import Path
 from scene.app.frame.step import FrameStep
 from scene.app.live.open_scene import OpenScene
 from scene.app.load.loader import Loader, read_document
-from scene.editor import changes
+from scene.editor.edits import changes
 from scene.render.host import headless_host
 
 from .processes import ROOT
@@ -23,7 +23,7 @@ _ENTRY = """\
 """
 
 
-def moves(folder: Path, count: int) -> Iterator[str]:
+def crowded_scene(folder: Path, count: int) -> Path:
     sources = [("video", "flame.mp4"), ("image", "card.jpg"), ("image", "brazier.png")]
     entries = [
         _ENTRY.format(
@@ -37,7 +37,11 @@ def moves(folder: Path, count: int) -> Iterator[str]:
         for n, (kind, name) in zip(range(count), sources * count, strict=False)
     ]
     (path := folder / "editing.yaml").write_text("objects:\n" + "".join(entries), encoding="utf-8")
-    loader = Loader()
+    return path
+
+
+def moves(folder: Path, count: int) -> Iterator[str]:
+    path, loader = crowded_scene(folder, count), Loader()
     with (
         closing(OpenScene(loader, loader.load(read_document(path)), lambda *_: None)) as opened,
         closing(FrameStep(headless_host(), opened.project, (1280, 720), live=True)) as step,

@@ -12,6 +12,7 @@ import click
 from scene import __version__
 from scene.model.errors import InputError, MachineError
 from scene.system.chatter import hush_duplicate_classes
+from scene.system.child import is_a_child, obey_cancelling
 
 from . import ar_commands, clip_commands, scene_commands
 from .collect_command import collect
@@ -37,12 +38,18 @@ _VERBOSE = click.Option(
 )
 
 
+def _has_a_desktop() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
+
+
 class _Commands(click.Group):
     """Anything that is not a command's name is a scene or clip to play."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         at = int(bool(args) and args[0] in _VERBOSE.opts)
-        if args[at:] and args[at] not in (*self.commands, "-h", "--help", "--version"):
+        if not args[at:] and _has_a_desktop():
+            args = [*args, "play"]
+        elif args[at:] and args[at] not in (*self.commands, "-h", "--help", "--version"):
             near = difflib.get_close_matches(args[at], list(self.commands), 1, 0.7)
             if near and args[at].isalpha() and not Path(args[at]).exists():
                 ctx.fail(f"There is no command or file {args[at]}; did you mean {near[0]}?")
@@ -72,7 +79,8 @@ class _Commands(click.Group):
 def cli() -> None:
     """Preview transparent clips in 3D and in AR.
 
-    With a scene or a clip in place of a command, it opens the window: see `play --help`.
+    With a scene or a clip in place of a command, it opens the window: see `play --help`. With
+    nothing, it opens the start screen.
     """
 
 
@@ -108,4 +116,6 @@ def main() -> None:
             is_settled = stream.isatty() or os.environ.get("PYTHONIOENCODING")
             stream.reconfigure(encoding=None if is_settled else "utf-8", errors="backslashreplace")
     hush_duplicate_classes()
+    if is_a_child():
+        obey_cancelling()
     sys.exit(run(sys.argv[1:]))

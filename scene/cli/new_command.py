@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from .options import PATH
+from scene.app.templates import TEMPLATES
 
-_TEMPLATES = ("business-card", "poster", "floor")
+from .options import PATH
 
 
 @click.command(short_help="Start a project from a template.")
-@click.argument("template", type=click.Choice(_TEMPLATES, case_sensitive=False))
+@click.argument("template", type=click.Choice(TEMPLATES, case_sensitive=False))
 @click.argument("folder", type=PATH, required=False)
 @click.option("-o", "--output", type=PATH, metavar="FOLDER", help="The same as giving FOLDER.")
 def new(template: str, folder: Path | None, output: Path | None) -> None:

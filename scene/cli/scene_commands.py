@@ -48,10 +48,8 @@ def play(
     """Open a scene or a clip in the window. With no display, render it to out/NAME.mp4."""
     if source is None and webcam and Path(webcam).suffix:
         source, webcam = Path(webcam), "0"  # `--webcam scene.yaml` takes the scene for an ID.
-    if source is None:
-        raise click.UsageError("Name a scene or a clip to open.")
     import_loader()
-    from scene.app.load.loader import Loader, parse_background, read_document
+    from scene.app.load.loader import Loader, parse_background, read_document, read_or_start
     from scene.media.encode.recorder import claim_recording
     from scene.system.atomic_write import refuse_inputs, staged
 
@@ -59,9 +57,8 @@ def play(
         raise click.UsageError("--webcam and --background both set the backdrop; keep one")
     backdrop = f"webcam:{webcam}" if webcam else background
     loader = Loader(parse_background(backdrop) if backdrop else None, placeholders=True)
-    project = while_importing(
-        partial(loader.load, read_document(source)), "scene.app.live.session", "cv2"
-    )
+    document = read_or_start(source, may_be_new=not (record or exit_after or stats))
+    project = while_importing(partial(loader.load, document), "scene.app.live.session", "cv2")
     refuse_inputs([stats] if stats else [], project.inputs())
 
     from scene.app.live.session import Session
@@ -75,14 +72,21 @@ def play(
             refuse_inputs([stats] if stats else [], [record])
         failure = None
         try:
-            window = stack.enter_context(closing(Window(source.name, project.size, scale)))
+            window = stack.enter_context(closing(Window(document.path.name, project.size, scale)))
         except NoDisplayError:
+            if source is None:
+                raise click.UsageError("There is no display, so name a scene or a clip.") from None
+            if document.root is None:
+                document = read_document(source)
             figures = _play_without_display(
-                Loader(loader.background).load(project.document), record, exit_after
+                Loader(loader.background).load(document), record, exit_after
             )
         else:
             live = Session(loader, project, window)
-            figures, failure = live.run(exit_after, record), live.capture.failure
+            figures, failure = (
+                live.run(exit_after, record, starts=source is None),
+                live.capture.failure,
+            )
         if draft:
             draft.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
     if failure and record:

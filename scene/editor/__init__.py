@@ -1,5 +1,5 @@
 """The placement editor. It changes a scene only through its text.
 
-Inside: panels/, changes, context, editor, gizmo, painter, ports, surface_tool, surfaces, toolkit,
-viewport.
+Inside: edits/, panels/, picture/, context, editor, looks, painter, ports, splitters, toolkit,
+words.
 """

@@ -1,33 +1,67 @@
 """What the panels share while they are drawn: the selection, and the ways to change it."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from imgui_bundle import imgui
 
+from scene.model.geometry.transforms import QUAD_CORNERS, Viewpoint
 from scene.model.item import Item
+from scene.model.project import Project
 from scene.model.source.document import Location
 from scene.model.source.operations import Change, remapped
 from scene.model.timing.keyframes import Track, folded, last_time
 
-from . import changes
-from .gizmo import Mode, Placement
+from .edits import anchors, arranging, changes, clipboard, timing
+from .edits.timing import CAMERA, Key
+from .picture.gizmo import Mode, Placement
 from .ports import Documents, Transport, View
+from .words import say
 
 if TYPE_CHECKING:
-    from .surface_tool import SurfaceTool
+    from .picture.surface_tool import SurfaceTool
+
+_KEYS = "alphastage keyframes"  # on the clipboard, while they are the latest thing copied
+_REMEMBERED = 1000  # selections, for undo
 
 
 class Context:
+    """Objects and anchors are selected by their places in the text."""
+
     view: View
 
     def __init__(self, documents: Documents, transport: Transport) -> None:
-        self.documents = documents
         self.transport = transport
-        self.selection: dict[Location, None] = {}  # a set that knows which came last
         self.mode: Mode = "position"
-        self.snap = False
-        self.tool: SurfaceTool | None = None
+        self.snap = self.selects_by_box = self.uses_own_axes = False
+        self.shows_grid = True
         self.was_refused = False  # the latest edit
+        self._copied_keys: list[dict[str, Any]] = []
+        self._family: tuple[Project | None, dict[Location, None], list[int]] = None, {}, []
+        self.use(documents)
+
+    def use(self, documents: Documents) -> None:
+        self.documents = documents
+        self.selection: dict[Location, None] = {}  # a set that knows which came last
+        self.keys: set[Key] = set()
+        self.tool: SurfaceTool | None = None
+        self._text = documents.text
+        self._selections: dict[int, tuple[dict[Location, None], set[Key]]] = {}
+
+    def follow_text(self) -> None:
+        """After an undo or a redo, the selection is what it was with that text."""
+        if self._text != self.documents.text:
+            self._text = self.documents.text
+            self.selection, self.keys = self._selections.get(
+                hash(self._text), (self.selection, set())
+            )
+
+    def _remember(self) -> None:
+        self._selections[hash(self._text)] = dict(self.selection), set(self.keys)
+        if len(self._selections) > _REMEMBERED:
+            del self._selections[next(iter(self._selections))]
 
     @property
     def selected(self) -> Location | None:
@@ -35,7 +69,63 @@ class Context:
         return next(reversed(self.selection), None)
 
     def select(self, *locations: Location) -> None:
-        self.selection = dict.fromkeys(locations)
+        self.selection, self.keys = dict.fromkeys(locations), set()
+
+    def toggle(self, location: Location) -> None:
+        others = [each for each in self.selection if each != location and each[0] == "objects"]
+        self.select(*others, *[location] * (location not in self.selection))
+
+    def select_all(self) -> None:
+        self.select(
+            *(
+                item.location
+                for item in self.documents.project.items
+                if item.parent is None and not item.helper
+            )
+        )
+
+    @property
+    def anchor(self) -> str | None:
+        """The selected one."""
+        names = (
+            name
+            for name in self.documents.project.scene.anchors
+            if ("anchors", name) == self.selected
+        )
+        return next(names, None)
+
+    def is_locked(self, number: int) -> bool:
+        project = self.view.project
+        return any(project.items[each].spec.locked for each in project.lineage(number))
+
+    def ghosts(self, project: Project) -> list[int]:
+        """The selection and its children, where their place is known."""
+        if self._family[:2] != (project, self.selection):
+            numbers = [
+                number
+                for number, item in enumerate(project.items if self.selection else ())
+                if item.visual
+                and not item.helper
+                and any(
+                    item.location[:at] in self.selection
+                    for at in range(2, len(item.location) + 1, 2)
+                )
+            ]
+            self._family = project, dict(self.selection), numbers
+        known = {None, *self.view.origins}
+        return [
+            at
+            for at in self._family[2]
+            if not project.is_tracked or project.items[at].anchor in known
+        ]
+
+    @property
+    def layout(self) -> arranging.Layout:
+        shown, elapsed = self.view.project, self.view.moment.elapsed
+        times = {place: float(elapsed[number]) for place, number in shown.numbers.items() if place}
+        return arranging.Layout(
+            self.documents.project, times, self.view.origins if shown.is_tracked else {}
+        )
 
     @property
     def items(self) -> list[Item]:
@@ -55,37 +145,38 @@ class Context:
         number = self.documents.project.numbers.get(self.selected)
         return None if number is None else self.documents.project.items[number]
 
-    @property
-    def is_held(self) -> bool:
-        """Whether the selection's clock still waits at zero for a trigger."""
-        number, project = self.number, self.view.project
-        if number is None or self.view.moment.elapsed[number] > 0:
-            return False
+    def holds(self, number: int) -> bool:
+        """Whether its clock still waits at zero for a trigger."""
+        project = self.view.project
         specs = (project.items[each].spec for each in project.lineage(number))
-        return not all(spec.autoplay and spec.visible for spec in specs)
+        return self.view.moment.elapsed[number] <= 0 and not all(
+            spec.autoplay and spec.visible for spec in specs
+        )
 
-    @property
-    def elapsed(self) -> float:
+    def time_of(self, number: int | None) -> float:
         """The time being edited. A held clock would put every edit on the first keyframe."""
-        if (number := self.number) is None or self.is_held:
-            return self.view.time
-        return float(self.view.moment.elapsed[number])
+        return (
+            self.view.time
+            if number is None or self.holds(number)
+            else float(self.view.moment.elapsed[number])
+        )
 
-    @property
-    def key_time(self) -> float:
+    def key_time(self, item: Item | None) -> float:
         """An edit during a repeat goes to the keyframes that are being repeated."""
-        time = self.elapsed
-        if (item := self.item) and time > (period := last_time(item.spec)) + 1e-3:
+        time = self.time_of(self.view.project.numbers.get(item.location) if item else None)
+        if item and time > (period := last_time(item.spec)) + 1e-3:
             time = folded(time, item.spec.repeat, period)
         return changes.key_time(time, self.view.project.fps)
 
     def value(self, name: str) -> Any:
         """Of the selection, as it shows now."""
         assert self.number is not None
-        return changes.current(self.view.project.items[self.number], name, self.elapsed)
+        return changes.current(
+            self.view.project.items[self.number], name, self.time_of(self.number)
+        )
 
-    def placement(self) -> Placement | None:
-        if (number := self.number) is None:
+    def placement(self, number: int | None) -> Placement | None:
+        if number is None or self.is_locked(number):
             return None
         item, anchors = self.view.project.items[number], self.view.project.scene.anchors
         if item.anchor and self.view.project.is_tracked and item.anchor not in self.view.found:
@@ -94,30 +185,61 @@ class Context:
         if item.spec.anchor and item.anchor:
             ground = anchors[item.anchor].up_axis
         position, rotation, scale = (
-            np.array(self.value(name), float) for name in ("position", "rotation", "scale")
+            np.array(changes.current(item, name, self.time_of(number)), float)
+            for name in ("position", "rotation", "scale")
         )
+        anchor = self.view.origins.get(item.anchor, np.eye(4))
         return Placement(
-            self.view.moment.parents[number], position, rotation, scale, ground, item.default_width
+            self.view.moment.parents[number],
+            position,
+            rotation,
+            scale,
+            ground,
+            item.default_width,
+            None if self.uses_own_axes else anchor,
         )
 
     def edit(self, change: Change, *select: Location) -> None:
         """The selection stays on its objects, unless `select` names places in the new text."""
+        self.follow_text()
+        self._remember()
         self.was_refused = not self.documents.edit(change)
         if not self.was_refused:
+            keys = {key for key in self.keys if remapped(key.location, change) == key.location}
             self.select(
                 *select or filter(None, (remapped(each, change) for each in self.selection))
             )
+            self._text, self.keys = self.documents.text, set() if select else keys
+            self._remember()
 
     def put(self, location: Location, value: Any) -> None:
         self.edit([(location, value)])
 
     def preview(self, name: str, value: Any) -> None:
-        if item := self.item:
-            self.documents.preview(changes.previewed(self.documents.project, item, name, value))
+        self.preview_each(name, dict.fromkeys(self._sharing(name), value))
+
+    def preview_each(self, name: str, values: Mapping[Item, Any]) -> None:
+        self.documents.preview(changes.previewed(self.documents.project, name, values))
 
     def set(self, name: str, value: Any, *, keyed: bool = False) -> None:
-        if item := self.item:
-            self.edit(changes.object_values(item, {name: value}, self.key_time, keyed=keyed))
+        self.set_each(name, dict.fromkeys(self._sharing(name), value), keyed=keyed)
+
+    def set_each(self, name: str, values: Mapping[Item, Any], *, keyed: bool = False) -> None:
+        parts = (
+            changes.object_values(item, {name: value}, self.key_time(item), keyed=keyed)
+            for item, value in values.items()
+        )
+        self.edit([each for part in parts for each in part])
+
+    def _sharing(self, name: str) -> list[Item]:
+        """A field is for all that are selected and of one kind, but they would not share a position."""
+        if not (last := self.item):
+            return []
+        return (
+            [last]
+            if name == "position"
+            else [each for each in self.items if each.spec.key == last.spec.key]
+        )
 
     def begin_change(self, name: str) -> None:
         """Pauses, so that a keyframe lands on the frame where the change began."""
@@ -125,8 +247,12 @@ class Context:
             self.transport.pause()
 
     def add_key(self, name: str) -> None:
-        if self.number is not None:
-            self.set(name, self.value(name), keyed=True)
+        numbers = self.view.project.numbers
+        values = {
+            item: changes.current(item, name, self.time_of(numbers.get(item.location)))
+            for item in self.items
+        }
+        self.set_each(name, values, keyed=True)
 
     def duplicate(self) -> None:
         change, copies = changes.duplicate(self.items, self.documents.project)
@@ -137,4 +263,75 @@ class Context:
             self.edit(changes.rename(item, self.documents.project, name.strip() or None))
 
     def delete(self) -> None:
-        self.edit(changes.delete(self.items, self.documents.project))
+        project = self.documents.project
+        if self.keys:
+            self.edit(timing.deleted(project, self.keys))
+            self.keys = set()
+        elif self.anchor:
+            self.edit(anchors.removed(project, self.anchor))
+        else:
+            self.edit(changes.delete(self.items, project))
+
+    def add(self, entries: list[dict[str, Any]]) -> None:
+        """On the anchor that is being worked on."""
+        change, places = changes.add_objects(self.documents.project, entries, self.anchor_in_hand)
+        self.edit(change, *places)
+
+    def add_plain(self, key: str) -> None:
+        anchor = self.documents.project.scene.anchors.get(self.anchor_in_hand or "")
+        self.add([changes.plain_entry(key, anchor.breadth if anchor else 1.0)])
+
+    def add_files(self, paths: Sequence[Path]) -> None:
+        self.add([changes.file_entry(path, self.documents.project) for path in paths])
+
+    def add_anchor(self, stem: str, entry: dict[str, Any]) -> None:
+        change, name = anchors.added(self.documents.project, stem, entry, self.items)
+        self.edit(change, ("anchors", name))
+
+    def add_plane(self, plane: str) -> None:
+        self.add_anchor(plane, anchors.plane_entry(self.documents.project, plane))
+
+    @property
+    def anchor_in_hand(self) -> str | None:
+        first = next(iter(self.documents.project.scene.anchors), None)
+        return self.anchor or (self.item.anchor if self.item else None) or first
+
+    def group(self) -> None:
+        if self.items:
+            self.edit(*arranging.grouped(self.layout, self.items))
+
+    def align(self, axis: int, side: float) -> None:
+        self.set_each("position", arranging.aligned(self.layout, self.items, axis, side))
+
+    def distribute(self, axis: int) -> None:
+        self.set_each("position", arranging.distributed(self.layout, self.items, axis))
+
+    def copy(self) -> None:
+        self._copied_keys = timing.values_of(self.documents.project, self.keys)
+        if self.keys or self.items:
+            imgui.set_clipboard_text(
+                _KEYS if self.keys else clipboard.text_of(self.documents.project, self.items)
+            )
+
+    def paste(self) -> None:
+        project, text = self.documents.project, imgui.get_clipboard_text()
+        if text == _KEYS and self._copied_keys:
+            owner = self.item.location if self.item else CAMERA
+            time = changes.key_time(self.time_of(self.number), project.fps)
+            self.edit(timing.pasted(project, owner, self._copied_keys, time))
+        elif paths := clipboard.copied_files(text):
+            self.add_files(paths)
+        elif (pasted := clipboard.pasted_objects(project, text))[1]:
+            first = len(project.scene.objects)
+            self.edit(pasted[0], *(("objects", first + at) for at in range(pasted[1])))
+        else:
+            self.documents.say(say("The clipboard holds no objects, keyframes or files."))
+
+    def framing(self) -> Viewpoint:
+        """The view from this side that just holds the selection, or else everything."""
+        view = self.view
+        drawn = [at for at, item in enumerate(view.project.items) if item.visual]
+        shapes = view.moment.shapes[self.ghosts(view.project) or drawn]
+        return view.viewpoint.holding(
+            (shapes @ QUAD_CORNERS.T)[:, :3].swapaxes(1, 2).reshape(-1, 3)
+        )

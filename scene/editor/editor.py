@@ -1,23 +1,31 @@
 """Lays out the panels, and decides who gets each key and click."""
 
+import time
+from functools import partial
 from pathlib import Path
 
 from imgui_bundle import imgui
 
 from scene.editor.panels.dialogs import Dialogs
 from scene.model.picking import Point
+from scene.model.source.paths import written_path
 from scene.model.video.alpha_layout import Rect
 from scene.render.window.controls import Button, Stroke
 from scene.render.window.window import Window
 
+from . import looks
 from .context import Context
-from .panels import inspector, outliner, timeline, toolbar, widgets
-from .ports import Documents, Transport, View
+from .edits.anchors import USUAL_PRINT_WIDTH
+from .panels import inspector, settings, start, toolbar, widgets
+from .panels.outliner import Outliner
+from .panels.timeline import Timeline
+from .picture.viewport import Viewport
+from .ports import Documents, Start, Transport, View
+from .splitters import TOP, Splitters
 from .toolkit import Toolkit, panel
-from .viewport import Viewport
 
+_ALERT_SECONDS, _REST_SECONDS = 0.6, 0.06
 SMALLEST_WINDOW = (1100, 640)
-_TOP, _BOTTOM, _LEFT, _RIGHT = 38, 68, 230, 310
 
 
 class Editor:
@@ -35,19 +43,32 @@ class Editor:
         self._toolkit = Toolkit(window, font)
         context = self.context = Context(documents, transport)
         context.view = view
+        self.start: Start | None = None  # while the start screen shows
         self._viewport = Viewport(context)
+        self._outliner, self._timeline = Outliner(context), Timeline(context)
+        self._splitters = Splitters()
+        self._pointer: Point = (0, 0)
+        self._touched_at = self._drawn_at = time.monotonic()
+        self._is_idle = False
+        self._shown: object = None
+        self._has_a_menu_open = self._closes_menus = False
+
+    def use(self, documents: Documents) -> None:
+        """Another scene has been opened."""
+        self.start = None
+        self.context.use(documents)
+        self.dialogs.use(documents)
 
     def show(self, visible: bool) -> None:
         self.visible = visible
         if not visible:
             self.dialogs.close()
-            self.context.tool = None
+            self.context.tool = self.start = None
         else:
             self._window.grow_to(SMALLEST_WINDOW)
 
     def picture_space(self) -> Rect:
-        width, height = self._window.size
-        return Rect(_LEFT, _TOP, max(width - _LEFT - _RIGHT, 16), max(height - _TOP - _BOTTOM, 16))
+        return self._splitters.middle(self._window.size)
 
     @property
     def is_busy(self) -> bool:
@@ -59,9 +80,14 @@ class Editor:
         # A question can be asked with the panels away.
         self._has_begun, controls = self.visible or self.dialogs.is_open, self._window.controls
         self._toolkit.show(self._has_begun)
-        if self._has_begun:
+        now = time.monotonic()
+        if strokes or self.is_busy or controls.held or self._pointer != controls.pointer:
+            self._pointer, self._touched_at = controls.pointer, now
+        self._is_idle = now - self._touched_at > _ALERT_SECONDS
+        if self._has_begun and not self._is_idle:
             self._toolkit.begin(strokes)
         if self.visible:
+            self.context.follow_text()
             self._viewport.move(controls.pointer, controls.held)
             if self.context.tool:
                 self.context.tool.move(controls.pointer)
@@ -81,6 +107,11 @@ class Editor:
             if button.name == "escape":
                 self.dialogs.close()
             return True
+        if self.start:
+            return button.chord not in ("control+o", "control+q", "q")
+        if self._has_a_menu_open and button.name == "escape":
+            self._closes_menus = True
+            return True
         if button.is_mouse:
             if self._toolkit.io.want_capture_mouse:
                 return True
@@ -92,7 +123,7 @@ class Editor:
             return (
                 button.name == "mouse1"
                 and not button.held & {"alt", "shift"}
-                and self._viewport.press(pointer)
+                and self._viewport.press(pointer, button.held)
             )
         if self._toolkit.io.want_text_input or imgui.is_any_item_active():
             self._save_is_due |= button.chord == "control+s"
@@ -103,41 +134,106 @@ class Editor:
         return False
 
     def ask_for_object(self) -> None:
-        outliner.ask_for_object(self.context, self.dialogs)
+        self.dialogs.ask_for_file(
+            "Add a clip, picture, sound or model",
+            inspector.ANY_OBJECT,
+            lambda path: self.context.add_files([path]),
+        )
+
+    def ask_for_print(self) -> None:
+        def add(path: Path) -> None:
+            written = written_path(path, self.context.documents.project.document.path.parent)
+            self.context.add_anchor(path.stem, {"image": written, "width": USUAL_PRINT_WIDTH})
+
+        self.dialogs.ask_for_file("Choose the artwork that was printed", settings.PRINTS, add)
 
     def finish_typing(self) -> None:
         if self._has_begun:
             widgets.commit_pending()
 
-    def click(self, pointer: Point) -> None:
-        self._viewport.click(pointer)
+    def click(self, button: Button, pointer: Point) -> None:
+        """In the picture, without a drag."""
+        context = self.context
+        if button.name == "mouse3":
+            self._outliner.wants_menu = True
+        if button.name == "mouse1" or self._viewport.picked(pointer) not in context.ghosts(
+            context.view.project
+        ):
+            self._viewport.click(pointer, button.held)
 
-    def draw(self, view: View) -> None:
+    def draw(self, view: View) -> bool:
+        """Whether anything was drawn anew."""
         self.context.view = view
+        self._window.set_frame(looks.PANEL if self.visible else None, self.picture_space())
         if not self._has_begun:
-            return
+            return False
         self._has_begun = False
-        if self.visible:
+        # Left alone, the panels change only with the frame, and ticks come twice as often.
+        shown = (
+            view.project,
+            int(view.time * view.project.fps),
+            view.sight and id(view.sight.tracked),
+            self._window.size,
+        )
+        if self._is_idle:
+            if shown == self._shown and time.monotonic() - self._drawn_at < _REST_SECONDS:
+                return False
+            self._toolkit.begin([])
+        self._shown, self._drawn_at = shown, time.monotonic()
+        self.context.follow_text()
+        if self.start:
+            with panel("start", Rect(0, 0, *self._window.size), covers=True):
+                has_a_scene = view.project.document.root is not None
+                start.draw(
+                    self.start, partial(setattr, self, "start", None) if has_a_scene else None
+                )
+        elif self.visible:
             self._draw_panels()
         self.dialogs.draw()
         self._toolkit.end(takes_words=widgets.takes_words())
+        return True
 
     def _draw_panels(self) -> None:
         context, (width, height) = self.context, self._window.size
-        middle = height - _TOP - _BOTTOM
-        (context.tool or self._viewport).draw(self._window.controls.pointer)
-        with panel("toolbar", Rect(0, 0, width, _TOP)):
+        space = self.picture_space()
+        right, bottom = space.x + space.width, space.y + space.height
+        if not (self.dialogs.is_open or context.view.shows_help):
+            canvas = imgui.get_background_draw_list()
+            canvas.push_clip_rect((space.x, space.y), (right, bottom))
+            (context.tool or self._viewport).draw(self._window.controls.pointer)
+            canvas.pop_clip_rect()
+        with panel("toolbar", Rect(0, 0, width, TOP)):
             toolbar.draw(context)
-        with panel("outliner", Rect(0, _TOP, _LEFT, middle), scrolls=True):
-            outliner.draw(context, self.dialogs)
-        with panel("inspector", Rect(width - _RIGHT, _TOP, _RIGHT, middle), scrolls=True):
-            inspector.draw(context)
-        with panel("timeline", Rect(0, height - _BOTTOM, width, _BOTTOM)):
-            timeline.draw(context)
+        with panel("outliner", Rect(0, TOP, space.x, space.height)):
+            self._outliner.draw()
+            self._context_menu()
+        with panel("inspector", Rect(right, TOP, width - right, height - TOP), scrolls=True):
+            if context.anchor:
+                settings.draw_anchor(context, self.dialogs, context.anchor)
+            elif context.item:
+                inspector.draw(context, self.dialogs)
+            else:
+                settings.draw_scene(context, self.dialogs)
+        with panel("timeline", Rect(0, bottom, right, height - bottom)):
+            items = [row.item for row in self._outliner.rows if row.item]
+            self._timeline.draw(items, space.x - 2 * looks.GAP)
+        self._splitters.draw(self._window.size)
+        if self._closes_menus and self._has_a_menu_open:
+            imgui.internal.close_popups_except_modals()
+        self._closes_menus = False
+        self._has_a_menu_open = imgui.is_popup_open("", imgui.PopupFlags_.any_popup.value)
         if widgets.drop_orphans():
             context.documents.preview(None)
         if self._save_is_due and not self.is_busy:
             self._commit_and_save()
+
+    def _context_menu(self) -> None:
+        if self._outliner.wants_menu:
+            self._outliner.wants_menu = False
+            imgui.open_popup("context")
+        if imgui.begin_popup("context"):
+            widgets.menu_items(self.context.view.menu("context"))
+            imgui.end_popup()
 
     def _commit_and_save(self) -> None:
         self._save_is_due = self.context.was_refused = False

@@ -1,6 +1,6 @@
 """What the editor needs from the program around it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -10,7 +10,7 @@ from scene.model.picking import AlphaAt, Eye
 from scene.model.project import Project
 from scene.model.source.operations import Change
 from scene.model.targets import Sight
-from scene.model.timing.timeline import Moment
+from scene.model.timing.timeline import Moment, Origins
 
 
 class Documents(Protocol):
@@ -23,6 +23,7 @@ class Documents(Protocol):
     def has_conflict(self) -> bool: ...
     @property
     def is_read_only(self) -> bool: ...
+    def say(self, text: str) -> None: ...
     def restore(self) -> None: ...
     def forget_recovered(self) -> None: ...
     def edit(self, change: Change) -> bool: ...
@@ -43,8 +44,30 @@ class Offer:
 
     label: str
     hint: str
+    shortcut: str
     is_on: bool
     run: Callable[[], object]
+    is_usable: bool
+
+
+@dataclass(frozen=True)
+class Start:
+    """What the start screen offers."""
+
+    empty: Callable[[], object]
+    open: Callable[[], object]
+    templates: Mapping[str, Callable[[], object]]
+    recent: Mapping[Path, Callable[[], object]]
+
+
+class Work(Protocol):
+    """A render or an export that is under way."""
+
+    title: str
+    step: str
+    share: float
+
+    def cancel(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -58,10 +81,12 @@ class View:
     viewpoint: Viewpoint
     alpha_at: AlphaAt
     found: set[str]
-    readout: str
     menu: Callable[[str], list[Offer]]
     frame: str | None
     set_frame: Callable[[str | None], None]
-    leave_orbit: Callable[[], None]
+    look_from: Callable[[Viewpoint | None], None]  # None is the scene's own camera
     sight: Sight | None
     footage_time: float
+    origins: Origins
+    work: Work | None
+    shows_help: bool

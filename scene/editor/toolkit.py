@@ -12,9 +12,9 @@ from scene.model.video.alpha_layout import Rect
 from scene.render.window.controls import Button, Stroke
 from scene.render.window.window import Window
 
+from . import looks
 from .painter import Painter
 
-_POINTS = 16
 _NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
 _MOUSE = {"mouse1": 0, "mouse3": 1, "mouse2": 2}
 _WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}
@@ -41,19 +41,11 @@ class Toolkit:
         self._began_at = perf_counter()
         self.io.set_ini_filename("")
         self.io.config_drag_click_to_input_text = True
-        if font:
-            self.io.font_default = self.io.fonts.add_font_from_file_ttf(str(font), _POINTS)
+        looks.apply(font)
         self._clipboard = ""
         platform = imgui.get_platform_io()
         platform.platform_set_clipboard_text_fn = lambda _, text: self._copy(text)
         platform.platform_get_clipboard_text_fn = lambda _: self._paste()
-        style = imgui.get_style()
-        style.frame_rounding, style.window_border_size = 3, 0
-        style.set_color_(imgui.Col_.window_bg.value, (0.11, 0.11, 0.13, 1))
-        style.set_color_(imgui.Col_.header.value, (0.22, 0.24, 0.3, 1))
-        style.set_color_(imgui.Col_.frame_bg.value, (0.18, 0.19, 0.23, 1))
-        style.set_color_(imgui.Col_.button.value, (0.24, 0.27, 0.34, 1))
-        style.set_color_(imgui.Col_.modal_window_dim_bg.value, (0, 0, 0, 0))
 
     @property
     def has_queued_input(self) -> bool:
@@ -116,9 +108,11 @@ class Toolkit:
 
 
 @contextmanager
-def panel(name: str, where: Rect, *, scrolls: bool = False) -> Iterator[None]:
+def panel(name: str, where: Rect, *, scrolls: bool = False, covers: bool = False) -> Iterator[None]:
+    """Unless it `covers` the picture, the window's frame is its background."""
     kinds = imgui.WindowFlags_
     flags = kinds.no_title_bar.value | kinds.no_resize.value | kinds.no_move.value
+    flags |= kinds.no_background.value * (not covers)
     imgui.set_next_window_pos((where.x, where.y))
     imgui.set_next_window_size((where.width, where.height))
     imgui.begin(name, None, flags if scrolls else flags | kinds.no_scrollbar.value)

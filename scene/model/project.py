@@ -113,7 +113,7 @@ class Project:
             self.footage.clip.times.fps if self.footage else DEFAULT_FPS
         )
 
-    @property
+    @cached_property
     def duration(self) -> float:
         if self.scene.output.duration:
             return self.scene.output.duration

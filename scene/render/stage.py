@@ -199,6 +199,11 @@ class Stage:
         self._underlay.update([self._backdrop, *layers] if self._backdrop else layers, everything)
         self.target.redraw()
 
+    @property
+    def has_changed(self) -> bool:
+        """Since it was last drawn."""
+        return bool(self.target.buffer.is_active())
+
     def draw(self) -> None:
         self._host.draw()
         check_programs(self._host)

@@ -145,7 +145,7 @@ def test_webcam_may_come_before_the_scene(cli, studio):
     path = studio.write([])
     before, after = cli("--webcam", path), cli(path, "--webcam")
     assert before == after and "a webcam is live" in before.err
-    assert "Name a scene" in cli("--webcam", "1").err
+    assert "name a scene" in cli("--webcam", "1").err
 
 
 @pytest.mark.parametrize(

@@ -379,11 +379,9 @@ def test_at_twice_the_scale_panels_and_hit_areas_are_twice_the_size(desktop, pat
     left, top, right, bottom = (round(2 * side) for side in desktop.widget("scrub"))
     picture = desktop.picture()
     assert picture.shape[0] - 80 < bottom <= picture.shape[0] and right <= picture.shape[1]
-    # The inspector is 310 points wide.
-    row = picture[top - 120]
-    assert (
-        np.abs(row[[-4, -616]] - (28, 28, 33)).max() <= 2 < np.abs(row[-626] - (28, 28, 33)).max()
-    )
+    # The inspector is 280 points wide, in so narrow a window.
+    assert desktop.widget("right edge")[2] * 2 == picture.shape[1] - 560 and top > 0
+    assert np.abs(picture[80, -556] - (28, 28, 33)).max() <= 2
     centre = box_of(picture[:, :-620], (255, 0, 0)).reshape(2, 2).mean(axis=0)
     desktop.click(centre[0] - 8, centre[1] + 8)
     assert left > 0 and desktop.widget("name")[0] * 2 > picture.shape[1] - 620

@@ -8,6 +8,7 @@ import pytest
 
 from tests.editor.test_editor import saved
 from tests.support.desktop import WIDGET_MAP, eventually
+from tests.support.media import solid, write_picture
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="this is for Windows")
 
@@ -135,7 +136,28 @@ def test_the_scale_is_that_of_the_monitor_which_the_window_is_on(desktop, path):
 
     assert pixels_a_point() == pytest.approx(scale, rel=0.01)
     left, top, *_ = desktop.widget("first")
-    desktop.click((left + 8) * scale, (top + 8) * scale)
+    desktop.click((left + 70) * scale, (top + 8) * scale)
     desktop.widget("name")
     (desktop.folder / "moved").touch()
     assert pixels_a_point() == pytest.approx(2 * scale, rel=0.01)
+
+
+DROP = """
+import struct
+kernel = ctypes.WinDLL("kernel32")
+kernel.GlobalAlloc.restype = ctypes.c_void_p
+def drop(name):
+    data = struct.pack("<5i", 20, 0, 0, 0, 1) + (os.path.abspath(name) + 2 * chr(0)).encode("utf-16-le")
+    memory = ctypes.c_void_p(kernel.GlobalAlloc(0, len(data)))
+    ctypes.memmove(memory, data, len(data))
+    return user.PostMessageW(window, 0x233, memory, 0)
+"""
+
+
+def test_a_dropped_file_is_added(desktop, path):
+    write_picture(desktop.folder / "火.png", solid((255, 0, 0)))
+    desktop.open(path, prelude=WIDGET_MAP + REMOTE + DROP)
+    desktop.key("Tab")
+    ask(desktop, "drop('火.png')")
+    desktop.widget("火")
+    assert saved(desktop, path)["objects"][1] == {"image": "火.png"}

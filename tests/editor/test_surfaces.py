@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scene.editor import surfaces
+from scene.editor.edits import surfaces
 from scene.model.geometry.lens import Lens
 from scene.model.schema import PlaneAnchor
 from scene.model.targets import Tracked
@@ -51,6 +51,7 @@ def editing(desktop, path):
     open_editor(desktop, path)
     desktop.resize_window(1200, 700)
     desktop.key("space", "Home")
+    desktop.press("ground")
     desktop.widget("3 points")
     return desktop
 

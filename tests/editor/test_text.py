@@ -3,7 +3,7 @@
 import numpy as np
 
 from scene.app.load.loader import load_project
-from scene.editor import changes
+from scene.editor.edits import changes
 from scene.model.source.editing import edited
 from tests.editor.test_editor import open_editor, saved
 from tests.support.fonts import bounds, write_font

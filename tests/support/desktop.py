@@ -29,7 +29,13 @@ def eventually(condition, what="the condition"):
 def environment(display):
     paths = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
     variables = {"DISPLAY": display, "PYTHONPATH": os.pathsep.join(paths)}
-    return {**os.environ, **variables, "PYTHONIOENCODING": "utf-8"}
+    return {
+        **os.environ,
+        **variables,
+        "PYTHONIOENCODING": "utf-8",
+        "ALPHASTAGE_DIALOGS": "own",
+        "ALPHASTAGE_LANGUAGE": "en",
+    }
 
 
 class Desktop(Screen):
@@ -108,8 +114,19 @@ class Desktop(Screen):
     def press(self, label):
         self.widget(label)
         self.settle()
-        left, top, _, bottom = self.widget(label)
-        self.click(left + 8, (top + bottom) / 2)
+        left, top, right, bottom = self.widget(label)
+        self.click(left + max(8, (right - left > 150) * 70), (top + bottom) / 2)
+
+    def choose(self, menu, label):
+        self.press(f"{menu} menu")
+        self.press(label)
+
+    def enter(self, label, text, column=0, columns=1):
+        """Into a field, which may be scrolled out of the inspector or be one of several numbers."""
+        self.settle()
+        left, top, right, bottom = self.widget(label)
+        self.click(left + (right - left) * (column + 0.5) / columns, (top + bottom) / 2)
+        self.type(text)
 
     def picture(self):
         left, top, width, height = self.window_box()
@@ -131,24 +148,35 @@ class Desktop(Screen):
 
 
 # Runs in the program under test, and keeps a file of where each of the editor's widgets is.
-WIDGET_MAP = """
+FULL_WIDGET_MAP = """
 import contextlib, json, os
 from imgui_bundle import imgui
 from scene.editor import toolkit
 from scene.editor.panels import widgets
-places = {}
+places, in_menus = {}, []
 def noting(owner, name, label_at):
     original = getattr(owner, name)
     def noted(*arguments, **keywords):
         result = original(*arguments, **keywords)
         low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
-        places[arguments[label_at]] = [low.x, low.y, high.x, high.y]
+        label = arguments[label_at]
+        if label in places and (name == "section" or places[label] in in_menus):
+            label += " " + name
+        places[label] = [low.x, low.y, high.x, high.y]
+        in_menus.extend([places[label]] * (name == "menu_item"))
         return result
     setattr(owner, name, noted)
-for name in ("button", "section", "numbers", "text", "lines", "check", "choice"):
+for name in ("button", "section", "numbers", "text", "lines", "check", "choice", "choices", "menu_item"):
     noting(widgets, name, 0)
 noting(widgets, "entry", 1)
 noting(imgui, "invisible_button", 0)
+def titling(label, original=widgets.menu_title):
+    is_open = original(label)
+    if not is_open:
+        low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+        places[label + " menu"] = [low.x, low.y, high.x, high.y]
+    return is_open
+widgets.menu_title = titling
 end = toolkit.Toolkit.end
 frames = [0, 0]
 def ending(self, **keys):
@@ -162,5 +190,8 @@ def ending(self, **keys):
     with contextlib.suppress(PermissionError):  # On Windows, while the test is reading it.
         os.replace("widgets.tmp", "widgets.json")
     places.clear()
+    in_menus.clear()
 toolkit.Toolkit.end = ending
 """
+# With the timeline as low as it goes, which leaves the picture 660x594 in a window of 1200x700.
+WIDGET_MAP = FULL_WIDGET_MAP + "from scene.system.preferences import prefer\nprefer(bottom=68)\n"

@@ -95,8 +95,12 @@ class Screen:
         self._require_focus()
         user.mouse_event(_MOVE_TO | flags, x, y, 0, c_size_t())
 
-    def click(self, x, y, button=1):
+    def click(self, x, y, button=1, held=None):
+        for code in [_KEYS[held]] if held else ():
+            user.keybd_event(code, user.MapVirtualKeyW(code, 0), 0, c_size_t())
         self.drag((x, y), (x, y), button)
+        for code in [_KEYS[held]] if held else ():
+            user.keybd_event(code, user.MapVirtualKeyW(code, 0), _KEY_UP, c_size_t())
 
     def drag(self, start, end, button=1):
         self.point(*start, _BUTTON_DOWN[button])

@@ -43,13 +43,16 @@ class Screen:
         self.xdotool("key", "--delay", 60, *names)
 
     def write(self, text):
-        self.xdotool("type", "--delay", 60, text)
+        self.xdotool("type", "--delay", 60, "--", text)
 
     def point(self, x, y):
         self.xdotool("mousemove", round(x), round(y))
 
-    def click(self, x, y, button=1):
-        self.xdotool("mousemove", round(x), round(y), "mousedown", button, "mouseup", button)
+    def click(self, x, y, button=1, held=None):
+        down, up = (("keydown", held), ("keyup", held)) if held else ((), ())
+        self.xdotool(
+            "mousemove", round(x), round(y), *down, "mousedown", button, "mouseup", button, *up
+        )
 
     def drag(self, start, end, button=1):
         self.xdotool(

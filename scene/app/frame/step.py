@@ -12,7 +12,7 @@ from scene.model.geometry.transforms import Viewpoint
 from scene.model.project import Project
 from scene.model.targets import Sight
 from scene.model.timing.events import Event
-from scene.model.timing.timeline import Moment, Timeline
+from scene.model.timing.timeline import Moment, Origins, Timeline
 from scene.render.effects import compiled
 from scene.render.host import Host
 from scene.render.stage import Stage
@@ -27,6 +27,8 @@ from .tracking_overlay import debug_lines
 
 if TYPE_CHECKING:
     from scene.app.load.tracked_footage import TrackedFootage
+
+_SEEN, _GHOST = 0.02, 0.35
 
 
 class FrameStep:
@@ -47,6 +49,8 @@ class FrameStep:
         _compile_effects(host, project, live)
         self._unchecked: list[Mistake] = []
         self.debug = False
+        self.resting: Origins = {}  # the places of anchors that are not tracked
+        self.ghosts: list[int] = []  # items that show faintly even while they are hidden
         self.sight: Sight | None = None
         self.event_log = EventLog()
         self.object_streams = ObjectStreams(host, placeholders=live)
@@ -127,8 +131,11 @@ class FrameStep:
         width, height = self.stage.size
         camera = self.camera = frame_camera(self.timeline, time, width / height, self.sight, free)
         moment = self.moment = self.timeline.at(
-            cues, camera.origins, camera.viewpoint.camera_to_world()
+            cues, camera.origins or self.resting, camera.viewpoint.camera_to_world()
         )
+        if self.ghosts:
+            faint = [each for each in self.ghosts if moment.opacities[each] < _SEEN]
+            moment.opacities[faint] = _GHOST
         to_clip = camera.projection @ camera.view
         if self._drawings.update(moment.shapes, to_clip, self.stage.size, exact=wait):
             self._set_looks()

@@ -7,34 +7,37 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from scene.editor.ports import Offer
+from scene.editor.words import say
 from scene.render.window.controls import Button
 
 if TYPE_CHECKING:
-    from scene.editor.gizmo import Mode
+    from scene.editor.context import Context
+    from scene.editor.picture.gizmo import Mode
 
     from .session import Session
 
 _KEY_NAMES = {"control": "Ctrl", "arrow_left": "Left", "arrow_right": "Right", "escape": "Esc"}
 _MOUSE_HELP = [
     ("drag", "orbit (right button or Shift: pan; wheel: zoom)"),
-    ("click", "tap an object (in the editor: select; Alt: tap)"),
+    ("click", "tap an object (in the editor: select; Shift: add; Alt: tap)"),
 ]
 
 
 @dataclass(frozen=True)
 class Command:
-    """With a `menu`, it has a button there, which reads `label`, or else its name."""
+    """It is offered in each of its `menus`, and reads `label`, or else its name."""
 
     name: str
     keys: str  # chords as Panda3D names them, apart by spaces
     help: str
     run: Callable[["Session"], object]
-    menu: str = ""
+    menus: str = ""  # apart by spaces. Those in capitals are of the menu bar.
     label: Callable[["Session"], str] | None = None
     is_on: Callable[["Session"], bool] = lambda _: False
     is_offered: Callable[["Session"], bool] = lambda _: True
     needs_editor: bool = False
     repeats: bool = False
+    is_usable: Callable[["Session"], bool] = lambda _: True
 
     @property
     def shortcuts(self) -> list[str]:
@@ -49,7 +52,7 @@ def _switch(
     keys: str,
     help: str,
     setting: str,
-    menu: str = "",
+    menus: str = "",
     is_offered: Callable[["Session"], bool] = lambda _: True,
 ) -> Command:
     """Turns an attribute of the session on and off. `setting` is its dotted name."""
@@ -59,14 +62,14 @@ def _switch(
     def flip(session: "Session") -> None:
         setattr(attrgetter(path)(session), attribute, not is_on(session))
 
-    return Command(name, keys, help, flip, menu, None, is_on, is_offered)
+    return Command(name, keys, help, flip, menus, None, is_on, is_offered)
 
 
-def _handles(name: str, key: str, mode: "Mode") -> Command:
+def _handles(name: str, key: str, help: str, mode: "Mode") -> Command:
     return Command(
         name,
         key,
-        f"the handles that {name.lower()}",
+        help,
         lambda s: setattr(s.editing, "mode", mode),
         "handles",
         is_on=lambda s: s.editing.mode == mode,
@@ -78,52 +81,116 @@ def _is_tracked(session: "Session") -> bool:
     return session.open_scene.project.is_tracked
 
 
+def _editing(
+    name: str,
+    keys: str,
+    help: str,
+    run: Callable[["Context"], object],
+    menus: str = "",
+    needs: int = 0,
+) -> Command:
+    """It `needs` that many selected objects."""
+    return Command(
+        name, keys, help, lambda s: run(s.editing), menus, needs_editor=True,
+        is_usable=lambda s: not needs or len(s.editing.items) >= needs,
+    )  # fmt: skip
+
+
+def _aligning(name: str, axis: int, side: float) -> Command:
+    return _editing(name, "", "line the selection up", lambda c: c.align(axis, side), "ARRANGE", 2)
+
+
+def _adding(name: str, key: str) -> Command:
+    return _editing(name, "", "add one", lambda c: c.add_plain(key), "ADD add")
+
+
 # fmt: off
 COMMANDS = (
-    Command("Editor", "tab", "the editor", lambda s: s.show_editor(not s.is_editing)),
-    Command("Home view", "0", "back to the scene's camera", lambda s: s.navigation.reset()),
-    Command("Restart", "home", "restart", lambda s: s.clock.seek(0), "transport", lambda _: "|<"),
-    Command("Back", "arrow_left", "one frame back", lambda s: s.step_frames(-1), "transport",
-            lambda _: "<", repeats=True),
+    Command("New", "control+n", "the start screen", lambda s: s.files.start_screen(), "FILE"),
+    Command("Open", "control+o", "open a scene or a clip", lambda s: s.files.open(), "FILE"),
+    Command("Save", "control+s", "save", lambda s: s.save(), "FILE file", is_on=lambda s: s.open_scene.is_modified),
+    Command("Save As", "control+shift+s", "save under another name",
+            lambda s: s.show_editor(True).dialogs.save_as(), "FILE"),
+    Command("Relink", "l", "find the missing files", lambda s: s.show_editor(True).dialogs.offer_relink(), "FILE file",
+            is_on=lambda _: True, is_offered=lambda s: bool(s.open_scene.project.missing)),
+    Command("Collect", "", "copy the scene and its files into a folder or a .zip", lambda s: s.files.collect(), "FILE"),
+    Command("Render", "", "write a video or a picture", lambda s: s.files.render(), "FILE"),
+    Command("Export for the web", "", "write a WebAR site", lambda s: s.files.export("web"), "FILE"),
+    Command("Export for WeChat", "", "write a mini-program", lambda s: s.files.export("xr-frame"), "FILE"),
+    Command("Phone", "w", "show it on a phone, or stop", lambda s: s.phone.toggle(s.open_scene.project), "FILE output",
+            is_on=lambda s: s.phone.is_on),
+    Command("Record", "c", "record into out/", lambda s: s.capture.toggle_recording(), "FILE output",
+            is_on=lambda s: s.capture.is_recording),
+    _switch("Screenshot", "p", "a screenshot into out/", "capture.wants_screenshot", "FILE"),
+    Command("Quit", "q escape control+q", "quit", lambda s: s.quit(), "FILE"),
+
+    Command("Undo", "control+z", "undo", lambda s: s.open_scene.undo(), "EDIT file", repeats=True,
+            is_usable=lambda s: s.open_scene.can_undo),
+    Command("Redo", "control+shift+z control+y", "redo", lambda s: s.open_scene.redo(), "EDIT file", repeats=True,
+            is_usable=lambda s: s.open_scene.can_redo),
+    _editing("Copy", "control+c", "copy objects or keyframes", lambda c: c.copy(), "EDIT context"),
+    _editing("Paste", "control+v", "paste objects, keyframes or files", lambda c: c.paste(), "EDIT context"),
+    _editing("Duplicate", "shift+d", "duplicate", lambda c: c.duplicate(), "EDIT context selection", 1),
+    _editing("Delete", "x delete backspace", "delete", lambda c: c.delete(), "EDIT context selection"),
+    _editing("Select all", "control+a", "select every object", lambda c: c.select_all(), "EDIT"),
+    _editing("Deselect", "escape", "select nothing", lambda c: c.select(), "EDIT"),
+    _editing("Keyframe", "k", "a keyframe for the handles' value", lambda c: c.add_key(c.mode), "EDIT", 1),
+
+    Command("Add file", "shift+a", "add a clip, picture, sound or model",
+            lambda s: s.show_editor(True).ask_for_object(), "ADD add", needs_editor=True),
+    _adding("Text", "text"),
+    _adding("Plane", "plane"),
+    _adding("Box", "box"),
+    Command("Add a print", "", "the artwork of a poster or a card, as an anchor",
+            lambda s: s.show_editor(True).ask_for_print(), "ADD anchors", needs_editor=True),
+    _editing("Add a floor", "", "an anchor on the floor", lambda c: c.add_plane("floor"), "ADD anchors"),
+    _editing("Add a wall", "", "an anchor on a wall", lambda c: c.add_plane("wall"), "ADD"),
+
+    _editing("Group", "control+g", "put the selection into a group", lambda c: c.group(), "ARRANGE context", 1),
+    _aligning("Align left", 0, 0),
+    _aligning("Align centres", 0, 0.5),
+    _aligning("Align right", 0, 1),
+    _aligning("Align top", 1, 1),
+    _aligning("Align middles", 1, 0.5),
+    _aligning("Align bottom", 1, 0),
+    _aligning("Align in depth", 2, 0.5),
+    _editing("Distribute across", "", "leave even gaps", lambda c: c.distribute(0), "ARRANGE", 3),
+    _editing("Distribute down", "", "leave even gaps", lambda c: c.distribute(1), "ARRANGE", 3),
+    _editing("Distribute in depth", "", "leave even gaps", lambda c: c.distribute(2), "ARRANGE", 3),
+
+    Command("Editor", "tab", "the editor", lambda s: s.show_editor(not s.is_editing), "VIEW"),
+    Command("Home view", "0", "back to the scene's camera", lambda s: s.navigation.reset(), "VIEW"),
+    Command("Frame selection", ".", "look closely at the selection", lambda s: s.frame_selection(), "VIEW context",
+            needs_editor=True),
+    _switch("Grid", "", "the ground grid, which is never rendered", "editing.shows_grid", "VIEW"),
+    _switch("Freeze", "f", "freeze the camera picture", "step.backdrop.frozen", "VIEW view", is_offered=_is_tracked),
+    Command("Free view", "t", "free view of a tracked scene",
+            lambda s: s.look(free_view=not s.view_modes.free_view), "VIEW view",
+            is_on=lambda s: s.view_modes.free_view, is_offered=_is_tracked),
+    Command("Background", "b", "dark, light or checkered background",
+            lambda s: s.look(background=s.view_modes.next_background(s.open_scene.project)), "VIEW"),
+    Command("Matte", "m", "the matte alone", lambda s: s.look(matte=not s.view_modes.matte, raw=False), "VIEW",
+            is_on=lambda s: s.view_modes.matte),
+    Command("Raw", "v", "the raw video frame", lambda s: s.look(raw=not s.view_modes.raw, matte=False), "VIEW",
+            is_on=lambda s: s.view_modes.raw),
+    Command("Frame", "o", "phone frames", lambda s: s.look(frame=s.view_modes.next_frame())),
+    _switch("Overlay", "d", "the tracking overlay", "step.debug", "VIEW"),
+    _switch("Readout", "i", "the speed readout", "stats.is_shown", "VIEW"),
+    _switch("Mute", "u", "mute", "audio.muted", "VIEW"),
+    _switch("Help", "h f1", "this help", "hud.shows_help", "VIEW"),
+
+    Command("Restart", "home", "restart", lambda s: s.clock.seek(0), "transport"),
+    Command("Back", "arrow_left", "one frame back", lambda s: s.step_frames(-1), "transport", repeats=True),
     Command("Play", "space", "pause or play", lambda s: s.clock.toggle(), "transport",
             lambda s: "Pause###play" if s.clock.playing else "Play###play"),
-    Command("On", "arrow_right", "one frame on", lambda s: s.step_frames(1), "transport",
-            lambda _: ">", repeats=True),
-    Command("Background", "b", "dark, light or checkered background",
-            lambda s: s.look(background=s.view_modes.next_background(s.open_scene.project))),
-    Command("Matte", "m", "the matte alone", lambda s: s.look(matte=not s.view_modes.matte, raw=False)),
-    Command("Raw", "v", "the raw video frame", lambda s: s.look(raw=not s.view_modes.raw, matte=False)),
-    Command("Frame", "o", "phone frames", lambda s: s.look(frame=s.view_modes.next_frame())),
-    Command("Record", "c", "record into out/", lambda s: s.capture.toggle_recording(), "view",
-            is_on=lambda s: s.capture.is_recording),
-    Command("Phone", "w", "show it on a phone, or stop", lambda s: s.phone.toggle(s.open_scene.project), "view",
-            is_on=lambda s: s.phone.is_on),
-    _switch("Screenshot", "p", "a screenshot into out/", "capture.wants_screenshot"),
-    _switch("Freeze", "f", "freeze the camera picture", "step.backdrop.frozen", "view", is_offered=_is_tracked),
-    Command("Free view", "t", "free view of a tracked scene",
-            lambda s: s.look(free_view=not s.view_modes.free_view), "view",
-            is_on=lambda s: s.view_modes.free_view, is_offered=_is_tracked),
-    _switch("Overlay", "d", "the tracking overlay", "step.debug"),
-    _switch("Readout", "i", "the speed readout", "stats.is_shown"),
-    _switch("Mute", "u", "mute", "audio.muted"),
-    Command("Save", "control+s", "save", lambda s: s.save(), "file", is_on=lambda s: s.open_scene.is_modified),
-    Command("Undo", "control+z", "undo", lambda s: s.open_scene.undo(), "file", repeats=True),
-    Command("Redo", "control+shift+z control+y", "redo", lambda s: s.open_scene.redo(), "file", repeats=True),
-    Command("Relink", "l", "find the missing files", lambda s: s.show_editor(True).dialogs.offer_relink(), "file",
-            is_on=lambda _: True, is_offered=lambda s: bool(s.open_scene.project.missing)),
-    _switch("Help", "h f1", "this help", "hud.shows_help"),
-    Command("Quit", "q escape control+q", "quit", lambda s: s.quit()),
-    _handles("Move", "g", "position"),
-    _handles("Rotate", "r", "rotation"),
-    _handles("Scale", "s", "scale"),
+    Command("On", "arrow_right", "one frame on", lambda s: s.step_frames(1), "transport", repeats=True),
+
+    _switch("Select", "", "drag a box round objects, as holding Ctrl does", "editing.selects_by_box", "handles"),
+    _handles("Move", "g", "the handles that move", "position"),
+    _handles("Rotate", "r", "the handles that rotate", "rotation"),
+    _handles("Scale", "s", "the handles that scale", "scale"),
+    _switch("Own axes", "", "turn about the object's own axes, not its anchor's", "editing.uses_own_axes", "handles"),
     _switch("Snap", "", "snap, as holding Ctrl does", "editing.snap", "handles"),
-    Command("Keyframe", "k", "a keyframe for the handles' value",
-            lambda s: s.editing.add_key(s.editing.mode), needs_editor=True),
-    Command("Add file", "shift+a", "add a clip, picture or model",
-            lambda s: s.show_editor(True).ask_for_object(), "add", needs_editor=True),
-    Command("Duplicate", "shift+d", "duplicate", lambda s: s.editing.duplicate(), "selection", needs_editor=True),
-    Command("Delete", "x delete", "delete", lambda s: s.editing.delete(), "selection", needs_editor=True),
-    Command("Deselect", "escape", "select nothing", lambda s: s.editing.select(), needs_editor=True),
 )
 # fmt: on
 
@@ -142,19 +209,20 @@ def command_for(button: Button, *, is_editing: bool) -> Command | None:
 
 def help_rows(*, is_editing: bool) -> list[tuple[str, str]]:
     bound = set(by_key(is_editing=is_editing).values())
-    return _MOUSE_HELP + [(each.shortcuts[0], each.help) for each in COMMANDS if each in bound]
+    rows = _MOUSE_HELP + [(each.shortcuts[0], each.help) for each in COMMANDS if each in bound]
+    return [(say(keys), say(text)) for keys, text in rows]
 
 
 def offers(session: "Session", menu: str) -> list[Offer]:
     return [
         Offer(
             each.label(session) if each.label else each.name,
-            each.help[0].upper()
-            + each.help[1:]
-            + f" ({' or '.join(each.shortcuts)})" * bool(each.keys),
+            each.help,
+            " / ".join(each.shortcuts[:1]),
             each.is_on(session),
             partial(each.run, session),
+            each.is_usable(session),
         )
         for each in COMMANDS
-        if each.menu == menu and each.is_offered(session)
+        if menu in each.menus.split() and each.is_offered(session)
     ]

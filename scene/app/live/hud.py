@@ -39,6 +39,9 @@ class Hud:
                 print(text, file=sys.stderr)
         self._messages[topic] = text, time.monotonic() + seconds
 
+    def clear(self) -> None:
+        self._messages.clear()
+
     def refresh(self, space: Rect, help_rows: Callable[[], list[tuple[str, str]]]) -> None:
         self._window.overlay_space = space
         now = time.monotonic()

@@ -20,7 +20,7 @@ class Navigation:
         self._has_moved = False
 
     def press(self, button: Button, pointer: tuple[float, float], home: Viewpoint) -> bool:
-        """Whether this ends a click: a press of the left button that did not move."""
+        """Whether this ends a click: a press that did not move."""
         if button.name in ("wheel_up", "wheel_down") and button.down:
             factor = _ZOOM_STEP if button.name == "wheel_up" else 1 / _ZOOM_STEP
             self.viewpoint = (self.viewpoint or home).zoomed(factor**button.amount)
@@ -29,7 +29,7 @@ class Navigation:
             self._last, self._has_moved = pointer, False
         elif self._drag and button.name == self._drag[0]:
             self._drag = None
-            return button.name == "mouse1" and not self._has_moved
+            return not self._has_moved
         return False
 
     def move(self, pointer: tuple[float, float], height: float, home: Viewpoint) -> None:

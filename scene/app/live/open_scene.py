@@ -127,6 +127,17 @@ class OpenScene:
     def preview(self, project: Project | None) -> None:
         self.shown = project or self.project
 
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._redo)
+
+    def say(self, text: str) -> None:
+        self._say("edit", text, 8)
+
     def undo(self) -> None:
         if self._undo:
             self._step_to(self._undo[-1], self._redo, self._undo.pop)
@@ -156,7 +167,7 @@ class OpenScene:
                     return False
                 if self.is_read_only and not overwrite:
                     return False
-            elif path.exists():
+            elif path.exists() and not overwrite:
                 raise FileError(path, "this exists already; choose another name")
             text = moved_to(self.project, path.parent) if path else self.text
             refuse_inputs([path or document.path], self.project.inputs()[1:])
@@ -309,7 +320,8 @@ class OpenScene:
         # Taken before the read: a save that overtook it would make the old text look like news.
         text, saved, document, on_disk = self.text, self._saved, self.project.document, None
         try:
-            on_disk = None if document.generated else read_text(document.path)[0]
+            is_new_file = not saved and not document.path.exists()
+            on_disk = None if document.generated or is_new_file else read_text(document.path)[0]
             wanted = text if text != saved or on_disk is None else on_disk
             is_new = files_changed or wanted != text or document.generated
             return _Reloaded(text, on_disk, self._load(wanted) if is_new else None)

@@ -14,11 +14,14 @@ from scene.app.load.loader import Loader
 from scene.editor.ports import View
 from scene.media.paint.fonts import find_font
 from scene.model.errors import InputError
+from scene.model.geometry.transforms import Viewpoint
 from scene.model.picking import Eye, Point, pick
 from scene.model.project import Project
+from scene.model.source.document import Document
 from scene.model.timing.events import Event
 from scene.model.video.alpha_layout import Rect
 from scene.model.video.clip import file_signature
+from scene.render.window.controls import Button
 from scene.render.window.window import Window, letterbox
 from scene.system.memory import release_freed_memory
 
@@ -26,17 +29,20 @@ from . import commands
 from .audio import LiveAudio
 from .capture import Capture
 from .clock import Clock
+from .file_menu import FileMenu, note_recent
 from .hud import Hud
 from .loop import Loop
 from .navigation import Navigation
 from .open_scene import OpenScene
 from .phone import Phone
 from .stats import Stats
-from .view_modes import ViewModes
+from .view_modes import ViewModes, side_by_side
 
 if TYPE_CHECKING:
     from scene.editor.context import Context
     from scene.editor.editor import Editor
+
+_LONGEST_REST = 0.05
 
 
 class Session:
@@ -48,6 +54,7 @@ class Session:
     open_scene: OpenScene
     capture: Capture
     phone: Phone
+    files: FileMenu
 
     def __init__(self, loader: Loader, project: Project, window: Window) -> None:
         self.window = window
@@ -57,6 +64,7 @@ class Session:
         self.navigation = Navigation()
         self.view_modes = ViewModes()
         self.stats = Stats()
+        self.files = FileMenu(self)
         self.open_scene = OpenScene(loader, project, self.hud.say)
         self.step = FrameStep(
             window.host, project, window.in_pixels(Rect(0, 0, *window.size)).whole()[2:], live=True
@@ -67,13 +75,19 @@ class Session:
         self.editor: Editor | None = None
         self._loaded = project, self.view_modes
         self._heard: Project | None = None
-        self._time = 0.0
+        self._time = self._shown_at = 0.0
+        self._starts, self._is_fresh = False, True
+        self._noted: Path | None = None
 
-    def run(self, exit_after: float | None, record: Path | None = None) -> dict[str, Any]:
+    def run(
+        self, exit_after: float | None, record: Path | None = None, *, starts: bool = False
+    ) -> dict[str, Any]:
         """Returns the statistics of the run."""
         with ExitStack() as stack:
-            for part in (self.step, self.open_scene, self.audio, self.capture, self.phone):
+            stack.callback(lambda: self.open_scene.close())  # Another may have been opened since.
+            for part in (self.step, self.audio, self.capture, self.phone, self.files):
                 stack.callback(part.close)
+            self._starts = starts
             stack.callback(self._keep_unsaved_changes)
             if record:
                 self.capture.record_to(record)
@@ -97,17 +111,47 @@ class Session:
             self.clock.seek(0)
         self._time, drawn_at = self.clock.now(), time.perf_counter()
         wait = is_first or self.capture.wants_screenshot
+        is_seen_by_others = self.capture.is_recording or self.capture.wants_screenshot
+        step.ghosts = (
+            self.editing.ghosts(step.project) if self.is_editing and not is_seen_by_others else []
+        )
         step.advance(
             self._time, wait=wait, jumped=self.clock.take_jump(), free=self.navigation.viewpoint
         )
         self._report()
-        if is_first and (made_at := self.open_scene.recovered_at):
-            self._offer_recovery(made_at)
-        if self.editor:
-            self.editor.draw(self._view())
-        self.window.present(step.stage.target.texture, where, exact=size == where[2:])
-        step.stage.draw()
+        if self._is_fresh:
+            self._greet()
+        is_new = bool(self.editor and self.editor.draw(self._view())) or step.stage.has_changed
+        # Clips have fewer frames than there are ticks. The rest only keeps messages up to date.
+        if is_new or drawn_at - self._shown_at > _LONGEST_REST:
+            self._shown_at = drawn_at
+            self.window.present(step.stage.target.texture, where, exact=size == where[2:])
+            step.stage.draw()
         self.capture.after_draw(self._time, drawn_at, playing=self.clock.playing or is_first)
+
+    def _greet(self) -> None:
+        self._is_fresh = False
+        if self._starts:
+            self._starts = False
+            self.files.start_screen()
+        elif self.open_scene.project.document.root is None:
+            self.show_editor(True)
+        if made_at := self.open_scene.recovered_at:
+            self._offer_recovery(made_at)
+
+    def open(self, document: Document) -> None:
+        """In place of this scene, whose changes have been saved or given up. Raises InputError."""
+        loader = Loader(placeholders=True)
+        project = loader.load(document)
+        self.open_scene.discard_changes()
+        self.open_scene.close()
+        self.hud.clear()
+        self.open_scene, self._is_fresh = OpenScene(loader, project, self.hud.say), True
+        self.view_modes = ViewModes()
+        self.navigation.reset()
+        self.clock.seek(0)
+        self.clock.play()
+        self.show_editor(True).use(self.open_scene)
 
     def _apply_changes(self) -> None:
         self.open_scene.poll()
@@ -121,6 +165,9 @@ class Session:
             self._loaded = wanted
             try:
                 self.step.load(self.view_modes.apply(self.open_scene.shown))
+                self.step.resting = (
+                    side_by_side(self.open_scene.shown) if self.view_modes.free_view else {}
+                )
                 self.hud.say("shader", None)
                 self.phone.show(self.open_scene.project)
             except InputError as error:
@@ -130,9 +177,11 @@ class Session:
             self.audio.load(self._heard)
             release_freed_memory()
             self.hud.say("failure", None)
-        self.window.set_title(
-            self.open_scene.project.document.path.name, modified=self.open_scene.is_modified
-        )
+        document = self.open_scene.project.document
+        self.window.set_title(document.path.name, modified=self.open_scene.is_modified)
+        if self.editor and document.path != self._noted and not document.generated:
+            self._noted = document.path
+            note_recent(document.path)
 
     def _report(self) -> None:
         step, say = self.step, self.hud.say
@@ -140,12 +189,13 @@ class Session:
             say("failure", "\n".join(map(str, step.object_streams.failures)), math.inf)
             step.object_streams.failures.clear()
         self.phone.poll()
+        self.files.poll()
         self.audio.poll()
         if self.audio.notice:
             say("sound", self.audio.notice, 6)
             self.audio.notice = None
         self.stats.tick(step)
-        shows_readout = (self.stats.is_shown or step.debug) and not self.is_editing
+        shows_readout = self.stats.is_shown or step.debug
         say("camera", step.backdrop.problem)
         say("tracking", step.backdrop.news, echo=False)
         if step.backdrop.notices:
@@ -200,14 +250,27 @@ class Session:
             step.camera.viewpoint,
             step.object_streams.alpha_at,
             set(step.timeline.director.present),
-            self.stats.text,
             partial(commands.offers, self),
             self.view_modes.frame,
             lambda name: self.look(frame=name),
-            self.navigation.reset,
+            self._look_from,
             step.sight,
             step.backdrop.time,
+            step.camera.origins or step.resting,
+            self.files.job,
+            self.hud.shows_help,
         )
+
+    def _look_from(self, viewpoint: Viewpoint | None) -> None:
+        self.navigation.viewpoint = viewpoint
+
+    def frame_selection(self) -> None:
+        if self.step.project.is_tracked:  # The real camera cannot be moved.
+            self.look(free_view=True)
+            self._apply_changes()
+            self.step.advance(self._time, wait=False)
+            self.editing.view = self._view()
+        self._look_from(self.editing.framing())
 
     def _read_input(self) -> None:
         self.window.poll()
@@ -221,21 +284,28 @@ class Session:
             if editor and editor.takes(button, pointer):
                 continue
             if self.navigation.press(button, pointer, viewpoint):
-                self._click(pointer, taps=not self.is_editing or "alt" in button.held)
+                self._click(button, pointer)
             elif command := commands.command_for(button, is_editing=self.is_editing):
                 command.run(self)
+        if self.window.dropped:
+            self.show_editor(True).context.add_files(list(map(Path, self.window.dropped)))
+            self.window.dropped.clear()
         if self.window.take_close_request():
             self.quit()
 
-    def _click(self, pointer: Point, *, taps: bool) -> None:
+    def _click(self, button: Button, pointer: Point) -> None:
         step = self.step
-        if not taps and self.editor:
-            self.editor.click(pointer)
+        if self.editor and self.is_editing and "alt" not in button.held:
+            self.editor.click(button, pointer)
         elif (
-            number := pick(
-                step.project, step.moment, self._eye(), pointer, step.object_streams.alpha_at
+            button.name == "mouse1"
+            and (
+                number := pick(
+                    step.project, step.moment, self._eye(), pointer, step.object_streams.alpha_at
+                )
             )
-        ) is not None:
+            is not None
+        ):
             step.event_log.add(Event(self.clock.now(), "tap", step.project.items[number].name))
             if link := step.project.link(number):
                 self._made_editor().dialogs.ask_to_open(link, partial(self._open_link, link))

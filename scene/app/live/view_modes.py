@@ -7,6 +7,7 @@ import numpy as np
 
 from scene.media.alpha.choose_layout import whole_asset
 from scene.media.paint.patterns import grid_asset, picture_asset
+from scene.model.geometry.transforms import Floats, compose
 from scene.model.item import Item, QuadVisual, helper_spec
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.project import Project
@@ -82,7 +83,20 @@ def _overview(project: Project) -> Camera:
     if not project.targets_by_anchor:
         return Camera(position=(3, 2.5, 5), look_at=(0, 0.8, 0))
     side = max(max(target.size) for target in project.targets_by_anchor.values())
+    side = max(
+        side, 1.5 * max(abs(each[0, 3]) for each in side_by_side(project).values()) + side / 2
+    )
     return Camera(position=(0.5 * side, -1.3 * side, 1.5 * side), look_at=(0, 0, 0.15 * side))
+
+
+def side_by_side(project: Project) -> dict[str | None, Floats]:
+    """Where the free view lays each print."""
+    widths = np.array([target.size[0] for target in project.targets_by_anchor.values()])
+    steps = widths + 0.25 * widths.max(initial=0)
+    middles = np.cumsum(steps) - steps / 2 - steps.sum() / 2
+    return {
+        name: compose((x, 0, 0)) for name, x in zip(project.targets_by_anchor, middles, strict=True)
+    }
 
 
 def _without_grids(project: Project) -> list[Item]:

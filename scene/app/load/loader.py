@@ -1,5 +1,6 @@
 """From a path to a project, with every mistake found in one go. Nothing here draws."""
 
+import difflib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -45,6 +46,18 @@ def read_document(path: Path, *, alpha: str = "auto", fps: float | None = None) 
     )
 
 
+def read_or_start(path: Path | None, *, may_be_new: bool = False) -> Document:
+    """With no path, it is a scene that gets its name when it is saved."""
+    if path is None:
+        return replace(documents.parse(Path.cwd() / "untitled.yaml", ""), generated=True)
+    if may_be_new and path.suffix.lower() in (".yaml", ".yml") and path.parent.is_dir():
+        # A name that is close to another is more likely a slip than a new scene.
+        others = [each.name.lower() for each in path.parent.iterdir()]
+        if not difflib.get_close_matches(path.name.lower(), others, 1, 0.85):
+            return documents.parse(path, "")
+    return read_document(path)
+
+
 def parse_background(text: str) -> Background:
     """A background from the command line, where paths are relative to the current folder."""
     try:
@@ -83,6 +96,10 @@ class Loader:
         self._cache = FileCache()
 
     def load(self, document: Document) -> Project:
+        if document.root is None and not self._placeholders:
+            raise InputError(
+                document.mistake((), "the scene is empty; try `objects: [{video: a.mp4}]`")
+            )
         absent: dict[Path, str] = {}
         scene, mistakes = validate(
             document,

@@ -2,3 +2,5 @@
 
 Inside: projects.
 """
+
+TEMPLATES = ("business-card", "poster", "floor")

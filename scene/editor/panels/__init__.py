@@ -1,4 +1,5 @@
 """The editor's panels, in Dear ImGui.
 
-Inside: behaviour, dialogs, fields, inspector, outliner, text_fields, timeline, toolbar, widgets.
+Inside: behaviour, dialogs, fields, inspector, outliner, settings, start, system_dialogs,
+text_fields, timeline, toolbar, widgets.
 """

@@ -4,8 +4,9 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from scene.editor import changes
 from scene.editor.context import Context
+from scene.editor.edits import changes
+from scene.editor.looks import ICONS
 from scene.model.item import Item
 from scene.model.schema import Trigger
 from scene.model.source.document import Location
@@ -27,9 +28,9 @@ def motions(context: Context, item: Item) -> None:
         widgets.check(name, name in item.waves, partial(switch, name))
         if wave := item.waves.get(name):
             speed = max(abs(wave.amount) / 100, 1e-4)
-            widgets.numbers("  amount", wave.amount, partial(tune, name, "amount"), speed)
+            widgets.numbers("amount", wave.amount, partial(tune, name, "amount"), speed)
             widgets.numbers(
-                "  seconds", wave.period, partial(tune, name, "period"), 0.02, (0.05, 3600)
+                "seconds", wave.period, partial(tune, name, "period"), 0.02, (0.05, 3600)
             )
         imgui.pop_id()
 
@@ -57,7 +58,7 @@ def _trigger(context: Context, item: Item, here: Location, trigger: Trigger) -> 
 
     events = ["tap", *["end"] * bool(item.playback), *["found", "lost"] * bool(item.anchor)]
     widgets.choice("when", trigger.when, events, put("when"), widgets.BUTTON_ROOM)
-    if widgets.button("x", "Delete this trigger", beside=True):
+    if widgets.button("Remove", beside=True, icon=ICONS["Remove"]):
         context.put(here if len(item.spec.triggers) > 1 else here[:-1], None)
     widgets.choices("do", trigger.do, list(ACTIONS), set_actions)
     arguments = {key: value for each in trigger.actions for key, value in each.arguments.items()}

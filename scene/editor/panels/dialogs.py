@@ -8,12 +8,14 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from scene.editor import changes
+from scene.editor.edits import changes
 from scene.editor.ports import Documents
+from scene.editor.words import say
 from scene.model.schema import SceneObject
 from scene.model.source.paths import written_path
 
-from . import widgets
+from . import system_dialogs, widgets
+from .system_dialogs import SystemDialog
 
 _POPUP = "question"
 _MAX_LISTED = 500
@@ -21,11 +23,15 @@ _MAX_LISTED = 500
 
 class Dialogs:
     def __init__(self, documents: Documents) -> None:
-        self._documents = documents
+        self._system: SystemDialog | None = None
         self._body: Callable[[], None] | None = None
         self._title = ""
         self._typed = ""
         self._is_new = False
+        self.use(documents)
+
+    def use(self, documents: Documents) -> None:
+        self._documents = documents
         self._folder = documents.project.document.path.absolute().parent
         self._conflict_seen = False
 
@@ -34,7 +40,64 @@ class Dialogs:
         return self._body is not None
 
     def close(self) -> None:
-        self._body = None
+        if self._system:
+            self._system.close()
+        self._body = self._system = None
+
+    def tell(self, text: str) -> None:
+        self._open(text, lambda: self._buttons({}, "OK"))
+
+    def ask_for_name(
+        self, title: str, name: str, suffixes: tuple[str, ...], chosen: Callable[[Path], object]
+    ) -> None:
+        """Of something to write. It is asked before a file that is there gets replaced."""
+        path = self._documents.project.document.path.absolute().parent / name
+
+        def body() -> None:
+            widgets.note(str(path.parent))
+            if (self._field("") | widgets.button("OK###confirm")) and self._typed.strip():
+                new = Path(
+                    os.path.normpath(
+                        path.parent / Path(self._typed.strip().strip('"')).expanduser()
+                    )
+                )
+                answer(new, was_asked=False)
+                return
+            imgui.same_line()
+            self._buttons({})
+
+        def answer(new: Path, *, was_asked: bool = True) -> None:
+            if suffixes and new.suffix.lower() not in suffixes:
+                new, was_asked = new.with_name(new.name + suffixes[0]), False
+            self.close()
+            if new.is_file() and not was_asked:
+                self._open(
+                    f"{new.name}\n{say('It is there already.')}",
+                    lambda: self._buttons({"Replace it": partial(chosen, new)}),
+                )
+            else:
+                chosen(new)
+
+        if system_dialogs.are_there():
+            self._wait_for(
+                SystemDialog(say(title), path.parent, suffixes, path.name), title, answer
+            )
+        else:
+            self._open(title, body)
+            self._typed = path.name
+
+    def _wait_for(self, dialog: SystemDialog, title: str, chosen: Callable[[Path], object]) -> None:
+        def body() -> None:
+            if (paths := dialog.answer()) is None:
+                self._buttons({})
+                return
+            self.close()
+            for path in paths:
+                self._folder = path.parent
+                chosen(path)
+
+        self._open(title, body)
+        self._system = dialog
 
     def ask_for_file(
         self,
@@ -54,7 +117,10 @@ class Dialogs:
 
         def body() -> None:
             imgui.text_unformatted(str(self._folder))
-            if self._field("Type a path and press Enter, or choose below") and self._typed.strip():
+            if (
+                self._field(say("Type a path and press Enter, or choose below"))
+                and self._typed.strip()
+            ):
                 go(self._folder / Path(self._typed.strip().strip('"')).expanduser())
             imgui.begin_child("files", (520, 260), imgui.ChildFlags_.borders.value)
             for number, (label, path) in enumerate(_listing(self._folder, suffixes)):
@@ -65,7 +131,10 @@ class Dialogs:
                 {"It is in this folder": lambda: chosen(self._folder)} if or_folder else {}
             )
 
-        self._open(title, body)
+        if system_dialogs.are_there():
+            self._wait_for(SystemDialog(say(title), self._folder, suffixes), title, chosen)
+        else:
+            self._open(title, body)
 
     def offer_relink(self) -> None:
         """Lists the missing files for as long as there are any."""
@@ -86,7 +155,7 @@ class Dialogs:
         def body() -> None:
             missing, folder = documents.project.missing, documents.project.document.path.parent
             if not missing:
-                imgui.text_unformatted("No file is missing now.")
+                imgui.text_unformatted(say("No file is missing now."))
             height = min(len(missing) + 1, 12) * imgui.get_text_line_height_with_spacing() + 8
             imgui.begin_child("missing", (520, height), imgui.ChildFlags_.borders.value)
             for number, each in enumerate(missing):
@@ -103,41 +172,33 @@ class Dialogs:
 
         self._open("Choose a missing file. The others that moved with it are mended too.", body)
 
-    def save(self, then: Callable[[], object] = lambda: None) -> None:
+    def save(self, then: Callable[[], object] = lambda: None, *, overwrite: bool = False) -> None:
         documents, document = self._documents, self._documents.project.document
+        again = partial(self.save, then, overwrite=True)
+        if document.generated:
+            self.save_as(then)
+        elif documents.save(overwrite=overwrite):
+            self.close()
+            then()
+        elif documents.has_conflict:
+            self._ask_about_conflict(again)
+        elif documents.is_read_only and not overwrite:
+            choices = {"Save as a copy": partial(self.save_as, then), "Replace it": again}
+            self._open(
+                f"{document.path.name}\n{say('It is read-only.')}", lambda: self._buttons(choices)
+            )
 
-        def write(path: Path | None = None, *, overwrite: bool = False) -> None:
-            if documents.save(path, overwrite=overwrite):
-                self.close()
+    def save_as(self, then: Callable[[], object] = lambda: None) -> None:
+        documents, project = self._documents, self._documents.project
+
+        def write(path: Path) -> None:
+            if documents.save(path, overwrite=True):
                 then()
-            elif documents.has_conflict:
-                self._ask_about_conflict(lambda: write(overwrite=True))
-            elif documents.is_read_only and not (path or overwrite):
-                choices = {
-                    "Save as a copy": ask_for_name,
-                    "Replace it": lambda: write(overwrite=True),
-                }
-                self._open(f"{document.path.name} is read-only.", lambda: self._buttons(choices))
 
-        def body() -> None:
-            if self._field("") | widgets.button("Save###confirm"):
-                path = Path(
-                    os.path.normpath(document.path.parent / Path(self._typed.strip()).expanduser())
-                )
-                write(
-                    path
-                    if path.suffix.lower() in (".yaml", ".yml")
-                    else path.with_name(f"{path.name}.yaml")
-                )
-            imgui.same_line()
-            self._buttons({})
-
-        def ask_for_name() -> None:
-            self._open("Save as a new scene, in the same folder or at the path you type", body)
-            taken = [path.stem for path in document.path.parent.glob("*.yaml")]
-            self._typed = changes.free_name(documents.project.stem, taken) + ".yaml"
-
-        (ask_for_name if document.generated else write)()
+        taken = [path.stem for path in project.document.path.parent.glob("*.yaml")]
+        self.ask_for_name(
+            "Save As", changes.free_name(project.stem, taken) + ".yaml", (".yaml", ".yml"), write
+        )
 
     def offer_recovery(self, question: str) -> None:
         choices = {
@@ -149,7 +210,13 @@ class Dialogs:
     def ask_to_open(self, link: str, follow: Callable[[], object]) -> None:
         rows = (link[at : at + 64] for at in range(0, len(link), 64))
         self._open(
-            "\n".join(["Open this address?", *rows]), lambda: self._buttons({"Open": follow})
+            "\n".join([say("Open this address?"), *rows]), lambda: self._buttons({"Open": follow})
+        )
+
+    def ask_to_save_first(self, then: Callable[[], object]) -> None:
+        self._open(
+            "The scene has to be saved first.",
+            lambda: self._buttons({"Save and go on": lambda: self.save(then)}),
         )
 
     def ask_before_closing(self, leave: Callable[[], object]) -> None:
@@ -166,7 +233,10 @@ class Dialogs:
         flags = imgui.WindowFlags_.always_auto_resize.value | imgui.WindowFlags_.no_title_bar.value
         if imgui.begin_popup_modal(_POPUP, None, flags)[0]:
             if self._body:
-                imgui.text_unformatted(self._title)
+                imgui.push_text_wrap_pos(540)
+                imgui.text_unformatted(say(self._title))
+                imgui.pop_text_wrap_pos()
+                imgui.dummy((0, 0))
                 self._body()
             if not self._body:
                 imgui.close_current_popup()
@@ -197,8 +267,8 @@ class Dialogs:
         entered, self._typed = imgui.input_text_with_hint("##typed", hint, self._typed, flags)
         return entered
 
-    def _buttons(self, choices: Mapping[str, Callable[[], object]]) -> None:
-        for number, (label, action) in enumerate({**choices, "Cancel": self.close}.items()):
+    def _buttons(self, choices: Mapping[str, Callable[[], object]], last: str = "Cancel") -> None:
+        for number, (label, action) in enumerate({**choices, last: self.close}.items()):
             if widgets.button(label, beside=number > 0):
                 self.close()
                 action()

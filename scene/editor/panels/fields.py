@@ -2,10 +2,12 @@
 
 import typing
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, Literal
 
 from pydantic.fields import FieldInfo
 
+from scene.editor.words import about
 from scene.model.schema.fields import parse_colour
 
 from . import widgets
@@ -23,14 +25,9 @@ def draw(
     preview: widgets.Commit | None = None,
 ) -> None:
     """Draws nothing for a key that needs an editor of its own, such as a file or a list."""
-    parts = list(_parts(field.rebuild_annotation()))
-    words = [
-        word
-        for part in parts
-        if typing.get_origin(part) is Literal
-        for word in typing.get_args(part)
-    ]
-    if any(getattr(part, "func", None) is parse_colour for part in parts):
+    words, is_colour, _ = _traits(field)
+    explain(name, field)
+    if is_colour:
         widgets.colour(name, value, commit)
     elif isinstance(value, bool):
         widgets.check(name, value, commit)
@@ -45,12 +42,29 @@ def draw(
         widgets.text(name, value, lambda typed: commit(typed or None))
 
 
+def explain(name: str, field: FieldInfo) -> None:
+    widgets.explain(about(name, field.description))
+
+
 def limits(field: FieldInfo) -> tuple[float, float]:
+    return _traits(field)[2]
+
+
+@cache
+def _traits(field: FieldInfo) -> tuple[list[str], bool, tuple[float, float]]:
+    """Its words, whether it is a colour, and its limits."""
+    parts = list(_parts(field.rebuild_annotation()))
+    words = [
+        word
+        for part in parts
+        if typing.get_origin(part) is Literal
+        for word in typing.get_args(part)
+    ]
     low, high = -1e6, 1e6
-    for part in _parts(field.rebuild_annotation()):
+    for part in parts:
         low = part.gt + _SMALLEST if hasattr(part, "gt") else getattr(part, "ge", low)
         high = getattr(part, "le", high)
-    return low, high
+    return words, any(getattr(part, "func", None) is parse_colour for part in parts), (low, high)
 
 
 def _parts(annotation: Any) -> Iterator[Any]:

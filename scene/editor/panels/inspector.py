@@ -1,40 +1,58 @@
 """The selected object's properties."""
 
 import inspect
+from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, get_args
 
 from imgui_bundle import imgui
 
-from scene.editor import changes, surfaces
 from scene.editor.context import Context
-from scene.editor.surface_tool import SurfaceTool, Task
+from scene.editor.edits import changes, surfaces
+from scene.editor.looks import ICONS
+from scene.editor.picture.surface_tool import SurfaceTool, Task
+from scene.editor.words import label_of, say
 from scene.model.item import Item
 from scene.model.schema import SceneObject
 from scene.model.schema.alpha import AlphaMode
+from scene.model.schema.traits import Sized
+from scene.model.source.document import Location
 from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import EASES, Track
 from scene.model.video.alpha_layout import BlackKey, ChromaKey
 
 from . import behaviour, fields, text_fields, widgets
+from .dialogs import Dialogs
 
-_NONE = "(none)"
+ANY_OBJECT = tuple(suffix for kind in SceneObject.kinds.values() for suffix in kind.suffixes)
 
 
-def draw(context: Context) -> None:
-    item = context.item
+def draw(context: Context, dialogs: Dialogs) -> None:
+    item, project = context.item, context.documents.project
     if item is None or context.number is None:
-        imgui.text_wrapped("Click an object to select it. Drag it, or its handles, to place it.")
         return
     imgui.push_id(str(item.location))
+    if len(context.selection) > 1:
+        widgets.note(say("Several are selected. A field changes all of this kind."))
     widgets.text("name", item.spec.name or item.name, context.rename)
-    if anchors := list(context.view.project.scene.anchors):
-        own = item.anchor if item.spec.anchor and item.anchor else _NONE
+    if isinstance(path := getattr(item.spec, item.spec.key, None), Path):
+        file_row(
+            context,
+            dialogs,
+            path,
+            ANY_OBJECT,
+            lambda new: context.edit(changes.replace_file(item, project, new)),
+        )
+    if anchors := list(project.scene.anchors):
+        none = say("(none)" if item.parent is None else "(its parent's)")
+        own = item.anchor if item.spec.anchor and item.anchor else none
         widgets.choice(
             "anchor",
             own,
-            [_NONE, *anchors],
-            lambda name: context.set("anchor", None if name == _NONE else name),
+            [none, *anchors],
+            lambda name: context.set("anchor", None if name == none else name),
+            are_names=True,
         )
     topics = _topics(type(item.spec))
     editors = _EDITORS | (text_fields.EDITORS if "Text" in topics else {})
@@ -51,6 +69,7 @@ def draw(context: Context) -> None:
             if part:
                 part(context, item)
             for name in topics.get(label, ()):
+                fields.explain(name, type(item.spec).model_fields[name])
                 editors.get(name, _field)(context, item, name)
     imgui.pop_id()
 
@@ -73,14 +92,17 @@ def _field(context: Context, item: Item, name: str) -> None:
     preview = partial(context.preview, name) if is_size else None
     speed = item.default_width / 200 if is_size else 0.005
     shown = _shown_for_default(item, name) if value is None else value
+    commit: widgets.Commit = partial(context.set, name)
+    if name in ("width", "height") and value is None:
+        commit, preview = lambda new: context.edit(changes.one_side(item, name, new)), None
     if _applies(item, name):
-        fields.draw(name, field, shown, partial(context.set, name), speed, preview)
+        fields.draw(name, field, shown, commit, speed, preview)
 
 
 def _shown_for_default(item: Item, name: str) -> Any:
     """For a key that is left out. None leaves its field out too."""
-    if name == "width" and not any(getattr(item.spec, key) for key in ("size", "height")):
-        return float(item.shape[0, 0])
+    if name in ("width", "height") and not getattr(item.spec, "size", None):
+        return float(item.shape[0, 0] if name == "width" else item.shape[1, 1])
     if name == "crop":
         return 0, 0, 0, 0
     if playback := item.playback:
@@ -108,17 +130,27 @@ def _placement(context: Context, item: Item) -> None:
         limits = fields.limits(SceneObject.model_fields[name])
         setter, preview = partial(context.set, name), partial(context.preview, name)
         begin = partial(context.begin_change, name)
+        fields.explain(name, SceneObject.model_fields[name])
         widgets.numbers(
             name, context.value(name), setter, speed, limits, preview, widgets.BUTTON_ROOM, begin
         )
         if widgets.button(
-            f"K##{name}",
+            f"Keyframe##{name}",
             "Set a keyframe at this time",
             active=bool(Track(item.spec.keyframes, name)),
             beside=True,
+            icon=ICONS["Keyframe"],
         ):
             context.add_key(name)
     _surface_buttons(context, item)
+
+
+def _size(context: Context, item: Item, name: str) -> None:
+    """A width alone follows the content's shape, and a box does not."""
+    if item.quad and isinstance(item.spec, Sized):
+        text_fields.EDITORS[name](context, item, name)
+    else:
+        _field(context, item, name)
 
 
 def _fit(context: Context, item: Item, name: str) -> None:
@@ -137,7 +169,9 @@ def _facing(context: Context, item: Item, name: str) -> None:
     ):
         position, scale = context.value("position"), context.value("scale")
         context.edit(
-            changes.stand_up(item, context.documents.project, context.key_time, position, scale)
+            changes.stand_up(
+                item, context.documents.project, context.key_time(item), position, scale
+            )
         )
 
 
@@ -162,7 +196,7 @@ def _animation(context: Context, item: Item, name: str) -> None:
     if (solid := item.solid) and solid.model.animations:
         names = [*(each.name for each in solid.model.animations), "none"]
         playing = solid.animation.name if solid.animation else "none"
-        widgets.choice(name, playing, names, partial(context.set, name))
+        widgets.choice(name, playing, names, partial(context.set, name), are_names=True)
 
 
 def _alpha(context: Context, item: Item, name: str) -> None:
@@ -177,8 +211,10 @@ def _alpha(context: Context, item: Item, name: str) -> None:
 
     shown = f"auto ({layout.mode})" if alpha.mode == "auto" else alpha.mode
     widgets.choice("alpha", shown, get_args(AlphaMode), setter("mode"))
-    if item.asset.suggest:
-        imgui.text_disabled(f"It looks made for {item.asset.suggest}.")
+    if (suggested := item.asset.suggest) and alpha.mode == "auto":
+        offer = "Remove the black" if suggested == "black" else "Remove the screen"
+        if widgets.button(offer, "It looks made for that"):
+            setter("mode")(suggested)
     if layout.matte or layout.native:
         kinds = {"auto": None, "straight": False, "premultiplied": True}
         found = "premultiplied" if layout.premultiplied else "straight"
@@ -212,33 +248,29 @@ def _fill_slot(context: Context, location: tuple[str | int, ...], filling: str) 
     context.put(location, filling or None)
 
 
-def keyframe_rows(
-    context: Context, location: tuple[str | int, ...], keys: list[Any], offset: float
-) -> None:
-    """`offset` is the scene's time at which their clock reads zero."""
-    for number, key in sorted(enumerate(keys), key=lambda pair: pair[1].time):
+def keyframe_rows(context: Context, location: Location, keys: list[Any]) -> None:
+    """Those that are selected on the timeline."""
+    for number in sorted(
+        key.number for key in context.keys if key.owner == location and key.number < len(keys)
+    ):
         imgui.push_id(number)
-        here = *location, "keyframes", number
-        names = [name for name, value in key if value is not None and name not in ("time", "ease")]
-        if widgets.entry(0, f"{key.time:.2f} s: {', '.join(names)}"):
-            context.transport.pause()
-            context.transport.seek(offset + key.time + 1e-4)
+        key, here = keys[number], (*location, "keyframes", number)
+        imgui.separator_text(
+            ", ".join(
+                label_of(name)
+                for name, value in key
+                if value is not None and name not in ("time", "ease")
+            )
+        )
         widgets.numbers("time", key.time, partial(context.put, (*here, "time")), 0.01, (0, 86_400))
         widgets.choice(
-            "ease",
-            key.ease or "linear",
-            list(EASES),
-            partial(context.put, (*here, "ease")),
-            widgets.BUTTON_ROOM,
+            "ease", key.ease or "linear", list(EASES), partial(context.put, (*here, "ease"))
         )
-        if widgets.button("x", "Delete this keyframe", beside=True):
-            everything = changes.settings(location, {"keyframes": None, "repeat": None})
-            context.edit([(here, None)] if len(keys) > 1 else everything)
         imgui.pop_id()
 
 
 def _keyframes(context: Context, item: Item) -> None:
-    keyframe_rows(context, item.location, item.spec.keyframes, context.view.time - context.elapsed)
+    keyframe_rows(context, item.location, item.spec.keyframes)
     if item.spec.keyframes or item.spec.repeat != "once":
         _field(context, item, "repeat")
     has_fade = getattr(item.spec, "fade_in", 0) or Track(item.spec.keyframes, "opacity")
@@ -246,9 +278,25 @@ def _keyframes(context: Context, item: Item) -> None:
         context.edit(changes.fade_in(item))
 
 
+def file_row(
+    context: Context,
+    dialogs: Dialogs,
+    path: Path | None,
+    suffixes: tuple[str, ...],
+    chosen: Callable[[Path], object],
+    label: str = "file",
+) -> None:
+    widgets.fixed(label, path.name if path else "", str(path or ""), widgets.BUTTON_ROOM)
+    if widgets.button(
+        f"Replace##{label}", "Choose another file", beside=True, icon=ICONS["Replace"]
+    ):
+        dialogs.ask_for_file("Choose a file", suffixes, chosen)
+
+
 # The keys whose type does not say enough.
 _EDITORS = {
     "fit": _fit,
+    "size": _size,
     "billboard": _facing,
     "animation": _animation,
     "alpha": _alpha,

@@ -1,176 +1,239 @@
-"""The left panel: the objects, and the scene's own settings."""
+"""The left panel: the objects as a tree, under their anchors."""
 
-from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from imgui_bundle import imgui
+from imgui_bundle import ImVec2, imgui
 
-from scene.editor import changes, surfaces
+from scene.editor import looks
 from scene.editor.context import Context
-from scene.model.schema import ImageObject, PlaneAnchor, SceneObject, VideoObject
-from scene.model.source.document import value_at
-from scene.model.source.paths import written_path
-from scene.model.timing.keyframes import Track
+from scene.editor.edits import arranging, changes
+from scene.editor.words import say
+from scene.model.item import Item
+from scene.model.project import Project
+from scene.model.source.document import Location
 
-from . import fields, widgets
-from .dialogs import Dialogs
-from .inspector import keyframe_rows, tool_button
+from . import widgets
 
-_USUAL_PRINT_WIDTH = 0.2
-
-
-def draw(context: Context, dialogs: Dialogs) -> None:
-    if widgets.section("Objects"):
-        _objects(context)
-    if widgets.section("Backdrop"):
-        _backdrop(context, dialogs)
-    if widgets.section("Anchors"):
-        _anchors(context, dialogs)
-    if not context.documents.project.is_tracked and widgets.section("Camera"):
-        _camera(context)
+_INDENT, _ICON = 12, 22
+_DRAG_PIXELS = 6
 
 
-def ask_for_object(context: Context, dialogs: Dialogs) -> None:
-    def add(path: Path) -> None:
-        project = context.documents.project
-        context.edit(*changes.add_object(project, changes.file_entry(path, project)))
+class Row(NamedTuple):
+    """Of an object, an anchor, or with neither the scene."""
 
-    suffixes = tuple(suffix for kind in SceneObject.kinds.values() for suffix in kind.suffixes)
-    dialogs.ask_for_file("Add a clip, picture, sound or model", suffixes, add)
+    location: Location
+    name: str
+    depth: int
+    item: Item | None = None
+    anchor: str | None = None
+    has_children: bool = False
 
 
-def _objects(context: Context) -> None:
-    project = context.documents.project
-    height = min(max(len(project.items), 3), 12) * imgui.get_text_line_height_with_spacing() + 4
-    imgui.begin_child("objects", (0, height))
-    for number, item in enumerate(project.items):
-        indent = 7 * (len(item.location) - 2)
-        if not item.helper and widgets.entry(
-            number, item.name, selected=item.location in context.selection, indent=indent
+def rows_of(project: Project) -> list[Row]:
+    items = [item for item in project.items if not item.helper]
+    tops = {item.location: item.anchor for item in items if item.parent is None}
+    rows = []
+    for anchor in (None, *project.scene.anchors):
+        own = [item for item in items if tops[item.location[:2]] == anchor]
+        rows.append(
+            Row(
+                ("anchors", anchor) if anchor else (),
+                anchor or say("Scene"),
+                0,
+                None,
+                anchor,
+                bool(own),
+            )
+        )
+        rows += [
+            Row(
+                item.location,
+                item.name,
+                len(item.location) // 2,
+                item,
+                anchor,
+                bool(item.spec.children),
+            )
+            for item in own
+        ]
+    return rows
+
+
+class Outliner:
+    def __init__(self, context: Context) -> None:
+        self.rows: list[Row] = []  # those that are not folded away
+        self.wants_menu = False
+        self._context = context
+        self._listed: Project | None = None
+        self._folded: set[tuple[bool, str]] = set()
+        self._pressed: tuple[Row, ImVec2] | None = None
+        self._revealed: Location | None = None
+
+    def draw(self) -> None:
+        context = self._context
+        widgets.buttons(context.view.menu("add"))
+        widgets.buttons(context.view.menu("selection"), beside=True)
+        if self._listed is not context.documents.project:
+            self._list()
+        imgui.begin_child("objects", (0, -looks.ROW - looks.GAP))
+        self._reveal()
+        top, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+        first = int(imgui.get_scroll_y() // looks.ROW)
+        for number, row in enumerate(
+            self.rows[first : first + int(imgui.get_window_height() // looks.ROW) + 2], first
         ):
-            context.select(item.location)
-    imgui.end_child()
-    widgets.menu(context.view.menu("add"))
-    unit = next((anchor.breadth for anchor in project.scene.anchors.values()), 1.0)
-    for key, kind in SceneObject.kinds.items():
-        if kind.starter and widgets.button(key.capitalize(), beside=True):
-            context.edit(
-                *changes.add_object(project, {key: [unit * each for each in kind.starter]})
-            )
-    if widgets.button("Text", beside=True):
-        context.edit(*changes.add_object(project, {"text": "Text", "height": unit / 5}))
-    widgets.menu(context.view.menu("selection"))
+            self._row(row, top + ImVec2(0, number * looks.ROW), width)
+        imgui.set_cursor_screen_pos(top + ImVec2(0, len(self.rows) * looks.ROW))
+        imgui.dummy((1, 1))
+        self._drag(top, width)
+        imgui.end_child()
+        widgets.buttons(context.view.menu("anchors"))
 
+    def _list(self) -> None:
+        self._listed, self.rows, below = self._context.documents.project, [], None
+        for row in rows_of(self._listed):
+            if below is None or row.depth <= below:
+                self.rows.append(row)
+                below = row.depth if (bool(row.item), row.name) in self._folded else None
 
-def _backdrop(context: Context, dialogs: Dialogs) -> None:
-    project = context.documents.project
+    def _reveal(self) -> None:
+        """Scrolls to what was selected somewhere else."""
+        selected = self._context.selected
+        if selected != self._revealed:
+            self._revealed = selected
+            at = next((at for at, row in enumerate(self.rows) if row.location == selected), None)
+            if (
+                at is not None
+                and not 0
+                <= at * looks.ROW - imgui.get_scroll_y()
+                <= imgui.get_window_height() - looks.ROW
+            ):
+                imgui.set_scroll_y(at * looks.ROW - imgui.get_window_height() / 2)
 
-    written = value_at(project.document.data, ("background",))
-
-    def put(word: str) -> None:
-        now = value_at(context.documents.project.document.data, ("background",))
-        context.edit(changes.backdrop(now, word.strip()))
-
-    widgets.text("background", changes.backdrop_word(written), put)
-    if widgets.button("Photo or footage"):
-        folder = project.document.path.parent
-        dialogs.ask_for_file(
-            "Choose a backdrop",
-            VideoObject.suffixes + ImageObject.suffixes,
-            lambda path: put(written_path(path, folder)),
+    def _row(self, row: Row, corner: ImVec2, width: float) -> None:
+        context, canvas, item = self._context, imgui.get_window_draw_list(), row.item
+        is_selected = row.location in context.selection or not (row.location or context.selection)
+        imgui.push_id(str(row.location))
+        imgui.set_cursor_screen_pos(corner)
+        imgui.set_next_item_allow_overlap()
+        widgets.area(row.name, width, looks.ROW)
+        is_hovered = (
+            imgui.is_mouse_hovering_rect(corner, corner + ImVec2(width, looks.ROW))
+            and imgui.is_window_hovered()
         )
-    if widgets.button("Webcam", beside=True):
-        put("webcam")
-    if project.targets_by_anchor:
-        if widgets.button("Simulator", "A simulated camera that films the anchors on a table"):
-            put("simulator")
-        if widgets.button("On a wall", "The simulator, with the prints hung up", beside=True):
-            put("simulator:wall")
-
-
-def _anchors(context: Context, dialogs: Dialogs) -> None:
-    project, found = context.documents.project, context.view.found
-    for name, anchor in project.scene.anchors.items():
-        imgui.push_id(name)
-        imgui.text_unformatted(f"{name}: {'found' if name in found else 'not in view'}")
-        sight = context.view.sight
-        is_found = bool(sight and sight.tracked.world_from_camera is not None)
-        for key in anchor.settings:
-            if key == "tilt" and is_found and key not in anchor.model_fields_set:
-                continue
-            value, limits = getattr(anchor, key), fields.limits(type(anchor).model_fields[key])
-            commit = partial(context.put, ("anchors", name, key))
-            widgets.numbers(
-                key.replace("camera_", "") + " ",
-                1.0 if value is None else value,
-                commit,
-                0.2 if key == "tilt" else 0.002,
-                limits,
+        if imgui.is_item_activated():
+            self._pressed = row, imgui.get_mouse_pos()
+        if imgui.is_item_clicked(1):
+            self.wants_menu = True
+            if row.location not in context.selection:
+                context.select(*filter(None, [row.location]))
+        if is_selected or is_hovered:
+            colour = looks.ACCENT if is_selected and row.location else looks.RAISED
+            canvas.add_rect_filled(
+                corner, corner + ImVec2(width, looks.ROW), looks.packed(colour), looks.GAP
             )
-        widgets.check("grid", anchor.grid, partial(context.put, ("anchors", name, "grid")))
-        if isinstance(anchor, PlaneAnchor) and context.view.sight and not anchor.points:
-            _plane_tools(context, name, anchor)
+        left = corner + ImVec2(row.depth * _INDENT + 2 * looks.GAP, 0)
+        is_faint = (
+            not item.spec.visible
+            if item
+            else bool(row.anchor and row.anchor not in context.view.found)
+        )
+        ink = looks.packed(looks.FAINT) if is_faint and not is_selected else 0xFFFFFFFF
+        icon = looks.ICONS.get(item.spec.key if item else "anchor" if row.anchor else "scene", "")
+        canvas.add_text(left + ImVec2(_INDENT, 3), ink, icon)
+        right = corner.x + width - 2 * _ICON * bool(item)
+        widgets.cut_text(left + ImVec2(_INDENT + _ICON, 3), right, ink, row.name)
+        key = bool(item), row.name
+        if row.has_children and _switch(
+            f"fold {row.name}", left, _INDENT, "shut" if key in self._folded else "open"
+        ):
+            self._folded ^= {key}
+            self._listed = None
+        if item:
+            self._switches(item, corner + ImVec2(width - 2 * _ICON, 0), is_hovered or is_selected)
         imgui.pop_id()
-    if widgets.button(
-        "Add a print", "The artwork of a poster or card. The selection goes onto it."
-    ):
-        dialogs.ask_for_file(
-            "Choose the artwork that was printed",
-            (*ImageObject.suffixes, ".webp"),
-            partial(_add_print, context),
+
+    def _switches(self, item: Item, corner: ImVec2, shows_all: bool) -> None:
+        spec = item.spec
+        change: dict[str, bool | None] = {}
+        if (shows_all or spec.locked) and _switch(
+            f"lock {item.name}", corner, _ICON, "locked" if spec.locked else "unlocked"
+        ):
+            change = {"locked": not spec.locked or None}
+        if (shows_all or not spec.visible) and _switch(
+            f"hide {item.name}",
+            corner + ImVec2(_ICON, 0),
+            _ICON,
+            "shown" if spec.visible else "hidden",
+        ):
+            change = {"visible": False if spec.visible else None}
+        if change:
+            self._context.edit(changes.settings(item.location, change))
+
+    def _drag(self, top: ImVec2, width: float) -> None:
+        if not self._pressed:
+            return
+        (pressed, start), pointer, is_down = (
+            self._pressed,
+            imgui.get_mouse_pos(),
+            imgui.is_mouse_down(0),
         )
-    if widgets.button("Add a floor", "The selection goes onto it", beside=True):
-        # A photo has no motion to find the tilt by.
-        tilt = {"tilt": 15} if project.backdrop and not project.footage else {}
-        _add_anchor(
-            context, "floor", {"plane": "floor", "camera_height": 1.5, **tilt, "grid": True}
+        self._pressed = self._pressed if is_down else None
+        if not pressed.item or abs(pointer.y - start.y) < _DRAG_PIXELS:
+            if not is_down:
+                self._click(pressed)
+            return
+        window_top = imgui.get_window_pos().y
+        beyond = min(pointer.y - window_top, 0) + max(
+            pointer.y - window_top - imgui.get_window_height(), 0
         )
+        imgui.set_scroll_y(imgui.get_scroll_y() + beyond / 4)
+        if not 0 <= pointer.x - top.x <= width:
+            return
+        place = min(max((pointer.y - top.y) / looks.ROW, 0), len(self.rows) - 0.01)
+        row = self.rows[int(place)]
+        side = 0 if not row.item or 0.25 < place % 1 < 0.75 else -1 if place % 1 < 0.5 else 1
+        corner = top + ImVec2(row.depth * _INDENT, (int(place) + (side > 0)) * looks.ROW)
+        imgui.get_window_draw_list().add_rect(
+            corner,
+            ImVec2(top.x + width, corner.y + (1 if side else looks.ROW)),
+            0xFF40C0FF,
+            looks.GAP * (not side),
+            0,
+            2,
+        )
+        if not is_down:
+            self._drop(pressed.item, row, side)
+
+    def _click(self, row: Row) -> None:
+        context, io = self._context, imgui.get_io()
+        places = [each.location for each in self.rows if each.item]
+        if row.item and io.key_ctrl:
+            context.toggle(row.location)
+        elif row.item and io.key_shift and context.selected in places:
+            first, last = sorted(places.index(each) for each in (context.selected, row.location))
+            context.select(*places[first : last + 1])
+        else:
+            context.select(*filter(None, [row.location]))
+
+    def _drop(self, dragged: Item, row: Row, side: int) -> None:
+        """Into the row if `side` is 0, and otherwise above or below it."""
+        context, project = self._context, self._context.documents.project
+        items = context.items if dragged.location in context.selection else [dragged]
+        if not (target := row.item):
+            parent, index = None, len(project.scene.objects)
+        elif side:
+            parent = None if target.parent is None else project.items[target.parent]
+            index = int(target.location[-1]) + (side > 0)
+        else:
+            parent, index = target, len(target.spec.children)
+        change, places = arranging.moved(context.layout, items, parent, row.anchor, index)
+        context.edit(change, *places)
 
 
-def _plane_tools(context: Context, name: str, anchor: PlaneAnchor) -> None:
-    sight = context.view.sight
-    tool_button(context, "Drag", "Slide, tilt and turn its grid in the picture", "grid", name)
-    if sight and sight.tracked.points:
-        tool_button(context, "3 points", "Click three spots on it", "three", name, beside=True)
-    if anchor.gives(*surfaces.CHOICES) and widgets.button(
-        "Auto", "Find it from the picture", beside=True
-    ):
-        context.edit(surfaces.forget(name))
-
-
-def _add_print(context: Context, path: Path) -> None:
-    written = written_path(path, context.documents.project.document.path.parent)
-    _add_anchor(context, path.stem, {"image": written, "width": _USUAL_PRINT_WIDTH})
-
-
-def _add_anchor(context: Context, stem: str, entry: dict[str, Any]) -> None:
-    project = context.documents.project
-    name = changes.free_name(stem, list(project.scene.anchors))
-    item = context.item or (project.items[0] if len(project.scene.objects) == 1 else None)
-    attach = [((*item.location, "anchor"), name)] if item and not item.anchor else []
-    context.edit([(("anchors", name), entry), *attach], *[item.location] if item else [])
-
-
-def _camera(context: Context) -> None:
-    view, camera = context.view, context.documents.project.scene.camera
-    values = changes.camera_values(view.viewpoint)
-    time = changes.key_time(view.time, view.project.fps)
-
-    def set_fov(fov: float) -> None:
-        context.edit(changes.camera_fov(context.documents.project, fov, time))
-        view.leave_orbit()  # An orbit keeps the fov that it began with.
-
-    begin = context.transport.pause if Track(camera.keyframes, "fov") else None
-    widgets.numbers("fov", view.viewpoint.fov, set_fov, 0.2, (1, 170), begin=begin)
-    if not camera.keyframes and widgets.button(
-        "Use this view", "Orbit to a view, then make it the scene's camera"
-    ):
-        context.edit(changes.settings(("camera",), values))
-        view.leave_orbit()
-    if widgets.button(
-        "Key this view", "A camera keyframe at this time", beside=not camera.keyframes
-    ):
-        context.edit(changes.keyframes(("camera",), camera.keyframes, {time: values}))
-        view.leave_orbit()
-    keyframe_rows(context, ("camera",), camera.keyframes, 0)
+def _switch(name: str, corner: ImVec2, width: float, icon: str) -> bool:
+    imgui.set_cursor_screen_pos(corner)
+    clicked = widgets.area(name, width, looks.ROW)
+    ink = 0xFFFFFFFF if imgui.is_item_hovered() else 0xFFC8BCB4
+    imgui.get_window_draw_list().add_text(corner + ImVec2(2, 3), ink, looks.ICONS[icon])
+    return clicked

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from scene.editor import changes
 from scene.editor.context import Context
+from scene.editor.edits import changes
 from scene.model.item import Item
 from scene.model.schema.text import WEIGHTS
 from scene.model.source.paths import written_path

@@ -1,67 +1,310 @@
-"""The playhead, its buttons and the selection's keyframes."""
+"""The bottom panel: the playhead, and a row for each object with its bar and its keyframes."""
 
 import math
+from dataclasses import dataclass
+from typing import Literal
 
 from imgui_bundle import ImVec2, imgui
 
+from scene.editor import looks
 from scene.editor.context import Context
+from scene.editor.edits import timing
+from scene.editor.edits.timing import CAMERA, Key
+from scene.editor.words import say
+from scene.model.item import Item
+from scene.model.source.document import Location
+from scene.model.timing.keyframes import EASES
 
 from . import widgets
 
-_TRACK, _TICK, _KEY, _HEAD = 0xFF302A28, 0xFF787070, 0xFF40C0FF, 0xFFFFB060  # ABGR
+_TRACK, _TICK, _KEY, _CHOSEN, _HEAD = (
+    0xFF2A2422,
+    0xFF988E88,
+    0xFF40C0FF,
+    0xFFFFFFFF,
+    0xFFFFB060,
+)  # ABGR
+_BARS = {"video": 0xB07840, "audio": 0x60984A}
+_PLAIN_BAR = 0x786A62
+_RULER, _GRIP, _KEY_RADIUS = 24, 7, 6
+_SLOP_PIXELS = 3
+_CLOSEST = 400  # times the whole
 
 
-def _clock_note(context: Context) -> str | None:
-    if not context.item or not context.item.spec.keyframes:
-        return None
-    if context.is_held:
+@dataclass
+class _Drag:
+    part: Literal["keys", "bar", "start", "end"]
+    item: Item | None
+    pressed_at: float
+    by: float = 0  # seconds
+
+
+class Timeline:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._zoom, self._first = 1.0, 0.0  # and the time at the left end
+        self._left = self._width = 1.0
+        self._drag: _Drag | None = None
+
+    def draw(self, rows: list[Item], names_width: float) -> None:
+        self._controls()
+        corner = imgui.get_cursor_screen_pos()
+        self._left = corner.x + names_width
+        self._width = max(imgui.get_content_region_avail().x - names_width - 3 * looks.GAP, 1)
+        self._follow_wheel()
+        self._ruler(corner.y)
+        if imgui.get_content_region_avail().y >= looks.ROW:
+            self._rows(rows)
+
+    @property
+    def _span(self) -> float:
+        return self._context.view.project.duration / self._zoom
+
+    def _x(self, time: float) -> float:
+        return self._left + (time - self._first) / self._span * self._width
+
+    def _time(self, x: float) -> float:
+        return self._first + (x - self._left) / self._width * self._span
+
+    def _controls(self) -> None:
+        context, view = self._context, self._context.view
+        widgets.buttons(view.menu("transport"))
+        imgui.same_line(0, 2 * looks.GAP)
+        imgui.text_unformatted(f"{view.time:.2f} s")
+        imgui.same_line(190)
+        imgui.text_disabled(f"{say('frame')} {int(view.time * view.project.fps + 1e-6)}")
+        imgui.same_line(264)
+        imgui.text_disabled(self._clock_note() or "")
+        imgui.same_line(imgui.get_window_width() - 248)
+        imgui.begin_child("duration", (176, looks.ROW))
+        widgets.numbers(
+            "duration",
+            view.project.duration,
+            lambda new: context.put(("output", "duration"), new),
+            0.02,
+            (0.04, 86_400),
+        )
+        imgui.end_child()
+        for name, factor in (("Zoom out", 0.5), ("Zoom in", 2)):
+            if widgets.button(
+                name, "or Ctrl and the wheel", beside=True, icon=looks.ICONS[name], flat=True
+            ):
+                self._zoom_by(factor, view.time)
+
+    def _clock_note(self) -> str | None:
+        context, number = self._context, self._context.number
+        if number is None or not context.item or not context.item.spec.keyframes:
+            return None
+        if context.holds(number):
+            return say("Its clock waits for a trigger.")
+        own = context.time_of(number)
         return (
-            "Its clock is held at 0 s until a trigger. The outline and edits follow the playhead."
+            f"{say('Its own clock')}: {own:.2f} s" if abs(own - context.view.time) > 1e-3 else None
         )
-    if abs(context.elapsed - context.view.time) > 1e-3:
-        return f"Its own clock reads {context.elapsed:.2f} s, and its keyframes are set on that."
-    return None
 
+    def _zoom_by(self, factor: float, about: float) -> None:
+        share = min(max((about - self._first) / self._span, 0), 1)
+        self._zoom = min(max(self._zoom * factor, 1), _CLOSEST)
+        self._first = about - share * self._span
 
-def draw(context: Context) -> None:
-    transport, view = context.transport, context.view
-    fps, duration = view.project.fps, view.project.duration
-    widgets.menu(view.menu("transport"))
-    imgui.same_line(170)
-    imgui.text_unformatted(f"{view.time:.2f} s, frame {int(view.time * fps + 1e-6)}")
-    imgui.same_line(330)
-    if note := _clock_note(context):
-        imgui.text_colored(imgui.color_convert_u32_to_float4(_KEY), note)
-    else:
-        imgui.text_disabled(view.readout)
+    def _follow_wheel(self) -> None:
+        io, time = imgui.get_io(), self._context.view.time
+        if imgui.is_window_hovered(imgui.HoveredFlags_.child_windows.value):
+            if io.key_ctrl and io.mouse_wheel:
+                self._zoom_by(1.3**io.mouse_wheel, self._time(io.mouse_pos.x))
+            self._first -= (io.mouse_wheel_h + io.mouse_wheel * io.key_shift) * self._span / 10
+        elif not self._drag and not 0 <= time - self._first <= self._span:
+            self._first = time - self._span / 20
+        self._first = min(max(self._first, 0), self._context.view.project.duration - self._span)
 
-    corner, width, height = (
-        imgui.get_cursor_screen_pos(),
-        max(imgui.get_content_region_avail().x, 1),
-        24,
-    )
-    imgui.invisible_button("scrub", (width, height))
-    if imgui.is_item_active():
-        last = max(math.ceil(duration * fps - 1e-3) - 1, 0)
-        frame = min(
-            max(int((imgui.get_io().mouse_pos.x - corner.x) / width * duration * fps), 0), last
+    def _ruler(self, top: float) -> None:
+        context, view, canvas = self._context, self._context.view, imgui.get_window_draw_list()
+        imgui.set_cursor_screen_pos((self._left, top))
+        widgets.area("scrub", self._width, _RULER)
+        if imgui.is_item_active():
+            fps = view.project.fps
+            last = max(math.ceil(view.project.duration * fps - 1e-3) - 1, 0)
+            frame = min(max(int(self._time(imgui.get_mouse_pos().x) * fps), 0), last)
+            context.transport.pause()
+            if abs(frame / fps - view.time) > 1e-9:
+                context.transport.seek(frame / fps)
+        low, high = ImVec2(self._left, top), ImVec2(self._left + self._width, top + _RULER)
+        canvas.add_rect_filled(low, high, _TRACK)
+        canvas.push_clip_rect(low, high, True)
+        steps = (0.01, 0.05, 0.1, 0.5, 1, 5, 10, 60, 600)
+        step = next((each for each in steps if each / self._span * self._width > 55), 7200)
+        for number in range(int(self._first / step), math.ceil((self._first + self._span) / step)):
+            x = self._x(number * step)
+            canvas.add_line((x, top + _RULER / 2), (x, top + _RULER), _TICK)
+            canvas.add_text((x + looks.GAP, top + 2), _TICK, f"{round(number * step, 2):g}")
+        canvas.add_line((self._x(view.time), top), (self._x(view.time), high.y), _HEAD, 2)
+        canvas.pop_clip_rect()
+
+    def _rows(self, items: list[Item]) -> None:
+        context = self._context
+        rows: list[Item | None] = [
+            *[None] * bool(context.documents.project.scene.camera.keyframes),
+            *items,
+        ]
+        imgui.begin_child("rows", (0, 0))
+        top, canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+        widgets.area(
+            "tracks",
+            self._left + self._width - top.x,
+            max(len(rows) * looks.ROW, imgui.get_content_region_avail().y),
         )
-        transport.pause()
-        if abs(frame / fps - view.time) > 1e-9:
-            transport.seek(frame / fps)
+        pointer = imgui.get_mouse_pos()
+        under = int((pointer.y - top.y) // looks.ROW) if imgui.is_item_hovered() else -1
+        if 0 <= under < len(rows):
+            self._point_at(rows[under], pointer.x)
+        elif imgui.is_item_activated():
+            context.keys = set()
+        self._follow_drag(pointer.x)
+        first = int(imgui.get_scroll_y() // looks.ROW)
+        for number, row in enumerate(
+            rows[first : first + int(imgui.get_window_height() // looks.ROW) + 2], first
+        ):
+            self._row(row, top + ImVec2(0, number * looks.ROW))
+        if self._left <= (x := self._x(context.view.time)) <= self._left + self._width:
+            canvas.add_line(
+                (x, top.y), (x, top.y + imgui.get_scroll_y() + imgui.get_window_height()), _HEAD, 2
+            )
+        self._key_menu()
+        imgui.end_child()
 
-    def at(time: float, share: float) -> ImVec2:
-        return ImVec2(corner.x + min(max(time / duration, 0), 1) * width, corner.y + share * height)
+    def _offset(self, item: Item | None) -> float:
+        """The scene's time at which its clock read zero."""
+        context = self._context
+        number = context.view.project.numbers.get(item.location) if item else None
+        elapsed = context.time_of(number)
+        return context.view.time - elapsed if elapsed > 0 else 0.0
 
-    canvas = imgui.get_window_draw_list()
-    canvas.add_rect_filled(at(0, 0), at(duration, 1), _TRACK, 3)
-    step = next(
-        (each for each in (0.1, 0.5, 1, 5, 10, 60, 600) if each / duration * width > 55), 7200
-    )
-    for number in range(math.ceil(duration / step)):
-        canvas.add_line(at(number * step, 0), at(number * step, 1), _TICK)
-        canvas.add_text(at(number * step + 3 / width * duration, 0), _TICK, f"{number * step:g}")
-    keys = context.item.spec.keyframes if context.item else view.project.scene.camera.keyframes
-    for key in keys:
-        canvas.add_ngon_filled(at(key.time + view.time - context.elapsed, 0.6), 6, _KEY, 4)
-    canvas.add_line(at(view.time, 0), at(view.time, 1), _HEAD, 2)
+    def _keys(self, item: Item | None) -> dict[Key, float]:
+        """With their times in the scene."""
+        owner: Location = item.location if item else CAMERA
+        keyframes = (
+            item.spec.keyframes if item else self._context.documents.project.scene.camera.keyframes
+        )
+        offset = self._offset(item) if keyframes else 0
+        return {Key(owner, at): key.time + offset for at, key in enumerate(keyframes)}
+
+    def _bar(self, item: Item) -> tuple[float, float]:
+        """One pass of its clip. Without one, it lasts to the end."""
+        offset = self._offset(item)
+        return offset + item.delay, offset + item.end if _can_trim(
+            item
+        ) else self._context.view.project.duration
+
+    def _point_at(self, item: Item | None, x: float) -> None:
+        context, keys = self._context, self._keys(item)
+        key = min(keys, key=lambda each: abs(self._x(keys[each]) - x), default=None)
+        key = key if key and abs(self._x(keys[key]) - x) <= _KEY_RADIUS + 1 else None
+        part: Literal["keys", "bar", "start", "end"] | None = "keys" if key else None
+        if item and not key and not item.spec.locked and x >= self._left:
+            start, end = map(self._x, self._bar(item))
+            part = "bar" if start - _GRIP < x < end + _GRIP else None
+            if _can_trim(item) and min(abs(x - start), abs(x - end)) < _GRIP:
+                part = "start" if abs(x - start) < abs(x - end) else "end"
+        if not (imgui.is_mouse_clicked(0) or imgui.is_mouse_clicked(1)):
+            return
+        io = imgui.get_io()
+        if not key or key not in context.keys:
+            kept = context.keys if key and (io.key_shift or io.key_ctrl) else set()
+            context.select(*[item.location] if item else [])
+            context.keys = kept | {key} if key else set()
+        if imgui.is_mouse_clicked(1) and key:
+            imgui.open_popup("keys")
+        elif part and imgui.is_mouse_clicked(0):
+            self._drag = _Drag(part, item, x)
+            if key and imgui.is_mouse_double_clicked(0):
+                context.transport.pause()
+                context.transport.seek(keys[key] + 1e-4)
+
+    def _follow_drag(self, x: float) -> None:
+        context, drag, project = self._context, self._drag, self._context.documents.project
+        if not drag:
+            return
+        if drag.by or abs(x - drag.pressed_at) > _SLOP_PIXELS:
+            drag.by = (
+                round((self._time(x) - self._time(drag.pressed_at)) * project.fps) / project.fps
+            )
+        if imgui.is_mouse_down(0):
+            return
+        self._drag = None
+        if not drag.by or (drag.item and drag.item not in project.items):
+            return
+        if drag.part == "keys":
+            context.edit(timing.shifted(project, context.keys, drag.by))
+        elif drag.item and drag.part == "bar":
+            context.edit(timing.slid(project, drag.item, drag.by))
+        elif drag.item:
+            context.edit(
+                timing.trimmed(
+                    drag.item, drag.by * (drag.part == "start"), drag.by * (drag.part == "end")
+                )
+            )
+
+    def _row(self, item: Item | None, corner: ImVec2) -> None:
+        context, canvas, drag = self._context, imgui.get_window_draw_list(), self._drag
+        right, bottom = self._left + self._width, corner.y + looks.ROW
+        if item and item.location in context.selection:
+            canvas.add_rect_filled(corner, (right, bottom), looks.packed(looks.RAISED))
+        indent = looks.GAP + 6 * (len(item.location) - 2 if item else 0)
+        canvas.add_text(
+            corner + ImVec2(indent, 3),
+            _TICK,
+            looks.ICONS.get(item.spec.key if item else "camera", ""),
+        )
+        name = item.name if item else say("Camera")
+        widgets.cut_text(corner + ImVec2(indent + 22, 3), self._left - looks.GAP, 0xFFE8E4E0, name)
+        moves: dict[str, float] = (
+            {drag.part: drag.by} if drag and (drag.item is item or drag.part == "keys") else {}
+        )
+        if item:
+            start, end = (
+                time + moves.get("bar", 0) + moves.get(part, 0)
+                for time, part in zip(self._bar(item), ("start", "end"), strict=True)
+            )
+            colour = _BARS.get(item.spec.key, _PLAIN_BAR)
+            lasts = item.lifetime[1] == math.inf and (
+                item.visual or (item.playback and item.playback.repeats)
+            )
+            parts = (
+                (start, end, 0xFF if _can_trim(item) else 0x90),
+                (end, math.inf if lasts else end, 0x48),
+            )
+            for since, until, alpha in parts:
+                # Square, since software OpenGL is slow at the slivers of a long round one.
+                if (low := max(self._x(since), self._left)) < (high := min(self._x(until), right)):
+                    canvas.add_rect_filled(
+                        (low, corner.y + 3), (high, bottom - 3), alpha << 24 | colour
+                    )
+        for key, time in self._keys(item).items():
+            x = self._x(time + moves.get("bar", 0) + moves.get("keys", 0) * (key in context.keys))
+            if self._left - 1 <= x <= right + 1:
+                ink = _CHOSEN if key in context.keys else _KEY
+                canvas.add_ngon_filled((x, corner.y + looks.ROW / 2), _KEY_RADIUS, ink, 4)
+
+    def _key_menu(self) -> None:
+        if not imgui.begin_popup("keys"):
+            return
+        context = self._context
+        now = {
+            timing.keyframe(context.documents.project, key).ease or "linear" for key in context.keys
+        }
+        for ease in EASES:
+            if widgets.menu_item(ease, is_on=now == {ease}):
+                context.edit(timing.eased(context.keys, ease))
+        imgui.separator()
+        widgets.menu_items(
+            [
+                each
+                for each in context.view.menu("context")
+                if each.label in ("Copy", "Paste", "Delete")
+            ]
+        )
+        imgui.end_popup()
+
+
+def _can_trim(item: Item) -> bool:
+    return bool(item.end and item.playback and hasattr(item.spec, "trim"))

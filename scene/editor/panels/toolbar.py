@@ -1,23 +1,33 @@
-"""The row of buttons along the top."""
+"""The menus and the tools along the top, and the progress of long work."""
 
 from imgui_bundle import imgui
 
+from scene.editor import looks
 from scene.editor.context import Context
+from scene.editor.words import say
 from scene.model.phone_frames import PHONE_FRAMES
 
 from . import widgets
 
+MENUS = ("File", "Edit", "Add", "Arrange", "View")
 _OWN_FRAME = "scene's size"
 
 
 def draw(context: Context) -> None:
     view = context.view
-    for number, name in enumerate(("file", "handles", "view")):
-        widgets.menu(view.menu(name), beside=number > 0)
-        imgui.same_line()
-        imgui.dummy((8, 1))
+    _menus(context)
+    for name in ("file", "handles", "view", "output"):
+        if offers := view.menu(name):
+            widgets.buttons(offers, beside=True)
+            imgui.same_line()
+            imgui.dummy((2 * looks.GAP, 0))
     imgui.same_line()
-    imgui.set_next_item_width(175)
+    if work := view.work:
+        imgui.progress_bar(work.share, (190, 0), f"{say(work.step or work.title)} {work.share:.0%}")
+        if widgets.button("Stop", beside=True):
+            work.cancel()
+        return
+    imgui.set_next_item_width(160)
     widgets.dropdown(
         view.frame or _OWN_FRAME,
         [_OWN_FRAME, *PHONE_FRAMES],
@@ -26,3 +36,17 @@ def draw(context: Context) -> None:
     if view.frame and widgets.button("Use as output size", beside=True):
         context.put(("output", "size"), view.frame)
         view.set_frame(None)
+
+
+def _menus(context: Context) -> None:
+    width = sum(imgui.calc_text_size(say(name)).x + 6 * looks.GAP for name in MENUS) + 3 * looks.GAP
+    imgui.begin_child("menus", (width, looks.ROW), 0, imgui.WindowFlags_.menu_bar.value)
+    imgui.push_style_var(imgui.StyleVar_.item_spacing.value, (3 * looks.GAP, 1.5 * looks.GAP))
+    if imgui.begin_menu_bar():
+        for name in MENUS:
+            if widgets.menu_title(name):
+                widgets.menu_items(context.view.menu(name.upper()))
+                imgui.end_menu()
+        imgui.end_menu_bar()
+    imgui.pop_style_var()
+    imgui.end_child()

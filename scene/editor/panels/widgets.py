@@ -4,16 +4,31 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from imgui_bundle import imgui
+from imgui_bundle import ImVec2, imgui
 
+from scene.editor import looks
 from scene.editor.ports import Offer
+from scene.editor.words import UNITS, label_of, say
 from scene.model.video.colour import hex_colour
 
 Commit = Callable[[Any], object]
 
 BUTTON_ROOM = 30
-_LABEL_WIDTH = 92
-_SELECTED, _HOVERED = (0.2, 0.42, 0.72, 1), (0.2, 0.22, 0.27, 1)
+_LABEL_WIDTH = 118
+_AFTER_A_RULE = {
+    "Save",
+    "Collect",
+    "Phone",
+    "Quit",
+    "Copy",
+    "Select all",
+    "Add a print",
+    "Align left",
+    "Distribute across",
+    "Background",
+    "Overlay",
+    "Group",
+}
 
 
 class _Pending(NamedTuple):
@@ -25,6 +40,29 @@ class _Pending(NamedTuple):
 
 
 _pending: dict[int, _Pending] = {}
+_hints: list[str] = []
+
+
+def explain(hint: str) -> None:
+    """The next field's tooltip."""
+    _hints[:] = [hint]
+
+
+def tooltip(text: str) -> None:
+    """For the last widget."""
+    if imgui.begin_item_tooltip():
+        imgui.push_text_wrap_pos(320)
+        imgui.text_unformatted(text)
+        imgui.pop_text_wrap_pos()
+        imgui.end_tooltip()
+
+
+def note(text: str) -> None:
+    imgui.push_style_color(imgui.Col_.text.value, looks.FAINT)
+    imgui.push_text_wrap_pos(0)
+    imgui.text_unformatted(text)
+    imgui.pop_text_wrap_pos()
+    imgui.pop_style_color()
 
 
 def commit_pending() -> None:
@@ -57,7 +95,12 @@ def _shown(key: int, value: Any) -> Any:
 def _row(label: str, room: float = 0) -> Iterator[int]:
     imgui.push_id(label)
     imgui.align_text_to_frame_padding()
-    imgui.text_unformatted(label)
+    imgui.text_unformatted(label_of(label))
+    if _hints and (hint := _hints.pop()):
+        tooltip(hint)
+    if unit := UNITS.get(label):
+        imgui.same_line()
+        imgui.text_disabled(unit)
     imgui.same_line(_LABEL_WIDTH)
     imgui.set_next_item_width(-1 - room)
     yield imgui.get_id("##")
@@ -107,6 +150,12 @@ def text(label: str, value: str, commit: Commit, room: float = 0) -> None:
         _finish(key, changed, new, commit)
 
 
+def fixed(label: str, value: str, hint: str, room: float = 0) -> None:
+    with _row(label, room):
+        imgui.input_text("##", value, imgui.InputTextFlags_.read_only.value)
+        tooltip(hint)
+
+
 def lines(label: str, value: str, commit: Commit) -> None:
     """Enter starts a new line. Ctrl-Enter or a click elsewhere ends the typing."""
     with _row(label) as key:
@@ -135,9 +184,17 @@ def check(label: str, value: bool, commit: Commit) -> None:
         commit(new)
 
 
-def choice(label: str, value: str, options: Sequence[str], commit: Commit, room: float = 0) -> None:
+def choice(
+    label: str,
+    value: str,
+    options: Sequence[str],
+    commit: Commit,
+    room: float = 0,
+    *,
+    are_names: bool = False,
+) -> None:
     with _row(label, room):
-        dropdown(value, options, commit)
+        dropdown(value, options, commit, are_names=are_names)
 
 
 def choices(label: str, values: list[str], options: Sequence[str], commit: Commit) -> None:
@@ -155,10 +212,14 @@ def choices(label: str, values: list[str], options: Sequence[str], commit: Commi
         imgui.end_combo()
 
 
-def dropdown(value: str, options: Sequence[str], commit: Commit) -> None:
-    if imgui.begin_combo("##", value, imgui.ComboFlags_.height_large.value):
+def dropdown(
+    value: str, options: Sequence[str], commit: Commit, *, are_names: bool = False
+) -> None:
+    """The user's own names are not translated."""
+    shown = str if are_names else say
+    if imgui.begin_combo("##", shown(value), imgui.ComboFlags_.height_large.value):
         for number, option in enumerate(options):
-            if entry(number, option, selected=option == value) and option != value:
+            if entry(number, shown(option), selected=option == value) and option != value:
                 commit(option)
         imgui.end_combo()
 
@@ -170,7 +231,7 @@ def entry(
     left = imgui.get_cursor_pos_x()
     flags = 0 if closes else imgui.SelectableFlags_.no_auto_close_popups.value
     for part in (imgui.Col_.header, imgui.Col_.header_hovered):
-        imgui.push_style_color(part.value, _SELECTED if selected else _HOVERED)
+        imgui.push_style_color(part.value, looks.ACCENT if selected else looks.HOVERED)
     clicked, _ = imgui.selectable(f"##{number}", selected, flags)
     imgui.pop_style_color(2)
     imgui.same_line(left + indent + 1)
@@ -178,25 +239,95 @@ def entry(
     return clicked
 
 
-def button(label: str, hint: str = "", *, active: bool = False, beside: bool = False) -> bool:
+def button(
+    label: str,
+    hint: str = "",
+    *,
+    active: bool = False,
+    beside: bool = False,
+    icon: str = "",
+    flat: bool = False,
+) -> bool:
+    """With an `icon`, its label goes to its tooltip."""
     if beside:
         imgui.same_line()
-    if active:
-        imgui.push_style_color(imgui.Col_.button.value, (0.8, 0.45, 0.1, 1))
-    clicked = imgui.button(label)
-    if active:
-        imgui.pop_style_color()
-    if hint:
-        imgui.set_item_tooltip(hint)
+    words = say(label.split("##")[0])
+    imgui.push_style_color(
+        imgui.Col_.button.value, looks.ACCENT if active else looks.PANEL if flat else looks.FIELD
+    )
+    clicked = imgui.button(
+        f"{icon or words}###{label.split('###')[-1]}", (looks.ROW + looks.GAP if icon else 0, 0)
+    )
+    imgui.pop_style_color()
+    if (icon or hint) and imgui.is_item_hovered():
+        tooltip(": ".join(filter(None, [words * bool(icon), say(hint)])))
     return clicked
 
 
-def menu(offers: Sequence[Offer], *, beside: bool = False) -> None:
+def cut_text(corner: ImVec2, right: float, colour: int, text: str) -> None:
+    """Its glyphs are cut, since a clip rectangle for each row would be a draw call for each."""
+    imgui.get_window_draw_list().add_text(
+        imgui.get_font(),
+        imgui.get_font_size(),
+        corner,
+        colour,
+        text,
+        None,
+        0,
+        (corner.x, corner.y, right, corner.y + looks.ROW),
+    )
+
+
+def area(name: str, width: float, height: float) -> bool:
+    """A button that its owner draws."""
+    return imgui.invisible_button(name.replace("#", "_") or "_", (max(width, 1), max(height, 1)))
+
+
+def buttons(offers: Sequence[Offer], *, beside: bool = False) -> None:
     for number, offer in enumerate(offers):
-        if button(offer.label, offer.hint, active=offer.is_on, beside=beside or number > 0):
+        icon, hint = (
+            looks.ICONS.get(offer.label, ""),
+            say(offer.hint) + f" ({offer.shortcut})" * bool(offer.shortcut),
+        )
+        imgui.begin_disabled(not offer.is_usable)
+        clicked = button(
+            offer.label,
+            hint,
+            active=offer.is_on,
+            beside=beside or number > 0,
+            icon=icon,
+            flat=bool(icon),
+        )
+        imgui.end_disabled()
+        if clicked:
+            offer.run()
+
+
+def menu_title(label: str) -> bool:
+    """If it is open, `imgui.end_menu` has to follow."""
+    return imgui.begin_menu(f"{say(label)}###{label}")
+
+
+def menu_item(
+    label: str, shortcut: str = "", *, is_on: bool = False, is_usable: bool = True
+) -> bool:
+    return imgui.menu_item(say(label), shortcut, is_on, is_usable)[0]
+
+
+def menu_items(offers: Sequence[Offer]) -> None:
+    for offer in offers:
+        if offer.label in _AFTER_A_RULE and offer is not offers[0]:
+            imgui.separator()
+        if menu_item(
+            offer.label,
+            offer.shortcut,
+            is_on=offer.is_on and offer.label != "Save",
+            is_usable=offer.is_usable,
+        ):
             offer.run()
 
 
 def section(label: str, *, is_open: bool = True) -> bool:
-    shown = imgui.collapsing_header(label, imgui.TreeNodeFlags_.default_open.value * is_open)
-    return bool(shown)
+    imgui.dummy((0, 0))
+    flags = imgui.TreeNodeFlags_.default_open.value * is_open
+    return bool(imgui.collapsing_header(f"{say(label)}###{label}", flags))

@@ -42,6 +42,8 @@ class Player:
         self._threads = threads
         self._current: Shown | None = None
         self._queue: deque[Shown] = deque()
+        self._rough: Shown | None = None  # the keyframe that a jump is being decoded from
+        self._has_jumped = False
         self._wanted = -1
         self._seek: int | None = None
         self._floor = 0  # nothing earlier will be delivered without a seek
@@ -65,7 +67,7 @@ class Player:
             self._due += 1 if jumped or is_first else max(position - self._wanted, 1)
             # The decoder may have skipped to the last request, even if none of that was taken.
             goes_back = position < max(self._floor, self._wanted)
-            self._wanted = position
+            self._wanted, self._has_jumped = position, jumped
             if is_first or goes_back:
                 self._queue.clear()
                 self._seek = self._floor = position
@@ -91,9 +93,12 @@ class Player:
 
         self._is_live = not wait
         self._worker.wait_for(is_settled)
+        rough, self._rough = self._rough, None
         if newest:
             self._current = newest
             self.shown += 1
+        elif rough and not wait:
+            self._current = rough
         return self._current
 
     def stop(self) -> None:
@@ -126,7 +131,15 @@ class Player:
         offset = start - first
         skipped: Shown | None = None
         with closing(read_pictures(self.clip, first, self._threads)) as pictures:
-            for frame, picture in pictures:
+            for count, (frame, picture) in enumerate(pictures):
+                is_far = frame < first - _WORTH_A_JUMP
+                if (
+                    not count
+                    and self._is_live
+                    and self._has_jumped
+                    and (is_far or self._seek is not None)
+                ):
+                    self._show_roughly(Shown(-1, frame, picture))
                 if self._seek is not None or self._worker.is_stopping:
                     return None
                 if frame < first:
@@ -144,6 +157,13 @@ class Player:
         if skipped:
             self._deliver(skipped)
         return playback.last + offset + 1 if playback.repeats else None
+
+    def _show_roughly(self, shown: Shown) -> None:
+        """While scrubbing, the next jump may come before any exact picture."""
+        if shown.frame >= self.playback.first:
+            if self._prepare:
+                self._prepare(shown.picture)
+            self._rough = shown
 
     def _deliver(self, shown: Shown) -> None:
         # A decoder that is behind prepares only the frames that the drawing thread has time for.

@@ -40,6 +40,33 @@ def rotation_matrix(degrees: Sequence[float] | Floats) -> Floats:
     return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
 
 
+def rotations_by(turns: Floats) -> Floats:
+    """Each turn is an axis, as long as its angle in radians."""
+    angles = np.maximum(np.linalg.norm(turns, axis=-1), 1e-12)[..., None, None]
+    skew = np.zeros((*turns.shape, 3))
+    skew[..., (2, 0, 1), (1, 2, 0)] = turns
+    skew = (skew - skew.swapaxes(-1, -2)) / angles
+    return np.asarray(np.eye(3) + np.sin(angles) * skew + (1 - np.cos(angles)) * skew @ skew)
+
+
+def angles_of(rotation: Floats, near: Sequence[float] | Floats = (0, 0, 0)) -> Floats:
+    """The inverse of `rotation_matrix`. Of the angles that give it, these are the closest to `near`."""
+    pitch = math.degrees(math.asin(min(max(-rotation[1, 2], -1), 1)))
+    if abs(rotation[1, 2]) < 1 - 1e-9:
+        yaw, roll = np.degrees(np.arctan2(rotation[(0, 1), (2, 0)], rotation[(2, 1), (2, 1)]))
+        options = np.array([(pitch, yaw, roll), (180 - pitch, yaw + 180, roll + 180)])
+    else:  # Y and Z turn about one axis, so Z keeps its angle.
+        rest = rotation @ rotation_matrix((0, 0, near[2])).T
+        options = np.array([(pitch, math.degrees(math.atan2(-rest[2, 0], rest[0, 0])), near[2])])
+    options -= 360 * np.round((options - near) / 360)
+    return np.asarray(options[np.abs(options - near).sum(axis=1).argmin()])
+
+
+def nearest_rotation(matrix: Floats) -> Floats:
+    left, _, right = np.linalg.svd(matrix[:3, :3])
+    return np.asarray(left * (1, 1, np.linalg.det(left @ right)) @ right)
+
+
 def compose(
     position: Sequence[float] | Floats,
     rotation: Sequence[float] | Floats = (0, 0, 0),
@@ -112,6 +139,15 @@ class Viewpoint:
         height = 2 * self.distance * math.tan(math.radians(self.fov) / 2)
         shift = self.camera_to_world()[:3, :2] @ (right, up) * height
         return Viewpoint(triple(shift + self.position), triple(shift + self.look_at), self.fov)
+
+    def holding(self, points: Floats) -> "Viewpoint":
+        """From the same side, with the points filling most of the picture's height."""
+        if not len(points):
+            return self
+        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        radius = max(float(np.linalg.norm(points - middle, axis=1).max()), 1e-3)
+        offset = self.camera_to_world()[:3, 2] * 1.1 * radius / math.sin(math.radians(self.fov) / 2)
+        return Viewpoint(triple(middle + offset), triple(middle), self.fov)
 
     def zoomed(self, factor: float) -> "Viewpoint":
         """At `factor` times its distance."""

@@ -58,6 +58,8 @@ class SceneObject(Family):
     """Turns it to face the camera. `upright` turns it about its own Y axis only."""
     anchor: str | None = None
     """The name of the anchor that it is placed on."""
+    locked: bool = False
+    """The editor does not select it in the picture, or move it."""
     triggers: list[Trigger] = []
     keyframes: list[Keyframe] = []
     repeat: Repeat = "once"

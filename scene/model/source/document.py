@@ -152,7 +152,8 @@ def parse(path: Path, text: str) -> Document:
     except BrokenYamlError as error:
         raise InputError(_syntax_mistake(document, error)) from error
     if document.root is None:
-        raise InputError(Mistake(path, 1, "the scene is empty; try `objects: [{video: a.mp4}]`"))
+        document.data = {}
+        return document
     document.data = _Flattener(document).value(document.root, ())
     return document
 

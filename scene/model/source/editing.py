@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from scene.model.errors import InputError
 
-from .document import Document, Location, parse
-from .operations import Change, applied
+from .document import Document, Location, parse, value_at
+from .operations import Change, Insert, Move, Read, Rename, applied, remapped
 from .spans import Span
-from .splicing import SpliceError, respelt, spliced
+from .splicing import SpliceError, Splicer, respelt, spliced
 
 
 class EditError(Exception):
@@ -16,26 +17,110 @@ class EditError(Exception):
 
 
 def edited(document: Document, change: Change) -> Document:
-    """However long the change, this parses once: to check the new text, which loading needs too."""
-    assert document.root
+    """Unless it has a `Move` or a `Rename`, this parses once: to check the new text, which loading needs too."""
+    for place, value in change:
+        if isinstance(value, Move | Rename):
+            before = edited(document, [each for each in change if each[1] is not value])
+            return (
+                _moved(before, place, value)
+                if isinstance(value, Move)
+                else _renamed(before, place, value.name)
+            )
     if (wanted := applied(document.data, change)) == document.data:
         return document
-    with suppress(InputError, SpliceError):
-        result = parse(document.path, spliced(document.text, document.root, document.data, wanted))
+    with suppress(SpliceError):
+        text = spliced(document.text, document.root, document.data, wanted)
+        if result := _saying(document, text, wanted):
+            return result
+    raise EditError("This part of the scene cannot be edited here without disturbing the rest.")
+
+
+def landing(place: Location, move: Move) -> Location:
+    """Where the first of a move's entries, or its group, ends up."""
+    removals: Change = [(source, None) for source in move.sources]
+    gone = sum(each[:-1] == place[:-1] and int(each[-1]) < int(place[-1]) for each in move.sources)
+    return *(remapped(place[:-1], removals) or ()), int(place[-1]) - gone
+
+
+def _moved(document: Document, place: Location, move: Move) -> Document:
+    """The entries' own text moves if it can: a stand-in makes room for it, and then gives way."""
+
+    def change(values: list[Any]) -> Change:
+        values = values if move.group is None else [move.group | {"children": values}]
+        emptied = [
+            each[:-1]
+            for each in move.sources
+            if each[-2] == "children"
+            and each[:-1] != place[: len(each) - 1]
+            and len(value_at(document.data, each[:-1]))
+            == sum(other[:-1] == each[:-1] for other in move.sources)
+        ]
+        return [*((each, None) for each in [*move.sources, *emptied]), (place, Insert(values))]
+
+    plain = change([Read(value_at(document.data, each)) for each in move.sources])
+    with suppress(InputError, SpliceError, EditError):
+        document = _ready_for_children(document, place[:-2])
+        splicer = Splicer(document.text)
+        spans = [_entry_at(document, each) for each in move.sources]
+        lines = [line for each in spans for line in splicer.entry_lines(*each)]
+        bare = splicer.without_comments_above(
+            [item for parent, item in spans if not parent.is_flow]
+        )
+        between = edited(parse(document.path, bare), change([{"name": "x"}]))
+        new = (*landing(place, move), *(() if move.group is None else ("children", 0)))
+        parent, item = _entry_at(between, new)
+        text = "" if parent.is_flow else Splicer(between.text).with_entry(item, lines)
+        if result := _saying(document, text, applied(document.data, plain)):
+            return result
+    return edited(document, plain)
+
+
+def _ready_for_children(document: Document, location: Location) -> Document:
+    if location:
+        parent, item = _entry_at(document, location)
+        if item.is_flow and item.items and not parent.is_flow:
+            return (
+                _saying(document, Splicer(document.text).unfolded(item), document.data) or document
+            )
+    return document
+
+
+def _renamed(document: Document, place: Location, name: str) -> Document:
+    plain: Change = [(place, None), ((*place[:-1], name), Read(value_at(document.data, place)))]
+    owner = document.root and _span_at(document.root, place[:-1])
+    for key, _ in owner.pairs() if owner else ():
+        if key.value == place[-1]:
+            text = respelt(document.text, {key: name})
+            return _saying(document, text, applied(document.data, plain)) or edited(document, plain)
+    return edited(document, plain)
+
+
+def _entry_at(document: Document, location: Location) -> tuple[Span, Span]:
+    """A list and one of its entries."""
+    if not document.root or not (parent := _span_at(document.root, location[:-1])):
+        raise SpliceError
+    return parent, parent.items[int(location[-1])]
+
+
+def _saying(document: Document, text: str, wanted: Any) -> Document | None:
+    with suppress(InputError):
+        result = parse(document.path, text)
         if result.data == wanted and not result.mistakes:
             return replace(result, generated=document.generated)
-    raise EditError("This part of the scene cannot be edited here without disturbing the rest.")
+    return None
 
 
 def reworded(document: Document, words: dict[Location, str]) -> Document:
     """As `edited`, but an alias stays one if all that share its text get the same new text."""
-    assert document.root
+    if not (root := document.root):
+        return document
     change: Change = list(words.items())
-    spans = {span: word for at, word in words.items() if (span := _span_at(document.root, at))}
-    with suppress(InputError, SpliceError):
-        result = parse(document.path, respelt(document.text, spans))
-        if result.data == applied(document.data, change) and not result.mistakes:
-            return replace(result, generated=document.generated)
+    spans = {span: word for at, word in words.items() if (span := _span_at(root, at))}
+    with suppress(SpliceError):
+        if result := _saying(
+            document, respelt(document.text, spans), applied(document.data, change)
+        ):
+            return result
     return edited(document, change)
 
 

@@ -25,6 +25,38 @@ class Copy:
     keys: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Insert:
+    """As the value for a list's entry: these go before it. They may be `Read` values."""
+
+    values: list[Any]
+
+
+@dataclass(frozen=True)
+class Move:
+    """As the value for a list's entry: these entries go before it, with their comments.
+
+    With a `group`, they become the children of a new entry that has those keys.
+    """
+
+    sources: list[Location]
+    group: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Rename:
+    """As the value for a key: it gets this name, and stays where it is."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Read:
+    """Data as a document has it, in which numbers are text."""
+
+    data: Any
+
+
 class Words(str):
     """Text that was typed, and so is quoted even if it looks like a number."""
 
@@ -45,7 +77,7 @@ def applied(data: Any, change: Change) -> Any:
             inner[location[0]].append((location[1:], value))
         elif value is None:
             return None
-        elif not isinstance(value, Copy):
+        elif not isinstance(value, Copy | Insert):
             data = _as_read(value, data)
     if not isinstance(data, list | dict) and all(value is None for _, value in change):
         return data  # There is nothing in it to remove.
@@ -55,6 +87,7 @@ def applied(data: Any, change: Change) -> Any:
         return _applied_to_list(data if isinstance(data, list) else [], inner)
     entries = dict(data) if isinstance(data, dict) else {}
     for part, operations in inner.items():
+        entries = {key: value for key, value in entries.items() if value is not None}
         key = key_in(entries, part)
         entries[key] = applied(entries.get(key), operations)
     return {key: value for key, value in entries.items() if value is not None}
@@ -64,14 +97,16 @@ def remapped(location: Location, change: Change) -> Location | None:
     """Where that place is after the change, or None if it has been removed."""
     old, new = fold(location), list(location)
     for place, value in change:
-        if (value is None or isinstance(value, Copy)) and len(place) <= len(old):
+        if (value is None or isinstance(value, Copy | Insert)) and len(place) <= len(old):
             *way, last = fold(place)
             own = old[len(way)]
             if tuple(way) != old[: len(way)]:
                 continue
             if last == own and value is None:
                 return None
-            if isinstance(last, int) and isinstance(own, int) and last < own:
+            if isinstance(value, Insert):
+                new[len(way)] = int(new[len(way)]) + len(value.values) * (int(last) <= int(own))
+            elif isinstance(last, int) and isinstance(own, int) and last < own:
                 new[len(way)] = int(new[len(way)]) + (-1 if value is None else 1)
     return tuple(new)
 
@@ -80,6 +115,9 @@ def _applied_to_list(old: list[Any], inner: dict[str | int, Change]) -> EditedLi
     entries: list[tuple[int | None, Any]] = []
     for at in [*range(len(old)), *sorted({int(at) for at in inner if int(at) >= len(old)})]:
         origin, value = (at, old[at]) if at < len(old) else (None, None)
+        for place, insert in inner.get(at, ()):
+            if isinstance(insert, Insert) and not place:
+                entries += [(None, _as_read(each, None)) for each in insert.values]
         if at in inner and (value := applied(value, inner[at])) is None:
             continue
         entries.append((origin, value))
@@ -92,6 +130,8 @@ def _applied_to_list(old: list[Any], inner: dict[str | int, Change]) -> EditedLi
 
 def _as_read(value: Any, old: Any) -> Any:
     """`value` as the reader would give it. Numbers that `old` has already keep their spelling."""
+    if isinstance(value, Read):
+        return value.data
     if isinstance(value, dict):
         known = old if isinstance(old, dict) else {}
         names = {key_in(known, key): part for key, part in value.items() if part is not None}

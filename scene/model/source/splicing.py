@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from .document import quoted
 from .operations import EditedList, Words
 from .spans import BOM, Span
+from .writing import OBJECT_LISTS, block, block_pair, flow, pair
+from .writing import entry as list_entry
 
-_BARE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|true|false")
 _ANCHOR = re.compile(r"&[^\s,\[\]{}]+ ?")
 _DASH = re.compile(r"-(?:\s+#[^\n]*)*\s*\Z")
 _LINE_END = re.compile(r"\r?\n|\Z")
@@ -36,13 +36,15 @@ class _Entry(NamedTuple):
     value: Span
 
 
-def spliced(text: str, root: Span, old: Any, new: Any) -> str:
-    return _joined(text, list(_Splicer(text).changes(root, old, new)), 0, len(text))
+def spliced(text: str, root: Span | None, old: Any, new: Any) -> str:
+    if root is None or (not old and not root.items):
+        return Splicer(text).first_lines(root, block(new))
+    return _joined(text, list(Splicer(text).changes(root, old, new)), 0, len(text))
 
 
 def respelt(text: str, scalars: dict[Span, str]) -> str:
     """Gives scalars new text where they stand, so the aliases of one follow it."""
-    splicer = _Splicer(text)
+    splicer = Splicer(text)
     splices = [
         splice
         for span, new in scalars.items()
@@ -59,28 +61,6 @@ def _joined(text: str, splices: list[_Splice], start: int, end: int) -> str:
     return "".join([*parts, text[start:end]])
 
 
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(_pair(*each) for each in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    if value is None:
-        return "null"
-    return value if not isinstance(value, Words) and _BARE.fullmatch(value) else quoted(value)
-
-
-def _pair(key: str, value: Any) -> str:
-    return f"{quoted(key)}: {_flow(value)}"
-
-
-def _block_pair(key: str, value: Any) -> list[str]:
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        return [f"{quoted(key)}:", *(f"  - {_flow(each)}" for each in value)]
-    if isinstance(value, dict) and any(isinstance(each, dict) for each in value.values()):
-        return [f"{quoted(key)}:", *(f"  {_pair(*each)}" for each in value.items())]
-    return [_pair(key, value)]
-
-
 def _keys_of(mapping: Span) -> set[str]:
     """In lower case, with those that it merges."""
     keys: set[str] = set()
@@ -92,7 +72,7 @@ def _keys_of(mapping: Span) -> set[str]:
     return keys
 
 
-class _Splicer:
+class Splicer:
     def __init__(self, text: str) -> None:
         self._text = text
         self._newline = "\r\n" if "\r\n" in text else "\n"
@@ -108,9 +88,62 @@ class _Splicer:
         elif span.kind == "list" and isinstance(new, list):
             yield from self._in_list(span, old, new)
         elif span.target in self._altered:
-            yield self._replaced(span, _flow(new))
+            yield self._replaced(span, flow(new))
         elif new != old:
             yield self._rewritten(span, old, new)
+
+    def first_lines(self, root: Span | None, lines: list[str]) -> str:
+        """For a text that is empty but for comments, or for `{}`."""
+        text = self._text if root is None else self._text[: root.start] + self._text[root.end :]
+        kept = text.rstrip()
+        return (
+            kept
+            + self._newline * bool(kept.strip(BOM))
+            + "".join(line + self._newline for line in lines)
+        )
+
+    def entry_lines(self, parent: Span, item: Span) -> list[str]:
+        """A list's entry as a block list would have it, with its comments and with no indent."""
+        if parent.is_flow:
+            return ["- " + " ".join(self._text[item.start : item.end].splitlines())]
+        dash = self._dash(item)
+        first, *rest = self._text[dash : self._line_end(item.end)].splitlines()
+        margin = re.compile(f" {{0,{self._column(dash)}}}")
+        above = self._text[self._comments_start(dash) : dash].split("\n")[:-1]
+        return [
+            *(line.strip() for line in above),
+            first,
+            *(margin.sub("", line, 1) for line in rest),
+        ]
+
+    def with_entry(self, item: Span, lines: list[str]) -> str:
+        """The text with these lines in place of a block list's entry."""
+        dash = self._dash(item)
+        joint = self._newline + " " * self._column(dash)
+        return self._text[:dash] + joint.join(lines) + self._text[self._line_end(item.end) :]
+
+    def unfolded(self, item: Span) -> str:
+        """The text with a `{...}` entry of a block list as a block, which keeps the comment beside it."""
+        first, *rest = (self._text[key.start : value.end] for key, value in item.pairs())
+        end, joint = self._line_end(item.end), self._newline + " " * self._column(item.start)
+        lines = [first + self._text[item.end : end], *rest]
+        return self._text[: item.start] + joint.join(lines) + self._text[end:]
+
+    def without_comments_above(self, items: list[Span]) -> str:
+        dashes = [self._dash(item) for item in items]
+        cuts = [_Splice(self._comments_start(dash), dash - self._column(dash)) for dash in dashes]
+        return _joined(
+            self._text, [each for each in cuts if each.end > each.start], 0, len(self._text)
+        )
+
+    def _comments_start(self, dash: int) -> int:
+        """Of the comment lines right above an entry, and level with it."""
+        start, margin = dash - self._column(dash), " " * self._column(dash) + "#"
+        while start and self._text.startswith(
+            margin, above := self._text.rfind("\n", 0, start - 1) + 1
+        ):
+            start = above
+        return start
 
     def _rewritten(self, span: Span, old: Any, new: Any) -> _Splice:
         if (
@@ -119,9 +152,9 @@ class _Splicer:
             and isinstance(new, dict)
             and old.keys() <= new.keys()
         ):
-            own = [_pair(key, value) for key, value in new.items() if old.get(key) != value]
+            own = [pair(key, value) for key, value in new.items() if old.get(key) != value]
             return self._replaced(span, "{" + ", ".join([f"<<: *{span.value}", *own]) + "}")
-        written = _flow(new)
+        written = flow(new)
         if isinstance(new, Words) and new.isprintable() and span.style in ("'", '"'):
             plain = (
                 new.replace("'", "''") if span.style == "'" else re.sub(r'(["\\])', r"\\\1", new)
@@ -145,7 +178,12 @@ class _Splicer:
                 stays = not is_stale and not any(gone & _keys_of(s) for s in entry.value.merged())
                 inherits &= stays
             elif stays := name in new or name not in old:
-                inner += self.changes(entry.value, old.get(name), new.get(name))
+                value = new.get(name)
+                is_bare = not span.is_flow and not old.get(name) and not entry.value.anchor
+                if is_bare and value and len(lines := block_pair(name, value)) > 1:
+                    inner += self._filled(entry, lines)
+                else:
+                    inner += self.changes(entry.value, old.get(name), value)
             if stays:
                 kept.append(entry)
             else:
@@ -156,16 +194,25 @@ class _Splicer:
             if key.lower() not in own and not (inherits and old.get(key) == value)
         }
         if not kept:
-            yield from [self._replaced(span, _flow(new))] if entries or added else ()
+            yield from [self._replaced(span, flow(new))] if entries or added else ()
             return
         yield from inner
         if added and span.is_flow:
-            yield self._after(entries[-1], "".join(f", {_pair(*each)}" for each in added.items()))
+            yield self._after(entries[-1], "".join(f", {pair(*each)}" for each in added.items()))
         elif added:
             # Before any children, where a reader would look for it.
-            is_nested = len(kept) > 1 and kept[-1].key.value.lower() in ("children", "objects")
-            lines = [line for each in added.items() for line in _block_pair(*each)]
-            yield self._lines_after(kept[-2 if is_nested else -1], entries[0].key.start, lines)
+            is_nested = kept[-1].key.value.lower() in OBJECT_LISTS
+            lines = [line for each in added.items() for line in block_pair(*each)]
+            if (
+                is_nested
+                and len(kept) == 1
+                and not self._column(kept[0].key.start)
+                and kept == entries
+            ):
+                yield self._lines_before(kept[0].key.start, lines)
+            else:
+                above = kept[-2 if is_nested and len(kept) > 1 else -1]
+                yield self._lines_after(above, entries[0].key.start, lines)
         yield from self._removals(span, entries, kept)
 
     def _in_list(self, span: Span, old: list[Any], new: list[Any]) -> Iterator[_Splice]:
@@ -173,14 +220,28 @@ class _Splicer:
         origins: list[int | None] = (
             [*range(len(new))] if len(new) == len(old) else [None] * len(new)
         )
-        places: dict[int | None, list[Any]] = {}
+        places: dict[int, list[Any]] = {}
+        added: dict[int, list[Any]] = {}  # by the entry that they follow, or -1
+        last = -1
         for origin, value in zip(
             new.origins if isinstance(new, EditedList) else origins, new, strict=True
         ):
-            places.setdefault(origin, []).append(value)
-        added = places.pop(None, [])
+            last = last if origin is None else origin
+            (added if origin is None else places).setdefault(last, []).append(value)
         if not places:
-            yield from [self._replaced(span, _flow(new))] if entries or added else ()
+            if span.is_flow or not new or not isinstance(new[0], dict):
+                yield from [self._replaced(span, flow(new))] if entries or added else ()
+            else:
+                self._forget(span)
+                lines = [
+                    line
+                    for each in new
+                    for line in list_entry(each, as_block=not span.items[0].is_flow)
+                ]
+                start = self._dash(span.items[0])
+                yield _Splice(
+                    start, span.end, (self._newline + " " * self._column(start)).join(lines)
+                )
             return
         for at, entry in enumerate(entries):
             if at not in places:
@@ -189,15 +250,37 @@ class _Splicer:
             yield from self.changes(entry.value, old[at], places[at][0])
             yield from (self._copy(span, entry.value, old[at], each) for each in places[at][1:])
         kept = [entry for at, entry in enumerate(entries) if at in places]
-        for value in added:
-            if span.is_flow:
-                yield self._after(entries[-1], f", {_flow(value)}")
-                continue
-            as_block = isinstance(value, dict) and value and not kept[-1].value.is_flow
-            first, *rest = [_pair(*each) for each in value.items()] if as_block else [_flow(value)]
-            lines = [f"- {first}", *(f"  {line}" for line in rest)]
-            yield self._lines_after(kept[-1], self._dash(kept[-1].key), lines)
+        for at, values in added.items():
+            yield self._inserted(span, entries[at] if at >= 0 else kept[0], values, after=at >= 0)
         yield from self._removals(span, entries, kept)
+
+    def _inserted(self, parent: Span, beside: _Entry, values: list[Any], *, after: bool) -> _Splice:
+        """In the style of the entry beside them, unless they have children."""
+        if parent.is_flow:
+            text, at = ", ".join(map(flow, values)), beside.value.start
+            return self._after(beside, f", {text}") if after else _Splice(at, at, f"{text}, ")
+        lines = [
+            line
+            for each in values
+            for line in list_entry(
+                each,
+                as_block=not beside.value.is_flow
+                or (isinstance(each, dict) and "children" in each),
+            )
+        ]
+        dash = self._dash(beside.key)
+        return self._lines_after(beside, dash, lines) if after else self._lines_before(dash, lines)
+
+    def _filled(self, entry: _Entry, lines: list[str]) -> list[_Splice]:
+        """For a key of a block whose value was empty. `lines` start with the key."""
+        colon = self._text.index(":", entry.key.end) + 1
+        emptied = _Splice(colon, max(entry.value.end, colon))
+        return [emptied, self._lines_after(entry, entry.key.start, lines[1:])]
+
+    def _lines_before(self, index: int, lines: list[str]) -> _Splice:
+        at, indent = self._comments_start(index), " " * self._column(index)
+        at = at or index - len(indent)  # Comments at the very top are about the whole file.
+        return _Splice(at, at, "".join(indent + line + self._newline for line in lines))
 
     def _copy(self, parent: Span, item: Span, old: Any, new: Any) -> _Splice:
         """The entry's own text again, comments included. The anchors stay with the first."""

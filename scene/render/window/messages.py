@@ -1,7 +1,7 @@
 """Takes from a window's messages, on Windows, what Panda3D would lose.
 
 It drops every typed character while an input method is on, turns those outside the code page into
-question marks, and does not say where a click was.
+question marks, and does not say where a click was or what was dropped.
 """
 
 import ctypes
@@ -18,6 +18,7 @@ _TEXT = 0x102, 0x286  # WM_CHAR and WM_IME_CHAR
 _INPUT_METHOD = 0x10D, 0x10E, 0x10F, 0x282
 # The press and release of the left, right and middle buttons.
 _CLICKS = 0x201, 0x202, 0x204, 0x205, 0x207, 0x208
+_WM_DROPFILES, _ALL = 0x233, 0xFFFFFFFF
 _MESSAGE = c_void_p, c_uint, c_size_t, c_ssize_t
 _Procedure = ctypes.WINFUNCTYPE(c_ssize_t, *_MESSAGE)
 _Hook = ctypes.WINFUNCTYPE(c_ssize_t, c_int, c_size_t, c_void_p)
@@ -29,6 +30,8 @@ _user.CallNextHookEx.argtypes = c_void_p, c_int, c_size_t, c_void_p
 _user.CallWindowProcW.argtypes = c_void_p, *_MESSAGE
 _user.DefWindowProcW.argtypes = _MESSAGE
 _user.CallWindowProcW.restype = _user.DefWindowProcW.restype = c_ssize_t
+_shell = ctypes.WinDLL("shell32")
+_shell.DragQueryFileW.argtypes = c_void_p, c_uint, c_void_p, c_uint
 
 
 class Messages:
@@ -38,6 +41,8 @@ class Messages:
         """`typed` is given each UTF-16 unit, and `clicked` a pixel."""
         self._handle = c_void_p(handle)
         self._typed, self._clicked = typed, clicked
+        self.dropped: list[str] = []
+        _shell.DragAcceptFiles(self._handle, True)
         self._procedure = _Procedure(self._receive)
         self._pandas = _user.SetWindowLongPtrW(self._handle, _GWLP_WNDPROC, self._procedure)
         self._hook, thread = _Hook(self._leaving_queue), threading.get_native_id()
@@ -63,6 +68,13 @@ class Messages:
     def _receive(self, handle: int, message: int, first: int, second: int) -> int:
         if message in _TEXT:
             self._typed(first)
+            return 0
+        if message == _WM_DROPFILES:
+            path = ctypes.create_unicode_buffer(32_768)
+            for number in range(_shell.DragQueryFileW(first, _ALL, None, 0)):
+                _shell.DragQueryFileW(first, number, path, len(path))
+                self.dropped.append(path.value)
+            _shell.DragFinish(c_void_p(first))
             return 0
         if message in _INPUT_METHOD:
             # Panda3D would ignore Enter and the arrows until a composition's end, which may not come.

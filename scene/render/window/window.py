@@ -33,7 +33,7 @@ text-encoding utf8
 paste-emit-keystrokes false
 dpi-window-resize true
 """
-_PANELS = 100  # in the draw order
+_PANELS, _OVER_PANELS = 100, 1_000_000  # in the draw order
 _SURROUND = (0.05, 0.05, 0.06, 1)
 _LARGEST = (1280, 800)
 _MARGIN = 12
@@ -76,6 +76,7 @@ class Window:
         self.overlay_space = Rect(0, 0, *self.size)
         self._close_requested = False
         self.controls = Controls(self._window.get_input_device(0))
+        self.dropped: list[str] = []  # files, which only Windows tells of
         self._was_in_front = False
         self._take_over()
         if sys.platform == "win32":
@@ -86,9 +87,12 @@ class Window:
             typed = self._window.get_input_device(0).keystroke
             self._messages = Messages(handle, typed, self.controls.note_click)
             self._input_method = InputMethod(handle)
+            self.dropped = self._messages.dropped
         log.info(
             "display scale: %g, going by %s", self.scale, "the setting" if scale else "the system"
         )
+        self._well = self._window.make_display_region()
+        self._well.set_clear_color(_SURROUND)
         region = self._window.make_display_region()
         region.set_sort(5)
         self._root = flat_scene(region)
@@ -130,6 +134,13 @@ class Window:
         layer = self._root.attach_new_node("layer")
         layer.set_bin("fixed", _PANELS)
         return layer
+
+    def set_frame(self, colour: tuple[float, ...] | None, inside: Rect) -> None:
+        """Fills the window round a rectangle. Software OpenGL clears far faster than it draws panels."""
+        self._window.set_clear_color(core.LColor(*colour or _SURROUND))
+        self._well.set_clear_color_active(bool(colour))
+        x, y, width, height = np.array(self.in_pixels(inside)) / (self._pixels * 2)
+        self._well.set_dimensions(*np.clip([x, x + width, 1 - y - height, 1 - y], 0, 1))
 
     def compose_at(self, caret: tuple[float, float] | None) -> None:
         """Where an input method may compose words. With None, letters are hotkeys."""
@@ -184,7 +195,7 @@ class Window:
         if name in self._overlays:
             self._overlays.pop(name)[0].remove_node()
         if rgba is not None:
-            node = self._attach(2 * _PANELS if over_panels else 1, over_checks=False)
+            node = self._attach(_OVER_PANELS if over_panels else 1, over_checks=False)
             node.set_attrib(blend_state("premultiplied"))
             set_inputs(node, u_picture=premultiplied_texture(rgba))
             self._overlays[name] = node, (rgba.shape[1], rgba.shape[0]), corner

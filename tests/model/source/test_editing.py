@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from scene.app.load.loader import Loader
-from scene.editor import changes
+from scene.editor.edits import changes
 from scene.model.source import editing, spans
 from scene.model.source.document import parse
 from scene.model.source.operations import Copy, remapped

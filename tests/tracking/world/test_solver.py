@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scene.model.geometry.transforms import rotations_by
 from scene.tracking.world.solve.adjust import Freedom, adjust
 from scene.tracking.world.solve.bundle import Bundle, Points, Projection, errors_of
 from scene.tracking.world.solve.camera import (
@@ -14,7 +15,6 @@ from scene.tracking.world.solve.camera import (
     Pose,
     Sightings,
     degrees_between,
-    rotations_by,
     turn_of,
 )
 from scene.tracking.world.solve.poses import fit_poses

@@ -8,13 +8,12 @@ import numpy as np
 
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.surfaces import spot
-from scene.model.geometry.transforms import Floats
+from scene.model.geometry.transforms import Floats, nearest_rotation
 from scene.model.targets import Located
 from scene.tracking.world.solve.camera import (
     Pose,
     degrees_between,
     lengths,
-    nearest_rotation,
     turned,
     unit,
 )

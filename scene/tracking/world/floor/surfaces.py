@@ -8,10 +8,10 @@ import numpy as np
 
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.surfaces import spot, surface_distance
-from scene.model.geometry.transforms import Floats, rotation_matrix
+from scene.model.geometry.transforms import Floats, rotation_matrix, rotations_by
 from scene.model.schema import PlaneAnchor
 from scene.tracking.world.shot import Shot
-from scene.tracking.world.solve.camera import Pose, lengths, rotations_by, unit
+from scene.tracking.world.solve.camera import Pose, lengths, unit
 from scene.tracking.world.working_view import FLIP
 
 from .layers import Layer, layers

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from scene.model.geometry.transforms import Floats
+from scene.model.geometry.transforms import Floats, rotations_by
 from scene.system.right_of_way import give_way
 
 from .bundle import Bundle, Points, Projection, tangents
-from .camera import Indices, Optics, rotations_by, unit
+from .camera import Indices, Optics, unit
 
 TURN, MOVE, ZOOM = (0, 1, 2), (3, 4, 5), (6,)
 # Points are numbered as they appear, so a run of them is seen by few cameras.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.geometry.transforms import Floats
+from scene.model.geometry.transforms import Floats, rotations_by
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -73,15 +73,6 @@ def turned(rotations: Floats, vectors: Floats) -> Floats:
     return np.asarray(np.einsum("...ij,...j->...i", rotations, vectors))
 
 
-def rotations_by(turns: Floats) -> Floats:
-    """Each turn is an axis, as long as its angle in radians."""
-    angles = np.maximum(lengths(turns), 1e-12)[..., None, None]
-    cross = np.zeros((*turns.shape, 3))
-    cross[..., (2, 0, 1), (1, 2, 0)] = turns
-    cross = (cross - cross.swapaxes(-1, -2)) / angles
-    return np.asarray(np.eye(3) + np.sin(angles) * cross + (1 - np.cos(angles)) * cross @ cross)
-
-
 def turn_of(rotation: Floats) -> Floats:
     """The inverse of `rotations_by`, for less than half a turn."""
     axis = (rotation - rotation.T)[(2, 0, 1), (1, 2, 0)] / 2
@@ -91,11 +82,6 @@ def turn_of(rotation: Floats) -> Floats:
 def degrees_between(first: Floats, second: Floats) -> float:
     """Of two rotations."""
     return float(np.degrees(np.arccos(np.clip(((first * second).sum() - 1) / 2, -1, 1))))
-
-
-def nearest_rotation(matrix: Floats) -> Floats:
-    left, _, right = np.linalg.svd(matrix)
-    return np.asarray(left * (1, 1, np.linalg.det(left @ right)) @ right)
 
 
 def between(first: Pose, second: Pose, share: float) -> Pose:

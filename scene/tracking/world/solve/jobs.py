@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scene.model.geometry.transforms import Floats
+from scene.model.geometry.transforms import Floats, nearest_rotation
 
 from .adjust import MOVE, TURN, Freedom, adjust, robust_cost
 from .atlas import Excerpt
 from .bundle import Bundle, Points, Projection, errors_of
-from .camera import Flags, Optics, lengths, nearest_rotation
+from .camera import Flags, Optics, lengths
 from .restarts import Verdict, judge, mended, only_turning
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scene.model.geometry.transforms import Floats
+from scene.model.geometry.transforms import Floats, nearest_rotation
 
 from .atlas import Atlas
 from .camera import (
@@ -14,7 +14,6 @@ from .camera import (
     cells_of,
     crowding,
     lengths,
-    nearest_rotation,
 )
 from .jobs import Job, LensPrior, Outcome
 

@@ -5,11 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from scene.model.geometry.transforms import Floats
+from scene.model.geometry.transforms import Floats, rotations_by
 
 from .adjust import camera_products, root_weights
 from .bundle import Bundle, Projection
-from .camera import rotations_by
 
 _MOST_STEPS = 14
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scene.model.geometry.transforms import Floats
+from scene.model.geometry.transforms import Floats, nearest_rotation, rotations_by
 
 from .adjust import MOVE, TURN, Freedom, adjust, robust_cost
 from .bundle import Bundle, Projection, errors_of, parallax
@@ -22,9 +22,7 @@ from .camera import (
     cells_of,
     degrees_between,
     lengths,
-    nearest_rotation,
     ranks_within,
-    rotations_by,
     turn_of,
     unit,
 )

@@ -6,7 +6,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scene.model.geometry.transforms import Floats, rotation_matrix
+from scene.model.geometry.transforms import (
+    Floats,
+    angles_of,
+    nearest_rotation,
+    rotation_matrix,
+    rotations_by,
+)
 from scene.model.picking import Eye, Point
 
 Mode = Literal["position", "rotation", "scale"]
@@ -26,19 +32,19 @@ class Placement(NamedTuple):
     scale: Floats
     ground: int | None  # the axis that sticks out of its anchor, if it is on one
     unit: float  # a length that suits it, for snapping
+    anchor: Floats | None = None  # whose axes the rings have, rather than its own
 
     @property
     def centre(self) -> Floats:
         return np.asarray(self.parent[:3, :3] @ self.position + self.parent[:3, 3])
 
-    def frame(self, mode: Mode, axis: int) -> Floats:
-        """The space whose `axis` a handle works about. R = Ry Rx Rz, so the rings are a gimbal."""
-        turns = {"position": (0, 0, 0), "scale": (1, 1, 1)}.get(mode) or (
-            (0, 1, 0),
-            (0, 0, 0),
-            (1, 1, 0),
-        )[axis]
-        axes = self.parent[:3, :3] @ rotation_matrix(self.rotation * turns)
+    def frame(self, mode: Mode) -> Floats:
+        """The handles' axes, as columns."""
+        axes = self.parent[:3, :3]
+        if mode == "rotation":
+            own = nearest_rotation(axes) @ rotation_matrix(self.rotation)
+            return own if self.anchor is None else nearest_rotation(self.anchor[:3, :3])
+        axes = axes @ rotation_matrix(self.rotation) if mode == "scale" else axes
         return np.asarray(axes / np.maximum(np.linalg.norm(axes, axis=0), 1e-12))
 
 
@@ -50,7 +56,7 @@ def handles(mode: Mode, placement: Placement, eye: Eye) -> dict[int, Floats]:
     reach = _REACH_PIXELS * eye.pixel_size(centre)
     lines = {}
     for axis in range(3):
-        frame = placement.frame(mode, axis)
+        frame = placement.frame(mode)
         if mode == "rotation":
             angles = np.linspace(0, 2 * np.pi, 49)[:, None]
             ring = np.cos(angles) * frame[:, axis - 2] + np.sin(angles) * frame[:, axis - 1]
@@ -85,6 +91,7 @@ class Drag:
     _normal: int = 2
     _grabbed: Floats | None = None
     _turned: float = 0.0
+    _axis: Floats | None = None  # of the ring as it was grabbed, in the parent's space
 
     def value(self, placement: Placement, eye: Eye, pointer: Point, *, snap: bool) -> Floats:
         """The first call is the grab."""
@@ -92,10 +99,33 @@ class Drag:
             self.mode
         ]
         value, step = drag(placement, eye, pointer)
+        if self.mode == "rotation":
+            return self._turned_by(round(self._turned / step) * step if snap else self._turned)
         changed = value != self.start
         if snap:
             value = np.where(changed, np.round(value / step) * step, value)
-        return np.where(changed, np.round(value, 1 if self.mode == "rotation" else 4), self.start)
+        return np.where(changed, np.round(value, 4), self.start)
+
+    def carried(self, value: Floats, own: Placement, other: Placement, start: Floats) -> Floats:
+        """The same change for another selected object, whose value was `start`."""
+        if self.mode == "scale":
+            return np.asarray(np.round(start * value / np.where(self.start, self.start, 1), 4))
+        to_other = np.linalg.pinv(other.parent[:3, :3]) @ own.parent[:3, :3]
+        if self.mode == "position":
+            return np.asarray(np.round(start + to_other @ (value - self.start), 4))
+        axes, turn = (
+            nearest_rotation(to_other),
+            rotation_matrix(value) @ rotation_matrix(self.start).T,
+        )
+        return angles_of(axes @ turn @ axes.T @ rotation_matrix(start), start).round(1)
+
+    def _turned_by(self, degrees: float) -> Floats:
+        """In small steps, so that the angles go on counting past half a turn."""
+        assert self._axis is not None
+        first, angles = rotation_matrix(self.start), self.start
+        for step in np.linspace(0, math.radians(degrees), int(abs(degrees) / 60) + 2)[1:]:
+            angles = angles_of(rotations_by(self._axis * step) @ first, angles)
+        return angles.round(1)
 
     def _moved(self, placement: Placement, eye: Eye, pointer: Point) -> tuple[Floats, float]:
         to_parent = np.linalg.inv(placement.parent)
@@ -123,7 +153,9 @@ class Drag:
         )
 
     def _rotated(self, placement: Placement, eye: Eye, pointer: Point) -> tuple[Floats, float]:
-        frame, axis = placement.frame("rotation", self.handle), self.handle
+        frame, axis = placement.frame("rotation"), self.handle
+        if self._axis is None:
+            self._axis = nearest_rotation(placement.parent[:3, :3]).T @ frame[:, axis]
         toward = eye.position - placement.centre
         facing = frame[:, axis] @ toward / np.linalg.norm(toward)
         offset = (pointer - eye.to_screen(placement.centre)) * (1, -1)
@@ -136,8 +168,8 @@ class Drag:
         else:  # Seen edge on, the ring is pushed along like a wheel.
             rim = (eye.view[:3, :3] @ np.cross(frame[:, axis], toward))[:2]
             turn = (offset - before) @ rim / np.linalg.norm(rim) / _REACH_PIXELS
-        self._turned += math.degrees(turn) * np.sign(np.linalg.det(frame))
-        return self.start + np.eye(3)[axis] * self._turned, _SNAP_DEGREES
+        self._turned += math.degrees(turn)
+        return self.start, _SNAP_DEGREES
 
     def _scaled(self, placement: Placement, eye: Eye, pointer: Point) -> tuple[Floats, float]:
         offset = pointer - eye.to_screen(placement.centre)

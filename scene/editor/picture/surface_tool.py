@@ -6,12 +6,14 @@ from typing import Literal
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
+from scene.editor.context import Context
+from scene.editor.edits import changes, surfaces
+from scene.editor.words import say
 from scene.model.geometry.transforms import Floats, compose
 from scene.model.picking import Point
 from scene.render.window.controls import Button
 
-from . import changes, surfaces
-from .context import Context
+from .guides import banner
 
 Task = Literal["floor", "wall", "three", "grid"]
 
@@ -21,7 +23,7 @@ _PROMPTS: dict[Task, str] = {
     "three": "Click three dots on the surface, far apart, in any frames. Esc cancels.",
     "grid": "Drag to slide the grid. Shift tilts it and Ctrl turns it. Esc ends.",
 }
-_DOT, _CHOSEN, _GRID, _PAPER = 0xC0E0FF40, 0xFF40E0FF, 0xB040E0FF, 0xE0181414  # ABGR
+_DOT, _CHOSEN, _GRID = 0xC0E0FF40, 0xFF40E0FF, 0xB040E0FF  # ABGR
 _SNAP_PIXELS = 12
 _DEGREES_A_PIXEL = 0.12
 _CELLS = 6  # to each side
@@ -103,11 +105,8 @@ class SurfaceTool:
             for ring in self._on_screen(np.array([*here, self._snapped(pointer)])).tolist():
                 canvas.add_circle(ring, 7, _CHOSEN, 0, 2)
         canvas.pop_clip_rect()
-        prompt = _PROMPTS[self.task] + f" ({len(self._picks)} of 3)" * (self.task == "three")
-        size = imgui.calc_text_size(prompt)
-        corner = ImVec2(x + (width - size.x) / 2, y + 12)
-        canvas.add_rect_filled(corner - ImVec2(8, 4), corner + size + ImVec2(8, 4), _PAPER, 4)
-        canvas.add_text(corner, 0xFFFFFFFF, prompt)
+        prompt = say(_PROMPTS[self.task]) + f" ({len(self._picks)}/3)" * (self.task == "three")
+        banner(view.eye.where, prompt)
 
     def _draw_grid(self, canvas: imgui.ImDrawList, pose: Floats | None) -> None:
         view = self._context.view

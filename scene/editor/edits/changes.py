@@ -1,6 +1,6 @@
 """The editor's actions, each as a list of operations on the scene's text."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -112,19 +112,17 @@ def object_values(
     )
 
 
-def previewed(project: Project, item: Item, name: str, value: Any) -> Project:
+def previewed(project: Project, name: str, values: Mapping[Item, Any]) -> Project:
     """The project as it would look now, made without going through the text."""
-    keys = [
-        key.model_copy(update={name: None}) if name in ANIMATED else key
-        for key in item.spec.keyframes
-    ]
-    value = tuple(value) if isinstance(value, list | np.ndarray) else value
-    spec = item.spec.model_copy(update={name: value, "keyframes": keys})
+
+    def changed(item: Item) -> Item:
+        keys, value = item.spec.keyframes, values[item]
+        keys = [key.model_copy(update={name: None}) for key in keys] if name in ANIMATED else keys
+        value = tuple(value) if isinstance(value, list | np.ndarray) else value
+        return replace(item, spec=item.spec.model_copy(update={name: value, "keyframes": keys}))
+
     return replace(
-        project,
-        items=[
-            replace(each, spec=spec) if each.name == item.name else each for each in project.items
-        ],
+        project, items=[changed(each) if each in values else each for each in project.items]
     )
 
 
@@ -135,6 +133,11 @@ def fit(item: Item, how: str | None) -> Change:
         return settings(item.location, values)
     size = None if item.print_size else np.round(item.size, 4).tolist()
     return settings(item.location, values | {"width": None, "height": None, "size": size})
+
+
+def one_side(item: Item, name: str, length: float) -> Change:
+    """The other side follows the content."""
+    return settings(item.location, {"width": None, "height": None, name: length})
 
 
 def fade_in(item: Item) -> Change:
@@ -179,10 +182,35 @@ def free_name(stem: str, taken: Container[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def add_object(project: Project, entry: dict[str, Any]) -> tuple[Change, Location]:
-    location = "objects", len(project.scene.objects)
-    anchor = {"anchor": next(iter(project.scene.anchors))} if project.scene.anchors else {}
-    return [(location, entry | anchor)], location
+def add_objects(
+    project: Project, entries: list[dict[str, Any]], anchor: str | None
+) -> tuple[Change, list[Location]]:
+    """And where they will be."""
+    first, on = len(project.scene.objects), {"anchor": anchor} if anchor else {}
+    places: list[Location] = [("objects", first + at) for at in range(len(entries))]
+    return [(place, entry | on) for place, entry in zip(places, entries, strict=True)], places
+
+
+def plain_entry(key: str, unit: float) -> dict[str, Any]:
+    if key == "text":
+        return {"text": "Text", "height": unit / 5}
+    return {key: [unit * each for each in SceneObject.kinds[key].starter]}
+
+
+def replace_file(item: Item, project: Project, path: Path) -> Change:
+    """It keeps its name if anything uses that, and drops the keys that its new kind lacks."""
+    [(key, written)] = file_entry(path, project).items()
+    lost = dict.fromkeys(
+        type(item.spec).model_fields.keys() - SceneObject.kinds[key].model_fields.keys()
+    )
+    used = {tap.object for tap in project.scene.taps}
+    used |= {
+        name for each in project.items for trigger in each.spec.triggers for name in trigger.target
+    }
+    name = {"name": item.name} if item.name in used and not item.spec.name else {}
+    return settings(
+        item.location, lost | dict.fromkeys(["trim", "loop_from"]) | name | {key: written}
+    )
 
 
 def file_entry(path: Path, project: Project) -> dict[str, Any]:
@@ -192,14 +220,14 @@ def file_entry(path: Path, project: Project) -> dict[str, Any]:
 
 def rename(item: Item, project: Project, name: str | None) -> Change:
     wanted = {each: each.spec.name for each in project.items if not each.helper} | {item: name}
-    return [*_follow_names(project, wanted), ((*item.location, "name"), name)]
+    return [*follow_names(project, wanted), ((*item.location, "name"), name)]
 
 
 def reword(item: Item, project: Project, words: str) -> Change:
     """A text with no name is known by its words, so triggers on it have to follow them."""
     wanted = {each: each.spec.name for each in project.items if not each.helper}
     name = item.spec.name or item.spec.model_copy(update={"text": words}).default_name
-    return [*_follow_names(project, wanted | {item: name}), ((*item.location, "text"), words)]
+    return [*follow_names(project, wanted | {item: name}), ((*item.location, "text"), words)]
 
 
 def delete(items: Sequence[Item], project: Project) -> Change:
@@ -209,7 +237,7 @@ def delete(items: Sequence[Item], project: Project) -> Change:
         for number, each in enumerate(project.items)
         if not each.helper and not any(project.items[at] in gone for at in project.lineage(number))
     }
-    return [*_follow_names(project, kept), *((item.location, None) for item in items)]
+    return [*follow_names(project, kept), *((item.location, None) for item in items)]
 
 
 def duplicate(items: Sequence[Item], project: Project) -> tuple[Change, list[Location]]:
@@ -223,7 +251,7 @@ def duplicate(items: Sequence[Item], project: Project) -> tuple[Change, list[Loc
     return change, [(*place[:-1], int(place[-1]) + 1) for place in places]
 
 
-def _follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
+def follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
     """Keeps triggers and taps on their objects, given those that will remain and their `name`s."""
     # Namesakes are numbered in file order, so one edit can rename other objects too.
     fresh = numbered(given or item.spec.default_name for item, given in kept.items())

@@ -1,0 +1,75 @@
+"""Runs `render`, `export` or `collect` for the menus, in a process of its own so that the window goes on."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections import deque
+from pathlib import Path
+
+import scene
+from scene.system.child import CANCEL, PROGRESS
+from scene.system.worker import Worker
+
+_PATIENCE = 5
+
+
+class Job:
+    def __init__(self, title: str, arguments: list[str]) -> None:
+        self.title, self.step, self.share = title, "", 0.0
+        self._said: deque[str] = deque(maxlen=12)
+        self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._cancel = Path(self._folder.name, "cancel")
+        paths = filter(
+            None, [str(Path(scene.__file__).parent.parent), os.environ.get("PYTHONPATH")]
+        )
+        self._process = subprocess.Popen(
+            # -P keeps a folder named scene, beside the user's work, from being imported.
+            [sys.executable, "-P", "-m", "scene", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            env=os.environ
+            | {
+                CANCEL: str(self._cancel),
+                "PYTHONPATH": os.pathsep.join(paths),
+                "PYTHONIOENCODING": "utf-8",
+            },
+        )
+        self._reader = Worker("job", self._read)
+        self._reader.start()
+
+    def outcome(self) -> str | None:
+        """What it said, once it has ended."""
+        self._reader.check()
+        if not self._reader.has_ended or self._process.poll() is None:
+            return None
+        if self._process.returncode and self._cancel.exists():
+            return "Cancelled. No file was replaced."
+        return (
+            "\n".join(self._said) or f"{self.title} ended with status {self._process.returncode}."
+        )
+
+    def cancel(self) -> None:
+        self._cancel.touch()
+
+    def close(self) -> None:
+        self.cancel()
+        try:
+            self._process.wait(_PATIENCE)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+        self._reader.close()
+        self._folder.cleanup()
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as lines:
+            for line in lines:
+                if line.startswith(PROGRESS):
+                    self.step, share = line.removeprefix(PROGRESS).strip().rsplit(" ", 1)
+                    self.share = float(share)
+                elif line.strip():
+                    self._said.append(line.strip())

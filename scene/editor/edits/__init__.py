@@ -1,0 +1,4 @@
+"""The editor's actions, as operations on the scene's text.
+
+Inside: anchors, arranging, changes, clipboard, surfaces, timing.
+"""

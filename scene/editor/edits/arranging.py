@@ -1,0 +1,220 @@
+"""Reordering, grouping and lining up. An object that changes its parent keeps its place in the world."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scene.model.geometry.transforms import (
+    BOX_CORNERS,
+    QUAD_CORNERS,
+    Floats,
+    angles_of,
+    compose,
+    nearest_rotation,
+    rotation_matrix,
+)
+from scene.model.item import Item
+from scene.model.project import Project
+from scene.model.schema.objects import PictureObject
+from scene.model.source.document import Location
+from scene.model.source.editing import landing
+from scene.model.source.operations import Change, Move
+from scene.model.timing.keyframes import Track
+
+from . import changes
+
+_PLACEMENT = {"position": (0, 0, 0), "rotation": (0, 0, 0), "scale": (1, 1, 1)}
+
+
+class Layout(NamedTuple):
+    """The scene as it stands now, without the sway of motions and billboards."""
+
+    project: Project
+    elapsed: Mapping[Location, float]
+    origins: Mapping[str | None, Floats]  # of the anchors whose places are known
+
+    def local(self, item: Item) -> Floats:
+        elapsed = self.elapsed.get(item.location, 0)
+        return compose(*(changes.current(item, name, elapsed) for name in _PLACEMENT))
+
+    def parent_space(self, item: Item) -> Floats:
+        """In its anchor's."""
+        if item.parent is None or item.spec.anchor:
+            return np.eye(4)
+        return self.space(self.project.items[item.parent])
+
+    def space(self, item: Item) -> Floats:
+        return self.parent_space(item) @ self.local(item)
+
+    def between(self, old: str | None, new: str | None) -> Floats:
+        """From one anchor's space to another's. If one is out of sight, they count as the same."""
+        if old and new and old in self.origins and new in self.origins:
+            return np.asarray(np.linalg.solve(self.origins[new], self.origins[old]))
+        return np.eye(4)
+
+    def corners(self, item: Item) -> Floats:
+        """Of it and its children, in its anchor's space."""
+        items = self.project.items
+        family = [each for each in items if each.location[: len(item.location)] == item.location]
+        parts = [
+            (BOX_CORNERS if each.solid else QUAD_CORNERS) @ (self.space(each) @ each.shape).T
+            for each in family
+            if each.visual and not each.helper and each.anchor == item.anchor
+        ]
+        return np.concatenate(parts or [self.space(item)[None, :, 3]])[:, :3]
+
+
+def outermost(items: Sequence[Item]) -> list[Item]:
+    """Without those that are inside another, and so go where it goes."""
+    places = {item.location for item in items}
+    return [
+        item
+        for item in items
+        if not any(item.location[:at] in places for at in range(2, len(item.location), 2))
+    ]
+
+
+def moved(
+    layout: Layout, items: Sequence[Item], parent: Item | None, anchor: str | None, index: int
+) -> tuple[Change, list[Location]]:
+    """Before the child `index` of `parent`, or else of the scene and on `anchor`. And where they will be."""
+    place = (*parent.location, "children", index) if parent else ("objects", index)
+    items = [
+        each
+        for each in outermost(items)
+        if place[: len(each.location)] != each.location or len(place) == len(each.location)
+    ]
+    if not items:
+        return [], []
+    space, anchor = (layout.space(parent), parent.anchor) if parent else (np.eye(4), anchor)
+    change: Change = []
+    for item in items:
+        old = layout.between(item.anchor, anchor) @ layout.parent_space(item)
+        change += _transformed(item, np.linalg.pinv(space) @ old)
+        change += on_anchor(item, layout.project, anchor, is_inherited=bool(parent))
+    move = Move([item.location for item in items])
+    *way, first = landing(place, move)
+    return [*change, (place, move)], [(*way, int(first) + at) for at in range(len(items))]
+
+
+def on_anchor(
+    item: Item, project: Project, anchor: str | None, *, is_inherited: bool = False
+) -> Change:
+    """It keeps its size, which may have come from its anchor, and loses triggers that need one."""
+    change = changes.settings(item.location, {"anchor": None if is_inherited else anchor})
+    for each in project.items if anchor != item.anchor else ():
+        if (
+            each.helper
+            or each.location[: len(item.location)] != item.location
+            or (each is not item and each.spec.anchor)
+        ):
+            continue
+        if (
+            item.anchor
+            and isinstance(each.spec, PictureObject)
+            and not each.spec.has_a_size
+            and not each.spec.fit
+        ):
+            change.append(((*each.location, "width"), each.default_width))
+        idle = [
+            at for at, trigger in enumerate(each.spec.triggers) if trigger.when in ("found", "lost")
+        ]
+        if idle and not anchor:
+            places = [()] if len(idle) == len(each.spec.triggers) else [(at,) for at in idle]
+            change += [((*each.location, "triggers", *place), None) for place in places]
+    return change
+
+
+def grouped(layout: Layout, items: Sequence[Item]) -> tuple[Change, Location]:
+    """The group takes the first one's place in the file, and stands at their middle."""
+    first, *_ = items = outermost(items)
+    above = layout.parent_space(first)
+    spaces = [
+        np.linalg.pinv(above)
+        @ layout.between(each.anchor, first.anchor)
+        @ layout.parent_space(each)
+        for each in items
+    ]
+    middle = np.mean(
+        [space @ layout.local(each)[:, 3] for each, space in zip(items, spaces, strict=True)],
+        axis=0,
+    )[:3].round(4)
+    change: Change = []
+    for item, space in zip(items, spaces, strict=True):
+        change += _transformed(item, compose(-middle) @ space)
+        change += on_anchor(item, layout.project, first.anchor, is_inherited=True)
+    name = changes.free_name("group", [each.name for each in layout.project.items])
+    keys = {
+        "name": name,
+        "anchor": first.spec.anchor,
+        "position": middle.tolist() if middle.any() else None,
+    }
+    move = Move([item.location for item in items], keys)
+    return [*change, (first.location, move)], landing(first.location, move)
+
+
+def aligned(layout: Layout, items: Sequence[Item], axis: int, side: float) -> dict[Item, Floats]:
+    """New positions. `side` runs from 0, the low end of the axis, to 1."""
+    spans = _spans(layout, items, axis)
+    low, high = min(each[0] for each in spans.values()), max(each[1] for each in spans.values())
+    goal = low + side * (high - low)
+    return {
+        item: _shifted(layout, item, axis, goal - start - side * (end - start))
+        for item, (start, end) in spans.items()
+    }
+
+
+def distributed(layout: Layout, items: Sequence[Item], axis: int) -> dict[Item, Floats]:
+    """New positions, with even gaps. The outer two stay."""
+    spans = sorted(_spans(layout, items, axis).items(), key=lambda each: sum(each[1]))
+    room = spans[-1][1][1] - spans[0][1][0] - sum(end - start for _, (start, end) in spans)
+    positions, at = {}, spans[0][1][0]
+    for item, (start, end) in spans:
+        positions[item] = _shifted(layout, item, axis, at - start)
+        at += end - start + room / max(len(spans) - 1, 1)
+    return positions
+
+
+def _spans(layout: Layout, items: Sequence[Item], axis: int) -> dict[Item, tuple[float, float]]:
+    along = {item: layout.corners(item)[:, axis] for item in outermost(items)}
+    return {item: (float(each.min()), float(each.max())) for item, each in along.items()}
+
+
+def _shifted(layout: Layout, item: Item, axis: int, by: float) -> Floats:
+    return np.asarray(
+        layout.local(item)[:3, 3] + np.linalg.pinv(layout.parent_space(item))[:3, axis] * by
+    )
+
+
+def _transformed(item: Item, matrix: Floats) -> Change:
+    """Its plain values and its keyframes. A stretch that would shear it is kept as nearly as can be."""
+    if np.allclose(matrix, np.eye(4), atol=1e-7):
+        return []
+    turn = nearest_rotation(matrix[:3, :3])
+    stretch = np.linalg.norm(matrix[:3, :3] @ rotation_matrix(item.spec.rotation), axis=0)
+
+    def new(name: str, value: Any) -> Any:
+        if name == "position":
+            return matrix[:3] @ (*value, 1)
+        return (
+            angles_of(turn @ rotation_matrix(value), value)
+            if name == "rotation"
+            else stretch * value
+        )
+
+    change: Change = []
+    for name, default in _PLACEMENT.items():
+        owners = [
+            ((*item.location, "keyframes", at), key) for at, key in enumerate(item.spec.keyframes)
+        ]
+        for place, owner in (
+            owners if Track(item.spec.keyframes, name) else [(item.location, item.spec)]
+        ):
+            old = getattr(owner, name)
+            if old is not None and not np.allclose(
+                value := new(name, old).round(4), old, atol=1e-6
+            ):
+                is_default = owner is item.spec and np.allclose(value, default)
+                change.append(((*place, name), None if is_default else changes.tidy(name, value)))
+    return change

@@ -1,0 +1,102 @@
+"""Objects as the text of a scene, which another window or a text editor can take, and pasted files."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from PIL import ImageGrab
+
+from scene.model.errors import InputError
+from scene.model.item import Item
+from scene.model.project import Project
+from scene.model.source.document import MAX_BYTES, parse, value_at
+from scene.model.source.operations import Change, Insert, Read, applied
+from scene.model.source.paths import locate, unmistakable, written_path
+from scene.model.source.references import references
+from scene.model.source.writing import block
+
+from . import arranging, changes
+
+_MOST_FILES = 100
+
+
+def text_of(project: Project, items: Sequence[Item]) -> str:
+    """With whole paths, and with the anchor that each has inherited."""
+    document, items = project.document, arranging.outermost(items)
+    change: Change = [(each.place, each.path.as_posix()) for each in references(document)]
+    change += [((*item.location, "anchor"), item.anchor) for item in items]
+    data = applied(document.data, change)
+    return "\n".join(block({"objects": [value_at(data, item.location) for item in items]})) + "\n"
+
+
+def pasted_objects(project: Project, text: str) -> tuple[Change, int]:
+    """And how many they are. They go last, with free names, and keep only what this scene can take."""
+    try:
+        document = parse(project.document.path, text[:MAX_BYTES])
+    except InputError:
+        return [], 0
+    if not isinstance(objects := value_at(document.data, ("objects",)), list):
+        return [], 0
+    folder = project.document.path.absolute().parent
+    paths: Change = [
+        (each.place, unmistakable(written_path(each.path, folder))) for each in references(document)
+    ]
+    objects = value_at(applied(document.data, paths), ("objects",))
+    taken, renamed = {item.name for item in project.items}, dict[str, str]()
+    for entry in (each for top in objects for each in _family(top)):
+        if isinstance(name := entry.get("name"), str):
+            entry["name"] = renamed[name] = changes.free_name(name, taken)
+            taken.add(entry["name"])
+        if "anchor" in entry and entry["anchor"] not in list(project.scene.anchors):
+            del entry["anchor"]
+            entry.update(zip(["anchor"], project.scene.anchors, strict=False))
+    for entry in (each for top in objects for each in _family(top)):
+        triggers = entry.get("triggers")
+        for trigger in triggers if isinstance(triggers, list) else ():
+            if isinstance(trigger, dict) and (targets := trigger.get("target")):
+                names = targets if isinstance(targets, list) else [targets]
+                trigger["target"] = changes.one_or_list(
+                    [renamed.get(str(each), str(each)) for each in names]
+                )
+    return [(("objects", len(project.scene.objects)), Insert(list(map(Read, objects))))], len(
+        objects
+    )
+
+
+def copied_files(text: str) -> list[Path]:
+    """Those of a file manager's copy: paths or file addresses, one a line."""
+    lines = [line.strip().strip('"') for line in text.splitlines()[:_MOST_FILES] if line.strip()]
+    if (
+        not lines
+        and sys.platform == "win32"
+        and isinstance(listed := ImageGrab.grabclipboard(), list)
+    ):
+        lines = listed  # Explorer's copy is not text.
+    lines = [
+        url2pathname(urlsplit(each).path) if each.startswith("file:") else each for each in lines
+    ]
+    try:
+        return [
+            locate(each, Path.cwd(), sequences=True)
+            for each in lines
+            if each not in ("copy", "cut")
+        ]
+    except ValueError:
+        return []
+
+
+def _family(entry: Any) -> list[dict[str, Any]]:
+    if not isinstance(entry, dict):
+        return []
+    children = entry.get("children")
+    return [
+        entry,
+        *(
+            each
+            for child in (children if isinstance(children, list) else ())
+            for each in _family(child)
+        ),
+    ]

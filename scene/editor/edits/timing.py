@@ -1,0 +1,110 @@
+"""The timeline's edits: keyframes, and when an object starts and what of its clip it plays."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from scene.model.item import Item
+from scene.model.project import Project
+from scene.model.source.document import Location
+from scene.model.source.operations import Change
+from scene.model.timing.keyframes import Keyed
+
+from . import changes
+
+CAMERA: Location = ("camera",)
+_SHORTEST = 0.02
+
+
+class Key(NamedTuple):
+    owner: Location
+    number: int
+
+    @property
+    def location(self) -> Location:
+        return *self.owner, "keyframes", self.number
+
+
+def owner_at(project: Project, owner: Location) -> Keyed:
+    return project.scene.camera if owner == CAMERA else project.items[project.numbers[owner]].spec
+
+
+def keyframe(project: Project, key: Key) -> Any:
+    return owner_at(project, key.owner).keyframes[key.number]
+
+
+def shifted(project: Project, keys: Collection[Key], by: float) -> Change:
+    """Together, and no further back than the start."""
+    by = max([by, *(-keyframe(project, key).time for key in keys)])
+    return [((*key.location, "time"), round(keyframe(project, key).time + by, 4)) for key in keys]
+
+
+def eased(keys: Collection[Key], ease: str) -> Change:
+    return [((*key.location, "ease"), None if ease == "linear" else ease) for key in keys]
+
+
+def deleted(project: Project, keys: Collection[Key]) -> Change:
+    change: Change = [(key.location, None) for key in keys]
+    for owner in {key.owner for key in keys}:
+        if sum(key.owner == owner for key in keys) == len(owner_at(project, owner).keyframes):
+            change += changes.settings(owner, {"keyframes": None, "repeat": None})
+    return change
+
+
+def values_of(project: Project, keys: Collection[Key]) -> list[dict[str, Any]]:
+    """In order of time, as a scene would have them."""
+    dumped = (keyframe(project, key).model_dump(exclude_none=True) for key in keys)
+    tidied = ({name: changes.tidy(name, value) for name, value in each.items()} for each in dumped)
+    return sorted(tidied, key=lambda each: each["time"])
+
+
+def pasted(
+    project: Project, owner: Location, values: Sequence[dict[str, Any]], time: float
+) -> Change:
+    """The first lands at `time`. A camera's values mean nothing to an object, nor those to a camera."""
+    known = (
+        ("position", "look_at", "fov")
+        if owner == CAMERA
+        else ("position", "rotation", "scale", "opacity")
+    )
+    by_time = {
+        round(each["time"] - values[0]["time"] + time, 4): {
+            name: each[name] for name in (*known, "ease") if name in each
+        }
+        for each in values
+        if each.keys() & known
+    }
+    return changes.keyframes(owner, owner_at(project, owner).keyframes, by_time)
+
+
+def slid(project: Project, item: Item, by: float) -> Change:
+    """Its keyframes, and its children's, go with it."""
+    by = max(by, -item.spec.start)
+    family = (
+        each for each in project.items if each.location[: len(item.location)] == item.location
+    )
+    change: Change = [((*item.location, "start"), round(item.spec.start + by, 4) or None)]
+    for each in family:
+        for number, key in enumerate(() if each.helper else each.spec.keyframes):
+            change.append(
+                ((*Key(each.location, number).location, "time"), round(max(key.time + by, 0), 4))
+            )
+    return change
+
+
+def trimmed(item: Item, start_by: float, end_by: float) -> Change:
+    """In seconds of the scene. What is left of the clip plays when it did."""
+    playback = item.playback
+    assert playback
+    speed, whole = playback.speed, playback.times.duration
+    earliest = max(playback.start - item.spec.start * speed, 0)
+    start = min(max(playback.start + start_by * speed, earliest), playback.end - _SHORTEST)
+    end = max(min(playback.end + end_by * speed, whole), start + _SHORTEST)
+    values = {
+        "trim": None
+        if start < 1e-4 and end > whole - 1e-4
+        else [round(start, 4), round(end - 5e-5, 4)],
+        "start": round(item.spec.start + (start - playback.start) / speed, 4) or None,
+    }
+    if (getattr(item.spec, "loop_from", None) or 0) >= end - _SHORTEST:
+        values["loop_from"] = None
+    return changes.settings(item.location, values)

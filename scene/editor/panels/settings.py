@@ -1,0 +1,195 @@
+"""The inspector for an anchor, and for the scene itself while nothing is selected."""
+
+from functools import partial
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from scene.editor.context import Context
+from scene.editor.edits import anchors, changes, surfaces
+from scene.editor.edits.timing import CAMERA
+from scene.editor.words import say
+from scene.model.phone_frames import PHONE_FRAMES
+from scene.model.schema import Anchor, ImageObject, PictureAnchor, PlaneAnchor, VideoObject
+from scene.model.source.document import Location, value_at
+from scene.model.source.paths import written_path
+from scene.model.timing.keyframes import Track
+
+from . import fields, widgets
+from .dialogs import Dialogs
+from .inspector import file_row, keyframe_rows, tool_button
+
+PRINTS = (*ImageObject.suffixes, ".webp")
+_LOSING = ("wait", "replay", "pause_when_lost", "hide_when_lost", "grace")
+
+
+def draw_anchor(context: Context, dialogs: Dialogs, name: str) -> None:
+    project, here = context.documents.project, ("anchors", name)
+    anchor = project.scene.anchors[name]
+
+    def rename(typed: str) -> None:
+        if (new := typed.strip()).lower() in {
+            each.lower() for each in project.scene.anchors if each != name
+        }:
+            context.documents.say(say("Another anchor has that name."))
+        elif new and new != name:
+            context.edit(anchors.renamed(context.documents.project, name, new), ("anchors", new))
+
+    widgets.text("name", name, rename)
+    if isinstance(anchor, PictureAnchor):
+        file_row(
+            context, dialogs, anchor.image, PRINTS, partial(_put_file, context, (*here, "image"))
+        )
+    widgets.note(say("In view." if name in context.view.found else "Not in view."))
+    if widgets.section("Placement"):
+        _anchor_placement(context, name, anchor)
+    if widgets.section("Found and lost"):
+        _plain(context, here, anchor, _LOSING)
+    if widgets.button("Remove this anchor", "Its objects stay"):
+        context.delete()
+
+
+def draw_scene(context: Context, dialogs: Dialogs) -> None:
+    project = context.documents.project
+    if widgets.section("Backdrop"):
+        _backdrop(context, dialogs)
+    if not project.is_tracked and widgets.section("Camera"):
+        _camera(context)
+    if widgets.section("Output"):
+        frame = next(
+            (name for name, size in PHONE_FRAMES.items() if size == project.scene.output.size),
+            "auto",
+        )
+        size = partial(context.put, ("output", "size"))
+        widgets.choice(
+            "shape",
+            frame,
+            ["auto", *PHONE_FRAMES],
+            lambda name: size(PHONE_FRAMES.get(name) and name),
+        )
+        widgets.numbers(
+            "pixels", project.size, lambda new: size([round(each) for each in new]), 1, (16, 8192)
+        )
+        _plain(context, ("output",), project.scene.output, ("fps", "duration"), project)
+    if widgets.section("Phone page", is_open=False):
+        page = project.scene.page
+        for key in ("title", "loading", "scan", "place", "sound"):
+            is_plain = len(set(getattr(page, key).model_dump().values())) == 1
+            put = partial(context.put, ("page", key) if is_plain else ("page", key, "en"))
+            fields.explain(key, type(page).model_fields[key])
+            widgets.text(key, getattr(page, key).en or "", partial(_put_text, put))
+        file_row(
+            context,
+            dialogs,
+            page.logo,
+            PRINTS,
+            partial(_put_file, context, ("page", "logo")),
+            "logo",
+        )
+        _plain(context, ("page",), page, ("color",))
+
+
+def _put_text(put: widgets.Commit, typed: str) -> None:
+    put(typed or None)
+
+
+def _put_file(context: Context, location: Location, path: Path) -> None:
+    context.put(location, written_path(path, context.documents.project.document.path.parent))
+
+
+def _plain(
+    context: Context,
+    here: Location,
+    section: BaseModel,
+    keys: tuple[str, ...],
+    settled: object = None,
+) -> None:
+    """`settled` has the values of those that are left out."""
+    for key in keys:
+        field, value = type(section).model_fields[key], getattr(section, key)
+        value = getattr(settled, key, 1.0) if value is None else value
+        speed = 0.2 if key in ("tilt", "fps", "marker") else 0.002
+        fields.draw(key, field, value, partial(context.put, (*here, key)), speed)
+
+
+def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
+    sight, here = context.view.sight, ("anchors", name)
+    is_found = (
+        bool(sight and sight.tracked.world_from_camera is not None)
+        and "tilt" not in anchor.model_fields_set
+    )
+    _plain(
+        context,
+        here,
+        anchor,
+        tuple(key for key in anchor.settings if key != "tilt" or not is_found),
+    )
+    if isinstance(anchor, PlaneAnchor):
+        _plain(context, here, anchor, ("still",))
+        if sight and not anchor.points:
+            tool_button(
+                context, "Drag", "Slide, tilt and turn its grid in the picture", "grid", name
+            )
+            if sight.tracked.points:
+                tool_button(
+                    context, "3 points", "Click three spots on it", "three", name, beside=True
+                )
+            if anchor.gives(*surfaces.CHOICES) and widgets.button(
+                "Auto", "Find it from the picture", beside=True
+            ):
+                context.edit(surfaces.forget(name))
+    _plain(context, here, anchor, ("grid",))
+
+
+def _backdrop(context: Context, dialogs: Dialogs) -> None:
+    project = context.documents.project
+
+    def put(word: str) -> None:
+        now = value_at(context.documents.project.document.data, ("background",))
+        context.edit(changes.backdrop(now, word.strip()))
+
+    widgets.explain(say("A colour, a file, webcam, simulator, checker or transparent"))
+    widgets.text(
+        "background", changes.backdrop_word(value_at(project.document.data, ("background",))), put
+    )
+    if not project.scene.background.is_a_place:
+        widgets.colour("color", project.scene.background.color, lambda word: put(word or ""))
+    if widgets.button("Photo or footage"):
+        folder = project.document.path.parent
+        suffixes = VideoObject.suffixes + ImageObject.suffixes
+        dialogs.ask_for_file(
+            "Choose a backdrop", suffixes, lambda path: put(written_path(path, folder))
+        )
+    if widgets.button("Webcam", beside=True):
+        put("webcam")
+    if project.scene.anchors:
+        if widgets.button("Simulator", "A simulated camera that films the anchors"):
+            put("simulator")
+        if project.targets_by_anchor and widgets.button(
+            "On a wall", "The simulator, with the prints hung up", beside=True
+        ):
+            put("simulator:wall")
+
+
+def _camera(context: Context) -> None:
+    view, camera = context.view, context.documents.project.scene.camera
+    values = changes.camera_values(view.viewpoint)
+    time = changes.key_time(view.time, view.project.fps)
+
+    def set_fov(fov: float) -> None:
+        context.edit(changes.camera_fov(context.documents.project, fov, time))
+        view.look_from(None)  # An orbit keeps the fov that it began with.
+
+    begin = context.transport.pause if Track(camera.keyframes, "fov") else None
+    widgets.numbers("fov", view.viewpoint.fov, set_fov, 0.2, (1, 170), begin=begin)
+    if not camera.keyframes and widgets.button(
+        "Use this view", "Orbit to a view, then make it the scene's camera"
+    ):
+        context.edit(changes.settings(CAMERA, values))
+        view.look_from(None)
+    if widgets.button(
+        "Key this view", "A camera keyframe at this time", beside=not camera.keyframes
+    ):
+        context.edit(changes.keyframes(CAMERA, camera.keyframes, {time: values}))
+        view.look_from(None)
+    keyframe_rows(context, CAMERA, camera.keyframes)

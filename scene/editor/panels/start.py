@@ -1,0 +1,76 @@
+"""The start screen."""
+
+from collections.abc import Callable
+
+from imgui_bundle import ImVec2, imgui
+
+from scene.editor import looks
+from scene.editor.ports import Start
+from scene.editor.words import say
+
+from . import widgets
+
+_TITLES = {
+    "empty": "Empty scene",
+    "business-card": "Business card",
+    "poster": "Poster",
+    "floor": "Figure on a floor",
+}
+_CARD = ImVec2(164, 120)
+
+
+def draw(start: Start, back: Callable[[], object] | None) -> None:
+    cards = {"empty": start.empty, **start.templates}
+    width = len(cards) * (_CARD.x + 3 * looks.GAP) - 3 * looks.GAP
+    room = imgui.get_content_region_avail()
+    imgui.set_cursor_pos((max((room.x - width) / 2, 0), max((room.y - 480) / 2, 0)))
+    imgui.begin_child("start", (width, 0))
+    imgui.push_font(None, looks.HEADING)
+    imgui.text_unformatted("alphastage")
+    imgui.pop_font()
+    widgets.note(
+        say("Place transparent video on cards, posters and floors, and take it to a phone.")
+    )
+    _heading("Start")
+    for number, (name, run) in enumerate(cards.items()):
+        if number:
+            imgui.same_line(0, 3 * looks.GAP)
+        if _card(_TITLES.get(name, name), looks.ICONS.get(name, "")):
+            run()
+    imgui.dummy((0, 2 * looks.GAP))
+    if widgets.button("Open a scene or a clip"):
+        start.open()
+    if back and widgets.button("Back to the scene", beside=True):
+        back()
+    if start.recent:
+        _heading("Recent")
+    for number, (path, run) in enumerate(start.recent.items()):
+        if widgets.entry(number, path.name):
+            run()
+        imgui.same_line(0, 3 * looks.GAP)
+        imgui.push_style_color(imgui.Col_.text.value, looks.FAINT)
+        imgui.text_unformatted(str(path.parent))
+        imgui.pop_style_color()
+    imgui.end_child()
+
+
+def _heading(words: str) -> None:
+    imgui.dummy((0, 5 * looks.GAP))
+    imgui.separator_text(say(words))
+
+
+def _card(title: str, icon: str) -> bool:
+    corner, canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+    clicked = imgui.invisible_button(title, _CARD)
+    canvas.add_rect_filled(
+        corner,
+        corner + _CARD,
+        looks.packed(looks.HOVERED if imgui.is_item_hovered() else looks.FIELD),
+        2 * looks.GAP,
+    )
+    for text, size, down in ((icon, 1.75 * looks.HEADING, 0.4), (say(title), looks.TEXT, 0.8)):
+        imgui.push_font(None, size)
+        middle = corner + ImVec2(_CARD.x / 2, _CARD.y * down)
+        canvas.add_text(middle - imgui.calc_text_size(text) * 0.5, 0xFFF0E8E4, text)
+        imgui.pop_font()
+    return clicked

@@ -1,0 +1,43 @@
+"""The system's own file dialogs. They are other programs or threads, so the window goes on."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from imgui_bundle import portable_file_dialogs as native
+
+_ON_LINUX = ("zenity", "matedialog", "qarma", "kdialog")
+
+
+def are_there() -> bool:
+    if os.environ.get("ALPHASTAGE_DIALOGS") == "own":
+        return False
+    return sys.platform != "linux" or any(map(shutil.which, _ON_LINUX))
+
+
+class SystemDialog:
+    """With a `name`, it asks where to save."""
+
+    def __init__(
+        self, title: str, folder: Path, suffixes: tuple[str, ...], name: str | None = None
+    ) -> None:
+        # Some match in one letter case only.
+        patterns = " ".join(f"*{each} *{each.upper()}" for each in dict.fromkeys(suffixes) if each)
+        filters = [title, patterns] * bool(patterns) + ["*", "*"]
+        self._dialog = (
+            native.open_file(title, f"{folder}{os.sep}", filters)
+            if name is None
+            else native.save_file(title, str(folder / name), filters)
+        )
+
+    def answer(self) -> list[Path] | None:
+        """None while it is open, and empty if it was cancelled."""
+        if not self._dialog.ready(0):
+            return None
+        result = self._dialog.result()
+        return [Path(each) for each in ([result] if isinstance(result, str) else result) if each]
+
+    def close(self) -> None:
+        if not self._dialog.ready(0):
+            self._dialog.kill()

@@ -1,0 +1,32 @@
+"""Draws a dragged object's edges and middle to those of its print."""
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+_REACH_PIXELS = 5
+_MARKS = np.array([-0.5, 0, 0.5])
+
+
+def pull(
+    corners: Floats, moved: Floats, size: tuple[float, float], pixel: float
+) -> tuple[Floats, Floats]:
+    """The further shift that lines it up, and the print's lines that it meets, in the print's space.
+
+    `corners` are from before it was `moved`, and `pixel` is the length of one in metres.
+    """
+    shift, lines = np.zeros(3), []
+    for axis in (0, 1):
+        along = corners[:, axis] + moved[axis]
+        own, marks = (along.min() + along.max()) / 2 + _MARKS * np.ptp(along), _MARKS * size[axis]
+        # Like to like: an edge to that edge, and the middle to the middle.
+        gaps = marks - own
+        if abs(moved[axis]) > 1e-9 and np.abs(gaps).min() < _REACH_PIXELS * pixel:
+            nearest = int(np.abs(gaps).argmin())
+            shift[axis], line = gaps[nearest], np.zeros((2, 3))
+            line[:, axis], line[:, 1 - axis] = (
+                marks[nearest],
+                np.array([-0.6, 0.6]) * size[1 - axis],
+            )
+            lines.append(line)
+    return shift, np.array(lines).reshape(-1, 2, 3)

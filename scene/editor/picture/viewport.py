@@ -1,0 +1,247 @@
+"""Selecting and dragging in the picture, and the outline and handles that are drawn over it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from imgui_bundle import ImVec2, imgui
+
+from scene.editor.context import Context
+from scene.editor.edits.arranging import outermost
+from scene.editor.words import say
+from scene.model.geometry.transforms import BOX_CORNERS, QUAD_CORNERS, Floats, compose
+from scene.model.item import Item
+from scene.model.picking import Point, pick
+from scene.model.source.document import Location
+from scene.render.window.controls import Button
+
+from . import gizmo, guides, snapping
+from .gizmo import FREE, Drag
+
+_COLOURS = dict(enumerate(guides.AXIS_COLOURS)) | {FREE: 0xFFF0F0F0}  # ABGR
+_ACTIVE, _OUTLINE, _OTHERS, _SNAPPED = 0xFF40E0FF, 0xC030A0FF, 0x9030A0FF, 0xFFFF60E0
+_SLOP_PIXELS = 4
+_BOX_PATH = [0, 1, 2, 3, 0, 4, 5, 1, 5, 6, 2, 6, 7, 3, 7, 4]
+_MOST_OUTLINES = 100
+_NO_LINES = np.zeros((0, 2, 3))
+
+
+class Viewport:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._drag: Drag | None = None
+        self._pressed_at: Point = (0, 0)
+        self._starts: dict[Item, Floats] = {}  # of the others that are dragged along
+        self._values: dict[Item, Floats] = {}
+        self._corners: Floats | None = None  # of what is dragged on a print
+        self._met: Floats = _NO_LINES
+        self._box_end: Point | None = None
+
+    @property
+    def is_dragging(self) -> bool:
+        return self._drag is not None or self._box_end is not None
+
+    def picked(self, pointer: Point) -> int | None:
+        context, view = self._context, self._context.view
+        locked = [
+            at
+            for at, item in enumerate(view.project.items)
+            if item.visual and context.is_locked(at)
+        ]
+        opacities = view.moment.opacities.copy()
+        opacities[locked] = 0
+        return pick(
+            view.project,
+            replace(view.moment, opacities=opacities),
+            view.eye,
+            pointer,
+            view.alpha_at,
+        )
+
+    def press(self, pointer: Point, held: frozenset[str]) -> bool:
+        """Whether it took the press. If not, the view may orbit."""
+        context, view = self._context, self._context.view
+        if viewpoint := guides.view_from_knob(view, pointer):
+            view.look_from(viewpoint)
+            return True
+        self._pressed_at, self._values = pointer, {}
+        placement = context.placement(context.number)
+        lines = gizmo.handles(context.mode, placement, view.eye) if placement else {}
+        handle = gizmo.handle_at(lines, pointer)
+        if handle is None:
+            number = self.picked(pointer)
+            # Only what is already selected moves, so a scene that fills the view can be orbited.
+            if number not in context.ghosts(view.project) or context.mode != "position":
+                if context.selects_by_box or "control" in held or view.project.is_tracked:
+                    self._box_end = pointer
+                return self._box_end is not None
+            handle = FREE
+        if placement:
+            self._begin(Drag(context.mode, handle, getattr(placement, context.mode)), placement)
+        return bool(placement)
+
+    def click(self, pointer: Point, held: frozenset[str]) -> None:
+        context, number = self._context, self.picked(pointer)
+        place = None if number is None else context.view.project.items[number].location
+        if not held & {"shift", "control", "meta"}:
+            context.select(*filter(None, [place]))
+        elif place:
+            context.toggle(place)
+
+    def move(self, pointer: Point, held: frozenset[str]) -> None:
+        context, drag, item = self._context, self._drag, self._context.item
+        self._box_end = self._box_end and pointer
+        has_moved = self._values or math.dist(pointer, self._pressed_at) > _SLOP_PIXELS
+        if not (drag and has_moved and item and (own := context.placement(context.number))):
+            return
+        snap = context.snap != ("control" in held)
+        value = drag.value(own, context.view.eye, pointer, snap=snap)
+        value = value if snap else self._drawn_to_print(item, own, value)
+        if item in self._values and (value == self._values[item]).all():
+            return
+        self._values = {item: value}
+        for other, start in self._starts.items():
+            if placement := context.placement(context.view.project.numbers.get(other.location)):
+                self._values[other] = drag.carried(value, own, placement, start)
+        context.preview_each(drag.mode, self._values)
+
+    def release(self, button: Button) -> None:
+        """Any other button cancels, as in Blender."""
+        drag, end, context = self._drag, self._box_end, self._context
+        self._drag, self._box_end, self._met = None, None, _NO_LINES
+        context.documents.preview(None)
+        if button.name != "mouse1":
+            return
+        if drag and self._values:
+            context.set_each(
+                drag.mode, {item: value.tolist() for item, value in self._values.items()}
+            )
+        elif end and math.dist(end, self._pressed_at) > _SLOP_PIXELS:
+            context.select(*self._within(self._pressed_at, end))
+        elif end or (drag and drag.handle == FREE and self.picked(self._pressed_at) is not None):
+            self.click(self._pressed_at, button.held)
+
+    def _begin(self, drag: Drag, placement: gizmo.Placement) -> None:
+        context, item = self._context, self._context.item
+        assert item
+        context.begin_change(drag.mode)
+        self._drag, numbers = drag, context.view.project.numbers
+        drag.value(placement, context.view.eye, self._pressed_at, snap=False)
+        related = (
+            each
+            for each in outermost(context.items)
+            if item.location[: len(each.location)] != each.location
+        )
+        others = {each: context.placement(numbers.get(each.location)) for each in related}
+        self._starts = {each: getattr(own, drag.mode) for each, own in others.items() if own}
+        is_on_a_print = (
+            drag.mode == "position" and item.anchor in context.view.project.targets_by_anchor
+        )
+        self._corners = context.layout.corners(item) if is_on_a_print else None
+
+    def _drawn_to_print(self, item: Item, own: gizmo.Placement, value: Floats) -> Floats:
+        if self._corners is None or not self._drag or not item.print_size:
+            return value
+        view = self._context.view
+        anchor = view.origins.get(item.anchor, np.eye(4))
+        to_print = np.linalg.solve(anchor, own.parent)[:3, :3]
+        moved = to_print @ (value - self._drag.start)
+        shift, lines = snapping.pull(
+            self._corners, moved, item.print_size, view.eye.pixel_size(own.centre)
+        )
+        self._met = lines @ anchor[:3, :3].T + anchor[:3, 3]
+        return np.asarray(np.round(value + np.linalg.pinv(to_print) @ shift, 4))
+
+    def _within(self, first: Point, second: Point) -> list[Location]:
+        """What shows, and has its middle in the box."""
+        context, view = self._context, self._context.view
+        low, high = np.sort([first, second], axis=0)
+        middles = view.moment.shapes[:, :3, 3]
+        spots = view.eye.to_screen(middles)
+        is_inside = ((spots >= low) & (spots <= high)).all(axis=1) & (view.moment.opacities > 0.02)
+        return [
+            item.location
+            for at in np.flatnonzero(is_inside).tolist()
+            if (item := view.project.items[at]).visual
+            and not item.helper
+            and not context.is_locked(at)
+            and view.eye.depth(middles[at]) > 0
+        ]
+
+    def draw(self, pointer: Point) -> None:
+        context, view, canvas = self._context, self._context.view, imgui.get_background_draw_list()
+        x, y, width, height = view.eye.where
+        anchor = (
+            context.anchor_in_hand if context.anchor_in_hand in view.project.scene.anchors else None
+        )
+        canvas.push_clip_rect(ImVec2(x, y), ImVec2(x + width, y + height))
+        if context.shows_grid:
+            guides.ground_grid(view, anchor)
+        if len(self._met):
+            guides.segments(view.eye, self._met, _SNAPPED, 1.5)
+        canvas.pop_clip_rect()
+        guides.axis_widget(view, anchor if view.project.is_tracked else None)
+        if not view.project.scene.objects:
+            prompt = "Add a clip, a picture or text from the Add menu, or paste a file."
+            guides.banner(
+                view.eye.where,
+                say(
+                    prompt
+                    if view.project.scene.anchors
+                    else "Start with Add a print or Add a floor,\nor add a clip, a picture or text."
+                ),
+                0.3,
+            )
+        if self._box_end:
+            low, high = np.sort([self._pressed_at, self._box_end], axis=0).tolist()
+            canvas.add_rect_filled(low, high, 0x2030A0FF)
+            canvas.add_rect(low, high, _OUTLINE)
+        self._draw_outlines()
+        if placement := context.placement(context.number):
+            self._draw_handles(placement, pointer)
+
+    def _draw_outlines(self) -> None:
+        context, view = self._context, self._context.view
+        for number in context.ghosts(view.project)[:_MOST_OUTLINES]:
+            item, shape = view.project.items[number], view.moment.shapes[number]
+            if view.project.is_tracked and item.anchor and item.anchor not in view.found:
+                continue
+            if (
+                item.spec.keyframes
+                and context.holds(number)
+                and (held := context.placement(number))
+            ):
+                shape = held.parent @ compose(held.position, held.rotation, held.scale) @ item.shape
+            path = (
+                (BOX_CORNERS[_BOX_PATH] if item.solid else QUAD_CORNERS[[0, 1, 2, 3, 0]]) @ shape.T
+            )[:, :3]
+            if (path @ view.eye.view[2, :3] + view.eye.view[2, 3]).max() < 0:
+                colour = _OUTLINE if number == context.number else _OTHERS
+                _line(imgui.get_background_draw_list(), view.eye.to_screen(path), colour, 1.5)
+
+    def _draw_handles(self, placement: gizmo.Placement, pointer: Point) -> None:
+        context, eye, canvas = (
+            self._context,
+            self._context.view.eye,
+            imgui.get_background_draw_list(),
+        )
+        lines = gizmo.handles(context.mode, placement, eye)
+        active = self._drag.handle if self._drag else gizmo.handle_at(lines, pointer)
+        for handle, line in lines.items():
+            colour, tip = _ACTIVE if handle == active else _COLOURS[handle], line[-1]
+            _line(canvas, line, 0x90000000, 5)
+            _line(canvas, line, colour, 3)
+            if handle == FREE:
+                canvas.add_circle(ImVec2(*tip), 7, colour, 0, 2)
+            elif context.mode == "scale":
+                canvas.add_rect_filled(ImVec2(*(tip - 5)), ImVec2(*(tip + 5)), colour)
+            elif context.mode == "position":
+                x, y = along = (tip - line[0]) / np.linalg.norm(tip - line[0]) * 6
+                points = tip + 2 * along, np.add(tip, (-y, x)), np.add(tip, (y, -x))
+                canvas.add_triangle_filled(
+                    ImVec2(*points[0]), ImVec2(*points[1]), ImVec2(*points[2]), colour
+                )
+
+
+def _line(canvas: imgui.ImDrawList, points: Floats, colour: int, width: float) -> None:
+    canvas.add_polyline(points.tolist(), colour, 0, width)

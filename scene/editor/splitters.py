@@ -1,0 +1,58 @@
+"""The edges between the panels and the picture, which can be dragged and are remembered."""
+
+from imgui_bundle import imgui
+
+from scene.model.video.alpha_layout import Rect
+from scene.system.preferences import prefer, preferences
+
+from . import looks
+from .panels import widgets
+from .toolkit import panel
+
+TOP = 38
+# The least and the usual size of each panel.
+_SIZES = {"left": (200, 230), "right": (280, 310), "bottom": (68, 190)}
+_LEAST_PICTURE = 160
+_THICKNESS = 6
+
+
+class Splitters:
+    def __init__(self) -> None:
+        stored = preferences()
+        self._sizes = {
+            name: size if isinstance(size := stored.get(name), int) else usual
+            for name, (_, usual) in _SIZES.items()
+        }
+
+    def middle(self, window: tuple[float, float]) -> Rect:
+        """The space that is left for the picture."""
+        width, height = window
+        most = {"left": width / 3, "right": width / 2.5, "bottom": height - TOP - _LEAST_PICTURE}
+        left, right, bottom = (
+            max(min(self._sizes[name], int(most[name])), least)
+            for name, (least, _) in _SIZES.items()
+        )
+        return Rect(left, TOP, max(width - left - right, 16), max(height - TOP - bottom, 16))
+
+    def draw(self, window: tuple[float, float]) -> None:
+        (x, y, width, height), pointer = self.middle(window), imgui.get_mouse_pos()
+        edges = {
+            "left": (Rect(x, y, _THICKNESS, height), pointer.x),
+            "right": (Rect(x + width - _THICKNESS, y, _THICKNESS, height), window[0] - pointer.x),
+            "bottom": (Rect(x, y + height - _THICKNESS, width, _THICKNESS), window[1] - pointer.y),
+        }
+        for style in (imgui.StyleVar_.window_padding, imgui.StyleVar_.window_min_size):
+            imgui.push_style_var(style.value, (0, 0))
+        for name, (where, size) in edges.items():
+            with panel(f"{name} edge", where):
+                widgets.area(f"{name} edge", where.width, where.height)
+                if imgui.is_item_hovered() or imgui.is_item_active():
+                    corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+                    imgui.get_window_draw_list().add_rect_filled(
+                        *corners, looks.packed(looks.ACCENT)
+                    )
+                if imgui.is_item_active() and imgui.is_mouse_pos_valid():
+                    self._sizes[name] = round(size - _THICKNESS / 2)
+                if imgui.is_item_deactivated():
+                    prefer(**{name: self._sizes[name]})
+        imgui.pop_style_var(2)

@@ -1,0 +1,64 @@
+"""The editor's words, in the user's language. Its English names are the keys of `words.zh.json`."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from scene.system.language import reads_chinese
+
+# For keys of the scene that do not read well as they are.
+_PLAIN = {
+    "color": "Colour",
+    "text_color": "Text colour",
+    "radius": "Corners",
+    "billboard": "Face camera",
+    "alpha": "Transparency",
+    "matrix": "YUV matrix",
+    "range": "YUV range",
+    "fps": "Frame rate",
+    "fov": "Field of view",
+    "start": "Starts at",
+    "visible": "Shown at first",
+    "autoplay": "Plays at once",
+    "hold": "Hold last frame",
+    "url": "Address",
+    "do": "Does",
+    "target": "To",
+    "wait": "Wait to start",
+    "replay": "Restart if found",
+    "pause_when_lost": "Pause if lost",
+    "hide_when_lost": "Hide if lost",
+    "grid": "Render a grid",
+    "still": "Camera is still",
+}
+_UNITS = {
+    "m": "position width height size radius box plane font_size padding camera_height distance",
+    "\u00b0": "rotation fov tilt roll turn",
+    "s": "start trim loop_from fade_in fade_out delay duration grace time seconds",
+}
+UNITS = {key: unit for unit, keys in _UNITS.items() for key in keys.split()}
+
+
+@cache
+def chinese() -> dict[str, str]:
+    return dict(json.loads(Path(__file__).with_name("words.zh.json").read_bytes()))
+
+
+@cache
+def _table() -> dict[str, str]:
+    return chinese() if reads_chinese() else {}
+
+
+def say(words: str) -> str:
+    return _table().get(words, words)
+
+
+@cache
+def label_of(key: str) -> str:
+    """For a field, by its key in the scene."""
+    return _table().get(key) or _PLAIN.get(key) or key[:1].upper() + key[1:].replace("_", " ")
+
+
+def about(key: str, english: str | None) -> str:
+    """A field's tooltip."""
+    return _table().get(f"{key}?") or (english or "").replace("`", "")

@@ -1,0 +1,40 @@
+"""A command that the window runs for its menus: how it reports its progress, and is cancelled."""
+
+import _thread
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from .worker import Worker
+
+_T = TypeVar("_T")
+
+# Names a file that the window makes to cancel. Windows has no signal that one child alone would get.
+CANCEL = "ALPHASTAGE_CANCEL_FILE"
+PROGRESS = "\x1eprogress"
+
+
+def is_a_child() -> bool:
+    return CANCEL in os.environ
+
+
+def obey_cancelling() -> None:
+    """As Ctrl-C, so that no half-written output is left."""
+    path = Path(os.environ[CANCEL])
+
+    def watch() -> None:
+        while worker.rest(0.1):
+            if path.exists():
+                _thread.interrupt_main()
+                return
+
+    worker = Worker("cancel", watch)
+    worker.start()
+
+
+def reported(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
+    for done, step in enumerate(steps):
+        print(PROGRESS, label, done / max(total, 1), file=sys.stderr, flush=True)
+        yield step
