@@ -48,6 +48,7 @@ class _Evidence:
         self._weights = weights[best]
         doubt = survey.errors[best] / (0.02 * lengths(self._points))
         self._sure_weights = self._weights / (1 + doubt**2) / (self._weights.sum() + 1e-9)
+        self._sureness = min(self._sure_weights.sum() / 0.8, 1.0) ** 2
         self._rights, self._downs, self._forwards = survey.rotations.swapaxes(0, 1)
         self._steepest = steepest
 
@@ -83,7 +84,8 @@ class _Evidence:
         return (
             1.25 * np.sqrt(self._lengths @ is_upright + 0.02),
             self._level_lines(up, self._lengths * (1 - is_upright)),
-            np.sqrt(sum(each.share for each in found) + 0.1) - sunk,
+            # Points whose depth is in doubt lie in layers across the view, whichever way is up.
+            self._sureness * (np.sqrt(sum(each.share for each in found) + 0.1) - sunk),
             self._likelihood(up),
         )
 
