@@ -268,7 +268,12 @@ class Context:
             self.edit(timing.deleted(project, self.keys))
             self.keys = set()
         elif self.anchor:
+            has_objects = any(
+                item.anchor == self.anchor and not item.helper for item in project.items
+            )
             self.edit(anchors.removed(project, self.anchor))
+            if has_objects and not self.was_refused:
+                self.documents.say(say("Its objects are now on no anchor."))
         else:
             self.edit(changes.delete(self.items, project))
 
@@ -300,6 +305,13 @@ class Context:
         if self.items:
             self.edit(*arranging.grouped(self.layout, self.items))
 
+    def ungroup(self) -> None:
+        if (item := self.item) and not item.spec.key and item.spec.children:
+            change, places = arranging.ungrouped(self.layout, item)
+            self.edit(change, *places)
+        else:
+            self.documents.say(say("Select a group first."))
+
     def align(self, axis: int, side: float) -> None:
         self.set_each("position", arranging.aligned(self.layout, self.items, axis, side))
 
@@ -313,6 +325,11 @@ class Context:
                 _KEYS if self.keys else clipboard.text_of(self.documents.project, self.items)
             )
 
+    def cut(self) -> None:
+        if self.keys or self.items:
+            self.copy()
+            self.delete()
+
     def paste(self) -> None:
         project, text = self.documents.project, imgui.get_clipboard_text()
         if text == _KEYS and self._copied_keys:
@@ -321,7 +338,7 @@ class Context:
             self.edit(timing.pasted(project, owner, self._copied_keys, time))
         elif paths := clipboard.copied_files(text):
             self.add_files(paths)
-        elif (pasted := clipboard.pasted_objects(project, text))[1]:
+        elif (pasted := clipboard.pasted_objects(project, text, self.anchor))[1]:
             first = len(project.scene.objects)
             self.edit(pasted[0], *(("objects", first + at) for at in range(pasted[1])))
         else:

@@ -89,6 +89,8 @@ class Editor:
         if self.visible:
             self.context.follow_text()
             self._viewport.move(controls.pointer, controls.held)
+            if self.context.tool and not self.context.tool.has_a_subject:
+                self.context.tool = None
             if self.context.tool:
                 self.context.tool.move(controls.pointer)
 
@@ -108,10 +110,12 @@ class Editor:
                 self.dialogs.close()
             return True
         if self.start:
+            if button.name == "escape" and self.context.view.project.document.root is not None:
+                self.start = None
             return button.chord not in ("control+o", "control+q", "q")
-        if self._has_a_menu_open and button.name == "escape":
-            self._closes_menus = True
-            return True
+        if self._has_a_menu_open and not button.is_mouse and button.chord != "control+s":
+            self._closes_menus = button.name == "escape"
+            return True  # Typing that missed its field must not fire hotkeys.
         if button.is_mouse:
             if self._toolkit.io.want_capture_mouse:
                 return True

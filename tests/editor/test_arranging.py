@@ -197,3 +197,74 @@ def test_a_new_file_of_another_kind_drops_the_keys_that_it_cannot_take():
         "name": "flame",
         "image": "assets/card.jpg",
     }
+
+
+PRINTS = """\
+anchors:
+  a: {image: assets/card.jpg, width: 0.2}
+  b: {image: assets/card.jpg, width: 0.2}
+  ground: {plane: floor}
+objects:
+  - {image: assets/floor.jpg, anchor: a, position: [0.05, 0, 0]}
+  - image: assets/floor.jpg
+    anchor: a
+    size: [0.1, 0.04]
+    children:
+      - {text: Hi, font_size: 0.02, fill: red, padding: 0.01, keyframes: [{time: 0, position: [0, 0.06, 0]}]}
+"""
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_ungrouping_keeps_places_and_comments(is_nested):
+    project = first = load(SCENE)
+    if is_nested:
+        project = after(project, arranging.grouped(layout(project), named(project, "b"))[0])
+    change, moved = arranging.ungrouped(layout(project), *named(project, "b"))
+    project = after(project, change)
+    assert not named(project, "b") and "# beside c" in project.document.text
+    assert [project.items[project.numbers[each]].name for each in moved] == ["c", "d"]
+    for name, place in places(first).items():
+        np.testing.assert_allclose(places(project)[name], place, atol=1e-3)
+
+
+def test_a_prints_width_scales_its_layout():
+    project = load(PRINTS)
+    resized = after(project, anchors.resized(project, "a", 0.1))
+    for name, place in places(project).items():
+        np.testing.assert_allclose(2 * places(resized)[name][:2], place[:2], atol=1e-4)
+
+
+def test_namesakes_keep_their_names_when_they_are_reordered():
+    project = load(PRINTS)
+    change, _ = arranging.moved(layout(project), named(project, ["floor (2)"]), None, "a", 0)
+    assert [each.name for each in after(project, change).items] == ["floor (2)", "Hi", "floor"]
+
+
+def test_a_paste_lands_on_the_selected_anchor():
+    project = load(PRINTS)
+    text = clipboard.text_of(project, project.items[:1])
+    assert after(project, clipboard.pasted_objects(project, text, "b")[0]).items[-1].anchor == "b"
+
+
+@pytest.mark.parametrize(
+    ("entry", "anchor", "axis"),
+    [({"box": [0.1, 0.2, 0.3]}, "a", 2), ({"image": "assets/card.jpg"}, "ground", 1)],
+)
+def test_a_new_object_rests_on_its_surface(entry, anchor, axis):
+    project = load(PRINTS)
+    project = after(project, changes.add_objects(project, [entry], anchor)[0])
+    assert layout(project).corners(project.items[-1])[:, axis].min() == pytest.approx(0)
+
+
+@pytest.mark.parametrize(
+    ("typed", "whole"),
+    [
+        ("studio.example", "https://studio.example"),
+        ("studio.example:8080/a", "https://studio.example:8080/a"),
+        ("me@studio.example", "mailto:me@studio.example"),
+        ("tel:5550100", "tel:5550100"),
+        ("javascript:alert(1)", "javascript:alert(1)"),
+    ],
+)
+def test_an_address_gets_its_scheme(typed, whole):
+    assert changes.whole_address(typed) == whole

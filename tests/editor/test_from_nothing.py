@@ -255,3 +255,14 @@ def test_the_systems_dialog_is_used_where_there_is_one(desktop, path):
     open_full(desktop, path, prelude=prelude).press("Add file")
     desktop.widget("card")
     assert data(path) != saved(desktop, path)
+
+
+def test_typing_while_a_menu_is_open_fires_no_hotkeys(desktop, path):
+    open_full(desktop, path).press("a")
+    desktop.press("Edit menu")
+    desktop.key("x")
+    desktop.settle()
+    desktop.key("Escape")
+    desktop.settle()
+    desktop.key("shift+d")
+    assert len(saved(desktop, path)["objects"]) == 4

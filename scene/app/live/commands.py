@@ -128,6 +128,7 @@ COMMANDS = (
             is_usable=lambda s: s.open_scene.can_undo),
     Command("Redo", "control+shift+z control+y", "redo", lambda s: s.open_scene.redo(), "EDIT file", repeats=True,
             is_usable=lambda s: s.open_scene.can_redo),
+    _editing("Cut", "control+x", "cut objects or keyframes", lambda c: c.cut(), "EDIT context"),
     _editing("Copy", "control+c", "copy objects or keyframes", lambda c: c.copy(), "EDIT context"),
     _editing("Paste", "control+v", "paste objects, keyframes or files", lambda c: c.paste(), "EDIT context"),
     _editing("Duplicate", "shift+d", "duplicate", lambda c: c.duplicate(), "EDIT context selection", 1),
@@ -147,6 +148,8 @@ COMMANDS = (
     _editing("Add a wall", "", "an anchor on a wall", lambda c: c.add_plane("wall"), "ADD"),
 
     _editing("Group", "control+g", "put the selection into a group", lambda c: c.group(), "ARRANGE context", 1),
+    _editing("Ungroup", "control+shift+g", "put a group's objects in its place", lambda c: c.ungroup(),
+             "ARRANGE context", 1),
     _aligning("Align left", 0, 0),
     _aligning("Align centres", 0, 0.5),
     _aligning("Align right", 0, 1),

@@ -130,7 +130,7 @@ class FileMenu:
             )
 
         if self.job:
-            self._dialogs.tell("Wait for the work under way, or cancel it.")
+            self._dialogs.tell("Wait for the work under way, or stop it.")
         elif scene.is_modified or scene.project.document.generated:
             self._dialogs.ask_to_save_first(ask)
         else:

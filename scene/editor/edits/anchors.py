@@ -1,15 +1,20 @@
 """Adding, renaming and removing anchors."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
+
+import numpy as np
 
 from scene.model.item import Item
 from scene.model.project import Project
+from scene.model.source.document import value_at
 from scene.model.source.operations import Change, Rename
 
 from . import arranging, changes
 
 USUAL_PRINT_WIDTH = 0.2
+_LENGTHS = ("position", "width", "height", "size", "radius", "box", "plane", "font_size", "padding")
 
 
 def added(
@@ -19,9 +24,17 @@ def added(
     name = changes.free_name(stem, [each.lower() for each in project.scene.anchors])
     items = selection or (project.items[:1] if len(project.scene.objects) == 1 else [])
     change: Change = [(("anchors", name), entry)]
-    change += [
-        ((*item.location, "anchor"), name) for item in arranging.outermost(items) if not item.anchor
-    ]
+    for item in (each for each in arranging.outermost(items) if not each.anchor):
+        change.append(((*item.location, "anchor"), name))
+        if (
+            entry.get("plane") == "floor"
+            and item.visual
+            and not item.spec.position[1]
+            and not item.spec.keyframes
+        ):
+            x, _, z = item.spec.position
+            lift = changes.height_above_base(item, item.spec.scale)
+            change += changes.object_values(item, {"position": (x, lift, z)}, 0)
     if (
         "background" not in project.scene.model_fields_set
     ):  # Or there would be nothing to see it in.
@@ -35,6 +48,23 @@ def plane_entry(project: Project, plane: str) -> dict[str, Any]:
     return {"plane": plane, "camera_height": 1.5} | (
         {"tilt": 15} if is_photo and plane == "floor" else {}
     )
+
+
+def resized(project: Project, name: str, width: float) -> Change:
+    """What is laid out on a print keeps its look on it."""
+    factor = width / project.scene.anchors[name].breadth
+    change: Change = [(("anchors", name, "width"), width)]
+    for item in (each for each in project.items if each.anchor == name and not each.helper):
+        places = [(key,) for key in _LENGTHS] + [("motion", "float", "amount")]
+        for place in [
+            *places,
+            *(("keyframes", at, "position") for at in range(len(item.spec.keyframes))),
+        ]:
+            old = value_at(project.document.data, (*item.location, *place))
+            with suppress(ValueError):  # It may be a word.
+                if isinstance(old, str | list) and (new := np.array(old, float) * factor).any():
+                    change.append(((*item.location, *place), new.round(5).tolist()))
+    return change
 
 
 def renamed(project: Project, old: str, new: str) -> Change:

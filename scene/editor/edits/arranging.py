@@ -1,6 +1,7 @@
 """Reordering, grouping and lining up. An object that changes its parent keeps its place in the world."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,7 +89,7 @@ def moved(
     if not items:
         return [], []
     space, anchor = (layout.space(parent), parent.anchor) if parent else (np.eye(4), anchor)
-    change: Change = []
+    change = _pinned_names(layout.project, items)
     for item in items:
         old = layout.between(item.anchor, anchor) @ layout.parent_space(item)
         change += _transformed(item, np.linalg.pinv(space) @ old)
@@ -96,6 +97,16 @@ def moved(
     move = Move([item.location for item in items])
     *way, first = landing(place, move)
     return [*change, (place, move)], [(*way, int(first) + at) for at in range(len(items))]
+
+
+def _pinned_names(project: Project, items: Sequence[Item]) -> Change:
+    """Namesakes are numbered in file order, so a move would swap their names."""
+    stems = {item.spec.default_name for item in items if not item.spec.name}
+    return [
+        ((*each.location, "name"), each.name)
+        for each in project.items
+        if not (each.helper or each.spec.name) and each.spec.default_name in stems - {each.name}
+    ]
 
 
 def on_anchor(
@@ -152,6 +163,23 @@ def grouped(layout: Layout, items: Sequence[Item]) -> tuple[Change, Location]:
     }
     move = Move([item.location for item in items], keys)
     return [*change, (first.location, move)], landing(first.location, move)
+
+
+def ungrouped(layout: Layout, group: Item) -> tuple[Change, list[Location]]:
+    """Its children take its place. Its own motion, keyframes and triggers go with it."""
+    project = layout.project
+    children = [
+        each for each in project.items if each.location[:-2] == group.location and not each.helper
+    ]
+    parent = None if group.parent is None or group.spec.anchor else project.items[group.parent]
+    place = group.location if parent or group.parent is None else (len(project.scene.objects),)
+    (*change, (end, move)), places = moved(layout, children, parent, group.anchor, int(place[-1]))
+    kept = {each: each.spec.name for each in project.items if not each.helper and each is not group}
+    return [
+        *changes.follow_names(project, kept),
+        *change,
+        (end, replace(move, dissolves=True)),
+    ], places
 
 
 def aligned(layout: Layout, items: Sequence[Item], axis: int, side: float) -> dict[Item, Floats]:

@@ -1,5 +1,6 @@
 """The editor's actions, each as a list of operations on the scene's text."""
 
+import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -11,7 +12,7 @@ import numpy as np
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project, numbered
-from scene.model.schema import AudioObject, Background, SceneObject, Trigger, VideoObject
+from scene.model.schema import Anchor, AudioObject, Background, SceneObject, Trigger, VideoObject
 from scene.model.schema.traits import Sized
 from scene.model.source.document import Location, value_at
 from scene.model.source.operations import Change, Copy, remapped
@@ -188,7 +189,24 @@ def add_objects(
     """And where they will be."""
     first, on = len(project.scene.objects), {"anchor": anchor} if anchor else {}
     places: list[Location] = [("objects", first + at) for at in range(len(entries))]
+    entries = [
+        entry | _resting(entry, project.scene.anchors.get(anchor or "")) for entry in entries
+    ]
     return [(place, entry | on) for place, entry in zip(places, entries, strict=True)], places
+
+
+def _resting(entry: dict[str, Any], anchor: Anchor | None) -> dict[str, Any]:
+    """The keys that keep a new object from being half sunk into its surface."""
+    if anchor and "box" in entry:
+        return {
+            "position": [
+                each / 2 * (axis == anchor.up_axis) for axis, each in enumerate(entry["box"])
+            ]
+        }
+    if anchor and anchor.up_axis == 1 and entry.keys() & {"video", "image", "text"}:
+        height = entry.get("height", anchor.breadth)
+        return {"height": height, "position": [0, height / 2, 0]}
+    return {}
 
 
 def plain_entry(key: str, unit: float) -> dict[str, Any]:
@@ -299,6 +317,13 @@ def motion(item: Item, name: str, given: dict[str, float] | None) -> Change:
     return [
         ((*item.location, "motion"), moves if any(moves.values()) else one_or_list(list(moves)))
     ]
+
+
+def whole_address(typed: str | None) -> str | None:
+    """As a browser's address bar takes it."""
+    if not typed or re.match(r"\s*[a-zA-Z]+:(?!\d+(/|$))|\s*tel:", typed):
+        return typed
+    return ("mailto:" if "@" in typed and "/" not in typed else "https://") + typed.strip()
 
 
 def trigger_actions(location: Location, trigger: Trigger, actions: list[str]) -> Change:

@@ -32,7 +32,7 @@ def text_of(project: Project, items: Sequence[Item]) -> str:
     return "\n".join(block({"objects": [value_at(data, item.location) for item in items]})) + "\n"
 
 
-def pasted_objects(project: Project, text: str) -> tuple[Change, int]:
+def pasted_objects(project: Project, text: str, onto: str | None = None) -> tuple[Change, int]:
     """And how many they are. They go last, with free names, and keep only what this scene can take."""
     try:
         document = parse(project.document.path, text[:MAX_BYTES])
@@ -46,6 +46,8 @@ def pasted_objects(project: Project, text: str) -> tuple[Change, int]:
     ]
     objects = value_at(applied(document.data, paths), ("objects",))
     taken, renamed = {item.name for item in project.items}, dict[str, str]()
+    for entry in (each for top in objects for each in _family(top)[:1] if onto):
+        entry["anchor"] = onto
     for entry in (each for top in objects for each in _family(top)):
         if isinstance(name := entry.get("name"), str):
             entry["name"] = renamed[name] = changes.free_name(name, taken)

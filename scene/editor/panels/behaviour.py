@@ -50,7 +50,9 @@ def triggers(context: Context, item: Item) -> None:
 
 def _trigger(context: Context, item: Item, here: Location, trigger: Trigger) -> None:
     def put(key: str) -> widgets.Commit:
-        return partial(context.put, (*here, key))
+        return lambda new: context.put(
+            (*here, key), changes.whole_address(new) if key == "url" else new
+        )
 
     def set_actions(actions: list[str]) -> None:
         if actions:

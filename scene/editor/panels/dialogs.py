@@ -231,7 +231,10 @@ class Dialogs:
             imgui.open_popup(_POPUP)
         imgui.set_next_window_pos(imgui.get_main_viewport().get_center(), 0, (0.5, 0.5))
         flags = imgui.WindowFlags_.always_auto_resize.value | imgui.WindowFlags_.no_title_bar.value
-        if imgui.begin_popup_modal(_POPUP, None, flags)[0]:
+        imgui.push_style_var(imgui.StyleVar_.window_border_size.value, 2)
+        is_showing = imgui.begin_popup_modal(_POPUP, None, flags)[0]
+        imgui.pop_style_var()
+        if is_showing:
             if self._body:
                 imgui.push_text_wrap_pos(540)
                 imgui.text_unformatted(say(self._title))

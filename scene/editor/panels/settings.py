@@ -11,6 +11,7 @@ from scene.editor.edits.timing import CAMERA
 from scene.editor.words import say
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.schema import Anchor, ImageObject, PictureAnchor, PlaneAnchor, VideoObject
+from scene.model.schema.anchors import PrintAnchor
 from scene.model.source.document import Location, value_at
 from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track
@@ -118,12 +119,22 @@ def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
         bool(sight and sight.tracked.world_from_camera is not None)
         and "tilt" not in anchor.model_fields_set
     )
-    _plain(
-        context,
-        here,
-        anchor,
-        tuple(key for key in anchor.settings if key != "tilt" or not is_found),
-    )
+    if isinstance(anchor, PrintAnchor):
+        field = type(anchor).model_fields["width"]
+        fields.draw(
+            "width",
+            field,
+            anchor.breadth,
+            lambda new: context.edit(anchors.resized(context.documents.project, name, new)),
+            0.002,
+        )
+    else:
+        _plain(
+            context,
+            here,
+            anchor,
+            tuple(key for key in anchor.settings if key != "tilt" or not is_found),
+        )
     if isinstance(anchor, PlaneAnchor):
         _plain(context, here, anchor, ("still",))
         if sight and not anchor.points:

@@ -75,7 +75,7 @@ class Timeline:
         imgui.text_disabled(f"{say('frame')} {int(view.time * view.project.fps + 1e-6)}")
         imgui.same_line(264)
         imgui.text_disabled(self._clock_note() or "")
-        imgui.same_line(imgui.get_window_width() - 248)
+        imgui.same_line(max(imgui.get_window_width() - 248, 272))
         imgui.begin_child("duration", (176, looks.ROW))
         widgets.numbers(
             "duration",

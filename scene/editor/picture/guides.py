@@ -61,7 +61,9 @@ def ground_grid(view: View, anchor: str | None) -> None:
             + steps[:, None, None] * space[:3, first]
             + rim[:, None] * space[:3, second]
         )
-        segments(view.eye, ends[steps != 0], _faded(_GRID, 0.16 * fade))
+        segments(
+            view.eye, ends[steps != 0], _faded(_GRID, (0.4 if project.is_tracked else 0.16) * fade)
+        )
         segments(view.eye, ends[steps == 0], _faded(AXIS_COLOURS[second], 0.4 * fade))
 
 

@@ -1,5 +1,6 @@
 """Clicking and dragging in the picture to say where a floor or a wall is."""
 
+import math
 from itertools import pairwise
 from typing import Literal
 
@@ -41,6 +42,12 @@ class SurfaceTool:
         self._pose: Floats | None = None
         context.transport.pause()
 
+    @property
+    def has_a_subject(self) -> bool:
+        context = self._context
+        planes = surfaces.planes_of(context.documents.project)
+        return bool(context.view.sight and (self.anchor in planes if self.anchor else context.item))
+
     def press(self, pointer: Point, held: frozenset[str]) -> None:
         context, view = self._context, self._context.view
         if not view.sight:
@@ -49,7 +56,11 @@ class SurfaceTool:
             if (pose := view.sight.poses.get(self.anchor)) is not None:
                 self._start, self.is_dragging = (pointer, held, pose), True
         elif self.task == "three":
-            self._picks.append(surfaces.pick(view.footage_time, self._snapped(pointer)))
+            pick = surfaces.pick(view.footage_time, self._snapped(pointer))
+            if not any(
+                old[0] == pick[0] and math.dist(old, pick) < _SNAP_PIXELS for old in self._picks
+            ):
+                self._picks.append(pick)
             if len(self._picks) == 3:
                 context.edit(surfaces.through(self.anchor, self._picks))
                 context.tool = None

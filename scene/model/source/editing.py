@@ -48,7 +48,7 @@ def _moved(document: Document, place: Location, move: Move) -> Document:
     def change(values: list[Any]) -> Change:
         values = values if move.group is None else [move.group | {"children": values}]
         emptied = [
-            each[:-1]
+            each[: -2 if move.dissolves else -1]
             for each in move.sources
             if each[-2] == "children"
             and each[:-1] != place[: len(each) - 1]

@@ -41,6 +41,7 @@ class Move:
 
     sources: list[Location]
     group: dict[str, Any] | None = None
+    dissolves: bool = False  # whether an object that is left with no children goes too
 
 
 @dataclass(frozen=True)
