@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from scene.render.host import headless_host
+from scene.system import model_files
 
 from . import chart, editing, live, phone, processes, rendering, target_score, throughput, tracking
 from .clips import make_clips
@@ -23,6 +24,7 @@ FOLDER = Path("out", "benchmarks")
 @click.pass_context
 def main(context: click.Context) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
+    os.environ["ALPHASTAGE_MODELS"] = str(model_files.folder())
     # Or a second run would time the cache.
     os.environ["ALPHASTAGE_CACHE"] = context.with_resource(tempfile.TemporaryDirectory())
 
@@ -35,6 +37,17 @@ def track_the_world(corpus: Path, minutes: float) -> None:
     from . import world
 
     for line in world.report(corpus, FOLDER, minutes):
+        click.echo(line)
+
+
+@main.command("people")
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("parts", nargs=-1)
+def with_people(corpus: Path, parts: tuple[str, ...]) -> None:
+    """Faces, hands, masks, cut-outs and fingers, on a folder with people/, tracking/ and world/."""
+    from . import people
+
+    for line in people.report(corpus, FOLDER, parts):
         click.echo(line)
 
 

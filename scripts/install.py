@@ -76,6 +76,8 @@ def main(arguments: list[str], usage: str | None) -> int:
             return 0
         install_system_packages(packages)
         install_python_packages(ROOT / ("requirements-dev.txt" if testing else "requirements.txt"))
+        if testing:
+            subprocess.run([PYTHON, "main.py", "models"], cwd=ROOT, check=True)
         command = ["-m", "pytest", "-n", "auto"] if testing else ["main.py", "scene.yaml"]
         return subprocess.run([PYTHON, *command, *rest], cwd=ROOT, check=False).returncode
     except subprocess.CalledProcessError as error:

@@ -12,8 +12,10 @@ from hypothesis import HealthCheck, settings
 
 import scene
 from scene.cli import run
+from scene.system import model_files
 
 ROOT = Path(__file__).parent.parent
+MODELS = model_files.folder()  # The user's, before each test gets a cache of its own.
 
 settings.register_profile(
     "seeded",
@@ -77,6 +79,18 @@ def no_real_camera(monkeypatch):
         return real(*arguments, **options)
 
     monkeypatch.setattr(av, "open", opening)
+
+
+@pytest.fixture
+def models(monkeypatch):
+    monkeypatch.setenv("ALPHASTAGE_MODELS", str(MODELS))
+    if not model_files.are_there():
+        model_files.download(print)
+
+
+@pytest.fixture
+def no_models(monkeypatch, tmp_path):
+    monkeypatch.setenv("ALPHASTAGE_MODELS", str(tmp_path / "models"))
 
 
 @pytest.fixture

@@ -74,7 +74,7 @@ class RedSpot(Locator):
         x = (redness.max(axis=0).argmax() + 0.5) * 4
         pose = compose(((x - 48) / known.lens.focal[0], 0, -1))
         anchors = dict.fromkeys(self.setup.anchors, Located(pose))
-        return Tracked(known.lens, anchors, 0, compose((x, 0, 0)), np.uint8(redness > 99))
+        return Tracked(known.lens, anchors, 0, compose((x, 0, 0)), np.uint8(redness > 99).view)
 
     def locate_all(self, pictures, known):
         return list(map(self.locate, pictures, known))
@@ -112,7 +112,7 @@ def test_an_anchor_kind_is_a_class_and_a_locator(spot_scene, cli):
     lines = [json.loads(line)["anchors"] for line in footage.json_lines()]
     assert [line["dot"]["point"] for line in lines] == [[22, 32], [62, 32]]
     assert all("corners" in line["ground"] for line in lines)
-    assert footage.frames[1].world_from_camera[0, 3] == 62 and footage.frames[1].people[8, 15]
+    assert footage.frames[1].world_from_camera[0, 3] == 62 and footage.frames[1].people()[8, 15]
     assert cli("render", spot_scene, "-o", "o.mov", "--debug").status == 0
     assert np.allclose(read_frames("o.mov")[1][35, 59], (0, 255, 0), atol=70)
 

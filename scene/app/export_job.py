@@ -58,6 +58,7 @@ def export_scene(
         return exporting.deliver(restore, platform, folder, [*map(Path, record.inputs)])
 
     from .load.loader import Loader, read_document
+    from .load.people import with_cut_outs
     from .phone_check import check_effects
 
     text = digest(source)
@@ -71,7 +72,7 @@ def export_scene(
 
     def build(draft: Path) -> list[str]:
         left_out = exporting.build(
-            project,
+            with_cut_outs(project, progress),
             platform,
             draft,
             base_url=base_url,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from scene.app.frame.step import FrameStep
 from scene.app.load.loader import refuse_webcam
+from scene.app.load.people import with_cut_outs
 from scene.media.audio.mixer import Mixer, SoundLibrary
 from scene.media.audio.sound import RATE
 from scene.media.encode import writer
@@ -82,8 +83,8 @@ def check(project: Project, job: Job) -> None:
 
 def open_step(project: Project, progress: Progress = silently) -> FrameStep:
     """Tracks the whole backdrop first, if there is anything to track."""
-    host, tracked_footage = headless_host(), None
-    if project.is_tracked:
+    project, host, tracked_footage = with_cut_outs(project, progress), headless_host(), None
+    if project.is_watched:
         from scene.app.load.tracked_footage import TrackedFootage
 
         tracked_footage = TrackedFootage(project, progress)

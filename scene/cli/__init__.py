@@ -18,6 +18,7 @@ from . import ar_commands, clip_commands, scene_commands
 from .collect_command import collect
 from .doctor_command import doctor
 from .export_command import export
+from .models_command import models
 from .new_command import new
 from .serve_command import serve
 
@@ -70,6 +71,7 @@ class _Commands(click.Group):
         serve,
         export,
         collect,
+        models,
         doctor,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scene.model.video.alpha_layout import Asset
 
 _LAYOUTS = ("right", "left", "bottom", "top", "vap")
-_SOURCES = ("auto", "opaque", "native", *_LAYOUTS, "yyeva", "black", "chroma")
+_SOURCES = ("auto", "opaque", "native", *_LAYOUTS, "yyeva", "black", "chroma", "person")
 _BYTE_UNITS = {
     "": 1,
     "k": 1000,
@@ -34,9 +34,10 @@ _fps_option = click.option(
 def _open(source: Path, mode: str, fps: float | None) -> tuple["Asset", list[Path]]:
     """The clip, or the one clip of a scene with that scene's settings, and the files involved."""
     from scene.app.load.loader import Loader, read_document
+    from scene.app.load.people import with_cut_outs
 
     document = read_document(source, alpha=mode, fps=fps)
-    project = Loader().load(document)
+    project = with_cut_outs(Loader().load(document), progress)
     assets = {item.asset for item in project.items if item.asset and item.playback}
     if len(assets) != 1 or (mode != "auto" and not document.generated):
         raise FileError(source, "name a clip, or a scene with exactly one clip and no --from")
@@ -92,7 +93,7 @@ def probe(source: Path, as_json: bool, sheet: Path | None, fps: float | None) ->
     type=click.Choice(_SOURCES, case_sensitive=False),
     default="auto",
     metavar="MODE",
-    help="How to read IN: any `alpha` mode, such as chroma or black for a keyed clip.",
+    help="How to read IN: any `alpha` mode, such as chroma, black or person.",
 )
 @click.option("--max-size", callback=_bytes, metavar="SIZE", help="Fit in this, such as 2MB.")
 @click.option("--max-side", type=click.IntRange(2, 4096), help="Shrink the content to this.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scene.model.errors import MachineError
+from scene.model.errors import InputError, MachineError
 
 from .options import DURATION, MOMENT, PATH, Number, Size, background_option, progress, tell
 from .startup import import_loader, while_importing
@@ -50,6 +50,7 @@ def play(
         source, webcam = Path(webcam), "0"  # `--webcam scene.yaml` takes the scene for an ID.
     import_loader()
     from scene.app.load.loader import Loader, parse_background, read_document, read_or_start
+    from scene.app.load.people import with_cut_outs
     from scene.media.encode.recorder import claim_recording
     from scene.system.atomic_write import refuse_inputs, staged
 
@@ -60,6 +61,8 @@ def play(
     document = read_or_start(source, may_be_new=not (record or exit_after or stats))
     project = while_importing(partial(loader.load, document), "scene.app.live.session", "cv2")
     refuse_inputs([stats] if stats else [], project.inputs())
+    if record:
+        project = with_cut_outs(project, progress)
 
     from scene.app.live.session import Session
     from scene.render.window.window import NoDisplayError, Window
@@ -103,9 +106,12 @@ def _play_without_display(
 ) -> dict[str, Any]:
     from scene.app.live.headless import record_headless
     from scene.app.load.loader import refuse_webcam
+    from scene.app.load.people import lacking_models, with_cut_outs
     from scene.app.render_job import Job, as_conversion
 
     if record and project.scene.background.webcam:
+        if lacking := lacking_models(project := with_cut_outs(project, progress)):
+            raise InputError(*lacking)
         tell([f"There is no display, so this only records to {record}. Ctrl-C ends it."])
         return record_headless(
             project, record, exit_after, lambda _topic, text, _seconds: tell([text])
@@ -211,11 +217,12 @@ def check(source: Path) -> None:
     """Validate a scene and decode its files, without drawing. Lists every mistake at once."""
     from scene.app.load.check import check_decoding
     from scene.app.load.loader import Loader, read_document
+    from scene.app.load.people import lacking_models
     from scene.app.phone_check import check_effects
 
     project = Loader(strict=True).load(read_document(source))
     check_decoding(project)
-    tell([*project.notices, *check_effects(project)])
+    tell([*project.notices, *lacking_models(project), *check_effects(project)])
     count = sum(not item.helper for item in project.items)
     click.echo(
         f"OK: {count} object{'s' * (count != 1)}, {project.size[0]}x{project.size[1]}, "

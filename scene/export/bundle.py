@@ -20,6 +20,7 @@ from scene.model.timing.keyframes import Keyed, Track, last_time
 from scene.model.timing.timeline import ANIMATED, Timeline
 from scene.model.video.framing import WHOLE, Framing
 
+from .bodies import bodies_data, body_limits, followed_bodies
 from .effect_writer import js, own_effect, users_effect
 from .media_files import MediaFile, MediaFiles, slug
 from .tap_shapes import tap_shape
@@ -77,9 +78,10 @@ def numbers(values: Any) -> str:
 class Bundle:
     """`left_out` says what neither platform can do. Each adds its own."""
 
-    def __init__(self, project: Project, media: MediaFiles) -> None:
+    def __init__(self, project: Project, media: MediaFiles, *, is_web: bool = False) -> None:
         self.project = project
         self.media = media
+        self._is_web = is_web
         self.address: Callable[[str], str] = "assets/{}".format  # of a file, as the scripts load it
         self.timeline = Timeline(project)
         self.targets = {
@@ -92,9 +94,10 @@ class Bundle:
             for name, anchor in project.scene.anchors.items()
             if isinstance(anchor, PlaneAnchor) and anchor.plane == "floor"
         }
-        # The visitor places these with one tap. A phone follows either prints or the floor.
-        self.floors = {} if self.targets else floors
-        self.tracked = [*self.targets, *self.floors]
+        # A phone follows one kind of thing. The visitor places the floors with one tap.
+        self.bodies = {} if self.targets else followed_bodies(project.scene, is_web=is_web)
+        self.floors = {} if self.targets or self.bodies else floors
+        self.tracked = [*self.targets, *self.bodies, *self.floors]
         self.viewpoint = self.timeline.viewpoint(
             0, project.size[0] / project.size[1], 45 if self.targets else None
         )
@@ -106,7 +109,7 @@ class Bundle:
         self.roots: dict[str | None, list[Node]] = {name: [] for name in (*self.tracked, None)}
         self.nodes: dict[int, Node] = {}
         for number, item in enumerate(project.items):
-            is_aid = item.helper and not item.is_shadow
+            is_aid = item.helper and not item.is_shadow and not (item.is_head and self.bodies)
             if is_aid or (self.tracked and item.anchor not in self.roots):
                 continue
             node = self.nodes[number] = self._node(len(self.nodes), item, number)
@@ -159,6 +162,7 @@ class Bundle:
         return {
             "tracked": bool(self.tracked),
             "anchors": anchors,
+            **({"bodies": bodies_data(scene, self.bodies)} if self.bodies else {}),
             "camera": camera | {"aspect": self.project.size[0] / self.project.size[1]},
             "objects": [self._object(node) for node in self.nodes.values()],
         }
@@ -289,7 +293,9 @@ class Bundle:
             solids = [n for n in members if self.nodes[n].item.solid]
             members = [n for n in members if self.nodes[n].surface]
             camera = Viewpoint((0, 1.5, 2.5), (0, 0, 0), 60) if anchor else self.viewpoint
-            if anchor in self.targets:
+            if anchor in self.bodies:
+                camera = Viewpoint((0, 0, 0.5), (0, 0, 0), 60)
+            elif anchor in self.targets:
                 side = self.targets[anchor].size[0]
                 camera = Viewpoint((0, -1.5 * side, 2.5 * side), (0, 0, 0), 45)
             order = draw_order(
@@ -312,6 +318,12 @@ class Bundle:
             ):
                 yield f"{name} passes through or between other quads, and is drawn wholly before or after each"
 
+    @property
+    def _followed(self) -> str:
+        if self._is_web:
+            return "pictures, or else one face, or else the floor"
+        return "pictures, or else faces or hands, whichever is first, or else the floor"
+
     def _limits(self) -> Iterator[str]:
         project, scene = self.project, self.project.scene
         for name, anchor in scene.anchors.items():
@@ -319,25 +331,28 @@ class Bundle:
                 if self.floors[name].gives("through", "origin", "turn", "roll"):
                     yield f"anchor {name}: on a phone the visitor places it with a tap, not the spots picked here"
                 continue
-            if name not in self.targets:
+            if name in self.bodies:
+                yield from body_limits(name, self.bodies[name])
+            if name not in self.tracked:
                 fate = (
                     "its objects are left out"
                     if self.tracked
                     else "its objects rest at the origin of a plain 3D scene"
                 )
-                yield f"anchor {name} is a {anchor.label}, and phones follow only pictures, or else the floor: {fate}"
+                yield f"anchor {name} is a {anchor.label}, and this export follows {self._followed}: {fate}"
             elif not anchor.hide_when_lost or "grace" in anchor.model_fields_set:
                 yield f"anchor {name}: the phone's tracker decides when it is lost, and always hides its objects"
         background = scene.background
         if not self.tracked and (background.is_a_place or background.checker):
             yield "the backdrop is replaced by a plain colour"
-        if background.mirror or scene.camera.calibration:
+        if (background.mirror and not self.bodies) or scene.camera.calibration:
             yield "the mirror and the calibration are for the desktop's camera only"
         for item in (node.item for node in self.nodes.values()):
             problems = {
                 "it has no anchor, so it is fixed to the camera, whose field of view differs": self.tracked
                 and item.visual
                 and not item.anchor,
+                "people and fingers do not cover it on a phone": item.spec.behind == "people",
             }
             yield from (
                 f"{item.name}: {problem}" for problem, applies in problems.items() if applies

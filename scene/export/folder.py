@@ -42,7 +42,7 @@ def build(
     from .xr_frame import project as mini_program
 
     is_web = platform == "web"
-    bundle = Bundle(project, MediaFiles(draft / "assets", progress))
+    bundle = Bundle(project, MediaFiles(draft / "assets", progress), is_web=is_web)
     left_out = bundle.left_out + (
         site.write(bundle, draft, vendor=vendor, announce=announce)
         if is_web

@@ -22,6 +22,8 @@ def page_data(bundle: Bundle) -> dict[str, Any]:
     words = json.loads(template("words.json"))
     for language, own in words.items():
         own["title"] = bundle.project.stem
+        for anchor in bundle.bodies.values():
+            own["scan"] = own[anchor.key]
         for key, wording in page:
             if isinstance(wording, Wording):
                 # A title in another language is still better than a file's name.

@@ -95,6 +95,7 @@ class Item:
     print_size: Size | None = None  # of its anchor
     helper: bool = False  # made by the program, such as a grid, so it is not in the document
     delay: float = 0.0  # its own `start` and those above it
+    is_behind: bool = False  # people, by its own key or one above it
 
     @property
     def quad(self) -> QuadVisual | None:
@@ -107,6 +108,11 @@ class Item:
     @property
     def is_shadow(self) -> bool:
         return bool(self.quad and self.quad.blend == "shadow")
+
+    @property
+    def is_head(self) -> bool:
+        """The unseen one that comes with a face anchor."""
+        return self.helper and bool(self.solid)
 
     @property
     def asset(self) -> Asset | None:

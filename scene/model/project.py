@@ -55,6 +55,22 @@ class Project:
         return bool(self.scene.anchors) and self.scene.background.is_a_place
 
     @cached_property
+    def covered(self) -> frozenset[str | None]:
+        """The anchors of the objects that are behind people."""
+        return frozenset(item.anchor for item in self.items if item.is_behind and item.visual)
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether anything is looked for in its backdrop."""
+        return self.is_tracked or (bool(self.covered) and self.scene.background.is_a_place)
+
+    def cover_of(self, item: Item) -> str | None:
+        """The name of the mask of `Tracked` that hides it."""
+        if not item.is_behind:
+            return None
+        return "over_prints" if item.anchor in self.targets_by_anchor else "people"
+
+    @cached_property
     def numbers(self) -> dict[Location | None, int]:
         """Of the items that are in the document, by their place in it."""
         return {item.location: at for at, item in enumerate(self.items) if not item.helper}

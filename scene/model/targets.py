@@ -1,6 +1,6 @@
 """What the tracker looks for, and where it found it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,12 +37,15 @@ class MarkerCode:
 
 
 Target = Artwork | MarkerCode
+# Over the whole backdrop, at any size. Those of footage stay compressed until they are asked for.
+Mask = Callable[[], NDArray[np.uint8]]
 
 
 class Located(NamedTuple):
     pose: Floats  # anchor to camera
     outline: Floats | None = None  # its four corners in its own space, if it is a rectangle
     inliers: Floats = np.zeros((0, 2))  # backdrop pixels
+    gesture: str | None = None  # that a face or a hand is making
 
     def corners(self, lens: Lens) -> Floats | None:
         return None if self.outline is None else lens.project(self.outline @ self.pose.T)
@@ -56,10 +59,12 @@ class Tracked:
     anchors: Mapping[str, Located] = field(default_factory=dict)
     milliseconds: float = 0.0
     world_from_camera: Floats | None = None
-    people: NDArray[np.uint8] | None = None  # a mask over the whole backdrop, at any size
+    people: Mask | None = None
     carried: Mapping[str, Floats] = field(default_factory=dict)  # poses of prints out of sight
     points: Callable[[], Floats] | None = None  # of the room, in camera space
     advice: str | None = None  # for whoever holds a live camera
+    over_prints: Mask | None = None  # the people and fingers in front of what is on a print
+    hands: Sequence[Floats] = ()  # their joints, in backdrop widths
 
     def __or__(self, later: "Tracked") -> "Tracked":
         """With what another locator has found."""
@@ -68,10 +73,12 @@ class Tracked:
             {**self.anchors, **later.anchors},
             self.milliseconds + later.milliseconds,
             self.world_from_camera if later.world_from_camera is None else later.world_from_camera,
-            self.people if later.people is None else later.people,
+            later.people or self.people,
             {**self.carried, **later.carried},
             later.points or self.points,
             later.advice or self.advice,
+            later.over_prints or self.over_prints,
+            later.hands or self.hands,
         )
 
 

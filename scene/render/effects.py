@@ -14,6 +14,7 @@ from scene.model.geometry.transforms import Floats, compose
 from scene.render.video.surface import Surface
 from scene.shaders import es100
 
+from .covers import Covers
 from .host import Host
 from .passes import Arrangement, Order
 from .programs import (
@@ -43,7 +44,8 @@ _TESTS = {"LEQUAL": "less_equal", "GEQUAL": "greater_equal", "NOTEQUAL": "not_eq
 
 
 class Effects:
-    def __init__(self, host: Host, parent: core.NodePath) -> None:
+    def __init__(self, host: Host, parent: core.NodePath, covers: Covers) -> None:
+        self._covers = covers
         self.root = parent.attach_new_node("effects")
         self.version = 0
         self._host = host
@@ -51,9 +53,12 @@ class Effects:
         self._state: object = None
         self._quads: Floats = np.zeros((0, 4))
 
-    def set_users(self, users: Sequence[tuple[Effect, Surface]]) -> None:
+    def set_users(self, users: Sequence[tuple[Effect, Surface, str | None]]) -> None:
+        """Each with the mask that hides it."""
         self.root.node().remove_all_children()
-        self._users = [(effect, surface, self._attach(effect)) for effect, surface in users]
+        self._users = [
+            (effect, surface, self._attach(effect, cover)) for effect, surface, cover in users
+        ]
         self._state = None
 
     def place(self, quads: Floats, opacities: Floats, time: float) -> None:
@@ -84,7 +89,9 @@ class Effects:
             )
             set_inputs(node, **inputs, **video)
             for each, part in zip(effect.passes, node.get_children(), strict=True):
-                part.set_attrib(_blending(each.states, fading=opacity < 1))
+                part.set_attrib(
+                    _blending(each.states, fading=opacity < 1 or node.has_tag("behind"))
+                )
 
     def arrange(self, arrangement: Arrangement) -> None:
         if not self._users:
@@ -119,10 +126,15 @@ class Effects:
                 part.set_bin("fixed", first + min(taken[first], room - 1))
                 taken[first] += 1
 
-    def _attach(self, effect: Effect) -> core.NodePath:
+    def _attach(self, effect: Effect, cover: str | None) -> core.NodePath:
         node = self.root.attach_new_node("effect")
         node.set_shader_inputs(**_values(effect))
-        for each, shader in zip(effect.passes, compiled(self._host, effect), strict=True):
+        if cover:
+            node.set_tag("behind", cover)
+            node.set_shader_inputs(**self._covers.inputs(cover))
+        for each, shader in zip(
+            effect.passes, compiled(self._host, effect, bool(cover)), strict=True
+        ):
             part = node.attach_new_node(core.GeomNode("pass"))
             part.node().add_geom(_plane())
             part.set_shader(shader)
@@ -131,14 +143,16 @@ class Effects:
 
 
 @lru_cache(64)
-def compiled(host: Host, effect: Effect) -> list[core.Shader]:
+def compiled(host: Host, effect: Effect, is_behind: bool) -> list[core.Shader]:
     """Raises InputError with the line in the user's file."""
-    return [_compile(host, each, effect.macros) for each in effect.passes]
+    return [_compile(host, each, effect.macros, is_behind) for each in effect.passes]
 
 
-def _compile(host: Host, each: Pass, macros: dict[str, str]) -> core.Shader:
+def _compile(host: Host, each: Pass, macros: dict[str, str], is_behind: bool) -> core.Shader:
     vertex, vertex_head = es100.for_desktop(each.vertex.text, macros, is_vertex=True)
-    faded = es100.with_fade(each.fragment.text, premultiplied=each.is_premultiplied)
+    faded = es100.with_fade(
+        each.fragment.text, premultiplied=each.is_premultiplied, is_behind=is_behind
+    )
     fragment, fragment_head = es100.for_desktop(faded, macros, is_vertex=False)
     shader = core.Shader.make(core.Shader.SL_GLSL, vertex, fragment)
     if (log := compile_log(host, shader)) is None:

@@ -17,16 +17,20 @@ _MAP_SIDE = 65
 class Warp:
     """The objects go into `layer`, which sees a little more than the output where that is needed."""
 
-    def __init__(self, host: Host, stage: Target, lens: Lens, *, solids: bool) -> None:
+    def __init__(
+        self, host: Host, stage: Target, lens: Lens, *, solids: bool, is_smooth: bool
+    ) -> None:
         self.lens = lens
-        self.layer = Target(host, stage.size, Sort.LAYER, deep=False, solids=solids)
+        self.layer = Target(
+            host, stage.size, Sort.LAYER, deep=False, solids=solids, is_smooth=is_smooth
+        )
         self.layer.buffer.set_clear_color_active(True)
         self.layer.buffer.set_clear_color((0, 0, 0, 0))
         grid = np.dstack(np.meshgrid(*[np.linspace(0, 1, _MAP_SIDE)] * 2))
         ideal = lens.undistort(grid * lens.size) / lens.size
-        self._zoom = float(np.clip(2 * np.abs(ideal - 0.5).max(), 1, 1.6))
+        self.zoom = float(np.clip(2 * np.abs(ideal - 0.5).max(), 1, 1.6))
         places = np.zeros((_MAP_SIDE, _MAP_SIDE, 3), np.float32)
-        places[..., [2, 1]] = (ideal - 0.5) / self._zoom + 0.5  # Panda3D takes BGR.
+        places[..., [2, 1]] = (ideal - 0.5) / self.zoom + 0.5  # Panda3D takes BGR.
         texture = core.Texture("lens")
         texture.setup_2d_texture(_MAP_SIDE, _MAP_SIDE, core.Texture.T_float, core.Texture.F_rgb32)
         texture.set_ram_image(places.tobytes())
@@ -43,7 +47,7 @@ class Warp:
         )
 
     def widened(self, projection: Floats) -> Floats:
-        return np.diag([1 / self._zoom, 1 / self._zoom, 1, 1]) @ projection
+        return np.diag([1 / self.zoom, 1 / self.zoom, 1, 1]) @ projection
 
     def close(self) -> None:
         self._node.remove_node()

@@ -31,6 +31,7 @@ class Quad:
         surface: Surface,
         blend: str,
         framing: Framing = WHOLE,
+        cover_inputs: dict[str, Any] | None = None,
     ) -> None:
         self.surface = surface
         self._host = host
@@ -40,7 +41,7 @@ class Quad:
         self._pieces = [attach_quad(self.root)]
         self._style: tuple[Style, bool, bool] | None = None
         self._inputs: dict[str, Any] | None = None
-        self._is_cut = False
+        self._is_cut, self._is_behind = False, bool(cover_inputs)
         world, values = shared_input(core.PTA_LMatrix4f)
         self._world = values.data.cast("B")
         opacity, self._opacity = shared_input(core.PTA_float)
@@ -50,13 +51,18 @@ class Quad:
             u_opacity=opacity,
             u_window=tuple(framing.window),
             u_corner=framing.corner,
+            **cover_inputs or {},
         )
         self._placement: tuple[bytes, float] | None = None
 
     @property
     def state(self) -> tuple[object, ...] | None:
-        """Stays equal for as long as it draws the same pixels. None if it is in several pieces."""
-        return None if self._is_cut else (self._placement, self._style, self.surface.feed.version)
+        """Stays equal for as long as it draws the same pixels. None if it is in pieces, or behind people."""
+        return (
+            None
+            if self._is_cut or self._is_behind
+            else (self._placement, self._style, self.surface.feed.version)
+        )
 
     def place(self, world: bytes, opacity: float) -> None:
         """`world` is one of `packed_matrices`."""
@@ -93,6 +99,7 @@ class Quad:
         fragment, defines = style
         glows = self._blend in ("add", "screen")
         defines = defines | {
+            "BEHIND": self._is_behind,
             "CUT": self._is_cut,
             "FRAMED": self.framing != WHOLE,
             "GLOW": glows,

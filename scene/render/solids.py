@@ -11,6 +11,7 @@ from scene.model.geometry.mesh import Model, Posed, Primitive
 from scene.model.geometry.transforms import Floats, Triple
 from scene.model.item import Item
 
+from .covers import Covers
 from .host import Host
 from .passes import Arrangement, Order
 from .programs import blend_state, make_geom, matrix_input, picture_texture, program, set_inputs
@@ -27,7 +28,8 @@ _geoms: WeakKeyDictionary[Primitive, core.Geom] = WeakKeyDictionary()
 
 
 class Solids:
-    def __init__(self, host: Host, parent: core.NodePath) -> None:
+    def __init__(self, host: Host, parent: core.NodePath, covers: Covers) -> None:
+        self._covers = covers
         self.root = parent.attach_new_node("solids")
         self.root.set_depth_test(True)
         self.root.set_attrib(blend_state("straight"))
@@ -35,12 +37,14 @@ class Solids:
         self._host = host
         self._solids: list[_Solid] = []
 
-    def set_props(self, items: Sequence[Item]) -> None:
+    def set_props(self, items: Sequence[tuple[Item, str | None]]) -> None:
+        """Each with the mask that hides it."""
         old = {solid.key: solid for solid in self._solids}
         self._solids = []
-        for item in items:
+        for item, cover in items:
             key = _key(item)
             solid = old.pop(key) if key in old else _Solid(self._host, self.root, item)
+            set_inputs(solid.root, **self._covers.inputs(cover) if cover else {})
             solid.item, solid.placed = item, None
             self._solids.append(solid)
         kept = {solid.root for solid in self._solids}
@@ -71,7 +75,7 @@ class Solids:
 class _Solid:
     def __init__(self, host: Host, parent: core.NodePath, item: Item) -> None:
         self.item = item
-        self.key = model, colour, self._is_occluder = _key(item)
+        self.key = model, colour, self._is_occluder, is_behind = _key(item)
         self.root = parent.attach_new_node("solid")
         self.placed: tuple[bytes, float, float] | None = None
         self.world: Floats = np.eye(4)
@@ -86,7 +90,7 @@ class _Solid:
         self._parts = []
         for posed in model.pose(None, 0):
             if (key := (posed.primitive.material, posed.joints is not None)) not in states:
-                states[key] = _state(host, *key, colour)
+                states[key] = _state(host, *key, colour, is_behind)
             self._parts.append(_Part(self.root, posed, states[key], self._is_occluder))
 
     @property
@@ -176,10 +180,10 @@ class _Part:
         return before != value
 
 
-def _key(item: Item) -> tuple[Model, Triple, bool]:
+def _key(item: Item) -> tuple[Model, Triple, bool, bool]:
     """While this stays the same, its nodes can be kept."""
     assert item.solid
-    return item.solid.model, item.solid.colour, item.solid.is_occluder
+    return item.solid.model, item.solid.colour, item.solid.is_occluder, item.is_behind
 
 
 def _geom(primitive: Primitive) -> core.Geom:
@@ -200,10 +204,16 @@ def _geom(primitive: Primitive) -> core.Geom:
     return make_geom(columns, rows, core.GeomTriangles, primitive.triangles)
 
 
-def _state(host: Host, material: Material, is_skinned: bool, tint: Triple) -> core.RenderState:
+def _state(
+    host: Host, material: Material, is_skinned: bool, tint: Triple, is_behind: bool
+) -> core.RenderState:
     holder = core.NodePath("material")
     vertex = "solid.skinned.vert" if is_skinned else "solid.vert"
-    holder.set_shader(program(host, vertex, "solid.frag", material.defines()))
+    holder.set_shader(
+        program(
+            host, vertex, "solid.behind.frag" if is_behind else "solid.frag", material.defines()
+        )
+    )
     set_inputs(holder, **material.uniforms(tint))
     for slot, texture in material.textures.items():
         if texture.picture not in _textures:

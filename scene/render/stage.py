@@ -22,6 +22,7 @@ from scene.render.video.feed import Feed
 from scene.render.video.footprints import Footprint
 from scene.render.video.surface import Surface
 
+from .covers import Covers
 from .effects import Effects
 from .host import Host
 from .lens_warp import Warp
@@ -48,21 +49,31 @@ class Look:
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
     effect: Effect | None = None
     framing: Framing = WHOLE
+    cover: str | None = None  # the mask that hides it
 
 
 class Stage:
     """`deep` draws in floats, so that alpha can be divided out of a clear background."""
 
     def __init__(
-        self, host: Host, size: tuple[int, int], *, deep: bool, has_solids: bool = False
+        self,
+        host: Host,
+        size: tuple[int, int],
+        *,
+        deep: bool,
+        has_solids: bool = False,
+        is_smooth: bool = False,
     ) -> None:
-        self.kind = {"deep": deep, "has_solids": has_solids}
+        self.kind = {"deep": deep, "has_solids": has_solids, "is_smooth": is_smooth}
         self.show_matte = False
         self._host = host
         self._deep = deep
-        self.target = Target(host, size, Sort.STAGE, deep=deep, solids=has_solids)
-        self.solids = Solids(host, self.target.root)
-        self.effects = Effects(host, self.target.root)
+        self.target = Target(
+            host, size, Sort.STAGE, deep=deep, solids=has_solids, is_smooth=is_smooth
+        )
+        self.covers = Covers()
+        self.solids = Solids(host, self.target.root, self.covers)
+        self.effects = Effects(host, self.target.root, self.covers)
         self._underlay = Underlay(host, self.target, deep=deep)
         self._lines = Lines(host, self.target.root)
         self._passes: list[Pass] = [self.solids, self.effects, self._lines]
@@ -96,11 +107,23 @@ class Stage:
         if self._warp:
             self._warp.close()
         self._warp = (
-            Warp(self._host, self.target, lens, solids=self.kind["has_solids"]) if lens else None
+            Warp(
+                self._host,
+                self.target,
+                lens,
+                solids=self.kind["has_solids"],
+                is_smooth=self.kind["is_smooth"],
+            )
+            if lens
+            else None
         )
         for node in [*(quad.root for quad in self._quads), self.solids.root, self.effects.root]:
             node.reparent_to(self._layer.root)
         self._seen = None
+
+    @property
+    def warp_zoom(self) -> float | None:
+        return self._warp.zoom if self._warp else None
 
     @property
     def _layer(self) -> Target:
@@ -139,11 +162,20 @@ class Stage:
             return self._surfaces[key]
 
         self._quads = [
-            Quad(self._host, self._layer.root, surface(look), look.blend, look.framing)
+            Quad(
+                self._host,
+                self._layer.root,
+                surface(look),
+                look.blend,
+                look.framing,
+                self.covers.inputs(look.cover) if look.cover else {},
+            )
             for look in looks
             if not look.effect
         ]
-        self.effects.set_users([(look.effect, surface(look)) for look in looks if look.effect])
+        self.effects.set_users(
+            [(look.effect, surface(look), look.cover) for look in looks if look.effect]
+        )
         for quad in self._quads if self.kind["has_solids"] else ():
             quad.root.set_attrib(core.DepthTestAttrib.make(core.RenderAttrib.M_less_equal))
             quad.root.set_depth_offset(2)  # A clip that lies on a box's face shows.
@@ -179,7 +211,10 @@ class Stage:
                 self._place(quads, opacities)
             self._seen = seen
             self._arrange(quads, opacities, view, _TOP_ROW_FIRST @ projection)
-        versions = [surface.feed.version for surface in self._surfaces.values()]
+        versions = [
+            self.covers.version,
+            *(surface.feed.version for surface in self._surfaces.values()),
+        ]
         if self._drawn == (seen, versions, self.show_matte):
             return
         self._drawn = seen, versions, self.show_matte

@@ -43,11 +43,18 @@ def flat_scene(region: core.DisplayRegion) -> core.NodePath:
 class Target:
     """It is drawn only in the frames after `redraw`.
 
-    `deep` gives half floats. `solids` adds depth and multisampling, which quads do not need.
+    `deep` gives half floats. `solids` adds depth and `is_smooth` multisampling, which quads do not need.
     """
 
     def __init__(
-        self, host: Host, size: tuple[int, int], sort: Sort, *, deep: bool, solids: bool = False
+        self,
+        host: Host,
+        size: tuple[int, int],
+        sort: Sort,
+        *,
+        deep: bool,
+        solids: bool = False,
+        is_smooth: bool = False,
     ) -> None:
         self.size = size
         self._host = host
@@ -55,7 +62,7 @@ class Target:
         properties = core.FrameBufferProperties()
         properties.set_rgba_bits(*[16 if deep else 8] * 4)
         properties.set_depth_bits(24 * solids)
-        properties.set_multisamples(4 * solids)
+        properties.set_multisamples(4 * is_smooth)
         properties.set_float_color(deep)
         self.buffer = host.make_buffer(size, sort, properties)
         self.buffer.disable_clears()
@@ -66,6 +73,7 @@ class Target:
         self.root = flat_scene(self.buffer.make_display_region())
         if solids:
             self.buffer.set_clear_depth_active(True)
+        if is_smooth:
             self.root.set_antialias(core.AntialiasAttrib.M_multisample)
         self.buffer.set_active(False)
 

@@ -1,6 +1,10 @@
 // Turns a quad's premultiplied colour into the fragment that its blend state expects.
 uniform float u_opacity;
 
+#ifdef BEHIND
+#include "cover.glsl"
+#endif
+
 #ifdef CUT
 uniform vec4 u_cuts[4];
 #endif
@@ -41,6 +45,9 @@ float coverage(vec2 uv) {
 
 vec4 fragment(vec4 colour, vec2 uv) {
     float share = coverage(uv) * u_opacity;
+#ifdef BEHIND
+    share *= uncovered();
+#endif
 #if defined(SHOW_MATTE)
     return vec4(vec3(colour.a), share);
 #else

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from . import text as shader_text
+
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE = re.compile(r"\s*#\s*(\w+)\s*(.*)")
 _VERSION = re.compile(r"(?m)^[ \t]*#[ \t]*version[ \t]+100\b")
@@ -59,6 +61,7 @@ uniform vec2 u_viewport;
 #define es_FragCoord vec4(gl_FragCoord.x, u_viewport.y - gl_FragCoord.y, gl_FragCoord.zw)
 #define es_dFdy(x) (-dFdy(x))
 """
+_TOP_ROW_FIRST = "vec2(gl_FragCoord.x, 1.0 / u_coverTexel.y - gl_FragCoord.y)"
 FADE_UNIFORM = "u_objectOpacity"
 
 
@@ -156,15 +159,20 @@ def _wrapped(text: str, after: str) -> str:
     return re.sub(r"\bmain\b", "effect_main", text) + f"\n{after}\n"
 
 
-def with_fade(fragment: str, *, premultiplied: bool) -> str:
-    """Still ES 1.00. Effects know nothing of an object's opacity, so it is applied after them."""
-    if FADE_UNIFORM in fragment:  # An exported effect has its own.
+def with_fade(fragment: str, *, premultiplied: bool, is_behind: bool = False) -> str:
+    """Still ES 1.00. Effects know nothing of an object's opacity or of people, so those are applied after them."""
+    shares = (
+        {"uncovered()": shader_text("cover.glsl").replace("gl_FragCoord.xy", _TOP_ROW_FIRST)}
+        if is_behind
+        else {}
+    )
+    if FADE_UNIFORM not in fragment:  # An exported effect has its own.
+        shares[FADE_UNIFORM] = f"uniform mediump float {FADE_UNIFORM};\n"
+    if not shares:
         return fragment
     output = "gl_FragColor" if "gl_FragColor" in without_comments(fragment) else "gl_FragData[0]"
-    fade = f"{output}{'' if premultiplied else '.a'} *= {FADE_UNIFORM};"
-    return _wrapped(
-        fragment, f"uniform mediump float {FADE_UNIFORM};\nvoid main() {{ effect_main(); {fade} }}"
-    )
+    fade = f"{output}{'' if premultiplied else '.a'} *= {' * '.join(shares)};"
+    return _wrapped(fragment, f"{''.join(shares.values())}void main() {{ effect_main(); {fade} }}")
 
 
 def for_phone(text: str, macros: Mapping[str, str]) -> tuple[str, int]:

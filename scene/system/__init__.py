@@ -1,5 +1,5 @@
 """Files, threads and memory.
 
 Inside: advice, atomic_write, browser, cache, chatter, child, claims, console, digests, language,
-log, memory, preferences, progress, results, right_of_way, sharing, worker.
+log, memory, model_files, preferences, progress, results, right_of_way, sharing, worker.
 """

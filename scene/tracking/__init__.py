@@ -1,4 +1,4 @@
 """Pictures in, poses out.
 
-Inside: planar/, tools/, world/, live, locator, locators, simulated_room, simulator.
+Inside: people/, planar/, tools/, world/, live, locator, locators, simulated_room, simulator.
 """

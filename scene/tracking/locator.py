@@ -23,6 +23,9 @@ class Setup:
     mirrored: bool = False
     times: FrameTimes | None = None  # of footage. A webcam has none.
     recipe: object = None  # what the pictures are made from, if their results may be cached
+    covered: frozenset[str | None] = (
+        frozenset()
+    )  # the anchors of the objects that are behind people
 
 
 class PictureRequest(NamedTuple):
@@ -54,6 +57,10 @@ class Locator(ABC):
     def also_serves(cls, anchor: Any) -> bool:
         """An anchor of another locator's kind."""
         return False
+
+    @classmethod
+    def is_needed(cls, setup: Setup) -> bool:
+        return bool(setup.anchors)
 
     @classmethod
     def guess_lens(cls, anchors: Mapping[str, Any], guess: Lens) -> Lens:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from scene.app.load.anchors import given_lens
+from scene.app.load.people import lacking_models
 from scene.media.alpha.choose_layout import backdrop_asset
 from scene.media.decode.webcam import Webcam, device_source
 from scene.media.paint.patterns import checker_asset
@@ -119,12 +120,14 @@ class Backdrop:
             tuple(placed),
             lens,
             self.look and self.look.asset,
+            project.covered,
+            bool(lacking_models(project)),
         )
         if key == self._tracking_key:
             return
         self._tracking_key, self._arrival, self._seen, self._problem = key, None, {}, None
         self._stop_tracking()
-        is_wanted = project.is_tracked and self.look and not self.tracked_footage
+        is_wanted = project.is_watched and self.look and not self.tracked_footage
         if (
             is_wanted
             and project.footage
@@ -205,9 +208,10 @@ class Backdrop:
             project = replace(project, lens=given_lens(project.scene, asset))
         except FileError as error:
             self._problem = f"{error}. The lens is estimated instead."
-        self._tracker = LiveTracker(
-            locators_of(project), lambda each, request: requested(asset, each.picture, request)
-        )
+        if locators := locators_of(project):
+            self._tracker = LiveTracker(
+                locators, lambda each, request: requested(asset, each.picture, request)
+            )
 
     def _stop_tracking(self) -> None:
         if self._tracker:

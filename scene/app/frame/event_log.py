@@ -1,11 +1,15 @@
 """The events that have happened so far in the window."""
 
+from collections.abc import Mapping
+
+from scene.model.targets import Located
 from scene.model.timing.events import Event
 
 
 class EventLog:
     def __init__(self) -> None:
         self.events: list[Event] = []
+        self._gestures: dict[str, str | None] = {}
 
     def rewind(self, time: float) -> None:
         """Going back in time undoes what came after. Going to the start undoes everything."""
@@ -20,3 +24,9 @@ class EventLog:
         for name in sorted(believed ^ present):
             self.add(Event(time, "found" if name in present else "lost", name))
         return believed != present
+
+    def update_gestures(self, time: float, anchors: Mapping[str, Located]) -> None:
+        for name, located in anchors.items():
+            if located.gesture and located.gesture != self._gestures.get(name):
+                self.add(Event(time, located.gesture, name))
+            self._gestures[name] = located.gesture

@@ -57,11 +57,22 @@ class ObjectStreams:
             stream, users, _ = self._streams[key]
             users.append(item)
             if item.effect and asset is item.asset:
-                self.looks[number] = Look(stream.feed, whole_asset(asset.clip), effect=item.effect)
+                self.looks[number] = Look(
+                    stream.feed,
+                    whole_asset(asset.clip),
+                    effect=item.effect,
+                    cover=project.cover_of(item),
+                )
             else:
                 caster = project.caster(item)
                 self.looks[number] = Look(
-                    stream.feed, asset, quad.blend, fills, None, caster.framing
+                    stream.feed,
+                    asset,
+                    quad.blend,
+                    fills,
+                    None,
+                    caster.framing,
+                    project.cover_of(item),
                 )
         self.quads = [number for number, look in self.looks.items() if not look.effect]
         self.effects = [number for number, look in self.looks.items() if look.effect]

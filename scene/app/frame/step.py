@@ -94,7 +94,10 @@ class FrameStep:
         self.stage.set_colour(None if background.transparent else background.color)
         self._set_looks()
         self.stage.solids.set_props(
-            [project.items[number] for number in self.object_streams.solids]
+            [
+                (item := project.items[number], project.cover_of(item))
+                for number in self.object_streams.solids
+            ]
         )
         close_streams(unused)
 
@@ -116,7 +119,8 @@ class FrameStep:
         """Readies the stage for the picture at `time`."""
         if jumped and self._live:
             self.event_log.rewind(time)
-        self.sight = self._read_backdrop(time, wait, jumped)
+        sight = self._read_backdrop(time, wait, jumped)
+        self.sight = sight if self.project.is_tracked else None
         director = self.timeline.director
         cues = director.at(time, self.events(time))
         present = self._present()
@@ -124,6 +128,8 @@ class FrameStep:
             time if self._live else 0, director.present, present
         ):
             cues = director.at(time, self.events(time))
+        if sight and present is not None:
+            self.event_log.update_gestures(time, sight.tracked.anchors)
         self.object_streams.request(cues, jumped=jumped)
         while not self.object_streams.refresh(wait=wait):
             self.load(self.project)
@@ -140,6 +146,8 @@ class FrameStep:
         if self._drawings.update(moment.shapes, to_clip, self.stage.size, exact=wait):
             self._set_looks()
         self.stage.set_lens(camera.lens)
+        if self.project.covered:
+            self._show_people(sight)
         self.stage.set_lines(
             debug_lines(self.sight, width / height) if self.debug and self.sight else None
         )
@@ -162,6 +170,17 @@ class FrameStep:
         self.object_streams.close()
         self._drawings.close()
         self.backdrop.close()
+
+    def _show_people(self, sight: Sight | None) -> None:
+        from .people import as_drawn  # OpenCV takes a while to import.
+
+        stage, masks = self.stage, {}
+        for name in ("people", "over_prints") if sight else ():
+            if sight and (mask := getattr(sight.tracked, name)):
+                masks[name] = as_drawn(
+                    mask, sight.tracked.lens, stage.size[0] / stage.size[1], stage.warp_zoom
+                )
+        stage.covers.show(masks, stage.size)
 
     def _set_looks(self) -> None:
         self.stage.set_looks(self._drawings.looks(self.object_streams.looks), self.backdrop.look)
@@ -199,11 +218,17 @@ class FrameStep:
 
 def _compile_effects(host: Host, project: Project, live: bool) -> list[Mistake]:
     """Before anything changes, so that a shader with a mistake leaves the last picture whole."""
-    for effect in filter(None, (item.effect for item in project.items)):
-        compiled(host, effect)
+    for item in project.items:
+        if item.effect:
+            compiled(host, item.effect, item.is_behind)
     return check_effects(project, host, live=live)
 
 
 def _stage_kind(project: Project) -> dict[str, bool]:
-    has_solids = any(item.solid or item.effect for item in project.items)
-    return {"deep": project.scene.background.transparent, "has_solids": has_solids}
+    solids = [item for item in project.items if item.solid or item.effect]
+    is_smooth = not all(item.is_head for item in solids)
+    return {
+        "deep": project.scene.background.transparent,
+        "has_solids": bool(solids),
+        "is_smooth": is_smooth,
+    }

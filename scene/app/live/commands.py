@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from scene.editor.ports import Offer
 from scene.editor.words import say
 from scene.render.window.controls import Button
+from scene.system import model_files
 
 if TYPE_CHECKING:
     from scene.editor.context import Context
@@ -113,6 +114,8 @@ COMMANDS = (
             lambda s: s.show_editor(True).dialogs.save_as(), "FILE"),
     Command("Relink", "l", "find the missing files", lambda s: s.show_editor(True).dialogs.offer_relink(), "FILE file",
             is_on=lambda _: True, is_offered=lambda s: bool(s.open_scene.project.missing)),
+    Command("Get the models", "", "for faces, hands and people", lambda s: s.people.get_models(), "FILE",
+            is_offered=lambda _: not model_files.are_there()),
     Command("Collect", "", "copy the scene and its files into a folder or a .zip", lambda s: s.files.collect(), "FILE"),
     Command("Render", "", "write a video or a picture", lambda s: s.files.render(), "FILE"),
     Command("Export for the web", "", "write a WebAR site", lambda s: s.files.export("web"), "FILE"),
@@ -146,6 +149,8 @@ COMMANDS = (
             lambda s: s.show_editor(True).ask_for_print(), "ADD anchors", needs_editor=True),
     _editing("Add a floor", "", "an anchor on the floor", lambda c: c.add_plane("floor"), "ADD anchors"),
     _editing("Add a wall", "", "an anchor on a wall", lambda c: c.add_plane("wall"), "ADD"),
+    _editing("Add a face", "", "an anchor on a face", lambda c: c.add_anchor("face", {"face": "nose"}), "ADD"),
+    _editing("Add a hand", "", "an anchor on a hand", lambda c: c.add_anchor("hand", {"hand": "palm"}), "ADD"),
 
     _editing("Group", "control+g", "put the selection into a group", lambda c: c.group(), "ARRANGE context", 1),
     _editing("Ungroup", "control+shift+g", "put a group's objects in its place", lambda c: c.ungroup(),

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -123,6 +124,11 @@ class OpenScene:
             )
             return True
         return False
+
+    def reload(self) -> None:
+        """The same text, now that something that it needs is there."""
+        with suppress(InputError):  # The watcher tells of a file that has gone wrong meanwhile.
+            self._adopt(self._load(self.text))
 
     def preview(self, project: Project | None) -> None:
         self.shown = project or self.project

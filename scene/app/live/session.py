@@ -34,6 +34,7 @@ from .hud import Hud
 from .loop import Loop
 from .navigation import Navigation
 from .open_scene import OpenScene
+from .people import People
 from .phone import Phone
 from .stats import Stats
 from .view_modes import ViewModes, side_by_side
@@ -55,6 +56,7 @@ class Session:
     capture: Capture
     phone: Phone
     files: FileMenu
+    people: People
 
     def __init__(self, loader: Loader, project: Project, window: Window) -> None:
         self.window = window
@@ -65,6 +67,7 @@ class Session:
         self.view_modes = ViewModes()
         self.stats = Stats()
         self.files = FileMenu(self)
+        self.people = People(self)
         self.open_scene = OpenScene(loader, project, self.hud.say)
         self.step = FrameStep(
             window.host, project, window.in_pixels(Rect(0, 0, *window.size)).whole()[2:], live=True
@@ -85,7 +88,7 @@ class Session:
         """Returns the statistics of the run."""
         with ExitStack() as stack:
             stack.callback(lambda: self.open_scene.close())  # Another may have been opened since.
-            for part in (self.step, self.audio, self.capture, self.phone, self.files):
+            for part in (self.step, self.audio, self.capture, self.phone, self.files, self.people):
                 stack.callback(part.close)
             self._starts = starts
             stack.callback(self._keep_unsaved_changes)
@@ -190,6 +193,7 @@ class Session:
             step.object_streams.failures.clear()
         self.phone.poll()
         self.files.poll()
+        self.people.poll()
         self.audio.poll()
         if self.audio.notice:
             say("sound", self.audio.notice, 6)
@@ -308,7 +312,7 @@ class Session:
         ):
             step.event_log.add(Event(self.clock.now(), "tap", step.project.items[number].name))
             if link := step.project.link(number):
-                self._made_editor().dialogs.ask_to_open(link, partial(self._open_link, link))
+                self.made_editor().dialogs.ask_to_open(link, partial(self._open_link, link))
 
     def _open_link(self, link: str) -> None:
         import webbrowser
@@ -328,12 +332,12 @@ class Session:
         return self.editor.context
 
     def show_editor(self, visible: bool) -> "Editor":
-        editor = self._made_editor()
+        editor = self.made_editor()
         editor.show(visible)
         self.hud.say("hint", None)
         return editor
 
-    def _made_editor(self) -> "Editor":
+    def made_editor(self) -> "Editor":
         if self.editor is None:
             from scene.editor.editor import Editor  # imgui takes a while to import.
 

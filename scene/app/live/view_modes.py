@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from scene.model.item import Item, QuadVisual, helper_spec
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.project import Project
 from scene.model.schema import Background, Camera
+from scene.model.schema.anchors import BodyAnchor, body_numbers
 from scene.model.targets import Artwork
 from scene.model.video.alpha_layout import Asset
 
@@ -54,7 +56,11 @@ class ViewModes:
         if self.free_view or (self.background and project.is_tracked):
             scene = project.scene.model_copy(update={"camera": _overview(project)})
             prints = _prints(project) if self.free_view else []
-            project = replace(project, scene=scene, items=_without_grids(project) + prints)
+            project = replace(
+                project,
+                scene=scene,
+                items=[*map(_with_its_head_seen, _without_grids(project)), *prints],
+            )
         if background := self.background or (self.free_view and _FREE_VIEW_BACKGROUND):
             project = project.with_output(
                 size=project.size, fps=project.fps, duration=project.duration
@@ -80,6 +86,8 @@ def _overview(project: Project) -> Camera:
     """From one side, so that things that stand on an anchor are not seen edge on."""
     if not project.scene.anchors:
         return project.scene.camera
+    if not project.targets_by_anchor and body_numbers(project.scene.anchors):
+        return Camera(position=(0.3, 0.15, 0.65), look_at=(0.05, 0, 0))
     if not project.targets_by_anchor:
         return Camera(position=(3, 2.5, 5), look_at=(0, 0.8, 0))
     side = max(max(target.size) for target in project.targets_by_anchor.values())
@@ -94,9 +102,23 @@ def side_by_side(project: Project) -> dict[str | None, Floats]:
     widths = np.array([target.size[0] for target in project.targets_by_anchor.values()])
     steps = widths + 0.25 * widths.max(initial=0)
     middles = np.cumsum(steps) - steps / 2 - steps.sum() / 2
-    return {
-        name: compose((x, 0, 0)) for name, x in zip(project.targets_by_anchor, middles, strict=True)
+    places: dict[str | None, Any] = {
+        name: (x, 0, 0) for name, x in zip(project.targets_by_anchor, middles, strict=True)
     }
+    for name, number in body_numbers(project.scene.anchors).items():
+        anchor, mirrored = project.scene.anchors[name], project.scene.background.mirror
+        assert isinstance(anchor, BodyAnchor)
+        beside = 0.28 * (anchor.key == "hand") - 0.56 * (number == 2 or anchor.own_side == "left")
+        places[name] = anchor.point.seen(mirrored=mirrored).rest + np.array(
+            [beside, -0.1 * (anchor.key == "hand"), 0]
+        )
+    return {name: compose(place) for name, place in places.items()}
+
+
+def _with_its_head_seen(item: Item) -> Item:
+    if not (item.solid and item.is_head):
+        return item
+    return replace(item, visual=replace(item.solid, is_occluder=False, colour=(0.55, 0.55, 0.6)))
 
 
 def _without_grids(project: Project) -> list[Item]:

@@ -1,5 +1,5 @@
 """From a path to a project. Nothing here starts Panda3D.
 
-Inside: anchors, check, file_cache, idle_keys, items, loader, missing, objects, problems, text,
-tracked_footage.
+Inside: anchors, check, file_cache, idle_keys, items, loader, missing, objects, people, problems,
+text, tracked_footage.
 """

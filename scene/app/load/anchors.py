@@ -12,10 +12,13 @@ from scene.media.alpha.choose_layout import backdrop_asset
 from scene.media.paint.patterns import grid_asset, placeholder_print
 from scene.media.pictures.stills import exif_focal_length, load_on_paper
 from scene.model.errors import FileError
+from scene.model.geometry.body import HEAD_MIDDLE, HEAD_SIZE, head_model
 from scene.model.geometry.calibration import read_calibration
 from scene.model.geometry.lens import Lens
-from scene.model.item import Item, QuadVisual, helper_spec
-from scene.model.schema import Background, MarkerAnchor, PictureAnchor, Scene
+from scene.model.geometry.transforms import triple
+from scene.model.item import Item, QuadVisual, SolidVisual, helper_spec
+from scene.model.schema import Background, BoxObject, FaceAnchor, MarkerAnchor, PictureAnchor, Scene
+from scene.model.schema.anchors import body_numbers
 from scene.model.targets import Artwork, MarkerCode, Target
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, FrameTimes, Picture
@@ -155,3 +158,17 @@ def grid_items(scene: Scene) -> list[Item]:
                 )
             )
     return items
+
+
+def head_items(scene: Scene) -> list[Item]:
+    """One occluder for each face, on the first of its anchors."""
+    heads: dict[int, Item] = {}
+    for name, number in body_numbers(scene.anchors).items():
+        if isinstance(anchor := scene.anchors[name], FaceAnchor) and number not in heads:
+            rest = np.array(anchor.point.seen(mirrored=scene.background.mirror).rest)
+            spec = BoxObject(box=HEAD_SIZE, anchor=name, position=triple(HEAD_MIDDLE - rest))
+            solid = SolidVisual(head_model(), is_occluder=True)
+            heads[number] = Item(
+                f"head of {name}", spec, ("anchors", name), None, solid, anchor=name, helper=True
+            )
+    return list(heads.values())

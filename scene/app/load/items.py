@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from scene.model.item import Item, helper_spec
 from scene.model.project import numbered, walk
-from scene.model.schema import Scene, SceneObject
+from scene.model.schema import FaceAnchor, HandAnchor, Scene, SceneObject
 from scene.model.schema.fields import suggestion
 from scene.model.source.document import Document, value_at
 from scene.model.targets import Target
@@ -69,9 +69,19 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
                 )
                 problems.add((*location, "anchor"), f"anchor: {spec.anchor} is unknown; {remedy}")
         delay = spec.start + (0 if parent is None else items[parent].delay)
+        is_behind = spec.behind == "people" or (parent is not None and items[parent].is_behind)
         width = scene.anchors[anchor].breadth if anchor else 1.0
         items.append(
-            Item(name, spec, location, parent, anchor=anchor, default_width=width, delay=delay)
+            Item(
+                name,
+                spec,
+                location,
+                parent,
+                anchor=anchor,
+                default_width=width,
+                delay=delay,
+                is_behind=is_behind,
+            )
         )
     return items
 
@@ -104,6 +114,11 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
                 continue  # What it needs may have been left out as faulty.
             if trigger.when in ("found", "lost") and not item.anchor:
                 problems.add(place, f"when: {trigger.when} needs an anchor; put the object on one")
+            needed = {FaceAnchor.gesture: "face", HandAnchor.gesture: "hand"}.get(trigger.when)
+            if needed and not (item.anchor and scene.anchors[item.anchor].key == needed):
+                problems.add(
+                    place, f"when: {trigger.when} needs a {needed} anchor; put the object on one"
+                )
             if trigger.when == "end" and not item.playback and not is_damaged:
                 problems.add(
                     place, "when: end needs a clip; put the trigger on the video or audio object"

@@ -19,7 +19,7 @@ from scene.model.source.paths import locate
 from scene.model.source.validation import validate
 from scene.model.video.alpha_layout import Asset
 
-from .anchors import given_lens, grid_items, load_targets, simulated_backdrop
+from .anchors import given_lens, grid_items, head_items, load_targets, simulated_backdrop
 from .file_cache import FileCache, signature
 from .items import load_items
 from .missing import missing_files, settings_without
@@ -120,7 +120,9 @@ class Loader:
             strict = self._strict or background.is_a_place
             start_opening([spec for _, spec in walk(scene.objects)], cache)
             targets = load_targets(scene, cache, problems, strict=strict)
-            items = load_items(scene, targets, cache, problems) + grid_items(scene)
+            items = (
+                load_items(scene, targets, cache, problems) + head_items(scene) + grid_items(scene)
+            )
             if background.simulator:
                 film = partial(simulated_backdrop, scene, targets)
                 backdrop = film(scene.output.size)

@@ -39,6 +39,7 @@ from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import FrameTimes, SoundTrack
 
 from .file_cache import FileCache
+from .people import known_cut_out
 from .problems import Problems
 from .text import load_text
 
@@ -151,7 +152,7 @@ def _pictured(
     item: Item, spec: PictureObject, opening: Future[Asset], cache: FileCache, problems: Problems
 ) -> QuadVisual:
     with problems.at(item.source_location):
-        asset = opening.result()
+        asset = known_cut_out(opening.result())
         if asset.doubt and not spec.effect:
             problems.note_once(
                 asset, item.source_location, FileError(asset.clip.path, asset.doubt.worded())

@@ -9,14 +9,14 @@ from typing import Any
 import av
 import numpy as np
 
-from scene.media.alpha.unpack import grey_picture, unpack
-from scene.media.alpha.unpremultiply import to_bytes
+from scene.media.alpha.unpack import colour_picture, grey_picture
 from scene.media.decode.clips import read_pictures
 from scene.media.models.write.camera_path import CameraKey
 from scene.media.recipes import asset_recipe
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.geometry.lens import Lens
 from scene.model.project import Project
+from scene.model.schema.anchors import body_numbers
 from scene.model.targets import Located, Sight
 from scene.model.timing.events import Event
 from scene.model.video.alpha_layout import Asset
@@ -25,6 +25,8 @@ from scene.system.digests import code_digest
 from scene.system.progress import Progress, silently
 from scene.tracking.locator import Locator, PictureRequest, Pixels, Setup
 from scene.tracking.locators import locate_footage, locators_for
+
+from .people import lacking_models
 
 
 def locators_of(project: Project, *, cached: bool = False) -> list[Locator]:
@@ -41,13 +43,14 @@ def locators_of(project: Project, *, cached: bool = False) -> list[Locator]:
             (asset_recipe(project.backdrop), code_digest("media"), av.__version__)
             if cached
             else None,
+            project.covered,
         )
     )
 
 
 def requested(asset: Asset, picture: Picture, request: PictureRequest) -> Pixels:
     if request.colour:
-        return to_bytes(unpack(asset, picture, request.size)[..., :3])
+        return colour_picture(asset, picture, request.size)
     return grey_picture(asset, picture, request.size)
 
 
@@ -55,6 +58,8 @@ class TrackedFootage:
     def __init__(self, project: Project, progress: Progress = silently) -> None:
         asset = project.backdrop
         assert asset
+        if lacking := lacking_models(project):
+            raise InputError(*lacking)
         self._project = project
         self._times = asset.clip.times
         count = len(self._times)
@@ -81,15 +86,19 @@ class TrackedFootage:
         self._loops = 0
 
     def notices(self) -> list[Mistake]:
-        message = "{} was never found in the backdrop, so its objects do not show; check that it is the right print"
-        document = self._project.document
+        message = "{} was never found in the backdrop, so its objects do not show; check that {}"
+        project, document = self._project, self._project.document
+        doubts = dict.fromkeys(project.targets_by_anchor, "it is the right print")
+        doubts |= dict.fromkeys(
+            body_numbers(project.scene.anchors), "it is in view, and large enough"
+        )
         found = [
-            document.mistake(("anchors", name), message.format(name))
+            document.mistake(("anchors", name), message.format(name, doubts[name]))
             for name, seen in self._seen.items()
-            if not len(seen) and name in self._project.targets_by_anchor
+            if not len(seen) and name in doubts
         ]
         for locator in self._locators:
-            name = next(iter(locator.setup.anchors))
+            name = next(iter(locator.setup.anchors), "")
             found += [
                 document.mistake(("anchors", name), f"{name}: {each}") for each in locator.notices
             ]
@@ -109,7 +118,9 @@ class TrackedFootage:
             self._loops = 2 * needed if len(self.frames) > 1 else 10**9
             loops = self._loops if len(self.frames) > 1 else 1
             self._events = sorted(
-                event for name in self._seen for event in self._changes(name, loops)
+                event
+                for name in self._seen
+                for event in (*self._changes(name, loops), *self._gestures(name, loops))
             )
         return self._events
 
@@ -138,6 +149,14 @@ class TrackedFootage:
             for time, pose, frame in zip(self._times.starts, poses, self.frames, strict=True)
             if pose is not None
         ]
+
+    def _gestures(self, name: str, loops: int) -> Iterator[Event]:
+        before = None
+        for start, frame in zip(self._times.starts, self.frames, strict=True):
+            if name in frame.anchors and (gesture := frame.anchors[name].gesture) != before:
+                times = (start + loop * self._times.duration for loop in range(loops))
+                yield from (Event(time, gesture, name) for time in times if gesture)
+                before = gesture
 
     def _changes(self, name: str, loops: int) -> Iterator[Event]:
         seen, times = self._seen[name], self._times

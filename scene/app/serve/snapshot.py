@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from scene.app.load.people import with_cut_outs
 from scene.export import folder as exporting
 from scene.model.errors import InputError
 from scene.model.project import Project
@@ -54,7 +55,12 @@ def take_snapshot(
     with tempfile.TemporaryDirectory(prefix="alphastage-", ignore_cleanup_errors=True) as name:
         draft = Path(name)
         left_out = exporting.build(
-            project, "web", draft, vendor=True, progress=progress, announce=announce
+            with_cut_outs(project, progress),
+            "web",
+            draft,
+            vendor=True,
+            progress=progress,
+            announce=announce,
         )
         paths = sorted(path for path in draft.rglob("*") if path.is_file())
         made = {path.relative_to(draft).as_posix(): path.read_bytes() for path in paths}

@@ -3,4 +3,4 @@
 Inside: projects.
 """
 
-TEMPLATES = ("business-card", "poster", "floor")
+TEMPLATES = ("business-card", "poster", "floor", "webcam")

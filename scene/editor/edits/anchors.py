@@ -35,9 +35,11 @@ def added(
             x, _, z = item.spec.position
             lift = changes.height_above_base(item, item.spec.scale)
             change += changes.object_values(item, {"position": (x, lift, z)}, 0)
-    if (
-        "background" not in project.scene.model_fields_set
-    ):  # Or there would be nothing to see it in.
+    # Or there would be nothing to see it in.
+    background = project.scene.background
+    if entry.keys() & {"face", "hand"} and not (background.file or background.webcam):
+        change.insert(0, (("background",), {"webcam": 0, "mirror": True}))
+    elif "background" not in project.scene.model_fields_set:
         change.insert(0, (("background",), "simulator"))
     return change, name
 

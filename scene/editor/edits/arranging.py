@@ -128,10 +128,11 @@ def on_anchor(
             and not each.spec.fit
         ):
             change.append(((*each.location, "width"), each.default_width))
-        idle = [
-            at for at, trigger in enumerate(each.spec.triggers) if trigger.when in ("found", "lost")
-        ]
-        if idle and not anchor:
+        new = project.scene.anchors.get(anchor or "")
+        possible = {"tap", "end", *["found", "lost", getattr(new, "gesture", "")] * bool(anchor)}
+        if idle := [
+            at for at, trigger in enumerate(each.spec.triggers) if trigger.when not in possible
+        ]:
             places = [()] if len(idle) == len(each.spec.triggers) else [(at,) for at in idle]
             change += [((*each.location, "triggers", *place), None) for place in places]
     return change

@@ -9,6 +9,7 @@ from scene.editor.edits import changes
 from scene.editor.looks import ICONS
 from scene.model.item import Item
 from scene.model.schema import Trigger
+from scene.model.schema.anchors import BodyAnchor
 from scene.model.source.document import Location
 from scene.model.timing.actions import ACTIONS
 from scene.model.timing.motion import USUAL
@@ -59,6 +60,10 @@ def _trigger(context: Context, item: Item, here: Location, trigger: Trigger) -> 
             context.edit(changes.trigger_actions(here, trigger, actions))
 
     events = ["tap", *["end"] * bool(item.playback), *["found", "lost"] * bool(item.anchor)]
+    if isinstance(
+        anchor := context.documents.project.scene.anchors.get(item.anchor or ""), BodyAnchor
+    ):
+        events.append(anchor.gesture)
     widgets.choice("when", trigger.when, events, put("when"), widgets.BUTTON_ROOM)
     if widgets.button("Remove", beside=True, icon=ICONS["Remove"]):
         context.put(here if len(item.spec.triggers) > 1 else here[:-1], None)

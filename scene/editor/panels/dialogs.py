@@ -213,6 +213,13 @@ class Dialogs:
             "\n".join([say("Open this address?"), *rows]), lambda: self._buttons({"Open": follow})
         )
 
+    def offer_models(self, get: Callable[[], object]) -> None:
+        self._open(
+            "Faces, hands and people need Google's MediaPipe models: one download of 36 MB with pip, under "
+            "the Apache-2.0 licence. No picture leaves this computer.",
+            lambda: self._buttons({"Get the models": get}),
+        )
+
     def ask_to_save_first(self, then: Callable[[], object]) -> None:
         self._open(
             "The scene has to be saved first.",

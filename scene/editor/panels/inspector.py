@@ -14,7 +14,7 @@ from scene.editor.looks import ICONS
 from scene.editor.picture.surface_tool import SurfaceTool, Task
 from scene.editor.words import label_of, say
 from scene.model.item import Item
-from scene.model.schema import SceneObject
+from scene.model.schema import AudioObject, SceneObject
 from scene.model.schema.alpha import AlphaMode
 from scene.model.schema.traits import Sized
 from scene.model.source.document import Location
@@ -83,6 +83,7 @@ def _topics(kind: type[SceneObject]) -> dict[str, list[str]]:
             if name in kind.model_fields and name not in SceneObject.model_fields:
                 topics.setdefault(getattr(owner, "topic", "Look"), []).append(name)
     topics["Placement"] = [*topics.get("Placement", []), "billboard"]
+    topics["Look"] = [*topics.get("Look", []), *["behind"] * (kind is not AudioObject)]
     return topics
 
 

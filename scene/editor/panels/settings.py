@@ -11,7 +11,7 @@ from scene.editor.edits.timing import CAMERA
 from scene.editor.words import say
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.schema import Anchor, ImageObject, PictureAnchor, PlaneAnchor, VideoObject
-from scene.model.schema.anchors import PrintAnchor
+from scene.model.schema.anchors import BodyAnchor, PrintAnchor, body_numbers
 from scene.model.source.document import Location, value_at
 from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track
@@ -108,7 +108,7 @@ def _plain(
     """`settled` has the values of those that are left out."""
     for key in keys:
         field, value = type(section).model_fields[key], getattr(section, key)
-        value = getattr(settled, key, 1.0) if value is None else value
+        value = getattr(settled, key, None if key == "side" else 1.0) if value is None else value
         speed = 0.2 if key in ("tilt", "fps", "marker") else 0.002
         fields.draw(key, field, value, partial(context.put, (*here, key)), speed)
 
@@ -134,6 +134,18 @@ def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
             here,
             anchor,
             tuple(key for key in anchor.settings if key != "tilt" or not is_found),
+        )
+    if isinstance(anchor, BodyAnchor):
+        options, number = (
+            ["first", "second"],
+            body_numbers(context.documents.project.scene.anchors)[name],
+        )
+        fields.explain("number", type(anchor).model_fields["number"])
+        widgets.choice(
+            "which",
+            options[number - 1],
+            options,
+            lambda new: context.put((*here, "number"), options.index(new) + 1),
         )
     if isinstance(anchor, PlaneAnchor):
         _plain(context, here, anchor, ("still",))

@@ -15,6 +15,7 @@ _TITLES = {
     "business-card": "Business card",
     "poster": "Poster",
     "floor": "Figure on a floor",
+    "webcam": "You in a webcam",
 }
 _CARD = ImVec2(164, 120)
 

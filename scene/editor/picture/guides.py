@@ -8,6 +8,7 @@ from imgui_bundle import ImVec2, imgui
 from scene.editor.ports import View
 from scene.model.geometry.transforms import Floats, Viewpoint, triple
 from scene.model.picking import Eye, Point
+from scene.model.schema import PlaneAnchor
 from scene.model.video.alpha_layout import Rect
 
 AXIS_COLOURS = 0xFF5050F0, 0xFF60D060, 0xFFF09050  # ABGR
@@ -41,7 +42,8 @@ def segments(eye: Eye, ends: Floats, colour: int, width: float = 1) -> None:
 def ground_grid(view: View, anchor: str | None) -> None:
     """On the surface of the anchor that is being worked on, or else on the world's ground."""
     project = view.project
-    if project.is_tracked and (anchor not in view.found or anchor in project.targets_by_anchor):
+    is_a_plane = isinstance(project.scene.anchors.get(anchor or ""), PlaneAnchor)
+    if project.is_tracked and not (anchor in view.found and is_a_plane):
         return  # A print is its own guide, and a room with no floor has no ground.
     space = view.origins.get(anchor, np.eye(4)) if anchor else np.eye(4)
     along = 3 - project.scene.anchors[anchor].up_axis if anchor else 2

@@ -39,6 +39,7 @@ class Director {
     this.delayed = []; // in time order
     this.present = new Set();
     this.everFound = new Set();
+    this.gesturing = new Set();
     this.states = scene.objects.map((object, index) => ({
       elapsed: 0,
       restarts: 0,
@@ -103,6 +104,17 @@ class Director {
 
   lost(name) {
     if (this.present.delete(name)) this.trigger("lost", this.on(name));
+  }
+
+  // The gap that a face's or a hand's gesture is judged by.
+  measure(name, gap) {
+    const [gesture, begins, ends] = this.scene.bodies.gesture;
+    const was = this.gesturing.has(name);
+    if ((gap - (was ? ends : begins)) * (begins - ends) <= 0) this.gesturing.delete(name);
+    else if (!was) {
+      this.gesturing.add(name);
+      this.trigger(gesture, this.on(name));
+    }
   }
 
   tap(index) {

@@ -34,6 +34,7 @@ class Library(NamedTuple):
 
 AFRAME = Library("aframe", "1.8.0", "dist/aframe-master.min.js", 1_323_403)
 MINDAR = Library("mind-ar", "1.2.5", "dist/mindar-image-aframe.prod.js", 1_758_446)
+MINDAR_FACE = MINDAR._replace(script="dist/mindar-face-aframe.prod.js", size=2_140_254)
 
 
 def read(library: Library, member: str, announce: Callable[[str], None]) -> bytes:

@@ -30,6 +30,7 @@ _SCRIPTS = (
     "camera",
     "views",
     "floor",
+    "face",
     "shapes",
     "solids",
     "stage",
@@ -52,7 +53,15 @@ def write(
     """Returns what it could not carry."""
     models, notes = write_models(bundle)
     site = site_data(bundle, models)
-    libraries = [npm.AFRAME, npm.MINDAR] if bundle.targets else [npm.AFRAME]
+    libraries = [
+        npm.AFRAME,
+        *[npm.MINDAR] * bool(bundle.targets),
+        *[npm.MINDAR_FACE] * bool(bundle.bodies),
+    ]
+    if bundle.bodies:
+        notes.append(
+            "MindAR loads its face model from Google and jsDelivr, even with --vendor, so visitors must reach both"
+        )
     site["libraries"] = [
         _vendored(each, root, announce) if vendor else each.url for each in libraries
     ]

@@ -34,7 +34,7 @@ def site_data(bundle: Bundle, models: dict[int, ModelFile]) -> dict[str, Any]:
         site["solidShaders"] = {"vertexShader": vertex, "fragmentShader": fragment}
     if floor := next(iter(bundle.floors.values()), None):
         site["floor"] = {"height": floor.camera_height, "tilt": max(floor.tilt, 20)}
-    if bundle.targets:  # For a visitor with no camera.
+    if bundle.targets or bundle.bodies:  # For a visitor with no camera.
         aspect = site["scene"]["camera"]["aspect"]
         view = bundle.timeline.viewpoint(0, aspect)
         site["overview"] = {

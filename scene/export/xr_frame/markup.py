@@ -77,6 +77,8 @@ class Markup:
         attributes = {"bind:ready": "onReady"}
         if bundle.tracked:
             modes = "modes:Marker" if bundle.targets else "modes:Plane;planeMode:1"
+            if bundle.bodies:
+                modes = f"modes:{self._body_mode};camera:Front"
             attributes |= {"ar-system": modes, "bind:ar-error": "onCameraError"}
         return "\n".join(_element("xr-scene", attributes, body)) + "\n"
 
@@ -92,7 +94,26 @@ class Markup:
         lines = _element("xr-asset-material", guide)
         for number, name in enumerate(bundle.targets):
             lines += self._tracker(number, name)
-        return lines + (self._floor() if bundle.floors else [])
+        return (
+            lines
+            + (self._floor() if bundle.floors else [])
+            + (self._bodies() if bundle.bodies else [])
+        )
+
+    @property
+    def _body_mode(self) -> str:
+        return next(iter(self._bundle.bodies.values())).key.capitalize()
+
+    def _bodies(self) -> list[str]:
+        """The trackers only give points, from which bodies.js places these nodes."""
+        lines = []
+        for number in range(2):
+            lines += _element("xr-ar-tracker", {"id": f"tracker-{number}", "mode": self._body_mode})
+        for number, name in enumerate(self._bundle.bodies):
+            lines += _element(
+                "xr-node", {"id": f"body-{number}"}, self._nodes(self._bundle.roots[name])
+            )
+        return lines
 
     def _camera(self) -> list[str]:
         scene, camera = self._bundle.project.scene, self._bundle.viewpoint
@@ -112,8 +133,10 @@ class Markup:
     def _phone_camera(self) -> list[str]:
         free = self._nodes(self._bundle.roots[None])
         placed = _element("xr-node", {"id": "unanchored", "wx:if": "{{loaded}}"}, free)
-        # XR-Frame reflects the phone's pose in Z, since its cameras look along +Z.
-        eye = _element("xr-node", {"id": "eye", "scale": "1 1 -1"}, placed)
+        # XR-Frame reflects the phone's pose in Z, since its cameras look along +Z. For a face or a
+        # hand, it leaves the camera as it is.
+        turn = {"rotation": "0 180 0"} if self._bundle.bodies else {"scale": "1 1 -1"}
+        eye = _element("xr-node", {"id": "eye", **turn}, placed)
         view = {"id": "camera", "background": "ar", "is-ar-camera": True, "near": 0.01}
         return _element("xr-camera", view, eye)
 

@@ -18,7 +18,7 @@ __all__ = ["EDITABLE", "write"]
 
 _PACKAGE_LIMIT = 2 * 1024 * 1024
 _SCENE = "components/scene"
-_SCRIPTS = ("anchors", "index", "playback", "solids", "space", "stage", "view")
+_SCRIPTS = ("anchors", "bodies", "index", "playback", "solids", "space", "stage", "view")
 
 
 def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
@@ -65,6 +65,7 @@ def _screen(bundle: Bundle) -> dict[str, str]:
     """The component round the scene. The user's words reach its markup only as data."""
     page = page_data(bundle) | {
         "hasTitle": any(text for _, text in bundle.project.scene.page.title),
+        "hasCamera": bool(bundle.tracked),
         "hasFloor": bool(bundle.floors),
         "hasSound": any(node.sound for node in bundle.nodes.values()),
     }

@@ -90,6 +90,8 @@ class _Reader:
         clip, alpha, mode = self.clip, self.alpha, self.alpha.mode
         if mode == "opaque":
             return opaque_asset(clip)
+        if mode == "person":
+            return Asset(clip, Layout(mode, whole_frame(clip)))
         if mode in SIDES:
             if min(clip.width, clip.height) < 2:
                 raise FileError(clip.path, "it is too small to have halves; use alpha: auto")

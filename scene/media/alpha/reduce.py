@@ -11,7 +11,7 @@ from scene.model.video.alpha_layout import Asset, BlackKey, Rect, glow_limit
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.reduction import Reduced, Reduction
 
-from .unpack import oriented
+from .unpack import oriented, shrunk
 
 Bytes = NDArray[Any]
 _GLOW_LIMITS = np.rint(255 * np.minimum(glow_limit(np.linspace(0, 1, 256)), 1)).astype(np.uint8)
@@ -33,18 +33,18 @@ def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
     size = (shown[1], shown[0]) if clip.orientation.transpose else shown
     luma, matte = layout.colour.crop(picture.planes[0]), _matte(asset, picture)
     if isinstance(layout.key, BlackKey):
-        bgra = _shrink(_black_keyed(_bgra(clip, picture, layout.colour, luma), layout.key), size)
+        bgra = shrunk(_black_keyed(_bgra(clip, picture, layout.colour, luma), layout.key), size)
     elif matte is None:
-        bgra = _bgra(clip, picture, layout.colour, _shrink(luma, size))
+        bgra = _bgra(clip, picture, layout.colour, shrunk(luma, size))
     else:
         weights, solid = matte
-        small = _shrink(weights, size)
+        small = shrunk(weights, size)
         if not layout.premultiplied and small is not weights:
             # Weighted by alpha, so that what is under the clear pixels stays out of the edge.
-            weighted = _shrink(cv2.multiply(luma, weights, scale=1 / solid), size)
+            weighted = shrunk(cv2.multiply(luma, weights, scale=1 / solid), size)
             luma = cv2.divide(weighted, small, scale=solid)
         small = cv2.convertScaleAbs(small, alpha=255 / solid)
-        bgra = _bgra(clip, picture, layout.colour, _shrink(luma, size))
+        bgra = _bgra(clip, picture, layout.colour, shrunk(luma, size))
         cv2.insertChannel(small, bgra, 3)
         if not layout.premultiplied:
             bgra = cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA)
@@ -56,15 +56,6 @@ def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
             bgra = cv2.min(bgra, cv2.merge([limit, limit, limit, small]))
     bgra = oriented(bgra, clip.orientation)
     return Reduced(bgra, _bounds(bgra) if layout.key or matte else (0, 0, 1, 1))
-
-
-def _shrink(plane: Bytes, size: tuple[int, int]) -> Bytes:
-    """By halves, which OpenCV does fastest, and then by what is left."""
-    while (plane.shape[1], plane.shape[0]) != size:
-        sides = zip(plane.shape[1::-1], size, strict=True)
-        step = [(side + 1) // 2 if side > 2 * wanted else wanted for side, wanted in sides]
-        plane = cv2.resize(plane, step, interpolation=cv2.INTER_LINEAR)
-    return plane
 
 
 def _matte(asset: Asset, picture: Picture) -> tuple[Bytes, int] | None:
@@ -88,7 +79,7 @@ def _matte(asset: Asset, picture: Picture) -> tuple[Bytes, int] | None:
 def _bgra(clip: Clip, picture: Picture, rect: Rect, luma: Bytes) -> Bytes:
     assert clip.encoding
     size = luma.shape[1], luma.shape[0]
-    chroma = [_shrink(_chroma(plane, clip.chroma_step, rect), size) for plane in picture.planes[1:]]
+    chroma = [shrunk(_chroma(plane, clip.chroma_step, rect), size) for plane in picture.planes[1:]]
     bgr = cv2.transform(cv2.merge([luma, *chroma]), 255 * clip.encoding.to_rgb()[::-1])
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA)
 

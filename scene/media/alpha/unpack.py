@@ -7,7 +7,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.video.alpha_layout import Asset, Layout, Rect, glow_limit, matte_weights
+from scene.model.video.alpha_layout import (
+    Asset,
+    Layout,
+    Rect,
+    glow_limit,
+    matte_weights,
+    whole_frame,
+)
 from scene.model.video.clip import Clip, Orientation, Picture
 from scene.model.video.colour import LUMA, Pixels, as_srgb
 
@@ -157,3 +164,37 @@ def grey_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArr
     elif clip.encoding.depth > 8:
         plane = cv2.convertScaleAbs(plane, alpha=1 / (1 << clip.encoding.depth - 8))
     return resized(oriented(plane, clip.orientation), size)
+
+
+def colour_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArray[np.uint8]:
+    """The RGB bytes of a whole frame as displayed, for the tracker. Several locators may share them."""
+    clip = asset.clip
+    if (key := ("rgb", clip.orientation, size)) in picture.derived:
+        return np.asarray(picture.derived[key])
+    stored = (size[1], size[0]) if clip.orientation.transpose else size
+    if clip.encoding is None:
+        rgb = cv2.cvtColor(resized(picture.planes[0][:, : clip.width], stored), cv2.COLOR_RGBA2RGB)
+    elif clip.encoding.depth == 8 and clip.transfer == "sdr":
+        steps = 1, clip.chroma_step[0], clip.chroma_step[0]
+        planes = (
+            plane[:, : -(-clip.width // step)]
+            for plane, step in zip(picture.planes, steps, strict=True)
+        )
+        rgb = cv2.transform(
+            cv2.merge([shrunk(each, stored) for each in planes]), 255 * clip.encoding.to_rgb()
+        )
+    else:
+        rgb = cv2.convertScaleAbs(
+            resized(rect_rgb(clip, picture, whole_frame(clip)), stored), alpha=255
+        )
+    picture.derived[key] = rgb = oriented(rgb, clip.orientation)
+    return np.asarray(rgb, np.uint8)
+
+
+def shrunk(plane: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
+    """By halves, which OpenCV does fastest, and then by what is left."""
+    while (plane.shape[1], plane.shape[0]) != size:
+        sides = zip(plane.shape[1::-1], size, strict=True)
+        step = [(side + 1) // 2 if side > 2 * wanted else wanted for side, wanted in sides]
+        plane = cv2.resize(plane, step, interpolation=cv2.INTER_LINEAR)
+    return plane

@@ -1,7 +1,7 @@
 """Every key of a scene file. The docstrings become the JSON Schema's descriptions."""
 
 from .alpha import Alpha, Decoded, EffectUse, Slot
-from .anchors import Anchor, MarkerAnchor, PictureAnchor, PlaneAnchor
+from .anchors import Anchor, FaceAnchor, HandAnchor, MarkerAnchor, PictureAnchor, PlaneAnchor
 from .keyframes import Keyframe
 from .objects import (
     AudioObject,
@@ -26,7 +26,9 @@ __all__ = [
     "Camera",
     "Decoded",
     "EffectUse",
+    "FaceAnchor",
     "GroupObject",
+    "HandAnchor",
     "ImageObject",
     "Keyframe",
     "MarkerAnchor",

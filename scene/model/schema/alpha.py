@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 from .fields import AnyCase, ClipFile, Colour, File, Number, PixelRect, Section, Share, one_or_more
 
 AlphaMode = Literal[
-    "auto", "opaque", "native", "right", "left", "bottom", "top", "vap", "yyeva", "black", "chroma"
+    "auto", "opaque", "native", "right", "left", "bottom", "top", "vap", "yyeva", "black", "chroma", "person"
 ]  # fmt: skip
 Channel = Literal["luma", "red", "green", "blue"]
 Matrix = Literal["bt601", "bt709", "bt2020"]
@@ -55,7 +55,7 @@ class Alpha(Section):
         if self.matte and self.mode not in ("auto", "native"):
             raise ValueError(f"a matte file cannot be combined with {self.mode}; remove one")
         rects = [rect for rect in (self.color_rect, self.matte_rect) if rect]
-        if rects and (self.matte or self.mode in ("opaque", "native", "black", "chroma")):
+        if rects and (self.matte or self.mode in ("opaque", "native", "black", "chroma", "person")):
             raise ValueError("rectangles belong to packed clips; remove them or change the mode")
         if len(rects) == 1 and self.mode == "auto":
             raise ValueError("give both color_rect and matte_rect, or a side as the mode")

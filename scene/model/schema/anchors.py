@@ -1,10 +1,13 @@
 """The kinds of anchor. Each has a locator in `tracking/locators.py`."""
 
+from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
+from scene.model.geometry.body import FACE_POINTS, FACE_WIDTH, HAND_POINTS, PALM_WIDTH, BodyPoint
 from scene.model.geometry.transforms import is_a_rectangle_seen
 from scene.model.targets import DICTIONARIES
 
@@ -27,7 +30,7 @@ def _dictionary(value: Any) -> str:
 
 
 class Anchor(Family):
-    """A printed picture, a marker, or the floor or a wall."""
+    """A printed picture, a marker, the floor, a wall, a face or a hand."""
 
     kinds = {}
     is_tracked_in_exports: ClassVar[bool] = False
@@ -191,3 +194,76 @@ class PlaneAnchor(Anchor):
         if self.size and not self.points:
             raise ValueError(_NO_RECTANGLE)
         return self
+
+
+def _point_name(value: Any) -> str:
+    return str(value).strip().lower().replace(" ", "_").replace("-", "_").replace("little", "pinky")
+
+
+class BodyAnchor(Anchor):
+    """What faces and hands share."""
+
+    gesture: ClassVar[str]
+
+    number: Annotated[int, Field(ge=1, le=2)] | None = None
+    """Which of two faces or hands. When left out, a second anchor at the same point takes the second."""
+
+    @property
+    def point(self) -> BodyPoint:
+        return (FACE_POINTS | HAND_POINTS)[getattr(self, self.key)]
+
+    @property
+    def own_side(self) -> str | None:
+        return None
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return (self.key,)
+
+
+class FaceAnchor(BodyAnchor):
+    key, gesture = "face", "mouth-open"
+
+    face: Annotated[
+        Literal["nose", "forehead", "eyes", "mouth", "chin", "left_ear", "right_ear"],
+        BeforeValidator(_point_name),
+    ]
+    """A point of a face. +Y is up the face, and +Z out of it."""
+
+    @property
+    def breadth(self) -> float:
+        return self.width or FACE_WIDTH
+
+
+class HandAnchor(BodyAnchor):
+    key, gesture = "hand", "pinch"
+
+    hand: Annotated[
+        Literal["palm", "wrist", "thumb_tip", "index_tip", "middle_tip", "ring_tip", "pinky_tip"],
+        BeforeValidator(_point_name),
+    ]
+    """A point of a hand. +Y is toward the fingers, and +Z out of the palm."""
+    side: Annotated[Literal["left", "right"], AnyCase] | None = None
+    """For a hand: the person's own left or right. Whichever is held up when left out."""
+
+    @property
+    def breadth(self) -> float:
+        return self.width or PALM_WIDTH
+
+    @property
+    def own_side(self) -> str | None:
+        return self.side
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return "hand", "side"
+
+
+def body_numbers(anchors: Mapping[str, Anchor]) -> dict[str, int]:
+    """Whether each face or hand anchor follows the first or the second."""
+    seen, numbers = Counter[object](), {}
+    for name, anchor in anchors.items():
+        if isinstance(anchor, BodyAnchor):
+            seen[kind := (anchor.point, anchor.own_side)] += anchor.number is None
+            numbers[name] = anchor.number or min(seen[kind], 2)
+    return numbers

@@ -58,6 +58,8 @@ class SceneObject(Family):
     """Turns it to face the camera. `upright` turns it about its own Y axis only."""
     anchor: str | None = None
     """The name of the anchor that it is placed on."""
+    behind: Annotated[Literal["nothing", "people"], AnyCase] = "nothing"
+    """With `people`, the people, hands and fingers in the backdrop cover it and its children."""
     locked: bool = False
     """The editor does not select it in the picture, or move it."""
     triggers: list[Trigger] = []

@@ -50,8 +50,8 @@ def _address(typed: str) -> str:
 class Trigger(Section):
     """Something that happens to an object, and what follows from it."""
 
-    when: Annotated[Literal["found", "lost", "tap", "end"], AnyCase]
-    """Its anchor is found or lost, it or a child is tapped, or its clip reaches the end."""
+    when: Annotated[Literal["found", "lost", "tap", "end", "mouth-open", "pinch"], AnyCase]
+    """Its anchor is found or lost, it or a child is tapped, its clip ends, or its face or hand makes that gesture."""
     do: Annotated[
         list[Annotated[str, AfterValidator(_known_action), AnyCase]],
         BeforeValidator(one_or_more),

@@ -167,6 +167,8 @@ class Director:
         if kind == "tap":
             tapped = next((at for at, item in enumerate(items) if item.name == subject), None)
             self._trigger("tap", list(self._project.lineage(tapped)))
+        elif kind not in ("found", "lost"):
+            self._trigger(kind, [at for at, item in enumerate(items) if item.anchor == subject])
         elif subject in self._project.scene.anchors and (kind == "found") != (
             subject in state.present
         ):

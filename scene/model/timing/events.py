@@ -1,9 +1,9 @@
 """What happens to a scene from outside."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 
 class Event(NamedTuple):
     time: float
-    kind: Literal["found", "lost", "tap"]
+    kind: str  # found, lost, tap, or a gesture
     subject: str  # an anchor's or an item's name

@@ -135,6 +135,10 @@ class Asset:
     doubt: Doubt | None = None
 
     @property
+    def awaits_its_matte(self) -> bool:
+        return self.layout.mode == "person" and not self.layout.native
+
+    @property
     def size(self) -> tuple[int, int]:
         """The content as displayed, in pixels."""
         width, height = self.clip.displayed(self.layout.colour.width, self.layout.colour.height)

@@ -12,12 +12,16 @@ class PhoneCamera {
     return Boolean(this.video.srcObject?.active && this.video.videoWidth);
   }
 
-  async open() {
+  // The front one is shown as a mirror.
+  async open(isFront) {
     const { video } = this;
-    if (this.isOn) return;
+    if (this.isOn && isFront === this.isFront) return;
+    this.close();
+    this.isFront = isFront;
+    video.style.transform = isFront ? "scaleX(-1)" : "";
     if (!navigator.mediaDevices?.getUserMedia) throw new Trouble("insecure", "this page may not use a camera");
     try {
-      video.srcObject = await navigator.mediaDevices.getUserMedia({ audio: false, video: { facingMode: "environment" } });
+      video.srcObject = await navigator.mediaDevices.getUserMedia({ audio: false, video: { facingMode: isFront ? "user" : "environment" } });
     } catch ({ name, message }) {
       throw new Trouble(["NotAllowedError", "SecurityError"].includes(name) ? "denied" : "missing", `the camera: ${message}`);
     }
@@ -47,6 +51,8 @@ class PhoneCamera {
     const { video: { videoWidth, videoHeight } } = this;
     const { width, height } = context.canvas;
     const zoom = Math.max(width / videoWidth, height / videoHeight);
+    if (this.isFront) context.setTransform(-1, 0, 0, 1, width, 0);
     context.drawImage(this.video, (width - videoWidth * zoom) / 2, (height - videoHeight * zoom) / 2, videoWidth * zoom, videoHeight * zoom);
+    context.resetTransform();
   }
 }

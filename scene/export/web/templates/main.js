@@ -53,16 +53,16 @@ class App {
     this.awaited = site.first;
     page.brand(site.page, (path) => downloads.address(path));
     const kind = await this.chooseView(site);
-    const needsCamera = kind === PrintView || kind === GyroscopeView;
+    const needsCamera = [PrintView, FaceView, GyroscopeView].includes(kind);
     this.isCameraDue = needsCamera;
-    const opening = needsCamera ? this.phoneCamera.open() : Promise.resolve(this.phoneCamera.close());
+    const opening = needsCamera ? this.phoneCamera.open(kind === FaceView) : Promise.resolve(this.phoneCamera.close());
     // It is asked for while the files arrive, and a refusal is shown at once.
     await Promise.all([opening, downloads.run(site.libraries), ...site.first.map((path) => downloads.url(path))]);
     await (this.starting ||= this.startRenderer());
     if (kind === PlainView && site.overview) site.scene.camera = site.overview;
     const stage = await Stage.build(site, { texture: (path) => this.texture(path), url: (path) => downloads.url(path) });
     const view = this.view?.constructor === kind ? this.view : this.makeView(kind);
-    await view.start(site.prints || site.floor);
+    await view.start(site.prints || site.scene.bodies || site.floor);
     page.backdrop.style.background = kind === PlainView ? site.background : "none";
     this.show(stage, view);
     const rest = this.loadClipsAndSounds();
@@ -71,15 +71,17 @@ class App {
     requestAnimationFrame(() => requestAnimationFrame(() => { document.body.dataset.ready = "true"; }));
   }
 
-  async chooseView({ prints, floor }) {
+  async chooseView({ prints, floor, scene }) {
     if (this.isWithoutCamera) return PlainView;
     if (prints) return PrintView;
+    if (scene.bodies) return HELD_TIME === null ? FaceView : PlainView;
     if (!floor || HELD_TIME !== null) return PlainView;
     return !this.lacksWebXr && (await WebXrView.isSupported()) ? WebXrView : GyroscopeView;
   }
 
   makeView(kind) {
     if (kind === PrintView) return new PrintView(this.phoneCamera, this.downloads);
+    if (kind === FaceView) return new FaceView(this.phoneCamera);
     if (kind === GyroscopeView) return new GyroscopeView(this.scene, this.phoneCamera);
     return kind === PlainView ? new PlainView() : new WebXrView(this.scene, this.page.root, (...tap) => this.tap(...tap));
   }

@@ -65,6 +65,7 @@ class Stage {
       const pose = view.pose(number);
       if (pose) origin.matrix.copy(pose);
       this.director[pose ? "found" : "lost"](name);
+      if (pose && view.gap) this.director.measure(name, view.gap());
     });
   }
 
@@ -73,7 +74,7 @@ class Stage {
     camera.updateMatrixWorld();
     // In AR, what has no anchor is fixed to the camera.
     const { pose } = this.viewpoint();
-    if (view instanceof PrintView) toLight().value.setFromMatrix4(pose);
+    if (view instanceof PrintView || view instanceof FaceView) toLight().value.setFromMatrix4(pose);
     else toLight().value.identity();
     if (!view.isPlain) this.world.matrix.multiplyMatrices(camera.matrixWorld, pose.invert());
     this.root.updateMatrixWorld(true);

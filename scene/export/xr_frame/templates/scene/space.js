@@ -87,4 +87,4 @@ function setPose(transform, pose) {
   transform.position.setValue(pose[3][0], pose[3][1], pose[3][2]);
 }
 
-module.exports = { ORIGIN, facing, facingUpright, inverse, lookingAt, multiply, setAngles, setPose, worldPose };
+module.exports = { ORIGIN, along, facing, facingUpright, inverse, length, lookingAt, minus, multiply, plus, setAngles, setPose, times, unit, worldPose };

@@ -1,5 +1,6 @@
 // Applies the director's state to the elements of index.wxml on every tick, and gives it the taps.
 const { Floor, followPrints } = require("./anchors.js");
+const { followBodies } = require("./bodies.js");
 const { Director } = require("./director.js");
 const { pick } = require("./picking.js");
 const { Clip, Voice } = require("./playback.js");
@@ -122,6 +123,7 @@ class Stage {
   tick(seconds) {
     if (this.phase !== "loading") this.advance(seconds);
     else if (!this.begin()) return;
+    if (data["bodies"]) followBodies(this.scene, this.director);
     this.eye = this.view.follow();
     data.objects.forEach((object, index) => this.place(index, object));
     this.clips.forEach((clip) => clip.follow());
@@ -138,7 +140,7 @@ class Stage {
     if (progress !== this.progress) this.tell("progress", { progress });
     this.progress = progress;
     if (!parts.every(Boolean)) return false;
-    if (data.tracked && !this.floor) followPrints(this.scene, this.director, this.settings.markerScale, this.onError);
+    if (data.tracked && !this.floor && !data["bodies"]) followPrints(this.scene, this.director, this.settings.markerScale, this.onError);
     return true;
   }
 

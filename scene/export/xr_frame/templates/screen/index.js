@@ -77,7 +77,7 @@ Component({
         this.wait();
       });
       this.setData({ isMounted: false, phase: "loading", percent: 0, problem: "" }, () => {
-        if (page.hasFloor || page.hints.length) wx.authorize({ scope: "scope.camera", success: mount, fail: () => this.stop("denied") });
+        if (page.hasCamera) wx.authorize({ scope: "scope.camera", success: mount, fail: () => this.stop("denied") });
         else mount();
       });
     },

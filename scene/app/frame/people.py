@@ -1,0 +1,41 @@
+"""Brings the masks of people from the backdrop's pixels to those that the objects are drawn in."""
+
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.model.geometry.lens import Lens
+from scene.model.targets import Mask
+
+
+@lru_cache(2)
+def as_drawn(mask: Mask, lens: Lens, aspect: float, zoom: float | None) -> NDArray[np.uint8]:
+    """`zoom` is that of the layer that a distorting lens bends, if there is one."""
+    pixels = mask()
+    lens = lens if zoom else Lens.ideal(lens.size)
+    places = _places(lens.resized((pixels.shape[1], pixels.shape[0])), aspect, zoom or 1)
+    return np.asarray(
+        cv2.remap(
+            pixels,
+            places[..., 0],
+            places[..., 1],
+            cv2.INTER_LINEAR,
+            borderMode=cv2.BORDER_REPLICATE,
+        ),
+        np.uint8,
+    )
+
+
+@lru_cache(2)
+def _places(lens: Lens, aspect: float, zoom: float) -> NDArray[Any]:
+    shown = lens.cropped(aspect)
+    counts = [max(round(side), 1) for side in shown.size]
+    shares = np.dstack(np.meshgrid(*((np.arange(count) + 0.5) / count for count in counts)))
+    ideal = ((shares - 0.5) * zoom + 0.5) * shown.size
+    return np.asarray(
+        lens.distort((ideal - shown.centre) / shown.focal) * lens.focal + lens.centre - 0.5,
+        np.float32,
+    )

@@ -1,0 +1,138 @@
+"""What needs the people models, and the mattes of `alpha: person`.
+
+Loading only takes a matte that has been made. Making one is slow, so it is a step of its own.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from scene.media.decode.clips import read_pictures, with_matte
+from scene.media.recipes import asset_recipe
+from scene.model.errors import FileError, InputError, Mistake
+from scene.model.item import Item
+from scene.model.project import Project
+from scene.model.schema import PictureAnchor
+from scene.model.schema.anchors import body_numbers
+from scene.model.source.document import Location
+from scene.model.video.alpha_layout import Asset
+from scene.model.video.clip import Clip, Orientation, Picture
+from scene.system import model_files, results
+from scene.system.digests import code_digest
+from scene.system.progress import Progress
+
+_cut_outs = WeakKeyDictionary[Asset, Asset]()
+
+
+def lacking_models(project: Project) -> list[Mistake]:
+    anchors, is_filmed = project.scene.anchors, project.scene.background.is_a_place
+    users: list[tuple[Location, str]] = [
+        ((*item.location, "alpha"), "alpha: person") for item in uncut(project)
+    ]
+    if is_filmed:
+        users += [
+            (("anchors", name), f"a {anchors[name].key} anchor") for name in body_numbers(anchors)
+        ]
+        users += [
+            ((*item.location, "behind"), "behind: people")
+            for item in project.items
+            if item.is_behind
+            and item.visual
+            and not isinstance(anchors.get(item.anchor or ""), PictureAnchor)
+        ]
+    if not users or model_files.are_there():
+        return []
+    location, user = users[0]
+    return [
+        project.document.mistake(
+            location, f"{user} needs the models for people; {model_files.REMEDY}"
+        )
+    ]
+
+
+def uncut(project: Project) -> list[Item]:
+    return [item for item in project.items if item.asset and item.asset.awaits_its_matte]
+
+
+def with_cut_outs(project: Project, progress: Progress) -> Project:
+    if not (waiting := uncut(project)):
+        return project
+    if not model_files.are_there():
+        raise InputError(*lacking_models(project))
+    made = {}
+    for item in waiting:
+        assert item.quad and item.asset
+        try:
+            made[item] = replace(
+                item, visual=replace(item.quad, asset=cut_out(item.asset, progress))
+            )
+        except FileError as error:
+            raise InputError(project.document.file_mistake(item.source_location, error)) from error
+    return replace(project, items=[made.get(item, item) for item in project.items])
+
+
+def known_cut_out(asset: Asset) -> Asset:
+    """It stays as it is unless it awaits a matte that has been made."""
+    if (
+        asset.awaits_its_matte
+        and asset not in _cut_outs
+        and (data := results.recall(results.key_of("matte", _recipe(asset))))
+    ):
+        _cut_outs[asset] = _matted(asset, data)
+    return _cut_outs.get(asset, asset)
+
+
+def cut_out(asset: Asset, progress: Progress) -> Asset:
+    if asset not in _cut_outs:
+        _cut_outs[asset] = _matted(
+            asset, results.cached("matte", _recipe(asset), lambda: _mattes(asset, progress))
+        )
+    return _cut_outs[asset]
+
+
+def _recipe(asset: Asset) -> object:
+    return asset_recipe(asset), code_digest("tracking/people")
+
+
+def _mattes(asset: Asset, progress: Progress) -> bytes:
+    from scene.media.alpha.unpack import colour_picture, oriented  # OpenCV takes a while to import.
+    from scene.tracking.people.cover import cutout, masks
+    from scene.tracking.people.network import within
+
+    clip, turn = asset.clip, asset.clip.orientation
+    size = within(clip.displayed(clip.width / clip.sample_aspect, clip.height), cutout.SIDE)
+    back = Orientation(True, turn.flip_y, turn.flip_x) if turn.transpose else turn
+
+    def pictures() -> Iterator[np.ndarray]:
+        with closing(read_pictures(clip)) as decoded:
+            done = 0
+            for index, picture in progress(decoded, len(clip.times), "cutting out"):
+                yield from [colour_picture(asset, picture, size)] * (index + 1 - done)
+                done = index + 1
+
+    mattes = (masks.packed(oriented(each, back)) for each in cutout.cut_out(pictures(), size))
+    return results.joined({str(frame): data for frame, data in enumerate(mattes)})
+
+
+class _Mattes:
+    """They stay compressed, at some 10 kB a frame."""
+
+    def __init__(self, data: bytes, recipe: object) -> None:
+        self._frames, self.recipe = list(results.split(data).values()), recipe
+
+    def __call__(self, frame: int) -> Picture:
+        from scene.tracking.people.cover.masks import unpacked
+
+        return Picture((unpacked(self._frames[min(frame, len(self._frames) - 1)]),))
+
+
+def _matted(asset: Asset, data: bytes) -> Asset:
+    clip, mattes = asset.clip, _Mattes(data, _recipe(asset))
+    height, width = mattes(0).planes[0].shape
+    matte = Clip(
+        clip.sources()[0], "generated", "png", "gray", width, height, clip.times, generate=mattes
+    )
+    return replace(asset, clip=with_matte(clip, matte), layout=replace(asset.layout, native=True))

@@ -1,0 +1,44 @@
+"""The face or hand anchors that a phone follows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from scene.model.geometry.body import FACE_WIDTH, GESTURE_LIMITS, PALM_LENGTH
+from scene.model.schema import Scene
+from scene.model.schema.anchors import BodyAnchor, body_numbers
+
+
+def followed_bodies(scene: Scene, *, is_web: bool) -> dict[str, BodyAnchor]:
+    """A phone's tracker has one mode at a time, and MindAR follows one face and no hands."""
+    numbers = body_numbers(scene.anchors)
+    bodies = {name: each for name, each in scene.anchors.items() if isinstance(each, BodyAnchor)}
+    kind = "face" if is_web else next((each.key for each in bodies.values()), None)
+    return {
+        name: each
+        for name, each in bodies.items()
+        if each.key == kind and not (is_web and numbers[name] > 1)
+    }
+
+
+def bodies_data(scene: Scene, bodies: dict[str, BodyAnchor]) -> dict[str, Any]:
+    numbers, first = body_numbers(scene.anchors), next(iter(bodies.values()))
+    # A phone does not tell the sides apart, so each side gets a hand of its own.
+    sides = list(dict.fromkeys(each.own_side for each in bodies.values() if each.own_side))
+    return {
+        "kind": first.key,
+        "gesture": [first.gesture, *GESTURE_LIMITS[first.gesture]],
+        "sizes": {"face": FACE_WIDTH, "palm": PALM_LENGTH},
+        "anchors": [
+            {
+                "name": name,
+                "number": sides.index(each.own_side) + 1 if each.own_side else numbers[name],
+                **each.point.seen(mirrored=scene.background.mirror)._asdict(),
+            }
+            for name, each in bodies.items()
+        ],
+    }
+
+
+def body_limits(name: str, anchor: BodyAnchor) -> Iterator[str]:
+    if anchor.key == "hand":
+        yield f"anchor {name}: on a phone it faces the camera however the hand is tilted, and is on either hand"

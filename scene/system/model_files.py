@@ -1,0 +1,96 @@
+"""Google's MediaPipe models: where they are kept, and their one download."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from scene.model.errors import MachineError
+
+from .cache import cache_folder, remember
+
+PACKAGE = "mediapipe==0.10.21"
+DESCRIPTION = "Google's MediaPipe models, from its package mediapipe 0.10.21 (36 MB, Apache-2.0)"
+REMEDY = "run `alphastage models` once, or name their folder in ALPHASTAGE_MODELS"
+# Every wheel of that version has the same models, and this is the smallest.
+_WHEEL = ("--platform", "manylinux_2_28_x86_64", "--python-version", "3.11", "--abi", "cp311")
+_DOWNLOAD_SECONDS = 1800
+_LICENCE = "LICENSE"
+PINNED = {
+    "face_detection_short_range.tflite": "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8",
+    "face_landmark.tflite": "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
+    "palm_detection_full.tflite": "1b14e9422c6ad006cde6581a46c8b90dd573c07ab7f3934b5589e7cea3f89a54",
+    "hand_landmark_full.tflite": "11c272b891e1a99ab034208e23937a8008388cf11ed2a9d776ed3d01d0ba00e3",
+    "selfie_segmentation.tflite": "9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c",
+    "selfie_segmentation_landscape.tflite": "a77d03f4659b9f6b6c1f5106947bf40e99d7655094b6527f214ea7d451106edd",
+    "pose_landmark_full.tflite": "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
+    _LICENCE: "8707eef0533987efc5b155d64761eeb6e20793f50b9bd1a68dad1cf4719d0ed8",
+}
+_MODELS = [name for name in PINNED if name != _LICENCE]
+
+
+def folder() -> Path:
+    named = os.environ.get("ALPHASTAGE_MODELS")
+    return Path(named).expanduser() if named else cache_folder() / "models"
+
+
+def path_of(name: str) -> Path:
+    return folder() / f"{name}.tflite"
+
+
+def paths() -> list[Path]:
+    return [folder() / name for name in _MODELS]
+
+
+def are_there() -> bool:
+    return all(path.is_file() for path in paths())
+
+
+def are_whole() -> bool:
+    return are_there() and all(_is_pinned(path.name, path.read_bytes()) for path in paths())
+
+
+def download(announce: Callable[[str], None]) -> None:
+    """`pip download` of a wheel installs nothing, and runs none of its code."""
+    announce(f"Downloading {DESCRIPTION} with pip.")
+    folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as draft:
+        pip = [sys.executable, "-P", "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+        result = subprocess.run(
+            [*pip, *_WHEEL, "--no-input", "--disable-pip-version-check", "--dest", draft, PACKAGE],
+            capture_output=True, errors="replace", timeout=_DOWNLOAD_SECONDS, check=False,
+        )  # fmt: skip
+        if result.returncode:
+            reason = (result.stderr.strip().splitlines() or ["no reason"])[-1]
+            raise MachineError(
+                f"pip could not download {PACKAGE} ({reason}); check pip and the network"
+            )
+        unpack(next(Path(draft).glob("*.whl")))
+
+
+def unpack(wheel: Path) -> None:
+    """Nothing is written unless every file has its pinned hash."""
+    found = {}
+    with zipfile.ZipFile(wheel) as archive:
+        for member in archive.infolist():
+            name = member.filename.rpartition("/")[2]
+            if (
+                name in PINNED
+                and member.file_size < 1e8
+                and _is_pinned(name, data := archive.read(member))
+            ):
+                found[name] = data
+    if wrong := sorted(PINNED.keys() - found.keys()):
+        raise MachineError(
+            f"{wrong[0]} in {wheel.name} is not Google's own; check which index pip uses"
+        )
+    for name, data in found.items():
+        remember(folder() / ("LICENSE-mediapipe.txt" if name == _LICENCE else name), data)
+
+
+def _is_pinned(name: str, data: bytes) -> bool:
+    return hashlib.sha256(data).hexdigest() == PINNED[name]

@@ -1,0 +1,1 @@
+"""Faces, hands and the outlines of people, by MediaPipe's models."""

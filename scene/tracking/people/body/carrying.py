@@ -1,0 +1,58 @@
+"""Carries a shape from one picture to another by optical flow, which takes a millisecond."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+from scene.tracking.locator import Pixels
+from scene.tracking.people.network import Crop
+
+from .parts import Shape
+
+_SIDE, _POINTS = 480, 24
+
+
+class FlowPicture(NamedTuple):
+    grey: Pixels
+    zoom: float
+
+
+def flow_picture(rgb: Pixels) -> FlowPicture:
+    zoom = min(_SIDE / max(rgb.shape), 1)
+    return FlowPicture(
+        cv2.cvtColor(cv2.resize(rgb, None, fx=zoom, fy=zoom), cv2.COLOR_RGB2GRAY), zoom
+    )
+
+
+def carried(shape: Shape, before: FlowPicture, after: FlowPicture) -> Shape:
+    """As one piece. It stays where it is if the flow makes no sense."""
+    points = (shape.points[:: max(len(shape.points) // _POINTS, 1), :2] * before.zoom).astype(
+        np.float32
+    )
+    moved, status, _ = cv2.calcOpticalFlowPyrLK(
+        before.grey, after.grey, points, points.copy(), winSize=(15, 15)
+    )
+    if (is_found := status.ravel() > 0).sum() < 4:
+        return shape
+    matrix, _ = cv2.estimateAffinePartial2D(
+        points[is_found], moved[is_found], ransacReprojThreshold=1.5
+    )
+    if matrix is None or not 0.8 < np.hypot(*matrix[0, :2]) < 1.25:
+        return shape
+    return _moved(shape, np.divide(matrix, (1, 1, before.zoom)))
+
+
+def _moved(shape: Shape, matrix: Floats) -> Shape:
+    growth, turn = float(np.hypot(*matrix[:, 0])), float(np.arctan2(matrix[1, 0], matrix[0, 0]))
+    points = np.column_stack(
+        [shape.points[:, :2] @ matrix[:, :2].T + matrix[:, 2], shape.points[:, 2] * growth]
+    )
+    if not shape.mask:
+        return shape._replace(points=points)
+    crop, mask = shape.mask
+    x, y = matrix @ (crop.x, crop.y, 1)
+    return shape._replace(
+        points=points, mask=(Crop(x, y, crop.width * growth, crop.angle + turn), mask)
+    )

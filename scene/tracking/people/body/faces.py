@@ -1,0 +1,76 @@
+"""Finds and measures faces."""
+
+import numpy as np
+
+from scene.model.geometry.body import FACE_WIDTH
+from scene.model.geometry.transforms import nearest_rotation, rotation_matrix
+from scene.tracking.locator import Pixels
+from scene.tracking.people.network import Crop, Network, angle_of, chance
+
+from .detector import Detector, windows
+from .parts import AnchoredPart, Shape, Stance
+
+_SIDE = 192
+# Landmarks that no expression moves much: pairs across the face, and the brow over the cheeks.
+_RIGHT = [33, 133, 127, 234, 93, 116, 123, 50, 21, 54, 103, 67, 162, 143, 98, 205]
+_LEFT = [263, 362, 356, 454, 323, 345, 352, 280, 251, 284, 332, 297, 389, 372, 327, 425]
+_UPPER = [10, 151, 109, 338, 67, 297, 108, 337, 69, 299, 103, 332]
+_LOWER = [2, 164, 98, 327, 205, 425, 203, 423, 206, 426, 187, 411]
+# Their distances on an average face, whose brow leans back a little.
+_ACROSS, _UP, _LEAN = 0.1101, 0.0933, rotation_matrix((2.45, 0, 0))
+# The detector sees a face that is a tenth of its window wide.
+_SMALLEST_WINDOW = 440
+
+
+class Faces(AnchoredPart):
+    middle = 0, 0.025, 0.028
+    gesture, tremble = "mouth-open", (3.5, 0.03, 0.002)
+
+    def __init__(self) -> None:
+        self._detect = Detector(
+            Network("face_detection_short_range", (128, 128), ["regressors", "classificators"], -1)
+        )
+        self._mesh = Network("face_landmark", (_SIDE, _SIDE), ["conv2d_21", "conv2d_31"])
+
+    def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
+        size = rgb.shape[1], rgb.shape[0]
+        parts = windows(size, max(size), 0)
+        if max(size) > 1.2 * (side := min(_SMALLEST_WINDOW, min(size))):
+            parts += windows(size, side, 0.25)
+        found = [each for window in parts for each in self._detect(rgb, window)]
+        return [
+            Crop(
+                each.middle[0],
+                each.middle[1],
+                1.5 * each.width,
+                angle_of(each.points[1] - each.points[0]) - np.pi / 2,
+            )
+            for each in sorted(found, key=lambda each: -each.width * each.score)
+        ]
+
+    def measure(self, rgb: Pixels, crop: Crop, *, is_new: bool) -> Shape | None:
+        points, logit = self._mesh(rgb, crop)
+        if chance(logit)[0] < (0.9 if is_new else 0.5):
+            return None
+        shape = Shape(crop.placed(points.reshape(-1, 3).astype(float), _SIDE))
+        if is_new:  # The landmark model sees a face in much, so the detector looks again, upright.
+            crop = self.crop_of(shape)
+            return shape if self._detect(rgb, crop._replace(width=1.6 * crop.width), 0.72) else None
+        return shape
+
+    @staticmethod
+    def crop_of(shape: Shape) -> Crop:
+        return Crop.around(
+            shape.points, angle_of(shape.points[263] - shape.points[33]) - np.pi / 2, 1.5
+        )
+
+    @staticmethod
+    def stance(shape: Shape) -> Stance:
+        points = shape.points * (1, -1, -1)
+        across = (points[_LEFT] - points[_RIGHT]).mean(axis=0) / _ACROSS
+        up = (points[_UPPER] - points[_LOWER]).mean(axis=0) / _UP
+        scale = float(np.linalg.norm(across) + np.linalg.norm(up)) / 2
+        turn = nearest_rotation(np.column_stack([across, up, np.cross(across, up) / scale])) @ _LEAN
+        return Stance(
+            turn, scale, float(np.linalg.norm(points[13] - points[14]) / scale / FACE_WIDTH)
+        )

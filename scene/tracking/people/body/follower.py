@@ -1,0 +1,122 @@
+"""Follows several faces, hands or bodies from picture to picture, and looks for more."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import count, islice, pairwise
+
+import numpy as np
+
+from scene.tracking.locator import Pixels
+
+from .carrying import carried, flow_picture
+from .parts import Part, Shape
+
+_MOST_TRIES = 4  # for each search
+_SPARSELY = 3  # frames for each that the model sees
+_LOOK_BACK = 24  # frames
+
+
+class Follower:
+    """`waits` are the pictures between searches: with none in view, and with some."""
+
+    def __init__(self, part: Part, most: int, waits: tuple[int, int] = (3, 12)) -> None:
+        self._waits = waits
+        self.shapes: list[Shape] = []
+        self.part = part
+        self.most = most
+        self._numbers, self._attempts = count(), count()
+        self._unsearched = self._since_a_loss = math.inf  # frames
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.shapes) >= self.most
+
+    def step(self, rgb: Pixels) -> list[Shape]:
+        """Returns the new ones."""
+        before = len(self.shapes)
+        self.follow(rgb)
+        self._unsearched += 1
+        self._since_a_loss += 1
+        if len(self.shapes) < before:
+            self._since_a_loss = 0
+            return self.search(rgb, thoroughly=True)
+        is_content = before and self._since_a_loss > _LOOK_BACK
+        return self.search(rgb) if self._unsearched >= self._waits[bool(is_content)] else []
+
+    def follow(self, rgb: Pixels) -> None:
+        old, self.shapes = self.shapes, []
+        for shape in old:
+            if (new := self.next_of(rgb, shape)) and not self.is_taken(new, self.shapes):
+                self.shapes.append(new)
+
+    def search(self, rgb: Pixels, *, thoroughly: bool = False) -> list[Shape]:
+        if thoroughly:
+            self._attempts = count()
+        part, known, tried = self.part, len(self.shapes), 0
+        self._unsearched = 0
+        for crop in () if self.is_full else part.search(rgb, next(self._attempts)):
+            if (
+                self.is_full
+                or any(part.is_near(crop, part.crop_of(each)) for each in self.shapes)
+                or (tried := tried + 1) > _MOST_TRIES
+            ):
+                continue
+            # The second look is in the crop that following uses, so that nothing jumps after it.
+            rough = part.measure(rgb, crop, is_new=False)
+            shape = rough and part.measure(rgb, part.crop_of(rough), is_new=True)
+            if shape and not self.is_taken(shape, self.shapes):
+                self.shapes.append(shape._replace(number=next(self._numbers)))
+        return self.shapes[known:]
+
+    def next_of(self, rgb: Pixels, shape: Shape) -> Shape | None:
+        new = self.part.measure(rgb, self.part.crop_of(shape), is_new=False)
+        if not new or np.ptp(new.points[:, :2], axis=0).max() < 8:
+            return None
+        is_right = shape.is_right + 0.1 * (new.is_right - shape.is_right)
+        return new._replace(is_right=is_right, number=shape.number)
+
+    def is_taken(self, shape: Shape, shapes: list[Shape]) -> bool:
+        return any(self.part.is_same(shape, each) for each in shapes)
+
+
+def follow_footage(
+    follower: Follower, pictures: Iterable[Pixels], look_back: int = _LOOK_BACK
+) -> Iterator[tuple[Pixels, list[Shape]]]:
+    """Each find is also followed back in time, to where the searches missed it."""
+    recent: deque[tuple[Pixels, list[Shape]]] = deque()
+    for rgb in pictures:
+        for found in follower.step(rgb):
+            shape: Shape | None = found
+            for earlier, shapes in reversed(recent):
+                shape = (
+                    follower.next_of(earlier, shape)
+                    if shape and len(shapes) < follower.most
+                    else None
+                )
+                if not shape or follower.is_taken(shape, shapes):
+                    break
+                shapes.append(shape)
+        recent.append((rgb, list(follower.shapes)))
+        if len(recent) > look_back:
+            yield recent.popleft()
+    yield from recent
+
+
+def follow_sparsely(
+    follower: Follower, pictures: Iterable[Pixels]
+) -> Iterator[tuple[Pixels, list[Shape]]]:
+    """For a mask, where optical flow is good enough between the model's answers."""
+    source, between = iter(pictures), deque[list[Pixels]]()
+
+    def seen() -> Iterator[Pixels]:
+        for rgb in source:
+            between.append(list(islice(source, _SPARSELY - 1)))
+            yield rgb
+
+    for rgb, shapes in follow_footage(follower, seen(), _LOOK_BACK // _SPARSELY):
+        yield rgb, shapes
+        for before, after in pairwise([rgb, *between.popleft()]):
+            greys = [flow_picture(each) for each in (before, after) if shapes]
+            shapes = [carried(each, *greys) for each in shapes]
+            yield after, shapes

@@ -1,0 +1,97 @@
+"""A follower on a thread of its own. Optical flow carries its answers on to the newest picture.
+
+So a slow model neither sets the camera's rate nor trails the picture.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from scene.system.worker import Worker
+from scene.tracking.locator import Pixels
+
+from .carrying import FlowPicture, carried, flow_picture
+from .follower import Follower
+from .parts import Shape
+
+_FLOW_STEPS = 3
+_REMEMBERED = 30  # pictures
+_RESTING_SECONDS = 0.1  # with no new picture, such as a photo or a paused clip
+_SEARCHING_SHARE = 0.4
+
+
+class LiveFollower:
+    """`share` is of one core. A picture waits up to `patience` seconds for its own answer."""
+
+    def __init__(
+        self,
+        make: Callable[[], Follower],
+        look_again: Callable[[], None],
+        share: float = 1,
+        patience: float = 0,
+    ) -> None:
+        self._make = make
+        self._look_again = look_again
+        self._share, self._patience = share, patience
+        self._count = 0
+        self._waiting: tuple[int, Pixels] | None = None
+        self._answer: tuple[int, list[Shape]] | None = None
+        self._shapes: list[Shape] = []
+        self._greys: deque[FlowPicture] = deque(maxlen=_REMEMBERED)
+        self._worker = Worker("people", self._work)
+        self._worker.start()
+
+    def shapes(self, rgb: Pixels | None) -> list[Shape]:
+        """In this picture, or else in the last."""
+        worker, steps = self._worker, int(rgb is not None)
+        with worker.changed:
+            if rgb is not None:
+                self._count += 1
+                self._waiting = self._count, rgb
+                worker.changed.notify_all()
+        if rgb is not None:
+            self._greys.append(flow_picture(rgb))
+        with worker.changed:
+            worker.changed.wait_for(
+                lambda: self._answer and self._answer[0] == self._count,
+                self._patience * bool(self._shapes),
+            )
+            worker.check()
+            if self._answer:
+                (number, self._shapes), self._answer = self._answer, None
+                steps = self._count - number
+        steps = min(steps, len(self._greys) - 1)
+        way = np.linspace(-steps - 1, -1, min(steps, _FLOW_STEPS) + 1).round().astype(int).tolist()
+        for before, after in pairwise(way):
+            self._shapes = [
+                carried(each, self._greys[before], self._greys[after]) for each in self._shapes
+            ]
+        return self._shapes
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _work(self) -> None:
+        worker, follower = self._worker, self._make()
+        while worker.rest(until=lambda: self._waiting):
+            with worker.changed:
+                assert self._waiting
+                (number, rgb), self._waiting = self._waiting, None
+            started = time.thread_time()
+            follower.step(rgb)
+            self._tell(number, follower.shapes)
+            share = self._share if follower.shapes else min(self._share, _SEARCHING_SHARE)
+            worker.rest((time.thread_time() - started) * (1 / share - 1))
+            if worker.rest(_RESTING_SECONDS, until=lambda: self._waiting) and not self._waiting:
+                follower.follow(rgb)
+                follower.search(rgb, thoroughly=True)
+                self._tell(number, follower.shapes)
+                self._look_again()
+
+    def _tell(self, number: int, shapes: list[Shape]) -> None:
+        with self._worker.changed:
+            self._answer = number, list(shapes)
+            self._worker.changed.notify_all()

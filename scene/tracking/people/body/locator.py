@@ -1,0 +1,120 @@
+"""The locators of faces and of hands."""
+
+import io
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from scene.model.schema.anchors import body_numbers
+from scene.model.targets import Tracked
+from scene.system import model_files
+from scene.tracking.locator import Following, Locator, PictureRequest, Pixels, Setup
+from scene.tracking.people.network import remembered, within
+
+from .faces import Faces
+from .follower import Follower, follow_footage, follow_sparsely
+from .hands import Hands
+from .live import LiveFollower
+from .parts import AnchoredPart, Shape
+from .poses import Poses
+
+_SIDE = 1280
+# Hands that only add to a mask are worth this share of a core, and a search this many pictures apart.
+_SPARE_SHARE, _SPARE_WAITS = 0.12, (4, 6)
+
+
+class _BodyLocator(Locator):
+    part: ClassVar[type[AnchoredPart]]
+    patience: ClassVar[float] = 0
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._size = within(setup.lens.size, _SIDE)
+        self.request = PictureRequest(self._size, colour=True)
+        self._poses = Poses(self.part, setup.anchors, self._size, setup.mirrored)
+
+    @classmethod
+    def is_needed(cls, setup: Setup) -> bool:
+        return bool(setup.anchors) and model_files.are_there()
+
+    @property
+    def most(self) -> int:
+        return max(body_numbers(self.setup.anchors).values())
+
+    def tracked(self, shapes: list[Shape], known: Tracked, seconds: float = 0) -> Tracked:
+        return Tracked(known.lens, self._poses(shapes, known.lens), 1000 * seconds)
+
+    def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:
+        def make() -> bytes:
+            if self.setup.anchors:
+                seen = follow_footage(Follower(self.part(), self.most), pictures)
+            else:
+                seen = follow_sparsely(Follower(self.part(), self.most, _SPARE_WAITS), pictures)
+            return _to_bytes(shapes for _, shapes in seen)
+
+        data = remembered(
+            self.part.__name__.lower(),
+            self.setup.recipe,
+            (self.most, bool(self.setup.anchors)),
+            make,
+        )
+        return list(map(self.tracked, _from_bytes(data, len(known)), known))
+
+    def follow(self, look_again: Callable[[], None]) -> Following:
+        share, waits = (1, (1, 12)) if self.setup.anchors else (_SPARE_SHARE, (1, 3))
+        return _Following(
+            self,
+            LiveFollower(
+                lambda: Follower(self.part(), self.most, waits), look_again, share, self.patience
+            ),
+        )
+
+
+class FaceLocator(_BodyLocator):
+    part, patience = Faces, 0.008
+
+
+class HandLocator(_BodyLocator):
+    part = Hands
+
+    @classmethod
+    def is_needed(cls, setup: Setup) -> bool:
+        return bool(setup.anchors or setup.covered) and model_files.are_there()
+
+    @property
+    def most(self) -> int:
+        return 2  # With one, it would keep to a hand that hangs idle.
+
+    def tracked(self, shapes: list[Shape], known: Tracked, seconds: float = 0) -> Tracked:
+        hands = [each.points[:, :2] / self._size[0] for each in shapes]
+        return super().tracked(shapes, known, seconds) | Tracked(known.lens, hands=hands)
+
+
+class _Following:
+    def __init__(self, locator: _BodyLocator, follower: LiveFollower) -> None:
+        self._locator, self._follower, self.close = locator, follower, follower.close
+
+    def locate(self, picture: Pixels | None, known: Tracked) -> Tracked:
+        started = time.perf_counter()
+        return self._locator.tracked(
+            self._follower.shapes(picture), known, time.perf_counter() - started
+        )
+
+
+def _to_bytes(frames: Iterable[list[Shape]]) -> bytes:
+    rows = [
+        np.concatenate([(frame, each.number, each.is_right), each.points.ravel()], dtype=np.float32)
+        for frame, shapes in enumerate(frames)
+        for each in shapes
+    ]
+    np.save(file := io.BytesIO(), np.array(rows))
+    return file.getvalue()
+
+
+def _from_bytes(data: bytes, count: int) -> list[list[Shape]]:
+    frames: list[list[Shape]] = [[] for _ in range(count)]
+    for row in np.load(io.BytesIO(data)):
+        frames[int(row[0])].append(Shape(row[3:].reshape(-1, 3), float(row[2]), int(row[1])))
+    return frames

@@ -1,0 +1,129 @@
+"""Gives each anchor its face or hand, and a pose that is steady at rest and does not trail."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scene.model.geometry.body import is_gesturing
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.transforms import Floats, nearest_rotation
+from scene.model.schema.anchors import BodyAnchor, body_numbers
+from scene.model.targets import Located
+
+from .parts import AnchoredPart, Shape, Stance
+
+_LEAST_GAIN = 0.03
+
+
+def steadied(old: Floats, new: Floats, tremble: float) -> Floats:
+    """Changes well below `tremble` are averaged away, and it is never more than half of that behind."""
+    size = float(np.sum((new - old) ** 2)) / tremble**2
+    return np.asarray(old + (new - old) * max(size / (1 + size), _LEAST_GAIN))
+
+
+@dataclass
+class _Followed:
+    stance: Stance
+    is_gesturing: bool = False
+    pixels: dict[str, Floats] = field(default_factory=dict)
+
+
+class Poses:
+    def __init__(
+        self,
+        part: type[AnchoredPart],
+        anchors: Mapping[str, BodyAnchor],
+        size: tuple[int, int],
+        mirrored: bool,
+    ) -> None:
+        """`size` is that of the pictures that the shapes are in."""
+        self._part, self._anchors, self._size, self._mirrored = part, anchors, size, mirrored
+        self._numbers = body_numbers(anchors)
+        self._seats: list[int | None] = [None] * max(self._numbers.values(), default=1)
+        self._best = 0.0  # the prominence that an only seat has lately had
+        self._followed: dict[int, _Followed] = {}
+
+    def __call__(self, shapes: list[Shape], lens: Lens) -> dict[str, Located]:
+        self._followed = {each.number: self._follow(each) for each in shapes}
+        self._seat(shapes)
+        chosen = {name: self._choose(name, shapes) for name in self._anchors}
+        return {name: self._located(name, shape, lens) for name, shape in chosen.items() if shape}
+
+    def _follow(self, shape: Shape) -> _Followed:
+        new, (degrees, share, _) = self._part.stance(shape), self._part.tremble
+        followed = self._followed.get(shape.number) or _Followed(new)
+        # Two rotations differ by √2 times the angle between them.
+        turn = nearest_rotation(
+            steadied(followed.stance.turn, new.turn, np.radians(degrees) * np.sqrt(2))
+        )
+        scale = float(np.exp(steadied(np.log(followed.stance.scale), np.log(new.scale), share)))
+        followed.stance = Stance(turn, scale, new.gap)
+        followed.is_gesturing = is_gesturing(self._part.gesture, new.gap, was=followed.is_gesturing)
+        return followed
+
+    def _seat(self, shapes: list[Shape]) -> None:
+        """Each keeps its seat while it is seen, except that an only seat goes to a far more prominent one."""
+        seats = self._seats = [each if each in self._followed else None for each in self._seats]
+        if len(seats) == 1:
+            # So that one who is lost for a moment is not at once replaced by an idle hand.
+            self._best *= 0.93
+            worths = {
+                each.number: self._prominence(each) * (1.6 if each.number in seats else 1)
+                for each in shapes
+            }
+            if (
+                worths
+                and (best := max(worths, key=worths.__getitem__)) not in seats
+                and worths[best] < self._best / 2.5
+            ):
+                return
+            if worths:
+                seats[0], self._best = best, worths[best]
+        for shape in sorted(shapes, key=lambda each: each.points[0, 0]):
+            if shape.number not in seats and None in seats:
+                seats[seats.index(None)] = shape.number
+
+    def _prominence(self, shape: Shape) -> float:
+        """A raised hand counts for more than one that hangs at the picture's edge."""
+        places, stance = shape.points[:, :2] / self._size, self._followed[shape.number].stance
+        inside = float(((places > 0) & (places < 1)).all(axis=1).mean())
+        return float(inside**2 * (2 + stance.turn[1, 1]) * (2 - places[:, 1].mean()) * stance.scale)
+
+    def _choose(self, name: str, shapes: list[Shape]) -> Shape | None:
+        if side := self._anchors[name].own_side:
+            sign = 1 if (side == "right") != self._mirrored else -1
+            likely = sorted(
+                (each for each in shapes if sign * (each.is_right - 0.5) > 0),
+                key=lambda each: each.number,
+            )
+            return next(iter(likely[self._numbers[name] - 1 :]), None)
+        return next(
+            (each for each in shapes if each.number == self._seats[self._numbers[name] - 1]), None
+        )
+
+    def _located(self, name: str, shape: Shape, lens: Lens) -> Located:
+        point, followed, zoom = (
+            self._anchors[name].point.seen(mirrored=self._mirrored),
+            self._followed[shape.number],
+            lens.size[0] / self._size[0],
+        )
+        turn, scale, _ = followed.stance
+        seen = shape.points[list(point.landmarks), :2].mean(axis=0)
+        pixel = followed.pixels[name] = steadied(
+            followed.pixels.get(name, seen), seen, self._part.tremble[2] * scale
+        )
+        ray = lens.rays(pixel * zoom)
+        nearer = turn[2] @ np.subtract(point.rest, self._part.middle)
+        pose = np.eye(4)
+        pose[:3, :3] = _looking_along(lens.rays(shape.points[:, :2].mean(axis=0) * zoom)) @ turn
+        pose[:3, 3] = ray * max(lens.focal[0] / (scale * zoom) - nearer, 0.02)
+        marks = shape.points[:: max(len(shape.points) // 60, 1), :2] * zoom
+        return Located(pose, None, marks, self._part.gesture if followed.is_gesturing else None)
+
+
+def _looking_along(ray: Floats) -> Floats:
+    """The models see what is off the middle as a camera would that had turned to it."""
+    back = -ray / np.linalg.norm(ray)
+    right = np.array([back[2], 0, -back[0]]) / np.hypot(back[0], back[2])
+    return np.column_stack([right, np.cross(back, right), back])

@@ -1,0 +1,1 @@
+"""Where people and their fingers are in a picture."""

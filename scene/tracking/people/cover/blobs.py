@@ -1,0 +1,61 @@
+"""Tells the parts of a flattened print that something covers from those that only look odd."""
+
+import cv2
+import numpy as np
+
+from scene.tracking.locator import Pixels
+
+from .masks import (
+    grown,
+    labelled,
+    thinned,
+    without_cracks,
+    without_slivers,
+)
+
+_THINNEST = 2  # half a finger's width, in pixels
+_SMALLEST, _LARGE = 0.003, 0.05  # shares of the print
+_SKIN_DETAIL = 3
+
+
+def covering(
+    flat: Pixels, expected: Pixels, oddness: Pixels, inner: Pixels, is_young: bool
+) -> Pixels:
+    """`oddness` is 1 where the colour is just too far from the expected, and `inner` is what is in view."""
+    likely = without_cracks((oddness > 0.6).view(np.uint8), 2)
+    thick = without_slivers(likely, _THINNEST)
+    if not thick.any():
+        return thick
+    # A finger that crosses its own colour in the artwork falls apart there.
+    count, labels = labelled(grown(thick, 4))
+    labels *= thick
+    middles = labels * thinned(thick, 2)
+
+    def total(values: Pixels, parts: Pixels = labels) -> Pixels:
+        return np.bincount(parts.ravel(), values.ravel(), count)
+
+    areas = total(thick)
+    depths = cv2.distanceTransform(np.pad(inner, 1), cv2.DIST_L1, 3)[1:-1, 1:-1]
+    is_kept = (
+        (total(depths <= 3) > 4)
+        & (areas > _SMALLEST * labels.size)
+        & (total(oddness > 1.5) > areas / 4)
+    )
+    # Through glare or a cast of colour, the artwork's own lines still show.
+    seen, due = (
+        cv2.Laplacian(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), -1) for each in (flat, expected)
+    )
+    is_kept &= total(seen * due, middles) <= 0.5 * np.sqrt(
+        total(seen**2, middles) * total(due**2, middles)
+    )
+    # Artwork that was photographed has some of its surroundings along its edges.
+    red, green, blue = cv2.split(flat)
+    is_skin = total((red > 1.08 * green) & (red > 1.08 * blue)) > areas / 2
+    is_kept &= is_skin | (total(depths > min(labels.shape) / 6) > areas / 10)
+    if is_young:
+        has_less_detail = total(np.abs(seen) - np.maximum(np.abs(due), _SKIN_DETAIL), middles) < 0
+        is_kept &= has_less_detail | (areas > _LARGE * labels.size)
+    covered: Pixels = without_cracks(255 * is_kept[labels].view(np.uint8), 2)
+    outlines, _ = cv2.findContours(covered, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(covered, outlines, -1, (255,), cv2.FILLED)
+    return np.asarray(covered | (grown(covered, 3) & ~inner))

@@ -1,0 +1,72 @@
+"""Finds and outlines whole people, whom the selfie model misses when they are far or stretch out."""
+
+import numpy as np
+
+from scene.tracking.locator import Pixels
+from scene.tracking.people.body.detector import windows
+from scene.tracking.people.body.faces import Faces
+from scene.tracking.people.body.parts import Part, Shape
+from scene.tracking.people.network import Crop, Network, angle_of, chance
+
+_SIDE = 256
+_HIPS, _REACH = 33, 34  # the model's own points for its next crop
+_KNEES, _VISIBILITY = [25, 26], 3
+_NEAR = 1.9  # picture heights that the crop of someone seen from the knees up has
+
+
+class Bodies(Part):
+    """OpenCV cannot load this model's detector, so it is started from faces and from guesses."""
+
+    nearest = 0.08
+
+    def __init__(self, *, only_far: bool) -> None:
+        self._only_far = only_far
+        self._faces = Faces()
+        self._pose = Network(
+            "pose_landmark_full", (_SIDE, _SIDE), ["Identity", "Identity_1", "Identity_2"]
+        )
+
+    def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
+        height, width = rgb.shape[:2]
+        # The hips are about three face crops below a face's middle.
+        crops = [
+            Crop(each.x, each.y + 2.7 * each.width, 8.5 * each.width)
+            for each in self._faces.search(rgb, 0)
+        ]
+        guesses = [
+            each._replace(width=1.2 * height) for each in windows((width, height), height, 0.7)
+        ]
+        guesses = guesses if width > height else [Crop(width / 2, height / 2, 1.2 * height)]
+        guesses.sort(key=lambda each: abs(each.x - width / 2))
+        crops += guesses if not attempt else [guesses[attempt % len(guesses)]]
+        return [each for each in crops if not self._only_far or each.width < _NEAR * height]
+
+    def measure(self, rgb: Pixels, crop: Crop, *, is_new: bool) -> Shape | None:
+        values, presence, mask = self._pose(rgb, crop)
+        if presence[0] < (0.97 if is_new else 0.5):
+            return None
+        points = crop.placed(values.reshape(-1, 5)[:, :3].astype(float), _SIDE)
+        is_far = bool(values.reshape(-1, 5)[_KNEES, _VISIBILITY].max() > 1)
+        shape = Shape(points, mask=(crop, chance(mask).reshape(_SIDE, _SIDE)), is_far=is_far)
+        return None if self._only_far and not is_far else shape
+
+    def is_same(self, first: Shape, second: Shape) -> bool:
+        """By their noses, since the model also sees a shrunken body within a near one."""
+        a, b = (
+            self.crop_of(each)._replace(x=each.points[0, 0], y=each.points[0, 1])
+            for each in (first, second)
+        )
+        return self.is_near(a, b)
+
+    @staticmethod
+    def crop_of(shape: Shape) -> Crop:
+        hips, reach = shape.points[[_HIPS, _REACH], :2]
+        return Crop(
+            hips[0], hips[1], 2.5 * float(np.linalg.norm(reach - hips)), angle_of(reach - hips)
+        )
+
+
+def outline(shapes: list[Shape], size: tuple[int, int], factor: float = 1) -> Pixels:
+    """In a picture of `size`, which is `factor` times the one that they were measured in."""
+    masks = (each.mask[0].scaled(factor).paste(each.mask[1], size) for each in shapes if each.mask)
+    return np.asarray(np.maximum.reduce([np.zeros(size[::-1], np.float32), *masks]))

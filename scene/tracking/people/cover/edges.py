@@ -1,0 +1,39 @@
+"""Gives a mask a soft edge that follows the picture's own and does not flicker."""
+
+import cv2
+import numpy as np
+
+from scene.tracking.locator import Pixels
+
+
+def snapped(mask: Pixels, grey: Pixels, radius: int) -> Pixels:
+    """A guided filter. Both are bytes."""
+    side = (2 * radius + 1,) * 2
+    guide, values = grey.astype(np.float32), mask.astype(np.float32)
+    mean_guide, mean = cv2.blur(guide, side), cv2.blur(values, side)
+    slope = (cv2.blur(guide * values, side) - mean_guide * mean) / (
+        cv2.sqrBoxFilter(guide, -1, side) - mean_guide**2 + 60
+    )
+    fitted = cv2.blur(slope, side) * guide + cv2.blur(mean - slope * mean_guide, side)
+    return np.asarray(fitted)
+
+
+def firmed(mask: Pixels) -> Pixels:
+    """Nearly clear becomes clear, and nearly solid solid."""
+    return cv2.addWeighted(mask, 2, mask, 0, -127, dtype=cv2.CV_8U)
+
+
+class Calm:
+    """Averages a mask over time wherever the picture stands still, so that it neither flickers nor trails."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Pixels, Pixels] | None = None
+
+    def __call__(self, mask: Pixels, grey: Pixels) -> Pixels:
+        calm = mask.astype(np.float32)
+        if self._last:
+            old, old_grey = self._last
+            motion = cv2.blur(cv2.absdiff(grey, old_grey), (7, 7)).astype(np.float32)
+            calm = old + (calm - old) * np.clip(motion / 5 - 0.1, 0.2, 1)
+        self._last = calm, grey
+        return firmed(calm)

@@ -1,0 +1,143 @@
+"""Finds what covers a print by comparing the picture with its artwork. It needs no model."""
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+from scene.tracking.locator import Pixels
+
+from .blobs import covering
+from .masks import (
+    Bytes,
+    grown,
+    largest_channel,
+    thinned,
+)
+
+_SIDE = 176
+_RIM = 5  # pixels beyond the print that its mask reaches, so that no sliver of a clip stays
+_STEP = 4  # between the pixels that the lighting is fitted to
+_LEARNING_FRAMES = 8  # Until then, what is odd may be the artwork's own fault.
+_COVERED_WEIGHT = 8  # of 255, so that a wrong mask cannot hold itself up
+_WORST_FIT = 0.3  # the usual error, beside the artwork's own contrast
+_GREY = np.full((1, 3), 1 / 3)
+
+
+class Fingers:
+    def __init__(self, artwork: Pixels) -> None:
+        height, width = artwork.shape[:2]
+        zoom = _SIDE / max(width, height)
+        self._size = size = max(round(width * zoom), 16), max(round(height * zoom), 16)
+        colour = cv2.GaussianBlur(
+            cv2.resize(artwork, size, interpolation=cv2.INTER_AREA), (0, 0), 1
+        ) / np.float32(255)
+        y, x = np.mgrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j].astype(np.float32)[..., None]
+        shade = np.dstack([colour.mean(axis=2), np.ones(size[::-1], np.float32)])
+        # What a printer, a camera and uneven light can make of the artwork is a sum of these.
+        self._terms = np.dstack(
+            [
+                colour,
+                colour**2,
+                shade[..., 1],
+                *(shade * each for each in (x, y, x * x, x * y, y * y)),
+            ]
+        )
+        self._quirks = np.zeros_like(colour)  # what else it has looked like
+        self._doubt = np.zeros(size[::-1], np.float32)
+        self._covered = np.zeros(size[::-1], np.uint8)
+        self._misfit: float | None = None
+        self._frames = 0
+
+    @property
+    def fits(self) -> bool:
+        return self._misfit is not None and self._misfit < _WORST_FIT
+
+    def __call__(self, rgb: Pixels, corners: Floats, size: tuple[int, int]) -> Pixels:
+        """A mask of `size`, over the whole of `rgb`, in whose pixels the print's corners are."""
+        width, height = self._size
+        own = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
+        flat, in_view = self._flattened(rgb, own, corners)
+        self._covered = (
+            self._compare(flat, in_view) if in_view.mean() > 25 else np.zeros_like(in_view)
+        )
+        mask = cv2.copyMakeBorder(
+            cv2.GaussianBlur(self._covered, (0, 0), 1), _RIM, _RIM, _RIM, _RIM, cv2.BORDER_REPLICATE
+        )
+        placed = (corners * size[0] / rgb.shape[1] - 0.5).astype(np.float32)
+        return cv2.warpPerspective(
+            mask, cv2.getPerspectiveTransform(own + _RIM - 0.5, placed), size
+        )
+
+    def _flattened(self, rgb: Pixels, own: Floats, corners: Floats) -> tuple[Pixels, Pixels]:
+        width, height = self._size
+        to_own = cv2.getPerspectiveTransform((corners - 0.5).astype(np.float32), 2 * own - 0.5)
+        fine = cv2.warpPerspective(
+            rgb, to_own, (2 * width, 2 * height), borderMode=cv2.BORDER_REPLICATE
+        )
+        flat = cv2.GaussianBlur(
+            cv2.resize(fine, self._size, interpolation=cv2.INTER_AREA), (0, 0), 0.8
+        )
+        whole = np.full((rgb.shape[0] // 8, rgb.shape[1] // 8), 255, np.uint8)
+        to_own = cv2.getPerspectiveTransform((corners / 8 - 0.5).astype(np.float32), own - 0.5)
+        return flat.astype(np.float32), cv2.warpPerspective(
+            whole, to_own, self._size, flags=cv2.INTER_NEAREST
+        )
+
+    def _compare(self, flat: Pixels, in_view: Bytes) -> Pixels:
+        inner = thinned(np.pad(in_view, 1), 2)[1:-1, 1:-1]
+        fitted = self._fitted(
+            flat - self._quirks, inner & (~grown(self._covered, 3) | _COVERED_WEIGHT)
+        )
+        expected = fitted + self._quirks
+        # Blur and a slightly wrong pose may bring in any colour that is near.
+        low, high = thinned(expected, 1), grown(expected, 1)
+        error = largest_channel(cv2.max(cv2.max(flat - high, low - flat), np.zeros_like(flat)))
+        open_parts = (inner & ~self._covered)[::2, ::2] > 0
+        if not open_parts.any():
+            return np.zeros_like(inner)
+        usual = float(np.median(largest_channel(cv2.absdiff(flat, expected))[::2, ::2][open_parts]))
+        misfit = usual / (float(expected[::2, ::2][open_parts].std(axis=0).mean()) + 1)
+        self._misfit = (
+            misfit if self._misfit is None else self._misfit + 0.1 * (misfit - self._misfit)
+        )
+        oddness = (
+            error
+            / (12 + 1.5 * usual + 2 * self._doubt)
+            * _is_not_light(flat, expected, usual)
+            * (inner > 0)
+        )
+        is_young = self._frames < _LEARNING_FRAMES
+        covered = (
+            covering(flat, expected, oddness, inner, is_young)
+            if self.fits
+            else np.zeros_like(inner)
+        )
+        self._frames += 1
+        rate, clear = max(1 / (self._frames + 1), 0.04), in_view & ~grown(covered, 4)
+        cv2.accumulateWeighted(error, self._doubt, rate, clear)
+        cv2.accumulateWeighted(flat - fitted, self._quirks, rate, clear)
+        return covered
+
+    def _fitted(self, flat: Pixels, trust: Pixels) -> Pixels:
+        count = self._terms.shape[2]
+        terms, seen = (
+            self._terms[::_STEP, ::_STEP].reshape(-1, count),
+            flat[::_STEP, ::_STEP].reshape(-1, 3),
+        )
+        weights = given = trust[::_STEP, ::_STEP].reshape(-1, 1) / np.float32(255)
+        for _ in range(3 if self._frames else 8):
+            weighted = (terms * weights).T
+            shares = np.linalg.solve(
+                weighted @ terms + 0.01 * np.eye(count), weighted @ seen
+            ).astype(np.float32)
+            misses = ((terms @ shares - seen) ** 2).sum(axis=1, keepdims=True)
+            weights = given / (1 + misses / (3 * np.median(misses) + 20)) ** 2
+        return np.asarray((self._terms.reshape(-1, count) @ shares).reshape(flat.shape))
+
+
+def _is_not_light(flat: Pixels, expected: Pixels, usual: float) -> Pixels:
+    """A shadow darkens every channel alike, and glare whitens them alike."""
+    seen, due = cv2.transform(flat, _GREY)[..., None], cv2.transform(expected, _GREY)[..., None]
+    shaded = expected * np.clip(seen / np.maximum(due, 1), 0.5, 1)
+    lit = shaded + (255 - shaded) * np.clip((seen - due) / np.maximum(255 - due, 1), 0, 1)
+    return np.asarray(np.clip(largest_channel(cv2.absdiff(flat, lit)) / (6 + usual) - 0.5, 0, 1))

@@ -1,0 +1,146 @@
+"""Finds what covers the objects that are `behind: people`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+
+from scene.model.targets import Artwork, Tracked
+from scene.system import model_files
+from scene.system.results import joined, split
+from scene.tracking.locator import Following, Locator, PictureRequest, Pixels, Setup
+from scene.tracking.people.body.follower import Follower, follow_sparsely
+from scene.tracking.people.body.live import LiveFollower
+from scene.tracking.people.body.parts import Shape
+from scene.tracking.people.network import remembered, within
+
+from .bodies import Bodies
+from .fingers import Fingers
+from .masks import (
+    grown,
+    packed,
+    unpacked,
+)
+from .silhouette import Silhouette, hand_mask
+
+_SIDE = 640
+_MOST_BODIES, _BODIES_SHARE = 2, 0.1
+
+
+class CoverLocator(Locator):
+    """Without the models, it still finds the fingers on prints."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._size = within(setup.lens.size, _SIDE)
+        self.request = PictureRequest(self._size, colour=True)
+        self._has_models = model_files.are_there()
+        self._silhouette: Silhouette | None = None
+        self._prints = {name: each for name, each in setup.targets.items() if name in setup.covered}
+        self._fingers = {
+            name: Fingers(each.rgb)
+            for name, each in self._prints.items()
+            if isinstance(each, Artwork)
+        }
+        self._held = dict.fromkeys(self._prints, 1.0)  # how surely each is in front of the people
+
+    @classmethod
+    def is_needed(cls, setup: Setup) -> bool:
+        return bool(setup.covered)
+
+    def follow(self, look_again: Callable[[], None]) -> Following:
+        make = partial(Follower, most=_MOST_BODIES, waits=(1, 6))
+        bodies = (
+            LiveFollower(lambda: make(Bodies(only_far=True)), look_again, _BODIES_SHARE)
+            if self._has_models
+            else None
+        )
+        return _Following(self, bodies)
+
+    def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:
+        def make() -> bytes:
+            seen: Iterable[tuple[Pixels, list[Shape]]] = (
+                follow_sparsely(Follower(Bodies(only_far=True), _MOST_BODIES, (8, 8)), pictures)
+                if self._has_models
+                else ((each, []) for each in pictures)
+            )
+            return joined(
+                {
+                    f"{kind} {frame}": packed(mask)
+                    for frame, (rgb, bodies) in enumerate(seen)
+                    for kind, mask in self.masks(rgb, bodies, known[frame]).items()
+                }
+            )
+
+        places = [
+            [each.anchors[name].corners(each.lens) for name in self._prints if name in each.anchors]
+            for each in known
+        ]
+        hands = [each.hands for each in known]
+        made_from = list(self._prints.values()), places, hands, self._has_models
+        stored = split(remembered("cover", self.setup.recipe, made_from, make))
+        masks = {key: partial(unpacked, data) for key, data in stored.items()}
+        return [
+            Tracked(
+                each.lens,
+                people=masks.get(f"people {frame}"),
+                over_prints=masks.get(f"prints {frame}"),
+            )
+            for frame, each in enumerate(known)
+        ]
+
+    def masks(self, rgb: Pixels, bodies: list[Shape], known: Tracked) -> dict[str, Pixels]:
+        masks = {}
+        if self._has_models:
+            self._silhouette = self._silhouette or Silhouette(self._size)
+            masks["people"] = self._silhouette(rgb, bodies, known.hands)
+        if self._prints:
+            masks["prints"] = self._over_prints(rgb, masks.get("people"), known)
+        return masks
+
+    def _over_prints(self, rgb: Pixels, people: Pixels | None, known: Tracked) -> Pixels:
+        """On a print, its artwork shows what is in front. Round it, so do hands, and people who are not behind it."""
+        size, hands = self._size, hand_mask(known.hands, self._size)
+        people = hands if people is None else cv2.resize(people, size)
+        on, papers, is_held = np.zeros_like(hands), np.zeros_like(hands), False
+        for name in (each for each in self._prints if each in known.anchors):
+            corners = known.anchors[name].corners(known.lens)
+            assert corners is not None
+            corners = np.clip(corners * size[0] / known.lens.size[0], -1e4, 1e4)
+            paper = np.zeros(size[::-1], np.uint8)
+            cv2.fillConvexPoly(paper, (corners - 0.5).round().astype(np.int32), (255,))
+            fingers = self._fingers.get(name)
+            own = fingers(rgb, corners, size) if fingers else None
+            own = own if own is not None and fingers and fingers.fits else cv2.min(hands, paper)
+            beside = grown(paper, 12) & ~paper & ~grown(own, 24)
+            self._held[name] += 0.2 * (float(cv2.mean(people, beside)[0] > 25) - self._held[name])
+            on, papers, is_held = (
+                cv2.max(on, own),
+                papers | paper,
+                is_held or self._held[name] > 0.1,
+            )
+        return cv2.max(
+            on, cv2.subtract(cv2.min(hands, people) if is_held else people, grown(papers, 1))
+        )
+
+
+class _Following:
+    def __init__(self, locator: CoverLocator, bodies: LiveFollower | None) -> None:
+        self._locator, self._bodies = locator, bodies
+        self._picture: Pixels | None = None
+
+    def locate(self, picture: Pixels | None, known: Tracked) -> Tracked:
+        is_new = picture is not None and picture is not self._picture
+        self._picture = self._picture if picture is None else picture
+        assert self._picture is not None
+        bodies = self._bodies.shapes(picture if is_new else None) if self._bodies else []
+        masks = {
+            kind: mask.view
+            for kind, mask in self._locator.masks(self._picture, bodies, known).items()
+        }
+        return Tracked(known.lens, people=masks.get("people"), over_prints=masks.get("prints"))
+
+    def close(self) -> None:
+        if self._bodies:
+            self._bodies.close()

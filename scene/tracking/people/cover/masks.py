@@ -1,0 +1,57 @@
+"""Plain operations on masks, which are bytes."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.tracking.locator import Pixels
+
+Bytes = NDArray[np.uint8]
+
+
+def _disc(radius: float) -> Pixels:
+    """A large one is a square, which is far quicker."""
+    side = 2 * max(round(radius), 1) + 1
+    return cv2.getStructuringElement(
+        cv2.MORPH_ELLIPSE if side < 9 else cv2.MORPH_RECT, (side, side)
+    )
+
+
+def grown(mask: Pixels, radius: float) -> Bytes:
+    return cast(Bytes, cv2.dilate(mask, _disc(radius)))
+
+
+def thinned(mask: Pixels, radius: float) -> Bytes:
+    return cast(Bytes, cv2.erode(mask, _disc(radius)))
+
+
+def without_slivers(mask: Pixels, radius: float) -> Bytes:
+    return grown(thinned(mask, radius), radius)
+
+
+def without_cracks(mask: Pixels, radius: float) -> Bytes:
+    return thinned(grown(mask, radius), radius)
+
+
+def above(values: Pixels, level: float) -> Bytes:
+    return cast(Bytes, cv2.threshold(values, level, 255, cv2.THRESH_BINARY)[1])
+
+
+def labelled(mask: Pixels) -> tuple[int, Pixels]:
+    """Its separate parts, of which 0 is the rest."""
+    return cv2.connectedComponents(mask)
+
+
+def largest_channel(rgb: Pixels) -> Pixels:
+    red, green, blue = cv2.split(rgb)
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def packed(mask: Pixels) -> bytes:
+    return cv2.imencode(".png", mask)[1].tobytes()
+
+
+def unpacked(data: bytes) -> Pixels:
+    return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE))

@@ -1,0 +1,67 @@
+"""Learns what a still camera sees when nobody is in the way, which gives people their true outline."""
+
+import cv2
+import numpy as np
+
+from scene.tracking.locator import Pixels
+
+from .masks import Bytes, above, grown, labelled, largest_channel, thinned, without_slivers
+
+_TRUSTED, _MOST_TRUST = 3, 12  # frames that agreed
+_MOVED = 0.08  # the share of the known background that differs when the camera has moved
+_GREY = np.full((1, 3), 1 / 3)
+
+
+class Plate:
+    def __init__(self, size: tuple[int, int]) -> None:
+        self._mean = np.zeros((size[1], size[0], 3), np.float32)
+        self._trust = np.zeros(size[::-1], np.uint8)
+        self._unit = max(size) / 320  # pixels
+
+    def refine(self, rgb: Pixels, rough: Bytes) -> Pixels:
+        """It learns from this picture too."""
+        unit, plate = self._unit, cv2.convertScaleAbs(self._mean)
+        sharp = largest_channel(cv2.absdiff(rgb, plate))
+        change = cv2.blur(sharp, (3, 3))
+        body, known = above(rough, 127), above(self._trust, _TRUSTED - 1)
+        samples = change[::4, ::4][(known & ~grown(body, 6 * unit))[::4, ::4] > 0]
+        noise = float(np.clip(2 * np.median(samples) + 3, 5, 16)) if len(samples) else 10.0
+        if len(samples) and (samples > 2 * noise).mean() > _MOVED:
+            self._trust[:], known[:] = 0, 0
+        same = ~above(change, noise)
+        core = thinned(above(rough, 230), 3 * unit)  # Here a colour may match by chance.
+        differs = (
+            known & above(change, 2 * noise) & ~_shadows(rgb, plate, noise) & grown(body, 36 * unit)
+        )
+        mask = cv2.max(rough & ~(known & same & ~core), _joined(differs, body))
+        # On the outline, a pixel is as much person as it has changed, beside those just inside.
+        share = cv2.addWeighted(cv2.divide(sharp, grown(change, 3), scale=255), 1, rough, 0.3, -40)
+        cv2.copyTo(cv2.min(mask, share), grown(~above(mask, 126), 3) & known & ~core, mask)
+        self._learn(rgb, same, ~grown(above(cv2.max(mask, rough), 50), unit), core)
+        return mask
+
+    def _learn(self, rgb: Pixels, same: Bytes, free: Bytes, core: Bytes) -> None:
+        cv2.accumulateWeighted(rgb, self._mean, 0.2, free & same)
+        # What has changed is forgotten, as is a part of a person that was taken for background.
+        trust = cv2.subtract(self._trust + (free & same & 1), ((free & ~same) | (core & same)) & 1)
+        self._trust = np.minimum(trust, _MOST_TRUST)
+        cv2.accumulateWeighted(rgb, self._mean, 1, free & ~above(trust, 0))
+
+
+def _shadows(rgb: Pixels, plate: Pixels, noise: float) -> Bytes:
+    """Where it is the same colour, up to half as bright."""
+    ratio = cv2.divide(cv2.transform(rgb, _GREY), cv2.transform(plate, _GREY), scale=128)
+    dimmed = cv2.multiply(plate, cv2.merge([ratio] * 3), scale=1 / 128)
+    return (
+        above(ratio, 63)
+        & ~above(ratio, 140)
+        & ~above(largest_channel(cv2.absdiff(rgb, dimmed)), noise)
+    )
+
+
+def _joined(parts: Pixels, body: Pixels) -> Pixels:
+    """Those that touch the body."""
+    count, labels = labelled(without_slivers(parts, 1))
+    touches = np.zeros(count, np.uint8)
+    touches[labels[::2, ::2][body[::2, ::2] > 0]], touches[0] = 255, 0
+    return np.asarray(touches.take(labels))

@@ -1,0 +1,65 @@
+"""A rough mask of the people near a camera, by the selfie models."""
+
+import cv2
+import numpy as np
+
+from scene.tracking.locator import Pixels
+from scene.tracking.people.network import Crop, Network
+
+_LOOK_ROUND_EVERY = 10  # frames
+_MARGIN = 1.08
+_SMALLEST = 0.004  # of the picture
+
+
+class Selfie:
+    """The models are far better on a part that the people fill, so that part is followed."""
+
+    def __init__(self) -> None:
+        self._wide = Network("selfie_segmentation_landscape", (256, 144), ["segment_back"])
+        self._square = Network("selfie_segmentation", (256, 256), ["activation_10"])
+        self._frames = 0
+        self._crop: Crop | None = None
+
+    def __call__(self, rgb: Pixels, last: Pixels) -> Pixels:
+        """At the size of `last`, which is where people are thought to be."""
+        size, self._frames = (last.shape[1], last.shape[0]), self._frames + 1
+        whole = None
+        if not self._crop or self._frames % _LOOK_ROUND_EVERY == 0:
+            whole = self._whole(rgb, size)
+            last = cv2.max(last, whole) if not self._crop or _has_another(last, whole) else last
+        self._crop = _square_round(last, self._crop)
+        if not self._crop:
+            return self._whole(rgb, size) if whole is None else whole
+        return self._mask(self._square, rgb, self._crop, size)
+
+    def _whole(self, rgb: Pixels, size: tuple[int, int]) -> Pixels:
+        network = self._wide if size[0] > 1.2 * size[1] else self._square
+        width = max(size[0], size[1] * network.size[0] / network.size[1])
+        return self._mask(network, rgb, Crop(size[0] / 2, size[1] / 2, width), size)
+
+    def _mask(self, network: Network, rgb: Pixels, crop: Crop, size: tuple[int, int]) -> Pixels:
+        [mask] = network(rgb, crop.scaled(rgb.shape[1] / size[0]))
+        return crop.paste(mask.reshape(network.size[::-1]), size)
+
+
+def _has_another(known: Pixels, whole: Pixels) -> bool:
+    return bool(((whole > 0.9) & (known < 0.5)).mean() > 3 * _SMALLEST)
+
+
+def _square_round(mask: Pixels, before: Crop | None) -> Crop | None:
+    """None if there is nobody, or if they are spread across a wide picture."""
+    height, width = mask.shape
+    _, _, stats, _ = cv2.connectedComponentsWithStats((mask > 0.5).view(np.uint8))
+    blobs = stats[1:][stats[1:, 4] > max(_SMALLEST * mask.size, 0.1 * stats[1:, 4].max(initial=0))]
+    if not len(blobs):
+        return None
+    low, high = blobs[:, :2].min(axis=0), (blobs[:, :2] + blobs[:, 2:4]).max(axis=0)
+    side = min(_MARGIN * float((high - low).max()), max(width, height))
+    if side > 1.25 * height:
+        return None
+    # It stays inside the picture, or else stands on its bottom edge, as a selfie does.
+    x = np.clip((low[0] + high[0]) / 2, min(side, width) / 2, width - min(side, width) / 2)
+    crop = Crop(float(x), min(max((low[1] + high[1]) / 2, side / 2), height - side / 2), side)
+    # A crop that twitches makes the mask twitch.
+    is_alike = before and np.abs(np.subtract(before, crop)).max() < 0.025 * side
+    return before if is_alike else crop

@@ -1,0 +1,85 @@
+"""The mask of the people in each picture of a stream, quickly enough for a webcam."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+from scene.tracking.locator import Pixels
+from scene.tracking.people.body.parts import Shape
+from scene.tracking.people.network import within
+
+from .bodies import outline
+from .edges import Calm, snapped
+from .plate import Plate
+from .selfie import Selfie
+
+_SIDE = 320
+_FINGERS = [
+    [0, 1, 2, 3, 4],
+    *([knuckle + joint for joint in range(4)] for knuckle in (5, 9, 13, 17)),
+]
+_PALM = [0, 1, 2, 5, 9, 13, 17]
+
+
+class Silhouette:
+    """The model sees every other picture, and optical flow carries its answer across the rest."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = within(size, _SIDE)
+        self._selfie, self._plate, self._calm = Selfie(), Plate(self.size), Calm()
+        self._mask = np.zeros(self.size[::-1], np.uint8)
+        self._seen: tuple[Pixels, Pixels] | None = None  # a tiny picture and the model's answer
+        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._places = np.dstack(
+            np.meshgrid(*(np.arange(side, dtype=np.float32) for side in self.size))
+        )
+
+    def __call__(self, rgb: Pixels, bodies: list[Shape], hands: Sequence[Floats]) -> Pixels:
+        small = cv2.resize(rgb, self.size, interpolation=cv2.INTER_AREA)
+        grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+        if self._seen and min(self.size) >= 64 and cv2.absdiff(grey, self._seen[0]).mean() < 12:
+            flow = self._flow.calc(grey, self._seen[0], None)  # type: ignore[call-overload]
+            x, y = cv2.split(self._places + flow)
+            rough = cv2.remap(self._seen[1], x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+            self._seen = None
+        else:
+            rough = cv2.convertScaleAbs(self._selfie(rgb, self._mask / np.float32(255)), alpha=255)
+            self._seen = grey, rough
+        if bodies:
+            rough = cv2.max(
+                rough,
+                cv2.convertScaleAbs(
+                    outline(bodies, self.size, self.size[0] / rgb.shape[1]), alpha=255
+                ),
+            )
+        self._mask = self._plate.refine(small, np.maximum(rough, hand_mask(hands, self.size)))
+        return self._calm(snapped(self._mask, grey, 1), grey)
+
+
+def hand_mask(hands: Sequence[Floats], size: tuple[int, int]) -> Pixels:
+    """Capsules along their bones, since the selfie models miss a hand with no body. They are in widths."""
+    mask = np.zeros(size[::-1], np.uint8)
+    for hand in hands:
+        points = hand * size[0] - 0.5
+        length = max(
+            np.linalg.norm(points[9] - points[0]), 1.45 * np.linalg.norm(points[5] - points[17])
+        )
+        fixed = (16 * points).round().astype(np.int32)
+        palm, forearm = cv2.convexHull(fixed[_PALM]), fixed[0] + (fixed[0] - fixed[9]) // 3
+        cv2.fillConvexPoly(mask, palm, (255,), cv2.LINE_AA, 4)
+        cv2.polylines(mask, [palm], True, (255,), max(round(0.26 * length), 1), cv2.LINE_AA, 4)
+        bones = [(fixed[a], fixed[b], 0.2) for finger in _FINGERS for a, b in pairwise(finger)]
+        for start, end, width in [*bones, (fixed[0], forearm, 0.55)]:
+            cv2.line(
+                mask,
+                start.tolist(),
+                end.tolist(),
+                (255,),
+                max(round(width * length), 1),
+                cv2.LINE_AA,
+                4,
+            )
+    return mask

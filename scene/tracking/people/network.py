@@ -1,0 +1,129 @@
+"""Runs one MediaPipe model on a part of a picture."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scene.model.errors import MachineError
+from scene.model.geometry.transforms import Floats
+from scene.system import model_files
+from scene.system.digests import code_digest
+from scene.system.results import cached
+from scene.tracking.locator import Pixels
+
+# These networks are too small to share out, and the other cores are drawing.
+cv2.setNumThreads(1)
+
+
+class Crop(NamedTuple):
+    """A turned part of a picture, in pixels with (0, 0) at the outer corner of the first."""
+
+    x: float
+    y: float
+    width: float
+    angle: float = 0.0  # clockwise, in radians
+
+    @classmethod
+    def around(cls, points: Floats, angle: float, margin: float, lift: float = 0) -> "Crop":
+        """The square that holds the points, moved up by `lift` of their height."""
+        axes = cls(0, 0, 1, angle).axes
+        turned = points[:, :2] @ axes
+        low, high = turned.min(axis=0), turned.max(axis=0)
+        x, y = axes @ ((low + high) / 2 - (0, lift * (high[1] - low[1])))
+        return cls(float(x), float(y), float(margin * (high - low).max()), angle)
+
+    @property
+    def axes(self) -> Floats:
+        cos, sin = np.cos(self.angle), np.sin(self.angle)
+        return np.array([[cos, -sin], [sin, cos]])
+
+    def to_picture(self, size: tuple[int, int]) -> Floats:
+        """From the pixels of a network's input."""
+        linear = self.axes * self.width / size[0]
+        return np.column_stack([linear, (self.x, self.y) - linear @ size / 2])
+
+    def cut(self, picture: Pixels, size: tuple[int, int]) -> Pixels:
+        matrix = self.to_picture(size)
+        # Reading one pixel in four or more would make noise and aliasing shake the answer.
+        fine = 2 if self.width > 1.7 * size[0] else 1
+        matrix[:, :2] /= fine
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        part = cv2.warpAffine(
+            picture, _by_centres(matrix), (size[0] * fine, size[1] * fine), None, flags
+        )
+        return cv2.resize(part, size, interpolation=cv2.INTER_AREA) if fine > 1 else part
+
+    def paste(self, part: Pixels, size: tuple[int, int]) -> Pixels:
+        """Into an empty picture of that size."""
+        # With a repeated edge, so that a mask stays solid up to the picture's own.
+        matrix = self.to_picture(part.shape[1::-1])
+        matrix[:, 2] -= matrix[:, :2].sum(axis=1)
+        return cv2.warpAffine(
+            cv2.copyMakeBorder(part, 1, 1, 1, 1, cv2.BORDER_REPLICATE), _by_centres(matrix), size
+        )
+
+    def scaled(self, factor: float) -> "Crop":
+        return Crop(self.x * factor, self.y * factor, self.width * factor, self.angle)
+
+    def placed(self, points: Floats, side: int) -> Floats:
+        """From a square input's pixels. A third column is depth, which is only scaled."""
+        matrix = self.to_picture((side, side))
+        flat = points[..., :2] @ matrix[:, :2].T + matrix[:, 2]
+        return np.concatenate([flat, points[..., 2:] * self.width / side], axis=-1)
+
+
+def _by_centres(matrix: Floats) -> Floats:
+    """OpenCV counts from the middle of the first pixel."""
+    return np.column_stack([matrix[:, :2], matrix[:, 2] + matrix[:, :2].sum(axis=1) / 2 - 0.5])
+
+
+def angle_of(up: Floats) -> float:
+    """Of the crop in which this direction points up."""
+    return float(np.arctan2(up[0], -up[1]))
+
+
+def chance(logits: Pixels) -> Pixels:
+    return np.asarray(1 / (1 + np.exp(-np.clip(logits, -30, 30))))
+
+
+class Network:
+    """Its input runs from `darkest` to 1. Use it from one thread."""
+
+    def __init__(
+        self, name: str, size: tuple[int, int], outputs: list[str], darkest: int = 0
+    ) -> None:
+        self.size = size
+        self._outputs = outputs
+        self._darkest = darkest
+        path = model_files.path_of(name)
+        try:
+            # From memory, since OpenCV cannot open every Windows path.
+            self._net = cv2.dnn.readNetFromTFLite(np.fromfile(path, np.uint8))
+        except (cv2.error, OSError) as error:
+            raise MachineError(f"{path} cannot be read; {model_files.REMEDY}") from error
+
+    def __call__(self, rgb: Pixels, crop: Crop) -> list[Pixels]:
+        """Each output, flat."""
+        mean = (-127.5 * self._darkest,) * 3
+        self._net.setInput(
+            cv2.dnn.blobFromImage(crop.cut(rgb, self.size), (1 - self._darkest) / 255, mean=mean)
+        )
+        return [each.ravel() for each in self._net.forward(self._outputs)]
+
+
+def within(size: tuple[float, float], side: int) -> tuple[int, int]:
+    zoom = min(side / max(size), 1)
+    return max(round(size[0] * zoom), 1), max(round(size[1] * zoom), 1)
+
+
+def remembered(name: str, pictures: object, settings: object, make: Callable[[], bytes]) -> bytes:
+    """From the cache, if there is a recipe for the pictures."""
+    if not pictures:
+        return make()
+    return cached(
+        name,
+        (pictures, settings, model_files.paths(), code_digest("tracking/people"), cv2.__version__),
+        make,
+    )
