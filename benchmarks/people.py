@@ -19,6 +19,7 @@ from scene.app.load.people import with_cut_outs
 from scene.app.load.tracked_footage import TrackedFootage, locators_of, requested
 from scene.media.decode.clips import open_clip, read_pictures
 from scene.media.encode import writer
+from scene.media.pictures.stills import load_on_paper
 from scene.model.geometry.body import FACE_POINTS, HAND_POINTS
 from scene.model.project import Project
 from scene.model.targets import Tracked
@@ -121,7 +122,7 @@ class _Runs:
                     for point, located in frame.anchors.items()
                 ]
                 held = sum(bool(each.anchors) for each in frames)
-                yield f"{kind}, {name}: held in {held} of {len(frames)}, a median of {np.median(errors):.2f} px, {spent:.1f} ms"
+                yield f"{kind}, {name}: held in {held} of {len(frames)}, {np.median(errors):.2f} px, {spent:.1f} ms"
 
     def jitter(self) -> Iterator[str]:
         still, noise = self._a_face(), np.random.default_rng(0)
@@ -148,7 +149,7 @@ class _Runs:
         )
         found, room = (
             0,
-            cv2.resize(cv2.imread(str(self._people / "room.jpg"))[..., ::-1], (1280, 720)),
+            cv2.resize(np.asarray(load_on_paper(self._people / "room.jpg")), (1280, 720)),
         )
         for left, top in np.random.default_rng(0).integers(
             0, (1280 - head.shape[1], 720 - head.shape[0]), (20, 2)
@@ -176,7 +177,7 @@ class _Runs:
             frames, spent = self._track(footage, objects=[_BEHIND])
             project = load_project(self._folder / "people.yaml")
             live = []
-            with closing(locators_of(project)[-1].follow(bool)) as following:
+            with closing(locators_of(project)[-1].follow(lambda: None)) as following:
                 for picture in self._pictures(project):
                     due = time.perf_counter() + 1 / 30
                     live.append(following.locate(picture, Tracked(frames[0].lens)))
@@ -218,7 +219,8 @@ class _Runs:
                 strict=True,
             )
             scores = [_overlap(np.asarray(each.matte) > 127, truth) for (_, each), truth in pairs]
-            yield f"cut-out, {name}: {np.mean(scores):.3f}, the worst frame {min(scores):.3f}, {1000 * spent / len(scores):.0f} ms"
+            mean, each_takes = np.mean(scores), 1000 * spent / len(scores)
+            yield f"cut-out, {name}: {mean:.3f}, the worst frame {min(scores):.3f}, {each_takes:.0f} ms"
 
     def fingers(self) -> Iterator[str]:
         box = self._corpus / "tracking/box_target.png"

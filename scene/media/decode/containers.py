@@ -11,7 +11,7 @@ from scene.model.video.clip import file_signature
 from scene.system import sharing
 
 # Playlists and concat scripts, which open other files or the network, are not on this list.
-_FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,flv,ogg,asf,mxf,nut,ivf,yuv4mpegpipe"
+_FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,flv,ogg,asf,mxf,nut,ivf,yuv4mpegpipe,h264,hevc"
 _SOUND_FORMATS = f"{_FORMATS},mp3,aac,wav,w64,flac,aiff,caf"
 _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"[playlist]")

@@ -141,10 +141,12 @@ def _index(
     end = 0.0
     skips_damage = container.format.name in ("avi", "matroska,webm")
     is_broadcast = container.format.name == "mpegts"
+    is_bare = container.format.name in ("h264", "hevc")
     read_to = unread = shift = last_dts = 0
     holes: list[tuple[int, int]] = []
     for packet in container.demux():
-        stamp = _stamp(packet)
+        # A bare stream has no times, and is read from its start.
+        stamp = len(shown) * (packet.duration or 1) if is_bare else _stamp(packet)
         if not packet.size or stamp is None:
             continue
         end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
@@ -166,7 +168,9 @@ def _index(
         if unread and len(shown) > 1 and stamp - shown[-1][0] > 2 * abs(shown[1][0] - shown[0][0]):
             holes.append((shown[-1][0], stamp))
         unread = 0
-        if packet.is_keyframe and not shift:  # A restarted clock cannot be sought in.
+        if (
+            packet.is_keyframe and not shift and not (is_bare and keys)
+        ):  # A restarted clock cannot be sought in.
             layered = layered or (not keys and is_layered_hevc(stream, bytes(packet)))
             keys.append(stamp)
         # A recording can begin in the middle of a group of frames, which no player shows.

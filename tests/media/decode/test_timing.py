@@ -176,3 +176,11 @@ def test_a_gap_in_rounded_timestamps_does_not_make_the_rest_late(studio):
     stamps = [round(n * 1000 / 30) for n in slots]
     clip = write_clip(studio.folder / "a.mkv", [barcode(n) for n in slots], 30, stamps=stamps)
     assert shown(studio, clip, np.arange(18, 24) / 30) == [18, 19, 19, 21, 22, 23]
+
+
+def test_a_bare_h264_stream_plays(studio):
+    path = write_clip(
+        studio.folder / "a.h264", [barcode(number) for number in range(12)], options={"g": "4"}
+    )
+    frames = studio.frames([{"video": path, "height": 1, "alpha": "opaque"}], [0, 0.95, 0.35])
+    assert [read_barcode(each) for each in frames] == [0, 9, 3]

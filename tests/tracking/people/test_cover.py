@@ -177,7 +177,9 @@ def presenter(folder, turned=False):
 @pytest.mark.parametrize("turned", [False, True])
 def test_a_cut_out_plays_and_is_made_once(models, cli, studio, turned):
     path, masks = presenter(studio.folder, turned)
-    scene = studio.write([{"video": path, "alpha": "person", "height": 1}], (320, 240), "lime")
+    scene = studio.write(
+        [{"video": path, "alpha": "person", "height": 1}], (320, 240), "lime", output={"fps": 10}
+    )
     first, again = (cli("render", scene, "-o", f"{name}/%d.png") for name in "ab")
     assert "cutting out" in first.err and "cutting out" not in again.err
     for number, mask in enumerate(masks):

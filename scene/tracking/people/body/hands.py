@@ -19,7 +19,7 @@ _LENGTH, _BREADTH = 0.089, 0.062
 
 class Hands(AnchoredPart):
     middle = 0, 0.05, 0
-    gesture, tremble = "pinch", (9.0, 0.15, 0.002)
+    gesture, tremble = "pinch", (9.0, 0.15, 0.001)
 
     def __init__(self) -> None:
         self._detect = Detector(

@@ -48,15 +48,23 @@ class Bodies(Part):
         points = crop.placed(values.reshape(-1, 5)[:, :3].astype(float), _SIDE)
         is_far = bool(values.reshape(-1, 5)[_KNEES, _VISIBILITY].max() > 1)
         shape = Shape(points, mask=(crop, chance(mask).reshape(_SIDE, _SIDE)), is_far=is_far)
-        return None if self._only_far and not is_far else shape
+        if is_far:
+            return shape
+        # It sees a near body in much furniture, so a new one has to show its face.
+        head = Crop(points[0, 0], points[0, 1], 0.35 * crop.width, crop.angle)
+        return (
+            None
+            if self._only_far or (is_new and not self._faces.detect(rgb, head, 0.65))
+            else shape
+        )
 
     def is_same(self, first: Shape, second: Shape) -> bool:
-        """By their noses, since the model also sees a shrunken body within a near one."""
-        a, b = (
-            self.crop_of(each)._replace(x=each.points[0, 0], y=each.points[0, 1])
-            for each in (first, second)
-        )
-        return self.is_near(a, b)
+        """The model also sees a shrunken body within a near one, so it goes by where the nose is."""
+        assert second.mask
+        crop, mask = second.mask
+        x, y = ((first.points[0, :2] - crop[:2]) @ crop.axes / crop.width + 0.5) * _SIDE
+        is_within = min(x, y) >= 0 and max(x, y) < _SIDE and mask[int(y), int(x)] > 0.5
+        return bool(is_within) or super().is_same(first, second)
 
     @staticmethod
     def crop_of(shape: Shape) -> Crop:

@@ -4,9 +4,13 @@ import cv2
 import numpy as np
 
 from scene.tracking.locator import Pixels
+from scene.tracking.people.body.faces import face_detector
 from scene.tracking.people.network import Crop, Network
 
+from .masks import grown
+
 _LOOK_ROUND_EVERY = 10  # frames
+_SURE_OF_A_FACE = 0.65
 _MARGIN = 1.08
 _SMALLEST = 0.004  # of the picture
 
@@ -17,6 +21,7 @@ class Selfie:
     def __init__(self) -> None:
         self._wide = Network("selfie_segmentation_landscape", (256, 144), ["segment_back"])
         self._square = Network("selfie_segmentation", (256, 256), ["activation_10"])
+        self._faces = face_detector()
         self._frames = 0
         self._crop: Crop | None = None
 
@@ -25,12 +30,29 @@ class Selfie:
         size, self._frames = (last.shape[1], last.shape[0]), self._frames + 1
         whole = None
         if not self._crop or self._frames % _LOOK_ROUND_EVERY == 0:
-            whole = self._whole(rgb, size)
+            whole = self._people_in(self._whole(rgb, size), last, rgb)
             last = cv2.max(last, whole) if not self._crop or _has_another(last, whole) else last
         self._crop = _square_round(last, self._crop)
-        if not self._crop:
-            return self._whole(rgb, size) if whole is None else whole
-        return self._mask(self._square, rgb, self._crop, size)
+        if self._crop:
+            return self._people_in(self._mask(self._square, rgb, self._crop, size), last)
+        return self._people_in(self._whole(rgb, size), last) if whole is None else whole
+
+    def _people_in(self, mask: Pixels, known: Pixels, rgb: Pixels | None = None) -> Pixels:
+        """The models see someone in much furniture, so a part must touch what is known, or show a face."""
+        count, labels, stats, _ = cv2.connectedComponentsWithStats((mask > 0.4).view(np.uint8))
+        is_kept = (
+            np.bincount(np.asarray(labels, int)[known > 0.5], minlength=count) > 0.03 * stats[:, 4]
+        )
+        for number in np.argsort(-stats[:, 4])[:4]:
+            x, y, width, height, area = stats[number].tolist()
+            if rgb is not None and number and not is_kept[number] and area > _SMALLEST * mask.size:
+                side, zoom = min(width, height), rgb.shape[1] / mask.shape[1]
+                top = Crop(x + width / 2, y + side / 2, 1.1 * max(width, side)).scaled(zoom)
+                is_kept[number] = bool(self._faces(rgb, top, _SURE_OF_A_FACE))
+        is_kept[0] = False
+        return np.asarray(
+            mask * grown(is_kept[np.asarray(labels, int)].view(np.uint8), max(mask.shape) / 100)
+        )
 
     def _whole(self, rgb: Pixels, size: tuple[int, int]) -> Pixels:
         network = self._wide if size[0] > 1.2 * size[1] else self._square

@@ -40,22 +40,25 @@ class Silhouette:
     def __call__(self, rgb: Pixels, bodies: list[Shape], hands: Sequence[Floats]) -> Pixels:
         small = cv2.resize(rgb, self.size, interpolation=cv2.INTER_AREA)
         grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+        hints = hand_mask(hands, self.size)
+        if bodies:
+            hints = cv2.max(
+                hints,
+                cv2.convertScaleAbs(
+                    outline(bodies, self.size, self.size[0] / rgb.shape[1]), alpha=255
+                ),
+            )
         if self._seen and min(self.size) >= 64 and cv2.absdiff(grey, self._seen[0]).mean() < 12:
             flow = self._flow.calc(grey, self._seen[0], None)  # type: ignore[call-overload]
             x, y = cv2.split(self._places + flow)
             rough = cv2.remap(self._seen[1], x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
             self._seen = None
         else:
-            rough = cv2.convertScaleAbs(self._selfie(rgb, self._mask / np.float32(255)), alpha=255)
-            self._seen = grey, rough
-        if bodies:
-            rough = cv2.max(
-                rough,
-                cv2.convertScaleAbs(
-                    outline(bodies, self.size, self.size[0] / rgb.shape[1]), alpha=255
-                ),
+            rough = cv2.convertScaleAbs(
+                self._selfie(rgb, cv2.max(self._mask, hints) / np.float32(255)), alpha=255
             )
-        self._mask = self._plate.refine(small, np.maximum(rough, hand_mask(hands, self.size)))
+            self._seen = grey, rough
+        self._mask = self._plate.refine(small, np.maximum(rough, hints))
         return self._calm(snapped(self._mask, grey, 1), grey)
 
 
