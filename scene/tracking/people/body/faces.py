@@ -22,18 +22,14 @@ _ACROSS, _UP, _LEAN = 0.1101, 0.0933, rotation_matrix((2.45, 0, 0))
 _SMALLEST_WINDOW = 440
 
 
-def face_detector() -> Detector:
-    return Detector(
-        Network("face_detection_short_range", (128, 128), ["regressors", "classificators"], -1)
-    )
-
-
 class Faces(AnchoredPart):
     middle = 0, 0.025, 0.028
     gesture, tremble = "mouth-open", (3.5, 0.03, 0.0012)
 
     def __init__(self) -> None:
-        self.detect = face_detector()
+        self._detect = Detector(
+            Network("face_detection_short_range", (128, 128), ["regressors", "classificators"], -1)
+        )
         self._mesh = Network("face_landmark", (_SIDE, _SIDE), ["conv2d_21", "conv2d_31"])
 
     def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
@@ -41,7 +37,16 @@ class Faces(AnchoredPart):
         parts = windows(size, max(size), 0)
         if max(size) > 1.2 * (side := min(_SMALLEST_WINDOW, min(size))):
             parts += windows(size, side, 0.25)
-        found = [each for window in parts for each in self.detect(rgb, window)]
+        return self._candidates(rgb, parts)
+
+    def is_in(self, rgb: Pixels, window: Crop) -> bool:
+        shapes = (
+            self.measure(rgb, crop, is_new=False) for crop in self._candidates(rgb, [window])[:2]
+        )
+        return any(each and self.measure(rgb, self.crop_of(each), is_new=True) for each in shapes)
+
+    def _candidates(self, rgb: Pixels, parts: list[Crop]) -> list[Crop]:
+        found = [each for window in parts for each in self._detect(rgb, window)]
         return [
             Crop(
                 each.middle[0],
@@ -59,7 +64,7 @@ class Faces(AnchoredPart):
         shape = Shape(crop.placed(points.reshape(-1, 3).astype(float), _SIDE))
         if is_new:  # The landmark model sees a face in much, so the detector looks again, upright.
             crop = self.crop_of(shape)
-            return shape if self.detect(rgb, crop._replace(width=1.6 * crop.width), 0.72) else None
+            return shape if self._detect(rgb, crop._replace(width=1.6 * crop.width), 0.72) else None
         return shape
 
     @staticmethod

@@ -52,11 +52,7 @@ class Bodies(Part):
             return shape
         # It sees a near body in much furniture, so a new one has to show its face.
         head = Crop(points[0, 0], points[0, 1], 0.35 * crop.width, crop.angle)
-        return (
-            None
-            if self._only_far or (is_new and not self._faces.detect(rgb, head, 0.65))
-            else shape
-        )
+        return None if self._only_far or (is_new and not self._faces.is_in(rgb, head)) else shape
 
     def is_same(self, first: Shape, second: Shape) -> bool:
         """The model also sees a shrunken body within a near one, so it goes by where the nose is."""

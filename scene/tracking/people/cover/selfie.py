@@ -4,13 +4,12 @@ import cv2
 import numpy as np
 
 from scene.tracking.locator import Pixels
-from scene.tracking.people.body.faces import face_detector
+from scene.tracking.people.body.faces import Faces
 from scene.tracking.people.network import Crop, Network
 
 from .masks import grown
 
 _LOOK_ROUND_EVERY = 10  # frames
-_SURE_OF_A_FACE = 0.65
 _MARGIN = 1.08
 _SMALLEST = 0.004  # of the picture
 
@@ -21,7 +20,7 @@ class Selfie:
     def __init__(self) -> None:
         self._wide = Network("selfie_segmentation_landscape", (256, 144), ["segment_back"])
         self._square = Network("selfie_segmentation", (256, 256), ["activation_10"])
-        self._faces = face_detector()
+        self._faces = Faces()
         self._frames = 0
         self._crop: Crop | None = None
 
@@ -48,7 +47,7 @@ class Selfie:
             if rgb is not None and number and not is_kept[number] and area > _SMALLEST * mask.size:
                 side, zoom = min(width, height), rgb.shape[1] / mask.shape[1]
                 top = Crop(x + width / 2, y + side / 2, 1.1 * max(width, side)).scaled(zoom)
-                is_kept[number] = bool(self._faces(rgb, top, _SURE_OF_A_FACE))
+                is_kept[number] = self._faces.is_in(rgb, top)
         is_kept[0] = False
         return np.asarray(
             mask * grown(is_kept[np.asarray(labels, int)].view(np.uint8), max(mask.shape) / 100)
