@@ -14,7 +14,19 @@ import click
 from scene.render.host import headless_host
 from scene.system import model_files
 
-from . import chart, editing, live, phone, processes, rendering, target_score, throughput, tracking
+from . import (
+    chart,
+    commands,
+    costs,
+    editing,
+    live,
+    phone,
+    processes,
+    rendering,
+    target_score,
+    throughput,
+    tracking,
+)
 from .clips import make_clips
 
 FOLDER = Path("out", "benchmarks")
@@ -87,18 +99,43 @@ def speed(count: int, ticks: int, rounds: int, render: bool) -> None:
 
 @main.command("live")
 @click.option("--clips", "count", default=16, show_default=True)
-@click.option("--seconds", default=20, show_default=True)
+@click.option("--seconds", default=10, show_default=True)
 def play(count: int, seconds: int) -> None:
-    """Dropped frames and the cost of a tick, and 200 objects that share a clip."""
-    click.echo(live.playing(make_clips(FOLDER, count), seconds))
+    """Clips that loop, and clips that are never kept, live."""
+    clips = make_clips(FOLDER, count)
+    click.echo(f"Looping, after their first passes: {live.playing(clips, seconds, keeps=True)}")
+    alone = throughput.decoding(clips, 60).ticks * count
+    click.echo(f"Never kept: {live.playing(clips, seconds, keeps=False, decoding=alone)}")
+
+
+@main.command()
+def crowd() -> None:
+    """200 objects that share a clip."""
     for case, cost in live.crowd(make_clips(FOLDER, 1)[0]).items():
         click.echo(f"200 objects, {case}: {cost:.2f} ms of Python a tick")
+
+
+@main.command("commands")
+@click.argument("only", nargs=-1)
+def every_command(only: tuple[str, ...]) -> None:
+    """Every command and the Python API, on a small input and on one ten times its size."""
+    for line in commands.report(FOLDER, only):
+        click.echo(line)
+
+
+@main.command("costs")
+@click.argument("parts", nargs=-1)
+def single_costs(parts: tuple[str, ...]) -> None:
+    """Any of pack, gif, anchors, stills, memory and web_sort."""
+    for line in costs.report(FOLDER, parts):
+        click.echo(line)
 
 
 @main.command()
 def window() -> None:
     """Start-up, and live tracking. Needs a display."""
-    click.echo(processes.startup())
+    for line in processes.startup():
+        click.echo(line)
     click.echo(processes.camera(FOLDER))
 
 

@@ -16,33 +16,41 @@ from scene.render.host import headless_host
 
 from .clips import FPS, FRAMES, OUTPUT, grid_scene, read_barcodes
 
-_WARM_UP_SECONDS = 1
 
-
-def playing(clips: list[Path], seconds: float) -> str:
+def playing(clips: list[Path], seconds: float, *, keeps: bool, decoding: float = 0) -> str:
     """A tick lasts until the GPU has drawn it. It is then read back, to see which frames it shows."""
     project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
     clock, times, costs, seen = Clock(), list[float](), list[float](), list[list[int]]()
-    with closing(FrameStep(headless_host(), project, OUTPUT, live=True)) as step:
+    warm_up = 3 * FRAMES / FPS if keeps else 1
+    with closing(
+        FrameStep(headless_host(), project, OUTPUT, live=True, span=None if keeps else 0)
+    ) as step:
 
         def tick(is_first: bool) -> None:
             started, now = time.perf_counter(), clock.now()
             step.advance(now, wait=is_first)
             step.stage.draw()
             gl.load(is_egl=headless_host().is_egl).Finish()
-            if now > _WARM_UP_SECONDS:
+            if now > warm_up:
                 times.append(now)
                 costs.append(1000 * (time.perf_counter() - started))
                 seen.append(read_barcodes(step.stage.target.read(), len(clips)))
 
-        Loop().run(tick, clock, step, seconds + _WARM_UP_SECONDS)
+        Loop().run(tick, clock, step, seconds + warm_up)
+        kept = step.object_streams.commons.budget.booked
     steps = np.diff(seen, axis=0) % FRAMES
     # Counted from the clock, so that a clip that stands still drops its frames too.
     due = len(clips) * (int(times[-1] * FPS) - int(times[0] * FPS))
     dropped = max(due - np.count_nonzero(steps), np.maximum(steps - 1, 0).sum())
+    rates = np.count_nonzero(steps, axis=0) / seconds
+    share = (
+        f"{kept / 1e6:.0f} MB kept"
+        if keeps
+        else f"{rates.sum() / decoding:.0%} of decoding alone, {rates.min():.1f} to {rates.max():.1f} a second each"
+    )
     return (
         f"{len(costs) / seconds:.1f} ticks a second, 99% under {np.percentile(costs, 99):.1f} ms; "
-        f"{dropped} of {due} frames dropped ({100 * dropped / due:.2f}%)"
+        f"{dropped} of {due} frames dropped ({100 * dropped / due:.2f}%); {share}"
     )
 
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .clips import OUTPUT, grid_scene, make_clips
 
@@ -27,28 +27,36 @@ main()
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu: float  # seconds
+
+    @classmethod
+    def of(cls, seconds: float, usage: Any) -> "Cost":
+        unit = 1 if sys.platform == "darwin" else 1024
+        return cls(seconds, usage.ru_maxrss * unit / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def run(*command: object) -> Cost:
     started = time.perf_counter()
-    with subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise ChildProcessError(f"{command} failed")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - started, usage.ru_maxrss * unit / 1e6)
+    return Cost.of(time.perf_counter() - started, usage)
 
 
 def alphastage(*arguments: object) -> Cost:
     return run(sys.executable, ROOT / "main.py", *arguments)
 
 
-def startup() -> str:
-    demo = sorted(
-        run(sys.executable, "-c", _TO_FIRST_FRAME, ROOT / "scene.yaml").seconds for _ in range(9)
-    )
-    usage = statistics.median(alphastage("--help").seconds for _ in range(9))
-    return f"the demo's first frame {demo[4]:.2f} s ({demo[0]:.2f} to {demo[-1]:.2f}), --help {usage:.2f} s"
+def startup() -> Iterator[str]:
+    for name in ("scene.yaml", "examples/card.yaml"):
+        times = sorted(
+            run(sys.executable, "-c", _TO_FIRST_FRAME, ROOT / name).seconds for _ in range(9)
+        )
+        yield f"the first frame of {name}: {times[4]:.2f} s ({times[0]:.2f} to {times[-1]:.2f})"
+    yield f"--help: {statistics.median(alphastage('--help').seconds for _ in range(9)):.2f} s"
 
 
 def camera(folder: Path) -> str:

@@ -52,7 +52,7 @@ def _rate(ticks: int, show: Callable[[int], object]) -> Rate:
 def ours(clips: list[Path], ticks: int) -> Rate:
     """Every tick is read back, and every clip's barcode checked."""
     project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
-    with closing(FrameStep(headless_host(), project, OUTPUT)) as step:
+    with closing(FrameStep(headless_host(), project, OUTPUT, span=0)) as step:
 
         def show(tick: int) -> None:
             seen = read_barcodes(step.picture_at(tick / FPS), len(clips))

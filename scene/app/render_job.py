@@ -81,14 +81,16 @@ def check(project: Project, job: Job) -> None:
     refuse_inputs(writer.output_files(job.output, job.frames(project)), project.inputs())
 
 
-def open_step(project: Project, progress: Progress = silently) -> FrameStep:
+def open_step(
+    project: Project, progress: Progress = silently, span: float | None = None
+) -> FrameStep:
     """Tracks the whole backdrop first, if there is anything to track."""
     project, host, tracked_footage = with_cut_outs(project, progress), headless_host(), None
     if project.is_watched:
         from scene.app.load.tracked_footage import TrackedFootage
 
         tracked_footage = TrackedFootage(project, progress)
-    return FrameStep(host, project, project.size, tracked_footage=tracked_footage)
+    return FrameStep(host, project, project.size, tracked_footage=tracked_footage, span=span)
 
 
 def render(project: Project, job: Job, progress: Progress = silently) -> Outcome:
@@ -103,7 +105,7 @@ def render(project: Project, job: Job, progress: Progress = silently) -> Outcome
         writer.open_writer(
             job.output, project.size, project.fps, alpha=alpha, sound=has_sound
         ) as write,
-        closing(open_step(project, progress)) as step,
+        closing(open_step(project, progress, count / project.fps)) as step,
     ):
         step.debug = job.debug
         for number in progress(range(count), count, "rendering") if count > 1 else range(count):

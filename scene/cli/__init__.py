@@ -15,6 +15,7 @@ from scene.system.chatter import hush_duplicate_classes
 from scene.system.child import is_a_child, obey_cancelling
 
 from . import ar_commands, clip_commands, scene_commands
+from .cache_command import cache
 from .collect_command import collect
 from .doctor_command import doctor
 from .export_command import export
@@ -72,6 +73,7 @@ class _Commands(click.Group):
         export,
         collect,
         models,
+        cache,
         doctor,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

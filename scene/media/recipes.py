@@ -15,7 +15,7 @@ _digests = WeakKeyDictionary[Clip | Artwork, str]()
 
 
 def asset_recipe(asset: Asset) -> object:
-    return _clip_recipe(asset.clip), asset.layout, asset.slots
+    return clip_recipe(asset.clip), asset.layout, asset.slots
 
 
 def artwork_recipe(artwork: Artwork) -> object:
@@ -24,9 +24,9 @@ def artwork_recipe(artwork: Artwork) -> object:
     return _digests[artwork]
 
 
-def _clip_recipe(clip: Clip) -> object:
+def clip_recipe(clip: Clip) -> object:
     if clip not in _digests:
         names = (each.name for each in fields(clip) if each.name not in _NOT_CONTENT)
         _digests[clip] = digest([getattr(clip, name) for name in names])
     files: list[Path] = [] if clip.picture or clip.generate else list(clip.files) or [clip.path]
-    return _digests[clip], files, clip.matte_clip and _clip_recipe(clip.matte_clip)
+    return _digests[clip], files, clip.matte_clip and clip_recipe(clip.matte_clip)

@@ -1,5 +1,6 @@
 """The OpenGL context: a window's, or a hidden one that needs no display."""
 
+import math
 import os
 import sys
 from functools import cache
@@ -66,6 +67,16 @@ class Host:
         )
         can_map = sys.platform == "linux" and self.gsg.has_extension("GL_ARB_buffer_storage")
         return "planes" if chosen == "mapped" and not can_map else chosen
+
+    @property
+    def shrinks_from(self) -> float:
+        """Stored pixels under a screen pixel from which a decoder's thread shrinks its frames.
+
+        On a GPU that saves no time, but makes the frames small enough to keep.
+        """
+        if self.upload == "reduced":
+            return 0
+        return math.inf if os.environ.get("ALPHASTAGE_UPLOAD") else 3
 
     @property
     def is_egl(self) -> bool:

@@ -296,7 +296,7 @@ class Stage:
         for index in numbers:
             users[self._quads[index].surface].append(index)
         for hidden in self._needs.keys() - users.keys():
-            hidden.feed.reductions.pop(hidden, None)
+            hidden.feed.release(hidden)
         self._needs = {
             surface: (measured.over(indices), [self._quads[index] for index in indices])
             for surface, indices in users.items()

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from .sharing import open_shared
+
+_LARGE_BYTES = 20e6  # Reading more takes longer than asking the cache.
 
 
 def digest(value: object) -> str:
@@ -47,9 +50,17 @@ def code_digest(*packages: str) -> str:
 
 
 @lru_cache(16_384)
-def _read(path: Path, _version: object) -> str:
-    with open_shared(path) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _read(path: Path, version: tuple[int, int, int, int]) -> str:
+    def read() -> bytes:
+        with open_shared(path) as file:
+            return hashlib.file_digest(file, "sha256").digest()
+
+    # A file that has just been written may change again within its clock's tick.
+    if version[1] < _LARGE_BYTES or time.time_ns() - max(version[2:]) < 3e9:
+        return read().hex()
+    from .results import cached  # It imports this.
+
+    return cached("digest", (str(path), version), read).hex()
 
 
 def _pieces(value: Any) -> Iterator[bytes]:

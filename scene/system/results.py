@@ -7,6 +7,7 @@ need no lock. A cache that cannot be written costs time and nothing else.
 import hashlib
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import accumulate, pairwise
@@ -45,7 +46,7 @@ def key_of(name: str, recipe: object) -> str:
 
 def recall(key: str) -> bytes | None:
     with suppress(OSError):
-        path = cache_folder("results") / key
+        path = folder() / key
         stored = path.read_bytes()
         data = stored[_CHECKSUM_BYTES:]
         if stored[:_CHECKSUM_BYTES] == _checksum(key, data):
@@ -58,12 +59,11 @@ def recall(key: str) -> bytes | None:
 
 
 def keep(key: str, data: bytes) -> None:
-    limit = _limit()
+    most = limit()
     try:
-        folder = cache_folder("results")
-        if len(data) + _CHECKSUM_BYTES <= limit:
-            remember(folder / key, _checksum(key, data) + data)
-        _trim(folder, limit)
+        if len(data) + _CHECKSUM_BYTES <= most:
+            remember(folder() / key, _checksum(key, data) + data)
+        _trim(most)
     except OSError as error:
         log.info("cache cannot keep %s: %s", key, error)
 
@@ -86,19 +86,42 @@ def _checksum(key: str, data: bytes) -> bytes:
     return checksum.digest()
 
 
-def _limit() -> float:
+def limit() -> float:
     with suppress(KeyError, ValueError):
         return float(os.environ["ALPHASTAGE_CACHE_MB"]) * 1e6
     return _DEFAULT_MEGABYTES * 1e6
 
 
-def _trim(folder: Path, limit: float) -> None:
+def folder() -> Path:
+    return cache_folder("results")
+
+
+def sizes() -> Counter[str]:
+    """Bytes, by the kind of result."""
+    found = Counter[str]()
+    for _, size, path in _entries():
+        found[Path(path).name.rpartition("-")[0]] += size
+    return found
+
+
+def clear() -> int:
+    """Returns the bytes that it freed."""
+    before = sizes().total()
+    _trim(-1)
+    return before - sizes().total()
+
+
+def _entries() -> list[tuple[int, int, str]]:
     entries = []
-    for entry in os.scandir(folder):
+    for entry in os.scandir(folder()):
         with suppress(OSError):  # Another process may be trimming too.
             entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+    return entries
+
+
+def _trim(most: float) -> None:
     total = 0
-    for _, size, path in sorted(entries, reverse=True):
-        if (total := total + size) > limit:
+    for _, size, path in sorted(_entries(), reverse=True):
+        if (total := total + size) > most:
             with suppress(OSError):
                 Path(path).unlink()

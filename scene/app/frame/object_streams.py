@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 from scene.media.alpha.choose_layout import whole_asset
+from scene.media.decode.player import Commons
 from scene.media.paint.patterns import placeholder_asset
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.item import Item
@@ -17,17 +18,22 @@ _PICKING_CELLS = 96
 
 
 class ObjectStreams:
-    """With `placeholders`, a clip that fails while playing is replaced and noted in `failures`."""
+    """With `placeholders`, a clip that fails while playing is replaced and noted in `failures`.
+
+    `span` is the seconds that will be drawn, once and in order, if that is all.
+    """
 
     _project: Project
 
-    def __init__(self, host: Host, *, placeholders: bool) -> None:
+    def __init__(self, host: Host, *, placeholders: bool, span: float | None = None) -> None:
         self.failures: list[Mistake] = []
         self.looks: dict[int, Look] = {}  # by the number of the item
         self.quads: list[int] = []
         self.effects: list[int] = []
         self.solids: list[int] = []
         self._host = host
+        self.commons = Commons()
+        self._span = span
         self._placeholders = placeholders
         self._streams: dict[Hashable, tuple[Stream, list[Item], int]] = {}
         self._failed: set[Hashable] = set()
@@ -51,11 +57,15 @@ class ObjectStreams:
                 stream = (
                     old.pop(key)[0]
                     if key in old
-                    else Stream(self._host, asset.clip, playback, threads)
+                    else Stream(self._host, asset.clip, playback, threads, self.commons)
                 )
                 self._streams[key] = stream, [], clock
             stream, users, _ = self._streams[key]
             users.append(item)
+            if stream.player and playback:
+                stream.player.keeps = self._span is None or (
+                    playback.repeats and self._span > 1.2 * playback.period
+                )
             if item.effect and asset is item.asset:
                 self.looks[number] = Look(
                     stream.feed,
@@ -98,14 +108,17 @@ class ObjectStreams:
 
     def alpha_at(self, number: int, u: float, v: float) -> float:
         """Of the frame that item `number` is showing."""
-        from scene.media.alpha.unpack import unpack  # OpenCV takes a while to import.
+        from scene.media.alpha.unpack import resized, unpack  # OpenCV takes a while to import.
 
         look = self.looks[number]
         if look.feed.picture is None:
             return 0.0
         # Coarse, so that a thin line or a spark can be hit.
         asset = (look.effect and self._project.items[number].asset) or look.asset
-        pixel = unpack(asset, look.feed.picture, (_PICKING_CELLS,) * 2)
+        if kept := look.feed.kept_size(asset):
+            pixel = resized(look.feed.reduced(kept).pixels, (_PICKING_CELLS,) * 2) / 255
+        else:
+            pixel = unpack(asset, look.feed.picture.whole(), (_PICKING_CELLS,) * 2)
         pixel = pixel[
             min(int(v * _PICKING_CELLS), _PICKING_CELLS - 1),
             min(int(u * _PICKING_CELLS), _PICKING_CELLS - 1),

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Hashable, Iterable
+from typing import cast
 
 from scene.media.decode.clips import first_picture
-from scene.media.decode.player import Player
+from scene.media.decode.player import Commons, Player
 from scene.model.timing.playback import Playback
-from scene.model.video.clip import Clip
+from scene.model.video.clip import Clip, Picture
+from scene.model.video.reduction import Reduced, Reduction
 from scene.render.host import Host
 from scene.render.video.feed import Feed
 
@@ -14,11 +16,18 @@ from scene.render.video.feed import Feed
 class Stream:
     """A still has no player."""
 
-    def __init__(self, host: Host, clip: Clip, playback: Playback | None, threads: int) -> None:
+    def __init__(
+        self,
+        host: Host,
+        clip: Clip,
+        playback: Playback | None,
+        threads: int,
+        commons: Commons | None = None,
+    ) -> None:
         self.feed = make_feed(host, clip)
         self.player: Player | None = None
         if playback and len(clip.times) > 1:
-            self.player = Player(clip, playback, threads, self.feed.prepare)
+            self.player = Player(clip, playback, threads, self.feed, commons)
         else:
             self.feed.show(first_picture(clip))
 
@@ -27,6 +36,7 @@ class Stream:
             self.player.request(self.player.playback.position_at(elapsed), jumped=jumped)
 
     def refresh(self, *, wait: bool) -> None:
+        self.feed.is_exact = wait
         if self.player and (shown := self.player.take(wait=wait)):
             self.feed.show(shown.picture, shown.frame)
 
@@ -36,11 +46,15 @@ class Stream:
 
 
 def make_feed(host: Host, clip: Clip) -> Feed:
-    if host.upload != "reduced":
-        return Feed(clip, mapped_in=host if host.upload == "mapped" else None)
+    return Feed(clip, _reduced, host if host.upload == "mapped" else None)
+
+
+def _reduced(picture: Picture, reduction: Reduction) -> Reduced:
+    if done := picture.derived.get(reduction):
+        return cast(Reduced, done)
     from scene.media.alpha.reduce import reduced  # OpenCV takes a while to import.
 
-    return Feed(clip, reduced)
+    return reduced(picture, reduction)
 
 
 def stream_key(clip: Clip, playback: Playback | None, clock: Hashable) -> Hashable:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from scene.media.decode.clips import open_clip, with_matte
 from scene.media.decode.video import open_video
+from scene.media.recipes import clip_recipe
 from scene.model.errors import FileError
 from scene.model.schema import Alpha, Background, Decoded
 from scene.model.video.alpha_layout import (
@@ -16,14 +17,18 @@ from scene.model.video.alpha_layout import (
     Doubt,
     Layout,
     Rect,
+    Slots,
     split_layout,
     whole_frame,
 )
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.colour import Pixels
+from scene.system.digests import code_digest
+from scene.system.results import cached
 
 from . import detect, keying, premultiplied, samples
 from .metadata import Declared, read_declared
+from .verdicts import Verdict
 
 # These formats define their alpha as straight, so the pixels get no say.
 _ALWAYS_STRAIGHT = ("png", "apng", "gif", "webp", "avif", "bmp", "tiff", "heif", "svg")
@@ -62,7 +67,7 @@ def backdrop_asset(clip: Clip, settings: Background) -> Asset:
 
 def read_asset(clip: Clip, alpha: Alpha, *, may_be_packed: bool = True) -> Asset:
     """`may_be_packed` is off for `image:` objects, where `auto` means the picture's own alpha."""
-    asset = _Reader(clip, alpha).read(may_be_packed)
+    asset = _Reader(clip, alpha, may_be_packed).remembered()
     layout = asset.layout
     if alpha.channel:
         layout = replace(layout, channel=alpha.channel)
@@ -72,11 +77,13 @@ def read_asset(clip: Clip, alpha: Alpha, *, may_be_packed: bool = True) -> Asset
 
 
 class _Reader:
-    def __init__(self, clip: Clip, alpha: Alpha) -> None:
+    def __init__(self, clip: Clip, alpha: Alpha, may_be_packed: bool) -> None:
         self.clip = (
             with_matte(clip, open_clip(alpha.matte, clip.times.fps)) if alpha.matte else clip
         )
         self.alpha = alpha
+        self._may_be_packed = may_be_packed
+        self._matte: int | None = None
 
     @cached_property
     def pictures(self) -> list[Picture]:
@@ -86,7 +93,57 @@ class _Reader:
     def rgb(self) -> Pixels:
         return samples.colours(self.clip, self.pictures, whole_frame(self.clip))
 
-    def read(self, may_be_packed: bool) -> Asset:
+    @cached_property
+    def declared(self) -> Declared | None:
+        is_asked = self.alpha.mode in ("auto", "vap", "yyeva") and not self.alpha.matte
+        has_rects = self.alpha.color_rect and self.alpha.matte_rect
+        return read_declared(self.clip) if is_asked and not has_rects else None
+
+    @cached_property
+    def _possible_mattes(self) -> list[int | Path]:
+        """Other tracks, and files named after the clip."""
+        path, suffixes = self.clip.path, _MATTE_SUFFIXES if self.clip.reader == "video" else ()
+        files = (Path(path.parent, path.stem + suffix + path.suffix) for suffix in suffixes)
+        return [*self.clip.other_streams[:3], *filter(Path.is_file, files)]
+
+    def remembered(self) -> Asset:
+        """Judging decodes some frames, which is most of the time that opening a clip takes."""
+        clip = self.clip
+        if clip.picture or self.alpha.mode in ("opaque", "person"):
+            return self._read()
+        declared = self.declared
+        mattes = [(each, getattr(each, "name", None)) for each in self._possible_mattes]
+        settings = self.alpha.model_dump(exclude={"matte"}), self._may_be_packed
+        said = declared and (declared.layout, declared.source, declared.is_own_tag)
+        recipe = (
+            clip_recipe(clip),
+            settings,
+            said,
+            mattes,
+            code_digest("media/alpha", "media/decode"),
+        )
+        verdict = Verdict.from_bytes(cached("verdict", recipe, lambda: self._verdict().to_bytes()))
+        if verdict.matte is not None:
+            clip = with_matte(clip, self._opened(self._possible_mattes[verdict.matte]))
+        if clip.encoding and verdict.matrix and verdict.matrix != clip.encoding.matrix:
+            clip = replace(clip, encoding=replace(clip.encoding, matrix=verdict.matrix))
+        slots = declared.slots if declared and verdict.has_slots else Slots()
+        return Asset(clip, verdict.layout, slots, verdict.evidence, verdict.suggest, verdict.doubt)
+
+    def _verdict(self) -> Verdict:
+        asset = self._read()
+        matrix, has_slots = (
+            asset.clip.encoding.matrix if asset.clip.encoding else None,
+            asset.slots != Slots(),
+        )
+        return Verdict(
+            asset.layout, asset.evidence, asset.suggest, asset.doubt, matrix, self._matte, has_slots
+        )
+
+    def _opened(self, matte: int | Path) -> Clip:
+        return open_clip(matte) if isinstance(matte, Path) else open_video(self.clip.path, matte)
+
+    def _read(self) -> Asset:
         clip, alpha, mode = self.clip, self.alpha, self.alpha.mode
         if mode == "opaque":
             return opaque_asset(clip)
@@ -101,9 +158,9 @@ class _Reader:
             return self._packed(self._with_rects(layout))
         if mode in ("black", "chroma"):
             return Asset(clip, self._keyed())
-        if not may_be_packed and mode == "auto":
+        if not self._may_be_packed and mode == "auto":
             return self._native("its own alpha") if clip.has_alpha else opaque_asset(clip)
-        declared = None if mode == "native" or alpha.matte else read_declared(clip)
+        declared = self.declared
         if mode in ("vap", "yyeva") and (not declared or declared.layout.mode != mode):
             remedy = f"put its JSON beside it as {clip.path.stem}.json, or use alpha: auto"
             raise FileError(clip.path, f"it has no {mode.upper()} metadata; {remedy}")
@@ -187,15 +244,17 @@ class _Reader:
 
     def _separate_matte(self) -> tuple[Clip, str] | None:
         """A grey track, or a grey file named after the clip, with the same shape and length."""
-        clip = self.clip
-        for stream in clip.other_streams[:3]:
-            with suppress(FileError):
-                if self._is_matte(track := open_video(clip.path, stream)):
-                    return track, "its second, grey video track"
-        for suffix in _MATTE_SUFFIXES if clip.reader == "video" else ():
-            path = Path(clip.path.parent, clip.path.stem + suffix + clip.path.suffix)
-            if path.is_file() and self._is_matte(file := open_clip(path)):
-                return file, f"the grey file {path.name} beside it"
+        for number, source in enumerate(self._possible_mattes):
+            is_a_file = isinstance(source, Path)
+            with suppress(*[] if is_a_file else [FileError]):
+                if self._is_matte(matte := self._opened(source)):
+                    self._matte = number
+                    return (
+                        matte,
+                        f"the grey file {matte.path.name} beside it"
+                        if is_a_file
+                        else "its second, grey video track",
+                    )
         return None
 
     def _is_matte(self, other: Clip) -> bool:

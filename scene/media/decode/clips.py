@@ -1,6 +1,6 @@
 """Opens and reads a clip of any kind."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -60,8 +60,13 @@ def with_matte(clip: Clip, matte: Clip) -> Clip:
     return replace(clip, matte_clip=matte, matte_plane=plane, has_alpha=True)
 
 
-def read_pictures(clip: Clip, start: int = 0, threads: int = 1) -> Generator[tuple[int, Picture]]:
-    """Numbered pictures to the end, from frame `start` or the keyframe before it."""
+def read_pictures(
+    clip: Clip, start: int = 0, threads: int = 1, needed_from: Callable[[], int] = int
+) -> Generator[tuple[int, Picture]]:
+    """Numbered pictures to the end, from frame `start` or the keyframe before it.
+
+    Those before frame `needed_from()` may be left out.
+    """
     _refuse_changed(clip)
     if still := clip.picture:
         pictures = ((index, still) for index in range(1))
@@ -72,7 +77,7 @@ def read_pictures(clip: Clip, start: int = 0, threads: int = 1) -> Generator[tup
     elif clip.reader == "animation":
         pictures = stills.read_animation(clip)
     else:
-        pictures = read_video(clip, start, threads)
+        pictures = read_video(clip, start, threads, needed_from)
     pictures = _while_unchanged(clip, pictures)
     return _matted(clip, clip.matte_clip, pictures, threads) if clip.matte_clip else pictures
 
@@ -80,6 +85,14 @@ def read_pictures(clip: Clip, start: int = 0, threads: int = 1) -> Generator[tup
 def first_picture(clip: Clip) -> Picture:
     with closing(read_pictures(clip)) as pictures:
         return next(pictures)[1]
+
+
+def picture_at(clip: Clip, frame: int) -> Picture:
+    with closing(read_pictures(clip, frame)) as pictures:
+        for index, picture in pictures:
+            if index >= frame:
+                return picture
+    return picture
 
 
 def _refuse_changed(clip: Clip) -> None:

@@ -1,21 +1,27 @@
-"""Decodes one clip on its own thread, a few frames ahead of the clock."""
+"""Decodes one clip on its own thread, a few frames ahead of the clock, unless its frames are kept."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Generator, Hashable
 from contextlib import closing
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple, Protocol
 
 from scene.model.timing.playback import Playback
 from scene.model.video.clip import Clip, Picture
 from scene.system.worker import Worker
 
-from .clips import read_pictures
+from .clips import picture_at, read_pictures
+from .kept import Budget, Shelf
+from .turns import Turns
 
 QUEUE_LENGTH = 4
 # Opening the file again costs about as much as decoding this many frames.
 _WORTH_A_JUMP = 8
 # About how long a busy tick takes to draw the frames that it has just taken.
 _DRAW_SECONDS = 0.01
+# A kept loop of up to this is decoded to its end however late it is, so that it is late only once.
+_SHORT_SECONDS = 10
 
 
 class Shown(NamedTuple):
@@ -24,20 +30,49 @@ class Shown(NamedTuple):
     picture: Picture
 
 
+class Viewer(Protocol):
+    """What shows a player's pictures."""
+
+    @property
+    def prominence(self) -> float:
+        """1 for a small picture, more for a large one, and 0 off screen."""
+
+    @property
+    def form(self) -> Hashable:
+        """What it needs of each picture. None until it has been drawn."""
+
+    def prepare(self, picture: Picture) -> None:
+        """On the decoder's thread."""
+
+    def slimmed(self, picture: Picture, form: Hashable) -> Picture:
+        """With no more than that form needs. On the decoder's thread too."""
+
+
+@dataclass(frozen=True)
+class Commons:
+    """What the players of a scene share."""
+
+    turns: Turns = field(default_factory=Turns)
+    budget: Budget = field(default_factory=Budget)
+
+
 class Player:
-    """Call `request`, then `take`, from one thread. `prepare` runs on the decoder's."""
+    """Call `request`, then `take`, from one thread."""
 
     def __init__(
         self,
         clip: Clip,
         playback: Playback,
         threads: int = 1,
-        prepare: Callable[[Picture], None] | None = None,
+        viewer: Viewer | None = None,
+        commons: Commons | None = None,
     ) -> None:
-        self._prepare = prepare
         self.clip = clip
         self.playback = playback
         self.shown = 0
+        self.keeps = False  # whether its frames are worth keeping
+        self._viewer = viewer
+        self._commons = commons or Commons()
         self._due = 0
         self._threads = threads
         self._current: Shown | None = None
@@ -49,6 +84,14 @@ class Player:
         self._floor = 0  # nothing earlier will be delivered without a seek
         self._is_live = False
         self._ended = False
+        self._frames = range(
+            min(playback.first, playback.loop_first) if playback.repeats else playback.first,
+            playback.last + 1,
+        )
+        self._form: Hashable = None
+        self._shelf: Shelf | None = None
+        self._has_asked = False  # for room in this form
+        self._turns_had = 0.0
         self._worker = Worker(f"decode {clip.path.name}", self._work)
         self._changed = self._worker.changed
         self._worker.start()
@@ -60,6 +103,7 @@ class Player:
 
     def request(self, position: int, *, jumped: bool = False) -> None:
         """Says which position is due. The frames that a jump passes over are not dropped ones."""
+        self._follow_form()
         if position == self._wanted:
             return
         with self._changed:
@@ -67,25 +111,33 @@ class Player:
             self._due += 1 if jumped or is_first else max(position - self._wanted, 1)
             # The decoder may have skipped to the last request, even if none of that was taken.
             goes_back = position < max(self._floor, self._wanted)
-            self._wanted, self._has_jumped = position, jumped
-            if is_first or goes_back:
-                self._queue.clear()
-                self._seek = self._floor = position
-                self._ended = False
-            self._changed.notify_all()
+            is_far = jumped and position > self._wanted + _WORTH_A_JUMP
+            self._has_jumped = is_far or (jumped and self._is_live)
+            self._wanted = position
+            if (
+                is_first
+                or goes_back
+                or ((self._ended or is_far) and self._shelf and not self._kept(position))
+            ):
+                self._start_from(position)
+            elif not self._ended:
+                self._changed.notify_all()
 
     def take(self, *, wait: bool) -> Shown | None:
         """The requested picture or, unless waiting, the latest one that is ready."""
-        if self._current and self._current.position == self._wanted:
-            return self._current
+        current = self._current
+        if current and current.position == self._wanted and self._floor > self._wanted:
+            return current
         newest: Shown | None = None
 
         def is_settled() -> bool:
             nonlocal newest
             while self._queue and self._queue[0].position <= self._wanted:
-                newest = self._queue.popleft()
-                self._floor = newest.position + 1
+                if (shown := self._queue.popleft()).position >= self._floor:
+                    newest, self._floor = shown, shown.position + 1
                 self._changed.notify_all()
+            if self._floor <= self._wanted and (kept := self._kept(self._wanted)):
+                newest, self._floor = kept, self._wanted + 1
             if self._queue or self._floor > self._wanted:
                 return True
             self._worker.check()
@@ -96,7 +148,7 @@ class Player:
         rough, self._rough = self._rough, None
         if newest:
             self._current = newest
-            self.shown += 1
+            self.shown += not current or current.position != newest.position
         elif rough and not wait:
             self._current = rough
         return self._current
@@ -108,6 +160,38 @@ class Player:
     def close(self) -> None:
         self._worker.close()
         self._queue.clear()
+        self._shelf = None
+
+    def _start_from(self, position: int) -> None:
+        self._queue.clear()
+        self._seek = self._floor = position
+        self._ended = False
+        self._changed.notify_all()
+
+    def _follow_form(self) -> None:
+        """Frames that were kept for another size are of no use."""
+        form = self._viewer.form if self._viewer and self.keeps else None
+        if form == self._form:
+            return
+        with self._changed:
+            had_frames, current = self._shelf, self._current
+            self._form, self._shelf, self._has_asked = form, None, False
+            was_served = self._ended or (current and not current.picture.planes)
+            if had_frames and (
+                was_served or (self._queue and self._queue[0].position > self._floor)
+            ):
+                self._start_from(self._wanted)
+                # Where every frame is waited for, a size that keeps changing would cost a seek each time.
+                self.keeps = self._is_live
+
+    def _kept(self, position: int) -> Shown | None:
+        shelf, frame = self._shelf, self.playback.index_of(position)
+        picture = shelf.pictures.get(frame) if shelf else None
+        return Shown(position, frame, picture) if picture else None
+
+    def _first_unkept(self, position: int) -> int | None:
+        last = position + len(self._frames) if self.playback.repeats else self.playback.last
+        return next((each for each in range(position, last + 1) if not self._kept(each)), None)
 
     def _work(self) -> None:
         position: int | None = None
@@ -122,7 +206,8 @@ class Player:
                 if self._seek is not None:
                     position, self._seek = self._seek, None
             assert position is not None
-            position = self._decode_pass(position)
+            position = self._first_unkept(position)
+            position = None if position is None else self._decode_pass(position)
 
     def _decode_pass(self, start: int) -> int | None:
         """Decodes from position `start` toward the loop point. Returns where to go on."""
@@ -130,7 +215,20 @@ class Player:
         first = playback.index_of(start)
         offset = start - first
         skipped: Shown | None = None
-        with closing(read_pictures(self.clip, first, self._threads)) as pictures:
+
+        def needed_from() -> int:
+            """Earlier frames would come too late to be seen."""
+            if not self._is_live:
+                return 0
+            return (
+                first if self._is_filling else min(max(first, self._wanted - offset), playback.last)
+            )
+
+        with closing(
+            self._in_turns(
+                read_pictures(self.clip, first, self._threads, needed_from), first, offset
+            )
+        ) as pictures:
             for count, (frame, picture) in enumerate(pictures):
                 is_far = frame < first - _WORTH_A_JUMP
                 if (
@@ -150,29 +248,70 @@ class Player:
                 skipped = None
                 if frame <= playback.last:
                     self._deliver(Shown(frame + offset, frame, picture))
-                if (shortcut := self._shortcut(frame + offset)) is not None:
-                    return shortcut
                 if frame >= playback.last:
                     break
+                if (shortcut := self._shortcut(frame + offset)) != frame + offset + 1:
+                    return shortcut
         if skipped:
             self._deliver(skipped)
         return playback.last + offset + 1 if playback.repeats else None
 
+    def _in_turns(
+        self, pictures: Generator[tuple[int, Picture]], first: int, offset: int
+    ) -> Generator[tuple[int, Picture]]:
+        """Each is decoded, prepared and kept within one turn."""
+        turns, viewer = self._commons.turns, self._viewer
+        with closing(pictures):
+            while True:
+                self._turns_had = turns.take(self._turns_had, viewer.prominence if viewer else 1)
+                try:
+                    if self._worker.is_stopping or not (entry := next(pictures, None)):
+                        return
+                    if first <= entry[0] <= self.playback.last and self._seek is None:
+                        self._prepare(Shown(entry[0] + offset, *entry))
+                finally:
+                    turns.give_back()
+                yield entry
+
+    def _prepare(self, shown: Shown) -> None:
+        if not (viewer := self._viewer):
+            return
+        with self._changed:
+            form, shelf, has_asked = self._form, self._shelf, self._has_asked
+        # A decoder that is behind prepares only the frames that the drawing thread has time for.
+        if not self._is_overtaken(shown):
+            viewer.prepare(shown.picture)
+        if form is None or (has_asked and not shelf):
+            return
+        slim = viewer.slimmed(shown.picture, form)
+        if not has_asked:
+            key = self.clip.identity, form
+            shelf = self._commons.budget.book(
+                key, self._frames, slim.nbytes, loops=self.playback.repeats
+            )
+            with self._changed:
+                if form == self._form:
+                    self._shelf, self._has_asked = shelf, True
+        if shelf:
+            slim.derived[Picture] = partial(picture_at, self.clip, shown.frame)
+            shelf.pictures.setdefault(shown.frame, slim)
+
+    def _is_overtaken(self, shown: Shown) -> bool:
+        return (
+            shown.position < self._wanted and bool(self._queue) and shown.frame < self.playback.last
+        )
+
     def _show_roughly(self, shown: Shown) -> None:
         """While scrubbing, the next jump may come before any exact picture."""
         if shown.frame >= self.playback.first:
-            if self._prepare:
-                self._prepare(shown.picture)
+            if self._viewer:
+                self._viewer.prepare(shown.picture)
             self._rough = shown
 
     def _deliver(self, shown: Shown) -> None:
-        # A decoder that is behind prepares only the frames that the drawing thread has time for.
-        is_overtaken = shown.position < self._wanted and bool(self._queue)
-        if self._prepare and not is_overtaken:
-            self._prepare(shown.picture)
-        elif self._prepare and shown.frame < self.playback.last:
-            return
         with self._changed:
+            if self._viewer and self._is_overtaken(shown) and not shown.picture.derived:
+                return
             if shown.position <= self._wanted:
                 self._queue.clear()
             is_ahead = self._is_full()
@@ -186,11 +325,20 @@ class Player:
     def _is_full(self) -> bool:
         return len(self._queue) >= QUEUE_LENGTH and self._seek is None
 
+    @property
+    def _is_filling(self) -> bool:
+        is_short = len(self._frames) <= _SHORT_SECONDS * self.clip.times.fps
+        return bool(self._shelf) and self.playback.repeats and is_short and not self._has_jumped
+
     def _shortcut(self, position: int) -> int | None:
-        """The position of a keyframe that is nearer to the wanted frame than decoding has come."""
-        wanted = self._wanted
-        frame = self.playback.index_of(wanted)
-        key = self.clip.keyframe_before(frame)
-        if wanted - (frame - key) <= position + _WORTH_A_JUMP:
+        """Where to go on after this one: a keyframe that is nearer to what is needed, or else the next."""
+        needed = self._first_unkept(
+            position + 1 if self._is_filling else max(self._wanted, position + 1)
+        )
+        if needed is None:
             return None
-        return wanted - (frame - max(key, min(frame, self.playback.loop_first)))
+        frame = self.playback.index_of(needed)
+        key = self.clip.keyframe_before(frame)
+        if needed - (frame - key) <= position + _WORTH_A_JUMP:
+            return position + 1
+        return needed - (frame - max(key, min(frame, self.playback.loop_first)))

@@ -1,4 +1,4 @@
 """Writes video and pictures.
 
-Inside: encoder, pack, recorder, sound_file, writer.
+Inside: encoder, gif, pack, recorder, sound_file, writer.
 """

@@ -98,7 +98,6 @@ class Encoder:
         self._samples = 0
         self._lengths: dict[int | None, int] = {}
         self._reformatter = VideoReformatter()
-        self._palette: av.filter.Graph | None = None
 
     def add_picture(self, frame: av.VideoFrame, stamp: int, length: int = 1) -> None:
         frame.pts, frame.time_base = stamp, self._tick
@@ -131,10 +130,6 @@ class Encoder:
 
     def converted(self, frame: av.VideoFrame) -> av.VideoFrame:
         recipe = self._recipe
-        if recipe.codec == "gif":
-            self._palette = self._palette or _palette_graph(frame, self._tick)
-            self._palette.push(frame)
-            return cast(av.VideoFrame, self._palette.pull())
         if frame.format.name == recipe.pixel_format:
             frame.pict_type = av.video.frame.PictureType.NONE
             return frame
@@ -148,19 +143,3 @@ class Encoder:
         converted.colorspace = _MATRIX_TAGS[recipe.matrix]
         converted.color_primaries = converted.color_trc = _BT709
         return converted
-
-
-def _palette_graph(frame: av.VideoFrame, tick: Fraction) -> av.filter.Graph:
-    """Each frame gets its own palette, so that memory does not grow with the length."""
-    graph = av.filter.Graph()
-    source = graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=tick)
-    split = graph.add("split")
-    make = graph.add("palettegen", "stats_mode=single")
-    use = graph.add("paletteuse", "new=1:dither=bayer:bayer_scale=4")
-    source.link_to(split)
-    split.link_to(use, 0, 0)
-    split.link_to(make, 1, 0)
-    make.link_to(use, 0, 1)
-    use.link_to(graph.add("buffersink"))
-    graph.configure()
-    return graph

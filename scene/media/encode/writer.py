@@ -1,8 +1,9 @@
 """Takes drawn pictures and writes them out on a thread, in any of `render`'s formats."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from scene.model.errors import FileError
 from scene.system.atomic_write import move_over, staged, staging_folder, uninterrupted
 from scene.system.worker import JobQueue
 
-from .encoder import Encoder, Recipe, recipe_for
+from .encoder import Encoder, recipe_for
 
 VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".gif")
 MAX_GIF_FPS = 50
@@ -82,14 +83,28 @@ def to_frame(
     return av.VideoFrame.from_numpy_buffer(pixels, "bgra")
 
 
-def _encoding_writer(encoder: Encoder, recipe: Recipe, size: tuple[int, int], alpha: bool) -> Write:
+def _encoding_writer(encoder: Encoder, size: tuple[int, int], alpha: bool) -> Write:
     def write(number: int, drawn: Drawn, sound: Samples | None) -> None:
         # Subsampled chroma would otherwise mix the edge with the black beyond it.
-        encoder.add_picture(to_frame(drawn, size, alpha=alpha, bled=recipe.codec != "gif"), number)
+        encoder.add_picture(to_frame(drawn, size, alpha=alpha, bled=True), number)
         if sound is not None:
             encoder.add_sound(sound)
 
     return write
+
+
+@contextmanager
+def _gif_writer(encoder: Encoder, alpha: bool) -> Iterator[Write]:
+    from .gif import Palettes  # OpenCV takes a while to import.
+
+    palettes, numbers = Palettes(alpha=alpha), itertools.count()
+
+    def add(frames: list[av.VideoFrame]) -> None:
+        for frame in frames:
+            encoder.add_picture(frame, next(numbers))
+
+    yield lambda _number, drawn, _sound: add(palettes.add(_bgra(drawn, alpha=alpha)))
+    add(palettes.flush())
 
 
 @contextmanager
@@ -106,7 +121,12 @@ def open_writer(
     with staged(output) as draft:
         encoder = Encoder(draft, recipe, size, fps, sound=sound)
         try:
-            with _on_a_thread(_encoding_writer(encoder, recipe, size, alpha)) as queued:
+            writing = (
+                _gif_writer(encoder, alpha)
+                if recipe.codec == "gif"
+                else nullcontext(_encoding_writer(encoder, size, alpha))
+            )
+            with writing as write, _on_a_thread(write) as queued:
                 yield queued
             encoder.finish()
         finally:

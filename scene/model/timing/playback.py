@@ -39,6 +39,11 @@ class Playback:
         return self.loop_from is not None and self.last > self.loop_first
 
     @property
+    def period(self) -> float:
+        """Of each pass after the first, on the object's clock."""
+        return (self.end - (self.loop_from or 0)) / self.speed
+
+    @property
     def lead(self) -> float:
         """How many seconds before its start it repeats from, if it does."""
         return 0.0 if self.loop_from is None else max(self.start - self.loop_from, 0) / self.speed
@@ -54,9 +59,8 @@ class Playback:
             return self.first_end
         if self.loop_from is None:
             return math.inf
-        period = (self.end - self.loop_from) / self.speed
-        passes = math.floor((elapsed - self.first_end + 10 * TIME_EPSILON) / period) + 1
-        return self.first_end + passes * period
+        passes = math.floor((elapsed - self.first_end + 10 * TIME_EPSILON) / self.period) + 1
+        return self.first_end + passes * self.period
 
     def locate(self, elapsed: float) -> tuple[int, float]:
         """The number of completed passes, and the time in the clip."""

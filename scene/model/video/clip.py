@@ -61,6 +61,19 @@ class Picture:
     matte: NDArray[Any] | None = None
     derived: dict[Any, Any] = field(default_factory=dict)  # work done on it ahead of the draw
 
+    @property
+    def nbytes(self) -> int:
+        arrays = [
+            *self.planes,
+            self.matte,
+            *(getattr(each, "pixels", None) for each in self.derived.values()),
+        ]
+        return sum(each.nbytes for each in arrays if each is not None)
+
+    def whole(self) -> "Picture":
+        """One that was kept only shrunk has no planes, and is decoded again."""
+        return self if self.planes else self.derived[Picture]()
+
 
 @dataclass(frozen=True)
 class MattePlane:

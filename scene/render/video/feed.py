@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 from panda3d import core
 
+from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.reduction import Reduced, Reduction
 from scene.render.host import Host
@@ -26,10 +27,16 @@ class Feed:
     ) -> None:
         self.clip = clip
         self.reducer = reducer
-        self.reductions: dict[object, Reduction] = {}  # what each surface drew last
+        self.form: frozenset[Reduction | None] | None = None
+        self.prominence = 1.0
+        self.is_exact = True  # If not, a frame that was kept at another size may stand in.
+        self._needs: dict[
+            object, Reduction | None
+        ] = {}  # what each surface drew last; None is the planes
         self.frame = 0
         self.version = 0  # counts pictures
         self.picture: Picture | None = None
+        self._decoded_again: Picture | None = None
         self._planes = {name: PlaneTexture(smooth="Difference" in name) for name in _PLANE_NAMES}
         self._inputs: dict[str, Any] = {}
         self._uploaded = 0  # the version that the textures hold
@@ -38,20 +45,65 @@ class Feed:
 
     def prepare(self, picture: Picture) -> None:
         """For a decoder's thread: does what drawing this picture is likely to need."""
-        is_on_screen = self.version - self._uploaded <= 1
+        needs = list(self._needs.values())
         if (
-            is_on_screen
+            None in needs
             and (ring := self._ring)
             and (ticket := ring.stage(list(_arrays(picture).values())))
         ):
             picture.derived[ring] = ticket
-        if self.reducer:
-            for reduction in list(self.reductions.values()):
+        for reduction in needs:
+            if reduction and self.reducer:
                 self.reducer(picture, reduction)
+
+    def slimmed(self, picture: Picture, form: Any) -> Picture:
+        reduced = {each: self.reducer(picture, each) for each in form if each and self.reducer}
+        return (
+            Picture(picture.planes, picture.matte, reduced)
+            if None in form
+            else Picture((), None, reduced)
+        )
+
+    def need(self, surface: object, reduction: Reduction | None) -> None:
+        if self._needs.get(surface, ()) != reduction:
+            self._needs[surface] = reduction
+            self._sum_up()
+
+    def release(self, surface: object) -> None:
+        if self._needs.pop(surface, ()) != ():
+            self._sum_up()
+
+    def reduced(self, reduction: Reduction) -> Reduced:
+        assert self.picture and self.reducer
+        return self.reducer(
+            self.picture if reduction in self.picture.derived else self._whole(), reduction
+        )
+
+    def kept_size(self, asset: Asset) -> Reduction | None:
+        """The largest that this frame is at hand in, if its planes are not."""
+        kept = () if not self.picture or self.picture.planes else self.picture.derived
+        sizes = [each for each in kept if isinstance(each, Reduction) and each.asset is asset]
+        return max(sizes, key=lambda each: each.size, default=None)
+
+    def _sum_up(self) -> None:
+        """What was kept stays of use while it is hidden, or is needed at fewer sizes."""
+        needs = frozenset(self._needs.values())
+        if needs and not (
+            self.form and needs <= self.form and (None in needs) == (None in self.form)
+        ):
+            self.form = needs
+        sides = [max(each.size if each else (self.clip.width, self.clip.height)) for each in needs]
+        self.prominence = max((min(max(side / 320, 1), 3) for side in sides), default=0)
+
+    def _whole(self) -> Picture:
+        assert self.picture
+        if not self.picture.planes:
+            self._decoded_again = self._decoded_again or self.picture.whole()
+        return self._decoded_again or self.picture
 
     def show(self, picture: Picture, frame: int = 0) -> None:
         if picture is not self.picture:
-            self.picture = picture
+            self.picture, self._decoded_again = picture, None
             self.frame = frame
             self.version += 1
 
@@ -60,8 +112,8 @@ class Feed:
         assert self.picture
         if self._uploaded == self.version:
             return self._inputs
-        arrays = _arrays(self.picture)
-        if not self._upload_mapped(self.picture, arrays):
+        arrays = _arrays(picture := self._whole())
+        if not self._upload_mapped(picture, arrays):
             for name, array in arrays.items():
                 if self._inputs.get(name) is not (
                     texture := self._planes[name].hold(array, again=True)

@@ -3,8 +3,8 @@
 Near its own size, a YUV clip is drawn straight from its planes. Otherwise each new frame is first
 resolved into a premultiplied, mipmapped texture: when it is far or steeply tilted, when it has a
 key, slots or HDR, or when its matte is a different size. Both ways weight colour by alpha before
-they average it, so neither leaves a fringe. On software GL, most clips arrive already resolved and
-shrunk by their decoder's thread.
+they average it, so neither leaves a fringe. On software GL most clips, and on a GPU the
+small ones, arrive already resolved and shrunk by their decoder's thread.
 """
 
 from dataclasses import replace
@@ -89,9 +89,19 @@ class Surface:
 
     def _prepare(self, footprint: Footprint, whole: bool) -> tuple[str, dict[str, int]]:
         self._bounds[:] = _WHOLE
-        self.feed.reductions.pop(self, None)
-        may_reduce = self.feed.reducer and not self._fills and not self._deep
-        if may_reduce and (chosen := reduction.choose(self.asset, self.pixels, *footprint[:2])):
+        feed = self.feed
+        may_reduce = (
+            feed.reducer
+            and not self._fills
+            and not self._deep
+            and min(footprint.smallest) >= self._host.shrinks_from
+        )
+        chosen = reduction.choose(self.asset, self.pixels, *footprint[:2]) if may_reduce else None
+        feed.need(self, chosen)
+        assert feed.picture
+        if not feed.is_exact and chosen not in feed.picture.derived:
+            chosen = feed.kept_size(self.asset) or chosen
+        if chosen:
             return self._prepare_reduced(chosen, footprint, whole)
         self._bind(**self.feed.plane_inputs())
         taps = direct_taps(footprint)
@@ -102,11 +112,12 @@ class Surface:
 
     def whole_texture(self) -> core.Texture:
         """This frame as RGBA without mipmaps, as a phone's video texture is."""
+        self.feed.need(self, None)
         self._resolve(mipmaps=False)
         return self.inputs["u_resolved"]
 
     def close(self) -> None:
-        self.feed.reductions.pop(self, None)
+        self.feed.release(self)
         self._reduced.close()
         if self._target:
             self._target.close()
@@ -126,9 +137,7 @@ class Surface:
     def _prepare_reduced(
         self, chosen: Reduction, footprint: Footprint, whole: bool
     ) -> tuple[str, dict[str, int]]:
-        assert self.feed.reducer and self.feed.picture
-        self.feed.reductions[self] = chosen
-        pixels, bounds = self.feed.reducer(self.feed.picture, chosen)
+        pixels, bounds = self.feed.reduced(chosen)
         footprint = footprint.scaled(*np.divide(chosen.size, self.pixels))
         mipmaps = max(footprint.largest) > 1.05 * BILINEAR_LIMIT
         texture = self._reduced.hold(pixels, mipmaps=mipmaps)

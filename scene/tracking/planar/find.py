@@ -4,6 +4,7 @@ ORB takes about as long as following does and finds an easy view. SIFT takes fiv
 that and finds nearly any.
 """
 
+import io
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ import cv2
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
+from scene.system.digests import code_digest
+from scene.system.results import cached
 
 from . import geometry
 from .align import align
@@ -95,11 +98,23 @@ class Finder:
         return self._learn(orb_features, views)
 
     def _learn(self, detect: _Detect, views: list[tuple[int, Floats, int]]) -> Features:
-        grey = self._template.grey
-        grey = cv2.normalize(grey, grey.copy(), 0, 255, cv2.NORM_MINMAX)
-        parts = [_view_features(detect, grey, *view) for view in views]
-        points, descriptors, floors = zip(*parts, strict=True)
-        return Features(np.concatenate(points), np.concatenate(descriptors), floors[0])
+        def learn() -> bytes:
+            grey = cv2.normalize(artwork, artwork.copy(), 0, 255, cv2.NORM_MINMAX)
+            points, descriptors, floors = zip(
+                *(_view_features(detect, grey, *view) for view in views), strict=True
+            )
+            np.savez(
+                file := io.BytesIO(), np.concatenate(points), np.concatenate(descriptors), floors[0]
+            )
+            return file.getvalue()
+
+        artwork = self._template.grey
+        recipe = artwork, detect.__name__, code_digest("tracking/planar/find.py"), cv2.__version__
+        points, descriptors, floor = np.load(io.BytesIO(cached("target", recipe, learn))).values()
+        return Features(points, descriptors, float(floor))
+
+    def known_like(self, seen: Features) -> Features:
+        return self.known if seen.descriptors.shape[1] == 128 else self.known_at_a_glance
 
     def find(
         self, frame: Frame, seen: Features, known: Sequence[Sighting], *, mirrored: bool
@@ -138,7 +153,7 @@ class Finder:
 
     def _matches(self, seen: Features) -> tuple[Floats, Floats, Floats]:
         """UVs, their pixels, and how near the next best match came, from 0 to 1."""
-        known = self.known if seen.descriptors.shape[1] == 128 else self.known_at_a_glance
+        known = self.known_like(seen)
         if min(len(known.points), len(seen.points)) < _MIN_MATCHES:
             return np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0)
         similarity = seen.descriptors @ known.descriptors.T

@@ -28,11 +28,15 @@ def track_footage(tracker: Tracker, greys: Iterable[Grey], count: int) -> list[d
         is_last = len(results) == count - 1
         if tracker.missing and (wait <= 0 or is_last):
             missing = tracker.missing
-            tracker.adopt(tracker.search(frame, missing, thorough=misses % 3 == 1 or is_last))
+            tracker.adopt(
+                tracker.search(
+                    frame, missing, thorough=misses % 3 == 1 or is_last, is_still=count == 1
+                )
+            )
             if count == 1 and tracker.missing:
-                tracker.adopt(tracker.search(frame, tracker.missing, thorough=False))
+                tracker.adopt(tracker.search(frame, tracker.missing, thorough=False, is_still=True))
             misses = 0 if tracker.locks.keys() & missing else misses + 1
-            wait = min(misses, 8)
+            wait = min(misses, 16 if tracker.locks else 8)
         wait -= 1
         for name in sorted(tracker.locks.keys() - held):
             _follow_back(tracker, name, zip(reversed(recent), reversed(results), strict=False))

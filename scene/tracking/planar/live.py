@@ -142,7 +142,10 @@ class LivePlanar:
             searched = frame, searched[1] + 1 if frame is searched[0] else 1
             # A thorough search takes several quick ones' time, in which the target may come back.
             found = tracker.search(
-                frame, tracker.missing, thorough=searched[1] > 1 or misses % 4 == 3
+                frame,
+                tracker.missing,
+                thorough=searched[1] > 1 or misses % 4 == 3,
+                is_still=searched[1] > 1,
             )
             # A look-alike of a held print turns up in every search, and must not stop the rests.
             held = tracker.locks

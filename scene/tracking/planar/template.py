@@ -24,7 +24,7 @@ class Template:
             last = self._halves[-1]
             half = (last.shape[1] + 1) // 2, (last.shape[0] + 1) // 2
             self._halves.append(cv2.resize(last, half, interpolation=cv2.INTER_AREA))
-        self._points = [_ranked_points(half) for half in self._halves]
+        self._points = dict[int, Floats]()
         self._views: dict[tuple[int, int], Grey] = {}
 
     def view(self, width: float, height: float) -> Grey:
@@ -42,7 +42,9 @@ class Template:
     def points(self, scale: float) -> Floats:
         """UVs with detail at `scale` times its size. Any first few of them are evenly spread."""
         level = round(-math.log2(min(max(scale, 1e-3), 1)) - 0.2)
-        return self._points[min(max(level, 0), len(self._points) - 1)]
+        if (level := min(max(level, 0), len(self._halves) - 1)) not in self._points:
+            self._points[level] = _ranked_points(self._halves[level])
+        return self._points[level]
 
 
 def detail(grey: Grey) -> Grey:

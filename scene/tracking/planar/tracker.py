@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, count
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from .follow import Lock, follow
 from .geometry import Frame, Sighting
 from .markers import Detector, Marker
 from .series.likeness import unlikeness
+from .shortlist import Shortlist
 from .template import Template
 
 # For so many frames, a lost target is also looked for where it was last.
@@ -27,6 +28,7 @@ _MARKER_SHARE = 0.7
 _HOLD = 0.03
 # The unlikeness at which a print is not taken, and at which one that is held is let go.
 _REFUSE, _LET_GO = 1.0, 1.7
+_FEW = 2  # missing pictures that are quicker to try one by one
 
 
 class Tracker:
@@ -41,6 +43,8 @@ class Tracker:
         self._lost: dict[str, tuple[Lock, int]] = {}
         self._markers: dict[str, Marker] = {}
         self._finders: dict[str, Finder] = {}
+        self._shortlists: dict[int, Shortlist] = {}  # by the kind of feature
+        self._turns = count()
         for group in self._groups(targets):
             target = targets[group[0]]
             if isinstance(target, Artwork):
@@ -62,7 +66,7 @@ class Tracker:
     def warm_up(self) -> None:
         """Does the slow part of the first search ahead of it."""
         for finder in self._finders.values():
-            _ = finder.known
+            _ = finder.known, finder.known_at_a_glance
 
     def advance(self, frame: Frame, *, recheck: bool = True) -> None:
         """`recheck` also makes sure that no print has been swapped for another of its series."""
@@ -116,10 +120,16 @@ class Tracker:
         """A quick look for the missing pictures."""
         if missing := [name for name in self.missing if name in self._finders]:
             seen = glance_features(frame, mirrored=self._mirrored)
-            self.adopt(self._find(frame, missing, {self._mirrored: seen}))
+            views = {self._mirrored: seen}
+            self.adopt(self._find(frame, self._likely(missing, views), views))
 
-    def search(self, frame: Frame, names: Iterable[str], *, thorough: bool) -> dict[str, Lock]:
-        """Prints that are not held. Which twin takes which of them is left to `adopt`."""
+    def search(
+        self, frame: Frame, names: Iterable[str], *, thorough: bool, is_still: bool = False
+    ) -> dict[str, Lock]:
+        """Prints that are not held. Which twin takes which of them is left to `adopt`.
+
+        A still has no later search, so every picture is tried on it.
+        """
         names = list(names)
         markers = [name for name in names if name in self._markers]
         found = {}
@@ -134,7 +144,12 @@ class Tracker:
         if pictures := [name for name in names if name in self._finders]:
             seen = frame_features(frame, THOROUGH if thorough else QUICK)
             # Front cameras and meeting software deliver mirrored pictures without saying so.
-            found |= self._find(frame, pictures, {False: seen, True: mirror_image(seen)})
+            views = {False: seen, True: mirror_image(seen)}
+            found |= self._find(
+                frame,
+                pictures if is_still else self._likely(pictures, views, extra=thorough),
+                views,
+            )
         return found
 
     def adopt(self, locks: Mapping[str, Lock]) -> None:
@@ -195,6 +210,23 @@ class Tracker:
         if not (last := self.locks.get(name)):
             return np.inf
         return float(np.linalg.norm(centre_of(lock.sighting) - _expected(last)))
+
+    def _likely(
+        self, names: list[str], views: Mapping[bool, Features], *, extra: bool = False
+    ) -> list[str]:
+        """Of many pictures, those worth a closer look. An `extra` one takes turns, for faint views."""
+        groups = list(self._groups(names))
+        if len(groups) <= _FEW:
+            return names
+        designs, chosen = list(self._groups(self._finders)), set[str]()
+        for seen in views.values():
+            if (kind := seen.descriptors.shape[1]) not in self._shortlists:
+                self._shortlists[kind] = Shortlist(
+                    [self._finders[each[0]].known_like(seen) for each in designs]
+                )
+            chosen.update(*(designs[each] for each in self._shortlists[kind].likely(seen)))
+        chosen.update(groups[next(self._turns) % len(groups)] if extra else ())
+        return [name for name in names if name in chosen]
 
     def _find(
         self, frame: Frame, names: list[str], views: Mapping[bool, Features]

@@ -77,8 +77,12 @@ async function makeQuad(shape, effect, files) {
 
 function sortQuads(quads, camera) {
   const toEye = camera.matrixWorld.clone().invert();
-  const corners = quads.map((quad) => [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, z]) =>
-    quad.localToWorld(new THREE.Vector3(x / 2, 0, z / 2)).applyMatrix4(toEye).toArray()));
+  const seen = new THREE.Matrix4();
+  const corners = quads.map((quad) => {
+    const m = seen.multiplyMatrices(toEye, quad.matrixWorld).elements;
+    const at = (x, z) => [m[12] + x * m[0] + z * m[8], m[13] + x * m[1] + z * m[9], m[14] + x * m[2] + z * m[10]];
+    return [at(-0.5, -0.5), at(0.5, -0.5), at(0.5, 0.5), at(-0.5, 0.5)];
+  });
   drawOrder(corners).forEach((index, place) => {
     const { userData: { queue }, children } = quads[index];
     // Below 2500, XR-Frame draws near to far.
@@ -87,54 +91,88 @@ function sortQuads(quads, camera) {
   });
 }
 
+// Planes this close, as a share of the smaller quad's size, are one plane.
+const COPLANAR = 2e-5;
+
+// Its middle, half its sides, the plane that faces the eye, and its bounds on screen.
+function flatOf(corners, place) {
+  const [a, b, c, d] = corners;
+  const ux = (b[0] - a[0]) / 2, uy = (b[1] - a[1]) / 2, uz = (b[2] - a[2]) / 2;
+  const vx = (d[0] - a[0]) / 2, vy = (d[1] - a[1]) / 2, vz = (d[2] - a[2]) / 2;
+  const x = a[0] + ux + vx, y = a[1] + uy + vy, z = a[2] + uz + vz;
+  const px = uy * vz - uz * vy, py = uz * vx - ux * vz, pz = ux * vy - uy * vx;
+  const scale = (px * x + py * y + pz * z > 0 ? -1 : 1) / Math.max(Math.sqrt(px * px + py * py + pz * pz), 1e-30);
+  const nx = px * scale, ny = py * scale, nz = pz * scale;
+  const isInFront = Math.max(a[2], b[2], c[2], d[2]) < 0;
+  let left = Infinity, right = -Infinity, bottom = Infinity, top = -Infinity;
+  for (const corner of corners) {
+    const across = corner[0] / -corner[2], up = corner[1] / -corner[2];
+    left = Math.min(left, isInFront ? across : -1e9);
+    right = Math.max(right, isInFront ? across : 1e9);
+    bottom = Math.min(bottom, isInFront ? up : -1e9);
+    top = Math.max(top, isInFront ? up : 1e9);
+  }
+  const size = 2 * Math.sqrt((ux + vx) ** 2 + (uy + vy) ** 2 + (uz + vz) ** 2);
+  return { place, x, y, z, ux, uy, uz, vx, vy, vz, nx, ny, nz, clearance: -(nx * x + ny * y + nz * z), size, left, right, bottom, top, under: [], next: -1 };
+}
+
+// Of the middle of `b` above the plane of `a`, and how far its corners reach from there.
+const heightAbove = (a, b) => a.nx * b.x + a.ny * b.y + a.nz * b.z + a.clearance;
+const reachAbove = (a, b) => Math.abs(a.nx * b.ux + a.ny * b.uy + a.nz * b.uz) + Math.abs(a.nx * b.vx + a.ny * b.vy + a.nz * b.vz);
+
+// 1 if `a` goes first, -1 if `b` does, and 0 if either will do.
+function precedence(a, b) {
+  const slack = COPLANAR * Math.min(a.size, b.size);
+  const heightB = heightAbove(a, b), reachB = reachAbove(a, b) - slack;
+  const heightA = heightAbove(b, a), reachA = reachAbove(b, a) - slack;
+  if (Math.abs(heightB) <= -reachB || Math.abs(heightA) <= -reachA) return a.place < b.place ? 1 : -1;
+  const under = heightB >= reachB || -heightA >= reachA;
+  const over = heightA >= reachA || -heightB >= reachB;
+  if (under || over) return under - over;
+  // They cross, and the smaller goes where most of it is: a figure's feet may dip into the floor.
+  const isLarger = a.size > b.size || (a.size === b.size && a.place < b.place);
+  return (isLarger ? heightB >= 0 : heightA < 0) ? 1 : -1;
+}
+
+// Cards and billboards need no comparison of every pair.
+function byLayer(flats) {
+  flats.sort((a, b) => b.clearance - a.clearance);
+  let layer = 0;
+  const keys = Float64Array.from(flats, (flat, at) => {
+    if (at && flats[at - 1].clearance - flat.clearance > COPLANAR * Math.min(flat.size, flats[at - 1].size)) layer += 1;
+    return layer * flats.length + flat.place;
+  });
+  return Array.from(keys.sort(), (key) => key % flats.length);
+}
+
 // Back to front by which side of the other's plane each quad is on. Coplanar ones keep file order.
 // A quad is its four corners as the camera sees them, looking along -Z.
 function drawOrder(quads) {
-  const minus = (a, b) => a.map((part, axis) => part - b[axis]);
-  const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-  const flats = quads.map((corners, place) => {
-    const [u, v] = [minus(corners[1], corners[0]), minus(corners[3], corners[0])];
-    const across = [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]];
-    const scale = (dot(across, corners[0]) > 0 ? -1 : 1) / Math.max(Math.hypot(...across), 1e-30);
-    const offset = dot(across, corners[0]);
-    const isInFront = corners.every((corner) => corner[2] < 0);
-    const bounds = [0, 1].map((axis) => (isInFront ? corners.map((corner) => corner[axis] / -corner[2]) : [-Infinity, Infinity]));
-    return {
-      place,
-      corners,
-      centre: corners[0].map((part, axis) => (part + corners[2][axis]) / 2),
-      size: Math.hypot(...minus(corners[2], corners[0])),
-      height: (point) => (dot(across, point) - offset) * scale,
-      low: bounds.map((each) => Math.min(...each)),
-      high: bounds.map((each) => Math.max(...each)),
-      coveredBy: [],
-      waits: 0,
-    };
+  const flats = quads.map(flatOf);
+  const [first] = flats;
+  if (flats.every(({ nx, ny, nz }) => Math.abs(nx * first.nx + ny * first.ny + nz * first.nz) > 1 - 1e-14)) return byLayer(flats);
+  // A sweep across the screen meets only the pairs that may overlap.
+  flats.sort((a, b) => a.left - b.left);
+  const [lefts, bottoms, tops] = ["left", "bottom", "top"].map((key) => new Float64Array(flats.map((flat) => flat[key])));
+  flats.forEach((a, at) => {
+    const { right, bottom, top } = a;
+    for (let other = at + 1; other < lefts.length && lefts[other] < right; other += 1) {
+      if (bottoms[other] >= top || bottom >= tops[other]) continue;
+      const b = flats[other];
+      const order = precedence(a, b);
+      if (order) (order > 0 ? b : a).under.push(order > 0 ? a : b);
+    }
   });
-  const isOnSide = (sign, a, b) => b.corners.every((corner) => sign * a.height(corner) >= -2e-5 * Math.min(a.size, b.size));
-  const isLevel = (a, b) => isOnSide(1, a, b) && isOnSide(-1, a, b);
-  const isUnder = (a, b) => isOnSide(1, a, b) || isOnSide(-1, b, a);
-  // For `a` earlier in the file than `b`. Null if either order will do.
-  const goesFirst = (a, b) => {
-    if (isLevel(a, b) || isLevel(b, a)) return true;
-    const [under, over] = [isUnder(a, b), isUnder(b, a)];
-    if (under || over) return under && over ? null : under;
-    // They cross, and the smaller goes where most of it is: a figure's feet may dip into the floor.
-    return a.size >= b.size ? a.height(b.centre) >= 0 : b.height(a.centre) < 0;
-  };
-  flats.forEach((b) => flats.slice(0, b.place).forEach((a) => {
-    const overlap = [0, 1].every((axis) => a.low[axis] < b.high[axis] && b.low[axis] < a.high[axis]);
-    const first = overlap ? goesFirst(a, b) : null;
-    if (first === null) return;
-    (first ? a : b).coveredBy.push(first ? b : a);
-    (first ? b : a).waits += 1;
-  }));
-  flats.sort((a, b) => a.centre[2] - b.centre[2]);
-  return quads.map(() => {
-    // A ring has no right order, so its least hidden, farthest member goes first.
-    const least = Math.min(...flats.map(({ waits }) => waits));
-    const [flat] = flats.splice(flats.findIndex(({ waits }) => waits === least), 1);
-    flat.coveredBy.forEach((other) => { other.waits -= 1; });
-    return flat.place;
-  });
+  // Depth first, so each follows all that are under it. A ring has no right order, and is broken.
+  const order = [];
+  for (const start of flats.sort((a, b) => a.z - b.z)) {
+    const path = start.next < 0 ? [Object.assign(start, { next: 0 })] : [];
+    while (path.length) {
+      const flat = path[path.length - 1];
+      const below = flat.under[flat.next++];
+      if (!below) order.push(path.pop().place);
+      else if (below.next < 0) path.push(Object.assign(below, { next: 0 }));
+    }
+  }
+  return order;
 }

@@ -1,0 +1,170 @@
+"""Single costs beside their baselines, such as `pack` beside ffmpeg."""
+
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from .inputs import Inputs
+from .processes import ROOT, Cost, alphastage, run
+
+_FFMPEG = "ffmpeg -v error -y"
+_X264 = "-c:v libx264 -preset medium -profile:v high -crf 16 -g 60 -pix_fmt yuv420p"
+_STACKED = "split[c][a];[a]alphaextract,format=yuv420p[m];[c]format=yuv420p[p];[p][m]hstack"
+_ARTWORK = """
+import sys
+from tests.support import filming, media
+for n in range(19):
+    media.write_picture(f"{sys.argv[1]}/{n}.png", filming.artwork(n, (800, 600)))
+"""
+_SORT = """
+let seed = 1;
+const random = () => (seed = (seed * 16807) % 2147483647) / 2147483647 - 0.5;
+for (const [name, turn, spread] of [["facing one way", 0, 3], ["turned", 2, 3], ["turned, in a pile", 2, 0.3]]) {
+  const quads = Array.from({ length: 600 }, () => {
+    const [x, y, z, angle] = [spread * random(), spread * random(), random() - 4, turn * random()];
+    return [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([u, v]) =>
+      [x + 0.1 * u * Math.cos(angle), y + 0.1 * v, z + 0.1 * u * Math.sin(angle)]);
+  });
+  const times = Array.from({ length: 61 }, (_, __, start = performance.now()) =>
+    drawOrder(quads) && performance.now() - start);
+  console.log(`the web's sort of 600 quads, ${name}: ${times.sort((a, b) => a - b)[30].toFixed(2)} ms`);
+}
+"""
+
+
+def report(folder: Path, parts: tuple[str, ...]) -> Iterator[str]:
+    costs = _Costs(folder.absolute() / "costs")
+    for part in parts or ("pack", "gif", "anchors", "stills", "memory", "web_sort"):
+        yield from getattr(costs, part)()
+
+
+def _median(job: Callable[[], Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*(job() for _ in range(3)), strict=True)))
+
+
+class _Costs:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._inputs = folder, Inputs(folder, 3)
+
+    def _scene(self, **keys: object) -> Path:
+        (path := self._folder / "scene.yaml").write_text(
+            json.dumps(keys, default=str), encoding="utf-8"
+        )
+        return path
+
+    def _cold(self, *arguments: object) -> Cost:
+        alphastage("cache", "--clear")
+        return alphastage(*arguments)
+
+    def _beside_ffmpeg(
+        self, name: str, suffix: str, ours: list[object], theirs: list[object]
+    ) -> str:
+        if not shutil.which("ffmpeg"):
+            return f"{name}: skipped, since there is no ffmpeg"
+        own, peer = self._folder / f"ours{suffix}", self._folder / f"theirs{suffix}"
+        first, second = (
+            _median(lambda: self._cold(*ours, "-o", own)),
+            _median(lambda: run(*_FFMPEG.split(), *theirs, peer)),
+        )
+        share = first.cpu / second.cpu
+        sizes = own.stat().st_size / peer.stat().st_size
+        return f"{name}: {first.cpu:.1f} s of CPU, {share:.2f} times ffmpeg's, and {sizes:.2f} times its size"
+
+    def pack(self) -> Iterator[str]:
+        webm, green = self._inputs.webm(), self._inputs.green()
+        yield self._beside_ffmpeg(
+            "pack a WebM",
+            ".mp4",
+            ["pack", webm],
+            ["-c:v", "libvpx-vp9", "-i", webm, "-filter_complex", _STACKED, *_X264.split()],
+        )
+        keyed = f"chromakey=0x18c040:0.12:0.1,despill,{_STACKED}"
+        yield self._beside_ffmpeg(
+            "pack a green screen",
+            ".mp4",
+            ["pack", green, "--from", "chroma"],
+            ["-i", green, "-filter_complex", keyed, *_X264.split()],
+        )
+
+    def gif(self) -> Iterator[str]:
+        for name, clip in (
+            ("figures", self._inputs.green()),
+            ("a moving camera", self._inputs.desk()),
+        ):
+            graph = "scale=640:360:flags=area,split[a][b];[a]palettegen[p];[b][p]paletteuse"
+            yield self._beside_ffmpeg(
+                f"a GIF of {name}",
+                ".gif",
+                ["render", self._scene(background=clip), "--size", "640x360"],
+                ["-i", clip, "-filter_complex", graph],
+            )
+
+    def anchors(self) -> Iterator[str]:
+        subprocess.run([sys.executable, "-c", _ARTWORK, self._folder], cwd=ROOT, check=True)
+        card, others = (
+            {"card": {"image": ROOT / "assets/card.jpg"}},
+            {f"a{n}": {"image": f"{n}.png"} for n in range(19)},
+        )
+        one, many = (
+            self._cold(
+                "track",
+                self._scene(background=self._inputs.desk(), anchors=each),
+                "-o",
+                self._folder / "t.jsonl",
+            ).cpu
+            for each in (card, others | card)
+        )
+        yield f"20 anchors, one in view: {many:.1f} s of CPU, {many / one:.2f} times that of one"
+
+    def stills(self) -> Iterator[str]:
+        footage, card = (
+            Inputs(self._folder.with_name("commands-10"), 10).desk(),
+            {"card": {"image": ROOT / "assets/card.jpg"}},
+        )
+        costs = []
+        for anchors in ({}, card):
+            entry = {
+                "video": ROOT / "assets/flame.mp4",
+                **dict.fromkeys(["anchor"] * bool(anchors), "card"),
+            }
+            words = (
+                "render",
+                self._scene(background=footage, anchors=anchors, objects=[entry]),
+                "--time",
+                9,
+                "-o",
+                self._folder / "o.png",
+            )
+            alphastage(*words)
+            costs.append(_median(lambda: alphastage(*words)).cpu)  # noqa: B023
+        plain, tracked = costs
+        yield f"a second still of tracked footage: {tracked:.2f} s of CPU, {tracked / plain:.2f} times an untracked one"
+
+    def memory(self) -> Iterator[str]:
+        out, flame = self._folder / "o.png", ROOT / "assets/flame.mp4"
+        photo = self._scene(background=self._inputs.photo(), objects=[{"video": flame}])
+        for size in ("1080x1440", "3000x4000", None):
+            cost = alphastage("render", photo, *["--size", size] * bool(size), "-o", out)
+            yield f"a 48 MP backdrop at {size or 'its own size'}: {cost.megabytes:.0f} MB, {cost.seconds:.1f} s"
+        for name, step in (("side by side", 0.3), ("in a pile", 0.003)):
+            quads = [
+                {
+                    "video": flame,
+                    "width": 0.25,
+                    "position": [n % 50 * step, n // 50 * step, -n / 1e4],
+                    "rotation": [n % 7 * 5, n % 11 * 5, 0],
+                }
+                for n in range(2000)
+            ]
+            cost = alphastage("render", self._scene(objects=quads), "-o", out)
+            yield f"2,000 turned quads, {name}: {cost.megabytes:.0f} MB, {cost.seconds:.1f} s"
+
+    def web_sort(self) -> Iterator[str]:
+        script = (ROOT / "scene/export/web/templates/shapes.js").read_text(encoding="utf-8") + _SORT
+        yield from subprocess.run(
+            ["node"], input=script, capture_output=True, text=True, check=True
+        ).stdout.splitlines()

@@ -1,0 +1,41 @@
+"""What judging a clip's pixels came to, as the bytes that the cache keeps."""
+
+import json
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from scene.model.video.alpha_layout import BlackKey, ChromaKey, Doubt, Layout, Rect
+
+
+class Verdict(NamedTuple):
+    layout: Layout
+    evidence: tuple[str, ...]
+    suggest: str | None
+    doubt: Doubt | None
+    matrix: str | None
+    matte: int | None  # which of the clip's possible separate mattes it has
+    has_slots: bool
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(
+            [asdict(self.layout), *self[1:]], default=lambda number: number.item()
+        ).encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Verdict":
+        layout, evidence, suggest, doubt, matrix, matte, has_slots = json.loads(data)
+        doubt = doubt and Doubt(doubt[0], tuple(doubt[1]))
+        return cls(_layout(layout), tuple(evidence), suggest, doubt, matrix, matte, has_slots)
+
+
+def _layout(values: dict[str, Any]) -> Layout:
+    if key := values["key"]:
+        values["key"] = (
+            ChromaKey(**key | {"colour": tuple(key["colour"])})
+            if "colour" in key
+            else BlackKey(**key)
+        )
+    for name in ("colour", "matte"):
+        values[name] = values[name] and Rect(*values[name])
+    values["matte_levels"] = values["matte_levels"] and tuple(values["matte_levels"])
+    return Layout(**values)

@@ -1,0 +1,111 @@
+"""Gives a GIF's frames their palettes.
+
+Only frames that use the file's first palette can leave out what has not changed, which is most of a
+GIF's size. So that palette is made from as many frames as memory allows, and kept while it fits.
+"""
+
+from typing import Any, cast
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Bytes = NDArray[np.uint8]
+
+_HELD_BYTES = 150e6
+_COLOURS = 255  # The last is clear.
+_SAMPLES = 150_000
+_BITS = 6  # of each channel, in the table of nearest colours
+_BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) // 2 - 2
+_FAR = 24**2  # from its nearest colour, a pixel is plainly wrong
+_MOST_FAR = 0.004  # of a frame, beyond what the palette's own frames had
+
+
+class _Palette:
+    def __init__(self, pictures: list[Bytes]) -> None:
+        step = max(int(np.sqrt(len(pictures) * pictures[0].size / 4 / _SAMPLES)), 1)
+        samples = np.concatenate(
+            [
+                each[at % step :: step, at * 3 % step :: step].reshape(-1, 4)
+                for at, each in enumerate(pictures)
+            ]
+        )
+        samples = np.concatenate([samples[samples[:, 3] > 127, :3], pictures[0][0, :1, :3]])
+        made = Image.fromarray(samples[None]).quantize(
+            _COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=0
+        )
+        colours = np.reshape(made.getpalette() or [], (-1, 3))[:_COLOURS].astype(np.float32)
+        for _ in range(4):  # Each colour moves to the middle of its pixels.
+            nearest = _nearest(part := samples[:: len(samples) // 20_000 + 1], colours)[0]
+            counts = np.bincount(nearest, minlength=len(colours))[:, None]
+            sums = np.column_stack([np.bincount(nearest, each, len(colours)) for each in part.T])
+            colours = (
+                np.where(counts, sums / np.maximum(counts, 1), colours).round().astype(np.float32)
+            )
+        self._colours = colours
+        self.argb = np.zeros((256, 4), np.uint8)
+        self.argb[: len(colours)] = np.column_stack([np.full(len(colours), 255), colours[:, ::-1]])
+        self.argb[len(colours) : _COLOURS] = self.argb[0]
+        self._table = np.full(1 << 3 * _BITS, _COLOURS, np.uint8)
+        self._usual = self._far_share(samples)
+
+    def fits(self, bgra: Bytes) -> bool:
+        samples = bgra.reshape(-1, 4)[:: bgra.size // 8000 | 1]
+        return self._far_share(samples[samples[:, 3] > 127, :3]) <= 3 * self._usual + _MOST_FAR
+
+    def indices(self, bgra: Bytes, dither: NDArray[np.int8], *, alpha: bool) -> Bytes:
+        words = cv2.add(bgra, dither, dtype=cv2.CV_8U).view(np.uint32)[..., 0]
+        cells = (words >> 2 & 0x3F) | (words >> 4 & 0xFC0) | (words >> 6 & 0x3F000)
+        indices = self._table.take(cells)
+        if (is_new := indices == _COLOURS).any():
+            fresh = np.flatnonzero(np.bincount(cells[is_new]))
+            middles = (fresh[:, None] >> np.arange(3) * _BITS & 0x3F) * 4
+            self._table[fresh] = _nearest(middles, self._colours)[0]
+            indices = self._table.take(cells)
+        if alpha:
+            indices[bgra[..., 3] < 128] = _COLOURS
+        return np.asarray(indices)
+
+    def _far_share(self, samples: Bytes) -> float:
+        samples = samples[:: len(samples) // 4000 + 1]
+        return float((_nearest(samples, self._colours)[1] > _FAR).mean()) if len(samples) else 0
+
+
+def _nearest(
+    pixels: NDArray[np.integer], colours: NDArray[np.float32]
+) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    """And the squares of their distances."""
+    values = pixels.astype(np.float32)
+    scores = (colours**2).sum(axis=1) - 2 * values @ colours.T
+    best = scores.argmin(axis=1)
+    return best, scores[np.arange(len(best)), best] + (values**2).sum(axis=1)
+
+
+class Palettes:
+    def __init__(self, *, alpha: bool) -> None:
+        self._alpha = alpha
+        self._held: list[Bytes] = []
+        self._first: _Palette | None = None
+        self._last: _Palette | None = None
+
+    def add(self, bgra: Bytes) -> list[av.VideoFrame]:
+        """The frames that are ready."""
+        self._held.append(bgra)
+        return self.flush() if self._first or len(self._held) * bgra.nbytes > _HELD_BYTES else []
+
+    def flush(self) -> list[av.VideoFrame]:
+        held, self._held, frames = self._held, [], []
+        if held and not self._first:
+            self._first = self._last = _Palette(held)
+            height, width = held[0].shape[:2]
+            pattern = np.tile(_BAYER, (height // 4 + 1, width // 4 + 1))[:height, :width]
+            self._dither = np.dstack([pattern] * 3 + [0 * pattern]).astype(np.int8)
+        for bgra in held:
+            known = (each for each in (self._first, self._last) if each and each.fits(bgra))
+            palette = next(known, None) or _Palette([bgra])
+            self._last = self._last if palette is self._first else palette
+            indices = palette.indices(bgra, self._dither, alpha=self._alpha)
+            frames.append(av.VideoFrame.from_ndarray(cast(Any, (indices, palette.argb)), "pal8"))
+        return frames

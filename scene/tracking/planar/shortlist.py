@@ -1,0 +1,81 @@
+"""Says which of many pictures a frame may hold, at about the cost of looking for one."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+from .find import Features
+
+_CELLS = 96
+_TIE = 0.02  # Pictures of one series share features, and each gets the vote.
+_FEWEST_VOTES, _BEST = 8, 30
+_SMALLEST_CELL, _STANDS_OUT = 5, 0.5
+
+
+class Shortlist:
+    """All their features, sorted into cells of like ones. A frame's feature is compared within two."""
+
+    def __init__(self, known: Sequence[Features]) -> None:
+        descriptors = np.concatenate([each.descriptors for each in known])
+        owners = np.repeat(np.arange(len(known)), [len(each.points) for each in known])
+        places = np.concatenate([each.points for each in known])
+        self._count = len(known)
+        self._middles = descriptors[:: len(descriptors) // _CELLS + 1]
+        for _ in range(2):
+            cells = self._cells(descriptors[::4])
+            sums = (cells == np.arange(len(self._middles))[:, None]).astype(
+                np.float32
+            ) @ descriptors[::4]
+            self._middles = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
+        cells = self._cells(descriptors)
+        members = (np.flatnonzero(cells == cell) for cell in range(len(self._middles)))
+        self._parts = [(descriptors[each], owners[each], places[each]) for each in members]
+
+    def likely(self, seen: Features) -> list[int]:
+        """Those with enough matches that fit one view."""
+        return [
+            number for number, support in enumerate(self.supports(seen)) if support >= _FEWEST_VOTES
+        ]
+
+    def supports(self, seen: Features) -> list[int]:
+        found = [np.zeros((0, 6))]
+        nearest = np.argpartition(-seen.descriptors @ self._middles.T, 1, axis=1)[:, :2]
+        for cell, (descriptors, owners, places) in enumerate(self._parts):
+            if len(owners) >= _SMALLEST_CELL and len(
+                asked := np.flatnonzero((nearest == cell).any(axis=1))
+            ):
+                gaps = 1 - seen.descriptors[asked] @ descriptors.T
+                # A true match stands out from the rest of its cell.
+                usual = gaps.mean(axis=1, keepdims=True)
+                rows, columns = np.nonzero(
+                    gaps <= np.minimum(gaps.min(axis=1, keepdims=True) + _TIE, _STANDS_OUT * usual)
+                )
+                ratios = gaps[rows, columns] / usual[rows, 0]
+                found.append(
+                    np.column_stack(
+                        [ratios, owners[columns], places[columns], seen.points[asked[rows]]]
+                    )
+                )
+        matches = np.concatenate(found)
+        matches = matches[np.argsort(matches[:, 0])]
+        return [_support(matches[matches[:, 1] == each, 2:]) for each in range(self._count)]
+
+    def _cells(self, descriptors: Floats) -> Floats:
+        return np.asarray((descriptors @ self._middles.T).argmax(axis=1))
+
+
+def _support(matches: Floats) -> int:
+    """`matches` are rows of UV and pixel, the best first."""
+    for columns, grain in ((np.s_[:2], 0.03), (np.s_[2:], 5)):
+        _, firsts = np.unique(np.rint(matches[:, columns] / grain) @ (1, 4096), return_index=True)
+        matches = matches[np.sort(firsts)]
+    if len(matches := matches[:_BEST].astype(np.float32)) < _FEWEST_VOTES:
+        return 0
+    reach = 0.02 * float(np.ptp(matches[:, 2:], axis=0).max()) + 2
+    _, inliers = cv2.estimateAffine2D(
+        matches[:, :2] * 500, matches[:, 2:].copy(), None, cv2.RANSAC, reach, 150, 0.95, 0
+    )
+    return 0 if inliers is None else int(inliers.sum())
