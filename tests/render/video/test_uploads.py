@@ -49,6 +49,7 @@ def test_mapped_frames_equal_portable_ones_through_loops_and_seeks(studio, monke
     )
     times = [number / 10 for number in (*range(40), 3, 4, 30, 2, 2, *range(9))]
     drawn = {}
+    monkeypatch.setenv("ALPHASTAGE_KEEP_MB", "0")
     for path in ("planes", "mapped"):
         monkeypatch.setenv("ALPHASTAGE_UPLOAD", path)
         drawn[path] = studio.frames([entry], times)

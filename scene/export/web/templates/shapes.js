@@ -120,6 +120,18 @@ function flatOf(corners, place) {
 const heightAbove = (a, b) => a.nx * b.x + a.ny * b.y + a.nz * b.z + a.clearance;
 const reachAbove = (a, b) => Math.abs(a.nx * b.ux + a.ny * b.uy + a.nz * b.uz) + Math.abs(a.nx * b.vx + a.ny * b.vy + a.nz * b.vz);
 
+// Whether all of `b` is outside a plane through the eye and a side of `a`.
+function isBeside(a, b) {
+  const x = a.y * a.uz - a.z * a.uy, y = a.z * a.ux - a.x * a.uz, z = a.x * a.uy - a.y * a.ux;
+  const p = a.y * a.vz - a.z * a.vy, q = a.z * a.vx - a.x * a.vz, r = a.x * a.vy - a.y * a.vx;
+  const nx = a.uy * a.vz - a.uz * a.vy, ny = a.uz * a.vx - a.ux * a.vz, nz = a.ux * a.vy - a.uy * a.vx;
+  const sign = nx * a.x + ny * a.y + nz * a.z > 0 ? 1 : -1;
+  const isOutside = (i, j, k) => sign * (i * b.x + j * b.y + k * b.z)
+    + Math.abs(i * b.ux + j * b.uy + k * b.uz) + Math.abs(i * b.vx + j * b.vy + k * b.vz) < 0;
+  return isOutside(nx + x, ny + y, nz + z) || isOutside(nx - x, ny - y, nz - z)
+    || isOutside(nx + p, ny + q, nz + r) || isOutside(nx - p, ny - q, nz - r);
+}
+
 // 1 if `a` goes first, -1 if `b` does, and 0 if either will do.
 function precedence(a, b) {
   const slack = COPLANAR * Math.min(a.size, b.size);
@@ -159,7 +171,8 @@ function drawOrder(quads) {
     for (let other = at + 1; other < lefts.length && lefts[other] < right; other += 1) {
       if (bottoms[other] >= top || bottom >= tops[other]) continue;
       const b = flats[other];
-      const order = precedence(a, b);
+      // A pair that only seems to overlap could close a ring that is not there.
+      const order = isBeside(a, b) || isBeside(b, a) ? 0 : precedence(a, b);
       if (order) (order > 0 ? b : a).under.push(order > 0 ? a : b);
     }
   });
