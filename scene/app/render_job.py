@@ -60,6 +60,15 @@ def as_conversion(project: Project) -> Project:
     return project.with_output(size=size, fps=output.fps or (times.fps if len(times) > 1 else None))
 
 
+def _is_filled(project: Project) -> bool:
+    """By a bare clip that is opaque."""
+    asset = project.items[0].asset if project.document.generated else None
+    if not asset or asset.layout.mode != "opaque":
+        return False
+    (width, height), (across, down) = asset.size, project.size
+    return abs(across * height - down * width) < min(width, height)
+
+
 def notes(project: Project, job: Job) -> list[str]:
     """What the user should know about this output before it is made."""
     found = []
@@ -97,6 +106,8 @@ def render(project: Project, job: Job, progress: Progress = silently) -> Outcome
     """For a job that passed `check`."""
     count = job.frames(project)
     alpha = project.scene.background.transparent and writer.keeps_alpha(job.output)
+    if job.output.suffix.lower() == ".gif" and _is_filled(project):
+        alpha = False  # Only then can a GIF leave out what stands still.
     sounds = SoundLibrary()
     mixer = Mixer(project, sounds)
     has_sound = mixer.has_sound and writer.keeps_sound(job.output)

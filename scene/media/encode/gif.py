@@ -89,6 +89,7 @@ class Palettes:
         self._held: list[Bytes] = []
         self._first: _Palette | None = None
         self._last: _Palette | None = None
+        self._was_first = True
 
     def add(self, bgra: Bytes) -> list[av.VideoFrame]:
         """The frames that are ready."""
@@ -107,5 +108,9 @@ class Palettes:
             palette = next(known, None) or _Palette([bgra])
             self._last = self._last if palette is self._first else palette
             indices = palette.indices(bgra, self._dither, alpha=self._alpha)
-            frames.append(av.VideoFrame.from_ndarray(cast(Any, (indices, palette.argb)), "pal8"))
+            argb = palette.argb.copy()
+            # The encoder would compare these indices with another palette's, unless this one seems new.
+            argb[_COLOURS, 1] = not self._was_first
+            self._was_first = palette is self._first
+            frames.append(av.VideoFrame.from_ndarray(cast(Any, (indices, argb)), "pal8"))
         return frames

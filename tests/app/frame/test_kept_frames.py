@@ -1,0 +1,67 @@
+"""A loop is decoded once, and looks the same as one that is decoded on every pass."""
+
+import gc
+
+import numpy as np
+import pytest
+
+from scene.media.decode import player
+from scene.media.decode.kept import Budget
+from tests.support.media import barcode, disc, packed, read_barcode, write_clip
+
+LENGTH = 12
+TIMES = [number / 10 for number in (*range(5 * LENGTH), 3, 40, 17, 2, 2, 9)]
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    numbers, read = [], player.read_pictures
+
+    def counting(*arguments):
+        for entry in read(*arguments):
+            numbers.append(entry[0])
+            yield entry
+
+    monkeypatch.setattr(player, "read_pictures", counting)
+    return numbers
+
+
+def loop(folder, size=(96, 64), **keys):
+    frames = [packed(barcode(n, size), disc(size, radius=1), "right") for n in range(LENGTH)]
+    return {"video": write_clip(folder / "a.mp4", frames), "alpha": "right", "height": 1, **keys}
+
+
+@pytest.mark.parametrize("upload", ["", "planes", "reduced"])
+@pytest.mark.parametrize("size", [(96, 64), (480, 320)])
+def test_later_passes_decode_nothing_and_look_the_same(studio, monkeypatch, decoded, upload, size):
+    monkeypatch.setenv("ALPHASTAGE_UPLOAD", upload)
+    entry = loop(studio.folder, size)
+    kept = studio.frames([entry], TIMES)
+    assert [read_barcode(each) for each in kept] == [round(t * 10) % LENGTH for t in TIMES]
+    assert len(decoded) <= 2 * LENGTH
+
+    decoded.clear()
+    monkeypatch.setenv("ALPHASTAGE_KEEP_MB", "0")
+    assert np.array_equal(kept, studio.frames([entry], TIMES))
+    assert len(decoded) >= 5 * LENGTH
+
+
+def test_a_clip_that_grows_after_it_was_kept_is_as_sharp_as_ever(studio, monkeypatch):
+    keys = [{"time": 0, "scale": 0.3}, {"time": 3, "scale": 0.3}, {"time": 4, "scale": 1}]
+    entry = loop(studio.folder, (480, 320), keyframes=keys)
+    kept = studio.frames([entry], TIMES)
+    monkeypatch.setenv("ALPHASTAGE_KEEP_MB", "0")
+    assert np.array_equal(kept, studio.frames([entry], TIMES))
+
+
+def test_the_budget_is_shared_and_comes_back(monkeypatch):
+    monkeypatch.setenv("ALPHASTAGE_KEEP_MB", "1")
+    budget = Budget()
+    first = budget.book("a", range(60), 10_000, loops=True)
+    assert budget.book("a", range(30), 10_000, loops=True) is first
+    assert budget.book("b", range(41), 10_000, loops=True) is None
+    assert budget.book("b", range(1), 10_000, loops=False) is None
+    assert budget.booked == 600_000
+    del first
+    gc.collect()
+    assert budget.book("b", range(100), 10_000, loops=True)

@@ -1,0 +1,40 @@
+"""What decoders do when they cannot keep up."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from scene.media.decode.clips import open_clip, read_pictures
+from scene.media.decode.turns import Turns
+from tests.support.media import barcode, write_clip
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_late_frames_that_nothing_refers_to_are_skipped(tmp_path, name):
+    options = {"crf": "10", "x264-params": "bframes=3:b-adapt=0:scenecut=0"}
+    clip = open_clip(write_clip(tmp_path / name, [barcode(n) for n in range(40)], options=options))
+    whole = dict(read_pictures(clip))
+    thinned = dict(read_pictures(clip, needed_from=lambda: 30))
+    assert set(range(30, 40)) <= thinned.keys()
+    assert len(thinned) <= 28
+    for number, picture in thinned.items():
+        assert np.array_equal(picture.planes[0][:, :96], whole[number].planes[0][:, :96])
+
+
+def test_turns_go_by_weight_and_starve_nobody():
+    turns, served = Turns(1), []
+
+    def decode(weight):
+        had = 0.0
+        while len(served) < 400:
+            had = turns.take(had, weight)
+            served.append(weight)
+            time.sleep(0.001)
+            turns.give_back()
+
+    with ThreadPoolExecutor(9) as pool:
+        list(pool.map(decode, [3, 3, 3, 3, 1, 1, 1, 1, 0]))
+    assert served.count(3) > 2 * served.count(1) > 100
+    assert 0 < served.count(0) < 10
