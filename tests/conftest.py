@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +17,11 @@ from scene.system import model_files
 
 ROOT = Path(__file__).parent.parent
 MODELS = model_files.folder()  # The user's, before each test gets a cache of its own.
+
+# As a background job we ignore these, and so would the programs that tests send them to.
+for name, handler in (("SIGINT", signal.default_int_handler), ("SIGHUP", signal.SIG_DFL)):
+    if hasattr(signal, name):
+        signal.signal(getattr(signal, name), handler)
 
 settings.register_profile(
     "seeded",

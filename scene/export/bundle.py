@@ -347,6 +347,8 @@ class Bundle:
             yield "the backdrop is replaced by a plain colour"
         if (background.mirror and not self.bodies) or scene.camera.calibration:
             yield "the mirror and the calibration are for the desktop's camera only"
+        if self.bodies and not background.mirror:
+            yield "the phone's front camera is a mirror, and this scene's backdrop is not; preview with mirror: true"
         for item in (node.item for node in self.nodes.values()):
             problems = {
                 "it has no anchor, so it is fixed to the camera, whose field of view differs": self.tracked

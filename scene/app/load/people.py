@@ -113,7 +113,14 @@ def _mattes(asset: Asset, progress: Progress) -> bytes:
                 yield from [colour_picture(asset, picture, size)] * (index + 1 - done)
                 done = index + 1
 
-    mattes = (masks.packed(oriented(each, back)) for each in cutout.cut_out(pictures(), size))
+    mattes, has_someone = [], False
+    for matte in cutout.cut_out(pictures(), size):
+        mattes.append(masks.packed(oriented(matte, back)))
+        has_someone = has_someone or bool(matte.any())
+    if not has_someone:
+        raise FileError(
+            clip.path, "nobody was found in it to cut out; a face, a hand or a whole body must show"
+        )
     return results.joined({str(frame): data for frame, data in enumerate(mattes)})
 
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from pydantic import ValidationInfo, ValidatorFunctionWrapHandler, model_validator
 from pydantic.fields import FieldInfo
 
-from .fields import Section
+from .fields import Section, suggestion
 
 
 class Family(Section):
@@ -42,5 +42,9 @@ class Family(Section):
         # Another kind's key is reported while loading, so that the window can still open.
         foreign = given.keys() - kind.model_fields.keys()
         idle = {key: given.pop(key) for key in foreign and foreign & cls.all_fields().keys()}
+        if kind is cls and (unknown := sorted(foreign - idle.keys())):
+            raise ValueError(
+                f"{unknown[0]} is unknown; {suggestion(unknown[0], list(cls.all_fields()))}"
+            )
         cls.refuse_mixtures(keys, idle)
         return kind.model_validate(given, context=info.context)

@@ -88,12 +88,55 @@ def test_two_faces_keep_their_anchors_when_one_leaves(cli, studio):
     second = person(room(), (470, 200), 650)[0]
     both = person(second, (160, 200), 600)[0]
     anchors = {"a": {"face": "nose"}, "b": {"face": "nose"}, "chin": {"face": "chin", "number": 2}}
-    frames = track(cli, studio, [both] * 3 + [second] * 3, anchors)
-    assert [sorted(each) for each in frames] == [["a", "b", "chin"]] * 3 + [["b", "chin"]] * 3
+    frames = track(cli, studio, [both] * 3 + [room()] + [second] * 3, anchors)
+    assert [sorted(each) for each in frames] == [["a", "b", "chin"]] * 3 + [[]] + [
+        ["b", "chin"]
+    ] * 3
     assert [frames[0][name]["point"][0] for name in anchors] == pytest.approx(
         [160, 470, 470], abs=5
     )
     assert frames[-1]["b"]["point"][0] == pytest.approx(470, abs=5)
+
+
+def test_a_face_that_is_hidden_for_a_moment_is_not_swapped_for_a_bystanders(cli, studio):
+    bystander = person(room(), (500, 200), 520)[0]
+    both = person(bystander, (160, 200), 650)[0]
+    frames = track(
+        cli,
+        studio,
+        [both] * 3 + [bystander] * 4 + [both] * 6 + [bystander] * 20,
+        {"me": {"face": "nose"}},
+    )
+    places = [each["me"]["point"][0] if each else 0 for each in frames]
+    assert places[:13] == pytest.approx([160] * 3 + [0] * 4 + [160] * 6, abs=5)
+    assert places[-1] == pytest.approx(500, abs=5)
+
+
+@pytest.mark.parametrize("step", [(0, -35), (0, 40), (55, 0), (-35, -35)])
+def test_a_quick_face_is_not_slid_off(step):
+    follower = Follower(Faces(), 1)
+    [before] = follower.step(np.uint8(person(room(), (320, 220), 650)[0]))
+    follower.step(np.uint8(person(room(), (320 + step[0], 220 + step[1]), 650)[0]))
+    [after] = follower.shapes
+    assert after.number == before.number
+    assert np.abs((after.points - before.points)[:, :2] - step).mean() < 1
+
+
+def test_two_right_hands_beside_a_left_one_keep_their_anchors(cli, studio):
+    left = hand(room(), (320, 380), 700, 0, "left")[0]
+    second, _, points = hand(left, (530, 380), 700, 0, "right")
+    both = hand(second, (110, 380), 700, 0, "right")[0]
+    anchors = {name: {"hand": "palm", "side": "right"} for name in "ab"}
+    frames = track(cli, studio, [both] * 20 + [second] * 3, anchors)
+    assert [sorted(each) for each in frames] == [["a", "b"]] * 20 + [["b"]] * 3
+    assert frames[-1]["b"]["point"] == pytest.approx(points["palm"], abs=18)
+
+
+def test_a_misspelt_kind_is_named(cli, studio):
+    assert (
+        "fase is unknown; did you mean face?"
+        in cli("check", studio.write([], anchors={"a": {"fase": "nose"}})).err
+    )
 
 
 def test_a_face_of_60_pixels_is_found_at_720p_and_none_in_a_room(cli, studio):

@@ -206,3 +206,10 @@ def test_a_cut_out_packs_and_exports(models, cli, studio):
     for made in ("o.mp4", *studio.folder.glob("x/assets/*.mp4")):
         drawn = studio.fill(made, 0.3, size=(320, 240), background="lime")
         assert overlap(~is_green(drawn), masks[3]) > 0.92
+
+
+def test_a_cut_out_of_nobody_is_refused(cli, studio, models):
+    result = cli(
+        "pack", write_picture(studio.folder / "a.png", room()), "--from", "person", "-o", "o.mp4"
+    )
+    assert result.status == 2 and "nobody was found" in result.err

@@ -1,5 +1,7 @@
 """Finds and measures faces."""
 
+import math
+
 import numpy as np
 
 from scene.model.geometry.body import FACE_WIDTH
@@ -20,9 +22,11 @@ _LOWER = [2, 164, 98, 327, 205, 425, 203, 423, 206, 426, 187, 411]
 _ACROSS, _UP, _LEAN = 0.1101, 0.0933, rotation_matrix((2.45, 0, 0))
 # The detector sees a face that is a tenth of its window wide.
 _SMALLEST_WINDOW = 440
+_QUICK, _AGREES = 0.025, 0.08  # crop widths
 
 
 class Faces(AnchoredPart):
+    awaited = 12
     middle = 0, 0.025, 0.028
     gesture, tremble = "mouth-open", (3.5, 0.03, 0.0012)
 
@@ -65,6 +69,23 @@ class Faces(AnchoredPart):
         if is_new:  # The landmark model sees a face in much, so the detector looks again, upright.
             crop = self.crop_of(shape)
             return shape if self._detect(rgb, crop._replace(width=1.6 * crop.width), 0.72) else None
+        return shape
+
+    def followed(self, rgb: Pixels, last: Shape) -> Shape | None:
+        """Landmarks slide off a quick face and stay sure of themselves, so the detector checks them."""
+        crop, shape = self.crop_of(last), super().followed(rgb, last)
+        if (
+            shape
+            and np.linalg.norm((shape.points - last.points)[:, :2], axis=1).mean()
+            < _QUICK * crop.width
+        ):
+            return shape
+        for found in self._candidates(rgb, [crop._replace(width=2.2 * crop.width, angle=0)]):
+            if shape and math.dist(found[:2], self.crop_of(shape)[:2]) < _AGREES * crop.width:
+                break
+            is_it = math.dist(found[:2], crop[:2]) < 0.45 * crop.width
+            if is_it and (rough := self.measure(rgb, found, is_new=False)):
+                return super().followed(rgb, rough) or shape
         return shape
 
     @staticmethod

@@ -26,6 +26,7 @@ class Follower:
         self.part = part
         self.most = most
         self._numbers, self._attempts = count(), count()
+        self._lost: list[tuple[Shape, int]] = []  # and for how many more pictures each is awaited
         self._unsearched = self._since_a_loss = math.inf  # frames
 
     @property
@@ -46,9 +47,18 @@ class Follower:
 
     def follow(self, rgb: Pixels) -> None:
         old, self.shapes = self.shapes, []
+        self._lost = [(shape, left - 1) for shape, left in self._lost if left > 1]
         for shape in old:
             if (new := self.next_of(rgb, shape)) and not self.is_taken(new, self.shapes):
                 self.shapes.append(new)
+            elif not new and self.part.awaited:
+                self._lost.append((shape, self.part.awaited))
+
+    def settle(self, rgb: Pixels) -> None:
+        """For a picture that stays, into which nobody can come back."""
+        self.follow(rgb)
+        self._lost.clear()
+        self.search(rgb, thoroughly=True)
 
     def search(self, rgb: Pixels, *, thoroughly: bool = False) -> list[Shape]:
         if thoroughly:
@@ -66,11 +76,21 @@ class Follower:
             rough = part.measure(rgb, crop, is_new=False)
             shape = rough and part.measure(rgb, part.crop_of(rough), is_new=True)
             if shape and not self.is_taken(shape, self.shapes):
-                self.shapes.append(shape._replace(number=next(self._numbers)))
+                self._admit(shape)
         return self.shapes[known:]
 
+    def _admit(self, shape: Shape) -> None:
+        """One that comes back near where it was lost has its number again."""
+        place = self.part.crop_of(shape)
+        gaps = [math.dist(self.part.crop_of(each)[:2], place[:2]) for each, _ in self._lost]
+        if min(gaps, default=math.inf) < 1.5 * place.width:
+            lost, _ = self._lost.pop(gaps.index(min(gaps)))
+            self.shapes.append(shape._replace(number=lost.number))
+        elif len(self.shapes) + len(self._lost) < self.most:
+            self.shapes.append(shape._replace(number=next(self._numbers)))
+
     def next_of(self, rgb: Pixels, shape: Shape) -> Shape | None:
-        new = self.part.measure(rgb, self.part.crop_of(shape), is_new=False)
+        new = self.part.followed(rgb, shape)
         if not new or np.ptp(new.points[:, :2], axis=0).max() < 8:
             return None
         is_right = shape.is_right + 0.1 * (new.is_right - shape.is_right)
@@ -94,7 +114,8 @@ def follow_footage(
                     if shape and len(shapes) < follower.most
                     else None
                 )
-                if not shape or follower.is_taken(shape, shapes):
+                is_there = any(each.number == found.number for each in shapes)
+                if not shape or is_there or follower.is_taken(shape, shapes):
                     break
                 shapes.append(shape)
         recent.append((rgb, list(follower.shapes)))

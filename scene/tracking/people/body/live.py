@@ -86,8 +86,7 @@ class LiveFollower:
             share = self._share if follower.shapes else min(self._share, _SEARCHING_SHARE)
             worker.rest((time.thread_time() - started) * (1 / share - 1))
             if worker.rest(_RESTING_SECONDS, until=lambda: self._waiting) and not self._waiting:
-                follower.follow(rgb)
-                follower.search(rgb, thoroughly=True)
+                follower.settle(rgb)
                 self._tell(number, follower.shapes)
                 self._look_again()
 

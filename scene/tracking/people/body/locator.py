@@ -85,7 +85,12 @@ class HandLocator(_BodyLocator):
 
     @property
     def most(self) -> int:
-        return 2  # With one, it would keep to a hand that hangs idle.
+        # Twice as many as are asked for, or it would keep to idle hands and those of the other side.
+        anchors = self.setup.anchors
+        return 2 * max(
+            (number for name, number in body_numbers(anchors).items() if anchors[name].own_side),
+            default=1,
+        )
 
     def tracked(self, shapes: list[Shape], known: Tracked, seconds: float = 0) -> Tracked:
         hands = [each.points[:, :2] / self._size[0] for each in shapes]

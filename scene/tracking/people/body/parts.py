@@ -29,6 +29,7 @@ class Part(ABC):
     """It holds its networks, so use one from one thread."""
 
     nearest: ClassVar[float] = 0.2  # crop widths between two that are not the same one
+    awaited: ClassVar[int] = 0  # pictures for which a lost one's place is not given to another
 
     @abstractmethod
     def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
@@ -42,6 +43,9 @@ class Part(ABC):
     @abstractmethod
     def crop_of(shape: Shape) -> Crop:
         """In which to measure it next."""
+
+    def followed(self, rgb: Pixels, last: Shape) -> Shape | None:
+        return self.measure(rgb, self.crop_of(last), is_new=False)
 
     def is_near(self, first: Crop, second: Crop) -> bool:
         return math.dist(first[:2], second[:2]) < self.nearest * max(first.width, second.width)

@@ -12,6 +12,7 @@ from scene.model.schema.anchors import BodyAnchor, body_numbers
 from scene.model.targets import Located
 
 from .parts import AnchoredPart, Shape, Stance
+from .seats import Seats
 
 _LEAST_GAIN = 0.03
 
@@ -40,14 +41,20 @@ class Poses:
         """`size` is that of the pictures that the shapes are in."""
         self._part, self._anchors, self._size, self._mirrored = part, anchors, size, mirrored
         self._numbers = body_numbers(anchors)
-        self._seats: list[int | None] = [None] * max(self._numbers.values(), default=1)
-        self._best = 0.0  # the prominence that an only seat has lately had
+        counts = dict[str | None, int]()
+        for name, number in self._numbers.items():
+            side = anchors[name].own_side
+            counts[side] = max(counts.get(side, 0), number)
+        self._seats = {side: Seats(count, self._prominence) for side, count in counts.items()}
         self._followed: dict[int, _Followed] = {}
 
     def __call__(self, shapes: list[Shape], lens: Lens) -> dict[str, Located]:
         self._followed = {each.number: self._follow(each) for each in shapes}
-        self._seat(shapes)
-        chosen = {name: self._choose(name, shapes) for name in self._anchors}
+        seated = {side: seats(self._of_side(side, shapes)) for side, seats in self._seats.items()}
+        chosen = {
+            name: seated[anchor.own_side][self._numbers[name] - 1]
+            for name, anchor in self._anchors.items()
+        }
         return {name: self._located(name, shape, lens) for name, shape in chosen.items() if shape}
 
     def _follow(self, shape: Shape) -> _Followed:
@@ -62,45 +69,15 @@ class Poses:
         followed.is_gesturing = is_gesturing(self._part.gesture, new.gap, was=followed.is_gesturing)
         return followed
 
-    def _seat(self, shapes: list[Shape]) -> None:
-        """Each keeps its seat while it is seen, except that an only seat goes to a far more prominent one."""
-        seats = self._seats = [each if each in self._followed else None for each in self._seats]
-        if len(seats) == 1:
-            # So that one who is lost for a moment is not at once replaced by an idle hand.
-            self._best *= 0.93
-            worths = {
-                each.number: self._prominence(each) * (1.6 if each.number in seats else 1)
-                for each in shapes
-            }
-            if (
-                worths
-                and (best := max(worths, key=worths.__getitem__)) not in seats
-                and worths[best] < self._best / 2.5
-            ):
-                return
-            if worths:
-                seats[0], self._best = best, worths[best]
-        for shape in sorted(shapes, key=lambda each: each.points[0, 0]):
-            if shape.number not in seats and None in seats:
-                seats[seats.index(None)] = shape.number
-
     def _prominence(self, shape: Shape) -> float:
         """A raised hand counts for more than one that hangs at the picture's edge."""
         places, stance = shape.points[:, :2] / self._size, self._followed[shape.number].stance
         inside = float(((places > 0) & (places < 1)).all(axis=1).mean())
         return float(inside**2 * (2 + stance.turn[1, 1]) * (2 - places[:, 1].mean()) * stance.scale)
 
-    def _choose(self, name: str, shapes: list[Shape]) -> Shape | None:
-        if side := self._anchors[name].own_side:
-            sign = 1 if (side == "right") != self._mirrored else -1
-            likely = sorted(
-                (each for each in shapes if sign * (each.is_right - 0.5) > 0),
-                key=lambda each: each.number,
-            )
-            return next(iter(likely[self._numbers[name] - 1 :]), None)
-        return next(
-            (each for each in shapes if each.number == self._seats[self._numbers[name] - 1]), None
-        )
+    def _of_side(self, side: str | None, shapes: list[Shape]) -> list[Shape]:
+        sign = 1 if (side == "right") != self._mirrored else -1
+        return [each for each in shapes if not side or sign * (each.is_right - 0.5) > 0]
 
     def _located(self, name: str, shape: Shape, lens: Lens) -> Located:
         point, followed, zoom = (

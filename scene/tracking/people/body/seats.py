@@ -1,0 +1,37 @@
+"""Says which face or hand is the first, and which the second."""
+
+from collections.abc import Callable
+
+from .parts import Shape
+
+
+class Seats:
+    """Each keeps its seat while it is seen, except that an only seat goes to a far more prominent one."""
+
+    def __init__(self, count: int, prominence: Callable[[Shape], float]) -> None:
+        self._numbers = [-1] * count  # of whoever sat there last
+        self._prominence = prominence
+        self._best = 0.0  # the prominence that an only seat has lately had
+
+    def __call__(self, shapes: list[Shape]) -> list[Shape | None]:
+        seen = {each.number: each for each in shapes}
+        seats = self._numbers
+        if len(seats) == 1:
+            self._contest(shapes)
+        else:
+            for shape in sorted(shapes, key=lambda each: each.points[0, 0]):
+                free = [at for at, number in enumerate(seats) if number not in seen]
+                if free and shape.number not in seats:
+                    seats[free[0]] = shape.number
+        return [seen.get(each) for each in seats]
+
+    def _contest(self, shapes: list[Shape]) -> None:
+        self._best *= 0.93
+        worths = {
+            each.number: self._prominence(each) * (1.6 if each.number in self._numbers else 1)
+            for each in shapes
+        }
+        best = max(worths, key=worths.__getitem__, default=None)
+        # So that one who is lost for a moment is not at once replaced by an idle hand.
+        if best is not None and (best in self._numbers or worths[best] >= self._best / 2.5):
+            self._numbers[0], self._best = best, worths[best]
