@@ -57,6 +57,11 @@ set_up() {
   "$root/.venv/bin/python" -m uv pip sync --quiet "$root/requirements-dev.txt" --only-binary :all: \
     --python-platform windows --python-version "$version" --target "$python/Lib/site-packages"
 
+  # This Python has no pip to get the models for people with.
+  local models=${ALPHASTAGE_MODELS:-${XDG_CACHE_HOME:-$HOME/.cache}/alphastage/models}
+  ALPHASTAGE_MODELS=$models "$root/.venv/bin/python" "$root/main.py" models >/dev/null
+  export ALPHASTAGE_MODELS=Z:$models
+
   # The tests need 1400x900 at 96 DPI.
   exec {number}< <(exec Xvfb -displayfd 1 -nolisten tcp -noreset \
     -screen 0 "$((1400 * dpi / 96))x$((900 * dpi / 96))x24" 2>/dev/null {lock}>&-)
