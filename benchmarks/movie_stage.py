@@ -9,6 +9,7 @@ from panda3d import core
 
 from scene import shaders
 from scene.model.timing.timeline import Timeline
+from scene.model.video.framing import WHOLE
 from scene.render.host import Host
 from scene.render.programs import attach_quad, blend_state, matrix_input, set_inputs
 from scene.render.target import Sort, Target
@@ -72,6 +73,7 @@ class MovieStage:
         root.set_attrib(blend_state("straight"))
         set_inputs(root, u_view=matrix_input(view), u_projection=matrix_input(projection))
         set_inputs(root, u_viewport=OUTPUT, u_content=CONTENT, u_opacity=1.0, u_bounds=(0, 0, 1, 1))
+        set_inputs(root, u_window=tuple(WHOLE.window))
         self._movies = []
         filters = core.SamplerState
         for clip, world in zip(clips, quads, strict=True):

@@ -3,7 +3,6 @@
 import json
 import resource
 import runpy
-import subprocess
 import sys
 import tempfile
 import time
@@ -22,9 +21,10 @@ from scene.media.decode.clips import read_pictures
 from scene.model.targets import Tracked
 from scene.tracking.live import LiveTracker
 
+from .processes import alphastage, run
+
 Score = Callable[[Any, Any], dict[str, Any]]
 
-_MAIN = Path(__file__).parent.parent / "main.py"
 _BLACK = range(150, 165)
 _FLOOR = {"normal": [0, 1, 0], "point": [0, 0, 0]}
 
@@ -73,16 +73,10 @@ def _scene(clip: Path, folder: Path) -> Path:
     return path
 
 
-def _cpu_seconds() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
 def _tracked(clip: Path, folder: Path) -> tuple[list[Any], float]:
     """The whole command's time, from its start to its end."""
-    output, before = folder / "world.jsonl", _cpu_seconds()
-    command = [sys.executable, _MAIN, "track", _scene(clip, folder), "-o", output]
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
-    return list(map(json.loads, output.read_text().splitlines())), _cpu_seconds() - before
+    cost = alphastage("track", _scene(clip, folder), "-o", output := folder / "world.jsonl")
+    return list(map(json.loads, output.read_text().splitlines())), cost.cpu
 
 
 def _solve_of(lines: list[Any]) -> dict[str, Any]:
@@ -166,14 +160,10 @@ def _recut(clip: Path, path: Path, order: Sequence[int | None]) -> Path:
 
 def _colmap(clip: Path, truth: Any, score: Score) -> str:
     """In a process of its own, since pycolmap and OpenCV clash."""
-    stride, before = 4 if truth["fps"] > 10 else 1, _cpu_seconds()
+    stride = 4 if truth["fps"] > 10 else 1
     with tempfile.TemporaryDirectory() as folder:
         peer = Path(__file__).with_name("colmap_peer.py")
-        subprocess.run(
-            [sys.executable, str(peer), str(clip), str(stride), folder],
-            check=True,
-            capture_output=True,
-        )
+        seconds = run(sys.executable, peer, clip, stride, folder).cpu
         scores = score(truth, json.loads(Path(folder, "solve.json").read_text()))
-    cost = (_cpu_seconds() - before) * 30 / len(truth["poses"])
+    cost = seconds * 30 / len(truth["poses"])
     return f"{scores['solved']:.0f}% solved, {cost:.2f} CPU s for 30 frames, {_figures(scores)}"

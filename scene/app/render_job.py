@@ -16,6 +16,7 @@ from scene.model.errors import InputError, Mistake
 from scene.model.project import Project
 from scene.model.schema import Camera
 from scene.model.schema.fields import MAX_OUTPUT_SIDE
+from scene.model.video.alpha_layout import Asset
 from scene.render.host import headless_host
 from scene.system.atomic_write import refuse_inputs
 from scene.system.progress import Progress, silently
@@ -45,9 +46,13 @@ class Outcome(NamedTuple):
     notices: list[Mistake]
 
 
+def _bare_clip(project: Project) -> Asset | None:
+    return project.items[0].asset if project.document.generated else None
+
+
 def as_conversion(project: Project) -> Project:
     """A bare clip fills the output, which takes its size and rate unless they have been given."""
-    asset = project.items[0].asset if project.document.generated else None
+    asset = _bare_clip(project)
     if not asset or project.backdrop:
         return project
     shrink = min(MAX_OUTPUT_SIDE / max(asset.size), 1)
@@ -62,7 +67,7 @@ def as_conversion(project: Project) -> Project:
 
 def _is_filled(project: Project) -> bool:
     """By a bare clip that is opaque."""
-    asset = project.items[0].asset if project.document.generated else None
+    asset = _bare_clip(project)
     if not asset or asset.layout.mode != "opaque":
         return False
     (width, height), (across, down) = asset.size, project.size

@@ -109,6 +109,10 @@ class Item:
     def is_shadow(self) -> bool:
         return bool(self.quad and self.quad.blend == "shadow")
 
+    def holds(self, place: Location) -> bool:
+        """Whether that is its own place in the text, or one inside it."""
+        return place[: len(self.location)] == self.location
+
     @property
     def is_head(self) -> bool:
         """The unseen one that comes with a face anchor."""

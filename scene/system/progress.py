@@ -1,6 +1,6 @@
 """How long work reports its progress."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, TypeVar
 
 _T = TypeVar("_T")
@@ -12,3 +12,20 @@ class Progress(Protocol):
 
 def silently(steps: Iterable[_T], total: int, label: str) -> Iterable[_T]:
     return steps
+
+
+class Unwanted(Exception):
+    """Ends work that nobody waits for any more."""
+
+
+def watched(tell: Callable[[float], object], is_wanted: Callable[[], bool]) -> Progress:
+    """`tell` gets the share that is done."""
+
+    def progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
+        for number, step in enumerate(steps):
+            if not is_wanted():
+                raise Unwanted
+            tell(number / total)
+            yield step
+
+    return progress

@@ -18,6 +18,7 @@ from scene import __version__
 from .cache import cache_folder, remember
 from .digests import digest
 from .log import log
+from .memory import byte_limit
 
 _DEFAULT_MEGABYTES = 1000
 _CHECKSUM_BYTES = 32
@@ -87,9 +88,7 @@ def _checksum(key: str, data: bytes) -> bytes:
 
 
 def limit() -> float:
-    with suppress(KeyError, ValueError):
-        return float(os.environ["ALPHASTAGE_CACHE_MB"]) * 1e6
-    return _DEFAULT_MEGABYTES * 1e6
+    return byte_limit("ALPHASTAGE_CACHE_MB", _DEFAULT_MEGABYTES)
 
 
 def folder() -> Path:

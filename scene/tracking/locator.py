@@ -23,9 +23,7 @@ class Setup:
     mirrored: bool = False
     times: FrameTimes | None = None  # of footage. A webcam has none.
     recipe: object = None  # what the pictures are made from, if their results may be cached
-    covered: frozenset[str | None] = (
-        frozenset()
-    )  # the anchors of the objects that are behind people
+    covered: frozenset[str | None] = frozenset()  # anchors with objects behind people
 
 
 class PictureRequest(NamedTuple):

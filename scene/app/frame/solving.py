@@ -1,20 +1,13 @@
 """Tracks the window's footage from start to end on a thread, while the window goes on."""
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TypeVar
 
 from scene.app.load.tracked_footage import TrackedFootage
 from scene.model.errors import InputError
 from scene.model.project import Project
+from scene.system.progress import Unwanted, watched
 from scene.system.right_of_way import take_quick_turns
 from scene.system.worker import Worker
-
-_T = TypeVar("_T")
-
-
-class _Unwanted(Exception):
-    pass
 
 
 class Solving:
@@ -49,20 +42,17 @@ class Solving:
         self._worker.close(patience=0.5)
 
     def _work(self) -> None:
+        progress = watched(self._tell, lambda: not self._worker.is_stopping)
         while self._worker.rest(until=lambda: self._answered is not self._wanted):
             project, result = self._wanted, None
             assert project
-            with suppress(_Unwanted, InputError):  # Damaged footage is reported by its player.
-                result = TrackedFootage(project, self._progress)
+            with suppress(Unwanted, InputError):  # Damaged footage is reported by its player.
+                result = TrackedFootage(project, progress)
             with self._worker.changed:
                 self._answered, self._result, self.share = project, result, None
                 self._worker.changed.notify_all()
 
-    def _progress(self, steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
-        for number, step in enumerate(steps):
-            with self._worker.changed:
-                self.share = number / total
-                self._worker.changed.notify_all()
-            if self._worker.is_stopping:
-                raise _Unwanted
-            yield step
+    def _tell(self, share: float) -> None:
+        with self._worker.changed:
+            self.share = share
+            self._worker.changed.notify_all()

@@ -176,7 +176,7 @@ class FrameStep:
         from .people import as_drawn  # OpenCV takes a while to import.
 
         stage, masks = self.stage, {}
-        for name in ("people", "over_prints") if sight else ():
+        for name in ("people", "over_prints"):
             if sight and (mask := getattr(sight.tracked, name)):
                 masks[name] = as_drawn(
                     mask, sight.tracked.lens, stage.size[0] / stage.size[1], stage.warp_zoom

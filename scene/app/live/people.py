@@ -1,25 +1,19 @@
 """Gets the window what a scene with people lacks: the models, and the mattes of its cut-outs."""
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from scene.app.load.people import lacking_models, uncut, with_cut_outs
 from scene.model.errors import InputError, MachineError
 from scene.model.project import Project
 from scene.system import model_files
+from scene.system.progress import Unwanted, watched
 from scene.system.worker import Worker
 
 from .jobs import Job
 
 if TYPE_CHECKING:
     from .session import Session
-
-_T = TypeVar("_T")
-
-
-class _Unwanted(Exception):
-    pass
 
 
 class People:
@@ -71,15 +65,14 @@ class People:
 
     def _cut(self, project: Project) -> None:
         try:
-            with suppress(_Unwanted):
-                with_cut_outs(project, self._progress)
+            with suppress(Unwanted):
+                with_cut_outs(project, watched(self._tell, self._is_wanted))
         except (InputError, MachineError) as error:
             self._failure = str(error)
 
-    def _progress(self, steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
+    def _tell(self, share: float) -> None:
+        self._share = share
+
+    def _is_wanted(self) -> bool:
         cutter = self._cutter
-        for number, step in enumerate(steps):
-            if not cutter or cutter.is_stopping or not uncut(self._session.open_scene.project):
-                raise _Unwanted
-            self._share = number / total
-            yield step
+        return bool(cutter and not cutter.is_stopping and uncut(self._session.open_scene.project))

@@ -57,7 +57,7 @@ class Layout(NamedTuple):
     def corners(self, item: Item) -> Floats:
         """Of it and its children, in its anchor's space."""
         items = self.project.items
-        family = [each for each in items if each.location[: len(item.location)] == item.location]
+        family = [each for each in items if item.holds(each.location)]
         parts = [
             (BOX_CORNERS if each.solid else QUAD_CORNERS) @ (self.space(each) @ each.shape).T
             for each in family
@@ -84,7 +84,7 @@ def moved(
     items = [
         each
         for each in outermost(items)
-        if place[: len(each.location)] != each.location or len(place) == len(each.location)
+        if not each.holds(place) or len(place) == len(each.location)
     ]
     if not items:
         return [], []
@@ -115,11 +115,7 @@ def on_anchor(
     """It keeps its size, which may have come from its anchor, and loses triggers that need one."""
     change = changes.settings(item.location, {"anchor": None if is_inherited else anchor})
     for each in project.items if anchor != item.anchor else ():
-        if (
-            each.helper
-            or each.location[: len(item.location)] != item.location
-            or (each is not item and each.spec.anchor)
-        ):
+        if each.helper or not item.holds(each.location) or (each is not item and each.spec.anchor):
             continue
         if (
             item.anchor

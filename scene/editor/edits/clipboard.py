@@ -45,17 +45,18 @@ def pasted_objects(project: Project, text: str, onto: str | None = None) -> tupl
         (each.place, unmistakable(written_path(each.path, folder))) for each in references(document)
     ]
     objects = value_at(applied(document.data, paths), ("objects",))
+    entries = [each for top in objects for each in _family(top)]
     taken, renamed = {item.name for item in project.items}, dict[str, str]()
     for entry in (each for top in objects for each in _family(top)[:1] if onto):
         entry["anchor"] = onto
-    for entry in (each for top in objects for each in _family(top)):
+    for entry in entries:
         if isinstance(name := entry.get("name"), str):
             entry["name"] = renamed[name] = changes.free_name(name, taken)
             taken.add(entry["name"])
         if "anchor" in entry and entry["anchor"] not in list(project.scene.anchors):
             del entry["anchor"]
             entry.update(zip(["anchor"], project.scene.anchors, strict=False))
-    for entry in (each for top in objects for each in _family(top)):
+    for entry in entries:
         triggers = entry.get("triggers")
         for trigger in triggers if isinstance(triggers, list) else ():
             if isinstance(trigger, dict) and (targets := trigger.get("target")):

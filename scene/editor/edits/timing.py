@@ -79,9 +79,7 @@ def pasted(
 def slid(project: Project, item: Item, by: float) -> Change:
     """Its keyframes, and its children's, go with it."""
     by = max(by, -item.spec.start)
-    family = (
-        each for each in project.items if each.location[: len(item.location)] == item.location
-    )
+    family = (each for each in project.items if item.holds(each.location))
     change: Change = [((*item.location, "start"), round(item.spec.start + by, 4) or None)]
     for each in family:
         for number, key in enumerate(() if each.helper else each.spec.keyframes):

@@ -44,6 +44,10 @@ class Dialogs:
             self._system.close()
         self._body = self._system = None
 
+    @property
+    def _typed_path(self) -> Path:
+        return Path(self._typed.strip().strip('"')).expanduser()
+
     def tell(self, text: str) -> None:
         self._open(text, lambda: self._buttons({}, "OK"))
 
@@ -56,11 +60,7 @@ class Dialogs:
         def body() -> None:
             widgets.note(str(path.parent))
             if (self._field("") | widgets.button("OK###confirm")) and self._typed.strip():
-                new = Path(
-                    os.path.normpath(
-                        path.parent / Path(self._typed.strip().strip('"')).expanduser()
-                    )
-                )
+                new = Path(os.path.normpath(path.parent / self._typed_path))
                 answer(new, was_asked=False)
                 return
             imgui.same_line()
@@ -121,7 +121,7 @@ class Dialogs:
                 self._field(say("Type a path and press Enter, or choose below"))
                 and self._typed.strip()
             ):
-                go(self._folder / Path(self._typed.strip().strip('"')).expanduser())
+                go(self._folder / self._typed_path)
             imgui.begin_child("files", (520, 260), imgui.ChildFlags_.borders.value)
             for number, (label, path) in enumerate(_listing(self._folder, suffixes)):
                 if widgets.entry(number, label, closes=False):

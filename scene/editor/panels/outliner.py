@@ -78,11 +78,8 @@ class Outliner:
         imgui.begin_child("objects", (0, -looks.ROW - looks.GAP))
         self._reveal()
         top, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
-        first = int(imgui.get_scroll_y() // looks.ROW)
-        for number, row in enumerate(
-            self.rows[first : first + int(imgui.get_window_height() // looks.ROW) + 2], first
-        ):
-            self._row(row, top + ImVec2(0, number * looks.ROW), width)
+        for number in widgets.rows_in_view(len(self.rows)):
+            self._row(self.rows[number], top + ImVec2(0, number * looks.ROW), width)
         imgui.set_cursor_screen_pos(top + ImVec2(0, len(self.rows) * looks.ROW))
         imgui.dummy((1, 1))
         self._drag(top, width)

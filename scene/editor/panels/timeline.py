@@ -160,11 +160,8 @@ class Timeline:
         elif imgui.is_item_activated():
             context.keys = set()
         self._follow_drag(pointer.x)
-        first = int(imgui.get_scroll_y() // looks.ROW)
-        for number, row in enumerate(
-            rows[first : first + int(imgui.get_window_height() // looks.ROW) + 2], first
-        ):
-            self._row(row, top + ImVec2(0, number * looks.ROW))
+        for number in widgets.rows_in_view(len(rows)):
+            self._row(rows[number], top + ImVec2(0, number * looks.ROW))
         if self._left <= (x := self._x(context.view.time)) <= self._left + self._width:
             canvas.add_line(
                 (x, top.y), (x, top.y + imgui.get_scroll_y() + imgui.get_window_height()), _HEAD, 2

@@ -331,3 +331,9 @@ def section(label: str, *, is_open: bool = True) -> bool:
     imgui.dummy((0, 0))
     flags = imgui.TreeNodeFlags_.default_open.value * is_open
     return bool(imgui.collapsing_header(f"{say(label)}###{label}", flags))
+
+
+def rows_in_view(count: int) -> range:
+    """Of a scrolled list."""
+    first = int(imgui.get_scroll_y() // looks.ROW)
+    return range(first, min(first + int(imgui.get_window_height() // looks.ROW) + 2, count))

@@ -54,9 +54,8 @@ def handles(mode: Mode, placement: Placement, eye: Eye) -> dict[int, Floats]:
     if eye.depth(centre) <= 0 or not np.linalg.det(placement.parent):
         return {}
     reach = _REACH_PIXELS * eye.pixel_size(centre)
-    lines = {}
+    frame, lines = placement.frame(mode), {}
     for axis in range(3):
-        frame = placement.frame(mode)
         if mode == "rotation":
             angles = np.linspace(0, 2 * np.pi, 49)[:, None]
             ring = np.cos(angles) * frame[:, axis - 2] + np.sin(angles) * frame[:, axis - 1]

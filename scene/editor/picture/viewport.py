@@ -127,11 +127,7 @@ class Viewport:
         context.begin_change(drag.mode)
         self._drag, numbers = drag, context.view.project.numbers
         drag.value(placement, context.view.eye, self._pressed_at, snap=False)
-        related = (
-            each
-            for each in outermost(context.items)
-            if item.location[: len(each.location)] != each.location
-        )
+        related = (each for each in outermost(context.items) if not each.holds(item.location))
         others = {each: context.placement(numbers.get(each.location)) for each in related}
         self._starts = {each: getattr(own, drag.mode) for each, own in others.items() if own}
         is_on_a_print = (

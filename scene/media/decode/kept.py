@@ -1,13 +1,12 @@
 """Decoded frames that are kept for the next pass or for scrubbing, within one budget."""
 
-import os
 import threading
 from collections.abc import Hashable
-from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from scene.model.video.clip import Picture
 from scene.system.log import log
+from scene.system.memory import byte_limit
 
 _DEFAULT_MEGABYTES = 1000
 
@@ -25,9 +24,7 @@ class Budget:
     """A clip gets room for all of its frames or for none, since a part would save little decoding."""
 
     def __init__(self) -> None:
-        self._limit = _DEFAULT_MEGABYTES * 1e6
-        with suppress(KeyError, ValueError):
-            self._limit = float(os.environ["ALPHASTAGE_KEEP_MB"]) * 1e6
+        self._limit = byte_limit("ALPHASTAGE_KEEP_MB", _DEFAULT_MEGABYTES)
         self._shelves = WeakValueDictionary[Hashable, Shelf]()
         self._lock = threading.Lock()
 

@@ -100,10 +100,8 @@ def read_video(
                 and _can_skip(clip)
             )
             if is_late or has_skipped:
-                stream.codec_context.skip_frame, has_skipped = (
-                    "NONREF" if is_late else "DEFAULT",
-                    True,
-                )
+                stream.codec_context.skip_frame = "NONREF" if is_late else "DEFAULT"
+                has_skipped = True
             yield packet
 
     with _reporting_damage(clip.path), _packets_from(clip, key) as (stream, packets):
@@ -199,9 +197,8 @@ def _index(
         if unread and len(shown) > 1 and stamp - shown[-1][0] > 2 * abs(shown[1][0] - shown[0][0]):
             holes.append((shown[-1][0], stamp))
         unread = 0
-        if (
-            packet.is_keyframe and not shift and not (is_bare and keys)
-        ):  # A restarted clock cannot be sought in.
+        # A restarted clock cannot be sought in.
+        if packet.is_keyframe and not shift and not (is_bare and keys):
             layered = layered or (not keys and is_layered_hevc(stream, bytes(packet)))
             keys.append(stamp)
         # A recording can begin in the middle of a group of frames, which no player shows.

@@ -73,10 +73,9 @@ def save_png(path: Path, drawn: Drawn, *, alpha: bool) -> None:
     Image.fromarray(to_rgba(drawn, alpha=alpha)).save(path, "PNG", compress_level=2)
 
 
-def to_frame(
-    drawn: Drawn, size: tuple[int, int], *, alpha: bool = False, bled: bool = False
-) -> av.VideoFrame:
-    pixels = _bgra(drawn, alpha=alpha, bled=bled)
+def to_frame(drawn: Drawn, size: tuple[int, int], *, alpha: bool = False) -> av.VideoFrame:
+    # Subsampled chroma would otherwise mix the edge with the black beyond it.
+    pixels = _bgra(drawn, alpha=alpha, bled=alpha)
     if pixels.shape[1::-1] != size:
         rows, columns = size[1] - pixels.shape[0], size[0] - pixels.shape[1]
         pixels = np.pad(pixels, ((0, rows), (0, columns), (0, 0)), "edge")
@@ -85,8 +84,7 @@ def to_frame(
 
 def _encoding_writer(encoder: Encoder, size: tuple[int, int], alpha: bool) -> Write:
     def write(number: int, drawn: Drawn, sound: Samples | None) -> None:
-        # Subsampled chroma would otherwise mix the edge with the black beyond it.
-        encoder.add_picture(to_frame(drawn, size, alpha=alpha, bled=True), number)
+        encoder.add_picture(to_frame(drawn, size, alpha=alpha), number)
         if sound is not None:
             encoder.add_sound(sound)
 

@@ -30,9 +30,8 @@ class Feed:
         self.form: frozenset[Reduction | None] | None = None
         self.prominence = 1.0
         self.is_exact = True  # If not, a frame that was kept at another size may stand in.
-        self._needs: dict[
-            object, Reduction | None
-        ] = {}  # what each surface drew last; None is the planes
+        # What each surface drew last. None is the planes.
+        self._needs: dict[object, Reduction | None] = {}
         self.frame = 0
         self.version = 0  # counts pictures
         self.picture: Picture | None = None

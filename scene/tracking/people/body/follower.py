@@ -107,17 +107,16 @@ def follow_footage(
     recent: deque[tuple[Pixels, list[Shape]]] = deque()
     for rgb in pictures:
         for found in follower.step(rgb):
-            shape: Shape | None = found
+            shape = found
             for earlier, shapes in reversed(recent):
-                shape = (
-                    follower.next_of(earlier, shape)
-                    if shape and len(shapes) < follower.most
-                    else None
-                )
-                is_there = any(each.number == found.number for each in shapes)
-                if not shape or is_there or follower.is_taken(shape, shapes):
+                if len(shapes) >= follower.most or any(
+                    each.number == found.number for each in shapes
+                ):
                     break
-                shapes.append(shape)
+                before = follower.next_of(earlier, shape)
+                if not before or follower.is_taken(before, shapes):
+                    break
+                shapes.append(shape := before)
         recent.append((rgb, list(follower.shapes)))
         if len(recent) > look_back:
             yield recent.popleft()

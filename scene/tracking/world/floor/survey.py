@@ -58,7 +58,7 @@ def surveyor(atlas: Atlas, places: list[Place], view: WorkingView) -> Callable[[
     numbers = _spread(len(atlas.keyframes), _KEYFRAMES)
     ids = np.unique(np.concatenate([atlas.keyframes[each].sightings.ids for each in numbers]))
     ids = ids[measured(atlas, ids)]
-    origins, directions, nearness, variance = atlas.points(ids)
+    points = atlas.points(ids)
     keyframes, poses = [atlas.keyframes[each] for each in numbers], list(map(atlas.pose, numbers))
     places = sorted(places, key=lambda place: place.keyframe)
     pictures = [
@@ -66,7 +66,7 @@ def surveyor(atlas: Atlas, places: list[Place], view: WorkingView) -> Callable[[
         for at in _spread(len(places), _PICTURES_FOR_LINES)
     ]
     lines = partial(_lines, view=view, optics=atlas.optics)
-    errors = np.sqrt(variance) * atlas.tolerance / nearness**2
+    errors = np.sqrt(points.variance) * atlas.tolerance / points.nearness**2
 
     def survey() -> Survey:
         seen = [each.sightings.only(np.isin(each.sightings.ids, ids)) for each in keyframes]
@@ -75,7 +75,7 @@ def surveyor(atlas: Atlas, places: list[Place], view: WorkingView) -> Callable[[
             np.array([each.frame for each in keyframes]),
             np.array([pose.rotation for pose in poses]),
             np.array([pose.centre for pose in poses]),
-            origins + directions / nearness[:, None],
+            points.places,
             errors,
             np.column_stack(
                 [rows, np.searchsorted(ids, np.concatenate([each.ids for each in seen]))]
