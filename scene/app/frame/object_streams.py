@@ -18,14 +18,14 @@ _PICKING_CELLS = 96
 
 
 class ObjectStreams:
-    """With `placeholders`, a clip that fails while playing is replaced and noted in `failures`.
+    """When `live`, a clip that fails while playing is replaced and noted in `failures`.
 
     `span` is the seconds that will be drawn, once and in order, if that is all.
     """
 
     _project: Project
 
-    def __init__(self, host: Host, *, placeholders: bool, span: float | None = None) -> None:
+    def __init__(self, host: Host, *, live: bool, span: float | None = None) -> None:
         self.failures: list[Mistake] = []
         self.looks: dict[int, Look] = {}  # by the number of the item
         self.quads: list[int] = []
@@ -34,7 +34,7 @@ class ObjectStreams:
         self._host = host
         self.commons = Commons()
         self._span = span
-        self._placeholders = placeholders
+        self._is_live = live
         self._streams: dict[Hashable, tuple[Stream, list[Item], int]] = {}
         self._failed: set[Hashable] = set()
 
@@ -46,6 +46,7 @@ class ObjectStreams:
         quads = {number: item.quad for number, item in enumerate(project.items) if item.quad}
         self.solids = [number for number, item in enumerate(project.items) if item.solid]
         threads = decoder_threads(len({quad.asset for quad in quads.values() if quad.playback}))
+        is_kept_live = self._is_live and self._span is None
         old, self._streams, self.looks = self._streams, {}, {}
         for number, quad in quads.items():
             item, clock = project.items[number], director.clock_of[number]
@@ -57,7 +58,14 @@ class ObjectStreams:
                 stream = (
                     old.pop(key)[0]
                     if key in old
-                    else Stream(self._host, asset.clip, playback, threads, self.commons)
+                    else Stream(
+                        self._host,
+                        asset.clip,
+                        playback,
+                        threads,
+                        self.commons,
+                        is_kept_live=is_kept_live,
+                    )
                 )
                 self._streams[key] = stream, [], clock
             stream, users, _ = self._streams[key]
@@ -99,7 +107,7 @@ class ObjectStreams:
                 stream.refresh(wait=wait)
             except FileError as error:
                 mistake = self._project.document.file_mistake(users[0].source_location, error)
-                if not self._placeholders:
+                if not self._is_live:
                     raise InputError(mistake) from error
                 self.failures.append(mistake)
                 self._failed.add(stream.feed.clip.identity)

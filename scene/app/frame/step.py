@@ -54,7 +54,7 @@ class FrameStep:
         self.ghosts: list[int] = []  # items that show faintly even while they are hidden
         self.sight: Sight | None = None
         self.event_log = EventLog()
-        self.object_streams = ObjectStreams(host, placeholders=live, span=span)
+        self.object_streams = ObjectStreams(host, live=live, span=span)
         self._drawings = Drawings(host)
         self.stage = Stage(host, size, **_stage_kind(project))
         self._script: tuple[Sequence[Event], Sequence[Event]] | None = None

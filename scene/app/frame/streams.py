@@ -23,8 +23,10 @@ class Stream:
         playback: Playback | None,
         threads: int,
         commons: Commons | None = None,
+        *,
+        is_kept_live: bool = False,
     ) -> None:
-        self.feed = make_feed(host, clip)
+        self.feed = make_feed(host, clip, is_kept_live=is_kept_live and bool(playback))
         self.player: Player | None = None
         if playback and len(clip.times) > 1:
             self.player = Player(clip, playback, threads, self.feed, commons)
@@ -45,8 +47,10 @@ class Stream:
         return {"shown": player.shown if player else 1, "dropped": player.dropped if player else 0}
 
 
-def make_feed(host: Host, clip: Clip) -> Feed:
-    return Feed(clip, _reduced, host if host.upload == "mapped" else None)
+def make_feed(host: Host, clip: Clip, *, is_kept_live: bool = False) -> Feed:
+    """On a GPU, shrinking costs time. It pays only where it lets the window keep more frames."""
+    reducer = _reduced if host.upload == "reduced" or is_kept_live else None
+    return Feed(clip, reducer, host if host.upload == "mapped" else None)
 
 
 def _reduced(picture: Picture, reduction: Reduction) -> Reduced:

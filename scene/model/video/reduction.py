@@ -2,7 +2,7 @@
 
 A software rasteriser spends about 2.5 ns on each texture fetch, and filtering a packed clip takes
 twenty of them a pixel. The decoder's thread does the same sums on whole planes several times
-faster, which leaves one fetch. A real GPU gets the planes as they are, unless they are drawn small.
+faster, which leaves one fetch. A real GPU gets the planes as they are, unless a window keeps them small.
 """
 
 import math

@@ -3,7 +3,7 @@
 Near its own size, a YUV clip is drawn straight from its planes. Otherwise each new frame is first
 resolved into a premultiplied, mipmapped texture: when it is far or steeply tilted, when it has a
 key, slots or HDR, or when its matte is a different size. Both ways weight colour by alpha before
-they average it, so neither leaves a fringe. On software GL most clips, and on a GPU the
+they average it, so neither leaves a fringe. On software GL most clips, and in a GPU's window the
 small ones, arrive already resolved and shrunk by their decoder's thread.
 """
 

@@ -1,12 +1,16 @@
 """A loop is decoded once, and looks the same as one that is decoded on every pass."""
 
 import gc
+from contextlib import closing
 
 import numpy as np
 import pytest
 
+from scene.app.frame.step import FrameStep
+from scene.app.load.loader import load_project
 from scene.media.decode import player
 from scene.media.decode.kept import Budget
+from scene.render.host import headless_host
 from tests.support.media import barcode, disc, packed, read_barcode, write_clip
 
 LENGTH = 12
@@ -65,3 +69,15 @@ def test_the_budget_is_shared_and_comes_back(monkeypatch):
     del first
     gc.collect()
     assert budget.book("b", range(100), 10_000, loops=True)
+
+
+@pytest.mark.parametrize(
+    ("live", "span", "shrinks"), [(True, None, True), (True, 0, False), (False, None, False)]
+)
+def test_a_gpu_shrinks_only_what_a_window_keeps(studio, monkeypatch, live, span, shrinks):
+    monkeypatch.setattr(type(host := headless_host()), "upload", "planes")
+    monkeypatch.delenv("ALPHASTAGE_UPLOAD", raising=False)
+    project = load_project(studio.write([loop(studio.folder, (480, 320))]))
+    with closing(FrameStep(host, project, project.size, live=live, span=span)) as step:
+        assert read_barcode(step.picture_at(0.5)) == 5
+        assert (None not in step.object_streams.looks[0].feed.form) == shrinks
