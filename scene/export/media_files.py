@@ -16,7 +16,7 @@ from PIL import Image
 
 from scene.media.alpha.choose_layout import whole_asset
 from scene.media.alpha.unpack import unpack, with_slots
-from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
+from scene.media.alpha.unpremultiply import bled_rgba, straight_bytes, to_bytes
 from scene.media.decode.clips import first_picture, open_clip, read_pictures
 from scene.media.encode.pack import Packer, plan
 from scene.media.encode.sound_file import write_sound
@@ -177,7 +177,7 @@ def _still(item: Item, asset: Asset, size: tuple[int, int]) -> _Parts:
     assert item.quad
     picture = first_picture(asset.clip)
     pixels = with_slots(asset, item.quad.fills, unpack(asset, picture, size), 0, picture)
-    return _picture(to_bytes(pixels if item.effect else bleed(straighten(pixels))))
+    return _picture(to_bytes(pixels) if item.effect else bled_rgba(straight_bytes(pixels)))
 
 
 def _packed(packer: Packer, path: Path, lead: float) -> _Parts:

@@ -79,12 +79,14 @@ def _matte(asset: Asset, picture: Picture) -> tuple[Bytes, int] | None:
 def _bgra(clip: Clip, picture: Picture, rect: Rect, luma: Bytes) -> Bytes:
     assert clip.encoding
     size = luma.shape[1], luma.shape[0]
-    chroma = [shrunk(_chroma(plane, clip.chroma_step, rect), size) for plane in picture.planes[1:]]
+    chroma = [
+        shrunk(chroma_within(plane, clip.chroma_step, rect), size) for plane in picture.planes[1:]
+    ]
     bgr = cv2.transform(cv2.merge([luma, *chroma]), 255 * clip.encoding.to_rgb()[::-1])
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA)
 
 
-def _chroma(plane: Bytes, step: tuple[int, int], rect: Rect) -> Bytes:
+def chroma_within(plane: Bytes, step: tuple[int, int], rect: Rect) -> Bytes:
     """The rectangle's chroma, covering exactly its area."""
     inner, place = rect.in_chroma(step)
     samples = inner.crop(plane)

@@ -1,5 +1,6 @@
 """A decoded picture as RGBA, on the CPU. `shaders/resolve.frag` does the same on the GPU."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from scene.model.video.alpha_layout import (
     whole_frame,
 )
 from scene.model.video.clip import Clip, Orientation, Picture
-from scene.model.video.colour import LUMA, Pixels, as_srgb
+from scene.model.video.colour import LUMA, Pixels, as_srgb, bands
 
 from .keying import apply_key
 
@@ -24,22 +25,35 @@ from .keying import apply_key
 def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) -> Pixels:
     """Premultiplied RGBA from 0 to 1, as displayed, at `size` or else at the content's own."""
     clip, layout = asset.clip, asset.layout
-    rgb = rect_rgb(clip, picture, layout.colour)
-    alpha = _alpha(asset, picture)
+    stored, alpha = _stored(clip, picture, layout.colour), alpha_of(asset, picture)
+    shape = stored[0].shape[:2]
     if alpha is None:
-        alpha = np.ones(rgb.shape[:2], np.float32)
-    elif alpha.shape != rgb.shape[:2]:
+        alpha = np.broadcast_to(np.float32(1), shape)
+    elif alpha.shape != shape:
         alpha = _enlarged_matte(alpha, _brightness(clip, picture, layout.colour))
+    rgba = np.zeros((*shape, 4), np.float32)
+    may_glow = layout.key or (layout.premultiplied and not layout.hides_junk)
+    for rows in bands(rgba):
+        if may_glow or alpha[rows].max():
+            rgb = _rgb(clip, [plane[rows] for plane in stored])
+            cv2.merge(_premultiplied(layout, rgb, alpha[rows]), rgba[rows])
+    return resized(oriented(rgba, clip.orientation), size or asset.size)
+
+
+def _premultiplied(layout: Layout, rgb: Pixels, alpha: Pixels) -> list[Any]:
+    """Plane by plane, since numpy is ten times slower along an axis of three."""
     if layout.key:
         rgb, alpha = apply_key(rgb, layout.key)
-    elif not layout.premultiplied:
-        rgb = rgb * alpha[..., None]
-    elif layout.black_level:
-        rgb = np.maximum(rgb - layout.black_level * (1 - alpha[..., None]), 0)
+    colours: list[Any] = list(cv2.split(rgb))
+    if not (layout.key or layout.premultiplied):
+        colours = [each * alpha for each in colours]
+    elif not layout.key and layout.black_level:
+        haze = layout.black_level * (1 - alpha)
+        colours = [np.maximum(each - haze, 0) for each in colours]
     if layout.premultiplied and layout.hides_junk:
-        rgb = np.minimum(rgb, glow_limit(alpha)[..., None])
-    rgba = oriented(np.dstack([rgb, alpha]).astype(np.float32, copy=False), clip.orientation)
-    return resized(rgba, size or asset.size)
+        limit = glow_limit(alpha)
+        colours = [np.minimum(each, limit) for each in colours]
+    return [*colours, alpha]
 
 
 def with_slots(
@@ -65,13 +79,17 @@ def with_slots(
 
 
 def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
-    stored = _stored(clip, picture, rect)
-    rgb: Any = (
-        stored / np.float32(255)
-        if clip.encoding is None
-        else np.clip(cv2.transform(stored, clip.encoding.to_rgb()), 0, 1)
-    )
-    return as_srgb(rgb, clip.primaries, clip.transfer)
+    return _rgb(clip, _stored(clip, picture, rect))
+
+
+def _rgb(clip: Clip, stored: Sequence[NDArray[Any]]) -> Pixels:
+    to_rgb = clip.encoding.to_rgb() if clip.encoding else np.eye(3, 4) / 255
+    rgb: Any = cv2.transform(_merged(stored), to_rgb)
+    return as_srgb(np.clip(rgb, 0, 1, out=rgb), clip.primaries, clip.transfer)
+
+
+def _merged(stored: Sequence[NDArray[Any]]) -> Pixels:
+    return np.asarray(cv2.merge([plane.astype(np.float32, copy=False) for plane in stored]))
 
 
 def _matte(clip: Clip, picture: Picture, layout: Layout) -> Pixels:
@@ -81,21 +99,21 @@ def _matte(clip: Clip, picture: Picture, layout: Layout) -> Pixels:
     if layout.grey_matte and clip.encoding:
         values = layout.matte.crop(picture.planes[0]) * weights[0]
     else:
-        values = _stored(clip, picture, layout.matte) @ weights[:3]
+        values = _merged(_stored(clip, picture, layout.matte)) @ weights[:3]
     return np.asarray(np.clip(values + weights[3], 0, 1), np.float32)
 
 
 def _brightness(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
     if clip.encoding is None:
-        return _stored(clip, picture, rect) @ LUMA / np.float32(255)
+        return _merged(_stored(clip, picture, rect)) @ LUMA / np.float32(255)
     return np.asarray(rect.crop(picture.planes[0]) * np.float32(clip.encoding.to_rgb()[1, 0]))
 
 
-def _stored(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
-    """Y, U and V, or R, G and B, for every pixel."""
-    first = rect.crop(picture.planes[0]).astype(np.float32)
+def _stored(clip: Clip, picture: Picture, rect: Rect) -> list[NDArray[Any]]:
+    """Y, U and V, or one plane of RGB, for every pixel."""
+    first = rect.crop(picture.planes[0])
     if clip.encoding is None:
-        return first[..., :3]
+        return [cv2.cvtColor(first, cv2.COLOR_RGBA2RGB)]
     across, down = clip.chroma_step
     inner, place = rect.in_chroma(clip.chroma_step)
     to_chroma = np.array(
@@ -113,7 +131,7 @@ def _stored(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
         )
         for plane in picture.planes[1:]
     ]
-    return np.asarray(cv2.merge([first, *chroma]), np.float32)
+    return [first, *chroma]
 
 
 def oriented(pixels: NDArray[Any], turn: Orientation) -> NDArray[Any]:
@@ -130,7 +148,7 @@ def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
-def _alpha(asset: Asset, picture: Picture) -> Pixels | None:
+def alpha_of(asset: Asset, picture: Picture) -> Pixels | None:
     clip, layout = asset.clip, asset.layout
     if layout.matte:
         return _matte(clip, picture, layout)
@@ -139,8 +157,9 @@ def _alpha(asset: Asset, picture: Picture) -> Pixels | None:
     if picture.matte is None or clip.matte_plane is None:
         return np.asarray(picture.planes[0][:, : clip.width, 3] / np.float32(255))
     plane = clip.matte_plane
-    stored = picture.matte[:, : plane.width].astype(np.float32)
-    return np.asarray(np.clip((stored - plane.clear) / (plane.solid - plane.clear), 0, 1))
+    alpha: Pixels = np.subtract(picture.matte[:, : plane.width], plane.clear, dtype=np.float32)
+    alpha /= plane.solid - plane.clear
+    return np.clip(alpha, 0, 1, out=alpha)
 
 
 def _enlarged_matte(alpha: Pixels, luma: Pixels) -> Pixels:

@@ -1,15 +1,20 @@
 """Premultiplied colour to straight colour, as files store it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.video.colour import Pixels
+from scene.model.video.colour import Pixels, bands
+
+Bytes = NDArray[Any]
 
 # Compression alone lifts premultiplied colour this far over its alpha.
 _NOISE = 8 / 255
+# Under this alpha, a pixel's colour is mostly rounding error.
+_TRUSTED = 6
 
 
 def straighten(premultiplied: Pixels) -> Pixels:
@@ -22,36 +27,61 @@ def straighten(premultiplied: Pixels) -> Pixels:
     return np.asarray(cv2.merge([*straight, alpha]), np.float32)
 
 
-def bleed(straight: Pixels) -> Pixels:
+def bled(planes: Sequence[Bytes], alpha: Bytes, black: int = 0, halvings: int = 3) -> list[Bytes]:
     """Spreads colour under the clear pixels near it, so that plain filtering finds no black there.
 
     Further out it fades to black, which costs no bits and keeps colour away from a packed split.
     """
-    alpha = straight[..., 3:]
-    weighted = straight * alpha
-    weighted[..., 3:] = alpha
-    levels: list[NDArray[Any]] = [weighted]
-    while len(levels) < 4 and min(levels[-1].shape[:2]) > 2:
+    if alpha.min() >= _TRUSTED:
+        return list(planes)
+    results = [np.full_like(alpha, black) for _ in planes]
+    x, y, width, height = cv2.boundingRect(alpha)
+    # On a fixed grid, so that what stands still is filled the same in every frame.
+    cell = 1 << halvings
+    near = tuple(
+        slice(max(start // cell - 4, 0) * cell, ((start + length) // cell + 5) * cell)
+        for start, length in ((y, height), (x, width))
+    )
+    weights = alpha[near].astype(np.float32)
+    total = _spread(weights, halvings) + np.float32(5e-4)
+    trust = cv2.convertScaleAbs(alpha[near], alpha=255 / _TRUSTED)
+    for plane, result in zip(planes, results, strict=True):
+        weighted = np.subtract(plane[near], black, dtype=np.float32)
+        weighted *= weights
+        fill = cv2.convertScaleAbs(_spread(weighted, halvings) / total, beta=black)
+        fill = cv2.resize(fill, trust.shape[::-1], interpolation=cv2.INTER_LINEAR)
+        result[near] = cv2.add(
+            cv2.multiply(plane[near], trust, scale=1 / 255),
+            cv2.multiply(fill, 255 - trust, scale=1 / 255),
+        )
+    return results
+
+
+def _spread(weighted: Pixels, halvings: int) -> Pixels:
+    """At half the size. What is near counts for far more than what is further."""
+    levels: list[NDArray[Any]] = [cv2.pyrDown(weighted)]
+    while len(levels) < halvings and min(levels[-1].shape) > 2:
         levels.append(cv2.pyrDown(levels[-1]))
     spread = levels.pop()
-    while len(levels) > 1:
-        finer = levels.pop()
-        spread = finer + 0.05 * cv2.pyrUp(spread, dstsize=finer.shape[1::-1])
-    spread = spread / (spread[..., 3:] + np.float32(2e-6))
-    fill = cv2.resize(spread, straight.shape[1::-1], interpolation=cv2.INTER_LINEAR)
-    # The colour of a nearly clear pixel is mostly rounding error.
-    trust = np.minimum(alpha * np.float32(255 / 6), 1)
-    result: Pixels = fill + (straight - fill) * trust
-    result[..., 3:] = alpha
-    return result
+    for finer in reversed(levels):
+        spread = cv2.scaleAdd(cv2.pyrUp(spread, dstsize=finer.shape[::-1]), 0.05, finer)
+    return spread
+
+
+def bled_rgba(straight: Bytes) -> Bytes:
+    *colours, alpha = cv2.split(straight)
+    return cv2.merge([*bled(colours, alpha), alpha])
 
 
 def to_bytes(pixels: Pixels) -> NDArray[np.uint8]:
     return np.asarray(cv2.convertScaleAbs(pixels, alpha=255), np.uint8)
 
 
-def straight_bytes(drawn: NDArray[Any], *, bled: bool = False) -> NDArray[np.uint8]:
+def straight_bytes(drawn: NDArray[Any]) -> NDArray[np.uint8]:
     """From a premultiplied picture of bytes, or of floats that glows may have taken past 1."""
     scale = np.float32(1 / 255 if drawn.dtype == np.uint8 else 1)
-    straight = straighten(np.minimum(drawn * scale, 1))
-    return to_bytes(bleed(straight) if bled else straight)
+    straight = np.zeros(drawn.shape, np.uint8)
+    for rows in bands(drawn):
+        if drawn[rows].max():
+            straight[rows] = to_bytes(straighten(np.minimum(drawn[rows] * scale, 1)))
+    return straight

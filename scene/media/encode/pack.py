@@ -12,26 +12,28 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from scene.media.alpha.metadata import make_vap_box, own_tag
 from scene.media.alpha.unpack import unpack
-from scene.media.alpha.unpremultiply import bleed, straighten, to_bytes
+from scene.media.alpha.unpremultiply import straight_bytes, to_bytes
 from scene.media.audio.sound import RATE, Sound
 from scene.media.decode.clips import read_pictures
 from scene.media.decode.containers import open_container
+from scene.media.decode.frames import plane_array
 from scene.media.report.phone_limits import MAX_PIXELS, MAX_SIDE
 from scene.model.errors import FileError
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset, Rect, halves
 from scene.model.video.clip import FrameTimes, Picture
-from scene.model.video.colour import Pixels
+from scene.model.video.colour import Encoding, Pixels
 from scene.system.atomic_write import staged
 from scene.system.progress import Progress, silently
 
 from .encoder import Encoder, Recipe, exact_rate, h264
 from .writer import even
+from .yuva import BLACK, NEUTRAL, Yuva, direct_reader
 
 DEFAULT_CRF = 16
 _VAP_GAP = 4
@@ -77,19 +79,23 @@ def _arrange(content: tuple[int, int], layout: str) -> Plan:
     return Plan(layout, content, frame, Rect(0, 0, *content), Rect(x, y, *content))
 
 
-def packed_frame(premultiplied: Pixels, made: Plan) -> NDArray[np.uint8]:
-    """RGB. The plain layouts hold straight colour, and VAP premultiplied, as its players expect."""
-    rgba = to_bytes(premultiplied if made.layout == "vap" else bleed(straighten(premultiplied)))
-    frame = np.zeros((made.frame[1], made.frame[0], 3), np.uint8)
-    # The edge is repeated into the padding, so that filtering finds nothing else there.
-    spill = 2 if made.layout == "vap" else 1
-    rgba = np.pad(rgba, ((0, spill), (0, spill), (0, 0)), "edge")
-    for rect, pixels in ((made.colour, rgba[..., :3]), (made.matte, rgba[..., 3:])):
-        if rect:
-            left, top, right, bottom = rect.whole()
-            grow = spill if made.layout == "vap" else 0
-            place = frame[top : bottom + grow, left : right + grow]
-            place[:] = pixels[: place.shape[0], : place.shape[1]]
+def packed_frame(content: Yuva, made: Plan) -> av.VideoFrame:
+    """`content` is subsampled, and has even sides."""
+    frame = av.VideoFrame(*made.frame, "yuv420p")
+    luma, blue, red = (plane_array(plane, 8) for plane in frame.planes)
+    luma[:], blue[:], red[:] = BLACK, NEUTRAL, NEUTRAL
+    parts = [(luma, made.colour, content.luma, 1)]
+    parts += [(blue, made.colour, content.blue, 2), (red, made.colour, content.red, 2)]
+    if made.matte:
+        matte = cv2.convertScaleAbs(content.alpha, alpha=219 / 255, beta=BLACK)
+        parts.append((luma, made.matte, matte, 1))
+    for plane, rect, pixels, step in parts:
+        left, top = (each // step for each in rect.whole()[:2])
+        if made.layout == "vap":
+            # The edge is repeated into the gap, so that filtering finds nothing else there.
+            pixels = np.pad(pixels, (0, 2 // step), "edge")
+        place = plane[top : top + pixels.shape[0], left : left + pixels.shape[1]]
+        place[:] = pixels[: place.shape[0], : place.shape[1]]
     return frame
 
 
@@ -156,14 +162,27 @@ class Packer:
         # Without this, the same frames do not always give the same file on a CPU with AVX-512.
         steady = {"x264-params": "cpu-independent=1"}
         recipe = h264(preset="medium", profile="high", g=keyframes, **steady, **rate)
-        # VAP's own tool writes BT.601, so that is what its players are tested with.
-        return replace(recipe, matrix="bt601" if self.plan.layout == "vap" else "bt709")
+        return replace(recipe, matrix=self._matrix)
+
+    @property
+    def _matrix(self) -> str:
+        """VAP's own tool writes BT.601, so that is what its players are tested with."""
+        return "bt601" if self.plan.layout == "vap" else "bt709"
 
     def _frames(self) -> Iterator[av.VideoFrame]:
-        def convert(index: int, picture: Picture) -> av.VideoFrame:
+        # The plain layouts hold straight colour, and VAP premultiplied, as its players expect.
+        is_straight, encoding = self.plan.layout != "vap", Encoding(self._matrix)
+        direct = direct_reader(self.asset, encoding) if is_straight and not self.retouch else None
+
+        def unpacked(index: int, picture: Picture) -> Yuva:
             pixels = unpack(self.asset, picture, self.plan.content)
             pixels = self.retouch(pixels, index, picture) if self.retouch else pixels
-            frame = av.VideoFrame.from_ndarray(packed_frame(pixels, self.plan), "rgb24")
+            return Yuva.of(straight_bytes(pixels) if is_straight else to_bytes(pixels), encoding)
+
+        def convert(index: int, picture: Picture) -> av.VideoFrame:
+            content = direct(picture) if direct else unpacked(index, picture)
+            content = content.subsampled(self.plan.content, is_straight=is_straight)
+            frame = packed_frame(content, self.plan)
             frame.pts = stamps[index - cut.first]
             return frame
 

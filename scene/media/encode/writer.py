@@ -162,9 +162,8 @@ def _numbered(pattern: Path, number: int) -> Path:
 
 def _bgra(drawn: Drawn, *, alpha: bool, bled: bool = False) -> NDArray[np.uint8]:
     if alpha:
-        from scene.media.alpha.unpremultiply import (
-            straight_bytes,  # OpenCV takes a while to import.
-        )
+        from scene.media.alpha import unpremultiply  # OpenCV takes a while to import.
 
-        return straight_bytes(drawn, bled=bled)
+        straight = unpremultiply.straight_bytes(drawn)
+        return unpremultiply.bled_rgba(straight) if bled else straight
     return drawn if drawn.dtype == np.uint8 else (np.minimum(drawn, 1) * 255 + 0.5).astype(np.uint8)

@@ -14,11 +14,11 @@ from scene.model.video.colour import (
     TAGGED_TRANSFERS,
     Primaries,
     as_srgb,
+    bands,
 )
 
 _MODES = {"RGB": "RGB", "CMYK": "CMYK", "GRAY": "L", "Lab": "LAB"}
 _PROBE = np.array([list(product((0, 30, 128, 200, 255), repeat=3))], np.uint8)
-_ROWS_AT_A_TIME = 128
 
 
 def to_srgb(image: Image.Image) -> Image.Image:
@@ -31,8 +31,8 @@ def to_srgb(image: Image.Image) -> Image.Image:
     plain = image.convert("RGBA")
     if transfer != "sdr" or (primaries != SRGB and not profile):
         pixels = np.array(plain)
-        for top in range(0, len(pixels), _ROWS_AT_A_TIME):
-            rgb = pixels[top : top + _ROWS_AT_A_TIME, :, :3]
+        for rows in bands(pixels):
+            rgb = pixels[rows, :, :3]
             rgb[:] = np.rint(255 * as_srgb(rgb / np.float32(255), primaries, transfer))
         return Image.fromarray(pixels)
     if not profile or not (transform := _transform(profile, mode)):

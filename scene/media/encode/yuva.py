@@ -1,0 +1,142 @@
+"""Frames as the planes that a packed clip stores: straight colour in YUV, and alpha.
+
+`unpack` can read any clip, but in floats it costs more than x264 does. So a clip that is straight
+already keeps its bytes, and a key is worked out only once for each colour.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scene.media.alpha.reduce import chroma_within
+from scene.media.alpha.unpack import alpha_of, oriented, resized, unpack
+from scene.media.alpha.unpremultiply import bled, straight_bytes, to_bytes
+from scene.model.geometry.transforms import Floats
+from scene.model.video.alpha_layout import Asset, Rect
+from scene.model.video.clip import MattePlane, Orientation, Picture
+from scene.model.video.colour import SRGB, Encoding
+
+Bytes = NDArray[Any]
+BLACK, NEUTRAL = 16, 128
+_RGB_BYTES = np.eye(3, 4) / 255
+
+
+class Yuva(NamedTuple):
+    """Every plane covers the same area, but the chroma may have fewer samples."""
+
+    luma: Bytes
+    blue: Bytes
+    red: Bytes
+    alpha: Bytes
+
+    @classmethod
+    def of(cls, rgba: Bytes, encoding: Encoding) -> "Yuva":
+        rgb = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
+        luma, blue, red = cv2.split(cv2.transform(rgb, _conversion(_RGB_BYTES, encoding)))
+        return cls(luma, blue, red, cv2.extractChannel(rgba, 3))
+
+    def subsampled(self, size: tuple[int, int], *, is_straight: bool) -> "Yuva":
+        """As 4:2:0. An odd side has its edge repeated."""
+        width, height = size
+        if width % 2 or height % 2:
+            planes = [*self._fitted(self[:3], size, is_straight), resized(self.alpha, size)]
+            padded = Yuva(*(np.pad(p, ((0, height % 2), (0, width % 2)), "edge") for p in planes))
+            return padded.subsampled(padded.luma.shape[::-1], is_straight=is_straight)
+        half, alpha = (width // 2, height // 2), resized(self.alpha, size)
+        (luma,) = self._fitted(self[:1], size, is_straight)
+        blue, red = self._fitted(self[1:3], half, is_straight)
+        if is_straight:
+            (luma,) = bled([luma], alpha, BLACK)
+            blue, red = bled([blue, red], resized(alpha, half), NEUTRAL, halvings=2)
+        return Yuva(luma, blue, red, alpha)
+
+    def _fitted(
+        self, planes: tuple[Bytes, ...], size: tuple[int, int], is_straight: bool
+    ) -> list[Bytes]:
+        """Straight colour is weighted, so that what is under the clear pixels stays out of the edge."""
+        own = planes[0].shape[::-1]
+        if own == size or not is_straight or self.alpha.min() == 255:
+            return [resized(plane, size) for plane in planes]
+        alpha = resized(self.alpha, own).astype(np.uint16)
+        total = resized(alpha * 255, size)
+        sums = (resized(alpha * plane, size) for plane in planes)
+        return [cv2.divide(each, total, scale=255).astype(np.uint8) for each in sums]
+
+
+def direct_reader(asset: Asset, encoding: Encoding) -> Callable[[Picture], Yuva] | None:
+    """Gives a frame at its stored size, as displayed. None if the clip needs `unpack`."""
+    clip, layout = asset.clip, asset.layout
+    plane = clip.matte_plane if layout.native else layout.matte
+    if layout.key:
+        is_bytes = clip.encoding and clip.encoding.depth == 8
+        return partial(_turned, _KeyTable(asset, encoding), clip.orientation) if is_bytes else None
+    is_plain = not layout.premultiplied and clip.primaries == SRGB and clip.transfer == "sdr"
+    if not is_plain or (plane and (plane.width, plane.height) != layout.colour[2:]):
+        return None
+    return partial(_turned, partial(_stored, asset, encoding), clip.orientation)
+
+
+def _turned(read: Callable[[Picture], Yuva], turn: Orientation, picture: Picture) -> Yuva:
+    return Yuva(*(oriented(plane, turn) for plane in read(picture)))
+
+
+def _stored(asset: Asset, encoding: Encoding, picture: Picture) -> Yuva:
+    clip, rect = asset.clip, asset.layout.colour
+    luma = rect.crop(picture.planes[0])
+    if asset.layout.native and clip.matte_plane == MattePlane(clip.width, clip.height, 0, 255):
+        alpha = rect.crop(cast(Bytes, picture.matte))
+    else:
+        matte = alpha_of(asset, picture)
+        alpha = np.full(luma.shape[:2], 255, np.uint8) if matte is None else to_bytes(matte)
+    if not clip.encoding:
+        return Yuva.of(luma, encoding)._replace(alpha=alpha)
+    blue, red = (chroma_within(plane, clip.chroma_step, rect) for plane in picture.planes[1:])
+    if replace(clip.encoding, guessed=False) != encoding:
+        # The nearest sample, so that halving it again gives back the same chroma.
+        full = (cv2.resize(p, luma.shape[::-1], None, 0, 0, cv2.INTER_NEAREST) for p in (blue, red))
+        matrix = _conversion(clip.encoding.to_rgb(), encoding)
+        converted = cv2.transform(cv2.merge([luma, *full]), matrix)
+        luma, blue, red = cv2.split(cv2.convertScaleAbs(converted))
+    return Yuva(luma, blue, red, alpha)
+
+
+def _conversion(to_rgb: Floats, encoding: Encoding) -> Floats:
+    wanted, given = (np.vstack([each, (0, 0, 0, 1)]) for each in (encoding.to_rgb(), to_rgb))
+    return np.linalg.solve(wanted, given)[:3]
+
+
+class _KeyTable:
+    """What each stored colour becomes, filled in as it is met. No answer is 0, since luma is not."""
+
+    def __init__(self, asset: Asset, encoding: Encoding) -> None:
+        self._asset, self._encoding = asset, encoding
+        self._table = np.zeros(1 << 24, np.uint32)
+
+    def __call__(self, picture: Picture) -> Yuva:
+        rect, step = self._asset.layout.colour, self._asset.clip.chroma_step
+        luma = rect.crop(picture.planes[0])
+        blue, red = (
+            resized(chroma_within(plane, step, rect), luma.shape[::-1])
+            for plane in picture.planes[1:]
+        )
+        colours = cv2.merge([luma, blue, red, np.zeros_like(luma)]).view("<u4")
+        answers = self._table.take(colours, mode="clip")
+        if not answers.all():
+            new = colours[is_new := answers == 0]
+            self._learn(np.unique(new))
+            answers[is_new] = self._table[new]
+        return Yuva(*cv2.split(answers.view(np.uint8)))
+
+    def _learn(self, colours: NDArray[np.uint32]) -> None:
+        asset = self._asset
+        clip = replace(asset.clip, chroma_step=(1, 1), orientation=Orientation())
+        for part in np.array_split(colours, len(colours) // 16_000 + 1):
+            row = Picture(tuple(cv2.split(part.view(np.uint8).reshape(1, -1, 4)))[:3])
+            layout = replace(asset.layout, colour=Rect(0, 0, len(part), 1), native=False)
+            keyed = straight_bytes(unpack(Asset(clip, layout), row, (len(part), 1)))
+            self._table[part] = cv2.merge(Yuva.of(keyed, self._encoding)).view("u4").ravel()
