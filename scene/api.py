@@ -37,7 +37,7 @@ class Renderer:
         if not math.isfinite(time) or time < 0:
             raise ValueError(f"time must be zero or more seconds, not {time}")
         drawn = self._step.picture_at(time)
-        return to_rgba(drawn, alpha=True) if self._transparent else drawn[..., [2, 1, 0, 3]]
+        return to_rgba(drawn, alpha=self._transparent)
 
     def close(self) -> None:
         self._step.close()

@@ -175,6 +175,15 @@ def test_a_tangle_too_dense_to_cut_spoils_no_other_knot(seed, depth):
     assert len(order) < 6000
 
 
+def test_a_pile_in_which_everything_crosses_is_cut_only_along_the_floor():
+    floor = compose((0, 0, 0), (-90, 0, 0), (5, 5, 1))
+    pile = scattered(np.random.default_rng(0), 800, (0, 0, 0), 0.1, 0.4)
+    camera = Viewpoint((0, 1, 2), (0, 0, 0), 60)
+    order = draw_order(np.array([floor, *pile]), (0, 1, 2), camera.projection(1) @ camera.view())
+    assert {len(cuts) for _, cuts in order} == {0, 1}
+    assert sum(piece.area for piece in order) == pytest.approx(801)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_adding_quads_leaves_the_pixels_of_the_others(studio, card, seed):
     rng = np.random.default_rng(seed)

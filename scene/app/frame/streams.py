@@ -49,7 +49,7 @@ class Stream:
 
 def make_feed(host: Host, clip: Clip, *, is_kept_live: bool = False) -> Feed:
     """On a GPU, shrinking costs time. It pays only where it lets the window keep more frames."""
-    reducer = _reduced if host.upload == "reduced" or is_kept_live else None
+    reducer = _reduced if host.upload == "reduced" or is_kept_live or clip.is_large_still else None
     return Feed(clip, reducer, host if host.upload == "mapped" else None)
 
 

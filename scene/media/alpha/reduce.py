@@ -1,4 +1,4 @@
-"""Shrinks a YUV frame to premultiplied BGRA, for software OpenGL. See `model/video/reduction.py`."""
+"""Shrinks a frame to premultiplied BGRA, for software OpenGL. See `model/video/reduction.py`."""
 
 import math
 from typing import Any
@@ -31,6 +31,9 @@ def reduced(picture: Picture, reduction: Reduction) -> Reduced:
 def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
     clip, layout = asset.clip, asset.layout
     size = (shown[1], shown[0]) if clip.orientation.transpose else shown
+    if not clip.encoding:
+        bgra = _from_rgba(picture.first_plane(size), size, has_alpha=layout.native)
+        return Reduced(oriented(bgra, clip.orientation), (0, 0, 1, 1))
     luma, matte = layout.colour.crop(picture.planes[0]), _matte(asset, picture)
     if isinstance(layout.key, BlackKey):
         bgra = shrunk(_black_keyed(_bgra(clip, picture, layout.colour, luma), layout.key), size)
@@ -56,6 +59,14 @@ def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
             bgra = cv2.min(bgra, cv2.merge([limit, limit, limit, small]))
     bgra = oriented(bgra, clip.orientation)
     return Reduced(bgra, _bounds(bgra) if layout.key or matte else (0, 0, 1, 1))
+
+
+def _from_rgba(rgba: Bytes, size: tuple[int, int], *, has_alpha: bool) -> Bytes:
+    weighted = cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA) if has_alpha else rgba
+    bgra: Bytes = cv2.cvtColor(shrunk(weighted, size), cv2.COLOR_RGBA2BGRA)
+    if not has_alpha:
+        bgra[..., 3] = 255
+    return bgra
 
 
 def _matte(asset: Asset, picture: Picture) -> tuple[Bytes, int] | None:

@@ -177,7 +177,7 @@ def _enlarged_matte(alpha: Pixels, luma: Pixels) -> Pixels:
 def grey_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArray[np.uint8]:
     """The brightness of a whole frame as displayed, for the tracker."""
     clip = asset.clip
-    plane = picture.planes[0][:, : clip.width]
+    plane = picture.first_plane(size[::-1] if clip.orientation.transpose else size)[:, : clip.width]
     if clip.encoding is None:
         plane = cv2.cvtColor(plane, cv2.COLOR_RGBA2GRAY)
     elif clip.encoding.depth > 8:
@@ -192,7 +192,9 @@ def colour_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDA
         return np.asarray(picture.derived[key])
     stored = (size[1], size[0]) if clip.orientation.transpose else size
     if clip.encoding is None:
-        rgb = cv2.cvtColor(resized(picture.planes[0][:, : clip.width], stored), cv2.COLOR_RGBA2RGB)
+        rgb = cv2.cvtColor(
+            resized(picture.first_plane(stored)[:, : clip.width], stored), cv2.COLOR_RGBA2RGB
+        )
     elif clip.encoding.depth == 8 and clip.transfer == "sdr":
         steps = 1, clip.chroma_step[0], clip.chroma_step[0]
         planes = (

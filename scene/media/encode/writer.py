@@ -10,7 +10,6 @@ from typing import Any
 import av
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from scene.media.audio.sound import Samples
 from scene.model.errors import FileError
@@ -65,12 +64,20 @@ def even(size: tuple[int, int]) -> tuple[int, int]:
 
 
 def to_rgba(drawn: Drawn, *, alpha: bool) -> NDArray[np.uint8]:
-    """Straight RGBA, or RGB."""
-    return _bgra(drawn, alpha=alpha)[..., [2, 1, 0, 3] if alpha else [2, 1, 0]]
+    """Straight, if it has `alpha`."""
+    import cv2  # OpenCV takes a while to import.
+
+    return np.asarray(cv2.cvtColor(_bgra(drawn, alpha=alpha), cv2.COLOR_BGRA2RGBA), np.uint8)
 
 
 def save_png(path: Path, drawn: Drawn, *, alpha: bool) -> None:
-    Image.fromarray(to_rgba(drawn, alpha=alpha)).save(path, "PNG", compress_level=2)
+    """With one fixed filter, which is twice as fast as Pillow's choice of five, and as small."""
+    import cv2
+
+    pixels: Any = _bgra(drawn, alpha=alpha)
+    pixels = pixels if alpha else cv2.cvtColor(pixels, cv2.COLOR_BGRA2BGR)
+    settings = cv2.IMWRITE_PNG_COMPRESSION, 2, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP
+    path.write_bytes(cv2.imencode(".png", pixels, settings)[1].data)
 
 
 def to_frame(drawn: Drawn, size: tuple[int, int], *, alpha: bool = False) -> av.VideoFrame:

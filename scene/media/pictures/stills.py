@@ -1,5 +1,6 @@
 """Stills, the animated pictures that FFmpeg gets wrong, and numbered sequences."""
 
+import io
 import itertools
 import re
 import warnings
@@ -20,11 +21,12 @@ from scene.model.video.clip import (
     MAX_PICTURE_SIDE,
     Clip,
     FrameTimes,
+    LargeStill,
     Picture,
     file_signature,
     still_clip,
 )
-from scene.system.sharing import UnheldFile
+from scene.system.sharing import UnheldFile, open_shared
 
 from . import vectors
 from .float_tiff import float_tags, read_float_tiff
@@ -33,6 +35,11 @@ from .profiles import needs_converting, to_srgb
 # Pillow would hand some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "TGA")
 _MAX_PIXELS = 130_000_000
+# A larger still is held as its file and a preview, if the file is compressed.
+_PREVIEW_PIXELS = 16_000_000
+_COMPRESSED = ("JPEG", "MPO", "HEIF", "AVIF", "WEBP", "PNG")
+_HEAD = 65_536
+_BAND_PIXELS = 1_000_000
 _TOO_LARGE = f"the picture is too large; keep to {MAX_PICTURE_SIDE} a side and 130 megapixels"
 _HEIF_BRANDS = (b"avif", b"avis", b"mif1", b"msf1", b"heic", b"heix", b"heim", b"heis")
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -53,9 +60,10 @@ def is_heif(head: bytes) -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path, data: bytes | None = None) -> Iterator[Image.Image]:
+    """`data` is what the file held when it was first opened."""
     try:
-        with _open(path) as image:
+        with _open_raster(io.BytesIO(data), data[:_HEAD]) if data else _open(path) as image:
             _refuse_large(path, *image.size)
             yield image
     except UnidentifiedImageError as error:
@@ -68,7 +76,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 
 
 def _open(path: Path) -> Image.Image:
-    head = read_head(path, 65_536)
+    head = read_head(path, _HEAD)
     if head.startswith(b"%PDF"):
         return vectors.draw_pdf(path)
     if _SVG.match(head.replace(b"\0", b"")):  # It may be UTF-16.
@@ -79,7 +87,10 @@ def _open(path: Path) -> Image.Image:
             *(tags.get(side, 0) for side in (ExifTags.Base.ImageWidth, ExifTags.Base.ImageLength)),
         )
         return read_float_tiff(path, tags)
-    file = cast(IO[bytes], UnheldFile(path))
+    return _open_raster(cast(IO[bytes], UnheldFile(path)), head)
+
+
+def _open_raster(file: IO[bytes], head: bytes) -> Image.Image:
     with warnings.catch_warnings(action="ignore"):
         if is_heif(head) and b"avi" not in head[8:40]:
             from pillow_heif import HeifImageFile
@@ -102,8 +113,21 @@ def _refuse_large(path: Path, width: int, height: int) -> None:
         raise FileError(path, _TOO_LARGE)
 
 
-def _rgba(image: Image.Image) -> NDArray[np.uint8]:
-    return np.asarray(to_srgb(ImageOps.exif_transpose(image)))
+def _rgba(image: Image.Image, shrink: int = 1) -> NDArray[np.uint8]:
+    """In bands, since each step makes a copy."""
+    image = ImageOps.exif_transpose(image) if _is_turned(image) else image
+    width, height = image.size
+    pixels = np.empty((-(-height // shrink), -(-width // shrink), 4), np.uint8)
+    rows = _BAND_PIXELS // (width * shrink) + 1
+    for top in range(0, len(pixels), rows):
+        band = image.crop((0, top * shrink, width, min((top + rows) * shrink, height)))
+        pixels[top : top + rows] = np.asarray(to_srgb(band).reduce(shrink))
+    return pixels
+
+
+def _is_turned(image: Image.Image) -> bool:
+    image.load()  # A TIFF turns itself here.
+    return bool(image.getexif().get(ExifTags.Base.Orientation, 1) != 1)
 
 
 def load_picture(path: Path) -> NDArray[np.uint8]:
@@ -137,8 +161,26 @@ def open_picture(path: Path) -> Clip | None:
 
 
 def _still(path: Path, image: Image.Image) -> Clip:
-    clip = still_clip(path, _rgba(image), has_alpha=image.has_transparency_data)
-    return replace(clip, codec=(image.format or "").lower(), signature=file_signature(path))
+    is_large = image.width * image.height > _PREVIEW_PIXELS and image.format in _COMPRESSED
+    clip = _large_still(path, image) if is_large else still_clip(path, _rgba(image))
+    codec, has_alpha = (image.format or "").lower(), image.has_transparency_data
+    return replace(clip, codec=codec, has_alpha=has_alpha, signature=file_signature(path))
+
+
+def _large_still(path: Path, image: Image.Image) -> Clip:
+    def whole() -> NDArray[np.uint8]:
+        with _opened(path, data) as again:
+            return _rgba(again)
+
+    with open_shared(path) as file:
+        data = file.read()
+    width, height = image.size
+    shrink = 2 if width * height <= 4 * _PREVIEW_PIXELS else 4
+    image.draft(None, (width // shrink, height // shrink))  # A JPEG then decodes at that size.
+    preview = _rgba(image, shrink if image.width == width else 1)
+    sides = sorted((width, height), reverse=preview.shape[1] > preview.shape[0])
+    picture = Picture(LargeStill(preview, whole, data))
+    return replace(still_clip(path, preview), width=sides[0], height=sides[1], picture=picture)
 
 
 def _open_animation(path: Path) -> Clip:

@@ -22,6 +22,8 @@ _CROWD = 32
 # Cutting costs a draw call and some Python for each piece. A knot is only sorted once its own quads
 # are in more pieces than both of these allow, so no knot spends what another needs.
 _PIECES_A_KNOT, _PIECES_A_QUAD = 1024, 4
+# With more crossings than this, only a floor or a wall is worth cutting along.
+_HOPELESS = 10_000
 
 _whole = cache(Piece)
 
@@ -35,6 +37,7 @@ class _Knot(NamedTuple):
     """Parts that have no order as they are, in file order."""
 
     parts: list[_Part]
+    crossings: int = 0
 
 
 def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piece]:
@@ -53,13 +56,18 @@ def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piec
     if not len(crossing[0]) and (order := _guessed(before, depths, clearances)):
         return list(map(_whole, order))
     cutter, pieces = _Cutter(quads, planes, sizes, view_projection), []
-    for knot in knots(count, before, crossing):
+    for knot, crossings in _counted_knots(count, before, crossing):
         if len(knot) == 1:
             pieces.append(_whole(knot[0]))
         else:
-            parts = cutter.untied(_Knot([_Part(index, WHOLE) for index in knot]))
+            parts = cutter.untied(_Knot([_Part(index, WHOLE) for index in knot], crossings))
             pieces += [Piece(quad, cuts_of(outline)) for quad, outline in parts]
     return pieces
+
+
+def _counted_knots(count: int, before: Pairs, crossing: Pairs) -> list[tuple[list[int], int]]:
+    each_has = np.bincount(crossing[0], minlength=count).tolist()
+    return [(knot, sum(each_has[at] for at in knot)) for knot in knots(count, before, crossing)]
 
 
 class _Cutter:
@@ -82,7 +90,11 @@ class _Cutter:
                 continue
             blade = self._blade(each.parts)
             spent = sum(self._pieces[quad] for quad, _ in each.parts if quad != blade)
-            if spent > max(_PIECES_A_KNOT, _PIECES_A_QUAD * len(each.parts)):
+            if spent > max(_PIECES_A_KNOT, _PIECES_A_QUAD * len(each.parts)) or (
+                each.crossings > _HOPELESS
+                and self._size_of[blade]
+                < 2 * np.median(self._sizes[[quad for quad, _ in each.parts]])
+            ):
                 yield from self._sorted(each.parts)
                 continue
             far, level, near = self._split(each.parts, blade)
@@ -123,8 +135,10 @@ class _Cutter:
         if len(parts) <= 3:  # Comparing so few costs more than a needless cut.
             return [_Knot(parts)]
         return [
-            _Knot([parts[index] for index in knot]) if len(knot) > 1 else parts[knot[0]]
-            for knot in knots(len(parts), *self._relations(parts, self._corners(parts)))
+            _Knot([parts[index] for index in knot], crossings) if len(knot) > 1 else parts[knot[0]]
+            for knot, crossings in _counted_knots(
+                len(parts), *self._relations(parts, self._corners(parts))
+            )
         ]
 
     def _sorted(self, parts: list[_Part]) -> Iterator[_Part]:

@@ -11,10 +11,10 @@ def knots(count: int, before: Pairs, tied: Pairs | None = None) -> list[list[int
 
     Sets of nodes are the bits of an integer, so the steps go by the nodes and not by the edges.
     """
-    edges = np.zeros((2, count, count), bool)
+    edges = np.zeros((count, count), bool)
     for start, end in (before, tied, tied[::-1]) if tied else (before,):
-        edges[0, start, end] = edges[1, end, start] = True
-    forward, backward = map(_rows_as_bits, edges)
+        edges[start, end] = True
+    forward, backward = _rows_as_bits(edges), _rows_as_bits(edges.T)
     finished = [node for tree in _walk(forward, list(range(count))[::-1]) for node in tree]
     return [sorted(tree) for tree in _walk(backward, finished[::-1])]
 

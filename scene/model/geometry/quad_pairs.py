@@ -1,5 +1,6 @@
 """Which quads overlap on screen, and which of each such pair lies behind the other."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ from .transforms import Floats
 
 # Planes this close, as a share of the smaller quad's size, are one plane.
 COPLANAR = 2e-5
+_BATCH = 20_000
 
-Indices = NDArray[np.intp]
+Indices = NDArray[np.integer]
 Pairs = tuple[Indices, Indices]
 
 
@@ -21,17 +23,23 @@ class Relations(NamedTuple):
 
 def relate(planes: Floats, sizes: Floats, corners: Floats, view_projection: Floats) -> Relations:
     """`planes` face the eye, and `corners` are [polygon, corner, XYZW], in file order."""
-    one, other = _overlapping(corners, view_projection)
-    slack = COPLANAR * np.minimum(sizes[one], sizes[other])
-    low, high = _reach(planes, corners, np.concatenate([one, other]), np.concatenate([other, one]))
-    in_front, behind = low.reshape(2, -1) >= -slack, high.reshape(2, -1) <= slack
-    level = (in_front & behind).any(axis=0)
-    first, last = in_front[0] | behind[1], in_front[1] | behind[0]
-    ahead, after, crossing = (first & ~last) | level, last & ~first, ~(first | last)
-    return Relations(
-        (np.concatenate([one[ahead], other[after]]), np.concatenate([other[ahead], one[after]])),
-        (one[crossing], other[crossing]),
-    )
+    low, high = screen_bounds(corners, view_projection)
+    order = np.argsort(low[0]).astype(np.int32)
+    planes, sizes, corners = planes[order], sizes[order], corners[order]
+    found = []
+    for one, other in _overlapping(low[:, order], high[:, order]):
+        slack = COPLANAR * np.minimum(sizes[one], sizes[other])
+        other_in_front, other_behind = _sides(planes, corners, one, other, slack)
+        one_in_front, one_behind = _sides(planes, corners, other, one, slack)
+        one, other = order[one], order[other]
+        level = (other_in_front & other_behind) | (one_in_front & one_behind)
+        first, last = other_in_front | one_behind, one_in_front | other_behind
+        is_first = np.where(level, one < other, first)
+        ordered, crossing = level | (first != last), ~(first | last)
+        earlier, later = np.where(is_first, one, other), np.where(is_first, other, one)
+        found.append((earlier[ordered], later[ordered], one[crossing], other[crossing]))
+    earlier, later, one, other = map(np.concatenate, zip(*found, strict=True))
+    return Relations((earlier, later), (one, other))
 
 
 def screen_bounds(corners: Floats, view_projection: Floats) -> tuple[Floats, Floats]:
@@ -44,26 +52,32 @@ def screen_bounds(corners: Floats, view_projection: Floats) -> tuple[Floats, Flo
     return low, high
 
 
-def _overlapping(corners: Floats, view_projection: Floats) -> Pairs:
-    """The broad phase: a sweep across the screen's bounding boxes. The lower index comes first."""
-    low, high = screen_bounds(corners, view_projection)
-    order = np.argsort(low[0])
-    (left, bottom), (right, top) = low[:, order], high[:, order]
-    places = np.arange(len(order))
+def _overlapping(low: Floats, high: Floats) -> Iterator[Pairs]:
+    """The broad phase: a sweep across boxes that are sorted by their left sides.
+
+    The pairs come in batches, since a pile has millions.
+    """
+    (left, bottom), (right, top) = low, high
+    places = np.arange(len(left))
     # Each box meets the run of later ones that start before it ends.
     runs = np.maximum(np.searchsorted(left, right) - places - 1, 0)
-    one = np.repeat(places, runs)
-    other = np.arange(len(one)) - np.repeat(np.cumsum(runs) - runs - places - 1, runs)
-    meets = (bottom[one] < top[other]) & (bottom[other] < top[one])
-    one, other = order[one[meets]], order[other[meets]]
-    return np.minimum(one, other), np.maximum(one, other)
+    for batch in np.split(places, np.flatnonzero(np.diff(np.cumsum(runs) // _BATCH)) + 1):
+        lengths = runs[batch]
+        one = np.repeat(batch, lengths)
+        other = np.arange(len(one)) - np.repeat(np.cumsum(lengths) - lengths - batch - 1, lengths)
+        meets = (bottom[one] < top[other]) & (bottom[other] < top[one])
+        yield one[meets], other[meets]
 
 
-def _reach(planes: Floats, corners: Floats, under: Indices, over: Indices) -> tuple[Floats, Floats]:
-    """The lowest and highest corner of each polygon in `over`, above the plane in `under`."""
-    if len(under) * 8 < len(planes) ** 2:
+def _sides(
+    planes: Floats, corners: Floats, under: Indices, over: Indices, slack: Floats
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Whether each polygon in `over` is wholly in front of the plane in `under`, and wholly behind."""
+    if not len(under) or len(under) * 8 < np.ptp(under) * np.ptp(over):
         heights = np.einsum("pk,pck->cp", planes[under], corners[over], order="C")
-        return heights.min(axis=0), heights.max(axis=0)
+        return heights.min(axis=0) >= -slack, heights.max(axis=0) <= slack
     # In a pile, one product of all with all is cheaper than gathering the pairs.
-    heights, places = planes @ corners.transpose(1, 2, 0), under * len(planes) + over
-    return heights.min(axis=0).take(places), heights.max(axis=0).take(places)
+    row, column = under.min(), over.min()
+    heights = planes[row : under.max() + 1] @ corners[column : over.max() + 1].transpose(1, 2, 0)
+    places = (under - row) * heights.shape[2] + (over - column)
+    return heights.min(axis=0).take(places) >= -slack, heights.max(axis=0).take(places) <= slack

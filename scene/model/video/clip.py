@@ -3,6 +3,7 @@
 import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -53,11 +54,28 @@ class Orientation:
         return (v, u) if self.transpose else (u, v)
 
 
+class LargeStill(Sequence[NDArray[Any]]):
+    """Stands for a picture's one plane, which is decoded only when the small `preview` will not do."""
+
+    def __init__(self, preview: NDArray[Any], decode: Callable[[], NDArray[Any]], file: bytes):
+        self.preview, self.decode, self.recipe = preview, decode, file
+
+    def __len__(self) -> int:
+        return 1
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._planes[index]
+
+    @cached_property
+    def _planes(self) -> tuple[NDArray[Any]]:
+        return (self.decode(),)
+
+
 @dataclass(frozen=True)
 class Picture:
     """One frame as it was decoded. Rows may be padded beyond the picture's width."""
 
-    planes: tuple[NDArray[Any], ...]  # Y, U and V, or one RGBA array
+    planes: Sequence[NDArray[Any]]  # Y, U and V, or one RGBA array
     matte: NDArray[Any] | None = None
     derived: dict[Any, Any] = field(default_factory=dict)  # work done on it ahead of the draw
 
@@ -69,6 +87,13 @@ class Picture:
             *(getattr(each, "pixels", None) for each in self.derived.values()),
         ]
         return sum(each.nbytes for each in arrays if each is not None)
+
+    def first_plane(self, size: tuple[int, int]) -> NDArray[Any]:
+        """To shrink to `size`. A large still gives its preview, or else pixels that it does not keep."""
+        if not isinstance(planes := self.planes, LargeStill):
+            return planes[0]
+        height, width = planes.preview.shape[:2]
+        return planes.preview if size[0] <= width and size[1] <= height else planes.decode()
 
     def whole(self) -> "Picture":
         """One that was kept only shrunk has no planes, and is decoded again."""
@@ -141,6 +166,10 @@ class Clip:
             matte,
             self.generate,
         )
+
+    @property
+    def is_large_still(self) -> bool:
+        return bool(self.picture and isinstance(self.picture.planes, LargeStill))
 
     @property
     def transfer(self) -> str:

@@ -3,6 +3,7 @@
 A software rasteriser spends about 2.5 ns on each texture fetch, and filtering a packed clip takes
 twenty of them a pixel. The decoder's thread does the same sums on whole planes several times
 faster, which leaves one fetch. A real GPU gets the planes as they are, unless a window keeps them small.
+A large still is shrunk for any driver, since its whole texture would take hundreds of megabytes.
 """
 
 import math
@@ -37,6 +38,12 @@ def choose(
 ) -> Reduction | None:
     """For the given range of stored pixels under a screen pixel, across and down."""
     clip, layout = asset.clip, asset.layout
+    if clip.is_large_still:
+        if layout.key or layout.matte or layout.premultiplied or clip.matte_clip:
+            return None
+        # One step for both sides, since each size that is asked for stays.
+        step = min(map(_step, smallest, largest))
+        return Reduction(asset, (max(round(pixels[0] / step), 1), max(round(pixels[1] / step), 1)))
     if not clip.encoding or clip.encoding.depth != 8 or clip.encoding.transfer != "sdr":
         return None
     if clip.primaries != SRGB:

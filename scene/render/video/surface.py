@@ -94,7 +94,7 @@ class Surface:
             feed.reducer
             and not self._fills
             and not self._deep
-            and min(footprint.smallest) >= self._host.shrinks_from
+            and (min(footprint.smallest) >= self._host.shrinks_from or feed.clip.is_large_still)
         )
         chosen = reduction.choose(self.asset, self.pixels, *footprint[:2]) if may_reduce else None
         feed.need(self, chosen)
