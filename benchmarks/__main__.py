@@ -67,8 +67,7 @@ def with_people(corpus: Path, parts: tuple[str, ...]) -> None:
 @click.option("--clips", "count", default=4, show_default=True)
 @click.option("--ticks", default=240, show_default=True)
 @click.option("--rounds", default=3, show_default=True, help="The median is reported.")
-@click.option("--render/--no-render", default=True, help="Time `render` beside ffmpeg and MoviePy.")
-def speed(count: int, ticks: int, rounds: int, render: bool) -> None:
+def speed(count: int, ticks: int, rounds: int) -> None:
     """Us beside the peers, with a chart."""
     clips, host = make_clips(FOLDER, count), headless_host()
     click.echo(f"{host.renderer}, {os.cpu_count()} cores, upload: {host.upload}")
@@ -87,14 +86,16 @@ def speed(count: int, ticks: int, rounds: int, render: bool) -> None:
     shares = (f"{drawn.ticks / alone.ticks:.0%}" for alone, drawn in pairs)
     click.echo(f"Our share of decoding alone in each round: {', '.join(shares)}")
     title = f"Ticks a second, {count} clips, {host.renderer}"
-    groups = {title: {name: rate.ticks for name, rate in runs.items()}}
-    if render:
-        groups["Frames a second, rendering 4 tilted clips"] = rendering.compare(
-            make_clips(FOLDER, 4), rounds
-        )
-    for title, rates in groups.items():
-        click.echo(f"{title}: " + ", ".join(f"{name} {rate:.1f}" for name, rate in rates.items()))
-    chart.draw(groups, FOLDER / "speed.svg")
+    chart.draw({title: {name: rate.ticks for name, rate in runs.items()}}, FOLDER / "speed.svg")
+
+
+@main.command()
+@click.option("--rounds", default=3, show_default=True, help="The median is reported.")
+def render(rounds: int) -> None:
+    """`render` beside an ffmpeg graph and MoviePy."""
+    for name, frames in (("2 s loops", 60), ("clips that never repeat", 300)):
+        rates = rendering.compare(make_clips(FOLDER, 4, frames=frames), rounds)
+        click.echo(f"{name}: " + ", ".join(f"{peer} {rate:.1f}" for peer, rate in rates.items()))
 
 
 @main.command("live")

@@ -21,21 +21,23 @@ _BITS = 8
 _BARCODE_HEIGHT = 0.08
 
 
-def make_clips(folder: Path, count: int, content: tuple[int, int] = CONTENT) -> list[Path]:
+def make_clips(
+    folder: Path, count: int, content: tuple[int, int] = CONTENT, frames: int = FRAMES
+) -> list[Path]:
     """Clips that are already in `folder` are kept."""
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"clip-{content[1]}-{seed}.mp4" for seed in range(count)]
+    paths = [folder / f"clip-{content[1]}-{frames}-{seed}.mp4" for seed in range(count)]
     missing = [(path, seed) for seed, path in enumerate(paths) if not path.exists()]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda job: _write(job[0], job[1], content), missing))
+        list(pool.map(lambda job: _write(job[0], job[1], content, frames), missing))
     return paths
 
 
-def _write(path: Path, seed: int, content: tuple[int, int]) -> None:
+def _write(path: Path, seed: int, content: tuple[int, int], frames: int) -> None:
     """Drifting texture under a drifting, cloudy matte that reaches every edge of the frame."""
     width, height = content
     rng = np.random.default_rng(seed)
-    wide = (width + 4 * FRAMES, height + 2 * FRAMES)
+    wide = (width + 4 * frames, height + 2 * frames)
 
     def clouds(channels: int, octaves: tuple[int, ...]) -> NDArray[Any]:
         layers = [rng.standard_normal((n, 2 * n, channels), np.float32) / n**0.6 for n in octaves]
@@ -50,10 +52,10 @@ def _write(path: Path, seed: int, content: tuple[int, int]) -> None:
     draft = path.with_suffix(".part")
     encoder = Encoder(draft, h264(preset="veryfast", crf="23", g="60"), (2 * width, height), FPS)
     bar = int(height * _BARCODE_HEIGHT)
-    for number in range(FRAMES):
+    for number in range(frames):
         frame = np.empty((height, 2 * width, 3), np.uint8)
         frame[:, :width] = colour[number : number + height, 3 * number : 3 * number + width]
-        frame[:, width:] = matte[2 * number :, 4 * (FRAMES - number) :][:height, :width, None]
+        frame[:, width:] = matte[2 * number :, 4 * (frames - number) :][:height, :width, None]
         # Grain that changes every frame, so that decoding costs what real footage costs.
         shifted = np.roll(grain, rng.integers(1, height), axis=0)
         frame[:, :width] = cv2.add(frame[:, :width], shifted)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from .clips import OUTPUT, grid_scene, make_clips
 
 ROOT = Path(__file__).parent.parent
-# The clock starts as soon as the first frame has been drawn.
+# The clock starts once the first frame has been drawn and the sound card is open.
 _TO_FIRST_FRAME = """
 import os
 from scene.__main__ import main

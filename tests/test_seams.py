@@ -98,7 +98,7 @@ def spot_scene(own_kinds, monkeypatch, studio):
         key = "spot"
         spot: str
 
-    monkeypatch.setitem(LOCATORS, SpotAnchor, RedSpot)
+    monkeypatch.setitem(LOCATORS, SpotAnchor, f"{__name__}:RedSpot")
     monkeypatch.setattr(RedSpot, "gate", threading.Event())
     footage = write_clip(studio.folder / "a.mp4", [spotted(20), spotted(60)])
     anchors = {"dot": {"spot": "red"}, "ground": {"plane": "floor", "still": True}}

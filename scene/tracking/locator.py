@@ -52,13 +52,8 @@ class Locator(ABC):
         self.notices: list[str] = []  # from `locate_all`, about all of its anchors
 
     @classmethod
-    def also_serves(cls, anchor: Any) -> bool:
-        """An anchor of another locator's kind."""
-        return False
-
-    @classmethod
-    def is_needed(cls, setup: Setup) -> bool:
-        return bool(setup.anchors)
+    def can_run(cls) -> bool:
+        return True
 
     @classmethod
     def guess_lens(cls, anchors: Mapping[str, Any], guess: Lens) -> Lens:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from pkgutil import resolve_name
 
 from scene.model.schema import (
     Anchor,
@@ -14,35 +15,32 @@ from scene.model.schema import (
 from scene.model.targets import Tracked
 
 from .locator import Locator, PictureRequest, Pixels, Setup
-from .people.body.locator import FaceLocator, HandLocator
-from .people.cover.locator import CoverLocator
-from .planar.locator import PlanarLocator
-from .world.locator import WorldLocator
 
-# In the order that they run: the room takes its scale from the prints.
-LOCATORS: dict[type[Anchor], type[Locator]] = {
-    PictureAnchor: PlanarLocator,
-    MarkerAnchor: PlanarLocator,
-    PlaneAnchor: WorldLocator,
-    FaceAnchor: FaceLocator,
-    HandAnchor: HandLocator,
+# In the order that they run: the room takes its scale from the prints. Each is imported when needed.
+LOCATORS: dict[type[Anchor], str] = {
+    PictureAnchor: "scene.tracking.planar.locator:PlanarLocator",
+    MarkerAnchor: "scene.tracking.planar.locator:PlanarLocator",
+    PlaneAnchor: "scene.tracking.world.locator:WorldLocator",
+    FaceAnchor: "scene.tracking.people.body.locator:FaceLocator",
+    HandAnchor: "scene.tracking.people.body.locator:HandLocator",
 }
+_COVER = "scene.tracking.people.cover.locator:CoverLocator"
 
 
 def locators_for(setup: Setup) -> list[Locator]:
-    kinds: list[type[Locator]] = [*LOCATORS.values(), CoverLocator]
-    shares = {
-        locator: {
-            name: each
-            for name, each in setup.anchors.items()
-            if LOCATORS[type(each)] is locator or locator.also_serves(each)
-        }
-        for locator in kinds
+    served: dict[str, dict[str, Anchor]] = {path: {} for path in (*LOCATORS.values(), _COVER)}
+    for name, anchor in setup.anchors.items():
+        for kind in (type(anchor), PlaneAnchor) if anchor.needs_the_room else (type(anchor),):
+            served[LOCATORS[kind]][name] = anchor
+    for_people = (LOCATORS[HandAnchor], _COVER) if setup.covered else ()
+    shares: dict[type[Locator], dict[str, Anchor]] = {
+        resolve_name(path): own for path, own in served.items() if own or path in for_people
     }
     for locator, anchors in shares.items() if not setup.lens_is_known else ():
         setup = replace(setup, lens=locator.guess_lens(anchors, setup.lens))
-    setups = {locator: replace(setup, anchors=own) for locator, own in shares.items()}
-    return [locator(own) for locator, own in setups.items() if locator.is_needed(own)]
+    return [
+        locator(replace(setup, anchors=own)) for locator, own in shares.items() if locator.can_run()
+    ]
 
 
 def locate_footage(

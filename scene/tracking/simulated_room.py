@@ -117,7 +117,7 @@ def _floor() -> NDArray[Any]:
     return cv2.merge([cv2.convertScaleAbs(shade, alpha=each) for each in (158, 116, 80)])
 
 
-def _wall(random: np.random.Generator) -> NDArray[Any]:
+def _wall(random: "np.random.Generator") -> NDArray[Any]:
     """With a skirting board and framed pictures."""
     width, height = int(_LENGTH * _PIXELS), int(_CEILING * _PIXELS)
     wall = np.full((height, width, 3), (214, 208, 198), np.uint8)

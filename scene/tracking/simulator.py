@@ -91,10 +91,12 @@ class Simulator:
         """From which the prints stay in view all through the take."""
         corners, middle = outline_of(extent), np.array(self.lens.centre)
         near, far = 0.3 * max(extent), 12 * max(extent)
+        poses = np.array([self._pose(frame, 1) for frame in range(0, FRAMES, 15)])
         for _ in range(10):
             distance = math.sqrt(near * far)
-            poses = (self._pose(frame, distance) for frame in range(0, FRAMES, 15))
-            seen = self.lens.project(np.array([corners @ pose.T for pose in poses]))
+            seen = self.lens.project(
+                corners @ poses.mT + (distance - 1) * poses[:, None, :, 3] * (1, 1, 1, 0)
+            )
             is_inside = (np.abs(seen - middle) <= _REACH * middle).all()
             near, far = (near, distance) if is_inside else (distance, far)
         return far
@@ -174,15 +176,20 @@ def _streak(trail: Floats, length: float) -> NDArray[Any]:
 def _wood(side: int) -> NDArray[Any]:
     rng = np.random.default_rng(7)
     grain = sum(
-        cv2.resize(rng.normal(0, 1, (rows, columns)), (side, side), None, 0, 0, cv2.INTER_CUBIC)
-        * weight
+        cv2.resize(
+            rng.normal(0, weight, (rows, columns)).astype(np.float32),
+            (side, side),
+            None,
+            0,
+            0,
+            cv2.INTER_CUBIC,
+        )
         for rows, columns, weight in ((9, 2, 0.05), (70, 4, 0.05), (330, 14, 0.04))
     )
-    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
+    y, x = np.ogrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
     seams = 1 - 0.45 * (np.arange(side) % (side // 7) < 2)[:, None]
-    light = np.clip(1.25 - 1.3 * np.hypot(x, y), 0, 1) ** 0.8
-    shade = ((1 + grain) * seams * light)[..., None]
-    return np.asarray(np.clip(shade * (128, 88, 58) + (14, 12, 14), 0, 255), np.uint8)
+    light = np.clip(1.25 - 1.3 * np.sqrt(x * x + y * y, dtype=np.float32), 0, 1) ** 0.8
+    return _tinted((1 + grain) * seams.astype(np.float32) * light, (128, 88, 58), (14, 12, 14))
 
 
 def _plaster(side: int) -> NDArray[Any]:
@@ -191,11 +198,17 @@ def _plaster(side: int) -> NDArray[Any]:
         cv2.resize(rng.normal(0, weight, (cells, cells)), (side, side), None, 0, 0, cv2.INTER_CUBIC)
         for cells, weight in ((8, 0.012), (260, 0.014))
     )
-    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
+    y, x = np.ogrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
     # Even at the rim, which is repeated outward.
     light = np.clip(1.1 - 1.3 * np.hypot(x, y + 0.1), 0, 1)
-    shade = (0.55 + (0.45 + 1.5 * grain) * light)[..., None]
-    return np.asarray(np.clip(shade * (206, 200, 190), 0, 255), np.uint8)
+    return _tinted(0.55 + (0.45 + 1.5 * grain) * light, (206, 200, 190), (0, 0, 0))
+
+
+def _tinted(shade: Floats, colour: tuple[int, ...], black: tuple[int, ...]) -> NDArray[Any]:
+    pairs = zip(colour, black, strict=True)
+    return cv2.merge(
+        [np.clip(shade * gain + lift, 0, 255).astype(np.uint8) for gain, lift in pairs]
+    )
 
 
 def lay(table: NDArray[Any], target: Target, centre: Floats, scale: float) -> None:

@@ -10,6 +10,7 @@ from scene.editor import words
 from scene.editor.panels import inspector, start, toolbar
 from scene.editor.picture import surface_tool
 from scene.model.schema import Anchor, SceneObject
+from scene.model.schema.descriptions import description
 from scene.model.timing.keyframes import EASES
 from scene.system.language import reads_chinese
 from tests.conftest import ROOT
@@ -33,7 +34,7 @@ def used_words():
             found += [
                 topic,
                 *keys,
-                *(f"{key}?" for key in keys if kind.model_fields[key].description),
+                *(f"{key}?" for key in keys if description(kind, key)),
             ]
     found += [key + mark for key in Anchor.model_fields for mark in ("", "?")]
     for path in [*(ROOT / "scene/editor").rglob("*.py"), ROOT / "scene/app/live/file_menu.py"]:

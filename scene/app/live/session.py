@@ -130,7 +130,13 @@ class Session:
             self._shown_at = drawn_at
             self.window.present(step.stage.target.texture, where, exact=size == where[2:])
             step.stage.draw()
+        if is_first:
+            self._hear()  # The picture does not wait for the sound card to open.
         self.capture.after_draw(self._time, drawn_at, playing=self.clock.playing or is_first)
+
+    def _hear(self) -> None:
+        self._heard = self.open_scene.project
+        self.audio.load(self._heard)
 
     def _greet(self) -> None:
         self._is_fresh = False
@@ -175,9 +181,8 @@ class Session:
                 self.phone.show(self.open_scene.project)
             except InputError as error:
                 self.hud.say("shader", str(error), math.inf)
-        if self._heard is not self.open_scene.project:
-            self._heard = self.open_scene.project
-            self.audio.load(self._heard)
+        if self._heard and self._heard is not self.open_scene.project:
+            self._hear()
             release_freed_memory()
             self.hud.say("failure", None)
         document = self.open_scene.project.document

@@ -70,7 +70,7 @@ def _trigger(context: Context, item: Item, here: Location, trigger: Trigger) -> 
     widgets.choices("do", trigger.do, list(ACTIONS), set_actions)
     arguments = {key: value for each in trigger.actions for key, value in each.arguments.items()}
     for key, value in arguments.items():
-        fields.draw(key, type(trigger).model_fields[key], value, put(key), 0.01)
+        fields.draw(key, type(trigger), value, put(key), 0.01)
     if trigger.do != ["open"]:
         others = [each.name for each in context.documents.project.items if not each.helper]
         targets = trigger.target or [item.name]

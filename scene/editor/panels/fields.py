@@ -8,7 +8,8 @@ from typing import Any, Literal
 from pydantic.fields import FieldInfo
 
 from scene.editor.words import about
-from scene.model.schema.fields import parse_colour
+from scene.model.schema.descriptions import description
+from scene.model.schema.fields import Section, parse_colour
 
 from . import widgets
 
@@ -18,15 +19,16 @@ _UNSET = "auto"
 
 def draw(
     name: str,
-    field: FieldInfo,
+    section: type[Section],
     value: Any,
     commit: widgets.Commit,
     speed: float,
     preview: widgets.Commit | None = None,
 ) -> None:
     """Draws nothing for a key that needs an editor of its own, such as a file or a list."""
+    field = section.model_fields[name]
     words, is_colour, _ = _traits(field)
-    explain(name, field)
+    explain(name, section)
     if is_colour:
         widgets.colour(name, value, commit)
     elif isinstance(value, bool):
@@ -42,8 +44,8 @@ def draw(
         widgets.text(name, value, lambda typed: commit(typed or None))
 
 
-def explain(name: str, field: FieldInfo) -> None:
-    widgets.explain(about(name, field.description))
+def explain(name: str, section: type[Section]) -> None:
+    widgets.explain(about(name, description(section, name)))
 
 
 def limits(field: FieldInfo) -> tuple[float, float]:

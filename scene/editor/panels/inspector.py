@@ -69,7 +69,7 @@ def draw(context: Context, dialogs: Dialogs) -> None:
             if part:
                 part(context, item)
             for name in topics.get(label, ()):
-                fields.explain(name, type(item.spec).model_fields[name])
+                fields.explain(name, type(item.spec))
                 editors.get(name, _field)(context, item, name)
     imgui.pop_id()
 
@@ -88,7 +88,7 @@ def _topics(kind: type[SceneObject]) -> dict[str, list[str]]:
 
 
 def _field(context: Context, item: Item, name: str) -> None:
-    field, value = type(item.spec).model_fields[name], context.value(name)
+    value = context.value(name)
     is_size = name in _topics(type(item.spec))["Placement"]
     preview = partial(context.preview, name) if is_size else None
     speed = item.default_width / 200 if is_size else 0.005
@@ -97,7 +97,7 @@ def _field(context: Context, item: Item, name: str) -> None:
     if name in ("width", "height") and value is None:
         commit, preview = lambda new: context.edit(changes.one_side(item, name, new)), None
     if _applies(item, name):
-        fields.draw(name, field, shown, commit, speed, preview)
+        fields.draw(name, type(item.spec), shown, commit, speed, preview)
 
 
 def _shown_for_default(item: Item, name: str) -> Any:
@@ -131,7 +131,7 @@ def _placement(context: Context, item: Item) -> None:
         limits = fields.limits(SceneObject.model_fields[name])
         setter, preview = partial(context.set, name), partial(context.preview, name)
         begin = partial(context.begin_change, name)
-        fields.explain(name, SceneObject.model_fields[name])
+        fields.explain(name, SceneObject)
         widgets.numbers(
             name, context.value(name), setter, speed, limits, preview, widgets.BUTTON_ROOM, begin
         )
@@ -155,9 +155,12 @@ def _size(context: Context, item: Item, name: str) -> None:
 
 
 def _fit(context: Context, item: Item, name: str) -> None:
-    field = type(item.spec).model_fields[name]
     fields.draw(
-        name, field, context.value(name), lambda fit: context.edit(changes.fit(item, fit)), 0
+        name,
+        type(item.spec),
+        context.value(name),
+        lambda fit: context.edit(changes.fit(item, fit)),
+        0,
     )
 
 

@@ -3,8 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from scene.editor.context import Context
 from scene.editor.edits import anchors, changes, surfaces
 from scene.editor.edits.timing import CAMERA
@@ -12,6 +10,7 @@ from scene.editor.words import say
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.schema import Anchor, ImageObject, PictureAnchor, PlaneAnchor, VideoObject
 from scene.model.schema.anchors import BodyAnchor, PrintAnchor, body_numbers
+from scene.model.schema.fields import Section
 from scene.model.source.document import Location, value_at
 from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track
@@ -77,7 +76,7 @@ def draw_scene(context: Context, dialogs: Dialogs) -> None:
         for key in ("title", "loading", "scan", "place", "sound"):
             is_plain = len(set(getattr(page, key).model_dump().values())) == 1
             put = partial(context.put, ("page", key) if is_plain else ("page", key, "en"))
-            fields.explain(key, type(page).model_fields[key])
+            fields.explain(key, type(page))
             widgets.text(key, getattr(page, key).en or "", partial(_put_text, put))
         file_row(
             context,
@@ -101,16 +100,16 @@ def _put_file(context: Context, location: Location, path: Path) -> None:
 def _plain(
     context: Context,
     here: Location,
-    section: BaseModel,
+    section: Section,
     keys: tuple[str, ...],
     settled: object = None,
 ) -> None:
     """`settled` has the values of those that are left out."""
     for key in keys:
-        field, value = type(section).model_fields[key], getattr(section, key)
+        value = getattr(section, key)
         value = getattr(settled, key, None if key == "side" else 1.0) if value is None else value
         speed = 0.2 if key in ("tilt", "fps", "marker") else 0.002
-        fields.draw(key, field, value, partial(context.put, (*here, key)), speed)
+        fields.draw(key, type(section), value, partial(context.put, (*here, key)), speed)
 
 
 def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
@@ -120,10 +119,9 @@ def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
         and "tilt" not in anchor.model_fields_set
     )
     if isinstance(anchor, PrintAnchor):
-        field = type(anchor).model_fields["width"]
         fields.draw(
             "width",
-            field,
+            type(anchor),
             anchor.breadth,
             lambda new: context.edit(anchors.resized(context.documents.project, name, new)),
             0.002,
@@ -140,7 +138,7 @@ def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
             ["first", "second"],
             body_numbers(context.documents.project.scene.anchors)[name],
         )
-        fields.explain("number", type(anchor).model_fields["number"])
+        fields.explain("number", type(anchor))
         widgets.choice(
             "which",
             options[number - 1],

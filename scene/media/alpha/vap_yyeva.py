@@ -31,7 +31,7 @@ class Described(NamedTuple):
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
 
 
 class _VapInfo(_Record):

@@ -1,6 +1,7 @@
 """Frame times from the timestamps that containers store."""
 
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def frame_times(
 ) -> FrameTimes:
     """Times from sorted timestamps, which count in `tick` seconds."""
     starts = (np.asarray(timestamps, np.int64) - timestamps[0]) * tick
-    usual = float(np.median(np.diff(starts))) if len(starts) > 1 else 1 / (nominal_fps or 30)
+    usual = median(np.diff(starts).tolist()) if len(starts) > 1 else 1 / (nominal_fps or 30)
     duration = float(starts[-1]) + (last_length * tick or usual)
     average = len(starts) / duration
     # WebM rounds to milliseconds, so frame 2 at 30 fps says 67 ms. Taken literally, it would be

@@ -22,6 +22,8 @@ from pydantic_core import CoreSchema
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.source.paths import NotFoundError, locate
 
+from .descriptions import description
+
 MAX_OUTPUT_SIDE = 8192
 MAX_SECONDS = 86_400
 
@@ -155,7 +157,6 @@ class Section(BaseModel):
         extra="forbid",
         frozen=True,
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         defer_build=True,
     )
 
@@ -181,4 +182,8 @@ class Section(BaseModel):
         cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
     ) -> JsonSchemaValue:
         schema = handler(core_schema)
+        properties = handler.resolve_ref_schema(schema).get("properties", {})
+        for name, field in cls.model_fields.items():
+            if (key := field.alias or name) in properties and (text := description(cls, name)):
+                properties[key]["description"] = text
         return {"anyOf": [cls.short_form, schema]} if cls.short_form else schema

@@ -70,7 +70,7 @@ class Timeline:
             if item.parent is None or item.spec.anchor:
                 self._roots.setdefault(item.anchor, []).append(index)
         depths = np.array([len(list(project.lineage(index))) for index in range(len(items))])
-        self._generations = [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
+        self._generations = [np.flatnonzero(depths == depth) for depth in sorted(set(depths))]
         self._parents = np.array([item.parent or 0 for item in items], int)
         self._follows = np.array([i.parent is not None and not i.spec.anchor for i in items], bool)
         self._turns = [

@@ -34,10 +34,6 @@ class WorldLocator(Locator):
             self.request = PictureRequest(WorkingView(setup.lens).size)
 
     @classmethod
-    def also_serves(cls, anchor: Anchor) -> bool:
-        return anchor.needs_the_room
-
-    @classmethod
     def guess_lens(cls, anchors: Mapping[str, Anchor], guess: Lens) -> Lens:
         planes = (each for each in anchors.values() if isinstance(each, PlaneAnchor))
         return next((lens_from_points(each, guess) for each in planes if each.points), guess)

@@ -36,8 +36,8 @@ class _BodyLocator(Locator):
         self._poses = Poses(self.part, setup.anchors, self._size, setup.mirrored)
 
     @classmethod
-    def is_needed(cls, setup: Setup) -> bool:
-        return bool(setup.anchors) and model_files.are_there()
+    def can_run(cls) -> bool:
+        return model_files.are_there()
 
     @property
     def most(self) -> int:
@@ -78,10 +78,6 @@ class FaceLocator(_BodyLocator):
 
 class HandLocator(_BodyLocator):
     part = Hands
-
-    @classmethod
-    def is_needed(cls, setup: Setup) -> bool:
-        return bool(setup.anchors or setup.covered) and model_files.are_there()
 
     @property
     def most(self) -> int:

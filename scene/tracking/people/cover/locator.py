@@ -45,10 +45,6 @@ class CoverLocator(Locator):
         }
         self._held = dict.fromkeys(self._prints, 1.0)  # how surely each is in front of the people
 
-    @classmethod
-    def is_needed(cls, setup: Setup) -> bool:
-        return bool(setup.covered)
-
     def follow(self, look_again: Callable[[], None]) -> Following:
         make = partial(Follower, most=_MOST_BODIES, waits=(1, 6))
         bodies = (
