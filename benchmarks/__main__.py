@@ -102,11 +102,11 @@ def render(rounds: int) -> None:
 @click.option("--clips", "count", default=16, show_default=True)
 @click.option("--seconds", default=10, show_default=True)
 def play(count: int, seconds: int) -> None:
-    """Clips that loop, and clips that are never kept, live."""
+    """Clips that loop, and clips that never repeat, live."""
     clips = make_clips(FOLDER, count)
-    click.echo(f"Looping, after their first passes: {live.playing(clips, seconds, keeps=True)}")
+    click.echo(f"Looping, after their first passes: {live.playing(clips, seconds, loops=True)}")
     alone = throughput.decoding(clips, 60).ticks * count
-    click.echo(f"Never kept: {live.playing(clips, seconds, keeps=False, decoding=alone)}")
+    click.echo(f"Never repeating: {live.playing(clips, seconds, loops=False, decoding=alone)}")
 
 
 @main.command()

@@ -67,6 +67,26 @@ def _write(path: Path, seed: int, content: tuple[int, int], frames: int) -> None
     draft.replace(path)
 
 
+def lengthened(clip: Path, seconds: float) -> Path:
+    """A file that holds the clip's packets over and over, for at least so long."""
+    path = clip.with_name(f"long-{clip.name}")
+    with av.open(str(path), "w") as output:
+        for turn in range(int(seconds * FPS) // FRAMES + 1):
+            with av.open(str(clip)) as source:
+                stream: Any = source.streams.video[0]
+                copy = output.streams[0] if turn else output.add_stream_from_template(stream)
+                packets: Any = source.demux(stream)
+                for packet in (each for each in packets if each.size):
+                    shift = turn * round(FRAMES / FPS / stream.time_base)
+                    packet.pts, packet.dts, packet.stream = (
+                        packet.pts + shift,
+                        packet.dts + shift,
+                        copy,
+                    )
+                    output.mux(packet)
+    return path
+
+
 def columns_for(count: int) -> int:
     return int(np.ceil(count**0.5))
 

@@ -14,17 +14,16 @@ from scene.app.load.loader import load_project
 from scene.render import gl
 from scene.render.host import headless_host
 
-from .clips import FPS, FRAMES, OUTPUT, grid_scene, read_barcodes
+from .clips import FPS, FRAMES, OUTPUT, grid_scene, lengthened, read_barcodes
 
 
-def playing(clips: list[Path], seconds: float, *, keeps: bool, decoding: float = 0) -> str:
+def playing(clips: list[Path], seconds: float, *, loops: bool, decoding: float = 0) -> str:
     """A tick lasts until the GPU has drawn it. It is then read back, to see which frames it shows."""
+    clips = clips if loops else [lengthened(each, seconds + 2) for each in clips]
     project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
     clock, times, costs, seen = Clock(), list[float](), list[float](), list[list[int]]()
-    warm_up = 3 * FRAMES / FPS if keeps else 1
-    with closing(
-        FrameStep(headless_host(), project, OUTPUT, live=True, span=None if keeps else 0)
-    ) as step:
+    warm_up = 3 * FRAMES / FPS if loops else 1
+    with closing(FrameStep(headless_host(), project, OUTPUT, live=True)) as step:
 
         def tick(is_first: bool) -> None:
             started, now = time.perf_counter(), clock.now()
@@ -44,13 +43,13 @@ def playing(clips: list[Path], seconds: float, *, keeps: bool, decoding: float =
     dropped = max(due - np.count_nonzero(steps), np.maximum(steps - 1, 0).sum())
     rates = np.count_nonzero(steps, axis=0) / seconds
     share = (
-        f"{kept / 1e6:.0f} MB kept"
-        if keeps
-        else f"{rates.sum() / decoding:.0%} of decoding alone, {rates.min():.1f} to {rates.max():.1f} a second each"
+        ""
+        if loops
+        else f"{rates.sum() / decoding:.0%} of decoding alone, {rates.min():.1f} to {rates.max():.1f} a second each; "
     )
     return (
         f"{len(costs) / seconds:.1f} ticks a second, 99% under {np.percentile(costs, 99):.1f} ms; "
-        f"{dropped} of {due} frames dropped ({100 * dropped / due:.2f}%); {share}"
+        f"{dropped} of {due} frames dropped ({100 * dropped / due:.2f}%); {share}{kept / 1e6:.0f} MB kept"
     )
 
 

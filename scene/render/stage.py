@@ -68,6 +68,7 @@ class Stage:
         self.show_matte = False
         self._host = host
         self._deep = deep
+        self._colour: Triple | None = None
         self.target = Target(
             host, size, Sort.STAGE, deep=deep, solids=has_solids, is_smooth=is_smooth
         )
@@ -131,6 +132,7 @@ class Stage:
 
     def set_colour(self, colour: Triple | None) -> None:
         """None leaves the background clear."""
+        self._colour = colour
         self._underlay.set_colour((*colour, 1) if colour else (0, 0, 0, 0))
         self._drawn = None
 
@@ -233,6 +235,19 @@ class Stage:
         everything = view.tobytes(), projection.tobytes(), self.size, self.show_matte
         self._underlay.update([self._backdrop, *layers] if self._backdrop else layers, everything)
         self.target.redraw()
+
+    @property
+    def contents(self) -> tuple[object, Hashable]:
+        """All that the composed picture depends on: its arrangement, and its clips' frames."""
+        settings = (
+            self._quads,
+            self._backdrop,
+            self._warp,
+            self._colour,
+            self.covers.version,
+            self.show_matte,
+        )
+        return (self._seen, settings), tuple(each.feed.frame for each in self._surfaces.values())
 
     @property
     def has_changed(self) -> bool:

@@ -111,7 +111,7 @@ def make(name, encoding, turn, premultiplied=False):
 def drawn(asset, picture, fills=None):
     """Premultiplied RGBA in floats, one pixel for each of the content's."""
     with (
-        closing(Feed(asset.clip)) as feed,
+        closing(Feed(asset.clip, reduced, None, shrinks=False)) as feed,
         closing(Stage(headless_host(), asset.size, deep=True)) as stage,
     ):
         feed.show(picture)

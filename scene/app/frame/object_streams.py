@@ -1,5 +1,6 @@
 """The drawn items of a project, each with its stream of pictures."""
 
+import math
 from collections.abc import Hashable
 
 from scene.media.alpha.choose_layout import whole_asset
@@ -95,6 +96,15 @@ class ObjectStreams:
         self.quads = [number for number, look in self.looks.items() if not look.effect]
         self.effects = [number for number, look in self.looks.items() if look.effect]
         return [stream for stream, _, _ in old.values()]
+
+    def cycle(self) -> float:
+        """The seconds after which every clip is back at the same frame, if all are kept loops. Else 0."""
+        players = [stream.player for stream, _, _ in self._streams.values() if stream.player]
+        if not all(each.keeps and each.playback.repeats for each in players):
+            return 0
+        periods = [each.playback.period for each in players]
+        longest = max(periods, default=0)
+        return longest if all(abs(math.remainder(longest, each)) < 1e-6 for each in periods) else 0
 
     def request(self, cues: Cues, *, jumped: bool) -> None:
         for stream, _, clock in self._streams.values():

@@ -1,5 +1,6 @@
 """One frame of a scene. Live and offline differ only in their clock and in whether they wait."""
 
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +23,7 @@ from .camera import FrameCamera, frame_camera
 from .drawings import Drawings
 from .event_log import EventLog
 from .object_streams import ObjectStreams
+from .repeats import Repeats
 from .streams import close_streams
 from .tracking_overlay import debug_lines
 
@@ -81,6 +83,8 @@ class FrameStep:
         self.timeline = Timeline(project)
         unused = self.object_streams.load(project, self.timeline.director)
         self._drawings.load(project)
+        cycle = 0 if project.footage else self.object_streams.cycle()
+        self._repeats = Repeats(self.object_streams.commons.budget, math.ceil(cycle * project.fps))
         self._script = None
         if self.stage.kind != _stage_kind(project):
             self.stage.close()
@@ -162,9 +166,9 @@ class FrameStep:
         self.stage.compose(quads, moment.opacities[drawn], camera.view, camera.projection)
 
     def picture_at(self, time: float) -> Drawn:
+        """The same array may be given again, so it must not be changed."""
         self.advance(time, wait=True, jumped=True)
-        self.stage.draw()
-        return self.stage.target.read()
+        return self._repeats.picture_of(self.stage)
 
     def close(self) -> None:
         self.stage.close()

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import cast
 
 from scene.media.decode.clips import first_picture
+from scene.media.decode.kept import is_short_loop
 from scene.media.decode.player import Commons, Player
 from scene.model.timing.playback import Playback
 from scene.model.video.clip import Clip, Picture
@@ -26,7 +27,12 @@ class Stream:
         *,
         is_kept_live: bool = False,
     ) -> None:
-        self.feed = make_feed(host, clip, is_kept_live=is_kept_live and bool(playback))
+        self.feed = make_feed(host, clip)
+        # On a GPU, shrinking costs time. It pays only where it lets the window keep a loop.
+        self._shrinks_to_keep = bool(
+            is_kept_live and playback and is_short_loop(playback) and not self.feed.shrinks
+        )
+        self.feed.shrinks |= self._shrinks_to_keep
         self.player: Player | None = None
         if playback and len(clip.times) > 1:
             self.player = Player(clip, playback, threads, self.feed, commons)
@@ -39,6 +45,8 @@ class Stream:
 
     def refresh(self, *, wait: bool) -> None:
         self.feed.is_exact = wait
+        if self._shrinks_to_keep and self.player and self.player.has_no_room:
+            self.feed.shrinks &= None in (self.feed.form or ())
         if self.player and (shown := self.player.take(wait=wait)):
             self.feed.show(shown.picture, shown.frame)
 
@@ -47,10 +55,9 @@ class Stream:
         return {"shown": player.shown if player else 1, "dropped": player.dropped if player else 0}
 
 
-def make_feed(host: Host, clip: Clip, *, is_kept_live: bool = False) -> Feed:
-    """On a GPU, shrinking costs time. It pays only where it lets the window keep more frames."""
-    reducer = _reduced if host.upload == "reduced" or is_kept_live or clip.is_large_still else None
-    return Feed(clip, reducer, host if host.upload == "mapped" else None)
+def make_feed(host: Host, clip: Clip) -> Feed:
+    shrinks = host.upload == "reduced" or clip.is_large_still
+    return Feed(clip, _reduced, host if host.upload == "mapped" else None, shrinks=shrinks)
 
 
 def _reduced(picture: Picture, reduction: Reduction) -> Reduced:

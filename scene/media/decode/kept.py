@@ -1,14 +1,29 @@
 """Decoded frames that are kept for the next pass or for scrubbing, within one budget."""
 
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import partial
 from weakref import WeakValueDictionary
 
-from scene.model.video.clip import Picture
+from scene.model.timing.playback import Playback
+from scene.model.video.clip import Clip, Picture
 from scene.system.log import log
 from scene.system.memory import byte_limit
 
+from .clips import picture_at
+
 _DEFAULT_MEGABYTES = 1000
+_SHORT_SECONDS = 10
+
+
+def is_short_loop(playback: Playback) -> bool:
+    """Its first pass is over soon enough to be worth slowing down, so that it can be kept."""
+    return playback.repeats and len(_frames_of(playback)) <= _SHORT_SECONDS * playback.times.fps
+
+
+def _frames_of(playback: Playback) -> range:
+    first = min(playback.first, playback.loop_first) if playback.repeats else playback.first
+    return range(first, playback.last + 1)
 
 
 class Shelf:
@@ -45,3 +60,34 @@ class Budget:
             self._shelves[key] = shelf
         log.info("keeping %d frames in %.0f MB", len(frames), len(frames) * frame_bytes / 1e6)
         return shelf
+
+
+class Keeper:
+    """One player's frames in one form. With no form, it keeps nothing."""
+
+    def __init__(self, budget: Budget, clip: Clip, playback: Playback, form: Hashable) -> None:
+        self.form = form
+        self.is_refused = False
+        self.shelf: Shelf | None = None
+        self._budget, self._clip, self._playback = budget, clip, playback
+        self._frames = _frames_of(playback)
+
+    def picture(self, position: int) -> Picture | None:
+        return self.shelf.pictures.get(self._playback.index_of(position)) if self.shelf else None
+
+    def first_missing(self, position: int) -> int | None:
+        last = position + len(self._frames) if self._playback.repeats else self._playback.last
+        return next((each for each in range(position, last + 1) if not self.picture(each)), None)
+
+    def offer(self, frame: int, slimmed: Callable[[Hashable], Picture]) -> None:
+        """Room is asked for with the first frame, which shows what each will take."""
+        if self.form is None or self.is_refused:
+            return
+        slim, key = slimmed(self.form), (self._clip.identity, self.form)
+        self.shelf = self.shelf or self._budget.book(
+            key, self._frames, slim.nbytes, loops=self._playback.repeats
+        )
+        self.is_refused = not self.shelf
+        if self.shelf:
+            slim.derived[Picture] = partial(picture_at, self._clip, frame)
+            self.shelf.pictures.setdefault(frame, slim)

@@ -11,8 +11,8 @@ from scene.model.timing.playback import Playback
 from scene.model.video.clip import Clip, Picture
 from scene.system.worker import Worker
 
-from .clips import picture_at, read_pictures
-from .kept import Budget, Shelf
+from .clips import read_pictures
+from .kept import Budget, Keeper, is_short_loop
 from .turns import Turns
 
 QUEUE_LENGTH = 4
@@ -20,8 +20,6 @@ QUEUE_LENGTH = 4
 _WORTH_A_JUMP = 8
 # About how long a busy tick takes to draw the frames that it has just taken.
 _DRAW_SECONDS = 0.01
-# A kept loop of up to this is decoded to its end however late it is, so that it is late only once.
-_SHORT_SECONDS = 10
 
 
 class Shown(NamedTuple):
@@ -84,13 +82,7 @@ class Player:
         self._floor = 0  # nothing earlier will be delivered without a seek
         self._is_live = False
         self._ended = False
-        self._frames = range(
-            min(playback.first, playback.loop_first) if playback.repeats else playback.first,
-            playback.last + 1,
-        )
-        self._form: Hashable = None
-        self._shelf: Shelf | None = None
-        self._has_asked = False  # for room in this form
+        self._keep_in(None)
         self._turns_had = 0.0
         self._worker = Worker(f"decode {clip.path.name}", self._work)
         self._changed = self._worker.changed
@@ -100,6 +92,11 @@ class Player:
     def dropped(self) -> int:
         """Frames that fell due during playback and were not shown."""
         return max(self._due - self.shown, 0)
+
+    @property
+    def has_no_room(self) -> bool:
+        """To keep its frames, as they are drawn now."""
+        return self._keeper.is_refused
 
     def request(self, position: int, *, jumped: bool = False) -> None:
         """Says which position is due. The frames that a jump passes over are not dropped ones."""
@@ -117,7 +114,11 @@ class Player:
             if (
                 is_first
                 or goes_back
-                or ((self._ended or is_far) and self._shelf and not self._kept(position))
+                or (
+                    (self._ended or is_far)
+                    and self._keeper.shelf
+                    and not self._keeper.picture(position)
+                )
             ):
                 self._start_from(position)
             elif not self._ended:
@@ -136,8 +137,9 @@ class Player:
                 if (shown := self._queue.popleft()).position >= self._floor:
                     newest, self._floor = shown, shown.position + 1
                 self._changed.notify_all()
-            if self._floor <= self._wanted and (kept := self._kept(self._wanted)):
-                newest, self._floor = kept, self._wanted + 1
+            if self._floor <= self._wanted and (kept := self._keeper.picture(self._wanted)):
+                newest = Shown(self._wanted, self.playback.index_of(self._wanted), kept)
+                self._floor = self._wanted + 1
             if self._queue or self._floor > self._wanted:
                 return True
             self._worker.check()
@@ -160,7 +162,7 @@ class Player:
     def close(self) -> None:
         self._worker.close()
         self._queue.clear()
-        self._shelf = None
+        self._keep_in(None)
 
     def _start_from(self, position: int) -> None:
         self._queue.clear()
@@ -171,11 +173,11 @@ class Player:
     def _follow_form(self) -> None:
         """Frames that were kept for another size are of no use."""
         form = self._viewer.form if self._viewer and self.keeps else None
-        if form == self._form:
+        if form == self._keeper.form:
             return
         with self._changed:
-            had_frames, current = self._shelf, self._current
-            self._form, self._shelf, self._has_asked = form, None, False
+            had_frames, current = self._keeper.shelf, self._current
+            self._keep_in(form)
             was_served = self._ended or (current and not current.picture.planes)
             if had_frames and (
                 was_served or (self._queue and self._queue[0].position > self._floor)
@@ -184,14 +186,8 @@ class Player:
                 # Where every frame is waited for, a size that keeps changing would cost a seek each time.
                 self.keeps = self._is_live
 
-    def _kept(self, position: int) -> Shown | None:
-        shelf, frame = self._shelf, self.playback.index_of(position)
-        picture = shelf.pictures.get(frame) if shelf else None
-        return Shown(position, frame, picture) if picture else None
-
-    def _first_unkept(self, position: int) -> int | None:
-        last = position + len(self._frames) if self.playback.repeats else self.playback.last
-        return next((each for each in range(position, last + 1) if not self._kept(each)), None)
+    def _keep_in(self, form: Hashable) -> None:
+        self._keeper = Keeper(self._commons.budget, self.clip, self.playback, form)
 
     def _work(self) -> None:
         position: int | None = None
@@ -206,7 +202,7 @@ class Player:
                 if self._seek is not None:
                     position, self._seek = self._seek, None
             assert position is not None
-            position = self._first_unkept(position)
+            position = self._keeper.first_missing(position)
             position = None if position is None else self._decode_pass(position)
 
     def _decode_pass(self, start: int) -> int | None:
@@ -276,25 +272,11 @@ class Player:
     def _prepare(self, shown: Shown) -> None:
         if not (viewer := self._viewer):
             return
-        with self._changed:
-            form, shelf, has_asked = self._form, self._shelf, self._has_asked
+        keeper = self._keeper
         # A decoder that is behind prepares only the frames that the drawing thread has time for.
         if not self._is_overtaken(shown):
             viewer.prepare(shown.picture)
-        if form is None or (has_asked and not shelf):
-            return
-        slim = viewer.slimmed(shown.picture, form)
-        if not has_asked:
-            key = self.clip.identity, form
-            shelf = self._commons.budget.book(
-                key, self._frames, slim.nbytes, loops=self.playback.repeats
-            )
-            with self._changed:
-                if form == self._form:
-                    self._shelf, self._has_asked = shelf, True
-        if shelf:
-            slim.derived[Picture] = partial(picture_at, self.clip, shown.frame)
-            shelf.pictures.setdefault(shown.frame, slim)
+        keeper.offer(shown.frame, partial(viewer.slimmed, shown.picture))
 
     def _is_overtaken(self, shown: Shown) -> bool:
         return (
@@ -327,12 +309,12 @@ class Player:
 
     @property
     def _is_filling(self) -> bool:
-        is_short = len(self._frames) <= _SHORT_SECONDS * self.clip.times.fps
-        return bool(self._shelf) and self.playback.repeats and is_short and not self._has_jumped
+        """A short loop is decoded to its end however late it is, so that it is late only once."""
+        return bool(self._keeper.shelf) and is_short_loop(self.playback) and not self._has_jumped
 
     def _shortcut(self, position: int) -> int | None:
         """Where to go on after this one: a keyframe that is nearer to what is needed, or else the next."""
-        needed = self._first_unkept(
+        needed = self._keeper.first_missing(
             position + 1 if self._is_filling else max(self._wanted, position + 1)
         )
         if needed is None:

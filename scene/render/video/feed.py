@@ -23,10 +23,11 @@ class Feed:
     """Every surface that shows this clip at this time reads the same textures."""
 
     def __init__(
-        self, clip: Clip, reducer: Reducer | None = None, mapped_in: Host | None = None
+        self, clip: Clip, reducer: Reducer, mapped_in: Host | None, *, shrinks: bool
     ) -> None:
         self.clip = clip
-        self.reducer = reducer
+        self.shrinks = shrinks  # whether its surfaces may ask for reduced frames
+        self._reducer = reducer
         self.form: frozenset[Reduction | None] | None = None
         self.prominence = 1.0
         self.is_exact = True  # If not, a frame that was kept at another size may stand in.
@@ -52,11 +53,11 @@ class Feed:
         ):
             picture.derived[ring] = ticket
         for reduction in needs:
-            if reduction and self.reducer:
-                self.reducer(picture, reduction)
+            if reduction:
+                self._reducer(picture, reduction)
 
     def slimmed(self, picture: Picture, form: Any) -> Picture:
-        reduced = {each: self.reducer(picture, each) for each in form if each and self.reducer}
+        reduced = {each: self._reducer(picture, each) for each in form if each}
         return (
             Picture(picture.planes, picture.matte, reduced)
             if None in form
@@ -73,8 +74,8 @@ class Feed:
             self._sum_up()
 
     def reduced(self, reduction: Reduction) -> Reduced:
-        assert self.picture and self.reducer
-        return self.reducer(
+        assert self.picture
+        return self._reducer(
             self.picture if reduction in self.picture.derived else self._whole(), reduction
         )
 

@@ -91,7 +91,7 @@ class Surface:
         self._bounds[:] = _WHOLE
         feed = self.feed
         may_reduce = (
-            feed.reducer
+            feed.shrinks
             and not self._fills
             and not self._deep
             and (min(footprint.smallest) >= self._host.shrinks_from or feed.clip.is_large_still)

@@ -11,6 +11,7 @@ from scene.app.load.loader import load_project
 from scene.media.decode import player
 from scene.media.decode.kept import Budget
 from scene.render.host import headless_host
+from scene.render.stage import Stage
 from tests.support.media import barcode, disc, packed, read_barcode, write_clip
 
 LENGTH = 12
@@ -72,12 +73,33 @@ def test_the_budget_is_shared_and_comes_back(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("live", "span", "shrinks"), [(True, None, True), (True, 0, False), (False, None, False)]
+    ("live", "megabytes", "loops", "shrinks"),
+    [
+        (True, 9, True, True),
+        (True, 0, True, False),
+        (True, 9, False, False),
+        (False, 9, True, False),
+    ],
 )
-def test_a_gpu_shrinks_only_what_a_window_keeps(studio, monkeypatch, live, span, shrinks):
+def test_a_gpu_shrinks_only_the_loops_that_a_window_keeps(
+    studio, monkeypatch, live, megabytes, loops, shrinks
+):
     monkeypatch.setattr(type(host := headless_host()), "upload", "planes")
     monkeypatch.delenv("ALPHASTAGE_UPLOAD", raising=False)
-    project = load_project(studio.write([loop(studio.folder, (480, 320))]))
-    with closing(FrameStep(host, project, project.size, live=live, span=span)) as step:
-        assert read_barcode(step.picture_at(0.5)) == 5
+    monkeypatch.setenv("ALPHASTAGE_KEEP_MB", str(megabytes))
+    project = load_project(studio.write([loop(studio.folder, (480, 320), loop=loops)]))
+    with closing(FrameStep(host, project, project.size, live=live)) as step:
+        assert [read_barcode(step.picture_at(n / 10)) for n in range(LENGTH)] == [*range(LENGTH)]
         assert (None not in step.object_streams.looks[0].feed.form) == shrinks
+
+
+def test_a_picture_that_comes_round_again_is_not_drawn_again(studio, monkeypatch):
+    draws, draw = [], Stage.draw
+    monkeypatch.setattr(Stage, "draw", lambda stage: draws.append(draw(stage)))
+    keys = [{"time": 0, "opacity": 0}, {"time": 6.99, "opacity": 0}, {"time": 7, "opacity": 1}]
+    late = {"plane": [0.1, 0.1], "color": "red", "position": [0.6, 0.4, 0.01], "keyframes": keys}
+    times = [number / 20 for number in range(16 * LENGTH)]
+    pictures = studio.frames([loop(studio.folder), late], times)
+    assert [read_barcode(each) for each in pictures] == [n // 2 % LENGTH for n in range(len(times))]
+    assert [tuple(each[6, 87, :3]) == (255, 0, 0) for each in pictures] == [t >= 7 for t in times]
+    assert len(draws) <= 2 * (LENGTH + 1)  # A pass without the plane, and one with it.
