@@ -12,7 +12,12 @@ from pathlib import Path
 from . import inputs
 from .processes import ROOT, Cost, alphastage, run
 
-_API = "import scene, sys\nwith scene.load(sys.argv[1]) as r: [r.frame(n / 30) for n in range(int(sys.argv[2]))]"
+_API = """
+import scene, sys
+with scene.load(sys.argv[1]) as renderer:
+    for number in range(int(sys.argv[2])):
+        renderer.frame(number / 30)
+"""
 
 
 def report(folder: Path, only: tuple[str, ...]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Single costs beside their baselines, such as `pack` beside ffmpeg."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -90,6 +91,21 @@ class _Costs:
             ["-i", green, "-filter_complex", keyed, *_X264.split()],
         )
 
+        corpus = Path(os.environ.get("ALPHASTAGE_CORPUS", ""), "clips")
+        if (real := corpus / "native_vp9.webm").exists():
+            theirs = ["-c:v", "libvpx-vp9", "-i", real, "-filter_complex", _STACKED, *_X264.split()]
+            yield self._beside_ffmpeg("pack a real 400x400 WebM", ".mp4", ["pack", real], theirs)
+        if (real := corpus / "chroma_seed_panda.mp4").exists():
+            theirs = [
+                "-i",
+                real,
+                "-filter_complex",
+                keyed.replace("0x18c040", "0x00ff00"),
+                *_X264.split(),
+            ]
+            ours = ["pack", real, "--from", "chroma"]
+            yield self._beside_ffmpeg("pack a real green screen", ".mp4", ours, theirs)
+
     def gif(self) -> Iterator[str]:
         for name, clip in (
             ("figures", self._inputs.green()),
@@ -109,16 +125,20 @@ class _Costs:
             {"card": {"image": ROOT / "assets/card.jpg"}},
             {f"a{n}": {"image": f"{n}.png"} for n in range(19)},
         )
-        one, many = (
-            self._cold(
-                "track",
-                self._scene(background=self._inputs.desk(), anchors=each),
-                "-o",
-                self._folder / "t.jsonl",
-            ).cpu
-            for each in (card, others | card)
-        )
-        yield f"20 anchors, one in view: {many:.1f} s of CPU, {many / one:.2f} times that of one"
+        out = self._folder / "t.jsonl"
+
+        def cost(anchors: object, *, is_prepared: bool) -> float:
+            """Targets are prepared by tracking other footage first."""
+            alphastage("cache", "--clear")
+            if is_prepared:
+                alphastage("track", self._scene(background=other, anchors=anchors), "-o", out)
+            scene = self._scene(background=self._inputs.desk(), anchors=anchors)
+            return alphastage("track", scene, "-o", out).cpu
+
+        other = Inputs(self._folder.with_name("commands-1"), 1).desk()
+        for name, is_prepared in (("new", False), ("prepared before", True)):
+            one, many = (cost(each, is_prepared=is_prepared) for each in (card, others | card))
+            yield f"20 anchors that are {name}, one in view: {many:.1f} s of CPU, {many / one:.2f} times that of one"
 
     def stills(self) -> Iterator[str]:
         footage, card = (
@@ -147,10 +167,10 @@ class _Costs:
     def memory(self) -> Iterator[str]:
         out, flame = self._folder / "o.png", ROOT / "assets/flame.mp4"
         photo = self._scene(background=self._inputs.photo(), objects=[{"video": flame}])
-        for size in ("1080x1440", "3000x4000", None):
+        for size in ("1080x1440", None):
             cost = alphastage("render", photo, *["--size", size] * bool(size), "-o", out)
             yield f"a 48 MP backdrop at {size or 'its own size'}: {cost.megabytes:.0f} MB, {cost.seconds:.1f} s"
-        for name, step in (("side by side", 0.3), ("in a pile", 0.003)):
+        for name, step in (("side by side", 0.3), ("overlapping", 0.03), ("in a pile", 0.003)):
             quads = [
                 {
                     "video": flame,

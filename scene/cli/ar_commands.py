@@ -10,6 +10,7 @@ import click
 from scene.model.errors import FileError, InputError
 
 from .options import PATH, Number, Size, background_option, existing, output_option, progress, tell
+from .startup import import_loader
 
 _UNITS = {"": 1, "m": 1, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 _board_option = click.option(
@@ -30,6 +31,7 @@ def track(source: Path, output: Path, background: str | None) -> None:
 
     If OUT ends in .glb or .gltf, it is the camera's path instead, for Blender.
     """
+    import_loader()
     from scene.app.load.loader import load_project, parse_background, refuse_webcam
     from scene.app.load.tracked_footage import TrackedFootage
     from scene.media.models.write.camera_path import camera_path_file

@@ -10,6 +10,7 @@ import click
 from scene.model.errors import FileError
 
 from .options import PATH, Number, output_option, progress, tell
+from .startup import import_loader
 
 if TYPE_CHECKING:
     from scene.model.video.alpha_layout import Asset
@@ -61,6 +62,7 @@ def _bytes(_ctx: click.Context, _param: click.Parameter, text: str | None) -> in
 @_fps_option
 def probe(source: Path, as_json: bool, sheet: Path | None, fps: float | None) -> None:
     """Say how a clip is packed, on what evidence, and what would stop it on a phone."""
+    import_loader()
     from scene.media.report.probe import facts, in_words
     from scene.system.atomic_write import refuse_inputs
 
@@ -115,6 +117,7 @@ def pack(
 
     IN is a clip, a numbered sequence, or a scene with one clip, whose `alpha` settings are used.
     """
+    import_loader()
     from scene.media.encode.pack import DEFAULT_CRF, Packer, plan
     from scene.system.atomic_write import refuse_inputs
 

@@ -215,6 +215,7 @@ def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":
 @click.argument("source", type=PATH, metavar="SCENE")
 def check(source: Path) -> None:
     """Validate a scene and decode its files, without drawing. Lists every mistake at once."""
+    import_loader()
     from scene.app.load.check import check_decoding
     from scene.app.load.loader import Loader, read_document
     from scene.app.load.people import lacking_models

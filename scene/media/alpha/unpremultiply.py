@@ -27,28 +27,29 @@ def straighten(premultiplied: Pixels) -> Pixels:
     return np.asarray(cv2.merge([*straight, alpha]), np.float32)
 
 
-def bled(planes: Sequence[Bytes], alpha: Bytes, black: int = 0, halvings: int = 3) -> list[Bytes]:
+def bled(planes: Sequence[Bytes], alpha: Bytes, black: int = 0, step: int = 1) -> list[Bytes]:
     """Spreads colour under the clear pixels near it, so that plain filtering finds no black there.
 
     Further out it fades to black, which costs no bits and keeps colour away from a packed split.
+    `step` is 2 for subsampled chroma, which then fades where its luma does.
     """
     if alpha.min() >= _TRUSTED:
         return list(planes)
     results = [np.full_like(alpha, black) for _ in planes]
     x, y, width, height = cv2.boundingRect(alpha)
     # On a fixed grid, so that what stands still is filled the same in every frame.
-    cell = 1 << halvings
+    cell = 8 // step
     near = tuple(
         slice(max(start // cell - 4, 0) * cell, ((start + length) // cell + 5) * cell)
         for start, length in ((y, height), (x, width))
     )
-    weights = alpha[near].astype(np.float32)
-    total = _spread(weights, halvings) + np.float32(5e-4)
+    weights = alpha[near].astype(np.uint16)
+    total = _spread(weights * 255, step)
+    offset, scale = total * np.float32(black / 255), 255 / (total + np.float32(0.1))
     trust = cv2.convertScaleAbs(alpha[near], alpha=255 / _TRUSTED)
     for plane, result in zip(planes, results, strict=True):
-        weighted = np.subtract(plane[near], black, dtype=np.float32)
-        weighted *= weights
-        fill = cv2.convertScaleAbs(_spread(weighted, halvings) / total, beta=black)
+        sums = _spread(weights * plane[near], step)
+        fill = cv2.convertScaleAbs((sums - offset) * scale, beta=black)
         fill = cv2.resize(fill, trust.shape[::-1], interpolation=cv2.INTER_LINEAR)
         result[near] = cv2.add(
             cv2.multiply(plane[near], trust, scale=1 / 255),
@@ -57,10 +58,11 @@ def bled(planes: Sequence[Bytes], alpha: Bytes, black: int = 0, halvings: int = 
     return results
 
 
-def _spread(weighted: Pixels, halvings: int) -> Pixels:
-    """At half the size. What is near counts for far more than what is further."""
-    levels: list[NDArray[Any]] = [cv2.pyrDown(weighted)]
-    while len(levels) < halvings and min(levels[-1].shape) > 2:
+def _spread(weighted: NDArray[np.uint16], step: int) -> Pixels:
+    """At half the picture's size. What is near counts for far more than what is further."""
+    half = cv2.resize(weighted, [(side * step + 1) // 2 for side in weighted.shape[::-1]])
+    levels: list[NDArray[Any]] = [cv2.GaussianBlur(half.astype(np.float32), (3, 3), 0)]
+    while len(levels) < 3 and min(levels[-1].shape) > 2:
         levels.append(cv2.pyrDown(levels[-1]))
     spread = levels.pop()
     for finer in reversed(levels):

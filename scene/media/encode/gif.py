@@ -48,7 +48,7 @@ class _Palette:
         self.argb = np.zeros((256, 4), np.uint8)
         self.argb[: len(colours)] = np.column_stack([np.full(len(colours), 255), colours[:, ::-1]])
         self.argb[len(colours) : _COLOURS] = self.argb[0]
-        self._table = np.full(1 << 3 * _BITS, _COLOURS, np.uint8)
+        self._table = np.full(1 << 16 + _BITS, _COLOURS, np.uint8)
         self._usual = self._far_share(samples)
 
     def fits(self, bgra: Bytes) -> bool:
@@ -56,14 +56,15 @@ class _Palette:
         return self._far_share(samples[samples[:, 3] > 127, :3]) <= 3 * self._usual + _MOST_FAR
 
     def indices(self, bgra: Bytes, dither: NDArray[np.int8], *, alpha: bool) -> Bytes:
-        words = cv2.add(bgra, dither, dtype=cv2.CV_8U).view(np.uint32)[..., 0]
-        cells = (words >> 2 & 0x3F) | (words >> 4 & 0xFC0) | (words >> 6 & 0x3F000)
-        indices = self._table.take(cells)
+        cells = cv2.add(bgra, dither, dtype=cv2.CV_8U).view("<u4")[..., 0]
+        cells >>= 8 - _BITS
+        cells &= 0x3F3F3F
+        indices = self._table.take(cells, mode="clip")
         if (is_new := indices == _COLOURS).any():
-            fresh = np.flatnonzero(np.bincount(cells[is_new]))
-            middles = (fresh[:, None] >> np.arange(3) * _BITS & 0x3F) * 4
+            fresh = np.unique(new := cells[is_new])
+            middles = (fresh[:, None] >> np.arange(3) * 8 & 0x3F) * 4
             self._table[fresh] = _nearest(middles, self._colours)[0]
-            indices = self._table.take(cells)
+            indices[is_new] = self._table[new]
         if alpha:
             indices[bgra[..., 3] < 128] = _COLOURS
         return np.asarray(indices)

@@ -52,7 +52,7 @@ class Yuva(NamedTuple):
         blue, red = self._fitted(self[1:3], half, is_straight)
         if is_straight:
             (luma,) = bled([luma], alpha, BLACK)
-            blue, red = bled([blue, red], resized(alpha, half), NEUTRAL, halvings=2)
+            blue, red = bled([blue, red], resized(alpha, half), NEUTRAL, step=2)
         return Yuva(luma, blue, red, alpha)
 
     def _fitted(
@@ -101,7 +101,8 @@ def _stored(asset: Asset, encoding: Encoding, picture: Picture) -> Yuva:
         full = (cv2.resize(p, luma.shape[::-1], None, 0, 0, cv2.INTER_NEAREST) for p in (blue, red))
         matrix = _conversion(clip.encoding.to_rgb(), encoding)
         converted = cv2.transform(cv2.merge([luma, *full]), matrix)
-        luma, blue, red = cv2.split(cv2.convertScaleAbs(converted))
+        luma, *chroma = cv2.split(cv2.convertScaleAbs(converted))
+        blue, red = (resized(each, blue.shape[::-1]) for each in chroma)
     return Yuva(luma, blue, red, alpha)
 
 

@@ -1,6 +1,7 @@
 """Anchors that name one picture or marker, and which of its copies each of them takes."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ from scene.model.geometry.transforms import Floats
 from scene.model.targets import Artwork, Target
 
 from . import geometry
-from .geometry import Sighting
+from .geometry import Grey, Sighting
 
 _COMPARED_SIDE = 512
 # Grey levels by which compression and resampling change a picture, once it is a little blurred.
@@ -19,15 +20,17 @@ _SAME = 32
 def twins_of(targets: Mapping[str, Target]) -> dict[str, tuple[str, ...]]:
     """For each anchor, all that name its design, itself included, in the scene's order."""
     groups: list[list[str]] = []
+    softened = cache(_softened)
     for name, target in targets.items():
-        if group := next((each for each in groups if _is_same(targets[each[0]], target)), None):
+        same = (each for each in groups if _is_same(targets[each[0]], target, softened))
+        if group := next(same, None):
             group.append(name)
         else:
             groups.append([name])
     return {name: tuple(group) for group in groups for name in group}
 
 
-def _is_same(one: Target, other: Target) -> bool:
+def _is_same(one: Target, other: Target, softened: Callable[..., Grey]) -> bool:
     """A picture may have been saved again, at another size or in another format."""
     if isinstance(one, Artwork) and isinstance(other, Artwork):
         shapes = np.array([one.grey.shape[::-1], other.grey.shape[::-1]])
@@ -35,14 +38,15 @@ def _is_same(one: Target, other: Target) -> bool:
             return False
         least = shapes.min(axis=0)
         size = np.ceil(least * min(_COMPARED_SIDE / least.max(), 1)).astype(int).tolist()
-        first, second = (
-            cv2.GaussianBlur(cv2.resize(each.grey, size, interpolation=cv2.INTER_AREA), (0, 0), 1.2)
-            for each in (one, other)
-        )
-        return bool(cv2.absdiff(first, second).max() < _SAME)
+        return bool(cv2.absdiff(softened(one, *size), softened(other, *size)).max() < _SAME)
     if isinstance(one, Artwork) or isinstance(other, Artwork):
         return False
     return (one.dictionary, one.number) == (other.dictionary, other.number)
+
+
+def _softened(artwork: Artwork, *size: int) -> Grey:
+    small = cv2.resize(artwork.grey, size, interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.GaussianBlur(small, (0, 0), 1.2), np.uint8)
 
 
 def centre_of(sighting: Sighting) -> Floats:
