@@ -1,6 +1,7 @@
 """The live loop without a window: dropped frames, and what a tick costs."""
 
 import json
+import math
 import time
 from contextlib import closing
 from pathlib import Path
@@ -22,28 +23,34 @@ def playing(clips: list[Path], seconds: float, *, loops: bool, decoding: float =
     clips = clips if loops else [lengthened(each, seconds + 2) for each in clips]
     project = load_project(grid_scene(clips, clips[0].with_name("grid.yaml")))
     clock, times, costs, seen = Clock(), list[float](), list[float](), list[list[int]]()
-    warm_up = 3 * FRAMES / FPS if loops else 1
+    warm_up = math.inf if loops else 1
     with closing(FrameStep(headless_host(), project, OUTPUT, live=True)) as step:
+        loop, budget = Loop(), step.object_streams.commons.budget
 
         def tick(is_first: bool) -> None:
+            nonlocal warm_up
             started, now = time.perf_counter(), clock.now()
             step.advance(now, wait=is_first)
             step.stage.draw()
             gl.load(is_egl=headless_host().is_egl).Finish()
-            if now > warm_up:
+            if now > FRAMES / FPS and budget.is_filled:
+                warm_up = min(warm_up, now)
+            if now > warm_up + seconds:
+                loop.stop()
+            elif now > warm_up:
                 times.append(now)
                 costs.append(1000 * (time.perf_counter() - started))
                 seen.append(read_barcodes(step.stage.target.read(), len(clips)))
 
-        Loop().run(tick, clock, step, seconds + warm_up)
-        kept = step.object_streams.commons.budget.booked
+        loop.run(tick, clock, step, None)
+        kept = budget.booked
     steps = np.diff(seen, axis=0) % FRAMES
     # Counted from the clock, so that a clip that stands still drops its frames too.
     due = len(clips) * (int(times[-1] * FPS) - int(times[0] * FPS))
     dropped = max(due - np.count_nonzero(steps), np.maximum(steps - 1, 0).sum())
     rates = np.count_nonzero(steps, axis=0) / seconds
     share = (
-        ""
+        f"the first passes took {warm_up:.0f} s; "
         if loops
         else f"{rates.sum() / decoding:.0%} of decoding alone, {rates.min():.1f} to {rates.max():.1f} a second each; "
     )

@@ -211,19 +211,21 @@ class Stage:
         if seen != self._seen:
             if not self._seen or seen[:2] != self._seen[:2]:
                 self._place(quads, opacities)
-            self._seen = seen
+            self._seen, self._drawn = seen, None
             self._arrange(quads, opacities, view, _TOP_ROW_FIRST @ projection)
-        versions = [
-            self.covers.version,
-            *(surface.feed.version for surface in self._surfaces.values()),
-        ]
-        if self._drawn == (seen, versions, self.show_matte):
+        view_state = seen, self.show_matte, self.covers.version
+        versions = {
+            each: (each.feed.version, each.feed.is_exact) for each in self._surfaces.values()
+        }
+        if self._drawn == (view_state, versions):
             return
-        self._drawn = seen, versions, self.show_matte
+        ready_for = self._drawn[1] if self._drawn and self._drawn[0] == view_state else {}
+        self._drawn = view_state, versions
         for surface, (footprint, users) in self._needs.items():
-            style = surface.prepare(footprint, whole=self.show_matte)
-            for quad in users:
-                quad.dress(style, show_matte=self.show_matte)
+            if ready_for.get(surface) != versions[surface]:
+                style = surface.prepare(footprint, whole=self.show_matte)
+                for quad in users:
+                    quad.dress(style, show_matte=self.show_matte)
         if self._backdrop:
             self._fit_backdrop(self._backdrop)
         layers = [self._quads[piece.quad] for piece in self._order]

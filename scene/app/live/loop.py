@@ -13,6 +13,8 @@ from scene.app.frame.step import FrameStep
 from .clock import Clock
 
 TICK_SECONDS = 1 / 60
+# A decoder needs the GIL a few times a frame, and would wait 5 ms each time behind a busy tick.
+_SWITCH_SECONDS = 0.001
 
 
 class Loop:
@@ -33,6 +35,8 @@ class Loop:
                 from scene.system.console import outlast_console
 
                 outlast_console()
+            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(_SWITCH_SECONDS)
             tick(True)
             clock.play()
             started = due = time.perf_counter()

@@ -47,6 +47,10 @@ class Budget:
     def booked(self) -> int:
         return sum(each.frame_bytes * len(each.booked) for each in list(self._shelves.values()))
 
+    @property
+    def is_filled(self) -> bool:
+        return all(len(each.pictures) >= len(each.booked) for each in list(self._shelves.values()))
+
     def book(self, key: Hashable, frames: range, frame_bytes: int, *, loops: bool) -> Shelf | None:
         """What plays only once is kept just for scrubbing, so it leaves half of the room to loops."""
         if len(frames) * frame_bytes > self._limit:
