@@ -1,4 +1,4 @@
-"""Loops, seeks, reloads and unplugs the camera in the real window, and fails if anything grows.
+"""Loops, seeks, reloads, tracks and unplugs the camera in the real window, and fails if anything grows.
 
 It asks /proc and glibc, so it is for Linux. With no desktop, run it under xvfb-run.
 """
@@ -35,10 +35,13 @@ from scene.app.load.loader import Loader, read_document
 from scene.media.audio.sound import RATE
 from scene.media.decode import webcam
 from scene.media.encode.encoder import Encoder, h264
+from scene.media.models.write.glb import write_glb
+from scene.model.geometry.body import head_model
 from scene.render.window.window import NoDisplayError, Window
 from scene.tracking.simulator import Simulator
 
-CARD = Path(__file__).parent.parent / "assets" / "card.jpg"
+ROOT = Path(__file__).parent.parent
+CARD = ROOT / "assets" / "card.jpg"
 CARD_WIDTH = 0.09
 FPS = 30
 CLIP_FRAMES = 10
@@ -120,26 +123,33 @@ def write_files(folder: Path) -> None:
         clouds = rng.integers(60, 255, (CLIP_FRAMES, 6, 16), np.uint8)
         write_clip(folder / f"{name}.mp4", clouds, CLIP_SIZE, sound=True)
     shutil.copy(folder / "master.mp4", folder / "exported.mp4")
-    shutil.copy(CARD, folder)
+    for source in (CARD, ROOT / "assets/music.mp3", ROOT / "examples/ripple.js"):
+        shutil.copy(source, folder)
+    (folder / "head.glb").write_bytes(write_glb(head_model(), []).data)
     filming = Simulator([load_artwork(CARD, CARD_WIDTH, strict=False)])
     there_and_back = (filming.frame(abs(number))[0] for number in range(-10, 10))
     write_clip(folder / "camera.mp4", there_and_back, CAMERA_SIZE, sound=False)
 
 
 def scene_text(cycle: int, *, has_guests: bool) -> str:
-    """The guests need a decoder, a sound, textures and buffers that the other version frees."""
+    """The guests need decoders, sounds, textures, buffers and trackers that the other version frees."""
     clip = {"anchor": "card", "alpha": "right", "width": 0.08, "position": [0, 0, 0.01]}
     objects: list[dict[str, Any]] = [
         {**clip, "name": "steady", "video": "steady.mp4", "rotation": [0, 0, cycle % 360]},
         {**clip, "name": "exported", "video": "exported.mp4", "rotation": [90, 0, 0]},
     ]
+    anchors: dict[str, Any] = {"card": {"image": CARD.name, "width": CARD_WIDTH}}
     if has_guests:
+        anchors |= {"ground": {"plane": "floor"}, "me": {"face": "nose"}, "it": {"hand": "palm"}}
         objects += [
+            {"anchor": "card", "text": f"Cycle {cycle} \u4f60\u597d", "behind": "people"},
+            {"anchor": "card", "model": "head.glb", "scale": 0.1, "motion": "spin"},
+            {"anchor": "card", "image": CARD.name, "width": 0.02, "effect": "ripple.js"},
+            {"audio": "music.mp3"},
             {**clip, "name": "guest", "video": "guest.mp4", "rotation": [90, 0, 0], "shadow": True},
             {"anchor": "card", "image": CARD.name, "width": 0.01},
             {"anchor": "card", "box": [0.02, 0.02, 0.01 + cycle / 1e5]},
         ]
-    anchors = {"card": {"image": CARD.name, "width": CARD_WIDTH}}
     return json.dumps({"background": "webcam:0", "anchors": anchors, "objects": objects}, indent=1)
 
 
@@ -176,7 +186,9 @@ class Endurance(Session):
         for cycle in itertools.takewhile(goes_on, itertools.count()):
             yield from self._lose_and_find_the_camera()
             yield from self._reload(scene_text(cycle, has_guests=True))
+            self.show_editor(True)
             yield from self._seek()
+            self.show_editor(False)
             yield from self._overwrite_a_clip()
             yield from self._reload(scene_text(cycle, has_guests=False))
             yield from self._show_frames(CLIP_FRAMES + 1)

@@ -12,9 +12,8 @@ from typing import NamedTuple
 import av
 
 from scene.app.frame.step import FrameStep
-from scene.app.frame.streams import decoder_threads
 from scene.app.load.loader import load_project
-from scene.media.decode.clips import read_pictures
+from scene.media.decode.clips import decoder_threads, read_pictures
 from scene.model.timing.timeline import Timeline
 from scene.render.host import headless_host
 

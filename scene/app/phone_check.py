@@ -6,7 +6,6 @@ window, which would otherwise stand still after each edit while a browser starts
 """
 
 import re
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from scene.effects import webgl
@@ -15,6 +14,7 @@ from scene.model.errors import InputError, MachineError, Mistake
 from scene.model.project import Project
 from scene.shaders import es100
 from scene.system.log import log
+from scene.system.memory import kept_with_subject
 
 if TYPE_CHECKING:
     from scene.render.host import Host
@@ -66,7 +66,7 @@ def check_effects(
     return list(dict.fromkeys(notices))
 
 
-@lru_cache(64)
+@kept_with_subject
 def _programs(effect: Effect) -> list[tuple[Program, int]]:
     """For each pass, with the number of lines that were put before the user's first."""
     programs = []

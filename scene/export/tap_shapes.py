@@ -3,7 +3,6 @@
 import json
 import math
 from contextlib import closing
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from scene.model.item import Item
 from scene.model.picking import SOLID_ENOUGH
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.framing import Framing
+from scene.system.memory import kept_with_subject
 from scene.system.results import cached
 
 from .media_files import shipped_cut
@@ -46,7 +46,7 @@ def tap_shape(item: Item) -> dict[str, Any]:
     return shape | {"masks": [None if a == b else a for a, b in zip(masks, before, strict=False)]}
 
 
-@lru_cache(16)  # A crowd often shows one clip.
+@kept_with_subject  # A crowd often shows one clip.
 def _masks(asset: Asset, frames: tuple[int, ...], framing: Framing, is_light: bool) -> list[str]:
     def find() -> bytes:
         return json.dumps(_find_masks(asset, frames, framing, is_light)).encode()

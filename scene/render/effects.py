@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from scene.model.errors import InputError
 from scene.model.geometry.transforms import Floats, compose
 from scene.render.video.surface import Surface
 from scene.shaders import es100
+from scene.system.memory import kept_with_subject
 
 from .covers import Covers
 from .host import Host
@@ -133,7 +134,7 @@ class Effects:
             node.set_tag("behind", cover)
             node.set_shader_inputs(**self._covers.inputs(cover))
         for each, shader in zip(
-            effect.passes, compiled(self._host, effect, bool(cover)), strict=True
+            effect.passes, compiled(effect, self._host, bool(cover)), strict=True
         ):
             part = node.attach_new_node(core.GeomNode("pass"))
             part.node().add_geom(_plane())
@@ -142,8 +143,8 @@ class Effects:
         return node
 
 
-@lru_cache(64)
-def compiled(host: Host, effect: Effect, is_behind: bool) -> list[core.Shader]:
+@kept_with_subject
+def compiled(effect: Effect, host: Host, is_behind: bool) -> list[core.Shader]:
     """Raises InputError with the line in the user's file."""
     return [_compile(host, each, effect.macros, is_behind) for each in effect.passes]
 
@@ -160,7 +161,7 @@ def _compile(host: Host, each: Pass, macros: dict[str, str], is_behind: bool) ->
     raise InputError(each.mistake(complaint_of(log), (vertex_head, fragment_head), "compile"))
 
 
-@lru_cache(64)
+@kept_with_subject
 def _inputs(effect: Effect) -> dict[str, es100.Input]:
     sources = [source for each in effect.passes for source in (each.vertex, each.fragment)]
     found = [es100.inputs(es100.active_code(source.text, effect.macros)) for source in sources]
@@ -172,7 +173,7 @@ def _inputs(effect: Effect) -> dict[str, es100.Input]:
     }
 
 
-@lru_cache(64)
+@kept_with_subject
 def _values(effect: Effect) -> dict[str, Any]:
     """A uniform that nothing sets is zero, as in WebGL."""
     values: dict[str, Any] = {}

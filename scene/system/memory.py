@@ -1,9 +1,32 @@
-"""Limits in bytes, and handing freed memory back to the system."""
+"""Limits in bytes, memos that do not outlive their subject, and handing freed memory back."""
 
 import ctypes
 import os
 import platform
+from collections.abc import Callable, Hashable
 from contextlib import suppress
+from functools import wraps
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kept_with_subject(function: _Function) -> _Function:
+    """Remembers answers for as long as the first argument lives, so no answer may refer to that.
+
+    `lru_cache` would keep the pixels of every earlier version of a file that is being edited.
+    """
+    answers = WeakKeyDictionary[Any, dict[Hashable, Any]]()
+
+    @wraps(function)
+    def remembered(subject: Any, *rest: Hashable) -> Any:
+        known = answers.setdefault(subject, {})
+        if rest not in known:
+            known[rest] = function(subject, *rest)
+        return known[rest]
+
+    return cast(_Function, remembered)
 
 
 def release_freed_memory() -> None:

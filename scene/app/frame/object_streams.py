@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 
 from scene.media.alpha.choose_layout import whole_asset
+from scene.media.decode.clips import decoder_threads
 from scene.media.decode.player import Commons
 from scene.media.paint.patterns import placeholder_asset
 from scene.model.errors import FileError, InputError, Mistake
@@ -13,7 +14,7 @@ from scene.model.timing.director import Cues, Director
 from scene.render.host import Host
 from scene.render.stage import Look
 
-from .streams import Stream, close_streams, decoder_threads, stream_key
+from .streams import Stream, close_streams, stream_key
 
 _PICKING_CELLS = 96
 

@@ -225,7 +225,7 @@ def _compile_effects(host: Host, project: Project, live: bool) -> list[Mistake]:
     """Before anything changes, so that a shader with a mistake leaves the last picture whole."""
     for item in project.items:
         if item.effect:
-            compiled(host, item.effect, item.is_behind)
+            compiled(item.effect, host, item.is_behind)
     return check_effects(project, host, live=live)
 
 

@@ -1,6 +1,5 @@
 """Pairs each playing clip with its textures. Objects that show one clip in step share a pair."""
 
-import os
 from collections.abc import Hashable, Iterable
 from typing import cast
 
@@ -72,11 +71,6 @@ def stream_key(clip: Clip, playback: Playback | None, clock: Hashable) -> Hashab
     if playback is None or len(clip.times) == 1:
         return clip.identity
     return clip.identity, playback.key, clock
-
-
-def decoder_threads(clips: int) -> int:
-    """A clip's decoder may use the cores that the other clips leave free."""
-    return max(min((os.cpu_count() or 1) // max(clips, 1), 4), 1)
 
 
 def close_streams(streams: Iterable[Stream]) -> None:

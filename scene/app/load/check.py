@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 
-from scene.media.decode.clips import read_pictures
+from scene.media.decode.clips import decoder_threads, read_pictures
 from scene.model.errors import FileError, InputError
 from scene.model.project import Project
 from scene.model.source.document import Location
@@ -23,15 +23,15 @@ def check_decoding(project: Project) -> None:
         places.append((("background",), project.backdrop.clip))
     distinct = list({clip.identity: (place, clip) for place, clip in reversed(places)}.values())
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        errors = list(pool.map(_damage, [clip for _, clip in distinct]))
+        errors = list(pool.map(lambda each: _damage(each[1], len(distinct)), distinct))
     pairs = zip(distinct, errors, strict=True)
     if mistakes := [project.document.file_mistake(at, error) for (at, _), error in pairs if error]:
         raise InputError(*mistakes)
 
 
-def _damage(clip: Clip) -> FileError | None:
+def _damage(clip: Clip, clips: int) -> FileError | None:
     try:
-        with closing(read_pictures(clip)) as pictures:
+        with closing(read_pictures(clip, 0, decoder_threads(clips))) as pictures:
             for _ in islice(pictures, _BUDGET_PIXELS // (clip.width * clip.height)):
                 pass
     except FileError as error:

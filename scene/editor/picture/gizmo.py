@@ -94,12 +94,12 @@ class Drag:
 
     def value(self, placement: Placement, eye: Eye, pointer: Point, *, snap: bool) -> Floats:
         """The first call is the grab."""
-        drag = {"position": self._moved, "rotation": self._rotated, "scale": self._scaled}[
-            self.mode
-        ]
-        value, step = drag(placement, eye, pointer)
         if self.mode == "rotation":
-            return self._turned_by(round(self._turned / step) * step if snap else self._turned)
+            self._turned += self._turn(placement, eye, pointer)
+            snapped = round(self._turned / _SNAP_DEGREES) * _SNAP_DEGREES
+            return self._turned_by(snapped if snap else self._turned)
+        drag = self._moved if self.mode == "position" else self._scaled
+        value, step = drag(placement, eye, pointer)
         changed = value != self.start
         if snap:
             value = np.where(changed, np.round(value / step) * step, value)
@@ -151,7 +151,8 @@ class Drag:
             math.log10(placement.unit / 4)
         )
 
-    def _rotated(self, placement: Placement, eye: Eye, pointer: Point) -> tuple[Floats, float]:
+    def _turn(self, placement: Placement, eye: Eye, pointer: Point) -> float:
+        """Degrees since the last call."""
         frame, axis = placement.frame("rotation"), self.handle
         if self._axis is None:
             self._axis = nearest_rotation(placement.parent[:3, :3]).T @ frame[:, axis]
@@ -167,8 +168,7 @@ class Drag:
         else:  # Seen edge on, the ring is pushed along like a wheel.
             rim = (eye.view[:3, :3] @ np.cross(frame[:, axis], toward))[:2]
             turn = (offset - before) @ rim / np.linalg.norm(rim) / _REACH_PIXELS
-        self._turned += math.degrees(turn)
-        return self.start, _SNAP_DEGREES
+        return math.degrees(turn)
 
     def _scaled(self, placement: Placement, eye: Eye, pointer: Point) -> tuple[Floats, float]:
         offset = pointer - eye.to_screen(placement.centre)

@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from scene.media.decode.clips import open_clip, with_matte
 from scene.media.decode.video import open_video
@@ -48,13 +49,15 @@ def opaque_asset(clip: Clip) -> Asset:
     return Asset(clip, Layout("opaque", whole_frame(clip)))
 
 
-@lru_cache(64)
+# While one is in use, its surface outlasts a reload.
+_whole_assets = WeakValueDictionary[Clip, Asset]()
+
+
 def whole_asset(clip: Clip) -> Asset:
     """As a phone's texture holds it: the whole frame, and a still's alpha with its colour untouched."""
     has_alpha = clip.has_alpha and len(clip.times) == 1
-    return Asset(
-        clip, Layout("opaque", whole_frame(clip), native=has_alpha, premultiplied=has_alpha)
-    )
+    layout = Layout("opaque", whole_frame(clip), native=has_alpha, premultiplied=has_alpha)
+    return _whole_assets.setdefault(clip, Asset(clip, layout))
 
 
 def backdrop_asset(clip: Clip, settings: Background) -> Asset:

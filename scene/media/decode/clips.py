@@ -1,5 +1,6 @@
 """Opens and reads a clip of any kind."""
 
+import os
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -58,6 +59,11 @@ def with_matte(clip: Clip, matte: Clip) -> Clip:
         clear, solid = (0, 256 * step - 1) if encoding.full_range else (16 * step, 235 * step)
     plane = MattePlane(matte.width, matte.height, clear, solid)
     return replace(clip, matte_clip=matte, matte_plane=plane, has_alpha=True)
+
+
+def decoder_threads(clips: int) -> int:
+    """A clip's decoder may use the cores that the other clips leave free."""
+    return max(min((os.cpu_count() or 1) // max(clips, 1), 4), 1)
 
 
 def read_pictures(

@@ -1,9 +1,10 @@
 """Takes drawn pictures and writes them out on a thread, in any of `render`'s formats."""
 
 import itertools
+import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -118,7 +119,8 @@ def open_writer(
 ) -> Iterator[Write]:
     """The output appears only if the block succeeds."""
     if output.suffix.lower() == ".png":
-        with _png_writer(output, alpha) as write, _on_a_thread(write) as queued:
+        threads = min(os.cpu_count() or 1, 6) if is_sequence(output) else 1
+        with _png_writer(output, alpha) as write, _on_threads(write, threads) as queued:
             yield queued
         return
     recipe = recipe_for(output.suffix.lower(), alpha=alpha)
@@ -131,7 +133,7 @@ def open_writer(
                 if recipe.codec == "gif"
                 else nullcontext(_encoding_writer(encoder, size, alpha))
             )
-            with writing as write, _on_a_thread(write) as queued:
+            with writing as write, _on_threads(write) as queued:
                 yield queued
             encoder.finish()
         finally:
@@ -153,14 +155,21 @@ def _png_writer(output: Path, alpha: bool) -> Iterator[Write]:
 
 
 @contextmanager
-def _on_a_thread(write: Write) -> Iterator[Write]:
+def _on_threads(write: Write, count: int = 1) -> Iterator[Write]:
+    """Frames are dealt to them in turn."""
+
     def work(jobs: Iterator[tuple[int, Drawn, Samples | None]]) -> None:
         for job in jobs:
             write(*job)
 
-    with closing(JobQueue("write", work, _QUEUE_LENGTH)) as queue:
-        yield lambda *job: queue.put(job)
-        queue.finish()
+    with ExitStack() as stack:
+        length = max(_QUEUE_LENGTH // count, 1)
+        queues = [
+            stack.enter_context(closing(JobQueue("write", work, length))) for _ in range(count)
+        ]
+        yield lambda *job: queues[job[0] % count].put(job)
+        for queue in queues:
+            queue.finish()
 
 
 def _numbered(pattern: Path, number: int) -> Path:
