@@ -12,6 +12,7 @@ from scene.app.load.people import with_cut_outs
 from scene.media.audio.mixer import Mixer, SoundLibrary
 from scene.media.audio.sound import RATE
 from scene.media.encode import writer
+from scene.media.report.phone_limits import phones_decode
 from scene.model.errors import InputError, Mistake
 from scene.model.project import Project
 from scene.model.schema import Camera
@@ -83,6 +84,10 @@ def notes(project: Project, job: Job) -> list[str]:
         found.append(
             f"MP4 needs even sizes, so the picture is extended to {stored[0]}x{stored[1]}."
         )
+    if job.output.suffix.lower() == ".mp4" and not phones_decode(stored):
+        found.append(f"Phones cannot play {stored[0]}x{stored[1]}; --size makes it smaller.")
+    if writer.is_single_picture(job.output) and job.duration:
+        found.append("A single .png has no duration; name it like %04d.png for every frame.")
     if writer.is_sequence(job.output):
         *_, beyond = writer.output_files(job.output, job.frames(project) + 1)
         if beyond.exists():

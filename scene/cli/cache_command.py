@@ -8,7 +8,7 @@ import click
 def cache(clear: bool) -> None:
     """Say where the cache is and what it holds.
 
-    Clearing it costs only time. The models, recovery copies and preferences stay.
+    Clearing it costs only time. Downloads, recovery copies and preferences stay.
     """
     from scene.system import results
 

@@ -22,3 +22,7 @@ def new(template: str, folder: Path | None, output: Path | None) -> None:
 
     path = start_project(template, output or folder or Path(template))
     click.echo(f'Wrote {path}. Open it with: alphastage "{path}"')
+    if template == "webcam":
+        click.echo(
+            "It needs the models for people: the window offers them, or run `alphastage models`."
+        )

@@ -64,7 +64,7 @@ DURATION = Number("seconds", 0.001, 86_400)
 background_option = click.option(
     "--background",
     metavar="X",
-    help="A colour, transparent, checker, simulator, a photo, footage or, live, webcam.",
+    help="A colour, transparent, checker, simulator, a photo or footage. In the window, also webcam.",
 )
 
 

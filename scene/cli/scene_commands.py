@@ -140,7 +140,7 @@ def _render(project: "Project", job: "Job") -> dict[str, dict[str, int]]:
 
 
 @click.command(short_help="Render a scene to a video or to pictures, with no display.")
-@click.argument("source", type=PATH, metavar="SCENE")
+@click.argument("source", type=PATH, metavar="SCENE|CLIP")
 @click.option(
     "-o",
     "--output",
@@ -171,7 +171,7 @@ def render(
     taps: tuple[str, ...],
     debug: bool,
 ) -> None:
-    """Render a scene exactly: no frame is dropped, and no display is needed."""
+    """Render a scene exactly: no frame is dropped, and no display is needed. A clip is converted."""
     import_loader()
     from scene.app.load.loader import Loader, parse_background, read_document
     from scene.media.encode import writer
@@ -199,7 +199,7 @@ def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":
     from scene.model.schema.fields import suggestion
     from scene.model.schema.scene import Tap
 
-    names = [item.name for item in project.items]
+    names = [item.name for item in project.items if not item.helper]
     added = []
     for moment, _, name in (tap.partition(":") for tap in taps):
         if name not in names:

@@ -198,3 +198,16 @@ def test_the_drafts_of_a_killed_command_are_cleared_and_a_running_ones_are_not(
         other.kill()
     assert cli("export", counting, "--to", "xr-frame", "-o", "out").status == 0
     assert [path.name for path in tmp_path.glob("out/.alphastage-*")] == [".alphastage-export.json"]
+
+
+def test_hashes_number_a_sequence_and_a_lone_picture_says_that_it_is_one(cli, counting, tmp_path):
+    assert cli("render", counting, "-o", "f/a_####.png", "--fps", 10, "--duration", 0.2).status == 0
+    assert sorted(each.name for each in (tmp_path / "f").iterdir()) == ["a_0000.png", "a_0001.png"]
+    assert "%04d.png" in cli("render", counting, "-o", "take #2.png", "--duration", 1).err
+    assert (tmp_path / "take #2.png").exists()
+
+
+def test_an_mp4_too_large_for_phones_is_said_to_be(cli, counting):
+    for size, is_told in (("4096x16", False), ("4100x16", True)):
+        result = cli("render", counting, "-o", "o.mp4", "--size", size, "--duration", 0.01)
+        assert ("Phones cannot play" in result.err) == is_told

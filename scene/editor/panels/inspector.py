@@ -15,7 +15,7 @@ from scene.editor.picture.surface_tool import SurfaceTool, Task
 from scene.editor.words import label_of, say
 from scene.model.item import Item
 from scene.model.schema import AudioObject, SceneObject
-from scene.model.schema.alpha import AlphaMode
+from scene.model.schema.alpha import Alpha, AlphaMode
 from scene.model.schema.traits import Sized
 from scene.model.source.document import Location
 from scene.model.source.paths import written_path
@@ -47,6 +47,7 @@ def draw(context: Context, dialogs: Dialogs) -> None:
     if anchors := list(project.scene.anchors):
         none = say("(none)" if item.parent is None else "(its parent's)")
         own = item.anchor if item.spec.anchor and item.anchor else none
+        fields.explain("anchor", SceneObject)
         widgets.choice(
             "anchor",
             own,
@@ -223,16 +224,21 @@ def _alpha(context: Context, item: Item, name: str) -> None:
         kinds = {"auto": None, "straight": False, "premultiplied": True}
         found = "premultiplied" if layout.premultiplied else "straight"
         shown = f"auto ({found})" if alpha.premultiplied is None else found
+        fields.explain("premultiplied", Alpha)
         widgets.choice(
             "colour is", shown, list(kinds), lambda key: setter("premultiplied")(kinds[key])
         )
     if isinstance(key := layout.key, BlackKey):
+        fields.explain("threshold", Alpha)
         widgets.numbers("threshold", key.threshold, setter("threshold"), 0.002, (0, 3))
     elif isinstance(key, ChromaKey):
         widgets.colour("key colour", key.colour, setter("color"))
+        fields.explain("tolerance", Alpha)
         widgets.numbers("tolerance", key.tolerance, setter("tolerance"), 0.002, (0, 0.9))
+        fields.explain("spill", Alpha)
         widgets.numbers("spill", key.spill, setter("spill"), 0.005, (0, 1))
     if key:
+        fields.explain("softness", Alpha)
         widgets.numbers("softness", key.softness, setter("softness"), 0.002, (0, 3))
 
 

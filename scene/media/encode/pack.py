@@ -22,7 +22,7 @@ from scene.media.audio.sound import RATE, Sound
 from scene.media.decode.clips import read_pictures
 from scene.media.decode.containers import open_container
 from scene.media.decode.frames import plane_array
-from scene.media.report.phone_limits import MAX_PIXELS, MAX_SIDE
+from scene.media.report.phone_limits import phones_decode
 from scene.model.errors import FileError
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset, Rect, halves
@@ -57,11 +57,12 @@ class Plan:
 
 def plan(size: tuple[int, int], layout: str, longest: int | None = None) -> Plan:
     """The largest frame, up to the content's own size, that phones decode."""
-    scale = min((longest or max(size)) / max(size), 1)
+    # Rounded down, since an odd side is padded.
+    scale = min(longest // 2 * 2 / max(size), 1) if longest else 1.0
     while True:
         content = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
         made = _arrange(content, layout)
-        if max(made.frame) <= MAX_SIDE and made.frame[0] * made.frame[1] <= MAX_PIXELS:
+        if phones_decode(made.frame):
             return made
         scale *= 0.995
 

@@ -21,7 +21,7 @@ from .encoder import Encoder, recipe_for
 
 VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".gif")
 MAX_GIF_FPS = 50
-_NUMBER_FIELD = re.compile(r"%0?\d?d")
+_NUMBER_FIELD = re.compile(r"%0?\d?d|###+")
 _QUEUE_LENGTH = 3
 
 Drawn = NDArray[Any]  # premultiplied BGRA, bytes or floats
@@ -173,7 +173,10 @@ def _on_threads(write: Write, count: int = 1) -> Iterator[Write]:
 
 
 def _numbered(pattern: Path, number: int) -> Path:
-    return pattern.with_name(_NUMBER_FIELD.sub(lambda field: field[0] % number, pattern.name, 1))
+    def filled(field: re.Match[str]) -> str:
+        return field[0] % number if "%" in field[0] else str(number).zfill(len(field[0]))
+
+    return pattern.with_name(_NUMBER_FIELD.sub(filled, pattern.name, 1))
 
 
 def _bgra(drawn: Drawn, *, alpha: bool, bled: bool = False) -> NDArray[np.uint8]:

@@ -9,6 +9,10 @@ MAX_SIDE = 4096
 MAX_PIXELS = 4096 * 2304
 
 
+def phones_decode(size: tuple[int, int]) -> bool:
+    return max(size) <= MAX_SIDE and size[0] * size[1] <= MAX_PIXELS
+
+
 def phone_problems(asset: Asset) -> list[str]:
     """`pack` cures every one of these."""
     clip = asset.clip
@@ -26,7 +30,7 @@ def phone_problems(asset: Asset) -> list[str]:
         )
     if clip.pixel_format not in ("yuv420p", "yuvj420p") and clip.codec in ("h264", "hevc"):
         problems.append(f"the pixel format is {clip.pixel_format}; phones need 8-bit yuv420p")
-    if max(clip.width, clip.height) > MAX_SIDE or clip.width * clip.height > MAX_PIXELS:
+    if not phones_decode((clip.width, clip.height)):
         problems.append(f"the frame is {clip.width}x{clip.height}; phones decode up to 4096x2304")
     if clip.width % 2 or clip.height % 2:
         problems.append(f"the frame is {clip.width}x{clip.height}; H.264 needs even sides")

@@ -44,6 +44,7 @@ class Anchor(Family):
     replay: bool = False
     """Whether its objects start again each time it is found, instead of going on."""
     pause_when_lost: bool = True
+    """Its objects' clocks stop while it is lost."""
     hide_when_lost: bool = True
     """If not, its objects stay in the room where it was last seen."""
     grace: Annotated[float, Field(ge=0, le=60)] = 0.3

@@ -21,7 +21,7 @@ class Sized(Section):
     height: Length | None = None
     """Metres. The width follows the content unless it is given too."""
     size: Extent | None = None
-    """[width, height] in metres."""
+    """A fixed width and height in metres, whatever the content's shape."""
 
     @property
     def has_a_size(self) -> bool:
@@ -38,7 +38,7 @@ class Fitted(Section):
     topic: ClassVar[str] = "Placement"
 
     fit: Annotated[Literal["stretch", "cover", "contain"], AnyCase] | None = None
-    """How it meets its size. On an anchor, with no size, that is the print's."""
+    """How the content fills a size of another shape. With no size, it fills its anchor's print."""
     crop: Margins | None = None
     """[left, top, right, bottom]: the share that is cut from each side."""
 
@@ -54,7 +54,7 @@ class Rounded(Section):
     topic: ClassVar[str] = "Placement"
 
     radius: Annotated[float, Field(ge=0, le=1e5)] = 0
-    """Of its corners, in metres. A large one gives round ends, or a disc."""
+    """The radius of its corners, in metres. A large one gives round ends, or a disc."""
 
 
 class Coloured(Section):
@@ -77,11 +77,12 @@ class Flat(Section):
         BeforeValidator(lambda value: {"true": 0.5, "false": 0}.get(str(value).lower(), value)),
         WithJsonSchema({"type": ["boolean", "number"]}),
     ] = 0
-    """A soft shadow on the ground at its bottom edge, from its matte: `true`, or how dark."""
+    """A soft shadow on the ground at its bottom edge, from its matte: how dark, from 0 to 1."""
 
 
 class Pictured(Flat):
     alpha: Alpha = Alpha()
+    """Where its transparency comes from. `auto` finds that out; `black` and `chroma` key it."""
     effect: EffectUse | None = None
     """An XR-Frame effect that draws the clip or picture, in place of `alpha`."""
     slots: dict[str, Slot] = {}
@@ -98,6 +99,7 @@ class Moving(Section):
     topic: ClassVar[str] = "Time and sound"
 
     speed: Annotated[float, Field(ge=0.05, le=16)] = 1.0
+    """2 plays twice as fast."""
     loop: bool = True
     """Whether the clip repeats."""
 

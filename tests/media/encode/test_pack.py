@@ -129,3 +129,8 @@ def test_a_hole_in_a_webm_is_reported(cli, tmp_path):
     data[len(data) // 2 : len(data) * 6 // 10] = bytes(len(data) * 6 // 10 - len(data) // 2)
     clip.write_bytes(data)
     assert "damaged" in cli("check", clip).err
+
+
+def test_an_odd_longest_side_is_not_padded_past(cli, probe, source):
+    cli("pack", source, "-o", "o.mp4", "--max-side", 51)
+    assert probe("o.mp4")["width"] == 50
