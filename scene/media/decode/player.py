@@ -13,11 +13,13 @@ from scene.system.worker import Worker
 
 from .clips import read_pictures
 from .kept import Budget, Keeper, is_short_loop
+from .late_packets import can_skip
 from .turns import Turns
 
 QUEUE_LENGTH = 4
 # Opening the file again costs about as much as decoding this many frames.
 _WORTH_A_JUMP = 8
+_WORTH_PASSING = 150  # packets, which are read but not decoded
 # About how long a busy tick takes to draw the frames that it has just taken.
 _DRAW_SECONDS = 0.01
 
@@ -321,6 +323,12 @@ class Player:
             return None
         frame = self.playback.index_of(needed)
         key = self.clip.keyframe_before(frame)
-        if needed - (frame - key) <= position + _WORTH_A_JUMP:
+        ahead = needed - (frame - key) - position
+        is_this_pass = needed - frame == position - self.playback.index_of(position)
+        # Live, the reader passes over late packets by itself.
+        is_passed = (
+            self._is_live and is_this_pass and needed == self._wanted and can_skip(self.clip)
+        )
+        if ahead <= (_WORTH_PASSING if is_passed and not self._is_filling else _WORTH_A_JUMP):
             return position + 1
         return needed - (frame - max(key, min(frame, self.playback.loop_first)))

@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,6 +21,7 @@ from .decoders import Decoded, LayeredDecoder, is_layered_hevc, plain_decoder
 from .file_boxes import is_cut_short
 from .frames import Converter, describe, plane_array
 from .hevc_layers import LayerError
+from .late_packets import Thinner
 from .timestamps import frame_times
 
 _MAX_FRAMES = 2_000_000
@@ -88,35 +88,25 @@ def read_video(
     """Numbered pictures from the keyframe at or before frame `start` to the end."""
     key = clip.keyframe_before(start)
     convert = Converter(clip)
-    index, has_skipped = key - 1, False
-
-    def thinned(stream: VideoStream, packets: Iterator[Any]) -> Iterator[Any]:
-        """A late frame that no other refers to need not be decoded."""
-        nonlocal has_skipped
-        for packet in packets:
-            is_late = (
-                packet.pts is not None
-                and packet.pts < clip.timestamps[needed_from()]
-                and _can_skip(clip)
-            )
-            if is_late or has_skipped:
-                stream.codec_context.skip_frame = "NONREF" if is_late else "DEFAULT"
-                has_skipped = True
-            yield packet
-
+    index, thinner = key - 1, Thinner(clip, key, needed_from)
     with _reporting_damage(clip.path), _packets_from(clip, key) as (stream, packets):
         for colour, matte in _decode(
-            stream, thinned(stream, packets), clip.reader == "hevc-layers", threads
+            stream, thinner.thinned(stream, packets), clip.reader == "hevc-layers", threads
         ):
             if colour.pts is not None and colour.pts < clip.timestamps[key] and index < key:
                 continue  # It belongs before the keyframe, or before the start of the edit.
-            if index < key and key and (colour.pts or 0) > clip.timestamps[key]:
+            if (
+                index < key
+                and key
+                and (colour.pts or 0) > clip.timestamps[key]
+                and not thinner.has_passed
+            ):
                 break
             # Frames are counted, because real files have repeated and shuffled timestamps. Only
             # VP8's hidden frames and separately coded fields make packets that show nothing.
             index += 1
             if colour.pts is not None and (
-                clip.codec == "vp8" or colour.interlaced_frame or has_skipped
+                clip.codec == "vp8" or colour.interlaced_frame or thinner.has_skipped
             ):
                 index = max(index, bisect.bisect_left(clip.timestamps, colour.pts))
             if index >= len(clip.times):
@@ -132,15 +122,8 @@ def read_video(
         # With intra refresh, a "keyframe" only starts to heal the picture.
         yield from (entry for entry in read_video(clip, 0, threads) if entry[0] >= key)
     # A last packet that shows nothing is common enough in whole files.
-    elif index < len(clip.times) - 2 and not has_skipped:
+    elif index < len(clip.times) - 2 and not thinner.has_skipped:
         raise DamagedError(clip.path, f"only {index + 1} of {len(clip.times)} frames decode")
-
-
-@lru_cache(16)
-def _can_skip(clip: Clip) -> bool:
-    """Frames are then known by their timestamps, which must be sound."""
-    is_plain = clip.reader == "video" and clip.container.startswith(("mov", "matroska"))
-    return is_plain and clip.reorder_depth > 0 and len(set(clip.timestamps)) == len(clip.timestamps)
 
 
 @contextmanager

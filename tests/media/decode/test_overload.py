@@ -2,13 +2,14 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
 
 from scene.media.decode.clips import open_clip, read_pictures
 from scene.media.decode.turns import Turns
-from tests.support.media import barcode, write_clip
+from tests.support.media import barcode, gradient, write_clip
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
@@ -21,6 +22,28 @@ def test_late_frames_that_nothing_refers_to_are_skipped(tmp_path, name):
     assert len(thinned) <= 28
     for number, picture in thinned.items():
         assert np.array_equal(picture.planes[0][:, :96], whole[number].planes[0][:, :96])
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize("gop", ["open-gop=0", "open-gop=1", "open-gop=1:b-pyramid=0"])
+@pytest.mark.parametrize("codec", ["x264", "x265"])
+def test_a_decoder_far_behind_passes_to_a_later_keyframe(tmp_path, codec, gop, name):
+    settings = f"bframes=3:b-adapt=0:scenecut=0:keyint=10:min-keyint=10:log-level=0:{gop}"
+    frames = [np.roll(gradient(), n, 1) // 2 + barcode(n) // 2 for n in range(80)]
+    path = write_clip(
+        tmp_path / name, frames, codec=f"lib{codec}", options={f"{codec}-params": settings}
+    )
+    whole = dict(read_pictures(clip := open_clip(path)))
+    for start, lead, pace in ((0, 0, 5), (10, 25, 3), (0, 3, 11)):
+        seen = []
+        late = partial(
+            lambda seen, first, pace: min(first + pace * len(seen), 77), seen, start + lead, pace
+        )
+        for number, picture in read_pictures(clip, start, 2, late):
+            assert np.array_equal(picture.planes[0][:, :96], whole[number].planes[0][:, :96])
+            seen.append(number)
+        assert seen == sorted(set(seen)) and seen[-3:] == [77, 78, 79]
+        assert len(seen) <= 80 // pace + 12
 
 
 def test_turns_go_by_weight_and_starve_nobody():
