@@ -93,11 +93,11 @@ def decoding(clips: list[Path], ticks: int) -> Rate:
 
 
 def real(path: Path, ticks: int = 90) -> tuple[float, float]:
-    """The rates of reading a clip's frames alone, and of drawing each into the output."""
+    """The rates of reading a clip's frames alone, and of drawing each into the output, with none kept."""
     project = load_project(path).with_output(size=OUTPUT)
     clip = next(item.asset.clip for item in project.items if item.asset)
     started = time.perf_counter()
     with closing(read_pictures(clip, 0, decoder_threads(1))) as pictures:
         reading = sum(1 for _ in islice(pictures, ticks)) / (time.perf_counter() - started)
-    with closing(FrameStep(headless_host(), project, OUTPUT)) as step:
+    with closing(FrameStep(headless_host(), project, OUTPUT, span=0)) as step:
         return reading, _rate(ticks, lambda tick: step.picture_at(tick / clip.times.fps)).ticks

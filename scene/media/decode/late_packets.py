@@ -30,11 +30,11 @@ class Thinner:
         is_passing, landed_at = False, None
         for packet in packets:
             needed, stamp = self._needed_from(), packet.pts
+            if packet.is_keyframe and stamp is not None:
+                self._key_stamp = max(self._key_stamp, stamp)
             if stamp is None or not ((needed or self.has_skipped) and can_skip(clip)):
                 yield packet
                 continue
-            if packet.is_keyframe:
-                self._key_stamp = max(self._key_stamp, stamp)
             # A late frame that no other refers to need not be decoded, nor any before a late keyframe.
             if clip.timestamps[clip.keyframe_before(needed)] > self._key_stamp or (
                 is_passing and not packet.is_keyframe

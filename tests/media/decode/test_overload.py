@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from scene.media.decode.clips import open_clip, read_pictures
 from scene.media.decode.turns import Turns
@@ -44,6 +46,20 @@ def test_a_decoder_far_behind_passes_to_a_later_keyframe(tmp_path, codec, gop, n
             seen.append(number)
         assert seen == sorted(set(seen)) and seen[-3:] == [77, 78, 79]
         assert len(seen) <= 80 // pace + 12
+
+
+@given(st.sets(st.integers(0, 59)))
+def test_a_decoder_that_is_ahead_loses_no_frame(tmp_path, live_at):
+    """The player says 0 while it wants every frame, and may change its mind at any."""
+    if not (path := tmp_path / "a.mp4").exists():
+        settings = "bframes=3:b-adapt=0:scenecut=0:keyint=10"
+        write_clip(path, [barcode(n) for n in range(60)], options={"x264-params": settings})
+    seen = []
+    for number, _ in read_pictures(
+        open_clip(path), 0, 1, lambda: len(seen) * (len(seen) in live_at)
+    ):
+        seen.append(number)
+    assert seen == list(range(60))
 
 
 def test_turns_go_by_weight_and_starve_nobody():
