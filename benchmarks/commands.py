@@ -94,12 +94,15 @@ def _cases(folder: Path, times: int) -> dict[str, Callable[[], Cost]]:
         "pack a person": command("pack", made.person, "--from", "person", to="o.mp4"),
         "target": command("target", made.artwork),
         "marker": command("marker", 7, to="o.pdf"),
+        "calibrate": command("calibrate", made.boards, to="lens.yml"),
         "collect": command("collect", clips, to="job.zip"),
         "export to XR-Frame": command("export", clips, "--to", "xr-frame", to="x"),
         "export to the web": command("export", clips, "--to", "web", to="w"),
         "serve, until it is ready": lambda: _until_served(clips()),
         "the API, every frame": lambda: run(sys.executable, "-c", _API, clips(), made.frames),
         "schema": command("schema"),
+        "cameras": command("cameras"),
+        "cache": command("cache"),
         "doctor": command("doctor"),
     }
 

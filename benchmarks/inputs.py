@@ -63,6 +63,9 @@ class Inputs:
             lambda path: _python(_ENLARGED, ROOT / "assets/card.jpg", path, self._times**0.5),
         )
 
+    def boards(self) -> Path:
+        return self._made("boards", lambda path: _python(_BOARDS, path, 12 * self._times))
+
     def photo(self) -> Path:
         """Of 48 megapixels."""
         return self._made(
@@ -81,6 +84,17 @@ from tests.support.people import person, room
 wall = room((640, 360))
 poses = [person(wall, (320 + 60 * np.sin(n / 60 * 2 * np.pi), 130), 600)[0] for n in range(60)]
 write_clip(sys.argv[1], [poses[n % 60] for n in range(int(sys.argv[2]))], 30, options={"crf": "20"})
+"""
+_BOARDS = """
+import os, sys, cv2, numpy as np
+os.mkdir(sys.argv[1])
+squares = np.kron(np.indices((7, 10)).sum(0) % 2 * 255, np.ones((60, 60))).astype("u1")
+rng, lens = np.random.default_rng(0), np.array([[1000, 0, 640], [0, 1000, 360], [0, 0, 1]])
+for n in range(int(sys.argv[2])):
+    turn = cv2.Rodrigues(rng.uniform(-0.5, 0.5, 3))[0]
+    place = rng.uniform((-250, -80, 1200), (250, 80, 1500)) - turn @ (300, 210, 0)
+    seen = lens @ np.column_stack([turn[:, :2], place])
+    cv2.imwrite(f"{sys.argv[1]}/{n}.jpg", cv2.warpPerspective(squares, seen, (1280, 720), borderValue=255))
 """
 _ENLARGED = """
 import sys
