@@ -18,6 +18,6 @@ def give_way() -> None:
             pass
 
 
-def take_quick_turns() -> None:
+def take_quick_turns(seconds: float = 2e-4) -> None:
     """Beside a thread that runs Python for long, others would wait 5 ms after every NumPy call."""
-    sys.setswitchinterval(min(sys.getswitchinterval(), 2e-4))
+    sys.setswitchinterval(min(sys.getswitchinterval(), seconds))

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from scene.app.frame.step import FrameStep
+from scene.system.right_of_way import take_quick_turns
 
 from .clock import Clock
 
@@ -36,7 +37,7 @@ class Loop:
 
                 outlast_console()
             stack.callback(sys.setswitchinterval, sys.getswitchinterval())
-            sys.setswitchinterval(_SWITCH_SECONDS)
+            take_quick_turns(_SWITCH_SECONDS)
             tick(True)
             clock.play()
             started = due = time.perf_counter()
