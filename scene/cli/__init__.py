@@ -12,7 +12,6 @@ import click
 from scene import __version__
 from scene.model.errors import InputError, MachineError
 from scene.system.chatter import hush_duplicate_classes
-from scene.system.child import is_a_child, obey_cancelling
 
 from . import ar_commands, clip_commands, scene_commands
 from .cache_command import cache
@@ -102,9 +101,8 @@ def run(arguments: Sequence[str]) -> int:
     except InputError as error:
         click.echo(str(error), err=True)
         return 2
-    except (click.Abort, KeyboardInterrupt):
-        click.echo("Interrupted. No file was replaced.", err=True)
-        return 1
+    except click.Abort as abort:  # click's word for Ctrl-C, and for any stray EOFError
+        raise abort.__cause__ or abort from None
     except (MachineError, OSError, MemoryError) as error:
         click.echo(f"alphastage: {error or 'out of memory'}", err=True)
         return 1
@@ -123,6 +121,4 @@ def main() -> None:
             is_settled = stream.isatty() or os.environ.get("PYTHONIOENCODING")
             stream.reconfigure(encoding=None if is_settled else "utf-8", errors="backslashreplace")
     hush_duplicate_classes()
-    if is_a_child():
-        obey_cancelling()
     sys.exit(run(sys.argv[1:]))

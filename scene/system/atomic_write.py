@@ -22,6 +22,11 @@ from .sharing import OPEN_FILES_ARE_LOCKED, patiently
 _DRAFTS = ".alphastage-"
 _DRAFT_NAME = re.compile(rf"{re.escape(_DRAFTS)}(\w{{8}}|\w{{12}})")
 _CLAIM_SECONDS = 60
+INTERRUPTED_LATE = "Interrupted."
+
+# Ctrl-C can land between any two lines, so no `finally` is sure to clear a folder away.
+_open_folders: set[Path] = set()
+_has_written = False
 
 
 def is_read_only(path: Path) -> bool:
@@ -46,6 +51,7 @@ def staging_folder(output: Path) -> Iterator[Path]:
         if output.is_dir():
             raise FileError(output, "this is a folder; name a file to write")
         _clear_abandoned(output.parent)
+        _open_folders.add(folder)
         (folder / "draft").mkdir(parents=True)
     except OSError as error:
         reason = f"cannot be written ({error.strerror}); choose another place"
@@ -59,6 +65,15 @@ def staging_folder(output: Path) -> Iterator[Path]:
         raise MachineError(f"{output} was not written ({reason}); nothing was replaced") from error
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+        if not folder.exists():  # Windows keeps a file that Ctrl-C left open for a moment.
+            _open_folders.discard(folder)
+
+
+def abandon_drafts() -> str:
+    """For a program that ends on Ctrl-C. Returns what to tell the user."""
+    for folder in list(_open_folders):
+        shutil.rmtree(folder, ignore_errors=True)
+    return INTERRUPTED_LATE if _has_written else "Interrupted. No file was replaced."
 
 
 def is_drafts(path: Path) -> bool:
@@ -85,6 +100,7 @@ def _clear_abandoned(parent: Path) -> None:
 @contextmanager
 def staged(output: Path) -> Iterator[Path]:
     """A path to write to, which becomes `output` if the block succeeds."""
+    global _has_written
     real = output.resolve() if output.is_symlink() else output
     if real.exists() and not real.is_file() and not real.is_dir():
         raise FileError(output, "this is not an ordinary file; name a file to write")
@@ -95,6 +111,7 @@ def staged(output: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         if real.exists():
             shutil.copymode(real, draft)
+        _has_written = True
         move_over(draft, real)
 
 
@@ -118,6 +135,8 @@ def move_over(draft: Path, target: Path) -> None:
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Ignores Ctrl-C, for a last step that is quick and must not be left half done."""
+    global _has_written
+    _has_written = True
     if threading.current_thread() is not threading.main_thread():
         yield
         return

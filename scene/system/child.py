@@ -2,7 +2,6 @@
 
 import _thread
 import os
-import signal
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -24,8 +23,6 @@ def is_a_child() -> bool:
 def obey_cancelling() -> None:
     """As Ctrl-C, so that no half-written output is left."""
     path = Path(os.environ[CANCEL])
-    # A window that was started in the background hands down an ignored Ctrl-C.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def watch() -> None:
         while worker.rest(0.1):

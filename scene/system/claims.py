@@ -11,10 +11,10 @@ def claimed(lock: Path) -> Iterator[bool]:
     from filelock import FileLock  # It takes a while to import.
 
     claim = FileLock(lock, timeout=0, thread_local=False)
-    # Its Timeout is an OSError too. Some network drives have no locks.
-    with suppress(OSError, NotImplementedError):
-        claim.acquire()
     try:
+        # Its Timeout is an OSError too. Some network drives have no locks.
+        with suppress(OSError, NotImplementedError):
+            claim.acquire()
         yield claim.is_locked
     finally:
         claim.release()

@@ -8,6 +8,7 @@ from collections import deque
 from pathlib import Path
 
 import scene
+from scene.system.atomic_write import INTERRUPTED_LATE
 from scene.system.child import CANCEL, PROGRESS
 from scene.system.worker import Worker
 
@@ -46,7 +47,8 @@ class Job:
         self._reader.check()
         if not self._reader.has_ended or self._process.poll() is None:
             return None
-        if self._process.returncode and self._cancel.exists():
+        is_too_late = INTERRUPTED_LATE in self._said
+        if self._process.returncode and self._cancel.exists() and not is_too_late:
             return "Cancelled. No file was replaced."
         return (
             "\n".join(self._said) or f"{self.title} ended with status {self._process.returncode}."
