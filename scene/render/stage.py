@@ -53,24 +53,30 @@ class Look:
 
 
 class Stage:
-    """`deep` draws in floats, so that alpha can be divided out of a clear background."""
+    """`deep` draws in floats, so that alpha can be divided out of a clear background.
+
+    With `rows`, only a band that high is drawn at a time, and the backdrop fills the band.
+    """
 
     def __init__(
         self,
         host: Host,
         size: tuple[int, int],
+        rows: int | None = None,
         *,
         deep: bool,
         has_solids: bool = False,
         is_smooth: bool = False,
     ) -> None:
         self.kind = {"deep": deep, "has_solids": has_solids, "is_smooth": is_smooth}
+        self.size = size
         self.show_matte = False
         self._host = host
         self._deep = deep
         self._colour: Triple | None = None
+        drawn = size[0], rows or size[1]
         self.target = Target(
-            host, size, Sort.STAGE, deep=deep, solids=has_solids, is_smooth=is_smooth
+            host, drawn, Sort.STAGE, deep=deep, solids=has_solids, is_smooth=is_smooth
         )
         self.covers = Covers()
         self.solids = Solids(host, self.target.root, self.covers)
@@ -86,14 +92,12 @@ class Stage:
         self._backdrop: Quad | None = None
         self._seen: tuple[Any, ...] | None = None
         self._drawn: tuple[Any, ...] | None = None
+        self._projection: Floats = np.eye(4)
         self._order: list[Piece] = []
         self._needs: dict[Surface, tuple[Footprint, list[Quad]]] = {}
 
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.target.size
-
     def resize(self, size: tuple[int, int]) -> None:
+        self.size = size
         self.target.resize(size)
 
     def set_lines(self, ends: Floats | None) -> None:
@@ -260,6 +264,19 @@ class Stage:
         self._host.draw()
         check_programs(self._host)
 
+    def band_from(self, top: int) -> NDArray[Any]:
+        """Draws and reads it. Order and filters stay as composed for the whole, so bands have no seams."""
+        height, rows = self.size[1], self.target.size[1]
+        to_band = np.diag([1, height / rows, 1, 1])
+        to_band[1, 3] = (height - 2 * top) / rows - 1
+        projection = matrix_input(to_band @ self._projection)
+        set_inputs(self.target.root, u_projection=projection, u_viewport=self.target.size)
+        if self._backdrop:
+            self._fit_backdrop(self._backdrop)
+        self.target.redraw()
+        self.draw()
+        return self.target.read()
+
     def close(self) -> None:
         self.set_looks([], None)
         self.set_lens(None)
@@ -279,7 +296,7 @@ class Stage:
             u_projection=matrix_input(projection),
             u_viewport=self.size,
         )
-        to_clip = projection @ view
+        self._projection, to_clip = projection, projection @ view
         measured = footprints.measure(to_clip @ quads, self._pixels, self.size)
         visible = np.flatnonzero(measured.in_view & (opacities > 0))
         eye = np.linalg.inv(view)[:3, 3]
@@ -325,7 +342,8 @@ class Stage:
         if surface.feed.picture is None:
             backdrop.arrange([])
             return
-        ratios = np.divide(self.size, surface.asset.size)
+        size = self.target.size
+        ratios = np.divide(size, surface.asset.size)
         covers = ratios.max() / ratios
         backdrop.arrange([(Order.BACKDROP, ())])
         backdrop.place(packed_matrices(np.diag([*(2 * covers), 1, 1]))[0], 1)
@@ -333,9 +351,9 @@ class Stage:
             backdrop.root,
             u_view=matrix_input(np.eye(4)),
             u_projection=matrix_input(_TOP_ROW_FIRST),
-            u_viewport=self.size,
+            u_viewport=size,
         )
-        backdrop.dress(surface.prepare(Footprint.even(*(surface.pixels / (covers * self.size)))))
+        backdrop.dress(surface.prepare(Footprint.even(*(surface.pixels / (covers * size)))))
 
 
 def _place_of(piece: int) -> int:

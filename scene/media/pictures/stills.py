@@ -12,7 +12,7 @@ from typing import IO, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from scene.media.decode.containers import read_head
 from scene.media.decode.timestamps import frame_times
@@ -40,6 +40,17 @@ _PREVIEW_PIXELS = 16_000_000
 _COMPRESSED = ("JPEG", "MPO", "HEIF", "AVIF", "WEBP", "PNG")
 _HEAD = 65_536
 _BAND_PIXELS = 1_000_000
+# By EXIF orientation.
+_TURNS: dict[object, Image.Transpose] = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_ON_ITS_SIDE, _TOP_STORED_LAST = (5, 6, 7, 8), (3, 4, 7, 8)
 _TOO_LARGE = f"the picture is too large; keep to {MAX_PICTURE_SIDE} a side and 130 megapixels"
 _HEIF_BRANDS = (b"avif", b"avis", b"mif1", b"msf1", b"heic", b"heix", b"heim", b"heis")
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -114,20 +125,32 @@ def _refuse_large(path: Path, width: int, height: int) -> None:
 
 
 def _rgba(image: Image.Image, shrink: int = 1) -> NDArray[np.uint8]:
-    """In bands, since each step makes a copy."""
-    image = ImageOps.exif_transpose(image) if _is_turned(image) else image
-    width, height = image.size
+    is_on_side = _orientation(image) in _ON_ITS_SIDE
+    width, height = image.size[:: -1 if is_on_side else 1]
     pixels = np.empty((-(-height // shrink), -(-width // shrink), 4), np.uint8)
     rows = _BAND_PIXELS // (width * shrink) + 1
-    for top in range(0, len(pixels), rows):
-        band = image.crop((0, top * shrink, width, min((top + rows) * shrink, height)))
-        pixels[top : top + rows] = np.asarray(to_srgb(band).reduce(shrink))
+    for number, band in enumerate(_bands(image, rows * shrink, shrink)):
+        pixels[number * rows : (number + 1) * rows] = band
     return pixels
 
 
-def _is_turned(image: Image.Image) -> bool:
+def _bands(image: Image.Image, rows: int, shrink: int = 1) -> Iterator[NDArray[np.uint8]]:
+    """From the top down, as it is shown. Each step makes a copy, so none is given the whole."""
+    orientation = _orientation(image)
+    is_on_side = orientation in _ON_ITS_SIDE
+    width, height = image.size[:: -1 if is_on_side else 1]
+    for top in range(0, height, rows):
+        start, end = top, min(top + rows, height)
+        if orientation in _TOP_STORED_LAST:
+            start, end = height - end, height - start
+        band = to_srgb(image.crop((start, 0, end, width) if is_on_side else (0, start, width, end)))
+        band = band.transpose(_TURNS[orientation]) if orientation in _TURNS else band
+        yield np.asarray(band.reduce(shrink))
+
+
+def _orientation(image: Image.Image) -> object:
     image.load()  # A TIFF turns itself here.
-    return bool(image.getexif().get(ExifTags.Base.Orientation, 1) != 1)
+    return image.getexif().get(ExifTags.Base.Orientation)
 
 
 def load_picture(path: Path) -> NDArray[np.uint8]:
@@ -168,19 +191,24 @@ def _still(path: Path, image: Image.Image) -> Clip:
 
 
 def _large_still(path: Path, image: Image.Image) -> Clip:
-    def whole() -> NDArray[np.uint8]:
+    def decode(is_preview: bool) -> NDArray[np.uint8]:
         with _opened(path, data) as again:
-            return _rgba(again)
+            if is_preview:  # A JPEG then decodes at that size.
+                again.draft(None, (width // shrink, height // shrink))
+            return _rgba(again, shrink if is_preview and again.width == width else 1)
+
+    def bands(rows: int) -> Iterator[NDArray[np.uint8]]:
+        with _opened(path, data) as again:
+            yield from _bands(again, rows)
 
     with open_shared(path) as file:
         data = file.read()
     width, height = image.size
     shrink = 2 if width * height <= 4 * _PREVIEW_PIXELS else 4
-    image.draft(None, (width // shrink, height // shrink))  # A JPEG then decodes at that size.
-    preview = _rgba(image, shrink if image.width == width else 1)
-    sides = sorted((width, height), reverse=preview.shape[1] > preview.shape[0])
-    picture = Picture(LargeStill(preview, whole, data))
-    return replace(still_clip(path, preview), width=sides[0], height=sides[1], picture=picture)
+    still = LargeStill(data, decode, bands)
+    clip = still_clip(path, still.preview)
+    sides = sorted((width, height), reverse=clip.width > clip.height)
+    return replace(clip, width=sides[0], height=sides[1], picture=Picture(still))
 
 
 def _open_animation(path: Path) -> Clip:

@@ -1,7 +1,7 @@
 """What is known about a clip or still, and one decoded picture of it."""
 
 import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -57,8 +57,23 @@ class Orientation:
 class LargeStill(Sequence[NDArray[Any]]):
     """Stands for a picture's one plane, which is decoded only when the small `preview` will not do."""
 
-    def __init__(self, preview: NDArray[Any], decode: Callable[[], NDArray[Any]], file: bytes):
-        self.preview, self.decode, self.recipe = preview, decode, file
+    def __init__(
+        self,
+        file: bytes,
+        decode: Callable[[bool], NDArray[Any]],
+        bands: Callable[[int], Iterator[NDArray[Any]]],
+    ) -> None:
+        """`decode` is told whether the preview will do. `bands` gives it whole, from the top down."""
+        self.recipe, self.decode, self._bands = file, decode, bands
+
+    @cached_property
+    def preview(self) -> NDArray[Any]:
+        return self.decode(True)
+
+    def bands(self, rows: int) -> Iterator[NDArray[Any]]:
+        """The preview makes room for them."""
+        vars(self).pop("preview", None)
+        return self._bands(rows)
 
     def __len__(self) -> int:
         return 1
@@ -68,7 +83,7 @@ class LargeStill(Sequence[NDArray[Any]]):
 
     @cached_property
     def _planes(self) -> tuple[NDArray[Any]]:
-        return (self.decode(),)
+        return (self.decode(False),)
 
 
 @dataclass(frozen=True)
@@ -93,7 +108,7 @@ class Picture:
         if not isinstance(planes := self.planes, LargeStill):
             return planes[0]
         height, width = planes.preview.shape[:2]
-        return planes.preview if size[0] <= width and size[1] <= height else planes.decode()
+        return planes.preview if size[0] <= width and size[1] <= height else planes.decode(False)
 
     def whole(self) -> "Picture":
         """One that was kept only shrunk has no planes, and is decoded again."""
