@@ -9,6 +9,8 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from .inputs import Inputs
 from .processes import ROOT, Cost, alphastage, run
 
@@ -170,15 +172,20 @@ class _Costs:
         for size in ("1080x1440", None):
             cost = alphastage("render", photo, *["--size", size] * bool(size), "-o", out)
             yield f"a 48 MP backdrop at {size or 'its own size'}: {cost.megabytes:.0f} MB, {cost.seconds:.1f} s"
-        for name, step in (("side by side", 0.3), ("overlapping", 0.03), ("in a pile", 0.003)):
-            quads = [
-                {
-                    "video": flame,
-                    "width": 0.25,
-                    "position": [n % 50 * step, n // 50 * step, -n / 1e4],
-                    "rotation": [n % 7 * 5, n % 11 * 5, 0],
-                }
+        crowds = {
+            name: [
+                ([n % 50 * step, n // 50 * step, -n / 1e4], [n % 7 * 5, n % 11 * 5, 0])
                 for n in range(2000)
+            ]
+            for name, step in (("side by side", 0.3), ("overlapping", 0.03), ("in a pile", 0.003))
+        }
+        for side in (10, 6, 3):
+            scatter = np.random.default_rng(side).uniform(-0.5, 0.5, (2000, 2, 3))
+            crowds[f"at random in a {side} m cube"] = (scatter * [[side], [160]]).round(2).tolist()
+        for name, crowd in crowds.items():
+            quads = [
+                {"video": flame, "width": 0.25, "position": position, "rotation": rotation}
+                for position, rotation in crowd
             ]
             cost = alphastage("render", self._scene(objects=quads), "-o", out)
             yield f"2,000 turned quads, {name}: {cost.megabytes:.0f} MB, {cost.seconds:.1f} s"

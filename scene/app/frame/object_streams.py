@@ -48,7 +48,6 @@ class ObjectStreams:
         quads = {number: item.quad for number, item in enumerate(project.items) if item.quad}
         self.solids = [number for number, item in enumerate(project.items) if item.solid]
         threads = decoder_threads(len({quad.asset for quad in quads.values() if quad.playback}))
-        is_kept_live = self._is_live and self._span is None
         old, self._streams, self.looks = self._streams, {}, {}
         for number, quad in quads.items():
             item, clock = project.items[number], director.clock_of[number]
@@ -66,7 +65,7 @@ class ObjectStreams:
                         playback,
                         threads,
                         self.commons,
-                        is_kept_live=is_kept_live,
+                        is_kept_live=self._is_live,
                     )
                 )
                 self._streams[key] = stream, [], clock

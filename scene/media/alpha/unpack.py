@@ -17,7 +17,7 @@ from scene.model.video.alpha_layout import (
     whole_frame,
 )
 from scene.model.video.clip import Clip, Orientation, Picture
-from scene.model.video.colour import LUMA, Pixels, as_srgb, bands
+from scene.model.video.colour import LUMA, RGB_BYTES, Pixels, as_srgb, bands
 
 from .keying import apply_key
 
@@ -83,7 +83,7 @@ def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
 
 
 def _rgb(clip: Clip, stored: Sequence[NDArray[Any]]) -> Pixels:
-    to_rgb = clip.encoding.to_rgb() if clip.encoding else np.eye(3, 4) / 255
+    to_rgb = clip.encoding.to_rgb() if clip.encoding else RGB_BYTES
     rgb: Any = cv2.transform(_merged(stored), to_rgb)
     return as_srgb(np.clip(rgb, 0, 1, out=rgb), clip.primaries, clip.transfer)
 

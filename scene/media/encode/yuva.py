@@ -19,11 +19,10 @@ from scene.media.alpha.unpremultiply import bled, straight_bytes, to_bytes
 from scene.model.geometry.transforms import Floats
 from scene.model.video.alpha_layout import Asset, Rect
 from scene.model.video.clip import MattePlane, Orientation, Picture
-from scene.model.video.colour import SRGB, Encoding
+from scene.model.video.colour import RGB_BYTES, SRGB, Encoding
 
 Bytes = NDArray[Any]
 BLACK, NEUTRAL = 16, 128
-_RGB_BYTES = np.eye(3, 4) / 255
 
 
 class Yuva(NamedTuple):
@@ -37,7 +36,7 @@ class Yuva(NamedTuple):
     @classmethod
     def of(cls, rgba: Bytes, encoding: Encoding) -> "Yuva":
         rgb = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
-        luma, blue, red = cv2.split(cv2.transform(rgb, _conversion(_RGB_BYTES, encoding)))
+        luma, blue, red = cv2.split(cv2.transform(rgb, _conversion(RGB_BYTES, encoding)))
         return cls(luma, blue, red, cv2.extractChannel(rgba, 3))
 
     def subsampled(self, size: tuple[int, int], *, is_straight: bool) -> "Yuva":

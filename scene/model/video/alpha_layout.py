@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scene.model.geometry.transforms import Floats, Triple
 
 from .clip import Clip
-from .colour import CHANNEL_WEIGHTS
+from .colour import CHANNEL_WEIGHTS, RGB_BYTES
 
 SIDES = ("right", "left", "bottom", "top")
 
@@ -151,7 +151,7 @@ def matte_weights(clip: Clip, layout: Layout) -> Floats:
         clear, solid = layout.matte_levels
         return np.asarray(np.divide([1, 0, 0, -clear], solid - clear))
     encoding = clip.encoding
-    to_rgb = encoding.to_rgb() if encoding else np.eye(3, 4) / 255
+    to_rgb = encoding.to_rgb() if encoding else RGB_BYTES
     weights: Floats = np.array(CHANNEL_WEIGHTS[layout.channel]) @ to_rgb
     if layout.grey_matte and encoding:
         neutral = 1 << encoding.depth - 1

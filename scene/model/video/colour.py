@@ -22,6 +22,7 @@ CHANNEL_WEIGHTS = {
     "blue": (0.0, 0.0, 1.0),
 }
 LUMA = np.array(CHANNEL_WEIGHTS["luma"], np.float32)
+RGB_BYTES = np.eye(3, 4) / 255  # as `Encoding.to_rgb`, for a picture that has no encoding
 
 
 @dataclass(frozen=True)
