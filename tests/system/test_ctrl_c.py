@@ -37,6 +37,10 @@ def run(command):
             end(ended.code)
     print(json.dumps(ends[0]))
 
+def wait_for_the_press():
+    for _ in range(500):
+        time.sleep(0.01)
+
 def write():
     with staged(output) as draft:
         draft.write_text("new")
@@ -45,11 +49,12 @@ def write():
 ON_EVERY_LINE = """
 import itertools
 for line in itertools.count():
-    lines = itertools.count()
+    lines, presses = itertools.count(), []
     def trace(frame, event, _):
         if frame.f_code.co_filename not in (atomic_write.__file__, contextlib.__file__):
             return None
         if next(lines) == line:
+            presses.append(line)
             press()
         return trace
     def command():
@@ -58,8 +63,10 @@ for line in itertools.count():
             write()
         finally:
             sys.settrace(None)
+        if presses:  # A finalizer swallowed it, and it must not come back in the next run.
+            wait_for_the_press()
     run(command)
-    if next(lines) <= line:
+    if not presses:
         break
 """
 
@@ -80,11 +87,11 @@ def outcomes(folder, script, **variables):
 
 
 def test_no_line_leaves_a_draft_or_an_untrue_message(tmp_path):
-    ends = outcomes(tmp_path, ON_EVERY_LINE)
+    *ends, unpressed = outcomes(tmp_path, ON_EVERY_LINE)
     too_late = [[1, ["out.txt"], text, "Interrupted."] for text in ("old", "new")]
-    finished = [0, ["out.txt"], "new", ""]
-    assert [end for end in ends if end not in (UNTOUCHED, *too_late, finished)] == []
-    assert ends.count(UNTOUCHED) > 30 and too_late[1] in ends and ends[-1] == finished
+    assert [end for end in ends if end not in (UNTOUCHED, *too_late)] == []
+    assert ends.count(UNTOUCHED) > 30 and too_late[1] in ends
+    assert unpressed == [0, ["out.txt"], "new", ""]
 
 
 def test_a_second_press_does_not_save_the_draft_from_being_cleared(tmp_path):
@@ -113,8 +120,7 @@ def test_a_press_is_not_lost_where_python_swallows_exceptions(tmp_path, swallowe
     script = f"""
 def command():
     {SWALLOWERS[swallower]}
-    for _ in range(500):
-        time.sleep(0.01)
+    wait_for_the_press()
     write()
 run(command)
 """
@@ -128,7 +134,7 @@ def _find_and_load():
     step.__enter__()
 def command():
     _find_and_load()
-    time.sleep(0.3)
+    time.sleep(1)
     output.write_text("new")
     step.__exit__(None, None, None)
 step = uninterrupted()
@@ -148,8 +154,7 @@ def _find_and_load():
         raise ImportError("as NumPy does") from None
 def command():
     _find_and_load()
-    for _ in range(500):
-        time.sleep(0.01)
+    wait_for_the_press()
 run(command)
 """
     (work := tmp_path / "work").mkdir()
