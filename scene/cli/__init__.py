@@ -112,9 +112,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # The matrices here are tiny, and idle BLAS threads spin on the cores that decoders need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault(
-        "PYDANTIC_DISABLE_PLUGINS", "1"
-    )  # It would search every package for them.
+    # pydantic would search every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows gives pipes and files a code page, which may have no Chinese.

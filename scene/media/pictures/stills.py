@@ -125,8 +125,7 @@ def _refuse_large(path: Path, width: int, height: int) -> None:
 
 
 def _rgba(image: Image.Image, shrink: int = 1) -> NDArray[np.uint8]:
-    is_on_side = _orientation(image) in _ON_ITS_SIDE
-    width, height = image.size[:: -1 if is_on_side else 1]
+    width, height = _shown_size(image)
     pixels = np.empty((-(-height // shrink), -(-width // shrink), 4), np.uint8)
     rows = _BAND_PIXELS // (width * shrink) + 1
     for number, band in enumerate(_bands(image, rows * shrink, shrink)):
@@ -136,9 +135,8 @@ def _rgba(image: Image.Image, shrink: int = 1) -> NDArray[np.uint8]:
 
 def _bands(image: Image.Image, rows: int, shrink: int = 1) -> Iterator[NDArray[np.uint8]]:
     """From the top down, as it is shown. Each step makes a copy, so none is given the whole."""
-    orientation = _orientation(image)
+    orientation, (width, height) = _orientation(image), _shown_size(image)
     is_on_side = orientation in _ON_ITS_SIDE
-    width, height = image.size[:: -1 if is_on_side else 1]
     for top in range(0, height, rows):
         start, end = top, min(top + rows, height)
         if orientation in _TOP_STORED_LAST:
@@ -146,6 +144,10 @@ def _bands(image: Image.Image, rows: int, shrink: int = 1) -> Iterator[NDArray[n
         band = to_srgb(image.crop((start, 0, end, width) if is_on_side else (0, start, width, end)))
         band = band.transpose(_TURNS[orientation]) if orientation in _TURNS else band
         yield np.asarray(band.reduce(shrink))
+
+
+def _shown_size(image: Image.Image) -> tuple[int, int]:
+    return (image.height, image.width) if _orientation(image) in _ON_ITS_SIDE else image.size
 
 
 def _orientation(image: Image.Image) -> object:
