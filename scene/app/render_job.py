@@ -6,23 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from scene.app.frame.bands import band_look, banded_photo, drawn_bands
 from scene.app.frame.step import FrameStep
 from scene.app.load.loader import refuse_webcam
 from scene.app.load.people import with_cut_outs
 from scene.media.audio.mixer import Mixer, SoundLibrary
 from scene.media.audio.sound import RATE
 from scene.media.encode import writer
-from scene.media.encode.banded_png import save_bands
 from scene.media.report.phone_limits import phones_decode
 from scene.model.errors import InputError, Mistake
 from scene.model.project import Project
 from scene.model.schema import Camera
 from scene.model.schema.fields import MAX_OUTPUT_SIDE
 from scene.model.video.alpha_layout import Asset
-from scene.model.video.clip import LargeStill
 from scene.render.host import headless_host
-from scene.render.stage import Look
 from scene.system.atomic_write import refuse_inputs
 from scene.system.progress import Progress, silently
 
@@ -105,10 +101,7 @@ def check(project: Project, job: Job) -> None:
 
 
 def open_step(
-    project: Project,
-    progress: Progress = silently,
-    span: float | None = None,
-    band: Look | None = None,
+    project: Project, progress: Progress = silently, span: float | None = None
 ) -> FrameStep:
     """Tracks the whole backdrop first, if there is anything to track."""
     project, host, tracked_footage = with_cut_outs(project, progress), headless_host(), None
@@ -116,15 +109,11 @@ def open_step(
         from scene.app.load.tracked_footage import TrackedFootage
 
         tracked_footage = TrackedFootage(project, progress)
-    return FrameStep(
-        host, project, project.size, tracked_footage=tracked_footage, span=span, band=band
-    )
+    return FrameStep(host, project, project.size, tracked_footage=tracked_footage, span=span)
 
 
 def render(project: Project, job: Job, progress: Progress = silently) -> Outcome:
     """For a job that passed `check`."""
-    if writer.is_single_picture(job.output) and not job.debug and (photo := banded_photo(project)):
-        return _render_in_bands(project, job, photo, progress)
     count = job.frames(project)
     alpha = project.scene.background.transparent and writer.keeps_alpha(job.output)
     if job.output.suffix.lower() == ".gif" and _is_filled(project):
@@ -153,19 +142,7 @@ def render(project: Project, job: Job, progress: Progress = silently) -> Outcome
                 picture,
                 mixer.mix(first / RATE, last - first, events) if has_sound else None,
             )
-        return _outcome(step)
-
-
-def _render_in_bands(project: Project, job: Job, photo: LargeStill, progress: Progress) -> Outcome:
-    look = band_look(headless_host(), project)
-    with closing(look.feed), closing(open_step(project, progress, 1 / project.fps, look)) as step:
-        step.advance(job.start, wait=True, jumped=True)
-        save_bands(job.output, project.size, drawn_bands(step.stage, look, photo))
-        return _outcome(step)
-
-
-def _outcome(step: FrameStep) -> Outcome:
-    tracked_footage = step.backdrop.tracked_footage
-    return Outcome(
-        step.object_streams.counts(), tracked_footage.notices() if tracked_footage else []
-    )
+        tracked_footage = step.backdrop.tracked_footage
+        return Outcome(
+            step.object_streams.counts(), tracked_footage.notices() if tracked_footage else []
+        )

@@ -53,16 +53,12 @@ class Look:
 
 
 class Stage:
-    """`deep` draws in floats, so that alpha can be divided out of a clear background.
-
-    With `rows`, only a band that high is drawn at a time, and the backdrop fills the band.
-    """
+    """`deep` draws in floats, so that alpha can be divided out of a clear background."""
 
     def __init__(
         self,
         host: Host,
         size: tuple[int, int],
-        rows: int | None = None,
         *,
         deep: bool,
         has_solids: bool = False,
@@ -74,9 +70,8 @@ class Stage:
         self._host = host
         self._deep = deep
         self._colour: Triple | None = None
-        drawn = size[0], rows or size[1]
         self.target = Target(
-            host, drawn, Sort.STAGE, deep=deep, solids=has_solids, is_smooth=is_smooth
+            host, size, Sort.STAGE, deep=deep, solids=has_solids, is_smooth=is_smooth
         )
         self.covers = Covers()
         self.solids = Solids(host, self.target.root, self.covers)
@@ -92,7 +87,6 @@ class Stage:
         self._backdrop: Quad | None = None
         self._seen: tuple[Any, ...] | None = None
         self._drawn: tuple[Any, ...] | None = None
-        self._projection: Floats = np.eye(4)
         self._order: list[Piece] = []
         self._needs: dict[Surface, tuple[Footprint, list[Quad]]] = {}
 
@@ -264,19 +258,6 @@ class Stage:
         self._host.draw()
         check_programs(self._host)
 
-    def band_from(self, top: int) -> NDArray[Any]:
-        """Draws and reads it. Order and filters stay as composed for the whole, so bands have no seams."""
-        height, rows = self.size[1], self.target.size[1]
-        to_band = np.diag([1, height / rows, 1, 1])
-        to_band[1, 3] = (height - 2 * top) / rows - 1
-        projection = matrix_input(to_band @ self._projection)
-        set_inputs(self.target.root, u_projection=projection, u_viewport=self.target.size)
-        if self._backdrop:
-            self._fit_backdrop(self._backdrop)
-        self.target.redraw()
-        self.draw()
-        return self.target.read()
-
     def close(self) -> None:
         self.set_looks([], None)
         self.set_lens(None)
@@ -296,7 +277,7 @@ class Stage:
             u_projection=matrix_input(projection),
             u_viewport=self.size,
         )
-        self._projection, to_clip = projection, projection @ view
+        to_clip = projection @ view
         measured = footprints.measure(to_clip @ quads, self._pixels, self.size)
         visible = np.flatnonzero(measured.in_view & (opacities > 0))
         eye = np.linalg.inv(view)[:3, 3]

@@ -16,7 +16,7 @@ from scene.model.timing.events import Event
 from scene.model.timing.timeline import Moment, Origins, Timeline
 from scene.render.effects import compiled
 from scene.render.host import Host
-from scene.render.stage import Look, Stage
+from scene.render.stage import Stage
 
 from .backdrop import Backdrop, backdrop_key
 from .camera import FrameCamera, frame_camera
@@ -48,9 +48,7 @@ class FrameStep:
         live: bool = False,
         tracked_footage: "TrackedFootage | None" = None,
         span: float | None = None,
-        band: Look | None = None,
     ) -> None:
-        """With a `band`, which stands in for the backdrop, the stage draws that many rows at a time."""
         _compile_effects(host, project, live)
         self._unchecked: list[Mistake] = []
         self.debug = False
@@ -60,12 +58,11 @@ class FrameStep:
         self.event_log = EventLog()
         self.object_streams = ObjectStreams(host, live=live, span=span)
         self._drawings = Drawings(host)
-        self.stage = Stage(host, size, band.asset.size[1] if band else None, **_stage_kind(project))
+        self.stage = Stage(host, size, **_stage_kind(project))
         self._script: tuple[Sequence[Event], Sequence[Event]] | None = None
         self.backdrop = Backdrop(host, project, tracked_footage)
         self._host = host
         self._live = live
-        self._band = band
         self.load(project)
 
     @property
@@ -192,7 +189,7 @@ class FrameStep:
 
     def _set_looks(self) -> None:
         looks = self._drawings.looks(self.object_streams.looks)
-        self.stage.set_looks(looks, self._band or self.backdrop.look)
+        self.stage.set_looks(looks, self.backdrop.look)
         self._drawings.release()
 
     def _tell_unchecked(self, notices: list[Mistake]) -> None:

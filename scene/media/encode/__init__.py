@@ -1,4 +1,4 @@
 """Writes video and pictures.
 
-Inside: banded_png, encoder, gif, pack, recorder, sound_file, writer, yuva.
+Inside: encoder, gif, pack, recorder, sound_file, writer, yuva.
 """

@@ -199,15 +199,11 @@ def _large_still(path: Path, image: Image.Image) -> Clip:
                 again.draft(None, (width // shrink, height // shrink))
             return _rgba(again, shrink if is_preview and again.width == width else 1)
 
-    def bands(rows: int) -> Iterator[NDArray[np.uint8]]:
-        with _opened(path, data) as again:
-            yield from _bands(again, rows)
-
     with open_shared(path) as file:
         data = file.read()
     width, height = image.size
     shrink = 2 if width * height <= 4 * _PREVIEW_PIXELS else 4
-    still = LargeStill(data, decode, bands)
+    still = LargeStill(data, decode)
     clip = still_clip(path, still.preview)
     sides = sorted((width, height), reverse=clip.width > clip.height)
     return replace(clip, width=sides[0], height=sides[1], picture=Picture(still))

@@ -1,7 +1,7 @@
 """What is known about a clip or still, and one decoded picture of it."""
 
 import bisect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -57,23 +57,13 @@ class Orientation:
 class LargeStill(Sequence[NDArray[Any]]):
     """Stands for a picture's one plane, which is decoded only when the small `preview` will not do."""
 
-    def __init__(
-        self,
-        file: bytes,
-        decode: Callable[[bool], NDArray[Any]],
-        bands: Callable[[int], Iterator[NDArray[Any]]],
-    ) -> None:
-        """`decode` is told whether the preview will do. `bands` gives it whole, from the top down."""
-        self.recipe, self.decode, self._bands = file, decode, bands
+    def __init__(self, file: bytes, decode: Callable[[bool], NDArray[Any]]) -> None:
+        """`decode` is told whether the preview will do."""
+        self.recipe, self.decode = file, decode
 
     @cached_property
     def preview(self) -> NDArray[Any]:
         return self.decode(True)
-
-    def bands(self, rows: int) -> Iterator[NDArray[Any]]:
-        """The preview makes room for them."""
-        vars(self).pop("preview", None)
-        return self._bands(rows)
 
     def __len__(self) -> int:
         return 1

@@ -60,7 +60,7 @@ def test_what_is_under_its_clear_pixels_stays_out(studio, tmp_path, background):
 
 @pytest.mark.parametrize("orientation", range(10))
 @pytest.mark.parametrize("name", ["a.png", "a.jpg"])
-def test_bands_come_the_way_up_that_pillow_turns_the_whole(tmp_path, name, orientation):
+def test_a_large_still_comes_the_way_up_that_pillow_turns_it(tmp_path, name, orientation):
     exif = Image.Exif()
     exif[0x0112] = orientation
     noise = np.random.default_rng(0).integers(0, 256, (201, 303, 3), dtype="u1")
@@ -68,7 +68,7 @@ def test_bands_come_the_way_up_that_pillow_turns_the_whole(tmp_path, name, orien
     upright = ImageOps.exif_transpose(Image.open(tmp_path / name)).convert("RGBA")
     clip = stills.open_still(tmp_path / name)
     assert (clip.width, clip.height) == upright.size
-    assert np.array_equal(np.vstack(list(clip.picture.planes.bands(32))), upright)
+    assert np.array_equal(clip.picture.planes[0], upright)
     assert np.array_equal(stills.load_picture(tmp_path / name), upright)
     if name == "a.png":
         assert np.array_equal(clip.picture.planes.preview, upright.reduce(2))
