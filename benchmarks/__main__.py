@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from scene.render.host import headless_host
-from scene.system import model_files
+from scene.system.cache import model_files
 
 from . import (
     chart,

@@ -23,7 +23,7 @@ from scene.media.pictures.stills import load_on_paper
 from scene.model.geometry.body import FACE_POINTS, HAND_POINTS
 from scene.model.project import Project
 from scene.model.targets import Tracked
-from scene.system.progress import silently
+from scene.system.terminal.progress import silently
 from scene.tracking.people.cover.silhouette import Silhouette
 
 from .processes import ROOT, alphastage

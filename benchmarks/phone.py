@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from scene.system.cache import cache_folder
+from scene.system.cache.folder import cache_folder
 
 from .processes import ROOT
 

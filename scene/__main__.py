@@ -36,7 +36,7 @@ def main() -> None:
         if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is for a background job
             signal.signal(signal.SIGINT, interrupt)
         from . import cli
-        from .system.child import is_a_child, obey_cancelling
+        from .system.programs.child import is_a_child, obey_cancelling
 
         if is_a_child():  # A window that was started in the background hands down an ignored one.
             signal.signal(signal.SIGINT, interrupt)
@@ -54,7 +54,7 @@ def main() -> None:
 
 
 def _end_interrupted() -> None:
-    from .system.atomic_write import abandon_drafts
+    from .system.files.atomic_write import abandon_drafts
 
     print(abandon_drafts(), file=sys.stderr, flush=True)
     sys.stdout.flush()

@@ -14,7 +14,7 @@ from scene.app.render_job import open_step
 from scene.media.encode.writer import to_rgba
 from scene.model.errors import InputError
 from scene.model.project import Project
-from scene.system.chatter import hush_duplicate_classes
+from scene.system.terminal.native_output import hush_duplicate_classes
 
 __all__ = ["InputError", "Renderer", "collect", "load"]
 

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, settings
 
 import scene
 from scene.cli import run
-from scene.system import model_files
+from scene.system.cache import model_files
 
 ROOT = Path(__file__).parent.parent
 MODELS = model_files.folder()  # The user's, before each test gets a cache of its own.

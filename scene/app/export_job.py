@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scene.export import folder as exporting
-from scene.system import results
-from scene.system.digests import code_digest, digest
-from scene.system.progress import Progress
+from scene.system.cache import results
+from scene.system.cache.digests import code_digest, digest
+from scene.system.terminal.progress import Progress
 
 if TYPE_CHECKING:
     from scene.model.project import Project

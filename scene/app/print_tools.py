@@ -18,8 +18,8 @@ from scene.media.pictures.stills import load_on_paper, open_still
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.geometry.transforms import is_a_rectangle_seen
 from scene.model.schema import MarkerAnchor
-from scene.system.atomic_write import refuse_inputs, staged
-from scene.system.progress import Progress
+from scene.system.files.atomic_write import refuse_inputs, staged
+from scene.system.terminal.progress import Progress
 from scene.tracking.planar.geometry import Grey
 from scene.tracking.planar.markers import marker_cells
 from scene.tracking.tools import calibrate, printing, quality, straighten

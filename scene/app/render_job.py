@@ -19,8 +19,8 @@ from scene.model.schema import Camera
 from scene.model.schema.fields import MAX_OUTPUT_SIDE
 from scene.model.video.alpha_layout import Asset
 from scene.render.host import headless_host
-from scene.system.atomic_write import refuse_inputs
-from scene.system.progress import Progress, silently
+from scene.system.files.atomic_write import refuse_inputs
+from scene.system.terminal.progress import Progress, silently
 
 
 @dataclass(frozen=True)

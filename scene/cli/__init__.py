@@ -11,7 +11,7 @@ import click
 
 from scene import __version__
 from scene.model.errors import InputError, MachineError
-from scene.system.chatter import hush_duplicate_classes
+from scene.system.terminal.native_output import hush_duplicate_classes
 
 from . import ar_commands, clip_commands, scene_commands
 from .cache_command import cache

@@ -35,7 +35,7 @@ def track(source: Path, output: Path, background: str | None) -> None:
     from scene.app.load.loader import load_project, parse_background, refuse_webcam
     from scene.app.load.tracked_footage import TrackedFootage
     from scene.media.models.write.camera_path import camera_path_file
-    from scene.system.atomic_write import refuse_inputs, staged
+    from scene.system.files.atomic_write import refuse_inputs, staged
 
     project = load_project(source, parse_background(background) if background else None)
     refuse_webcam(project, "give footage with --background")

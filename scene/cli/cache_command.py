@@ -10,7 +10,7 @@ def cache(clear: bool) -> None:
 
     Clearing it costs only time. Downloads, recovery copies and preferences stay.
     """
-    from scene.system import results
+    from scene.system.cache import results
 
     if clear:
         click.echo(f"Cleared {results.clear() / 1e6:.1f} MB.")

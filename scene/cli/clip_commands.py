@@ -64,7 +64,7 @@ def probe(source: Path, as_json: bool, sheet: Path | None, fps: float | None) ->
     """Say how a clip is packed, on what evidence, and what would stop it on a phone."""
     import_loader()
     from scene.media.report.probe import facts, in_words
-    from scene.system.atomic_write import refuse_inputs
+    from scene.system.files.atomic_write import refuse_inputs
 
     if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise FileError(sheet, "a contact sheet is a picture; end the name in .png or .jpg")
@@ -119,7 +119,7 @@ def pack(
     """
     import_loader()
     from scene.media.encode.pack import DEFAULT_CRF, Packer, plan
-    from scene.system.atomic_write import refuse_inputs
+    from scene.system.files.atomic_write import refuse_inputs
 
     if output.suffix.lower() != ".mp4":
         raise FileError(output, "a packed clip is an MP4; end the name in .mp4")

@@ -91,7 +91,7 @@ def tell(messages: Iterable[object]) -> None:
 def progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
     from tqdm import tqdm
 
-    from scene.system.child import is_a_child, reported
+    from scene.system.programs.child import is_a_child, reported
 
     if is_a_child():
         yield from reported(steps, total, label)

@@ -52,7 +52,7 @@ def play(
     from scene.app.load.loader import Loader, parse_background, read_document, read_or_start
     from scene.app.load.people import with_cut_outs
     from scene.media.encode.recorder import claim_recording
-    from scene.system.atomic_write import refuse_inputs, staged
+    from scene.system.files.atomic_write import refuse_inputs, staged
 
     if webcam and background:
         raise click.UsageError("--webcam and --background both set the backdrop; keep one")

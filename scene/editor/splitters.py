@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from scene.model.video.alpha_layout import Rect
-from scene.system.preferences import prefer, preferences
+from scene.system.cache.preferences import prefer, preferences
 
 from . import looks
 from .panels import widgets

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from scene.model.effect import Complaint, Program
 from scene.model.errors import MachineError
-from scene.system import results
+from scene.system.cache import results
 from scene.system.log import log
 
 _SECONDS = 60
@@ -25,7 +25,7 @@ def remembered(programs: list[Program]) -> Verdicts:
 
 def compile_all(programs: list[Program]) -> Verdicts:
     """The shaders reach the page as data. Raises MachineError if no browser can say."""
-    from scene.system.browser import run_page  # Its HTTP server takes a while to import.
+    from scene.system.programs.browser import run_page  # Its HTTP server takes a while to import.
 
     served = {"index.html": _page(), "programs.json": json.dumps(programs).encode()}
     try:

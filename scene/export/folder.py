@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scene.model.errors import FileError
-from scene.system.atomic_write import staging_folder, uninterrupted
-from scene.system.progress import Progress
+from scene.system.files.atomic_write import staging_folder, uninterrupted
+from scene.system.terminal.progress import Progress
 
 from .merging import MANIFEST, Editable, merge
 

@@ -26,8 +26,8 @@ from scene.model.item import Item
 from scene.model.targets import Artwork
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset
-from scene.system.progress import Progress
-from scene.system.results import cached_parts
+from scene.system.cache.results import cached_parts
+from scene.system.terminal.progress import Progress
 
 from .tools import tools
 

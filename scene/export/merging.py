@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from scene.system.atomic_write import move_over, refuse_inputs
-from scene.system.sharing import patiently
+from scene.system.files.atomic_write import move_over, refuse_inputs
+from scene.system.files.sharing import patiently
 
 MANIFEST = ".alphastage-export.json"
 # The files that users edit, each with what brings their version from an older export up to date.

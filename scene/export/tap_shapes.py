@@ -14,8 +14,8 @@ from scene.model.item import Item
 from scene.model.picking import SOLID_ENOUGH
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.framing import Framing
+from scene.system.cache.results import cached
 from scene.system.memory import kept_with_subject
-from scene.system.results import cached
 
 from .media_files import shipped_cut
 from .tools import tools

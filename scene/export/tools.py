@@ -5,7 +5,7 @@ from functools import cache
 import av
 import PIL
 
-from scene.system.digests import code_digest
+from scene.system.cache.digests import code_digest
 
 
 @cache

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from scene.model.targets import Artwork
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip
-from scene.system.digests import digest
+from scene.system.cache.digests import digest
 
 _NOT_CONTENT = ("path", "signature", "files", "matte_clip")
 # Pixels take a while to digest, and the same records come back after each edit.

@@ -8,8 +8,8 @@ from functools import cache
 from panda3d import core
 
 from scene.model.errors import MachineError
-from scene.system.advice import advice
 from scene.system.log import log
+from scene.system.terminal.advice import advice
 
 _SETTINGS = """
 textures-power-2 none

@@ -1,5 +1,4 @@
-"""Files, threads and memory.
+"""What the program needs from the operating system.
 
-Inside: advice, atomic_write, browser, cache, chatter, child, claims, console, digests, language,
-log, memory, model_files, preferences, progress, results, right_of_way, sharing, worker.
+Inside: cache/, files/, programs/, terminal/, threads/, language, log, memory.
 """

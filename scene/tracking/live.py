@@ -7,7 +7,7 @@ from operator import or_
 from typing import Generic, TypeVar
 
 from scene.model.targets import Tracked
-from scene.system.worker import Worker
+from scene.system.threads.worker import Worker
 
 from .locator import Locator, PictureRequest, Pixels
 

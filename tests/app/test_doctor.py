@@ -7,7 +7,7 @@ import pytest
 from scene.app.doctor import checks, examine
 from scene.app.doctor.privacy import anonymous
 from scene.media.decode.cameras import access, devices
-from scene.system.advice import advice
+from scene.system.terminal.advice import advice
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from scene.app.load import loader
 from scene.export import media_files, tap_shapes
 from scene.export.web import npm
-from scene.system.cache import cache_folder
+from scene.system.cache.folder import cache_folder
 from tests.conftest import ROOT
 from tests.support.media import disc, gradient, grey, packed, solid, write_clip, write_picture
 

@@ -184,7 +184,7 @@ def test_a_bare_clip_is_converted_at_its_own_size_rate_and_length(cli, tmp_path)
 def test_the_drafts_of_a_killed_command_are_cleared_and_a_running_ones_are_not(
     cli, counting, tmp_path
 ):
-    script = "import sys, pathlib; from scene.system.atomic_write import staged\n"
+    script = "import sys, pathlib; from scene.system.files.atomic_write import staged\n"
     script += (
         "with staged(pathlib.Path(sys.argv[1])) as draft: draft.touch(); print(flush=True); input()"
     )

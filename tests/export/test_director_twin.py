@@ -16,7 +16,7 @@ from scene.model.timing.actions import ACTIONS, ActionKind
 from scene.model.timing.events import Event
 from scene.model.timing.keyframes import EASES, Track
 from scene.model.timing.motion import USUAL, offset
-from scene.system.progress import silently
+from scene.system.terminal.progress import silently
 from tests.support.filming import artwork
 from tests.support.media import barcode, write_clip, write_picture
 from tests.support.node import ScriptError, node_function

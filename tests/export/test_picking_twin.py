@@ -9,7 +9,7 @@ from scene.media.alpha.unpack import unpack
 from scene.media.decode.clips import first_picture
 from scene.model.picking import Eye, pick
 from scene.model.video.alpha_layout import Rect
-from scene.system.progress import silently
+from scene.system.terminal.progress import silently
 from tests.export.test_director_twin import Unpacked
 from tests.support.media import (
     barcode,

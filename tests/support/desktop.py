@@ -194,4 +194,6 @@ def ending(self, **keys):
 toolkit.Toolkit.end = ending
 """
 # With the timeline as low as it goes, which leaves the picture 660x594 in a window of 1200x700.
-WIDGET_MAP = FULL_WIDGET_MAP + "from scene.system.preferences import prefer\nprefer(bottom=68)\n"
+WIDGET_MAP = (
+    FULL_WIDGET_MAP + "from scene.system.cache.preferences import prefer\nprefer(bottom=68)\n"
+)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from scene.model.errors import MachineError
-from scene.system.browser import find_browser
+from scene.system.programs.browser import find_browser
 
 
 def lacking(reason):

@@ -13,8 +13,8 @@ RUNNER = """
 import contextlib, io, json, os, pathlib, signal, sys, time, weakref
 import filelock  # Now, since a press would wait for its import.
 from scene import __main__, cli
-from scene.system import atomic_write
-from scene.system.atomic_write import staged, uninterrupted
+from scene.system.files import atomic_write
+from scene.system.files.atomic_write import staged, uninterrupted
 
 output = pathlib.Path("out.txt")
 

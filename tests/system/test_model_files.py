@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from scene.system import model_files
+from scene.system.cache import model_files
 from tests.conftest import MODELS, ROOT
 from tests.support.media import write_picture
 from tests.support.people import room

@@ -8,9 +8,9 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from scene.system import results
-from scene.system.cache import cache_folder
-from scene.system.digests import digest
+from scene.system.cache import results
+from scene.system.cache.digests import digest
+from scene.system.cache.folder import cache_folder
 from tests.conftest import ROOT
 
 
@@ -74,7 +74,7 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, monkeypatch):
 def test_processes_share_a_cache_that_is_too_small(monkeypatch):
     monkeypatch.setenv("ALPHASTAGE_CACHE_MB", "0.2")
     script = """
-from scene.system.results import cached
+from scene.system.cache.results import cached
 for turn in range(100):
     data = bytes([turn % 7]) * 50_000
     assert cached("x", turn % 7, lambda: data) == data

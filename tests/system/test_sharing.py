@@ -12,10 +12,10 @@ from scene.app.live import open_scene
 from scene.app.load.loader import Loader, read_document
 from scene.model.errors import FileError, MachineError
 from scene.model.source.document import parse
-from scene.system import atomic_write, sharing
-from scene.system.atomic_write import staged
-from scene.system.cache import remember
-from scene.system.worker import Worker
+from scene.system.cache.folder import remember
+from scene.system.files import atomic_write, sharing
+from scene.system.files.atomic_write import staged
+from scene.system.threads.worker import Worker
 from tests.support.media import barcode, write_clip, write_picture
 
 

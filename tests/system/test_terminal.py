@@ -6,14 +6,14 @@ import sys
 
 import pytest
 
-from scene.system import advice
+from scene.system.terminal import advice
 from tests.conftest import ROOT
 
 # The loader prints as Apple's runtime does, when it loads OpenCV's library.
 ON_A_MAC = """
 import os, sys
 from importlib.machinery import ExtensionFileLoader
-from scene.system.chatter import hush_duplicate_classes
+from scene.system.terminal.native_output import hush_duplicate_classes
 create = ExtensionFileLoader.create_module
 def noisy(self, spec):
     if spec.name == "cv2":

@@ -13,7 +13,7 @@ from scene.media.audio.speaker import Speaker
 from scene.media.decode.webcam import Webcam
 from scene.media.encode.encoder import Encoder
 from scene.media.encode.recorder import Recorder
-from scene.system.worker import JobQueue, Worker
+from scene.system.threads.worker import JobQueue, Worker
 from tests.support.desktop import eventually
 from tests.support.media import read_frames
 

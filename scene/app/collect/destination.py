@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from scene.model.errors import FileError
 from scene.model.schema import VideoObject
 from scene.model.source.paths import folded
-from scene.system.atomic_write import is_drafts, move_over
+from scene.system.files.atomic_write import is_drafts, move_over
 
 MANIFEST = ".alphastage-collect.json"
 # File managers leave these in any folder that is looked at.

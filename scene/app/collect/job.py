@@ -11,7 +11,7 @@ from scene.app.load.loader import load_project
 from scene.model.errors import FileError, InputError, MachineError
 from scene.model.project import Project
 from scene.model.source.document import read_text
-from scene.system.atomic_write import move_over, staged, staging_folder, uninterrupted
+from scene.system.files.atomic_write import move_over, staged, staging_folder, uninterrupted
 
 from . import destination
 from .plan import Plan, plan

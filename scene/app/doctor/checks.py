@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from scene.model.errors import MachineError
-from scene.system.advice import advice
+from scene.system.terminal.advice import advice
 
 from .finding import Finding, failure
 
@@ -115,7 +115,7 @@ def fonts(_folder: Path) -> Finding:
 
 
 def cache(_folder: Path) -> Finding:
-    from scene.system.cache import cache_folder, remember
+    from scene.system.cache.folder import cache_folder, remember
 
     try:
         path = cache_folder() / f"doctor-{os.getpid()}.txt"
@@ -142,7 +142,7 @@ def npm(folder: Path) -> Finding:
 
 
 def browser(_folder: Path) -> Finding:
-    from scene.system.browser import find_browser, run_page
+    from scene.system.programs.browser import find_browser, run_page
 
     try:
         name = Path(find_browser()).stem

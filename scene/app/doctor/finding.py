@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from scene.system.advice import advice
+from scene.system.terminal.advice import advice
 
 REINSTALL = "install alphastage again, in a new virtual environment"
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from scene.app.load.tracked_footage import TrackedFootage
 from scene.model.errors import InputError
 from scene.model.project import Project
-from scene.system.progress import Unwanted, watched
-from scene.system.right_of_way import take_quick_turns
-from scene.system.worker import Worker
+from scene.system.terminal.progress import Unwanted, watched
+from scene.system.threads.priority import take_quick_turns
+from scene.system.threads.worker import Worker
 
 
 class Solving:

@@ -9,7 +9,7 @@ from scene.media.audio.sound import Samples, silence
 from scene.media.audio.speaker import LATENCY, NoSoundCardError, Speaker
 from scene.model.errors import FileError
 from scene.model.project import Project
-from scene.system.worker import Worker
+from scene.system.threads.worker import Worker
 
 from .clock import Clock
 

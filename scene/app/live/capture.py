@@ -9,7 +9,7 @@ from scene.media.encode.recorder import Recorder
 from scene.media.encode.writer import save_png
 from scene.model.errors import FileError, MachineError
 from scene.model.project import Project
-from scene.system.atomic_write import claim_numbered
+from scene.system.files.atomic_write import claim_numbered
 
 from .open_scene import Say
 

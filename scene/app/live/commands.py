@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from scene.editor.ports import Offer
 from scene.editor.words import say
 from scene.render.window.controls import Button
-from scene.system import model_files
+from scene.system.cache import model_files
 
 if TYPE_CHECKING:
     from scene.editor.context import Context

@@ -11,7 +11,7 @@ from scene.app.templates.projects import start_project
 from scene.editor.ports import Start
 from scene.model.errors import InputError
 from scene.model.schema import VideoObject
-from scene.system.preferences import prefer, preferences
+from scene.system.cache.preferences import prefer, preferences
 
 from .jobs import Job
 

@@ -8,9 +8,9 @@ from collections import deque
 from pathlib import Path
 
 import scene
-from scene.system.atomic_write import INTERRUPTED_LATE
-from scene.system.child import CANCEL, PROGRESS
-from scene.system.worker import Worker
+from scene.system.files.atomic_write import INTERRUPTED_LATE
+from scene.system.programs.child import CANCEL, PROGRESS
+from scene.system.threads.worker import Worker
 
 _PATIENCE = 5
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from scene.app.frame.step import FrameStep
-from scene.system.right_of_way import take_quick_turns
+from scene.system.threads.priority import take_quick_turns
 
 from .clock import Clock
 
@@ -33,7 +33,7 @@ class Loop:
             for number in _stopping_signals():
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
             if sys.platform == "win32":
-                from scene.system.console import outlast_console
+                from scene.system.terminal.console import outlast_console
 
                 outlast_console()
             stack.callback(sys.setswitchinterval, sys.getswitchinterval())

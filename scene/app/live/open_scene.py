@@ -18,8 +18,8 @@ from scene.model.source.editing import EditError, edited
 from scene.model.source.operations import Change
 from scene.model.source.references import moved_to, relinked
 from scene.model.video.clip import file_signature
-from scene.system.atomic_write import claim_numbered, is_read_only, refuse_inputs, staged
-from scene.system.worker import Worker
+from scene.system.files.atomic_write import claim_numbered, is_read_only, refuse_inputs, staged
+from scene.system.threads.worker import Worker
 
 from .recovery import Recovery, discard
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from scene.app.load.people import lacking_models, uncut, with_cut_outs
 from scene.model.errors import InputError, MachineError
 from scene.model.project import Project
-from scene.system import model_files
-from scene.system.progress import Unwanted, watched
-from scene.system.worker import Worker
+from scene.system.cache import model_files
+from scene.system.terminal.progress import Unwanted, watched
+from scene.system.threads.worker import Worker
 
 from .jobs import Job
 

@@ -6,8 +6,8 @@ import secrets
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from scene.system.cache import cache_folder, remember
-from scene.system.claims import claimed
+from scene.system.cache.folder import cache_folder, remember
+from scene.system.files.claims import claimed
 from scene.system.log import log
 
 

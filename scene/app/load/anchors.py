@@ -22,7 +22,7 @@ from scene.model.schema.anchors import body_numbers
 from scene.model.targets import Artwork, MarkerCode, Target
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, FrameTimes, Picture
-from scene.system.digests import code_digest
+from scene.system.cache.digests import code_digest
 
 from .file_cache import FileCache
 from .problems import Problems

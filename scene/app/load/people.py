@@ -20,9 +20,9 @@ from scene.model.schema.anchors import body_numbers
 from scene.model.source.document import Location
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, Orientation, Picture
-from scene.system import model_files, results
-from scene.system.digests import code_digest
-from scene.system.progress import Progress
+from scene.system.cache import model_files, results
+from scene.system.cache.digests import code_digest
+from scene.system.terminal.progress import Progress
 
 _cut_outs = WeakKeyDictionary[Asset, Asset]()
 

@@ -21,8 +21,8 @@ from scene.model.targets import Located, Sight
 from scene.model.timing.events import Event
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Picture
-from scene.system.digests import code_digest
-from scene.system.progress import Progress, silently
+from scene.system.cache.digests import code_digest
+from scene.system.terminal.progress import Progress, silently
 from scene.tracking.locator import Locator, PictureRequest, Pixels, Setup
 from scene.tracking.locators import locate_footage, locators_for
 

@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from scene.system.atomic_write import move_over
-from scene.system.cache import cache_folder
-from scene.system.digests import digest
+from scene.system.cache.digests import digest
+from scene.system.cache.folder import cache_folder
+from scene.system.files.atomic_write import move_over
 from scene.system.log import log
 
 _LIFETIME = timedelta(days=397)  # Apple refuses more than 825, and from some issuers 398.

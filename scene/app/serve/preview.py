@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from scene.model.errors import InputError, MachineError
 from scene.model.project import Project
-from scene.system.progress import Progress, silently
-from scene.system.worker import Worker
+from scene.system.terminal.progress import Progress, silently
+from scene.system.threads.worker import Worker
 
 _T = TypeVar("_T")
 _CHECK_SECONDS = 0.5

@@ -13,7 +13,7 @@ from contextlib import suppress
 from aiohttp import web
 
 from scene.system.log import log
-from scene.system.worker import Worker
+from scene.system.threads.worker import Worker
 
 from .network import Listener
 from .phones import LARGEST_REPORT, Allowance, Phones, Tell

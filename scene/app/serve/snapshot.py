@@ -13,8 +13,8 @@ from scene.app.load.people import with_cut_outs
 from scene.export import folder as exporting
 from scene.model.errors import InputError
 from scene.model.project import Project
-from scene.system.digests import digest
-from scene.system.progress import Progress
+from scene.system.cache.digests import digest
+from scene.system.terminal.progress import Progress
 
 # Not `mimetypes`, which on Windows reads the registry, where scripts are often plain text.
 _TYPES = {

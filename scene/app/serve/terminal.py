@@ -11,7 +11,7 @@ from scene.app.live.open_scene import OpenScene
 from scene.app.load.loader import Loader, read_document
 from scene.app.phone_check import check_effects
 from scene.model.errors import InputError
-from scene.system.progress import Progress
+from scene.system.terminal.progress import Progress
 
 from . import codes
 from .preview import KEPT, Preview
@@ -78,7 +78,7 @@ def _takes_colours() -> bool:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         return False
     if sys.platform == "win32":
-        from scene.system.console import allow_escapes
+        from scene.system.terminal.console import allow_escapes
 
         return allow_escapes()
     return True

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from scene.model.errors import FileError
-from scene.system.atomic_write import move_over, staging_folder, uninterrupted
+from scene.system.files.atomic_write import move_over, staging_folder, uninterrupted
 
 _HERE = Path(__file__).parent
 _CLUTTER = {".DS_Store", "desktop.ini", "Thumbs.db", ".git"}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from scene.export.bundle import template
 from scene.model.errors import MachineError
-from scene.system.browser import browser_command, find_browser, run_page
-from scene.system.results import cached
+from scene.system.cache.results import cached
+from scene.system.programs.browser import browser_command, find_browser, run_page
 
 from . import npm
 

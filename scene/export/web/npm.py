@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scene.model.errors import MachineError
-from scene.system.advice import advice
-from scene.system.atomic_write import move_over, staging_folder
-from scene.system.cache import cache_folder
+from scene.system.cache.folder import cache_folder
+from scene.system.cache.results import cached
+from scene.system.files.atomic_write import move_over, staging_folder
 from scene.system.log import log
-from scene.system.results import cached
+from scene.system.terminal.advice import advice
 
 _DOWNLOAD_SECONDS = 180
 

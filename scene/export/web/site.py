@@ -14,7 +14,7 @@ from scene.export.effect_writer import js
 from scene.export.merging import Editable
 from scene.export.solids import write_models
 from scene.model.errors import MachineError
-from scene.system.results import cached
+from scene.system.cache.results import cached
 
 from . import mindar, npm
 from .site_data import site_data

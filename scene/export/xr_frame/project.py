@@ -8,7 +8,7 @@ from scene.export.bundle import Bundle, template, write_texts
 from scene.export.effect_writer import js, xr_frame_module
 from scene.export.page import page_data
 from scene.export.solids import write_models
-from scene.system.atomic_write import move_over
+from scene.system.files.atomic_write import move_over
 
 from .markup import Markup
 from .solids import LIMITS, Solids

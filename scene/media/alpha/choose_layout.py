@@ -24,8 +24,8 @@ from scene.model.video.alpha_layout import (
 )
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.colour import Pixels
-from scene.system.digests import code_digest
-from scene.system.results import cached
+from scene.system.cache.digests import code_digest
+from scene.system.cache.results import cached
 
 from . import detect, keying, premultiplied, samples
 from .metadata import Declared, read_declared

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable, Generator
 
-from scene.system.chatter import hushed
 from scene.system.log import log
+from scene.system.terminal.native_output import hushed
 
 from .sound import RATE, Samples, silence
 

@@ -12,7 +12,7 @@ from scene.media.pictures import stills
 from scene.model.errors import DamagedError, FileError
 from scene.model.source.paths import sequence_files
 from scene.model.video.clip import Clip, MattePlane, Picture
-from scene.system import sharing
+from scene.system.files import sharing
 
 from .containers import MATROSKA_MAGIC, is_mp4, read_head, refuse_changed
 from .file_boxes import is_cut_short

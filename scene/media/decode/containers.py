@@ -8,7 +8,7 @@ from av.container import InputContainer
 
 from scene.model.errors import DamagedError, FileError
 from scene.model.video.clip import file_signature
-from scene.system import sharing
+from scene.system.files import sharing
 
 # Playlists and concat scripts, which open other files or the network, are not on this list.
 _FORMATS = "mov,matroska,avi,gif,apng,mpegts,mpeg,flv,ogg,asf,mxf,nut,ivf,yuv4mpegpipe,h264,hevc"

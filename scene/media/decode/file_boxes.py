@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from scene.system.sharing import open_shared
+from scene.system.files.sharing import open_shared
 
 from .containers import MATROSKA_MAGIC, is_mp4
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from scene.model.timing.playback import Playback
 from scene.model.video.clip import Clip, Picture
-from scene.system.worker import Worker
+from scene.system.threads.worker import Worker
 
 from .clips import read_pictures
 from .kept import Budget, Keeper, is_short_loop

@@ -12,9 +12,9 @@ import av
 from av.container import InputContainer
 
 from scene.model.video.clip import Clip, Picture
-from scene.system.advice import advice
 from scene.system.log import log
-from scene.system.worker import Worker
+from scene.system.terminal.advice import advice
+from scene.system.threads.worker import Worker
 
 from .cameras.access import CameraDeniedError, is_denied
 from .cameras.devices import list_cameras

@@ -28,8 +28,8 @@ from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset, Rect, halves
 from scene.model.video.clip import FrameTimes, Picture
 from scene.model.video.colour import Encoding, Pixels
-from scene.system.atomic_write import staged
-from scene.system.progress import Progress, silently
+from scene.system.files.atomic_write import staged
+from scene.system.terminal.progress import Progress, silently
 
 from .encoder import Encoder, Recipe, exact_rate, h264
 from .writer import even

@@ -11,7 +11,7 @@ import av
 from scene.media.audio.sound import RATE, Samples, silence
 from scene.media.decode.file_boxes import top_level_boxes
 from scene.model.errors import FileError, MachineError
-from scene.system.worker import JobQueue
+from scene.system.threads.worker import JobQueue
 
 from .encoder import Encoder, h264
 from .writer import Drawn, even, to_frame

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from scene.media.audio.sound import Samples
 from scene.model.errors import FileError
-from scene.system.atomic_write import move_over, staged, staging_folder, uninterrupted
-from scene.system.worker import JobQueue
+from scene.system.files.atomic_write import move_over, staged, staging_folder, uninterrupted
+from scene.system.threads.worker import JobQueue
 
 from .encoder import Encoder, recipe_for
 

@@ -26,7 +26,7 @@ from scene.model.video.clip import (
     file_signature,
     still_clip,
 )
-from scene.system.sharing import UnheldFile, open_shared
+from scene.system.files.sharing import UnheldFile, open_shared
 
 from . import vectors
 from .float_tiff import float_tags, read_float_tiff

@@ -12,7 +12,7 @@ from scene.media.decode.clips import read_pictures
 from scene.media.paint.fonts import load_font
 from scene.media.paint.patterns import checkerboard
 from scene.model.video.alpha_layout import Asset, whole_frame
-from scene.system.atomic_write import staged
+from scene.system.files.atomic_write import staged
 
 _MOMENTS = 6
 _CELL = 240

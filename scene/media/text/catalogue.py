@@ -13,7 +13,7 @@ from typing import Any
 import uharfbuzz as hb
 
 from scene.model.video.clip import file_signature
-from scene.system.cache import cache_folder, remember
+from scene.system.cache.folder import cache_folder, remember
 from scene.system.log import log
 
 from .faces import Face, built_in_faces, describe

@@ -11,7 +11,7 @@ from typing import Any
 
 import uharfbuzz as hb
 
-from scene.system.advice import advice
+from scene.system.terminal.advice import advice
 
 from .catalogue import Catalogue, catalogue, plain
 from .faces import Face, Font, built_in_faces, file_faces, nearest, open_installed, open_own

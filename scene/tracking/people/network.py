@@ -8,9 +8,9 @@ import numpy as np
 
 from scene.model.errors import MachineError
 from scene.model.geometry.transforms import Floats
-from scene.system import model_files
-from scene.system.digests import code_digest
-from scene.system.results import cached
+from scene.system.cache import model_files
+from scene.system.cache.digests import code_digest
+from scene.system.cache.results import cached
 from scene.tracking.locator import Pixels
 
 # These networks are too small to share out, and the other cores are drawing.

@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.system.digests import code_digest
-from scene.system.results import cached
+from scene.system.cache.digests import code_digest
+from scene.system.cache.results import cached
 
 from . import geometry
 from .align import align

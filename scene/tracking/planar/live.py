@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 from scene.model.targets import Tracked
-from scene.system.worker import Worker
+from scene.system.threads.worker import Worker
 from scene.tracking.locator import Setup
 
 from .copies import with_spares

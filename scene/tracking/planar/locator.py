@@ -7,8 +7,8 @@ from itertools import groupby
 import cv2
 
 from scene.model.targets import Located, Tracked
-from scene.system.digests import code_digest
-from scene.system.results import cached
+from scene.system.cache.digests import code_digest
+from scene.system.cache.results import cached
 from scene.tracking.locator import Following, Locator, PictureRequest, Setup
 
 from .footage import track_footage

@@ -11,8 +11,8 @@ import numpy as np
 from scene.model.geometry.lens import Lens
 from scene.model.schema import PlaneAnchor
 from scene.model.targets import Located, Tracked
-from scene.system.right_of_way import take_quick_turns, yield_to
-from scene.system.worker import JobQueue
+from scene.system.threads.priority import take_quick_turns, yield_to
+from scene.system.threads.worker import JobQueue
 from scene.tracking.locator import Pixels, Setup
 
 from .floor.placement import Placement

@@ -11,8 +11,8 @@ from scene.model.geometry.lens import Lens
 from scene.model.schema import Anchor, PlaneAnchor
 from scene.model.targets import Tracked
 from scene.model.video.clip import FrameTimes
-from scene.system.digests import code_digest
-from scene.system.results import cached
+from scene.system.cache.digests import code_digest
+from scene.system.cache.results import cached
 from scene.tracking.locator import Following, Locator, PictureRequest, Pixels, Setup
 
 from .floor.rectangles import lens_from_points

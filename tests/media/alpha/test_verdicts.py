@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from scene.media.alpha import samples
-from scene.system import results
+from scene.system.cache import results
 from tests.support.media import disc, gradient, grey, packed, write_clip
 
 

@@ -13,7 +13,7 @@ from scene.app.load.loader import Loader, read_document
 from scene.media.decode.clips import open_clip, read_pictures
 from scene.model.errors import FileError
 from scene.render.host import headless_host
-from scene.system import sharing
+from scene.system.files import sharing
 from tests.support.desktop import eventually
 from tests.support.media import barcode, solid, write_clip
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scene.system.worker import Worker
+from scene.system.threads.worker import Worker
 from scene.tracking.locator import Pixels
 
 from .carrying import FlowPicture, carried, flow_picture

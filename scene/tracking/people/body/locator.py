@@ -9,7 +9,7 @@ import numpy as np
 
 from scene.model.schema.anchors import body_numbers
 from scene.model.targets import Tracked
-from scene.system import model_files
+from scene.system.cache import model_files
 from scene.tracking.locator import Following, Locator, PictureRequest, Pixels, Setup
 from scene.tracking.people.network import remembered, within
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from scene.model.targets import Artwork, Tracked
-from scene.system import model_files
-from scene.system.results import joined, split
+from scene.system.cache import model_files
+from scene.system.cache.results import joined, split
 from scene.tracking.locator import Following, Locator, PictureRequest, Pixels, Setup
 from scene.tracking.people.body.follower import Follower, follow_sparsely
 from scene.tracking.people.body.live import LiveFollower

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.system.right_of_way import give_way
+from scene.system.threads.priority import give_way
 from scene.tracking.world.follow.places import Place
 from scene.tracking.world.solve.atlas import Atlas
 from scene.tracking.world.solve.camera import (

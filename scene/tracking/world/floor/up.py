@@ -3,7 +3,7 @@
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.system.right_of_way import give_way
+from scene.system.threads.priority import give_way
 from scene.tracking.world.solve.bundle import tangents
 from scene.tracking.world.solve.camera import lengths, unit
 

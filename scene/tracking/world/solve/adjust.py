@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from scene.model.geometry.transforms import Floats, rotations_by
-from scene.system.right_of_way import give_way
+from scene.system.threads.priority import give_way
 
 from .bundle import Bundle, Points, Projection, tangents
 from .camera import Indices, Optics, unit

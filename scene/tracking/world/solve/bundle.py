@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.system.right_of_way import give_way
+from scene.system.threads.priority import give_way
 
 from .camera import (
     Flags,

@@ -14,9 +14,9 @@ from itertools import count
 from pathlib import Path
 
 from scene.model.errors import FileError, MachineError
+from scene.system.log import log
 
 from .claims import claimed
-from .log import log
 from .sharing import OPEN_FILES_ARE_LOCKED, patiently
 
 _DRAFTS = ".alphastage-"

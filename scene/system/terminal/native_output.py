@@ -20,7 +20,7 @@ def hushed(pattern: bytes = b"") -> Iterator[None]:
     """Logs the lines of standard error that start with `pattern`, and passes on the others."""
     import tempfile  # These two take a while to import.
 
-    from .log import log
+    from scene.system.log import log
 
     with _diverting, tempfile.TemporaryFile() as printed:
         sys.stderr.flush()

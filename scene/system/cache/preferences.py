@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from .cache import cache_folder, remember
+from .folder import cache_folder, remember
 
 _NAME = "preferences.json"
 

@@ -14,11 +14,11 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from scene import __version__
+from scene.system.log import log
+from scene.system.memory import byte_limit
 
-from .cache import cache_folder, remember
 from .digests import digest
-from .log import log
-from .memory import byte_limit
+from .folder import cache_folder, remember
 
 _DEFAULT_MEGABYTES = 1000
 _CHECKSUM_BYTES = 32

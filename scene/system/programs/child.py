@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from .worker import Worker
+from scene.system.threads.worker import Worker
 
 _T = TypeVar("_T")
 

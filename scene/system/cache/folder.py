@@ -6,7 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from .atomic_write import move_over
+from scene.system.files.atomic_write import move_over
 
 
 def cache_folder(name: str = "") -> Path:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from scene.model.errors import MachineError
 
-from .cache import cache_folder, remember
+from .folder import cache_folder, remember
 
 PACKAGE = "mediapipe==0.10.21"
 DESCRIPTION = "Google's MediaPipe models, from its package mediapipe 0.10.21 (36 MB, Apache-2.0)"

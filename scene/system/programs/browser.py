@@ -12,8 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from scene.model.errors import MachineError
-
-from .worker import Worker
+from scene.system.threads.worker import Worker
 
 _BROWSERS = (
     "chromium",

@@ -10,7 +10,7 @@ from numbers import Number
 from pathlib import Path
 from typing import Any
 
-from .sharing import open_shared
+from scene.system.files.sharing import open_shared
 
 _LARGE_BYTES = 20e6  # Reading more takes longer than asking the cache.
 
@@ -40,7 +40,7 @@ def file_digest(path: Path) -> str | None:
 @cache
 def code_digest(*packages: str) -> str:
     """Of these parts of our source, or all of it. A checkout changes while its version does not."""
-    root, paths = Path(__file__).parent.parent, []
+    root, paths = Path(__file__).parents[2], []
     for top in packages or ("",):
         paths.append(root / top)
         for parent, folders, names in os.walk(root / top):

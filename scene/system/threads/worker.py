@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
-from .log import log
+from scene.system.log import log
 
 _T = TypeVar("_T")
 # Windows delivers Ctrl-C only between waits.

@@ -1,0 +1,4 @@
+"""What is remembered between runs.
+
+Inside: digests, folder, model_files, preferences, results.
+"""

@@ -1,0 +1,4 @@
+"""Other programs that we start.
+
+Inside: browser, child.
+"""

@@ -1,0 +1,4 @@
+"""Runs threads, and shares the cores among them.
+
+Inside: policy, priority, worker.
+"""
