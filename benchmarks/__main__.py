@@ -2,7 +2,9 @@
 
 import os
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+from scene.system.threads.policy import apply_thread_policy
+
+apply_thread_policy()
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # As users run it, Python compiles only once.
 
 import itertools

@@ -5,7 +5,9 @@ It asks /proc and glibc, so it is for Linux. With no desktop, run it under xvfb-
 
 import os
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+from scene.system.threads.policy import apply_thread_policy
+
+apply_thread_policy()
 os.environ.setdefault("ALPHASTAGE_SOUND", "null")
 
 import ctypes

@@ -14,6 +14,9 @@ from hypothesis import HealthCheck, settings
 import scene
 from scene.cli import run
 from scene.system.cache import model_files
+from scene.system.threads.policy import apply_thread_policy
+
+apply_thread_policy()  # Tests call the commands in this process.
 
 ROOT = Path(__file__).parent.parent
 MODELS = model_files.folder()  # The user's, before each test gets a cache of its own.

@@ -12,6 +12,7 @@ import click
 from scene import __version__
 from scene.model.errors import InputError, MachineError
 from scene.system.terminal.native_output import hush_duplicate_classes
+from scene.system.threads.policy import apply_thread_policy
 
 from . import ar_commands, clip_commands, scene_commands
 from .cache_command import cache
@@ -110,8 +111,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    # The matrices here are tiny, and idle BLAS threads spin on the cores that decoders need.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    apply_thread_policy()
     # pydantic would search every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     for stream in (sys.stdout, sys.stderr):

@@ -1,7 +1,6 @@
 """Shortens the wait for the first frame, most of which is imports."""
 
 import gc
-import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -25,8 +24,6 @@ def while_importing(load: Callable[[], _T], *modules: str) -> _T:
     """Decoders leave Python idle while clips open, which is time enough to import the renderer."""
     from concurrent.futures import ThreadPoolExecutor, wait
 
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-4)  # Otherwise a decoder waits 5 ms for Python after every frame.
     pool = ThreadPoolExecutor(1, "load")
     try:
         loaded = pool.submit(load)
@@ -38,4 +35,3 @@ def while_importing(load: Callable[[], _T], *modules: str) -> _T:
         return loaded.result()
     finally:
         pool.shutdown(wait=False)
-        sys.setswitchinterval(interval)

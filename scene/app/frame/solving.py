@@ -6,7 +6,6 @@ from scene.app.load.tracked_footage import TrackedFootage
 from scene.model.errors import InputError
 from scene.model.project import Project
 from scene.system.terminal.progress import Unwanted, watched
-from scene.system.threads.priority import take_quick_turns
 from scene.system.threads.worker import Worker
 
 
@@ -18,7 +17,6 @@ class Solving:
         self._wanted: Project | None = None
         self._answered: Project | None = None
         self._result: TrackedFootage | None = None
-        take_quick_turns()
         self._worker = Worker("solving", self._work)
         self._worker.start()
 

@@ -9,13 +9,10 @@ from contextlib import ExitStack
 from typing import Any
 
 from scene.app.frame.step import FrameStep
-from scene.system.threads.priority import take_quick_turns
 
 from .clock import Clock
 
 TICK_SECONDS = 1 / 60
-# A decoder needs the GIL a few times a frame, and would wait 5 ms each time behind a busy tick.
-_SWITCH_SECONDS = 0.001
 
 
 class Loop:
@@ -36,8 +33,6 @@ class Loop:
                 from scene.system.terminal.console import outlast_console
 
                 outlast_console()
-            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
-            take_quick_turns(_SWITCH_SECONDS)
             tick(True)
             clock.play()
             started = due = time.perf_counter()

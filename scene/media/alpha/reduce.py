@@ -16,9 +16,6 @@ from .unpack import oriented, shrunk
 Bytes = NDArray[Any]
 _GLOW_LIMITS = np.rint(255 * np.minimum(glow_limit(np.linspace(0, 1, 256)), 1)).astype(np.uint8)
 
-# Each clip has a thread of its own already, and OpenCV's pool would only spin beside them.
-cv2.setNumThreads(1)
-
 
 def reduced(picture: Picture, reduction: Reduction) -> Reduced:
     """Kept with the picture, so a decoder's thread can do the work ahead of the draw."""

@@ -13,9 +13,6 @@ from scene.system.cache.digests import code_digest
 from scene.system.cache.results import cached
 from scene.tracking.locator import Pixels
 
-# These networks are too small to share out, and the other cores are drawing.
-cv2.setNumThreads(1)
-
 
 class Crop(NamedTuple):
     """A turned part of a picture, in pixels with (0, 0) at the outer corner of the first."""

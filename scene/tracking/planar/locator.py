@@ -20,9 +20,6 @@ from .stored import from_bytes, to_bytes
 from .tracker import Tracker
 from .working_lens import WorkingLens
 
-# Following is quickest on one thread, and leaves the other cores to drawing and searching.
-cv2.setNumThreads(1)
-
 
 class PlanarLocator(Locator):
     def __init__(self, setup: Setup) -> None:

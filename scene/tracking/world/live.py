@@ -11,7 +11,7 @@ import numpy as np
 from scene.model.geometry.lens import Lens
 from scene.model.schema import PlaneAnchor
 from scene.model.targets import Located, Tracked
-from scene.system.threads.priority import take_quick_turns, yield_to
+from scene.system.threads.priority import yield_to
 from scene.system.threads.worker import JobQueue
 from scene.tracking.locator import Pixels, Setup
 
@@ -42,7 +42,6 @@ _Task = Callable[[], Callable[[], None]]
 class LiveWorld:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._view = setup, WorkingView(setup.lens)
-        take_quick_turns()
         self._following = threading.Lock()
         self._tasks = JobQueue[_Task]("mapper", self._work, 1)
         self._done: list[Callable[[], None]] = []
