@@ -204,7 +204,7 @@ class Endurance(Session):
         plugged_at = time.monotonic()
         self._plugged.set()
         yield from until(lambda: step.backdrop.captured_at > plugged_at, "the camera's picture")
-        yield from until(lambda: step.sight and step.sight.tracked.anchors, "the card")
+        yield from until(lambda: step.tracking and step.tracking.tracked.anchors, "the card")
 
     def _reload(self, text: str) -> Iterator[None]:
         self._path.write_text(text, encoding="utf-8")

@@ -9,7 +9,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from scene.effects import webgl
-from scene.model.effect import Complaint, Effect, Program
+from scene.model.effect import Effect, Program, ShaderDiagnostic
 from scene.model.errors import InputError, MachineError, Mistake
 from scene.model.project import Project
 from scene.shaders import es100
@@ -31,7 +31,7 @@ _FLOAT_SUFFIX = re.compile(r"(?<![\w.])(\d+\.\d*|\.\d+)([eE][-+]?\d+)?[fF]\b")
 
 
 class _Verdict(NamedTuple):
-    complaint: Complaint | None = None
+    diagnostic: ShaderDiagnostic | None = None
     doubt: str | None = None  # what could not be checked, and why
 
 
@@ -56,9 +56,9 @@ def check_effects(
         _verdicts.update(_judged(new, host, live))
     mistakes, notices = [], []
     for each, program, head in passes:
-        complaint, doubt = _verdicts[program]
-        if complaint:
-            mistakes.append(each.mistake(complaint, (head, head), "compile on a phone"))
+        diagnostic, doubt = _verdicts[program]
+        if diagnostic:
+            mistakes.append(each.mistake(diagnostic, (head, head), "compile on a phone"))
         elif doubt:
             notices.append(each.fragment.mistake(0, doubt))
     if mistakes:
@@ -94,7 +94,7 @@ def _judged(programs: list[Program], host: "Host | None", live: bool) -> dict[Pr
             log.info("GLSL ES: asking the driver, since %s", error)
             by_driver = _ask_the_driver(rest, host)
             unsettled = {each: _without_a_browser(each, by_driver, error) for each in rest}
-    return unsettled | {program: _Verdict(complaint) for program, complaint in settled.items()}
+    return unsettled | {program: _Verdict(diagnostic) for program, diagnostic in settled.items()}
 
 
 def _is_plain(program: Program) -> bool:
@@ -126,10 +126,10 @@ def _ask_the_driver(programs: list[Program], host: "Host | None") -> webgl.Verdi
     return {each: es_compiler.compile_program(host, each) or _suffixed(each) for each in programs}
 
 
-def _suffixed(program: Program) -> Complaint | None:
+def _suffixed(program: Program) -> ShaderDiagnostic | None:
     """Drivers only warn of `1.0f`."""
     for text in program:
         if found := _FLOAT_SUFFIX.search(code := es100.active_code(text, {})):
             line = code.count("\n", 0, found.start()) + 1
-            return Complaint(text is program.vertex, line, f"{found[0]} has a suffix")
+            return ShaderDiagnostic(text is program.vertex, line, f"{found[0]} has a suffix")
     return None

@@ -24,7 +24,7 @@ from scene.system.terminal.progress import Progress, silently
 
 
 @dataclass(frozen=True)
-class Job:
+class RenderJob:
     output: Path
     start: float = 0.0
     duration: float | None = None
@@ -42,7 +42,7 @@ class Job:
         return max(math.ceil(duration * project.fps - 1e-3), 1)
 
 
-class Outcome(NamedTuple):
+class RenderResult(NamedTuple):
     clips: dict[str, dict[str, int]]
     notices: list[Mistake]
 
@@ -75,7 +75,7 @@ def _is_filled(project: Project) -> bool:
     return abs(across * height - down * width) < min(width, height)
 
 
-def notes(project: Project, job: Job) -> list[str]:
+def notes(project: Project, job: RenderJob) -> list[str]:
     """What the user should know about this output before it is made."""
     found = []
     if project.scene.background.transparent and not writer.keeps_alpha(job.output):
@@ -95,7 +95,7 @@ def notes(project: Project, job: Job) -> list[str]:
     return found
 
 
-def check(project: Project, job: Job) -> None:
+def check(project: Project, job: RenderJob) -> None:
     refuse_webcam(project, "give footage with --background, or record the window with --record")
     refuse_inputs(writer.output_files(job.output, job.frames(project)), project.inputs())
 
@@ -112,7 +112,7 @@ def open_step(
     return FrameStep(host, project, project.size, tracked_footage=tracked_footage, span=span)
 
 
-def render(project: Project, job: Job, progress: Progress = silently) -> Outcome:
+def render(project: Project, job: RenderJob, progress: Progress = silently) -> RenderResult:
     """For a job that passed `check`."""
     count = job.frames(project)
     alpha = project.scene.background.transparent and writer.keeps_alpha(job.output)
@@ -143,6 +143,6 @@ def render(project: Project, job: Job, progress: Progress = silently) -> Outcome
                 mixer.mix(first / RATE, last - first, events) if has_sound else None,
             )
         tracked_footage = step.backdrop.tracked_footage
-        return Outcome(
+        return RenderResult(
             step.object_streams.counts(), tracked_footage.notices() if tracked_footage else []
         )

@@ -16,7 +16,7 @@ from .options import DURATION, MOMENT, PATH, Number, Size, background_option, pr
 from .startup import import_loader, while_importing
 
 if TYPE_CHECKING:
-    from scene.app.render_job import Job
+    from scene.app.render_job import RenderJob
     from scene.model.project import Project
 
 
@@ -107,7 +107,7 @@ def _play_without_display(
     from scene.app.live.headless import record_headless
     from scene.app.load.loader import refuse_webcam
     from scene.app.load.people import lacking_models, with_cut_outs
-    from scene.app.render_job import Job, as_conversion
+    from scene.app.render_job import RenderJob, as_conversion
 
     if record and project.scene.background.webcam:
         if lacking := lacking_models(project := with_cut_outs(project, progress)):
@@ -121,14 +121,14 @@ def _play_without_display(
     )
     project = as_conversion(project)
     duration = exit_after if record or not exit_after else min(exit_after, project.duration)
-    job = Job(record or Path("out", f"{project.stem}.mp4"), 0, duration)
+    job = RenderJob(record or Path("out", f"{project.stem}.mp4"), 0, duration)
     tell([f"There is no display, so this renders to {job.output} instead."])
     started = time.perf_counter()
     clips = _render(project, job)
     return {"ticks": job.frames(project), "seconds": time.perf_counter() - started, "clips": clips}
 
 
-def _render(project: "Project", job: "Job") -> dict[str, dict[str, int]]:
+def _render(project: "Project", job: "RenderJob") -> dict[str, dict[str, int]]:
     from scene.app import render_job
 
     render_job.check(project, job)
@@ -185,13 +185,13 @@ def render(
     loader = Loader(parse_background(background) if background else None)
     project = while_importing(partial(loader.load, document), "scene.app.render_job", "cv2")
 
-    from scene.app.render_job import Job, as_conversion
+    from scene.app.render_job import RenderJob, as_conversion
 
     project = as_conversion(project.with_output(size=size, fps=fps))
     if output.suffix.lower() == ".gif" and project.fps > writer.MAX_GIF_FPS:
         fps = writer.MAX_GIF_FPS
         tell([f"Viewers slow down a GIF above {fps} fps, so that rate is used."])
-    job = Job(output, start if moment is None else moment, duration, debug)
+    job = RenderJob(output, start if moment is None else moment, duration, debug)
     _render(_with_taps(project, taps).with_output(fps=fps), job)
 
 

@@ -121,7 +121,7 @@ class Context:
 
     @property
     def layout(self) -> arranging.Layout:
-        shown, elapsed = self.view.project, self.view.moment.elapsed
+        shown, elapsed = self.view.project, self.view.scene_state.elapsed
         times = {place: float(elapsed[number]) for place, number in shown.numbers.items() if place}
         return arranging.Layout(
             self.documents.project, times, self.view.origins if shown.is_tracked else {}
@@ -149,7 +149,7 @@ class Context:
         """Whether its clock still waits at zero for a trigger."""
         project = self.view.project
         specs = (project.items[each].spec for each in project.lineage(number))
-        return self.view.moment.elapsed[number] <= 0 and not all(
+        return self.view.scene_state.elapsed[number] <= 0 and not all(
             spec.autoplay and spec.visible for spec in specs
         )
 
@@ -158,7 +158,7 @@ class Context:
         return (
             self.view.time
             if number is None or self.holds(number)
-            else float(self.view.moment.elapsed[number])
+            else float(self.view.scene_state.elapsed[number])
         )
 
     def key_time(self, item: Item | None) -> float:
@@ -190,7 +190,7 @@ class Context:
         )
         anchor = self.view.origins.get(item.anchor, np.eye(4))
         return Placement(
-            self.view.moment.parents[number],
+            self.view.scene_state.parents[number],
             position,
             rotation,
             scale,
@@ -348,7 +348,7 @@ class Context:
         """The view from this side that just holds the selection, or else everything."""
         view = self.view
         drawn = [at for at, item in enumerate(view.project.items) if item.visual]
-        shapes = view.moment.shapes[self.ghosts(view.project) or drawn]
+        shapes = view.scene_state.shapes[self.ghosts(view.project) or drawn]
         return view.viewpoint.holding(
             (shapes @ QUAD_CORNERS.T)[:, :3].swapaxes(1, 2).reshape(-1, 3)
         )

@@ -176,7 +176,7 @@ class Editor:
         shown = (
             view.project,
             int(view.time * view.project.fps),
-            view.sight and id(view.sight.tracked),
+            view.tracking and id(view.tracking.tracked),
             self._window.size,
         )
         if self._is_idle:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Protocol
 
 from scene.model.geometry.transforms import Viewpoint
-from scene.model.picking import AlphaAt, Eye
+from scene.model.picking import AlphaAt, ScreenCamera
 from scene.model.project import Project
 from scene.model.source.operations import Change
-from scene.model.targets import Sight
-from scene.model.timing.timeline import Moment, Origins
+from scene.model.targets import TrackingState
+from scene.model.timing.timeline import Origins, SceneState
 
 
 class Documents(Protocol):
@@ -75,9 +75,9 @@ class View:
     """The frame that is on screen."""
 
     project: Project
-    moment: Moment
+    scene_state: SceneState
     time: float
-    eye: Eye
+    eye: ScreenCamera
     viewpoint: Viewpoint
     alpha_at: AlphaAt
     found: set[str]
@@ -85,7 +85,7 @@ class View:
     frame: str | None
     set_frame: Callable[[str | None], None]
     look_from: Callable[[Viewpoint | None], None]  # None is the scene's own camera
-    sight: Sight | None
+    tracking: TrackingState | None
     footage_time: float
     origins: Origins
     work: Work | None

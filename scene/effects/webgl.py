@@ -4,14 +4,14 @@ import json
 import re
 from importlib.resources import files
 
-from scene.model.effect import Complaint, Program
+from scene.model.effect import Program, ShaderDiagnostic
 from scene.model.errors import MachineError
 from scene.system.cache import results
 from scene.system.log import log
 
 _SECONDS = 60
 
-Verdicts = dict[Program, Complaint | None]
+Verdicts = dict[Program, ShaderDiagnostic | None]
 
 
 def remembered(programs: list[Program]) -> Verdicts:
@@ -48,13 +48,15 @@ def _key(program: Program) -> str:
     return results.key_of("webgl", (_page(), program))
 
 
-def _complaint(answer: object) -> Complaint | None:
+def _complaint(answer: object) -> ShaderDiagnostic | None:
     match answer:
         case None:
             return None
         case [str(stage), str(text)]:
             if found := re.search(r"ERROR: \d+:(\d+): *(.+)", text):
-                return Complaint(stage == "vertex", int(found[1]), found[2].removeprefix("'' : "))
+                return ShaderDiagnostic(
+                    stage == "vertex", int(found[1]), found[2].removeprefix("'' : ")
+                )
             reason = re.sub(r"^ERROR: (-1:-1: '' : )?", "", text.strip("\0 \n").partition("\n")[0])
-            return Complaint(stage == "vertex", None, reason)
+            return ShaderDiagnostic(stage == "vertex", None, reason)
     raise ValueError(answer)

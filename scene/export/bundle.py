@@ -282,7 +282,7 @@ class Bundle:
 
     def _rank(self) -> Iterator[str]:
         """The order as first seen, from the scene's camera or from in front of each print."""
-        moment = self.timeline.at(self.timeline.director.at(0, []))
+        scene_state = self.timeline.at(self.timeline.director.at(0, []))
         rank = 0
         for anchor in self.roots:
             members = [
@@ -299,7 +299,7 @@ class Bundle:
                 side = self.targets[anchor].size[0]
                 camera = Viewpoint((0, -1.5 * side, 2.5 * side), (0, 0, 0), 45)
             order = draw_order(
-                moment.shapes[members],
+                scene_state.shapes[members],
                 np.array(camera.position),
                 camera.projection(1) @ camera.view(),
             )
@@ -307,7 +307,7 @@ class Bundle:
             largest = {each.quad: each for each in sorted(order, key=lambda piece: piece.area)}
             ranked = [members[piece.quad] for piece in order if piece is largest[piece.quad]]
             # A see-through solid goes after the last thing that is further away.
-            depths = moment.shapes[:, :, 3] @ -camera.view()[2]
+            depths = scene_state.shapes[:, :, 3] @ -camera.view()[2]
             for solid in solids:
                 further = (at for at, each in enumerate(ranked) if depths[each] > depths[solid])
                 ranked.insert(max(further, default=-1) + 1, solid)

@@ -79,7 +79,7 @@ class Program(NamedTuple):
     fragment: str
 
 
-class Complaint(NamedTuple):
+class ShaderDiagnostic(NamedTuple):
     """A compiler's first error."""
 
     is_vertex: bool
@@ -96,16 +96,20 @@ class Pass(NamedTuple):
     def is_premultiplied(self) -> bool:
         return bool(self.states["blendOn"] and self.states["blendSrc"] == "ONE")
 
-    def mistake(self, complaint: Complaint, heads: tuple[int, int], failure: str) -> Mistake:
+    def mistake(
+        self, diagnostic: ShaderDiagnostic, heads: tuple[int, int], failure: str
+    ) -> Mistake:
         """`heads` are the numbers of lines that were put before each shader's first."""
-        source, head = (self.vertex, heads[0]) if complaint.is_vertex else (self.fragment, heads[1])
-        message = (
-            f"the shader does not {failure}: {complaint.reason.rstrip('. ')}; correct the GLSL"
+        source, head = (
+            (self.vertex, heads[0]) if diagnostic.is_vertex else (self.fragment, heads[1])
         )
-        if complaint.line is not None:
-            return source.mistake(complaint.line - head - 1, message)
+        message = (
+            f"the shader does not {failure}: {diagnostic.reason.rstrip('. ')}; correct the GLSL"
+        )
+        if diagnostic.line is not None:
+            return source.mistake(diagnostic.line - head - 1, message)
         # A linker names what the two shaders disagree on.
-        for name in re.findall(r"[`'\"](\w+)", complaint.reason) + complaint.reason.split():
+        for name in re.findall(r"[`'\"](\w+)", diagnostic.reason) + diagnostic.reason.split():
             declaration = rf"\b(?:uniform|varying|attribute)\s[^;/]*\b({re.escape(name)})\s*[,;[]"
             for each in (source, self.vertex):
                 if found := re.search(declaration, each.text):

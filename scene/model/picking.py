@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.model.timing.timeline import Moment
+from scene.model.timing.timeline import SceneState
 from scene.model.video.alpha_layout import Rect
 
 from .project import Project
@@ -20,7 +20,7 @@ SOLID_ENOUGH = 0.1
 
 
 @dataclass(frozen=True)
-class Eye:
+class ScreenCamera:
     """Between the world and the window's pixels."""
 
     view: Floats
@@ -54,17 +54,17 @@ class Eye:
 
 
 def pick(
-    project: Project, moment: Moment, eye: Eye, pointer: Point, alpha_at: AlphaAt
+    project: Project, scene_state: SceneState, eye: ScreenCamera, pointer: Point, alpha_at: AlphaAt
 ) -> int | None:
     """The number of the nearest item that shows at that pixel."""
     hits: list[tuple[float, int, Point | None]] = []
     origin, direction = np.append(eye.position, 1), np.append(eye.direction(pointer), 0)
     for number, item in enumerate(project.items):
-        shape = moment.shapes[number]
+        shape = scene_state.shapes[number]
         if (
             not item.visual
             or item.helper
-            or moment.opacities[number] < 0.02
+            or scene_state.opacities[number] < 0.02
             or not np.linalg.det(shape)
         ):
             continue

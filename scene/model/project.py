@@ -18,7 +18,7 @@ from scene.model.video.alpha_layout import Asset
 from .errors import Mistake
 from .item import Item, ItemSound
 from .schema import Scene, SceneObject
-from .targets import Target
+from .targets import PlanarTarget
 
 DEFAULT_SIZE = (1280, 720)
 DEFAULT_FPS = 30.0
@@ -42,7 +42,7 @@ class Project:
     items: list[Item]
     backdrop: Asset | None = None
     notices: list[Mistake] = field(default_factory=list)
-    targets_by_anchor: dict[str, Target] = field(default_factory=dict)
+    targets_by_anchor: dict[str, PlanarTarget] = field(default_factory=dict)
     lens: Lens | None = None  # if the scene or a photo's EXIF gives it
     film: Callable[[tuple[int, int] | None], Asset] | None = (
         None  # the simulator, for an output size

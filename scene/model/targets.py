@@ -36,7 +36,7 @@ class MarkerCode:
     size: tuple[float, float]
 
 
-Target = Artwork | MarkerCode
+PlanarTarget = Artwork | MarkerCode
 # Over the whole backdrop, at any size. Those of footage stay compressed until they are asked for.
 Mask = Callable[[], NDArray[np.uint8]]
 
@@ -86,7 +86,7 @@ def outline_of(size: tuple[float, float]) -> Floats:
     return np.asarray(QUAD_CORNERS * (*size, 1, 1))
 
 
-class Sight(NamedTuple):
+class TrackingState(NamedTuple):
     """The anchors in the picture that is showing."""
 
     tracked: Tracked

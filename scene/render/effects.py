@@ -20,7 +20,7 @@ from .host import Host
 from .passes import Arrangement, Order
 from .programs import (
     compile_log,
-    complaint_of,
+    first_diagnostic,
     make_geom,
     matrix_input,
     picture_texture,
@@ -158,7 +158,7 @@ def _compile(host: Host, each: Pass, macros: dict[str, str], is_behind: bool) ->
     shader = core.Shader.make(core.Shader.SL_GLSL, vertex, fragment)
     if (log := compile_log(host, shader)) is None:
         return shader
-    raise InputError(each.mistake(complaint_of(log), (vertex_head, fragment_head), "compile"))
+    raise InputError(each.mistake(first_diagnostic(log), (vertex_head, fragment_head), "compile"))
 
 
 @kept_with_subject

@@ -4,11 +4,11 @@ from functools import cache
 
 from panda3d import core
 
-from scene.model.effect import Complaint, Program
+from scene.model.effect import Program, ShaderDiagnostic
 from scene.system.log import log
 
 from .host import Host
-from .programs import compile_log, complaint_of
+from .programs import compile_log, first_diagnostic
 
 _VERTEX = "#version 100\nuniform float a; varying vec2 b; void main() { b = vec2(a); gl_Position = vec4(a); }"
 _GOOD = "precision highp float; uniform float a; varying vec2 b; void main() { gl_FragColor = vec4(a, b, 1.0); }"
@@ -38,6 +38,6 @@ def is_strict(host: Host) -> bool:
     return not missed
 
 
-def compile_program(host: Host, program: Program) -> Complaint | None:
+def compile_program(host: Host, program: Program) -> ShaderDiagnostic | None:
     said = compile_log(host, core.Shader.make(core.Shader.SL_GLSL, *program))
-    return None if said is None else complaint_of(said)
+    return None if said is None else first_diagnostic(said)

@@ -9,7 +9,7 @@ from scene.model.geometry.transforms import Floats
 from .host import Host
 from .passes import Order
 from .programs import attach_quad, blend_state, program, set_inputs
-from .target import WHOLE_TARGET, Sort, Target
+from .target import WHOLE_TARGET, RenderTarget, Sort
 
 _MAP_SIDE = 65
 
@@ -18,10 +18,10 @@ class Warp:
     """The objects go into `layer`, which sees a little more than the output where that is needed."""
 
     def __init__(
-        self, host: Host, stage: Target, lens: Lens, *, solids: bool, is_smooth: bool
+        self, host: Host, stage: RenderTarget, lens: Lens, *, solids: bool, is_smooth: bool
     ) -> None:
         self.lens = lens
-        self.layer = Target(
+        self.layer = RenderTarget(
             host, stage.size, Sort.LAYER, deep=False, solids=solids, is_smooth=is_smooth
         )
         self.layer.buffer.set_clear_color_active(True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from panda3d import core
 
 from scene import shaders
-from scene.model.effect import Complaint
+from scene.model.effect import ShaderDiagnostic
 from scene.model.errors import MachineError
 from scene.model.geometry.transforms import Floats
 
@@ -78,14 +78,14 @@ _logs: dict[core.Shader, str] = {}
 _PLACED = re.compile(r"(?:shader|\b0)[:(](\d+)\)?(?::\d+|\(\d+\))? *: *(?:error:? *)?(.+)")
 
 
-def complaint_of(log: str) -> Complaint:
+def first_diagnostic(log: str) -> ShaderDiagnostic:
     """The first error in a `compile_log`."""
     heading, *rest = log.splitlines() or [""]
     lines = [line.strip() for line in rest if line.strip() and "warning" not in line.lower()]
     is_vertex = "vertex shader" in heading
     if found := next(filter(None, map(_PLACED.search, lines)), None):
-        return Complaint(is_vertex, int(found[1]) or None, found[2])
-    return Complaint(is_vertex, None, " ".join(lines[:2]).removeprefix("error: "))
+        return ShaderDiagnostic(is_vertex, int(found[1]) or None, found[2])
+    return ShaderDiagnostic(is_vertex, None, " ".join(lines[:2]).removeprefix("error: "))
 
 
 def blend_state(kind: str) -> core.RenderAttrib:

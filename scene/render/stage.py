@@ -31,7 +31,7 @@ from .passes import Arrangement, Order, Pass
 from .programs import check_programs, matrix_input, set_inputs
 from .quad import Quad, packed_matrices
 from .solids import Solids
-from .target import Sort, Target
+from .target import RenderTarget, Sort
 from .underlay import Underlay
 from .video import footprints
 
@@ -70,7 +70,7 @@ class Stage:
         self._host = host
         self._deep = deep
         self._colour: Triple | None = None
-        self.target = Target(
+        self.target = RenderTarget(
             host, size, Sort.STAGE, deep=deep, solids=has_solids, is_smooth=is_smooth
         )
         self.covers = Covers()
@@ -125,7 +125,7 @@ class Stage:
         return self._warp.zoom if self._warp else None
 
     @property
-    def _layer(self) -> Target:
+    def _layer(self) -> RenderTarget:
         return self._warp.layer if self._warp else self.target
 
     def set_colour(self, colour: Triple | None) -> None:

@@ -40,7 +40,7 @@ def flat_scene(region: core.DisplayRegion) -> core.NodePath:
     return root
 
 
-class Target:
+class RenderTarget:
     """It is drawn only in the frames after `redraw`.
 
     `deep` gives half floats. `solids` adds depth and `is_smooth` multisampling, which quads do not need.

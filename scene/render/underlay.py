@@ -10,18 +10,18 @@ from .host import Host
 from .passes import Order
 from .programs import attach_quad, program, set_inputs
 from .quad import Quad
-from .target import WHOLE_TARGET, Sort, Target
+from .target import WHOLE_TARGET, RenderTarget, Sort
 
 # Longer than a slow clip holds one frame, so that such a clip does not keep going in and out.
 _SETTLED_DRAWS = 8
 
 
 class Underlay:
-    def __init__(self, host: Host, stage: Target, *, deep: bool) -> None:
+    def __init__(self, host: Host, stage: RenderTarget, *, deep: bool) -> None:
         self._host = host
         self._stage = stage
         self._deep = deep
-        self._target: Target | None = None
+        self._target: RenderTarget | None = None
         self._copy = attach_quad(stage.root)
         self._copy.set_bin("fixed", Order.UNDERLAY)
         self._colour = (0.0, 0.0, 0.0, 0.0)
@@ -76,8 +76,10 @@ class Underlay:
         target.redraw()
         self._copy.show()
 
-    def _make_target(self) -> Target:
-        target = self._target = Target(self._host, self._stage.size, Sort.UNDERLAY, deep=self._deep)
+    def _make_target(self) -> RenderTarget:
+        target = self._target = RenderTarget(
+            self._host, self._stage.size, Sort.UNDERLAY, deep=self._deep
+        )
         target.buffer.set_clear_color_active(True)
         target.texture.set_minfilter(core.SamplerState.FT_nearest)
         target.texture.set_magfilter(core.SamplerState.FT_nearest)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from numpy.typing import NDArray
 
 from scene.model.geometry.lens import Lens
-from scene.model.targets import Target, Tracked
+from scene.model.targets import PlanarTarget, Tracked
 from scene.model.video.clip import FrameTimes
 
 Pixels = NDArray[Any]
@@ -17,7 +17,7 @@ Pixels = NDArray[Any]
 @dataclass(frozen=True)
 class Setup:
     anchors: Mapping[str, Any]  # a locator is given those that it serves
-    targets: Mapping[str, Target]
+    targets: Mapping[str, PlanarTarget]
     lens: Lens  # at the backdrop's size
     lens_is_known: bool = False
     mirrored: bool = False

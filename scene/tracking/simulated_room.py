@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats, compose
-from scene.model.targets import Target
+from scene.model.targets import PlanarTarget
 
 from .simulator import FOCAL, FRAMES, SIZE, Planes, arranged, lay, paper, warp
 
@@ -36,7 +36,7 @@ class _Face(NamedTuple):
 class RoomSimulator:
     """The floor is at Y = 0, with the prints round its origin. The first frame looks at that."""
 
-    def __init__(self, targets: Sequence[Target] = (), size: tuple[int, int] = SIZE) -> None:
+    def __init__(self, targets: Sequence[PlanarTarget] = (), size: tuple[int, int] = SIZE) -> None:
         self._size = size
         self.lens = Lens.ideal(size).with_focal(FOCAL)
         random, floor = np.random.default_rng(3), _floor()

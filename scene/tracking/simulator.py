@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats, compose
-from scene.model.targets import Artwork, Target, outline_of
+from scene.model.targets import Artwork, PlanarTarget, outline_of
 from scene.model.video.colour import Encoding
 from scene.tracking.planar.markers import marker_cells
 
@@ -41,7 +41,7 @@ class Simulator:
 
     def __init__(
         self,
-        targets: Sequence[Target],
+        targets: Sequence[PlanarTarget],
         difficulty: float = 0.0,
         *,
         on_wall: bool = False,
@@ -127,7 +127,7 @@ class Simulator:
         return geometry.through(pixels, self.lens.project(points @ self.pose(frame).T))
 
 
-def paper(target: Target) -> tuple[float, float]:
+def paper(target: PlanarTarget) -> tuple[float, float]:
     """Its size with the white border that a marker needs."""
     if isinstance(target, Artwork):
         return target.size
@@ -211,7 +211,7 @@ def _tinted(shade: Floats, colour: tuple[int, ...], black: tuple[int, ...]) -> N
     )
 
 
-def lay(table: NDArray[Any], target: Target, centre: Floats, scale: float) -> None:
+def lay(table: NDArray[Any], target: PlanarTarget, centre: Floats, scale: float) -> None:
     if isinstance(target, Artwork):
         picture = target.rgb
     else:

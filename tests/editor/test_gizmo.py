@@ -14,11 +14,11 @@ from scene.model.geometry.transforms import (
     rotation_matrix,
     rotations_by,
 )
-from scene.model.picking import Eye
+from scene.model.picking import ScreenCamera
 from scene.model.video.alpha_layout import Rect
 
 CAMERA = Viewpoint((0.5, 1, 3), (0, 0, 0), 50)
-EYE = Eye(CAMERA.view(), CAMERA.projection(1.5), Rect(100, 40, 900, 600))
+EYE = ScreenCamera(CAMERA.view(), CAMERA.projection(1.5), Rect(100, 40, 900, 600))
 ANGLES = st.tuples(*[st.integers(-170, 170)] * 3)
 
 

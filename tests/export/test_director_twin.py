@@ -143,13 +143,13 @@ def compare(node, bundle, steps):
     for (seconds, kind, subject), theirs in zip(steps, node(bundle.data(), for_node), strict=True):
         time += seconds
         events += [Event(time, kind, subject)] if kind else []
-        cues = timeline.director.at(time, events)
-        moment = timeline.at(cues)
+        clock_states = timeline.director.at(time, events)
+        scene_state = timeline.at(clock_states)
         for number, (item, other) in enumerate(zip(project.items, theirs, strict=True)):
-            elapsed = moment.elapsed[number]
+            elapsed = scene_state.elapsed[number]
             assert other["elapsed"] == pytest.approx(elapsed, abs=1e-5), (item.name, time)
-            assert other["running"] == cues.running[timeline.director.clock_of[number]]
-            assert other["opacity"] == pytest.approx(moment.opacities[number], abs=1e-4)
+            assert other["running"] == clock_states.running[timeline.director.clock_of[number]]
+            assert other["opacity"] == pytest.approx(scene_state.opacities[number], abs=1e-4)
             if playback := item.playback:
                 begins = min(
                     playback.start, 9 if playback.loop_from is None else playback.loop_from

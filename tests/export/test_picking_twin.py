@@ -7,7 +7,7 @@ from scene.app.load.loader import load_project
 from scene.export.bundle import Bundle, template
 from scene.media.alpha.unpack import unpack
 from scene.media.decode.clips import first_picture
-from scene.model.picking import Eye, pick
+from scene.model.picking import ScreenCamera, pick
 from scene.model.video.alpha_layout import Rect
 from scene.system.terminal.progress import silently
 from tests.export.test_director_twin import Unpacked
@@ -58,8 +58,10 @@ def test_generated_scenes(studio):
             ]
             project = load_project(studio.write(objects, camera={"position": [0, 0, 2]}))
             bundle = Bundle(project, Unpacked(studio.folder, silently))
-            moment = bundle.timeline.at(bundle.timeline.director.at(0, []))
-            eye = Eye(bundle.viewpoint.view(), bundle.viewpoint.projection(1), Rect(0, 0, 1, 1))
+            scene_state = bundle.timeline.at(bundle.timeline.director.at(0, []))
+            eye = ScreenCamera(
+                bundle.viewpoint.view(), bundle.viewpoint.projection(1), Rect(0, 0, 1, 1)
+            )
             assets = [item.asset for item in project.items]
             alphas = [a and unpack(a, first_picture(a.clip), (48, 48))[..., 3] for a in assets]
 
@@ -67,9 +69,9 @@ def test_generated_scenes(studio):
                 return alphas[number][int(v * 48), int(u * 48)]
 
             points = random.uniform(0.2, 0.8, (40, 2))
-            ours = [pick(project, moment, eye, point, alpha_at) for point in points]
+            ours = [pick(project, scene_state, eye, point, alpha_at) for point in points]
             ends = [[(*eye.position, 1), (*eye.position + eye.direction(p), 1)] for p in points]
-            rays = [(end @ np.linalg.inv(moment.worlds).mT)[..., :3].tolist() for end in ends]
+            rays = [(end @ np.linalg.inv(scene_state.worlds).mT)[..., :3].tolist() for end in ends]
             assert node(bundle.data(), 0, rays) == ours
             agreed += ours
     assert set(agreed) == {None, 0, 1, 2, 3, 4}

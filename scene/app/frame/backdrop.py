@@ -14,7 +14,7 @@ from scene.model.errors import FileError, Mistake
 from scene.model.geometry.transforms import Floats
 from scene.model.project import Project
 from scene.model.schema import Anchor
-from scene.model.targets import Sight, Tracked
+from scene.model.targets import Tracked, TrackingState
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Picture
@@ -143,27 +143,29 @@ class Backdrop:
         if is_wanted and self.look and not self._solved:
             self._start_tracking(self.look.asset)
 
-    def advance(self, time: float, *, wait: bool, jumped: bool) -> Sight | None:
+    def advance(self, time: float, *, wait: bool, jumped: bool) -> TrackingState | None:
         arrival = self._arrival if self.frozen and self._arrival else self._next(time, wait, jumped)
         if arrival is None or self.look is None:
             return None
         is_new = self._arrival is None or arrival.picture is not self._arrival.picture
         self._arrival = arrival
-        sight = self.tracked_footage.sight(arrival.frame, time) if self.tracked_footage else None
+        tracking = (
+            self.tracked_footage.state_at(arrival.frame, time) if self.tracked_footage else None
+        )
         self._collect_solve(0)
         if self._solved:
-            sight = self._remember(self._solved.frames[arrival.frame])
+            tracking = self._remember(self._solved.frames[arrival.frame])
         elif self._tracker:
             if is_new:
                 self._tracker.submit(arrival)
             # Only a picture whose poses are known is shown, so the overlay never trails it.
             if not (newest := self._tracker.newest(wait=wait)):
                 return None
-            arrival, sight = newest[0], self._remember(newest[1])
+            arrival, tracking = newest[0], self._remember(newest[1])
         self.look.feed.show(arrival.picture, arrival.frame)
         self.captured_at = arrival.captured_at
         self.time = self._stream.feed.clip.times.starts[arrival.frame] if self._stream else 0.0
-        return sight
+        return tracking
 
     def close(self) -> None:
         self._stop_tracking()
@@ -229,9 +231,9 @@ class Backdrop:
             self._stop_solving()
             self._solved, self.notices = solved, solved.notices()
 
-    def _remember(self, tracked: Tracked) -> Sight:
+    def _remember(self, tracked: Tracked) -> TrackingState:
         now, anchors = wall.monotonic(), self._project.scene.anchors
         self._seen |= {name: (now, located.pose) for name, located in tracked.anchors.items()}
         present = {name for name, (at, _) in self._seen.items() if now - at <= anchors[name].grace}
         poses, self._advice = {name: pose for name, (_, pose) in self._seen.items()}, tracked.advice
-        return Sight(tracked, poses | dict(tracked.carried), present)
+        return TrackingState(tracked, poses | dict(tracked.carried), present)

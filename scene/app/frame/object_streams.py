@@ -10,7 +10,7 @@ from scene.media.paint.patterns import placeholder_asset
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.item import Item
 from scene.model.project import Project
-from scene.model.timing.director import Cues, Director
+from scene.model.timing.director import ClockStates, Director
 from scene.render.host import Host
 from scene.render.stage import Look
 
@@ -106,9 +106,9 @@ class ObjectStreams:
         longest = max(periods, default=0)
         return longest if all(abs(math.remainder(longest, each)) < 1e-6 for each in periods) else 0
 
-    def request(self, cues: Cues, *, jumped: bool) -> None:
+    def request(self, clock_states: ClockStates, *, jumped: bool) -> None:
         for stream, _, clock in self._streams.values():
-            stream.request(cues.elapsed[clock], jumped=jumped)
+            stream.request(clock_states.elapsed[clock], jumped=jumped)
 
     def refresh(self, *, wait: bool) -> bool:
         """False if a clip failed, and the project has to be loaded again."""

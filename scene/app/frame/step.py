@@ -11,9 +11,9 @@ from scene.media.encode.writer import Drawn
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.project import Project
-from scene.model.targets import Sight
+from scene.model.targets import TrackingState
 from scene.model.timing.events import Event
-from scene.model.timing.timeline import Moment, Origins, Timeline
+from scene.model.timing.timeline import Origins, SceneState, Timeline
 from scene.render.effects import compiled
 from scene.render.host import Host
 from scene.render.stage import Stage
@@ -36,7 +36,7 @@ _SEEN, _GHOST = 0.02, 0.35
 class FrameStep:
     """`live` replaces failing clips by placeholders, and tracks as it goes if there is no `tracked_footage`."""
 
-    moment: Moment
+    scene_state: SceneState
     camera: FrameCamera
 
     def __init__(
@@ -54,7 +54,7 @@ class FrameStep:
         self.debug = False
         self.resting: Origins = {}  # the places of anchors that are not tracked
         self.ghosts: list[int] = []  # items that show faintly even while they are hidden
-        self.sight: Sight | None = None
+        self.tracking: TrackingState | None = None
         self.event_log = EventLog()
         self.object_streams = ObjectStreams(host, live=live, span=span)
         self._drawings = Drawings(host)
@@ -124,46 +124,48 @@ class FrameStep:
         """Readies the stage for the picture at `time`."""
         if jumped and self._live:
             self.event_log.rewind(time)
-        sight = self._read_backdrop(time, wait, jumped)
-        self.sight = sight if self.project.is_tracked else None
+        tracking = self._read_backdrop(time, wait, jumped)
+        self.tracking = tracking if self.project.is_tracked else None
         director = self.timeline.director
-        cues = director.at(time, self.events(time))
+        clock_states = director.at(time, self.events(time))
         present = self._present()
         if present is not None and self.event_log.update_presence(
             time if self._live else 0, director.present, present
         ):
-            cues = director.at(time, self.events(time))
-        if sight and present is not None:
-            self.event_log.update_gestures(time, sight.tracked.anchors)
-        self.object_streams.request(cues, jumped=jumped)
+            clock_states = director.at(time, self.events(time))
+        if tracking and present is not None:
+            self.event_log.update_gestures(time, tracking.tracked.anchors)
+        self.object_streams.request(clock_states, jumped=jumped)
         while not self.object_streams.refresh(wait=wait):
             self.load(self.project)
-            self.object_streams.request(cues, jumped=jumped)
+            self.object_streams.request(clock_states, jumped=jumped)
         width, height = self.stage.size
-        camera = self.camera = frame_camera(self.timeline, time, width / height, self.sight, free)
-        moment = self.moment = self.timeline.at(
-            cues, camera.origins or self.resting, camera.viewpoint.camera_to_world()
+        camera = self.camera = frame_camera(
+            self.timeline, time, width / height, self.tracking, free
+        )
+        scene_state = self.scene_state = self.timeline.at(
+            clock_states, camera.origins or self.resting, camera.viewpoint.camera_to_world()
         )
         if self.ghosts:
-            faint = [each for each in self.ghosts if moment.opacities[each] < _SEEN]
-            moment.opacities[faint] = _GHOST
+            faint = [each for each in self.ghosts if scene_state.opacities[each] < _SEEN]
+            scene_state.opacities[faint] = _GHOST
         to_clip = camera.projection @ camera.view
-        if self._drawings.update(moment.shapes, to_clip, self.stage.size, exact=wait):
+        if self._drawings.update(scene_state.shapes, to_clip, self.stage.size, exact=wait):
             self._set_looks()
         self.stage.set_lens(camera.lens)
         if self.project.covered:
-            self._show_people(sight)
+            self._show_people(tracking)
         self.stage.set_lines(
-            debug_lines(self.sight, width / height) if self.debug and self.sight else None
+            debug_lines(self.tracking, width / height) if self.debug and self.tracking else None
         )
         solids = self.object_streams.solids
         self.stage.solids.place(
-            moment.worlds[solids], moment.opacities[solids], moment.elapsed[solids]
+            scene_state.worlds[solids], scene_state.opacities[solids], scene_state.elapsed[solids]
         )
         effects, drawn = self.object_streams.effects, self.object_streams.quads
-        self.stage.effects.place(moment.shapes[effects], moment.opacities[effects], time)
-        quads = self._drawings.cut(moment.shapes)[drawn]
-        self.stage.compose(quads, moment.opacities[drawn], camera.view, camera.projection)
+        self.stage.effects.place(scene_state.shapes[effects], scene_state.opacities[effects], time)
+        quads = self._drawings.cut(scene_state.shapes)[drawn]
+        self.stage.compose(quads, scene_state.opacities[drawn], camera.view, camera.projection)
 
     def picture_at(self, time: float) -> Drawn:
         """The same array may be given again, so it must not be changed."""
@@ -176,14 +178,14 @@ class FrameStep:
         self._drawings.close()
         self.backdrop.close()
 
-    def _show_people(self, sight: Sight | None) -> None:
+    def _show_people(self, tracking: TrackingState | None) -> None:
         from .people import as_drawn  # OpenCV takes a while to import.
 
         stage, masks = self.stage, {}
         for name in ("people", "over_prints"):
-            if sight and (mask := getattr(sight.tracked, name)):
+            if tracking and (mask := getattr(tracking.tracked, name)):
                 masks[name] = as_drawn(
-                    mask, sight.tracked.lens, stage.size[0] / stage.size[1], stage.warp_zoom
+                    mask, tracking.tracked.lens, stage.size[0] / stage.size[1], stage.warp_zoom
                 )
         stage.covers.show(masks, stage.size)
 
@@ -200,10 +202,10 @@ class FrameStep:
                 print(notice, file=sys.stderr)
         self._unchecked = notices
 
-    def _read_backdrop(self, time: float, wait: bool, jumped: bool) -> Sight | None:
+    def _read_backdrop(self, time: float, wait: bool, jumped: bool) -> TrackingState | None:
         look = self.backdrop.look
         try:
-            sight = self.backdrop.advance(time, wait=wait, jumped=jumped)
+            tracking = self.backdrop.advance(time, wait=wait, jumped=jumped)
         except FileError as error:
             mistake = self.project.document.file_mistake(("background",), error)
             if not self._live:
@@ -213,13 +215,13 @@ class FrameStep:
             return None
         if self.backdrop.look is not look:
             self._set_looks()
-        return sight
+        return tracking
 
     def _present(self) -> set[str] | None:
         """The anchors that count as found now, unless tracked footage has that in its events."""
         if not self.project.is_tracked:
             return set(self.project.scene.anchors)
-        return self.sight.present if self.sight else set()
+        return self.tracking.present if self.tracking else set()
 
 
 def _compile_effects(host: Host, project: Project, live: bool) -> list[Mistake]:

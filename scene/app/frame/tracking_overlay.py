@@ -3,16 +3,16 @@
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.model.targets import Sight
+from scene.model.targets import TrackingState
 
 _OUTLINE, _INLIER = (1, 0.85, 0.1), (0.2, 1, 0.9)
 _AXES = ((1, 0.2, 0.2), (0.2, 1, 0.2), (0.3, 0.5, 1))
 _PIECES = 8  # for each side, which a distorting lens bends
 
 
-def debug_lines(sight: Sight, aspect: float) -> Floats:
+def debug_lines(tracking: TrackingState, aspect: float) -> Floats:
     """Line ends in pairs, as rows of x and y from 0 to 1 in the output, red, green and blue."""
-    lens = sight.tracked.lens
+    lens = tracking.tracked.lens
     parts = [np.zeros((0, 5))]
 
     cross = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]]) * max(lens.size) / 400
@@ -22,7 +22,7 @@ def debug_lines(sight: Sight, aspect: float) -> Floats:
             np.column_stack([pixels.reshape(-1, 2), np.tile(colour, (pixels.size // 2, 1))])
         )
 
-    for located in sight.tracked.anchors.values():
+    for located in tracking.tracked.anchors.values():
         length = np.linalg.norm(located.pose[:3, 3]) / 10
         if (corners := located.outline) is not None:
             shares = (np.arange(2 * _PIECES) + 1)[:, None] // 2 / _PIECES
@@ -33,8 +33,8 @@ def debug_lines(sight: Sight, aspect: float) -> Floats:
             ends = np.array([[0, 0, 0, 1], [*np.eye(3)[axis] * length, 1]])
             add(lens.project(ends @ located.pose.T), colour)
         add(located.inliers[:, None] + cross, _INLIER)
-    if sight.tracked.points:
-        points = sight.tracked.points()
+    if tracking.tracked.points:
+        points = tracking.tracked.points()
         add(lens.project(points[points[:, 2] < 0])[:, None] + cross, _INLIER)
     lines = np.concatenate(parts)
     shown = np.array(lens.cropped(aspect).size)
@@ -42,8 +42,8 @@ def debug_lines(sight: Sight, aspect: float) -> Floats:
     return lines
 
 
-def tracking_readout(sight: Sight) -> str:
-    tracked = sight.tracked
+def tracking_readout(tracking: TrackingState) -> str:
+    tracked = tracking.tracked
     found = [
         f"{name}: {len(each.inliers)} patches, {np.linalg.norm(each.pose[:3, 3]):.2f} m"
         for name, each in tracked.anchors.items()

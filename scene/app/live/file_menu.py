@@ -13,7 +13,7 @@ from scene.model.errors import InputError
 from scene.model.schema import VideoObject
 from scene.system.cache.preferences import prefer, preferences
 
-from .jobs import Job
+from .jobs import ChildCommand
 
 if TYPE_CHECKING:
     from scene.editor.panels.dialogs import Dialogs
@@ -38,7 +38,7 @@ def note_recent(path: Path) -> None:
 
 class FileMenu:
     def __init__(self, session: "Session") -> None:
-        self.job: Job | None = None
+        self.job: ChildCommand | None = None
         self._session = session
 
     @property
@@ -119,7 +119,7 @@ class FileMenu:
         scene = self._session.open_scene
 
         def start(path: Path) -> None:
-            self.job = Job(
+            self.job = ChildCommand(
                 title, [*arguments(path), "--", str(scene.project.document.path.absolute())]
             )
 

@@ -15,7 +15,7 @@ from scene.system.threads.worker import Worker
 _PATIENCE = 5
 
 
-class Job:
+class ChildCommand:
     def __init__(self, title: str, arguments: list[str]) -> None:
         self.title, self.step, self.share = title, "", 0.0
         self._said: deque[str] = deque(maxlen=12)

@@ -10,7 +10,7 @@ from scene.system.cache import model_files
 from scene.system.terminal.progress import Unwanted, watched
 from scene.system.threads.worker import Worker
 
-from .jobs import Job
+from .jobs import ChildCommand
 
 if TYPE_CHECKING:
     from .session import Session
@@ -45,7 +45,7 @@ class People:
         session.hud.say("cut-out", busy or self._failure, echo=not busy)
 
     def get_models(self) -> None:
-        self._session.files.job = self._session.files.job or Job("Models", ["models"])
+        self._session.files.job = self._session.files.job or ChildCommand("Models", ["models"])
 
     def close(self) -> None:
         if self._cutter:

@@ -15,7 +15,7 @@ from scene.editor.ports import View
 from scene.media.paint.fonts import find_font
 from scene.model.errors import InputError
 from scene.model.geometry.transforms import Viewpoint
-from scene.model.picking import Eye, Point, pick
+from scene.model.picking import Point, ScreenCamera, pick
 from scene.model.project import Project
 from scene.model.source.document import Document
 from scene.model.timing.events import Event
@@ -245,15 +245,15 @@ class Session:
         """The picture's place, in pixels."""
         return letterbox(self.capture.size or self.step.size, self.window.in_pixels(self._space()))
 
-    def _eye(self) -> Eye:
+    def _eye(self) -> ScreenCamera:
         where = Rect(*(value / self.window.scale for value in self._where()))
-        return Eye(self.step.camera.view, self.step.camera.projection, where)
+        return ScreenCamera(self.step.camera.view, self.step.camera.projection, where)
 
     def _view(self) -> View:
         step = self.step
         return View(
             step.project,
-            step.moment,
+            step.scene_state,
             self._time,
             self._eye(),
             step.camera.viewpoint,
@@ -263,7 +263,7 @@ class Session:
             self.view_modes.frame,
             lambda name: self.look(frame=name),
             self._look_from,
-            step.sight,
+            step.tracking,
             step.backdrop.time,
             step.camera.origins or step.resting,
             self.files.job,
@@ -310,7 +310,11 @@ class Session:
             button.name == "mouse1"
             and (
                 number := pick(
-                    step.project, step.moment, self._eye(), pointer, step.object_streams.alpha_at
+                    step.project,
+                    step.scene_state,
+                    self._eye(),
+                    pointer,
+                    step.object_streams.alpha_at,
                 )
             )
             is not None

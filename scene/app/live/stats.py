@@ -20,5 +20,7 @@ class Stats:
         if (passed := time.perf_counter() - self._since) < _REFRESH_SECONDS:
             return
         parts = [f"{self._ticks / passed:.0f} ticks/s", f"{step.object_streams.dropped()} dropped"]
-        self.text = " | ".join([*parts, tracking_readout(step.sight)] if step.sight else parts)
+        self.text = " | ".join(
+            [*parts, tracking_readout(step.tracking)] if step.tracking else parts
+        )
         self._since, self._ticks = self._since + passed, 0

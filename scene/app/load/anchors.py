@@ -19,7 +19,7 @@ from scene.model.geometry.transforms import triple
 from scene.model.item import Item, QuadVisual, SolidVisual, helper_spec
 from scene.model.schema import Background, BoxObject, FaceAnchor, MarkerAnchor, PictureAnchor, Scene
 from scene.model.schema.anchors import body_numbers
-from scene.model.targets import Artwork, MarkerCode, Target
+from scene.model.targets import Artwork, MarkerCode, PlanarTarget
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, FrameTimes, Picture
 from scene.system.cache.digests import code_digest
@@ -36,9 +36,9 @@ _FILM_DIAGONAL = 43.27
 
 def load_targets(
     scene: Scene, cache: FileCache, problems: Problems, *, strict: bool
-) -> dict[str, Target]:
+) -> dict[str, PlanarTarget]:
     """`strict` refuses artwork that could not be tracked."""
-    targets: dict[str, Target] = {}
+    targets: dict[str, PlanarTarget] = {}
     for name, anchor in scene.anchors.items():
         width = anchor.breadth
         if isinstance(anchor, MarkerAnchor):
@@ -96,7 +96,7 @@ def photo_lens(path: Path, size: tuple[int, int]) -> Lens | None:
 
 
 def simulated_backdrop(
-    scene: Scene, targets: Mapping[str, Target], output: tuple[int, int] | None
+    scene: Scene, targets: Mapping[str, PlanarTarget], output: tuple[int, int] | None
 ) -> Asset:
     from scene.tracking.simulator import frame_size
 
@@ -120,7 +120,9 @@ class _Film:
 
 
 @lru_cache(2)  # While it is the same asset, the window's tracking goes on.
-def _filmed(background: Background, targets: tuple[Target, ...], size: tuple[int, int]) -> Asset:
+def _filmed(
+    background: Background, targets: tuple[PlanarTarget, ...], size: tuple[int, int]
+) -> Asset:
     from scene.tracking import simulator
     from scene.tracking.simulated_room import RoomSimulator
 

@@ -8,7 +8,7 @@ from scene.model.project import numbered, walk
 from scene.model.schema import FaceAnchor, HandAnchor, Scene, SceneObject
 from scene.model.schema.fields import suggestion
 from scene.model.source.document import Document, value_at
-from scene.model.targets import Target
+from scene.model.targets import PlanarTarget
 
 from .file_cache import FileCache
 from .idle_keys import report_idle_keys
@@ -18,7 +18,7 @@ from .problems import Problems
 
 
 def load_items(
-    scene: Scene, targets: Mapping[str, Target], cache: FileCache, problems: Problems
+    scene: Scene, targets: Mapping[str, PlanarTarget], cache: FileCache, problems: Problems
 ) -> list[Item]:
     sizes = {name: getattr(anchor, "size", None) for name, anchor in scene.anchors.items()}
     sizes |= {name: target.size for name, target in targets.items()}

@@ -17,7 +17,7 @@ from scene.model.errors import FileError, InputError, Mistake
 from scene.model.geometry.lens import Lens
 from scene.model.project import Project
 from scene.model.schema.anchors import body_numbers
-from scene.model.targets import Located, Sight
+from scene.model.targets import Located, TrackingState
 from scene.model.timing.events import Event
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Picture
@@ -104,13 +104,13 @@ class TrackedFootage:
             ]
         return found
 
-    def sight(self, frame: int, time: float) -> Sight:
+    def state_at(self, frame: int, time: float) -> TrackingState:
         poses = {}
         for name, seen in self._seen.items():
             last = int(np.searchsorted(seen, frame, "right")) - 1
             if last >= 0 or (len(seen) and time >= self._times.duration):
                 poses[name] = self.frames[seen[last]].anchors[name].pose
-        return Sight(self.frames[frame], poses | dict(self.frames[frame].carried), None)
+        return TrackingState(self.frames[frame], poses | dict(self.frames[frame].carried), None)
 
     def events(self, until: float) -> list[Event]:
         """Finding and losing, at least as far as `until`. Footage loops."""

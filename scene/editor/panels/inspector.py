@@ -189,10 +189,10 @@ def tool_button(
 
 
 def _surface_buttons(context: Context, item: Item) -> None:
-    project, sight = context.documents.project, context.view.sight
+    project, tracking = context.documents.project, context.view.tracking
     planes = surfaces.planes_of(project)
-    has_footage = bool(sight and sight.tracked.points and not project.scene.background.webcam)
-    if sight and (item.anchor in planes or (has_footage and planes)):
+    has_footage = bool(tracking and tracking.tracked.points and not project.scene.background.webcam)
+    if tracking and (item.anchor in planes or (has_footage and planes)):
         tool_button(context, "Stand on...", "Click a floor or a table in the picture", "floor")
         tool_button(context, "Hang on...", "Click a wall in the picture", "wall", beside=True)
 

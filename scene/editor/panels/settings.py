@@ -113,9 +113,9 @@ def _plain(
 
 
 def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
-    sight, here = context.view.sight, ("anchors", name)
+    tracking, here = context.view.tracking, ("anchors", name)
     is_found = (
-        bool(sight and sight.tracked.world_from_camera is not None)
+        bool(tracking and tracking.tracked.world_from_camera is not None)
         and "tilt" not in anchor.model_fields_set
     )
     if isinstance(anchor, PrintAnchor):
@@ -147,11 +147,11 @@ def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
         )
     if isinstance(anchor, PlaneAnchor):
         _plain(context, here, anchor, ("still",))
-        if sight and not anchor.points:
+        if tracking and not anchor.points:
             tool_button(
                 context, "Drag", "Slide, tilt and turn its grid in the picture", "grid", name
             )
-            if sight.tracked.points:
+            if tracking.tracked.points:
                 tool_button(
                     context, "3 points", "Click three spots on it", "three", name, beside=True
                 )

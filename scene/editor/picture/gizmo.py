@@ -13,7 +13,7 @@ from scene.model.geometry.transforms import (
     rotation_matrix,
     rotations_by,
 )
-from scene.model.picking import Eye, Point
+from scene.model.picking import Point, ScreenCamera
 
 Mode = Literal["position", "rotation", "scale"]
 
@@ -48,7 +48,7 @@ class Placement(NamedTuple):
         return np.asarray(axes / np.maximum(np.linalg.norm(axes, axis=0), 1e-12))
 
 
-def handles(mode: Mode, placement: Placement, eye: Eye) -> dict[int, Floats]:
+def handles(mode: Mode, placement: Placement, eye: ScreenCamera) -> dict[int, Floats]:
     """Each handle as a line through window pixels."""
     centre = placement.centre
     if eye.depth(centre) <= 0 or not np.linalg.det(placement.parent):
@@ -92,7 +92,9 @@ class Drag:
     _turned: float = 0.0
     _axis: Floats | None = None  # of the ring as it was grabbed, in the parent's space
 
-    def value(self, placement: Placement, eye: Eye, pointer: Point, *, snap: bool) -> Floats:
+    def value(
+        self, placement: Placement, eye: ScreenCamera, pointer: Point, *, snap: bool
+    ) -> Floats:
         """The first call is the grab."""
         if self.mode == "rotation":
             self._turned += self._turn(placement, eye, pointer)
@@ -126,7 +128,9 @@ class Drag:
             angles = angles_of(rotations_by(self._axis * step) @ first, angles)
         return angles.round(1)
 
-    def _moved(self, placement: Placement, eye: Eye, pointer: Point) -> tuple[Floats, float]:
+    def _moved(
+        self, placement: Placement, eye: ScreenCamera, pointer: Point
+    ) -> tuple[Floats, float]:
         to_parent = np.linalg.inv(placement.parent)
         origin = to_parent[:3] @ (*eye.position, 1) - self.start
         ray = to_parent[:3, :3] @ eye.direction(pointer)
@@ -151,7 +155,7 @@ class Drag:
             math.log10(placement.unit / 4)
         )
 
-    def _turn(self, placement: Placement, eye: Eye, pointer: Point) -> float:
+    def _turn(self, placement: Placement, eye: ScreenCamera, pointer: Point) -> float:
         """Degrees since the last call."""
         frame, axis = placement.frame("rotation"), self.handle
         if self._axis is None:
@@ -170,7 +174,9 @@ class Drag:
             turn = (offset - before) @ rim / np.linalg.norm(rim) / _REACH_PIXELS
         return math.degrees(turn)
 
-    def _scaled(self, placement: Placement, eye: Eye, pointer: Point) -> tuple[Floats, float]:
+    def _scaled(
+        self, placement: Placement, eye: ScreenCamera, pointer: Point
+    ) -> tuple[Floats, float]:
         offset = pointer - eye.to_screen(placement.centre)
         self._grabbed = offset if self._grabbed is None else self._grabbed
         if self.handle == FREE:

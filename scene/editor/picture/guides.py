@@ -7,7 +7,7 @@ from imgui_bundle import ImVec2, imgui
 
 from scene.editor.ports import View
 from scene.model.geometry.transforms import Floats, Viewpoint, triple
-from scene.model.picking import Eye, Point
+from scene.model.picking import Point, ScreenCamera
 from scene.model.schema import PlaneAnchor
 from scene.model.video.alpha_layout import Rect
 
@@ -28,7 +28,7 @@ def banner(where: Rect, text: str, down: float = 0) -> None:
     canvas.add_text(corner, 0xFFFFFFFF, text)
 
 
-def segments(eye: Eye, ends: Floats, colour: int, width: float = 1) -> None:
+def segments(eye: ScreenCamera, ends: Floats, colour: int, width: float = 1) -> None:
     """`ends` is (segment, 2, 3) in the world. What is behind the eye is cut off."""
     depths = -(ends @ eye.view[2, :3] + eye.view[2, 3])
     near = 0.02 * max(float(depths.max(initial=0)), 1e-9)

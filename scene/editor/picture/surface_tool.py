@@ -46,14 +46,16 @@ class SurfaceTool:
     def has_a_subject(self) -> bool:
         context = self._context
         planes = surfaces.planes_of(context.documents.project)
-        return bool(context.view.sight and (self.anchor in planes if self.anchor else context.item))
+        return bool(
+            context.view.tracking and (self.anchor in planes if self.anchor else context.item)
+        )
 
     def press(self, pointer: Point, held: frozenset[str]) -> None:
         context, view = self._context, self._context.view
-        if not view.sight:
+        if not view.tracking:
             return
         if self.task == "grid":
-            if (pose := view.sight.poses.get(self.anchor)) is not None:
+            if (pose := view.tracking.poses.get(self.anchor)) is not None:
                 self._start, self.is_dragging = (pointer, held, pose), True
         elif self.task == "three":
             pick = surfaces.pick(view.footage_time, self._snapped(pointer))
@@ -69,7 +71,7 @@ class SurfaceTool:
             context.tool = None
 
     def move(self, pointer: Point) -> None:
-        if not self._start or not (sight := self._context.view.sight):
+        if not self._start or not (tracking := self._context.view.tracking):
             return
         start, held, pose = self._start
         across, down = np.subtract(pointer, start) * _DEGREES_A_PIXEL
@@ -80,7 +82,7 @@ class SurfaceTool:
             self._pose = pose @ compose((0, 0, 0), (0, 2 * across, 0))
         else:
             normal = pose[:3, self._context.view.project.scene.anchors[self.anchor].up_axis]
-            rays = sight.tracked.lens.rays(np.array([self._pixel(start), self._pixel(pointer)]))
+            rays = tracking.tracked.lens.rays(np.array([self._pixel(start), self._pixel(pointer)]))
             if (rays @ normal < -0.02).all():
                 hits = rays * (pose[:3, 3] @ normal / (rays @ normal))[:, None]
                 self._pose[:3, 3] += hits[1] - hits[0]
@@ -88,12 +90,12 @@ class SurfaceTool:
     def release(self, button: Button) -> None:
         start, pose, view = self._start, self._pose, self._context.view
         self._start, self._pose, self.is_dragging = None, None, False
-        if not start or pose is None or not view.sight or button.name != "mouse1":
+        if not start or pose is None or not view.tracking or button.name != "mouse1":
             return
         anchor = surfaces.planes_of(view.project).get(self.anchor)
         if not anchor or np.allclose(pose, start[2]) or pose[2, 3] >= 0:
             return
-        origin = surfaces.pick(view.footage_time, view.sight.tracked.lens.project(pose[:3, 3]))
+        origin = surfaces.pick(view.footage_time, view.tracking.tracked.lens.project(pose[:3, 3]))
         change = changes.settings(("anchors", self.anchor), {"origin": origin})
         if start[1] & {"shift", "control"}:
             change += surfaces.turned(self.anchor, anchor, view.footage_time, pose)
@@ -101,13 +103,13 @@ class SurfaceTool:
 
     def draw(self, pointer: Point) -> None:
         view, canvas = self._context.view, imgui.get_background_draw_list()
-        if not view.sight:
+        if not view.tracking:
             return
         x, y, width, height = view.eye.where
         canvas.push_clip_rect(ImVec2(x, y), ImVec2(x + width, y + height))
         if self.task == "grid":
             self._draw_grid(
-                canvas, view.sight.poses.get(self.anchor) if self._pose is None else self._pose
+                canvas, view.tracking.poses.get(self.anchor) if self._pose is None else self._pose
             )
         else:
             for dot in self._on_screen(self._dots()).tolist():
@@ -123,7 +125,7 @@ class SurfaceTool:
         view = self._context.view
         if (
             pose is None
-            or not view.sight
+            or not view.tracking
             or not (anchor := view.project.scene.anchors.get(self.anchor))
         ):
             return
@@ -131,21 +133,25 @@ class SurfaceTool:
         across, along = pose[:3, 0], pose[:3, 3 - anchor.up_axis]
         knots = pose[:3, 3] + steps[:, None, None] * across + steps[:, None] * along
         for row in (*knots, *knots.swapaxes(0, 1)):
-            line = self._on_screen(view.sight.tracked.lens.project(row[row[:, 2] < -0.05])).tolist()
+            line = self._on_screen(
+                view.tracking.tracked.lens.project(row[row[:, 2] < -0.05])
+            ).tolist()
             for start, end in pairwise(line):
                 canvas.add_line(start, end, _GRID, 1.5)
         if pose[2, 3] < 0:
             canvas.add_circle_filled(
-                self._on_screen(view.sight.tracked.lens.project(pose[:3, 3])).tolist(), 5, _CHOSEN
+                self._on_screen(view.tracking.tracked.lens.project(pose[:3, 3])).tolist(),
+                5,
+                _CHOSEN,
             )
 
     def _place_selection(self, pixel: Floats) -> None:
         context, view, item = self._context, self._context.view, self._context.item
-        if not item or context.number is None or not view.sight:
+        if not item or context.number is None or not view.tracking:
             return
         project, tracked, scale = (
             context.documents.project,
-            view.sight.tracked,
+            view.tracking.tracked,
             context.value("scale"),
         )
         located = tracked.anchors.get(item.anchor or "")
@@ -161,16 +167,16 @@ class SurfaceTool:
                 end = ray * (pose[:3, 3] @ normal) / (ray @ normal)
             if end is not None:
                 end = end + normal * changes.height_above_base(item, scale) * (self.task == "floor")
-                to_parent = np.linalg.inv(view.eye.view @ view.moment.parents[context.number])
+                to_parent = np.linalg.inv(view.eye.view @ view.scene_state.parents[context.number])
                 context.set("position", (to_parent @ (*end, 1))[:3].tolist())
 
     def _dots(self) -> Floats:
         """In backdrop pixels."""
-        sight = self._context.view.sight
-        if not sight or not sight.tracked.points:
+        tracking = self._context.view.tracking
+        if not tracking or not tracking.tracked.points:
             return np.zeros((0, 2))
-        points = sight.tracked.points()
-        return sight.tracked.lens.project(
+        points = tracking.tracked.points()
+        return tracking.tracked.lens.project(
             points[points[:, 2] < -0.5 * np.abs(points[:, :2]).max(axis=1)]
         )
 
@@ -192,7 +198,7 @@ class SurfaceTool:
     def _mapping(self) -> tuple[Floats, float]:
         """Where the backdrop's corner is in the window, and the size of one of its pixels."""
         view = self._context.view
-        assert view.sight
-        size, where = np.array(view.sight.tracked.lens.size), np.array(view.eye.where)
+        assert view.tracking
+        size, where = np.array(view.tracking.tracked.lens.size), np.array(view.eye.where)
         zoom = float((where[2:] / size).max())
         return where[:2] + (where[2:] - size * zoom) / 2, zoom

@@ -48,11 +48,11 @@ class Viewport:
             for at, item in enumerate(view.project.items)
             if item.visual and context.is_locked(at)
         ]
-        opacities = view.moment.opacities.copy()
+        opacities = view.scene_state.opacities.copy()
         opacities[locked] = 0
         return pick(
             view.project,
-            replace(view.moment, opacities=opacities),
+            replace(view.scene_state, opacities=opacities),
             view.eye,
             pointer,
             view.alpha_at,
@@ -152,9 +152,11 @@ class Viewport:
         """What shows, and has its middle in the box."""
         context, view = self._context, self._context.view
         low, high = np.sort([first, second], axis=0)
-        middles = view.moment.shapes[:, :3, 3]
+        middles = view.scene_state.shapes[:, :3, 3]
         spots = view.eye.to_screen(middles)
-        is_inside = ((spots >= low) & (spots <= high)).all(axis=1) & (view.moment.opacities > 0.02)
+        is_inside = ((spots >= low) & (spots <= high)).all(axis=1) & (
+            view.scene_state.opacities > 0.02
+        )
         return [
             item.location
             for at in np.flatnonzero(is_inside).tolist()
@@ -199,7 +201,7 @@ class Viewport:
     def _draw_outlines(self) -> None:
         context, view = self._context, self._context.view
         for number in context.ghosts(view.project)[:_MOST_OUTLINES]:
-            item, shape = view.project.items[number], view.moment.shapes[number]
+            item, shape = view.project.items[number], view.scene_state.shapes[number]
             if view.project.is_tracked and item.anchor and item.anchor not in view.found:
                 continue
             if (

@@ -74,13 +74,13 @@ class Mixer:
     def mix(self, start: float, count: int, events: Sequence[Event]) -> Samples:
         """`count` samples from scene time `start`."""
         mixed = silence(count)
-        for begin, end, cues in self._director.spans(start, start + count / RATE, events):
+        for begin, end, clock_states in self._director.spans(start, start + count / RATE, events):
             part = mixed[round((begin - start) * RATE) : round((end - start) * RATE)]
             for voice, clock in self._voices:
                 if clock is None:
                     self._add(voice, begin, part)
-                elif cues.running[clock] and cues.showing[clock]:
-                    self._add(voice, cues.elapsed[clock], part)
+                elif clock_states.running[clock] and clock_states.showing[clock]:
+                    self._add(voice, clock_states.elapsed[clock], part)
         return np.clip(mixed, -1, 1)
 
     def _add(self, voice: ItemSound, elapsed: float, into: Samples) -> None:

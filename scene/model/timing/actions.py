@@ -19,38 +19,38 @@ class Controls:
     hidden: set[str] = field(default_factory=set)  # items
 
 
-class Target(NamedTuple):
+class ActionTarget(NamedTuple):
     name: str
     clocks: set[int]  # its own, and those of the items below it
     is_spent: bool = False  # a sound that has played to its end
 
 
 class ActionKind(NamedTuple):
-    run: Callable[[Controls, Target, Mapping[str, Any]], object]
+    run: Callable[[Controls, ActionTarget, Mapping[str, Any]], object]
     arguments: tuple[str, ...] = ()  # the keys of the trigger that it is given
 
 
-def _play(controls: Controls, target: Target, arguments: object) -> None:
+def _play(controls: Controls, target: ActionTarget, arguments: object) -> None:
     if target.is_spent:
         _restart(controls, target, arguments)
     controls.paused -= target.clocks
 
 
-def _pause(controls: Controls, target: Target, _arguments: object) -> None:
+def _pause(controls: Controls, target: ActionTarget, _arguments: object) -> None:
     controls.paused |= target.clocks
 
 
-def _toggle(controls: Controls, target: Target, arguments: object) -> None:
+def _toggle(controls: Controls, target: ActionTarget, arguments: object) -> None:
     (_play if target.clocks & controls.paused else _pause)(controls, target, arguments)
 
 
-def _restart(controls: Controls, target: Target, _arguments: object) -> None:
+def _restart(controls: Controls, target: ActionTarget, _arguments: object) -> None:
     controls.paused -= target.clocks
     for clock in target.clocks:
         controls.elapsed[clock] = 0.0
 
 
-def _switch(controls: Controls, target: Target, _arguments: object) -> None:
+def _switch(controls: Controls, target: ActionTarget, _arguments: object) -> None:
     controls.hidden ^= {target.name}
 
 

@@ -15,7 +15,7 @@ from scene.model.project import Project
 from scene.model.schema import Trigger
 from scene.model.video.clip import TIME_EPSILON
 
-from .actions import ACTIONS, Controls, Target
+from .actions import ACTIONS, ActionTarget, Controls
 from .events import Event
 
 
@@ -24,7 +24,7 @@ class ClockKey(NamedTuple):
     controls: frozenset[str]  # the items, itself or above it, that triggers can act on
 
 
-class Cues(NamedTuple):
+class ClockStates(NamedTuple):
     """By clock."""
 
     elapsed: list[float]
@@ -75,7 +75,7 @@ class Director:
         self._state = self._start()
         self._last_event: Event | None = None
 
-    def at(self, time: float, events: Sequence[Event]) -> Cues:
+    def at(self, time: float, events: Sequence[Event]) -> ClockStates:
         """`events` are in time order."""
         state = self._state
         is_same_past = state.done <= len(events) and (
@@ -90,16 +90,16 @@ class Director:
         elapsed = [
             before + passed * runs for before, runs in zip(state.elapsed, running, strict=True)
         ]
-        return Cues(elapsed, running, [self._is_showing(key) for key in self.clocks])
+        return ClockStates(elapsed, running, [self._is_showing(key) for key in self.clocks])
 
     def spans(
         self, start: float, end: float, events: Sequence[Event]
-    ) -> Iterator[tuple[float, float, Cues]]:
+    ) -> Iterator[tuple[float, float, ClockStates]]:
         """The stretches between changes, each with its cues at its start."""
         while start < end:
-            cues = self.at(start, events)
+            clock_states = self.at(start, events)
             until = min(self._next_change(events), end)
-            yield start, until, cues
+            yield start, until, clock_states
             start = until
 
     @property
@@ -199,4 +199,4 @@ class Director:
             clock, end = self._sound_ends.get(name, (0, math.inf))
             for action, arguments in trigger.actions:
                 is_spent = self._state.elapsed[clock] + 10 * TIME_EPSILON >= end
-                ACTIONS[action].run(self._state, Target(name, clocks, is_spent), arguments)
+                ACTIONS[action].run(self._state, ActionTarget(name, clocks, is_spent), arguments)

@@ -18,7 +18,7 @@ from scene.model.geometry.transforms import (
 from scene.model.project import Project
 from scene.model.video.clip import TIME_EPSILON
 
-from .director import Cues, Director
+from .director import ClockStates, Director
 from .keyframes import Track
 from .motion import offset
 
@@ -30,7 +30,7 @@ Origins = Mapping[str | None, Floats]
 
 
 @dataclass(frozen=True)
-class Moment:
+class SceneState:
     """The state of every item, in the project's order."""
 
     parents: Floats  # the space that its position is given in, to world
@@ -81,10 +81,13 @@ class Timeline:
         self._framings: dict[tuple[float, float, bool], Viewpoint] = {}
 
     def at(
-        self, cues: Cues, origins: Origins | None = None, camera: Floats | None = None
-    ) -> Moment:
+        self,
+        clock_states: ClockStates,
+        origins: Origins | None = None,
+        camera: Floats | None = None,
+    ) -> SceneState:
         """Anchors that `origins` leaves out rest at the origin. `camera` is camera to world."""
-        elapsed = np.array(cues.elapsed, float)[self._clock_of]
+        elapsed = np.array(clock_states.elapsed, float)[self._clock_of]
         values, local = self._rest, self._locals
         if self._tracks:
             values = {name: rest.copy() for name, rest in self._rest.items()}
@@ -96,7 +99,9 @@ class Timeline:
             parents[self._roots.get(anchor, [])] = matrix
         worlds = np.empty_like(parents)
         is_alive = (elapsed >= self._lifetimes[:, 0]) & (elapsed < self._lifetimes[:, 1])
-        opacities = values["opacity"] * is_alive * np.array(cues.showing, bool)[self._clock_of]
+        opacities = (
+            values["opacity"] * is_alive * np.array(clock_states.showing, bool)[self._clock_of]
+        )
         for depth, members in enumerate(self._generations):
             if depth:
                 following = members[self._follows[members]]
@@ -109,7 +114,7 @@ class Timeline:
                         worlds[chosen, :3, :3] = turn(worlds[chosen], camera)
             if len(chosen := members[self._moving[members]]):
                 worlds[chosen] = worlds[chosen] @ self._motions(chosen, elapsed, values["scale"])
-        return Moment(parents, worlds, worlds @ self._shapes, opacities, elapsed)
+        return SceneState(parents, worlds, worlds @ self._shapes, opacities, elapsed)
 
     def viewpoint(self, time: float, aspect: float, lens_fov: float | None = None) -> Viewpoint:
         """The scene's camera, or the one that frames everything the objects ever reach."""
@@ -163,9 +168,9 @@ class Timeline:
         reaches = [item.reach for item, on in zip(items, framed, strict=True) if on]
         boxes = np.array(reaches) @ BOX_CORNERS.T
         corners = [
-            (self.at(Cues([time] * count, [], [True] * count)).worlds[framed] @ boxes).swapaxes(
-                1, 2
-            )
+            (
+                self.at(ClockStates([time] * count, [], [True] * count)).worlds[framed] @ boxes
+            ).swapaxes(1, 2)
             for time in keyed[:: len(keyed) // 64 + 1] + between
         ]
         points = np.concatenate(corners).reshape(-1, len(BOX_CORNERS), 4)[..., :3]

@@ -19,7 +19,7 @@ from scene.model.video.alpha_layout import Asset
 from scene.model.video.reduction import BILINEAR_LIMIT, Reduction
 from scene.render.host import Host
 from scene.render.programs import attach_quad, program, set_inputs, shared_input
-from scene.render.target import WHOLE_TARGET, Sort, Target
+from scene.render.target import WHOLE_TARGET, RenderTarget, Sort
 
 from .feed import Feed, PlaneTexture
 from .footprints import Footprint
@@ -70,7 +70,7 @@ class Surface:
         self._defines = decoding_defines(asset)
         width, height = (round(side) for side in asset.layout.colour[2:])
         self.pixels = (height, width) if asset.clip.orientation.transpose else (width, height)
-        self._target: Target | None = None
+        self._target: RenderTarget | None = None
         self._slots: SlotLayer | None = None
         self._resolved: tuple[int, bool] | None = None
         self._reduced = PlaneTexture(smooth=True)
@@ -161,8 +161,8 @@ class Surface:
             self._slots.show(self.feed.frame)
         target.redraw()
 
-    def _make_target(self) -> Target:
-        target = self._target = Target(self._host, self.pixels, Sort.RESOLVE, deep=self._deep)
+    def _make_target(self) -> RenderTarget:
+        target = self._target = RenderTarget(self._host, self.pixels, Sort.RESOLVE, deep=self._deep)
         set_inputs(target.root, **decoding_inputs(self.asset), u_target=WHOLE_TARGET)
         shader = program(self._host, "screen.vert", "resolve.frag", self._defines)
         attach_quad(target.root).set_shader(shader)

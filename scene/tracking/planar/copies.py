@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.model.targets import Artwork, Target
+from scene.model.targets import Artwork, PlanarTarget
 
 from . import geometry
 from .geometry import Grey, Sighting
@@ -17,7 +17,7 @@ _COMPARED_SIDE = 512
 _SAME = 32
 
 
-def twins_of(targets: Mapping[str, Target]) -> dict[str, tuple[str, ...]]:
+def twins_of(targets: Mapping[str, PlanarTarget]) -> dict[str, tuple[str, ...]]:
     """For each anchor, all that name its design, itself included, in the scene's order."""
     groups: list[list[str]] = []
     softened = cache(_softened)
@@ -30,7 +30,7 @@ def twins_of(targets: Mapping[str, Target]) -> dict[str, tuple[str, ...]]:
     return {name: tuple(group) for group in groups for name in group}
 
 
-def _is_same(one: Target, other: Target, softened: Callable[..., Grey]) -> bool:
+def _is_same(one: PlanarTarget, other: PlanarTarget, softened: Callable[..., Grey]) -> bool:
     """A picture may have been saved again, at another size or in another format."""
     if isinstance(one, Artwork) and isinstance(other, Artwork):
         shapes = np.array([one.grey.shape[::-1], other.grey.shape[::-1]])

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from scene.model.geometry.lens import Lens
-from scene.model.targets import Located, Target, Tracked, outline_of
+from scene.model.targets import Located, PlanarTarget, Tracked, outline_of
 
 
 def to_bytes(frames: Sequence[Tracked], names: Sequence[str]) -> bytes:
@@ -29,7 +29,7 @@ def to_bytes(frames: Sequence[Tracked], names: Sequence[str]) -> bytes:
     return file.getvalue()
 
 
-def from_bytes(data: bytes, targets: Mapping[str, Target], lens: Lens) -> list[Tracked]:
+def from_bytes(data: bytes, targets: Mapping[str, PlanarTarget], lens: Lens) -> list[Tracked]:
     stored, names = np.load(io.BytesIO(data)), list(targets)
     rows, spent = stored["rows"], stored["spent"].tolist()
     outlines = [outline_of(target.size) for target in targets.values()]

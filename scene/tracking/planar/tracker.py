@@ -7,7 +7,7 @@ from itertools import combinations, count
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.model.targets import Artwork, Target
+from scene.model.targets import Artwork, PlanarTarget
 
 from . import geometry
 from .copies import centre_of, deal, is_one_print, nearest_pairs, twins_of
@@ -34,7 +34,7 @@ _FEW = 2  # missing pictures that are quicker to try one by one
 class Tracker:
     """`advance` is quick. `search` is slow, and may run on another thread."""
 
-    def __init__(self, targets: Mapping[str, Target], *, mirrored: bool = False) -> None:
+    def __init__(self, targets: Mapping[str, PlanarTarget], *, mirrored: bool = False) -> None:
         self._mirrored = mirrored
         self.locks: dict[str, Lock] = {}
         self.twins = twins_of(targets)

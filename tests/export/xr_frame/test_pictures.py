@@ -52,7 +52,7 @@ def compare_tracked(phone, path, name):
     project = load_project(path).with_output(size=SIZE)
     with closing(open_step(project)) as step:
         ours = step.picture_at(TIME)[..., [2, 1, 0]].astype(int)
-        camera, elapsed = step.camera, max(step.moment.elapsed, default=0)
+        camera, elapsed = step.camera, max(step.scene_state.elapsed, default=0)
     phone.open(phone.export(path), SIZE, 0)
     phone.look_from(camera.view, np.degrees(2 * np.arctan(1 / camera.projection[1, 1])))
     phone.find("card", camera.origins["card"], project.targets_by_anchor["card"].size[0])

@@ -56,7 +56,7 @@ def test_a_room_that_stays_lost_is_started_anew(follow, monkeypatch):
 
 
 def test_a_failure_of_the_mapper_reaches_the_caller(monkeypatch):
-    monkeypatch.setattr("scene.tracking.world.solve.jobs.Job.__call__", lambda _: 1 / 0)
+    monkeypatch.setattr("scene.tracking.world.solve.jobs.AdjustmentJob.__call__", lambda _: 1 / 0)
     world = live.LiveWorld(Setup({"ground": PlaneAnchor(**FLOOR)}, {}, LENS))
     with closing(world), pytest.raises(ZeroDivisionError):
         for picture in filmed(walk(40, 0, 80)):

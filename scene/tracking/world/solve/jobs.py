@@ -49,7 +49,7 @@ class Outcome(NamedTuple):
     is_wide: bool = False
 
 
-class Job(NamedTuple):
+class AdjustmentJob(NamedTuple):
     excerpt: Excerpt
     prior: LensPrior
     tolerance: float

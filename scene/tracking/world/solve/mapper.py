@@ -15,7 +15,7 @@ from .camera import (
     crowding,
     lengths,
 )
-from .jobs import Job, LensPrior, Outcome
+from .jobs import AdjustmentJob, LensPrior, Outcome
 
 FEWEST_POINTS = 10
 WIDEST = 100  # keyframes in one adjustment, which keeps the time linear in the length
@@ -95,7 +95,7 @@ class Mapper:
         self._waiting, self._gap, self._gap_at = ids, gap, count
         return True
 
-    def next_job(self) -> Job | None:
+    def next_job(self) -> AdjustmentJob | None:
         atlas, count = self.atlas, len(self.atlas.keyframes)
         if count <= self._adjusted:
             return None
@@ -110,7 +110,7 @@ class Mapper:
         if is_wide:
             self._next_wide = count + 1 + min(count // (4 if self.is_young else 2), WIDEST // 2)
             self._last_wide = count
-        return Job(
+        return AdjustmentJob(
             excerpt, self.prior, atlas.tolerance, atlas.is_turning, self.is_young, is_wide, gap
         )
 
