@@ -1,4 +1,4 @@
-"""A scene as both exports see it: nodes, shipped media, effects, and the data that director.js runs on."""
+"""A scene as both exports see it: nodes, shipped media and effects."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from scene.media.models.write.glb import animation_name
 from scene.model.effect import Effect
 from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.transforms import Viewpoint
@@ -16,14 +15,13 @@ from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.schema import PlaneAnchor
 from scene.model.targets import Artwork
-from scene.model.timing.keyframes import Keyed, Track, last_time
-from scene.model.timing.timeline import ANIMATED, Timeline
+from scene.model.timing.keyframes import Track
+from scene.model.timing.timeline import Timeline
 from scene.model.video.framing import WHOLE, Framing
 
-from .bodies import bodies_data, body_limits, followed_bodies
-from .effect_writer import js, own_effect, users_effect
+from .bodies import body_limits, followed_bodies
+from .effect_writer import own_effect, users_effect
 from .media_files import MediaFile, MediaFiles, slug
-from .tap_shapes import tap_shape
 
 
 @dataclass
@@ -101,9 +99,6 @@ class Bundle:
         self.viewpoint = self.timeline.viewpoint(
             0, project.size[0] / project.size[1], 45 if self.targets else None
         )
-        self._is_tapped = any(
-            each.when == "tap" for item in project.items for each in item.spec.triggers
-        )
         self.effects: dict[str, Effect] = {}
         self.players: list[Node] = []  # the first user of each video element
         self.roots: dict[str | None, list[Node]] = {name: [] for name in (*self.tracked, None)}
@@ -131,41 +126,6 @@ class Bundle:
             track = Track(spec.keyframes, name)
             values[name] = numbers(track.at(0) if track else getattr(spec, name))
         return values
-
-    def data(self) -> str:
-        """`scene_data` as a JavaScript object literal, with one line for each object."""
-        head = self.scene_data()
-        objects = "".join(f"    {js(each)},\n" for each in head.pop("objects"))
-        fields = "".join(f"  {key}: {js(value)},\n" for key, value in head.items())
-        return f"{{\n{fields}  objects: [\n{objects}  ],\n}}"
-
-    def scene_data(self) -> dict[str, Any]:
-        """What director.js runs on."""
-        scene = self.project.scene
-        anchors = [
-            {
-                "name": name,
-                "wait": anchor.wait,
-                "replay": anchor.replay,
-                "pause_when_lost": anchor.pause_when_lost,
-            }
-            for name, anchor in scene.anchors.items()
-            if name in self.tracked or not self.tracked
-        ]
-        camera: dict[str, Any] = {
-            name: _track(scene.camera.keyframes, name) for name in ("position", "look_at", "fov")
-        }
-        camera = {
-            name: track or [[0, getattr(self.viewpoint, name)]] for name, track in camera.items()
-        }
-        camera |= _repeat(scene.camera)
-        return {
-            "tracked": bool(self.tracked),
-            "anchors": anchors,
-            **({"bodies": bodies_data(scene, self.bodies)} if self.bodies else {}),
-            "camera": camera | {"aspect": self.project.size[0] / self.project.size[1]},
-            "objects": [self._object(node) for node in self.nodes.values()],
-        }
 
     def _node(self, place: int, item: Item, number: int) -> Node:
         caster = self.project.caster(item)
@@ -215,70 +175,6 @@ class Bundle:
                 framed=node.framing != WHOLE,
             )
         return self.effects.setdefault(effect.name, effect)
-
-    def _object(self, node: Node) -> dict[str, Any]:
-        item, spec = node.item, node.item.spec
-        places = {each.item.name: each.number for each in self.nodes.values()}
-        parent = self.nodes.get(item.parent) if item.parent is not None else None
-        triggers = [
-            {
-                "when": each.when,
-                "do": [
-                    {"action": name, **arguments} if arguments else name
-                    for name, arguments in each.actions
-                ],
-                "targets": [
-                    places[n] for n in self.project.targets(item, each.target) if n in places
-                ],
-            }
-            | ({"delay": each.delay} if each.delay else {})
-            for each in spec.triggers
-        ]
-        data: dict[str, Any] = {
-            "name": item.name,
-            "parent": parent and parent.number,
-            "anchor": item.anchor,
-            "opacity": spec.opacity if spec.opacity != 1 else None,
-            "start": item.delay or None,
-            "hidden": not spec.visible or None,
-            "paused": not spec.autoplay or None,
-            "keyframes": {
-                name: track for name in ANIMATED if (track := _track(spec.keyframes, name))
-            }
-            or None,
-            **_repeat(spec),
-            "motion": item.waves or None,
-            "scale": spec.scale if item.waves else None,
-            "triggers": triggers or None,
-            "billboard": spec.billboard or None,
-            "player": node.player,
-            "shape": tap_shape(item)
-            if item.visual and self._is_tapped and not item.helper
-            else None,
-        }
-        if playback := item.playback:
-            loop_from = (
-                None
-                if playback.loop_from is None
-                else (playback.loop_from - playback.start) / playback.speed
-            )
-            data["clip"] = {
-                "length": playback.first_end - playback.delay,
-                "loopFrom": loop_from,
-                "hold": not item.quad or item.quad.holds,
-            } | ({"lead": playback.lead} if playback.lead else {})
-        if item.sound and (node.sound or not item.visual):
-            fades = {"fadeIn": item.sound.fade_in, "fadeOut": item.sound.fade_out}
-            data["sound"] = fades | {"file": node.sound and self.address(node.sound)}
-            data["sound"] |= {"isAlone": not item.visual}
-        if item.solid and (animation := item.solid.animation):
-            data["animation"] = {
-                "name": animation_name(item.solid.model, animation),
-                "length": animation.duration,
-                "speed": item.solid.speed,
-                "loop": item.solid.loops,
-            }
-        return {key: value for key, value in data.items() if value is not None}
 
     def _rank(self) -> Iterator[str]:
         """The order as first seen, from the scene's camera or from in front of each print."""
@@ -361,14 +257,3 @@ class Bundle:
             )
         if project.scene.taps:
             yield "scripted taps are for offline renders only"
-
-
-def _repeat(owner: Keyed) -> dict[str, Any]:
-    return {} if owner.repeat == "once" else {"repeat": [owner.repeat, last_time(owner)]}
-
-
-def _track(keyframes: list[Any], name: str) -> list[list[Any]]:
-    """Rows of time, value and, unless it is linear, the ease that arrives there."""
-    track = Track(keyframes, name)
-    rows = zip(track.times, track.values.tolist(), track.eases, strict=True)
-    return [[time, value, *([ease] if ease else [])] for time, value, ease in rows]

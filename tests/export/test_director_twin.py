@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from scene.app.load.loader import Loader
 from scene.export.bundle import Bundle, template
+from scene.export.director_data import director_literal
 from scene.export.media_files import MediaFile, MediaFiles
 from scene.model.schema import Trigger
 from scene.model.source.document import parse
@@ -140,7 +141,9 @@ def compare(node, bundle, steps):
     names = [item.name for item in project.items]
     for_node = [(dt, kind, names.index(who) if kind == "tap" else who) for dt, kind, who in steps]
     time, events = 0.0, []
-    for (seconds, kind, subject), theirs in zip(steps, node(bundle.data(), for_node), strict=True):
+    for (seconds, kind, subject), theirs in zip(
+        steps, node(director_literal(bundle), for_node), strict=True
+    ):
         time += seconds
         events += [Event(time, kind, subject)] if kind else []
         clock_states = timeline.director.at(time, events)
@@ -201,7 +204,7 @@ def test_clips_that_hand_over_lose_no_time(node, bundled):
 
 def test_both_know_the_same_actions_and_refuse_any_other(node, bundled):
     assert node(None, []) == list(ACTIONS)
-    data = bundled({"objects": [{"triggers": [{"when": "tap", "do": "pause"}]}]}).data()
+    data = director_literal(bundled({"objects": [{"triggers": [{"when": "tap", "do": "pause"}]}]}))
     for name in ("jump", "constructor"):
         with pytest.raises(ScriptError, match=f"unknown action: {name}"):
             node(data.replace("pause", name), [(0, "tap", 0)])

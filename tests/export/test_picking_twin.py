@@ -5,6 +5,7 @@ import pytest
 
 from scene.app.load.loader import load_project
 from scene.export.bundle import Bundle, template
+from scene.export.director_data import director_literal
 from scene.media.alpha.unpack import unpack
 from scene.media.decode.clips import first_picture
 from scene.model.picking import ScreenCamera, pick
@@ -72,7 +73,7 @@ def test_generated_scenes(studio):
             ours = [pick(project, scene_state, eye, point, alpha_at) for point in points]
             ends = [[(*eye.position, 1), (*eye.position + eye.direction(p), 1)] for p in points]
             rays = [(end @ np.linalg.inv(scene_state.worlds).mT)[..., :3].tolist() for end in ends]
-            assert node(bundle.data(), 0, rays) == ours
+            assert node(director_literal(bundle), 0, rays) == ours
             agreed += ours
     assert set(agreed) == {None, 0, 1, 2, 3, 4}
 
@@ -81,7 +82,9 @@ def test_a_clips_clear_pixels_move_with_it(studio):
     frames = [packed(gradient(), disc(centre=(x, 0.5), radius=0.2), "right") for x in (0.2, 0.8)]
     clip = write_clip(studio.folder / "a.mp4", [frames[0]] * 5 + [frames[1]] * 5)
     entry = {"video": clip, "alpha": "right", "triggers": HIDES}
-    data = Bundle(load_project(studio.write([entry])), Unpacked(studio.folder, silently)).data()
+    data = director_literal(
+        Bundle(load_project(studio.write([entry])), Unpacked(studio.folder, silently))
+    )
     rays = [[[[x, 0, 1], [x, 0, 0]]] for x in (-0.3, 0.3)]
     with node_function(studio.folder, template("director.js"), template("picking.js"), RUN) as node:
         assert [node(data, time, rays) for time in (0.2, 0.7, 1.2)] == [

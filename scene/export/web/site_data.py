@@ -4,6 +4,7 @@ from typing import Any
 
 from scene import shaders
 from scene.export.bundle import Bundle, Node
+from scene.export.director_data import director_data
 from scene.export.page import page_data
 from scene.export.solids import ModelFile, solid_vertex_shader
 from scene.model.effect import Effect
@@ -20,7 +21,7 @@ def site_data(bundle: Bundle, models: dict[int, ModelFile]) -> dict[str, Any]:
     site: dict[str, Any] = {
         "page": page_data(bundle),
         "background": "none" if background.transparent else hex_colour(background.color),
-        "scene": bundle.scene_data(),
+        "scene": director_data(bundle),
         "nodes": [
             {"under": under.get(node.number), "placement": _placement(bundle, node), "shape": shape}
             for node, shape in zip(nodes, shapes, strict=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scene.export.bundle import Bundle, template, write_texts
+from scene.export.director_data import director_literal
 from scene.export.effect_writer import js, xr_frame_module
 from scene.export.page import page_data
 from scene.export.solids import write_models
@@ -49,7 +50,7 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
         "index.wxml": Markup(bundle, markers, models, urls).scene(),
         "director.js": template("director.js") + "\nmodule.exports = { Director };\n",
         "picking.js": template("picking.js") + "\nmodule.exports = { pick };\n",
-        "scene-data.js": f"module.exports = {bundle.data()};\n",
+        "scene-data.js": f"module.exports = {director_literal(bundle)};\n",
         "solid-data.js": f"module.exports = {{\n{looks}}};\n",
         "effects/index.js": requires + "\nmodule.exports = {};\n",
         **{f"effects/{name}.js": xr_frame_module(each) for name, each in effects.items()},

@@ -1,0 +1,124 @@
+"""The data that director.js runs on: anchors, the camera, and each object's timing and triggers."""
+
+from typing import Any
+
+from scene.media.models.write.glb import animation_name
+from scene.model.timing.keyframes import Keyed, Track, last_time
+from scene.model.timing.timeline import ANIMATED
+
+from .bodies import bodies_data
+from .bundle import Bundle, Node
+from .effect_writer import js
+from .tap_shapes import tap_shape
+
+
+def director_literal(bundle: Bundle) -> str:
+    """Returns `director_data` as a JavaScript object literal, with one line for each object."""
+    head = director_data(bundle)
+    objects = "".join(f"    {js(each)},\n" for each in head.pop("objects"))
+    fields = "".join(f"  {key}: {js(value)},\n" for key, value in head.items())
+    return f"{{\n{fields}  objects: [\n{objects}  ],\n}}"
+
+
+def director_data(bundle: Bundle) -> dict[str, Any]:
+    """Returns what director.js runs on."""
+    scene = bundle.project.scene
+    anchors = [
+        {
+            "name": name,
+            "wait": anchor.wait,
+            "replay": anchor.replay,
+            "pause_when_lost": anchor.pause_when_lost,
+        }
+        for name, anchor in scene.anchors.items()
+        if name in bundle.tracked or not bundle.tracked
+    ]
+    camera: dict[str, Any] = {
+        name: _track(scene.camera.keyframes, name) for name in ("position", "look_at", "fov")
+    }
+    camera = {
+        name: track or [[0, getattr(bundle.viewpoint, name)]] for name, track in camera.items()
+    }
+    camera |= _repeat(scene.camera)
+    is_tapped = any(
+        each.when == "tap" for item in bundle.project.items for each in item.spec.triggers
+    )
+    return {
+        "tracked": bool(bundle.tracked),
+        "anchors": anchors,
+        **({"bodies": bodies_data(scene, bundle.bodies)} if bundle.bodies else {}),
+        "camera": camera | {"aspect": bundle.project.size[0] / bundle.project.size[1]},
+        "objects": [_object(bundle, node, is_tapped) for node in bundle.nodes.values()],
+    }
+
+
+def _object(bundle: Bundle, node: Node, is_tapped: bool) -> dict[str, Any]:
+    item, spec = node.item, node.item.spec
+    places = {each.item.name: each.number for each in bundle.nodes.values()}
+    parent = bundle.nodes.get(item.parent) if item.parent is not None else None
+    triggers = [
+        {
+            "when": each.when,
+            "do": [
+                {"action": name, **arguments} if arguments else name
+                for name, arguments in each.actions
+            ],
+            "targets": [
+                places[n] for n in bundle.project.targets(item, each.target) if n in places
+            ],
+        }
+        | ({"delay": each.delay} if each.delay else {})
+        for each in spec.triggers
+    ]
+    data: dict[str, Any] = {
+        "name": item.name,
+        "parent": parent and parent.number,
+        "anchor": item.anchor,
+        "opacity": spec.opacity if spec.opacity != 1 else None,
+        "start": item.delay or None,
+        "hidden": not spec.visible or None,
+        "paused": not spec.autoplay or None,
+        "keyframes": {name: track for name in ANIMATED if (track := _track(spec.keyframes, name))}
+        or None,
+        **_repeat(spec),
+        "motion": item.waves or None,
+        "scale": spec.scale if item.waves else None,
+        "triggers": triggers or None,
+        "billboard": spec.billboard or None,
+        "player": node.player,
+        "shape": tap_shape(item) if item.visual and is_tapped and not item.helper else None,
+    }
+    if playback := item.playback:
+        loop_from = (
+            None
+            if playback.loop_from is None
+            else (playback.loop_from - playback.start) / playback.speed
+        )
+        data["clip"] = {
+            "length": playback.first_end - playback.delay,
+            "loopFrom": loop_from,
+            "hold": not item.quad or item.quad.holds,
+        } | ({"lead": playback.lead} if playback.lead else {})
+    if item.sound and (node.sound or not item.visual):
+        fades = {"fadeIn": item.sound.fade_in, "fadeOut": item.sound.fade_out}
+        data["sound"] = fades | {"file": node.sound and bundle.address(node.sound)}
+        data["sound"] |= {"isAlone": not item.visual}
+    if item.solid and (animation := item.solid.animation):
+        data["animation"] = {
+            "name": animation_name(item.solid.model, animation),
+            "length": animation.duration,
+            "speed": item.solid.speed,
+            "loop": item.solid.loops,
+        }
+    return {key: value for key, value in data.items() if value is not None}
+
+
+def _repeat(owner: Keyed) -> dict[str, Any]:
+    return {} if owner.repeat == "once" else {"repeat": [owner.repeat, last_time(owner)]}
+
+
+def _track(keyframes: list[Any], name: str) -> list[list[Any]]:
+    """Rows of time, value and, unless it is linear, the ease that arrives there."""
+    track = Track(keyframes, name)
+    rows = zip(track.times, track.values.tolist(), track.eases, strict=True)
+    return [[time, value, *([ease] if ease else [])] for time, value, ease in rows]
