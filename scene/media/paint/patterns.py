@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from scene.media.text.system_fonts import load_font
 from scene.model.video.alpha_layout import Asset, Layout, whole_frame
 from scene.model.video.clip import still_clip
-
-from .fonts import load_font
 
 _drawings = count()
 

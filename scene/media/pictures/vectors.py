@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from PIL import Image
 
-from scene.media.paint.fonts import generic_families
+from scene.media.text.system_fonts import generic_faces
 from scene.model.errors import FileError
 
 # The longer side, in pixels. Phones' textures are no larger.
@@ -41,13 +41,15 @@ def draw_svg(path: Path) -> Image.Image:
                 )
     if not root.tag.startswith("{"):  # Copied out of a web page, it has no namespace.
         root.set("xmlns", "http://www.w3.org/2000/svg")
-    serif, sans, mono = generic_families() if has_text else (None, None, None)
+    faces = generic_faces() if has_text else []
+    serif, sans, mono = [face.family for face in faces] or (None, None, None)
     png = resvg_py.svg_to_bytes(
         ElementTree.tostring(root, encoding="unicode"),
         width=_SIDE,
         height=_SIDE,
         dpi=96,
         skip_system_fonts=not has_text,
+        font_files=[face.path for face in faces],
         font_family=serif,
         serif_family=serif,
         sans_serif_family=sans,

@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw
 from scene.media.alpha.unpack import rect_rgb, resized, unpack
 from scene.media.alpha.unpremultiply import to_bytes
 from scene.media.decode.clips import read_pictures
-from scene.media.paint.fonts import load_font
 from scene.media.paint.patterns import checkerboard
+from scene.media.text.system_fonts import load_font
 from scene.model.video.alpha_layout import Asset, whole_frame
 from scene.system.files.atomic_write import staged
 

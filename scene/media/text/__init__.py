@@ -1,4 +1,5 @@
-"""From characters to pixels. Only scenes with text import it.
+"""Finds fonts, and turns characters into pixels. Callers import the modules with HarfBuzz late.
 
-Inside: catalogue, direction, faces, fallback, glyphs, label, layout, painting, shaping, wrapping.
+Inside: catalogue, direction, faces, fallback, glyphs, label, layout, painting, shaping,
+system_fonts, wrapping.
 """

@@ -16,7 +16,7 @@ from scene.model.video.clip import file_signature
 from scene.system.cache.folder import cache_folder, remember
 from scene.system.log import log
 
-from .faces import Face, built_in_faces, describe
+from .faces import Face, built_in_faces, describe, nearest
 
 _SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 # These have every character, as a box or as nothing.
@@ -41,6 +41,15 @@ class Catalogue:
 
     def named(self, name: str) -> list[Face]:
         return self._by_name.get(plain(name)) or self._by_styled_name.get(plain(name), [])
+
+    def regular_faces(self, names: str, *, then_all: bool = False) -> list[Face]:
+        """Returns the regular face of each installed family in a comma-separated list.
+
+        `then_all` appends every family, with the sans-serif ones first.
+        """
+        others = sorted(self.families, key=lambda name: "Sans" not in name) if then_all else []
+        families = map(self.named, [*names.split(","), *others])
+        return [nearest(faces, 400) for faces in families if faces]
 
 
 def plain(name: str) -> str:

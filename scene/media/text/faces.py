@@ -1,6 +1,6 @@
 """What a font file holds, and one of its faces opened at a weight."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -82,6 +82,16 @@ def nearest(faces: Iterable[Face], weight: float) -> Face:
         return face.oddness, gap, -face.heaviest if weight > 500 else face.lightest
 
     return min(faces, key=distance)
+
+
+def count_missing(font: str | bytes, characters: Collection[str]) -> int:
+    """Counts the characters that a font's first face lacks. `font` is a path or the content."""
+    try:
+        data = hb.Blob(font) if isinstance(font, bytes) else hb.Blob.from_file_path(font)
+    except hb.HarfBuzzError:
+        return len(characters)
+    glyph_of = hb.Font(hb.Face(data)).get_nominal_glyph
+    return sum(not glyph_of(ord(character)) for character in characters)
 
 
 def file_faces(path: Path) -> list[Face]:
