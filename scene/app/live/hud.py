@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from scene.media.paint.fonts import find_font, load_font
+from scene.media.text.system_fonts import find_font, load_font
 from scene.model.video.alpha_layout import Rect
 from scene.render.window.window import Window
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from scene.app.frame.step import FrameStep
 from scene.app.load.loader import Loader
 from scene.editor.ports import View
-from scene.media.paint.fonts import find_font
+from scene.media.text.system_fonts import find_font
 from scene.model.errors import InputError
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.picking import Point, ScreenCamera, pick
