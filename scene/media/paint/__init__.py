@@ -1,4 +1,4 @@
 """Pictures that the program draws itself.
 
-Inside: fonts, patterns, slot_fills.
+Inside: patterns, slot_fills.
 """
