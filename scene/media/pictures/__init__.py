@@ -1,4 +1,4 @@
 """Reads stills, in sRGB and the right way up.
 
-Inside: float_tiff, profiles, stills, vectors.
+Inside: profiles, stills, vectors.
 """

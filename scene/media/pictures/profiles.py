@@ -3,8 +3,10 @@
 import io
 from functools import lru_cache
 from itertools import product
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms
 
 from scene.model.video.colour import (
@@ -15,6 +17,8 @@ from scene.model.video.colour import (
     Primaries,
     as_srgb,
     bands,
+    encoded_light,
+    gamut_matrix,
 )
 
 _MODES = {"RGB": "RGB", "CMYK": "CMYK", "GRAY": "L", "Lab": "LAB"}
@@ -49,7 +53,25 @@ def needs_converting(image: Image.Image) -> bool:
     return bool(_transform(profile, "RGB") if profile else _tagged(image) != (SRGB, "sdr"))
 
 
-def linear_primaries(profile: bytes) -> Primaries | None:
+def from_floats(bgra: NDArray[Any], is_premultiplied: bool, profile: bytes | None) -> Image.Image:
+    """Quantises grey, BGR or BGRA floats, in which 1 is white, to a straight 8-bit image.
+
+    The values are linear light if the profile says so.
+    """
+    pixels = np.nan_to_num(np.atleast_3d(bgra).astype(np.float32))
+    if np.median(pixels[pixels > 0] if pixels.any() else 0) > 4:  # Scientific tools keep 0 to 255.
+        pixels /= 255
+    rgb, alpha = pixels[..., [2, 1, 0] if pixels.shape[2] > 2 else [0, 0, 0]], pixels[..., 3:]
+    if alpha.size and is_premultiplied:
+        rgb /= np.maximum(alpha, 1e-6)
+    if profile and (primaries := _linear_primaries(profile)):
+        rgb, profile = encoded_light(rgb @ gamut_matrix(primaries).T), None
+    image = Image.fromarray(np.rint(255 * np.clip(np.dstack([rgb, alpha]), 0, 1)).astype(np.uint8))
+    image.info["icc_profile"] = profile
+    return image
+
+
+def _linear_primaries(profile: bytes) -> Primaries | None:
     """Those of a profile for linear light, whose shadows eight bits cannot hold."""
     transform = _transform(profile, "RGB")
     if not transform or np.asarray(transform.apply(Image.new("RGB", (1, 1), "gray"))).min() < 180:

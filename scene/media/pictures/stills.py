@@ -3,6 +3,7 @@
 import io
 import itertools
 import re
+import struct
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -29,8 +30,7 @@ from scene.model.video.clip import (
 from scene.system.files.sharing import UnheldFile, open_shared
 
 from . import vectors
-from .float_tiff import float_tags, read_float_tiff
-from .profiles import needs_converting, to_srgb
+from .profiles import from_floats, needs_converting, to_srgb
 
 # Pillow would hand some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "TGA")
@@ -92,13 +92,37 @@ def _open(path: Path) -> Image.Image:
         return vectors.draw_pdf(path)
     if _SVG.match(head.replace(b"\0", b"")):  # It may be UTF-16.
         return vectors.draw_svg(path)
-    if head.startswith(_TIFF_MARKS) and (tags := float_tags(path)):
-        _refuse_large(
-            path,
-            *(tags.get(side, 0) for side in (ExifTags.Base.ImageWidth, ExifTags.Base.ImageLength)),
-        )
-        return read_float_tiff(path, tags)
+    if head.startswith(_TIFF_MARKS) and (image := _open_float_tiff(path)):
+        return image
     return _open_raster(cast(IO[bytes], UnheldFile(path)), head)
+
+
+def _open_float_tiff(path: Path) -> Image.Image | None:
+    """Decodes a TIFF of floats, which Pillow cannot. Returns None for a TIFF of integers.
+
+    OpenCV decodes the pixels, because tifffile needs a very large package for LZW.
+    """
+    import tifffile
+
+    tifffile.logger().disabled = True  # It would print every flaw of a file.
+    try:
+        with tifffile.TiffFile(cast(IO[bytes], UnheldFile(path))) as tiff:
+            page = tiff.pages.first
+            size, profile = (int(page.imagewidth), int(page.imagelength)), page.iccprofile
+    except (ValueError, TypeError, LookupError, struct.error):
+        return None  # The header is damaged, and Pillow says so if it cannot read it either.
+    if page.sampleformat != tifffile.SAMPLEFORMAT.IEEEFP:
+        return None
+    import cv2  # OpenCV takes a while to import.
+
+    _refuse_large(path, *size)
+    if page.axes.startswith("S"):  # OpenCV would scramble the planes.
+        raise ValueError("floats must be interleaved, not stored channel by channel")
+    if (samples := cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
+        raise ValueError("floats must have 32 or 64 bits")
+    image = from_floats(samples, tifffile.EXTRASAMPLE.ASSOCALPHA in page.extrasamples, profile)
+    image.format = "TIFF"
+    return image
 
 
 def _open_raster(file: IO[bytes], head: bytes) -> Image.Image:

@@ -2,10 +2,8 @@
 
 import base64
 import json
-import os
-import sys
-from pathlib import Path
 
+import cv2
 import numpy as np
 import pillow_heif
 import pypdfium2
@@ -57,9 +55,10 @@ def test_an_svg_is_sharp_and_clear_where_it_is_empty(studio, text):
     assert_close(frame[:, 482:], solid((0, 0, 255), (478, 640)), 0.1, 2)
 
 
-def test_an_svgs_text_is_drawn_whatever_font_it_names(tmp_path):
-    if sys.platform == "win32" and not Path(os.environ["WINDIR"], "Fonts/times.ttf").exists():
-        pytest.skip("Times New Roman is missing, as it is from Wine")
+@pytest.mark.parametrize("has_fonts", [True, False])
+def test_an_svgs_text_is_drawn_whatever_font_it_names(tmp_path, monkeypatch, has_fonts):
+    if not has_fonts:
+        monkeypatch.setenv("ALPHASTAGE_FONTS", "")
     (tmp_path / "a.svg").write_text(
         SVG.format('viewBox="0 0 30 20"', '<text y="15" font-family="Nowhere">Hi</text>')
     )
@@ -119,6 +118,7 @@ def test_a_pdfs_first_page_is_tracked_without_its_bleed(studio, cli):
         b"<svg><g></svg>",
         b"<svg width='0' height='0'/>",
         b"II*\0junk",
+        b"II*\0",
         b"\0\0\0\x18ftypheic" + bytes(40),
     ],
 )
@@ -144,6 +144,46 @@ def test_float_tiffs(tmp_path, kind, channels):
         tmp_path / "a.tif", np.squeeze(stored).astype(kind), compression="zlib", **keys[channels]
     )
     assert_close(load_picture(tmp_path / "a.tif"), rgba[..., :channels], 0.3, 1)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"byteorder": ">"},
+        {"bigtiff": True},
+        {"bigtiff": True, "byteorder": ">"},
+        {"tile": (16, 16)},
+        {"extratags": [(0x0112, "H", 1, 6, True)]},
+    ],
+    ids=["big-endian", "BigTIFF", "big-endian BigTIFF", "tiled", "turned"],
+)
+def test_float_tiffs_in_each_layout(tmp_path, keys):
+    tifffile.imwrite(tmp_path / "图.tif", np.float32(gradient() / 255), photometric="rgb", **keys)
+    shown = np.rot90(gradient(), -1) if "extratags" in keys else gradient()
+    assert_close(load_picture(tmp_path / "图.tif"), shown, 0.3, 1)
+
+
+def test_a_float_tiff_with_lzw_and_a_predictor(tmp_path):
+    settings = cv2.IMWRITE_TIFF_COMPRESSION, 5, cv2.IMWRITE_TIFF_PREDICTOR, 3
+    data = cv2.imencode(".tif", np.float32(gradient()[..., ::-1] / 255), settings)[1]
+    (tmp_path / "a.tif").write_bytes(data)
+    with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
+        assert (tiff.pages.first.compression, tiff.pages.first.predictor) == (5, 3)
+    assert_close(load_picture(tmp_path / "a.tif"), gradient(), 0.3, 1)
+
+
+@pytest.mark.parametrize(
+    ("samples", "keys", "said"),
+    [
+        (np.ones((8, 8, 3), np.float16), {}, "32 or 64 bits"),
+        (np.ones((3, 8, 8), np.float32), {"planarconfig": "separate"}, "interleaved"),
+        (np.ones((1, 20_000, 3), np.float32), {}, "too large"),
+    ],
+)
+def test_a_float_tiff_that_cannot_be_drawn_is_refused(tmp_path, samples, keys, said):
+    tifffile.imwrite(tmp_path / "a.tif", samples, photometric="rgb", **keys)
+    with pytest.raises(FileError, match=said):
+        load_picture(tmp_path / "a.tif")
 
 
 @pytest.mark.parametrize(
