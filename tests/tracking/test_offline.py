@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 from scene.model.geometry.lens import Lens
+from scene.model.schema import Anchor, PictureAnchor
+from scene.model.schema.fields import File
+from scene.tracking.locators import LOCATORS
 from scene.tracking.planar.markers import Marker
 from tests.support.filming import (
     FOV,
@@ -240,3 +243,20 @@ def test_bad_anchors(cli, tmp_path, anchor, objects, words):
     write_picture(tmp_path / "tiny.png", artwork(1, (20, 20)))
     result = cli("check", card_scene(tmp_path, [film([])], objects, anchor))
     assert result.status == 2 and words in result.err and result.err.count("\n") == 1
+
+
+def test_a_new_kind_of_anchor_says_where_its_artwork_is(track, tmp_path, monkeypatch):
+    monkeypatch.setattr(Anchor, "kinds", dict(Anchor.kinds))
+
+    class PosterAnchor(Anchor):
+        key = "poster"
+        poster: File
+
+        @property
+        def printed(self):
+            return self.poster
+
+    monkeypatch.setitem(LOCATORS, PosterAnchor, LOCATORS[PictureAnchor])
+    path = card_scene(tmp_path, [film([(CARD, 0.2, waving(0))])] * 2)
+    path.write_text(path.read_text().replace('"image"', '"poster"'))
+    assert error(track(path)[0], corners(waving(0), 0.2, 0.15)) < 0.5

@@ -17,7 +17,7 @@ from scene.model.geometry.calibration import read_calibration
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import triple
 from scene.model.item import Item, QuadVisual, SolidVisual, helper_spec
-from scene.model.schema import Background, BoxObject, FaceAnchor, MarkerAnchor, PictureAnchor, Scene
+from scene.model.schema import Background, BoxObject, FaceAnchor, Scene
 from scene.model.schema.anchors import body_numbers
 from scene.model.targets import Artwork, MarkerCode, PlanarTarget
 from scene.model.video.alpha_layout import Asset
@@ -40,17 +40,17 @@ def load_targets(
     """`strict` refuses artwork that could not be tracked."""
     targets: dict[str, PlanarTarget] = {}
     for name, anchor in scene.anchors.items():
-        width = anchor.breadth
-        if isinstance(anchor, MarkerAnchor):
-            targets[name] = MarkerCode(anchor.dictionary, anchor.marker, (width, width))
-        elif isinstance(anchor, PictureAnchor) and anchor.image in problems.missing:
+        printed, width = anchor.printed, anchor.breadth
+        if isinstance(printed, MarkerCode):
+            targets[name] = printed
+        elif printed in problems.missing:
             stand_in = partial(_stand_in, len(targets), width)
             targets[name] = cache.start(name, ("stand-in", len(targets), width), stand_in).result()
-        elif isinstance(anchor, PictureAnchor):
-            with problems.at(("anchors", name, "image")):
-                key = "artwork", cache.signature(anchor.image), width, strict
-                load = partial(load_artwork, anchor.image, width, strict)
-                targets[name] = cache.start(anchor.image, key, load).result()
+        elif printed:
+            with problems.at(("anchors", name, anchor.key)):
+                key = "artwork", cache.signature(printed), width, strict
+                load = partial(load_artwork, printed, width, strict)
+                targets[name] = cache.start(printed, key, load).result()
     return targets
 
 
@@ -113,7 +113,7 @@ class _Film:
 
     def __init__(self, frame: Callable[[int], "Planes"], *made_from: object) -> None:
         self._frame = frame
-        self.recipe = made_from, code_digest("tracking/simulator.py", "tracking/simulated_room.py")
+        self.recipe = made_from, code_digest()
 
     def __call__(self, number: int) -> Picture:
         return Picture(self._frame(number))

@@ -15,9 +15,9 @@ from scene.media.recipes import asset_recipe
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.item import Item
 from scene.model.project import Project
-from scene.model.schema import PictureAnchor
 from scene.model.schema.anchors import body_numbers
 from scene.model.source.document import Location
+from scene.model.targets import Artwork
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, Orientation, Picture
 from scene.system.cache import model_files, results
@@ -41,7 +41,7 @@ def lacking_models(project: Project) -> list[Mistake]:
             for item in project.items
             if item.is_behind
             and item.visual
-            and not isinstance(anchors.get(item.anchor or ""), PictureAnchor)
+            and not isinstance(project.targets_by_anchor.get(item.anchor or ""), Artwork)
         ]
     if not users or model_files.are_there():
         return []
@@ -94,7 +94,7 @@ def cut_out(asset: Asset, progress: Progress) -> Asset:
 
 
 def _recipe(asset: Asset) -> object:
-    return asset_recipe(asset), code_digest("tracking/people")
+    return asset_recipe(asset), code_digest()
 
 
 def _mattes(asset: Asset, progress: Progress) -> bytes:

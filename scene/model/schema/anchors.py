@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, mo
 
 from scene.model.geometry.body import FACE_POINTS, FACE_WIDTH, HAND_POINTS, PALM_WIDTH, BodyPoint
 from scene.model.geometry.transforms import is_a_rectangle_seen
-from scene.model.targets import DICTIONARIES
+from scene.model.targets import DICTIONARIES, MarkerCode
 
 from .fields import AnyCase, Extent, File, Length, Pick, Point, Seconds, suggestion
 from .kinds import Family
@@ -54,6 +55,11 @@ class Anchor(Family):
     def breadth(self) -> float:
         """Metres across, which a quad on it has unless it says otherwise."""
         return self.width or 1.0
+
+    @property
+    def printed(self) -> Path | MarkerCode | None:
+        """What is printed for the camera to find: the file of some artwork, a marker, or nothing."""
+        return None
 
     @property
     def up_axis(self) -> int:
@@ -105,6 +111,10 @@ class PictureAnchor(PrintAnchor):
     image: File
     """The artwork that was printed."""
 
+    @property
+    def printed(self) -> Path:
+        return self.image
+
 
 class MarkerAnchor(PrintAnchor):
     key = "marker"
@@ -115,6 +125,10 @@ class MarkerAnchor(PrintAnchor):
         str, BeforeValidator(_dictionary), WithJsonSchema({"enum": list(DICTIONARIES)})
     ] = "6x6_250"
     """The marker's family."""
+
+    @property
+    def printed(self) -> MarkerCode:
+        return MarkerCode(self.dictionary, self.marker, (self.breadth, self.breadth))
 
     @model_validator(mode="after")
     def _is_in_its_dictionary(self) -> Self:
