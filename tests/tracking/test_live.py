@@ -1,6 +1,5 @@
 """Copies, series and proportions, as the window tracks them."""
 
-import time
 from contextlib import closing
 
 import cv2
@@ -11,6 +10,7 @@ from scene.model.targets import Artwork
 from scene.tracking.live import LiveTracker
 from scene.tracking.locator import Setup
 from scene.tracking.planar.locator import PlanarLocator
+from tests.support.desktop import eventually
 from tests.support.filming import SIZE, artwork, corners, film, pose, waving
 from tests.support.series import series_card
 
@@ -27,19 +27,22 @@ def live(picture, names):
 
 def settles(tracker, prints, wanted, *, still=False):
     """Shows the prints until the anchors have just the `wanted` corners."""
-    frame, deadline = grey(film(prints)), time.monotonic() + 60
+    frame = grey(film(prints))
     tracker.submit(frame)
-    while time.monotonic() < deadline:
-        time.sleep(0.02)
-        if (newest := tracker.newest()) and newest[0] is frame:
-            seen = {name: each.corners(newest[1].lens) for name, each in newest[1].anchors.items()}
-            if seen.keys() == wanted.keys() and all(
-                np.abs(seen[name] - wanted[name]).max() < 1 for name in seen
-            ):
-                return True
-            if not still:
-                tracker.submit(frame)
-    return False
+
+    def has_settled():
+        if not (newest := tracker.newest()) or newest[0] is not frame:
+            return False
+        seen = {name: each.corners(newest[1].lens) for name, each in newest[1].anchors.items()}
+        if seen.keys() == wanted.keys() and all(
+            np.abs(seen[name] - wanted[name]).max() < 1 for name in seen
+        ):
+            return True
+        if not still:
+            tracker.submit(frame)
+        return False
+
+    return eventually(has_settled, f"the anchors {list(wanted)} to settle")
 
 
 def test_a_twin_shares_a_print_until_it_has_had_its_own():

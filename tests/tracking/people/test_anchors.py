@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 
 import numpy as np
 import pytest
@@ -211,12 +210,13 @@ def test_a_stalled_model_neither_holds_the_picture_nor_trails_it():
     goes = threading.Event()
 
     class Stalling(Follower):
-        def step(self, rgb):
-            assert not self.shapes or goes.wait(60)
-            return super().step(rgb)
+        def follow(self, rgb):
+            if self.shapes:
+                goes.wait()
+            super().follow(rgb)
 
     still, _, points = person(room(), (200, 200))
-    follower = LiveFollower(lambda: Stalling(Faces(), 1), time.time)
+    follower = LiveFollower(lambda: Stalling(Faces(), 1), lambda: None)
     try:
         eventually(lambda: follower.shapes(still))
         for shift in range(10, 101, 10):

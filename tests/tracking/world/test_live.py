@@ -61,3 +61,4 @@ def test_a_failure_of_the_mapper_reaches_the_caller(monkeypatch):
     with closing(world), pytest.raises(ZeroDivisionError):
         for picture in filmed(walk(40, 0, 80)):
             world.locate(picture, Tracked(LENS))
+        eventually(lambda: not world.locate(None, Tracked(LENS)), "the failure")
