@@ -3,13 +3,14 @@
 import os
 import subprocess
 import sys
+import time
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
-from scene.system.cache import results
-from scene.system.cache.digests import digest
+from scene.system.cache import digests, results
+from scene.system.cache.digests import code_digest, digest
 from scene.system.cache.folder import cache_folder
 from tests.conftest import ROOT
 
@@ -28,6 +29,57 @@ def test_recipes_that_look_alike_differ():
     recipes = [1, "1", b"1", None, "None", ("a", "b"), ("ab",), (("a",), "b"), (("a", "b"),)]
     recipes += [zeros, zeros.T, zeros.view(np.int8), {1: 2}, {2: 1}]
     assert len({*map(digest, recipes)}) == len(recipes)
+
+
+def edit(path, text):
+    """Changes a source file as if it were between two runs."""
+    later = path.stat().st_mtime + 1
+    path.write_text(text)
+    os.utime(path, (later, later))
+    code_digest.cache_clear()
+
+
+@pytest.fixture
+def source(tmp_path, monkeypatch):
+    """The one file of a stand-in for our source, long after it was written."""
+    (path := tmp_path / "source" / "model" / "geometry" / "lens.py").parent.mkdir(parents=True)
+    path.write_text("FOV = 45")
+    monkeypatch.setattr(digests, "_SOURCE", tmp_path / "source")
+    monkeypatch.setattr(digests, "time", Mock(time_ns=lambda: time.time_ns() + 10**12))
+    code_digest.cache_clear()
+    yield path
+    code_digest.cache_clear()
+
+
+def test_the_source_counts_by_its_content(source):
+    first = code_digest()
+    edit(source, "FOV = 46")
+    assert code_digest() != first
+    edit(source, "FOV = 45")
+    (source.parent / "__pycache__").mkdir()
+    (source.parent / "__pycache__" / "lens.pyc").write_text("compiled")
+    assert code_digest() == first
+
+
+def test_source_that_has_not_changed_is_not_read_again(source, monkeypatch):
+    first = code_digest()
+    code_digest.cache_clear()
+    monkeypatch.setattr(digests, "file_digest", None)
+    assert code_digest() == first
+
+
+def test_source_that_was_just_written_is_not_trusted_to_stay(source, monkeypatch):
+    monkeypatch.setattr(digests, "time", Mock(time_ns=lambda: source.stat().st_mtime_ns))
+    code_digest()
+    assert not results.sizes()
+
+
+def test_a_large_file_is_read_once_for_all_runs(source, monkeypatch):
+    monkeypatch.setattr(digests, "_LARGE_BYTES", 4)
+    first = digest(source)
+    digests._read.cache_clear()
+    monkeypatch.setattr(digests, "open_shared", None)
+    assert digest(source) == first
 
 
 def test_another_version_misses(monkeypatch):

@@ -40,9 +40,7 @@ def locators_of(project: Project, *, cached: bool = False) -> list[Locator]:
             bool(project.lens),
             scene.background.mirror,
             None if scene.background.webcam else project.backdrop.clip.times,
-            (asset_recipe(project.backdrop), code_digest("media"), av.__version__)
-            if cached
-            else None,
+            (asset_recipe(project.backdrop), code_digest(), av.__version__) if cached else None,
             project.covered,
         )
     )

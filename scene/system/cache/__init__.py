@@ -1,4 +1,4 @@
 """What is remembered between runs.
 
-Inside: digests, folder, model_files, preferences, results.
+Inside: digests, folder, model_files, preferences, results, store.
 """

@@ -3,7 +3,8 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
 from numbers import Number
@@ -12,11 +13,17 @@ from typing import Any
 
 from scene.system.files.sharing import open_shared
 
-_LARGE_BYTES = 20e6  # Reading more takes longer than asking the cache.
+from .store import keep, recall
+
+_LARGE_BYTES = 20e6  # Reading a larger file takes longer than asking the cache for its digest.
+_SOURCE = Path(__file__).parents[2]
+
+# A file's version is its size, modification time, change time and inode.
+_Version = tuple[int, int, int, int]
 
 
 def digest(value: object) -> str:
-    """Of plain values, arrays, dataclasses and collections of them.
+    """Returns the SHA-256 of plain values, arrays, dataclasses and collections of them.
 
     A path stands for its file's content, and any other object for its `recipe` attribute.
     """
@@ -28,39 +35,58 @@ def digest(value: object) -> str:
 
 
 def file_digest(path: Path) -> str | None:
-    """None if it cannot be read. A process reads each version of a file once."""
+    """Returns the SHA-256 of a file's content, or None if the file cannot be read.
+
+    A process reads each version of a file once.
+    """
     try:
-        status = path.stat()
-        version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        return _read(path.absolute(), version) if path.is_file() else None
+        return _read(path.absolute(), _version(path.stat())) if path.is_file() else None
     except OSError:
         return None
 
 
 @cache
-def code_digest(*packages: str) -> str:
-    """Of these parts of our source, or all of it. A checkout changes while its version does not."""
-    root, paths = Path(__file__).parents[2], []
-    for top in packages or ("",):
-        paths.append(root / top)
-        for parent, folders, names in os.walk(root / top):
-            folders[:] = sorted(set(folders) - {"__pycache__", "assets"})
-            paths += [Path(parent, name) for name in sorted(names)]
-    return digest(paths)
+def code_digest(*_: str) -> str:
+    """Returns the digest of all our source, since a checkout changes while its version does not.
+
+    Opening 500 files would delay the first frame, so they are only listed unless one has changed.
+    """
+    versions = dict(sorted(_source_versions(str(_SOURCE))))
+    return _remembered(versions, lambda: digest([*map(Path, versions)]))
+
+
+def _source_versions(folder: str) -> Iterator[tuple[str, _Version]]:
+    # On Windows, `scandir` gives each file's status without opening the file.
+    for entry in os.scandir(folder):
+        with suppress(OSError):  # A text editor's temporary file may be gone already.
+            if not entry.is_dir():
+                yield entry.path, _version(entry.stat())
+            elif entry.name not in ("__pycache__", "assets"):
+                yield from _source_versions(entry.path)
+
+
+def _version(status: os.stat_result) -> _Version:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
 @lru_cache(16_384)
-def _read(path: Path, version: tuple[int, int, int, int]) -> str:
-    def read() -> bytes:
+def _read(path: Path, version: _Version) -> str:
+    def read() -> str:
         with open_shared(path) as file:
-            return hashlib.file_digest(file, "sha256").digest()
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
+    return read() if version[0] < _LARGE_BYTES else _remembered({str(path): version}, read)
+
+
+def _remembered(versions: dict[str, _Version], read: Callable[[], str]) -> str:
+    """Returns the digest that `read` gives, from the cache while the files keep these versions."""
     # A file that has just been written may change again within its clock's tick.
-    if version[1] < _LARGE_BYTES or time.time_ns() - max(version[2:]) < 3e9:
-        return read().hex()
-    from .results import cached  # It imports this.
-
-    return cached("digest", (str(path), version), read).hex()
+    if any(time.time_ns() - max(each[1:3]) < 3e9 for each in versions.values()):
+        return read()
+    key = f"digest-{digest(repr(versions))[:40]}"
+    if (data := recall(key)) is None:
+        keep(key, data := read().encode())
+    return data.decode()
 
 
 def _pieces(value: Any) -> Iterator[bytes]:

@@ -1,35 +1,27 @@
-"""Results of slow work, kept in the cache under a digest of everything that they were made from.
+"""Caches the results of slow work, each under a digest of everything that it was made from."""
 
-An entry carries its own checksum and arrives by rename, so damage is only a miss and processes
-need no lock. A cache that cannot be written costs time and nothing else.
-"""
-
-import hashlib
 import json
-import os
-from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from itertools import accumulate, pairwise
-from pathlib import Path
 
 from scene import __version__
-from scene.system.log import log
-from scene.system.memory import byte_limit
 
 from .digests import digest
-from .folder import cache_folder, remember
+from .store import clear, folder, keep, limit, recall, sizes
 
-_DEFAULT_MEGABYTES = 1000
-_CHECKSUM_BYTES = 32
+__all__ = ["clear", "folder", "keep", "limit", "recall", "sizes"]
 
 
 def cached(name: str, recipe: object, make: Callable[[], bytes]) -> bytes:
-    """`name` is the kind of result, and `recipe` is anything that `digest` takes."""
+    """Returns the bytes that `make` gives, from the cache if this recipe has been made before.
+
+    `name` is the kind of result. `recipe` is anything that `digest` takes, and must hold all that
+    `make` depends on.
+    """
     key = key_of(name, recipe)
     if (data := recall(key)) is None:
         data = make()
-        if key_of(name, recipe) == key:  # Or a file changed while it was being read.
+        if key_of(name, recipe) == key:  # The key differs if a file changed meanwhile.
             keep(key, data)
     return data
 
@@ -37,7 +29,7 @@ def cached(name: str, recipe: object, make: Callable[[], bytes]) -> bytes:
 def cached_parts(
     name: str, recipe: object, make: Callable[[], Mapping[str, bytes]]
 ) -> dict[str, bytes]:
-    """For a result that is several files."""
+    """Does what `cached` does, for a result that is several named files."""
     return split(cached(name, recipe, lambda: joined(make())))
 
 
@@ -45,82 +37,15 @@ def key_of(name: str, recipe: object) -> str:
     return f"{name}-{digest((__version__, recipe))[:40]}"
 
 
-def recall(key: str) -> bytes | None:
-    with suppress(OSError):
-        path = folder() / key
-        stored = path.read_bytes()
-        data = stored[_CHECKSUM_BYTES:]
-        if stored[:_CHECKSUM_BYTES] == _checksum(key, data):
-            log.info("cache hit: %s", key)
-            with suppress(OSError):
-                os.utime(path)  # What was used longest ago goes first.
-            return data
-    log.info("cache miss: %s", key)
-    return None
-
-
-def keep(key: str, data: bytes) -> None:
-    most = limit()
-    try:
-        if len(data) + _CHECKSUM_BYTES <= most:
-            remember(folder() / key, _checksum(key, data) + data)
-        _trim(most)
-    except OSError as error:
-        log.info("cache cannot keep %s: %s", key, error)
-
-
 def joined(parts: Mapping[str, bytes]) -> bytes:
-    sizes = json.dumps({name: len(data) for name, data in parts.items()})
-    return b"".join([sizes.encode(), b"\n", *parts.values()])
+    """Packs named parts into one string of bytes, after a line of JSON with their lengths."""
+    lengths = json.dumps({name: len(data) for name, data in parts.items()})
+    return b"".join([lengths.encode(), b"\n", *parts.values()])
 
 
 def split(data: bytes) -> dict[str, bytes]:
+    """Unpacks the parts that `joined` packed."""
     start = data.index(b"\n") + 1
-    sizes = json.loads(data[:start])
-    spans = pairwise(accumulate(sizes.values(), initial=start))
-    return {name: data[begin:end] for name, (begin, end) in zip(sizes, spans, strict=True)}
-
-
-def _checksum(key: str, data: bytes) -> bytes:
-    checksum = hashlib.sha256(key.encode())
-    checksum.update(data)
-    return checksum.digest()
-
-
-def limit() -> float:
-    return byte_limit("ALPHASTAGE_CACHE_MB", _DEFAULT_MEGABYTES)
-
-
-def folder() -> Path:
-    return cache_folder("results")
-
-
-def sizes() -> Counter[str]:
-    """Bytes, by the kind of result."""
-    found = Counter[str]()
-    for _, size, path in _entries():
-        found[Path(path).name.rpartition("-")[0]] += size
-    return found
-
-
-def clear() -> int:
-    """Returns the bytes that it freed."""
-    before = sizes().total()
-    _trim(-1)
-    return before - sizes().total()
-
-
-def _entries() -> list[tuple[int, int, str]]:
-    entries = []
-    for entry in os.scandir(folder()):
-        with suppress(OSError):  # Another process may be trimming too.
-            entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
-    return entries
-
-
-def _trim(most: float) -> None:
-    total = 0
-    for _, size, path in sorted(_entries(), reverse=True):
-        if (total := total + size) > most:
-            with suppress(OSError):
-                Path(path).unlink()
+    lengths = json.loads(data[:start])
+    spans = pairwise(accumulate(lengths.values(), initial=start))
+    return {name: data[begin:end] for name, (begin, end) in zip(lengths, spans, strict=True)}

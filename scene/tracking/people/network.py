@@ -121,6 +121,6 @@ def remembered(name: str, pictures: object, settings: object, make: Callable[[],
         return make()
     return cached(
         name,
-        (pictures, settings, model_files.paths(), code_digest("tracking/people"), cv2.__version__),
+        (pictures, settings, model_files.paths(), code_digest(), cv2.__version__),
         make,
     )

@@ -109,7 +109,7 @@ class Finder:
             return file.getvalue()
 
         artwork = self._template.grey
-        recipe = artwork, detect.__name__, code_digest("tracking/planar/find.py"), cv2.__version__
+        recipe = artwork, detect.__name__, code_digest(), cv2.__version__
         points, descriptors, floor = np.load(io.BytesIO(cached("target", recipe, learn))).values()
         return Features(points, descriptors, float(floor))
 

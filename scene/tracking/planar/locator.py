@@ -34,7 +34,7 @@ class PlanarLocator(Locator):
         setup = self.setup
         if not setup.recipe:
             return self._tracked(pictures, len(known))
-        tools = code_digest("tracking/planar"), cv2.__version__
+        tools = code_digest(), cv2.__version__
         recipe = setup.recipe, list(setup.targets.values()), setup.lens, setup.lens_is_known, tools
         data = cached(
             "prints",

@@ -67,7 +67,7 @@ class WorldLocator(Locator):
         def make() -> bytes:
             return solve_footage(pictures, count, view, prior).to_bytes()
 
-        recipe = setup.recipe, setup.lens, prior, code_digest("tracking/world"), cv2.__version__
+        recipe = setup.recipe, setup.lens, prior, code_digest(), cv2.__version__
         return Solve.from_bytes(cached("world", recipe, make) if setup.recipe else make())
 
 
