@@ -1,44 +1,36 @@
 """The program's entry. It takes charge of Ctrl-C before anything slow is imported."""
 
-import _thread
 import os
 import signal
 import sys
-import time
-from types import FrameType
-
-_RETRY_SECONDS = 0.02
 
 
 def main() -> None:
     was_interrupted = False
-    report_swallowed = sys.unraisablehook
+    report_unraisable = sys.unraisablehook
 
-    def interrupt(_number: int, frame: FrameType | None) -> None:
+    def interrupt(*_: object) -> None:
+        """Notes the press, because an extension's import may turn it into any other exception."""
         nonlocal was_interrupted
-        if _is_importing(frame):
-            _interrupt_soon()
-        else:
-            was_interrupted = True
-            raise KeyboardInterrupt
+        was_interrupted = True
+        raise KeyboardInterrupt
 
-    def swallowed(failure: "sys.UnraisableHookArgs") -> None:
-        """Python drops what a finalizer or a weak reference's callback raises."""
+    def on_unraisable(failure: "sys.UnraisableHookArgs") -> None:
+        """Forgets a press that landed in a finalizer, where Python drops it. The next one counts."""
         nonlocal was_interrupted
         if failure.exc_type is KeyboardInterrupt:
             was_interrupted = False
-            _interrupt_soon()
         else:
-            report_swallowed(failure)
+            report_unraisable(failure)
 
     try:
-        sys.unraisablehook = swallowed
-        if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is for a background job
+        sys.unraisablehook = on_unraisable
+        if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # A background job ignores Ctrl-C.
             signal.signal(signal.SIGINT, interrupt)
         from . import cli
         from .system.programs.child import is_a_child, obey_cancelling
 
-        if is_a_child():  # A window that was started in the background hands down an ignored one.
+        if is_a_child():  # Cancel must work even if the window is a background job.
             signal.signal(signal.SIGINT, interrupt)
             obey_cancelling()
         cli.main()
@@ -46,42 +38,17 @@ def main() -> None:
         was_interrupted = True
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        if sys.platform != "win32":
-            signal.setitimer(signal.ITIMER_REAL, 0)
         if was_interrupted:
-            _end_interrupted()
+            _exit_interrupted()
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def _end_interrupted() -> None:
-    from .system.files.atomic_write import abandon_drafts
+def _exit_interrupted() -> None:
+    from .system.files.atomic_write import interruption_message
 
-    print(abandon_drafts(), file=sys.stderr, flush=True)
+    print(interruption_message(), file=sys.stderr, flush=True)
     sys.stdout.flush()
     os._exit(1)  # Python would wait for the threads that are opening clips.
-
-
-def _interrupt_soon() -> None:
-    """As a new press, so that a step which ignores Ctrl-C by then ignores this too."""
-
-    def after_a_pause() -> None:
-        time.sleep(_RETRY_SECONDS)
-        _thread.interrupt_main()
-
-    if sys.platform == "win32":  # It has no alarms, which can break into a wait.
-        _thread.start_new_thread(after_a_pause, ())
-    else:
-        signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(signal.SIGINT))
-        signal.setitimer(signal.ITIMER_REAL, _RETRY_SECONDS)
-
-
-def _is_importing(frame: FrameType | None) -> bool:
-    """Extensions turn an exception in their import into another."""
-    while frame:
-        if frame.f_code.co_name == "_find_and_load":
-            return True
-        frame = frame.f_back
-    return False
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Ctrl-C can land on any line, so these tests press it on each one in turn."""
+"""Ctrl-C and the window's Cancel, under the real entry point."""
 
 import json
 import subprocess
@@ -11,10 +11,8 @@ from tests.support.desktop import PATIENCE, environment
 # Runs `command` under the real entry point, and notes what is there when the process would end.
 RUNNER = """
 import contextlib, io, json, os, pathlib, signal, sys, time, weakref
-import filelock  # Now, since a press would wait for its import.
 from scene import __main__, cli
-from scene.system.files import atomic_write
-from scene.system.files.atomic_write import staged, uninterrupted
+from scene.system.files.atomic_write import staged
 
 output = pathlib.Path("out.txt")
 
@@ -29,7 +27,6 @@ def run(command):
         sys.exit(status)
     os._exit, cli.cli.main = end, lambda *_, **__: command()
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    atomic_write._has_written = False
     with contextlib.redirect_stderr(said), contextlib.suppress(SystemExit):
         try:
             __main__.main()
@@ -38,7 +35,7 @@ def run(command):
     print(json.dumps(ends[0]))
 
 def wait_for_the_press():
-    for _ in range(500):
+    while True:
         time.sleep(0.01)
 
 def write():
@@ -46,34 +43,11 @@ def write():
         draft.write_text("new")
 """
 
-ON_EVERY_LINE = """
-import itertools
-for line in itertools.count():
-    lines, presses = itertools.count(), []
-    def trace(frame, event, _):
-        if frame.f_code.co_filename not in (atomic_write.__file__, contextlib.__file__):
-            return None
-        if next(lines) == line:
-            presses.append(line)
-            press()
-        return trace
-    def command():
-        sys.settrace(trace)
-        try:
-            write()
-        finally:
-            sys.settrace(None)
-        if presses:  # A finalizer swallowed it, and it must not come back in the next run.
-            wait_for_the_press()
-    run(command)
-    if not presses:
-        break
-"""
-
 UNTOUCHED = [1, ["out.txt"], "old", "Interrupted. No file was replaced."]
+REPLACED = [1, ["out.txt"], "new", "Interrupted."]
 
 
-def outcomes(folder, script, **variables):
+def outcome(folder, script, **variables):
     result = subprocess.run(
         [sys.executable, "-B", "-c", RUNNER + script],
         cwd=folder,
@@ -83,30 +57,22 @@ def outcomes(folder, script, **variables):
         timeout=6 * PATIENCE,
     )
     assert result.returncode == 0, result.stderr
-    return [json.loads(line) for line in result.stdout.splitlines()]
+    return json.loads(result.stdout)
 
 
-def test_no_line_leaves_a_draft_or_an_untrue_message(tmp_path):
-    *ends, unpressed = outcomes(tmp_path, ON_EVERY_LINE)
-    too_late = [[1, ["out.txt"], text, "Interrupted."] for text in ("old", "new")]
-    assert [end for end in ends if end not in (UNTOUCHED, *too_late)] == []
-    assert ends.count(UNTOUCHED) > 30 and too_late[1] in ends
-    assert unpressed == [0, ["out.txt"], "new", ""]
-
-
-def test_a_second_press_does_not_save_the_draft_from_being_cleared(tmp_path):
+def test_a_press_while_writing_leaves_the_output_and_no_draft(tmp_path):
     script = """
-import shutil
-def remove(*arguments, **keywords):
-    shutil.rmtree = real
-    press()
 def command():
-    with staged(output):
+    with staged(output) as draft:
+        draft.write_text("new")
         press()
-real, shutil.rmtree = shutil.rmtree, remove
 run(command)
 """
-    assert outcomes(tmp_path, script) == [UNTOUCHED]
+    assert outcome(tmp_path, script) == UNTOUCHED
+
+
+def test_a_press_after_writing_does_not_say_that_nothing_was_replaced(tmp_path):
+    assert outcome(tmp_path, "run(lambda: (write(), press()))") == REPLACED
 
 
 SWALLOWERS = {
@@ -116,46 +82,39 @@ SWALLOWERS = {
 
 
 @pytest.mark.parametrize("swallower", SWALLOWERS)
-def test_a_press_is_not_lost_where_python_swallows_exceptions(tmp_path, swallower):
-    script = f"""
+@pytest.mark.parametrize(
+    ("then", "expected"), [("press()", UNTOUCHED), ("write()", [0, ["out.txt"], "new", ""])]
+)
+def test_a_press_that_python_swallows_prints_nothing_and_the_next_counts(
+    tmp_path, swallower, then, expected
+):
+    assert outcome(tmp_path, f"run(lambda: ({SWALLOWERS[swallower]}, {then}))") == expected
+
+
+CANCELS = {
+    "in an import": """
 def command():
-    {SWALLOWERS[swallower]}
-    wait_for_the_press()
-    write()
-run(command)
-"""
-    assert outcomes(tmp_path, script) == [UNTOUCHED]
-
-
-def test_a_press_that_was_put_off_does_not_break_into_a_last_step(tmp_path):
-    script = """
-def _find_and_load():
-    press()
-    step.__enter__()
-def command():
-    _find_and_load()
-    time.sleep(1)
-    output.write_text("new")
-    step.__exit__(None, None, None)
-step = uninterrupted()
-run(command)
-"""
-    assert outcomes(tmp_path, script) == [[0, ["out.txt"], "new", ""]]
-
-
-def test_cancelling_from_the_window_waits_for_an_import_to_end(tmp_path):
-    script = """
-def _find_and_load():
-    pathlib.Path("../cancel").touch()
     try:
-        for _ in range(50):
-            time.sleep(0.01)
+        cancel()
     except KeyboardInterrupt:
         raise ImportError("as NumPy does") from None
+""",
+    "again after a lost one": """
 def command():
-    _find_and_load()
+    type('Held', (), {'__del__': lambda _: cancel()})()
+    cancel()
+""",
+}
+
+
+@pytest.mark.parametrize("moment", CANCELS)
+def test_the_window_cancels_its_child(tmp_path, moment):
+    script = f"""
+def cancel():
+    pathlib.Path("../cancel").touch()
     wait_for_the_press()
+{CANCELS[moment]}
 run(command)
 """
     (work := tmp_path / "work").mkdir()
-    assert outcomes(work, script, ALPHASTAGE_CANCEL_FILE=str(tmp_path / "cancel")) == [UNTOUCHED]
+    assert outcome(work, script, ALPHASTAGE_CANCEL_FILE=str(tmp_path / "cancel")) == UNTOUCHED

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 
 import scene
@@ -21,6 +22,7 @@ class ChildCommand:
         self._said: deque[str] = deque(maxlen=12)
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._cancel = Path(self._folder.name, "cancel")
+        self._was_cancelled = False
         paths = filter(
             None, [str(Path(scene.__file__).parent.parent), os.environ.get("PYTHONPATH")]
         )
@@ -48,14 +50,16 @@ class ChildCommand:
         if not self._reader.has_ended or self._process.poll() is None:
             return None
         is_too_late = INTERRUPTED_LATE in self._said
-        if self._process.returncode and self._cancel.exists() and not is_too_late:
+        if self._process.returncode and self._was_cancelled and not is_too_late:
             return "Cancelled. No file was replaced."
         return (
             "\n".join(self._said) or f"{self.title} ended with status {self._process.returncode}."
         )
 
     def cancel(self) -> None:
-        self._cancel.touch()
+        self._was_cancelled = True
+        with suppress(PermissionError):  # On Windows, the child may be removing the last request.
+            self._cancel.touch()
 
     def close(self) -> None:
         self.cancel()

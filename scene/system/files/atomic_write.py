@@ -24,9 +24,7 @@ _DRAFT_NAME = re.compile(rf"{re.escape(_DRAFTS)}(\w{{8}}|\w{{12}})")
 _CLAIM_SECONDS = 60
 INTERRUPTED_LATE = "Interrupted."
 
-# Ctrl-C can land between any two lines, so no `finally` is sure to clear a folder away.
-_open_folders: set[Path] = set()
-_has_written = False
+_has_written = False  # whether this process has begun to replace any output
 
 
 def is_read_only(path: Path) -> bool:
@@ -51,7 +49,6 @@ def staging_folder(output: Path) -> Iterator[Path]:
         if output.is_dir():
             raise FileError(output, "this is a folder; name a file to write")
         _clear_abandoned(output.parent)
-        _open_folders.add(folder)
         (folder / "draft").mkdir(parents=True)
     except OSError as error:
         reason = f"cannot be written ({error.strerror}); choose another place"
@@ -65,14 +62,10 @@ def staging_folder(output: Path) -> Iterator[Path]:
         raise MachineError(f"{output} was not written ({reason}); nothing was replaced") from error
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-        if not folder.exists():  # Windows keeps a file that Ctrl-C left open for a moment.
-            _open_folders.discard(folder)
 
 
-def abandon_drafts() -> str:
-    """For a program that ends on Ctrl-C. Returns what to tell the user."""
-    for folder in list(_open_folders):
-        shutil.rmtree(folder, ignore_errors=True)
+def interruption_message() -> str:
+    """Returns what to tell the user when Ctrl-C ends the program."""
     return INTERRUPTED_LATE if _has_written else "Interrupted. No file was replaced."
 
 

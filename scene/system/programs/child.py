@@ -4,6 +4,7 @@ import _thread
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,9 +27,9 @@ def obey_cancelling() -> None:
 
     def watch() -> None:
         while worker.rest(0.1):
-            if path.exists():
+            with suppress(OSError):
+                path.unlink()  # Each request removes the file, so that Stop can be pressed again.
                 _thread.interrupt_main()
-                return
 
     worker = Worker("cancel", watch)
     worker.start()
