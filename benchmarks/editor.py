@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from scene.app.live.commands import COMMANDS
 from scene.app.live.session import Session
 from scene.app.load.loader import Loader, read_document
 from scene.editor.edits import arranging
@@ -24,7 +25,7 @@ def report(folder: Path) -> Iterator[str]:
     loader = Loader(placeholders=True)
     project = loader.load(read_document(crowded_scene(folder, 100)))
     with closing(Window("benchmark", (1280, 800), 1)) as window:
-        session = Session(loader, project, window)
+        session = Session(loader, project, window, COMMANDS)
         session.loop.run = lambda tick, *_: _measure(session, tick, folder, lines)  # type: ignore[method-assign]
         lines: list[str] = []
         session.run(None)

@@ -31,6 +31,7 @@ import click
 import cv2
 import numpy as np
 
+from scene.app.live.commands import COMMANDS
 from scene.app.live.session import Session
 from scene.app.load.anchors import load_artwork
 from scene.app.load.loader import Loader, read_document
@@ -170,7 +171,7 @@ class Endurance(Session):
         self, path: Path, window: Window, plugged: threading.Event, goes_on: Callable[[int], bool]
     ) -> None:
         loader = Loader(placeholders=True)
-        super().__init__(loader, loader.load(read_document(path)), window)
+        super().__init__(loader, loader.load(read_document(path)), window, COMMANDS)
         self.samples: list[Sample] = []
         self._heap = ctypes.CFUNCTYPE(Heap)(("mallinfo2", ctypes.CDLL(None)))
         self._path = path

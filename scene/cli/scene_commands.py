@@ -59,11 +59,12 @@ def play(
     backdrop = f"webcam:{webcam}" if webcam else background
     loader = Loader(parse_background(backdrop) if backdrop else None, placeholders=True)
     document = read_or_start(source, may_be_new=not (record or exit_after or stats))
-    project = while_importing(partial(loader.load, document), "scene.app.live.session", "cv2")
+    project = while_importing(partial(loader.load, document), "scene.app.live.commands", "cv2")
     refuse_inputs([stats] if stats else [], project.inputs())
     if record:
         project = with_cut_outs(project, progress)
 
+    from scene.app.live import commands
     from scene.app.live.session import Session
     from scene.render.window.window import NoDisplayError, Window
 
@@ -85,7 +86,7 @@ def play(
                 Loader(loader.background).load(document), record, exit_after
             )
         else:
-            live = Session(loader, project, window)
+            live = Session(loader, project, window, commands.COMMANDS)
             figures, failure = (
                 live.run(exit_after, record, starts=source is None),
                 live.capture.failure,

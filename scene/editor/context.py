@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui
@@ -20,11 +20,15 @@ from .picture.gizmo import Mode, Placement
 from .ports import Documents, Transport, View
 from .words import say
 
-if TYPE_CHECKING:
-    from .picture.surface_tool import SurfaceTool
-
 _KEYS = "alphastage keyframes"  # on the clipboard, while they are the latest thing copied
 _REMEMBERED = 1000  # selections, for undo
+
+
+class ToolChoice(NamedTuple):
+    """What the user has asked the surface tool to do."""
+
+    task: Literal["floor", "wall", "three", "grid"]
+    anchor: str = ""  # the plane anchor to change, or empty to place the selected object
 
 
 class Context:
@@ -46,7 +50,7 @@ class Context:
         self.documents = documents
         self.selection: dict[Location, None] = {}  # a set that knows which came last
         self.keys: set[Key] = set()
-        self.tool: SurfaceTool | None = None
+        self.tool: ToolChoice | None = None
         self._text = documents.text
         self._selections: dict[int, tuple[dict[Location, None], set[Key]]] = {}
 

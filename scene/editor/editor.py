@@ -19,6 +19,7 @@ from .edits.anchors import USUAL_PRINT_WIDTH
 from .panels import inspector, settings, start, toolbar, widgets
 from .panels.outliner import Outliner
 from .panels.timeline import Timeline
+from .picture.surface_tool import SurfaceTool
 from .picture.viewport import Viewport
 from .ports import Documents, Start, Transport, View
 from .splitters import TOP, Splitters
@@ -45,6 +46,7 @@ class Editor:
         context.view = view
         self.start: Start | None = None  # while the start screen shows
         self._viewport = Viewport(context)
+        self._surface_tool: SurfaceTool | None = None
         self._outliner, self._timeline = Outliner(context), Timeline(context)
         self._splitters = Splitters()
         self._pointer: Point = (0, 0)
@@ -89,16 +91,16 @@ class Editor:
         if self.visible:
             self.context.follow_text()
             self._viewport.move(controls.pointer, controls.held)
-            if self.context.tool and not self.context.tool.has_a_subject:
+            if (tool := self._tool()) and tool.has_a_subject:
+                tool.move(controls.pointer)
+            else:
                 self.context.tool = None
-            if self.context.tool:
-                self.context.tool.move(controls.pointer)
 
     def takes(self, button: Button, pointer: Point) -> bool:
         """Offers it a key or mouse button."""
         if not self._has_begun or not (self.visible or self.dialogs.is_open):
             return False
-        tool = self.context.tool
+        tool = self._tool()
         if (dragging := tool or self._viewport).is_dragging:
             if button.name == "mouse1" or (button.down and button.name in ("escape", "mouse3")):
                 dragging.release(button)
@@ -197,6 +199,13 @@ class Editor:
         self._toolkit.end(takes_words=widgets.takes_words())
         return True
 
+    def _tool(self) -> SurfaceTool | None:
+        """Returns the surface tool if one is chosen. Each press of a tool's button starts it afresh."""
+        choice = self.context.tool
+        if not (self._surface_tool and self._surface_tool.choice is choice):
+            self._surface_tool = SurfaceTool(self.context, choice) if choice else None
+        return self._surface_tool
+
     def _draw_panels(self) -> None:
         context, (width, height) = self.context, self._window.size
         space = self.picture_space()
@@ -204,7 +213,7 @@ class Editor:
         if not (self.dialogs.is_open or context.view.shows_help):
             canvas = imgui.get_background_draw_list()
             canvas.push_clip_rect((space.x, space.y), (right, bottom))
-            (context.tool or self._viewport).draw(self._window.controls.pointer)
+            (self._tool() or self._viewport).draw(self._window.controls.pointer)
             canvas.pop_clip_rect()
         with panel("toolbar", Rect(0, 0, width, TOP)):
             toolbar.draw(context)

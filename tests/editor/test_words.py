@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from scene.app.live import commands
+from scene.app.live import command_table, commands
 from scene.editor import words
 from scene.editor.panels import inspector, start, toolbar
 from scene.editor.picture import surface_tool
@@ -28,7 +28,7 @@ SENTENCES |= {"say": (0,), "button": (0, 1), "tool_button": (1, 2)}
 def used_words():
     found = [*toolbar.MENUS, *start._TITLES.values(), *surface_tool._PROMPTS.values(), *EASES]
     found += [text for each in commands.COMMANDS for text in (each.name, each.help)]
-    found += [text for row in commands._MOUSE_HELP for text in row]
+    found += [text for row in command_table._MOUSE_HELP for text in row]
     for kind in SceneObject.kinds.values():
         for topic, keys in inspector._topics(kind).items():
             found += [

@@ -1,51 +1,17 @@
 """Every command of the window and the editor. The keys, the buttons and the help all come from here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from scene.editor.ports import Offer
-from scene.editor.words import say
-from scene.render.window.controls import Button
 from scene.system.cache import model_files
 
+from .command_table import Command
+from .session import Session
+
 if TYPE_CHECKING:
-    from scene.editor.context import Context
+    from scene.editor.context import Context  # Dear ImGui takes a while to import.
     from scene.editor.picture.gizmo import Mode
-
-    from .session import Session
-
-_KEY_NAMES = {"control": "Ctrl", "arrow_left": "Left", "arrow_right": "Right", "escape": "Esc"}
-_MOUSE_HELP = [
-    ("drag", "orbit (right button or Shift: pan; wheel: zoom)"),
-    ("click", "tap an object (in the editor: select; Shift: add; Alt: tap)"),
-]
-
-
-@dataclass(frozen=True)
-class Command:
-    """It is offered in each of its `menus`, and reads `label`, or else its name."""
-
-    name: str
-    keys: str  # chords as Panda3D names them, apart by spaces
-    help: str
-    run: Callable[["Session"], object]
-    menus: str = ""  # apart by spaces. Those in capitals are of the menu bar.
-    label: Callable[["Session"], str] | None = None
-    is_on: Callable[["Session"], bool] = lambda _: False
-    is_offered: Callable[["Session"], bool] = lambda _: True
-    needs_editor: bool = False
-    repeats: bool = False
-    is_usable: Callable[["Session"], bool] = lambda _: True
-
-    @property
-    def shortcuts(self) -> list[str]:
-        return [
-            "+".join(_KEY_NAMES.get(key, key.capitalize()) for key in chord.split("+"))
-            for chord in self.keys.split()
-        ]
 
 
 def _switch(
@@ -54,19 +20,19 @@ def _switch(
     help: str,
     setting: str,
     menus: str = "",
-    is_offered: Callable[["Session"], bool] = lambda _: True,
-) -> Command:
+    is_offered: Callable[[Session], bool] = lambda _: True,
+) -> Command[Session]:
     """Turns an attribute of the session on and off. `setting` is its dotted name."""
     path, _, attribute = setting.rpartition(".")
     is_on = attrgetter(setting)
 
-    def flip(session: "Session") -> None:
+    def flip(session: Session) -> None:
         setattr(attrgetter(path)(session), attribute, not is_on(session))
 
     return Command(name, keys, help, flip, menus, None, is_on, is_offered)
 
 
-def _handles(name: str, key: str, help: str, mode: "Mode") -> Command:
+def _handles(name: str, key: str, help: str, mode: "Mode") -> Command[Session]:
     return Command(
         name,
         key,
@@ -78,7 +44,7 @@ def _handles(name: str, key: str, help: str, mode: "Mode") -> Command:
     )
 
 
-def _is_tracked(session: "Session") -> bool:
+def _is_tracked(session: Session) -> bool:
     return session.open_scene.project.is_tracked
 
 
@@ -89,7 +55,7 @@ def _editing(
     run: Callable[["Context"], object],
     menus: str = "",
     needs: int = 0,
-) -> Command:
+) -> Command[Session]:
     """It `needs` that many selected objects."""
     return Command(
         name, keys, help, lambda s: run(s.editing), menus, needs_editor=True,
@@ -97,18 +63,18 @@ def _editing(
     )  # fmt: skip
 
 
-def _aligning(name: str, axis: int, side: float) -> Command:
+def _aligning(name: str, axis: int, side: float) -> Command[Session]:
     return _editing(name, "", "line the selection up", lambda c: c.align(axis, side), "ARRANGE", 2)
 
 
-def _adding(name: str, key: str) -> Command:
+def _adding(name: str, key: str) -> Command[Session]:
     return _editing(name, "", "add one", lambda c: c.add_plain(key), "ADD add")
 
 
 # fmt: off
-COMMANDS = (
-    Command("New", "control+n", "the start screen", lambda s: s.files.start_screen(), "FILE"),
-    Command("Open", "control+o", "open a scene or a clip", lambda s: s.files.open(), "FILE"),
+COMMANDS: tuple[Command[Session], ...] = (
+    Command("New", "control+n", "the start screen", lambda s: s.file_menu().start_screen(), "FILE"),
+    Command("Open", "control+o", "open a scene or a clip", lambda s: s.file_menu().open(), "FILE"),
     Command("Save", "control+s", "save", lambda s: s.save(), "FILE file", is_on=lambda s: s.open_scene.is_modified),
     Command("Save As", "control+shift+s", "save under another name",
             lambda s: s.show_editor(True).dialogs.save_as(), "FILE"),
@@ -116,10 +82,11 @@ COMMANDS = (
             is_on=lambda _: True, is_offered=lambda s: bool(s.open_scene.project.missing)),
     Command("Get the models", "", "for faces, hands and people", lambda s: s.people.get_models(), "FILE",
             is_offered=lambda _: not model_files.are_there()),
-    Command("Collect", "", "copy the scene and its files into a folder or a .zip", lambda s: s.files.collect(), "FILE"),
-    Command("Render", "", "write a video or a picture", lambda s: s.files.render(), "FILE"),
-    Command("Export for the web", "", "write a WebAR site", lambda s: s.files.export("web"), "FILE"),
-    Command("Export for WeChat", "", "write a mini-program", lambda s: s.files.export("xr-frame"), "FILE"),
+    Command("Collect", "", "copy the scene and its files into a folder or a .zip", lambda s: s.file_menu().collect(),
+            "FILE"),
+    Command("Render", "", "write a video or a picture", lambda s: s.file_menu().render(), "FILE"),
+    Command("Export for the web", "", "write a WebAR site", lambda s: s.file_menu().export("web"), "FILE"),
+    Command("Export for WeChat", "", "write a mini-program", lambda s: s.file_menu().export("xr-frame"), "FILE"),
     Command("Phone", "w", "show it on a phone, or stop", lambda s: s.phone.toggle(s.open_scene.project), "FILE output",
             is_on=lambda s: s.phone.is_on),
     Command("Record", "c", "record into out/", lambda s: s.capture.toggle_recording(), "FILE output",
@@ -201,36 +168,3 @@ COMMANDS = (
     _switch("Snap", "", "snap, as holding Ctrl does", "editing.snap", "handles"),
 )
 # fmt: on
-
-
-def by_key(*, is_editing: bool) -> dict[str, Command]:
-    """In the editor, its own commands take a key over."""
-    usable = [each for each in COMMANDS if is_editing or not each.needs_editor]
-    usable.sort(key=lambda each: each.needs_editor)
-    return {chord: each for each in usable for chord in each.keys.split()}
-
-
-def command_for(button: Button, *, is_editing: bool) -> Command | None:
-    command = by_key(is_editing=is_editing).get(button.chord) if button.down else None
-    return command if command and (command.repeats or not button.repeat) else None
-
-
-def help_rows(*, is_editing: bool) -> list[tuple[str, str]]:
-    bound = set(by_key(is_editing=is_editing).values())
-    rows = _MOUSE_HELP + [(each.shortcuts[0], each.help) for each in COMMANDS if each in bound]
-    return [(say(keys), say(text)) for keys, text in rows]
-
-
-def offers(session: "Session", menu: str) -> list[Offer]:
-    return [
-        Offer(
-            each.label(session) if each.label else each.name,
-            each.help,
-            " / ".join(each.shortcuts[:1]),
-            each.is_on(session),
-            partial(each.run, session),
-            each.is_usable(session),
-        )
-        for each in COMMANDS
-        if menu in each.menus.split() and each.is_offered(session)
-    ]

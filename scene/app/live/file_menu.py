@@ -1,6 +1,7 @@
 """What the File menu and the start screen do."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,14 +12,15 @@ from scene.app.templates.projects import start_project
 from scene.editor.ports import Start
 from scene.model.errors import InputError
 from scene.model.schema import VideoObject
+from scene.model.source.document import Document
 from scene.system.cache.preferences import prefer, preferences
 
-from .jobs import ChildCommand
+from .clock import Clock
+from .jobs import JobRunner
+from .open_scene import OpenScene
 
 if TYPE_CHECKING:
-    from scene.editor.panels.dialogs import Dialogs
-
-    from .session import Session
+    from scene.editor.editor import Editor
 
 _MOST_RECENT = 8
 _RENDERS = (".mp4", ".webm", ".mov", ".gif", ".png")
@@ -36,23 +38,24 @@ def note_recent(path: Path) -> None:
     prefer(recent=list(map(str, paths))[:_MOST_RECENT])
 
 
+@dataclass(frozen=True)
 class FileMenu:
-    def __init__(self, session: "Session") -> None:
-        self.job: ChildCommand | None = None
-        self._session = session
+    """The File menu's actions on the open scene. They ask their questions in the editor."""
 
-    @property
-    def _dialogs(self) -> "Dialogs":
-        return self._session.show_editor(True).dialogs
+    editor: "Editor"
+    scene: OpenScene
+    clock: Clock
+    jobs: JobRunner
+    open_document: Callable[[Document], None]  # replaces the open scene, or raises InputError
 
     def start_screen(self) -> None:
         templates = {name: partial(self._from_template, name) for name in TEMPLATES}
         recent = {path: partial(self._open, path) for path in recent_scenes() if path.is_file()}
         start = Start(lambda: self._open(None), self._ask_for_scene, templates, recent)
-        self._when_free(lambda: setattr(self._session.show_editor(True), "start", start))
+        self._after_closing(lambda: setattr(self.editor, "start", start))
 
     def open(self) -> None:
-        self._when_free(self._ask_for_scene)
+        self._after_closing(self._ask_for_scene)
 
     def collect(self) -> None:
         self._run("Collect", "-copy", (), lambda path: ["collect", "-o", str(path)])
@@ -60,7 +63,7 @@ class FileMenu:
     def render(self) -> None:
         def arguments(path: Path) -> list[str]:
             path = path if path.suffix else path.with_suffix(".mp4")
-            moment = ["--time", str(self._session.clock.now())] * (
+            moment = ["--time", str(self.clock.now())] * (
                 path.suffix.lower() == ".png" and "%" not in path.name
             )
             return ["render", "-o", str(path), *moment]
@@ -72,41 +75,31 @@ class FileMenu:
             "Export", f"-{platform}", (), lambda path: ["export", "--to", platform, "-o", str(path)]
         )
 
-    def poll(self) -> None:
-        if self.job and (outcome := self.job.outcome()):
-            self._session.hud.say("job", outcome, 20)
-            self.close()
-
-    def close(self) -> None:
-        if self.job:
-            self.job.close()
-        self.job = None
-
-    def _when_free(self, then: Callable[[], object]) -> None:
+    def _after_closing(self, then: Callable[[], object]) -> None:
         """Changes that are given up stay until another scene has really been opened."""
-        if self._session.open_scene.is_modified:
-            self._dialogs.ask_before_closing(then)
+        if self.scene.is_modified:
+            self.editor.dialogs.ask_before_closing(then)
         else:
             then()
 
     def _ask_for_scene(self) -> None:
         suffixes = (".yaml", ".yml", *VideoObject.suffixes)
-        self._dialogs.ask_for_file("Open a scene or a clip", suffixes, self._open)
+        self.editor.dialogs.ask_for_file("Open a scene or a clip", suffixes, self._open)
 
     def _open(self, path: Path | None) -> None:
         try:
-            self._session.open(read_or_start(path))
+            self.open_document(read_or_start(path))
         except InputError as error:
-            self._dialogs.tell(str(error))
+            self.editor.dialogs.tell(str(error))
 
     def _from_template(self, name: str) -> None:
         def start(folder: Path) -> None:
             try:
                 self._open(start_project(name, folder))
             except (InputError, OSError) as error:
-                self._dialogs.tell(str(error))
+                self.editor.dialogs.tell(str(error))
 
-        self._dialogs.ask_for_name("Name a new folder for the project", name, (), start)
+        self.editor.dialogs.ask_for_name("Name a new folder for the project", name, (), start)
 
     def _run(
         self,
@@ -116,22 +109,21 @@ class FileMenu:
         arguments: Callable[[Path], list[str]],
     ) -> None:
         """The command reads the scene's file, so that has to be saved first."""
-        scene = self._session.open_scene
+        scene = self.scene
 
         def start(path: Path) -> None:
-            self.job = ChildCommand(
-                title, [*arguments(path), "--", str(scene.project.document.path.absolute())]
-            )
+            source = scene.project.document.path.absolute()
+            self.jobs.start(title, [*arguments(path), "--", str(source)])
 
         def ask() -> None:
             folder = scene.project.document.path.absolute().parent
-            self._dialogs.ask_for_name(
+            self.editor.dialogs.ask_for_name(
                 title, str(folder / (scene.project.stem + ending)), suffixes, start
             )
 
-        if self.job:
-            self._dialogs.tell("Wait for the work under way, or stop it.")
+        if self.jobs.current:
+            self.editor.dialogs.tell("Wait for the work under way, or stop it.")
         elif scene.is_modified or scene.project.document.generated:
-            self._dialogs.ask_to_save_first(ask)
+            self.editor.dialogs.ask_to_save_first(ask)
         else:
             ask()

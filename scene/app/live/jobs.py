@@ -13,6 +13,8 @@ from scene.system.files.atomic_write import INTERRUPTED_LATE
 from scene.system.programs.child import CANCEL, PROGRESS
 from scene.system.threads.worker import Worker
 
+from .open_scene import Say
+
 _PATIENCE = 5
 
 
@@ -79,3 +81,25 @@ class ChildCommand:
                     self.share = float(share)
                 elif line.strip():
                     self._said.append(line.strip())
+
+
+class JobRunner:
+    """Runs one child command at a time, and reports how each one ended."""
+
+    def __init__(self, say: Say) -> None:
+        self.current: ChildCommand | None = None
+        self._say = say
+
+    def start(self, title: str, arguments: list[str]) -> None:
+        """Starts a command, unless one is running."""
+        self.current = self.current or ChildCommand(title, arguments)
+
+    def poll(self) -> None:
+        if self.current and (outcome := self.current.outcome()):
+            self._say("job", outcome, 20)
+            self.close()
+
+    def close(self) -> None:
+        if self.current:
+            self.current.close()
+        self.current = None

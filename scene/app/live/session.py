@@ -3,11 +3,12 @@
 import math
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from scene.app.frame.step import FrameStep
 from scene.app.load.loader import Loader
@@ -25,12 +26,13 @@ from scene.render.window.controls import Button
 from scene.render.window.window import Window, letterbox
 from scene.system.memory import release_freed_memory
 
-from . import commands
 from .audio import LiveAudio
 from .capture import Capture
 from .clock import Clock
+from .command_table import Command, CommandTable
 from .file_menu import FileMenu, note_recent
 from .hud import Hud
+from .jobs import JobRunner
 from .loop import Loop
 from .navigation import Navigation
 from .open_scene import OpenScene
@@ -49,16 +51,9 @@ _LONGEST_REST = 0.05
 class Session:
     """`commands.py` has what its keys and buttons do."""
 
-    clock: Clock
-    navigation: Navigation
-    view_modes: ViewModes
-    open_scene: OpenScene
-    capture: Capture
-    phone: Phone
-    files: FileMenu
-    people: People
-
-    def __init__(self, loader: Loader, project: Project, window: Window) -> None:
+    def __init__(
+        self, loader: Loader, project: Project, window: Window, commands: Sequence[Command[Self]]
+    ) -> None:
         self.window = window
         self.loop = Loop()
         self.clock = Clock()
@@ -66,8 +61,8 @@ class Session:
         self.navigation = Navigation()
         self.view_modes = ViewModes()
         self.stats = Stats()
-        self.files = FileMenu(self)
-        self.people = People(self)
+        self.jobs = JobRunner(self.hud.say)
+        self.people = People(self.hud, self.jobs, self._offer_models)
         self.open_scene = OpenScene(loader, project, self.hud.say)
         self.step = FrameStep(
             window.host, project, window.in_pixels(Rect(0, 0, *window.size)).whole()[2:], live=True
@@ -76,6 +71,7 @@ class Session:
         self.capture = Capture(self.step, self.audio.sounds, self.hud.say)
         self.phone = Phone(window, self.hud)
         self.editor: Editor | None = None
+        self._commands = CommandTable(commands, self)
         self._loaded = project, self.view_modes
         self._heard: Project | None = None
         self._time = self._shown_at = 0.0
@@ -88,7 +84,7 @@ class Session:
         """Returns the statistics of the run."""
         with ExitStack() as stack:
             stack.callback(lambda: self.open_scene.close())  # Another may have been opened since.
-            for part in (self.step, self.audio, self.capture, self.phone, self.files, self.people):
+            for part in (self.step, self.audio, self.capture, self.phone, self.jobs, self.people):
                 stack.callback(part.close)
             self._starts = starts
             stack.callback(self._keep_unsaved_changes)
@@ -142,7 +138,7 @@ class Session:
         self._is_fresh = False
         if self._starts:
             self._starts = False
-            self.files.start_screen()
+            self.file_menu().start_screen()
         elif self.open_scene.project.document.root is None:
             self.show_editor(True)
         if made_at := self.open_scene.recovered_at:
@@ -197,8 +193,8 @@ class Session:
             say("failure", "\n".join(map(str, step.object_streams.failures)), math.inf)
             step.object_streams.failures.clear()
         self.phone.poll()
-        self.files.poll()
-        self.people.poll()
+        self.jobs.poll()
+        self.people.poll(self.open_scene)
         self.audio.poll()
         if self.audio.notice:
             say("sound", self.audio.notice, 6)
@@ -228,7 +224,9 @@ class Session:
             else None,
             echo=False,
         )
-        self.hud.refresh(self._space(), partial(commands.help_rows, is_editing=self.is_editing))
+        self.hud.refresh(
+            self._space(), partial(self._commands.help_rows, is_editing=self.is_editing)
+        )
 
     @property
     def is_editing(self) -> bool:
@@ -259,14 +257,14 @@ class Session:
             step.camera.viewpoint,
             step.object_streams.alpha_at,
             set(step.timeline.director.present),
-            partial(commands.offers, self),
+            self._commands.menu,
             self.view_modes.frame,
             lambda name: self.look(frame=name),
             self._look_from,
             step.tracking,
             step.backdrop.time,
             step.camera.origins or step.resting,
-            self.files.job,
+            self.jobs.current,
             self.hud.shows_help,
         )
 
@@ -294,8 +292,8 @@ class Session:
                 continue
             if self.navigation.press(button, pointer, viewpoint):
                 self._click(button, pointer)
-            elif command := commands.command_for(button, is_editing=self.is_editing):
-                command.run(self)
+            else:
+                self._commands.press(button, is_editing=self.is_editing)
         if self.window.dropped:
             self.show_editor(True).context.add_files(list(map(Path, self.window.dropped)))
             self.window.dropped.clear()
@@ -355,6 +353,10 @@ class Session:
             )
         return self.editor
 
+    def file_menu(self) -> FileMenu:
+        """Opens the editor, and returns the File menu's actions on the open scene."""
+        return FileMenu(self.show_editor(True), self.open_scene, self.clock, self.jobs, self.open)
+
     def save(self) -> None:
         if self.open_scene.project.document.generated or not self.open_scene.save():
             self.show_editor(True).dialogs.save()
@@ -370,6 +372,9 @@ class Session:
             self.show_editor(True).dialogs.ask_before_closing(leave)
         else:
             self.loop.stop()
+
+    def _offer_models(self) -> None:
+        self.made_editor().dialogs.offer_models(self.people.get_models)
 
     def _offer_recovery(self, made_at: float) -> None:
         path = self.open_scene.project.document.path

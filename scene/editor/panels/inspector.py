@@ -8,10 +8,9 @@ from typing import Any, get_args
 
 from imgui_bundle import imgui
 
-from scene.editor.context import Context
+from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import changes, surfaces
 from scene.editor.looks import ICONS
-from scene.editor.picture.surface_tool import SurfaceTool, Task
 from scene.editor.words import label_of, say
 from scene.model.item import Item
 from scene.model.schema import AudioObject, SceneObject
@@ -181,11 +180,12 @@ def _facing(context: Context, item: Item, name: str) -> None:
 
 
 def tool_button(
-    context: Context, label: str, hint: str, task: Task, anchor: str = "", *, beside: bool = False
+    context: Context, label: str, hint: str, choice: ToolChoice, *, beside: bool = False
 ) -> None:
-    is_on = bool(context.tool and (context.tool.task, context.tool.anchor) == (task, anchor))
-    if widgets.button(label, hint, active=is_on, beside=beside):
-        context.tool = None if is_on else SurfaceTool(context, task, anchor)
+    if widgets.button(label, hint, active=context.tool == choice, beside=beside):
+        context.tool = None if context.tool == choice else choice
+        if context.tool:
+            context.transport.pause()
 
 
 def _surface_buttons(context: Context, item: Item) -> None:
@@ -193,8 +193,9 @@ def _surface_buttons(context: Context, item: Item) -> None:
     planes = surfaces.planes_of(project)
     has_footage = bool(tracking and tracking.tracked.points and not project.scene.background.webcam)
     if tracking and (item.anchor in planes or (has_footage and planes)):
-        tool_button(context, "Stand on...", "Click a floor or a table in the picture", "floor")
-        tool_button(context, "Hang on...", "Click a wall in the picture", "wall", beside=True)
+        floor, wall = ToolChoice("floor"), ToolChoice("wall")
+        tool_button(context, "Stand on...", "Click a floor or a table in the picture", floor)
+        tool_button(context, "Hang on...", "Click a wall in the picture", wall, beside=True)
 
 
 def _animation(context: Context, item: Item, name: str) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from scene.editor.context import Context
+from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import anchors, changes, surfaces
 from scene.editor.edits.timing import CAMERA
 from scene.editor.words import say
@@ -148,13 +148,10 @@ def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
     if isinstance(anchor, PlaneAnchor):
         _plain(context, here, anchor, ("still",))
         if tracking and not anchor.points:
-            tool_button(
-                context, "Drag", "Slide, tilt and turn its grid in the picture", "grid", name
-            )
+            grid, three = ToolChoice("grid", name), ToolChoice("three", name)
+            tool_button(context, "Drag", "Slide, tilt and turn its grid in the picture", grid)
             if tracking.tracked.points:
-                tool_button(
-                    context, "3 points", "Click three spots on it", "three", name, beside=True
-                )
+                tool_button(context, "3 points", "Click three spots on it", three, beside=True)
             if anchor.gives(*surfaces.CHOICES) and widgets.button(
                 "Auto", "Find it from the picture", beside=True
             ):

@@ -2,12 +2,11 @@
 
 import math
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from scene.editor.context import Context
+from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import changes, surfaces
 from scene.editor.words import say
 from scene.model.geometry.transforms import Floats, compose
@@ -16,9 +15,7 @@ from scene.render.window.controls import Button
 
 from .guides import banner
 
-Task = Literal["floor", "wall", "three", "grid"]
-
-_PROMPTS: dict[Task, str] = {
+_PROMPTS = {
     "floor": "Click the surface to stand it on. Esc cancels.",
     "wall": "Click the wall to hang it on. Esc cancels.",
     "three": "Click three dots on the surface, far apart, in any frames. Esc cancels.",
@@ -33,14 +30,14 @@ _CELLS = 6  # to each side
 class SurfaceTool:
     """While it is the context's `tool`, it gets the picture's clicks."""
 
-    def __init__(self, context: Context, task: Task, anchor: str = "") -> None:
-        self.task, self.anchor = task, anchor
+    def __init__(self, context: Context, choice: ToolChoice) -> None:
+        self.choice = choice
+        self.task, self.anchor = choice
         self.is_dragging = False
         self._context = context
         self._picks: list[surfaces.Pick] = []
         self._start: tuple[Point, frozenset[str], Floats] | None = None
         self._pose: Floats | None = None
-        context.transport.pause()
 
     @property
     def has_a_subject(self) -> bool:
