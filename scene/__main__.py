@@ -3,16 +3,20 @@
 import os
 import signal
 import sys
+from types import FrameType
+
+from .system import interruption
 
 
 def main() -> None:
     was_interrupted = False
     report_unraisable = sys.unraisablehook
 
-    def interrupt(*_: object) -> None:
-        """Notes the press, because an extension's import may turn it into any other exception."""
+    def interrupt(_number: int, frame: FrameType | None) -> None:
         nonlocal was_interrupted
-        was_interrupted = True
+        if _is_loading_extension(frame):  # Panda3D's would crash on an exception.
+            _exit_interrupted()
+        was_interrupted = True  # A library may turn the exception into another.
         raise KeyboardInterrupt
 
     def on_unraisable(failure: "sys.UnraisableHookArgs") -> None:
@@ -44,11 +48,16 @@ def main() -> None:
 
 
 def _exit_interrupted() -> None:
-    from .system.files.atomic_write import interruption_message
-
-    print(interruption_message(), file=sys.stderr, flush=True)
+    print(interruption.message, file=sys.stderr, flush=True)
     sys.stdout.flush()
     os._exit(1)  # Python would wait for the threads that are opening clips.
+
+
+def _is_loading_extension(frame: FrameType | None) -> bool:
+    """Returns whether a native module's start-up code is on the stack."""
+    while frame and not frame.f_code.co_qualname.startswith("ExtensionFileLoader."):
+        frame = frame.f_back
+    return frame is not None
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
 """What the program needs from the operating system.
 
-Inside: cache/, files/, programs/, terminal/, threads/, language, log, memory.
+Inside: cache/, files/, programs/, terminal/, threads/, interruption, language, log, memory.
 """

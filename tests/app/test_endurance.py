@@ -303,13 +303,23 @@ class Finder:
         if name == {module!r}:
             try:
                 os.kill(os.getpid(), {signal.SIGINT.value})
-                time.sleep(0.01)
+                while True:
+                    time.sleep(0.01)
             except KeyboardInterrupt:
                 raise ImportError(name) from None
 sys.meta_path.insert(0, Finder)
 """
 
 
+# Panda3D's native module makes enums as it starts, and crashes if that raises.
+INSIDE_PANDA = f"""
+import enum, os, sys
+def making(*arguments, original=enum.EnumType._create_, **keywords):
+    if sys._getframe(1).f_code.co_name == "_call_with_frames_removed":
+        os.kill(os.getpid(), {signal.SIGINT.value})
+    return original(*arguments, **keywords)
+enum.EnumType._create_ = making
+"""
 STUCK_LOADING = f"""
 import os, threading, av
 av.open = lambda *_, **__: (os.kill(os.getpid(), {signal.SIGINT.value}), threading.Event().wait())
@@ -317,6 +327,7 @@ av.open = lambda *_, **__: (os.kill(os.getpid(), {signal.SIGINT.value}), threadi
 MOMENTS = {
     "starting": ctrl_c_importing("click"),
     "importing": ctrl_c_importing("numpy"),
+    "inside an extension": INSIDE_PANDA,
     "loading": STUCK_LOADING,
     "drawing": ctrl_c_at("scene.app.frame.step", "scene.app.frame.step.FrameStep", "picture_at", 9),
     "finishing": ctrl_c_at(

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import scene
-from scene.system.files.atomic_write import INTERRUPTED_LATE
+from scene.system.interruption import AFTER_WRITING
 from scene.system.programs.child import CANCEL, PROGRESS
 from scene.system.threads.worker import Worker
 
@@ -51,7 +51,7 @@ class ChildCommand:
         self._reader.check()
         if not self._reader.has_ended or self._process.poll() is None:
             return None
-        is_too_late = INTERRUPTED_LATE in self._said
+        is_too_late = AFTER_WRITING in self._said
         if self._process.returncode and self._was_cancelled and not is_too_late:
             return "Cancelled. No file was replaced."
         return (

@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from scene.model.errors import FileError, MachineError
+from scene.system.interruption import note_writing
 from scene.system.log import log
 
 from .claims import claimed
@@ -22,9 +23,6 @@ from .sharing import OPEN_FILES_ARE_LOCKED, patiently
 _DRAFTS = ".alphastage-"
 _DRAFT_NAME = re.compile(rf"{re.escape(_DRAFTS)}(\w{{8}}|\w{{12}})")
 _CLAIM_SECONDS = 60
-INTERRUPTED_LATE = "Interrupted."
-
-_has_written = False  # whether this process has begun to replace any output
 
 
 def is_read_only(path: Path) -> bool:
@@ -64,11 +62,6 @@ def staging_folder(output: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def interruption_message() -> str:
-    """Returns what to tell the user when Ctrl-C ends the program."""
-    return INTERRUPTED_LATE if _has_written else "Interrupted. No file was replaced."
-
-
 def is_drafts(path: Path) -> bool:
     """Whether it is the temporary folder of some command."""
     return bool(_DRAFT_NAME.fullmatch(path.name)) and path.is_dir()
@@ -93,7 +86,6 @@ def _clear_abandoned(parent: Path) -> None:
 @contextmanager
 def staged(output: Path) -> Iterator[Path]:
     """A path to write to, which becomes `output` if the block succeeds."""
-    global _has_written
     real = output.resolve() if output.is_symlink() else output
     if real.exists() and not real.is_file() and not real.is_dir():
         raise FileError(output, "this is not an ordinary file; name a file to write")
@@ -104,7 +96,7 @@ def staged(output: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         if real.exists():
             shutil.copymode(real, draft)
-        _has_written = True
+        note_writing()
         move_over(draft, real)
 
 
@@ -128,8 +120,7 @@ def move_over(draft: Path, target: Path) -> None:
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Ignores Ctrl-C, for a last step that is quick and must not be left half done."""
-    global _has_written
-    _has_written = True
+    note_writing()
     if threading.current_thread() is not threading.main_thread():
         yield
         return
