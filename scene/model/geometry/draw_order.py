@@ -1,9 +1,9 @@
 """Sorts quads back to front, exactly.
 
 Sorting by the distance of the centres puts a big floor over the figure that stands on it. Here two
-quads are ordered by which side of the other's plane each lies on, coplanar ones keep file order,
-and those that pass through each other or overlap in a ring are cut. No depth is written, so nothing
-can cut a hole or flicker.
+quads are ordered by which side of the other's plane each lies on, and coplanar ones keep file
+order. Quads that pass through each other or overlap in a cycle form a cluster, which is cut into
+pieces. No depth is written, so nothing can cut a hole or flicker.
 """
 
 from collections.abc import Iterator
@@ -12,66 +12,59 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .knots import knots
+from .components import strong_components
 from .quad_cuts import MAX_CORNERS, WHOLE, Outline, Piece, cuts_of, halves
 from .quad_pairs import COPLANAR, Pairs, relate
 from .transforms import QUAD_CORNERS, Floats, cross
 
-# In a knot of this many parts, a blade is chosen to halve it.
-_CROWD = 32
-# Cutting costs a draw call and some Python for each piece. A knot is only sorted once its own quads
-# are in more pieces than both of these allow, so no knot spends what another needs.
-_PIECES_A_KNOT, _PIECES_A_QUAD = 1024, 4
-# With more crossings than this, only a floor or a wall is worth cutting along.
-_HOPELESS = 10_000
+# Each piece costs a draw call and some Python, so a cluster has a budget of pieces, and past that
+# it is only sorted. The budget counts the cluster's own quads, so it takes nothing from another.
+_MIN_BUDGET, _BUDGET_PER_POLYGON = 1024, 4
 
 _whole = cache(Piece)
 
 
-class _Part(NamedTuple):
+class _Polygon(NamedTuple):
+    """A quad, or a convex part of one."""
+
     quad: int
     outline: Outline
 
 
-class _Knot(NamedTuple):
-    """Parts that have no order as they are, in file order."""
-
-    parts: list[_Part]
-    crossings: int = 0
+# Polygons, in file order, that have no back-to-front order until they are cut.
+_Cluster = list[_Polygon]
 
 
 def draw_order(quads: Floats, eye: Floats, view_projection: Floats) -> list[Piece]:
-    """The pieces of `quads` (unit quad to world matrices), in the order to draw them."""
+    """Returns the pieces of the quads in the order to draw them.
+
+    `quads` are matrices from the unit quad to the world, in file order.
+    """
     count = len(quads)
     if count < 2:
         return [Piece(index) for index in range(count)]
     planes = _planes_facing(quads, eye)
     sizes = np.linalg.norm(quads[:, :3, 0] - quads[:, :3, 1], axis=1)
-    clearances = planes @ (*eye, 1)
+    eye_distances = planes @ (*eye, 1)
     if _are_parallel(planes):
-        return list(map(_whole, _by_layer(clearances, sizes)))
+        return list(map(_whole, _parallel_order(eye_distances, sizes)))
     corners = (quads @ QUAD_CORNERS.T).swapaxes(1, 2)
     before, crossing = relate(planes, sizes, corners, view_projection)
     depths = quads[:, :, 3] @ view_projection[3]
-    if not len(crossing[0]) and (order := _guessed(before, depths, clearances)):
+    if not len(crossing[0]) and (order := _simple_order(before, depths, eye_distances)):
         return list(map(_whole, order))
-    cutter, pieces = _Cutter(quads, planes, sizes, view_projection), []
-    for knot, crossings in _counted_knots(count, before, crossing):
-        if len(knot) == 1:
-            pieces.append(_whole(knot[0]))
+    partition, pieces = _Partition(quads, planes, sizes, view_projection), []
+    for members in strong_components(count, before, crossing):
+        if len(members) == 1:
+            pieces.append(_whole(members[0]))
         else:
-            parts = cutter.untied(_Knot([_Part(index, WHOLE) for index in knot], crossings))
-            pieces += [Piece(quad, cuts_of(outline)) for quad, outline in parts]
+            polygons = partition.back_to_front([_Polygon(index, WHOLE) for index in members])
+            pieces += [Piece(quad, cuts_of(outline)) for quad, outline in polygons]
     return pieces
 
 
-def _counted_knots(count: int, before: Pairs, crossing: Pairs) -> list[tuple[list[int], int]]:
-    each_has = np.bincount(crossing[0], minlength=count).tolist()
-    return [(knot, sum(each_has[at] for at in knot)) for knot in knots(count, before, crossing)]
-
-
-class _Cutter:
-    """A binary space partition, built only among the parts that have no order as they are."""
+class _Partition:
+    """A binary space partition, which is built only within clusters."""
 
     def __init__(
         self, quads: Floats, planes: Floats, sizes: Floats, view_projection: Floats
@@ -79,83 +72,80 @@ class _Cutter:
         self._to_world, self._planes, self._sizes = quads[:, :, [0, 1, 3]], planes, sizes
         self._view_projection = view_projection
         self._size_of: list[float] = sizes.tolist()
-        self._pieces = [1] * len(quads)
+        self._piece_counts = [1] * len(quads)
 
-    def untied(self, knot: _Knot) -> Iterator[_Part]:
-        # A stack, because a long chain of quads would be too deep for recursion.
-        waiting: list[_Part | _Knot] = [knot]
+    def back_to_front(self, cluster: _Cluster) -> Iterator[_Polygon]:
+        """Cuts a cluster until it has an order or its budget is spent, and yields its polygons."""
+        # This is a stack, because a long chain of quads would be too deep for recursion.
+        waiting: list[_Polygon | _Cluster] = [cluster]
         while waiting:
-            if isinstance(each := waiting.pop(), _Part):
+            if isinstance(each := waiting.pop(), _Polygon):
                 yield each
                 continue
-            blade = self._blade(each.parts)
-            spent = sum(self._pieces[quad] for quad, _ in each.parts if quad != blade)
-            if spent > max(_PIECES_A_KNOT, _PIECES_A_QUAD * len(each.parts)) or (
-                each.crossings > _HOPELESS
-                and self._size_of[blade]
-                < 2 * np.median(self._sizes[[quad for quad, _ in each.parts]])
-            ):
-                yield from self._sorted(each.parts)
+            splitter = self._splitter(each)
+            spent = sum(self._piece_counts[quad] for quad, _ in each if quad != splitter)
+            if spent > max(_MIN_BUDGET, _BUDGET_PER_POLYGON * len(each)):
+                yield from self._sorted(each)
                 continue
-            far, level, near = self._split(each.parts, blade)
-            waiting += reversed([*self._grouped(far), *level, *self._grouped(near)])
+            far, coplanar, near = self._split(each, splitter)
+            waiting += reversed([*self._clustered(far), *coplanar, *self._clustered(near)])
 
-    def _blade(self, parts: list[_Part]) -> int:
-        """The largest quad, so that a floor stays whole under many figures."""
-        owners = [part.quad for part in parts]
-        if len(parts) < _CROWD:
-            return max(owners, key=self._size_of.__getitem__)
-        # Of many that are alike, the middle one halves the work.
-        centres, sizes = self._to_world[owners, :3, 2], self._sizes[owners]
-        distances = np.linalg.norm(centres - np.median(centres, axis=0), axis=1)
-        return owners[int(np.where(sizes >= 0.7 * sizes.max(), distances, np.inf).argmin())]
+    def _splitter(self, cluster: _Cluster) -> int:
+        """Returns the quad whose plane is to be the splitting plane.
 
-    def _split(self, parts: list[_Part], blade: int) -> list[list[_Part]]:
-        """What lies beyond the blade's plane, in it, and on the eye's side."""
-        far, level, near = list[_Part](), list[_Part](), list[_Part]()
-        lines = self._planes[blade] @ self._to_world[[part.quad for part in parts]]
-        for part, (a, b, c) in zip(parts, lines.tolist(), strict=True):
-            heights = [a * x + b * y + c for x, y, _ in part.outline]
-            slack = COPLANAR * min(self._size_of[blade], self._size_of[part.quad])
+        The largest quad is chosen, so that a floor stays whole under many figures. Of several
+        that are about as large, the middle one is chosen, so that a row of quads is halved.
+        """
+        largest = max(self._size_of[quad] for quad, _ in cluster)
+        large = [quad for quad, _ in cluster if self._size_of[quad] >= 0.99 * largest]
+        return large[(len(large) - 1) // 2]
+
+    def _split(self, cluster: _Cluster, splitter: int) -> list[list[_Polygon]]:
+        """Returns what lies beyond the splitting plane, in it, and on the eye's side of it."""
+        far, coplanar, near = list[_Polygon](), list[_Polygon](), list[_Polygon]()
+        lines = self._planes[splitter] @ self._to_world[[quad for quad, _ in cluster]]
+        for polygon, (a, b, c) in zip(cluster, lines.tolist(), strict=True):
+            heights = [a * x + b * y + c for x, y, _ in polygon.outline]
+            slack = COPLANAR * min(self._size_of[splitter], self._size_of[polygon.quad])
             in_front, behind = min(heights) >= -slack, max(heights) <= slack
-            if part.quad == blade or (in_front and behind):
-                level.append(part)
+            if polygon.quad == splitter or (in_front and behind):
+                coplanar.append(polygon)
             elif in_front or behind:
-                (near if in_front else far).append(part)
+                (near if in_front else far).append(polygon)
             else:
-                beyond, nearer = halves(part.outline, (a, b, c))
-                self._pieces[part.quad] += len(beyond) + len(nearer) - 1
-                far += [_Part(part.quad, outline) for outline in beyond]
-                near += [_Part(part.quad, outline) for outline in nearer]
-        return [far, level, near]
+                beyond, nearer = halves(polygon.outline, (a, b, c))
+                self._piece_counts[polygon.quad] += len(beyond) + len(nearer) - 1
+                far += [_Polygon(polygon.quad, outline) for outline in beyond]
+                near += [_Polygon(polygon.quad, outline) for outline in nearer]
+        return [far, coplanar, near]
 
-    def _grouped(self, parts: list[_Part]) -> list[_Part | _Knot]:
-        if len({part.quad for part in parts}) < 2:
-            return [*parts]
-        if len(parts) <= 3:  # Comparing so few costs more than a needless cut.
-            return [_Knot(parts)]
+    def _clustered(self, polygons: list[_Polygon]) -> list[_Polygon | _Cluster]:
+        """Returns the polygons back to front, with those that still have no order in clusters."""
+        if len({quad for quad, _ in polygons}) < 2:
+            return [*polygons]
+        if len(polygons) <= 3:  # Comparing so few costs more than a needless cut.
+            return [polygons]
+        relations = self._relations(polygons, self._corners(polygons))
         return [
-            _Knot([parts[index] for index in knot], crossings) if len(knot) > 1 else parts[knot[0]]
-            for knot, crossings in _counted_knots(
-                len(parts), *self._relations(parts, self._corners(parts))
-            )
+            [polygons[index] for index in members] if len(members) > 1 else polygons[members[0]]
+            for members in strong_components(len(polygons), *relations)
         ]
 
-    def _sorted(self, parts: list[_Part]) -> Iterator[_Part]:
-        """Uncut, a ring has no right answer, so its farthest member goes first."""
-        corners = self._corners(parts)
+    def _sorted(self, cluster: _Cluster) -> Iterator[_Polygon]:
+        """Orders a cluster without cutting. A cycle has no right order, so it goes by distance."""
+        corners = self._corners(cluster)
         distances = (corners.mean(axis=1) @ -self._view_projection[3]).tolist()
-        for ring in knots(len(parts), self._relations(parts, corners)[0]):
-            yield from (parts[index] for index in sorted(ring, key=distances.__getitem__))
+        for cycle in strong_components(len(cluster), self._relations(cluster, corners)[0]):
+            yield from (cluster[index] for index in sorted(cycle, key=distances.__getitem__))
 
-    def _relations(self, parts: list[_Part], corners: Floats) -> tuple[Pairs, Pairs]:
-        owners = [part.quad for part in parts]
-        return relate(self._planes[owners], self._sizes[owners], corners, self._view_projection)
+    def _relations(self, polygons: list[_Polygon], corners: Floats) -> tuple[Pairs, Pairs]:
+        quads = [quad for quad, _ in polygons]
+        return relate(self._planes[quads], self._sizes[quads], corners, self._view_projection)
 
-    def _corners(self, parts: list[_Part]) -> Floats:
-        """In the world, repeated up to MAX_CORNERS."""
-        points = [[(x, y, 1) for x, y, _ in (each.outline * 3)[:MAX_CORNERS]] for each in parts]
-        to_world = self._to_world[[part.quad for part in parts]]
+    def _corners(self, polygons: list[_Polygon]) -> Floats:
+        """Returns each polygon's corners in the world, repeated until there are MAX_CORNERS."""
+        points = [[(x, y, 1) for x, y, _ in (each.outline * 3)[:MAX_CORNERS]] for each in polygons]
+        to_world = self._to_world[[quad for quad, _ in polygons]]
         corners: Floats = np.array(points) @ to_world.swapaxes(1, 2)
         return corners
 
@@ -164,14 +154,16 @@ def _are_parallel(planes: Floats) -> bool:
     return bool(np.abs(planes[:, :3] @ planes[0, :3]).min() > 1 - 1e-14)
 
 
-def _by_layer(clearances: Floats, sizes: Floats) -> list[int]:
-    """Cards and billboards need no comparison of every pair. `clearances` are from the eye."""
-    order = np.argsort(-clearances)
-    gaps = -np.diff(clearances[order]) > COPLANAR * np.minimum(sizes[order[1:]], sizes[order[:-1]])
+def _parallel_order(eye_distances: Floats, sizes: Floats) -> list[int]:
+    """Sorts parallel quads, such as billboards, by distance alone, without comparing pairs."""
+    order = np.argsort(-eye_distances)
+    slack = COPLANAR * np.minimum(sizes[order[1:]], sizes[order[:-1]])
+    gaps = -np.diff(eye_distances[order]) > slack
     return list(order[np.lexsort((order, np.cumsum([False, *gaps.tolist()])))].tolist())
 
 
 def _planes_facing(quads: Floats, eye: Floats) -> Floats:
+    """Returns each quad's plane as (a, b, c, d), with a unit normal on the eye's side."""
     normals = cross(quads[:, :3, 0], quads[:, :3, 1])
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     centres = quads[:, :3, 3]
@@ -179,10 +171,14 @@ def _planes_facing(quads: Floats, eye: Floats) -> Floats:
     return np.column_stack([normals, -np.einsum("ij,ij->i", normals, centres)])
 
 
-def _guessed(before: Pairs, depths: Floats, clearances: Floats) -> list[int] | None:
-    """`clearances` are the planes' distances from the eye, which order parallel layers exactly."""
+def _simple_order(before: Pairs, depths: Floats, eye_distances: Floats) -> list[int] | None:
+    """Returns the first of three cheap orders that agrees with every pair in `before`, if any does.
+
+    The three are file order, the depth of the centres, and the planes' distances from the eye,
+    which order parallel layers exactly.
+    """
     earlier, later = before
-    for key in (np.zeros(len(depths)), depths, clearances.round(9)):
+    for key in (np.zeros(len(depths)), depths, eye_distances.round(9)):
         guess = np.argsort(-key, kind="stable")
         places = np.argsort(guess)
         if (places[earlier] < places[later]).all():

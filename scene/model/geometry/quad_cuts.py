@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .transforms import QUAD_CORNERS, Triple
 
-MAX_CUTS = 4  # as many as `coverage.glsl` takes
+MAX_CUTS = 4  # the number of cuts that `coverage.glsl` takes
 MAX_CORNERS = 4 + MAX_CUTS
 
 
@@ -24,9 +24,11 @@ class Piece(NamedTuple):
 
 
 class Corner(NamedTuple):
+    """A corner of an outline, in the unit quad's X and Y."""
+
     x: float
     y: float
-    cut: Triple | None = None  # the one that runs on to the next corner, if it is not the rim
+    cut: Triple | None = None  # the line to the next corner, or None along the quad's own edge
 
 
 Outline = list[Corner]
@@ -39,14 +41,14 @@ def cuts_of(outline: Outline) -> tuple[Triple, ...]:
 
 
 def halves(outline: Outline, line: Triple) -> tuple[list[Outline], list[Outline]]:
-    """What lies on the line's negative side and on its positive one."""
+    """Returns the parts of an outline on the line's negative side and on its positive side."""
     length = math.hypot(line[0], line[1])
     a, b, c = (each / length for each in line)
     return _drawable(_clip(outline, (-a, -b, -c))), _drawable(_clip(outline, (a, b, c)))
 
 
 def _drawable(outline: Outline) -> list[Outline]:
-    """An outline with a cut too many is parted along a diagonal."""
+    """Splits an outline along a diagonal if it has more cuts than the shader takes."""
     starts = [corner for corner in outline if corner.cut]
     if len(starts) <= MAX_CUTS:
         return [outline] if len(outline) >= 3 else []
@@ -63,6 +65,7 @@ def _drawable(outline: Outline) -> list[Outline]:
 
 
 def _clip(outline: Outline, line: Triple) -> Outline:
+    """Returns the part of an outline on the line's positive side."""
     heights = [line[0] * x + line[1] * y + line[2] for x, y, _ in outline]
     kept = []
     for index, (here, height) in enumerate(zip(outline, heights, strict=True)):

@@ -1,4 +1,4 @@
-"""Orders a graph that may have cycles."""
+"""Orders a directed graph that may have cycles, by its strongly connected components."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,13 +6,14 @@ from numpy.typing import NDArray
 from .quad_pairs import Pairs
 
 
-def knots(count: int, before: Pairs, tied: Pairs | None = None) -> list[list[int]]:
-    """The strongly connected components in order, by Kosaraju's method. Most have one member.
+def strong_components(count: int, before: Pairs, mutual: Pairs | None = None) -> list[list[int]]:
+    """Returns the strongly connected components in topological order, by Kosaraju's algorithm.
 
-    Sets of nodes are the bits of an integer, so the steps go by the nodes and not by the edges.
+    `before` holds the directed edges, and `mutual` those that run both ways. A set of nodes is the
+    bits of an integer, so the number of steps grows with the nodes and not with the edges.
     """
     edges = np.zeros((count, count), bool)
-    for start, end in (before, tied, tied[::-1]) if tied else (before,):
+    for start, end in (before, mutual, mutual[::-1]) if mutual else (before,):
         edges[start, end] = True
     forward, backward = _rows_as_bits(edges), _rows_as_bits(edges.T)
     finished = [node for tree in _walk(forward, list(range(count))[::-1]) for node in tree]
@@ -26,7 +27,7 @@ def _rows_as_bits(edges: NDArray[np.bool_]) -> list[int]:
 
 
 def _walk(neighbours: list[int], roots: list[int]) -> list[list[int]]:
-    """Depth first. For each root that is new, the nodes that it reaches, as they are finished."""
+    """Searches depth first, and returns the nodes that each unseen root reaches, in postorder."""
     unseen, trees = (1 << len(neighbours)) - 1, []
     for root in roots:
         if not unseen >> root & 1:
