@@ -1,6 +1,7 @@
-"""A new kind of object or anchor takes only what the architecture page says."""
+"""A new kind of object, anchor or trigger condition takes only what the architecture page says."""
 
 import json
+import math
 import threading
 from contextlib import closing
 from dataclasses import replace
@@ -13,12 +14,16 @@ from scene.app.live import commands
 from scene.app.load.loader import load_project
 from scene.app.load.objects import LOADERS
 from scene.app.load.tracked_footage import TrackedFootage, locators_of
+from scene.editor.edits import arranging
+from scene.editor.panels.behaviour import conditions_for
 from scene.media.paint.patterns import colour_asset
 from scene.model.geometry.transforms import compose
 from scene.model.item import ItemSound, QuadVisual
 from scene.model.schema import Anchor, SceneObject
 from scene.model.schema.fields import Colour, File
+from scene.model.source.editing import edited
 from scene.model.targets import Located, Tracked
+from scene.model.timing.conditions import CONDITIONS, Condition
 from scene.model.timing.playback import Playback
 from scene.model.video.clip import FrameTimes, SoundTrack, file_signature
 from scene.tracking.live import LiveTracker
@@ -131,6 +136,60 @@ def test_a_slow_locator_does_not_hold_up_the_picture(spot_scene):
                 and live.newest()[1].world_from_camera[0, 3] == 62
             )
         )
+
+
+@pytest.fixture
+def halfway(monkeypatch, studio):
+    """Adds `when: halfway` as one row, and returns a red clip of 2 s whose trigger shows a square."""
+
+    def wait(state, rule):
+        left = max(rule.settings - state.elapsed[rule.clock], 0)
+        return left if state.running[rule.clock] or not left else math.inf
+
+    def middle(item, _trigger):
+        return (item.delay + item.playback.first_end) / 2
+
+    row = Condition(needs_clip=True, wait=wait, prepare=middle)
+    monkeypatch.setitem(CONDITIONS, "halfway", row)
+    clip = write_clip(studio.folder / "a.mp4", [solid((255, 0, 0))] * 20)
+    triggers = [
+        {"when": "halfway", "do": "switch", "target": "square"},
+        {"when": "tap", "do": "restart"},
+    ]
+    square = {"name": "square", "plane": [0.5, 0.5], "color": "lime", "visible": False}
+    return [{"video": clip, "alpha": "opaque", "loop": False, "triggers": triggers}, square]
+
+
+def test_a_trigger_condition_is_one_row_and_fires_each_time_it_comes_to_hold(halfway, studio):
+    is_green = {0.95: False, 1: True, 2.9: True, 3.95: True, 4: False, 1.5: True, 0: False}
+    frames = studio.frames(halfway, is_green, taps=[{"time": 3, "object": "a"}])
+    for frame, expected in zip(frames, is_green.values(), strict=True):
+        assert np.allclose(frame[32, 48, :3], (0, 255, 0) if expected else (255, 0, 0), atol=4)
+
+
+def test_a_new_condition_is_checked_offered_and_kept_by_the_editor(halfway, studio, cli):
+    clip, square = halfway
+    result = cli("check", studio.write([square | {"triggers": clip["triggers"]}]))
+    assert result.status == 2 and "when: halfway needs a clip" in result.err
+    clip["triggers"].append({"when": "found", "do": "play"})
+    path = studio.write([clip | {"anchor": "m"}, square], anchors={"m": {"marker": 0}})
+    project = load_project(path)
+    assert conditions_for(project.items[0], project) == ["tap", "end", "halfway", "found", "lost"]
+    assert conditions_for(project.items[1], project) == ["tap"]
+    change, _ = arranging.moved(arranging.Layout(project, {}, {}), project.items[:1], None, None, 0)
+    triggers = edited(project.document, change).data["objects"][0]["triggers"]
+    assert [each["when"] for each in triggers] == ["halfway", "tap"]
+
+
+@pytest.mark.parametrize(
+    ("platform", "data"), [("web", "scene.json"), ("xr-frame", "components/scene/scene-data.js")]
+)
+def test_an_export_lists_a_condition_that_phones_lack(halfway, studio, cli, platform, data):
+    result = cli("export", studio.write(halfway), "--to", platform, "-o", "out")
+    assert result.status == 0
+    assert "Not carried over: a: its triggers with when: halfway are left out" in result.err
+    shipped = (studio.folder / "out" / data).read_text(encoding="utf-8")
+    assert '"tap"' in shipped and "halfway" not in shipped
 
 
 def test_no_two_commands_share_a_key_and_the_manual_names_each():

@@ -3,6 +3,7 @@
 from typing import Any
 
 from scene.media.models.write.glb import animation_name
+from scene.model.timing.conditions import CONDITIONS
 from scene.model.timing.keyframes import Keyed, Track, last_time
 from scene.model.timing.timeline import ANIMATED
 
@@ -52,6 +53,17 @@ def director_data(bundle: Bundle) -> dict[str, Any]:
     }
 
 
+def lost_triggers(bundle: Bundle) -> list[str]:
+    """Returns a line for each condition of an exported object that phones cannot run."""
+    items = (node.item for node in bundle.nodes.values())
+    used = dict.fromkeys((item.name, each.when) for item in items for each in item.spec.triggers)
+    return [
+        f"{name}: its triggers with when: {when} are left out"
+        for name, when in used
+        if not CONDITIONS[when].is_exported
+    ]
+
+
 def _object(bundle: Bundle, node: Node, is_tapped: bool) -> dict[str, Any]:
     item, spec = node.item, node.item.spec
     places = {each.item.name: each.number for each in bundle.nodes.values()}
@@ -69,6 +81,7 @@ def _object(bundle: Bundle, node: Node, is_tapped: bool) -> dict[str, Any]:
         }
         | ({"delay": each.delay} if each.delay else {})
         for each in spec.triggers
+        if CONDITIONS[each.when].is_exported
     ]
     data: dict[str, Any] = {
         "name": item.name,

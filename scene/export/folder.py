@@ -37,13 +37,15 @@ def build(
 ) -> list[str]:
     """Into an empty folder. Returns what it could not carry."""
     from .bundle import Bundle, template
+    from .director_data import lost_triggers
     from .media_files import MediaFiles
     from .web import site
     from .xr_frame import project as mini_program
 
     is_web = platform == "web"
     bundle = Bundle(project, MediaFiles(draft / "assets", progress), is_web=is_web)
-    left_out = bundle.left_out + (
+    left_out = bundle.left_out + lost_triggers(bundle)
+    left_out += (
         site.write(bundle, draft, vendor=vendor, announce=announce)
         if is_web
         else mini_program.write(bundle, draft, base_url)

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from scene.model.item import Item, helper_spec
 from scene.model.project import numbered, walk
-from scene.model.schema import FaceAnchor, HandAnchor, Scene, SceneObject
+from scene.model.schema import Scene, SceneObject
 from scene.model.schema.fields import suggestion
 from scene.model.source.document import Document, value_at
 from scene.model.targets import PlanarTarget
+from scene.model.timing.conditions import CONDITIONS
 
 from .file_cache import FileCache
 from .idle_keys import report_idle_keys
@@ -103,6 +104,7 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
             )
     for item in items:
         is_damaged = (item.quad and not item.asset) or item.spec.key == "audio" or problems.missing
+        kind, has_clip = item.anchor and scene.anchors[item.anchor].key, item.playback or is_damaged
         for number, trigger in enumerate(item.spec.triggers):
             place = (*item.location, "triggers", number)
             for target in (
@@ -112,14 +114,5 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
                 problems.add((*place, "target"), f"target: {target} is unknown; {remedy}")
             if problems.mistakes:
                 continue  # What it needs may have been left out as faulty.
-            if trigger.when in ("found", "lost") and not item.anchor:
-                problems.add(place, f"when: {trigger.when} needs an anchor; put the object on one")
-            needed = {FaceAnchor.gesture: "face", HandAnchor.gesture: "hand"}.get(trigger.when)
-            if needed and not (item.anchor and scene.anchors[item.anchor].key == needed):
-                problems.add(
-                    place, f"when: {trigger.when} needs a {needed} anchor; put the object on one"
-                )
-            if trigger.when == "end" and not item.playback and not is_damaged:
-                problems.add(
-                    place, "when: end needs a clip; put the trigger on the video or audio object"
-                )
+            if need := CONDITIONS[trigger.when].unmet_need(kind, has_clip=bool(has_clip)):
+                problems.add(place, f"when: {trigger.when} {need}")

@@ -21,6 +21,7 @@ from scene.model.schema.objects import PictureObject
 from scene.model.source.document import Location
 from scene.model.source.editing import landing
 from scene.model.source.operations import Change, Move
+from scene.model.timing.conditions import CONDITIONS
 from scene.model.timing.keyframes import Track
 
 from . import changes
@@ -114,6 +115,7 @@ def on_anchor(
 ) -> Change:
     """It keeps its size, which may have come from its anchor, and loses triggers that need one."""
     change = changes.settings(item.location, {"anchor": None if is_inherited else anchor})
+    kind = anchor and project.scene.anchors[anchor].key
     for each in project.items if anchor != item.anchor else ():
         if each.helper or not item.holds(each.location) or (each is not item and each.spec.anchor):
             continue
@@ -124,10 +126,10 @@ def on_anchor(
             and not each.spec.fit
         ):
             change.append(((*each.location, "width"), each.default_width))
-        new = project.scene.anchors.get(anchor or "")
-        possible = {"tap", "end", *["found", "lost", getattr(new, "gesture", "")] * bool(anchor)}
         if idle := [
-            at for at, trigger in enumerate(each.spec.triggers) if trigger.when not in possible
+            at
+            for at, trigger in enumerate(each.spec.triggers)
+            if CONDITIONS[trigger.when].unmet_need(kind, has_clip=True)
         ]:
             places = [()] if len(idle) == len(each.spec.triggers) else [(at,) for at in idle]
             change += [((*each.location, "triggers", *place), None) for place in places]

@@ -8,10 +8,11 @@ from scene.editor.context import Context
 from scene.editor.edits import changes
 from scene.editor.looks import ICONS
 from scene.model.item import Item
+from scene.model.project import Project
 from scene.model.schema import Trigger
-from scene.model.schema.anchors import BodyAnchor
 from scene.model.source.document import Location
 from scene.model.timing.actions import ACTIONS
+from scene.model.timing.conditions import CONDITIONS
 from scene.model.timing.motion import USUAL
 
 from . import fields, widgets
@@ -49,6 +50,13 @@ def triggers(context: Context, item: Item) -> None:
         context.put((*item.location, "triggers", count), {"when": "tap", "do": "restart"})
 
 
+def conditions_for(item: Item, project: Project) -> list[str]:
+    """Returns the conditions whose needs the item meets, with those that need an anchor last."""
+    kind, has_clip = item.anchor and project.scene.anchors[item.anchor].key, bool(item.playback)
+    met = [name for name, row in CONDITIONS.items() if not row.unmet_need(kind, has_clip=has_clip)]
+    return sorted(met, key=lambda name: bool(CONDITIONS[name].anchor))
+
+
 def _trigger(context: Context, item: Item, here: Location, trigger: Trigger) -> None:
     def put(key: str) -> widgets.Commit:
         return lambda new: context.put(
@@ -59,12 +67,8 @@ def _trigger(context: Context, item: Item, here: Location, trigger: Trigger) -> 
         if actions:
             context.edit(changes.trigger_actions(here, trigger, actions))
 
-    events = ["tap", *["end"] * bool(item.playback), *["found", "lost"] * bool(item.anchor)]
-    if isinstance(
-        anchor := context.documents.project.scene.anchors.get(item.anchor or ""), BodyAnchor
-    ):
-        events.append(anchor.gesture)
-    widgets.choice("when", trigger.when, events, put("when"), widgets.BUTTON_ROOM)
+    offered = conditions_for(item, context.documents.project)
+    widgets.choice("when", trigger.when, offered, put("when"), widgets.BUTTON_ROOM)
     if widgets.button("Remove", beside=True, icon=ICONS["Remove"]):
         context.put(here if len(item.spec.triggers) > 1 else here[:-1], None)
     widgets.choices("do", trigger.do, list(ACTIONS), set_actions)

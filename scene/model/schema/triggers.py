@@ -1,12 +1,16 @@
-"""What happens to an object, and what follows from it."""
+"""The schema of a trigger: its condition, its actions and their targets."""
 
 import re
-from typing import Annotated, Literal, Self
+from collections.abc import Collection
+from functools import partial
+from typing import Annotated, Self
 from urllib.parse import quote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema, model_validator
 
-from scene.model.timing.actions import ACTIONS, Action
+from scene.model.timing.actions import ACTIONS
+from scene.model.timing.conditions import CONDITIONS
+from scene.model.timing.state import Action
 
 from .fields import AnyCase, Seconds, Section, one_or_more, suggestion
 
@@ -19,14 +23,14 @@ _EXAMPLES = {
 }
 
 
-def _known_action(name: str) -> str:
-    if name not in ACTIONS:
-        raise ValueError(f"{name} is unknown; {suggestion(name, list(ACTIONS))}")
-    return name
+def _known(table: Collection[str], word: object) -> object:
+    if str(word) not in table:
+        raise ValueError(f"{word} is unknown; {suggestion(str(word), list(table))}")
+    return word
 
 
 def _address(typed: str) -> str:
-    """In plain ASCII, so that what the window shows is what opens."""
+    """Checks a link, and returns it in plain ASCII, so that what the window shows is what opens."""
     if len(typed) > _LONGEST_ADDRESS:
         raise ValueError(f"an address is at most {_LONGEST_ADDRESS} characters; shorten it")
     scheme, _, rest = typed.strip().partition(":")
@@ -50,10 +54,15 @@ def _address(typed: str) -> str:
 class Trigger(Section):
     """Something that happens to an object, and what follows from it."""
 
-    when: Annotated[Literal["found", "lost", "tap", "end", "mouth-open", "pinch"], AnyCase]
+    when: Annotated[
+        str,
+        BeforeValidator(partial(_known, CONDITIONS)),
+        AnyCase,
+        WithJsonSchema({"enum": list(CONDITIONS), "type": "string"}),
+    ]
     """Its anchor is found or lost, it or a child is tapped, its clip ends, or its face or hand makes that gesture."""
     do: Annotated[
-        list[Annotated[str, AfterValidator(_known_action), AnyCase]],
+        list[Annotated[str, AfterValidator(partial(_known, ACTIONS)), AnyCase]],
         BeforeValidator(one_or_more),
         WithJsonSchema({"anyOf": [{"enum": list(ACTIONS)}, {"type": "array"}]}),
     ]
@@ -82,7 +91,7 @@ class Trigger(Section):
 
     @property
     def actions(self) -> list[Action]:
-        """Each with its arguments, which are written beside `do`."""
+        """The actions in `do`, each with its arguments, which are keys of the trigger."""
         return [
             Action(name, {key: getattr(self, key) for key in ACTIONS[name].arguments})
             for name in self.do

@@ -1,4 +1,4 @@
-"""What happens when.
+"""The scene's time: clocks, triggers, keyframes and the frames of clips.
 
-Inside: actions, director, events, keyframes, motion, playback, timeline.
+Inside: actions, conditions, director, events, keyframes, motion, plan, playback, state, timeline.
 """

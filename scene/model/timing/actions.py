@@ -1,57 +1,43 @@
-"""What a trigger can do. `ACTIONS` in `export/templates/director.js` has the same rows."""
+"""The table of what a trigger can do. `export/templates/actions.js` has the same rows."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from scene.model.video.clip import TIME_EPSILON
 
-class Action(NamedTuple):
-    name: str
-    arguments: Mapping[str, Any]
-
-
-@dataclass
-class Controls:
-    """All that an action can change."""
-
-    elapsed: list[float]  # by clock
-    paused: set[int] = field(default_factory=set)  # clocks
-    hidden: set[str] = field(default_factory=set)  # items
-
-
-class ActionTarget(NamedTuple):
-    name: str
-    clocks: set[int]  # its own, and those of the items below it
-    is_spent: bool = False  # a sound that has played to its end
+from .state import ActionTarget, DirectorState
 
 
 class ActionKind(NamedTuple):
-    run: Callable[[Controls, ActionTarget, Mapping[str, Any]], object]
-    arguments: tuple[str, ...] = ()  # the keys of the trigger that it is given
+    """One value of a trigger's `do`."""
+
+    run: Callable[[DirectorState, ActionTarget, Mapping[str, Any]], object]
+    arguments: tuple[str, ...] = ()  # the keys of the trigger whose values `run` is given
 
 
-def _play(controls: Controls, target: ActionTarget, arguments: object) -> None:
-    if target.is_spent:
-        _restart(controls, target, arguments)
-    controls.paused -= target.clocks
+def _play(state: DirectorState, target: ActionTarget, arguments: object) -> None:
+    """Resumes the target. A sound that has played to its end starts again."""
+    if (end := target.sound_end) and state.elapsed[end[0]] + 10 * TIME_EPSILON >= end[1]:
+        _restart(state, target, arguments)
+    state.paused.difference_update(target.clocks)
 
 
-def _pause(controls: Controls, target: ActionTarget, _arguments: object) -> None:
-    controls.paused |= target.clocks
+def _pause(state: DirectorState, target: ActionTarget, _arguments: object) -> None:
+    state.paused.update(target.clocks)
 
 
-def _toggle(controls: Controls, target: ActionTarget, arguments: object) -> None:
-    (_play if target.clocks & controls.paused else _pause)(controls, target, arguments)
+def _toggle(state: DirectorState, target: ActionTarget, arguments: object) -> None:
+    (_pause if state.paused.isdisjoint(target.clocks) else _play)(state, target, arguments)
 
 
-def _restart(controls: Controls, target: ActionTarget, _arguments: object) -> None:
-    controls.paused -= target.clocks
+def _restart(state: DirectorState, target: ActionTarget, _arguments: object) -> None:
+    state.paused.difference_update(target.clocks)
     for clock in target.clocks:
-        controls.elapsed[clock] = 0.0
+        state.rewind(clock)
 
 
-def _switch(controls: Controls, target: ActionTarget, _arguments: object) -> None:
-    controls.hidden ^= {target.name}
+def _switch_visibility(state: DirectorState, target: ActionTarget, _arguments: object) -> None:
+    state.hidden ^= {target.name}
 
 
 ACTIONS = {
@@ -59,9 +45,9 @@ ACTIONS = {
     "pause": ActionKind(_pause),
     "toggle": ActionKind(_toggle),
     "restart": ActionKind(_restart),
-    "show": ActionKind(lambda controls, target, _: controls.hidden.discard(target.name)),
-    "hide": ActionKind(lambda controls, target, _: controls.hidden.add(target.name)),
-    "switch": ActionKind(_switch),
-    # The director replays its past, so a link is opened by whoever got the real tap.
+    "show": ActionKind(lambda state, target, _: state.hidden.discard(target.name)),
+    "hide": ActionKind(lambda state, target, _: state.hidden.add(target.name)),
+    "switch": ActionKind(_switch_visibility),
+    # The director replays its past, so the code that gets the real tap opens the link.
     "open": ActionKind(lambda *_: None, ("url",)),
 }

@@ -53,15 +53,6 @@ class Playback:
         """When the first pass is over, on the object's clock."""
         return self.delay + (self.end - self.start) / self.speed
 
-    def next_end(self, elapsed: float) -> float:
-        """The first end of a pass that is later than `elapsed`."""
-        if elapsed + 10 * TIME_EPSILON < self.first_end:
-            return self.first_end
-        if self.loop_from is None:
-            return math.inf
-        passes = math.floor((elapsed - self.first_end + 10 * TIME_EPSILON) / self.period) + 1
-        return self.first_end + passes * self.period
-
     def locate(self, elapsed: float) -> tuple[int, float]:
         """The number of completed passes, and the time in the clip."""
         time = self.start + max(elapsed - self.delay, 0) * self.speed
