@@ -47,7 +47,7 @@ DEFAULT_STATES: dict[str, Any] = {
     "depthTestComp": "LEQUAL",
     "colorWrite": 15,
 }
-# What XR-Frame binds to an image that is given none.
+# XR-Frame binds these plain colours to an image that is given no texture.
 NAMED_TEXTURES = {
     "white": (255, 255, 255, 255),
     "black": (0, 0, 0, 255),
@@ -67,13 +67,13 @@ class Source(NamedTuple):
     origins: tuple[tuple[Path, int], ...] = ()
 
     def mistake(self, line: int, message: str) -> Mistake:
-        """`line` counts from 0."""
+        """Returns a mistake at the origin of one line of the GLSL. `line` counts from 0."""
         origins = self.origins or ((Path("effect"), 1),)
         return Mistake(*origins[min(max(line, 0), len(origins) - 1)], message)
 
 
 class Program(NamedTuple):
-    """Whole shaders, as a compiler gets them."""
+    """The complete vertex and fragment shaders that a compiler gets."""
 
     vertex: str
     fragment: str
@@ -83,14 +83,16 @@ class ShaderDiagnostic(NamedTuple):
     """A compiler's first error."""
 
     is_vertex: bool
-    line: int | None  # from 1, in the text that it was given. A linker names none.
+    line: int | None  # the line in the compiled text, from 1, or None for a linker's error
     reason: str
 
 
 class Pass(NamedTuple):
+    """One draw of an effect: its two shaders and its render states."""
+
     vertex: Source
     fragment: Source
-    states: dict[str, Any]  # complete, with enums by name
+    states: dict[str, Any]  # every render state, with enums by name
 
     @property
     def is_premultiplied(self) -> bool:
@@ -99,7 +101,11 @@ class Pass(NamedTuple):
     def mistake(
         self, diagnostic: ShaderDiagnostic, heads: tuple[int, int], failure: str
     ) -> Mistake:
-        """`heads` are the numbers of lines that were put before each shader's first."""
+        """Returns a compiler's error as a mistake at the line where the user wrote that GLSL.
+
+        `heads` are the numbers of lines that were put before each shader's first. `failure`
+        completes "the shader does not".
+        """
         source, head = (
             (self.vertex, heads[0]) if diagnostic.is_vertex else (self.fragment, heads[1])
         )
@@ -118,22 +124,24 @@ class Pass(NamedTuple):
 
 
 class Image(NamedTuple):
+    """A texture input of an effect: its default, and the macro that binding a texture defines."""
+
     default: str = "white"
     macro: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    """With a scene's uniforms and textures in place."""
+    """An XR-Frame effect, with a scene's uniforms and textures in place."""
 
     name: str
     queue: int
     passes: tuple[Pass, ...]
     uniforms: dict[str, tuple[float, ...]]
     images: dict[str, Image]
-    video_key: str | None
+    video_key: str | None  # the image that gets the object's own clip
     macros: dict[str, str] = field(default_factory=dict)
     textures: dict[str, NDArray[np.uint8]] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     signatures: tuple[tuple[int, int], ...] = ()
-    faults: tuple[Mistake, ...] = ()
+    faults: tuple[Mistake, ...] = ()  # notices, which do not stop it from being drawn

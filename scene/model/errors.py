@@ -11,7 +11,7 @@ class Mistake:
     file: Path | str
     line: int | None
     message: str
-    missing: Path | None = None  # if all that is wrong is that this file is not there
+    missing: Path | None = None  # the file that was not found, if that is all that is wrong
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else str(self.file)
@@ -19,7 +19,7 @@ class Mistake:
 
 
 class InputError(Exception):
-    """One or more mistakes. Commands exit with status 2."""
+    """One or more mistakes in the user's input. Commands exit with status 2."""
 
     def __init__(self, *mistakes: Mistake) -> None:
         self.mistakes = sorted(dict.fromkeys(mistakes), key=lambda mistake: mistake.line or 0)
@@ -27,7 +27,7 @@ class InputError(Exception):
 
 
 class FileError(InputError):
-    """A file that cannot be used. Whoever knows the line that names it may add that line."""
+    """A file that cannot be used. A caller that knows the line that names it may add that line."""
 
     def __init__(self, path: Path | str, reason: str, missing: Path | None = None) -> None:
         self.path = Path(path)

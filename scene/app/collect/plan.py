@@ -11,7 +11,7 @@ from scene.media.models.parts import with_parts_moved
 from scene.model.errors import FileError, InputError
 from scene.model.project import Project, numbered
 from scene.model.source.document import Document, Location
-from scene.model.source.editing import EditError, edited, reworded
+from scene.model.source.editing import EditError, edited, with_strings
 from scene.model.source.paths import NUMBER_FIELD, folded, sequence_files, unmistakable
 from scene.model.source.references import references
 
@@ -38,7 +38,7 @@ def plan(project: Project, reserved: str) -> Plan:
         if each.written.removeprefix("./") != str(moved[each.path])
     }
     try:
-        text = _with_names_kept(reworded(document, words), project, moved).text
+        text = _with_names_kept(with_strings(document, words), project, moved).text
     except EditError as error:
         message = "its paths cannot be rewritten in this layout; write each as `key: path`"
         raise InputError(document.mistake(next(iter(words), ()), message)) from error

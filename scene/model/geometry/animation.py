@@ -1,4 +1,4 @@
-"""A model's keyed motion, and its value at any time."""
+"""A model's keyframe animations, and their values at any time."""
 
 import bisect
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from .transforms import Floats
 
 
 class Channel(NamedTuple):
-    """One property of all the nodes that are keyed at the same times, so they move in one step."""
+    """One animated property of all the nodes that share key times, so one step samples them all."""
 
     nodes: list[int]
     path: str
@@ -19,6 +19,7 @@ class Channel(NamedTuple):
     values: Floats  # [key, 3, node, component]: in-tangent, value and out-tangent
 
     def at(self, time: float) -> Floats:
+        """Returns the property's value for each node, interpolated as glTF specifies."""
         after = bisect.bisect_right(self.times, time)
         _, start, leaving = self.values[max(after - 1, 0)]
         if after in (0, len(self.times)) or self.interpolation == "STEP":
@@ -41,12 +42,18 @@ class Channel(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Animation:
+    """One named animation of a model."""
+
     name: str
     duration: float
     channels: list[Channel]
 
-    def telling_times(self) -> list[float]:
-        """Its keys, where motion turns back, and times between them, where a turn swings wide."""
+    def sample_times(self) -> list[float]:
+        """Returns the times at which to measure how far the animation reaches.
+
+        They are the keys, where motion turns back, and even steps, since a rotation swings wide
+        between its keys.
+        """
         keys = sorted({time for channel in self.channels for time in channel.times})
         between: list[float] = np.linspace(0, self.duration, 49).tolist()
         return keys[:: len(keys) // 300 + 1] + between

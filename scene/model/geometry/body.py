@@ -1,4 +1,4 @@
-"""The named points of a face and a hand, and an average adult's measures, in metres."""
+"""The named points of a face and a hand, and an average adult's measurements, in metres."""
 
 from functools import cache
 from typing import NamedTuple
@@ -11,11 +11,13 @@ from .transforms import Triple
 
 
 class BodyPoint(NamedTuple):
-    landmarks: tuple[int, ...]  # MediaPipe's, of which it is the mean
-    rest: Triple  # in the head's or the right hand's own space
+    """A named point of a face or a hand."""
+
+    landmarks: tuple[int, ...]  # the MediaPipe landmarks whose mean is the point
+    rest: Triple  # its position in the head's or the right hand's own space
 
     def seen(self, *, mirrored: bool) -> "BodyPoint":
-        """In a mirror, the models take each ear for the other."""
+        """Returns the point as the picture shows it. In a mirror, the models swap the ears."""
         x, y, z = self.rest
         landmarks = tuple({234: 454, 454: 234}.get(each, each) for each in self.landmarks)
         return BodyPoint(landmarks, (-x, y, z)) if mirrored else self
@@ -42,20 +44,22 @@ HAND_POINTS = {
 }
 FACE_WIDTH, PALM_WIDTH, PALM_LENGTH = 0.155, 0.085, 0.093
 HEAD_MIDDLE = (0, 0.015, -0.045)
-# It ends just behind every named point, so that what lies on the face shows.
+# The head ends just behind every named point, so that what lies on the face shows.
 HEAD_SIZE = (0.148, 0.22, 0.17)
-# A gesture begins past the first number and ends past the second: the gap between the lips in face
-# widths, and that between thumb and forefinger in palm lengths.
+# A gesture begins past the first number and ends past the second. The numbers are the gap between
+# the lips in face widths, and the gap between thumb and forefinger in palm lengths.
 GESTURE_LIMITS = {"mouth-open": (0.15, 0.08), "pinch": (0.37, 0.55)}
 
 
 def is_gesturing(gesture: str, measure: float, *, was: bool) -> bool:
+    """Returns whether a gesture is being made. `was` is the last answer, for hysteresis."""
     begins, ends = GESTURE_LIMITS[gesture]
     return (measure - (ends if was else begins)) * (begins - ends) > 0
 
 
 @cache
 def head_model() -> Model:
+    """Returns an ellipsoid of the size of an average head."""
     rings, segments = 20, 40
     down, around = np.meshgrid(
         np.linspace(0, np.pi, rings + 1), np.linspace(0, 2 * np.pi, segments + 1), indexing="ij"

@@ -1,4 +1,4 @@
-"""Calibration files. Ours are OpenCV's own format, and its YAML, JSON and XML all load."""
+"""Reads camera calibration files in OpenCV's format, as YAML, JSON or XML."""
 
 import math
 import re
@@ -19,7 +19,7 @@ _REMEDY = "make one with `alphastage calibrate`"
 
 
 def read_calibration(path: Path, backdrop: tuple[int, int] | None = None) -> Lens:
-    """The lens, scaled to the backdrop if that is given."""
+    """Returns the lens in a calibration file, scaled to the backdrop's size if that is given."""
     data = {key.lower(): value for key, value in _read(path).items()}
     try:
         matrix = next((_numbers(data[key]) for key in _MATRIX if key in data), [])
@@ -38,7 +38,7 @@ def read_calibration(path: Path, backdrop: tuple[int, int] | None = None) -> Len
     ):
         raise FileError(path, f"fisheye and tilted lens models are not supported; {_REMEDY}")
     if len(size) < 2 or min(size) < 1:
-        # Without a size, the principal point is the only clue to what it was made for.
+        # Without a size, only the principal point tells what pictures the file was made for.
         size = list(backdrop or (2 * matrix[2], 2 * matrix[5]))
         if (
             min(size) < 1
@@ -77,6 +77,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _numbers(value: Any) -> list[float]:
+    """Returns all the numbers in a value, as a flat list. Raises ValueError for anything else."""
     if isinstance(value, dict):
         return _numbers(value.get("data", []))
     if isinstance(value, list):

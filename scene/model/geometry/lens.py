@@ -1,4 +1,4 @@
-"""The real camera's lens, in backdrop pixels with (0, 0) at the outer corner of the first."""
+"""The real camera's lens, in backdrop pixels with (0, 0) at the picture's top left corner."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,12 +7,14 @@ import numpy as np
 
 from .transforms import Floats, perspective
 
-# About 64 degrees across the longer side, between a webcam and a phone filming.
+# This gives about 64 degrees across the longer side, between a webcam and a phone filming.
 _USUAL_FOCAL = 0.8
 
 
 @dataclass(frozen=True)
 class Lens:
+    """A camera's intrinsics: picture size, focal length, principal point and distortion."""
+
     size: tuple[float, float]
     focal: tuple[float, float]
     centre: tuple[float, float]
@@ -20,7 +22,7 @@ class Lens:
 
     @classmethod
     def ideal(cls, size: tuple[float, float], fov: float | None = None) -> "Lens":
-        """With this vertical field of view, or with a usual one."""
+        """Returns a lens with no distortion, and this vertical field of view or a usual one."""
         focal = size[1] / 2 / math.tan(math.radians(fov) / 2) if fov else _USUAL_FOCAL * max(size)
         return cls(size, (focal, focal), (size[0] / 2, size[1] / 2))
 
@@ -43,14 +45,14 @@ class Lens:
         )
 
     def cropped(self, aspect: float) -> "Lens":
-        """The lens of the even crop that fills a picture of this shape."""
+        """Returns the lens of the largest centred crop that has this aspect ratio."""
         width, height = self.size
         kept = min(width, height * aspect), min(height, width / aspect)
         centre = self.centre[0] - (width - kept[0]) / 2, self.centre[1] - (height - kept[1]) / 2
         return replace(self, size=kept, centre=centre)
 
     def projection(self, near: float) -> Floats:
-        """An OpenGL projection, without the distortion."""
+        """Returns an OpenGL projection matrix, which leaves out the distortion."""
         matrix = perspective(90, 1, near)
         (width, height), (x, y) = self.size, self.centre
         matrix[0, :3] = 2 * self.focal[0] / width, 0, 1 - 2 * x / width
@@ -58,16 +60,17 @@ class Lens:
         return matrix
 
     def project(self, points: Floats) -> Floats:
-        """From camera space to backdrop pixels."""
+        """Projects points from camera space to backdrop pixels."""
         rays = points[..., :2] * (1, -1) / np.maximum(-points[..., 2:3], 1e-9)
         return np.asarray(self.distort(rays) * self.focal + self.centre)
 
     def rays(self, pixels: Floats) -> Floats:
-        """From backdrop pixels to camera space, at a depth of 1."""
+        """Returns the points in camera space, at a depth of 1, that these pixels show."""
         flat = (self.undistort(pixels) - self.centre) / self.focal
         return np.concatenate([flat * (1, -1), -np.ones((*flat.shape[:-1], 1))], axis=-1)
 
     def distort(self, rays: Floats) -> Floats:
+        """Applies OpenCV's distortion model to normalised image coordinates."""
         if not self.distortion:
             return rays
         k1, k2, p1, p2, k3, k4, k5, k6 = (*self.distortion, *[0.0] * 8)[:8]
@@ -78,7 +81,7 @@ class Lens:
         return np.stack([across, y * radial + p1 * (r + 2 * y * y) + 2 * p2 * x * y], axis=-1)
 
     def undistort(self, pixels: Floats) -> Floats:
-        """Where an ideal lens with the same focal length and centre would show these pixels."""
+        """Returns where these pixels would be if the lens had no distortion."""
         seen = (pixels - self.centre) / self.focal
         rays = seen
         for _ in range(30 if self.distortion else 0):

@@ -1,4 +1,4 @@
-"""A metallic-roughness material, and what solid.frag is told of it on every platform."""
+"""A metallic-roughness material, and the inputs that it gives `solid.frag` on every platform."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,19 +8,23 @@ from numpy.typing import ArrayLike, NDArray
 
 from .transforms import Floats
 
-# glTF's names. The shader's sampler for each is u_NAMEMap, as XR-Frame's is.
+# These are glTF's names for the textures. Each one's sampler is u_NAMEMap, as in XR-Frame.
 SLOTS = ("baseColor", "emissive", "normal", "metallicRoughness", "occlusion")
-UV_SETS = 4  # all that three.js and XR-Frame read
+UV_SETS = 4  # the most that three.js and XR-Frame read
 REPEAT, CLAMP, MIRROR = 10497, 33071, 33648
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
+    """The pixels of a texture."""
+
     rgba: NDArray[np.uint8]  # top row first; sRGB if it holds colour
     is_lossy: bool = False
 
 
 class Texture(NamedTuple):
+    """A picture, and how a material samples it."""
+
     picture: Picture
     uv_set: int = 0
     wrap: tuple[int, int] = (REPEAT, REPEAT)
@@ -29,13 +33,13 @@ class Texture(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Material:
-    """Colours are linear. The defaults are a box's matt paint."""
+    """A metallic-roughness material, with linear colours. The defaults are a box's matt paint."""
 
     colour: tuple[float, ...] = (1, 1, 1, 1)
     emission: tuple[float, ...] = (0, 0, 0)
     metallic: float = 0.0
     roughness: float = 1.0
-    specular: float = 0.0  # how much of the usual sheen it has where it is not metal
+    specular: float = 0.0  # the strength of the specular reflection where it is not metal
     normal_scale: float = 1.0
     occlusion: float = 1.0
     alpha_mode: str = "OPAQUE"
@@ -49,13 +53,14 @@ class Material:
         return self.alpha_mode == "BLEND"
 
     def defines(self) -> dict[str, int]:
+        """Returns the macros that `solid.frag` is compiled with for this material."""
         flags = {"BLEND": self.blends, "MASK": self.alpha_mode == "MASK", "UNLIT": self.is_unlit}
         flags["MATT"] = not (self.metallic or self.specular)
         sets = {f"{slot.upper()}_UV": each.uv_set + 1 for slot, each in self.textures.items()}
         return sets | {name: 1 for name, is_on in flags.items() if is_on}
 
     def uniforms(self, tint: tuple[float, ...] = (1, 1, 1)) -> dict[str, tuple[float, ...]]:
-        """`tint` is in sRGB."""
+        """Returns the values of the uniforms of `solid.frag`. `tint` is in sRGB."""
         return {
             "u_baseColor": tuple((np.append(to_linear(tint), 1) * self.colour).tolist()),
             "u_emission": (*self.emission, 0),
@@ -65,10 +70,12 @@ class Material:
 
 
 def to_linear(encoded: ArrayLike) -> Floats:
+    """Converts sRGB values to linear light."""
     value = np.asarray(encoded)
     return np.asarray(np.where(value > 0.04045, ((value + 0.055) / 1.055) ** 2.4, value / 12.92))
 
 
 def to_encoded(linear: Floats) -> Floats:
+    """Converts linear light to sRGB values."""
     curve = 1.055 * linear ** (1 / 2.4) - 0.055
     return np.asarray(np.where(linear > 0.0031308, curve, linear * 12.92))

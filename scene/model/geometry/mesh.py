@@ -19,20 +19,22 @@ Bounds = tuple[Floats, Floats]
 
 @dataclass(frozen=True, eq=False)
 class Primitive:
+    """A triangle mesh with one material."""
+
     positions: Floats
     triangles: NDArray[Any]
     normals: Floats
     material: Material
     uvs: tuple[Floats, ...] = ()  # by `Texture.uv_set`, with any transform applied
     colours: Floats | None = None
-    tangents: Floats | None = None  # only under a normal map
-    joints: NDArray[Any] | None = None  # 4 or 8 a vertex, the strongest first
-    weights: Floats | None = None  # they sum to 1
+    tangents: Floats | None = None  # present only if there is a normal map
+    joints: NDArray[Any] | None = None  # 4 or 8 for each vertex, the strongest first
+    weights: Floats | None = None  # the joints' weights, which sum to 1
     morphs: Floats | None = None  # [target, vertex, axis]
     morph_normals: Floats | None = None
 
     def morphed(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Positions and normals."""
+        """Returns the positions and normals with the morph targets applied at these weights."""
         return (
             _blended(self.positions, self.morphs, weights),
             _blended(self.normals, self.morph_normals, weights),
@@ -43,11 +45,14 @@ class Primitive:
         return np.append((self.positions.min(axis=0) + self.positions.max(axis=0)) / 2, 1)
 
     @cached_property
-    def outline(self) -> "Primitive":
-        """Only the vertices that stick out, round each joint and in each morph target."""
+    def extremes(self) -> "Primitive":
+        """The primitive's extreme vertices alone, which are enough to bound it in any pose.
+
+        Extremes are taken for each joint and for each morph target.
+        """
         if len(self.positions) < 100:
             return self
-        ways = np.array(list(itertools.product(range(-2, 3), repeat=3))[:62], np.float32)
+        directions = np.array(list(itertools.product(range(-2, 3), repeat=3))[:62], np.float32)
         owners = np.zeros(len(self.positions)) if self.joints is None else self.joints[:, 0]
         groups = [(np.flatnonzero(owners == owner), self.positions) for owner in np.unique(owners)]
         for morph in () if self.morphs is None else self.morphs:
@@ -56,11 +61,12 @@ class Primitive:
         for members, points in groups:
             for start in range(0, len(members), 100_000):
                 some = members[start : start + 100_000]
-                reaches = ways @ points[some].T
+                reaches = directions @ points[some].T
                 found += [some[reaches.argmin(axis=1)], some[reaches.argmax(axis=1)]]
         return self.picked(np.unique(np.concatenate(found)), self.triangles[:0])
 
     def picked(self, vertices: NDArray[Any], triangles: NDArray[Any]) -> "Primitive":
+        """Returns a primitive that has only these vertices, and these triangles."""
         changes: dict[str, Any] = {"uvs": tuple(each[vertices] for each in self.uvs)}
         for name in ("positions", "normals", "colours", "tangents", "joints", "weights"):
             if (column := getattr(self, name)) is not None:
@@ -73,13 +79,19 @@ class Primitive:
 
 @dataclass(frozen=True, eq=False)
 class Skin:
+    """The nodes that are a skinned mesh's joints, and their inverse bind matrices."""
+
     joints: list[int]
     inverse_binds: Floats
 
 
 @dataclass(frozen=True)
 class Node:
-    """`rest` has translation, rotation (x, y, z, w), scale and morph weights."""
+    """A node of a model's hierarchy.
+
+    `rest` holds its translation, rotation (x, y, z, w), scale and morph weights when it is not
+    animated.
+    """
 
     parent: int | None
     rest: dict[str, Floats]
@@ -89,13 +101,15 @@ class Node:
 
 
 class Posed(NamedTuple):
+    """A primitive with its transforms at one moment."""
+
     primitive: Primitive
-    matrix: Floats  # to the model's space. If it is skinned, that of its first joint.
-    morphing: Floats
-    joints: Floats | None  # each to the model's space
+    matrix: Floats  # its matrix to the model's space, or its first joint's if it is skinned
+    morphing: Floats  # the weights of its morph targets
+    joints: Floats | None  # each joint's matrix to the model's space
 
     def points(self, part: Primitive) -> Floats:
-        """Where the vertices of its primitive, or of a part of that, are in the model's space."""
+        """Returns the posed vertices in the model's space. `part` is the primitive or a subset."""
         points = _blended(part.positions, part.morphs, self.morphing)
         if self.joints is None or part.joints is None or part.weights is None:
             return np.asarray(points @ self.matrix[:3, :3].T + self.matrix[:3, 3])
@@ -106,6 +120,8 @@ class Posed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A 3D model: its nodes, its animations and the files that it was read from."""
+
     nodes: list[Node]  # parents first
     animations: list[Animation] = field(default_factory=list)
     files: tuple[Path, ...] = ()
@@ -113,6 +129,7 @@ class Model:
     _reaches: dict[Animation, Bounds] = field(default_factory=dict)
 
     def animation(self, wanted: str | None) -> Animation | None:
+        """Returns the animation with this name or number, or the first if `wanted` is None."""
         for number, each in enumerate(self.animations):
             if wanted in (None, each.name, str(number)):
                 return each
@@ -133,26 +150,27 @@ class Model:
 
     @cached_property
     def bounds(self) -> Bounds:
-        """At rest."""
+        """The low and high corners of the model's bounding box at rest."""
         return _bounds([each.points(each.primitive) for each in self.pose(None, 0)])
 
     def reach(self, animation: Animation | None) -> Bounds:
-        """The bounds of everywhere that it goes."""
+        """Returns the bounding box of the model over a whole animation."""
         if not animation or not animation.channels:
             return self.bounds
         if animation not in self._reaches:
-            times = animation.telling_times()
-            # A model of very many parts is asked less often, so that it still opens at once.
+            times = animation.sample_times()
+            # A model of very many parts is sampled less often, so that it still opens at once.
             parts = sum(len(node.primitives) for node in self.nodes)
             times = [*times[:: min(parts * len(times) // 20_000, 20) + 1], animation.duration]
             poses = (self.pose(animation, time) for time in times)
             boxes = [
-                _bounds([each.points(each.primitive.outline) for each in pose]) for pose in poses
+                _bounds([each.points(each.primitive.extremes) for each in pose]) for pose in poses
             ]
             self._reaches[animation] = _bounds([np.array(box) for box in boxes])
         return self._reaches[animation]
 
     def pose(self, animation: Animation | None, time: float) -> list[Posed]:
+        """Returns every primitive as it is at this time of the animation."""
         values = {path: rest.copy() for path, rest in self._rest.items()}
         morphing: dict[int, Floats] = {}
         for channel in animation.channels if animation else ():
@@ -164,7 +182,7 @@ class Model:
         for place, node in enumerate(self.nodes):
             if node.matrix is not None:
                 worlds[place] = node.matrix
-        for members, parents in self._generations:
+        for members, parents in self._levels:
             worlds[members] = worlds[parents] @ worlds[members]
         skins = {
             skin: worlds[skin.joints] @ skin.inverse_binds
@@ -184,21 +202,21 @@ class Model:
         return {path: np.array([node.rest[path] for node in self.nodes]) for path in PLACEMENT}
 
     @cached_property
-    def _generations(self) -> list[tuple[list[int], list[int]]]:
-        """Nodes and their parents, by depth."""
+    def _levels(self) -> list[tuple[list[int], list[int]]]:
+        """The nodes at each depth of the hierarchy, with their parents."""
         depths: list[int] = []
-        generations: dict[int, tuple[list[int], list[int]]] = {}
+        levels: dict[int, tuple[list[int], list[int]]] = {}
         for place, node in enumerate(self.nodes):
             depths.append(0 if node.parent is None else depths[node.parent] + 1)
             if node.parent is not None:
-                members, parents = generations.setdefault(depths[-1], ([], []))
+                members, parents = levels.setdefault(depths[-1], ([], []))
                 members.append(place)
                 parents.append(node.parent)
-        return list(generations.values())
+        return list(levels.values())
 
 
 def placements(translation: Floats, rotation: Floats, scale: Floats) -> Floats:
-    """A matrix for each row."""
+    """Returns a 4x4 matrix for each row of translations, quaternions and scales."""
     x, y, z, w = unit(rotation).T
     turn = np.stack([0 * x, -z, y, z, 0 * x, -x, -y, x, 0 * x], axis=1).reshape(-1, 3, 3)
     matrices = np.tile(np.eye(4), (len(turn), 1, 1))
@@ -212,6 +230,7 @@ def unit(vectors: Floats) -> Floats:
 
 
 def _blended(rest: Floats, targets: Floats | None, weights: Floats) -> Floats:
+    """Adds the morph targets to `rest`, each multiplied by its weight."""
     if targets is not None:
         for number in np.flatnonzero(weights[: len(targets)]):
             rest = rest + np.float32(weights[number]) * targets[number]
@@ -224,6 +243,7 @@ def _bounds(parts: list[Floats]) -> Bounds:
 
 
 def rest_values(given: dict[str, Any]) -> dict[str, Floats]:
+    """Returns a node's `rest` from its glTF keys, with defaults for those that are left out."""
     return {
         path: np.array(given.get(path, default), float).reshape(len(default))
         for path, default in PLACEMENT.items()

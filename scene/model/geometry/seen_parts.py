@@ -1,4 +1,4 @@
-"""How large quads are on screen, and which part of one is there."""
+"""Measures how large quads are on screen, and which part of a quad is in view."""
 
 import numpy as np
 
@@ -10,8 +10,10 @@ _NEAREST = 1e-6
 
 
 def magnifications(to_clip: Floats, points: Floats, viewport: tuple[int, int]) -> Floats:
-    """For each quad: the screen pixels that its width and its height would take if all of it were
-    as large as at the largest of `points`. It is infinite if one is behind the camera.
+    """Returns each quad's width and height in screen pixels, at its largest local scale.
+
+    The scale is measured at `points` of the unit quad. The result is infinite if one of them is
+    behind the camera.
     """
     placed = to_clip @ points.T  # [quad, xyzw, point]
     w = np.maximum(placed[:, 3:, None], _NEAREST)
@@ -22,13 +24,16 @@ def magnifications(to_clip: Floats, points: Floats, viewport: tuple[int, int]) -
 
 
 def are_in_view(to_clip: Floats, reach: float) -> Floats:
-    """`reach` is 1 for the screen itself, and more for a margin round it."""
+    """Returns whether each quad may be in view.
+
+    `reach` is 1 for the screen itself, and more for a margin round it.
+    """
     heights = _planes(reach) @ to_clip @ QUAD_CORNERS.T
     return np.asarray((heights > 0).any(axis=2).all(axis=1))
 
 
 def seen_outline(to_clip: Floats, reach: float) -> Floats:
-    """The corners of what is on screen of one unit quad. There may be none."""
+    """Clips one unit quad to the view, and returns the corners that are left, if any."""
     points = list(QUAD_CORNERS)
     for plane in _planes(reach) @ to_clip:
         kept = []
@@ -42,16 +47,18 @@ def seen_outline(to_clip: Floats, reach: float) -> Floats:
 
 
 def part_around(outline: Floats) -> Part:
+    """Returns the smallest rectangle of the picture that holds an outline on the unit quad."""
     (left, bottom), (right, top) = outline[:, :2].min(axis=0), outline[:, :2].max(axis=0)
     return Part(left + 0.5, 0.5 - top, right + 0.5, 0.5 - bottom)
 
 
 def quad_from_part(part: Part) -> Floats:
-    """Takes the unit quad to that part of itself."""
+    """Returns the matrix that takes the unit quad to a part of itself."""
     matrix = np.diag([part.right - part.left, part.bottom - part.top, 1.0, 1.0])
     matrix[:2, 3] = (part.left + part.right - 1) / 2, (1 - part.top - part.bottom) / 2
     return matrix
 
 
 def _planes(reach: float) -> Floats:
+    """Returns the four side planes of the view, in clip space."""
     return np.array([[1, 0, 0, reach], [-1, 0, 0, reach], [0, 1, 0, reach], [0, -1, 0, reach]])

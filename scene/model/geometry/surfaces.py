@@ -1,4 +1,4 @@
-"""The surface under a spot of the picture, by the measured points round it."""
+"""Finds the surface under a spot in the picture, from the tracked points round it."""
 
 import numpy as np
 
@@ -10,9 +10,10 @@ _NEIGHBOURS = 30
 
 
 def surface_distance(points: Floats, ray: Floats, normal: Floats) -> float | None:
-    """From the camera to the plane with this normal that the ray meets. Points are from the camera too.
+    """Returns the distance from the camera to the plane with this normal that the ray meets.
 
-    A click on a point takes that point's plane, and one on a plain desk that of its surroundings.
+    `points` are relative to the camera. A click on a point takes that point's plane, and a click on
+    a plain desk takes the plane of the points round it.
     """
     depths = -(points @ normal)
     points, depths = points[depths > 0], depths[depths > 0]
@@ -27,7 +28,7 @@ def surface_distance(points: Floats, ray: Floats, normal: Floats) -> float | Non
 
 
 def spot(points: Floats, ray: Floats) -> Floats | None:
-    """Where the ray ends, going by the point that is nearest to it in the picture."""
+    """Returns where the ray meets the scene, judged by the points nearest to it in the picture."""
     if not len(points):
         return None
     angles = _angles(points, ray)
@@ -38,5 +39,6 @@ def spot(points: Floats, ray: Floats) -> Floats | None:
 
 
 def _angles(points: Floats, ray: Floats) -> Floats:
+    """Returns the chord between each point's direction and the ray, which is about their angle."""
     directions = points / np.linalg.norm(points, axis=1, keepdims=True)
     return np.asarray(np.linalg.norm(directions - ray / np.linalg.norm(ray), axis=1))

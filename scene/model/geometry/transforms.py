@@ -1,4 +1,7 @@
-"""The contract's space: right-handed, Y up, metres, degrees, matrices applied to columns."""
+"""Matrices and viewpoints. Space is right-handed with Y up, in metres and degrees.
+
+Matrices are applied to column vectors.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +14,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Triple = tuple[float, float, float]
 
-# A unit quad's corners in the contract's order: top-left, top-right, bottom-right, bottom-left.
+# A unit quad's corners, clockwise: top-left, top-right, bottom-right, bottom-left.
 QUAD_CORNERS = np.array(
     [[-0.5, 0.5, 0, 1], [0.5, 0.5, 0, 1], [0.5, -0.5, 0, 1], [-0.5, -0.5, 0, 1]]
 )
@@ -23,13 +26,16 @@ def triple(values: Sequence[float] | Floats) -> Triple:
 
 
 def cross(first: Floats, second: Floats) -> Floats:
-    """Of vectors or rows of them. `np.cross` spends longer on its arguments than a tick can spare."""
+    """Returns the cross product of two vectors, or of two arrays of them.
+
+    `np.cross` spends longer on its arguments than a tick can spare.
+    """
     (ax, ay, az), (bx, by, bz) = first.T, second.T
     return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx]).T
 
 
 def rotation_matrix(degrees: Sequence[float] | Floats) -> Floats:
-    """R = Ry Rx Rz, for one triple of angles or for an array of them."""
+    """Returns R = Ry Rx Rz, for one triple of angles or for an array of them."""
     radians = np.moveaxis(np.radians(degrees), -1, 0)
     (cx, cy, cz), (sx, sy, sz) = np.cos(radians), np.sin(radians)
     rows = [
@@ -41,7 +47,7 @@ def rotation_matrix(degrees: Sequence[float] | Floats) -> Floats:
 
 
 def rotations_by(turns: Floats) -> Floats:
-    """Each turn is an axis, as long as its angle in radians."""
+    """Returns the matrices of rotation vectors, whose lengths are their angles in radians."""
     angles = np.maximum(np.linalg.norm(turns, axis=-1), 1e-12)[..., None, None]
     skew = np.zeros((*turns.shape, 3))
     skew[..., (2, 0, 1), (1, 2, 0)] = turns
@@ -50,7 +56,10 @@ def rotations_by(turns: Floats) -> Floats:
 
 
 def angles_of(rotation: Floats, near: Sequence[float] | Floats = (0, 0, 0)) -> Floats:
-    """The inverse of `rotation_matrix`. Of the angles that give it, these are the closest to `near`."""
+    """Returns the Euler angles of a rotation matrix, as `rotation_matrix` takes them.
+
+    Several triples give the same rotation, and the closest to `near` is chosen.
+    """
     pitch = math.degrees(math.asin(min(max(-rotation[1, 2], -1), 1)))
     if abs(rotation[1, 2]) < 1 - 1e-9:
         yaw, roll = np.degrees(np.arctan2(rotation[(0, 1), (2, 0)], rotation[(2, 1), (2, 1)]))
@@ -63,6 +72,7 @@ def angles_of(rotation: Floats, near: Sequence[float] | Floats = (0, 0, 0)) -> F
 
 
 def nearest_rotation(matrix: Floats) -> Floats:
+    """Returns the pure rotation that is nearest to a matrix's upper 3x3."""
     left, _, right = np.linalg.svd(matrix[:3, :3])
     return np.asarray(left * (1, 1, np.linalg.det(left @ right)) @ right)
 
@@ -72,7 +82,7 @@ def compose(
     rotation: Sequence[float] | Floats = (0, 0, 0),
     scale: Sequence[float] | Floats = (1, 1, 1),
 ) -> Floats:
-    """Scales, then rotates, then moves. Arrays of triples give an array of matrices."""
+    """Returns the matrix that scales, rotates and then moves, or an array of such matrices."""
     matrix = np.zeros((*np.shape(position)[:-1], 4, 4))
     matrix[..., :3, :3] = rotation_matrix(rotation) * np.asarray(scale)[..., None, :]
     matrix[..., :3, 3] = position
@@ -81,9 +91,9 @@ def compose(
 
 
 def perspective(fov: float, aspect: float, near: float) -> Floats:
-    """An OpenGL projection with a vertical field of view and no far plane."""
+    """Returns an OpenGL projection with a vertical field of view and no far plane."""
     focal = 1 / math.tan(math.radians(fov) / 2)
-    # Just short of an infinite far plane, so that rounding never clips a distant point.
+    # The depth stops just short of the infinite far plane, so rounding never clips a distant point.
     depth = 1 - 1e-6
     return np.array(
         [[focal / aspect, 0, 0, 0], [0, focal, 0, 0], [0, 0, -depth, -2 * near], [0, 0, -1, 0]]
@@ -92,7 +102,7 @@ def perspective(fov: float, aspect: float, near: float) -> Floats:
 
 @dataclass(frozen=True)
 class Viewpoint:
-    """A level camera."""
+    """A camera that looks at a point and has no roll."""
 
     position: Triple
     look_at: Triple
@@ -122,12 +132,12 @@ class Viewpoint:
         return perspective(self.fov, aspect, max(self.distance / 200, 1e-5))
 
     def pitch_and_yaw(self) -> tuple[float, float]:
-        """Its rotation about X and about Y, in degrees."""
+        """Returns the camera's rotation about X and about Y, in degrees."""
         x, y, z = np.subtract(self.position, self.look_at)
         return -math.degrees(math.atan2(y, math.hypot(x, z))), math.degrees(math.atan2(x, z))
 
     def orbited(self, right: float, up: float) -> "Viewpoint":
-        """Turned about the point it looks at, in degrees, stopping short of the poles."""
+        """Returns the camera turned about `look_at`, in degrees, stopping short of the poles."""
         pitch, yaw = self.pitch_and_yaw()
         offset = (
             rotation_matrix((min(max(pitch - up, -89), 89), yaw + right, 0))[:, 2] * self.distance
@@ -135,13 +145,13 @@ class Viewpoint:
         return Viewpoint(triple(offset + self.look_at), self.look_at, self.fov)
 
     def panned(self, right: float, up: float) -> "Viewpoint":
-        """Slid sideways, in heights of the picture."""
+        """Returns the camera moved right and up, by distances in heights of the picture."""
         height = 2 * self.distance * math.tan(math.radians(self.fov) / 2)
         shift = self.camera_to_world()[:3, :2] @ (right, up) * height
         return Viewpoint(triple(shift + self.position), triple(shift + self.look_at), self.fov)
 
     def holding(self, points: Floats) -> "Viewpoint":
-        """From the same side, with the points filling most of the picture's height."""
+        """Returns a view from the same side in which the points fill most of the height."""
         if not len(points):
             return self
         middle = (points.min(axis=0) + points.max(axis=0)) / 2
@@ -150,14 +160,14 @@ class Viewpoint:
         return Viewpoint(triple(middle + offset), triple(middle), self.fov)
 
     def zoomed(self, factor: float) -> "Viewpoint":
-        """At `factor` times its distance."""
+        """Returns the camera at `factor` times its distance from `look_at`."""
         factor = float(np.clip(self.distance * factor, 1e-3, 1e6)) / self.distance
         offset = np.subtract(self.position, self.look_at) * factor
         return Viewpoint(triple(offset + self.look_at), self.look_at, self.fov)
 
 
 def framing(points: Floats, fov: float, aspect: float, centre: Triple | None = None) -> Viewpoint:
-    """The nearest view along -Z that holds all `points` with a small margin."""
+    """Returns the nearest view along -Z that holds all `points` with a small margin."""
     if not len(points):
         points = QUAD_CORNERS[:, :3]
     target = (points.min(axis=0) + points.max(axis=0)) / 2 if centre is None else np.array(centre)
@@ -169,7 +179,7 @@ def framing(points: Floats, fov: float, aspect: float, centre: Triple | None = N
 
 
 def is_a_rectangle_seen(points: Floats) -> bool:
-    """Whether four points run clockwise round a convex shape."""
+    """Returns whether four points run clockwise round a convex shape."""
     sides = np.roll(points, -1, axis=0) - points
     following = np.roll(sides, -1, axis=0)
     return bool((sides[:, 0] * following[:, 1] - sides[:, 1] * following[:, 0] > 1).all())

@@ -1,4 +1,4 @@
-"""How a clip is read."""
+"""The sections that say how a clip is read: its alpha, slots, effect and colour tags."""
 
 import re
 from typing import Annotated, Any, Literal, Self, get_args

@@ -1,4 +1,4 @@
-"""What each key is for, from the docstring under it.
+"""Reads the description of each key from the docstring under its field.
 
 pydantic can read these too, but only at import, which makes every command start 40 ms later.
 """

@@ -29,7 +29,10 @@ MAX_SECONDS = 86_400
 
 
 def suggestion(word: str, choices: list[str], otherwise: str = "") -> str:
-    """The remedy for a word that is not one of `choices`. `otherwise` comes before their list."""
+    """Returns the remedy for a word that is not one of `choices`.
+
+    That is the nearest choice, or else `otherwise` followed by all of them.
+    """
     spelt = {choice.lower(): choice for choice in choices}
     near = difflib.get_close_matches(word.lower(), spelt, 1)
     return (
@@ -40,7 +43,7 @@ def suggestion(word: str, choices: list[str], otherwise: str = "") -> str:
 
 
 def parse_colour(value: Any) -> tuple[float, float, float]:
-    """Encoded RGB from 0 to 1, for `#rgb`, `#rrggbb` or a CSS name."""
+    """Returns the encoded RGB, from 0 to 1, of `#rgb`, `#rrggbb` or a CSS name."""
     text = str(value).strip()
     try:
         channels = ImageColor.getrgb("#" + text if re.fullmatch("[0-9a-fA-F]{6}", text) else text)
@@ -56,6 +59,8 @@ def _keyword(value: Any) -> Any:
 
 
 def _numbers(*names: str) -> BeforeValidator:
+    """Returns a validator that takes one number for each name, as a list or as one string."""
+
     def check(value: Any) -> Any:
         if isinstance(value, str):
             value = re.split(r"\s*[,x\u00d7]\s*|\s+", value.strip(), flags=re.IGNORECASE)
@@ -67,6 +72,7 @@ def _numbers(*names: str) -> BeforeValidator:
 
 
 def _uniform(value: Any) -> Any:
+    """Expands a single scale factor to three."""
     single = not isinstance(value, list | tuple) and len(str(value).split()) == 1
     return [value] * 3 if single else value
 
@@ -84,12 +90,15 @@ def one_or_more(value: Any) -> Any:
 
 
 def _ratio(value: Any) -> Any:
+    """Turns a rate such as 30000/1001 into a number."""
     if isinstance(value, str) and (match := re.fullmatch(r"(\d{1,9})/([1-9]\d{0,8})", value)):
         return int(match[1]) / int(match[2])
     return value
 
 
 def _file(*, sequences: bool) -> BeforeValidator:
+    """Returns a validator that finds a file relative to the scene's folder."""
+
     def find(value: Any, info: ValidationInfo) -> Path:
         if not isinstance(value, str) or not value.strip():
             raise ValueError("needs the path of one file")
@@ -125,7 +134,7 @@ Vector = Annotated[tuple[Number, Number, Number], _numbers("x", "y", "z")]
 FieldOfView = Annotated[float, Field(ge=1, le=170)]
 Point = Annotated[tuple[Number, Number], _numbers("x", "y")]
 Pick = Annotated[tuple[Seconds, Number, Number], _numbers("seconds", "x", "y")]
-Span = Annotated[tuple[Seconds, Seconds], _numbers("from", "to")]
+TimeRange = Annotated[tuple[Seconds, Seconds], _numbers("from", "to")]
 Extent = Annotated[tuple[Length, Length], _numbers("width", "height")]
 Volume = Annotated[tuple[Length, Length, Length], _numbers("width", "height", "depth")]
 Margins = Annotated[tuple[Share, Share, Share, Share], _numbers("left", "top", "right", "bottom")]
@@ -165,7 +174,7 @@ class Section(BaseModel):
 
     @classmethod
     def expand(cls, word: str) -> Any:
-        """The mapping that the one-word form stands for."""
+        """Returns the mapping that the one-word form stands for."""
         return word
 
     @model_validator(mode="before")

@@ -10,7 +10,11 @@ from .scene import Scene
 
 
 def json_schema() -> dict[str, Any]:
-    """The kinds of a family are one definition, so that keys complete before the kind is known."""
+    """Returns the JSON Schema of a scene file.
+
+    All kinds of object share one definition, as do all kinds of anchor, so that keys complete
+    before the kind is known.
+    """
     families = SceneObject, Anchor
     models = [Scene, *(kind for family in families for kind in family.kinds.values())]
     known = models_json_schema([(model, "validation") for model in models])[1]["$defs"]

@@ -1,4 +1,4 @@
-"""Values at moments."""
+"""The keyframes of objects, and the keys that they share with the camera's."""
 
 from typing import Annotated, Literal
 
@@ -27,6 +27,7 @@ _Ease = Annotated[Ease, BeforeValidator(lambda word: _EASE_ALIASES.get(str(word)
 Repeat = Annotated[Literal["once", "loop", "pingpong"], BeforeValidator(_repeat_word), AnyCase]
 
 
+# The keys that every keyframe has, whether an object's or the camera's.
 class Key(Section):
     time: Seconds
     """Seconds on the object's clock."""

@@ -9,9 +9,13 @@ from .fields import Section, suggestion
 
 
 class Family(Section):
-    """The base of a family lists its `kinds`. A subclass joins them by setting `key`."""
+    """The base of sections that come in kinds, as a tagged union does.
 
-    kinds: ClassVar[dict[str, Any]]  # by key; "" is the kind that has none
+    A direct subclass, such as `SceneObject`, declares `kinds`. Each of its own subclasses joins
+    them by setting `key`.
+    """
+
+    kinds: ClassVar[dict[str, Any]]  # the classes by key, with "" for the kind that has no key
     key: ClassVar[str]
 
     @classmethod
@@ -21,13 +25,18 @@ class Family(Section):
 
     @classmethod
     def all_fields(cls) -> dict[str, FieldInfo]:
+        """Returns the fields of all the kinds together."""
         return {
             name: each for kind in cls.kinds.values() for name, each in kind.model_fields.items()
         }
 
     @classmethod
     def refuse_mixtures(cls, keys: list[str], idle: dict[str, Any]) -> None:
-        """Raises ValueError unless `keys` name one kind, which can do without the `idle` values."""
+        """Raises ValueError if the section mixes kinds in a way that cannot be ignored.
+
+        `keys` are the keys in it that choose a kind, and `idle` holds the values that belong to
+        other kinds than the chosen one.
+        """
 
     @model_validator(mode="wrap")
     @classmethod

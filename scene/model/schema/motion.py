@@ -55,4 +55,5 @@ class Motion(Section):
 
     @property
     def moves(self) -> dict[str, Move]:
+        """The movements that are turned on, by their names in a scene file."""
         return {name.replace("_", "-"): move for name, move in self if move}

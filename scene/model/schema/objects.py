@@ -19,11 +19,11 @@ from .traits import (
     Flat,
     Moving,
     Occluding,
-    Pictured,
     Played,
     Rounded,
     Sized,
     Sounding,
+    Textured,
 )
 from .triggers import Trigger
 
@@ -34,7 +34,8 @@ class SceneObject(Family):
     """A clip, a picture, text, a sound, a prop, or a group that only has children."""
 
     kinds = {}
-    # For the editor's Add menu: the files that it is made from, or its key's value for a unit size.
+    # The editor's Add menu offers a kind that has file `suffixes`, or a `starter`, which is the
+    # value of its key for a unit size.
     suffixes: ClassVar[tuple[str, ...]] = ()
     starter: ClassVar[tuple[float, ...]] = ()
 
@@ -76,7 +77,7 @@ class SceneObject(Family):
         return source.stem if isinstance(source, Path) else self.key or "group"
 
     def measured(self, natural: Triple) -> Triple:
-        """Its width, height and depth in metres, given those that its content has by itself."""
+        """Returns the width, height and depth in metres, given the content's natural size."""
         return natural
 
     @classmethod
@@ -94,7 +95,7 @@ class GroupObject(SceneObject):
     key = ""
 
 
-class PictureObject(Pictured, Fitted, Rounded, Sized, SceneObject):
+class PictureObject(Textured, Fitted, Rounded, Sized, SceneObject):
     """What clips and stills share."""
 
     @model_validator(mode="after")

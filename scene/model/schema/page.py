@@ -1,4 +1,4 @@
-"""What a phone's visitor sees round the scene."""
+"""The `page` section: what a phone's visitor sees round the scene."""
 
 from typing import Annotated, Any
 

@@ -71,7 +71,7 @@ class Camera(Section):
 
 
 def _surface(value: Any) -> Any:
-    """`true` is the table."""
+    """Reads the `simulator` key, for which `true` means the table and `false` no simulator."""
     word = str(value).lower()
     if word in ("false", "no", "off", "0", "f", "n", "none"):
         return None
@@ -111,6 +111,7 @@ class Background(Decoded):
 
     @property
     def is_a_place(self) -> bool:
+        """Whether the background shows a real or simulated place, in which anchors can be found."""
         return bool(self.file or self.webcam or self.simulator)
 
     @classmethod

@@ -117,7 +117,7 @@ class TextLook(Sized):
             raise ValueError(
                 f"it has {len(text):,} characters; keep to {MAX_CHARACTERS:,}, or split it among several objects"
             )
-        # JSON writes an emoji as two halves.
+        # JSON writes an emoji as a surrogate pair, which this joins.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
         if not text.strip():
             raise ValueError("it is empty; write some words, in quotes if they start with #")
@@ -133,13 +133,14 @@ class TextObject(TextLook, Flat, SceneObject):
 
     @property
     def default_name(self) -> str:
-        """Its first words."""
+        """The first words of the text."""
         words = " ".join(self.text.split())
         shown = "".join(mark for mark in words if unicodedata.category(mark)[0] != "C")
         return shown[:_NAME_LENGTH].strip() or self.key
 
     @property
     def look(self) -> TextLook:
+        """The keys that the text's picture depends on, without those that only place it."""
         return TextLook.model_construct(
             **{key: getattr(self, key) for key in TextLook.model_fields}
         )

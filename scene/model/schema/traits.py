@@ -1,11 +1,22 @@
-"""The groups of keys that several kinds of object share. `topic` is their place in the inspector."""
+"""Mixins for the keys that several kinds of object share. `topic` is their inspector section."""
 
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from .alpha import Alpha, EffectUse, Slot
-from .fields import AnyCase, Colour, Extent, Gain, Length, Margins, Seconds, Section, Share, Span
+from .fields import (
+    AnyCase,
+    Colour,
+    Extent,
+    Gain,
+    Length,
+    Margins,
+    Seconds,
+    Section,
+    Share,
+    TimeRange,
+)
 
 Blend = Literal["normal", "add", "screen"]
 EFFECT_MISUSE = (
@@ -67,6 +78,7 @@ class Occluding(Section):
     """Makes a box, plane or model unseen, yet it hides what is behind it."""
 
 
+# The keys of every object that is drawn as a quad.
 class Flat(Section):
     blend: Annotated[
         Blend, BeforeValidator(lambda word: "add" if word == "additive" else word), AnyCase
@@ -80,7 +92,8 @@ class Flat(Section):
     """A soft shadow on the ground at its bottom edge, from its matte: how dark, from 0 to 1."""
 
 
-class Pictured(Flat):
+# The keys of a quad that shows a clip or a still.
+class Textured(Flat):
     alpha: Alpha = Alpha()
     """Where its transparency comes from. `auto` finds that out; `black` and `chroma` key it."""
     effect: EffectUse | None = None
@@ -95,6 +108,7 @@ class Pictured(Flat):
         return self
 
 
+# The keys of everything that plays: clips, sounds and animated models.
 class Moving(Section):
     topic: ClassVar[str] = "Time and sound"
 
@@ -104,8 +118,9 @@ class Moving(Section):
     """Whether the clip repeats."""
 
 
+# The keys that clips and sounds share.
 class Sounding(Moving):
-    trim: Span | None = None
+    trim: TimeRange | None = None
     """[from, to]: the seconds of the clip that are used."""
     loop_from: Seconds | None = None
     """The time in the clip that it repeats from. What comes before is an intro."""
@@ -120,6 +135,7 @@ class Sounding(Moving):
         return trim
 
 
+# The playback keys of a clip.
 class Played(Sounding):
     topic: ClassVar[str] = "Time and sound"
 

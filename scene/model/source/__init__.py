@@ -1,4 +1,4 @@
-"""A scene's YAML text.
+"""Reads, validates and edits a scene's YAML text.
 
 Inside: document, editing, operations, paths, references, spans, splicing, validation, writing.
 """

@@ -26,13 +26,13 @@ _PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp",
 _COMMENTED_COLOUR = re.compile(r":\s+(#(?:[0-9a-fA-F]{6}|[0-9a-fA-F]{3}))\s*(?:$|[,}#])")
 _QUOTED_BACKSLASH = re.compile(r'"[^"]*\\[^"]*"')
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
-_WORDY_KEYS = {"text", "url", "title", "scan", "place", "loading", "sound", "en", "zh", "ja"}
+_TEXT_KEYS = {"text", "url", "title", "scan", "place", "loading", "sound", "en", "zh", "ja"}
 _WIDE_PUNCTUATION = "\uff1a\uff0c\u3010\u3011\u201c\u201d\u3000\u00a0"
 
 
 @dataclass
 class Document:
-    """The text of a scene and what it says."""
+    """The text of a scene, with its parsed data and the line of each value."""
 
     path: Path
     text: str
@@ -40,10 +40,10 @@ class Document:
     mistakes: list[Mistake] = field(default_factory=list)
     lines: dict[Location, int] = field(default_factory=dict)
     root: Span | None = None
-    generated: bool = False  # made up around a bare clip, so its lines mean nothing to the user
+    generated: bool = False  # whether the text was made up, so its lines mean nothing to the user
 
     def mistake(self, location: Location, message: str) -> Mistake:
-        """A mistake at `location`, or at the nearest enclosing place that the text has."""
+        """Returns a mistake at `location`, or at the nearest enclosing value that the text has."""
         folded = fold(location)
         while folded and folded not in self.lines:
             folded = folded[:-1]
@@ -51,14 +51,14 @@ class Document:
         return Mistake(self.path, line, message)
 
     def file_mistake(self, location: Location, error: FileError) -> Mistake:
-        """A file's fault, at the line that names the file if there is one."""
+        """Returns a file's error as a mistake at the line that names the file, if there is one."""
         if self.generated or fold(location[:1]) not in self.lines:
             return error.mistakes[0]
         mistake = self.mistake(location, f"{error.path.name}: {error.reason}")
         return replace(mistake, missing=error.mistakes[0].missing)
 
     def typing_hint(self, line: int | None) -> str:
-        """The remedy for a common slip of the keyboard on this line, or nothing."""
+        """Returns the remedy for a common typing slip on this line, or an empty string."""
         row = self._row(line)
         tabs = "\t" in row and "YAML does not allow tabs here, so use spaces"
         escape = "a backslash in double quotes is an escape, so use / or single quotes"
@@ -66,6 +66,7 @@ class Document:
         return slip or (escape if _QUOTED_BACKSLASH.search(row) else "")
 
     def colour_hint(self, line: int | None) -> str:
+        """Returns the remedy for an unquoted `#rrggbb` on this line, or an empty string."""
         colour = _COMMENTED_COLOUR.search(self._row(line))
         return (
             f'YAML reads # as the start of a comment, so write "{colour[1]}" in quotes'
@@ -74,6 +75,7 @@ class Document:
         )
 
     def width_hint(self, line: int | None) -> str:
+        """Returns the remedy for full-width punctuation on this line, or an empty string."""
         wide = next(
             (mark for mark in self._row(line).split("#")[0] if mark in _WIDE_PUNCTUATION), ""
         )
@@ -88,12 +90,12 @@ class Document:
 
 
 def fold(location: Location) -> Location:
-    """Keys match in any letter case."""
+    """Returns the location in lower case, since keys match in any letter case."""
     return tuple(part.lower() if isinstance(part, str) else part for part in location)
 
 
 def value_at(data: Any, location: Location) -> Any:
-    """None if it is not there."""
+    """Returns the value at `location`, or None if there is none."""
     for part in location:
         if isinstance(data, dict):
             data = data.get(key_in(data, part))
@@ -107,6 +109,7 @@ def value_at(data: Any, location: Location) -> Any:
 
 
 def key_in(data: Any, part: str | int) -> Any:
+    """Returns a key as `data` spells it, or unchanged if `data` lacks it."""
     return (
         next((key for key in data if key.lower() == part.lower()), part)
         if isinstance(part, str)
@@ -115,7 +118,7 @@ def key_in(data: Any, part: str | int) -> Any:
 
 
 def quoted(text: str) -> str:
-    """`text` as a YAML string, with quotes only where it needs them."""
+    """Returns `text` as a YAML string, with quotes only if it needs them."""
     is_plain = re.fullmatch(r"(?:[^\W\d]|\.{1,2}/|/)[\w./%()+-]*(?: [\w./%()+-]+)*", text)
     if is_plain and text.lower() not in ("null", "true", "false", "yes", "no", "on", "off"):
         return text
@@ -124,7 +127,7 @@ def quoted(text: str) -> str:
 
 
 def read_text(path: Path) -> tuple[str, str]:
-    """The file's text, with its line ends and BOM intact, and its encoding."""
+    """Returns a file's text, with its line ends and BOM intact, and its encoding."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -142,7 +145,7 @@ def read_text(path: Path) -> tuple[str, str]:
 
 
 def parse(path: Path, text: str) -> Document:
-    """Reads `text`. Broken YAML raises; lesser mistakes are collected in the result."""
+    """Parses a scene's text. Broken YAML raises InputError; lesser mistakes are in the result."""
     document = Document(path, text)
     try:
         document.root = read_spans(text)
@@ -162,7 +165,7 @@ def _syntax_mistake(document: Document, error: BrokenYamlError) -> Mistake:
     for line in error.lines:
         if hint := document.typing_hint(line):
             return Mistake(document.path, line, f"not valid YAML: {hint}")
-    # It turns its line into plain text, so the parser stumbles only on a later one.
+    # A no-break space turns its line into plain text, so the parser fails only on a later line.
     for number, row in enumerate(document.text.split("\n")[: max(error.lines)], 1):
         if re.match(r"[\s-]*\w+:\xa0", row):
             reason = "there is a no-break space after the colon, so retype it as a plain one"
@@ -179,7 +182,7 @@ class _Flattener:
         self._visited = 0
 
     def value(self, span: Span, folded: Location) -> Any:
-        span = span.meant
+        span = span.resolved
         self._count(span, len(folded))
         self._document.lines.setdefault(folded, span.line)
         if span.tag and span.tag.removeprefix("!!") not in _PLAIN_TAGS:
@@ -199,27 +202,28 @@ class _Flattener:
             if (value := self.value(child, (*folded, name))) is not None:
                 data[key.value] = value
             elif name == "text" and folded and isinstance(folded[-1], int) and not child.tag:
-                data[key.value] = child.meant.value  # An object's words may be `null`.
+                data[key.value] = child.resolved.value  # A text object may show the word `null`.
             elif is_empty and (hint := self._document.colour_hint(key.line)):
                 self._report(key, f"{key.value} has no value: {hint}")
             elif is_empty and name in ("video", "image", "model", "audio"):
                 self._report(key, f"{key.value} has no value; name a file")
         if span.is_flow:
-            self._report_cut_words(span)
+            self._report_cut_text(span)
         return data
 
-    def _report_cut_words(self, span: Span) -> None:
-        """In `{text: Mei Lin, Designer}`, YAML ends the text at the comma."""
+    def _report_cut_text(self, span: Span) -> None:
+        """Reports text that an unquoted comma cuts short, as in `{text: Mei Lin, Designer}`."""
         for (before, words), (key, child) in pairwise(span.pairs()):
             is_bare = child.is_null and ":" not in self._document.text[key.end : child.end]
-            if is_bare and before.value.lower() in _WORDY_KEYS and not words.style:
+            if is_bare and before.value.lower() in _TEXT_KEYS and not words.style:
                 self._report(key, f"{before.value} ends at its comma; put all of it in quotes")
 
     def _pairs(self, span: Span, depth: int) -> dict[str, tuple[Span, Span]]:
+        """Returns a mapping's keys and values, merged ones included, by lower-case name."""
         own: dict[str, tuple[Span, Span]] = {}
         merged: dict[str, tuple[Span, Span]] = {}
         for written, child in span.pairs():
-            self._count(key := written.meant, depth)
+            self._count(key := written.resolved, depth)
             if key.kind != "scalar":
                 self._report(key, "a key must be a plain word; check the brackets")
             elif key.is_merge:

@@ -9,7 +9,7 @@ from scene.model.errors import InputError
 from .document import Document, Location, parse, value_at
 from .operations import Change, Insert, Move, Read, Rename, applied, remapped
 from .spans import Span
-from .splicing import SpliceError, Splicer, respelt, spliced
+from .splicing import SpliceError, Splicer, spliced, with_scalars
 
 
 class EditError(Exception):
@@ -17,7 +17,11 @@ class EditError(Exception):
 
 
 def edited(document: Document, change: Change) -> Document:
-    """Unless it has a `Move` or a `Rename`, this parses once: to check the new text, which loading needs too."""
+    """Returns the document with a change made to its text. Raises EditError if it cannot be.
+
+    Unless the change has a `Move` or a `Rename`, the text is parsed once, which both checks it and
+    serves the next load.
+    """
     for place, value in change:
         if isinstance(value, Move | Rename):
             before = edited(document, [each for each in change if each[1] is not value])
@@ -30,20 +34,23 @@ def edited(document: Document, change: Change) -> Document:
         return document
     with suppress(SpliceError):
         text = spliced(document.text, document.root, document.data, wanted)
-        if result := _saying(document, text, wanted):
+        if result := _verified(document, text, wanted):
             return result
     raise EditError("This part of the scene cannot be edited here without disturbing the rest.")
 
 
 def landing(place: Location, move: Move) -> Location:
-    """Where the first of a move's entries, or its group, ends up."""
+    """Returns the location of the first moved entry, or of the new group, after a move."""
     removals: Change = [(source, None) for source in move.sources]
     gone = sum(each[:-1] == place[:-1] and int(each[-1]) < int(place[-1]) for each in move.sources)
     return *(remapped(place[:-1], removals) or ()), int(place[-1]) - gone
 
 
 def _moved(document: Document, place: Location, move: Move) -> Document:
-    """The entries' own text moves if it can: a stand-in makes room for it, and then gives way."""
+    """Moves entries of lists, with their own text and comments if the layout allows.
+
+    A placeholder entry is inserted first, and the moved text then replaces it.
+    """
 
     def change(values: list[Any]) -> Change:
         values = values if move.group is None else [move.group | {"children": values}]
@@ -70,17 +77,19 @@ def _moved(document: Document, place: Location, move: Move) -> Document:
         new = (*landing(place, move), *(() if move.group is None else ("children", 0)))
         parent, item = _entry_at(between, new)
         text = "" if parent.is_flow else Splicer(between.text).with_entry(item, lines)
-        if result := _saying(document, text, applied(document.data, plain)):
+        if result := _verified(document, text, applied(document.data, plain)):
             return result
     return edited(document, plain)
 
 
 def _ready_for_children(document: Document, location: Location) -> Document:
+    """Rewrites the `{...}` entry at `location` as a block, so that it can take block children."""
     if location:
         parent, item = _entry_at(document, location)
         if item.is_flow and item.items and not parent.is_flow:
             return (
-                _saying(document, Splicer(document.text).unfolded(item), document.data) or document
+                _verified(document, Splicer(document.text).unfolded(item), document.data)
+                or document
             )
     return document
 
@@ -90,19 +99,22 @@ def _renamed(document: Document, place: Location, name: str) -> Document:
     owner = document.root and _span_at(document.root, place[:-1])
     for key, _ in owner.pairs() if owner else ():
         if key.value == place[-1]:
-            text = respelt(document.text, {key: name})
-            return _saying(document, text, applied(document.data, plain)) or edited(document, plain)
+            text = with_scalars(document.text, {key: name})
+            return _verified(document, text, applied(document.data, plain)) or edited(
+                document, plain
+            )
     return edited(document, plain)
 
 
 def _entry_at(document: Document, location: Location) -> tuple[Span, Span]:
-    """A list and one of its entries."""
+    """Returns the span of the list that holds the entry at `location`, and the entry's span."""
     if not document.root or not (parent := _span_at(document.root, location[:-1])):
         raise SpliceError
     return parent, parent.items[int(location[-1])]
 
 
-def _saying(document: Document, text: str, wanted: Any) -> Document | None:
+def _verified(document: Document, text: str, wanted: Any) -> Document | None:
+    """Parses `text`, and returns the document only if it has no mistakes and holds `wanted`."""
     with suppress(InputError):
         result = parse(document.path, text)
         if result.data == wanted and not result.mistakes:
@@ -110,30 +122,33 @@ def _saying(document: Document, text: str, wanted: Any) -> Document | None:
     return None
 
 
-def reworded(document: Document, words: dict[Location, str]) -> Document:
-    """As `edited`, but an alias stays one if all that share its text get the same new text."""
+def with_strings(document: Document, strings: dict[Location, str]) -> Document:
+    """Replaces strings as `edited` does, but edits an aliased string where it is defined.
+
+    An alias stays one if all the locations that share its text get the same new text.
+    """
     if not (root := document.root):
         return document
-    change: Change = list(words.items())
-    spans = {span: word for at, word in words.items() if (span := _span_at(root, at))}
+    change: Change = list(strings.items())
+    spans = {span: word for at, word in strings.items() if (span := _span_at(root, at))}
     with suppress(SpliceError):
-        if result := _saying(
-            document, respelt(document.text, spans), applied(document.data, change)
+        if result := _verified(
+            document, with_scalars(document.text, spans), applied(document.data, change)
         ):
             return result
     return edited(document, change)
 
 
 def _span_at(span: Span, location: Location) -> Span | None:
-    """Where the value is written, through any aliases and merges."""
-    span = span.meant
+    """Returns the span where a value is written, following any aliases and merges."""
+    span = span.resolved
     if not location:
         return span
     part, rest = location[0], location[1:]
     if isinstance(part, int):
         return _span_at(span.items[part], rest) if span.kind == "list" else None
     for key, value in span.pairs():
-        if not key.is_merge and key.meant.value.lower() == part.lower():
+        if not key.is_merge and key.resolved.value.lower() == part.lower():
             return _span_at(value, rest)
     sources = [each for key, value in span.pairs() if key.is_merge for each in value.merged()]
     return next(filter(None, (_span_at(each, location) for each in sources)), None)

@@ -1,6 +1,7 @@
-"""A change to a scene, as a list of places and their new values, and what it does to the data.
+"""A change to a scene, as a list of locations and their new values, and what it does to the data.
 
-Every place in a change is one in the scene as it was, so the operations need not mind each other.
+Every location in a change refers to the scene as it was, so the operations do not affect each
+other.
 """
 
 import re
@@ -13,57 +14,60 @@ from .document import Location, fold, key_in
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
-# None removes the value. Keys on the way are created, and an index past a list's end appends.
+# A value of None removes. Missing keys are created, and an index past a list's end appends.
 Operation = tuple[Location, Any]
 Change = list[Operation]
 
 
 @dataclass(frozen=True)
 class Copy:
-    """As the value for a list's entry: a copy of it goes right after it, with these keys set."""
+    """An operation that puts a copy of a list's entry right after it, with these keys set."""
 
     keys: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Insert:
-    """As the value for a list's entry: these go before it. They may be `Read` values."""
+    """An operation that puts new values before a list's entry. They may be `Read` values."""
 
     values: list[Any]
 
 
 @dataclass(frozen=True)
 class Move:
-    """As the value for a list's entry: these entries go before it, with their comments.
+    """An operation that moves entries, with their comments, to just before a list's entry.
 
     With a `group`, they become the children of a new entry that has those keys.
     """
 
     sources: list[Location]
     group: dict[str, Any] | None = None
-    dissolves: bool = False  # whether an object that is left with no children goes too
+    dissolves: bool = False  # whether an object that is left with no children is removed
 
 
 @dataclass(frozen=True)
 class Rename:
-    """As the value for a key: it gets this name, and stays where it is."""
+    """An operation that renames a key and leaves it where it is."""
 
     name: str
 
 
 @dataclass(frozen=True)
 class Read:
-    """Data as a document has it, in which numbers are text."""
+    """A value that is already in a document's form, in which numbers are text."""
 
     data: Any
 
 
-class Words(str):
-    """Text that was typed, and so is quoted even if it looks like a number."""
+class Text(str):
+    """A string value, which is quoted even if it looks like a number."""
 
 
 class EditedList(list[Any]):
-    """`origins` has the old index of each entry, or None for a new one. A copy repeats an index."""
+    """A list after a change, which knows where each of its entries came from.
+
+    `origins` has the old index of each entry, or None for a new one. A copy repeats an index.
+    """
 
     def __init__(self, entries: Sequence[tuple[int | None, Any]]) -> None:
         super().__init__(value for _, value in entries)
@@ -71,7 +75,10 @@ class EditedList(list[Any]):
 
 
 def applied(data: Any, change: Change) -> Any:
-    """What reading the edited text must give. Whatever is not edited stays the same object."""
+    """Returns the data after a change, which is what parsing the edited text must give.
+
+    Whatever is not edited stays the same object.
+    """
     inner: dict[str | int, Change] = defaultdict(list)
     for location, value in change:
         if location:
@@ -81,7 +88,7 @@ def applied(data: Any, change: Change) -> Any:
         elif not isinstance(value, Copy | Insert):
             data = _as_read(value, data)
     if not isinstance(data, list | dict) and all(value is None for _, value in change):
-        return data  # There is nothing in it to remove.
+        return data  # A scalar holds nothing to remove.
     if not inner:
         return data
     if all(isinstance(part, int) for part in inner):
@@ -95,20 +102,22 @@ def applied(data: Any, change: Change) -> Any:
 
 
 def remapped(location: Location, change: Change) -> Location | None:
-    """Where that place is after the change, or None if it has been removed."""
+    """Returns where a location is after the change, or None if the change removes it."""
     old, new = fold(location), list(location)
     for place, value in change:
         if (value is None or isinstance(value, Copy | Insert)) and len(place) <= len(old):
-            *way, last = fold(place)
-            own = old[len(way)]
-            if tuple(way) != old[: len(way)]:
+            *parents, last = fold(place)
+            own = old[len(parents)]
+            if tuple(parents) != old[: len(parents)]:
                 continue
             if last == own and value is None:
                 return None
             if isinstance(value, Insert):
-                new[len(way)] = int(new[len(way)]) + len(value.values) * (int(last) <= int(own))
+                new[len(parents)] = int(new[len(parents)]) + len(value.values) * (
+                    int(last) <= int(own)
+                )
             elif isinstance(last, int) and isinstance(own, int) and last < own:
-                new[len(way)] = int(new[len(way)]) + (-1 if value is None else 1)
+                new[len(parents)] = int(new[len(parents)]) + (-1 if value is None else 1)
     return tuple(new)
 
 
@@ -130,7 +139,7 @@ def _applied_to_list(old: list[Any], inner: dict[str | int, Change]) -> EditedLi
 
 
 def _as_read(value: Any, old: Any) -> Any:
-    """`value` as the reader would give it. Numbers that `old` has already keep their spelling."""
+    """Returns `value` as parsing would give it. Numbers that `old` has keep their spelling."""
     if isinstance(value, Read):
         return value.data
     if isinstance(value, dict):
@@ -141,7 +150,7 @@ def _as_read(value: Any, old: Any) -> Any:
         olds = old if isinstance(old, list) and len(old) == len(value) else [None] * len(value)
         return list(map(_as_read, value, olds))
     if isinstance(value, str):
-        return Words(value)
+        return Text(value)
     if isinstance(value, bool):
         return str(value).lower()
     text = f"{round(value, 6) + 0.0:.6f}".rstrip("0").rstrip(".")

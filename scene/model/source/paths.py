@@ -23,7 +23,7 @@ _SEQUENCE_SUFFIXES = (
 
 
 class NotFoundError(ValueError):
-    """The path is well formed, and `path` is where the file was expected."""
+    """A well-formed path that leads to no file. `path` is where the file was expected."""
 
     def __init__(self, path: Path, message: str) -> None:
         self.path = path
@@ -31,7 +31,10 @@ class NotFoundError(ValueError):
 
 
 def locate(written: str, folder: Path, *, sequences: bool = False) -> Path:
-    """The absolute path of an existing file, or of a numbered sequence if those are allowed."""
+    """Returns the absolute path of an existing file, or of a numbered sequence if allowed.
+
+    Raises ValueError, with a message for the user, if there is none.
+    """
     if any(unicodedata.category(character) == "Cc" for character in written):
         raise ValueError("a backslash in double quotes is an escape; use / or single quotes")
     text = written.replace("\\", "/")
@@ -53,7 +56,7 @@ def locate(written: str, folder: Path, *, sequences: bool = False) -> Path:
 
 
 def sequence_files(path: Path) -> dict[int, Path]:
-    """The pictures of a folder, or those that match `%04d`, `####` or `*`, by frame number."""
+    """Returns the pictures in a folder, or those that match `%04d`, `####` or `*`, by number."""
     if path.is_dir():
         folder = path
         if found := _numbered_within(folder):
@@ -79,7 +82,7 @@ def sequence_files(path: Path) -> dict[int, Path]:
 
 
 def _numbered_within(folder: Path) -> dict[int, Path]:
-    """A folder's frames if their number is not the end of their names, as in `fire (1).png`."""
+    """Returns a folder's frames if the number is inside their names, as in `fire (1).png`."""
     names = [
         name
         for name in _names_in(folder)
@@ -116,7 +119,7 @@ def _names_in(folder: Path) -> list[str]:
 
 
 def _match_case(path: Path) -> Path:
-    """Scenes travel from systems that ignore letter case and Unicode composition."""
+    """Finds a path whatever its letter case and Unicode composition, as some systems would."""
     if path.exists() or path.parent == path:
         return path
     parent = _match_case(path.parent)
@@ -129,17 +132,19 @@ def _match_case(path: Path) -> Path:
 
 
 def folded(name: str) -> str:
+    """Returns a name in the form that compares equal whatever its case and Unicode composition."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
 def written_path(path: Path, folder: Path) -> str:
+    """Returns a path as a scene in `folder` would name it: relative, with forward slashes."""
     try:
         return Path(os.path.relpath(path, folder)).as_posix()
-    except ValueError:  # It is on another Windows drive.
+    except ValueError:  # The path is on another Windows drive.
         return path.as_posix()
 
 
 def unmistakable(written: str) -> str:
-    """Spelt so that it cannot be taken for a colour, a keyword or a home folder."""
+    """Returns a path with `./` in front if it could be taken for a colour, a keyword or `~`."""
     is_a_word = "." not in written and "/" not in written
     return f"./{written}" if is_a_word or written.startswith(("~", "#")) else written

@@ -8,20 +8,23 @@ from typing import NamedTuple
 from scene.model.project import Project, named_files, walk
 
 from .document import Document, Location, value_at
-from .editing import edited, reworded
+from .editing import edited, with_strings
 from .operations import Change
 from .paths import NUMBER_FIELD, locate, sequence_files, unmistakable, written_path
 from .validation import validate
 
 
 class Reference(NamedTuple):
-    place: Location  # of the text
+    """One mention of a file in a scene's text."""
+
+    place: Location  # the location of the string
     written: str
     path: Path
     is_missing: bool
 
 
 def references(document: Document) -> list[Reference]:
+    """Returns every mention of a file in the scene, missing files included."""
     absent: dict[Path, str] = {}
     found = []
     for location, path in named_files(validate(document, absent=absent)[0]):
@@ -33,36 +36,40 @@ def references(document: Document) -> list[Reference]:
 
 
 def moved_to(project: Project, folder: Path) -> str:
-    """The scene's text, with its paths starting from another folder."""
+    """Returns the scene's text with its relative paths starting from another folder."""
     document = project.document
     if folder.absolute() == document.path.absolute().parent:
         return document.text
-    words = {
+    strings = {
         each.place: unmistakable(written_path(each.path, folder))
         for each in references(document)
         if not _is_absolute(each.written)
     }
-    return reworded(document, words).text
+    return with_strings(document, strings).text
 
 
 def relinked(document: Document, old: Path, chosen: Path) -> Document:
-    """With `chosen` for the missing file `old`, and the other missing files that moved with it.
+    """Points the scene at `chosen` for the missing file `old`, and finds others that moved too.
 
-    `chosen` can also be the folder that it is in, or one frame of a sequence. Raises ValueError.
+    `chosen` can also be the folder that the file is in, or one frame of a sequence. Raises
+    ValueError.
     """
-    new, folder = _meant(old, chosen), document.path.absolute().parent
-    words: dict[Location, str] = {}
+    new, folder = _replacement(old, chosen), document.path.absolute().parent
+    strings: dict[Location, str] = {}
     for each in references(document):
         with suppress(ValueError):
             if each.is_missing:
-                way = "./" + os.path.relpath(each.path, old.parent)
-                path = new if each.path == old else locate(way, new.parent, sequences=True)
-                words[each.place] = unmistakable(written_path(path, folder))
-    return _with_names_kept(document, reworded(document, words))
+                relative = "./" + os.path.relpath(each.path, old.parent)
+                path = new if each.path == old else locate(relative, new.parent, sequences=True)
+                strings[each.place] = unmistakable(written_path(path, folder))
+    return _with_names_kept(document, with_strings(document, strings))
 
 
 def _with_names_kept(before: Document, after: Document) -> Document:
-    """An object with no name is known by its file's, and triggers and taps may use that."""
+    """Writes out the old name of each unnamed object that a trigger or a tap refers to.
+
+    Such an object is named after its file, so a new file would rename it.
+    """
     old, new = (validate(each, absent={})[0] for each in (before, after))
     used = {tap.object for tap in old.taps}
     used |= {
@@ -76,7 +83,8 @@ def _with_names_kept(before: Document, after: Document) -> Document:
     return edited(after, change)
 
 
-def _meant(old: Path, chosen: Path) -> Path:
+def _replacement(old: Path, chosen: Path) -> Path:
+    """Returns the file or sequence that replaces `old`, given what the user chose."""
     chosen = locate(str(chosen), Path.cwd()) if not chosen.is_dir() else chosen
     if chosen.is_dir() or NUMBER_FIELD.search(old.name):
         with suppress(ValueError):
@@ -93,5 +101,5 @@ def _meant(old: Path, chosen: Path) -> Path:
 
 
 def _is_absolute(written: str) -> bool:
-    """On the machine where it was written, which may have been of another kind."""
+    """Returns whether a path is absolute here or on Windows, where it may have been written."""
     return Path(written).is_absolute() or PureWindowsPath(written).is_absolute()

@@ -1,4 +1,4 @@
-"""YAML text as a tree of nodes that know where they stand in it."""
+"""Parses YAML into a tree of nodes that know their offsets in the text."""
 
 import warnings
 from collections.abc import Iterable, Iterator
@@ -14,24 +14,26 @@ _STANDARD = "tag:yaml.org,2002:"
 
 
 class BrokenYamlError(Exception):
-    """`lines` are where it may have gone wrong, the likeliest first."""
+    """A YAML syntax error. `lines` are where its cause may be, the likeliest first."""
 
     def __init__(self, problem: str, *lines: int) -> None:
         self.problem, self.lines = problem, lines
 
 
 class TooDeepError(BrokenYamlError):
-    pass
+    """The text is nested more than MAX_DEPTH levels deep."""
 
 
 @dataclass(eq=False, slots=True)
 class Span:
+    """A YAML node, with the range of the text that it is written in."""
+
     kind: Literal["scalar", "alias", "list", "map"]
     start: int
     end: int
     line: int
     anchor: str | None = None
-    tag: str | None = None  # a standard one as !!name
+    tag: str | None = None  # its tag, with a standard one spelt !!name
     value: str = ""
     style: str | None = None  # a scalar's quote or block mark
     is_flow: bool = False
@@ -39,7 +41,8 @@ class Span:
     target: "Span | None" = None  # what an alias stands for
 
     @property
-    def meant(self) -> "Span":
+    def resolved(self) -> "Span":
+        """The node that an alias refers to, or else this node."""
         return self.target or self
 
     @property
@@ -54,9 +57,9 @@ class Span:
         return zip(self.items[::2], self.items[1::2], strict=True)
 
     def merged(self) -> list["Span"]:
-        """As the value of `<<`: what it merges."""
-        own = self.meant
-        return [each.meant for each in own.items] if own.kind == "list" else [own]
+        """Returns the nodes that this one merges, when it is the value of `<<`."""
+        own = self.resolved
+        return [each.resolved for each in own.items] if own.kind == "list" else [own]
 
     def walk(self) -> Iterator["Span"]:
         yield self
@@ -68,7 +71,7 @@ class Span:
 
 
 def read_spans(text: str) -> Span | None:
-    """None if the text holds nothing."""
+    """Returns the root node of a YAML text, or None if the text holds nothing."""
     try:
         return _tree(text, yaml.parse(text.removeprefix(BOM), yaml.CSafeLoader))
     except yaml.YAMLError:
@@ -77,6 +80,7 @@ def read_spans(text: str) -> Span | None:
 
 
 def read_spans_slowly(text: str) -> Span | None:
+    """Parses as `read_spans` does, but with ruamel.yaml, which takes all of YAML 1.2."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -95,6 +99,7 @@ def read_spans_slowly(text: str) -> Span | None:
 
 
 def _tree(text: str, events: Iterable[Any]) -> Span | None:
+    """Builds the nodes from the events of either parser."""
     shift = int(text.startswith(BOM))
     stack = [Span("list", 0, 0, 0)]
     anchors: dict[str, Span] = {}

@@ -1,4 +1,4 @@
-"""The smallest changes to a scene's text that make it say something new.
+"""Works out the smallest changes to a scene's text that give it new data.
 
 The text's nodes are walked once, beside the data as it was and as it should be. An alias is left
 alone for as long as it still stands for what is wanted in its place, and is otherwise written out.
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from .operations import EditedList, Words
+from .operations import EditedList, Text
 from .spans import BOM, Span
 from .writing import OBJECT_LISTS, block, block_pair, flow, pair
 from .writing import entry as list_entry
@@ -20,40 +20,44 @@ _LINE_END = re.compile(r"\r?\n|\Z")
 
 
 class SpliceError(Exception):
-    pass
+    """The part of the text that an edit needs cannot be found."""
 
 
 class _Splice(NamedTuple):
+    """A range of the text, and the text that replaces it."""
+
     start: int
     end: int
     text: str = ""
 
 
 class _Entry(NamedTuple):
-    """Of a collection. In a list, both nodes are the same."""
+    """An entry of a mapping or a list. In a list, both nodes are the same."""
 
     key: Span
     value: Span
 
 
 def spliced(text: str, root: Span | None, old: Any, new: Any) -> str:
+    """Returns the text, whose data is `old`, changed so that its data is `new`."""
     if root is None or (not old and not root.items):
         return Splicer(text).first_lines(root, block(new))
     return _joined(text, list(Splicer(text).changes(root, old, new)), 0, len(text))
 
 
-def respelt(text: str, scalars: dict[Span, str]) -> str:
-    """Gives scalars new text where they stand, so the aliases of one follow it."""
+def with_scalars(text: str, scalars: dict[Span, str]) -> str:
+    """Replaces scalars where they are written, so that their aliases get the new text too."""
     splicer = Splicer(text)
     splices = [
         splice
         for span, new in scalars.items()
-        for splice in splicer.changes(span, span.value, Words(new))
+        for splice in splicer.changes(span, span.value, Text(new))
     ]
     return _joined(text, splices, 0, len(text))
 
 
 def _joined(text: str, splices: list[_Splice], start: int, end: int) -> str:
+    """Returns the text from `start` to `end` with the splices applied."""
     parts: list[str] = []
     for splice in sorted(splices, key=lambda each: each[:2]):
         parts += text[start : splice.start], splice.text
@@ -62,38 +66,41 @@ def _joined(text: str, splices: list[_Splice], start: int, end: int) -> str:
 
 
 def _keys_of(mapping: Span) -> set[str]:
-    """In lower case, with those that it merges."""
+    """Returns a mapping's keys in lower case, including those that it merges."""
     keys: set[str] = set()
     for key, value in mapping.pairs():
         if key.is_merge:
             keys.update(*map(_keys_of, value.merged()))
         else:
-            keys.add(key.meant.value.lower())
+            keys.add(key.resolved.value.lower())
     return keys
 
 
 class Splicer:
+    """The edits of one YAML text, made in that text's own layout."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._altered: set[Span] = set()  # the anchors that are gone, or mean something else now
+        self._stale: set[Span] = set()  # the YAML anchors that the edit removes or changes
 
     def changes(self, span: Span, old: Any, new: Any) -> Iterator[_Splice]:
-        if new is old and not self._altered:
+        """Yields the splices that change one node's data from `old` to `new`."""
+        if new is old and not self._stale:
             return
         if span.anchor and new != old:
-            self._altered.add(span)
+            self._stale.add(span)
         if span.kind == "map" and isinstance(new, dict):
             yield from self._in_mapping(span, old, new)
         elif span.kind == "list" and isinstance(new, list):
             yield from self._in_list(span, old, new)
-        elif span.target in self._altered:
+        elif span.target in self._stale:
             yield self._replaced(span, flow(new))
         elif new != old:
             yield self._rewritten(span, old, new)
 
     def first_lines(self, root: Span | None, lines: list[str]) -> str:
-        """For a text that is empty but for comments, or for `{}`."""
+        """Returns the text with `lines` added, for a text that holds only comments or `{}`."""
         text = self._text if root is None else self._text[: root.start] + self._text[root.end :]
         kept = text.rstrip()
         return (
@@ -103,7 +110,7 @@ class Splicer:
         )
 
     def entry_lines(self, parent: Span, item: Span) -> list[str]:
-        """A list's entry as a block list would have it, with its comments and with no indent."""
+        """Returns a list's entry as the lines of a block list, with its comments and no indent."""
         if parent.is_flow:
             return ["- " + " ".join(self._text[item.start : item.end].splitlines())]
         dash = self._dash(item)
@@ -117,13 +124,13 @@ class Splicer:
         ]
 
     def with_entry(self, item: Span, lines: list[str]) -> str:
-        """The text with these lines in place of a block list's entry."""
+        """Returns the text with these lines in place of a block list's entry."""
         dash = self._dash(item)
         joint = self._newline + " " * self._column(dash)
         return self._text[:dash] + joint.join(lines) + self._text[self._line_end(item.end) :]
 
     def unfolded(self, item: Span) -> str:
-        """The text with a `{...}` entry of a block list as a block, which keeps the comment beside it."""
+        """Returns the text with a `{...}` entry rewritten as a block, keeping its comment."""
         first, *rest = (self._text[key.start : value.end] for key, value in item.pairs())
         end, joint = self._line_end(item.end), self._newline + " " * self._column(item.start)
         lines = [first + self._text[item.end : end], *rest]
@@ -137,7 +144,7 @@ class Splicer:
         )
 
     def _comments_start(self, dash: int) -> int:
-        """Of the comment lines right above an entry, and level with it."""
+        """Returns the offset of the comment lines right above an entry and level with it."""
         start, margin = dash - self._column(dash), " " * self._column(dash) + "#"
         while start and self._text.startswith(
             margin, above := self._text.rfind("\n", 0, start - 1) + 1
@@ -146,6 +153,7 @@ class Splicer:
         return start
 
     def _rewritten(self, span: Span, old: Any, new: Any) -> _Splice:
+        """Replaces a whole value, and keeps its anchor and quotes. An edited alias is merged."""
         if (
             span.target
             and isinstance(old, dict)
@@ -155,7 +163,7 @@ class Splicer:
             own = [pair(key, value) for key, value in new.items() if old.get(key) != value]
             return self._replaced(span, "{" + ", ".join([f"<<: *{span.value}", *own]) + "}")
         written = flow(new)
-        if isinstance(new, Words) and new.isprintable() and span.style in ("'", '"'):
+        if isinstance(new, Text) and new.isprintable() and span.style in ("'", '"'):
             plain = (
                 new.replace("'", "''") if span.style == "'" else re.sub(r'(["\\])', r"\\\1", new)
             )
@@ -166,15 +174,15 @@ class Splicer:
         self, span: Span, old: dict[str, Any], new: dict[str, Any]
     ) -> Iterator[_Splice]:
         entries = [_Entry(*pair) for pair in span.pairs()]
-        own = {key.meant.value.lower() for key, _ in entries if not key.is_merge}
+        own = {key.resolved.value.lower() for key, _ in entries if not key.is_merge}
         gone = {key.lower() for key in old.keys() - new.keys()}
         kept: list[_Entry] = []
         inner: list[_Splice] = []
         inherits = True
         for entry in entries:
-            name = entry.key.meant.value
+            name = entry.key.resolved.value
             if entry.key.is_merge:
-                is_stale = any(each.target in self._altered for each in entry.value.walk())
+                is_stale = any(each.target in self._stale for each in entry.value.walk())
                 stays = not is_stale and not any(gone & _keys_of(s) for s in entry.value.merged())
                 inherits &= stays
             elif stays := name in new or name not in old:
@@ -200,7 +208,7 @@ class Splicer:
         if added and span.is_flow:
             yield self._after(entries[-1], "".join(f", {pair(*each)}" for each in added.items()))
         elif added:
-            # Before any children, where a reader would look for it.
+            # New keys go before any children, where a reader would look for them.
             is_nested = kept[-1].key.value.lower() in OBJECT_LISTS
             lines = [line for each in added.items() for line in block_pair(*each)]
             if (
@@ -255,7 +263,7 @@ class Splicer:
         yield from self._removals(span, entries, kept)
 
     def _inserted(self, parent: Span, beside: _Entry, values: list[Any], *, after: bool) -> _Splice:
-        """In the style of the entry beside them, unless they have children."""
+        """Inserts values in the style of the entry beside them. One with children is a block."""
         if parent.is_flow:
             text, at = ", ".join(map(flow, values)), beside.value.start
             return self._after(beside, f", {text}") if after else _Splice(at, at, f"{text}, ")
@@ -272,7 +280,7 @@ class Splicer:
         return self._lines_after(beside, dash, lines) if after else self._lines_before(dash, lines)
 
     def _filled(self, entry: _Entry, lines: list[str]) -> list[_Splice]:
-        """For a key of a block whose value was empty. `lines` start with the key."""
+        """Gives a block value to a key whose value was empty. `lines` start with the key."""
         colon = self._text.index(":", entry.key.end) + 1
         emptied = _Splice(colon, max(entry.value.end, colon))
         return [emptied, self._lines_after(entry, entry.key.start, lines[1:])]
@@ -283,12 +291,12 @@ class Splicer:
         return _Splice(at, at, "".join(indent + line + self._newline for line in lines))
 
     def _copy(self, parent: Span, item: Span, old: Any, new: Any) -> _Splice:
-        """The entry's own text again, comments included. The anchors stay with the first."""
+        """Duplicates an entry's text, comments included. YAML anchors stay with the original."""
         start = item.start if parent.is_flow else self._dash(item)
         end = item.end if parent.is_flow else self._line_end(item.end)
-        altered = set(self._altered)
+        stale = set(self._stale)
         splices = list(self.changes(item, old, new))
-        self._altered = altered
+        self._stale = stale
         for span in item.walk():
             is_intact = not any(each.start <= span.start < each.end for each in splices)
             if span.anchor and is_intact and (mark := _ANCHOR.search(self._text, span.start)):
@@ -318,10 +326,11 @@ class Splicer:
                 yield _Splice(line, min(self._text.find("\n", end) + 1 or end, end + 2))
 
     def _forget(self, span: Span) -> None:
-        self._altered.update(each for each in span.walk() if each.anchor)
+        """Notes that the YAML anchors in a node are gone, so that their aliases are written out."""
+        self._stale.update(each for each in span.walk() if each.anchor)
 
     def _replaced(self, span: Span, new: str) -> _Splice:
-        """`new` is on one line. A block collection gives way to it on its key's line."""
+        """Replaces a node with the one line `new`, which goes on the line of the node's key."""
         self._forget(span)
         start = span.start
         if span.kind in ("map", "list") and not span.is_flow:
@@ -347,7 +356,7 @@ class Splicer:
         return index - (self._text.rfind("\n", 0, index) + 1 or int(self._text.startswith(BOM)))
 
     def _dash(self, item: Span) -> int:
-        """Where the `-` of a block list's entry is."""
+        """Returns the offset of the `-` of a block list's entry."""
         if not (found := _DASH.search(self._text, max(item.start - 2000, 0), item.start)):
             raise SpliceError
         return found.start()

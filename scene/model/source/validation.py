@@ -1,4 +1,4 @@
-"""Checks a document against the schema and words every mistake, with its line and remedy."""
+"""Checks a document against the schema, and reports every mistake with its line and remedy."""
 
 import copy
 import typing
@@ -38,7 +38,7 @@ _REMEDIES = {
     "less_than_equal": "{input} is too large; use at most {le:g}",
     "value_error": "{error}",
 }
-# What people write on an object, having used other tools.
+# People who know other tools write these keys on an object. The values are what to write here.
 _INSTEAD = {
     "bold": "weight: bold",
     "background": "fill",
@@ -51,9 +51,10 @@ _INSTEAD = {
 def validate(
     document: Document, *, skip_background: bool = False, absent: dict[Path, str] | None = None
 ) -> tuple[Scene, list[Mistake]]:
-    """The scene without its faulty parts, so that its files can be checked too, and the faults.
+    """Returns the scene without its faulty parts, and the mistakes in those parts.
 
-    Given `absent`, a file that is not there is no fault. It is put in that, with what to say of it.
+    The rest of the scene is returned so that its files can be checked too. If `absent` is given, a
+    missing file is no mistake, and is put in `absent` with its message.
     """
     mistakes = list(document.mistakes)
     data = document.data
@@ -80,41 +81,43 @@ def validate(
 
 
 def _follows_from(error: ErrorDetails, removed: set[Location]) -> bool:
+    """Returns whether an error is only the result of removing a faulty value earlier."""
     section = error["loc"][:-1] if error["type"] == "missing" else error["loc"]
     return any(gone[: len(section)] == section for gone in removed)
 
 
 def _mistake(document: Document, error: ErrorDetails) -> Mistake:
     location = error["loc"]
-    words = [part for part in location if isinstance(part, str)]
-    is_on_an_object = words[-2:-1] in (["objects"], ["children"])
-    if error["type"] == "extra_forbidden" and is_on_an_object and words[-1] in _INSTEAD:
-        remedy = f"unknown key; use {_INSTEAD[words[-1]]}"
+    keys = [part for part in location if isinstance(part, str)]
+    is_on_an_object = keys[-2:-1] in (["objects"], ["children"])
+    if error["type"] == "extra_forbidden" and is_on_an_object and keys[-1] in _INSTEAD:
+        remedy = f"unknown key; use {_INSTEAD[keys[-1]]}"
     elif error["type"] == "extra_forbidden":
-        remedy = suggestion(words[-1], list(_keys_in(_type_at(location[:-1]))), "unknown key; ")
+        remedy = suggestion(keys[-1], list(_keys_in(_type_at(location[:-1]))), "unknown key; ")
     elif error["type"] == "literal_error":
-        choices = [str(each) for each in _words_in(_type_at(location))]
+        choices = [str(each) for each in _literals_in(_type_at(location))]
         remedy = f"{error['input']} is unknown; {suggestion(str(error['input']), choices)}"
     elif template := _REMEDIES.get(error["type"]):
         remedy = template.format(input=str(error["input"])[:60], **error.get("ctx", {}))
     else:
         remedy = error["msg"]
-    if words[-1:] == ["crop"] and error["type"] == "less_than_equal":
+    if keys[-1:] == ["crop"] and error["type"] == "less_than_equal":
         remedy += ", since each number is a share of the picture"
-    if words[-1:] == ["period"] and error["type"] == "greater_than_equal":
+    if keys[-1:] == ["period"] and error["type"] == "greater_than_equal":
         remedy += " seconds, or write {amount: N} for how far it moves"
-    if words[-2:-1] == ["billboard"]:
-        words, remedy = words[:-1], "write true, false or upright"
+    if keys[-2:-1] == ["billboard"]:
+        keys, remedy = keys[:-1], "write true, false or upright"
     short_forms = ["alpha", "mode"], ["background", "file"], ["effect", "file"]
-    if words[-2:] in short_forms and error["type"] != "missing":
-        words.pop()
-    mistake = document.mistake(location, f"{words[-1] if words else 'the scene'}: {remedy}")
+    if keys[-2:] in short_forms and error["type"] != "missing":
+        keys.pop()
+    mistake = document.mistake(location, f"{keys[-1] if keys else 'the scene'}: {remedy}")
     if hint := document.width_hint(mistake.line):
         return Mistake(mistake.file, mistake.line, f"{mistake.message} ({hint})")
     return mistake
 
 
 def _type_at(location: Location) -> Any:
+    """Returns the schema's type annotation for the value at `location`."""
     annotation: Any = Scene
     parts = iter(location)
     for part in parts:
@@ -126,7 +129,7 @@ def _type_at(location: Location) -> Any:
 
 
 def _keys_in(annotation: Any) -> dict[str, FieldInfo]:
-    """Those of the section that it is or holds."""
+    """Returns the fields, by key, of the section that an annotation is or contains."""
     if typing.get_origin(annotation) is not None:
         return next(filter(None, map(_keys_in, typing.get_args(annotation))), {})
     if not isinstance(annotation, type) or not issubclass(annotation, BaseModel):
@@ -135,14 +138,18 @@ def _keys_in(annotation: Any) -> dict[str, FieldInfo]:
     return {field.alias or name: field for name, field in fields.items()}
 
 
-def _words_in(annotation: Any) -> tuple[Any, ...]:
+def _literals_in(annotation: Any) -> tuple[Any, ...]:
+    """Returns the values of every `Literal` in an annotation."""
     parts = typing.get_args(annotation)
     is_literal = typing.get_origin(annotation) is typing.Literal
-    return parts if is_literal else tuple(word for part in parts for word in _words_in(part))
+    return parts if is_literal else tuple(word for part in parts for word in _literals_in(part))
 
 
 def _remove(data: Any, location: Location) -> bool:
-    """Drops the value at `location`. Objects are emptied instead, so that none is renumbered."""
+    """Drops the value at `location`, and returns whether validation can go on.
+
+    An object is emptied instead, so that none is renumbered.
+    """
     trail: list[tuple[Any, str | int]] = []
     for part in location:
         if isinstance(data, dict):

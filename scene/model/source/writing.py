@@ -1,25 +1,26 @@
-"""Data as the YAML that a person would type."""
+"""Writes data as the YAML that a person would type."""
 
 import re
 from typing import Any
 
 from .document import quoted
-from .operations import Words
+from .operations import Text
 
 _BARE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|true|false")
 OBJECT_LISTS = ("objects", "children")
-# These come after the plain keys, where a reader would look for them.
+# These keys come after the plain keys, where a reader would look for them.
 _LAST = ("keyframes", "triggers", *OBJECT_LISTS)
 
 
 def flow(value: Any) -> str:
+    """Returns a value as one line of flow-style YAML."""
     if isinstance(value, dict):
         return "{" + ", ".join(pair(*each) for each in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(flow, value)) + "]"
     if value is None:
         return "null"
-    return value if not isinstance(value, Words) and _BARE.fullmatch(value) else quoted(value)
+    return value if not isinstance(value, Text) and _BARE.fullmatch(value) else quoted(value)
 
 
 def pair(key: str, value: Any) -> str:
@@ -27,7 +28,10 @@ def pair(key: str, value: Any) -> str:
 
 
 def block_pair(key: str, value: Any) -> list[str]:
-    """An object gets a line for each key, and a keyframe, a trigger or an anchor one line."""
+    """Returns the lines of a key and its value in block style.
+
+    An object gets a line for each key, and a keyframe, a trigger or an anchor gets one line.
+    """
     if isinstance(value, list) and value and isinstance(value[0], dict):
         as_block = key.lower() in OBJECT_LISTS
         lines = [line for each in value for line in entry(each, as_block=as_block)]
@@ -39,11 +43,13 @@ def block_pair(key: str, value: Any) -> list[str]:
 
 
 def block(mapping: dict[str, Any]) -> list[str]:
+    """Returns the lines of a mapping in block style."""
     keys = sorted(mapping, key=lambda key: _LAST.index(key) if key in _LAST else -1)
     return [line for key in keys for line in block_pair(key, mapping[key])]
 
 
 def entry(value: Any, *, as_block: bool) -> list[str]:
+    """Returns the lines of one entry of a block list."""
     first, *rest = block(value) if as_block and isinstance(value, dict) and value else [flow(value)]
     return [f"- {first}", *(f"  {line}" for line in rest)]
 

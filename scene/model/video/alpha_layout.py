@@ -1,4 +1,4 @@
-"""How a clip's pixels become colour and alpha. Player, packer and exports share this."""
+"""How a clip's pixels become colour and alpha, for the player, the packer and the exports."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -15,7 +15,7 @@ SIDES = ("right", "left", "bottom", "top")
 
 
 class Rect(NamedTuple):
-    """Pixels from the top left."""
+    """A rectangle in pixels, measured from the top left."""
 
     x: float
     y: float
@@ -23,14 +23,17 @@ class Rect(NamedTuple):
     height: float
 
     def whole(self) -> tuple[int, int, int, int]:
-        """Left, top, right and bottom, at least one pixel apart."""
+        """Returns left, top, right and bottom, rounded to pixels and at least one pixel apart."""
         left, top = int(self.x + 0.5), int(self.y + 0.5)
         right, bottom = int(self.x + self.width + 0.5), int(self.y + self.height + 0.5)
         return left, top, max(right, left + 1), max(bottom, top + 1)
 
     def in_chroma(self, step: tuple[int, int]) -> tuple["Rect", "Rect"]:
-        """The chroma samples wholly inside it, since the others mix both halves, and its own
-        place measured from the first of those."""
+        """Returns two rectangles in a chroma plane that is subsampled by `step`.
+
+        The first holds the samples that are wholly inside this rectangle, since the others mix both
+        halves of a packed frame. The second is this rectangle, measured from the first's corner.
+        """
         left, top, right, bottom = self.whole()
         across, down = step
         column = min(-(-left // across), (right - 1) // across)
@@ -44,7 +47,7 @@ class Rect(NamedTuple):
         return plane[top:bottom, left:right]
 
     def within(self, width: int, height: int) -> "Rect | None":
-        """Its whole pixels inside a frame, or None if it has none."""
+        """Returns the rectangle rounded and clipped to a frame, or None if nothing is left."""
         left, top, right, bottom = self.whole()
         left, top, right, bottom = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
         return (
@@ -54,12 +57,16 @@ class Rect(NamedTuple):
 
 @dataclass(frozen=True)
 class BlackKey:
+    """The settings of a key that makes black clear."""
+
     threshold: float
     softness: float
 
 
 @dataclass(frozen=True)
 class ChromaKey:
+    """The settings of a key that makes a coloured screen clear."""
+
     colour: Triple
     tolerance: float
     softness: float
@@ -71,7 +78,7 @@ class ChromaKey:
 class Layout:
     """A colour rectangle, and the source of its alpha."""
 
-    mode: str  # the contract's name, or "rects" for rectangles given by hand
+    mode: str  # the `alpha` mode of a scene file, or "rects" for rectangles given by hand
     colour: Rect
     matte: Rect | None = None
     channel: str = "luma"
@@ -99,7 +106,7 @@ class SlotInfo:
 
 
 class SlotFrame(NamedTuple):
-    """Where a slot is on one frame."""
+    """The place of one slot on one frame."""
 
     slot: int
     target: Rect  # in content pixels
@@ -109,44 +116,54 @@ class SlotFrame(NamedTuple):
 
 @dataclass(frozen=True)
 class Slots:
+    """A clip's slots, and their places by frame number."""
+
     infos: tuple[SlotInfo, ...] = ()
     frames: dict[int, list[SlotFrame]] = field(default_factory=dict)  # bottom to top
 
 
 class Doubt(NamedTuple):
-    """What to tell of a thin verdict. Each {} in the text is where one of the modes is set."""
+    """A notice that the detected layout may be wrong.
+
+    Each {} in `text` stands for the setting that selects one of `modes`.
+    """
 
     text: str
     modes: tuple[str, ...] = ()
 
     def worded(self, setting: str = "alpha:") -> str:
+        """Returns the text, with `setting` as the key or option that the user would type."""
         return self.text.format(*(f"`{setting} {mode}`" for mode in self.modes))
 
 
 @dataclass(frozen=True, eq=False)
 class Asset:
-    """A clip together with the way to read it, and the reasons for that way."""
+    """A clip together with its alpha layout, and the reasons why that layout was chosen."""
 
     clip: Clip
     layout: Layout
     slots: Slots = field(default_factory=Slots)
-    evidence: tuple[str, ...] = ()
-    suggest: str | None = None
+    evidence: tuple[str, ...] = ()  # the reasons for the layout
+    suggest: str | None = None  # a key that may suit a clip which is drawn opaque
     doubt: Doubt | None = None
 
     @property
     def awaits_its_matte(self) -> bool:
+        """Whether the clip needs a cut-out of its people that has not been made yet."""
         return self.layout.mode == "person" and not self.layout.native
 
     @property
     def size(self) -> tuple[int, int]:
-        """The content as displayed, in pixels."""
+        """The size of the content as displayed, in pixels."""
         width, height = self.clip.displayed(self.layout.colour.width, self.layout.colour.height)
         return max(round(width), 1), max(round(height), 1)
 
 
 def matte_weights(clip: Clip, layout: Layout) -> Floats:
-    """A packed matte's alpha is their dot product with its stored (Y, U, V, 1) or (R, G, B, 1)."""
+    """Returns the weights whose dot product with a stored pixel of a packed matte is alpha.
+
+    The pixel is (Y, U, V, 1) or (R, G, B, 1).
+    """
     if layout.matte_levels:
         clear, solid = layout.matte_levels
         return np.asarray(np.divide([1, 0, 0, -clear], solid - clear))
@@ -160,9 +177,10 @@ def matte_weights(clip: Clip, layout: Layout) -> Floats:
 
 
 def glow_limit(alpha: Floats) -> Floats:
-    """The brightest that premultiplied colour may be. A glow fades out with its matte; junk does not.
+    """Returns the brightest that premultiplied colour may be at this alpha.
 
-    Compression lifts a clear matte by about a level, which must not let the junk through.
+    A glow fades out with its matte, but stray colour under a clear matte does not. Compression
+    lifts a clear matte by about a level, which must not let that colour through.
     """
     return np.maximum(3 * alpha, 32 * (alpha - 1.5 / 255))
 
@@ -172,7 +190,7 @@ def whole_frame(clip: Clip) -> Rect:
 
 
 def halves(width: int, height: int, side: str) -> tuple[Rect, Rect]:
-    """The colour and matte rectangles of a frame whose matte is on `side`."""
+    """Returns the colour and matte rectangles of a frame whose matte is on `side`."""
     if side in ("right", "left"):
         half = width // 2
         first, second = Rect(0, 0, half, height), Rect(width - half, 0, half, height)
@@ -183,10 +201,10 @@ def halves(width: int, height: int, side: str) -> tuple[Rect, Rect]:
 
 
 def split_layout(clip: Clip, side: str) -> Layout:
-    """The layout of a plain packed clip. Sides are as displayed; rectangles are as stored."""
+    """Returns the layout of a plain packed clip. `side` is as displayed, rectangles as stored."""
     middles = {"right": (1, 0.5), "left": (0, 0.5), "bottom": (0.5, 1), "top": (0.5, 0)}
     stored = clip.orientation.to_stored(*middles[side])
     stored_side = next(name for name, middle in middles.items() if middle == stored)
     colour, matte = halves(clip.width, clip.height, stored_side)
-    # The channels that the shaders people copy for these layouts read.
+    # The widely copied shaders for these layouts read these channels.
     return Layout(side, colour, matte, "luma" if side in ("right", "left") else "blue")

@@ -22,7 +22,7 @@ CHANNEL_WEIGHTS = {
     "blue": (0.0, 0.0, 1.0),
 }
 LUMA = np.array(CHANNEL_WEIGHTS["luma"], np.float32)
-RGB_BYTES = np.eye(3, 4) / 255  # as `Encoding.to_rgb`, for a picture that has no encoding
+RGB_BYTES = np.eye(3, 4) / 255  # the counterpart of `Encoding.to_rgb` for 8-bit RGB
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Encoding:
 
     @cache  # noqa: B019
     def to_rgb(self) -> Floats:
-        """The 3x4 matrix from stored (Y, U, V, 1) to RGB from 0 to 1."""
+        """Returns the 3x4 matrix from stored (Y, U, V, 1) to RGB from 0 to 1."""
         red, blue = _LUMA_WEIGHTS[self.matrix]
         green = 1 - red - blue
         step = 1 << (self.depth - 8)
@@ -62,7 +62,7 @@ SRGB: Primaries = (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, *_D65)
 ADOBE_RGB: Primaries = (0.64, 0.33, 0.21, 0.71, 0.15, 0.06, *_D65)
 BT2020: Primaries = (0.708, 0.292, 0.17, 0.797, 0.131, 0.046, *_D65)
 _P3 = 0.68, 0.32, 0.265, 0.69, 0.15, 0.06
-# By the codes of ITU-T H.273. Those of SD video are near enough to sRGB that players ignore them.
+# The keys are the codes of ITU-T H.273. Players ignore SD video's primaries, which are near sRGB.
 TAGGED_PRIMARIES = {9: BT2020, 11: (*_P3, 0.314, 0.351), 12: (*_P3, *_D65)}
 TAGGED_TRANSFERS: dict[int, Literal["pq", "hlg"]] = {16: "pq", 18: "hlg"}
 _BRADFORD = np.array(
@@ -75,7 +75,7 @@ _BAND_PIXELS = 40_000
 
 @cache
 def gamut_matrix(primaries: Primaries) -> Pixels:
-    """From linear light in these primaries to linear sRGB. White stays white."""
+    """Returns the matrix from linear light in these primaries to linear sRGB. White stays white."""
 
     def to_cones(places: Primaries) -> Floats:
         x, y = np.reshape(places, (4, 2)).T
@@ -86,16 +86,18 @@ def gamut_matrix(primaries: Primaries) -> Pixels:
 
 
 def linear_light(rgb: Pixels) -> Pixels:
+    """Converts sRGB values to linear light."""
     return np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
 
 
 def encoded_light(light: Pixels) -> Pixels:
+    """Converts linear light to sRGB values, clipped to the range from 0 to 1."""
     light = np.clip(light, 0, 1)
     return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
 
 
 def as_srgb(rgb: Pixels, primaries: Primaries, transfer: str) -> Pixels:
-    """`shaders/colour.glsl` is the same on the GPU."""
+    """Converts wide-gamut or HDR colour to sRGB. `shaders/colour.glsl` does the same on the GPU."""
     if transfer != "sdr":
         return _tone_map(rgb, primaries, transfer)
     return (
@@ -125,6 +127,6 @@ def hex_colour(colour: Sequence[float]) -> str:
 
 
 def bands(picture: NDArray[Any]) -> list[slice]:
-    """Runs of rows whose floats fit the processor's cache, which makes sums on them twice as fast."""
+    """Returns slices of rows whose floats fit the CPU's cache, which doubles arithmetic's speed."""
     rows = _BAND_PIXELS // picture.shape[1] + 1
     return [slice(top, top + rows) for top in range(0, len(picture), rows)]

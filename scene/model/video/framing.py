@@ -10,16 +10,18 @@ Size = tuple[float, float]
 
 
 class Framing(NamedTuple):
+    """The part of its picture that a quad shows, and the radius of the quad's corners."""
+
     window: Rect = Rect(0, 0, 1, 1)  # in shares of the picture, from its top left
     corner: Size = (0, 0)  # the radius, in shares of the quad's width and height
 
     def in_picture(self, u: Any, v: Any) -> tuple[Any, Any]:
-        """Of places on the quad."""
+        """Converts UVs on the quad to UVs in the picture."""
         x, y, width, height = self.window
         return x + u * width, y + v * height
 
     def covers(self, u: Any, v: Any) -> Any:
-        """`cornerReach` in `alpha.glsl` is the twin."""
+        """Returns whether UVs are inside the round corners, like `cornerReach` in `alpha.glsl`."""
         across, down = (
             np.maximum(1 - np.minimum(share, 1 - share) / max(radius, 1e-9), 0)
             for share, radius in zip((u, v), self.corner, strict=True)
@@ -31,12 +33,16 @@ WHOLE = Framing()
 
 
 def cropped(margins: tuple[float, float, float, float] | None) -> Rect:
+    """Returns the window that is left when these shares are cut from the picture's sides."""
     left, top, right, bottom = margins or (0, 0, 0, 0)
     return Rect(left, top, 1 - left - right, 1 - top - bottom)
 
 
 def fitted(fit: str | None, window: Rect, aspect: float, box: Size) -> tuple[Size, Rect]:
-    """The quad's size and its window. `aspect` is that of what `window` holds."""
+    """Returns the size and the window of a quad whose content is fitted into `box`.
+
+    `aspect` is the aspect ratio of what `window` holds.
+    """
     excess = aspect * box[1] / box[0]
     across, down = min(1 / excess, 1), min(excess, 1)
     if fit == "contain":
