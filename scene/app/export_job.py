@@ -1,4 +1,4 @@
-"""The `export` command's work. A scene that has not changed is not even loaded again.
+"""Runs the `export` command. A scene that has not changed is not even loaded again.
 
 Once its media are cached, importing the decoders and opening the clips are most of an export. So
 the whole result is kept too, with a digest of every file that loading read or might have found.
@@ -18,13 +18,15 @@ from scene.system.terminal.progress import Progress
 if TYPE_CHECKING:
     from scene.model.project import Project
 
-_RECORD = ""  # No file has this name.
+_RECORD = ""  # The record is cached among the files, under a name that no file has.
 
 
 class _Record(NamedTuple):
+    """What is cached with an export's files, to check them and to repeat the export's messages."""
+
     inputs: list[str]
     font_folders: list[str]
-    state: str  # of those
+    state: str  # the fingerprint of the inputs and the font folders
     notices: list[str]
     left_out: list[str]
 
@@ -39,12 +41,13 @@ def export_scene(
     progress: Progress,
     announce: Callable[[str], None],
 ) -> exporting.Exported:
+    """Exports a scene to `folder`, from the cache if nothing that it depends on has changed."""
     settings = sorted(
         each for each in os.environ.items() if each[0].startswith(("ALPHASTAGE_", "XDG_DATA_"))
     )
     place = str(Path.cwd()), str(source)
     key = results.key_of("export", (code_digest(), place, platform, base_url, vendor, settings))
-    if earlier := _earlier(key):
+    if earlier := _cached(key):
         record, files = earlier
 
         def restore(draft: Path) -> list[str]:
@@ -64,9 +67,9 @@ def export_scene(
     text = digest(source)
     project = Loader(strict=True).load(read_document(source))
     inputs, fonts = project.inputs(), _font_folders(project)
-    state = _state(inputs, fonts)
-    doubts = check_effects(project)
-    notices = [*map(str, [*project.notices, *doubts])]
+    state = _fingerprint(inputs, fonts)
+    unchecked = check_effects(project)
+    notices = [*map(str, [*project.notices, *unchecked])]
     for notice in notices:
         announce(notice)
 
@@ -80,12 +83,12 @@ def export_scene(
             progress=progress,
             announce=announce,
         )
-        # What went undone for want of a browser is tried again next time.
+        # An export that needed a browser and had none is not cached, so it is tried again.
         lacks_targets = (
             platform == "web" and project.targets_by_anchor and not any(draft.rglob("*.mind"))
         )
-        is_steady = text == digest(source) and state == _state(inputs, fonts)
-        if is_steady and not doubts and not lacks_targets:
+        is_steady = text == digest(source) and state == _fingerprint(inputs, fonts)
+        if is_steady and not unchecked and not lacks_targets:
             made = _Record([*map(str, inputs)], [*map(str, fonts)], state, notices, left_out)
             paths = (path for path in draft.rglob("*") if path.is_file())
             parts = {path.relative_to(draft).as_posix(): path.read_bytes() for path in paths}
@@ -95,12 +98,13 @@ def export_scene(
     return exporting.deliver(build, platform, folder, inputs)
 
 
-def _earlier(key: str) -> tuple[_Record, dict[str, bytes]] | None:
+def _cached(key: str) -> tuple[_Record, dict[str, bytes]] | None:
+    """Returns the record and the files of a cached export, if its inputs have not changed."""
     if (data := results.recall(key)) is None:
         return None
     files = results.split(data)
     record = _Record(*json.loads(files.pop(_RECORD)))
-    state = _state([*map(Path, record.inputs)], [*map(Path, record.font_folders)])
+    state = _fingerprint([*map(Path, record.inputs)], [*map(Path, record.font_folders)])
     return (record, files) if state == record.state else None
 
 
@@ -112,8 +116,11 @@ def _font_folders(project: "Project") -> list[Path]:
     return font_folders()
 
 
-def _state(inputs: list[Path], font_folders: list[Path]) -> str:
-    """A file that appears beside an input may be its matte, its metadata or another frame."""
+def _fingerprint(inputs: list[Path], font_folders: list[Path]) -> str:
+    """Returns a digest of the inputs, and of the size and date of fonts and of files beside them.
+
+    A file that appears beside an input may be its matte, its metadata or another frame.
+    """
     beside: dict[Path, list[Path]] = {}
     for path in inputs:
         beside.setdefault(path if path.is_dir() else path.parent, []).append(path)
@@ -132,10 +139,10 @@ def _state(inputs: list[Path], font_folders: list[Path]) -> str:
     for folder in font_folders:
         walk = os.walk(folder, followlinks=True)
         found += [Path(parent, name) for parent, _, names in walk for name in names]
-    return digest((inputs, [(str(path), _dated(path)) for path in sorted(found)]))
+    return digest((inputs, [(str(path), _size_and_date(path)) for path in sorted(found)]))
 
 
-def _dated(path: Path) -> tuple[int, int] | None:
+def _size_and_date(path: Path) -> tuple[int, int] | None:
     try:
         status = path.stat()
     except OSError:

@@ -1,4 +1,4 @@
 """Reads users' XR-Frame effects.
 
-Inside: faults, fields, imports, javascript, material, origins, reader, states, syntax, webgl.
+Inside: data_flow, faults, fields, imports, javascript, material, reader, states, syntax, webgl.
 """

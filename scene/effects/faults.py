@@ -1,4 +1,4 @@
-"""What is wrong with an effect: what cannot be previewed, and what is only worth a notice."""
+"""Checks an effect for what cannot be previewed, and for common faults that earn a notice."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -28,10 +28,15 @@ def _line_of(match: re.Match[str]) -> int:
     return match.string.count("\n", 0, match.start())
 
 
-def refusals(effect: Effect, use: EffectUse, mentioned: str) -> Iterator[Mistake]:
-    known = re.findall(r"\buniform\s[^;]*?(\w+)\s*[;\[]", mentioned)
+def unsupported(effect: Effect, use: EffectUse, glsl: str) -> Iterator[Mistake]:
+    """Yields a mistake for each thing in the shaders that cannot be previewed.
+
+    `glsl` is the code of all the shaders. A uniform that the scene sets and that they lack raises
+    FileError.
+    """
+    known = re.findall(r"\buniform\s[^;]*?(\w+)\s*[;\[]", glsl)
     for key in use.uniforms:
-        if not re.search(rf"\b{re.escape(key)}\b", mentioned):
+        if not re.search(rf"\b{re.escape(key)}\b", glsl):
             raise FileError(
                 use.file,
                 f"its shaders have no uniform {key}; {suggestion(key, sorted(set(known)))}",
@@ -66,7 +71,10 @@ def refusals(effect: Effect, use: EffectUse, mentioned: str) -> Iterator[Mistake
 
 
 def faults(effect: Effect, at_queue: Callable[[str], Mistake]) -> Iterator[Mistake]:
-    """The mistakes of the effects that people copy. They preview just as they would run."""
+    """Yields a notice for each fault of widely copied effects, which preview as they would run.
+
+    `at_queue` makes a mistake at the line that sets the render queue.
+    """
     for each in effect.passes:
         if (
             effect.queue < TRANSPARENT_QUEUE

@@ -17,24 +17,27 @@ from .syntax import arguments, callee, descendants
 
 
 def with_imports_moved(
-    path: Path, way: Callable[[Path, Path], str]
+    path: Path, relative: Callable[[Path, Path], str]
 ) -> tuple[bytes | None, list[Path]]:
-    """Its new bytes if they differ, and the files that it imports. `way` leads from one to another."""
+    """Returns a script's new bytes, or None if they are the same, and the files that it imports.
+
+    `relative` gives the path from one file to another once both have been copied.
+    """
     try:
         script, (text, encoding) = Script(path), read_text(path)
     except InputError:
-        return None, []  # It is too large or is not text, so no effect takes anything from it.
+        return None, []  # The file is too large or is not text, so no effect reads from it.
     rows = [row.encode() for row in text.removeprefix(BOM).split("\n")]
     imported, edits = [], []
     for node, written in _specifiers(script):
         if file := imported_file(written, path.parent):
             imported.append(file)
-            new = way(path, file)
+            new = relative(path, file)
             if new in (written.removeprefix("./") + ending for ending in IMPORT_ENDINGS):
                 continue
         elif written.startswith("./") and ".." not in written.split("/"):
             continue
-        else:  # The effect does without it, but the path would tell of the author's folders.
+        else:  # The file is missing and not needed, but its path would reveal the author's folders.
             new = posixpath.basename(written.replace("\\", "/"))
         edits.append((node, new if new.startswith("../") else f"./{new}"))
     for node, new in reversed(edits):
@@ -46,7 +49,7 @@ def with_imports_moved(
 
 
 def _specifiers(script: Script) -> Iterator[tuple[Node, str]]:
-    """Those that name a file rather than a package."""
+    """Yields the node and the text of each import that names a file rather than a package."""
     for node in descendants(script.root):
         source = node.child_by_field_name("source")
         if callee(node) in ("require", "import"):

@@ -1,4 +1,4 @@
-"""Works out constant JavaScript and TypeScript values from the syntax tree. Nothing is executed."""
+"""Evaluates constant JavaScript and TypeScript values from the syntax tree. Nothing is executed."""
 
 import json
 import math
@@ -22,7 +22,7 @@ from scene.model.source.document import read_text
 from scene.model.source.paths import locate
 from scene.model.video.clip import file_signature
 
-from .syntax import TRANSPARENT, descendants, parts, words
+from .syntax import WRAPPERS, children, descendants, text_of
 
 _T = TypeVar("_T")
 _MAX_STEPS, _MAX_DEPTH, _MAX_TEXT = 200_000, 80, 1_000_000
@@ -31,14 +31,14 @@ IMPORT_ENDINGS = ("", ".js", ".ts", "/index.js", "/index.ts")
 
 
 @dataclass(frozen=True)
-class Computed:
+class NonConstant:
     """A value that only running the code would give. It is a mistake only if it is needed."""
 
     mistake: Mistake
     is_missing_file: bool = False
 
 
-class Fields(dict[str, Any]):
+class JsObject(dict[str, Any]):
     """An object literal, with the line of each key."""
 
     def __init__(self, path: Path, line: int) -> None:
@@ -50,6 +50,7 @@ class Fields(dict[str, Any]):
 
 
 def imported_file(written: str, folder: Path) -> Path | None:
+    """Returns the file that an import names, trying the endings that may be left out."""
     for ending in IMPORT_ENDINGS:
         with suppress(ValueError):
             return locate(written + ending, folder)
@@ -57,12 +58,16 @@ def imported_file(written: str, folder: Path) -> Path | None:
 
 
 class Script:
-    """One file. `opened` gathers it and the sibling files that it takes values from."""
+    """One parsed JavaScript or TypeScript file, whose constant expressions can be evaluated.
+
+    `opened` holds this file and the files that it takes values from. The method `_TYPE` evaluates a
+    node of tree-sitter's type TYPE, and raises ValueError if the node is not a constant.
+    """
 
     def __init__(self, path: Path, importer: "Script | None" = None) -> None:
         self.path = path
         self.opened: dict[Path, Script] = importer.opened if importer else {}
-        self._work: list[int] = importer._work if importer else [0, 0]  # steps, depth
+        self._work: list[int] = importer._work if importer else [0, 0]  # steps taken, and depth
         self.opened[path], self.signature = self, file_signature(path)
         is_typescript = path.suffix.lower() == ".ts"
         grammar = (
@@ -77,7 +82,10 @@ class Script:
         return Mistake(self.path, node.start_point[0] + 1, message)
 
     def value(self, node: Node | None) -> Any:
-        """Strings come as `Source`, which knows where each of its lines was written."""
+        """Returns the value of an expression, or a `NonConstant` if it is not a constant.
+
+        A string comes as a `Source`, which knows where each of its lines was written.
+        """
         if node is None:
             return None
         self._work[:] = self._work[0] + 1, self._work[1] + 1
@@ -88,14 +96,14 @@ class Script:
                         node, "this value is too deeply nested, or refers to itself; simplify it"
                     )
                 )
-            rule = getattr(self, f"_{'inner' if node.type in TRANSPARENT else node.type}", None)
+            rule = getattr(self, f"_{'inner' if node.type in WRAPPERS else node.type}", None)
             with suppress(ValueError, LookupError, ArithmeticError):
                 if rule:
                     return rule(node)
-            quoted = " ".join(words(node).split())
+            quoted = " ".join(text_of(node).split())
             quoted = quoted[:50] + "..." * (len(quoted) > 50)
             message = f"`{quoted}` is computed when the code runs, and it is never run here"
-            return Computed(self.mistake(node, f"{message}; write the value out"))
+            return NonConstant(self.mistake(node, f"{message}; write the value out"))
         finally:
             self._work[1] -= 1
 
@@ -103,10 +111,10 @@ class Script:
         return self.value(node.child_by_field_name(name))
 
     def _inner(self, node: Node) -> Any:
-        return self.value(parts(node)[0])
+        return self.value(children(node)[0])
 
     def _number(self, node: Node) -> float:
-        text = words(node).replace("_", "")
+        text = text_of(node).replace("_", "")
         return int(text, 0) if text[:2].lower() in ("0x", "0b", "0o") else float(text)
 
     def _true(self, node: Node) -> bool | None:
@@ -117,7 +125,7 @@ class Script:
     def _string(self, node: Node) -> Any:
         pieces: list[Any] = [Source("", ((self.path, node.start_point[0] + 1),))]
         for child in node.named_children:
-            text, row = words(child), child.start_point[0] + 1
+            text, row = text_of(child), child.start_point[0] + 1
             if child.type == "template_substitution":
                 pieces.append(self._inner(child))
             elif child.type == "escape_sequence":
@@ -134,7 +142,7 @@ class Script:
 
     def _array(self, node: Node) -> Any:
         items = []
-        for child in parts(node):
+        for child in children(node):
             items += (
                 _as(list, self._inner(child))
                 if child.type == "spread_element"
@@ -143,8 +151,8 @@ class Script:
         return items
 
     def _object(self, node: Node) -> Any:
-        fields = Fields(self.path, node.start_point[0] + 1)
-        for child in parts(node):
+        fields = JsObject(self.path, node.start_point[0] + 1)
+        for child in children(node):
             entries: dict[str, Any] = {}
             if child.type == "spread_element":
                 entries = _as(dict, self._inner(child))
@@ -154,27 +162,23 @@ class Script:
                 name = (
                     _as(Source, self._inner(key)).text
                     if key.type == "computed_property_name"
-                    else words(key).strip("'\"")
+                    else text_of(key).strip("'\"")
                 )
                 entries = {name: self._field(child, "value")}
             elif child.type == "shorthand_property_identifier":
-                entries = {words(child): self.value(child)}
+                entries = {text_of(child): self.value(child)}
             fields.update(entries)
             fields.lines |= dict.fromkeys(entries, child.start_point[0] + 1)
         return fields
 
     def _unary_expression(self, node: Node) -> Any:
-        sign, value = (
-            words(node.child_by_field_name("operator")),
-            _numeric(self._field(node, "argument")),
-        )
+        sign = text_of(node.child_by_field_name("operator"))
+        value = _numeric(self._field(node, "argument"))
         return {"-": -value, "+": +value, "!": not value}[sign]
 
     def _binary_expression(self, node: Node) -> Any:
-        sign, sides = (
-            words(node.child_by_field_name("operator")),
-            [self._field(node, key) for key in ("left", "right")],
-        )
+        sign = text_of(node.child_by_field_name("operator"))
+        sides = [self._field(node, key) for key in ("left", "right")]
         if sign == "+" and any(isinstance(side, Source) for side in sides):
             return _joined(sides)
         return _ARITHMETIC[sign](_numeric(sides[0]), _numeric(sides[1]))
@@ -185,9 +189,9 @@ class Script:
         )
 
     def _member_expression(self, node: Node) -> Any:
-        if words(node) == "Math.PI":
+        if text_of(node) == "Math.PI":
             return math.pi
-        name = words(node.child_by_field_name("property"))
+        name = text_of(node.child_by_field_name("property"))
         return ENUMS[name] if name in ENUMS else _member(self._field(node, "object"), name)
 
     def _subscript_expression(self, node: Node) -> Any:
@@ -198,30 +202,26 @@ class Script:
         )
 
     def _new_expression(self, node: Node) -> Any:
-        if not words(node.child_by_field_name("constructor")).endswith("Array"):
+        if not text_of(node.child_by_field_name("constructor")).endswith("Array"):
             raise ValueError
-        given = self.value(parts(node.child_by_field_name("arguments"))[0])
+        given = self.value(children(node.child_by_field_name("arguments"))[0])
         return [0.0] * min(int(given), 1024) if isinstance(given, float) else _as(list, given)
 
     def _call_expression(self, node: Node) -> Any:
-        function, given = (
-            node.child_by_field_name("function"),
-            node.child_by_field_name("arguments"),
-        )
+        function = node.child_by_field_name("function")
+        given = node.child_by_field_name("arguments")
         assert function and given
-        if given.type == "template_string" and words(function) in ("glsl", "String.raw"):
+        if given.type == "template_string" and text_of(function) in ("glsl", "String.raw"):
             return self.value(given)
-        arguments = [self.value(each) for each in parts(given)]
-        if words(function) in ("require", "Object.freeze"):
+        arguments = [self.value(each) for each in children(given)]
+        if text_of(function) in ("require", "Object.freeze"):
             return (
-                self._sibling(node, _as(Source, arguments[0]).text)
-                if words(function) == "require"
+                self._imported(node, _as(Source, arguments[0]).text)
+                if text_of(function) == "require"
                 else arguments[0]
             )
-        method, owner = (
-            words(function.child_by_field_name("property")),
-            self._field(function, "object"),
-        )
+        method = text_of(function.child_by_field_name("property"))
+        owner = self._field(function, "object")
         if method == "join":
             joint = Source(_as(Source, arguments[0]).text if arguments else ",")
             return _joined([piece for item in _as(list, owner) for piece in (joint, item)][1:])
@@ -237,12 +237,12 @@ class Script:
         return Source(owner.text.strip(), owner.origins[blank.count("\n") :])
 
     def _identifier(self, node: Node) -> Any:
-        name, scope = words(node), node.parent
+        name, scope = text_of(node), node.parent
         while scope:
             parameters = scope.child_by_field_name("parameters") or scope.child_by_field_name(
                 "parameter"
             )
-            if parameters and name in (words(each) for each in descendants(parameters)):
+            if parameters and name in (text_of(each) for each in descendants(parameters)):
                 break
             for statement in (
                 scope.named_children
@@ -257,33 +257,34 @@ class Script:
     _shorthand_property_identifier = _identifier
 
     def _declared(self, statement: Node, name: str) -> Iterator[Any]:
+        """Yields the value of `name` if this statement declares or imports it."""
         statement = statement.child_by_field_name("declaration") or statement
         if statement.type == "import_statement" and name not in ENUMS:
-            for each in descendants(parts(statement)[0]):
-                if each.type == "identifier" and words(each) == name and each.parent:
-                    module = self._sibling(
+            for each in descendants(children(statement)[0]):
+                if each.type == "identifier" and text_of(each) == name and each.parent:
+                    module = self._imported(
                         statement, _as(Source, self._field(statement, "source")).text
                     )
-                    key = words(each.parent.child_by_field_name("name")) or "default"
+                    key = text_of(each.parent.child_by_field_name("name")) or "default"
                     is_whole = each.parent.type == "namespace_import" or (
                         key == "default" and not (isinstance(module, dict) and key in module)
                     )
                     yield module if is_whole else _member(module, key)
         for declarator in (
-            parts(statement)
+            children(statement)
             if statement.type in ("lexical_declaration", "variable_declaration")
             else ()
         ):
             target = declarator.child_by_field_name("name")
-            if words(target) == name:
-                if name in self._altered or (
-                    name in self._assigned and not words(statement).startswith("const")
+            if text_of(target) == name:
+                if name in self._mutated or (
+                    name in self._assigned and not text_of(statement).startswith("const")
                 ):
                     raise ValueError
                 yield self._field(declarator, "value")
-            for entry in parts(target) if target and target.type == "object_pattern" else ():
-                if words(entry.child_by_field_name("value") or entry) == name:
-                    key = words(entry.child_by_field_name("key") or entry)
+            for entry in children(target) if target and target.type == "object_pattern" else ():
+                if text_of(entry.child_by_field_name("value") or entry) == name:
+                    key = text_of(entry.child_by_field_name("key") or entry)
                     yield (
                         ENUMS[key]
                         if key in ENUMS
@@ -292,40 +293,42 @@ class Script:
 
     @cached_property
     def _assigned(self) -> set[str]:
+        """The text of everything that the file assigns to."""
         assignments = (
             each for each in descendants(self.root) if each.type.endswith("assignment_expression")
         )
-        return {words(each.child_by_field_name("left")) for each in assignments}
+        return {text_of(each.child_by_field_name("left")) for each in assignments}
 
     @cached_property
-    def _altered(self) -> set[str]:
-        """Objects that have a member assigned after they were written out."""
+    def _mutated(self) -> set[str]:
+        """The names of the objects that have a member assigned after they were written out."""
         return {match[1] for each in self._assigned if (match := re.match(r"(\w+)[.\[]", each))}
 
-    def _sibling(self, node: Node, written: str) -> Any:
+    def _imported(self, node: Node, written: str) -> Any:
+        """Returns the exports of the file that a relative import names."""
         if not written.startswith("."):
             raise ValueError
         if not (path := imported_file(written, self.path.parent)):
             mistake = self.mistake(node, f"{written} was not found; put it beside this file")
             expected = Path(os.path.abspath(self.path.parent / written))
-            return Computed(replace(mistake, missing=expected), True)
+            return NonConstant(replace(mistake, missing=expected), True)
         return (self.opened.get(path) or Script(path, self))._exports()
 
     def _exports(self) -> Any:
         exports: Any = {}
-        for statement in parts(self.root):
-            inner = (parts(statement) or [statement])[0]
-            target = words(inner.child_by_field_name("left"))
+        for statement in children(self.root):
+            inner = (children(statement) or [statement])[0]
+            target = text_of(inner.child_by_field_name("left"))
             if statement.type == "export_statement" and statement.child_by_field_name("value"):
                 _as(dict, exports)["default"] = self._field(statement, "value")
             elif statement.type == "export_statement":
                 for each in (
                     each
-                    for each in parts(inner)
+                    for each in children(inner)
                     if each.type in ("variable_declarator", "export_specifier")
                 ):
                     own = each.child_by_field_name("name")
-                    _as(dict, exports)[words(each.child_by_field_name("alias") or own)] = (
+                    _as(dict, exports)[text_of(each.child_by_field_name("alias") or own)] = (
                         self.value(own)
                     )
             elif target == "module.exports":
@@ -336,7 +339,7 @@ class Script:
 
 
 def _as(kind: type[_T], value: Any) -> _T:
-    """Here and in every rule, ValueError means that the value is not a constant."""
+    """Returns `value` if it is of this type, and otherwise raises ValueError."""
     if not isinstance(value, kind):
         raise ValueError
     return value
@@ -347,16 +350,17 @@ def _numeric(value: Any) -> float:
 
 
 def _member(owner: Any, key: str | int) -> Any:
-    if isinstance(owner, Computed) and owner.is_missing_file:
+    if isinstance(owner, NonConstant) and owner.is_missing_file:
         return owner
     return owner[key] if isinstance(owner, list) and isinstance(key, int) else _as(dict, owner)[key]
 
 
-def _joined(pieces: list[Any]) -> Source | Computed:
+def _joined(pieces: list[Any]) -> Source | NonConstant:
+    """Concatenates values as text, and keeps the origin of each line."""
     text: str = ""
     origins: list[tuple[Path, int]] = []
     for piece in pieces:
-        if isinstance(piece, Computed):
+        if isinstance(piece, NonConstant):
             return piece
         if not isinstance(piece, Source):
             piece = Source(

@@ -10,8 +10,8 @@ from tree_sitter import Node
 from scene.model.effect import Source
 from scene.model.errors import Mistake
 
-from .javascript import Computed, Fields, Script
-from .origins import Origins
+from .data_flow import DataFlow
+from .javascript import JsObject, NonConstant, Script
 from .states import read_states
 from .syntax import (
     ancestors,
@@ -32,7 +32,7 @@ _SET_ONE = {
 }
 _SET_MANY = {"setRenderStates": "state", "setMacros": "macro"}
 _CHOICES = ("if_statement", "ternary_expression")
-_UNSURE = ("switch_case", "catch_clause", "binary_expression", "while_statement")
+_CONDITIONAL = ("switch_case", "catch_clause", "binary_expression", "while_statement")
 _HANDLER = re.compile(
     r"(on|handle)(?!\w*(Ready|Load|Add))[A-Z]|(?i:.*(tap|touch|click|tick|toggle))"
 )
@@ -40,29 +40,36 @@ _DEFERRING = ("setTimeout", "setInterval", "add", "addOnce", "on", "addEventList
 
 
 @dataclass
-class Material:
+class MaterialSettings:
+    """The constants that a script sets on a material."""
+
     states: dict[str, Any] = field(default_factory=dict)
     uniforms: dict[str, tuple[float, ...]] = field(default_factory=dict)
-    macros: dict[str, str | None] = field(default_factory=dict)  # None is turned off
-    queue: Fields | None = None  # holds `renderQueue` and its line
+    macros: dict[str, str | None] = field(default_factory=dict)  # None for one that is turned off
+    queue: JsObject | None = None  # an object that holds `renderQueue`, with its line
     notices: list[Mistake] = field(default_factory=list)
 
 
 class _Setting(NamedTuple):
+    """One value that a call or an assignment sets on a material."""
+
     node: Node
     kind: str  # mode, state, macro or uniform
     key: str
     value: Any
 
 
-def read_material(script: Script, effect: Node) -> Material:
-    """The first that the file makes from the `createEffect` call `effect`. Empty if there is none."""
-    material = Material()
+def read_material(script: Script, effect: Node) -> MaterialSettings:
+    """Returns the settings of the first material that the file makes from an effect.
+
+    `effect` is the `createEffect` call. The settings are empty if there is no such material.
+    """
+    material = MaterialSettings()
     calls = [node for node in descendants(script.root) if callee(node) == "createMaterial"]
     if not calls:
         return material
-    origins = Origins(script)
-    own = [call for call in calls if effect in origins.of(next(iter(arguments(call)), None))]
+    flow = DataFlow(script)
+    own = [call for call in calls if effect in flow.origins(next(iter(arguments(call)), None))]
     if not own:
         return material
     made = own[0]
@@ -70,11 +77,11 @@ def read_material(script: Script, effect: Node) -> Material:
         each for given in arguments(made)[1:2] for each in _many(script, made, "uniform", given)
     ]
     for node in descendants(script.root):
-        if (owner := _owner(node)) and _is_own(node, origins.of(owner), made):
+        if (owner := _owner(node)) and _is_own(node, flow.origins(owner), made):
             settings += _settings(script, node)
     for setting in settings:
-        runs = _runs(script, origins, setting.node, made)
-        if runs and not isinstance(setting.value, Computed):
+        runs = _runs(script, flow, setting.node, made)
+        if runs and not isinstance(setting.value, NonConstant):
             _apply(script, material, setting)
         elif runs is not False and setting.kind != "uniform":  # Uniforms are often animated.
             reason = f"only running the code would tell {setting.key}, so this is left out"
@@ -84,7 +91,7 @@ def read_material(script: Script, effect: Node) -> Material:
 
 
 def _owner(node: Node) -> Node | None:
-    """`a` of `a.alphaMode = ...` or `a.setMacro(...)`."""
+    """Returns the `a` of `a.alphaMode = ...` or `a.setMacro(...)`, or None for any other node."""
     if node.type == "assignment_expression":
         member = node.child_by_field_name("left")
         is_setter = last_name(member) in _PROPERTIES
@@ -95,7 +102,10 @@ def _owner(node: Node) -> Node | None:
 
 
 def _is_own(node: Node, candidates: set[Node], made: Node) -> bool:
-    """A variable that is used for several materials holds the last one made before `node`."""
+    """Returns whether the setter `node` acts on the material that the call `made` makes.
+
+    A variable that is used for several materials holds the last one made before `node`.
+    """
     earlier = [
         each
         for each in candidates
@@ -117,27 +127,27 @@ def _settings(script: Script, node: Node) -> Iterator[_Setting]:
 
 
 def _many(script: Script, node: Node, kind: str, given: Node) -> Iterator[_Setting]:
-    if isinstance(values := script.value(given), Fields):
+    if isinstance(values := script.value(given), JsObject):
         yield from (_Setting(node, kind, key, value) for key, value in values.items())
-    elif isinstance(values, Computed):
+    elif isinstance(values, NonConstant):
         yield _Setting(node, kind, f"its {kind}s", values)
 
 
-def _runs(script: Script, origins: Origins, node: Node, made: Node) -> bool | None:
-    """Whether it runs whenever the material is made. None if that cannot be told."""
+def _runs(script: Script, flow: DataFlow, node: Node, made: Node) -> bool | None:
+    """Returns whether `node` runs whenever the material is made, or None if that is unknown."""
     shared, inner, runs = set(ancestors(made)), node, True
     for outer in ancestors(node):
         if outer.type in _CHOICES and inner not in shared and inner != made:
             condition = outer.child_by_field_name("condition")
-            # `if (this.material)` only asks whether it has been made.
-            holds = made in origins.of(condition) or script.value(condition)
-            if isinstance(holds, Computed):
+            # `if (this.material)` only asks whether the material has been made.
+            holds = made in flow.origins(condition) or script.value(condition)
+            if isinstance(holds, NonConstant):
                 runs = False
             elif bool(holds) != (inner == outer.child_by_field_name("consequence")):
                 return False
         if outer in shared:
             break
-        if outer.type in _UNSURE or (is_function(outer) and _waits_for_an_event(outer)):
+        if outer.type in _CONDITIONAL or (is_function(outer) and _waits_for_an_event(outer)):
             runs = False
         inner = outer
     return runs or None
@@ -148,8 +158,8 @@ def _waits_for_an_event(function: Node) -> bool:
     return bool(_HANDLER.match(function_name(function)) or (call and callee(call) in _DEFERRING))
 
 
-def _apply(script: Script, material: Material, setting: _Setting) -> None:
-    """As the setters of XR-Frame's own Material do."""
+def _apply(script: Script, material: MaterialSettings, setting: _Setting) -> None:
+    """Applies one setting, as the setters of XR-Frame's own Material do."""
     node, kind, key, value = setting
     if kind == "mode":
         mode = value.text if isinstance(value, Source) else None
@@ -166,7 +176,7 @@ def _apply(script: Script, material: Material, setting: _Setting) -> None:
         if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII):
             material.macros[key] = _macro_text(value)
     else:
-        given = Fields(script.path, node.start_point[0] + 1)
+        given = JsObject(script.path, node.start_point[0] + 1)
         given[key] = value
         material.queue = given if key == "renderQueue" else material.queue
         for state, chosen in read_states(given).items():
@@ -180,7 +190,10 @@ def _macro_text(value: Any) -> str | None:
 
 
 def _implied(state: str, chosen: Any) -> dict[str, Any]:
-    """A material keeps each switch in one field with its mode, so setting one sets the other."""
+    """Returns the states that change with this one.
+
+    XR-Frame's Material keeps each switch in one field with its mode, so setting one sets the other.
+    """
     implied: dict[str, dict[str, Any]] = {
         "cullOn": {"cullFace": "BACK" if chosen else "NONE"},
         "cullFace": {"cullOn": chosen != "NONE"},

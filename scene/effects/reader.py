@@ -14,20 +14,21 @@ from scene.model.schema.fields import suggestion
 from scene.model.video.clip import file_signature
 from scene.shaders import es100
 
-from .faults import faults, refusals, refuse_wgsl
+from .faults import faults, refuse_wgsl, unsupported
 from .fields import checked, entries, get
-from .javascript import Computed, Fields, Script
-from .material import Material, read_material
+from .javascript import JsObject, NonConstant, Script
+from .material import MaterialSettings, read_material
 from .states import read_states
-from .syntax import callee, descendants, parts, words
+from .syntax import arguments, callee, descendants, text_of
 
 _VIDEO_KEYS = ("u_videoMap", "u_baseColorMap")
-# XR-Frame's own sample effects rely on this, and never declare it.
+# XR-Frame's own sample effects rely on this macro, and never declare it.
 _GEOMETRY_MACROS = ("WX_USE_NORMAL",)
-_WIDTHS = dict(enumerate((1, 2, 3, 4, 4, 9, 16)))  # by EUniformType
+_WIDTHS = dict(enumerate((1, 2, 3, 4, 4, 9, 16)))  # the floats in each EUniformType
 
 
 def read_effect(use: EffectUse) -> Effect:
+    """Reads the effect that a scene names, with the scene's uniforms and textures in place."""
     script = Script(use.file)
     name, definition, call = _choose(script, use)
     material = read_material(script, call)
@@ -43,12 +44,12 @@ def read_effect(use: EffectUse) -> Effect:
             )
         )
     refuse_wgsl(passes)
-    mentioned = " ".join(
+    glsl = " ".join(
         es100.without_comments(each.fragment.text + each.vertex.text) for each in passes
     )
-    images, values, macros = _declarations(definition, use, material, mentioned)
-    macros += [name for name in _GEOMETRY_MACROS if name in mentioned]
-    images = {key: Image() for key in _VIDEO_KEYS if key in mentioned and not images} | images
+    images, values, macros = _declarations(definition, use, material, glsl)
+    macros += [name for name in _GEOMETRY_MACROS if name in glsl]
+    images = {key: Image() for key in _VIDEO_KEYS if key in glsl and not images} | images
     free = [key for key in images if key not in use.textures]
     video_key = use.video or next((key for key in (*_VIDEO_KEYS, *free) if key in free), None)
     for key in (*use.textures, *filter(None, [use.video])):
@@ -75,7 +76,7 @@ def read_effect(use: EffectUse) -> Effect:
         tuple(files),
         tuple(files.values()),
     )
-    if refused := list(refusals(effect, use, mentioned)):
+    if refused := list(unsupported(effect, use, glsl)):
         raise InputError(*refused)
     found = faults(
         effect, lambda fault: queue.mistake(queue_key, f"{fault}; set {queue_key} to 2500")
@@ -83,11 +84,12 @@ def read_effect(use: EffectUse) -> Effect:
     return replace(effect, faults=tuple(dict.fromkeys([*found, *material.notices])))
 
 
-def _choose(script: Script, use: EffectUse) -> tuple[str, Fields, Node]:
+def _choose(script: Script, use: EffectUse) -> tuple[str, JsObject, Node]:
+    """Returns the name, the definition and the call of the effect that the scene asks for."""
     calls = [node for node in descendants(script.root) if callee(node) == "createEffect"]
     if not calls:
         broken = next((node for node in descendants(script.root) if node.is_error), None)
-        if broken and "createEffect" in words(script.root):
+        if broken and "createEffect" in text_of(script.root):
             raise InputError(
                 script.mistake(
                     broken, "this is not valid JavaScript; check the brackets and quotes"
@@ -98,12 +100,12 @@ def _choose(script: Script, use: EffectUse) -> tuple[str, Fields, Node]:
         )
     found: list[tuple[list[str], Node, Any]] = []
     for call in calls:
-        definition = script.value(next(iter(parts(call.child_by_field_name("arguments"))), None))
+        definition = script.value(next(iter(arguments(call)), None))
         owner = call.parent
         while owner and callee(owner) != "registerEffect":
             owner = owner.parent
-        names = [definition.get("name") if isinstance(definition, Fields) else None]
-        names += [script.value(parts(owner.child_by_field_name("arguments"))[0])] if owner else []
+        names = [definition.get("name") if isinstance(definition, JsObject) else None]
+        names += [script.value(arguments(owner)[0])] if owner else []
         found.append(
             (
                 [each.text for each in names if isinstance(each, Source)] + [str(len(found) + 1)],
@@ -125,21 +127,22 @@ def _choose(script: Script, use: EffectUse) -> tuple[str, Fields, Node]:
                 broken, "this is not valid JavaScript; check the commas, brackets and quotes"
             )
         )
-    if not isinstance(definition, Fields):
+    if not isinstance(definition, JsObject):
         fallback = script.mistake(
             call, "createEffect needs an object; write the definition in the call"
         )
-        raise InputError(definition.mistake if isinstance(definition, Computed) else fallback)
+        raise InputError(definition.mistake if isinstance(definition, NonConstant) else fallback)
     return own_names[0], definition, call
 
 
-def _macro(entry: Fields) -> str | None:
+def _macro(entry: JsObject) -> str | None:
     return re.sub(r"\W", "", get(entry, "macro", Source, Source("")).text) or None
 
 
 def _declarations(
-    definition: Fields, use: EffectUse, material: Material, mentioned: str
+    definition: JsObject, use: EffectUse, material: MaterialSettings, glsl: str
 ) -> tuple[dict[str, Image], dict[str, tuple[float, ...]], list[str]]:
+    """Returns the effect's images, its uniforms' values, and the macros that those define."""
     images = {
         get(entry, "key", Source).text: Image(
             get(entry, "default", Source, Source("white")).text, _macro(entry)
@@ -157,7 +160,7 @@ def _declarations(
         elif key in material.uniforms:
             macros += filter(None, [_macro(entry)])
             values[key] = material.uniforms[key]
-        elif key in mentioned:
+        elif key in glsl:
             numbers = default if isinstance(default, list) else [0 if default is None else default]
             if default is None and isinstance(kind := entry.get("type"), int | float):
                 numbers *= _WIDTHS.get(int(kind), 1)
@@ -165,12 +168,12 @@ def _declarations(
     return images, values | {key: tuple(numbers) for key, numbers in use.uniforms.items()}, macros
 
 
-def _is_drawn(entry: Fields) -> bool:
-    """The other light modes are for shadow maps and further lights."""
+def _is_drawn(entry: JsObject) -> bool:
+    """Returns whether a pass is ForwardBase. The others are for shadow maps and further lights."""
     return get(entry, "lightMode", Source, Source("ForwardBase")).text == "ForwardBase"
 
 
-def _pass(entry: Fields, definition: Fields, material: Material) -> Pass:
+def _pass(entry: JsObject, definition: JsObject, material: MaterialSettings) -> Pass:
     shaders = get(definition, "shaders", list)
     indices = [checked(each, float, entry, "shaders") for each in get(entry, "shaders", list)]
     if len(indices) != 2 or not all(0 <= index < len(shaders) for index in indices):
@@ -179,7 +182,7 @@ def _pass(entry: Fields, definition: Fields, material: Material) -> Pass:
                 "shaders", "a pass's shaders are two places in the effect's list, as [0, 1]"
             )
         )
-    given = get(entry, "renderStates", Fields, Fields(entry.path, entry.line))
+    given = get(entry, "renderStates", JsObject, JsObject(entry.path, entry.line))
     states = DEFAULT_STATES | read_states(given)
     if get(entry, "useMaterialRenderStates", float, 1.0):
         states |= material.states

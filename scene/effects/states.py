@@ -6,14 +6,14 @@ from scene.model.effect import DEFAULT_STATES, ENUMS, STATE_ENUMS
 from scene.model.errors import InputError
 
 from .fields import get
-from .javascript import Fields
+from .javascript import JsObject
 
-# The typings recommend these names, and older effects use the short ones.
+# XR-Frame's typings recommend these names, and older effects use the short ones.
 _ALIASES = {"blendSrcRGB": "blendSrc", "blendDstRGB": "blendDst"}
 
 
-def read_states(given: Fields) -> dict[str, Any]:
-    """Those that it sets, in its order, with enums by name."""
+def read_states(given: JsObject) -> dict[str, Any]:
+    """Returns the render states that an object literal sets, in its order, with enums by name."""
     if given.get("stencilTestOn"):
         reason = "there is no stencil buffer here; preview it without the stencil"
         raise InputError(given.mistake("stencilTestOn", reason))
@@ -26,7 +26,7 @@ def read_states(given: Fields) -> dict[str, Any]:
     return states
 
 
-def _state(given: Fields, key: str, state: str) -> str | int | bool:
+def _state(given: JsObject, key: str, state: str) -> str | int | bool:
     number = get(given, key, float)
     if state not in STATE_ENUMS:
         return int(number) & 15 if state == "colorWrite" else bool(number)

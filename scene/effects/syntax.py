@@ -1,11 +1,11 @@
-"""Small questions about tree-sitter's nodes."""
+"""Helpers that walk and query tree-sitter's syntax nodes."""
 
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-# These wrap a value and leave it as it is.
-TRANSPARENT = (
+# These types of node wrap a value and leave it as it is.
+WRAPPERS = (
     "parenthesized_expression",
     "as_expression",
     "satisfies_expression",
@@ -20,26 +20,27 @@ def descendants(root: Node) -> Iterator[Node]:
         stack += reversed(node.named_children)
 
 
-def words(node: Node | None) -> str:
+def text_of(node: Node | None) -> str:
     return (node.text or b"").decode() if node else ""
 
 
-def parts(node: Node | None) -> list[Node]:
+def children(node: Node | None) -> list[Node]:
+    """Returns a node's named children, without comments."""
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 def last_name(node: Node | None) -> str:
-    """`c` of `a.b.c`, or of `c`."""
-    return words(node.child_by_field_name("property") or node) if node else ""
+    """Returns the last name of a member expression, such as `c` of `a.b.c` or of `c`."""
+    return text_of(node.child_by_field_name("property") or node) if node else ""
 
 
 def callee(node: Node) -> str:
-    """The name of what a call calls. Empty for any other node."""
+    """Returns the name of the function that a call calls, or an empty string for any other node."""
     return last_name(node.child_by_field_name("function")) if node.type == "call_expression" else ""
 
 
 def arguments(call: Node) -> list[Node]:
-    return parts(call.child_by_field_name("arguments"))
+    return children(call.child_by_field_name("arguments"))
 
 
 def ancestors(node: Node) -> Iterator[Node]:
@@ -56,7 +57,7 @@ def function_around(node: Node) -> Node | None:
 
 
 def function_name(function: Node) -> str:
-    """Its own, or that of the variable, key or member that it is given to."""
+    """Returns a function's own name, or that of the variable, key or member that holds it."""
     places = [(function, "name"), *((function.parent, key) for key in ("name", "key", "left"))]
     names = (node.child_by_field_name(key) for node, key in places if node)
     return last_name(next(filter(None, names), None))

@@ -1,4 +1,4 @@
-"""Compiles shaders as WebGL 1 in the user's Chromium, and remembers its verdicts."""
+"""Compiles shaders as WebGL 1 in the user's Chromium, and caches the results."""
 
 import json
 import re
@@ -11,20 +11,25 @@ from scene.system.log import log
 
 _SECONDS = 60
 
-Verdicts = dict[Program, ShaderDiagnostic | None]
+# The first error in each program, or None for a program that compiles and links.
+Errors = dict[Program, ShaderDiagnostic | None]
 
 
-def remembered(programs: list[Program]) -> Verdicts:
-    verdicts: Verdicts = {}
+def cached(programs: list[Program]) -> Errors:
+    """Returns the results for those of the programs that a browser has compiled before."""
+    found: Errors = {}
     for program in programs:
         if (data := results.recall(_key(program))) is not None:
-            verdicts[program] = _complaint(json.loads(data))
-    log.info("cache: a browser's verdict on %d of %d shaders", len(verdicts), len(programs))
-    return verdicts
+            found[program] = _diagnostic(json.loads(data))
+    log.info("cache: a browser's verdict on %d of %d shaders", len(found), len(programs))
+    return found
 
 
-def compile_all(programs: list[Program]) -> Verdicts:
-    """The shaders reach the page as data. Raises MachineError if no browser can say."""
+def compile_all(programs: list[Program]) -> Errors:
+    """Compiles programs in a browser, whose page gets them as data, and caches the results.
+
+    Raises MachineError if no browser gives an answer.
+    """
     from scene.system.programs.browser import run_page  # Its HTTP server takes a while to import.
 
     served = {"index.html": _page(), "programs.json": json.dumps(programs).encode()}
@@ -37,7 +42,7 @@ def compile_all(programs: list[Program]) -> Verdicts:
     answers = dict(zip(programs, json.loads(data), strict=True))
     for program, answer in answers.items():
         results.keep(_key(program), json.dumps(answer).encode())
-    return {program: _complaint(answer) for program, answer in answers.items()}
+    return {program: _diagnostic(answer) for program, answer in answers.items()}
 
 
 def _page() -> bytes:
@@ -48,7 +53,8 @@ def _key(program: Program) -> str:
     return results.key_of("webgl", (_page(), program))
 
 
-def _complaint(answer: object) -> ShaderDiagnostic | None:
+def _diagnostic(answer: object) -> ShaderDiagnostic | None:
+    """Parses the page's answer for one program, which is null or [stage, compiler's log]."""
     match answer:
         case None:
             return None

@@ -10,12 +10,12 @@ _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 
 @cache
 def text(name: str) -> str:
-    """A shader file with its includes in place."""
+    """Returns a shader file's text, with its includes in place."""
     source = files(__name__).joinpath(name).read_text(encoding="utf-8")
     return _INCLUDE.sub(lambda match: text(match[1]), source)
 
 
 def desktop_source(name: str, defines: Mapping[str, int]) -> str:
-    """A whole shader for desktop OpenGL. Version 120 is all that macOS's default profile takes."""
+    """Returns a complete shader in GLSL 120, the newest that macOS's default profile takes."""
     lines = [f"#define {key} {int(value)}\n" for key, value in defines.items() if value]
     return "".join(["#version 120\n", *lines, text(name)])

@@ -5,12 +5,12 @@ vec2 within(vec4 rect, vec2 place) {
     return clamp(place, rect.xy + 0.5, rect.zw - 0.5);
 }
 
-// Alpha from a matte's colour: a weighted sum of its channels.
+// Returns alpha from a matte's colour, as a weighted sum of its channels.
 float matteAlpha(vec3 matte, vec4 weights) {
     return clamp(dot(weights, vec4(matte, 1.0)), 0.0, 1.0);
 }
 
-// Premultiplied colour, faded by `share`, in the form that its blend state expects.
+// Fades premultiplied colour by `share`, and returns it in the form that its blend state expects.
 vec4 blendable(vec4 colour, float share) {
 #if defined(GLOW)
     // Light has no matte of its own. This alpha lets a transparent target carry it.
@@ -23,7 +23,7 @@ vec4 blendable(vec4 colour, float share) {
 #endif
 }
 
-// Where a place on a quad lies in its round corner: 0 away from it, and of length 1 on the arc.
+// Returns how far a UV reaches into a round corner: 0 outside the corner, and length 1 on the arc.
 vec2 cornerReach(vec2 uv, vec2 radius) {
     return max(1.0 - min(uv, 1.0 - uv) / max(radius, 0.000001), 0.0);
 }

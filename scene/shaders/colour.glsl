@@ -1,4 +1,4 @@
-// Wide primaries and BT.2100 signals to sRGB. model/video/colour.py holds the same curves.
+// Converts wide primaries and BT.2100 signals to sRGB. model/video/colour.py holds the same curves.
 
 #if defined(HLG) || defined(PQ)
 uniform mat4 u_gamut;

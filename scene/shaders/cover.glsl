@@ -1,4 +1,4 @@
-// How much of this pixel the people in the backdrop leave open.
+// `uncovered` returns the share of this pixel that the people in the backdrop leave open.
 uniform sampler2D u_cover;
 uniform vec2 u_coverTexel;
 

@@ -17,7 +17,8 @@ uniform vec2 u_corner;
 #define IN_PICTURE(uv) (uv)
 #endif
 
-// How much of this pixel the quad covers. It is exact along straight edges, at no cost in samples.
+// Returns how much of this pixel the quad covers.
+// The result is exact along straight edges, and needs no multisampling.
 float coverage(vec2 uv) {
     vec2 across = dFdx(uv);
     vec2 down = dFdy(uv);

@@ -16,7 +16,7 @@ _PREDEFINED = (
     "GL_OES_standard_derivatives",
     "GL_EXT_shader_texture_lod",
 )
-# Free names in ES 1.00 that desktop GLSL has taken.
+# These names are free in ES 1.00, but desktop GLSL has taken them.
 _TAKEN = [
     "texture",
     "textureSize",
@@ -54,7 +54,7 @@ _RENAMED = {
     "gl_FragCoord": "es_FragCoord",
     "dFdy": "es_dFdy",
 }
-# Targets are drawn top row first, so Y is turned over on the way out and back on the way in.
+# Render targets are drawn top row first, so Y is turned over on the way out and back on the way in.
 _FRAGMENT_HEAD = """\
 #extension GL_ARB_shader_texture_lod : enable
 uniform vec2 u_viewport;
@@ -66,6 +66,8 @@ FADE_UNIFORM = "u_objectOpacity"
 
 
 class Input(NamedTuple):
+    """A uniform or an attribute that a shader declares."""
+
     kind: str  # uniform or attribute
     type: str
     is_array: bool
@@ -74,13 +76,14 @@ class Input(NamedTuple):
 
 
 def without_comments(text: str) -> str:
+    """Returns the text with its comments removed and its line numbers unchanged."""
     return _COMMENT.sub(lambda match: " " + "\n" * match[0].count("\n"), text.replace("\r", ""))
 
 
 def active_code(text: str, macros: Mapping[str, str]) -> str:
-    """The text with comments, and the branches that the preprocessor would drop, made blank."""
+    """Returns the text with comments, and the branches that the preprocessor drops, made blank."""
     values = {**dict.fromkeys(_PREDEFINED, "1"), **macros}
-    branches: list[tuple[bool, bool]] = []  # whether it is active, and whether one has been
+    branches: list[tuple[bool, bool]] = []  # for each open #if: is active, has taken a branch
     lines = []
     for line in without_comments(text).split("\n"):
         word, rest = match.groups() if (match := _DIRECTIVE.match(line)) else ("", "")
@@ -101,7 +104,10 @@ def active_code(text: str, macros: Mapping[str, str]) -> str:
 
 
 def _is_true(condition: str, values: dict[str, str]) -> bool:
-    """Handles `defined`, `!`, comparisons, `&&`, `||` and brackets, which is all that effects use."""
+    """Evaluates the condition of an `#if`.
+
+    It handles `defined`, `!`, comparisons, `&&`, `||` and brackets, which is all that effects use.
+    """
     text = re.sub(
         r"defined\s*(?:\(\s*(\w+)\s*\)|(\w+))",
         lambda m: str(int((m[1] or m[2]) in values)),
@@ -117,10 +123,8 @@ def _is_true(condition: str, values: dict[str, str]) -> bool:
         parts = re.fullmatch(r"(!*)(\d+)(?:([<>=!]=?)(\d+))?", "".join(term.split()))
         if not parts:
             return False
-        left, right = (
-            int(not int(parts[2])) if len(parts[1]) % 2 else int(parts[2]),
-            int(parts[4] or 0),
-        )
+        left = int(not int(parts[2])) if len(parts[1]) % 2 else int(parts[2])
+        right = int(parts[4] or 0)
         results = {
             "<": left < right,
             "<=": left <= right,
@@ -139,7 +143,7 @@ def _is_true(condition: str, values: dict[str, str]) -> bool:
 
 
 def inputs(code: str) -> dict[str, Input]:
-    """The uniforms and attributes of `active_code`."""
+    """Returns the uniforms and attributes that code without comments declares, by name."""
     body, found = _DECLARATION.sub("", code), {}
     for match in _DECLARATION.finditer(code):
         for name, brackets in re.findall(r"(\w+)\s*(\[[^\]]*\])?", match[3]):
@@ -151,16 +155,20 @@ def inputs(code: str) -> dict[str, Input]:
 
 
 def desktop_name(name: str) -> str:
+    """Returns the name that an ES 1.00 identifier has in the desktop's shader."""
     return _RENAMED.get(name, name)
 
 
 def _wrapped(text: str, after: str) -> str:
-    """Runs `after` once the shader's own main has."""
+    """Renames the shader's `main` to `effect_main`, and appends `after`, which calls it."""
     return re.sub(r"\bmain\b", "effect_main", text) + f"\n{after}\n"
 
 
 def with_fade(fragment: str, *, premultiplied: bool, is_behind: bool = False) -> str:
-    """Still ES 1.00. Effects know nothing of an object's opacity or of people, so those are applied after them."""
+    """Returns an ES 1.00 fragment shader that also applies the object's opacity and `behind`.
+
+    An effect knows nothing of either, so they are applied to its output.
+    """
     shares = (
         {"uncovered()": shader_text("cover.glsl").replace("gl_FragCoord.xy", _TOP_ROW_FIRST)}
         if is_behind
@@ -176,13 +184,16 @@ def with_fade(fragment: str, *, premultiplied: bool, is_behind: bool = False) ->
 
 
 def for_phone(text: str, macros: Mapping[str, str]) -> tuple[str, int]:
-    """As XR-Frame compiles it, which adds only the version and the macros, and the lines added."""
+    """Returns a shader as XR-Frame compiles it, and the number of lines put before its first.
+
+    XR-Frame adds only the version and the macros.
+    """
     head = "#version 100\n" + "".join(f"#define {name} {value}\n" for name, value in macros.items())
     return head + _VERSION.sub("", text), head.count("\n")
 
 
 def for_desktop(text: str, macros: Mapping[str, str], *, is_vertex: bool) -> tuple[str, int]:
-    """GLSL 120, and the number of lines that were put before the user's first."""
+    """Returns a shader as GLSL 120, and the number of lines put before its first."""
     code = without_comments(text)
     code = re.sub(r"(?m)^[ \t]*#[ \t]*(version|extension)\b.*$", "", code)
     code = re.sub(r"\bprecision[ \t]+\w+[ \t]+\w+[ \t]*;", "", code)

@@ -1,4 +1,4 @@
-// The keys, giving premultiplied colour. media/alpha/keying.py holds the same formulas.
+// Both keys return premultiplied colour. media/alpha/keying.py has the same formulas.
 #ifdef BLACK_KEY
 uniform vec2 u_key;  // threshold, softness
 
@@ -17,6 +17,7 @@ vec2 colourDifference(vec3 rgb) {
     return vec2(dot(rgb, vec3(-0.168736, -0.331264, 0.5)), dot(rgb, vec3(0.5, -0.418688, -0.081312)));
 }
 
+// Returns how much of a colour is the screen's: 1 for the key colour, and 0 or less for grey.
 float screenShare(vec3 rgb) {
     vec2 along = colourDifference(u_keyColour);
     along /= max(dot(along, along), 1e-6);

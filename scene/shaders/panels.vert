@@ -1,4 +1,4 @@
-// The editor's panels. Places are in points from the top left.
+// Places the editor's panels. Positions are in points from the top left.
 
 uniform vec2 u_viewport;
 attribute vec2 a_place;

@@ -30,7 +30,7 @@ vec4 colourAt(vec2 uv) {
 }
 
 #ifdef SHADOW
-// A video texture has no mipmaps.
+// Averages four samples of the matte, since a video texture has no mipmaps to blur it.
 float matteNear(vec2 place, float radius) {
     vec2 one = radius * vec2(0.5, 0.2);
     vec2 other = radius * vec2(-0.2, 0.5);

@@ -22,7 +22,7 @@ uniform sampler2D u_matte;
 uniform vec2 u_matteTexel;
 #endif
 
-// The place in the colour rectangle that a displayed UV shows.
+// Returns the place in the colour rectangle that a displayed UV shows.
 vec2 storedPlace(vec2 uv) {
     return u_origin + uv.x * u_orientation.xy + uv.y * u_orientation.zw;
 }
@@ -49,7 +49,7 @@ vec3 toRgb(float luma, vec2 difference) {
 }
 #endif
 
-// The part of alpha that does not come from the matte's luma. It varies slowly, if at all.
+// Returns the part of alpha that does not come from the matte's luma. It varies slowly, if at all.
 float matteBias(vec4 rect, vec2 place) {
 #if defined(RGBA) || defined(MATTE_PLANE) || defined(GREY_MATTE)
     return u_matteWeights.w;
@@ -73,7 +73,7 @@ float matte(vec4 rect, vec2 place, float bias) {
 vec3 withoutHaze(vec3 premultiplied, float alpha) {
     vec3 colour = max(premultiplied - u_blackLevel * (1.0 - alpha), 0.0);
 #ifdef HIDES_JUNK
-    // `glow_limit` in model/video/alpha_layout.py
+    // This is `glow_limit` of model/video/alpha_layout.py.
     colour = min(colour, max(3.0 * alpha, 32.0 * (alpha - 1.5 / 255.0)));
 #endif
     return colour;

@@ -1,4 +1,4 @@
-// Shows a premultiplied picture in the window, with CHECKS over a checkerboard where it is clear.
+// Shows a premultiplied picture in the window. With CHECKS, a checkerboard is behind it.
 uniform sampler2D u_picture;
 
 varying vec2 v_UV;

@@ -1,4 +1,4 @@
-// XR-Frame's vertex interface, on a unit quad in XY whose UV (0, 0) is the top left.
+// Places a unit quad in XY, whose UV (0, 0) is the top left. The inputs have XR-Frame's names.
 uniform mat4 u_world;
 uniform mat4 u_view;
 uniform mat4 u_projection;

@@ -1,4 +1,4 @@
-// A shadow, which mipmaps blur.
+// Draws a quad's shadow from its matte, which the mipmaps blur.
 #extension GL_ARB_shader_texture_lod : require
 #define SQUARE_CORNERS
 #include "alpha.glsl"

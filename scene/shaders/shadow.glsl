@@ -1,5 +1,5 @@
-// A clip's matte laid on the ground. It blurs and fades with the height of what casts it.
-// The includer gives `matteNear`, the matte's mean over about that radius.
+// Lays a clip's matte on the ground, blurred and faded by the height of the part that casts it.
+// The including shader defines `matteNear`, which returns the matte's mean over about a radius.
 
 const float margin = 1.25;  // SHADOW_MARGIN in model/item.py
 

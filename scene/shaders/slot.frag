@@ -1,4 +1,4 @@
-// One VAP or YYEVA slot: its filling, masked by a rectangle of the same frame.
+// Draws the filling of one VAP or YYEVA slot, masked by a rectangle of the same frame.
 #include "alpha.glsl"
 #include "planes.glsl"
 

@@ -1,4 +1,4 @@
-// A prop that people cover. Where they hide it wholly, it must not write depth either.
+// Draws a prop that people cover. Where they hide it wholly, it must not write depth either.
 #define main shade
 #include "solid.frag"
 #undef main

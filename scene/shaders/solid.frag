@@ -33,19 +33,19 @@ vec3 toEncoded(vec3 colour) {
     return mix(colour * 12.92, curve, step(0.0031308, colour));
 }
 
-// What a matt white surface shows: a grey room, brighter above, and one key light.
-float scattered(vec3 normal) {
+// Returns what a matt white surface shows: a grey room, brighter above, and one key light.
+float diffuseLight(vec3 normal) {
     return 0.42 + 0.12 * normal.y + 0.62 * max(dot(normal, SUN), 0.0);
 }
 
-// A round lamp, which a rough surface spreads wider and dimmer.
+// Returns the reflection of a round lamp, which a rough surface spreads wider and dimmer.
 float lamp(vec3 ray, vec3 toward, float size, float power, float blur) {
     float spread = size + blur;
     return power / spread * exp((dot(ray, toward) - 1.0) / spread);
 }
 
-// The same room in a mirror. A horizon and two more soft lamps give metal its shape.
-float mirrored(vec3 ray, float roughness) {
+// Returns the same room's reflection. A horizon and two more soft lamps give metal its shape.
+float specularLight(vec3 ray, float roughness) {
     float slope = roughness * roughness;
     float blur = 2.0 * slope * slope;
     float horizon = smoothstep(-0.08 - slope, 0.08 + slope, ray.y + 0.2);
@@ -53,7 +53,7 @@ float mirrored(vec3 ray, float roughness) {
         + lamp(ray, SUN, 0.004, 0.08, blur) + lamp(ray, SUN, 0.08, 0.2, blur)
         + lamp(ray, vec3(-0.3, 0.1, 0.949), 0.2, 0.085, blur)
         + lamp(ray, vec3(-0.7, 0.4, -0.592), 0.06, 0.06, blur);
-    return mix(room, scattered(ray), slope);
+    return mix(room, diffuseLight(ray), slope);
 }
 
 vec3 lit(vec3 base, bool isFront) {
@@ -65,7 +65,7 @@ vec3 lit(vec3 base, bool isFront) {
 #endif
     if (!isFront) normal = -normal;
 #ifdef MATT
-    vec3 light = base * scattered(normal);
+    vec3 light = base * diffuseLight(normal);
 #else
     vec2 finish = u_finish.xy;
 #ifdef METALLICROUGHNESS_UV
@@ -79,8 +79,8 @@ vec3 lit(vec3 base, bool isFront) {
     vec3 reflects = mix(vec3(sheen), mix(base, vec3(1.0), grazing), metallic);
     // A rough surface gathers its light from round the normal, not from the mirror's direction.
     vec3 ray = normalize(mix(reflect(-toEye, normal), normal, roughness * roughness) + 1e-6);
-    vec3 light = base * (1.0 - metallic) * (1.0 - sheen) * scattered(normal)
-        + reflects * mirrored(ray, roughness);
+    vec3 light = base * (1.0 - metallic) * (1.0 - sheen) * diffuseLight(normal)
+        + reflects * specularLight(ray, roughness);
 #endif
 #ifdef OCCLUSION_UV
     light *= mix(1.0, texture2D(u_occlusionMap, uvSet(OCCLUSION_UV)).r, u_strengths.y);

@@ -10,7 +10,7 @@ mat3 axesOf(mat4 matrix) {
     return mat3(matrix[0].xyz, matrix[1].xyz, matrix[2].xyz);
 }
 
-// -1 for a matrix that mirrors.
+// Returns -1 for a matrix that mirrors, and 1 for any other.
 float handedness(mat4 matrix) {
     return dot(cross(matrix[0].xyz, matrix[1].xyz), matrix[2].xyz) < 0.0 ? -1.0 : 1.0;
 }
@@ -19,6 +19,7 @@ vec3 direction(vec3 vector) {
     return vector / max(length(vector), 1e-18);
 }
 
+// Sets gl_Position and the varyings that lighting needs.
 // `toLight` turns the world into the space that the environment is fixed in.
 void place(mat4 toWorld, mat3 toLight, vec3 position, vec3 normal, vec4 tangent, float front) {
     vec4 seen = u_view * (toWorld * vec4(position, 1.0));

@@ -51,7 +51,7 @@ ONLY_BY_WEBGL = {
 @pytest.fixture(autouse=True)
 def nothing_remembered(monkeypatch, tmp_path):
     monkeypatch.setenv("ALPHASTAGE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(phone_check, "_verdicts", {})
+    monkeypatch.setattr(phone_check, "_results", {})
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_what_a_phone_takes_is_not_refused(studio, user, cli, browser):
 def test_a_browsers_verdict_is_remembered_by_content(studio, user, cli, browser, monkeypatch):
     assert cli("check", studio.write([user(LOOP)])).status == 2
     monkeypatch.setenv("ALPHASTAGE_CHROMIUM", "missing")
-    phone_check._verdicts.clear()
+    phone_check._results.clear()
     result = cli("check", studio.write([user(f"\n{LOOP}", "moved.js")]))
     assert result.status == 2 and f"moved.js:{line_of(LOOP, 'for (int') + 1}: " in result.err
 

@@ -1,4 +1,4 @@
-"""A scene and every file that it needs, in one folder or archive. Nothing here starts Panda3D.
+"""Copies a scene and all that it needs into one folder or archive. Nothing here starts Panda3D.
 
 Inside: destination, job, names, plan.
 """

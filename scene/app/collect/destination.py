@@ -1,4 +1,4 @@
-"""Puts a finished collection in place. It only ever replaces an untouched one of the same scene."""
+"""Puts a finished collection in place, replacing only an untouched one of the same scene."""
 
 import hashlib
 import json
@@ -18,11 +18,13 @@ from scene.system.files.atomic_write import is_drafts, move_over
 
 MANIFEST = ".alphastage-collect.json"
 # File managers leave these in any folder that is looked at.
-_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
-_ALREADY_PACKED = (*VideoObject.suffixes, ".png", ".jpg", ".jpeg", ".heic", ".mp3", ".m4a", ".ogg")
+_CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+_COMPRESSED = (*VideoObject.suffixes, ".png", ".jpg", ".jpeg", ".heic", ".mp3", ".m4a", ".ogg")
 
 
 class _Manifest(BaseModel):
+    """The record of which scene a collection came from, and of each file's digest."""
+
     origin: str
     files: dict[str, str]
 
@@ -32,7 +34,7 @@ def is_archive(output: Path) -> bool:
 
 
 def origin_of(scene: Path) -> str:
-    """Tells one `scene.yaml` from another, without saying where it is."""
+    """Returns a hash that tells one `scene.yaml` from another, without revealing its path."""
     return hashlib.sha256(os.fsencode(scene.resolve())).hexdigest()[:16]
 
 
@@ -50,6 +52,7 @@ def write_manifest(draft: Path, origin: str) -> None:
 
 
 def refuse_other_work(output: Path, origin: str) -> None:
+    """Raises FileError unless `output` is new, empty, or an untouched collection of this scene."""
     if not output.exists():
         if output.is_symlink():
             raise FileError(output, "this is a link to nothing; choose another name")
@@ -100,7 +103,7 @@ def _folder_digests(folder: Path, prefix: str = "") -> Iterator[tuple[str, str]]
             yield name, ""
         elif path.is_dir():
             yield from _folder_digests(path, f"{name}/")
-        elif name != MANIFEST and path.name not in _LITTER:
+        elif name != MANIFEST and path.name not in _CLUTTER:
             with path.open("rb") as file:
                 yield name, digest(file)
 
@@ -119,13 +122,16 @@ def _entries(folder: Path) -> list[Path]:
 def write_archive(draft: Path, archive: Path) -> None:
     with zipfile.ZipFile(archive, "w", strict_timestamps=False) as file:
         for path in sorted(path for path in draft.rglob("*") if path.is_file()):
-            is_packed = path.suffix.lower() in _ALREADY_PACKED
-            method = zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED
+            is_compressed = path.suffix.lower() in _COMPRESSED
+            method = zipfile.ZIP_STORED if is_compressed else zipfile.ZIP_DEFLATED
             file.write(path, path.relative_to(draft).as_posix(), method)
 
 
 def swap_in(draft: Path, folder: Path, aside: Path) -> None:
-    """The folder itself stays, as it may be someone's current one. A failure puts everything back."""
+    """Moves a folder's contents to `aside`, and the draft's into it. A failure puts all back.
+
+    The folder itself stays, as it may be someone's working directory.
+    """
     aside.mkdir()
     moves = [(path, aside / path.name) for path in _entries(folder)]
     moves += [(path, folder / path.name) for path in _entries(draft)]

@@ -1,4 +1,4 @@
-"""Builds a collection aside, loads it to see that it is whole, and only then puts it in place."""
+"""Builds a collection as a draft, loads it to see that it is whole, and then puts it in place."""
 
 import os
 import shutil
@@ -18,28 +18,30 @@ from .plan import Plan, plan
 
 
 class Collected(NamedTuple):
-    scene: str  # its file's name
-    files: int  # with the scene itself
+    """A summary of a finished collection."""
+
+    scene: str  # the name of the scene's file
+    files: int  # the number of files, the scene included
     size: int  # bytes, before any compression
 
 
 def collect(project: Project, output: Path) -> Collected:
-    """`output` is a folder, or a file ending in .zip."""
+    """Copies a project's scene and files to `output`, which is a folder or a .zip file."""
     real = output.resolve()
     if any(path.resolve().is_relative_to(real) for path in _files(project)):
         raise FileError(output, "this holds the scene's own files; choose another name")
     origin = destination.origin_of(project.document.path)
     destination.refuse_other_work(output, origin)
     planned = plan(project, destination.MANIFEST)
-    is_archive, is_refill = destination.is_archive(output), real.is_dir()
+    is_archive, is_in_place = destination.is_archive(output), real.is_dir()
     made = [folder for folder in real.parents if not folder.exists()]
     try:
-        with staging_folder(real / destination.MANIFEST if is_refill else real) as work:
+        with staging_folder(real / destination.MANIFEST if is_in_place else real) as work:
             draft = work / "new"
             size = _write(planned, project, draft)
             _verify(project, draft / planned.name)
             destination.write_manifest(draft, origin)
-            # Copying may have taken minutes, so it is looked at again just before it is replaced.
+            # Copying may have taken minutes, so the output is checked again before it is replaced.
             if is_archive:
                 with staged(real) as archive:
                     destination.write_archive(draft, archive)
@@ -47,7 +49,7 @@ def collect(project: Project, output: Path) -> Collected:
             else:
                 destination.refuse_other_work(output, origin)
                 with uninterrupted():
-                    if is_refill:
+                    if is_in_place:
                         destination.swap_in(draft, real, work / "old")
                     else:
                         move_over(draft, real)
@@ -60,11 +62,12 @@ def collect(project: Project, output: Path) -> Collected:
 
 
 def _files(project: Project) -> list[Path]:
-    """Pictures that the program draws itself have a bare name in place of a path."""
+    """Returns the files that a project reads. Pictures that the program draws have no file."""
     return [project.document.path, *filter(Path.is_absolute, project.inputs())]
 
 
 def _write(planned: Plan, project: Project, draft: Path) -> int:
+    """Writes the planned files into the draft, and returns their size in bytes."""
     document = project.document
     encoding = "utf-8" if document.generated else read_text(document.path)[1]
     contents = {draft / place: each for place, each in planned.files.items()}
@@ -80,6 +83,7 @@ def _write(planned: Plan, project: Project, draft: Path) -> int:
 
 
 def _verify(project: Project, path: Path) -> None:
+    """Raises MachineError unless the collected scene loads by itself, and as the original does."""
     failed = "the collected scene is not whole, so nothing was written"
     try:
         copy = load_project(path)
@@ -89,13 +93,13 @@ def _verify(project: Project, path: Path) -> None:
     for each in _files(copy):
         if not Path(os.path.abspath(each)).is_relative_to(folder):
             raise MachineError(f"{failed}: it still needs {each}")
-    for ours, theirs, item in zip(_readings(project), _readings(copy), project.items, strict=True):
+    for ours, theirs, item in zip(_clips(project), _clips(copy), project.items, strict=True):
         if ours != theirs:
             raise MachineError(f"{failed}: {item.name} is read differently there")
 
 
-def _readings(project: Project) -> list[Hashable]:
-    """What a lost frame, matte or side file would change."""
+def _clips(project: Project) -> list[Hashable]:
+    """Returns the facts about each clip that a lost frame, matte or side file would change."""
     assets = (item.asset for item in project.items)
     return [
         asset and (asset.size, asset.layout.mode, asset.clip.has_alpha, len(asset.clip.times))

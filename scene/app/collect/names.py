@@ -1,4 +1,4 @@
-"""Gives out places in the collection that every disk can hold and tell apart."""
+"""Chooses paths in a collection that every file system can hold and tell apart."""
 
 import os
 import re
@@ -9,49 +9,57 @@ from pathlib import Path, PurePosixPath
 
 from scene.model.source.paths import folded
 
-Place = PurePosixPath
+NewPath = PurePosixPath  # a path from the collection's root
 
 # Surrogates stand for bytes that are not UTF-8.
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\ud800-\udfff]|[. ]\Z')
 _DEVICE = re.compile(
     r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9\xb9\xb2\xb3]) *(\.|\Z)", re.I
 )
-_ELSEWHERE = "files"
+_OUTSIDE_FOLDER = "files"
 
 
 def legal(name: str) -> str:
-    """The nearest name that Windows allows."""
+    """Returns the nearest name that Windows allows."""
     name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", name))
     return f"_{name}" if _DEVICE.match(name) else name
 
 
-class Places:
-    """One folder of the author's becomes one folder here, and two never share one.
+class NewPaths:
+    """The paths that have been given out in a collection.
 
-    So no clip meets a stranger's matte, `vapc.json` or frames, and namesakes keep their names.
+    Each of the author's folders becomes one folder here, and two never share one. So no clip finds
+    another's matte, `vapc.json` or frames, and files with the same name keep it.
     """
 
     def __init__(self, root: Path, paths: Iterable[Path]) -> None:
-        """`paths` are those that will be placed. Folders that are made up keep clear of them."""
-        self.files: dict[Place, Path] = {}
+        """Takes the scene's folder, and the paths to be placed, whose names new folders avoid."""
+        self.files: dict[NewPath, Path] = {}
         self._root, self._real_root = root, root.resolve()
-        self._folders: dict[Path, Place] = {root: Place()}
-        self._taken: dict[str, Place] = {}
+        self._folders: dict[Path, NewPath] = {root: NewPath()}
+        self._taken: dict[str, NewPath] = {}
         inside = (own for path in paths if (own := self.within(path)))
         self._own_names = {folded(legal(own.parts[0])) for own in inside if own.parts}
 
     def within(self, path: Path) -> Path | None:
-        """From the scene's folder, if it is beneath that, also by way of a link to that folder."""
+        """Returns a path relative to the scene's folder, or None if it is outside that.
+
+        A path that goes through a link to that folder counts as inside.
+        """
         if path.is_relative_to(self._root):
             return path.relative_to(self._root)
         real = Path(os.path.realpath(path.parent), path.name)
         return real.relative_to(self._real_root) if real.is_relative_to(self._real_root) else None
 
     def reserve(self, name: str) -> None:
-        self._taken[folded(name)] = Place(name)
+        self._taken[folded(name)] = NewPath(name)
 
-    def folder(self, source: Path, *, keeps_name: bool = False) -> Place:
-        """A name from outside the scene's folder is the author's own, so it is not kept unasked."""
+    def folder(self, source: Path, *, keeps_name: bool = False) -> NewPath:
+        """Returns the folder of the collection that stands for one of the author's.
+
+        The name of a folder outside the scene's may be private, so it is kept only with
+        `keeps_name`.
+        """
         own = self.within(source)
         source = source if own is None else self._root / own
         if source not in self._folders:
@@ -60,18 +68,21 @@ class Places:
             elif keeps_name:
                 place = self._new(self.folder(source.parent), legal(source.name) or "frames")
             else:
-                place = self.spare()
+                place = self.new_folder()
             self._folders[source] = place
         return self._folders[source]
 
-    def spare(self, inner: str = "") -> Place:
-        """A folder with nothing in it yet."""
-        names = (name for name in _numbered(_ELSEWHERE) if name not in self._own_names)
-        place = self._new(Place(), next(name for name in names if name not in self._taken))
+    def new_folder(self, inner: str = "") -> NewPath:
+        """Returns a new, empty folder, or the folder `inner` inside a new one."""
+        names = (name for name in _numbered(_OUTSIDE_FOLDER) if name not in self._own_names)
+        place = self._new(NewPath(), next(name for name in names if name not in self._taken))
         return self._new(place, inner) if inner else place
 
-    def put(self, folder: Place, files: Mapping[str, Path]) -> bool:
-        """All of them under these names, or none if any would collide."""
+    def put(self, folder: NewPath, files: Mapping[str, Path]) -> bool:
+        """Puts files in a folder under these names, and returns whether it could.
+
+        If any name would collide, none of the files is put there.
+        """
         places = {folder / name: source for name, source in files.items()}
         keys = {folded(str(place)): place for place in places}
         if len(keys) < len(places) or any(
@@ -83,7 +94,7 @@ class Places:
         self.files |= places
         return True
 
-    def _new(self, parent: Place, stem: str) -> Place:
+    def _new(self, parent: NewPath, stem: str) -> NewPath:
         places = (parent / name for name in _numbered(stem))
         place = next(each for each in places if folded(str(each)) not in self._taken)
         self._taken[folded(str(place))] = place

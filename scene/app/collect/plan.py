@@ -15,46 +15,50 @@ from scene.model.source.editing import EditError, edited, with_strings
 from scene.model.source.paths import NUMBER_FIELD, folded, sequence_files, unmistakable
 from scene.model.source.references import references
 
-from .names import Place, Places, legal
+from .names import NewPath, NewPaths, legal
 
 
 @dataclass(frozen=True)
 class Plan:
-    name: str  # of the scene's file
+    """The contents of a collection, before anything is written."""
+
+    name: str  # the name of the scene's file
     text: str
-    files: dict[Place, Path | bytes]  # a file to copy, or what it has been rewritten to
+    files: dict[NewPath, Path | bytes]  # a file to copy, or its rewritten bytes
 
 
 def plan(project: Project, reserved: str) -> Plan:
-    """`reserved` is a name that no file may get."""
+    """Plans the collection of a project. `reserved` is a name that no file may get."""
     document = project.document
     name = legal(f"{project.stem}.yaml" if document.generated else document.path.name)
     named = references(document)
     planner = _Planner(project, [each.path for each in named], (name, reserved))
     moved = planner.moved
-    words = {
+    strings = {
         each.place: unmistakable(str(moved[each.path]))
         for each in named
         if each.written.removeprefix("./") != str(moved[each.path])
     }
     try:
-        text = _with_names_kept(with_strings(document, words), project, moved).text
+        text = _with_names_kept(with_strings(document, strings), project, moved).text
     except EditError as error:
         message = "its paths cannot be rewritten in this layout; write each as `key: path`"
-        raise InputError(document.mistake(next(iter(words), ()), message)) from error
+        raise InputError(document.mistake(next(iter(strings), ()), message)) from error
     return Plan(name, text, {**planner.places.files, **planner.rewritten})
 
 
 class _Planner:
+    """The new path of every file, and the new bytes of models and scripts that name others."""
+
     def __init__(self, project: Project, named: list[Path], reserved: tuple[str, ...]) -> None:
         inputs = [Path(os.path.abspath(path)) for path in project.inputs()]
-        self.places = Places(inputs[0].parent, inputs)
-        self.moved: dict[Path, Place] = {}
-        self.rewritten: dict[Place, bytes] = {}
-        self._companions = _companions(project)
+        self.places = NewPaths(inputs[0].parent, inputs)
+        self.moved: dict[Path, NewPath] = {}
+        self.rewritten: dict[NewPath, bytes] = {}
+        self._side_files = _side_files(project)
         for name in reserved:
             self.places.reserve(name)
-        # What is beneath the scene's folder chooses first, and a name that needs no change too.
+        # Files in the scene's folder are placed first, and of those, the ones whose names can stay.
         for path in sorted(
             named,
             key=lambda path: (self.places.within(path) is None, legal(path.name) != path.name),
@@ -62,41 +66,41 @@ class _Planner:
             self._place(path)
         models = (item.solid.source for item in project.items if item.solid)
         for path in dict.fromkeys(filter(None, models)):
-            if data := with_parts_moved(path, self._way):
+            if data := with_parts_moved(path, self._relative):
                 self.rewritten[self.moved[path]] = data
         scripts = list({item.effect.files[0]: None for item in project.items if item.effect})
-        for path in scripts:  # It grows as imports are met.
-            data, imported = with_imports_moved(path, self._way)
+        for path in scripts:  # The list grows as imports are found.
+            data, imported = with_imports_moved(path, self._relative)
             scripts += [each for each in imported if each not in scripts]
             if data:
                 self.rewritten[self.moved[path]] = data
 
-    def _way(self, owner: Path, part: Path) -> str:
-        """From one file to another that it needs, once both are in their places."""
+    def _relative(self, owner: Path, part: Path) -> str:
+        """Returns the path from one file to another that it needs, once both are collected."""
         return posixpath.relpath(f"/{self._place(part)}", f"/{self._place(owner).parent}")
 
-    def _place(self, path: Path) -> Place:
+    def _place(self, path: Path) -> NewPath:
         if path not in self.moved:
             frames = sequence_files(path)
             self.moved[path] = self._sequence(path, frames) if frames else self._file(path)
         return self.moved[path]
 
-    def _file(self, path: Path) -> Place:
+    def _file(self, path: Path) -> NewPath:
         name = legal(path.name)
         files = {name: path}
-        for other in self._companions.get(path, ()):
-            # It is found by the clip's name, so it follows any change to that.
+        for other in self._side_files.get(path, ()):
+            # A side file is found by the clip's name, so it is renamed with the clip.
             is_namesake = other.name.lower().startswith(path.stem.lower())
             own = Path(name).stem + other.name[len(path.stem) :] if is_namesake else other.name
             files[legal(own)] = other
         folder = self.places.folder(path.parent)
         if not self.places.put(folder, files) and not self.places.put(
-            folder := self.places.spare(), files
+            folder := self.places.new_folder(), files
         ):
             raise FileError(path, "the files beside it differ only in letter case; rename one")
         return folder / name
 
-    def _sequence(self, path: Path, frames: dict[int, Path]) -> Place:
+    def _sequence(self, path: Path, frames: dict[int, Path]) -> NewPath:
         is_folder = path.is_dir()
         files = {legal(frame.name): frame for frame in frames.values()}
         # A frame that needs another name would no longer match the pattern.
@@ -105,7 +109,7 @@ class _Planner:
             if len(files) == len(frames) and self.places.put(folder, files):
                 return folder if is_folder else folder / _legal_pattern(path.name)
         first, suffixes = min(*frames, 0), {frame.suffix.lower() for frame in frames.values()}
-        folder = self.places.spare(legal(path.name) if is_folder else "frames")
+        folder = self.places.new_folder(legal(path.name) if is_folder else "frames")
         self.places.put(
             folder, {f"{at - first:06d}{each.suffix.lower()}": each for at, each in frames.items()}
         )
@@ -113,7 +117,10 @@ class _Planner:
 
 
 def _legal_pattern(name: str) -> str:
-    """Composed as its frames now are. Its number field names no file, so it may be a `*`."""
+    """Returns a sequence's pattern, changed as the names of its frames are.
+
+    The number field is left as it is, since it names no file and may be a `*`.
+    """
     field = NUMBER_FIELD.search(name)
     assert field
     return field[0].join(
@@ -121,8 +128,8 @@ def _legal_pattern(name: str) -> str:
     )
 
 
-def _companions(project: Project) -> dict[Path, dict[Path, None]]:
-    """The files that a clip finds beside itself, without the scene naming them."""
+def _side_files(project: Project) -> dict[Path, dict[Path, None]]:
+    """Returns the files that each clip finds beside itself, without the scene naming them."""
     found: dict[Path, dict[Path, None]] = {}
     clips = {item.asset.clip: None for item in project.items if item.asset}
     for clip in (each for each in clips if each.reader != "still" and each.path.is_file()):
@@ -135,8 +142,11 @@ def _companions(project: Project) -> dict[Path, dict[Path, None]]:
     return found
 
 
-def _with_names_kept(document: Document, project: Project, moved: dict[Path, Place]) -> Document:
-    """An object is named after its file. If that is renamed, triggers and taps must still find it."""
+def _with_names_kept(document: Document, project: Project, moved: dict[Path, NewPath]) -> Document:
+    """Writes out the old names of unnamed objects whose files are renamed, if the scene uses them.
+
+    Such an object is named after its file, and triggers and taps must still find it.
+    """
     assert document.root
     items = [item for item in project.items if not item.helper]
     mentioned = {span.value for span in document.root.walk()}

@@ -27,16 +27,18 @@ _M = TypeVar("_M", bound=_MadeOfFiles)
 
 
 class FileCache:
+    """The results of opening files, by key. They are made on a pool of threads."""
+
     def __init__(self) -> None:
         self._known: dict[Hashable, Future[Any]] = {}
         self._names: dict[Hashable, object] = {}
         self._used: set[Hashable] = set()
-        self.signature = cache(signature)  # for the length of one load
+        self.signature = cache(signature)  # cached for the length of one load
         self._pool: ThreadPoolExecutor | None = None
 
     @contextmanager
     def loading(self) -> Iterator[None]:
-        """What a successful load did not ask for is forgotten."""
+        """Wraps one load. If the load succeeds, the results that it did not use are dropped."""
         self._pool, self._used = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "open"), set()
         self.signature.cache_clear()
         try:
@@ -49,7 +51,7 @@ class FileCache:
             self._known = {key: job for key, job in self._known.items() if not job.cancelled()}
 
     def start(self, name: object, key: Hashable, make: Callable[[], _T]) -> Future[_T]:
-        """`name` is for the log."""
+        """Returns the future of `key`, and starts `make` if it has none. `name` is for the log."""
         assert self._pool
         if key not in self._used:
             log.info("cache %s: %s", "hit" if key in self._known else "miss", name)
@@ -63,7 +65,7 @@ class FileCache:
         del self._known[key]
 
     def get_with_its_files(self, name: object, key: Hashable, make: Callable[[], _M]) -> _M:
-        """For a file that names others, which can change while it does not."""
+        """Returns the result for a file that names others, made again if any of those changed."""
         try:
             made = self.start(name, key, make).result()
             if made.signatures != tuple(map(file_signature, made.files)):
@@ -71,15 +73,15 @@ class FileCache:
                 del self._known[key]
                 made = self.start(name, key, make).result()
         except InputError:
-            del self._known[key]  # The mistake may be in one of the others.
+            del self._known[key]  # The mistake may be in one of the files that it names.
             raise
         return made
 
 
 def signature(*paths: Path | None) -> Hashable:
-    """Changes when any of the files does."""
+    """Returns a value that changes when any of these files or sequences does."""
     try:
         files = [file for path in paths if path for file in sequence_files(path).values() or [path]]
     except (OSError, ValueError):
-        return paths  # Loading it says what is wrong.
+        return paths  # Loading the file will report what is wrong.
     return paths, tuple(map(file_signature, files))

@@ -1,4 +1,4 @@
-"""Keys that can have no effect where they are. Each is a mistake, which names the right one."""
+"""Finds keys that can have no effect where they are, and says which key to use instead."""
 
 from collections.abc import Iterator
 
@@ -61,12 +61,13 @@ def _of_object(document: Document, item: Item) -> Iterator[tuple[Location, str]]
 def _foreign(
     document: Document, location: Location, section: Family, family: type[Family]
 ) -> Iterator[tuple[Location, str]]:
+    """Yields the location of each key that belongs to another kind, with the reason and remedy."""
     written = value_at(document.data, location)
     keys = {key.lower() for key in written} if isinstance(written, dict) else set()
     if not (idle := keys - type(section).model_fields.keys()):
         return
     if idle & family.kinds.keys() or idle - family.all_fields().keys():
-        return  # Its kind is in doubt, which has been reported.
+        return  # The section's kind is unclear, which validation has reported.
     own_line = document.lines.get(fold(location), 0)
     for key in sorted(idle):
         # Defaults that are merged in from above may be meant for other kinds.

@@ -1,4 +1,4 @@
-"""From a path to a project, with every mistake found in one go. Nothing here draws."""
+"""Loads a project from a path, and finds every mistake in one go. Nothing here draws."""
 
 import difflib
 from dataclasses import replace
@@ -30,7 +30,7 @@ _SCENE_SUFFIXES = (".yaml", ".yml", ".json", ".txt")
 
 
 def read_document(path: Path, *, alpha: str = "auto", fps: float | None = None) -> Document:
-    """The scene at `path`, or one made up to show the clip at `path` with these settings."""
+    """Returns the scene at `path`, or makes one up to show the clip there with these settings."""
     try:
         found = locate(str(path), Path.cwd(), sequences=True)
     except ValueError as error:
@@ -47,7 +47,10 @@ def read_document(path: Path, *, alpha: str = "auto", fps: float | None = None) 
 
 
 def read_or_start(path: Path | None, *, may_be_new: bool = False) -> Document:
-    """With no path, it is a scene that gets its name when it is saved."""
+    """Returns the scene at `path`, or an empty one if there is no path or the file may be new.
+
+    With no path, the scene gets its name when it is saved.
+    """
     if path is None:
         return replace(documents.parse(Path.cwd() / "untitled.yaml", ""), generated=True)
     if may_be_new and path.suffix.lower() in (".yaml", ".yml") and path.parent.is_dir():
@@ -59,7 +62,7 @@ def read_or_start(path: Path | None, *, may_be_new: bool = False) -> Document:
 
 
 def parse_background(text: str) -> Background:
-    """A background from the command line, where paths are relative to the current folder."""
+    """Parses a background from the command line, where paths start from the current folder."""
     try:
         return Background.model_validate(text)
     except ValidationError as error:
@@ -78,8 +81,9 @@ def refuse_webcam(project: Project, remedy: str) -> None:
 
 
 class Loader:
-    """`placeholders` tolerates damaged clips and missing files.
+    """A loader of projects, which keeps their files open from one load to the next.
 
+    `background` replaces the scene's own. `placeholders` tolerates damaged clips and missing files.
     `strict` checks artwork even with nothing to track.
     """
 
@@ -131,7 +135,9 @@ class Loader:
                     key = signature(file), background.model_copy(update={"volume": 0, "mute": 0})
                     opening = partial(_open_backdrop, file, background)
                     backdrop = cache.start(file, key, opening).result()
-                if file in missing:  # Some of its frames are.
+                if (
+                    file in missing
+                ):  # Opening the sequence found that some of its frames are missing.
                     scene = settings_without(scene, {file})
             if logo := scene.page.logo:
                 with problems.at(("page", "logo")):

@@ -1,4 +1,4 @@
-"""What the window does without while files are missing. It goes by the schema's paths alone."""
+"""Lets the window load a scene whose files are missing, using only the schema's path fields."""
 
 from collections.abc import Callable, Container
 from dataclasses import replace
@@ -21,7 +21,7 @@ _S = TypeVar("_S", bound=BaseModel)
 
 
 def missing_files(document: Document, scene: Scene, absent: dict[Path, str]) -> dict[Path, Missing]:
-    """Each once, at the first line that names it."""
+    """Returns each missing file, with a mistake at the first line that names it."""
     found: dict[Path, Missing] = {}
     for location, path in named_files(scene) if absent else ():
         if path in absent and path not in found:
@@ -30,7 +30,10 @@ def missing_files(document: Document, scene: Scene, absent: dict[Path, str]) -> 
 
 
 def settings_without(scene: Scene, missing: Container[Path]) -> Scene:
-    """A backdrop that is missing leaves the plain colour, and a calibration an estimated lens."""
+    """Returns the scene with the top-level settings that need a missing file at their defaults.
+
+    A missing backdrop leaves the plain colour, and a missing calibration an estimated lens.
+    """
     sections = {
         name: _without(each, missing) for name, each in scene if isinstance(each, BaseModel)
     }
@@ -43,7 +46,10 @@ def load_what_is_there(
     cache: FileCache,
     problems: Problems,
 ) -> Item:
-    """The item keeps its whole `spec`, since that is what the editor shows and changes."""
+    """Loads an item without its missing files, or as a placeholder if its main file is missing.
+
+    The item keeps its whole `spec`, since that is what the editor shows and changes.
+    """
     spec, missing = item.spec, problems.missing
     source = getattr(spec, spec.key, None)
     if not (isinstance(source, Path) and source in missing):
@@ -57,7 +63,7 @@ def load_what_is_there(
 
 
 def _without(section: _S, missing: Container[Path]) -> _S:
-    """A key that needs a missing file goes back to its default. A mapping loses only that entry."""
+    """Resets each key that needs a missing file to its default. A mapping loses only that entry."""
 
     def is_whole(value: object) -> bool:
         return not any(path in missing for _, path in named_files(value))

@@ -12,7 +12,10 @@ from scene.model.source.document import Document, Location
 
 @dataclass
 class Problems:
-    """With `placeholders`, a damaged clip or a missing file is no mistake."""
+    """The mistakes, notices and missing files of one load.
+
+    With `placeholders`, a damaged clip or a missing file is no mistake.
+    """
 
     document: Document
     mistakes: list[Mistake]
@@ -22,6 +25,7 @@ class Problems:
     _noted: set[Hashable] = field(default_factory=set)
 
     def note_once(self, subject: Hashable, location: Location, doubt: FileError) -> None:
+        """Adds a notice about a file, unless there has been one about `subject`."""
         if subject not in self._noted:
             self._noted.add(subject)
             self.notices.append(self.document.file_mistake(location, doubt))
@@ -30,13 +34,13 @@ class Problems:
         self.mistakes.append(self.document.mistake(location, message))
 
     def tolerate(self, location: Location, message: str) -> None:
-        """A mistake that does not keep the window shut."""
+        """Adds a mistake that fails a command, but is only a notice in the window."""
         told = self.notices if self.placeholders else self.mistakes
         told.append(self.document.mistake(location, message))
 
     @contextmanager
     def at(self, location: Location) -> Iterator[None]:
-        """Notes a file's fault at the line that names it, and goes on."""
+        """Catches and records the block's InputError. A file's error gets this location's line."""
         try:
             yield
         except FileError as error:
@@ -44,12 +48,12 @@ class Problems:
             if self.placeholders and isinstance(error, DamagedError):
                 self.notices.append(mistake)
             else:
-                self._meet(mistake)
+                self._record(mistake)
         except InputError as error:
             for mistake in error.mistakes:
-                self._meet(mistake)
+                self._record(mistake)
 
-    def _meet(self, mistake: Mistake) -> None:
+    def _record(self, mistake: Mistake) -> None:
         if self.placeholders and (path := mistake.missing):
             self.missing.setdefault(path, Missing(path, mistake, is_named=False))
         else:

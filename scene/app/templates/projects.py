@@ -11,20 +11,20 @@ _CLUTTER = {".DS_Store", "desktop.ini", "Thumbs.db", ".git"}
 
 
 def own_art(name: str) -> Path:
-    """A wheel carries it inside the package, and a checkout beside it."""
+    """Returns the path of a file in `assets/`, which is inside a wheel and beside a checkout."""
     in_wheel = _HERE.parents[1] / "assets"
     return (in_wheel if in_wheel.is_dir() else _HERE.parents[2] / "assets") / name
 
 
 def start_project(template: str, folder: Path) -> Path:
-    """Returns the path of its scene."""
+    """Writes a template's scene and files into an empty folder, and returns the scene's path."""
     if folder.exists() and (not folder.is_dir() or {p.name for p in folder.iterdir()} - _CLUTTER):
         raise FileError(folder, "there is other work here; name a new or empty folder")
     text = (_HERE / f"{template}.yaml").read_text(encoding="utf-8")
     with staging_folder(path := folder / "scene.yaml") as draft:
         (draft / "assets").mkdir()
         for name in set(re.findall(r"assets/([\w.-]+)", text)):
-            # Not a copy, which would keep an installed file's read-only mode.
+            # Copying the file would keep an installed file's read-only mode.
             (draft / "assets" / name).write_bytes(own_art(name).read_bytes())
         (draft / path.name).write_text(text, encoding="utf-8")
         with uninterrupted():

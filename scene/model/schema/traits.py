@@ -5,18 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from .alpha import Alpha, EffectUse, Slot
-from .fields import (
-    AnyCase,
-    Colour,
-    Extent,
-    Gain,
-    Length,
-    Margins,
-    Seconds,
-    Section,
-    Share,
-    TimeRange,
-)
+from .fields import AnyCase, Colour, Extent, Gain, Length, Margins, Seconds, Section, Share, Trim
 
 Blend = Literal["normal", "add", "screen"]
 EFFECT_MISUSE = (
@@ -120,7 +109,7 @@ class Moving(Section):
 
 # The keys that clips and sounds share.
 class Sounding(Moving):
-    trim: TimeRange | None = None
+    trim: Trim | None = None
     """[from, to]: the seconds of the clip that are used."""
     loop_from: Seconds | None = None
     """The time in the clip that it repeats from. What comes before is an intro."""

@@ -1,7 +1,6 @@
 """A change to a scene, as a list of locations and their new values, and what it does to the data.
 
-Every location in a change refers to the scene as it was, so the operations do not affect each
-other.
+Every location in a change refers to the scene as it was, so its operations are independent.
 """
 
 import re
@@ -106,18 +105,16 @@ def remapped(location: Location, change: Change) -> Location | None:
     old, new = fold(location), list(location)
     for place, value in change:
         if (value is None or isinstance(value, Copy | Insert)) and len(place) <= len(old):
-            *parents, last = fold(place)
-            own = old[len(parents)]
-            if tuple(parents) != old[: len(parents)]:
+            *path, last = fold(place)
+            own = old[len(path)]
+            if tuple(path) != old[: len(path)]:
                 continue
             if last == own and value is None:
                 return None
             if isinstance(value, Insert):
-                new[len(parents)] = int(new[len(parents)]) + len(value.values) * (
-                    int(last) <= int(own)
-                )
+                new[len(path)] = int(new[len(path)]) + len(value.values) * (int(last) <= int(own))
             elif isinstance(last, int) and isinstance(own, int) and last < own:
-                new[len(parents)] = int(new[len(parents)]) + (-1 if value is None else 1)
+                new[len(path)] = int(new[len(path)]) + (-1 if value is None else 1)
     return tuple(new)
 
 
