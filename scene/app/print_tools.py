@@ -1,4 +1,4 @@
-"""The work of `calibrate`, `target` and `marker`."""
+"""Does the work of the `calibrate`, `target` and `marker` commands."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -31,6 +31,7 @@ _FOOTAGE_VIEWS = 120
 def calibrate_from(
     sources: list[Path], board: tuple[int, int], output: Path, progress: Progress
 ) -> calibrate.Calibration:
+    """Calibrates a lens from photos or footage of a chessboard, and writes the calibration file."""
     paths = [
         path for source in sources for path in (_photos_in(source) if source.is_dir() else [source])
     ]
@@ -80,6 +81,12 @@ def examine_target(
     corners: list[float] | None,
     aspect: float | None,
 ) -> dict[str, Any]:
+    """Returns the report on a picture's quality as a target.
+
+    `weak` is where to write a map of its weak areas. `flat` is where to write the print
+    straightened out of a photo, by its `corners` and its width over height, `aspect`, if those are
+    given.
+    """
     outputs = [path for path in (flat, weak) if path]
     for path in outputs:
         if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
@@ -134,7 +141,7 @@ def write_print(
     board: tuple[int, int],
     paper: str,
 ) -> str:
-    """Returns the caption, which says how to use the print."""
+    """Writes a PDF of a chessboard, a picture or a marker, and returns the caption on how to use it."""
     if what == "chessboard":
         picture, width = printing.chessboard(board), width or 0.22
         caption = f"Use it with: alphastage calibrate --board {board[0]}x{board[1]}"

@@ -1,4 +1,4 @@
-"""What the tracker looks for, and where it found it."""
+"""Defines what the trackers look for, and the records of what they found."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +24,8 @@ DICTIONARIES = {
 
 @dataclass(frozen=True, eq=False)
 class Artwork:
+    """The picture that was printed, and the size of the print."""
+
     rgb: NDArray[np.uint8]  # as printed on white paper
     grey: NDArray[np.uint8]
     size: tuple[float, float]  # metres
@@ -31,43 +33,50 @@ class Artwork:
 
 @dataclass(frozen=True)
 class MarkerCode:
+    """An ArUco or AprilTag marker, and the size of its black square in metres."""
+
     dictionary: str
     number: int
     size: tuple[float, float]
 
 
 PlanarTarget = Artwork | MarkerCode
-# Over the whole backdrop, at any size. Those of footage stay compressed until they are asked for.
+# A mask covers the whole backdrop, at any resolution. It is a function, so that the masks of
+# footage can stay compressed until they are needed.
 Mask = Callable[[], NDArray[np.uint8]]
 
 
 class Located(NamedTuple):
-    pose: Floats  # anchor to camera
-    outline: Floats | None = None  # its four corners in its own space, if it is a rectangle
-    inliers: Floats = np.zeros((0, 2))  # backdrop pixels
-    gesture: str | None = None  # that a face or a hand is making
+    """Where one anchor is in one frame."""
+
+    pose: Floats  # camera from anchor
+    outline: Floats | None = None  # the four corners in the anchor's space, if it is a rectangle
+    inliers: Floats = np.zeros((0, 2))  # the points that support the pose, in backdrop pixels
+    gesture: str | None = None  # the gesture that a face or a hand is making
 
     def corners(self, lens: Lens) -> Floats | None:
+        """Returns the outline's corners in backdrop pixels, or None if there is no outline."""
         return None if self.outline is None else lens.project(self.outline @ self.pose.T)
 
 
 @dataclass(frozen=True)
 class Tracked:
-    """What is known about one backdrop frame."""
+    """What the locators found in one frame of the backdrop."""
 
     lens: Lens
     anchors: Mapping[str, Located] = field(default_factory=dict)
     milliseconds: float = 0.0
     world_from_camera: Floats | None = None
     people: Mask | None = None
-    carried: Mapping[str, Floats] = field(default_factory=dict)  # poses of prints out of sight
-    points: Callable[[], Floats] | None = None  # of the room, in camera space
-    advice: str | None = None  # for whoever holds a live camera
+    # The poses of prints that are out of view, by the room's tracking.
+    carried: Mapping[str, Floats] = field(default_factory=dict)
+    points: Callable[[], Floats] | None = None  # the room's measured points, in camera space
+    advice: str | None = None  # a hint for whoever holds a live camera
     over_prints: Mask | None = None  # the people and fingers in front of what is on a print
-    hands: Sequence[Floats] = ()  # their joints, in backdrop widths
+    hands: Sequence[Floats] = ()  # each hand's joints, in backdrop widths
 
     def __or__(self, later: "Tracked") -> "Tracked":
-        """With what another locator has found."""
+        """Merges in what a later locator found, which wins where both have an answer."""
         return Tracked(
             later.lens,
             {**self.anchors, **later.anchors},
@@ -83,12 +92,13 @@ class Tracked:
 
 
 def outline_of(size: tuple[float, float]) -> Floats:
+    """Returns the corners of a rectangle of this size round the origin, as homogeneous points."""
     return np.asarray(QUAD_CORNERS * (*size, 1, 1))
 
 
 class TrackingState(NamedTuple):
-    """The anchors in the picture that is showing."""
+    """The state of the anchors in the picture that is showing."""
 
     tracked: Tracked
-    poses: dict[str, Floats]  # the last known, also of anchors that are lost
-    present: set[str] | None  # live only: those seen within their grace
+    poses: dict[str, Floats]  # each anchor's last known pose, even if it is lost
+    present: set[str] | None  # the anchors seen within their grace; None unless live

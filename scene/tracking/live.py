@@ -15,7 +15,7 @@ _T = TypeVar("_T")
 
 
 class _Lane(Generic[_T]):
-    """A locator's worker. It takes the newest picture, and passes it on to the `next` lane."""
+    """The thread of one locator, which takes the newest picture and then passes it to `next`."""
 
     def __init__(
         self,
@@ -65,7 +65,11 @@ class _Lane(Generic[_T]):
 
 
 class LiveTracker(Generic[_T]):
-    """`newest` pairs a picture with what the locators that hold it found in that very picture."""
+    """Runs the locators on live pictures.
+
+    The locators that hold the picture run in a chain, each given what those before it found. The
+    others run beside the chain, and may fall behind it.
+    """
 
     def __init__(
         self, locators: list[Locator], convert: Callable[[_T, PictureRequest], Pixels]
@@ -83,7 +87,7 @@ class LiveTracker(Generic[_T]):
             lane.next = following
 
     def submit(self, picture: _T) -> None:
-        """Replaces a picture that is still waiting."""
+        """Hands over a new picture, which replaces one that is still waiting."""
         self._submitted = picture, self._blank
         for lane in self._holding[:1]:
             lane.submit(picture, self._blank)
@@ -92,6 +96,11 @@ class LiveTracker(Generic[_T]):
             lane.submit(picture, Tracked(held[1].lens) if held else self._blank)
 
     def newest(self, *, wait: bool = False) -> tuple[_T, Tracked] | None:
+        """Returns the newest picture that has passed the chain, with what was found in that picture.
+
+        The newest findings of the other locators are merged in. `wait` waits up to five seconds for
+        a first picture.
+        """
         workers = [lane.worker for lane in self._holding + self._free]
         with self._changed:
             self._changed.wait_for(

@@ -1,4 +1,4 @@
-"""What finds one family of anchors in a backdrop."""
+"""Defines the interface of a locator, which finds one family of anchors in a backdrop."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,54 +16,70 @@ Pixels = NDArray[Any]
 
 @dataclass(frozen=True)
 class Setup:
-    anchors: Mapping[str, Any]  # a locator is given those that it serves
+    """What a locator is told about the scene and its backdrop."""
+
+    anchors: Mapping[str, Any]  # only the anchors that this locator serves
     targets: Mapping[str, PlanarTarget]
     lens: Lens  # at the backdrop's size
     lens_is_known: bool = False
     mirrored: bool = False
-    times: FrameTimes | None = None  # of footage. A webcam has none.
-    recipe: object = None  # what the pictures are made from, if their results may be cached
+    times: FrameTimes | None = None  # the frame times of footage; None for a webcam
+    recipe: object = None  # what the pictures are made from; None if results are not to be cached
     covered: frozenset[str | None] = frozenset()  # anchors with objects behind people
 
 
 class PictureRequest(NamedTuple):
+    """The form in which a locator wants its pictures."""
+
     size: tuple[int, int]
     colour: bool = False  # RGB bytes, rather than grey ones
 
 
 class Following(Protocol):
-    """A locator's live form. Only its own worker calls `locate`."""
+    """A locator's state on a live picture. Only the locator's own worker calls `locate`."""
 
     def locate(self, picture: Pixels | None, known: Tracked) -> Tracked:
-        """`picture` is None if it asks for none, or has asked to see the last one again."""
+        """Returns what is found in a picture, given what earlier locators found there.
+
+        `picture` is None if the locator requests no pictures, or has asked to look at the last one
+        again.
+        """
 
     def close(self) -> None: ...
 
 
 class Locator(ABC):
-    """It is told what the locators before it have found, and answers with its own findings."""
+    """Finds one family of anchors.
+
+    It is given earlier locators' findings, and returns only its own.
+    """
 
     request: PictureRequest | None = None
-    # Whether a live picture waits for it. If not, its newest findings go with a later picture.
+    # Whether a live picture waits for this locator. If not, its newest findings are shown with a
+    # later picture.
     holds_picture = True
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.notices: list[str] = []  # from `locate_all`, about all of its anchors
+        self.notices: list[str] = []  # what `locate_all` has to report about all of its anchors
 
     @classmethod
     def can_run(cls) -> bool:
+        """Returns whether this machine has what the locator needs, such as its models."""
         return True
 
     @classmethod
     def guess_lens(cls, anchors: Mapping[str, Any], guess: Lens) -> Lens:
-        """For a lens that is unknown, before any picture is seen."""
+        """Improves the guess at an unknown lens from the anchors alone, before any picture is seen."""
         return guess
 
     @abstractmethod
     def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:
-        """For each frame of a whole footage."""
+        """Returns what is found in each frame of a whole footage."""
 
     @abstractmethod
     def follow(self, look_again: Callable[[], None]) -> Following:
-        """Any thread may call `look_again`, to have `locate` run without a new picture."""
+        """Starts locating in live pictures.
+
+        Any thread may call `look_again`, to have `locate` run without a new picture.
+        """

@@ -1,4 +1,4 @@
-"""Which locator finds each kind of anchor, and their run over a whole footage."""
+"""Says which locator finds each kind of anchor, and runs the locators over a whole footage."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -16,7 +16,8 @@ from scene.model.targets import Tracked
 
 from .locator import Locator, PictureRequest, Pixels, Setup
 
-# In the order that they run: the room takes its scale from the prints. Each is imported when needed.
+# The locators run in this order, because the room takes its scale from the prints. Each is imported
+# only when a scene needs it.
 LOCATORS: dict[type[Anchor], str] = {
     PictureAnchor: "scene.tracking.planar.locator:PlanarLocator",
     MarkerAnchor: "scene.tracking.planar.locator:PlanarLocator",
@@ -28,6 +29,7 @@ _COVER = "scene.tracking.people.cover.locator:CoverLocator"
 
 
 def locators_for(setup: Setup) -> list[Locator]:
+    """Returns the locators that a scene needs, in running order, each set up with its own anchors."""
     served: dict[str, dict[str, Anchor]] = {path: {} for path in (*LOCATORS.values(), _COVER)}
     for name, anchor in setup.anchors.items():
         for kind in (type(anchor), PlaneAnchor) if anchor.needs_the_room else (type(anchor),):
@@ -46,6 +48,7 @@ def locators_for(setup: Setup) -> list[Locator]:
 def locate_footage(
     locators: list[Locator], pictures: Callable[[PictureRequest], Iterable[Pixels]], count: int
 ) -> list[Tracked]:
+    """Runs each locator over all the frames in turn, and merges their findings for each frame."""
     frames = [Tracked(locators[0].setup.lens)] * count
     for locator in locators:
         found = locator.locate_all(pictures(locator.request) if locator.request else (), frames)

@@ -1,4 +1,4 @@
-"""A handheld camera that walks about in a room, for floors and walls with no webcam."""
+"""Simulates a handheld camera that walks about a room, to try floors and walls with no webcam."""
 
 import math
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from scene.model.targets import PlanarTarget
 
 from .simulator import FOCAL, FRAMES, SIZE, Planes, arranged, lay, paper, warp
 
-HEIGHT = 1.4  # of the camera in the first frame
+HEIGHT = 1.4  # the camera's height in the first frame, in metres
 _TILT, _HEADING = 20, -18
-_PIXELS = 150  # for each metre of a face
+_PIXELS = 150  # texture pixels for each metre of floor or wall
 _BACK, _SIDE, _LENGTH, _CEILING = 2.2, 3.0, 9.0, 3.6
 _PAINTS = (
     (190, 84, 60),
@@ -29,12 +29,14 @@ _PAINTS = (
 
 
 class _Face(NamedTuple):
-    corner: Floats  # takes a column, a row and 1 to the room
+    """The floor or one wall, with its texture."""
+
+    corner: Floats  # 4x3, for a texture's (column, row, 1)
     planes: Planes
 
 
 class RoomSimulator:
-    """The floor is at Y = 0, with the prints round its origin. The first frame looks at that."""
+    """Films a room whose floor is at Y = 0. The first frame looks at the origin, where the prints lie."""
 
     def __init__(self, targets: Sequence[PlanarTarget] = (), size: tuple[int, int] = SIZE) -> None:
         self._size = size
@@ -59,7 +61,7 @@ class RoomSimulator:
         self._noise = np.rint(random.normal(0, 1.5, (size[1] + 64, size[0] + 64))).astype(np.int8)
 
     def pose(self, frame: float) -> Floats:
-        """Room to camera. Every motion is periodic, so the take loops without a cut."""
+        """Returns `camera_from_room` in a frame. Every motion is periodic, so the footage loops."""
         turn = 2 * math.pi * frame / FRAMES
         shake = [
             0.2 * math.sin(n * turn) + 0.1 * math.sin((2 * n + 5) * turn) for n in (11, 17, 13)
@@ -72,10 +74,11 @@ class RoomSimulator:
         )
 
     def frame(self, number: int) -> Planes:
-        """Y, U and V."""
+        """Returns the Y, U and V planes of a frame."""
         return self.seen_from(self.pose(number), number)
 
     def seen_from(self, pose: Floats, number: int = 0) -> Planes:
+        """Returns the Y, U and V planes that a camera at `pose` sees. `number` varies the noise."""
         (width, height), (cx, cy) = self._size, self.lens.centre
         camera = np.array([[FOCAL, 0, -cx], [0, -FOCAL, -cy], [0, 0, -1]]) @ pose[:3]
         homographies = [camera @ face.corner for face in self._faces]
@@ -84,7 +87,8 @@ class RoomSimulator:
             size, shrink = (width // step, height // step), np.diag([1 / step, 1 / step, 1])
             own = [shrink @ each @ np.linalg.inv(shrink) for each in homographies]
             x, y = (np.arange(side, dtype=np.float32) + 0.5 for side in size)
-            # Of the faces round a room, the nearest shows. Nearness is linear across the picture.
+            # From inside a room, the nearest panel is the one that shows. A panel's inverse depth
+            # is linear across the picture.
             rows = [np.linalg.inv(each)[2].astype(np.float32) for each in own]
             nearness = [a * x + (b * y + c)[:, None] for a, b, c in rows]
             picture, nearest = warp(self._faces[0].planes[plane], own[0], size), nearness[0]
@@ -105,7 +109,7 @@ def _face(rgb: NDArray[Any], across: Floats, down: Floats, corner: Sequence[floa
 
 
 def _floor() -> NDArray[Any]:
-    """Boards that run away from the camera, soft along their length so that far ones do not shimmer."""
+    """Paints boards that run away from the camera, blurred lengthwise so far ones do not shimmer."""
     random, side = np.random.default_rng(7), int(_LENGTH * _PIXELS)
     shade = np.empty((side, side), np.float32)
     for left in range(0, side, 27):
@@ -118,7 +122,7 @@ def _floor() -> NDArray[Any]:
 
 
 def _wall(random: "np.random.Generator") -> NDArray[Any]:
-    """With a skirting board and framed pictures."""
+    """Paints a wall with a skirting board and framed pictures."""
     width, height = int(_LENGTH * _PIXELS), int(_CEILING * _PIXELS)
     wall = np.full((height, width, 3), (214, 208, 198), np.uint8)
     wall[-16:], wall[-18:-16] = (240, 238, 232), (170, 164, 156)

@@ -1,4 +1,4 @@
-"""A handheld camera that films prints on a table or a wall, for AR with no printer or webcam."""
+"""Simulates a handheld camera that films prints on a table or wall, with no printer or webcam."""
 
 import math
 from collections.abc import Sequence
@@ -21,23 +21,26 @@ FPS = 30
 FRAMES = 360
 ENCODING = Encoding("bt601", full_range=True)
 FOCAL = 606.4  # pixels: 48 degrees across 540
-_ROOM = 2100  # the side of the table or wall, in pixels about as large as the frame's
+_ROOM = 2100  # the side of the table's or wall's texture, in pixels about as large as the frame's
 _PAINTED = 1050  # Wood and plaster are soft, so they are painted at this size and enlarged.
 _REACH = 0.94  # the share of the frame that the prints stay within
-_GAP = 0.15  # between prints, as a share of the longest side of any
+_GAP = 0.15  # the gap between prints, as a share of the longest side of any
 
 Planes = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
 def frame_size(output: tuple[int, int] | None) -> tuple[int, int]:
-    """The output's own shape, so that no print is cropped away."""
+    """Returns a frame size in the output's own shape, so that no print is cropped away."""
     shape = output or SIZE
     width, height = (max(2 * round(SIZE[0] * side / max(shape) / 2), 240) for side in shape)
     return width, height
 
 
 class Simulator:
-    """The prints are in the XY plane, round the origin. `difficulty` adds distance, shake and noise."""
+    """Films prints that lie in the XY plane, round the origin.
+
+    `difficulty` adds distance, shake, blur and noise.
+    """
 
     def __init__(
         self,
@@ -65,11 +68,11 @@ class Simulator:
         self._noise = np.rint(grain).astype(np.int8)
 
     def pose(self, frame: float) -> Floats:
-        """Table or wall to camera."""
+        """Returns `camera_from_table` in a frame. A wall has the same axes as a table."""
         return self._pose(frame, self._distance)
 
     def _pose(self, frame: float, distance: float) -> Floats:
-        """Every motion is periodic, so the take loops without a cut."""
+        """Returns the pose at a given distance. Every motion is periodic, so the footage loops."""
         turn = 2 * math.pi * frame / FRAMES
         shake = (1 + 5 * self._difficulty) * np.array(
             [math.sin(n * turn + n) + 0.5 * math.sin((2 * n + 5) * turn) for n in (11, 17, 13)]
@@ -78,7 +81,7 @@ class Simulator:
         if self._on_wall:
             stance, headroom = compose((0, 0, 0), (5 * nod, 24 * swing, 0)), 0.0
         else:
-            # It aims above the prints, where whatever stands on them will be.
+            # The camera aims above the prints, where whatever stands on them will be.
             stance = compose((0, 0, 0), (0, 0, 16 * swing)) @ compose(
                 (0, 0, 0), (42 + 7 * nod, 0, 0)
             )
@@ -88,7 +91,7 @@ class Simulator:
         return np.linalg.inv(stance @ hand)
 
     def _nearest_distance(self, extent: tuple[float, float]) -> float:
-        """From which the prints stay in view all through the take."""
+        """Returns the nearest distance from which the prints stay in view in every frame."""
         corners, middle = outline_of(extent), np.array(self.lens.centre)
         near, far = 0.3 * max(extent), 12 * max(extent)
         poses = np.array([self._pose(frame, 1) for frame in range(0, FRAMES, 15)])
@@ -102,7 +105,7 @@ class Simulator:
         return far
 
     def frame(self, number: int) -> Planes:
-        """Y, U and V."""
+        """Returns the Y, U and V planes of a frame."""
         to_frame = self._homography(number)
         middle = np.full(2, self._table[0].shape[0] / 2)
         trail = geometry.apply(self._homography(number + 0.5), middle) - geometry.apply(
@@ -119,7 +122,7 @@ class Simulator:
         return luma, blue, red
 
     def _homography(self, frame: float) -> Floats:
-        """From the table's pixels to the frame's."""
+        """Returns the homography from the table's pixels to the frame's."""
         side = self._table[0].shape[0]
         pixels = side / 2 + (geometry.UNIT_SQUARE - 0.5) * min(self._size) / 2
         flat = (pixels - side / 2) / self._scale * (1, -1)
@@ -128,7 +131,7 @@ class Simulator:
 
 
 def paper(target: PlanarTarget) -> tuple[float, float]:
-    """Its size with the white border that a marker needs."""
+    """Returns a print's size in metres, including the white border that a marker needs."""
     if isinstance(target, Artwork):
         return target.size
     side = target.size[0] * (1 + 2 / len(marker_cells(target.dictionary, target.number)))
@@ -138,7 +141,7 @@ def paper(target: PlanarTarget) -> tuple[float, float]:
 def arranged(
     sizes: list[tuple[float, float]], view: tuple[int, int]
 ) -> tuple[list[Floats], tuple[float, float]]:
-    """The prints' centres and their whole extent, in the rows that show them largest."""
+    """Sets prints out in the rows that show them largest, and returns their centres and extent."""
     if not sizes:
         return [], (1, 1)
     options = [_in_rows(sizes, columns) for columns in range(len(sizes), 0, -1)]
@@ -160,6 +163,7 @@ def _in_rows(
 
 
 def warp(plane: NDArray[Any], homography: Floats, size: tuple[int, int]) -> NDArray[Any]:
+    """Warps a plane by a homography whose pixel centres are at halves, as ours are."""
     to_centres = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
     matrix = np.linalg.inv(to_centres) @ homography @ to_centres
     return cv2.warpPerspective(plane, matrix, size, borderMode=cv2.BORDER_REPLICATE)
@@ -199,7 +203,7 @@ def _plaster(side: int) -> NDArray[Any]:
         for cells, weight in ((8, 0.012), (260, 0.014))
     )
     y, x = np.ogrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
-    # Even at the rim, which is repeated outward.
+    # The light is even along the border, because the border's pixels are repeated outward.
     light = np.clip(1.1 - 1.3 * np.hypot(x, y + 0.1), 0, 1)
     return _tinted(0.55 + (0.45 + 1.5 * grain) * light, (206, 200, 190), (0, 0, 0))
 
@@ -212,13 +216,14 @@ def _tinted(shade: Floats, colour: tuple[int, ...], black: tuple[int, ...]) -> N
 
 
 def lay(table: NDArray[Any], target: PlanarTarget, centre: Floats, scale: float) -> None:
+    """Draws a print and its shadow into a texture. `scale` is pixels for each metre."""
     if isinstance(target, Artwork):
         picture = target.rgb
     else:
         cells = np.pad(marker_cells(target.dictionary, target.number), 1, constant_values=255)
         picture = np.dstack([np.kron(cells, np.ones((24, 24), np.uint8))] * 3)
     width, height = (side * scale for side in paper(target))
-    # Only the part that the print and its shadow reach.
+    # Only the part of the texture that the print and its shadow reach is worked on.
     reach = np.array([width, height]) / 2 + 24
     left, top = np.maximum(centre - reach, 0).astype(int)
     right, bottom = (centre + reach).astype(int)

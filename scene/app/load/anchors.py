@@ -30,14 +30,17 @@ from .problems import Problems
 if TYPE_CHECKING:
     from scene.tracking.simulator import Planes
 
-# The diagonal of 35 mm film.
+# The diagonal of a frame of 35 mm film, in millimetres.
 _FILM_DIAGONAL = 43.27
 
 
 def load_targets(
     scene: Scene, cache: FileCache, problems: Problems, *, strict: bool
 ) -> dict[str, PlanarTarget]:
-    """`strict` refuses artwork that could not be tracked."""
+    """Loads what is printed for each anchor that has a print, by the anchor's name.
+
+    `strict` refuses artwork that could not be tracked.
+    """
     targets: dict[str, PlanarTarget] = {}
     for name, anchor in scene.anchors.items():
         printed, width = anchor.printed, anchor.breadth
@@ -66,13 +69,14 @@ def load_artwork(path: Path, width: float, strict: bool) -> Artwork:
 
 
 def _stand_in(seed: int, width: float) -> Artwork:
+    """Returns generated artwork, which takes the place of a file that is missing."""
     picture = placeholder_print(seed)
     size = width, width * picture.height / picture.width
     return Artwork(np.asarray(picture), np.asarray(picture.convert("L")), size)
 
 
 def given_lens(scene: Scene, backdrop: Asset | None) -> Lens | None:
-    """The backdrop's lens, unless it has to be estimated."""
+    """Returns the backdrop's lens, or None if the lens has to be estimated."""
     camera = scene.camera
     if camera.calibration:
         is_real = backdrop and not scene.background.simulator
@@ -80,7 +84,7 @@ def given_lens(scene: Scene, backdrop: Asset | None) -> Lens | None:
         return (lens.mirrored() if scene.background.mirror else lens) if is_real else None
     if not backdrop or scene.background.simulator:
         return None
-    # With a position, the field of view belongs to the scene's own camera.
+    # When the camera has a position, its field of view is the scene camera's, not the backdrop's.
     if camera.fov and camera.position is None:
         return Lens.ideal(backdrop.size, camera.fov)
     return (
@@ -89,6 +93,7 @@ def given_lens(scene: Scene, backdrop: Asset | None) -> Lens | None:
 
 
 def photo_lens(path: Path, size: tuple[int, int]) -> Lens | None:
+    """Returns the lens that a photo's EXIF focal length gives, if the photo has one."""
     focal = exif_focal_length(path)
     return (
         Lens.ideal(size).with_focal(focal * math.hypot(*size) / _FILM_DIAGONAL) if focal else None
@@ -98,9 +103,10 @@ def photo_lens(path: Path, size: tuple[int, int]) -> Lens | None:
 def simulated_backdrop(
     scene: Scene, targets: Mapping[str, PlanarTarget], output: tuple[int, int] | None
 ) -> Asset:
+    """Returns the simulator's footage of the prints, in the shape of the output."""
     from scene.tracking.simulator import frame_size
 
-    # A bare table is no place for a floor or a wall.
+    # A scene whose anchors are not prints needs a floor and walls, which only the room has.
     place = "room" if scene.anchors and not targets else scene.background.simulator
     sound_aside = scene.background.model_copy(
         update={"volume": 0, "mute": False, "simulator": place}
@@ -109,7 +115,7 @@ def simulated_backdrop(
 
 
 class _Film:
-    """A simulator's frames, with what the cache needs to know them by."""
+    """A simulator's frames, with the recipe that identifies them in the cache."""
 
     def __init__(self, frame: Callable[[int], "Planes"], *made_from: object) -> None:
         self._frame = frame
@@ -119,7 +125,7 @@ class _Film:
         return Picture(self._frame(number))
 
 
-@lru_cache(2)  # While it is the same asset, the window's tracking goes on.
+@lru_cache(2)  # The window keeps tracking across a reload while the asset is the same object.
 def _filmed(
     background: Background, targets: tuple[PlanarTarget, ...], size: tuple[int, int]
 ) -> Asset:
@@ -148,6 +154,7 @@ def _filmed(
 
 
 def grid_items(scene: Scene) -> list[Item]:
+    """Returns a quad with a grid on it for each anchor that asks for one."""
     items = []
     for name, anchor in scene.anchors.items():
         if anchor.grid:
@@ -163,7 +170,7 @@ def grid_items(scene: Scene) -> list[Item]:
 
 
 def head_items(scene: Scene) -> list[Item]:
-    """One occluder for each face, on the first of its anchors."""
+    """Returns one head-shaped occluder for each face, fixed to the first of that face's anchors."""
     heads: dict[int, Item] = {}
     for name, number in body_numbers(scene.anchors).items():
         if isinstance(anchor := scene.anchors[name], FaceAnchor) and number not in heads:

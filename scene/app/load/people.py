@@ -1,4 +1,4 @@
-"""What needs the people models, and the mattes of `alpha: person`.
+"""Says which parts of a scene need the people models, and makes the mattes of `alpha: person`.
 
 Loading only takes a matte that has been made. Making one is slow, so it is a step of its own.
 """
@@ -28,6 +28,7 @@ _cut_outs = WeakKeyDictionary[Asset, Asset]()
 
 
 def lacking_models(project: Project) -> list[Mistake]:
+    """Returns a mistake at the first line that needs the people models, if they are missing."""
     anchors, is_filmed = project.scene.anchors, project.scene.background.is_a_place
     users: list[tuple[Location, str]] = [
         ((*item.location, "alpha"), "alpha: person") for item in uncut(project)
@@ -54,10 +55,12 @@ def lacking_models(project: Project) -> list[Mistake]:
 
 
 def uncut(project: Project) -> list[Item]:
+    """Returns the items with `alpha: person` whose mattes have not been made yet."""
     return [item for item in project.items if item.asset and item.asset.awaits_its_matte]
 
 
 def with_cut_outs(project: Project, progress: Progress) -> Project:
+    """Returns the project with a matte for every `alpha: person`, making those that are missing."""
     if not (waiting := uncut(project)):
         return project
     if not model_files.are_there():
@@ -75,7 +78,7 @@ def with_cut_outs(project: Project, progress: Progress) -> Project:
 
 
 def known_cut_out(asset: Asset) -> Asset:
-    """It stays as it is unless it awaits a matte that has been made."""
+    """Returns the asset with its matte if that is in the cache, and otherwise unchanged."""
     if (
         asset.awaits_its_matte
         and asset not in _cut_outs
@@ -86,6 +89,7 @@ def known_cut_out(asset: Asset) -> Asset:
 
 
 def cut_out(asset: Asset, progress: Progress) -> Asset:
+    """Returns the asset with a matte of its people, which is made if the cache lacks it."""
     if asset not in _cut_outs:
         _cut_outs[asset] = _matted(
             asset, results.cached("matte", _recipe(asset), lambda: _mattes(asset, progress))
@@ -98,6 +102,7 @@ def _recipe(asset: Asset) -> object:
 
 
 def _mattes(asset: Asset, progress: Progress) -> bytes:
+    """Cuts the people out of every frame, and returns the mattes as joined PNG files."""
     from scene.media.alpha.unpack import colour_picture, oriented  # OpenCV takes a while to import.
     from scene.tracking.people.cover import cutout, masks
     from scene.tracking.people.network import within
@@ -125,7 +130,7 @@ def _mattes(asset: Asset, progress: Progress) -> bytes:
 
 
 class _Mattes:
-    """They stay compressed, at some 10 kB a frame."""
+    """The mattes of a clip, which stay compressed, at some 10 kB a frame, until one is asked for."""
 
     def __init__(self, data: bytes, recipe: object) -> None:
         self._frames, self.recipe = list(results.split(data).values()), recipe

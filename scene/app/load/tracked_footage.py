@@ -1,4 +1,4 @@
-"""A backdrop tracked from start to end before anything is drawn, so that every render agrees."""
+"""Tracks a backdrop from start to end before anything is drawn, so that every render agrees."""
 
 import json
 import math
@@ -30,6 +30,7 @@ from .people import lacking_models
 
 
 def locators_of(project: Project, *, cached: bool = False) -> list[Locator]:
+    """Returns the locators for a project's anchors. `cached` lets them cache their results."""
     assert project.backdrop
     scene, lens = project.scene, project.lens or Lens.ideal(project.backdrop.size)
     return locators_for(
@@ -47,12 +48,15 @@ def locators_of(project: Project, *, cached: bool = False) -> list[Locator]:
 
 
 def requested(asset: Asset, picture: Picture, request: PictureRequest) -> Pixels:
+    """Converts a decoded picture to the size, and the colour or grey, that a locator asks for."""
     if request.colour:
         return colour_picture(asset, picture, request.size)
     return grey_picture(asset, picture, request.size)
 
 
 class TrackedFootage:
+    """What the locators found in every frame of a backdrop."""
+
     def __init__(self, project: Project, progress: Progress = silently) -> None:
         asset = project.backdrop
         assert asset
@@ -84,6 +88,7 @@ class TrackedFootage:
         self._loops = 0
 
     def notices(self) -> list[Mistake]:
+        """Returns a notice for each anchor that was never found, and the locators' own notices."""
         message = "{} was never found in the backdrop, so its objects do not show; check that {}"
         project, document = self._project, self._project.document
         doubts = dict.fromkeys(project.targets_by_anchor, "it is the right print")
@@ -103,6 +108,7 @@ class TrackedFootage:
         return found
 
     def state_at(self, frame: int, time: float) -> TrackingState:
+        """Returns what was found in a frame, with the last known pose of each anchor."""
         poses = {}
         for name, seen in self._seen.items():
             last = int(np.searchsorted(seen, frame, "right")) - 1
@@ -111,7 +117,7 @@ class TrackedFootage:
         return TrackingState(self.frames[frame], poses | dict(self.frames[frame].carried), None)
 
     def events(self, until: float) -> list[Event]:
-        """Finding and losing, at least as far as `until`. Footage loops."""
+        """Returns the found, lost and gesture events up to at least `until`, as the footage loops."""
         if (needed := math.floor(until / self._times.duration) + 2) > self._loops:
             self._loops = 2 * needed if len(self.frames) > 1 else 10**9
             loops = self._loops if len(self.frames) > 1 else 1
@@ -123,6 +129,7 @@ class TrackedFootage:
         return self._events
 
     def json_lines(self) -> Iterator[str]:
+        """Yields the output of `track`, one line for each frame."""
         for number, frame in enumerate(self.frames):
             anchors = {name: _as_json(each, frame.lens) for name, each in frame.anchors.items()}
             line = {
@@ -136,7 +143,7 @@ class TrackedFootage:
             yield json.dumps(line) + "\n"
 
     def camera_path(self) -> list[CameraKey]:
-        """In the space of the first anchor that is ever seen."""
+        """Returns the camera's path in the space of the first anchor that is ever seen."""
         name = next((name for name, seen in self._seen.items() if len(seen)), "")
         poses = [
             each.anchors[name].pose if name in each.anchors else each.carried.get(name)
@@ -157,6 +164,7 @@ class TrackedFootage:
                 before = gesture
 
     def _changes(self, name: str, loops: int) -> Iterator[Event]:
+        """Yields an anchor's found and lost events. A gap within its grace is not a loss."""
         seen, times = self._seen[name], self._times
         edges = [*times.starts, times.duration]
         runs = [run for run in np.split(seen, np.flatnonzero(np.diff(seen) > 1) + 1) if len(run)]

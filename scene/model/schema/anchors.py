@@ -1,4 +1,4 @@
-"""The kinds of anchor. Each has a locator in `tracking/locators.py`."""
+"""Defines the kinds of anchor. Each has a locator in `tracking/locators.py`."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -53,7 +53,7 @@ class Anchor(Family):
 
     @property
     def breadth(self) -> float:
-        """Metres across, which a quad on it has unless it says otherwise."""
+        """The anchor's width in metres, which is also the default width of a quad on it."""
         return self.width or 1.0
 
     @property
@@ -63,26 +63,27 @@ class Anchor(Family):
 
     @property
     def up_axis(self) -> int:
-        """The one that sticks out of its surface: 1 for Y, 2 for Z."""
+        """The axis that points out of the anchor's surface: 1 for Y, 2 for Z."""
         return 2
 
     @property
     def needs_the_room(self) -> bool:
-        """Whether the camera's own motion has to be tracked for it."""
+        """Whether the camera's own motion has to be tracked for this anchor."""
         return False
 
     @property
     def grid_cell(self) -> float:
+        """The side of one cell of the anchor's grid, in metres."""
         return self.breadth / 4
 
     @property
     def label(self) -> str:
-        """Its kind, in a message."""
+        """The name of the anchor's kind, as messages give it."""
         return self.key
 
     @property
     def settings(self) -> tuple[str, ...]:
-        """The numbers that the editor offers."""
+        """The keys that the editor offers for placing the anchor."""
         return ("width",)
 
     @classmethod
@@ -184,7 +185,7 @@ class PlaneAnchor(Anchor):
         return not self.still
 
     def gives(self, *keys: str) -> bool:
-        """Whether the scene has any of them."""
+        """Returns whether the scene sets any of these keys, rather than leaving them out."""
         return not self.model_fields_set.isdisjoint(keys)
 
     @property
@@ -221,7 +222,10 @@ class BodyAnchor(Anchor):
     gesture: ClassVar[str]
 
     number: Annotated[int, Field(ge=1, le=2)] | None = None
-    """Which of two faces or hands. When left out, a second anchor at the same point takes the second."""
+    """Which of two faces or hands.
+
+    When left out, a second anchor at the same point takes the second.
+    """
 
     @property
     def point(self) -> BodyPoint:
@@ -229,6 +233,7 @@ class BodyAnchor(Anchor):
 
     @property
     def own_side(self) -> str | None:
+        """The person's own left or right, if the anchor asks for one of them."""
         return None
 
     @property
@@ -275,7 +280,7 @@ class HandAnchor(BodyAnchor):
 
 
 def body_numbers(anchors: Mapping[str, Anchor]) -> dict[str, int]:
-    """Whether each face or hand anchor follows the first or the second."""
+    """Returns, for each face or hand anchor, whether it follows the first (1) or the second (2)."""
     seen, numbers = Counter[object](), {}
     for name, anchor in anchors.items():
         if isinstance(anchor, BodyAnchor):

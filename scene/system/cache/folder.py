@@ -1,4 +1,4 @@
-"""Where things are remembered between runs. Anything in it may be deleted at any time."""
+"""Gives the folder for what is remembered between runs. Any of it may be deleted at any time."""
 
 import os
 import threading
@@ -10,6 +10,7 @@ from scene.system.files.atomic_write import move_over
 
 
 def cache_folder(name: str = "") -> Path:
+    """Returns the cache's folder, or a folder in it, and creates that if it is missing."""
     root = os.environ.get("ALPHASTAGE_CACHE") or user_cache_path("alphastage", False, opinion=False)
     folder = Path(root, name)
     folder.mkdir(parents=True, exist_ok=True)
@@ -17,7 +18,7 @@ def cache_folder(name: str = "") -> Path:
 
 
 def remember(path: Path, data: bytes) -> None:
-    """By rename, so that another process never reads half of it."""
+    """Writes a file by renaming a draft, so that another process never reads half of it."""
     draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
     try:
         draft.write_bytes(data)

@@ -1,4 +1,4 @@
-"""What the window remembers between runs. Losing it costs nothing but the panels' sizes."""
+"""Keeps what the window remembers between runs, such as the panels' sizes. It is safe to lose."""
 
 import json
 from contextlib import suppress
@@ -17,6 +17,6 @@ def preferences() -> dict[str, Any]:
 
 
 def prefer(**values: object) -> None:
-    """Other keys stay as the file has them, since another window may have changed them."""
+    """Stores these values, and keeps the file's other keys, which another window may have changed."""
     with suppress(OSError):
         remember(cache_folder() / _NAME, json.dumps(preferences() | values).encode())

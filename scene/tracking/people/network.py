@@ -15,7 +15,7 @@ from scene.tracking.locator import Pixels
 
 
 class Crop(NamedTuple):
-    """A turned part of a picture, in pixels with (0, 0) at the outer corner of the first."""
+    """A rotated part of a picture, in pixels with (0, 0) at the outer corner of the first pixel."""
 
     x: float
     y: float
@@ -24,7 +24,7 @@ class Crop(NamedTuple):
 
     @classmethod
     def around(cls, points: Floats, angle: float, margin: float, lift: float = 0) -> "Crop":
-        """The square that holds the points, moved up by `lift` of their height."""
+        """Returns the square that holds the points, `margin` times as wide, raised by `lift` of their height."""
         axes = cls(0, 0, 1, angle).axes
         turned = points[:, :2] @ axes
         low, high = turned.min(axis=0), turned.max(axis=0)
@@ -37,13 +37,14 @@ class Crop(NamedTuple):
         return np.array([[cos, -sin], [sin, cos]])
 
     def to_picture(self, size: tuple[int, int]) -> Floats:
-        """From the pixels of a network's input."""
+        """Returns the affine matrix from the pixels of a network's input to those of the picture."""
         linear = self.axes * self.width / size[0]
         return np.column_stack([linear, (self.x, self.y) - linear @ size / 2])
 
     def cut(self, picture: Pixels, size: tuple[int, int]) -> Pixels:
+        """Returns this part of a picture, upright and resampled to `size`."""
         matrix = self.to_picture(size)
-        # Reading one pixel in four or more would make noise and aliasing shake the answer.
+        # A large crop is supersampled, or noise and aliasing would shake the answer.
         fine = 2 if self.width > 1.7 * size[0] else 1
         matrix[:, :2] /= fine
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -53,8 +54,8 @@ class Crop(NamedTuple):
         return cv2.resize(part, size, interpolation=cv2.INTER_AREA) if fine > 1 else part
 
     def paste(self, part: Pixels, size: tuple[int, int]) -> Pixels:
-        """Into an empty picture of that size."""
-        # With a repeated edge, so that a mask stays solid up to the picture's own.
+        """Returns an empty picture of `size`, with `part` drawn where this crop is."""
+        # The part's edge is repeated, so that a mask stays solid up to the picture's own edge.
         matrix = self.to_picture(part.shape[1::-1])
         matrix[:, 2] -= matrix[:, :2].sum(axis=1)
         return cv2.warpAffine(
@@ -65,19 +66,22 @@ class Crop(NamedTuple):
         return Crop(self.x * factor, self.y * factor, self.width * factor, self.angle)
 
     def placed(self, points: Floats, side: int) -> Floats:
-        """From a square input's pixels. A third column is depth, which is only scaled."""
+        """Converts points from a square input's pixels to the picture's.
+
+        A third column, depth, is only scaled.
+        """
         matrix = self.to_picture((side, side))
         flat = points[..., :2] @ matrix[:, :2].T + matrix[:, 2]
         return np.concatenate([flat, points[..., 2:] * self.width / side], axis=-1)
 
 
 def _by_centres(matrix: Floats) -> Floats:
-    """OpenCV counts from the middle of the first pixel."""
+    """Converts an affine matrix to OpenCV's pixels, which count from the middle of the first."""
     return np.column_stack([matrix[:, :2], matrix[:, 2] + matrix[:, :2].sum(axis=1) / 2 - 0.5])
 
 
 def angle_of(up: Floats) -> float:
-    """Of the crop in which this direction points up."""
+    """Returns the angle of the crop in which this direction points up."""
     return float(np.arctan2(up[0], -up[1]))
 
 
@@ -86,7 +90,7 @@ def chance(logits: Pixels) -> Pixels:
 
 
 class Network:
-    """Its input runs from `darkest` to 1. Use it from one thread."""
+    """One TFLite model, whose input runs from `darkest` to 1. Use it from one thread."""
 
     def __init__(
         self, name: str, size: tuple[int, int], outputs: list[str], darkest: int = 0
@@ -96,13 +100,13 @@ class Network:
         self._darkest = darkest
         path = model_files.path_of(name)
         try:
-            # From memory, since OpenCV cannot open every Windows path.
+            # The model is read from memory, since OpenCV cannot open every Windows path.
             self._net = cv2.dnn.readNetFromTFLite(np.fromfile(path, np.uint8))
         except (cv2.error, OSError) as error:
             raise MachineError(f"{path} cannot be read; {model_files.REMEDY}") from error
 
     def __call__(self, rgb: Pixels, crop: Crop) -> list[Pixels]:
-        """Each output, flat."""
+        """Runs the model on a crop, and returns each output as a flat array."""
         mean = (-127.5 * self._darkest,) * 3
         self._net.setInput(
             cv2.dnn.blobFromImage(crop.cut(rgb, self.size), (1 - self._darkest) / 255, mean=mean)
@@ -111,12 +115,13 @@ class Network:
 
 
 def within(size: tuple[float, float], side: int) -> tuple[int, int]:
+    """Returns a size shrunk, if need be, so that its longer side is at most `side`."""
     zoom = min(side / max(size), 1)
     return max(round(size[0] * zoom), 1), max(round(size[1] * zoom), 1)
 
 
 def remembered(name: str, pictures: object, settings: object, make: Callable[[], bytes]) -> bytes:
-    """From the cache, if there is a recipe for the pictures."""
+    """Returns what `make` gives, through the cache if `pictures` is a recipe rather than None."""
     if not pictures:
         return make()
     return cached(

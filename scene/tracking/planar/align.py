@@ -1,4 +1,4 @@
-"""Corrects a rough homography against the original artwork, coarse to fine.
+"""Refines a rough homography against the original artwork, coarse to fine.
 
 Because every frame is compared with the original, nothing drifts, and the same step verifies every
 detection.
@@ -26,7 +26,11 @@ _GRID = np.stack(np.meshgrid(*[np.linspace(0.02, 0.98, 13)] * 2), -1).reshape(-1
 def align(
     template: Template, frame: Frame, guess: Floats, reach: float, blur: Floats | None = None
 ) -> Sighting | None:
-    """`reach` is how many pixels off the guess may be. `blur` is the motion during the exposure."""
+    """Returns the target's refined place in a frame, or None if it does not match there.
+
+    `reach` is how many pixels off the guess may be. `blur` is the homography of the motion during
+    the exposure.
+    """
     middle = _middle_in_view(guess, frame)
     if middle is None:
         return None
@@ -53,17 +57,18 @@ def align(
             if number:
                 break
             continue
-        # Blur or poor focus can leave the fine detail worse than the coarse.
+        # Blur or poor focus can make the fine level match worse than the coarse one.
         if found and fitted.share < 0.5 * found.share:
             break
         found, guess = fitted, fitted.homography
     if not found or not finest_matches:
         return None
-    # Any two lines of text agree when seen coarsely, so only the finest look tells prints apart.
+    # Any two lines of text match when seen coarsely, so only the finest level tells prints apart.
     return replace(found, foreign=patches.foreign_share(finest_matches))
 
 
 def _middle_in_view(homography: Floats, frame: Frame) -> Floats | None:
+    """Returns the UV at the middle of the part of the target that is in the frame, if any is."""
     if not np.isfinite(homography).all():
         return None
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -74,7 +79,11 @@ def _middle_in_view(homography: Floats, frame: Frame) -> Floats | None:
 
 
 def _fit(matches: Matches, guess: Floats, step: float) -> Sighting | None:
-    """Robust least squares on four reference points, each patch counting in the ways it can."""
+    """Fits a homography to matched patches by robust least squares.
+
+    The unknowns are the pixels of four reference points. Each patch is weighted by its information
+    matrix, so an edge constrains only the direction across it.
+    """
     good = matches.correlation > _MIN_CORRELATION
     if good.sum() < _MIN_INLIERS:
         return None
@@ -89,9 +98,10 @@ def _fit(matches: Matches, guess: Floats, step: float) -> Sighting | None:
     offsets = pixels - geometry.apply(guess, uvs)
     strength = np.trace(information, axis1=1, axis2=2)
     shapes = information / strength[:, None, None]
-    # No patch may outvote the rest, however sharp it is.
+    # The weights are capped, so that no patch outvotes the rest however sharp it is.
     strength = np.minimum(strength, 1.5 * np.median(strength))
-    # Prints curl and lenses distort toward the rim, so where no flat fit suits, the middle wins.
+    # Prints curl and lenses distort toward the rim, so the middle counts most when no homography
+    # fits everywhere.
     central = np.exp(-5 * ((uvs - (low + high) / 2) ** 2 / (high - low) ** 2).sum(axis=1))
     strength *= central / central.mean()
     pulls = (shapes @ rows).reshape(-1, 8)
@@ -121,5 +131,5 @@ def _fit(matches: Matches, guess: Floats, step: float) -> Sighting | None:
 
 
 def _lengths(errors: Floats, shapes: Floats) -> Floats:
-    """An error along an edge is no error."""
+    """Returns the length of each error, leaving out the part that runs along its patch's edge."""
     return np.asarray(np.sqrt(np.abs(np.einsum("ni,nij,nj->n", errors, shapes, errors))))

@@ -1,4 +1,4 @@
-"""Anchors that name one picture or marker, and which of its copies each of them takes."""
+"""Shares out the copies of a print among the anchors that name the same picture or marker."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cache
@@ -13,12 +13,12 @@ from . import geometry
 from .geometry import Grey, Sighting
 
 _COMPARED_SIDE = 512
-# Grey levels by which compression and resampling change a picture, once it is a little blurred.
+# Compression and resampling change a slightly blurred picture by fewer grey levels than this.
 _SAME = 32
 
 
 def twins_of(targets: Mapping[str, PlanarTarget]) -> dict[str, tuple[str, ...]]:
-    """For each anchor, all that name its design, itself included, in the scene's order."""
+    """Returns, for each anchor, all the anchors with the same design, itself included, in order."""
     groups: list[list[str]] = []
     softened = cache(_softened)
     for name, target in targets.items():
@@ -31,7 +31,7 @@ def twins_of(targets: Mapping[str, PlanarTarget]) -> dict[str, tuple[str, ...]]:
 
 
 def _is_same(one: PlanarTarget, other: PlanarTarget, softened: Callable[..., Grey]) -> bool:
-    """A picture may have been saved again, at another size or in another format."""
+    """Returns whether two targets are one design, even if saved at another size or in another format."""
     if isinstance(one, Artwork) and isinstance(other, Artwork):
         shapes = np.array([one.grey.shape[::-1], other.grey.shape[::-1]])
         if np.ptp(np.log(shapes[:, 0] / shapes[:, 1])) > 0.02:
@@ -54,7 +54,7 @@ def centre_of(sighting: Sighting) -> Floats:
 
 
 def is_one_print(one: Sighting, other: Sighting) -> bool:
-    """Whether most of what agreed with each is inside the other's outline."""
+    """Returns whether two observations are of one print: most inliers of each lie inside the other."""
     return all(
         geometry.encloses(outer.homography, inner.inliers, 0.02).mean() > 0.7
         for inner, outer in ((one, other), (other, one))
@@ -80,7 +80,10 @@ def nearest_pairs(
 def deal(
     names: Sequence[str], last_places: Mapping[str, Floats], centres: Sequence[Floats]
 ) -> dict[str, int]:
-    """A copy goes to the anchor that was lost nearest to it, and the rest go left to right."""
+    """Assigns copies to anchors, and returns the index of each anchor's copy.
+
+    A copy goes to the anchor that was lost nearest to it, and the rest go from left to right.
+    """
     taken = nearest_pairs(
         {name: last_places[name] for name in names if name in last_places}, centres
     )
@@ -91,6 +94,9 @@ def deal(
 def with_spares(
     sightings: Mapping[str, Sighting], twins: Mapping[str, Sequence[str]], owners: Container[str]
 ) -> dict[str, Sighting]:
-    """An anchor that has never had a copy of its own, as `owners` have, shares its first twin's."""
+    """Lets each anchor without a copy of its own share that of the first anchor of its design.
+
+    `owners` are the anchors that have ever had a copy of their own, and so never share.
+    """
     hosts = {name: name if name in owners else group[0] for name, group in twins.items()}
     return {name: sightings[host] for name, host in hosts.items() if host in sightings}

@@ -1,6 +1,6 @@
-"""Finds a picture anywhere in a frame, while it is lost.
+"""Detects artwork anywhere in a frame, while it is not being tracked.
 
-ORB takes about as long as following does and finds an easy view. SIFT takes five to twenty times
+ORB takes about as long as tracking does and finds an easy view. SIFT takes five to twenty times
 that and finds nearly any.
 """
 
@@ -31,14 +31,16 @@ _DIAGONAL_FEATURES = 250
 _MIN_MATCHES = 6
 _MAX_FOREIGN = 0.25
 _MAX_PRINTS = 12
-# So many matches that fit no one view may belong to several prints.
+# This many matches that fit no single homography may belong to several prints.
 _CROWD = 40
 
 
 class Features(NamedTuple):
+    """Keypoints and their descriptors, which are compared by their dot product."""
+
     points: Floats
     descriptors: Floats  # unit length
-    floor: float = 0.8  # the least similarity that can be a match
+    floor: float = 0.8  # the least dot product that can be a match
 
 
 def features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
@@ -46,12 +48,13 @@ def features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
     keypoints, descriptors = sift.detectAndCompute(grey, mask)
     if descriptors is None:
         return Features(np.zeros((0, 2)), np.zeros((0, 128), np.float32))
-    # RootSIFT, which matches better and lets one matrix product compare everything.
+    # This is RootSIFT, which matches better and lets one matrix product compare everything.
     roots = np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1))
     return Features(np.array([each.pt for each in keypoints]) + 0.25, roots)
 
 
 def orb_features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
+    """Returns ORB features, with their bits as unit vectors so that they match as SIFT's do."""
     orb: Any = cv2.ORB.create(limit, 1.3, 4, 16, 0, 2, cv2.ORB_HARRIS_SCORE, 21, 14)
     keypoints, bits = orb.detectAndCompute(grey, mask)
     signs = np.zeros((0, 256)) if bits is None else np.unpackbits(bits, axis=1) - np.float32(0.5)
@@ -60,6 +63,10 @@ def orb_features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
 
 
 def glance_features(frame: Frame, *, mirrored: bool) -> Features:
+    """Returns a frame's ORB features.
+
+    `mirrored` describes them as if the frame were flipped back.
+    """
     level = int(max(frame.size) > 1.4 * _GLANCE)
     grey = frame.level(level)
     found = orb_features(cv2.flip(grey, 1) if mirrored else grey, 700)
@@ -69,6 +76,7 @@ def glance_features(frame: Frame, *, mirrored: bool) -> Features:
 
 
 def frame_features(frame: Frame, side: int) -> Features:
+    """Returns a frame's SIFT features, detected with its longer side shrunk to at most `side`."""
     scale = min(side / max(frame.size), 1)
     small = cv2.resize(frame.level(0), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     found = features(cv2.normalize(small, small, 0, 255, cv2.NORM_MINMAX), 3 * side)
@@ -79,12 +87,14 @@ _Detect = Callable[[Grey, int, Grey], Features]
 
 
 class Finder:
+    """Detects one artwork in frames, by matching features and then aligning."""
+
     def __init__(self, template: Template) -> None:
         self._template = template
 
     @cached_property
     def known(self) -> Features:
-        """Features of several views, since SIFT copes with a tilt of only about 50 degrees."""
+        """The artwork's SIFT features in several squashed views, since SIFT copes with only 50° of tilt."""
         views = [(side, np.diag([x, y]), limit) for side, x, y, limit in _VIEWS]
         views += [
             (400, np.array([[0.72, s], [s, 0.72]]), _DIAGONAL_FEATURES) for s in (-0.28, 0.28)
@@ -93,11 +103,13 @@ class Finder:
 
     @cached_property
     def known_at_a_glance(self) -> Features:
+        """The artwork's ORB features, at two sizes and three squashes."""
         squashes = np.eye(2), np.diag([0.65, 1]), np.diag([1, 0.65])
         views = [(side, squash, 220) for side in (170, 380) for squash in squashes]
         return self._learn(orb_features, views)
 
     def _learn(self, detect: _Detect, views: list[tuple[int, Floats, int]]) -> Features:
+        """Returns the features of all the views, with their points as UVs, from the cache if it has them."""
         def learn() -> bytes:
             grey = cv2.normalize(artwork, artwork.copy(), 0, 255, cv2.NORM_MINMAX)
             points, descriptors, floors = zip(
@@ -114,12 +126,13 @@ class Finder:
         return Features(points, descriptors, float(floor))
 
     def known_like(self, seen: Features) -> Features:
+        """Returns the artwork's features of the same kind as `seen`."""
         return self.known if seen.descriptors.shape[1] == 128 else self.known_at_a_glance
 
     def find(
         self, frame: Frame, seen: Features, known: Sequence[Sighting], *, mirrored: bool
     ) -> Iterator[Sighting]:
-        """Each print that lines up with the artwork, other than those that are `known`."""
+        """Yields each print that aligns with the artwork, other than those that are `known`."""
         uvs, pixels, ratios = self._matches(seen)
         prints = list(known)
         for _ in range(_MAX_PRINTS):
@@ -131,7 +144,8 @@ class Finder:
                 found = self._lined_up(frame, guess, matches, mirrored=mirrored)
                 if not found or any(is_one_print(found, each) for each in prints):
                     continue
-                # A print that is plainly another is set aside too, unless a later guess fits it.
+                # A print of another design is excluded from later rounds too, but first the other
+                # hypotheses may fit it better.
                 best = found
                 if found.foreign <= _MAX_FOREIGN:
                     yield found
@@ -143,6 +157,7 @@ class Finder:
     def _lined_up(
         self, frame: Frame, guess: Floats, matches: int, *, mirrored: bool
     ) -> Sighting | None:
+        """Aligns a hypothesis with the artwork, and returns the result if enough patches agree."""
         if geometry.is_mirrored(guess, np.full(2, 0.5)) != mirrored:
             return None
         found = align(self._template, frame, guess, 12)
@@ -152,7 +167,7 @@ class Finder:
         return None
 
     def _matches(self, seen: Features) -> tuple[Floats, Floats, Floats]:
-        """UVs, their pixels, and how near the next best match came, from 0 to 1."""
+        """Returns the matches' UVs, their pixels, and their distance ratios for the ratio test."""
         known = self.known_like(seen)
         if min(len(known.points), len(seen.points)) < _MIN_MATCHES:
             return np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0)
@@ -160,7 +175,7 @@ class Finder:
         nearest = similarity.argmax(axis=1)
         best = similarity[np.arange(len(nearest)), nearest]
         likely = np.flatnonzero(best > known.floor)
-        # The views repeat each feature, so its rival is the best match at another place.
+        # The views repeat each feature, so the runner-up is the best match at another place.
         places = known.points.astype(np.float32)
         at = places[nearest[likely]]
         apart = np.abs(at[:, :1] - places[:, 0]) + np.abs(at[:, 1:] - places[:, 1]) > 0.04
@@ -170,11 +185,12 @@ class Finder:
 
 
 def _guesses(uvs: Floats, pixels: Floats, ratios: Floats) -> Iterator[tuple[Floats, int]]:
-    """Homographies, each with the number of places on the artwork that support it."""
+    """Yields homographies, each with the number of distinct points of the artwork that support it."""
     sure = ratios < 0.8**2
     choices = [sure, ratios < 0.9**2]
     if sure.sum() >= _CROWD:
-        # The matches of copies side by side fit one long smear, so each corner is tried alone.
+        # The matches of copies side by side fit one stretched homography, so the matches in each
+        # corner are also tried alone.
         for toward in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
             along = pixels @ toward
             choices.append(sure & (along < np.quantile(along[sure], 0.3)))
@@ -198,6 +214,7 @@ def _guesses(uvs: Floats, pixels: Floats, ratios: Floats) -> Iterator[tuple[Floa
 
 
 def _view_features(detect: _Detect, grey: Grey, side: int, squash: Floats, limit: int) -> Features:
+    """Returns the features of one scaled and squashed view of the artwork, with points as UVs."""
     scale = min(side / max(grey.shape), 2)
     small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     size = np.array(small.shape[::-1])
@@ -215,6 +232,9 @@ def _view_features(detect: _Detect, grey: Grey, side: int, squash: Floats, limit
 
 
 def mirror_image(seen: Features) -> Features:
-    """A mirror turns SIFT's grid of histograms over and runs their directions backward."""
+    """Returns the SIFT descriptors that the mirrored picture would give, at the same points.
+
+    A mirror flips SIFT's grid of histograms and reverses the order of their directions.
+    """
     bins = seen.descriptors.reshape(-1, 4, 4, 8)
     return Features(seen.points, bins[:, ::-1, :, -np.arange(8)].reshape(-1, 128))

@@ -1,4 +1,4 @@
-"""Carries a sighting from one frame to the next: predict with optical flow, then align."""
+"""Tracks a target from one frame to the next: optical flow predicts, and alignment refines."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from .align import align
 from .geometry import Frame, Sighting
 from .template import Template
 
-# The share of patches that must agree to keep a lock, and the share at which searching can stop.
+# The inlier ratio that keeps a track, and the ratio at which no further prediction is tried.
 _ENOUGH, _PLENTY = 0.2, 0.6
-# Looser than for finding, so that a bent or smeared print stays held.
+# This is looser than for detection, so that a bent or blurred print stays tracked.
 _MAX_FOREIGN = 0.4
 # A camera's shutter is usually open for about this much of the time between frames.
 _EXPOSURE = 0.5
@@ -24,12 +24,15 @@ _FLOW_POINTS = 48
 
 @dataclass(frozen=True)
 class Lock:
+    """A target that is being tracked, as it was last observed."""
+
     frame: Frame
     sighting: Sighting
-    motion: Floats | None = None  # the last frame's pixels to this one's
+    motion: Floats | None = None  # the homography from the previous frame's pixels to this one's
 
 
 def follow(template: Template, lock: Lock, frame: Frame) -> Lock | None:
+    """Returns the track moved on to a new frame, or None if the target is lost."""
     before = lock.sighting
     middle = before.uvs.mean(axis=0)
     best = None
@@ -50,12 +53,15 @@ def follow(template: Template, lock: Lock, frame: Frame) -> Lock | None:
 
 
 def _is_enough(found: Sighting) -> bool:
-    """A few patches can agree by chance, so the fewer there are, the larger their share must be."""
+    """Returns whether enough patches agree.
+
+    A few can agree by chance, so few need a larger ratio.
+    """
     return found.share > _ENOUGH + 2.5 / len(found.inliers) and found.foreign < _MAX_FOREIGN
 
 
 def _predictions(lock: Lock, frame: Frame) -> Iterator[tuple[Floats, float]]:
-    """Guesses of the motion, likeliest first, each with how many pixels off it may be."""
+    """Yields guesses at the motion, likeliest first, each with how many pixels off it may be."""
     coasting = np.eye(3) if lock.motion is None else lock.motion
     if (flow := _flow(lock, frame, coasting)) is not None:
         yield flow, 4
@@ -67,6 +73,7 @@ def _predictions(lock: Lock, frame: Frame) -> Iterator[tuple[Floats, float]]:
 
 
 def _flow(lock: Lock, frame: Frame, seed: Floats) -> Floats | None:
+    """Returns the motion that Lucas-Kanade finds for the inliers, starting from `seed`."""
     points = lock.sighting.inliers[:_FLOW_POINTS]
     spread = float(np.ptp(points, axis=0).max())
     level = int(np.clip(np.log2(max(spread, 1) / 70), 0, 2))

@@ -1,4 +1,4 @@
-"""Tracks a whole recording, in which a find can also be followed back in time."""
+"""Tracks prints through a whole footage, where a detection can also be followed back in time."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -15,7 +15,10 @@ _LOOK_BACK = 32
 
 
 def track_footage(tracker: Tracker, greys: Iterable[Grey], count: int) -> list[dict[str, Sighting]]:
-    """Every frame's sightings. A search is made only now and then."""
+    """Returns every frame's observations, by anchor.
+
+    Missing prints are searched for now and then.
+    """
     results: list[dict[str, Sighting]] = []
     recent: deque[Frame] = deque(maxlen=_LOOK_BACK)
     misses = wait = 0
@@ -49,6 +52,7 @@ def track_footage(tracker: Tracker, greys: Iterable[Grey], count: int) -> list[d
 def _follow_back(
     tracker: Tracker, name: str, past: Iterable[tuple[Frame, dict[str, Sighting]]]
 ) -> None:
+    """Tracks a new detection back through the `past` frames, and adds it to their results."""
     lock: Lock | None = replace(tracker.locks[name], motion=None)
     for frame, result in past:
         lock = tracker.follow(name, lock, frame) if lock and name not in result else None
@@ -66,5 +70,5 @@ def _follow_back(
 
 
 def _slim(sighting: Sighting) -> Sighting:
-    """Every frame's sighting is kept, and the inliers are only for showing."""
+    """Stores the inliers as half floats, since every frame's are kept and they are only for display."""
     return replace(sighting, inliers=sighting.inliers.astype(np.float16))

@@ -1,4 +1,4 @@
-"""Homographies, and what one frame says about a flat target."""
+"""Holds the arithmetic of homographies, the image pyramid, and a flat target's observation."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from scene.model.geometry.transforms import Floats
 
 Grey = NDArray[Any]
 
-# A target's UVs, from its top-left corner clockwise.
+# These are a target's corners as UVs, clockwise from its top left.
 UNIT_SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
 
 
@@ -19,18 +19,18 @@ UNIT_SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
 class Sighting:
     """A target's place in one frame, without any assumption about the lens.
 
-    Four points stand for all the measurements, and `information` (the inverse covariance of their
-    eight coordinates) says how well each direction is known. A pose fitted to them is as good as
-    one fitted to every patch, and much quicker.
+    The four points `uvs` stand for all the measurements, and `information` (the inverse covariance
+    of their eight pixel coordinates) says how well each direction is known. A pose fitted to them
+    is as good as one fitted to every patch, and much quicker.
     """
 
-    homography: Floats  # UV to pixels
+    homography: Floats  # pixels from UVs
     uvs: Floats
     information: Floats
     inliers: Floats  # pixels
-    share: float = 1.0  # of the patches in view that agreed
-    foreign: float = 0.0  # and of those that showed another print
-    unlike: float = 0.0  # how near its detail comes to being refused as another print's
+    share: float = 1.0  # the share of the patches in view that agreed
+    foreign: float = 0.0  # the share of them that showed another print
+    unlike: float = 0.0  # from `dissimilarity_of`: 1 or more means another print
 
     @property
     def mirrored(self) -> bool:
@@ -38,14 +38,17 @@ class Sighting:
 
 
 class Frame:
-    """A grey picture and its pyramid."""
+    """A grey frame and its image pyramid, whose levels are made when they are first needed."""
 
     def __init__(self, grey: Grey) -> None:
         self.size = grey.shape[1], grey.shape[0]
         self._levels = [grey]
 
     def level(self, number: int) -> Grey:
-        """Its pixel index i is at (i * 2**number + 0.5) in the frame."""
+        """Returns the frame halved `number` times.
+
+        Its pixel i is at i * 2**number + 0.5 in the frame.
+        """
         while len(self._levels) <= number:
             self._levels.append(cv2.pyrDown(self._levels[-1]))
         return self._levels[number]
@@ -57,18 +60,18 @@ def apply(homography: Floats, points: Floats) -> Floats:
 
 
 def depths(homography: Floats, points: Floats) -> Floats:
-    """Positive in front of the camera."""
+    """Returns the points' homogeneous depths, which are positive in front of the camera."""
     return np.asarray(points @ homography[2, :2] + homography[2, 2])
 
 
 def encloses(homography: Floats, pixels: Floats, margin: float = 0.0) -> NDArray[np.bool_]:
-    """Which of the pixels are on the target, or within a share `margin` of its sides."""
+    """Returns which pixels are on the target, or within `margin` of it as a share of its sides."""
     uvs = apply(np.linalg.inv(homography), pixels)
     return np.asarray((np.abs(uvs - 0.5) < 0.5 + margin).all(axis=1))
 
 
 def through(source: Floats, target: Floats) -> Floats:
-    """The homography that takes four points to four others, positive at their middle."""
+    """Returns the homography that takes four points to four others, with depth 1 at their middle."""
     rows = np.zeros((4, 2, 9))
     whole = np.column_stack([source, np.ones(4)])
     rows[:, 0, :3] = rows[:, 1, 3:6] = whole
@@ -77,12 +80,12 @@ def through(source: Floats, target: Floats) -> Floats:
 
 
 def facing(homography: Floats, point: Floats) -> Floats:
-    """Scaled so that `point` has depth 1."""
+    """Returns the homography scaled so that `point` has depth 1."""
     return np.asarray(homography / (depths(homography, point) or 1e-12))
 
 
 def jacobian(homography: Floats, points: Floats) -> Floats:
-    """Pixels for each unit of U and V, as [..., pixel axis, UV axis]."""
+    """Returns the pixels moved for each unit of U and V, as [..., pixel axis, UV axis]."""
     linear = homography[:2, :2] - apply(homography, points)[..., None] * homography[2, :2]
     return np.asarray(linear / depths(homography, points)[..., None, None])
 
@@ -92,7 +95,7 @@ def is_mirrored(homography: Floats, point: Floats) -> bool:
 
 
 def parameter_jacobian(homography: Floats, points: Floats) -> Floats:
-    """How the pixels of `points` change with the homography's nine entries: [point, axis, 9]."""
+    """Returns how the points' pixels change with the homography's entries, as [point, axis, 9]."""
     whole = np.column_stack([points, np.ones(len(points))]) / depths(homography, points)[:, None]
     rows = np.zeros((len(points), 2, 9))
     rows[:, 0, :3] = rows[:, 1, 3:6] = whole

@@ -16,17 +16,19 @@ from .solve.proportions import Optics, fit_optics, stretched
 from .tracker import Tracker
 from .working_lens import WorkingLens
 
-# A frame that is not replaced, as in a pause, is searched this often and then left alone.
+# A frame that is not replaced, as in a pause, is searched this many times and then left alone.
 _SEARCHES_PER_FRAME = 2
 _LONGEST_REST = 0.12
 _LENS_SAMPLES = 60
-# A held print is compared with its artwork in full once in so many frames.
+# A tracked print is compared with its artwork in full once in this many frames.
 RECHECK = 6
-# The share of the way to a new lens or stretch that each frame takes, so that nothing jumps.
+# Each frame moves this share of the way to a new lens or stretch, so that nothing jumps.
 _LENS_EASING = 0.15
 
 
 class LivePlanar:
+    """The live locator of prints. Its second thread searches for missing ones and fits the lens."""
+
     def __init__(self, setup: Setup, working: WorkingLens, look_again: Callable[[], None]) -> None:
         self._setup = setup
         self._working = working
@@ -57,7 +59,7 @@ class LivePlanar:
         else:
             frame = Frame(self._working.ideal(picture))
             tracker.advance(frame, recheck=self._frames % RECHECK == 0)
-            # Not on every frame, so that it leaves time for the targets that are held.
+            # The ORB search skips frames, to leave time for the targets that are tracked.
             self._frames += 1
             if self._frames % (5 if tracker.locks else 2) == 0:
                 tracker.glance(frame)
@@ -77,8 +79,9 @@ class LivePlanar:
         self._searcher.close()
 
     def _solve(self, started: float, *, is_still: bool) -> Tracked:
+        """Returns the pose of each tracked print, through a lens that eases toward the newest estimate."""
         tracker, (lens, stretches) = self._tracker, self._estimate
-        # A picture that stays has no later frames to ease over.
+        # A still picture has no later frames to ease over.
         share = 1.0 if is_still else _LENS_EASING
         focal = _eased(self._lens.focal[1], lens.focal[1], share)
         self._lens = lens if focal == lens.focal[1] else self._lens.with_focal(focal)
@@ -97,7 +100,10 @@ class LivePlanar:
         )
 
     def _remember(self, name: str, sighting: Sighting) -> None:
-        """Samples thin out as they go on, and the lens is estimated again ever less often."""
+        """Keeps an observation for fitting the lens.
+
+        Samples and fits both get rarer as time goes on.
+        """
         samples = self._samples[name]
         if samples and samples[-1] is sighting:
             return
@@ -106,7 +112,8 @@ class LivePlanar:
             return
         samples = [*samples[:: 1 + (len(samples) >= _LENS_SAMPLES)], sighting]
         self._samples = self._samples | {name: samples}
-        # Several prints share the one estimate, so each asks for it less often.
+        # Several prints share the one estimate, so only the first of them asks for the regular
+        # fits.
         self._lens_is_due |= len(samples) in (1, 6) or (
             len(samples) % 12 == 0 and name == next(iter(self._poses))
         )
@@ -140,14 +147,16 @@ class LivePlanar:
                     self._look_again()
                 continue
             searched = frame, searched[1] + 1 if frame is searched[0] else 1
-            # A thorough search takes several quick ones' time, in which the target may come back.
+            # A thorough search takes as long as several quick ones, during which the target may
+            # come back unseen, so most searches are quick.
             found = tracker.search(
                 frame,
                 tracker.missing,
                 thorough=searched[1] > 1 or misses % 4 == 3,
                 is_still=searched[1] > 1,
             )
-            # A look-alike of a held print turns up in every search, and must not stop the rests.
+            # A look-alike of a tracked print turns up in every search. It counts as a miss, or this
+            # thread would never rest.
             held = tracker.locks
             claims = {name: lock.sighting for name, lock in (held | found).items()}
             misses = 0 if found.keys() - tracker.beaten(claims, held) else misses + 1

@@ -1,4 +1,4 @@
-"""The locator of printed pictures and markers."""
+"""Locates printed pictures and markers."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -44,7 +44,7 @@ class PlanarLocator(Locator):
         return from_bytes(data, setup.targets, setup.lens)
 
     def _tracked(self, pictures: Iterable[Grey], count: int) -> list[Tracked]:
-        """Tracks the whole recording, then settles the lens and the prints' shapes, then solves every pose."""
+        """Tracks the whole footage, then fits the lens and the stretches, then solves every pose."""
         setup, working = self.setup, self._working
         spent = [0.0] * count
 

@@ -1,4 +1,4 @@
-"""ArUco and AprilTag markers: found by OpenCV, then aligned like any picture."""
+"""Detects ArUco and AprilTag markers with OpenCV, and then aligns them like any artwork."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ from .geometry import UNIT_SQUARE, Frame, Grey, Sighting
 from .template import Template
 
 _CELL_PIXELS = 32
-# The white round a marker that is aligned too, in cells. Prints have at least this much.
+# This much of the white round a marker, in cells, is aligned too. Prints have at least this much.
 _MARGIN = 0.5
 _CORNER_NOISE = 0.4
 
@@ -25,13 +25,13 @@ def _dictionary(name: str) -> Any:
 
 
 def marker_cells(dictionary: str, number: int) -> Grey:
-    """One pixel for each cell, with the black border."""
+    """Returns a marker's picture with one pixel for each cell, including the black border."""
     codes = _dictionary(dictionary)
     return np.asarray(cv2.aruco.generateImageMarker(codes, number, codes.markerSize + 2))
 
 
 class Detector:
-    """One for each dictionary, shared by its markers."""
+    """OpenCV's detector for one dictionary, shared by all of that dictionary's markers."""
 
     def __init__(self, dictionary: str) -> None:
         settings = cv2.aruco.DetectorParameters()
@@ -42,7 +42,10 @@ class Detector:
         self._detector = cv2.aruco.ArucoDetector(_dictionary(dictionary), settings)
 
     def detect(self, frame: Frame, *, mirrored: bool, zoom: int = 1) -> list[tuple[int, Floats]]:
-        """Each marker's number and corners."""
+        """Returns the number and corners of each marker in a frame.
+
+        `zoom` enlarges the frame first.
+        """
         grey = cv2.flip(frame.level(0), 1) if mirrored else frame.level(0)
         if zoom > 1:
             grey = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
@@ -56,7 +59,10 @@ class Detector:
 
 
 class Marker:
-    """Its template has a white margin, so the template's UVs differ from the marker's own."""
+    """One marker.
+
+    Its template has a white margin, so the template's UVs are not the marker's own.
+    """
 
     def __init__(self, dictionary: str, number: int) -> None:
         self.dictionary = dictionary
@@ -69,6 +75,7 @@ class Marker:
         self._to_template = geometry.through(UNIT_SQUARE, self._corner_uvs)
 
     def sighting(self, frame: Frame, corners: Floats) -> Sighting:
+        """Refines detected corners by alignment, or keeps them if the alignment disagrees."""
         guess = geometry.through(self._corner_uvs, corners)
         found = align(self.template, frame, guess, 2)
         if found and found.share > 0.6:
@@ -78,6 +85,6 @@ class Marker:
         return Sighting(guess, self._corner_uvs, np.eye(8) / _CORNER_NOISE**2, corners)
 
     def own(self, sighting: Sighting) -> Sighting:
-        """The sighting in the marker's UVs."""
+        """Converts an observation from the template's UVs to the marker's own."""
         uvs = geometry.apply(np.linalg.inv(self._to_template), sighting.uvs)
         return replace(sighting, homography=sighting.homography @ self._to_template, uvs=uvs)

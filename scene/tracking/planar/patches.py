@@ -25,12 +25,14 @@ _ALIKE, _UNLIKE = 0.8, 0.65
 
 
 class Matches(NamedTuple):
+    """Where each patch of the artwork was found in the frame, and how well it matched."""
+
     uvs: Floats
     pixels: Floats
     information: Floats  # [patch, 2, 2]: an edge fixes one direction, and a corner both
     correlation: Floats
-    wanted: Floats  # [patch, pixel], the artwork's grey levels
-    seen: Floats  # and the frame's
+    wanted: Floats  # [patch, pixel]: the artwork's grey levels
+    seen: Floats  # [patch, pixel]: the frame's grey levels
     mask: Floats
 
 
@@ -43,7 +45,11 @@ def measure(
     count: int,
     blur: Floats | None = None,
 ) -> Matches | None:
-    """`step` is frame pixels for each patch pixel. `blur` is the homography's exposure trail."""
+    """Matches up to `count` patches near where `homography` puts them. None if too few are in view.
+
+    `middle` is a UV in view, at which the scale is taken. `step` is the frame's pixels for each
+    pixel of a patch. `blur` is where the homography has moved to by the end of the exposure.
+    """
     level = max(round(math.log2(step)), 0)
     extent = np.linalg.norm(geometry.jacobian(homography, middle), axis=0) / 2**level
     uvs, centres = _choose(template, frame, homography, extent * 2**level / step, step, count)
@@ -56,7 +62,8 @@ def measure(
     model, contrast = _normalised(inner, mask, weights)
     dx, dy = wanted[:, 1:-1, 2:] - wanted[:, 1:-1, :-2], wanted[:, 2:, 1:-1] - wanted[:, :-2, 1:-1]
     slopes = np.stack([dx, dy], 1).reshape(len(uvs), 2, -1) * (0.5 / contrast)[:, None, None]
-    # The parts of a shift that look like a change of brightness or contrast tell nothing.
+    # The part of a shift that looks like a change of brightness or contrast tells nothing, so it is
+    # projected out.
     slopes = (slopes - slopes @ weights[..., None]) * mask[:, None]
     slopes -= (slopes @ model[..., None]) * model[:, None]
     tensors = (slopes @ slopes.swapaxes(1, 2)).astype(float)
@@ -75,7 +82,8 @@ def measure(
             :, None
         ]
         shifts -= np.clip(pull, -2, 2)
-    # What is left unexplained is the noise; the floor stands for errors of the model itself.
+    # What the match leaves unexplained is the noise. The constant stands for the model's own
+    # errors.
     noise = (1 - np.minimum(correlation, 1) ** 2 + 0.02) / 12
     correlation = np.where(contrast > 2 * np.sqrt(mask.sum(axis=1)), correlation, np.nan)
     information = tensors / (noise * step**2)[:, None, None]
@@ -83,9 +91,10 @@ def measure(
 
 
 def foreign_share(matches: Matches) -> float:
-    """The share of patches that show the artwork's own ink and paper in another pattern.
+    """Returns the share of patches that show the artwork's own ink and paper in another pattern.
 
-    That means another print of one series. A hand, glare and blur all change the tones as well.
+    Such patches mean another print of one series. A hand, glare and blur all change the tones as
+    well.
     """
     kept = np.isfinite(matches.correlation) & (matches.mask.mean(axis=1) > 0.5)
     correlation, mask = matches.correlation[kept], matches.mask[kept] > 0
@@ -95,13 +104,13 @@ def foreign_share(matches: Matches) -> float:
         np.column_stack([np.where(mask, each, 255).min(axis=1), (mask * each).max(axis=1)])
         for each in (matches.wanted[kept], matches.seen[kept])
     )
-    # The best patches tell the lighting, and how good a match this camera can give.
+    # The best patches show the lighting, and how good a match this camera can give.
     best = np.argsort(-correlation)[:_BEST_PATCHES]
     gain = np.median(np.ptp(seen[best], axis=1) / np.ptp(wanted[best], axis=1))
     lit = gain * wanted + np.median(seen[best, 1] - gain * wanted[best, 1])
     same_tones = np.abs(seen - lit).max(axis=1) < 0.25 * np.ptp(lit, axis=1)
     limit = min(_ALIKE, 1 - 4 * (1 - float(np.median(correlation[best]))))
-    # Where even the best match poorly, only blur (smoother) or noise (rougher) is an excuse.
+    # When even the best patches match poorly, only blur (smoother) or noise (rougher) excuses it.
     rough_wanted, rough_seen = (
         _roughness(each[kept][same_tones]) for each in (matches.wanted, matches.seen)
     )
@@ -111,7 +120,7 @@ def foreign_share(matches: Matches) -> float:
 
 
 def _roughness(levels: Floats) -> float:
-    """How much of the patches' contrast lies between neighbouring pixels."""
+    """Returns how much of the patches' contrast lies between neighbouring pixels."""
     squares = levels.reshape(-1, SIDE, SIDE)
     steps = sum(np.square(np.diff(squares, axis=axis)).sum() for axis in (1, 2))
     return float(steps / (levels.var(axis=1).sum() + 1e-6))
@@ -120,7 +129,7 @@ def _roughness(levels: Floats) -> float:
 def _choose(
     template: Template, frame: Frame, homography: Floats, extent: Floats, step: float, count: int
 ) -> tuple[Floats, Floats]:
-    """The best points that are in view and not at the artwork's very edge."""
+    """Returns the UVs and pixels of the best points that are in view and not at the artwork's edge."""
     uvs = template.points(float(np.sqrt(np.prod(extent / template.size))))
     centres = geometry.apply(homography, uvs)
     reach = step * SIDE / 2
@@ -133,7 +142,10 @@ def _choose(
 def _expected(
     view: Grey, homography: Floats, uvs: Floats, step: float, trail: Floats | None
 ) -> tuple[Floats, Floats]:
-    """The patches as the camera should see them, with a rim for gradients, and where they count."""
+    """Returns the patches as the camera should see them, and a mask of their valid pixels.
+
+    The patches have a border of one pixel, for gradients.
+    """
     size = np.array(view.shape[::-1])
     to_view = (np.linalg.inv(geometry.jacobian(homography, uvs)) * size[:, None]).astype(np.float32)
     middles = (uvs * size - 0.5).astype(np.float32)
@@ -144,7 +156,7 @@ def _expected(
         + to_view[:, axis, 1, None, None] * across[:, None]
         for axis in (0, 1)
     )
-    # Beyond the artwork's edge lies something unknown, which blurs a little way in.
+    # Whatever lies beyond the artwork's edge is unknown, and blurs a little way in.
     inner_x, inner_y = x[:, 1:-1, 1:-1], y[:, 1:-1, 1:-1]
     margins = np.minimum(1.0, 0.08 * size)
     mask = (inner_x > margins[0]) & (inner_x < size[0] - 1 - margins[0])

@@ -1,4 +1,4 @@
-"""Says which of many pictures a frame may hold, at about the cost of looking for one."""
+"""Says which of many artworks a frame may hold, at about the cost of looking for one."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,16 @@ from scene.model.geometry.transforms import Floats
 from .find import Features
 
 _CELLS = 96
-_TIE = 0.02  # Pictures of one series share features, and each gets the vote.
+_TIE = 0.02  # Artworks of one series share features, so all that match within this get a vote.
 _FEWEST_VOTES, _BEST = 8, 30
 _SMALLEST_CELL, _STANDS_OUT = 5, 0.5
 
 
 class Shortlist:
-    """All their features, sorted into cells of like ones. A frame's feature is compared within two."""
+    """An index of every artwork's features, clustered into cells by k-means.
+
+    A frame's feature is compared only with those in its two nearest cells.
+    """
 
     def __init__(self, known: Sequence[Features]) -> None:
         descriptors = np.concatenate([each.descriptors for each in known])
@@ -35,12 +38,13 @@ class Shortlist:
         self._parts = [(descriptors[each], owners[each], places[each]) for each in members]
 
     def likely(self, seen: Features) -> list[int]:
-        """Those with enough matches that fit one view."""
+        """Returns the indices of the artworks with enough matches that fit one affine view."""
         return [
             number for number, support in enumerate(self.supports(seen)) if support >= _FEWEST_VOTES
         ]
 
     def supports(self, seen: Features) -> list[int]:
+        """Returns, for each artwork, how many of its matches fit one affine view."""
         found = [np.zeros((0, 6))]
         nearest = np.argpartition(-seen.descriptors @ self._middles.T, 1, axis=1)[:, :2]
         for cell, (descriptors, owners, places) in enumerate(self._parts):
@@ -68,7 +72,10 @@ class Shortlist:
 
 
 def _support(matches: Floats) -> int:
-    """`matches` are rows of UV and pixel, the best first."""
+    """Counts the distinct matches that fit one affine map.
+
+    Rows are a UV and a pixel, best first.
+    """
     for columns, grain in ((np.s_[:2], 0.03), (np.s_[2:], 5)):
         _, firsts = np.unique(np.rint(matches[:, columns] / grain) @ (1, 4096), return_index=True)
         matches = matches[np.sort(firsts)]

@@ -1,4 +1,4 @@
-"""The prints of a whole footage, as the bytes that the cache keeps."""
+"""Converts the tracked prints of a whole footage to and from the bytes that the cache keeps."""
 
 import io
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The artwork at every size that it can be seen at, and the places on it worth aligning."""
+"""Prepares artwork for alignment at every size that it can be seen at."""
 
 import math
 
@@ -15,6 +15,8 @@ _MIN_GRADIENT = 2.5
 
 
 class Template:
+    """One artwork, with its resized views and the points on it that are worth aligning."""
+
     def __init__(self, grey: Grey) -> None:
         scale = min(MAX_SIDE / max(grey.shape), 1)
         self.size = max(round(grey.shape[1] * scale), 1), max(round(grey.shape[0] * scale), 1)
@@ -28,7 +30,10 @@ class Template:
         self._views: dict[tuple[int, int], Grey] = {}
 
     def view(self, width: float, height: float) -> Grey:
-        """About this size, each side on its own, so a steeply tilted target does not alias."""
+        """Returns the artwork at about this size.
+
+        The sides scale separately, so a steep tilt does not alias.
+        """
         across, down = (
             min(round(2 ** (round(2 * math.log2(max(wanted, 4)) + 0.5) / 2)), full)
             for wanted, full in zip((width, height), self.size, strict=True)
@@ -40,7 +45,10 @@ class Template:
         return self._views[across, down]
 
     def points(self, scale: float) -> Floats:
-        """UVs with detail at `scale` times its size. Any first few of them are evenly spread."""
+        """Returns UVs that have detail at `scale` times full size.
+
+        Any first few of them are evenly spread.
+        """
         level = round(-math.log2(min(max(scale, 1e-3), 1)) - 0.2)
         if (level := min(max(level, 0), len(self._halves) - 1)) not in self._points:
             self._points[level] = _ranked_points(self._halves[level])
@@ -48,11 +56,15 @@ class Template:
 
 
 def detail(grey: Grey) -> Grey:
-    """The gradient, in levels a pixel, across the weaker direction. Plain edges count a little."""
+    """Returns each pixel's gradient in its weaker direction, in grey levels a pixel.
+
+    This is the Shi-Tomasi measure, except that a plain edge counts a little too.
+    """
     smooth = cv2.GaussianBlur(grey, (0, 0), 0.8).astype(np.float32)
     dx, dy = (cv2.Sobel(smooth, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
     xx, xy, yy = (cv2.blur(product, (7, 7)) for product in (dx * dx, dx * dy, dy * dy))
-    # cv2.magnitude rounds by where its arrays lie in memory, which reorders a marker's equal corners.
+    # cv2.magnitude is avoided: its rounding depends on where its arrays lie in memory, which
+    # reorders a marker's equal corners.
     mean, spread = (xx + yy) / 2, np.sqrt(((xx - yy) / 2) ** 2 + xy**2)
     return np.asarray(np.sqrt(np.maximum(mean - 0.92 * spread, 0)))
 

@@ -1,4 +1,4 @@
-"""Keeps hold of several targets from frame to frame."""
+"""Tracks several flat targets from frame to frame, and searches for those that are missing."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -19,31 +19,35 @@ from .series.likeness import unlikeness
 from .shortlist import Shortlist
 from .template import Template
 
-# For so many frames, a lost target is also looked for where it was last.
+# A lost target is also looked for at its last place for this many frames.
 _LINGER = 10
-# A marker that no longer decodes is followed only while nearly all of it still matches, since its
+# A marker that fails to decode is followed only while nearly all of it still matches, since its
 # neighbours on a sheet look much the same.
 _MARKER_SHARE = 0.7
-# How much better a rival must fit to take a print over, so that near ties do not flicker.
+# Another artwork must fit this much better to take a print over, so that near ties do not flicker.
 _HOLD = 0.03
-# The unlikeness at which a print is not taken, and at which one that is held is let go.
+# A new print is rejected at the first dissimilarity, and a tracked one is dropped at the second.
 _REFUSE, _LET_GO = 1.0, 1.7
-_FEW = 2  # missing pictures that are quicker to try one by one
+_FEW = 2  # Up to this many missing artworks are quicker to try one by one than to shortlist.
 
 
 class Tracker:
-    """`advance` is quick. `search` is slow, and may run on another thread."""
+    """Tracks prints and markers.
+
+    `advance` is quick. `search` is slow, and may run on another thread.
+    """
 
     def __init__(self, targets: Mapping[str, PlanarTarget], *, mirrored: bool = False) -> None:
         self._mirrored = mirrored
         self.locks: dict[str, Lock] = {}
         self.twins = twins_of(targets)
-        self.places: dict[str, Floats] = {}  # where each anchor last had a print of its own
+        # The pixel where each anchor last had a print of its own.
+        self.places: dict[str, Floats] = {}
         self.templates: dict[str, Template] = {}
         self._lost: dict[str, tuple[Lock, int]] = {}
         self._markers: dict[str, Marker] = {}
         self._finders: dict[str, Finder] = {}
-        self._shortlists: dict[int, Shortlist] = {}  # by the kind of feature
+        self._shortlists: dict[int, Shortlist] = {}  # by the length of the descriptors
         self._turns = count()
         for group in self._groups(targets):
             target = targets[group[0]]
@@ -64,12 +68,15 @@ class Tracker:
         return [name for name in self.templates if name not in self.locks]
 
     def warm_up(self) -> None:
-        """Does the slow part of the first search ahead of it."""
+        """Extracts every artwork's features, which the first search would otherwise wait for."""
         for finder in self._finders.values():
             _ = finder.known, finder.known_at_a_glance
 
     def advance(self, frame: Frame, *, recheck: bool = True) -> None:
-        """`recheck` also makes sure that no print has been swapped for another of its series."""
+        """Moves every track on to a new frame, and starts tracks on the markers that appear in it.
+
+        `recheck` also makes sure that no print has been swapped for another of its series.
+        """
         read = self._read_markers(frame, self._markers, mirrored=self._mirrored)
         locks = self._held_markers(frame, read)
         tried = {name: (lock, 0) for name, lock in self.locks.items()} | self._lost
@@ -81,7 +88,8 @@ class Tracker:
             # After a gap, the old place is only a guess, so the match has to be convincing.
             if followed and (not age or followed.sighting.share > 0.5):
                 locks[name] = replace(followed, motion=None) if age else followed
-        # When one copy passes over another, both locks end on the upper one. It did not jump.
+        # When one copy passes over another, both tracks end on the upper one. The track that moved
+        # least from its prediction keeps it.
         kept: dict[str, Sighting] = {}
         for name in sorted(locks, key=lambda name: self._jump(name, locks[name])):
             if not self.is_taken(name, locks[name].sighting, kept):
@@ -107,7 +115,10 @@ class Tracker:
         return followed
 
     def confirmed(self, name: str, lock: Lock, prints: Iterable[Sighting]) -> Lock | None:
-        """Unless it is another of the series. Any of the other `prints` may lie over it."""
+        """Returns the track with its dissimilarity, or None if it is on another print of the series.
+
+        Any of the other `prints` may lie over it.
+        """
         if name in self._markers:
             return lock
         others = [each for each in prints if not is_one_print(each, lock.sighting)]
@@ -117,7 +128,7 @@ class Tracker:
         return replace(lock, sighting=replace(lock.sighting, unlike=unlike))
 
     def glance(self, frame: Frame) -> None:
-        """A quick look for the missing pictures."""
+        """Looks quickly for the missing artworks, and starts tracks on those that it finds."""
         if missing := [name for name in self.missing if name in self._finders]:
             seen = glance_features(frame, mirrored=self._mirrored)
             views = {self._mirrored: seen}
@@ -126,9 +137,11 @@ class Tracker:
     def search(
         self, frame: Frame, names: Iterable[str], *, thorough: bool, is_still: bool = False
     ) -> dict[str, Lock]:
-        """Prints that are not held. Which twin takes which of them is left to `adopt`.
+        """Returns tracks on prints that are not tracked yet.
 
-        A still has no later search, so every picture is tried on it.
+        `add_tracks` then assigns them to anchors.
+
+        A still gets no later search, so every artwork is tried on it.
         """
         names = list(names)
         markers = [name for name in names if name in self._markers]
@@ -153,6 +166,7 @@ class Tracker:
         return found
 
     def adopt(self, locks: Mapping[str, Lock]) -> None:
+        """Assigns newly found prints to the anchors of their design that have none."""
         held = self._held()
         taken: dict[str, Lock] = {}
         for group in self._groups(locks):
@@ -170,17 +184,22 @@ class Tracker:
             self._hold(self.locks | taken)
 
     def sighting(self, name: str, lock: Lock) -> Sighting:
+        """Returns a track's observation in the target's own UVs, without a marker's margin."""
         return self._markers[name].own(lock.sighting) if name in self._markers else lock.sighting
 
     def sightings(self) -> dict[str, Sighting]:
         return {name: self.sighting(name, lock) for name, lock in self.locks.items()}
 
     def is_taken(self, name: str, sighting: Sighting, held: Mapping[str, Sighting]) -> bool:
-        """Whether an anchor of the same design is on this print already."""
+        """Returns whether an anchor of the same design is on this print already."""
         return any(is_one_print(sighting, held[twin]) for twin in self.twins[name] if twin in held)
 
     def beaten(self, sightings: Mapping[str, Sighting], holders: Container[str]) -> set[str]:
-        """Cards of one series share a header. Of those that claim one print, the best fit wins."""
+        """Returns the anchors that lose their print to an artwork that fits it better.
+
+        Cards of one series share a header, so several may claim one print. `holders` have a slight
+        advantage.
+        """
 
         def fit(name: str) -> float:
             own = sightings[name]
@@ -207,6 +226,7 @@ class Tracker:
         self.places |= {name: centre_of(lock.sighting) for name, lock in self.locks.items()}
 
     def _jump(self, name: str, lock: Lock) -> float:
+        """Returns how many pixels a track is from where its last motion predicted it."""
         if not (last := self.locks.get(name)):
             return np.inf
         return float(np.linalg.norm(centre_of(lock.sighting) - _expected(last)))
@@ -214,7 +234,11 @@ class Tracker:
     def _likely(
         self, names: list[str], views: Mapping[bool, Features], *, extra: bool = False
     ) -> list[str]:
-        """Of many pictures, those worth a closer look. An `extra` one takes turns, for faint views."""
+        """Returns the anchors whose artworks are worth a full search.
+
+        `extra` adds one more artwork, a different one each time, in case a view is too faint for
+        the shortlist.
+        """
         groups = list(self._groups(names))
         if len(groups) <= _FEW:
             return names
@@ -243,7 +267,8 @@ class Tracker:
                     doubted.append((free, sighting))
                 if not free:
                     break
-        # What looked foreign may be a neighbour that lies over it.
+        # A print that looked like another may only have a neighbour lying over it, so it is checked
+        # again.
         for free, sighting in doubted if len(prints) > 1 else ():
             if free and (lock := self.confirmed(free[0], Lock(frame, sighting), prints)):
                 found[free.pop(0)] = lock
@@ -256,6 +281,10 @@ class Tracker:
         views: Mapping[bool, Features],
         held: Mapping[str, Sighting],
     ) -> Iterator[Sighting]:
+        """Yields the untracked copies of one design.
+
+        `views` has the frame's features, by mirroring.
+        """
         known = [held[name] for name in group if name in held]
         for mirrored in sorted(views, key=lambda each: each != self._mirrored):
             # A camera does not mirror one copy and leave another.
@@ -276,9 +305,10 @@ class Tracker:
         zoom: int = 1,
         alone: bool = False,
     ) -> dict[tuple[str, ...], list[Floats]]:
-        """The corners of each design's copies, largest first.
+        """Returns the corners of each design's copies, largest first.
 
-        With `alone`, nothing counts if the frame also has markers that read the other way.
+        With `alone`, nothing counts if the frame also has markers that decode with the opposite
+        mirroring.
         """
         markers = {group: self._markers[group[0]] for group in self._groups(names)}
         seen = {}
@@ -298,7 +328,7 @@ class Tracker:
     def _held_markers(
         self, frame: Frame, read: Mapping[tuple[str, ...], list[Floats]]
     ) -> dict[str, Lock]:
-        """Each marker that is held keeps the copy that is where it was heading."""
+        """Gives each tracked marker the detected copy that is nearest to its predicted place."""
         locks = {}
         for group, copies in read.items():
             places = {name: _expected(self.locks[name]) for name in group if name in self.locks}

@@ -1,4 +1,4 @@
-"""Prints are tracked at a working size, on pictures with the lens's distortion taken out."""
+"""Converts between the backdrop and the smaller, undistorted pictures that prints are tracked in."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +17,8 @@ _MAX_SIDE = 1920
 
 
 class WorkingLens:
+    """The backdrop's lens at the working size. `initial` is that lens without its distortion."""
+
     def __init__(self, lens: Lens) -> None:
         self._full_size = lens.size
         shrink = max(max(lens.size) / _MAX_SIDE, 1)
@@ -30,12 +32,16 @@ class WorkingLens:
         return cv2.remap(grey, self._maps[0], self._maps[1], cv2.INTER_LINEAR)
 
     def full(self, working: Lens) -> Lens:
+        """Returns a working lens at the backdrop's size, with the distortion put back."""
         return replace(working.resized(self._full_size), distortion=self._lens.distortion)
 
     def located(
         self, size: tuple[float, float], stretch: float, pose: Floats, sighting: Sighting
     ) -> Located:
-        """The pose takes on the print's stretch, so that what fits the artwork fits the print."""
+        """Returns a print's pose and inliers in the backdrop's terms.
+
+        The pose includes the print's stretch, so that what fits the artwork fits the print.
+        """
         lens = self._lens
         rays = (sighting.inliers.astype(float) - lens.centre) / lens.focal
         inliers = (

@@ -16,12 +16,12 @@ _SEARCH_SIDE = 1280
 
 class Calibration(NamedTuple):
     lens: Lens
-    error: float  # RMS, in pixels
+    error: float  # the RMS reprojection error, in pixels
     views: int
 
 
 def find_board(grey: Grey, board: tuple[int, int]) -> Floats | None:
-    """The inner corners, in OpenCV's pixel convention."""
+    """Returns a chessboard's inner corners, in OpenCV's pixel convention, or None if it is not found."""
     scale = min(_SEARCH_SIDE / max(grey.shape), 1)
     small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
@@ -40,7 +40,10 @@ def find_board(grey: Grey, board: tuple[int, int]) -> Floats | None:
 
 
 def calibrate(views: list[Floats], board: tuple[int, int], size: tuple[int, int]) -> Calibration:
-    """Raises ValueError if the views cannot fix the lens."""
+    """Fits a lens to the corners of several views.
+
+    Raises ValueError if they cannot determine it.
+    """
     views = _most_varied(views, 0.02 * max(size))
     if len(views) < MIN_VIEWS:
         raise ValueError(
@@ -63,7 +66,7 @@ def calibrate(views: list[Floats], board: tuple[int, int], size: tuple[int, int]
 
 
 def storage_text(result: Calibration, suffix: str) -> str:
-    """OpenCV's calibration file, as YAML unless the suffix is .json or .xml."""
+    """Returns the text of OpenCV's calibration file, as YAML unless the suffix is .json or .xml."""
     suffix = suffix if suffix in (".json", ".xml") else ".yml"
     lens = result.lens
     (fx, fy), (cx, cy) = lens.focal, lens.centre
@@ -74,11 +77,12 @@ def storage_text(result: Calibration, suffix: str) -> str:
     storage.write("distortion_coefficients", np.array([lens.distortion]))
     storage.write("avg_reprojection_error", result.error)
     storage.write("nframes", result.views)
-    # Every OpenCV reads this first line, which version 5 no longer writes.
+    # Every OpenCV reads this first line, although version 5 writes another.
     return storage.releaseAndGetString().replace("%YAML 1.2", "%YAML:1.0", 1)
 
 
 def _most_varied(views: list[Floats], apart: float) -> list[Floats]:
+    """Picks views that differ from each other by at least `apart` pixels, the most different first."""
     chosen = views[:1]
     distances = np.full(len(views), np.inf)
     while chosen and len(chosen) < _MAX_VIEWS:

@@ -1,4 +1,4 @@
-"""One-page PDFs that print a marker, a chessboard or a picture at its true size."""
+"""Makes one-page PDFs that print a marker, a chessboard or a picture at its true size."""
 
 import io
 
@@ -19,7 +19,10 @@ def chessboard(inner_corners: tuple[int, int]) -> Grey:
 
 
 def page(picture: Grey, width: float, paper: str, caption: str) -> bytes:
-    """A grey array is drawn as sharp black cells, and RGB as a photo. ValueError if too large."""
+    """Returns a PDF with a picture `width` metres wide. Raises ValueError if that does not fit.
+
+    A grey array is drawn as sharp black cells, and an RGB one as a photo.
+    """
     height = width * picture.shape[0] / picture.shape[1]
     sizes = PAPERS[paper], PAPERS[paper][::-1]
     fitting = [

@@ -15,13 +15,13 @@ MIN_SIDE = 48
 # A print at arm's length is about this many pixels across in a webcam.
 _SEEN_AT = 240
 _CELLS = 8
-# The gradient, in levels a pixel, at which a patch holds firmly in a noisy picture.
+# A patch with this gradient, in grey levels a pixel, tracks firmly in a noisy picture.
 _FIRM = 5.0
 
 
 @dataclass(frozen=True)
 class Quality:
-    """Shares from 0 to 1."""
+    """How well a picture will track. Each measure runs from 0 to 1."""
 
     detail: float
     spread: float
@@ -38,7 +38,7 @@ class Quality:
 
 
 def unusable(grey: Grey) -> str | None:
-    """Why this picture cannot be tracked at all."""
+    """Returns why a picture cannot be tracked at all, or None if it can."""
     if min(grey.shape) < MIN_SIDE:
         size = f"{grey.shape[1]}x{grey.shape[0]}"
         return f"at {size} it is too small to track; use the artwork at 480 pixels or more"
@@ -53,6 +53,7 @@ def unusable(grey: Grey) -> str | None:
 
 
 def assess(grey: Grey) -> Quality:
+    """Measures how much detail a picture has, how evenly that is spread, and how much repeats."""
     seen = _as_seen(grey)
     strength = np.minimum(detail(seen) / _FIRM, 1)
     parts = [np.array_split(band, _CELLS, axis=1) for band in np.array_split(strength, _CELLS)]
@@ -73,7 +74,7 @@ def assess(grey: Grey) -> Quality:
 
 
 def size_problems(size: tuple[int, int], codec: str) -> list[str]:
-    """Against XR-Frame's rules for 2D markers."""
+    """Returns those of XR-Frame's rules for 2D markers that a picture breaks."""
     rules = {
         "XR-Frame takes only JPG and PNG": codec not in ("jpeg", "mpo", "png"),
         "XR-Frame wants at least 480 pixels a side": min(size) < 480,
@@ -84,7 +85,7 @@ def size_problems(size: tuple[int, int], codec: str) -> list[str]:
 
 
 def weakness_map(rgb: Grey, quality: Quality) -> Grey:
-    """The picture, red where there is little to hold on to."""
+    """Returns the picture, tinted red where there is little to track."""
     scale = min(900 / max(rgb.shape), 1)
     small = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     weak = cv2.resize(np.clip(1 - quality.cells / 0.6, 0, 1), small.shape[1::-1])[..., None] * 0.7

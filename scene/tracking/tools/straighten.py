@@ -16,7 +16,7 @@ _LINES = 22
 
 
 def find_corners(rgb: Grey) -> Floats | None:
-    """The largest four-sided outline that edges support nearly all the way round."""
+    """Returns the corners of the largest quadrilateral that edges support nearly all the way round."""
     scale = min(_WORKING_SIDE / max(rgb.shape), 1)
     small = cv2.GaussianBlur(
         cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), (0, 0), 1.2
@@ -54,7 +54,7 @@ def find_corners(rgb: Grey) -> Floats | None:
 
 
 def _lines(edges: Grey) -> list[Floats]:
-    """The strongest distinct straight lines, each fitted to its own edge pixels."""
+    """Returns the strongest distinct straight lines, each fitted to its own edge pixels."""
     found = cv2.HoughLines(edges, 1, np.pi / 360, min(edges.shape) // 10)
     points = np.argwhere(edges)[:, ::-1].astype(np.float32)
     ends = np.column_stack([UNIT_SQUARE * edges.shape[::-1], np.ones(4)])
@@ -66,7 +66,8 @@ def _lines(edges: Grey) -> list[Floats]:
             own = points[np.abs(points @ line[:2] + line[2]) < 1.5]
             dx, dy, x, y = cv2.fitLine(own, cv2.DIST_HUBER, 0, 0.01, 0.01).ravel()
             line = np.array([dy, -dx, dx * y - dy * x], float)
-        # Close enough to tell the two edges of a narrow border apart.
+        # Lines count as one within 4 pixels, which still tells the two edges of a narrow border
+        # apart.
         if any(
             min(np.abs(ends @ (line - s * other)).max() for s in (1, -1)) < 4 for other in lines
         ):
@@ -78,13 +79,16 @@ def _lines(edges: Grey) -> list[Floats]:
 
 
 def straightened(rgb: Grey, corners: Floats, lens: Lens | None, aspect: float | None) -> Grey:
-    """`aspect` is height over width. Without it, the perspective says what it must be."""
+    """Returns the print within `corners`, seen head-on.
+
+    `aspect` is its height over its width. Without that, the perspective gives it.
+    """
     guess = lens or Lens.ideal(rgb.shape[1::-1])
     aspect = aspect or lens_and_aspect(corners, guess, lens_is_known=lens is not None)[1]
     sides = np.linalg.norm(np.roll(corners, -1, axis=0) - corners, axis=1)
     width = min(max(sides[::2].max(), sides[1::2].max() / aspect), 1920, 1920 / aspect)
     size = max(round(width), 1), max(round(width * aspect), 1)
-    # Drawn at twice the size and then halved, since the photo may be much larger.
+    # The print is drawn at twice the size and then halved, since the photo may be much larger.
     matrix = geometry.through(UNIT_SQUARE * size * 2 - 0.5, corners - 0.5)
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     large = cv2.warpPerspective(

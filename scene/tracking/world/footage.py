@@ -22,20 +22,21 @@ from .working_view import WorkingView
 
 Grey = NDArray[np.uint8]
 
-_PATIENCE = 45  # frames with detail that may pass, unrecognised, before they are a new shot
+_PATIENCE = 45  # Frames with detail that are not recognised become a new shot after this many.
 _SHORTEST_SHOT = 6
-_LONGEST_BRIDGE = 3  # frames
+_LONGEST_BRIDGE = 3  # A gap of up to this many frames is interpolated.
 _MOST_STRAYS = 30
 
 
 def solve_footage(
     pictures: Iterable[Grey], count: int, view: WorkingView, prior: LensPrior
 ) -> Solve:
+    """Returns the camera's path in each shot, and the reason for each frame that has no pose."""
     faults, shots = np.full(count, PLAIN), []
     watched = _Watched(pictures)
     for take in _takes(watched, view, prior):
         shots += take.shots(faults)
-    # Nothing says that the camera has moved, so a fade or a plain backdrop hides nothing.
+    # If nothing says that the camera has moved, a fade or a plain backdrop should hide nothing.
     has_moved = any(shot.survey for shot in shots) or (faults > PLAIN).any()
     if not has_moved and (shots or not watched.changes):
         shots = [still_shot(0, count, prior.optics)]
@@ -45,7 +46,10 @@ def solve_footage(
 
 
 class _Watched:
-    """Notes whether the rim of the picture ever changes. That of a drawn backdrop does not."""
+    """Passes pictures through, and notes whether their border ever changes.
+
+    A drawn backdrop's does not.
+    """
 
     def __init__(self, pictures: Iterable[Grey]) -> None:
         self._pictures = pictures
@@ -61,6 +65,7 @@ class _Watched:
 
 
 def _takes(pictures: Iterable[Grey], view: WorkingView, prior: LensPrior) -> Iterator["_Take"]:
+    """Tracks the footage, starting a new segment from the first frame that one could not recognise."""
     source = enumerate(pictures)
     again: deque[tuple[int, Grey]] = deque()
     take = _Take(view, prior)
@@ -80,15 +85,15 @@ def _takes(pictures: Iterable[Grey], view: WorkingView, prior: LensPrior) -> Ite
 
 
 class _Take:
-    """The frames that one tracker has followed."""
+    """The frames that one tracker has followed, which give one shot or several."""
 
     def __init__(self, view: WorkingView, prior: LensPrior) -> None:
         self._view, self._prior = view, prior
         self._tracker = WorldTracker(view, prior)
         self.frames: dict[int, Sightings] = {}
         self.openers: list[tuple[int, Grey]] = []
-        self.unknown: list[tuple[int, Grey]] = []  # since it was lost
-        self.strays: list[tuple[int, Grey]] = []  # to look for once the map is whole
+        self.unknown: list[tuple[int, Grey]] = []  # the frames since tracking was lost
+        self.strays: list[tuple[int, Grey]] = []  # lost frames to relocalise once the map is whole
 
     def step(self, number: int, grey: Grey) -> None:
         tracker = self._tracker
@@ -103,7 +108,7 @@ class _Take:
         _map(tracker.mapper)
 
     def shots(self, faults: NDArray[np.intp]) -> list[Shot]:
-        """Also notes why frames are left out."""
+        """Refines and checks the segment, returns its shots, and notes in `faults` why frames are left out."""
         mapper, frames = self._tracker.mapper, self.frames
         if not self._tracker.has_moved or _stands_still(frames):
             return [still_shot(min(frames), max(frames) + 1, self._prior.optics)]
@@ -114,9 +119,10 @@ class _Take:
     def _without_people(
         self, atlas: Atlas, frames: dict[int, Sightings]
     ) -> tuple[Atlas, dict[int, Sightings]]:
-        """Where much was left out as moving, it is solved too, in case it is the room.
+        """Returns the map, or a better one that leaves out the moving people, with its observations.
 
-        Then the room is solved by itself, since people pulled at it until they were found out.
+        Where much was rejected as moving, that part is solved too, in case it is the room. Then the
+        room is solved by itself, since people pulled at it until they were rejected.
         """
         fitting, all_cells = (each.sum() for each in coverage(atlas))
         if fitting > 0.8 * all_cells:
@@ -134,6 +140,7 @@ class _Take:
     def _checked(
         self, atlas: Atlas, frames: dict[int, Sightings], faults: NDArray[np.intp], splits: int
     ) -> list[Shot]:
+        """Returns the shots that pass the checks, splitting round what fails at most `splits` times."""
         zooms = zooming(atlas)
         if wrong := _frames_of(zooms != 0, atlas):
             parts = self._without(wrong, frames, faults, splits)
@@ -152,7 +159,7 @@ class _Take:
     def _without(
         self, wrong: set[int], frames: dict[int, Sightings], faults: NDArray[np.intp], splits: int
     ) -> list[Shot]:
-        """Each other part is solved afresh, or it would inherit the error, or the lens."""
+        """Returns the shots between the `wrong` frames, each solved afresh so as not to inherit the error."""
         shots = []
         for is_wrong, run in groupby(sorted(frames) if splits else (), wrong.__contains__):
             if is_wrong or len(part := {each: frames[each] for each in run}) < _SHORTEST_SHOT:
@@ -164,6 +171,7 @@ class _Take:
         return shots
 
     def _solved_again(self, frames: dict[int, Sightings], *, backward: bool = False) -> Atlas:
+        """Builds a new map from recorded observations, with the same keyframes."""
         mapper = Mapper(self._prior)
         keyframes = {each.frame for each in self._tracker.mapper.atlas.keyframes}
         for number in sorted(frames, reverse=backward):
@@ -177,6 +185,7 @@ class _Take:
         return mapper.atlas
 
     def _finished(self, atlas: Atlas, frames: dict[int, Sightings]) -> list[Shot]:
+        """Returns the shot of a map that has passed, with every frame's pose and short gaps interpolated."""
         strays = self._found_strays() if atlas is self._tracker.mapper.atlas else {}
         if not (poses := strays | every_pose(atlas, frames)):
             return []
@@ -213,13 +222,19 @@ def _map(mapper: Mapper) -> None:
 
 
 def _is_a_zoom(amount: float, parts: list[Shot]) -> bool:
-    """A slight one may be a step forward after all, unless the lenses on its two sides differ."""
+    """Returns whether a zoom is real.
+
+    A slight one may be a step forward, unless the lens differs after it.
+    """
     focals = np.log([each.optics.focal for each in parts if each.survey])
     return bool(np.ptp(focals) > 0.13 or amount > 0.22 if len(focals) > 1 else amount > 0.13)
 
 
 def _stands_still(frames: dict[int, Sightings]) -> bool:
-    """A person who covers the whole view for a moment has not moved the camera."""
+    """Returns whether the camera stays put.
+
+    A person who briefly covers the view does not count as motion.
+    """
     first, *others = frames.values()
     moves: list[float] = []
     for seen in others[:: len(others) // 200 + 1]:
@@ -235,7 +250,11 @@ def _stands_still(frames: dict[int, Sightings]) -> bool:
 
 
 def _frames_of(flags: Flags, atlas: Atlas) -> set[int]:
-    """Those from the keyframe before each flagged one, or from when a camera at rest set off."""
+    """Returns the frames that lead up to each flagged keyframe.
+
+    They start at the keyframe before it, but at most eight frames back, since the camera may have
+    been at rest until then.
+    """
     frames = [each.frame for each in atlas.keyframes]
     return {
         number

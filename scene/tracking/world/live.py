@@ -28,18 +28,20 @@ MOVE = "Move the camera slowly sideways, so that the room can be measured."
 LOST = "The room is lost. Point the camera back at what it has seen."
 PLAIN = "Point the camera at something with more detail."
 
-_FRAMES_OF_ADVICE = 180  # for a camera that has not moved, and may be on a stand
-_PATIENCE = 150  # frames with detail that may pass, unrecognised, before it starts anew
-_LONGEST_PAUSE = 300  # frames between surveys
+_FRAMES_OF_ADVICE = 180  # Advice stops after this, since the camera may be on a stand.
+_PATIENCE = 150  # The map starts anew after this many unrecognised frames with detail.
+_LONGEST_PAUSE = 300  # the most frames between two searches for the floor
 _WRONG_DEGREES, _WRONG_SCALE = 4.5, 0.07
 _EASING = 0.4
 _MOST_KEYFRAMES = 600
 
-# What the second thread does. Its result is run on the first.
+# A task runs on the second thread, and returns a function that the first thread then runs.
 _Task = Callable[[], Callable[[], None]]
 
 
 class LiveWorld:
+    """The live locator of floors and walls."""
+
     def __init__(self, setup: Setup) -> None:
         self._setup, self._view = setup, WorkingView(setup.lens)
         self._following = threading.Lock()
@@ -75,7 +77,7 @@ class LiveWorld:
         )
         self._room = Room(self._setup, lambda _: 0)
         self._shot: Shot = still_shot(0, 1, self._view.optics)
-        self._known: dict[int, Tracked] = {}  # at keyframes
+        self._known: dict[int, Tracked] = {}  # what earlier locators found, at keyframes
         self._placed_for: Lens | None = None
         self._goal: Placement | None = None
         self._agreed = False
@@ -92,7 +94,8 @@ class LiveWorld:
             self._known[self._frame] = known
             mapper.prior = lens_prior(self._setup, self._view, known.lens)
             self._known.pop(tracker.forget_beyond(_MOST_KEYFRAMES), None)
-        if self._is_busy or (step and step.is_keyframe):  # That frame has had its share of work.
+        # A frame that made a keyframe has had its share of work.
+        if self._is_busy or (step and step.is_keyframe):
             return
         if self._misses > (_PATIENCE if tracker.has_moved else 5):
             self._start_anew()
@@ -112,6 +115,7 @@ class LiveWorld:
         return is_new and (not self._goal or self._frame - self._surveyed_at >= pause)
 
     def _surveying(self) -> _Task:
+        """Returns a task that extracts the room's structure and places the planes in it."""
         tracker, room, known = self._tracker, self._room, dict(self._known)
         atlas, before = tracker.mapper.atlas, self._goal if self._agreed else None
         self._widenings, self._surveyed_at = tracker.mapper.widenings, self._frame
@@ -125,7 +129,10 @@ class LiveWorld:
         return task
 
     def _adopt(self, shot: Shot, placement: Placement) -> None:
-        """Once two surveys agree, only a clearly different floor is worth moving everything for."""
+        """Takes a new placement.
+
+        Once two have agreed, only a clearly different one moves the objects.
+        """
         self._shot, before = shot, self._goal
         if before and placement.scale and not _differ(placement, before, 2 if self._agreed else 1):
             self._agreed = True
@@ -133,6 +140,7 @@ class LiveWorld:
             self._goal, self._agreed = placement, False
 
     def _standing(self, known: Tracked) -> Tracked:
+        """Returns the planes as the scene's keys place them, for a camera that has not moved yet."""
         self._place_by_numbers(known)
         planes = [each for each in self._setup.anchors.values() if isinstance(each, PlaneAnchor)]
         is_unsure = any(not each.gives("tilt", "points", "still") for each in planes)
@@ -169,6 +177,7 @@ def _differ(new: Placement, old: Placement, leniency: float) -> bool:
 
 
 def _eased(now: Placement, goal: Placement) -> Placement:
+    """Returns a placement that has moved part of the way to the goal, so that nothing jumps."""
     def moved(old: Located, new: Located) -> Located:
         poses = (Pose(each.pose[:3, :3], each.pose[:3, 3]) for each in (old, new))
         pose = np.eye(4)

@@ -1,4 +1,4 @@
-"""The locator of floors and walls, which also keeps prints in the room when they leave the view."""
+"""Locates floors and walls, and keeps prints in the room when they leave the view."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -72,7 +72,10 @@ class WorldLocator(Locator):
 
 
 def _frame_in(shot: Shot, solve: Solve, times: FrameTimes, seconds: float) -> int | None:
-    """A frame that no shot has goes to the nearest."""
+    """Returns the frame at a time if it belongs to this shot.
+
+    An unsolved frame belongs to the nearest.
+    """
     frame = times.index_at(seconds)
     nearest = min(solve.shots, key=lambda each: int(np.abs(each.frames - frame).min()))
     return frame if nearest is shot else None

@@ -21,7 +21,11 @@ from .working_view import WorkingView, camera_from_room
 
 
 def lens_prior(setup: Setup, view: WorkingView, found: Lens) -> LensPrior:
-    """`found` is the lens that prints were found with. That has no distortion, so nor has this."""
+    """Returns the prior on the lens, given the lens that earlier locators `found`.
+
+    Prints are solved with no estimated distortion, so a scene with prints estimates none here
+    either.
+    """
     optics = Optics(view.optics.focal * found.focal[1] / setup.lens.focal[1])
     prior = LensPrior(optics, setup.lens_is_known, may_distort=not setup.targets)
     is_measured = abs(optics.focal / view.optics.focal - 1) > 0.02
@@ -29,6 +33,8 @@ def lens_prior(setup: Setup, view: WorkingView, found: Lens) -> LensPrior:
 
 
 class Room:
+    """The plane anchors of one shot, and the prints that stay in it while they are out of view."""
+
     placement: Placement
 
     def __init__(self, setup: Setup, frame_at: Callable[[float], int | None]) -> None:
@@ -47,7 +53,10 @@ class Room:
     def placed(
         self, shot: Shot, known: Mapping[int, Tracked], before: Placement | None = None
     ) -> Placement:
-        """`known` is what was found in the shot's frames, which is its prints. Any thread may ask."""
+        """Returns the placement of the planes in a shot. Any thread may call this.
+
+        `known` has the prints that were found in the shot's frames.
+        """
         lens, prints = self.lens(shot, next(iter(known.values()))), []
         for name in self._setup.targets if shot.survey else ():
             seen = {
@@ -60,6 +69,7 @@ class Room:
         return place(Scenery(shot, lens, self._frame_at), self._planes, prints, before)
 
     def tracked(self, shot: Shot, frame: int, camera: Pose, known: Tracked) -> Tracked:
+        """Returns the poses of the planes and prints in one frame, given its camera."""
         lens, start, scale = self.lens(shot, known), self.placement.start, self.placement.scale
         prints = {
             name: with_lens(each, known.lens, lens)
@@ -83,7 +93,7 @@ class Room:
         )
 
     def fixed(self, lens: Lens) -> dict[str, Located]:
-        """The planes that are told that the camera stands still."""
+        """Returns the planes with `still: true`, which ignore the camera's motion."""
         if not self._fixed:
             return {}
         if not self._fixed_for or self._fixed_for[0] != lens:

@@ -1,4 +1,4 @@
-"""A solved shot, and the bytes that it is kept as."""
+"""Defines a solved shot, and converts a footage's shots to and from the bytes that the cache keeps."""
 
 import io
 from typing import NamedTuple
@@ -19,7 +19,10 @@ REASONS = {
 
 
 class Shot(NamedTuple):
-    """With no survey, the camera stands still."""
+    """The camera's pose in each frame of one unbroken shot.
+
+    With no `structure`, the camera stands still.
+    """
 
     frames: Indices
     rotations: Floats
@@ -28,7 +31,7 @@ class Shot(NamedTuple):
     survey: Survey | None = None
 
     def pose_at(self, frame: int) -> Pose:
-        """Of the nearest solved frame."""
+        """Returns the pose in the nearest solved frame."""
         row = int(np.abs(self.frames - frame).argmin())
         return Pose(self.rotations[row], self.centres[row])
 
@@ -39,6 +42,8 @@ def still_shot(first: int, last: int, optics: Optics) -> Shot:
 
 
 class Solve(NamedTuple):
+    """All the shots of a footage."""
+
     shots: list[Shot]
     faults: Indices  # for each frame: SOLVED, or why it is not
 

@@ -19,12 +19,12 @@ from .solve.mapper import FEWEST_POINTS, Mapper
 from .working_view import WorkingView
 
 _TRACKS, _LIVE_TRACKS = 450, 300
-TREMBLE = 3  # pixels
+TREMBLE = 3  # A camera on a tripod shakes by up to this many pixels.
 _FEWEST_TO_START = 25
 
 
 def is_at_rest(camera: Pose, atlas: Atlas) -> bool:
-    """Whether it shows the first view, but for the tremble of a tripod."""
+    """Returns whether a camera has the first view, apart from the shake of a tripod."""
     degrees = degrees_between(camera.rotation, np.eye(3))
     return atlas.is_turning and bool(np.radians(degrees) * atlas.optics.focal < TREMBLE)
 
@@ -35,15 +35,18 @@ class Step(NamedTuple):
 
 
 class WorldTracker:
-    """Its owner runs the mapper's jobs."""
+    """Tracks corners and fits the camera in each picture.
+
+    Its owner has to run the mapper's jobs.
+    """
 
     def __init__(self, view: WorkingView, prior: LensPrior, *, is_live: bool = False) -> None:
         self.mapper = Mapper(prior)
         self.places = Places()
         self.returns = Returns(self.mapper.atlas, self.places, view)
         self.has_moved = False
-        self._first_view: FirstView | None = None  # until it is left
-        self.sees_detail = True  # in the last picture that it could not place
+        self._first_view: FirstView | None = None  # None once the camera has left it
+        self.sees_detail = True  # whether the last picture that it could not place had detail
         self._view, self._is_live = view, is_live
         self._count = _LIVE_TRACKS if is_live else _TRACKS
         self._keyframe_at = 0
@@ -58,7 +61,7 @@ class WorldTracker:
         return self._grey is not None
 
     def step(self, number: int, grey: NDArray[np.uint8]) -> Step | None:
-        """None if the camera's place is unknown. Otherwise it is `mapper.pose`."""
+        """Tracks a picture and sets `mapper.pose`. Returns None if the camera's pose is unknown."""
         frame = Frame(grey)
         if not self.has_started:
             return self._start(number, frame)
@@ -74,16 +77,21 @@ class WorldTracker:
         self.has_moved |= not is_at_rest(self.mapper.pose, self.mapper.atlas)
         if was_lost or self.mapper.wants_keyframe(number, self._sightings(tracks)):
             return self._keyframe(number, frame)
-        if self._is_live and number == self._keyframe_at + 2:  # So that no frame does it all.
+        # Live, loops are closed two frames after a keyframe, so that no one frame does all the
+        # work.
+        if self._is_live and number == self._keyframe_at + 2:
             self._tracks = self._with_old(frame, tracks)
         return Step(self._sightings(tracks))
 
     def recognised(self, grey: NDArray[np.uint8]) -> Pose | None:
-        """The camera of a picture from any time."""
+        """Returns the camera's pose in a picture from any time, if the view is recognised."""
         return self.mapper.pose if len(self._found_again(Frame(grey), 6).ids) else None
 
     def forget_beyond(self, most: int) -> int:
-        """Empties the keyframe that has just become too old, unless it is a place. Gives its frame."""
+        """Empties the keyframe that has just become too old, and returns its frame's number.
+
+        Returns -1 if there is no such keyframe, or it is kept as a place.
+        """
         keyframes = self.mapper.atlas.keyframes
         number = len(keyframes) - most
         if number < 1 or any(place.keyframe == number for place in self.places.all):
@@ -108,6 +116,7 @@ class WorldTracker:
         return self._keyframe(number, frame)
 
     def _standing(self, frame: Frame) -> Sightings | None:
+        """Returns the first view's observations, if the camera has not left that view."""
         if not (first := self._first_view):
             return None
         tracks = first.corners_in(frame) or (first.has_the_same_rim(frame) and first.tracks)
@@ -128,7 +137,7 @@ class WorldTracker:
         return tracks
 
     def _found_again(self, frame: Frame, tries: int) -> Tracks:
-        """Tries the newest place, the likest, and in turn each of the others."""
+        """Relocalises against the newest place, the `tries` most similar, and one other, each in turn."""
         features, likest = features_of(frame.grey), self.places.likest(frame.grey)
         self.sees_detail = len(features.pixels) >= _FEWEST_TO_START
         self._motion, atlas = np.eye(3), self.mapper.atlas
@@ -148,7 +157,7 @@ class WorldTracker:
     def _keyframe(self, number: int, frame: Frame) -> Step:
         atlas, tracks = self.mapper.atlas, self._tracks
         if atlas.keyframes:
-            # Some that do not fit are still followed, which keeps new corners off the same people.
+            # Some outliers are still tracked, which keeps new corners off the same people.
             is_bad = ~atlas.usable(tracks.ids)
             tracks = tracks.only(~is_bad | (np.cumsum(is_bad) <= self._count // 2))
             if not self._is_live:
@@ -167,7 +176,7 @@ class WorldTracker:
         return Step(seen, is_keyframe=True)
 
     def _with_old(self, frame: Frame, tracks: Tracks) -> Tracks:
-        """The youngest make room for points of an earlier place."""
+        """Adds the points of an earlier place that is back in view, dropping the youngest tracks for room."""
         for place in self.returns.likeliest(frame, self.mapper.pose, tracks.ids)[:1]:
             found, gap = self.returns.found(place, frame, self.mapper.pose, tracks.ids)
             if len(found.ids) and self.mapper.accepts(found.ids, gap):

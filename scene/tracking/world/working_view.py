@@ -1,4 +1,4 @@
-"""The world is tracked at one size, in pixels from the centre of a lens with no known distortion."""
+"""Converts between the backdrop and the solver, which works at one size on undistorted pixels."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,11 +12,13 @@ from scene.model.geometry.transforms import Floats
 from .solve.camera import Optics, Pose
 
 _SIDE = 640
-# Between the solver's camera space and the scene's.
+# These signs convert between the solver's camera space and the scene's.
 FLIP = np.array([1.0, -1, -1])
 
 
 class WorkingView:
+    """The backdrop's lens at the size that the room is tracked at."""
+
     def __init__(self, lens: Lens) -> None:
         self._full = lens
         shrink = max(lens.size) / _SIDE
@@ -26,7 +28,7 @@ class WorkingView:
         self.optics = Optics(self._lens.focal[1])
 
     def centred(self, pixels: NDArray[Any]) -> Floats:
-        """From OpenCV's pixels at the working size."""
+        """Converts OpenCV's pixels at the working size to undistorted ones that count from the centre."""
         return np.asarray((self._lens.undistort(pixels + 0.5) - self._lens.centre) * self._squared)
 
     def uncentred(self, pixels: Floats) -> Floats:
@@ -34,14 +36,17 @@ class WorkingView:
         return np.asarray(lens.distort(pixels / lens.focal[1]) * lens.focal + lens.centre - 0.5)
 
     def lens(self, optics: Optics) -> Lens:
-        """At the backdrop's size."""
+        """Returns the lens with these intrinsics, at the backdrop's size."""
         full, factor = self._full, optics.focal / self.optics.focal
         focal = full.focal[0] * factor, full.focal[1] * factor
         return replace(full, focal=focal, distortion=(optics.k1,) if optics.k1 else full.distortion)
 
 
 def camera_from_room(camera: Pose, start: Floats, scale: float) -> Floats:
-    """The room is the map in metres, with the first camera at its origin."""
+    """Returns the scene camera's view matrix.
+
+    The room is the map in metres, with its origin at `start`.
+    """
     matrix = np.eye(4)
     matrix[:3, :3] = FLIP[:, None] * camera.rotation
     matrix[:3, 3] = matrix[:3, :3] @ (start - camera.centre) * scale

@@ -1,4 +1,4 @@
-"""Carries a shape from one picture to another by optical flow, which takes a millisecond."""
+"""Moves a shape from one picture to another by optical flow, which takes a millisecond."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ _SIDE, _POINTS = 480, 24
 
 
 class FlowPicture(NamedTuple):
+    """A small grey copy of a picture, and its scale from the original."""
+
     grey: Pixels
     zoom: float
 
@@ -27,7 +29,7 @@ def flow_picture(rgb: Pixels) -> FlowPicture:
 
 
 def carried(shape: Shape, before: FlowPicture, after: FlowPicture) -> Shape:
-    """As one piece. It stays where it is if the flow makes no sense."""
+    """Returns the shape moved as one piece, or unmoved if the flow makes no sense."""
     points = (shape.points[:: max(len(shape.points) // _POINTS, 1), :2] * before.zoom).astype(
         np.float32
     )

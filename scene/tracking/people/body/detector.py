@@ -20,7 +20,7 @@ class Detector:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._side = side = network.size[0]
-        # Both have two guesses for each cell of 8 pixels, and then six for each of 16.
+        # Both models have two prior boxes for each cell of 8 pixels, and then six for each of 16.
         self._places = np.concatenate(
             [
                 np.repeat(
@@ -33,6 +33,7 @@ class Detector:
         )
 
     def __call__(self, rgb: Pixels, window: Crop, least: float = 0.5) -> list[Detection]:
+        """Returns what scores above `least` in a window, with overlapping detections averaged into one."""
         values, logits = self._network(rgb, window)
         scores = chance(logits)
         likely = np.flatnonzero(scores > least)
@@ -59,7 +60,7 @@ class Detector:
 
 
 def windows(size: tuple[int, int], side: float, overlap: float) -> list[Crop]:
-    """Squares that cover a picture, and share at least `overlap` of their side."""
+    """Returns squares that cover a picture, and share at least `overlap` of their side."""
     middles = [
         np.linspace(
             side / 2, length - side / 2, int(np.ceil((length - side) / (side * (1 - overlap)))) + 1

@@ -13,16 +13,17 @@ from .detector import Detector, windows
 from .parts import AnchoredPart, Shape, Stance
 
 _SIDE = 192
-# Landmarks that no expression moves much: pairs across the face, and the brow over the cheeks.
+# No expression moves these landmarks much. They are pairs across the face, and pairs from the brow
+# to the cheeks.
 _RIGHT = [33, 133, 127, 234, 93, 116, 123, 50, 21, 54, 103, 67, 162, 143, 98, 205]
 _LEFT = [263, 362, 356, 454, 323, 345, 352, 280, 251, 284, 332, 297, 389, 372, 327, 425]
 _UPPER = [10, 151, 109, 338, 67, 297, 108, 337, 69, 299, 103, 332]
 _LOWER = [2, 164, 98, 327, 205, 425, 203, 423, 206, 426, 187, 411]
-# Their distances on an average face, whose brow leans back a little.
+# These are the pairs' distances in metres on an average face, whose brow leans back a little.
 _ACROSS, _UP, _LEAN = 0.1101, 0.0933, rotation_matrix((2.45, 0, 0))
-# The detector sees a face that is a tenth of its window wide.
+# The detector sees a face down to a tenth of its window's width.
 _SMALLEST_WINDOW = 440
-_QUICK, _AGREES = 0.025, 0.08  # crop widths
+_QUICK, _AGREES = 0.025, 0.08  # shares of the crop's width
 
 
 class Faces(AnchoredPart):
@@ -44,6 +45,7 @@ class Faces(AnchoredPart):
         return self._candidates(rgb, parts)
 
     def is_in(self, rgb: Pixels, window: Crop) -> bool:
+        """Returns whether a window holds a face that both the detector and the landmark model accept."""
         shapes = (
             self.measure(rgb, crop, is_new=False) for crop in self._candidates(rgb, [window])[:2]
         )
@@ -66,13 +68,17 @@ class Faces(AnchoredPart):
         if chance(logit)[0] < (0.9 if is_new else 0.5):
             return None
         shape = Shape(crop.placed(points.reshape(-1, 3).astype(float), _SIDE))
-        if is_new:  # The landmark model sees a face in much, so the detector looks again, upright.
+        # The landmark model sees a face in many things, so the detector checks a new one, upright.
+        if is_new:
             crop = self.crop_of(shape)
             return shape if self._detect(rgb, crop._replace(width=1.6 * crop.width), 0.72) else None
         return shape
 
     def followed(self, rgb: Pixels, last: Shape) -> Shape | None:
-        """Landmarks slide off a quick face and stay sure of themselves, so the detector checks them."""
+        """Returns the face's next shape, which the detector checks if the face moved fast.
+
+        The landmarks slide off a fast face while their confidence stays high.
+        """
         crop, shape = self.crop_of(last), super().followed(rgb, last)
         if (
             shape

@@ -12,13 +12,16 @@ from scene.tracking.locator import Pixels
 from .carrying import carried, flow_picture
 from .parts import Part, Shape
 
-_MOST_TRIES = 4  # for each search
-_SPARSELY = 3  # frames for each that the model sees
+_MOST_TRIES = 4  # the most crops that one search measures
+_SPARSELY = 3  # In sparse following, the model sees one frame in this many.
 _LOOK_BACK = 24  # frames
 
 
 class Follower:
-    """`waits` are the pictures between searches: with none in view, and with some."""
+    """Follows up to `most` faces, hands or bodies.
+
+    `waits` are the numbers of pictures between searches: with none in view, and with some.
+    """
 
     def __init__(self, part: Part, most: int, waits: tuple[int, int] = (3, 12)) -> None:
         self._waits = waits
@@ -26,7 +29,7 @@ class Follower:
         self.part = part
         self.most = most
         self._numbers, self._attempts = count(), count()
-        self._lost: list[tuple[Shape, int]] = []  # and for how many more pictures each is awaited
+        self._lost: list[tuple[Shape, int]] = []  # each with the pictures left of its grace
         self._unsearched = self._since_a_loss = math.inf  # frames
 
     @property
@@ -34,7 +37,7 @@ class Follower:
         return len(self.shapes) >= self.most
 
     def step(self, rgb: Pixels) -> list[Shape]:
-        """Returns the new ones."""
+        """Follows the shapes into a picture, searches if that is due, and returns the new shapes."""
         before = len(self.shapes)
         self.follow(rgb)
         self._unsearched += 1
@@ -55,7 +58,7 @@ class Follower:
                 self._lost.append((shape, self.part.awaited))
 
     def settle(self, rgb: Pixels) -> None:
-        """For a picture that stays, into which nobody can come back."""
+        """Follows and searches once more in a picture that stays, without waiting for anyone who was lost."""
         self.follow(rgb)
         self._lost.clear()
         self.search(rgb, thoroughly=True)
@@ -72,7 +75,8 @@ class Follower:
                 or (tried := tried + 1) > _MOST_TRIES
             ):
                 continue
-            # The second look is in the crop that following uses, so that nothing jumps after it.
+            # The second measurement uses the crop that following will, so that nothing jumps after
+            # it.
             rough = part.measure(rgb, crop, is_new=False)
             shape = rough and part.measure(rgb, part.crop_of(rough), is_new=True)
             if shape and not self.is_taken(shape, self.shapes):
@@ -80,7 +84,7 @@ class Follower:
         return self.shapes[known:]
 
     def _admit(self, shape: Shape) -> None:
-        """One that comes back near where it was lost has its number again."""
+        """Adds a new shape. One that comes back near where it was lost has its old number again."""
         place = self.part.crop_of(shape)
         gaps = [math.dist(self.part.crop_of(each)[:2], place[:2]) for each, _ in self._lost]
         if min(gaps, default=math.inf) < 1.5 * place.width:
@@ -103,7 +107,7 @@ class Follower:
 def follow_footage(
     follower: Follower, pictures: Iterable[Pixels], look_back: int = _LOOK_BACK
 ) -> Iterator[tuple[Pixels, list[Shape]]]:
-    """Each find is also followed back in time, to where the searches missed it."""
+    """Yields each picture with its shapes, following each new one back to where the searches missed it."""
     recent: deque[tuple[Pixels, list[Shape]]] = deque()
     for rgb in pictures:
         for found in follower.step(rgb):
@@ -126,7 +130,10 @@ def follow_footage(
 def follow_sparsely(
     follower: Follower, pictures: Iterable[Pixels]
 ) -> Iterator[tuple[Pixels, list[Shape]]]:
-    """For a mask, where optical flow is good enough between the model's answers."""
+    """Does what `follow_footage` does on every third picture, with optical flow between them.
+
+    That is good enough for a mask.
+    """
     source, between = iter(pictures), deque[list[Pixels]]()
 
     def seen() -> Iterator[Pixels]:

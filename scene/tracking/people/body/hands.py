@@ -13,7 +13,7 @@ from .parts import AnchoredPart, Shape, Stance
 _SIDE = 224
 _UP_TO_THE_MIDDLE_JOINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
 _KNUCKLES = [5, 9, 13, 17]
-# Metres from the wrist to the middle of the knuckles, and across them.
+# These are the metres from the wrist to the middle of the knuckles, and across the knuckles.
 _LENGTH, _BREADTH = 0.089, 0.062
 
 
@@ -32,7 +32,8 @@ class Hands(AnchoredPart):
     def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
         size = rgb.shape[1], rgb.shape[0]
         whole, closer = windows(size, max(size), 0), windows(size, 0.6 * max(size), 0.3)
-        # A look takes long, so every other one is at the whole picture and the rest go round its parts.
+        # Detection is slow, so attempts alternate between the whole picture and each of its parts
+        # in turn.
         window = closer[attempt // 2 % len(closer)] if attempt % 2 else whole[0]
         crops = []
         for each in self._detect(rgb, window):
@@ -58,12 +59,12 @@ class Hands(AnchoredPart):
         points = shape.points * (1, -1, -1)
         up = (points[_KNUCKLES].mean(axis=0) - points[0]) / _LENGTH
         across = (points[5] - points[17]) / _BREADTH * (1 if shape.is_right > 0.5 else -1)
-        # Depths are the least sure, so the side that is less foreshortened gives the scale.
+        # Depths are the least certain, so the side that is less foreshortened gives the scale.
         scale = float(np.linalg.norm(np.column_stack([across[:2], up[:2]]), 2))
         up = up / np.linalg.norm(up)
         across = across - up * (across @ up)
         across /= np.linalg.norm(across)
         turn = nearest_rotation(np.column_stack([across, up, np.cross(across, up)]))
         gap, reach = np.linalg.norm(points[[4, 0]] - points[8], axis=1) / scale / PALM_LENGTH
-        # In a fist they meet too, but near the wrist.
+        # The thumb and forefinger meet in a fist too, but near the wrist.
         return Stance(turn, scale, float(gap + 3 * max(1.05 - reach, 0)))

@@ -1,6 +1,6 @@
-"""A follower on a thread of its own. Optical flow carries its answers on to the newest picture.
+"""Runs a follower on a thread of its own, and moves its answers to the newest picture by optical flow.
 
-So a slow model neither sets the camera's rate nor trails the picture.
+A slow model then neither sets the camera's rate nor trails the picture.
 """
 
 import time
@@ -19,12 +19,16 @@ from .parts import Shape
 
 _FLOW_STEPS = 3
 _REMEMBERED = 30  # pictures
-_RESTING_SECONDS = 0.1  # with no new picture, such as a photo or a paused clip
+_RESTING_SECONDS = 0.1  # A picture that stays this long is a photo or a paused clip.
 _SEARCHING_SHARE = 0.4
 
 
 class LiveFollower:
-    """`share` is of one core. A picture waits up to `patience` seconds for its own answer."""
+    """A follower that runs beside the camera.
+
+    `share` is the part of one core that it may use. A picture waits up to `patience` seconds for
+    its own answer.
+    """
 
     def __init__(
         self,
@@ -45,7 +49,7 @@ class LiveFollower:
         self._worker.start()
 
     def shapes(self, rgb: Pixels | None) -> list[Shape]:
-        """In this picture, or else in the last."""
+        """Returns the shapes in this picture, or in the last one if `rgb` is None."""
         worker, steps = self._worker, int(rgb is not None)
         with worker.changed:
             if rgb is not None:

@@ -1,4 +1,4 @@
-"""The locators of faces and of hands."""
+"""Locates faces and hands."""
 
 import io
 import time
@@ -21,7 +21,7 @@ from .parts import AnchoredPart, Shape
 from .poses import Poses
 
 _SIDE = 1280
-# Hands that only add to a mask are worth this share of a core, and a search this many pictures apart.
+# Hands that only add to a mask get this share of a core, and these waits between searches.
 _SPARE_SHARE, _SPARE_WAITS = 0.12, (4, 6)
 
 
@@ -41,6 +41,7 @@ class _BodyLocator(Locator):
 
     @property
     def most(self) -> int:
+        """The number of faces or hands to follow."""
         return max(body_numbers(self.setup.anchors).values())
 
     def tracked(self, shapes: list[Shape], known: Tracked, seconds: float = 0) -> Tracked:
@@ -81,7 +82,8 @@ class HandLocator(_BodyLocator):
 
     @property
     def most(self) -> int:
-        # Twice as many as are asked for, or it would keep to idle hands and those of the other side.
+        # Following twice as many as are asked for keeps idle hands, and those of the other side,
+        # from taking every track.
         anchors = self.setup.anchors
         return 2 * max(
             (number for name, number in body_numbers(anchors).items() if anchors[name].own_side),

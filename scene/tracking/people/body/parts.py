@@ -1,4 +1,4 @@
-"""What faces, hands and whole bodies have in common."""
+"""Defines what faces, hands and whole bodies have in common."""
 
 import math
 from abc import ABC, abstractmethod
@@ -10,39 +10,50 @@ from scene.tracking.people.network import Crop
 
 
 class Shape(NamedTuple):
-    """One face, hand or body in one picture."""
+    """The landmarks of one face, hand or body in one picture."""
 
     points: Floats  # x, y and depth, in pixels
-    is_right: float = 0.5  # how likely a hand is to look like a right one
-    number: int = 0  # the same for as long as it is followed
-    mask: tuple[Crop, Pixels] | None = None  # a body's, from 0 to 1
-    is_far: bool = False  # a body that is seen down to its knees
+    is_right: float = 0.5  # the probability that a hand looks like a right one
+    number: int = 0  # an identity that lasts for as long as it is followed
+    mask: tuple[Crop, Pixels] | None = None  # a body's mask, from 0 to 1, and the crop it covers
+    is_far: bool = False  # whether a body is seen down to its knees
 
 
 class Stance(NamedTuple):
-    turn: Floats  # to the space of a camera that looks straight at it
+    """The rotation and size that a shape's landmarks give."""
+
+    turn: Floats  # to the space of a camera that looks straight at the shape
     scale: float  # pixels a metre
-    gap: float  # what its gesture is judged by
+    gap: float  # the opening that its gesture is judged by
 
 
 class Part(ABC):
-    """It holds its networks, so use one from one thread."""
+    """Finds and measures one kind of body part.
 
-    nearest: ClassVar[float] = 0.2  # crop widths between two that are not the same one
-    awaited: ClassVar[int] = 0  # pictures for which a lost one's place is not given to another
+    It holds its networks, so use each from one thread.
+    """
+
+    nearest: ClassVar[float] = 0.2  # Two shapes nearer than this, in crop widths, are the same one.
+    awaited: ClassVar[int] = 0  # A lost shape's track is kept for it for this many pictures.
 
     @abstractmethod
     def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
-        """Where there may be one, the likeliest first. Not every attempt looks for small ones."""
+        """Returns crops that may hold one, the likeliest first.
+
+        Not every attempt looks for small ones.
+        """
 
     @abstractmethod
     def measure(self, rgb: Pixels, crop: Crop, *, is_new: bool) -> Shape | None:
-        """A new one has to be surer."""
+        """Returns the shape in a crop, or None if there is none.
+
+        A new one needs more confidence.
+        """
 
     @staticmethod
     @abstractmethod
     def crop_of(shape: Shape) -> Crop:
-        """In which to measure it next."""
+        """Returns the crop in which to measure a shape next."""
 
     def followed(self, rgb: Pixels, last: Shape) -> Shape | None:
         return self.measure(rgb, self.crop_of(last), is_new=False)
@@ -55,9 +66,11 @@ class Part(ABC):
 
 
 class AnchoredPart(Part):
+    """A face or a hand, which an anchor can be fixed to."""
+
     gesture: ClassVar[str]
-    middle: ClassVar[Triple]  # where in its own space its scale is measured
-    # Smaller changes are taken for noise: degrees, a share of its scale, and metres.
+    middle: ClassVar[Triple]  # the point of its own space at which its scale is measured
+    # Changes smaller than these are taken for noise: degrees, a share of the scale, and metres.
     tremble: ClassVar[tuple[float, float, float]]
 
     @staticmethod

@@ -18,19 +18,27 @@ _LEAST_GAIN = 0.03
 
 
 def steadied(old: Floats, new: Floats, tremble: float) -> Floats:
-    """Changes well below `tremble` are averaged away, and it is never more than half of that behind."""
+    """Filters a value, with a gain that grows with the change.
+
+    Changes well below `jitter` are averaged away, and the result is never more than half of
+    `jitter` behind.
+    """
     size = float(np.sum((new - old) ** 2)) / tremble**2
     return np.asarray(old + (new - old) * max(size / (1 + size), _LEAST_GAIN))
 
 
 @dataclass
 class _Followed:
+    """The filtered state of one face or hand."""
+
     stance: Stance
     is_gesturing: bool = False
     pixels: dict[str, Floats] = field(default_factory=dict)
 
 
 class Poses:
+    """Turns the shapes of each picture into the poses of the anchors."""
+
     def __init__(
         self,
         part: type[AnchoredPart],
@@ -38,7 +46,10 @@ class Poses:
         size: tuple[int, int],
         mirrored: bool,
     ) -> None:
-        """`size` is that of the pictures that the shapes are in."""
+        """Sets up the anchors of one part.
+
+        `size` is that of the pictures that the shapes are in.
+        """
         self._part, self._anchors, self._size, self._mirrored = part, anchors, size, mirrored
         self._numbers = body_numbers(anchors)
         counts = dict[str | None, int]()
@@ -60,7 +71,7 @@ class Poses:
     def _follow(self, shape: Shape) -> _Followed:
         new, (degrees, share, _) = self._part.stance(shape), self._part.tremble
         followed = self._followed.get(shape.number) or _Followed(new)
-        # Two rotations differ by √2 times the angle between them.
+        # Two rotation matrices differ by √2 times the angle between them.
         turn = nearest_rotation(
             steadied(followed.stance.turn, new.turn, np.radians(degrees) * np.sqrt(2))
         )
@@ -70,7 +81,10 @@ class Poses:
         return followed
 
     def _prominence(self, shape: Shape) -> float:
-        """A raised hand counts for more than one that hangs at the picture's edge."""
+        """Scores how prominent a shape is.
+
+        A raised hand beats one that hangs at the picture's edge.
+        """
         places, stance = shape.points[:, :2] / self._size, self._followed[shape.number].stance
         inside = float(((places > 0) & (places < 1)).all(axis=1).mean())
         return float(inside**2 * (2 + stance.turn[1, 1]) * (2 - places[:, 1].mean()) * stance.scale)
@@ -100,7 +114,10 @@ class Poses:
 
 
 def _looking_along(ray: Floats) -> Floats:
-    """The models see what is off the middle as a camera would that had turned to it."""
+    """Returns the rotation of a camera that is turned to look along a ray.
+
+    The models see what is off the middle of the picture as such a camera would.
+    """
     back = -ray / np.linalg.norm(ray)
     right = np.array([back[2], 0, -back[0]]) / np.hypot(back[0], back[2])
     return np.column_stack([right, np.cross(back, right), back])

@@ -6,12 +6,15 @@ from .parts import Shape
 
 
 class Seats:
-    """Each keeps its seat while it is seen, except that an only seat goes to a far more prominent one."""
+    """Puts faces or hands in `count` numbered slots.
+
+    Each keeps its slot while it is seen, except that an only slot goes to a far more prominent one.
+    """
 
     def __init__(self, count: int, prominence: Callable[[Shape], float]) -> None:
-        self._numbers = [-1] * count  # of whoever sat there last
+        self._numbers = [-1] * count  # the number of the shape that last had each slot
         self._prominence = prominence
-        self._best = 0.0  # the prominence that an only seat has lately had
+        self._best = 0.0  # the recent prominence of whatever has an only slot
 
     def __call__(self, shapes: list[Shape]) -> list[Shape | None]:
         seen = {each.number: each for each in shapes}
@@ -32,6 +35,6 @@ class Seats:
             for each in shapes
         }
         best = max(worths, key=worths.__getitem__, default=None)
-        # So that one who is lost for a moment is not at once replaced by an idle hand.
+        # The decaying threshold keeps an idle hand from replacing one that is lost for a moment.
         if best is not None and (best in self._numbers or worths[best] >= self._best / 2.5):
             self._numbers[0], self._best = best, worths[best]

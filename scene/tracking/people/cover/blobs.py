@@ -1,4 +1,4 @@
-"""Tells the parts of a flattened print that something covers from those that only look odd."""
+"""Tells the parts of a rectified print that something covers from those that only look odd."""
 
 import cv2
 import numpy as np
@@ -21,12 +21,16 @@ _SKIN_DETAIL = 3
 def covering(
     flat: Pixels, expected: Pixels, oddness: Pixels, inner: Pixels, is_young: bool
 ) -> Pixels:
-    """`oddness` is 1 where the colour is just too far from the expected, and `inner` is what is in view."""
+    """Returns a mask of the blobs that reach in from the print's edge and hide its artwork.
+
+    `anomaly` is 1 where the colour is just too far from the expected, and `inner` is what is in
+    view. `is_young` says that the artwork's own faults have not been learned yet.
+    """
     likely = without_cracks((oddness > 0.6).view(np.uint8), 2)
     thick = without_slivers(likely, _THINNEST)
     if not thick.any():
         return thick
-    # A finger that crosses its own colour in the artwork falls apart there.
+    # A finger falls apart where it crosses its own colour in the artwork, so near blobs are joined.
     count, labels = labelled(grown(thick, 4))
     labels *= thick
     middles = labels * thinned(thick, 2)
@@ -41,14 +45,15 @@ def covering(
         & (areas > _SMALLEST * labels.size)
         & (total(oddness > 1.5) > areas / 4)
     )
-    # Through glare or a cast of colour, the artwork's own lines still show.
+    # Glare or a colour cast is not a cover, because the artwork's own lines still show through it.
     seen, due = (
         cv2.Laplacian(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), -1) for each in (flat, expected)
     )
     is_kept &= total(seen * due, middles) <= 0.5 * np.sqrt(
         total(seen**2, middles) * total(due**2, middles)
     )
-    # Artwork that was photographed has some of its surroundings along its edges.
+    # Artwork that was photographed has some of its surroundings along its edges, so a blob there
+    # must have the colour of skin.
     red, green, blue = cv2.split(flat)
     is_skin = total((red > 1.08 * green) & (red > 1.08 * blue)) > areas / 2
     is_kept &= is_skin | (total(depths > min(labels.shape) / 6) > areas / 10)

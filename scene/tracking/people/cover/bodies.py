@@ -9,13 +9,16 @@ from scene.tracking.people.body.parts import Part, Shape
 from scene.tracking.people.network import Crop, Network, angle_of, chance
 
 _SIDE = 256
-_HIPS, _REACH = 33, 34  # the model's own points for its next crop
+_HIPS, _REACH = 33, 34  # the landmarks that the model gives for its next crop
 _KNEES, _VISIBILITY = [25, 26], 3
-_NEAR = 1.9  # picture heights that the crop of someone seen from the knees up has
+_NEAR = 1.9  # the crop's width, in picture heights, for someone seen from the knees up
 
 
 class Bodies(Part):
-    """OpenCV cannot load this model's detector, so it is started from faces and from guesses."""
+    """Finds whole bodies.
+
+    OpenCV cannot load this model's detector, so it starts from faces and guesses.
+    """
 
     nearest = 0.08
 
@@ -50,12 +53,15 @@ class Bodies(Part):
         shape = Shape(points, mask=(crop, chance(mask).reshape(_SIDE, _SIDE)), is_far=is_far)
         if is_far:
             return shape
-        # It sees a near body in much furniture, so a new one has to show its face.
+        # The model sees a near body in much furniture, so a new one has to show its face.
         head = Crop(points[0, 0], points[0, 1], 0.35 * crop.width, crop.angle)
         return None if self._only_far or (is_new and not self._faces.is_in(rgb, head)) else shape
 
     def is_same(self, first: Shape, second: Shape) -> bool:
-        """The model also sees a shrunken body within a near one, so it goes by where the nose is."""
+        """Returns whether two shapes are one body, as they are if the first's nose is within the second.
+
+        The model also sees a shrunken body within a near one.
+        """
         assert second.mask
         crop, mask = second.mask
         x, y = ((first.points[0, :2] - crop[:2]) @ crop.axes / crop.width + 0.5) * _SIDE
@@ -71,6 +77,6 @@ class Bodies(Part):
 
 
 def outline(shapes: list[Shape], size: tuple[int, int], factor: float = 1) -> Pixels:
-    """In a picture of `size`, which is `factor` times the one that they were measured in."""
+    """Returns the union of the bodies' masks at `size`, which is `factor` times their pictures' size."""
     masks = (each.mask[0].scaled(factor).paste(each.mask[1], size) for each in shapes if each.mask)
     return np.asarray(np.maximum.reduce([np.zeros(size[::-1], np.float32), *masks]))

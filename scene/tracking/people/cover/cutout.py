@@ -22,11 +22,11 @@ from .selfie import Selfie
 
 SIDE = 960
 _MOST_PEOPLE = 3
-_AHEAD = 60  # frames that the background is also learned from
+_AHEAD = 60  # The background is also learned from up to this many frames ahead.
 
 
 def cut_out(pictures: Iterable[Pixels], size: tuple[int, int]) -> Iterator[Pixels]:
-    """A matte for each picture."""
+    """Yields a matte for each picture."""
     plate, calm = Plate(size), Calm()
     seen = _roughly(
         follow_footage(Follower(Bodies(only_far=False), _MOST_PEOPLE, (3, 20)), pictures), size
@@ -42,7 +42,10 @@ def cut_out(pictures: Iterable[Pixels], size: tuple[int, int]) -> Iterator[Pixel
 def _roughly(
     seen: Iterable[tuple[Pixels, list[Shape]]], size: tuple[int, int]
 ) -> Iterator[tuple[Pixels, Pixels]]:
-    """The body model knows limbs best, and the selfie model heads and shoulders."""
+    """Yields each picture with a rough mask, blended from two models.
+
+    The body model knows limbs best, and the selfie model heads and shoulders.
+    """
     selfie, last = Selfie(), np.zeros(size[::-1], np.float32)
     for rgb, bodies in seen:
         posed = outline(bodies, size)
@@ -57,7 +60,7 @@ def _roughly(
 
 
 def _others(near: Pixels, posed: Pixels) -> Pixels:
-    """The large parts of the selfie mask that no followed body accounts for."""
+    """Returns the large parts of the selfie mask that no followed body accounts for."""
     apart = ((near > 0.8) & (posed < 0.5)).view(np.uint8)
     count, labels = labelled(without_slivers(apart, max(near.shape) / 80))
     is_kept = (np.bincount(labels.ravel()) > 0.4 * float(posed.sum())) & (np.arange(count) > 0)

@@ -7,7 +7,7 @@ from scene.tracking.locator import Pixels
 
 
 def snapped(mask: Pixels, grey: Pixels, radius: int) -> Pixels:
-    """A guided filter. Both are bytes."""
+    """Fits a mask's edge to a grey picture's own. Both come as bytes, and the result is floats."""
     side = (2 * radius + 1,) * 2
     guide, values = grey.astype(np.float32), mask.astype(np.float32)
     mean_guide, mean = cv2.blur(guide, side), cv2.blur(values, side)
@@ -19,7 +19,7 @@ def snapped(mask: Pixels, grey: Pixels, radius: int) -> Pixels:
 
 
 def firmed(mask: Pixels) -> Pixels:
-    """Nearly clear becomes clear, and nearly solid solid."""
+    """Doubles a mask's contrast, so that nearly clear becomes clear and nearly solid becomes solid."""
     return cv2.addWeighted(mask, 2, mask, 0, -127, dtype=cv2.CV_8U)
 
 

@@ -15,15 +15,18 @@ from .masks import (
 )
 
 _SIDE = 176
-_RIM = 5  # pixels beyond the print that its mask reaches, so that no sliver of a clip stays
-_STEP = 4  # between the pixels that the lighting is fitted to
-_LEARNING_FRAMES = 8  # Until then, what is odd may be the artwork's own fault.
-_COVERED_WEIGHT = 8  # of 255, so that a wrong mask cannot hold itself up
-_WORST_FIT = 0.3  # the usual error, beside the artwork's own contrast
+_RIM = 5  # The mask reaches this many pixels beyond the print, so no sliver of a clip stays.
+_STEP = 4  # the spacing of the pixels that the lighting is fitted to
+_LEARNING_FRAMES = 8  # Until then, an anomaly may be the artwork's own fault.
+# Covered pixels keep this weight out of 255, so that a wrong mask cannot sustain itself.
+_COVERED_WEIGHT = 8
+_WORST_FIT = 0.3  # the largest usable median error, over the artwork's own contrast
 _GREY = np.full((1, 3), 1 / 3)
 
 
 class Fingers:
+    """Finds the fingers on one print, and learns over time how the print differs from its artwork."""
+
     def __init__(self, artwork: Pixels) -> None:
         height, width = artwork.shape[:2]
         zoom = _SIDE / max(width, height)
@@ -33,7 +36,8 @@ class Fingers:
         ) / np.float32(255)
         y, x = np.mgrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j].astype(np.float32)[..., None]
         shade = np.dstack([colour.mean(axis=2), np.ones(size[::-1], np.float32)])
-        # What a printer, a camera and uneven light can make of the artwork is a sum of these.
+        # Whatever a printer, a camera and uneven light make of the artwork is a weighted sum of
+        # these.
         self._terms = np.dstack(
             [
                 colour,
@@ -42,7 +46,8 @@ class Fingers:
                 *(shade * each for each in (x, y, x * x, x * y, y * y)),
             ]
         )
-        self._quirks = np.zeros_like(colour)  # what else it has looked like
+        # The running mean of what the lighting does not explain.
+        self._quirks = np.zeros_like(colour)
         self._doubt = np.zeros(size[::-1], np.float32)
         self._covered = np.zeros(size[::-1], np.uint8)
         self._misfit: float | None = None
@@ -50,10 +55,14 @@ class Fingers:
 
     @property
     def fits(self) -> bool:
+        """Whether the artwork matches the picture well enough for the comparison to be trusted."""
         return self._misfit is not None and self._misfit < _WORST_FIT
 
     def __call__(self, rgb: Pixels, corners: Floats, size: tuple[int, int]) -> Pixels:
-        """A mask of `size`, over the whole of `rgb`, in whose pixels the print's corners are."""
+        """Returns a mask of `size` over the whole of `rgb`.
+
+        `corners` are the print's, in `rgb`'s pixels.
+        """
         width, height = self._size
         own = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
         flat, in_view = self._flattened(rgb, own, corners)
@@ -84,12 +93,13 @@ class Fingers:
         )
 
     def _compare(self, flat: Pixels, in_view: Bytes) -> Pixels:
+        """Returns the mask of what covers the rectified print, and learns from the uncovered part."""
         inner = thinned(np.pad(in_view, 1), 2)[1:-1, 1:-1]
         fitted = self._fitted(
             flat - self._quirks, inner & (~grown(self._covered, 3) | _COVERED_WEIGHT)
         )
         expected = fitted + self._quirks
-        # Blur and a slightly wrong pose may bring in any colour that is near.
+        # Blur and a slightly wrong pose may bring in any nearby colour, so that range is allowed.
         low, high = thinned(expected, 1), grown(expected, 1)
         error = largest_channel(cv2.max(cv2.max(flat - high, low - flat), np.zeros_like(flat)))
         open_parts = (inner & ~self._covered)[::2, ::2] > 0
@@ -119,6 +129,7 @@ class Fingers:
         return covered
 
     def _fitted(self, flat: Pixels, trust: Pixels) -> Pixels:
+        """Returns the artwork under the lighting that best fits the picture, by robust least squares."""
         count = self._terms.shape[2]
         terms, seen = (
             self._terms[::_STEP, ::_STEP].reshape(-1, count),
@@ -136,7 +147,10 @@ class Fingers:
 
 
 def _is_not_light(flat: Pixels, expected: Pixels, usual: float) -> Pixels:
-    """A shadow darkens every channel alike, and glare whitens them alike."""
+    """Returns from 0 to 1 how far each pixel differs in a way that neither shadow nor glare explains.
+
+    A shadow darkens every channel alike, and glare whitens them alike.
+    """
     seen, due = cv2.transform(flat, _GREY)[..., None], cv2.transform(expected, _GREY)[..., None]
     shaded = expected * np.clip(seen / np.maximum(due, 1), 0.5, 1)
     lit = shaded + (255 - shaded) * np.clip((seen - due) / np.maximum(255 - due, 1), 0, 1)

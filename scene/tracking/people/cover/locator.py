@@ -29,7 +29,10 @@ _MOST_BODIES, _BODIES_SHARE = 2, 0.1
 
 
 class CoverLocator(Locator):
-    """Without the models, it still finds the fingers on prints."""
+    """Makes the masks of people and fingers.
+
+    Without the models, it still finds the fingers on prints.
+    """
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -43,7 +46,8 @@ class CoverLocator(Locator):
             for name, each in self._prints.items()
             if isinstance(each, Artwork)
         }
-        self._held = dict.fromkeys(self._prints, 1.0)  # how surely each is in front of the people
+        # How surely each print is in front of the people.
+        self._held = dict.fromkeys(self._prints, 1.0)
 
     def follow(self, look_again: Callable[[], None]) -> Following:
         make = partial(Follower, most=_MOST_BODIES, waits=(1, 6))
@@ -96,7 +100,11 @@ class CoverLocator(Locator):
         return masks
 
     def _over_prints(self, rgb: Pixels, people: Pixels | None, known: Tracked) -> Pixels:
-        """On a print, its artwork shows what is in front. Round it, so do hands, and people who are not behind it."""
+        """Returns the mask of what is in front of the objects on prints.
+
+        On a print, the comparison with its artwork decides. Round it, hands are in front, and so
+        are people unless the print is held in front of them.
+        """
         size, hands = self._size, hand_mask(known.hands, self._size)
         people = hands if people is None else cv2.resize(people, size)
         on, papers, is_held = np.zeros_like(hands), np.zeros_like(hands), False

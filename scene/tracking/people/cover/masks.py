@@ -1,4 +1,4 @@
-"""Plain operations on masks, which are bytes."""
+"""Holds plain operations on masks, which are arrays of bytes."""
 
 from typing import cast
 
@@ -12,7 +12,7 @@ Bytes = NDArray[np.uint8]
 
 
 def _disc(radius: float) -> Pixels:
-    """A large one is a square, which is far quicker."""
+    """Returns a round structuring element, or a square for a large radius, which is far quicker."""
     side = 2 * max(round(radius), 1) + 1
     return cv2.getStructuringElement(
         cv2.MORPH_ELLIPSE if side < 9 else cv2.MORPH_RECT, (side, side)
@@ -28,10 +28,12 @@ def thinned(mask: Pixels, radius: float) -> Bytes:
 
 
 def without_slivers(mask: Pixels, radius: float) -> Bytes:
+    """Removes the slivers of a mask that are thinner than twice the radius."""
     return grown(thinned(mask, radius), radius)
 
 
 def without_cracks(mask: Pixels, radius: float) -> Bytes:
+    """Fills the cracks in a mask that are thinner than twice the radius."""
     return thinned(grown(mask, radius), radius)
 
 
@@ -40,7 +42,7 @@ def above(values: Pixels, level: float) -> Bytes:
 
 
 def labelled(mask: Pixels) -> tuple[int, Pixels]:
-    """Its separate parts, of which 0 is the rest."""
+    """Returns the number of connected components and their labels, of which 0 is the background."""
     return cv2.connectedComponents(mask)
 
 

@@ -7,19 +7,21 @@ from scene.tracking.locator import Pixels
 
 from .masks import Bytes, above, grown, labelled, largest_channel, thinned, without_slivers
 
-_TRUSTED, _MOST_TRUST = 3, 12  # frames that agreed
-_MOVED = 0.08  # the share of the known background that differs when the camera has moved
+_TRUSTED, _MOST_TRUST = 3, 12  # counts of frames that agreed with the plate
+_MOVED = 0.08  # The camera has moved if this share of the known background differs.
 _GREY = np.full((1, 3), 1 / 3)
 
 
 class Plate:
+    """The learned background of a still camera, with a count for each pixel of how far to trust it."""
+
     def __init__(self, size: tuple[int, int]) -> None:
         self._mean = np.zeros((size[1], size[0], 3), np.float32)
         self._trust = np.zeros(size[::-1], np.uint8)
         self._unit = max(size) / 320  # pixels
 
     def refine(self, rgb: Pixels, rough: Bytes) -> Pixels:
-        """It learns from this picture too."""
+        """Corrects a rough mask by the picture's difference from the plate, and learns from the picture."""
         unit, plate = self._unit, cv2.convertScaleAbs(self._mean)
         sharp = largest_channel(cv2.absdiff(rgb, plate))
         change = cv2.blur(sharp, (3, 3))
@@ -29,12 +31,13 @@ class Plate:
         if len(samples) and (samples > 2 * noise).mean() > _MOVED:
             self._trust[:], known[:] = 0, 0
         same = ~above(change, noise)
-        core = thinned(above(rough, 230), 3 * unit)  # Here a colour may match by chance.
+        # Deep inside a person, a colour may match the plate by chance.
+        core = thinned(above(rough, 230), 3 * unit)
         differs = (
             known & above(change, 2 * noise) & ~_shadows(rgb, plate, noise) & grown(body, 36 * unit)
         )
         mask = cv2.max(rough & ~(known & same & ~core), _joined(differs, body))
-        # On the outline, a pixel is as much person as it has changed, beside those just inside.
+        # On the outline, a pixel's alpha is its change relative to that of the pixels just inside.
         share = cv2.addWeighted(cv2.divide(sharp, grown(change, 3), scale=255), 1, rough, 0.3, -40)
         cv2.copyTo(cv2.min(mask, share), grown(~above(mask, 126), 3) & known & ~core, mask)
         self._learn(rgb, same, ~grown(above(cv2.max(mask, rough), 50), unit), core)
@@ -49,7 +52,7 @@ class Plate:
 
 
 def _shadows(rgb: Pixels, plate: Pixels, noise: float) -> Bytes:
-    """Where it is the same colour, up to half as bright."""
+    """Returns where the picture has the plate's colour, down to half as bright."""
     ratio = cv2.divide(cv2.transform(rgb, _GREY), cv2.transform(plate, _GREY), scale=128)
     dimmed = cv2.multiply(plate, cv2.merge([ratio] * 3), scale=1 / 128)
     return (
@@ -60,7 +63,7 @@ def _shadows(rgb: Pixels, plate: Pixels, noise: float) -> Bytes:
 
 
 def _joined(parts: Pixels, body: Pixels) -> Pixels:
-    """Those that touch the body."""
+    """Returns the connected parts of a mask that touch the body."""
     count, labels = labelled(without_slivers(parts, 1))
     touches = np.zeros(count, np.uint8)
     touches[labels[::2, ::2][body[::2, ::2] > 0]], touches[0] = 255, 0

@@ -1,4 +1,4 @@
-"""A rough mask of the people near a camera, by the selfie models."""
+"""Makes a rough mask of the people near a camera, with the selfie models."""
 
 import cv2
 import numpy as np
@@ -11,11 +11,11 @@ from .masks import grown
 
 _LOOK_ROUND_EVERY = 10  # frames
 _MARGIN = 1.08
-_SMALLEST = 0.004  # of the picture
+_SMALLEST = 0.004  # a share of the picture
 
 
 class Selfie:
-    """The models are far better on a part that the people fill, so that part is followed."""
+    """Runs the selfie models on a crop that follows the people, since they work far better when it is full."""
 
     def __init__(self) -> None:
         self._wide = Network("selfie_segmentation_landscape", (256, 144), ["segment_back"])
@@ -25,7 +25,7 @@ class Selfie:
         self._crop: Crop | None = None
 
     def __call__(self, rgb: Pixels, last: Pixels) -> Pixels:
-        """At the size of `last`, which is where people are thought to be."""
+        """Returns a mask from 0 to 1 at the size of `last`, which is where people are thought to be."""
         size, self._frames = (last.shape[1], last.shape[0]), self._frames + 1
         whole = None
         if not self._crop or self._frames % _LOOK_ROUND_EVERY == 0:
@@ -37,7 +37,10 @@ class Selfie:
         return self._people_in(self._whole(rgb, size), last) if whole is None else whole
 
     def _people_in(self, mask: Pixels, known: Pixels, rgb: Pixels | None = None) -> Pixels:
-        """The models see someone in much furniture, so a part must touch what is known, or show a face."""
+        """Returns the parts of a mask that touch what is known, or that show a face in `rgb`.
+
+        The models see someone in much furniture.
+        """
         count, labels, stats, _ = cv2.connectedComponentsWithStats((mask > 0.4).view(np.uint8))
         is_kept = (
             np.bincount(np.asarray(labels, int)[known > 0.5], minlength=count) > 0.03 * stats[:, 4]
@@ -68,7 +71,7 @@ def _has_another(known: Pixels, whole: Pixels) -> bool:
 
 
 def _square_round(mask: Pixels, before: Crop | None) -> Crop | None:
-    """None if there is nobody, or if they are spread across a wide picture."""
+    """Returns a square round the people, or None if there are none or they span a wide picture."""
     height, width = mask.shape
     _, _, stats, _ = cv2.connectedComponentsWithStats((mask > 0.5).view(np.uint8))
     blobs = stats[1:][stats[1:, 4] > max(_SMALLEST * mask.size, 0.1 * stats[1:, 4].max(initial=0))]
@@ -78,9 +81,9 @@ def _square_round(mask: Pixels, before: Crop | None) -> Crop | None:
     side = min(_MARGIN * float((high - low).max()), max(width, height))
     if side > 1.25 * height:
         return None
-    # It stays inside the picture, or else stands on its bottom edge, as a selfie does.
+    # The crop stays inside the picture, or else stands on its bottom edge, as a selfie does.
     x = np.clip((low[0] + high[0]) / 2, min(side, width) / 2, width - min(side, width) / 2)
     crop = Crop(float(x), min(max((low[1] + high[1]) / 2, side / 2), height - side / 2), side)
-    # A crop that twitches makes the mask twitch.
+    # A nearly equal crop is kept, because a crop that twitches makes the mask twitch.
     is_alike = before and np.abs(np.subtract(before, crop)).max() < 0.025 * side
     return before if is_alike else crop

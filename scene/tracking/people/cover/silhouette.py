@@ -1,4 +1,4 @@
-"""The mask of the people in each picture of a stream, quickly enough for a webcam."""
+"""Makes the mask of the people in each picture of a stream, quickly enough for a webcam."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -25,13 +25,17 @@ _PALM = [0, 1, 2, 5, 9, 13, 17]
 
 
 class Silhouette:
-    """The model sees every other picture, and optical flow carries its answer across the rest."""
+    """Masks the people in a stream.
+
+    The model sees every other picture, and optical flow fills in the rest.
+    """
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = within(size, _SIDE)
         self._selfie, self._plate, self._calm = Selfie(), Plate(self.size), Calm()
         self._mask = np.zeros(self.size[::-1], np.uint8)
-        self._seen: tuple[Pixels, Pixels] | None = None  # a tiny picture and the model's answer
+        # A small picture, and the model's mask of it.
+        self._seen: tuple[Pixels, Pixels] | None = None
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._places = np.dstack(
             np.meshgrid(*(np.arange(side, dtype=np.float32) for side in self.size))
@@ -63,7 +67,10 @@ class Silhouette:
 
 
 def hand_mask(hands: Sequence[Floats], size: tuple[int, int]) -> Pixels:
-    """Capsules along their bones, since the selfie models miss a hand with no body. They are in widths."""
+    """Draws capsules along the hands' bones, since the selfie models miss a hand with no body.
+
+    The joints are in picture widths.
+    """
     mask = np.zeros(size[::-1], np.uint8)
     for hand in hands:
         points = hand * size[0] - 0.5

@@ -1,4 +1,4 @@
-"""A print flattened out of the frame, beside the artwork as this camera would have shown it."""
+"""Compares a print, rectified out of the frame, with the artwork as this camera would show it."""
 
 import math
 from collections.abc import Sequence
@@ -12,17 +12,21 @@ from scene.model.geometry.transforms import Floats
 from scene.tracking.planar import geometry
 from scene.tracking.planar.geometry import UNIT_SQUARE, Frame, Grey, Sighting
 
-# How far beyond the rim the frame is read, and how far inside it the background blurs.
+# The frame is read this many pixels beyond the print's rim, and the background blurs this many
+# pixels into the print.
 APRON, RIM = 6, 3
-# As shares of the print's strong edges: an edge that links others, and one that is evidence.
+# These are shares of the print's strong edges. A faint edge only links others, and a clear one is
+# evidence.
 FAINT, CLEAR = 0.12, 0.25
 _UNLIKE = 0.6
 _KERNEL, _SAMPLES = 9, 900
-# The logarithm of a ratio of tones that uneven light does not explain.
+# Uneven light does not explain a ratio of tones whose logarithm is larger than this.
 _OTHER_TONE = 0.17
 
 
 class Edges(NamedTuple):
+    """The gradients of a picture, and their squared length."""
+
     x: Grey
     y: Grey
     energy: Grey
@@ -35,18 +39,22 @@ class Edges(NamedTuple):
 
 
 class Flat(NamedTuple):
-    """The frame in the artwork's pixels, with an apron round it."""
+    """The frame resampled to the artwork's pixels, with padding round the print."""
 
     grey: Grey
     edges: Edges
-    in_view: Grey  # and not under another print
-    valid: Grey  # the same, inside the rim
+    in_view: Grey  # where it is inside the frame and not under another print
+    valid: Grey  # the same, but only inside the print's rim
 
 
 def flatten(
     frame: Frame, homography: Floats, shape: Sequence[int], step: float, others: Sequence[Sighting]
 ) -> Flat:
-    """`shape` is the artwork's, and `step` the frame's pixels for each of its own."""
+    """Resamples the print in a frame to the artwork's `shape`.
+
+    `step` is the frame's pixels for each of the artwork's. `others` are prints that may lie over
+    this one.
+    """
     height, width = shape
     size = width + 2 * APRON, height + 2 * APRON
     level = max(math.floor(math.log2(step) + 0.3), 0)
@@ -71,7 +79,11 @@ def flatten(
 
 
 class Comparison:
-    """Of edges, whose directions shade and glare leave alone. Every mask has the flat's shape."""
+    """Compares the edges of a rectified print with the artwork's.
+
+    Shade and glare do not change the directions of edges. Every mask has the rectified print's
+    shape.
+    """
 
     def __init__(self, flat: Flat, wanted: Grey) -> None:
         self.flat, self.wanted = flat, wanted
@@ -92,7 +104,8 @@ class Comparison:
         self.detail = flat.valid & (ours.energy > CLEAR**2 * strong)
         detailed = energy > CLEAR**2 * strong
         alike = detailed & (agreed > _UNLIKE)
-        # How well the better part of the detail agrees, and the energy of a strong edge as seen.
+        # `quality` is how well the better part of the detail agrees, and `strong` is the energy of
+        # a strong edge in the frame.
         self.quality, self.strong = 0.0, np.inf
         if alike.sum() >= 20:
             self.quality = float(np.quantile(agreed[detailed], 0.6))
@@ -100,7 +113,7 @@ class Comparison:
 
     @cached_property
     def new(self) -> Grey:
-        """Clear edges that the artwork lacks, as lines one pixel wide."""
+        """A mask of the clear edges that the artwork lacks, as lines one pixel wide."""
         edges = self.flat.edges
         new = self.differs & (edges.energy > CLEAR**2 * self.strong)
         if not new.any():
@@ -113,25 +126,25 @@ class Comparison:
 
     @cached_property
     def bare(self) -> Grey:
-        """Where the artwork is plain."""
+        """A mask of where the artwork is plain."""
         return ~grown(self.edges.energy > (FAINT / 2) ** 2 * self._strong_wanted, 1)
 
     def looseness(self, where: Grey) -> float:
-        """The share of the detail there that agrees less than well."""
+        """Returns the share of the detail within a mask that agrees less than well."""
         agreement = self._agreement[
             where & self.flat.valid & (self.flat.edges.energy > CLEAR**2 * self.strong)
         ]
         return float(np.count_nonzero(agreement < 0.9) / max(len(agreement), 1))
 
     def contrast(self, box: tuple[slice, slice], area: Grey) -> float:
-        """Of the artwork's edges in this area, over that of the frame's."""
+        """Returns the contrast of the artwork's edges in an area, over that of the frame's."""
         wanted, seen = (
             np.quantile(each.energy[box][area], 0.9) for each in (self.edges, self.flat.edges)
         )
         return math.sqrt(wanted / self._strong_wanted * self.strong / (seen + 1))
 
     def unbent(self) -> "Comparison":
-        """With the artwork curled as smoothly as paper and lenses do it."""
+        """Returns the comparison with the artwork bent to fit, as smoothly as paper and lenses bend it."""
         places = np.argwhere(self.flat.valid & (self.edges.energy > FAINT**2 * self._strong_wanted))
         rows, columns = places[:: max(len(places) // _SAMPLES, 1)].T
         gain = math.sqrt(self.strong / self._strong_wanted)
@@ -158,7 +171,7 @@ class Comparison:
         return Comparison(self.flat, bent)
 
     def refocused(self) -> "Comparison":
-        """With the artwork under whatever blur, shake or sharpening best explains the frame."""
+        """Returns the comparison with the artwork filtered to match the frame's blur or sharpening."""
         places = np.argwhere(self.detail & ~self.differs)
         rows, columns = places[:: max(len(places) // _SAMPLES, 1)].T
         offsets = np.indices((_KERNEL, _KERNEL)).reshape(2, -1) - _KERNEL // 2
@@ -174,7 +187,7 @@ class Comparison:
         return Comparison(self.flat, cv2.filter2D(self.wanted, -1, kernel))
 
     def other_tones(self) -> Grey:
-        """Where the frame is lighter or darker than the camera's curve and smooth light explain."""
+        """Returns a mask of where the tone differs more than the camera's curve and smooth light explain."""
         height, width = self.wanted.shape
         size = width // 2, height // 2
         wanted, seen = (
@@ -201,7 +214,7 @@ def _cubic_terms(x: Floats, y: Floats) -> Floats:
 
 
 def _robust_fit(terms: Floats, values: Floats, scales: Sequence[float], ridge: float) -> Floats:
-    """Least squares that heeds, in each round, only the errors of about that round's scale."""
+    """Fits by reweighted least squares. Each round discounts the errors beyond its own scale."""
     weights = np.ones(len(values))
     for scale in (*scales, scales[-1]):
         weighted = terms.T * weights

@@ -17,19 +17,22 @@ from scene.tracking.planar.template import Template
 
 from .comparison import APRON, FAINT, RIM, Comparison, flatten, grown, shrunk
 
-# The comparison's area in pixels, and the shortest side at which it can tell anything.
+# The comparison has at most this area in pixels, and tells nothing below this side.
 _AREA, _MIN_SIDE = 110_000, 40
-# Correlations: of most edges in a view that can be judged, and of an area that has only shifted.
+# Most edges correlate this well in a view that can be judged, and an area that has only shifted
+# correlates this well with the artwork.
 _SHARP, _SHIFTED = 0.9, 0.8
 _SHIFT = 5
-# The contrast below which artwork counts as washed out beside its print.
+# Artwork counts as washed out beside its print below this ratio of contrasts.
 _WASHED_OUT = 0.55
-# The length in pixels of the new edges that make another print.
+# New edges of this length in pixels mean another print.
 _ENOUGH = 8
 
 
 class _Area(NamedTuple):
-    box: tuple[slice, slice]  # with room round it
+    """A connected region of the rectified print. Its masks cover only `box`."""
+
+    box: tuple[slice, slice]  # the bounding box, with a margin
     filled: Grey
     hull: Grey
 
@@ -37,11 +40,15 @@ class _Area(NamedTuple):
 def unlikeness(
     template: Template, frame: Frame, sighting: Sighting, others: Sequence[Sighting] = ()
 ) -> float:
-    """From 1 up, it is another print. `others` are prints that may lie over this one."""
+    """Returns how much a print differs from the artwork. From 1 up, it is another print.
+
+    `others` are prints that may lie over this one.
+    """
     homography = sighting.homography
     extent = np.linalg.norm(geometry.jacobian(homography, sighting.uvs.mean(axis=0)), axis=0)
     finest = max(math.sqrt(extent.prod() / _AREA), 1, *(extent / template.size))
-    # Curl and noise spoil the fine detail everywhere, so step back until most of it agrees.
+    # Curl and noise spoil the fine detail everywhere, so the scale coarsens until most of it
+    # agrees.
     for step in (finest, 1.6 * finest, 2.6 * finest):
         if extent.min() / step < _MIN_SIDE:
             break
@@ -52,7 +59,7 @@ def unlikeness(
             pair = pair.refocused()
         if pair.quality > _SHARP:
             count = _unexplained(pair)
-            # Unbending is slow, so it is tried only to save a print.
+            # Dewarping is slow, so it is tried only on a print that might be rejected.
             if count >= _ENOUGH / 2 and (unbent := pair.unbent()).quality:
                 count = min(count, _unexplained(unbent.refocused()))
             return count / _ENOUGH
@@ -60,7 +67,7 @@ def unlikeness(
 
 
 def _unexplained(pair: Comparison) -> float:
-    """The most new edges that any one area holds."""
+    """Returns the greatest length of new edges in any one area, discounted by how poorly the rest agrees."""
     if np.count_nonzero(pair.new) < _ENOUGH / 2:
         return 0
     broad = grown(shrunk(pair.other_tones(), 2), 2)
@@ -72,7 +79,7 @@ def _unexplained(pair: Comparison) -> float:
     for area in _areas(pair, shrunk(grown((changed & ~hidden) | covered, 3), 3) & pair.flat.valid):
         if _reaches_in(pair, area):
             hidden[area.box] |= grown(area.hull, 3)
-        # Writing on the bare paper changes nothing of the artwork.
+        # Writing on the bare paper changes nothing of the artwork, so it is not suspect.
         elif pair.detail[area.box].any():
             suspects.append(area)
         if area.hull.sum() > 25 * _ENOUGH:
@@ -87,13 +94,13 @@ def _unexplained(pair: Comparison) -> float:
             count = float(np.count_nonzero(edges))
         if count > most and not _is_poorly_copied(pair, area):
             most = count
-    # The worse the rest of the print agrees, the less one more difference says.
+    # The worse the rest of the print agrees, the less one more difference means.
     doubt = ((1 - pair.quality) / 0.03) ** 2 + (pair.looseness(rest) / 0.08) ** 2
     return most / (1 + doubt + min(float(covered.mean()) / 0.04, 2))
 
 
 def _hidden(pair: Comparison, broad: Grey) -> tuple[Grey, Grey]:
-    """What broad areas of another tone explain, and the part of it that is opaque."""
+    """Returns masks of what broad areas of another tone explain, and of the opaque part of that."""
     lost = pair.detail & pair.differs
     hidden, covered = np.zeros((2, *broad.shape), bool)
     for area in _areas(pair, broad):
@@ -107,7 +114,7 @@ def _hidden(pair: Comparison, broad: Grey) -> tuple[Grey, Grey]:
 
 
 def _areas(pair: Comparison, mask: Grey) -> Iterator[_Area]:
-    # A blurred background differs all along the rim, which must not join them into one.
+    # A blurred background differs all along the rim, which must not join the areas into one.
     core = (mask & shrunk(pair.flat.valid, RIM)).astype(np.uint8)
     contours, _ = cv2.findContours(core, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     for contour in contours:
@@ -124,7 +131,7 @@ def _areas(pair: Comparison, mask: Grey) -> Iterator[_Area]:
 
 
 def _inner(edges: Grey) -> Grey:
-    """Those that are more than the outline of one thing."""
+    """Returns the edges inside their own convex hull, leaving out what is only one thing's outline."""
     if not edges.any():
         return edges
     hull = cv2.convexHull(np.argwhere(edges)[:, ::-1].astype(np.int32))
@@ -134,13 +141,20 @@ def _inner(edges: Grey) -> Grey:
 
 
 def _crossing(pair: Comparison, area: _Area, edges: Grey) -> float:
-    """Their length, as far as they run both ways. A crease, a wire or a finger runs one way."""
+    """Returns the length of the edges, counting them only as far as they run in two directions.
+
+    A crease, a wire or a finger runs in one direction.
+    """
     x, y, energy = (each[area.box][edges] for each in pair.flat.edges)
     return float(len(x) - np.hypot(((x * x - y * y) / energy).sum(), (2 * x * y / energy).sum()))
 
 
 def _is_spot(pair: Comparison, area: _Area) -> bool:
-    """Such as a fingertip. The broad stroke of another figure is in the print's own ink or paper."""
+    """Returns whether an area is a smooth thing on the print, such as a fingertip.
+
+    The broad stroke of another figure is smooth too, but has the tone of the print's own ink or
+    paper.
+    """
     if area.filled.sum() < 15 * _ENOUGH or not _is_smooth(pair, area):
         return False
     if area.filled.sum() > max(0.93 * area.hull.sum(), 0.015 * pair.wanted.size):
@@ -152,7 +166,7 @@ def _is_spot(pair: Comparison, area: _Area) -> bool:
 
 
 def _swaps_ink_and_paper(pair: Comparison, area: _Area, broad: Grey) -> bool:
-    """As one bold figure does in place of another."""
+    """Returns whether ink and paper have changed places, as when one bold figure replaces another."""
     if np.count_nonzero(broad) < 8 * _ENOUGH:
         return False
     wanted, seen = (
@@ -168,7 +182,10 @@ def _is_smooth(pair: Comparison, area: _Area) -> bool:
 
 
 def _reaches_in(pair: Comparison, area: _Area) -> bool:
-    """Whether it comes from beyond the rim. A picture printed up to the rim does not."""
+    """Returns whether an area reaches in from beyond the rim.
+
+    A picture printed up to the rim does not.
+    """
     box = area.box
     if not len(_rim(pair, area)):
         return False
@@ -179,14 +196,14 @@ def _reaches_in(pair: Comparison, area: _Area) -> bool:
 
 
 def _rim(pair: Comparison, area: _Area) -> Grey:
-    """The rows and columns at which it meets the end of what can be compared."""
+    """Returns the rows and columns at which an area meets the end of what can be compared."""
     valid = pair.flat.valid[area.box]
     corner = [each.start for each in area.box]
     return np.asarray(np.argwhere(area.hull & valid & ~shrunk(valid, 2)) + corner)
 
 
 def _is_edge_in_sight(pair: Comparison, area: _Area) -> bool:
-    """Whether the paper's edge shows beside it, so that nothing crosses it there."""
+    """Returns whether the paper's edge shows beside an area, which means that nothing crosses it."""
     flat, rim, shown = pair.flat, _rim(pair, area), 0
     for axis, across in enumerate((flat.edges.y, flat.edges.x)):
         for edge, inward in ((APRON, 1), (flat.grey.shape[axis] - 1 - APRON, -1)):
@@ -201,7 +218,7 @@ def _is_edge_in_sight(pair: Comparison, area: _Area) -> bool:
 
 
 def _is_poorly_copied(pair: Comparison, area: _Area) -> bool:
-    """Artwork that was itself photographed is washed out or a little aside in places."""
+    """Returns whether the artwork is washed out or shifted here, as a photographed artwork can be."""
     if pair.contrast(area.box, grown(area.hull, 3)) < _WASHED_OUT:
         return True
     wanted, seen = (np.dstack(each[:2])[area.box] for each in (pair.edges, pair.flat.edges))

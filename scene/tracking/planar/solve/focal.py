@@ -12,17 +12,21 @@ from scene.tracking.planar.geometry import Sighting
 from .pose import Batch, both_poses
 
 _MAX_SIGHTINGS = 80
-# In the logarithm of the focal length, round the guess: how far to look, and how far to believe.
+# The search reaches this far from the guess, and the prior has this standard deviation, both in the
+# logarithm of the focal length.
 RANGE, PRIOR = 1.25, 0.25
-# Pixels by which curl, ink spread and distortion move a corner the same way in every frame.
+# Curl, ink spread and distortion move a corner by this many pixels, the same way in every frame.
 BIAS = 0.3
 
-Seen = tuple[Sighting, tuple[float, float]]  # with the target's size
+Seen = tuple[Sighting, tuple[float, float]]  # an observation, and its target's size in metres
 _T = TypeVar("_T")
 
 
 def estimate_lens(seen: Sequence[Seen], guess: Lens) -> Lens:
-    """The less the views say (no tilt, small targets, disagreement), the nearer to the guess."""
+    """Returns the lens that best fits the views.
+
+    The less they say (no tilt, small targets, disagreement), the nearer it stays to the guess.
+    """
     if not seen:
         return guess
     chosen = spread(seen, _MAX_SIGHTINGS)
@@ -34,9 +38,9 @@ def estimate_lens(seen: Sequence[Seen], guess: Lens) -> Lens:
         logs = best + np.linspace(-reach, reach, steps)
         costs = _costs(batch, guess, logs)
         if noise is None:
-            # A bent print or a rolling shutter fits no lens, and such a frame should say little.
+            # A bent print or a rolling shutter fits no lens, so such a frame gets little weight.
             noise = np.maximum(costs.min(axis=0), 2)
-        # Frames of one take share their errors, so many of them are worth only a few.
+        # Frames of one footage share their errors, so many of them are worth only a few.
         weight = 4 * min(count, 12) / count
         totals = weight * np.log1p(costs / noise / 2).sum(axis=1) + (logs / PRIOR) ** 2 / 2
         best = float(logs[totals.argmin()])
@@ -47,20 +51,21 @@ def estimate_lens(seen: Sequence[Seen], guess: Lens) -> Lens:
 
 
 def spread(items: Sequence[_T], count: int) -> list[_T]:
-    """At most `count` of them, evenly from first to last."""
+    """Returns at most `count` of the items, evenly spaced from the first to the last."""
     return [items[int(at)] for at in np.unique(np.linspace(0, len(items) - 1, count).round())]
 
 
 def vertex(costs: Floats) -> float:
-    """How many steps from the middle of three costs the parabola through them is lowest."""
+    """Returns where the parabola through three costs is lowest, in steps from the middle one."""
     before, least, after = costs
     return float((before - after) / (2 * (before + after - 2 * least) + 1e-12))
 
 
 def _variance(batch: Batch, guess: Lens, best: float) -> float:
-    """Of the logarithm `best`, from the errors that more frames do not average away.
+    """Returns the variance of `best`, a logarithm, from the errors that more frames do not average away.
 
-    They are the sightings' disagreement, and what a bias in the corners would do to one sighting.
+    Those are the observations' disagreement, and what a bias in the corners would do to one
+    observation.
     """
     step = 0.1
     covariance = np.linalg.inv(batch.roots.swapaxes(1, 2) @ batch.roots) + BIAS**2 * np.eye(8)
@@ -69,13 +74,13 @@ def _variance(batch: Batch, guess: Lens, best: float) -> float:
     precisions = np.maximum(before + after - 2 * at, 1e-9) / (2 * step**2)
     offsets = np.abs(after - before) / (4 * step * precisions)
     order = np.argsort(offsets)
-    # The median offset, with each sighting counting by how much it can tell.
+    # This is the median offset, with each observation weighted by its precision.
     middle = order[np.searchsorted(np.cumsum(precisions[order]), precisions.sum() / 2)]
     return float(offsets[middle] ** 2 + precisions.sum() / (precisions**2).sum())
 
 
 def _costs(batch: Batch, guess: Lens, logs: Floats) -> Floats:
-    """How badly each sighting fits each lens, as [lens, sighting]."""
+    """Returns how badly each observation fits each lens, as [lens, observation]."""
     count = len(batch.model)
     focals = np.repeat(guess.focal[1] * np.exp(logs), count)
     fits = both_poses(batch.take(np.tile(np.arange(count), len(logs))), guess, focals)

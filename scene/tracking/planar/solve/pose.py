@@ -1,4 +1,6 @@
-"""Rigid poses from sightings. Inside this module the camera is OpenCV's: +Y down, looking along +Z.
+"""Solves rigid poses from observations of a flat target.
+
+Inside this module the camera is OpenCV's, with +Y down and looking along +Z.
 
 A flat target has two poses that look almost alike, mirrored about the line of sight. One frame of a
 small target cannot tell them apart, so the choice is made over many.
@@ -16,14 +18,14 @@ from scene.model.geometry.transforms import Floats
 from scene.tracking.planar import geometry
 from scene.tracking.planar.geometry import Sighting
 
-# How far the normal is expected to turn between frames. It only matters where the picture says
+# The normal is expected to turn this far between frames. That only matters where the picture says
 # little about tilt, so it steadies small and head-on targets without making any corner lag.
 _TURN = math.radians(2.5)
 _FLIP_EVIDENCE = 25.0
 
 
 class Batch(NamedTuple):
-    """Sightings as arrays."""
+    """Several observations, stacked into arrays."""
 
     model: Floats  # [n, 4, 3], metres
     pixels: Floats  # [n, 4, 2]
@@ -43,13 +45,18 @@ class Batch(NamedTuple):
 
 
 class Fits(NamedTuple):
+    """Fitted poses, as camera from target, and their weighted squared reprojection errors."""
+
     rotations: Floats
     translations: Floats
     costs: Floats
 
 
 def both_poses(batch: Batch, lens: Lens, focals: Floats | None = None) -> Fits:
-    """The two poses of each sighting, in consecutive rows. `focals` gives each its own lens."""
+    """Returns the two poses of each observation, in consecutive rows.
+
+    `focals` gives each observation a focal length of its own.
+    """
     count = len(batch.model)
     scale = np.tile(lens.focal, (count, 1)) if focals is None else np.column_stack([focals, focals])
     rotations, translations = _planar_poses(
@@ -60,7 +67,10 @@ def both_poses(batch: Batch, lens: Lens, focals: Floats | None = None) -> Fits:
 
 
 def _planar_poses(model: Floats, rays: Floats) -> tuple[Floats, Floats]:
-    """From the local affine map at the middle, seen by a camera that is turned to look at it."""
+    """Returns both first guesses at each pose, from the affine map at the target's middle.
+
+    The map is taken in a camera that is turned to look straight at the target.
+    """
     middle = model.mean(axis=1)
     sight = np.column_stack([rays.mean(axis=1), np.ones(len(rays))])
     sight /= np.linalg.norm(sight, axis=1, keepdims=True)
@@ -71,7 +81,8 @@ def _planar_poses(model: Floats, rays: Floats) -> tuple[Floats, Floats]:
     flat = turned[..., :2] / turned[..., 2:]
     affine = (np.linalg.pinv((model - middle[:, None])[..., :2]) @ flat).swapaxes(1, 2)
     _, lengths, axes = np.linalg.svd(affine)
-    # Not quite zero, since exactly head-on is a saddle that the solver could not leave.
+    # The lean is never quite zero, since exactly head-on is a saddle that the solver could not
+    # leave.
     lean = np.sqrt(np.maximum(1 - (lengths[:, 1] / lengths[:, 0]) ** 2, 1e-3))[:, None] * axes[:, 1]
     rotations = []
     for sign in (1, -1):
@@ -93,7 +104,10 @@ def _refine(
     normals: Floats | None,
     iterations: int,
 ) -> Fits:
-    """Levenberg-Marquardt on all at once. `normals` adds the pull of the previous frame."""
+    """Refines all the poses at once by Levenberg-Marquardt.
+
+    `normals` are priors from the last frame.
+    """
     count = len(rotations)
 
     def linearise(rotations: Floats, translations: Floats) -> tuple[Floats, Floats]:
@@ -148,13 +162,14 @@ def _cross_matrices(vectors: Floats) -> Floats:
 
 
 def _turned(vectors: Floats) -> Floats:
+    """Returns the rotation matrix of each rotation vector."""
     angles = np.linalg.norm(vectors, axis=1)[:, None, None] + 1e-12
     axes = _cross_matrices(vectors) / angles
     return np.asarray(np.eye(3) + np.sin(angles) * axes + (1 - np.cos(angles)) * (axes @ axes))
 
 
 def _steadied(batch: Batch, lens: Lens, fits: Fits, row: int, normal: Floats | None) -> Fits:
-    """One of a sighting's fits, pulled toward the previous normal as far as its pixels allow."""
+    """Returns one fit, pulled toward the previous frame's normal as far as its pixels allow."""
     one = Fits(*(each[row : row + 1] for each in fits))
     if normal is None:
         return one
@@ -162,7 +177,7 @@ def _steadied(batch: Batch, lens: Lens, fits: Fits, row: int, normal: Floats | N
 
 
 def _contract_pose(fit: Fits, *, mirrored: bool) -> Floats:
-    """Anchor to camera, with +Y up and looking along -Z."""
+    """Returns a fit as a matrix for the scene's camera, which has +Y up and looks along -Z."""
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = fit.rotations[0], fit.translations[0]
     pose[1:3] *= -1
@@ -172,13 +187,16 @@ def _contract_pose(fit: Fits, *, mirrored: bool) -> Floats:
 
 
 def _evidence(costs: Floats) -> Floats:
-    """How much worse each of two poses fits. A poor fit of both means that the noise is larger."""
+    """Returns how much worse each of two poses fits.
+
+    If both fit poorly, the noise is taken as larger.
+    """
     least = costs.min(axis=-1, keepdims=True)
     return np.asarray(np.minimum((costs - least) / np.maximum(least / 2, 1), _FLIP_EVIDENCE / 2))
 
 
 def solve_run(sightings: Sequence[Sighting], size: tuple[float, float], lens: Lens) -> list[Floats]:
-    """The poses of consecutive frames, on the smoothest path that fits them (Viterbi)."""
+    """Returns the poses of consecutive frames, on the smoothest path that fits them (Viterbi)."""
     batch = Batch.of(sightings, size)
     fits = both_poses(batch, lens)
     normals, evidence = (
@@ -203,7 +221,10 @@ def solve_run(sightings: Sequence[Sighting], size: tuple[float, float], lens: Le
 
 
 class LivePose:
-    """Stays with the pose nearest the last one until the frames add up against it."""
+    """Solves one target's pose, live.
+
+    It keeps to the last pose's side until the evidence adds up against it.
+    """
 
     def __init__(self) -> None:
         self._normal: Floats | None = None

@@ -17,18 +17,21 @@ from scene.tracking.planar.geometry import Sighting
 from . import focal
 
 _MAX_SIGHTINGS = 24
-# Logarithms of the stretch: those that are tried, the usual, and the least that is worth a fit.
+# These are logarithms of the stretch: the values that are tried, the prior's standard deviation,
+# and the least that is worth fitting.
 _STRETCHES = np.linspace(-0.3, 0.3, 151)
 _PRIOR, _LEAST = 0.1, 0.012
-# Most prints are true, so a stretch has to explain this much more, as a log-likelihood.
+# Most prints are in proportion, so a stretch has to raise the log-likelihood by this much.
 _EVIDENCE = 5.0
 
 Size = tuple[float, float]
 
 
 class Optics(NamedTuple):
+    """A fitted lens, and the stretch of each print that is out of proportion."""
+
     lens: Lens
-    stretches: dict[str, float]  # of the height, for the prints that are out of proportion
+    stretches: dict[str, float]  # factors on the height, by anchor
 
 
 def fit_optics(
@@ -38,6 +41,7 @@ def fit_optics(
     *,
     lens_is_known: bool,
 ) -> Optics:
+    """Fits the focal length, unless it is known, together with each print's stretch."""
     views = {name: _views(each, sizes[name]) for name, each in sightings.items() if each}
     logs = np.zeros(1) if lens_is_known else np.linspace(-focal.RANGE, focal.RANGE, 101)
     costs = {name: _costs(each, guess, logs) for name, each in views.items()}
@@ -59,12 +63,12 @@ def fit_optics(
 
 
 def stretched(size: Size, stretch: float) -> Size:
-    """An anchor's width is given, so it is the height that gives way."""
+    """Returns a size with its height stretched, since an anchor's width is given."""
     return size[0], size[1] * stretch
 
 
 def _stretch(costs: Floats) -> float:
-    """The last of the costs is that of a true print."""
+    """Returns the stretch with the least cost. The last cost is that of a print in proportion."""
     at = int(costs.argmin())
     if at == len(_STRETCHES) or abs(log := float(_STRETCHES[at])) < _LEAST:
         return 1.0
@@ -74,9 +78,10 @@ def _stretch(costs: Floats) -> float:
 
 
 def _views(sightings: Sequence[Sighting], size: Size) -> Floats:
-    """Where a metre across and down lead, as [sighting, variant, homogeneous pixel, side].
+    """Returns each homography's columns for a metre across and a metre down the print.
 
-    After the sighting itself come its eight independent errors, added and then taken away.
+    The result is [observation, variant, homogeneous pixel, side]. The first variant is the
+    observation itself. The others have its eight independent errors, added and then taken away.
     """
     views = []
     for each in focal.spread(sightings, _MAX_SIGHTINGS):
@@ -88,7 +93,7 @@ def _views(sightings: Sequence[Sighting], size: Size) -> Floats:
 
 
 def _costs(views: Floats, guess: Lens, logs: Floats) -> Floats:
-    """How badly the views fit, as [lens, stretch], with one more column for a true print."""
+    """Returns how badly the views fit, as [lens, stretch], with a last column for no stretch."""
     focals = np.outer(np.exp(logs), guess.focal)[:, None, None, :, None]
     depth = views[..., 2:, :]
     flat = (views[..., :2, :] - np.array(guess.centre)[:, None] * depth) / focals
@@ -96,14 +101,14 @@ def _costs(views: Floats, guess: Lens, logs: Floats) -> Floats:
     skew = (flat.prod(axis=-1).sum(axis=-1) + depth[..., 0, :].prod(axis=-1)) / lengths.prod(-1)
     shapes = np.stack([skew, np.log(lengths[..., 1] / lengths[..., 0])], axis=-1)
     own, more, less = shapes[:, :, :1], shapes[:, :, 1:9], shapes[:, :, 9:]
-    # Head-on, an error in the tilt acts only through its square, so the bends count too.
+    # Head-on, an error in the tilt acts only through its square, so second differences count too.
     spreads = np.concatenate([(more - less) / 2, more + less - 2 * own], axis=2)
     weights = np.linalg.inv(spreads.swapaxes(2, 3) @ spreads + 1e-8 * np.eye(2))[..., None]
     across, down = own[..., 0], own[..., 1] - np.append(_STRETCHES, 0)
     misfits = weights[:, :, 0, 0] * across**2 + down * (
         2 * weights[:, :, 0, 1] * across + weights[:, :, 1, 1] * down
     )
-    # A bent print fits nothing, and frames of one take share their errors.
+    # A bent print fits nothing, and frames of one footage share their errors, so both count less.
     noise = np.maximum(misfits.min(axis=(0, 2), keepdims=True), 1)
     costs = 8 * np.log1p(misfits / noise / 16).mean(axis=1) * min(len(views), 3)
     return np.asarray(costs + np.append(_EVIDENCE + (_STRETCHES / _PRIOR) ** 2 / 2, 0))

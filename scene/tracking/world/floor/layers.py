@@ -1,4 +1,4 @@
-"""Flat layers among the points."""
+"""Finds layers among the map's points: sets of points that lie on one plane."""
 
 from typing import NamedTuple
 
@@ -14,15 +14,22 @@ _KERNEL = np.exp(-(np.arange(-6, 7) ** 2) / 8)
 
 
 class Layer(NamedTuple):
-    distance: float  # from the camera, against the normal
+    """A plane of a given normal on which many points lie."""
+
+    distance: float  # the distance from the camera, against the normal
     share: float
 
 
 def layers(points: Floats, weights: Floats, normal: Floats, count: int = 1) -> list[Layer]:
-    """The fullest ones. The points are relative to the camera, which the normal points to."""
+    """Returns up to `count` layers across `normal`, the fullest first.
+
+    The points are relative to the camera, and the normal points toward it. A layer's `share` is of
+    the total weight.
+    """
     give_way()
     depths = -(points @ normal)
-    # What is level with the camera would make a full layer of anything.
+    # Points that are nearly level with the camera are left out, since any of them would make a full
+    # layer.
     is_below = depths**2 > 0.01 * (points * points).sum(axis=1)
     is_below &= depths > 0
     if is_below.sum() < 8 or not weights[is_below].any():
@@ -44,7 +51,10 @@ def layers(points: Floats, weights: Floats, normal: Floats, count: int = 1) -> l
 
 
 def smooth_histogram(places: Floats, weights: Floats, bins: int) -> Floats:
-    """It wraps round. A place counts for 1 in its own bin, and for 0.6 two bins away."""
+    """Returns a smoothed histogram that wraps round.
+
+    A value adds 1 to its own bin, and 0.6 two bins away.
+    """
     lower = places.astype(np.intp)
     upper = weights * (places - lower)
     sums = np.bincount(lower % bins, weights - upper, bins) + np.bincount(
@@ -54,7 +64,7 @@ def smooth_histogram(places: Floats, weights: Floats, bins: int) -> Floats:
 
 
 def plane_normals(points: Floats, weights: Floats, count: int) -> list[Floats]:
-    """Of the fullest planes, each pointing to the camera."""
+    """Returns the normals of the fullest planes that RANSAC finds, each pointing to the camera."""
     random, weights = np.random.default_rng(0), weights.copy()
     normals: list[Floats] = []
     while len(normals) < count and (weights > 0).sum() > 12:

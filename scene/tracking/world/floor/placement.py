@@ -17,17 +17,21 @@ from .rectangles import locate_rectangle
 from .surfaces import Scenery, Sightline, Surface
 
 _USUAL_DISTANCE, _FARTHEST = 3.0, 6.0
-# A floor has Y up, so that figures stand on it unrotated. This lays a print's XY onto it.
+# A floor has Y up, so that figures stand on it unrotated. This matrix lays a print's XY plane onto
+# it.
 FLOOR = compose((0, 0, 0), (-90, 0, 0))
 
 
 class Placement(NamedTuple):
+    """The scale of a shot, and where its plane anchors are."""
+
     scale: float  # metres for each of the map's units. 0 if the camera is taken only to turn.
-    anchors: dict[str, Located]  # with poses in the room
+    anchors: dict[str, Located]  # each with its pose as room from anchor
     surfaces: dict[str, Surface]
     start: Floats  # the room's origin in the map
 
     def seen_by(self, camera: Pose) -> dict[str, Located]:
+        """Returns the anchors with their poses in this camera's space."""
         matrix = camera_from_room(camera, self.start, self.scale)
         return {name: each._replace(pose=matrix @ each.pose) for name, each in self.anchors.items()}
 
@@ -38,6 +42,10 @@ def place(
     prints: Sequence[Print],
     before: Placement | None = None,
 ) -> Placement:
+    """Finds up, each anchor's surface and the scale, and then places every anchor in the room.
+
+    `before` is an earlier placement, whose surfaces are kept while they remain plausible.
+    """
     given = {name: scenery.given_up(anchor) for name, anchor in anchors.items()}
     has_floor = not anchors or any(anchor.plane == "floor" for anchor in anchors.values())
     shared = next((up for up in given.values() if up is not None), None)
@@ -49,7 +57,8 @@ def place(
     }
 
     scale, ruler = next((each.scale for each in prints if each.scale), 0.0), None
-    # Floors first, since a camera's height is better known than a wall's distance.
+    # Rectangles give the scale first, and then floors, since a camera's height is better known than
+    # a wall's distance.
     for name in sorted(anchors, key=lambda name: (not anchors[name].points, anchors[name].plane)):
         if not scale and (scale := _scale_by(scenery, anchors[name], surfaces[name], ups[name])):
             ruler = anchors[name]
@@ -74,7 +83,7 @@ def _measure_of(anchor: PlaneAnchor) -> str:
 
 
 def _found_up(scenery: Scenery, prints: Sequence[Print], has_floor: bool) -> Floats:
-    """A print lies flat or hangs straight, so the picture need only say which."""
+    """Returns the estimated up, snapped to a print's nearest axis, since prints lie flat or hang straight."""
     survey = scenery.shot.survey
     up = survey.ups[0 if has_floor else 1] if survey else -scenery.first.rotation[1]
     axes = [sign * axis for each in prints for axis in each.axes.T for sign in (1, -1)]
@@ -83,6 +92,7 @@ def _found_up(scenery: Scenery, prints: Sequence[Print], has_floor: bool) -> Flo
 
 
 def _scale_by(scenery: Scenery, anchor: PlaneAnchor, surface: Surface, up: Floats) -> float:
+    """Returns the metres for each unit of the map that an anchor implies, or 0 if it implies none."""
     normal, units = surface
     if not units or units <= 0:
         return 0
@@ -113,7 +123,10 @@ def _located(
     metres: float | None,
     scale: float,
 ) -> Located:
-    """`metres` is the first camera's distance from the plane, if that has been measured."""
+    """Returns an anchor's pose in the room.
+
+    `metres` is the first camera's distance from the plane, if that has been measured.
+    """
     is_floor, start = anchor.plane == "floor", scenery.first.centre
     lying = FLOOR if is_floor else np.eye(4)
     if anchor.points and (camera := scenery.camera_for(anchor)):
@@ -146,7 +159,7 @@ def _hit(line: Sightline, scale: float, normal: Floats, metres: float) -> Floats
 
 
 def _usual_origin(scenery: Scenery, anchor: PlaneAnchor, normal: Floats, metres: float) -> Floats:
-    """Where the first camera looks."""
+    """Returns the default origin, which is where the first camera looks on the plane."""
     forward = scenery.first.rotation[2]
     sine = float(np.clip(-forward @ normal, -1, 1))
     along = forward + normal * sine

@@ -1,4 +1,4 @@
-"""What prints add to a map, which is its scale and its up, and how the map carries them."""
+"""Takes a map's scale and up from prints, and keeps prints in place when they leave the view."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ _REMEMBERED = 20
 
 
 class Print(NamedTuple):
-    """One that lies still."""
+    """Where a print that lies still is in the map."""
 
     axes: Floats  # as columns, in the map
     centre: Floats  # metres from the first camera
@@ -33,7 +33,7 @@ class Print(NamedTuple):
 
 
 def with_lens(located: Located, old: Lens, new: Lens) -> Located:
-    """The pose that leaves its corners where they are."""
+    """Converts a pose to another focal length, so that the print's corners stay on the same pixels."""
     if old.focal == new.focal:
         return located
     pose = located.pose.copy()
@@ -43,7 +43,7 @@ def with_lens(located: Located, old: Lens, new: Lens) -> Located:
 
 
 def measure_print(survey: Survey, seen: Mapping[int, Located], start: Floats) -> Print | None:
-    """`seen` is by frame. None unless it keeps its place in the room."""
+    """Returns a print's place in the map, or None if it moves. `seen` has its poses by frame."""
     rows = [row for row, frame in enumerate(survey.frames.tolist()) if frame in seen]
     if not rows:
         return None
@@ -66,7 +66,7 @@ def measure_print(survey: Survey, seen: Mapping[int, Located], start: Floats) ->
 
 
 class Keeper:
-    """Keeps prints that are out of sight where they were in the room."""
+    """Keeps the prints that are out of view where they were in the room."""
 
     def __init__(self) -> None:
         self._recent: dict[str, deque[tuple[Pose, Floats]]] = {}
@@ -75,6 +75,7 @@ class Keeper:
     def carried(
         self, seen: Mapping[str, Located], camera: Pose, start: Floats, scale: float
     ) -> dict[str, Floats]:
+        """Notes the prints that are `seen`, and returns the camera-space poses of the others."""
         for name, located in seen.items():
             self._recent.setdefault(name, deque(maxlen=_REMEMBERED)).append((camera, located.pose))
             self._kept.pop(name, None)
@@ -93,7 +94,10 @@ class Keeper:
 
 
 def _settled(places: Floats, distance: Floats) -> Floats:
-    """A print is measured worst as it leaves the picture, but one that is moving has no usual place."""
+    """Returns the median of a print's recent poses, or the last one if the print was moving.
+
+    The last pose is otherwise the worst, because it is measured as the print leaves the picture.
+    """
     usual = np.median(places, axis=0)
     is_still = np.median(lengths(places[:, :3, 3] - usual[:3, 3])) < 0.015 * distance
     return np.asarray(usual if is_still else places[-1])

@@ -1,4 +1,4 @@
-"""A plane, and the lens, from a rectangle's four corners in the picture."""
+"""Works out a plane, and the lens, from a rectangle's four corners in the picture."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ def sighting_of(points: Floats) -> Sighting:
 
 
 def lens_and_aspect(points: Floats, guess: Lens, *, lens_is_known: bool) -> tuple[Lens, float]:
-    """The height over width of a photographed rectangle. Its right angles also suggest the lens."""
+    """Returns the lens that a photographed rectangle's right angles suggest, and its height over width."""
     homography = geometry.through(UNIT_SQUARE, points - guess.centre)
     logs = np.zeros(1) if lens_is_known else np.linspace(-1.2, 1.2, 481)
     scales = np.column_stack([np.outer(np.exp(logs), guess.focal), np.ones(len(logs))])
@@ -36,7 +36,7 @@ def lens_from_points(anchor: PlaneAnchor, guess: Lens) -> Lens:
 
 
 def locate_rectangle(anchor: PlaneAnchor, lens: Lens) -> tuple[Floats, tuple[float, float]]:
-    """Its pose, as a print's would be, and its size."""
+    """Returns the pose of an anchor's rectangle, with the axes of a print, and its size in metres."""
     points, width = lens.undistort(np.array(anchor.points)), anchor.breadth
     size = anchor.size or (width, width * lens_and_aspect(points, lens, lens_is_known=True)[1])
     return solve_run([sighting_of(points)], size, lens)[0], size

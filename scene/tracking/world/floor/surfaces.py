@@ -22,32 +22,39 @@ _WALL_TURNS = np.radians(np.arange(-80, 81, 2.0))
 
 
 class Surface(NamedTuple):
+    """A plane in the map. Its distance is None if no points measure it."""
+
     normal: Floats
     distance: float | None = None  # from the first camera, in the map's units
 
 
 class Sightline(NamedTuple):
+    """The ray through a pixel that the user picked, in the map's axes."""
+
     frame: int
-    eye: Floats  # from the first camera, in the map's units
+    eye: Floats  # the camera's centre relative to the first camera's, in the map's units
     ray: Floats
 
 
 @dataclass(frozen=True)
 class Scenery:
+    """Finds planes and directions in one solved shot."""
+
     shot: Shot
     lens: Lens
-    frame_at: Callable[[float], int | None]  # None for a time that is in another shot
+    frame_at: Callable[[float], int | None]  # the frame at a time; None if that is in another shot
 
     @property
     def first(self) -> Pose:
         return Pose(self.shot.rotations[0], self.shot.centres[0])
 
     def camera_for(self, anchor: PlaneAnchor) -> Pose | None:
-        """The one that its numbers describe."""
+        """Returns the camera at the anchor's `time`, which its angles and points describe."""
         frame = self.frame_at(anchor.time) if self.shot.survey else 0
         return None if frame is None else self.shot.pose_at(frame)
 
     def sightlines(self, picks: Iterable[tuple[float, float, float]]) -> list[Sightline]:
+        """Returns a ray for each pick of (seconds, x, y) that falls in this shot."""
         found = []
         for seconds, *pixel in picks:
             if (frame := self.frame_at(seconds)) is not None:
@@ -57,7 +64,7 @@ class Scenery:
         return found
 
     def points_round(self, line: Sightline) -> Floats:
-        """Those in view, from its eye."""
+        """Returns the points that are in view in a pick's frame, relative to that frame's camera."""
         if not (survey := self.shot.survey):
             return np.zeros((0, 3))
         return np.asarray(
@@ -65,6 +72,7 @@ class Scenery:
         )
 
     def given_up(self, anchor: PlaneAnchor) -> Floats | None:
+        """Returns the up that the anchor's own keys give, or None if it has to be estimated."""
         camera = self.camera_for(anchor)
         if anchor.plane == "floor" and (picked := self._through_three(anchor)):
             return picked.normal
@@ -78,16 +86,19 @@ class Scenery:
         return None
 
     def facing(self, anchor: PlaneAnchor, up: Floats) -> Floats:
-        """Level, toward the camera, and then turned as the anchor says."""
+        """Returns the level direction toward the camera, turned by the anchor's `turn`."""
         _, down, forward = (self.camera_for(anchor) or self.first).rotation
-        # Looking straight down, only the top of the picture says where ahead is.
+        # When the camera looks straight down, only the top of the picture says where ahead is.
         ahead = forward + down * (forward @ up) * (abs(forward @ up) > 0.95)
         return np.asarray(
             rotations_by(up * np.radians(anchor.turn)) @ -unit(ahead - up * (ahead @ up))
         )
 
     def surface(self, anchor: PlaneAnchor, up: Floats, held: Surface | None) -> Surface:
-        """It keeps to the layer that it `held` before, while that is a fair one."""
+        """Returns an anchor's surface.
+
+        It stays on the layer that it `held` before, while that is full enough.
+        """
         if picked := self._through_three(anchor):
             return picked
         lines, camera = self.sightlines(anchor.through), self.camera_for(anchor)
@@ -112,7 +123,10 @@ class Scenery:
     def fullest_layer(
         self, normal: Floats, line: Sightline | None = None, near: float | None = None
     ) -> Layer | None:
-        """What is seen along the line, or in the middle of the first picture, counts most."""
+        """Returns the fullest layer across `normal`, preferring one at about the distance `near`.
+
+        The points along `line`, or else in the middle of the first picture, count most.
+        """
         survey = self.shot.survey
         if not survey or len(survey.points) < _FEWEST_POINTS:
             return None
@@ -133,6 +147,7 @@ class Scenery:
         return np.asarray(max(rotations_by(up * _WALL_TURNS[:, None] / 50) @ best, key=fullness))
 
     def _through_three(self, anchor: PlaneAnchor) -> Surface | None:
+        """Returns the plane through the anchor's picks, if three or more of them land on measured points."""
         ends = [
             (line, spot(self.points_round(line), line.ray))
             for line in self.sightlines(anchor.through)
@@ -143,6 +158,6 @@ class Scenery:
         middle = spots.mean(axis=0)
         _, spreads, axes = np.linalg.svd(spots - middle)
         if spreads[1] < 0.05 * spreads[0] + 1e-9:
-            return None  # They are in a row, which gives no slope.
+            return None  # The picks are in a row, which gives no slope.
         normal = axes[2] * np.sign(axes[2] @ (ends[0][0].eye - middle))
         return Surface(normal, float(-middle @ normal))

@@ -1,4 +1,4 @@
-"""What a map says about the room: its well-measured points and its straight edges."""
+"""Extracts the room's structure from a map: its well-measured points and its straight edges."""
 
 from collections.abc import Callable
 from functools import partial
@@ -28,33 +28,37 @@ _SHORTEST_LINE = 22
 
 
 class Survey(NamedTuple):
-    frames: Indices  # of some keyframes
+    """The points and straight edges of a room, and the keyframes that they were seen from."""
+
+    frames: Indices  # the frame numbers of a sample of the keyframes
     rotations: Floats
     centres: Floats
     points: Floats
-    errors: Floats  # of each point's distance
-    # Rows of a keyframe and a point that it shows, and the share of its picture that this stands for.
+    errors: Floats  # the uncertainty of each point's distance
+    # Each row of `views` is a keyframe and a point that it shows. `shares` has the part of that
+    # keyframe's picture that the point stands for.
     views: Indices
     shares: Floats
-    # Rows of the normal of a line's plane through the camera, the ray to its middle, and its length.
+    # Each row of `lines` is the normal of an edge's plane through the camera, the ray to the edge's
+    # middle, and its length in pixels.
     lines: Floats
-    ups: Floats = np.zeros((0, 3))  # for a scene with a floor, and for one with only walls
+    ups: Floats = np.zeros((0, 3))  # up for a scene with a floor, and for one with only walls
 
     def weights(self, until: int | None = None) -> Floats:
-        """How much of the footage each point fills, in the keyframes before `until`."""
+        """Returns how much of the footage each point fills, in the keyframes before `until`."""
         kept = self.views[:, 0] < (until or len(self.frames))
         return np.asarray(
             np.bincount(self.views[kept, 1], self.shares[kept], len(self.points)), float
         )
 
     def seen_near(self, frame: int) -> Indices:
-        """The points of the two keyframes nearest in time."""
+        """Returns the points of the two keyframes that are nearest to a frame in time."""
         nearest = np.argsort(np.abs(self.frames - frame))[:2]
         return np.unique(self.views[np.isin(self.views[:, 0], nearest), 1])
 
 
 def surveyor(atlas: Atlas, places: list[Place], view: WorkingView) -> Callable[[], Survey]:
-    """It copies what it needs, so that the slow part can run on any thread."""
+    """Copies what it needs from the map, and returns a function that does the slow part on any thread."""
     numbers = _spread(len(atlas.keyframes), _KEYFRAMES)
     ids = np.unique(np.concatenate([atlas.keyframes[each].sightings.ids for each in numbers]))
     ids = ids[measured(atlas, ids)]
@@ -88,7 +92,7 @@ def surveyor(atlas: Atlas, places: list[Place], view: WorkingView) -> Callable[[
 
 
 def measured(atlas: Atlas, ids: Indices) -> Flags:
-    """Whether each point's distance is known to a few percent."""
+    """Returns whether each point's distance is known to a few percent."""
     rows = atlas.table.take(ids)
     is_sharp = np.sqrt(rows["variance"]) * atlas.tolerance < 0.04 * rows["nearness"]
     return np.asarray(
@@ -111,7 +115,7 @@ def _lines(place: Place, pose: Pose, view: WorkingView, optics: Optics) -> Float
         place.segments = np.array([] if found is None else found, np.float32).reshape(-1, 2, 2)
     ends = view.centred(place.segments)
     length = lengths(ends[:, 1] - ends[:, 0])
-    # Letterbox bars and captions run along the picture's own edges.
+    # Letterbox bars and captions run along the picture's own axes, and are not part of the room.
     is_border = (np.abs(ends[:, 1] - ends[:, 0]).min(axis=1) < 0.02) & (length > 100)
     kept = (length > _SHORTEST_LINE) & ~is_border
     rays = optics.rays(ends[kept]) @ pose.rotation

@@ -1,4 +1,4 @@
-"""Which way is up, by the room's edges, its level layers, and how people hold a camera."""
+"""Estimates which way is up, from the room's edges, its level layers, and how people hold a camera."""
 
 import numpy as np
 
@@ -18,7 +18,11 @@ _COMPASS = np.array([(np.cos(at), np.sin(at)) for at in np.arange(6) * np.pi / 3
 
 
 def with_ups(survey: Survey) -> Survey:
-    """A camera that faces a wall sees the same as one that looks straight down at a floor."""
+    """Returns the structure with two estimates of up: for a scene with a floor, and with only walls.
+
+    They can differ, because a camera that faces a wall sees the same as one that looks straight
+    down at a floor.
+    """
     up = _find_up(survey, 100)
     is_steep = (survey.rotations[:, 2] @ up).mean() < -np.sin(np.radians(_STEEPEST_AT_A_WALL))
     return survey._replace(
@@ -38,6 +42,11 @@ def _find_up(survey: Survey, steepest: float) -> Floats:
 
 
 class _Evidence:
+    """Scores candidates for up.
+
+    A camera that looks down more than `steepest` degrees is penalised.
+    """
+
     def __init__(self, survey: Survey, steepest: float) -> None:
         lines = survey.lines[np.argsort(-survey.lines[:, 6])[:_MOST_LINES]]
         self._normals, self._middles = lines[:, :3], lines[:, 3:6]
@@ -61,6 +70,7 @@ class _Evidence:
         return held + [each * sign for each in found for sign in (1, -1)]
 
     def climb(self, up: Floats, steps: tuple[float, ...]) -> Floats:
+        """Improves a candidate by hill climbing, with steps of these sizes in degrees."""
         score = self.score(up)
         for step in np.radians(steps):
             for _ in range(5):
@@ -75,32 +85,37 @@ class _Evidence:
         return float(sum(self.parts(up)))
 
     def parts(self, up: Floats) -> tuple[float, ...]:
-        """Roots make several kinds of evidence count for more than much of one, such as a tilted screen."""
+        """Returns the scores for upright edges, level edges, level layers and the camera's attitude.
+
+        Square roots make several kinds of evidence count for more than much of one kind, such as a
+        tilted screen gives.
+        """
         is_upright = self._agreement(up[None])[:, 0]
         found = layers(self._points, self._weights, up, 2)
-        # Things stand on a desk, while a tilted keyboard has others just below it.
+        # Points just under a layer count against it: things stand on a desk, but lie below a tilted
+        # keyboard.
         heights = self._points @ up / found[0].distance + 1 if found else self._weights * 0
         sunk = self._sure_weights @ ((heights < -0.035) & (heights > -0.3))
         return (
             1.25 * np.sqrt(self._lengths @ is_upright + 0.02),
             self._level_lines(up, self._lengths * (1 - is_upright)),
-            # Points whose depth is in doubt lie in layers across the view, whichever way is up.
+            # Points whose depth is uncertain lie in layers across the view, whichever way is up.
             self._sureness * (np.sqrt(sum(each.share for each in found) + 0.1) - sunk),
             self._likelihood(up),
         )
 
     def _agreement(self, directions: Floats) -> Floats:
-        """Of each line with each direction, by the angle that it would have to turn in the picture."""
+        """Returns how well each edge agrees with each direction, by the angle between them in the picture."""
         give_way()
         misses = (self._normals @ directions.T) ** 2 / (1.001 - (self._middles @ directions.T) ** 2)
         return np.asarray(np.exp(-np.minimum(misses / (2 * _LINE_ERROR**2), 30)))
 
     def _level_lines(self, up: Floats, weights: Floats) -> float:
-        """If they are level, parallel lines all point to one place on the horizon."""
+        """Scores how well the edges meet at vanishing points on the horizon, as level parallel edges do."""
         x, y = (self._normals @ tangents(up[None])[0].T).T
         places = np.arctan2(y, x) % np.pi * (_AZIMUTHS / np.pi)
         fullness = smooth_histogram(places, weights, _AZIMUTHS)
-        # What a fan of lines would give by chance.
+        # This takes away what a fan of edges would give by chance.
         fullness -= 0.5 * np.mean([np.roll(fullness, shift) for shift in (-9, -7, 7, 9)], axis=0)
         total = 0.0
         for _ in range(4):
@@ -110,6 +125,7 @@ class _Evidence:
         return total
 
     def _likelihood(self, up: Floats) -> float:
+        """Scores how usual the camera's roll and tilt would be with this up."""
         rolls = np.degrees(np.arcsin(np.clip(self._rights @ up, -1, 1)))
         tilt = np.degrees(np.arctan2(-(self._forwards @ up).mean(), -(self._downs @ up).mean()))
         usual = np.log1p((rolls / 6) ** 2).mean()
@@ -117,7 +133,7 @@ class _Evidence:
         return float(-0.12 * usual - 0.25 * odd - max(tilt - self._steepest, 0) / 10)
 
     def _vanishing_axes(self) -> list[Floats]:
-        """The directions that most lines share, and those across any two of them."""
+        """Returns the directions that most edges share, and those at right angles to any two of them."""
         random, weights = np.random.default_rng(0), self._lengths.copy()
         axes: list[Floats] = []
         while len(axes) < 6 and len(weights) > 8:

@@ -1,4 +1,4 @@
-"""Carries tracks from one picture to another."""
+"""Moves tracks from one picture to another, by optical flow and then by aligning their patches."""
 
 from typing import Any, NamedTuple
 
@@ -25,7 +25,11 @@ def carried(
     homography: Floats,
     guesses: Floats | None = None,
 ) -> Tracks:
-    """Those that are found. `homography` is roughly how `source` has moved, and `guesses` is finer."""
+    """Returns the tracks that are found again in `frame`, at their new places.
+
+    `homography` is roughly how the picture has moved since `source`. `guesses` are closer
+    predictions of each track's pixel.
+    """
     warps = _through(homography, tracks.warps)
     is_inside = frame.holds(warps[:, :, 2] if guesses is None else guesses)
     if not is_inside.any():
@@ -33,7 +37,7 @@ def carried(
     tracks, warps = tracks.only(is_inside), warps[is_inside]
     ends = np.array(warps[:, :, 2] if guesses is None else guesses[is_inside], np.float32)
     starts = np.ascontiguousarray(tracks.pixels)
-    # Flow copes with a shift by itself, but not with a turn or a change of size.
+    # Optical flow copes with a shift by itself, but not with a turn or a change of size.
     if np.abs(warps[:, :, :2] - tracks.warps[:, :, :2]).mean() > 0.02:
         size = frame.grey.shape[::-1]
         warped = cv2.warpPerspective(source, homography, size, borderMode=cv2.BORDER_REPLICATE)
@@ -63,7 +67,7 @@ def carried(
 
 
 def homography_of(before: NDArray[Any], after: NDArray[Any], limit: float) -> Floats | None:
-    """None unless it is a likely motion of a camera."""
+    """Fits a homography by RANSAC, and returns it only if it is a likely motion of a camera."""
     if len(before) < 8:
         return None
     found, agree = cv2.findHomography(before, after, cv2.RANSAC, limit, maxIters=300)
@@ -74,14 +78,14 @@ def homography_of(before: NDArray[Any], after: NDArray[Any], limit: float) -> Fl
 
 
 def features_of(grey: NDArray[np.uint8]) -> Features:
-    """At half size, which is quicker and minds blur less."""
+    """Returns ORB features, detected at half size, which is quicker and less sensitive to blur."""
     orb = cv2.ORB.create(400, 1.3, 3, 16, fastThreshold=5, patchSize=23)
     found, descriptors = orb.detectAndCompute(cv2.pyrDown(grey), None)
     return Features(2 * np.array([each.pt for each in found], np.float32), descriptors)
 
 
 def matched(before: Features, after: Features) -> Floats | None:
-    """The homography between two pictures that are too far apart for flow."""
+    """Returns the homography between two pictures that are too far apart for optical flow."""
     if before.descriptors is None or after.descriptors is None:
         return None
     matches = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(before.descriptors, after.descriptors, 2)
@@ -100,6 +104,7 @@ def moved(homography: Floats, pixels: Singles) -> Floats:
 
 
 def _through(homography: Floats, warps: Singles) -> Singles:
+    """Returns the patches' affine warps after a homography has moved the picture."""
     pixels = moved(homography, warps[:, :, 2])
     depths = np.maximum(warps[:, :, 2] @ homography[2, :2] + homography[2, 2], 1e-3)
     local = (homography[:2, :2] - pixels[:, :, None] * homography[2, :2]) / depths[:, None, None]

@@ -1,4 +1,4 @@
-"""Corners, each kept on the patch that it was first seen as, so that none drifts or slides off."""
+"""Detects corners, and aligns each to the patch that it was first seen as, so that none drifts."""
 
 from typing import Any, NamedTuple
 
@@ -22,16 +22,19 @@ _GAP = 9
 
 
 class Frame:
+    """A grey picture, with a smoothed copy that patches are sampled from."""
+
     def __init__(self, grey: NDArray[np.uint8]) -> None:
         self.grey = grey
         self.smooth = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.8)
         self.size = np.array(grey.shape[::-1])
 
     def holds(self, pixels: NDArray[Any]) -> Flags:
+        """Returns whether each pixel is far enough inside the picture for a patch."""
         return np.asarray(((pixels > MARGIN - 2) & (pixels < self.size - MARGIN + 1)).all(axis=1))
 
     def sample(self, warps: Singles) -> Singles:
-        """Each patch without its brightness, and with a contrast of 1."""
+        """Returns the patch under each warp, normalised to a mean of 0 and a variance of 1."""
         x, y = (np.ascontiguousarray(warps[:, axis]) @ _GRID for axis in (0, 1))
         patches = cv2.remap(self.smooth, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         patches -= (patches @ _WINDOW)[:, None]
@@ -40,14 +43,16 @@ class Frame:
 
 
 class Tracks(NamedTuple):
+    """The corners that are being tracked, with one row for each."""
+
     ids: Indices
-    warps: Singles  # (track, 2, 3): from its patch to the picture
+    warps: Singles  # (track, 2, 3): picture from patch
     patches: Singles
-    solvers: Singles  # (track, 6, sample): from a difference to a step of the warp
+    solvers: Singles  # (track, 6, sample): turns a patch's difference into a step of its warp
 
     @property
     def pixels(self) -> Singles:
-        """With (0, 0) the middle of the first."""
+        """The position of each track, with (0, 0) at the centre of the first pixel."""
         return self.warps[:, :, 2]
 
     def only(self, kept: Flags | Indices) -> "Tracks":
@@ -58,6 +63,7 @@ class Tracks(NamedTuple):
 
 
 def tracks_of(ids: Indices, warps: Singles, patches: Singles) -> Tracks:
+    """Makes tracks from their patches, working out the solvers that `aligned` needs."""
     down, across = (
         each.reshape(patches.shape)
         for each in np.gradient(patches.reshape(-1, _SIDE, _SIDE), _SPACING, axis=(1, 2))
@@ -66,7 +72,7 @@ def tracks_of(ids: Indices, warps: Singles, patches: Singles) -> Tracks:
     slopes -= (slopes @ _WINDOW)[..., None]
     slopes -= (slopes @ (patches * _WINDOW)[..., None]) * patches[:, None]
     weighted = slopes * _WINDOW
-    # A bare corner looks the same at any size, so its shape is changed reluctantly.
+    # A bare corner looks the same at any size, so changes of the warp's shape are damped.
     stiffness = np.diag([0.15, 0.15, 1e-4] * 2).astype(np.float32)
     solvers = np.linalg.inv(weighted @ slopes.swapaxes(1, 2) + stiffness) @ weighted
     return Tracks(ids, warps, patches, solvers)
@@ -78,7 +84,10 @@ NO_TRACKS = tracks_of(
 
 
 def aligned(tracks: Tracks, frame: Frame, steps: int) -> tuple[Tracks, Singles]:
-    """And how alike each is to its patch, up to 1. Inverse compositional, with an affine warp."""
+    """Aligns each track's affine warp to the frame, by the inverse compositional method.
+
+    Returns the tracks, and the correlation of each with its patch.
+    """
     warps, likeness = tracks.warps.copy(), np.zeros(0, np.float32)
     for _ in range(steps if len(warps) else 0):
         difference = frame.sample(warps) - tracks.patches
@@ -88,7 +97,10 @@ def aligned(tracks: Tracks, frame: Frame, steps: int) -> tuple[Tracks, Singles]:
 
 
 def _cornerness(grey: NDArray[Any]) -> tuple[NDArray[Any], Flags]:
-    """The squared slope in the weakest direction. On an edge, a patch would slide along."""
+    """Returns the Shi-Tomasi strength of each pixel, and whether it is a corner.
+
+    An edge is not one, because a patch would slide along it.
+    """
     x, y = (cv2.Sobel(grey, cv2.CV_32F, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1)))
     xx, xy, yy = (cv2.GaussianBlur(each, (7, 7), 1.5) for each in (x * x, x * y, y * y))
     mean = (xx + yy) / 2
@@ -97,7 +109,7 @@ def _cornerness(grey: NDArray[Any]) -> tuple[NDArray[Any], Flags]:
 
 
 def new_tracks(frame: Frame, taken: Singles, count: int, first_id: int) -> Tracks:
-    """Up to `count` corners away from those that are `taken`, the emptiest parts served first."""
+    """Starts up to `count` tracks on corners away from those that are `taken`, emptiest parts first."""
     strength, is_corner = _cornerness(cv2.pyrDown(frame.grey))
     is_peak = (strength >= cv2.dilate(strength, np.ones((5, 5)))) & is_corner
     near = np.zeros(strength.shape, np.uint8)

@@ -1,4 +1,4 @@
-"""Views that are kept with their picture, to find their points again on a return or after a loss."""
+"""Keeps some keyframes with their pictures, for closing loops and for relocalising after a loss."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,11 +12,12 @@ from scene.tracking.world.solve.camera import Flags, Indices
 from .flow import Features, features_of
 from .patches import Singles, Tracks, tracks_of
 
-_MOST = 200  # about 0.4 MB each
+_MOST = 200  # A place takes about 0.4 MB.
 _SAMPLES = 32
 
 
 def thumbnail(grey: NDArray[np.uint8]) -> Singles:
+    """Returns a tiny picture as a unit vector, so that a dot product says how alike two views are."""
     small = cv2.resize(grey[::4, ::4], (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32)
     small = cv2.GaussianBlur(small, (0, 0), 1).ravel() - small.mean()
     return np.asarray(small / (np.linalg.norm(small) + 1e-3), np.float32)
@@ -24,13 +25,15 @@ def thumbnail(grey: NDArray[np.uint8]) -> Singles:
 
 @dataclass(eq=False)
 class Place:
+    """A keyframe that is kept with its picture and its tracks' patches."""
+
     keyframe: int
     grey: NDArray[np.uint8]
     ids: Indices
     warps: Singles
     patches: NDArray[np.float16]
     thumbnail: Singles
-    segments: Singles | None = None  # its straight edges, once they are wanted
+    segments: Singles | None = None  # the picture's straight edges, once they have been detected
 
     @cached_property
     def features(self) -> Features:
@@ -41,7 +44,7 @@ class Place:
         return self.ids[np.linspace(0, len(self.ids) - 1, _SAMPLES).astype(np.intp)]
 
     def at(self, keyframe: int) -> "Place":
-        """In another map."""
+        """Returns this place under the number that its keyframe has in another map."""
         return replace(self, keyframe=keyframe)
 
     def tracks(self, kept: Flags | Indices) -> Tracks:
@@ -49,16 +52,18 @@ class Place:
 
 
 class Places:
+    """The places that are kept. The least recently used one makes room for a new one."""
+
     def __init__(self) -> None:
-        self.all: list[Place] = []  # the one that was used longest ago first
+        self.all: list[Place] = []  # the least recently used first
 
     @property
     def samples(self) -> Indices:
-        """Some points of each."""
+        """The ids of some points of each place, as [place, sample]."""
         return np.array([place.samples for place in self.all])
 
     def offer(self, keyframe: int, grey: NDArray[np.uint8], tracks: Tracks) -> None:
-        """Keeps the view unless one that is kept has most of its points."""
+        """Keeps a keyframe as a place, unless most of an existing place's points are in it."""
         if self.all:
             shares = np.isin(self.samples, tracks.ids).mean(axis=1)
             best = self.all[int(shares.argmax())]
@@ -73,5 +78,6 @@ class Places:
         self.all.append(place)
 
     def likest(self, grey: NDArray[np.uint8]) -> list[Place]:
+        """Returns the places, with the one whose thumbnail is most like this picture first."""
         own = thumbnail(grey)
         return sorted(self.all, key=lambda place: -float(place.thumbnail @ own))

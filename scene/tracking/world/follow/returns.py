@@ -1,4 +1,4 @@
-"""Finds the points of earlier places in a later picture, which ties a return to the first visit."""
+"""Closes loops: finds the points of earlier places in a later picture, which ties the visits together."""
 
 import numpy as np
 
@@ -19,15 +19,15 @@ class Returns:
         self._atlas, self._places, self._view = atlas, places, view
 
     def likeliest(self, frame: Frame, pose: Pose, known: Indices) -> list[Place]:
-        """By how many points each has that should be in view, but are not `known`."""
+        """Returns places by how many of their points should be in view but are not `known`, most first."""
         places, samples = self._places.all, self._places.samples
         due = self._due(samples.ravel(), frame, pose, known)[0].reshape(samples.shape).sum(axis=1)
-        # The oldest points undo the most drift.
+        # Older places are preferred, because their points undo the most drift.
         ages = np.array([place.keyframe for place in places]) / len(self._atlas.keyframes)
         return [places[at] for at in np.argsort(due * (ages - 1.5)) if due[at] > 1]
 
     def found(self, place: Place, frame: Frame, pose: Pose, known: Indices) -> tuple[Tracks, float]:
-        """And how many pixels they are from where they were due."""
+        """Returns the points of a place that are found in a frame, and their gap from prediction in pixels."""
         is_due, guesses = self._due(place.ids, frame, pose, known)
         chosen = np.flatnonzero(is_due)[:: is_due.sum() // _MOST + 1]
         homography = homography_of(place.warps[chosen, :, 2], guesses[chosen], 12)
@@ -42,7 +42,10 @@ class Returns:
         return found.only(is_typical), float(np.percentile(lengths(gaps[is_typical]), 70))
 
     def tie_all(self) -> None:
-        """Offline, once drift is mostly gone: looks in each place for the points of others."""
+        """Looks in each place for the points of other places.
+
+        Used offline, once most drift is gone.
+        """
         atlas = self._atlas
         for place in self._places.all:
             frame, pose = Frame(place.grey), atlas.pose(place.keyframe)
@@ -53,6 +56,7 @@ class Returns:
                 atlas.extend(place.keyframe, found.ids, self._view.centred(found.pixels))
 
     def _due(self, ids: Indices, frame: Frame, pose: Pose, known: Indices) -> tuple[Flags, Floats]:
+        """Returns which points should be in view and are not `known`, and the predicted pixels of all."""
         atlas = self._atlas
         rays = atlas.points(ids).seen_from(pose)
         pixels = self._view.uncentred(atlas.optics.pixels(rays))

@@ -1,4 +1,4 @@
-"""Whether a camera still has its first view, whatever people do in it."""
+"""Tells whether a camera still has its first view, whatever people do in that view."""
 
 import cv2
 import numpy as np
@@ -12,16 +12,21 @@ _SHRINK, _CELLS = 4, (8, 8)
 
 
 class FirstView:
+    """The first picture of a shot, which later pictures are compared with."""
+
     def __init__(self, frame: Frame, tracks: Tracks) -> None:
         self.tracks = tracks
         self._cells = cells_of(tracks.pixels - frame.size / 2)
         self._small = _small(frame.grey)
         x, y = np.gradient(self._small)
-        # What a shift of a pixel would do, or noise.
+        # A cell may change by as much as a shift of one pixel, or noise, would change it.
         self._limits = np.maximum(_rim(np.asarray(x * x + y * y)) / _SHRINK**2, 2.5**2)
 
     def corners_in(self, frame: Frame) -> Tracks | None:
-        """If enough of them are where they were. A watermark is not enough."""
+        """Returns the first view's tracks if enough of them have not moved.
+
+        A watermark is not enough.
+        """
         tracks, likeness = aligned(self.tracks, frame, 1)
         stays: Flags = (likeness > 0.8) & (lengths(tracks.pixels - self.tracks.pixels) < 0.7)
         counts, staying = np.bincount(self._cells), np.bincount(self._cells, stays)
@@ -29,7 +34,10 @@ class FirstView:
         return tracks.only(likeness > 0.8) if is_still else None
 
     def has_the_same_rim(self, frame: Frame) -> bool:
-        """Before a plain wall, nearly all corners are on the person."""
+        """Returns whether the picture's border is unchanged.
+
+        This decides before a plain wall, where nearly all the corners are on the person.
+        """
         small = _small(frame.grey)
         gain = np.median(self._small[::4, ::4] / (small[::4, ::4] + 1e-3))
         changes = _rim((small * np.clip(gain, 0.7, 1.4) - self._small) ** 2)
@@ -41,6 +49,6 @@ def _small(grey: NDArray[np.uint8]) -> Singles:
 
 
 def _rim(values: Singles) -> Singles:
-    """Means of the cells along the top and the sides. People come in from below."""
+    """Returns the means of the cells along the top and the sides, since people come in from below."""
     cells = cv2.resize(values, _CELLS, interpolation=cv2.INTER_AREA)
     return np.concatenate([cells[0], cells[1:-1, 0], cells[1:-1, -1]], dtype=np.float32)

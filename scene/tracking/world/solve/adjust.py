@@ -1,4 +1,4 @@
-"""Bundle adjustment: Levenberg-Marquardt with a robust loss, the points eliminated by Schur."""
+"""Adjusts a bundle by Levenberg-Marquardt with a robust loss, eliminating the points by Schur."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -12,27 +12,33 @@ from .bundle import Bundle, Points, Projection, tangents
 from .camera import Indices, Optics, unit
 
 TURN, MOVE, ZOOM = (0, 1, 2), (3, 4, 5), (6,)
-# Points are numbered as they appear, so a run of them is seen by few cameras.
+# Points are numbered as they appear, so each run of this many is seen by few cameras.
 _POINTS_AT_ONCE = 400
-_NEARNESS_PRIOR = 0.02  # square pixels for being the usual nearness away from it
+_NEARNESS_PRIOR = 0.02  # the cost in square pixels of an inverse depth that is off by the usual one
 _ZOOM_PRIOR = 3.0
 _TOLERATED_SKEW = 7  # pixels
 
 
 @dataclass(frozen=True)
 class Freedom:
-    """What an adjustment may change."""
+    """Which parameters an adjustment may change, and the priors on them."""
 
-    held: int = 1  # this many of the first cameras stay
+    held: int = 1  # the number of leading cameras that do not move
     camera: tuple[int, ...] = TURN + MOVE
     usual: Optics | None = None
-    # Square pixels for each of the optics being 1 from `usual`. Zero keeps it as it is.
+    # Each weight is the cost in square pixels of one intrinsic being 1 from `prior`. A weight of
+    # zero keeps that intrinsic as it is.
     stiffness: tuple[float, float, float, float] = (0, 0, 0, 0)
-    by_area: bool = False  # While people may yet be taken for the room, the larger part wins.
+    # Weighting by area lets the larger part of the picture win while people may still be taken for
+    # the room.
+    by_area: bool = False
 
 
 def root_weights(squares: Floats, usual: Floats | float) -> Floats:
-    """Geman-McClure's. Under Cauchy's, a crowd that walks one way still pulls the camera along."""
+    """Returns the square roots of the Geman-McClure weights of squared errors.
+
+    Under a Cauchy loss, a crowd that walks one way would still pull the camera along.
+    """
     return np.asarray(1 / (1 + squares / (4 * usual)))
 
 
@@ -41,10 +47,13 @@ def robust_cost(squares: Floats, tolerance: float, shares: Floats | float = 1.0)
 
 
 def confidence(bundle: Bundle) -> Floats | float:
-    """Blur and skew make a point less sure the faster it moves. A usual one has 1."""
+    """Returns each observation's weight, which is 1 at the median speed and less for a faster point.
+
+    Motion blur and rolling-shutter skew both grow with the speed.
+    """
     if (speeds := bundle.sightings.speeds) is None:
         return 1.0
-    # The sweep also says how much of a frame's motion falls within its exposure.
+    # The readout time also says how much of a frame's motion falls within its exposure.
     sweep = np.hypot(bundle.optics.sweep_across, bundle.optics.sweep_down)
     spread = np.sqrt(1 + (speeds * speeds).sum(axis=1) * (sweep / _TOLERATED_SKEW) ** 2)
     return np.asarray(np.median(spread) / spread)
@@ -53,7 +62,10 @@ def confidence(bundle: Bundle) -> Floats | float:
 def adjust(
     bundle: Bundle, freedom: Freedom, tolerance: float, steps: int, enough: float = 2e-3
 ) -> Bundle:
-    """Errors past `tolerance` pixels count less and less. It ends at a gain under `enough`."""
+    """Returns the bundle after at most `steps` steps, or once a step gains less than `enough` of the cost.
+
+    Errors beyond `tolerance` pixels count less and less.
+    """
     problem = _Problem(bundle, freedom, tolerance)
     projection, damping = Projection(bundle), 1e-5
     cost = problem.cost(projection)
@@ -74,6 +86,8 @@ def _as_vector(optics: Optics) -> Floats:
 
 
 class _Problem:
+    """The cost function of one adjustment, and the layout of its normal equations."""
+
     def __init__(self, bundle: Bundle, freedom: Freedom, tolerance: float) -> None:
         self._freedom, self._tolerance = freedom, tolerance
         self._nearness = bundle.points.usual_nearness
@@ -83,7 +97,8 @@ class _Problem:
         self._usual = _as_vector(freedom.usual or bundle.optics)
         self._width = len(freedom.camera)
         self._camera_rows = (len(bundle.centres) - freedom.held) * self._width
-        # The optics, and last the errors themselves, which make the right-hand side.
+        # All cameras share the rows of the intrinsics, and a last row for the errors themselves,
+        # which make the right-hand side.
         self._shared_rows = self._camera_rows + np.arange(len(self._optics) + 1)
         self._confidence = confidence(bundle)
         self._shares = bundle.shares if freedom.by_area else 1.0
@@ -107,6 +122,7 @@ class _Problem:
         ) + float(priors)
 
     def step(self, projection: Projection, damping: float) -> Bundle:
+        """Returns the bundle after one damped Gauss-Newton step."""
         bundle, slopes = projection.bundle, projection.slopes()
         ids, across = bundle.sightings.ids, tangents(bundle.points.directions)
         give_way()
@@ -155,7 +171,10 @@ class _Problem:
         return np.append(own, self._shared_rows)
 
     def _inverse_roots(self, bundle: Bundle, inner: Floats, pull: Floats, damping: float) -> Floats:
-        """The inverse of each point's Cholesky factor, written out: LAPACK is slow on 3x3s."""
+        """Returns the inverse of each point's Cholesky factor.
+
+        It is written out, as LAPACK is slow on 3x3s.
+        """
         pairs = (0, 0), (1, 0), (2, 0), (1, 1), (2, 1), (2, 2)
         xx, yx, zx, yy, zy, zz = (
             bundle.sums(inner[0, i] * inner[0, j] + inner[1, i] * inner[1, j]) for i, j in pairs
@@ -174,6 +193,7 @@ class _Problem:
         )
 
     def _camera_system(self, bundle: Bundle, outer: Floats, damping: float) -> Floats:
+        """Returns the cameras' and intrinsics' normal equations, before the points are eliminated."""
         count, width, held = self._camera_rows, self._width, self._freedom.held
         products = camera_products(outer, bundle.spans)
         system = np.zeros((count + len(self._shared_rows),) * 2)
@@ -207,7 +227,7 @@ class _Problem:
 
 
 def camera_products(slopes: Floats, spans: Indices) -> Floats:
-    """For each camera, its slopes times their transpose."""
+    """Returns, for each camera, its observations' Jacobian times its own transpose."""
     parts = (slopes[..., start:end] for start, end in pairwise(spans.tolist()))
     return np.array([x @ x.T + y @ y.T for x, y in parts])
 

@@ -1,4 +1,4 @@
-"""The map: keyframes, and points that are stored as their home keyframe sees them."""
+"""Holds the map: keyframes, and points that are stored as a pixel and an inverse depth in one of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,9 +18,9 @@ _POINT = np.dtype(
         ("pixel", float, 2),
         ("nearness", float),
         ("variance", float),
-        ("views", np.int32),  # keyframes that show it, so 0 for one that is not in the map
-        ("is_bad", bool),  # for good
-        ("is_doubtful", bool),  # until its next adjustment
+        ("views", np.int32),  # the keyframes that show it; 0 if it is not in the map
+        ("is_bad", bool),  # rejected for good
+        ("is_doubtful", bool),  # distrusted until its next adjustment
     ],
     align=True,
 )
@@ -34,7 +34,10 @@ class Keyframe:
 
 
 class Excerpt(NamedTuple):
-    """A copy of part of the map, which another thread may work on."""
+    """A copy of part of the map, which another thread may adjust.
+
+    Its first `fixed` cameras stay put.
+    """
 
     bundle: Bundle
     keyframes: Indices
@@ -43,16 +46,23 @@ class Excerpt(NamedTuple):
 
 
 class Atlas:
+    """The keyframes and points of one shot.
+
+    `table` has a row for each track's id. A point's `home` is the keyframe that first showed it, in
+    which its pixel and inverse depth are given.
+    """
+
     def __init__(self, optics: Optics) -> None:
         self.optics = optics
         self.is_turning = True  # No parallax has been seen yet.
-        self.noise = 0.3  # the median error in pixels
+        self.noise = 0.3  # the median reprojection error, in pixels
         self.keyframes: list[Keyframe] = []
         self.table = np.zeros(4096, _POINT)
         self._poses = np.zeros(64, _POSE)
 
     @property
     def tolerance(self) -> float:
+        """The reprojection error in pixels beyond which an observation starts to count less."""
         return min(max(2 * self.noise, 0.25), 2)
 
     def pose(self, keyframe: int) -> Pose:
@@ -60,11 +70,15 @@ class Atlas:
         return Pose(row["rotation"], row["centre"])
 
     def usable(self, ids: Indices) -> Flags:
+        """Returns whether each point is in the map and is not an outlier."""
         rows = self.table.take(ids, mode="clip")
         return np.asarray((rows["views"] > 0) & ~rows["is_bad"] & (ids < len(self.table)))
 
     def trust(self, ids: Indices) -> Floats:
-        """What has kept still for long is least likely to be a person."""
+        """Returns each point's weight.
+
+        One that has kept still for long is least likely to be on a person.
+        """
         rows = self.table.take(ids, mode="clip")
         return np.where(
             rows["is_doubtful"] | rows["is_bad"], 0.002, np.clip(rows["views"] / 5, 0.1, 1) ** 2
@@ -79,7 +93,10 @@ class Atlas:
     def fit(
         self, guesses: list[Pose], seen: Sequence[Sightings], *, by_area: bool = False
     ) -> tuple[Bundle, Floats]:
-        """The cameras and their errors. All the points must be usable."""
+        """Fits cameras to the map's points, and returns them with their errors.
+
+        Every point must be usable.
+        """
         bundle, ids = self._bundle(guesses, seen)
         trust = self.trust(ids)[bundle.sightings.ids]
         return fit_poses(
@@ -90,6 +107,7 @@ class Atlas:
         )
 
     def add(self, frame: int, pose: Pose, seen: Sightings) -> None:
+        """Adds a keyframe, and a point for each of its tracks that is new."""
         number = len(self.keyframes)
         self.keyframes.append(Keyframe(frame, seen))
         if number == len(self._poses):
@@ -104,7 +122,7 @@ class Atlas:
         self._guess_depths(number)
 
     def extend(self, keyframe: int, ids: Indices, pixels: Floats) -> None:
-        """With points of other keyframes that it shows too."""
+        """Adds to a keyframe its observations of points that were first seen in other keyframes."""
         own = self.keyframes[keyframe].sightings
         assert own.speeds is not None
         speeds = np.vstack([own.speeds, own.speeds[_nearest(pixels, own.pixels)]])
@@ -115,7 +133,7 @@ class Atlas:
     def excerpt(
         self, first: int, last: int, context: int, fewest_views: int = 2, *, with_bad: bool = False
     ) -> Excerpt:
-        """Keyframes from `first` to before `last`, after about `context` earlier ones that are held."""
+        """Copies keyframes from `first` to before `last`, after about `context` earlier ones that stay fixed."""
         ids = np.unique(np.concatenate([each.sightings.ids for each in self.keyframes[first:last]]))
         rows = self.table.take(ids)
         ids = ids[(~rows["is_bad"] | with_bad) & (rows["views"] >= fewest_views)]
@@ -134,7 +152,7 @@ class Atlas:
         return Excerpt(bundle, keyframes, ids, max(len(held), 1))
 
     def take(self, excerpt: Excerpt) -> None:
-        """Stores an adjusted excerpt."""
+        """Writes an adjusted submap back into the map."""
         bundle, keyframes, ids, _ = excerpt
         self.optics = bundle.optics
         self._poses["rotation"][keyframes] = bundle.rotations
@@ -150,14 +168,14 @@ class Atlas:
         self.table["is_doubtful"][ids] = doubtful
 
     def refit(self, keyframe: int, guess: Pose) -> None:
-        """For one that was added while the map before it was being adjusted."""
+        """Fits the pose of a keyframe that was added while the map before it was being adjusted."""
         seen = self.keyframes[keyframe].sightings
         seen = seen.only(self.usable(seen.ids) & (self.table["home"][seen.ids] < keyframe))
         self._poses[keyframe] = self.fit([guess], [seen])[0].pose(0) if len(seen.ids) else guess
         self._guess_depths(keyframe)
 
     def reverse(self) -> None:
-        """For a map that was made from the last frame to the first."""
+        """Puts the keyframes in time order, for a map that was made from the last frame to the first."""
         count = len(self.keyframes)
         self.keyframes.reverse()
         self._poses = self._poses[:count][::-1].copy()
@@ -169,7 +187,7 @@ class Atlas:
         return Bundle.of(self.optics, poses, self.points(ids), rows), ids
 
     def _guess_depths(self, keyframe: int) -> None:
-        """A new point starts as near as the point beside it in the picture."""
+        """Starts each new point of a keyframe at the depth of the nearest old point in the picture."""
         seen, pose = self.keyframes[keyframe].sightings, self.pose(keyframe)
         is_new = self.table["home"][seen.ids] == keyframe
         new, old = seen.only(is_new), seen.only(~is_new & self.usable(seen.ids))

@@ -1,4 +1,4 @@
-"""Cameras, points and sightings, and how the errors between them change with each."""
+"""Holds a bundle of cameras, points and observations, and gives its errors and their Jacobians."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,18 +24,21 @@ from .camera import (
 
 
 class Points(NamedTuple):
-    """Each is at `origin + direction / nearness`, so a pan or a far point needs no special case."""
+    """Points in inverse-depth form, so that a pan or a far point needs no special case.
+
+    Each is at `origin + direction / inv_depth`.
+    """
 
     origins: Floats
     directions: Floats
     nearness: Floats
-    variance: Floats  # of the nearness
+    variance: Floats  # the variance of the inverse depth
 
     def only(self, kept: Flags | Indices) -> "Points":
         return Points(*(each[kept] for each in self))
 
     def rays_from(self, centres: Floats) -> Floats:
-        """Their length is the distance times the nearness."""
+        """Returns the rays from camera centres to the points, as long as the distance times the inverse depth."""
         return np.asarray(self.directions + self.nearness[:, None] * (self.origins - centres))
 
     def seen_from(self, pose: Pose) -> Floats:
@@ -47,20 +50,25 @@ class Points(NamedTuple):
 
     @property
     def usual_nearness(self) -> float:
-        """Above the median, which is nothing where most of the picture is far away."""
+        """A typical inverse depth.
+
+        It is above the median, which is 0 when most of the picture is far away.
+        """
         ordered = np.sort(self.nearness)
         return max(float(ordered[len(ordered) * 2 // 3]), 1e-3) if len(ordered) else 1.0
 
 
 @dataclass(frozen=True)
 class Bundle:
+    """Cameras, points, and the observations that link them."""
+
     optics: Optics
     rotations: Floats
     centres: Floats
     zooms: Floats  # each camera's own factor on the focal length
     points: Points
-    camera_of: Indices  # for each sighting, in order
-    sightings: Sightings  # whose ids are rows of `points`
+    camera_of: Indices  # each observation's camera, in ascending order
+    sightings: Sightings  # with ids that are rows of `points`
 
     @classmethod
     def of(
@@ -88,7 +96,10 @@ class Bundle:
         return self.sightings.only(self.camera_of == camera)
 
     def part(self, cameras: Indices, points: Flags) -> "Bundle":
-        """The cameras must be in order."""
+        """Returns the bundle of only some cameras and points.
+
+        The cameras must be in ascending order.
+        """
         kept = np.isin(self.camera_of, cameras) & points[self.sightings.ids]
         seen = self.sightings.only(kept)
         rows, ids = np.unique(seen.ids, return_inverse=True)
@@ -103,12 +114,12 @@ class Bundle:
         )
 
     def sums(self, values: Floats | Flags) -> Floats:
-        """For each point, over its sightings."""
+        """Returns, for each point, the sum of the values of its observations."""
         give_way()
         return np.asarray(np.bincount(self.sightings.ids, values, len(self.points.nearness)), float)
 
     def reseeded(self, nearness: float) -> "Bundle":
-        """With each point at this nearness on the ray of its first sighting."""
+        """Returns the bundle with each point at this inverse depth on the ray of its first observation."""
         _, first = np.unique(self.sightings.ids, return_index=True)
         homes, same = self.camera_of[first], np.full(len(first), nearness)
         rays = self.optics.rays(self.sightings.pixels[first] / self.zooms[homes, None])
@@ -116,7 +127,10 @@ class Bundle:
         return replace(self, points=Points(self.centres[homes], directions, same, same**2))
 
     def triangulated(self, used: Flags | bool = True) -> "Bundle":
-        """With each nearness fitted by itself. One that has no parallax stays as it is."""
+        """Returns the bundle with each inverse depth fitted alone.
+
+        A point with no parallax stays as it is.
+        """
         points, cameras, ids = self.points, self.camera_of, self.sightings.ids
         rays = self.optics.rays(self.sightings.pixels)
         rays = turned(self.rotations[cameras].swapaxes(1, 2), rays) * self.optics.focal
@@ -131,25 +145,28 @@ class Bundle:
 
     @cached_property
     def shares(self) -> Floats:
-        """For each sighting, less where others crowd round it."""
+        """A weight for each observation, which is less where others crowd round it."""
         return 1.5 / crowding(self.camera_of * 256 + cells_of(self.sightings.pixels))
 
     @cached_property
     def spans(self) -> Indices:
-        """Camera k has the sightings from `spans[k]` up to `spans[k + 1]`."""
+        """The start of each camera's observations: camera k has those from `spans[k]` up to `spans[k + 1]`."""
         return np.searchsorted(self.camera_of, np.arange(len(self.centres) + 1))
 
 
 class Slopes(NamedTuple):
-    """Each is (x or y, unknown, sighting)."""
+    """The derivatives of the reprojection errors, each as (x or y, unknown, observation)."""
 
-    camera: Floats  # three of turning, three of moving, and the logarithm of the zoom
-    world: Floats  # of a point's direction
+    camera: Floats  # by rotation (3), translation (3) and the logarithm of the zoom
+    world: Floats  # by a point's direction
     nearness: Floats
 
 
 class Projection:
-    """A bundle's errors in pixels. Sightings are on the last axis, which NumPy is quickest along."""
+    """A bundle's reprojection errors in pixels.
+
+    Observations are on the last axis, where NumPy is quickest.
+    """
 
     def __init__(self, bundle: Bundle) -> None:
         give_way()
@@ -189,7 +206,7 @@ class Projection:
         return Slopes(camera, world, np.einsum("rjn,jn->rn", world, self._baselines))
 
     def optics_slopes(self) -> Floats:
-        """The focal length's is of its logarithm."""
+        """Returns the derivatives by the intrinsics, with the focal length taken as its logarithm."""
         flat, speeds = self._flat, self.bundle.sightings.speeds
         skews = [flat * 0] * 2 if speeds is None else [speeds.T * flat[0], speeds.T * flat[1]]
         return np.stack([flat * self._scales, flat * (self._focals * self._radii), *skews], axis=1)
@@ -200,12 +217,12 @@ def errors_of(bundle: Bundle) -> Floats:
 
 
 def tangents(directions: Floats) -> Floats:
-    """Two unit vectors across each: (direction, 2, 3)."""
+    """Returns two unit vectors at right angles to each direction, as (direction, 2, 3)."""
     helper = np.eye(3)[np.abs(directions).argmin(axis=1)]
     first = unit(np.cross(directions, helper))
     return np.stack([first, np.cross(directions, first)], axis=1)
 
 
 def parallax(first: Floats, second: Floats) -> Floats:
-    """Radians between pairs of rays, if small."""
+    """Returns the angle in radians between each pair of rays. It is accurate for small angles."""
     return lengths(unit(first) - unit(second))

@@ -1,4 +1,4 @@
-"""The solver's camera. It has +Y down and looks along +Z, and its pixels count from the centre."""
+"""Defines the solver's camera, which has +Y down, looks along +Z, and counts pixels from the centre."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ ORIGIN = Pose(np.eye(3), np.zeros(3))
 
 
 class Sightings(NamedTuple):
-    """Where one frame shows each point."""
+    """The pixels at which one frame shows the map's points."""
 
     ids: Indices
     pixels: Floats
@@ -31,25 +31,28 @@ class Sightings(NamedTuple):
         return Sightings(self.ids[kept], self.pixels[kept], speeds)
 
     def compact(self) -> "Sightings":
-        """For keeping every frame of a long footage."""
+        """Returns the observations in smaller floats, for keeping every frame of a long footage."""
         speeds = None if self.speeds is None else self.speeds.astype(np.float16)
         return Sightings(self.ids, self.pixels.astype(np.float32), speeds)
 
     def shared_with(self, other: "Sightings") -> tuple[Indices, Indices]:
-        """Where the points that both have are in each."""
+        """Returns the rows, here and in `other`, of the points that both have."""
         _, own, others = np.intersect1d(self.ids, other.ids, True, return_indices=True)
         return own, others
 
 
 class Optics(NamedTuple):
+    """The focal length in pixels, the radial distortion, and the rolling shutter."""
+
     focal: float
     k1: float = 0.0
-    # Frames that the shutter takes for one focal length across and down. Phones film either way up.
+    # The shutter takes this many frames to sweep one focal length across, and down. Both are
+    # needed, since phones film either way up.
     sweep_across: float = 0.0
     sweep_down: float = 0.0
 
     def rays(self, pixels: Floats) -> Floats:
-        """Of unit length."""
+        """Returns the unit ray through each pixel."""
         flat = seen = pixels / self.focal
         for _ in range(6 if self.k1 else 0):
             flat = seen / np.maximum(1 + self.k1 * (flat * flat).sum(-1, keepdims=True), 0.5)
@@ -74,13 +77,16 @@ def turned(rotations: Floats, vectors: Floats) -> Floats:
 
 
 def turn_of(rotation: Floats) -> Floats:
-    """The inverse of `rotations_by`, for less than half a turn."""
+    """Returns the rotation vector of less than half a turn.
+
+    This is the inverse of `rotations_by`.
+    """
     axis = (rotation - rotation.T)[(2, 0, 1), (1, 2, 0)] / 2
     return np.asarray(unit(axis) * np.arctan2(lengths(axis), (np.trace(rotation) - 1) / 2))
 
 
 def degrees_between(first: Floats, second: Floats) -> float:
-    """Of two rotations."""
+    """Returns the angle between two rotation matrices, in degrees."""
     return float(np.degrees(np.arccos(np.clip(((first * second).sum() - 1) / 2, -1, 1))))
 
 
@@ -90,25 +96,28 @@ def between(first: Pose, second: Pose, share: float) -> Pose:
 
 
 def cells_of(pixels: Floats, side: int = 40) -> Indices:
-    """Squares of the picture. Counting these weighs a busy shirt no more than a plain floor."""
+    """Returns the grid cell of each pixel.
+
+    Counting cells weighs a busy shirt no more than a plain floor.
+    """
     count = 640 // side
     column, row = np.clip(pixels // side + count // 2, 0, count - 1).astype(np.intp).T
     return np.asarray(row * count + column)
 
 
 def crowding(cells: Indices) -> Indices:
-    """For each, how many are in its cell."""
+    """Returns, for each entry, how many entries are in its cell."""
     return np.asarray(np.bincount(cells)[cells])
 
 
 def ranks_within(cells: Indices) -> Indices:
-    """For each, how many before it are in its cell."""
+    """Returns, for each entry, how many earlier entries are in its cell."""
     order, ranks = np.argsort(cells, kind="stable"), np.zeros(len(cells), np.intp)
     ranks[order] = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])
     return ranks
 
 
 def area_weights(pixels: Floats) -> Floats:
-    """They sum to 1, and each large cell has the same share."""
+    """Returns weights that sum to 1, with the same total in each large cell that has any pixels."""
     weights = 1 / crowding(cells_of(pixels, 80))
     return np.asarray(weights / max(weights.sum(), 1e-9))

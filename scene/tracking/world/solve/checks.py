@@ -1,4 +1,4 @@
-"""Tests of a finished solve that do not rest on its own residual."""
+"""Checks a finished solve in ways that do not rest on its own residual."""
 
 import numpy as np
 
@@ -14,20 +14,22 @@ from .restarts import judge, only_turning
 
 _STRETCH = 16  # keyframes
 _POINTS = 400
-# Stabilisers and focusing change the lens by some percent too.
+# A zoom must reach this logarithm within this many frames, since stabilisers and focusing change
+# the lens by some percent too.
 _LEAST_ZOOM, _ZOOM_FRAMES = 0.1, 75
 
 
 def zooming(atlas: Atlas) -> Floats:
-    """For each keyframe, the logarithm of the zoom on the way to it, which is mostly 0.
+    """Returns the logarithm of the zoom on the way to each keyframe, which is mostly 0.
 
-    A zoom fits as a step forward, so each stretch is solved again with a lens for each keyframe.
+    A zoom fits as a step forward, so each stretch is solved again with a focal length for each
+    keyframe.
     """
     count = len(atlas.keyframes)
     sums, solves = np.zeros(count), np.zeros(count)
     for first, last in windows(count, _STRETCH):
         if bundle := _sample(atlas, first, last):
-            # One great step is a jump cut that was recognised.
+            # Steps are capped, because one great step is a jump cut to a view that was recognised.
             steps = np.diff(np.log(_zooms(bundle, atlas.tolerance)))
             sums[first + 1 : last] += np.clip(steps, -0.07, 0.07)
             solves[first + 1 : last] += 1
@@ -37,7 +39,7 @@ def zooming(atlas: Atlas) -> Floats:
         own = steps[first + 1 : last + 1]
         if abs(own.sum()) > _LEAST_ZOOM:
             own = own * np.sign(own.sum())
-            # The run that rises most beyond what noise gives.
+            # The zoom is the run of keyframes that rises most beyond what noise gives.
             rise = np.cumsum(np.append(0, own - 0.3 * own.mean()))
             end = int((rise - np.minimum.accumulate(rise)).argmax())
             found[first + 1 + int(rise[: end + 1].argmin()) : first + 1 + end] = True
@@ -45,7 +47,10 @@ def zooming(atlas: Atlas) -> Floats:
 
 
 def _zooms(bundle: Bundle, tolerance: float) -> Floats:
-    """All 1, unless they fit clearly better than one lens does."""
+    """Returns each camera's factor on the focal length.
+
+    All are 1 unless that fits clearly worse.
+    """
 
     def solved(camera: tuple[int, ...]) -> Bundle:
         freedom = Freedom(camera=camera, stiffness=(3, 0, 0, 0))
@@ -65,7 +70,7 @@ def _zooms(bundle: Bundle, tolerance: float) -> Floats:
 
 
 def refuted(atlas: Atlas) -> Flags:
-    """For each keyframe, whether the way to it has a rival that fits much better, or no rigid fit."""
+    """Returns, for each keyframe, whether a restart fits the way to it much better, or nothing rigid fits."""
     count = len(atlas.keyframes)
     found, passed = np.zeros(count, bool), count
     for last in range(count, 1, -5):
@@ -75,14 +80,15 @@ def refuted(atlas: Atlas) -> Flags:
             continue
         if not verdict.refutes:
             passed = min(passed, first + verdict.first)
-        elif first + verdict.first < passed:  # Or it lies within a longer stretch that held.
+        # A stretch is not refuted if it lies within a longer one that passed.
+        elif first + verdict.first < passed:
             found[first + verdict.first + 1 : last] = True
     fitting, all_cells = coverage(atlas)
     return np.asarray(found | (fitting < 0.3 * all_cells))
 
 
 def coverage(atlas: Atlas) -> tuple[Indices, Indices]:
-    """For each keyframe, the cells of the picture with a point that fits, and with any point.
+    """Counts, for each keyframe, the cells of the picture with a point that fits, and with any point.
 
     A solve that has taken people for the room fits them closely, but leaves most of the picture out.
     """
@@ -98,7 +104,10 @@ def coverage(atlas: Atlas) -> tuple[Indices, Indices]:
 
 
 def among_the_bad(atlas: Atlas) -> Flags:
-    """For each point, whether it or most round it do not fit. Some on a person fit by chance."""
+    """Returns whether each point is an outlier or lies among them.
+
+    Some points on a person fit by chance.
+    """
     shares = np.zeros(len(atlas.table))
     for keyframe in atlas.keyframes:
         ids, cells = keyframe.sightings.ids, cells_of(keyframe.sightings.pixels)
@@ -113,7 +122,8 @@ def _sample(atlas: Atlas, first: int, last: int) -> Bundle | None:
     kept = np.flatnonzero(views >= min(3, len(cameras)))
     if len(cameras) < 2 or len(kept) < 2 * FEWEST_POINTS:
         return None
-    # The same number from each part of the picture, so that a busy shirt does not outvote the floor.
+    # Each part of the picture gives as many points, so that a busy shirt does not outvote the
+    # floor.
     chance = bundle.sums(bundle.shares)[kept] / bundle.sums(bundle.shares > 0)[kept]
     lots = np.random.default_rng(0).random(len(kept)) / chance
     return bundle.part(cameras, np.isin(np.arange(len(views)), kept[np.argsort(lots)[:_POINTS]]))

@@ -1,4 +1,4 @@
-"""Offline: adjusts a whole shot once more, and fits every one of its frames."""
+"""Finishes a shot offline: adjusts all of it once more, and fits every one of its frames."""
 
 from collections.abc import Callable, Iterator, Mapping
 
@@ -14,6 +14,7 @@ _FRAMES_AT_ONCE = 60
 
 
 def with_speeds(frames: Mapping[int, Sightings], number: int) -> Sightings:
+    """Returns a frame's observations, with speeds measured from the frames before and after it."""
     seen = frames[number]
     moved, steps = np.zeros(seen.pixels.shape), np.zeros((len(seen.ids), 1))
     for step in (-1, 1):
@@ -25,7 +26,7 @@ def with_speeds(frames: Mapping[int, Sightings], number: int) -> Sightings:
 
 
 def windows(count: int, length: int) -> Iterator[tuple[int, int]]:
-    """Runs of keyframes that overlap by a quarter or more."""
+    """Yields ranges of keyframes that cover them all, and overlap by a quarter or more."""
     parts = 1 + max(-(-(count - length) // (length * 3 // 4)), 0)
     for first in np.linspace(0, max(count - length, 0), parts).astype(int).tolist():
         yield first, min(first + length, count)
@@ -34,7 +35,10 @@ def windows(count: int, length: int) -> Iterator[tuple[int, int]]:
 def polish(
     mapper: Mapper, frames: Mapping[int, Sightings], tie: Callable[[], object] = bool
 ) -> None:
-    """`tie` may add sightings, once the first round has taken most of the drift out."""
+    """Adjusts the whole map in three rounds.
+
+    `close_loops` may add observations, once the first round has taken most of the drift out.
+    """
     for keyframe in mapper.atlas.keyframes:
         keyframe.sightings = with_speeds(frames, keyframe.frame)
     _adjust_all(mapper, 2, 3)
@@ -60,7 +64,7 @@ def _adjust_all(mapper: Mapper, loosening: float, steps: int) -> None:
 
 
 def every_pose(atlas: Atlas, frames: Mapping[int, Sightings]) -> dict[int, Pose]:
-    """Of the frames that enough points agree on."""
+    """Returns the pose of each frame that enough points agree on."""
     poses: dict[int, Pose] = {}
     numbers, keys = sorted(frames), [keyframe.frame for keyframe in atlas.keyframes]
     for start in range(0, len(numbers), _FRAMES_AT_ONCE):

@@ -1,4 +1,7 @@
-"""The adjustments that keep a map right. Each reads only its excerpt, so any thread can run it."""
+"""Runs the adjustments that keep a map right.
+
+Each reads only its submap, so any thread can run it.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,10 +18,12 @@ from .restarts import Verdict, judge, mended, only_turning
 
 
 class LensPrior(NamedTuple):
+    """What is believed about the lens before the room is solved."""
+
     optics: Optics
     is_known: bool = False
     may_distort: bool = True
-    firmness: float = 6  # of the focal length
+    firmness: float = 6  # the weight of the prior on the focal length
 
     def freedom(
         self,
@@ -29,8 +34,13 @@ class LensPrior(NamedTuple):
         optics: bool,
         young: bool = False,
     ) -> Freedom:
+        """Returns what an adjustment of a submap may change.
+
+        `intrinsics` lets the lens change too.
+        """
         is_free = optics and not self.is_known
-        # Errors of blur and skew do not average out, and k1 would take them up.
+        # The prior on k1 grows with the observations, since errors of blur and skew do not average
+        # out, and k1 would absorb them.
         k1 = 500 + 4 * len(excerpt.bundle.camera_of) * tolerance**2
         lens = (self.firmness + 54 * young) * is_free, k1 * (is_free and self.may_distort)
         camera = TURN if turning else TURN + MOVE
@@ -40,6 +50,8 @@ class LensPrior(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """An adjusted submap, with flags for its points that do not fit."""
+
     excerpt: Excerpt
     is_turning: bool
     noise: float
@@ -50,13 +62,15 @@ class Outcome(NamedTuple):
 
 
 class AdjustmentJob(NamedTuple):
+    """One bundle adjustment: a local one of the newest keyframes, or a global one of many."""
+
     excerpt: Excerpt
     prior: LensPrior
     tolerance: float
     is_turning: bool
     is_young: bool
     is_wide: bool
-    gap: float  # pixels, of a return to an earlier place
+    gap: float  # the drift in pixels that a loop closure has to take up
 
     def __call__(self) -> Outcome:
         return self._wide() if self.is_wide else self._local()
@@ -88,7 +102,7 @@ class AdjustmentJob(NamedTuple):
         return outcome._replace(verdict=verdict, is_wide=True)
 
     def _better(self, bundle: Bundle, judged: Bundle, verdict: Verdict) -> Bundle:
-        """A rival has won on a sample, and has to win on the whole too."""
+        """Returns the better of `bundle` and the best restart, which so far has won only on a sample."""
         if not verdict.better or verdict.is_turning:
             return bundle
         rival = self._adjusted(mended(judged, verdict, self.excerpt.held), False, 4, 4)
@@ -115,20 +129,24 @@ class AdjustmentJob(NamedTuple):
 
 
 def outcome_of(excerpt: Excerpt, bundle: Bundle, *, turning: bool, strict: bool = True) -> Outcome:
+    """Measures an adjusted bundle's noise, and flags the points that do not fit."""
     errors = errors_of(bundle)
     views = bundle.sums(errors >= 0)
-    # A point fits its first two sightings whatever it is.
+    # A point fits its first two observations whatever it is, so only those with more count.
     telling = errors[views[bundle.sightings.ids] > 2]
-    # What the median would be with no people about, who may have half of the points.
+    # This estimates what the median would be with no people about, who may have half of the points.
     noise = 1.7 * float(np.percentile(telling, 28)) if len(telling) > 50 else 0.3
     is_doubtful = bundle.sums(errors > 4 * noise + 0.5) > 0.3 * views
-    # In a young map, what does not fit may be the sign that the map is wrong.
+    # While a map is initialising, a point that does not fit may be the sign that the map is wrong.
     is_bad = is_doubtful if strict else bundle.sums(errors > 4 * noise + 5) > 0.3 * views
     return Outcome(excerpt._replace(bundle=bundle), turning, noise, is_bad, is_doubtful)
 
 
 def _aligned_with(bundle: Bundle, other: Bundle) -> Bundle:
-    """Pictures fix neither scale nor place, so the points that were known best stay where they were."""
+    """Returns the bundle moved and scaled so that its best-known points lie where `other` has them.
+
+    Pictures fix neither scale nor position, so an adjustment would otherwise let both drift.
+    """
     old, new = other.points, bundle.points
     doubt = (old.variance + new.variance) / (old.nearness * new.nearness + 1e-9) ** 2
     best = np.argsort(doubt)[: len(doubt) // 3]
@@ -136,7 +154,7 @@ def _aligned_with(bundle: Bundle, other: Bundle) -> Bundle:
     if len(best) < 10:
         return bundle
     before, after = (each.only(best).places for each in (old, new))
-    # The cameras count too, since they are where the error is seen from.
+    # The cameras count too, since any error is seen from them.
     before, after = np.vstack([before, other.centres]), np.vstack([after, bundle.centres])
     weights = np.ones(len(before))
     for _ in range(3):

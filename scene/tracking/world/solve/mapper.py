@@ -18,12 +18,14 @@ from .camera import (
 from .jobs import AdjustmentJob, LensPrior, Outcome
 
 FEWEST_POINTS = 10
-WIDEST = 100  # keyframes in one adjustment, which keeps the time linear in the length
+WIDEST = 100  # the most keyframes in one adjustment, which keeps the time linear in the length
 _LOCAL = 6
 _TRUSTED_PARALLAX = 12  # pixels
 
 
 class Mapper:
+    """Builds a map from the observations of one frame after another."""
+
     def __init__(self, prior: LensPrior) -> None:
         self.prior = prior
         self.atlas = Atlas(prior.optics)
@@ -34,18 +36,19 @@ class Mapper:
         self._next_wide = 2
         self._agreements = 0
         self._last_wide = 0
-        # Old points that were met again some way from where they were due, and that gap.
+        # These are old points that were found again away from their predicted pixels, and that gap.
         self._waiting: Indices = np.zeros(0, np.intp)
         self._gap, self._gap_at = 0.0, 0
 
     @property
     def is_young(self) -> bool:
+        """Whether the map has yet to agree with its restarts three times running, with enough parallax."""
         return self._agreements < 3
 
     def locate(
         self, seen: Sightings, guess: Pose | None = None, fewest: int = FEWEST_POINTS
     ) -> Flags | None:
-        """Moves `pose`, and says which sightings agree with it. None if too few do."""
+        """Fits `pose` to a frame, and returns which observations agree with it, or None if too few do."""
         atlas = self.atlas
         is_usable = atlas.usable(seen.ids) & ~np.isin(seen.ids, self._waiting)
         if is_usable.sum() < FEWEST_POINTS:
@@ -75,7 +78,7 @@ class Mapper:
         self._last = seen
 
     def add_replayed_keyframe(self, frame: int, seen: Sightings) -> None:
-        """Its sightings were made for another map, and may have points that were met again."""
+        """Adds a keyframe that was recorded for another map, whose observations may close a loop."""
         atlas = self.atlas
         before = atlas.keyframes[-1].sightings.ids if atlas.keyframes else seen.ids
         old = seen.only(atlas.usable(seen.ids) & ~np.isin(seen.ids, before))
@@ -85,21 +88,24 @@ class Mapper:
         self.add_keyframe(frame, seen)
 
     def accepts(self, ids: Indices, gap: float) -> bool:
-        """Of old points that are back in view, `gap` pixels from where the map has drifted to."""
+        """Returns whether old points may be tracked again, `gap` pixels from where the map predicts them."""
         count = len(self.atlas.keyframes)
         if gap < 1 + 2 * self.atlas.tolerance:
             return True
-        # Closing a gap takes a wide adjustment, and they stay out of each frame's fit until then.
+        # Closing a gap takes a global adjustment, and the points stay out of each frame's fit until
+        # then.
         if len(self._waiting) or count - self._last_wide < min(count, WIDEST) // 7:
             return False
         self._waiting, self._gap, self._gap_at = ids, gap, count
         return True
 
     def next_job(self) -> AdjustmentJob | None:
+        """Returns the adjustment that new keyframes call for, if there is one."""
         atlas, count = self.atlas, len(self.atlas.keyframes)
         if count <= self._adjusted:
             return None
-        gap = self._gap if count > self._gap_at else 0  # Or no keyframe has those points yet.
+        # The gap waits until a keyframe has those points.
+        gap = self._gap if count > self._gap_at else 0
         is_wide = count >= self._next_wide or bool(gap)
         first = count - WIDEST if is_wide else min(count - _LOCAL, self._adjusted)
         excerpt = atlas.excerpt(max(first, 0), count, 20 if is_wide else 6)
@@ -115,6 +121,7 @@ class Mapper:
         )
 
     def finish(self, outcome: Outcome) -> None:
+        """Stores an adjustment's result, and refits the keyframes that were added while it ran."""
         atlas, last = self.atlas, int(outcome.excerpt.keyframes[-1])
         later = [atlas.pose(each) for each in range(last, len(atlas.keyframes))]
         atlas.take(outcome.excerpt)
@@ -131,7 +138,7 @@ class Mapper:
             self._agreements = self._agreements + 1 if is_firm else 0
 
     def _predicted(self, seen: Sightings) -> Pose:
-        """The last pose, turned as the picture has."""
+        """Returns the last pose, rotated by as much as the picture has turned since."""
         assert self._last
         own, others = seen.shared_with(self._last)
         if len(own) < FEWEST_POINTS:
@@ -148,8 +155,9 @@ class Mapper:
 
 
 def _carried(pose: Pose, old: Pose, new: Pose) -> Pose:
-    """`pose`, moved along with a keyframe."""
+    """Returns `pose` moved along with a keyframe that has gone from `old` to `new`."""
     turn = old.rotation.T @ new.rotation
-    # Rounding would otherwise triple with every keyframe.
+    # The rotation is made orthonormal again, or its rounding error would triple with every
+    # keyframe.
     rotation = nearest_rotation(pose.rotation @ turn)
     return Pose(rotation, new.centre + (pose.centre - old.centre) @ turn)

@@ -1,4 +1,4 @@
-"""Fits cameras to points that stay as they are."""
+"""Fits the poses of cameras to points that stay fixed."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -16,10 +16,13 @@ _MOST_STEPS = 14
 def fit_poses(
     bundle: Bundle, tolerance: float, *, turning: bool, trust: Floats | float = 1.0
 ) -> tuple[Bundle, Floats]:
-    """And the errors. One counts less along the line on which a point of uncertain depth may slide."""
+    """Returns the bundle with its cameras fitted, and each observation's error in pixels.
+
+    An error counts less along the line on which a point of uncertain depth may slide.
+    """
     width = 3 if turning else 6
     variance = bundle.points.variance[bundle.sightings.ids]
-    # Without near points nothing says where a camera is, and it stays.
+    # Without near points nothing says where a camera is, so damping keeps it in place.
     damping = np.diag([1, 1, 1, *[20 * bundle.points.usual_nearness**2] * 3][:width])
     weights = np.broadcast_to(np.sqrt(trust), variance.shape)
     for _ in range(_MOST_STEPS):

@@ -1,7 +1,7 @@
-"""Solves a stretch again from every start that two of its views allow.
+"""Solves a stretch of keyframes again, from every initialisation that two of its views allow.
 
 Adjustment only goes downhill, and a short move fits nearly as well with its depths inside out. So a
-solve is believed when its rivals, which owe nothing to it, come to the same or fit worse.
+solve is believed when these restarts, which owe nothing to it, come to the same or fit worse.
 """
 
 from collections.abc import Iterator
@@ -33,12 +33,14 @@ _FEWEST_CELLS = 15
 
 
 class Verdict(NamedTuple):
+    """How a solve compares with its restarts."""
+
     first: int  # the earlier of the two cameras
-    is_turning: bool  # a camera that only turns explains as much
-    parallax: float  # pixels that turning does not explain
-    better: Pose | None = None  # the later camera as the earlier sees it, if a rival has won
+    is_turning: bool  # whether a camera that only rotates explains as much
+    parallax: float  # the pixels of motion that rotation does not explain
+    better: Pose | None = None  # the later camera relative to the earlier, if a restart won
     gain: float = 1.0  # the solve's cost over the winner's
-    degrees: float = 0.0  # between the two
+    degrees: float = 0.0  # the rotation between the solve and the winner
 
     @property
     def refutes(self) -> bool:
@@ -46,11 +48,14 @@ class Verdict(NamedTuple):
 
 
 def judge(bundle: Bundle, tolerance: float, freedom: Freedom) -> Verdict | None:
-    """Of the stretch that ends at the last camera. None if no view shares enough with that one."""
+    """Restarts the stretch that ends at the last camera.
+
+    Returns None if no view shares enough with it.
+    """
     last = len(bundle.centres) - 1
     is_seen = np.zeros(len(bundle.points.nearness), bool)
     is_seen[bundle.seen_by(last).ids] = True
-    # By area, since people outlast the room that they walk across.
+    # Shared points are counted by area, since people stay in view longer than the room behind them.
     cells = np.zeros(len(is_seen), np.intp)
     cells[bundle.seen_by(last).ids] = cells_of(bundle.seen_by(last).pixels)
     kept = is_seen[bundle.sightings.ids] & (bundle.camera_of < last)
@@ -93,14 +98,14 @@ def judge(bundle: Bundle, tolerance: float, freedom: Freedom) -> Verdict | None:
 
 
 def only_turning(bundle: Bundle, tolerance: float, freedom: Freedom) -> Bundle:
-    """The best solve in which the camera stays where it is."""
+    """Returns the best solve in which the camera only rotates."""
     still = replace(bundle, centres=bundle.centres * 0 + bundle.centres[0]).reseeded(1)
     freedom = replace(freedom, camera=tuple(at for at in freedom.camera if at not in MOVE))
     return adjust(adjust(still, freedom, 4 * tolerance, 3, 0.01), freedom, tolerance, 5, 0.01)
 
 
 def mended(bundle: Bundle, verdict: Verdict, held: int) -> Bundle:
-    """With the winning rival's motion from its first camera on, at the scale of what came before."""
+    """Returns the bundle with the winning restart's motion, at the scale of the cameras before it."""
     assert verdict.better
     first, last = verdict.first, len(bundle.centres) - 1
     rival, start = _restarted(bundle, first, last, verdict.better), bundle.pose(first)
@@ -121,7 +126,7 @@ def mended(bundle: Bundle, verdict: Verdict, held: int) -> Bundle:
 
 
 def _restarted(bundle: Bundle, first: int, last: int, relative: Pose) -> Bundle:
-    """With every camera and point worked out from that one motion between two cameras."""
+    """Returns the bundle with every camera and point worked out from one motion between two cameras."""
     shares = np.clip((np.arange(len(bundle.centres)) - first) / (last - first), 0, 1)[:, None]
     start = bundle.pose(first)
     turn = turn_of(bundle.rotations[last].T @ relative.rotation @ start.rotation)
@@ -136,7 +141,7 @@ def _restarted(bundle: Bundle, first: int, last: int, relative: Pose) -> Bundle:
 
 
 def _relative(bundle: Bundle) -> Pose:
-    """In units of the usual distance."""
+    """Returns the last camera relative to the first, in units of the points' usual distance."""
     moved = (bundle.centres[-1] - bundle.centres[0]) * bundle.points.usual_nearness
     return Pose(bundle.rotations[-1] @ bundle.rotations[0].T, bundle.rotations[0] @ moved)
 
@@ -147,7 +152,11 @@ def _sorted(bundle: Bundle, camera: int) -> Sightings:
 
 
 def _is_turning(turning: Bundle, moving: Bundle) -> bool:
-    """People who cross a pan fit as near things too, so parallax must be widespread, or underfoot."""
+    """Returns whether rotation alone explains the pictures.
+
+    People who cross a pan fit as near things too, so parallax counts only if it is widespread or on
+    the ground.
+    """
     turned, moved = (
         np.sqrt(each.sums(errors_of(each) ** 2) / each.sums(each.camera_of >= 0))
         for each in (turning, moving)
@@ -163,7 +172,7 @@ def _is_turning(turning: Bundle, moving: Bundle) -> bool:
 
 
 def _starts(sample: Bundle, tolerance: float) -> Iterator[Pose]:
-    """Unlike one another, and each with most points in front of both cameras."""
+    """Yields distinct motions from the first camera to the last, each with most points in front of both."""
     before, after = (
         sample.optics.rays(_sorted(sample, camera).pixels)
         for camera in (0, len(sample.centres) - 1)
@@ -185,6 +194,7 @@ def _starts(sample: Bundle, tolerance: float) -> Iterator[Pose]:
 
 
 def _motions(before: Floats, after: Floats, limit: float) -> Iterator[tuple[Floats, Floats]]:
+    """Yields the rotations and translations that the essential matrix and the homography decompose into."""
     first, second = before[:, :2] / before[:, 2:], after[:, :2] / after[:, 2:]
     alone = nearest_rotation(after.T @ before)
     essential, _ = cv2.findEssentialMat(first, second, np.eye(3), cv2.RANSAC, 0.99, limit, 100)
