@@ -67,7 +67,7 @@ class _Runs:
         return path
 
     def _track(self, footage: Path, **keys: Any) -> tuple[list[Tracked], float]:
-        """With the CPU's milliseconds a frame, decoding included."""
+        """Returns the tracked frames, and the CPU's milliseconds a frame with decoding included."""
         project, started = (
             load_project(self._scene(background=footage.resolve(), **keys)),
             time.process_time(),

@@ -10,7 +10,7 @@ from scene.media.pictures.stills import load_on_paper
 from scene.model.targets import Artwork, outline_of
 from scene.tracking import simulator
 from scene.tracking.planar import geometry
-from scene.tracking.planar.geometry import UNIT_SQUARE, Frame, Grey
+from scene.tracking.planar.geometry import UNIT_SQUARE, Grey, Pyramid
 from scene.tracking.planar.tracker import Tracker
 from scene.tracking.tools import quality
 
@@ -32,17 +32,19 @@ def _variants(rgb: Grey) -> Iterator[Grey]:
 
 
 def _success(artwork: Artwork) -> float:
-    """The share of views, from easy to hard, in which it is found from scratch within 3 px."""
+    """Returns the share of views, from easy to hard, in which artwork is detected within 3 px."""
     tracker, hits = Tracker({"a": artwork}), []
     for difficulty in (0.0, 0.3, 0.6):
         camera = simulator.Simulator([artwork], difficulty)
         for number in range(0, simulator.FRAMES, simulator.FRAMES // _VIEWS):
-            lock = tracker.search(Frame(camera.frame(number)[0]), ["a"], thorough=True).get("a")
+            track = tracker.search(Pyramid(camera.frame(number)[0]), ["a"], thorough=True).get("a")
             truth = camera.lens.project(outline_of(artwork.size) @ camera.pose(number).T)
             hits.append(
                 bool(
-                    lock
-                    and np.abs(geometry.apply(lock.sighting.homography, UNIT_SQUARE) - truth).max()
+                    track
+                    and np.abs(
+                        geometry.apply(track.observation.homography, UNIT_SQUARE) - truth
+                    ).max()
                     < 3
                 )
             )

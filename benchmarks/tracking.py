@@ -18,7 +18,7 @@ from scene.model.geometry.transforms import Floats
 from scene.model.project import Project
 from scene.tracking.live import LiveTracker
 from scene.tracking.planar import geometry
-from scene.tracking.planar.geometry import UNIT_SQUARE, Frame, Grey
+from scene.tracking.planar.geometry import UNIT_SQUARE, Grey, Pyramid
 from scene.tracking.planar.live import RECHECK
 from scene.tracking.planar.solve.pose import LivePose
 from scene.tracking.planar.tracker import Tracker
@@ -103,17 +103,17 @@ def synthetic(corpus: Path, folder: Path) -> Iterator[str]:
 def _follow_times(project: Project, greys: list[Grey]) -> list[float]:
     targets, lens = project.targets_by_anchor, Lens.ideal(greys[0].shape[::-1])
     tracker, poses, times = Tracker(targets), LivePose(), []
-    tracker.adopt(tracker.search(Frame(greys[0]), ["a"], thorough=True))
+    tracker.add_tracks(tracker.search(Pyramid(greys[0]), ["a"], thorough=True))
     for number, grey in enumerate(greys[1:]):
         started = time.perf_counter()
-        tracker.advance(Frame(grey), recheck=number % RECHECK == 0)
-        poses.solve(tracker.sightings()["a"], targets["a"].size, lens)
+        tracker.advance(Pyramid(grey), recheck=number % RECHECK == 0)
+        poses.solve(tracker.observations()["a"], targets["a"].size, lens)
         times.append(1000 * (time.perf_counter() - started))
     return times
 
 
 def _refind_times(project: Project, greys: list[Grey]) -> list[float]:
-    """At camera pace: the target is covered for a while, and comes back somewhere else."""
+    """Times a recovery at camera pace: the target is covered, and comes back somewhere else."""
     live: LiveTracker[Grey] = LiveTracker(locators_of(project), lambda grey, _: grey)
     times = []
     for attempt in range(9):
@@ -138,7 +138,7 @@ def _refind_times(project: Project, greys: list[Grey]) -> list[float]:
 
 
 def match_error(project: Project, corners: list[Floats | None]) -> float:
-    """The median distance of fresh SIFT matches from where the corners put them."""
+    """Returns the median distance of fresh SIFT matches from where the corners put them."""
     target = getattr(project.targets_by_anchor["a"], "grey")  # noqa: B009
     sift: Any = cv2.SIFT.create()
     known, descriptors = sift.detectAndCompute(target, None)
@@ -154,7 +154,7 @@ def match_error(project: Project, corners: list[Floats | None]) -> float:
         kept = cv2.findHomography(source, pixels, cv2.RANSAC, 3)[1].ravel() > 0
         if kept.sum() >= 10:
             placed = geometry.apply(
-                geometry.through(UNIT_SQUARE, outline), source[kept] / target.shape[::-1]
+                geometry.fit_homography(UNIT_SQUARE, outline), source[kept] / target.shape[::-1]
             )
             errors.append(np.median(np.linalg.norm(placed - pixels[kept], axis=1)))
     return float(np.median(errors))

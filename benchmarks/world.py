@@ -48,7 +48,7 @@ def report(corpus: Path, folder: Path, minutes: float) -> Iterator[str]:
     yield from _blackout(kitchen, folder, truth, score)
     for share in (0.1, 1) if minutes else ():
         count = round(minutes * share * 1800)
-        # To and fro, which revisits as people do.
+        # The clip plays to and fro, which revisits places as people do.
         order = [abs((number + 299) % 598 - 299) for number in range(count)]
         lines, seconds = _tracked(_recut(kitchen, folder / "long.mp4", order), folder)
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
@@ -74,7 +74,7 @@ def _scene(clip: Path, folder: Path) -> Path:
 
 
 def _tracked(clip: Path, folder: Path) -> tuple[list[Any], float]:
-    """The whole command's time, from its start to its end."""
+    """Runs `track`, and returns its lines and the CPU seconds of the whole command."""
     cost = alphastage("track", _scene(clip, folder), "-o", output := folder / "world.jsonl")
     return list(map(json.loads, output.read_text().splitlines())), cost.cpu
 
@@ -99,7 +99,7 @@ def _as_line(tracked: Tracked | None) -> dict[str, Any]:
 
 
 def followed(clip: Path, folder: Path) -> list[Tracked | None]:
-    """Each frame is handed over when a camera would have it. One that was skipped is None."""
+    """Hands each frame over when a camera would. A frame that was skipped gives None."""
     project = load_project(_scene(clip, folder))
     asset = project.backdrop
     assert asset
@@ -129,7 +129,7 @@ def _live(clip: Path, folder: Path, truth: Any, score: Score) -> Iterator[str]:
 
 
 def _blackout(clip: Path, folder: Path, truth: Any, score: Score) -> Iterator[str]:
-    """The slide is over the half second before it and the half second after."""
+    """Measures the slide over the half second before a blackout and the half second after it."""
     order = [None if number in _BLACK else number for number in range(300)]
     dark = _recut(clip, folder / "blackout.mp4", order)
     for name, lines in (
@@ -159,7 +159,7 @@ def _recut(clip: Path, path: Path, order: Sequence[int | None]) -> Path:
 
 
 def _colmap(clip: Path, truth: Any, score: Score) -> str:
-    """In a process of its own, since pycolmap and OpenCV clash."""
+    """Runs COLMAP in a process of its own, since pycolmap and OpenCV clash."""
     stride = 4 if truth["fps"] > 10 else 1
     with tempfile.TemporaryDirectory() as folder:
         peer = Path(__file__).with_name("colmap_peer.py")

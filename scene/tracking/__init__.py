@@ -1,4 +1,4 @@
-"""Pictures in, poses out.
+"""Finds the poses of anchors in pictures.
 
 Inside: people/, planar/, tools/, world/, live, locator, locators, simulated_room, simulator.
 """

@@ -14,7 +14,7 @@ from .locator import Locator, PictureRequest, Pixels
 _T = TypeVar("_T")
 
 
-class _Lane(Generic[_T]):
+class _LocatorThread(Generic[_T]):
     """The thread of one locator, which takes the newest picture and then passes it to `next`."""
 
     def __init__(
@@ -23,14 +23,14 @@ class _Lane(Generic[_T]):
         convert: Callable[[_T, PictureRequest], Pixels],
         changed: threading.Condition,
     ) -> None:
-        self.next: _Lane[_T] | None = None
+        self.next: _LocatorThread[_T] | None = None
         self.newest: tuple[_T, Tracked] | None = None
         self._request = locator.request
         self._convert = convert
         self._waiting: tuple[_T, Tracked] | None = None
         self._looks_again = False
         self.worker = Worker(type(locator).__name__, self._work, changed)
-        self._following = locator.follow(self._look_again)
+        self._live = locator.follow(self._look_again)
         self.worker.start()
 
     def submit(self, picture: _T, known: Tracked) -> None:
@@ -40,7 +40,7 @@ class _Lane(Generic[_T]):
 
     def close(self) -> None:
         self.worker.close()
-        self._following.close()
+        self._live.close()
 
     def _look_again(self) -> None:
         with self.worker.changed:
@@ -56,7 +56,7 @@ class _Lane(Generic[_T]):
                 continue
             picture, known = last
             pixels = self._convert(picture, self._request) if fresh and self._request else None
-            found = known | self._following.locate(pixels, known)
+            found = known | self._live.locate(pixels, known)
             with self.worker.changed:
                 self.newest = picture, found
                 self.worker.changed.notify_all()
@@ -78,22 +78,21 @@ class LiveTracker(Generic[_T]):
         self._blank = Tracked(locators[0].setup.lens)
         self._submitted: tuple[_T, Tracked] | None = None
         self._holding = [
-            _Lane(each, convert, self._changed) for each in locators if each.holds_picture
+            _LocatorThread(each, convert, self._changed) for each in locators if each.holds_picture
         ]
-        self._free = [
-            _Lane(each, convert, self._changed) for each in locators if not each.holds_picture
-        ]
-        for lane, following in zip(self._holding, self._holding[1:], strict=False):
-            lane.next = following
+        beside = [each for each in locators if not each.holds_picture]
+        self._independent = [_LocatorThread(each, convert, self._changed) for each in beside]
+        for thread, after in zip(self._holding, self._holding[1:], strict=False):
+            thread.next = after
 
     def submit(self, picture: _T) -> None:
         """Hands over a new picture, which replaces one that is still waiting."""
         self._submitted = picture, self._blank
-        for lane in self._holding[:1]:
-            lane.submit(picture, self._blank)
+        for thread in self._holding[:1]:
+            thread.submit(picture, self._blank)
         held = self._held()
-        for lane in self._free:
-            lane.submit(picture, Tracked(held[1].lens) if held else self._blank)
+        for thread in self._independent:
+            thread.submit(picture, Tracked(held[1].lens) if held else self._blank)
 
     def newest(self, *, wait: bool = False) -> tuple[_T, Tracked] | None:
         """Returns the newest picture that has passed the chain, with what was found in that picture.
@@ -101,7 +100,7 @@ class LiveTracker(Generic[_T]):
         The newest findings of the other locators are merged in. `wait` waits up to five seconds for
         a first picture.
         """
-        workers = [lane.worker for lane in self._holding + self._free]
+        workers = [thread.worker for thread in self._holding + self._independent]
         with self._changed:
             self._changed.wait_for(
                 lambda: not wait or self._held() or any(each.failure for each in workers), 5
@@ -110,12 +109,12 @@ class LiveTracker(Generic[_T]):
             worker.check()
         if not (held := self._held()):
             return None
-        parts = [lane.newest[1] for lane in self._free if lane.newest]
+        parts = [thread.newest[1] for thread in self._independent if thread.newest]
         return held[0], reduce(or_, [*parts, held[1]] if self._holding else [held[1], *parts])
 
     def close(self) -> None:
-        for lane in self._holding + self._free:
-            lane.close()
+        for thread in self._holding + self._independent:
+            thread.close()
 
     def _held(self) -> tuple[_T, Tracked] | None:
         return self._holding[-1].newest if self._holding else self._submitted

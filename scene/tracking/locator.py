@@ -35,7 +35,7 @@ class PictureRequest(NamedTuple):
     colour: bool = False  # RGB bytes, rather than grey ones
 
 
-class Following(Protocol):
+class LiveLocator(Protocol):
     """A locator's state on a live picture. Only the locator's own worker calls `locate`."""
 
     def locate(self, picture: Pixels | None, known: Tracked) -> Tracked:
@@ -78,7 +78,7 @@ class Locator(ABC):
         """Returns what is found in each frame of a whole footage."""
 
     @abstractmethod
-    def follow(self, look_again: Callable[[], None]) -> Following:
+    def follow(self, look_again: Callable[[], None]) -> LiveLocator:
         """Starts locating in live pictures.
 
         Any thread may call `look_again`, to have `locate` run without a new picture.

@@ -35,14 +35,13 @@ def locators_for(setup: Setup) -> list[Locator]:
         for kind in (type(anchor), PlaneAnchor) if anchor.needs_the_room else (type(anchor),):
             served[LOCATORS[kind]][name] = anchor
     for_people = (LOCATORS[HandAnchor], _COVER) if setup.covered else ()
-    shares: dict[type[Locator], dict[str, Anchor]] = {
+    anchors_of: dict[type[Locator], dict[str, Anchor]] = {
         resolve_name(path): own for path, own in served.items() if own or path in for_people
     }
-    for locator, anchors in shares.items() if not setup.lens_is_known else ():
+    for locator, anchors in anchors_of.items() if not setup.lens_is_known else ():
         setup = replace(setup, lens=locator.guess_lens(anchors, setup.lens))
-    return [
-        locator(replace(setup, anchors=own)) for locator, own in shares.items() if locator.can_run()
-    ]
+    runnable = (locator for locator in anchors_of if locator.can_run())
+    return [locator(replace(setup, anchors=anchors_of[locator])) for locator in runnable]
 
 
 def locate_footage(

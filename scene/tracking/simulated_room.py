@@ -12,7 +12,7 @@ from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats, compose
 from scene.model.targets import PlanarTarget
 
-from .simulator import FOCAL, FRAMES, SIZE, Planes, arranged, lay, paper, warp
+from .simulator import FOCAL, FRAMES, SIZE, Planes, arranged, draw_print, paper_size, warp
 
 HEIGHT = 1.4  # the camera's height in the first frame, in metres
 _TILT, _HEADING = 20, -18
@@ -28,10 +28,10 @@ _PAINTS = (
 )
 
 
-class _Face(NamedTuple):
+class _Panel(NamedTuple):
     """The floor or one wall, with its texture."""
 
-    corner: Floats  # 4x3, for a texture's (column, row, 1)
+    room_from_texture: Floats  # 4x3, for a texture's (column, row, 1)
     planes: Planes
 
 
@@ -43,20 +43,16 @@ class RoomSimulator:
         self.lens = Lens.ideal(size).with_focal(FOCAL)
         random, floor = np.random.default_rng(3), _floor()
         for target, centre in zip(
-            targets, arranged(list(map(paper, targets)), size)[0], strict=True
+            targets, arranged(list(map(paper_size, targets)), size)[0], strict=True
         ):
-            lay(
-                floor,
-                target,
-                (np.array([_LENGTH - _SIDE, _BACK]) + centre * (1, -1)) * _PIXELS,
-                _PIXELS,
-            )
+            pixel = (np.array([_LENGTH - _SIDE, _BACK]) + centre * (1, -1)) * _PIXELS
+            draw_print(floor, target, pixel, _PIXELS)
         x, y, z = np.eye(3) / _PIXELS
         left = _SIDE - _LENGTH
-        self._faces = [
-            _face(floor, x, z, (left, 0, -_BACK)),
-            _face(_wall(random), x, -y, (left, _CEILING, -_BACK)),
-            _face(_wall(random) // 10 * 9, z, -y, (_SIDE, _CEILING, -_BACK)),
+        self._panels = [
+            _panel(floor, x, z, (left, 0, -_BACK)),
+            _panel(_wall(random), x, -y, (left, _CEILING, -_BACK)),
+            _panel(_wall(random) // 10 * 9, z, -y, (_SIDE, _CEILING, -_BACK)),
         ]
         self._noise = np.rint(random.normal(0, 1.5, (size[1] + 64, size[0] + 64))).astype(np.int8)
 
@@ -67,10 +63,10 @@ class RoomSimulator:
             0.2 * math.sin(n * turn) + 0.1 * math.sin((2 * n + 5) * turn) for n in (11, 17, 13)
         ]
         distance = HEIGHT / math.tan(math.radians(_TILT)) - 0.25 * (1 - math.cos(2 * turn))
-        stance = compose((0, 0, 0), (0, _HEADING + 26 * math.sin(turn), 0))
+        orbit = compose((0, 0, 0), (0, _HEADING + 26 * math.sin(turn), 0))
         place = 0, HEIGHT + 0.012 * math.sin(14 * turn), distance
         return np.linalg.inv(
-            stance @ compose(place, np.add((-_TILT, 3 * math.sin(2 * turn), 0), shake))
+            orbit @ compose(place, np.add((-_TILT, 3 * math.sin(2 * turn), 0), shake))
         )
 
     def frame(self, number: int) -> Planes:
@@ -81,7 +77,7 @@ class RoomSimulator:
         """Returns the Y, U and V planes that a camera at `pose` sees. `number` varies the noise."""
         (width, height), (cx, cy) = self._size, self.lens.centre
         camera = np.array([[FOCAL, 0, -cx], [0, -FOCAL, -cy], [0, 0, -1]]) @ pose[:3]
-        homographies = [camera @ face.corner for face in self._faces]
+        homographies = [camera @ panel.room_from_texture for panel in self._panels]
         planes = []
         for plane, step in enumerate((1, 2, 2)):
             size, shrink = (width // step, height // step), np.diag([1 / step, 1 / step, 1])
@@ -90,11 +86,13 @@ class RoomSimulator:
             # From inside a room, the nearest panel is the one that shows. A panel's inverse depth
             # is linear across the picture.
             rows = [np.linalg.inv(each)[2].astype(np.float32) for each in own]
-            nearness = [a * x + (b * y + c)[:, None] for a, b, c in rows]
-            picture, nearest = warp(self._faces[0].planes[plane], own[0], size), nearness[0]
-            for face, homography, near in zip(self._faces[1:], own[1:], nearness[1:], strict=True):
+            inv_depths = [a * x + (b * y + c)[:, None] for a, b, c in rows]
+            picture, nearest = warp(self._panels[0].planes[plane], own[0], size), inv_depths[0]
+            for panel, homography, near in zip(
+                self._panels[1:], own[1:], inv_depths[1:], strict=True
+            ):
                 if (shows := near > nearest).any():
-                    np.copyto(picture, warp(face.planes[plane], homography, size), where=shows)
+                    np.copyto(picture, warp(panel.planes[plane], homography, size), where=shows)
                     nearest = np.maximum(nearest, near)
             planes.append(picture)
         left, top = number * 37 % 64, number * 23 % 64
@@ -102,10 +100,12 @@ class RoomSimulator:
         return cv2.add(planes[0], noise, dtype=cv2.CV_8U), planes[1], planes[2]
 
 
-def _face(rgb: NDArray[Any], across: Floats, down: Floats, corner: Sequence[float]) -> _Face:
+def _panel(
+    rgb: NDArray[Any], across: Floats, down: Floats, room_from_texture: Sequence[float]
+) -> _Panel:
     y, red, blue = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))
-    matrix = np.vstack([np.column_stack([across, down, corner]), (0, 0, 1)])
-    return _Face(matrix, (cv2.GaussianBlur(y, (0, 0), 0.8), cv2.pyrDown(blue), cv2.pyrDown(red)))
+    matrix = np.vstack([np.column_stack([across, down, room_from_texture]), (0, 0, 1)])
+    return _Panel(matrix, (cv2.GaussianBlur(y, (0, 0), 0.8), cv2.pyrDown(blue), cv2.pyrDown(red)))
 
 
 def _floor() -> NDArray[Any]:

@@ -21,7 +21,8 @@ FPS = 30
 FRAMES = 360
 ENCODING = Encoding("bt601", full_range=True)
 FOCAL = 606.4  # pixels: 48 degrees across 540
-_ROOM = 2100  # the side of the table's or wall's texture, in pixels about as large as the frame's
+# The table's or wall's texture has this side, in pixels about as large as the frame's.
+_TABLE_SIDE = 2100
 _PAINTED = 1050  # Wood and plaster are soft, so they are painted at this size and enlarged.
 _REACH = 0.94  # the share of the frame that the prints stay within
 _GAP = 0.15  # the gap between prints, as a share of the longest side of any
@@ -52,18 +53,15 @@ class Simulator:
     ) -> None:
         self._difficulty, self._on_wall, self._size = difficulty, on_wall, size
         self.lens = Lens.ideal(size).with_focal(FOCAL)
-        self.centres, extent = arranged([paper(target) for target in targets], size)
+        self.centres, extent = arranged([paper_size(target) for target in targets], size)
         self._distance = self._nearest_distance(extent) * (1 + 1.5 * difficulty)
         self._scale = FOCAL / self._nearest_distance(extent)
-        table = cv2.resize((_plaster if on_wall else _wood)(_PAINTED), (_ROOM, _ROOM))
+        table = cv2.resize((_plaster if on_wall else _wood)(_PAINTED), (_TABLE_SIDE, _TABLE_SIDE))
         for target, centre in zip(targets, self.centres, strict=True):
-            lay(table, target, _ROOM / 2 + centre * (1, -1) * self._scale, self._scale)
+            draw_print(table, target, _TABLE_SIDE / 2 + centre * (1, -1) * self._scale, self._scale)
         y, red, blue = cv2.split(cv2.cvtColor(table, cv2.COLOR_RGB2YCrCb))
-        self._table = (
-            cv2.GaussianBlur(y, (0, 0), 0.6 + 0.9 * difficulty),
-            cv2.pyrDown(blue),
-            cv2.pyrDown(red),
-        )
+        luma = cv2.GaussianBlur(y, (0, 0), 0.6 + 0.9 * difficulty)
+        self._table = luma, cv2.pyrDown(blue), cv2.pyrDown(red)
         grain = np.random.default_rng(1).normal(0, 2 + 5 * difficulty, (size[1] + 64, size[0] + 64))
         self._noise = np.rint(grain).astype(np.int8)
 
@@ -79,16 +77,16 @@ class Simulator:
         )
         swing, nod = math.sin(turn), math.sin(2 * turn + 1)
         if self._on_wall:
-            stance, headroom = compose((0, 0, 0), (5 * nod, 24 * swing, 0)), 0.0
+            orbit, headroom = compose((0, 0, 0), (5 * nod, 24 * swing, 0)), 0.0
         else:
             # The camera aims above the prints, where whatever stands on them will be.
-            stance = compose((0, 0, 0), (0, 0, 16 * swing)) @ compose(
+            orbit = compose((0, 0, 0), (0, 0, 16 * swing)) @ compose(
                 (0, 0, 0), (42 + 7 * nod, 0, 0)
             )
             headroom = 0.045
         distance *= 1 - 0.03 * math.cos(2 * turn)
         hand = compose((0, headroom * distance, distance), shake * (0.22, 0.22, 0.4))
-        return np.linalg.inv(stance @ hand)
+        return np.linalg.inv(orbit @ hand)
 
     def _nearest_distance(self, extent: tuple[float, float]) -> float:
         """Returns the nearest distance from which the prints stay in view in every frame."""
@@ -106,18 +104,18 @@ class Simulator:
 
     def frame(self, number: int) -> Planes:
         """Returns the Y, U and V planes of a frame."""
-        to_frame = self._homography(number)
+        frame_from_table = self._homography(number)
         middle = np.full(2, self._table[0].shape[0] / 2)
         trail = geometry.apply(self._homography(number + 0.5), middle) - geometry.apply(
-            to_frame, middle
+            frame_from_table, middle
         )
         width, height = self._size
-        luma = warp(self._table[0], to_frame, self._size)
+        luma = warp(self._table[0], frame_from_table, self._size)
         if (length := math.hypot(*trail)) > 1.5:
-            luma = cv2.filter2D(luma, -1, _streak(trail, length))
+            luma = cv2.filter2D(luma, -1, _motion_blur_kernel(trail, length))
         x, y = number * 37 % 64, number * 23 % 64
         luma = cv2.add(luma, self._noise[y : y + height, x : x + width], dtype=cv2.CV_8U)
-        half = geometry.scaling(0.5, 0.5) @ to_frame @ geometry.scaling(2, 2)
+        half = geometry.scaling(0.5, 0.5) @ frame_from_table @ geometry.scaling(2, 2)
         blue, red = (warp(plane, half, (width // 2, height // 2)) for plane in self._table[1:])
         return luma, blue, red
 
@@ -127,10 +125,10 @@ class Simulator:
         pixels = side / 2 + (geometry.UNIT_SQUARE - 0.5) * min(self._size) / 2
         flat = (pixels - side / 2) / self._scale * (1, -1)
         points = np.column_stack([flat, np.zeros(4), np.ones(4)])
-        return geometry.through(pixels, self.lens.project(points @ self.pose(frame).T))
+        return geometry.fit_homography(pixels, self.lens.project(points @ self.pose(frame).T))
 
 
-def paper(target: PlanarTarget) -> tuple[float, float]:
+def paper_size(target: PlanarTarget) -> tuple[float, float]:
     """Returns a print's size in metres, including the white border that a marker needs."""
     if isinstance(target, Artwork):
         return target.size
@@ -169,7 +167,7 @@ def warp(plane: NDArray[Any], homography: Floats, size: tuple[int, int]) -> NDAr
     return cv2.warpPerspective(plane, matrix, size, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _streak(trail: Floats, length: float) -> NDArray[Any]:
+def _motion_blur_kernel(trail: Floats, length: float) -> NDArray[Any]:
     side = int(length) + 2 | 1
     kernel = np.zeros((side, side), np.float32)
     places = np.rint(side // 2 + np.linspace(-0.5, 0.5, 32)[:, None] * trail).astype(int)
@@ -179,17 +177,9 @@ def _streak(trail: Floats, length: float) -> NDArray[Any]:
 
 def _wood(side: int) -> NDArray[Any]:
     rng = np.random.default_rng(7)
-    grain = sum(
-        cv2.resize(
-            rng.normal(0, weight, (rows, columns)).astype(np.float32),
-            (side, side),
-            None,
-            0,
-            0,
-            cv2.INTER_CUBIC,
-        )
-        for rows, columns, weight in ((9, 2, 0.05), (70, 4, 0.05), (330, 14, 0.04))
-    )
+    octaves = (9, 2, 0.05), (70, 4, 0.05), (330, 14, 0.04)
+    noises = (rng.normal(0, weight, shape).astype(np.float32) for *shape, weight in octaves)
+    grain = sum(cv2.resize(each, (side, side), interpolation=cv2.INTER_CUBIC) for each in noises)
     y, x = np.ogrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
     seams = 1 - 0.45 * (np.arange(side) % (side // 7) < 2)[:, None]
     light = np.clip(1.25 - 1.3 * np.sqrt(x * x + y * y, dtype=np.float32), 0, 1) ** 0.8
@@ -198,10 +188,8 @@ def _wood(side: int) -> NDArray[Any]:
 
 def _plaster(side: int) -> NDArray[Any]:
     rng = np.random.default_rng(7)
-    grain = sum(
-        cv2.resize(rng.normal(0, weight, (cells, cells)), (side, side), None, 0, 0, cv2.INTER_CUBIC)
-        for cells, weight in ((8, 0.012), (260, 0.014))
-    )
+    noises = rng.normal(0, 0.012, (8, 8)), rng.normal(0, 0.014, (260, 260))
+    grain = sum(cv2.resize(each, (side, side), interpolation=cv2.INTER_CUBIC) for each in noises)
     y, x = np.ogrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
     # The light is even along the border, because the border's pixels are repeated outward.
     light = np.clip(1.1 - 1.3 * np.hypot(x, y + 0.1), 0, 1)
@@ -215,14 +203,14 @@ def _tinted(shade: Floats, colour: tuple[int, ...], black: tuple[int, ...]) -> N
     )
 
 
-def lay(table: NDArray[Any], target: PlanarTarget, centre: Floats, scale: float) -> None:
+def draw_print(table: NDArray[Any], target: PlanarTarget, centre: Floats, scale: float) -> None:
     """Draws a print and its shadow into a texture. `scale` is pixels for each metre."""
     if isinstance(target, Artwork):
         picture = target.rgb
     else:
         cells = np.pad(marker_cells(target.dictionary, target.number), 1, constant_values=255)
         picture = np.dstack([np.kron(cells, np.ones((24, 24), np.uint8))] * 3)
-    width, height = (side * scale for side in paper(target))
+    width, height = (side * scale for side in paper_size(target))
     # Only the part of the texture that the print and its shadow reach is worked on.
     reach = np.array([width, height]) / 2 + 24
     left, top = np.maximum(centre - reach, 0).astype(int)

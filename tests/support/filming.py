@@ -23,7 +23,7 @@ def artwork(seed, size=(320, 240)):
 
 
 def marker_print(dictionary, number):
-    """With a white margin of an eighth of the marker on each side."""
+    """Returns a marker with a white margin of an eighth of its width on each side."""
     cells = cv2.aruco.generateImageMarker(
         cv2.aruco.getPredefinedDictionary(dictionary), number, 256
     )
@@ -54,12 +54,12 @@ def corners(placement, width, height, **lens):
 
 
 def error(line, truth, name="card"):
-    """Of the corners in one line of `track`, in pixels."""
+    """Returns the RMS error in pixels of the corners in one line of `track`."""
     return np.sqrt(((np.array(line["anchors"][name]["corners"]) - truth) ** 2).sum(axis=1).mean())
 
 
 def film(prints, seed=0, size=SIZE, fov=FOV):
-    """`prints` are (picture, width in metres, pose). Drawn at three times the size, then shrunk."""
+    """Returns a frame of `prints`, each (picture, width in metres, pose), supersampled threefold."""
     large = size[0] * 3, size[1] * 3
     frame = cv2.resize(np.random.default_rng(99).uniform(70, 150, (9, 12, 3)).astype("u1"), large)
     for picture, width, placement in prints:
@@ -75,7 +75,7 @@ def film(prints, seed=0, size=SIZE, fov=FOV):
 
 
 def card_scene(folder, frames, objects=(), anchor=None, fps=10, **keys):
-    """A scene whose anchor `card` is artwork 1, 0.2 m wide, in footage of these frames."""
+    """Writes a scene whose anchor `card` is artwork 1, 0.2 m wide, in footage of these frames."""
     scene = {
         "background": str(write_clip(folder / "take.mp4", frames, fps)),
         "anchors": {
@@ -93,7 +93,7 @@ def card_scene(folder, frames, objects=(), anchor=None, fps=10, **keys):
 
 
 def business_card(seed, shared=1):
-    """Six lines of lettering, of which the first `shared` are the same on every card."""
+    """Draws six lines of lettering, of which the first `shared` are the same on every card."""
     picture = np.full((420, 600, 3), 250, np.uint8)
     letters = list("ABCDEFGHKLMNPRSTUWabdeghkmnprstuy0123456789   ")
     for line in range(6):

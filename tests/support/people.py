@@ -38,7 +38,7 @@ class _Sheet:
         cv2.line(self.rgba, self._fine(*start), self._fine(*end), (*colour, 255), thickness)
 
     def done(self):
-        """The picture and the mask."""
+        """Returns the picture and the mask."""
         small = cv2.resize(self.rgba, self.picture.shape[1::-1], interpolation=cv2.INTER_AREA)
         small = cv2.GaussianBlur(small, (0, 0), self.scale / 900).astype(float)
         mixed = small[..., :3] + self.picture * (1 - small[..., 3:] / 255)
@@ -50,7 +50,7 @@ def _shade(colour, share):
 
 
 def person(picture, middle, scale=900, angle=0, mouth=0.0):
-    """Head and shoulders. Returns the picture, its mask and its points."""
+    """Draws a head and shoulders, and returns the picture, its mask and its points."""
     sheet, hair, shirt = _Sheet(picture, middle, scale, angle), (50, 35, 25), (120, 30, 50)
     sheet.bar((0, -0.05), (0, -0.17), 0.1, _shade(SKIN, 0.75))
     for step in np.linspace(1, 0.3, 12):
@@ -87,7 +87,7 @@ def person(picture, middle, scale=900, angle=0, mouth=0.0):
 
 
 def hand(picture, wrist, scale=1100, angle=0, side="right", pinches=False):
-    """Palm on. Returns the picture, its mask and its points."""
+    """Draws a hand with its palm to the camera, and returns the picture, its mask and its points."""
     sheet = _Sheet(picture, wrist, scale, angle, 1 if side == "right" else -1)
     fingers = {
         "pinky_tip": [(-0.033, 0.08), (-0.047, 0.115), (-0.057, 0.145)],

@@ -23,12 +23,12 @@ def room():
 
 
 def camera(place, turn=(-20, 0, 0)):
-    """Room to camera."""
+    """Returns `camera_from_room` for a camera at this place."""
     return np.linalg.inv(compose(place, turn))
 
 
 def walk(count=24, start=0.0, frames_a_metre=24):
-    """Sideways and a little forward, turning and swaying as a hand does."""
+    """Returns cameras that go sideways and a little forward, turning and swaying as a hand does."""
     steps = start + np.arange(count) / frames_a_metre
     return [
         camera(
@@ -44,7 +44,7 @@ def filmed(poses, simulator=None):
 
 
 def shown(poses, points):
-    """Where each camera shows points of the room: (camera, point, 2)."""
+    """Returns the pixels at which each camera shows points of the room, as (camera, point, 2)."""
     points = np.column_stack([points, np.ones(len(points))])
     return room().lens.project(np.array([points @ pose.T for pose in poses]))
 
@@ -71,12 +71,12 @@ def track(path):
 
 
 def in_room(tracked, pose, name="ground"):
-    """The anchor's true place, going by where this frame has it."""
+    """Returns `room_from_anchor`, from the true camera and the anchor's tracked pose."""
     return np.linalg.inv(pose) @ tracked.anchors[name].pose
 
 
 def slide(frames, poses, name="ground", axis=1):
-    """The most that a spot of the plane strays from the true one that it covered at first, in pixels."""
+    """Returns the most pixels that a spot of the plane strays from what it covered at first."""
     held = [
         (each, pose)
         for each, pose in zip(frames, poses, strict=True)

@@ -10,7 +10,7 @@ INK, SKIN = (25, 25, 35), (205, 155, 130)
 
 
 def series_card(name=0, number=27, portrait=0, *, bleed=False):
-    """600x360. With `bleed`, the portrait runs to the paper's edge."""
+    """Draws a card of 600x360. With `bleed`, the portrait runs to the paper's edge."""
     picture = np.full((360, 600, 3), 245, np.uint8)
     picture[:, :230] = artwork(5, (230, 360))
     lines = (
@@ -26,13 +26,13 @@ def series_card(name=0, number=27, portrait=0, *, bleed=False):
 
 
 def on_print(point, placement, width=0.2, **lens):
-    """The pixel of a point of `series_card`."""
+    """Returns the pixel of a point of `series_card`."""
     metres = (np.array(point) - (300, 180)) * (1, -1) * width / 600
     return project([[*metres, 0]], placement, **lens)[0]
 
 
 def covered(frame, by, tip, root, breadth):
-    """`by` is a thumb, a hand, a spot, glare or a shadow. It reaches from `root` to `tip`."""
+    """Draws a thumb, a hand, a spot, glare or a shadow, as `by` says, from `root` to `tip`."""
     if by == "glare":
         y, x = np.indices(frame.shape[:2])
         glare = 260 * np.exp(-((x - tip[0]) ** 2 + (y - tip[1]) ** 2) / breadth**2)

@@ -27,7 +27,7 @@ def at(x, y=0.0, distance=0.62):
 
 
 def assert_tracks(track, folder, kind, takes, names="ab", unsure=()):
-    """`takes` has each frame's places by anchor. Later ones lie on top."""
+    """Films `takes`, which has each frame's places by anchor. Later prints lie on top."""
     picture, width, anchor, size = KINDS[kind]
     frames = [
         film([(picture, width, place) for place in take.values()], n, **LENS)

@@ -140,7 +140,7 @@ def test_half_a_card_of_text_is_enough(track, tmp_path, hidden_by):
 
 
 def test_a_marker_is_measured_at_the_same_points_every_time():
-    """Its corners tie, so any rounding that depends on memory addresses reorders them."""
+    """A marker's corners tie, so any rounding that depends on memory addresses reorders them."""
     ballast, orders = [], set()
     for size in range(1, 25):
         ballast.append(np.empty(1000 * size + 4 * size, np.uint8))
@@ -150,7 +150,7 @@ def test_a_marker_is_measured_at_the_same_points_every_time():
 
 
 def test_small_imperfect_markers_leave_the_lens_near_the_usual(cli, tmp_path):
-    """They are printed a little out of square, which a wrong lens would partly explain."""
+    """The markers are printed a little out of square, which a wrong lens would partly explain."""
     prints = [
         (
             cv2.resize(marker_print(cv2.aruco.DICT_6X6_250, n), (320, 328)),

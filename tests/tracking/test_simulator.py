@@ -32,10 +32,10 @@ def test_a_print_fills_the_view_and_is_found_where_it_is(on_wall, size):
         assert (np.ptp(truth, axis=0) / size).max() > (
             0.7 if on_wall else 0.5
         )  # A table leaves headroom.
-        lock = tracker.search(geometry.Frame(camera.frame(frame)[0]), ["card"], thorough=True)[
+        lock = tracker.search(geometry.Pyramid(camera.frame(frame)[0]), ["card"], thorough=True)[
             "card"
         ]
-        found = geometry.apply(lock.sighting.homography, geometry.UNIT_SQUARE)
+        found = geometry.apply(lock.observation.homography, geometry.UNIT_SQUARE)
         assert np.abs(found - truth).max() < 2
 
 

@@ -105,10 +105,10 @@ def _mattes(asset: Asset, progress: Progress) -> bytes:
     """Cuts the people out of every frame, and returns the mattes as joined PNG files."""
     from scene.media.alpha.unpack import colour_picture, oriented  # OpenCV takes a while to import.
     from scene.tracking.people.cover import cutout, masks
-    from scene.tracking.people.network import within
+    from scene.tracking.people.network import fit_within
 
     clip, turn = asset.clip, asset.clip.orientation
-    size = within(clip.displayed(clip.width / clip.sample_aspect, clip.height), cutout.SIDE)
+    size = fit_within(clip.displayed(clip.width / clip.sample_aspect, clip.height), cutout.SIDE)
     back = Orientation(True, turn.flip_y, turn.flip_x) if turn.transpose else turn
 
     def pictures() -> Iterator[np.ndarray]:
@@ -120,7 +120,7 @@ def _mattes(asset: Asset, progress: Progress) -> bytes:
 
     mattes, has_someone = [], False
     for matte in cutout.cut_out(pictures(), size):
-        mattes.append(masks.packed(oriented(matte, back)))
+        mattes.append(masks.to_png(oriented(matte, back)))
         has_someone = has_someone or bool(matte.any())
     if not has_someone:
         raise FileError(
@@ -136,9 +136,9 @@ class _Mattes:
         self._frames, self.recipe = list(results.split(data).values()), recipe
 
     def __call__(self, frame: int) -> Picture:
-        from scene.tracking.people.cover.masks import unpacked
+        from scene.tracking.people.cover.masks import from_png
 
-        return Picture((unpacked(self._frames[min(frame, len(self._frames) - 1)]),))
+        return Picture((from_png(self._frames[min(frame, len(self._frames) - 1)]),))
 
 
 def _matted(asset: Asset, data: bytes) -> Asset:

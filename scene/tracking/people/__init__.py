@@ -1,1 +1,4 @@
-"""Faces, hands and the outlines of people, by MediaPipe's models."""
+"""Finds faces, hands and the outlines of people, with MediaPipe's models.
+
+Inside: body/, cover/, network.
+"""

@@ -49,7 +49,7 @@ class Crop(NamedTuple):
         matrix[:, :2] /= fine
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         part = cv2.warpAffine(
-            picture, _by_centres(matrix), (size[0] * fine, size[1] * fine), None, flags
+            picture, _for_opencv(matrix), (size[0] * fine, size[1] * fine), None, flags
         )
         return cv2.resize(part, size, interpolation=cv2.INTER_AREA) if fine > 1 else part
 
@@ -59,13 +59,13 @@ class Crop(NamedTuple):
         matrix = self.to_picture(part.shape[1::-1])
         matrix[:, 2] -= matrix[:, :2].sum(axis=1)
         return cv2.warpAffine(
-            cv2.copyMakeBorder(part, 1, 1, 1, 1, cv2.BORDER_REPLICATE), _by_centres(matrix), size
+            cv2.copyMakeBorder(part, 1, 1, 1, 1, cv2.BORDER_REPLICATE), _for_opencv(matrix), size
         )
 
     def scaled(self, factor: float) -> "Crop":
         return Crop(self.x * factor, self.y * factor, self.width * factor, self.angle)
 
-    def placed(self, points: Floats, side: int) -> Floats:
+    def map_points(self, points: Floats, side: int) -> Floats:
         """Converts points from a square input's pixels to the picture's.
 
         A third column, depth, is only scaled.
@@ -75,7 +75,7 @@ class Crop(NamedTuple):
         return np.concatenate([flat, points[..., 2:] * self.width / side], axis=-1)
 
 
-def _by_centres(matrix: Floats) -> Floats:
+def _for_opencv(matrix: Floats) -> Floats:
     """Converts an affine matrix to OpenCV's pixels, which count from the middle of the first."""
     return np.column_stack([matrix[:, :2], matrix[:, 2] + matrix[:, :2].sum(axis=1) / 2 - 0.5])
 
@@ -85,7 +85,7 @@ def angle_of(up: Floats) -> float:
     return float(np.arctan2(up[0], -up[1]))
 
 
-def chance(logits: Pixels) -> Pixels:
+def sigmoid(logits: Pixels) -> Pixels:
     return np.asarray(1 / (1 + np.exp(-np.clip(logits, -30, 30))))
 
 
@@ -114,18 +114,18 @@ class Network:
         return [each.ravel() for each in self._net.forward(self._outputs)]
 
 
-def within(size: tuple[float, float], side: int) -> tuple[int, int]:
+def fit_within(size: tuple[float, float], side: int) -> tuple[int, int]:
     """Returns a size shrunk, if need be, so that its longer side is at most `side`."""
     zoom = min(side / max(size), 1)
     return max(round(size[0] * zoom), 1), max(round(size[1] * zoom), 1)
 
 
-def remembered(name: str, pictures: object, settings: object, make: Callable[[], bytes]) -> bytes:
+def cached_result(
+    name: str, pictures: object, settings: object, make: Callable[[], bytes]
+) -> bytes:
     """Returns what `make` gives, through the cache if `pictures` is a recipe rather than None."""
     if not pictures:
         return make()
     return cached(
-        name,
-        (pictures, settings, model_files.paths(), code_digest(), cv2.__version__),
-        make,
+        name, (pictures, settings, model_files.paths(), code_digest(), cv2.__version__), make
     )

@@ -11,7 +11,7 @@ import numpy as np
 from scene.model.geometry.transforms import Floats
 
 from . import geometry, patches
-from .geometry import UNIT_SQUARE, Frame, Sighting
+from .geometry import UNIT_SQUARE, Observation, Pyramid
 from .patches import Matches
 from .template import Template
 
@@ -24,8 +24,8 @@ _GRID = np.stack(np.meshgrid(*[np.linspace(0.02, 0.98, 13)] * 2), -1).reshape(-1
 
 
 def align(
-    template: Template, frame: Frame, guess: Floats, reach: float, blur: Floats | None = None
-) -> Sighting | None:
+    template: Template, frame: Pyramid, guess: Floats, reach: float, blur: Floats | None = None
+) -> Observation | None:
     """Returns the target's refined place in a frame, or None if it does not match there.
 
     `reach` is how many pixels off the guess may be. `blur` is the homography of the motion during
@@ -58,16 +58,16 @@ def align(
                 break
             continue
         # Blur or poor focus can make the fine level match worse than the coarse one.
-        if found and fitted.share < 0.5 * found.share:
+        if found and fitted.inlier_ratio < 0.5 * found.inlier_ratio:
             break
         found, guess = fitted, fitted.homography
     if not found or not finest_matches:
         return None
     # Any two lines of text match when seen coarsely, so only the finest level tells prints apart.
-    return replace(found, foreign=patches.foreign_share(finest_matches))
+    return replace(found, mismatch_ratio=patches.mismatch_ratio(finest_matches))
 
 
-def _middle_in_view(homography: Floats, frame: Frame) -> Floats | None:
+def _middle_in_view(homography: Floats, frame: Pyramid) -> Floats | None:
     """Returns the UV at the middle of the part of the target that is in the frame, if any is."""
     if not np.isfinite(homography).all():
         return None
@@ -78,7 +78,7 @@ def _middle_in_view(homography: Floats, frame: Frame) -> Floats | None:
     return _GRID[inside].mean(axis=0) if inside.sum() >= 4 else None
 
 
-def _fit(matches: Matches, guess: Floats, step: float) -> Sighting | None:
+def _fit(matches: Matches, guess: Floats, step: float) -> Observation | None:
     """Fits a homography to matched patches by robust least squares.
 
     The unknowns are the pixels of four reference points. Each patch is weighted by its information
@@ -116,7 +116,7 @@ def _fit(matches: Matches, guess: Floats, step: float) -> Sighting | None:
     inliers = _lengths(offsets - rows @ change, shapes) < 1.1 * step
     if inliers.sum() < _MIN_INLIERS:
         return None
-    homography = geometry.through(reference, corners + change.reshape(4, 2))
+    homography = geometry.fit_homography(reference, corners + change.reshape(4, 2))
     if (geometry.depths(homography, reference) <= 0).any():
         return None
     share = inliers.sum() / np.isfinite(matches.correlation).sum()
@@ -125,7 +125,7 @@ def _fit(matches: Matches, guess: Floats, step: float) -> Sighting | None:
         high - low
     )
     independent = min(area / (len(uvs) * (0.7 * patches.SIDE * step) ** 2), 1)
-    return Sighting(
+    return Observation(
         homography, reference, normal * independent + prior, pixels[inliers], float(share)
     )
 

@@ -10,19 +10,19 @@ from scene.model.geometry.transforms import Floats
 from scene.model.targets import Artwork, PlanarTarget
 
 from . import geometry
-from .geometry import Grey, Sighting
+from .geometry import Grey, Observation
 
 _COMPARED_SIDE = 512
 # Compression and resampling change a slightly blurred picture by fewer grey levels than this.
 _SAME = 32
 
 
-def twins_of(targets: Mapping[str, PlanarTarget]) -> dict[str, tuple[str, ...]]:
+def duplicates_of(targets: Mapping[str, PlanarTarget]) -> dict[str, tuple[str, ...]]:
     """Returns, for each anchor, all the anchors with the same design, itself included, in order."""
     groups: list[list[str]] = []
-    softened = cache(_softened)
+    blurred = cache(_blurred)
     for name, target in targets.items():
-        same = (each for each in groups if _is_same(targets[each[0]], target, softened))
+        same = (each for each in groups if _is_same(targets[each[0]], target, blurred))
         if group := next(same, None):
             group.append(name)
         else:
@@ -30,7 +30,7 @@ def twins_of(targets: Mapping[str, PlanarTarget]) -> dict[str, tuple[str, ...]]:
     return {name: tuple(group) for group in groups for name in group}
 
 
-def _is_same(one: PlanarTarget, other: PlanarTarget, softened: Callable[..., Grey]) -> bool:
+def _is_same(one: PlanarTarget, other: PlanarTarget, blurred: Callable[..., Grey]) -> bool:
     """Returns whether two targets are one design, even if saved at another size or in another format."""
     if isinstance(one, Artwork) and isinstance(other, Artwork):
         shapes = np.array([one.grey.shape[::-1], other.grey.shape[::-1]])
@@ -38,22 +38,22 @@ def _is_same(one: PlanarTarget, other: PlanarTarget, softened: Callable[..., Gre
             return False
         least = shapes.min(axis=0)
         size = np.ceil(least * min(_COMPARED_SIDE / least.max(), 1)).astype(int).tolist()
-        return bool(cv2.absdiff(softened(one, *size), softened(other, *size)).max() < _SAME)
+        return bool(cv2.absdiff(blurred(one, *size), blurred(other, *size)).max() < _SAME)
     if isinstance(one, Artwork) or isinstance(other, Artwork):
         return False
     return (one.dictionary, one.number) == (other.dictionary, other.number)
 
 
-def _softened(artwork: Artwork, *size: int) -> Grey:
+def _blurred(artwork: Artwork, *size: int) -> Grey:
     small = cv2.resize(artwork.grey, size, interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.GaussianBlur(small, (0, 0), 1.2), np.uint8)
 
 
-def centre_of(sighting: Sighting) -> Floats:
-    return geometry.apply(sighting.homography, np.full(2, 0.5))
+def centre_of(observation: Observation) -> Floats:
+    return geometry.apply(observation.homography, np.full(2, 0.5))
 
 
-def is_one_print(one: Sighting, other: Sighting) -> bool:
+def is_one_print(one: Observation, other: Observation) -> bool:
     """Returns whether two observations are of one print: most inliers of each lie inside the other."""
     return all(
         geometry.encloses(outer.homography, inner.inliers, 0.02).mean() > 0.7
@@ -77,7 +77,7 @@ def nearest_pairs(
     return taken
 
 
-def deal(
+def assign_copies(
     names: Sequence[str], last_places: Mapping[str, Floats], centres: Sequence[Floats]
 ) -> dict[str, int]:
     """Assigns copies to anchors, and returns the index of each anchor's copy.
@@ -91,12 +91,16 @@ def deal(
     return taken | dict(zip((name for name in names if name not in taken), free, strict=False))
 
 
-def with_spares(
-    sightings: Mapping[str, Sighting], twins: Mapping[str, Sequence[str]], owners: Container[str]
-) -> dict[str, Sighting]:
+def with_shared_copies(
+    observations: Mapping[str, Observation],
+    duplicates: Mapping[str, Sequence[str]],
+    owners: Container[str],
+) -> dict[str, Observation]:
     """Lets each anchor without a copy of its own share that of the first anchor of its design.
 
     `owners` are the anchors that have ever had a copy of their own, and so never share.
     """
-    hosts = {name: name if name in owners else group[0] for name, group in twins.items()}
-    return {name: sightings[host] for name, host in hosts.items() if host in sightings}
+    sources = {name: name if name in owners else group[0] for name, group in duplicates.items()}
+    return {
+        name: observations[source] for name, source in sources.items() if source in observations
+    }

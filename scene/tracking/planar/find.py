@@ -19,17 +19,17 @@ from scene.system.cache.results import cached
 from . import geometry
 from .align import align
 from .copies import is_one_print
-from .geometry import Frame, Grey, Sighting
+from .geometry import Grey, Observation, Pyramid
 from .template import Template
 
-# The frame's longer side in a quick search and in a thorough one, which sees smaller targets.
+# These are the frame's longer side in a quick search and in a thorough one, which sees smaller targets.
 QUICK, THOROUGH = 560, 1280
-_GLANCE = 720
-# The artwork's longer side, squash across, squash down and number of features, for each view.
+_ORB_SIDE = 720
+# Each view is the artwork's longer side, its squash across and down, and a number of features.
 _VIEWS = ((640, 1, 1, 700), (400, 0.5, 1, 300), (400, 1, 0.5, 300), (200, 1, 1, 300))
 _DIAGONAL_FEATURES = 250
 _MIN_MATCHES = 6
-_MAX_FOREIGN = 0.25
+_MAX_MISMATCH = 0.25
 _MAX_PRINTS = 12
 # This many matches that fit no single homography may belong to several prints.
 _CROWD = 40
@@ -40,10 +40,10 @@ class Features(NamedTuple):
 
     points: Floats
     descriptors: Floats  # unit length
-    floor: float = 0.8  # the least dot product that can be a match
+    min_similarity: float = 0.8  # the least dot product that can be a match
 
 
-def features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
+def sift_features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
     sift: Any = cv2.SIFT.create(limit, 3, 0.02)
     keypoints, descriptors = sift.detectAndCompute(grey, mask)
     if descriptors is None:
@@ -62,12 +62,12 @@ def orb_features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
     return Features(points, np.asarray(signs / 8, np.float32), 0.55)
 
 
-def glance_features(frame: Frame, *, mirrored: bool) -> Features:
+def frame_orb_features(frame: Pyramid, *, mirrored: bool) -> Features:
     """Returns a frame's ORB features.
 
     `mirrored` describes them as if the frame were flipped back.
     """
-    level = int(max(frame.size) > 1.4 * _GLANCE)
+    level = int(max(frame.size) > 1.4 * _ORB_SIDE)
     grey = frame.level(level)
     found = orb_features(cv2.flip(grey, 1) if mirrored else grey, 700)
     if mirrored:
@@ -75,11 +75,11 @@ def glance_features(frame: Frame, *, mirrored: bool) -> Features:
     return found._replace(points=(found.points - 0.5) * 2**level + 0.5)
 
 
-def frame_features(frame: Frame, side: int) -> Features:
+def frame_sift_features(frame: Pyramid, side: int) -> Features:
     """Returns a frame's SIFT features, detected with its longer side shrunk to at most `side`."""
     scale = min(side / max(frame.size), 1)
     small = cv2.resize(frame.level(0), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    found = features(cv2.normalize(small, small, 0, 255, cv2.NORM_MINMAX), 3 * side)
+    found = sift_features(cv2.normalize(small, small, 0, 255, cv2.NORM_MINMAX), 3 * side)
     return Features(found.points / scale, found.descriptors)
 
 
@@ -93,45 +93,48 @@ class Finder:
         self._template = template
 
     @cached_property
-    def known(self) -> Features:
+    def sift(self) -> Features:
         """The artwork's SIFT features in several squashed views, since SIFT copes with only 50° of tilt."""
         views = [(side, np.diag([x, y]), limit) for side, x, y, limit in _VIEWS]
         views += [
             (400, np.array([[0.72, s], [s, 0.72]]), _DIAGONAL_FEATURES) for s in (-0.28, 0.28)
         ]
-        return self._learn(features, views)
+        return self._extract(sift_features, views)
 
     @cached_property
-    def known_at_a_glance(self) -> Features:
+    def orb(self) -> Features:
         """The artwork's ORB features, at two sizes and three squashes."""
         squashes = np.eye(2), np.diag([0.65, 1]), np.diag([1, 0.65])
         views = [(side, squash, 220) for side in (170, 380) for squash in squashes]
-        return self._learn(orb_features, views)
+        return self._extract(orb_features, views)
 
-    def _learn(self, detect: _Detect, views: list[tuple[int, Floats, int]]) -> Features:
+    def _extract(self, detect: _Detect, views: list[tuple[int, Floats, int]]) -> Features:
         """Returns the features of all the views, with their points as UVs, from the cache if it has them."""
-        def learn() -> bytes:
+
+        def extract() -> bytes:
             grey = cv2.normalize(artwork, artwork.copy(), 0, 255, cv2.NORM_MINMAX)
-            points, descriptors, floors = zip(
+            points, descriptors, minima = zip(
                 *(_view_features(detect, grey, *view) for view in views), strict=True
             )
             np.savez(
-                file := io.BytesIO(), np.concatenate(points), np.concatenate(descriptors), floors[0]
+                file := io.BytesIO(), np.concatenate(points), np.concatenate(descriptors), minima[0]
             )
             return file.getvalue()
 
         artwork = self._template.grey
         recipe = artwork, detect.__name__, code_digest(), cv2.__version__
-        points, descriptors, floor = np.load(io.BytesIO(cached("target", recipe, learn))).values()
-        return Features(points, descriptors, float(floor))
+        points, descriptors, min_similarity = np.load(
+            io.BytesIO(cached("target", recipe, extract))
+        ).values()
+        return Features(points, descriptors, float(min_similarity))
 
-    def known_like(self, seen: Features) -> Features:
+    def features_like(self, seen: Features) -> Features:
         """Returns the artwork's features of the same kind as `seen`."""
-        return self.known if seen.descriptors.shape[1] == 128 else self.known_at_a_glance
+        return self.sift if seen.descriptors.shape[1] == 128 else self.orb
 
     def find(
-        self, frame: Frame, seen: Features, known: Sequence[Sighting], *, mirrored: bool
-    ) -> Iterator[Sighting]:
+        self, frame: Pyramid, seen: Features, known: Sequence[Observation], *, mirrored: bool
+    ) -> Iterator[Observation]:
         """Yields each print that aligns with the artwork, other than those that are `known`."""
         uvs, pixels, ratios = self._matches(seen)
         prints = list(known)
@@ -140,51 +143,55 @@ class Finder:
             for each in prints:
                 free &= ~geometry.encloses(each.homography, pixels)
             best = None
-            for guess, matches in _guesses(uvs[free], pixels[free], ratios[free]):
-                found = self._lined_up(frame, guess, matches, mirrored=mirrored)
+            for guess, matches in _hypotheses(uvs[free], pixels[free], ratios[free]):
+                found = self._aligned(frame, guess, matches, mirrored=mirrored)
                 if not found or any(is_one_print(found, each) for each in prints):
                     continue
                 # A print of another design is excluded from later rounds too, but first the other
                 # hypotheses may fit it better.
                 best = found
-                if found.foreign <= _MAX_FOREIGN:
+                if found.mismatch_ratio <= _MAX_MISMATCH:
                     yield found
                     break
             if not best:
                 return
             prints.append(best)
 
-    def _lined_up(
-        self, frame: Frame, guess: Floats, matches: int, *, mirrored: bool
-    ) -> Sighting | None:
+    def _aligned(
+        self, frame: Pyramid, guess: Floats, matches: int, *, mirrored: bool
+    ) -> Observation | None:
         """Aligns a hypothesis with the artwork, and returns the result if enough patches agree."""
         if geometry.is_mirrored(guess, np.full(2, 0.5)) != mirrored:
             return None
         found = align(self._template, frame, guess, 12)
         found = found and align(self._template, frame, found.homography, 4)
-        if found and len(found.inliers) >= 12 and found.share > (0.3 if matches >= 20 else 0.5):
+        if (
+            found
+            and len(found.inliers) >= 12
+            and found.inlier_ratio > (0.3 if matches >= 20 else 0.5)
+        ):
             return found
         return None
 
     def _matches(self, seen: Features) -> tuple[Floats, Floats, Floats]:
         """Returns the matches' UVs, their pixels, and their distance ratios for the ratio test."""
-        known = self.known_like(seen)
+        known = self.features_like(seen)
         if min(len(known.points), len(seen.points)) < _MIN_MATCHES:
             return np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0)
         similarity = seen.descriptors @ known.descriptors.T
         nearest = similarity.argmax(axis=1)
         best = similarity[np.arange(len(nearest)), nearest]
-        likely = np.flatnonzero(best > known.floor)
+        likely = np.flatnonzero(best > known.min_similarity)
         # The views repeat each feature, so the runner-up is the best match at another place.
         places = known.points.astype(np.float32)
         at = places[nearest[likely]]
         apart = np.abs(at[:, :1] - places[:, 0]) + np.abs(at[:, 1:] - places[:, 1]) > 0.04
-        rival = (similarity[likely] * apart).max(axis=1, initial=0)
-        ratios = (1 - best[likely]) / np.maximum(1 - rival, 1e-6)
+        second = (similarity[likely] * apart).max(axis=1, initial=0)
+        ratios = (1 - best[likely]) / np.maximum(1 - second, 1e-6)
         return known.points[nearest[likely]], seen.points[likely], ratios
 
 
-def _guesses(uvs: Floats, pixels: Floats, ratios: Floats) -> Iterator[tuple[Floats, int]]:
+def _hypotheses(uvs: Floats, pixels: Floats, ratios: Floats) -> Iterator[tuple[Floats, int]]:
     """Yields homographies, each with the number of distinct points of the artwork that support it."""
     sure = ratios < 0.8**2
     choices = [sure, ratios < 0.9**2]
@@ -207,7 +214,7 @@ def _guesses(uvs: Floats, pixels: Floats, ratios: Floats) -> Iterator[tuple[Floa
         distinct = len(np.unique(np.rint(source[kept] * 50), axis=0))
         if distinct >= _MIN_MATCHES:
             centre = source[kept].mean(axis=0)
-            yield geometry.facing(homography @ geometry.scaling(500, 500), centre), distinct
+            yield geometry.normalised(homography @ geometry.scaling(500, 500), centre), distinct
             # Few or bunched matches fix an affine map better than a homography.
             whole = np.column_stack([source[kept], np.ones(kept.sum())])
             yield np.vstack([np.linalg.lstsq(whole, target[kept])[0].T, [0, 0, 1]]), distinct
@@ -223,15 +230,17 @@ def _view_features(detect: _Detect, grey: Grey, side: int, squash: Floats, limit
     corners = (geometry.UNIT_SQUARE * size) @ squash.T
     shift = 8 - corners.min(axis=0)
     # OpenCV's pixel centres are at whole numbers, and ours at halves.
-    to_view = np.column_stack([squash, shift + squash @ [0.5, 0.5] - 0.5])
+    view_from_artwork = np.column_stack([squash, shift + squash @ [0.5, 0.5] - 0.5])
     width, height = np.ceil(corners.max(axis=0) + shift + 8).astype(int).tolist()
-    view = cv2.warpAffine(small, to_view, (width, height), borderMode=cv2.BORDER_REPLICATE)
-    mask = cv2.warpAffine(np.full_like(small, 255), to_view, (width, height))
+    view = cv2.warpAffine(
+        small, view_from_artwork, (width, height), borderMode=cv2.BORDER_REPLICATE
+    )
+    mask = cv2.warpAffine(np.full_like(small, 255), view_from_artwork, (width, height))
     found = detect(view, limit, mask)
     return found._replace(points=(found.points - shift) @ np.linalg.inv(squash).T / size)
 
 
-def mirror_image(seen: Features) -> Features:
+def mirrored_features(seen: Features) -> Features:
     """Returns the SIFT descriptors that the mirrored picture would give, at the same points.
 
     A mirror flips SIFT's grid of histograms and reverses the order of their directions.

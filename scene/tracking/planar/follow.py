@@ -10,77 +10,76 @@ from scene.model.geometry.transforms import Floats
 
 from . import geometry
 from .align import align
-from .geometry import Frame, Sighting
+from .geometry import Observation, Pyramid
 from .template import Template
 
 # The inlier ratio that keeps a track, and the ratio at which no further prediction is tried.
 _ENOUGH, _PLENTY = 0.2, 0.6
 # This is looser than for detection, so that a bent or blurred print stays tracked.
-_MAX_FOREIGN = 0.4
+_MAX_MISMATCH = 0.4
 # A camera's shutter is usually open for about this much of the time between frames.
 _EXPOSURE = 0.5
 _FLOW_POINTS = 48
 
 
 @dataclass(frozen=True)
-class Lock:
+class Track:
     """A target that is being tracked, as it was last observed."""
 
-    frame: Frame
-    sighting: Sighting
+    frame: Pyramid
+    observation: Observation
     motion: Floats | None = None  # the homography from the previous frame's pixels to this one's
 
 
-def follow(template: Template, lock: Lock, frame: Frame) -> Lock | None:
+def follow(template: Template, track: Track, frame: Pyramid) -> Track | None:
     """Returns the track moved on to a new frame, or None if the target is lost."""
-    before = lock.sighting
+    before = track.observation
     middle = before.uvs.mean(axis=0)
     best = None
-    for motion, reach in _predictions(lock, frame):
-        guess = geometry.facing(motion @ before.homography, middle)
+    for motion, reach in _predictions(track, frame):
+        guess = geometry.normalised(motion @ before.homography, middle)
         here = geometry.apply(before.homography, middle)
         speed = float(np.linalg.norm(geometry.apply(motion, here) - here))
-        blur = np.eye(3) + _EXPOSURE * (geometry.facing(motion, here) - np.eye(3))
+        blur = np.eye(3) + _EXPOSURE * (geometry.normalised(motion, here) - np.eye(3))
         found = align(template, frame, guess, reach + 0.25 * speed, blur if speed > 3 else None)
         is_sound = found and found.mirrored == before.mirrored and _is_enough(found)
-        if found and is_sound and (not best or found.share > best.share):
+        if found and is_sound and (not best or found.inlier_ratio > best.inlier_ratio):
             best = found
-        if best and best.share > min(_PLENTY, 0.85 * before.share):
+        if best and best.inlier_ratio > min(_PLENTY, 0.85 * before.inlier_ratio):
             break
     if best is None:
         return None
-    return Lock(frame, best, best.homography @ np.linalg.inv(before.homography))
+    return Track(frame, best, best.homography @ np.linalg.inv(before.homography))
 
 
-def _is_enough(found: Sighting) -> bool:
+def _is_enough(found: Observation) -> bool:
     """Returns whether enough patches agree.
 
     A few can agree by chance, so few need a larger ratio.
     """
-    return found.share > _ENOUGH + 2.5 / len(found.inliers) and found.foreign < _MAX_FOREIGN
+    least = _ENOUGH + 2.5 / len(found.inliers)
+    return found.inlier_ratio > least and found.mismatch_ratio < _MAX_MISMATCH
 
 
-def _predictions(lock: Lock, frame: Frame) -> Iterator[tuple[Floats, float]]:
+def _predictions(track: Track, frame: Pyramid) -> Iterator[tuple[Floats, float]]:
     """Yields guesses at the motion, likeliest first, each with how many pixels off it may be."""
-    coasting = np.eye(3) if lock.motion is None else lock.motion
-    if (flow := _flow(lock, frame, coasting)) is not None:
+    coasting = np.eye(3) if track.motion is None else track.motion
+    if (flow := _flow(track, frame, coasting)) is not None:
         yield flow, 4
     yield coasting, 16
-    if lock.motion is not None:
-        if (flow := _flow(lock, frame, np.eye(3))) is not None:
+    if track.motion is not None:
+        if (flow := _flow(track, frame, np.eye(3))) is not None:
             yield flow, 8
         yield np.eye(3), 16
 
 
-def _flow(lock: Lock, frame: Frame, seed: Floats) -> Floats | None:
+def _flow(track: Track, frame: Pyramid, seed: Floats) -> Floats | None:
     """Returns the motion that Lucas-Kanade finds for the inliers, starting from `seed`."""
-    points = lock.sighting.inliers[:_FLOW_POINTS]
+    points = track.observation.inliers[:_FLOW_POINTS]
     spread = float(np.ptp(points, axis=0).max())
     level = int(np.clip(np.log2(max(spread, 1) / 70), 0, 2))
-    start, guess = (
-        ((each - 0.5) / 2**level).astype(np.float32)
-        for each in (points, geometry.apply(seed, points))
-    )
+    ends = points, geometry.apply(seed, points)
+    start, guess = (((each - 0.5) / 2**level).astype(np.float32) for each in ends)
     if not np.isfinite(guess).all():
         return None
     # Only the part of the frame round the target is needed, and its pyramid is the main cost.
@@ -88,7 +87,7 @@ def _flow(lock: Lock, frame: Frame, seed: Floats) -> Floats | None:
     low = np.maximum(both.min(axis=0) - room, 0).astype(int)
     high = (both.max(axis=0) + room).astype(int)
     first, second = (
-        each.level(level)[low[1] : high[1], low[0] : high[0]] for each in (lock.frame, frame)
+        each.level(level)[low[1] : high[1], low[0] : high[0]] for each in (track.frame, frame)
     )
     if min(first.shape) < 16:
         return None

@@ -16,7 +16,7 @@ UNIT_SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Observation:
     """A target's place in one frame, without any assumption about the lens.
 
     The four points `uvs` stand for all the measurements, and `information` (the inverse covariance
@@ -28,16 +28,16 @@ class Sighting:
     uvs: Floats
     information: Floats
     inliers: Floats  # pixels
-    share: float = 1.0  # the share of the patches in view that agreed
-    foreign: float = 0.0  # the share of them that showed another print
-    unlike: float = 0.0  # from `dissimilarity_of`: 1 or more means another print
+    inlier_ratio: float = 1.0  # the share of the patches in view that agreed
+    mismatch_ratio: float = 0.0  # the share of them that showed another print
+    dissimilarity: float = 0.0  # from `dissimilarity_of`: 1 or more means another print
 
     @property
     def mirrored(self) -> bool:
         return is_mirrored(self.homography, self.uvs.mean(axis=0))
 
 
-class Frame:
+class Pyramid:
     """A grey frame and its image pyramid, whose levels are made when they are first needed."""
 
     def __init__(self, grey: Grey) -> None:
@@ -70,16 +70,16 @@ def encloses(homography: Floats, pixels: Floats, margin: float = 0.0) -> NDArray
     return np.asarray((np.abs(uvs - 0.5) < 0.5 + margin).all(axis=1))
 
 
-def through(source: Floats, target: Floats) -> Floats:
+def fit_homography(source: Floats, target: Floats) -> Floats:
     """Returns the homography that takes four points to four others, with depth 1 at their middle."""
     rows = np.zeros((4, 2, 9))
     whole = np.column_stack([source, np.ones(4)])
     rows[:, 0, :3] = rows[:, 1, 3:6] = whole
     rows[:, :, 6:] = -target[:, :, None] * whole[:, None]
-    return facing(np.linalg.svd(rows.reshape(8, 9))[2][-1].reshape(3, 3), source.mean(axis=0))
+    return normalised(np.linalg.svd(rows.reshape(8, 9))[2][-1].reshape(3, 3), source.mean(axis=0))
 
 
-def facing(homography: Floats, point: Floats) -> Floats:
+def normalised(homography: Floats, point: Floats) -> Floats:
     """Returns the homography scaled so that `point` has depth 1."""
     return np.asarray(homography / (depths(homography, point) or 1e-12))
 

@@ -8,11 +8,11 @@ from scene.model.targets import Tracked
 from scene.system.threads.worker import Worker
 from scene.tracking.locator import Setup
 
-from .copies import with_spares
-from .follow import Lock
-from .geometry import Frame, Grey, Sighting
+from .copies import with_shared_copies
+from .follow import Track
+from .geometry import Grey, Observation, Pyramid
 from .solve.pose import LivePose
-from .solve.proportions import Optics, fit_optics, stretched
+from .solve.proportions import LensFit, fit_lens, stretched
 from .tracker import Tracker
 from .working_lens import WorkingLens
 
@@ -35,14 +35,14 @@ class LivePlanar:
         self._look_again = look_again
         self._tracker = Tracker(setup.targets, mirrored=setup.mirrored)
         self._sizes = {name: target.size for name, target in setup.targets.items()}
-        self._lens = working.first
+        self._lens = working.initial
         self._stretches = dict.fromkeys(self._sizes, 1.0)
-        self._estimate = Optics(working.first, {})
-        self._recent: deque[Frame] = deque(maxlen=24)
-        self._found: dict[str, Lock] = {}
+        self._estimate = LensFit(working.initial, {})
+        self._recent: deque[Pyramid] = deque(maxlen=24)
+        self._found: dict[str, Track] = {}
         self._poses: dict[str, LivePose] = {}
-        self._samples: dict[str, list[Sighting]] = {name: [] for name in self._sizes}
-        self._sightings = dict.fromkeys(self._sizes, 0)
+        self._samples: dict[str, list[Observation]] = {name: [] for name in self._sizes}
+        self._counts = dict.fromkeys(self._sizes, 0)
         self._frames = 0
         self._lens_is_due = False
         self._searcher = Worker("search", self._search, on_failure=look_again)
@@ -57,17 +57,17 @@ class LivePlanar:
         if picture is None:
             frame = self._recent[-1]
         else:
-            frame = Frame(self._working.ideal(picture))
+            frame = Pyramid(self._working.undistorted(picture))
             tracker.advance(frame, recheck=self._frames % RECHECK == 0)
             # The ORB search skips frames, to leave time for the targets that are tracked.
             self._frames += 1
-            if self._frames % (5 if tracker.locks else 2) == 0:
-                tracker.glance(frame)
+            if self._frames % (5 if tracker.tracks else 2) == 0:
+                tracker.search_with_orb(frame)
         caught_up = {
-            name: lock if lock.frame is frame else tracker.follow(name, lock, frame)
-            for name, lock in found.items()
+            name: track if track.frame is frame else tracker.follow(name, track, frame)
+            for name, track in found.items()
         }
-        tracker.adopt({name: lock for name, lock in caught_up.items() if lock})
+        tracker.add_tracks({name: track for name, track in caught_up.items() if track})
         tracked = self._solve(started, is_still=picture is None and len(self._recent) == 1)
         with self._changed:
             if picture is not None:
@@ -85,32 +85,34 @@ class LivePlanar:
         share = 1.0 if is_still else _LENS_EASING
         focal = _eased(self._lens.focal[1], lens.focal[1], share)
         self._lens = lens if focal == lens.focal[1] else self._lens.with_focal(focal)
-        sightings = with_spares(tracker.sightings(), tracker.twins, tracker.places)
-        self._poses = {name: self._poses.get(name) or LivePose() for name in sightings}
+        observations = with_shared_copies(
+            tracker.observations(), tracker.duplicates, tracker.last_centres
+        )
+        self._poses = {name: self._poses.get(name) or LivePose() for name in observations}
         anchors = {}
-        for name, sighting in sightings.items():
+        for name, observation in observations.items():
             size = self._sizes[name]
             stretch = _eased(self._stretches[name], stretches.get(name, 1.0), share)
             self._stretches[name] = stretch
-            pose = self._poses[name].solve(sighting, stretched(size, stretch), self._lens)
-            anchors[name] = self._working.located(size, stretch, pose, sighting)
-            self._remember(name, sighting)
+            pose = self._poses[name].solve(observation, stretched(size, stretch), self._lens)
+            anchors[name] = self._working.located(size, stretch, pose, observation)
+            self._remember(name, observation)
         return Tracked(
             self._working.full(self._lens), anchors, 1000 * (time.perf_counter() - started)
         )
 
-    def _remember(self, name: str, sighting: Sighting) -> None:
+    def _remember(self, name: str, observation: Observation) -> None:
         """Keeps an observation for fitting the lens.
 
         Samples and fits both get rarer as time goes on.
         """
         samples = self._samples[name]
-        if samples and samples[-1] is sighting:
+        if samples and samples[-1] is observation:
             return
-        self._sightings[name] += 1
-        if self._sightings[name] % min(1 + self._sightings[name] // 20, 15):
+        self._counts[name] += 1
+        if self._counts[name] % min(1 + self._counts[name] // 20, 15):
             return
-        samples = [*samples[:: 1 + (len(samples) >= _LENS_SAMPLES)], sighting]
+        samples = [*samples[:: 1 + (len(samples) >= _LENS_SAMPLES)], observation]
         self._samples = self._samples | {name: samples}
         # Several prints share the one estimate, so only the first of them asks for the regular
         # fits.
@@ -121,46 +123,37 @@ class LivePlanar:
     def _search(self) -> None:
         tracker = self._tracker
         tracker.warm_up()
-        searched: tuple[Frame | None, int] = None, 0
+        searched: tuple[Pyramid | None, int] = None, 0
         misses = 0
 
         def has_work() -> bool:
             is_fresh = self._recent and (
                 self._recent[-1] is not searched[0] or searched[1] < _SEARCHES_PER_FRAME
             )
-            return bool(
-                (self._lens_is_due and self._recent)
-                or (is_fresh and tracker.missing and not self._found)
-            )
+            can_search = is_fresh and tracker.missing and not self._found
+            return bool((self._lens_is_due and self._recent) or can_search)
 
         while self._searcher.rest(until=has_work):
             frame = self._recent[-1]
             if self._lens_is_due:
                 self._lens_is_due = False
-                self._estimate = fit_optics(
-                    self._samples,
-                    self._sizes,
-                    self._working.first,
-                    lens_is_known=self._setup.lens_is_known,
-                )
+                guess, is_known = self._working.initial, self._setup.lens_is_known
+                self._estimate = fit_lens(self._samples, self._sizes, guess, lens_is_known=is_known)
                 if len(self._recent) == 1:
                     self._look_again()
                 continue
             searched = frame, searched[1] + 1 if frame is searched[0] else 1
             # A thorough search takes as long as several quick ones, during which the target may
             # come back unseen, so most searches are quick.
-            found = tracker.search(
-                frame,
-                tracker.missing,
-                thorough=searched[1] > 1 or misses % 4 == 3,
-                is_still=searched[1] > 1,
-            )
+            is_still = searched[1] > 1
+            thorough = is_still or misses % 4 == 3
+            found = tracker.search(frame, tracker.missing, thorough=thorough, is_still=is_still)
             # A look-alike of a tracked print turns up in every search. It counts as a miss, or this
             # thread would never rest.
-            held = tracker.locks
-            claims = {name: lock.sighting for name, lock in (held | found).items()}
-            misses = 0 if found.keys() - tracker.beaten(claims, held) else misses + 1
-            found = {name: lock for name in found if (lock := self._catch_up(name, found[name]))}
+            held = tracker.tracks
+            claims = {name: track.observation for name, track in (held | found).items()}
+            misses = 0 if found.keys() - tracker.suppressed(claims, held) else misses + 1
+            found = {name: track for name in found if (track := self._catch_up(name, found[name]))}
             with self._changed:
                 self._found = found
             if found:
@@ -168,15 +161,15 @@ class LivePlanar:
             # A target that stays away should not cost a whole core.
             self._searcher.rest(min(0.02 * misses, _LONGEST_REST))
 
-    def _catch_up(self, name: str, found: Lock) -> Lock | None:
+    def _catch_up(self, name: str, found: Track) -> Track | None:
         """Follows a target through the frames that came while it was being found."""
         with self._changed:
             frames = list(self._recent)
         since = frames[frames.index(found.frame) + 1 :] if found.frame in frames else frames
-        lock: Lock | None = found
+        track: Track | None = found
         for frame in since[:: -max(len(since) // 3, 1)][::-1]:
-            lock = lock and self._tracker.follow(name, lock, frame)
-        return lock and Lock(lock.frame, lock.sighting)
+            track = track and self._tracker.follow(name, track, frame)
+        return track and Track(track.frame, track.observation)
 
 
 def _eased(now: float, wanted: float, share: float) -> float:

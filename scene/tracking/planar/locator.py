@@ -9,13 +9,13 @@ import cv2
 from scene.model.targets import Located, Tracked
 from scene.system.cache.digests import code_digest
 from scene.system.cache.results import cached
-from scene.tracking.locator import Following, Locator, PictureRequest, Setup
+from scene.tracking.locator import LiveLocator, Locator, PictureRequest, Setup
 
 from .footage import track_footage
 from .geometry import Grey
 from .live import LivePlanar
 from .solve.pose import solve_run
-from .solve.proportions import fit_optics, stretched
+from .solve.proportions import fit_lens, stretched
 from .stored import from_bytes, to_bytes
 from .tracker import Tracker
 from .working_lens import WorkingLens
@@ -27,7 +27,7 @@ class PlanarLocator(Locator):
         self._working = WorkingLens(setup.lens)
         self.request = PictureRequest(self._working.size)
 
-    def follow(self, look_again: Callable[[], None]) -> Following:
+    def follow(self, look_again: Callable[[], None]) -> LiveLocator:
         return LivePlanar(self.setup, self._working, look_again)
 
     def locate_all(self, pictures: Iterable[Grey], known: Sequence[Tracked]) -> list[Tracked]:
@@ -36,11 +36,8 @@ class PlanarLocator(Locator):
             return self._tracked(pictures, len(known))
         tools = code_digest(), cv2.__version__
         recipe = setup.recipe, list(setup.targets.values()), setup.lens, setup.lens_is_known, tools
-        data = cached(
-            "prints",
-            recipe,
-            lambda: to_bytes(self._tracked(pictures, len(known)), list(setup.targets)),
-        )
+        names, count = list(setup.targets), len(known)
+        data = cached("prints", recipe, lambda: to_bytes(self._tracked(pictures, count), names))
         return from_bytes(data, setup.targets, setup.lens)
 
     def _tracked(self, pictures: Iterable[Grey], count: int) -> list[Tracked]:
@@ -51,20 +48,20 @@ class PlanarLocator(Locator):
         def timed() -> Iterator[Grey]:
             for number, grey in enumerate(pictures):
                 started = time.perf_counter()
-                yield working.ideal(grey)
+                yield working.undistorted(grey)
                 spent[number] = 1000 * (time.perf_counter() - started)
 
         frames = track_footage(Tracker(setup.targets, mirrored=setup.mirrored), timed(), count)
         frames += [{} for _ in range(count - len(frames))]
         sizes = {name: target.size for name, target in setup.targets.items()}
         seen = {name: [frame[name] for frame in frames if name in frame] for name in sizes}
-        lens, stretches = fit_optics(seen, sizes, working.first, lens_is_known=setup.lens_is_known)
+        lens, stretches = fit_lens(seen, sizes, working.initial, lens_is_known=setup.lens_is_known)
         anchors: list[dict[str, Located]] = [{} for _ in frames]
         for name, size in sizes.items():
             stretch = stretches.get(name, 1.0)
             for is_seen, numbers in groupby(range(count), lambda number: name in frames[number]):  # noqa: B023
                 run = {number: frames[number][name] for number in numbers if is_seen}
                 poses = solve_run(list(run.values()), stretched(size, stretch), lens) if run else []
-                for (number, sighting), pose in zip(run.items(), poses, strict=True):
-                    anchors[number][name] = working.located(size, stretch, pose, sighting)
+                for (number, observation), pose in zip(run.items(), poses, strict=True):
+                    anchors[number][name] = working.located(size, stretch, pose, observation)
         return [Tracked(working.full(lens), *each) for each in zip(anchors, spent, strict=True)]

@@ -10,7 +10,7 @@ from scene.model.geometry.transforms import Floats
 
 from . import geometry
 from .align import align
-from .geometry import UNIT_SQUARE, Frame, Grey, Sighting
+from .geometry import UNIT_SQUARE, Grey, Observation, Pyramid
 from .template import Template
 
 _CELL_PIXELS = 32
@@ -41,7 +41,7 @@ class Detector:
         settings.adaptiveThreshWinSizeStep = 20
         self._detector = cv2.aruco.ArucoDetector(_dictionary(dictionary), settings)
 
-    def detect(self, frame: Frame, *, mirrored: bool, zoom: int = 1) -> list[tuple[int, Floats]]:
+    def detect(self, frame: Pyramid, *, mirrored: bool, zoom: int = 1) -> list[tuple[int, Floats]]:
         """Returns the number and corners of each marker in a frame.
 
         `zoom` enlarges the frame first.
@@ -72,19 +72,21 @@ class Marker:
         self.template = Template(np.pad(large, int(_MARGIN * _CELL_PIXELS), constant_values=255))
         inset = _MARGIN / (len(cells) + 2 * _MARGIN)
         self._corner_uvs = inset + UNIT_SQUARE * (1 - 2 * inset)
-        self._to_template = geometry.through(UNIT_SQUARE, self._corner_uvs)
+        self._template_from_marker = geometry.fit_homography(UNIT_SQUARE, self._corner_uvs)
 
-    def sighting(self, frame: Frame, corners: Floats) -> Sighting:
+    def observation(self, frame: Pyramid, corners: Floats) -> Observation:
         """Refines detected corners by alignment, or keeps them if the alignment disagrees."""
-        guess = geometry.through(self._corner_uvs, corners)
+        guess = geometry.fit_homography(self._corner_uvs, corners)
         found = align(self.template, frame, guess, 2)
-        if found and found.share > 0.6:
+        if found and found.inlier_ratio > 0.6:
             moved = np.abs(geometry.apply(found.homography, self._corner_uvs) - corners).max()
             if moved < 1.5 + 0.02 * np.ptp(corners, axis=0).max():
                 return found
-        return Sighting(guess, self._corner_uvs, np.eye(8) / _CORNER_NOISE**2, corners)
+        return Observation(guess, self._corner_uvs, np.eye(8) / _CORNER_NOISE**2, corners)
 
-    def own(self, sighting: Sighting) -> Sighting:
+    def without_margin(self, observation: Observation) -> Observation:
         """Converts an observation from the template's UVs to the marker's own."""
-        uvs = geometry.apply(np.linalg.inv(self._to_template), sighting.uvs)
-        return replace(sighting, homography=sighting.homography @ self._to_template, uvs=uvs)
+        uvs = geometry.apply(np.linalg.inv(self._template_from_marker), observation.uvs)
+        return replace(
+            observation, homography=observation.homography @ self._template_from_marker, uvs=uvs
+        )

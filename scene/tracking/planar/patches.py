@@ -13,7 +13,7 @@ import numpy as np
 from scene.model.geometry.transforms import Floats
 
 from . import geometry
-from .geometry import Frame, Grey
+from .geometry import Grey, Pyramid
 from .template import Template
 
 SIDE = 14
@@ -31,14 +31,14 @@ class Matches(NamedTuple):
     pixels: Floats
     information: Floats  # [patch, 2, 2]: an edge fixes one direction, and a corner both
     correlation: Floats
-    wanted: Floats  # [patch, pixel]: the artwork's grey levels
+    expected: Floats  # [patch, pixel]: the artwork's grey levels
     seen: Floats  # [patch, pixel]: the frame's grey levels
     mask: Floats
 
 
 def measure(
     template: Template,
-    frame: Frame,
+    frame: Pyramid,
     homography: Floats,
     middle: Floats,
     step: float,
@@ -56,17 +56,18 @@ def measure(
     if len(uvs) < 4:
         return None
     trail = None if blur is None else geometry.apply(blur, uvs) - centres
-    wanted, mask = _expected(template.view(*extent), homography, uvs, step, trail)
+    expected, mask = _predicted(template.view(*extent), homography, uvs, step, trail)
     weights = mask / np.maximum(mask.sum(axis=1, keepdims=True), 1)
-    inner = wanted[:, 1:-1, 1:-1].reshape(len(uvs), -1)
+    inner = expected[:, 1:-1, 1:-1].reshape(len(uvs), -1)
     model, contrast = _normalised(inner, mask, weights)
-    dx, dy = wanted[:, 1:-1, 2:] - wanted[:, 1:-1, :-2], wanted[:, 2:, 1:-1] - wanted[:, :-2, 1:-1]
-    slopes = np.stack([dx, dy], 1).reshape(len(uvs), 2, -1) * (0.5 / contrast)[:, None, None]
+    dx = expected[:, 1:-1, 2:] - expected[:, 1:-1, :-2]
+    dy = expected[:, 2:, 1:-1] - expected[:, :-2, 1:-1]
+    gradients = np.stack([dx, dy], 1).reshape(len(uvs), 2, -1) * (0.5 / contrast)[:, None, None]
     # The part of a shift that looks like a change of brightness or contrast tells nothing, so it is
     # projected out.
-    slopes = (slopes - slopes @ weights[..., None]) * mask[:, None]
-    slopes -= (slopes @ model[..., None]) * model[:, None]
-    tensors = (slopes @ slopes.swapaxes(1, 2)).astype(float)
+    gradients = (gradients - gradients @ weights[..., None]) * mask[:, None]
+    gradients -= (gradients @ model[..., None]) * model[:, None]
+    tensors = (gradients @ gradients.swapaxes(1, 2)).astype(float)
     damping = 0.02 * (tensors[:, 0, 0] + tensors[:, 1, 1]) + 1e-6
     inverses = np.linalg.inv(tensors + damping[:, None, None] * np.eye(2))
 
@@ -78,7 +79,7 @@ def measure(
         levels = levels.reshape(len(uvs), -1)
         seen, _ = _normalised(levels, mask, weights)
         correlation = np.einsum("ij,ij->i", seen, model)
-        pull = (inverses @ (slopes @ seen[..., None]))[..., 0] / np.maximum(correlation, 0.6)[
+        pull = (inverses @ (gradients @ seen[..., None]))[..., 0] / np.maximum(correlation, 0.6)[
             :, None
         ]
         shifts -= np.clip(pull, -2, 2)
@@ -90,7 +91,7 @@ def measure(
     return Matches(uvs, centres + shifts * step, information, correlation, inner, levels, mask)
 
 
-def foreign_share(matches: Matches) -> float:
+def mismatch_ratio(matches: Matches) -> float:
     """Returns the share of patches that show the artwork's own ink and paper in another pattern.
 
     Such patches mean another print of one series. A hand, glare and blur all change the tones as
@@ -100,21 +101,21 @@ def foreign_share(matches: Matches) -> float:
     correlation, mask = matches.correlation[kept], matches.mask[kept] > 0
     if len(correlation) <= _BEST_PATCHES or correlation.min() > _ALIKE:
         return 0.0
-    wanted, seen = (
+    expected, seen = (
         np.column_stack([np.where(mask, each, 255).min(axis=1), (mask * each).max(axis=1)])
-        for each in (matches.wanted[kept], matches.seen[kept])
+        for each in (matches.expected[kept], matches.seen[kept])
     )
     # The best patches show the lighting, and how good a match this camera can give.
     best = np.argsort(-correlation)[:_BEST_PATCHES]
-    gain = np.median(np.ptp(seen[best], axis=1) / np.ptp(wanted[best], axis=1))
-    lit = gain * wanted + np.median(seen[best, 1] - gain * wanted[best, 1])
+    gain = np.median(np.ptp(seen[best], axis=1) / np.ptp(expected[best], axis=1))
+    lit = gain * expected + np.median(seen[best, 1] - gain * expected[best, 1])
     same_tones = np.abs(seen - lit).max(axis=1) < 0.25 * np.ptp(lit, axis=1)
     limit = min(_ALIKE, 1 - 4 * (1 - float(np.median(correlation[best]))))
     # When even the best patches match poorly, only blur (smoother) or noise (rougher) excuses it.
-    rough_wanted, rough_seen = (
-        _roughness(each[kept][same_tones]) for each in (matches.wanted, matches.seen)
+    rough_expected, rough_seen = (
+        _roughness(each[kept][same_tones]) for each in (matches.expected, matches.seen)
     )
-    if 0.7 * rough_wanted < rough_seen < 1.4 * rough_wanted:
+    if 0.7 * rough_expected < rough_seen < 1.4 * rough_expected:
         limit = max(limit, _UNLIKE)
     return float((same_tones & (correlation < limit)).mean())
 
@@ -127,7 +128,7 @@ def _roughness(levels: Floats) -> float:
 
 
 def _choose(
-    template: Template, frame: Frame, homography: Floats, extent: Floats, step: float, count: int
+    template: Template, frame: Pyramid, homography: Floats, extent: Floats, step: float, count: int
 ) -> tuple[Floats, Floats]:
     """Returns the UVs and pixels of the best points that are in view and not at the artwork's edge."""
     uvs = template.points(float(np.sqrt(np.prod(extent / template.size))))
@@ -139,7 +140,7 @@ def _choose(
     return uvs[kept], centres[kept]
 
 
-def _expected(
+def _predicted(
     view: Grey, homography: Floats, uvs: Floats, step: float, trail: Floats | None
 ) -> tuple[Floats, Floats]:
     """Returns the patches as the camera should see them, and a mask of their valid pixels.
@@ -147,13 +148,15 @@ def _expected(
     The patches have a border of one pixel, for gradients.
     """
     size = np.array(view.shape[::-1])
-    to_view = (np.linalg.inv(geometry.jacobian(homography, uvs)) * size[:, None]).astype(np.float32)
+    view_from_frame = (np.linalg.inv(geometry.jacobian(homography, uvs)) * size[:, None]).astype(
+        np.float32
+    )
     middles = (uvs * size - 0.5).astype(np.float32)
     across = _OFFSETS * np.float32(step)
     x, y = (
         middles[:, axis, None, None]
-        + to_view[:, axis, 0, None, None] * across
-        + to_view[:, axis, 1, None, None] * across[:, None]
+        + view_from_frame[:, axis, 0, None, None] * across
+        + view_from_frame[:, axis, 1, None, None] * across[:, None]
         for axis in (0, 1)
     )
     # Whatever lies beyond the artwork's edge is unknown, and blurs a little way in.
@@ -165,7 +168,7 @@ def _expected(
     samples = min(int(length / 1.5) + 1, _MAX_BLUR_SAMPLES)
     if trail is None or samples == 1:
         return _sample(view, x, y), mask.reshape(len(uvs), -1).astype(np.float32)
-    along = (to_view @ trail[..., None]).astype(np.float32)[..., None]
+    along = (view_from_frame @ trail[..., None]).astype(np.float32)[..., None]
     shares = ((np.arange(samples) + 0.5) / samples - 0.5).tolist()
     total = sum(_sample(view, x + along[:, 0] * share, y + along[:, 1] * share) for share in shares)
     return np.asarray(total / np.float32(samples)), mask.reshape(len(uvs), -1).astype(np.float32)

@@ -26,15 +26,15 @@ class Shortlist:
         owners = np.repeat(np.arange(len(known)), [len(each.points) for each in known])
         places = np.concatenate([each.points for each in known])
         self._count = len(known)
-        self._middles = descriptors[:: len(descriptors) // _CELLS + 1]
+        self._centroids = descriptors[:: len(descriptors) // _CELLS + 1]
         for _ in range(2):
             cells = self._cells(descriptors[::4])
-            sums = (cells == np.arange(len(self._middles))[:, None]).astype(
+            sums = (cells == np.arange(len(self._centroids))[:, None]).astype(
                 np.float32
             ) @ descriptors[::4]
-            self._middles = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
+            self._centroids = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
         cells = self._cells(descriptors)
-        members = (np.flatnonzero(cells == cell) for cell in range(len(self._middles)))
+        members = (np.flatnonzero(cells == cell) for cell in range(len(self._centroids)))
         self._parts = [(descriptors[each], owners[each], places[each]) for each in members]
 
     def likely(self, seen: Features) -> list[int]:
@@ -46,7 +46,7 @@ class Shortlist:
     def supports(self, seen: Features) -> list[int]:
         """Returns, for each artwork, how many of its matches fit one affine view."""
         found = [np.zeros((0, 6))]
-        nearest = np.argpartition(-seen.descriptors @ self._middles.T, 1, axis=1)[:, :2]
+        nearest = np.argpartition(-seen.descriptors @ self._centroids.T, 1, axis=1)[:, :2]
         for cell, (descriptors, owners, places) in enumerate(self._parts):
             if len(owners) >= _SMALLEST_CELL and len(
                 asked := np.flatnonzero((nearest == cell).any(axis=1))
@@ -58,17 +58,14 @@ class Shortlist:
                     gaps <= np.minimum(gaps.min(axis=1, keepdims=True) + _TIE, _STANDS_OUT * usual)
                 )
                 ratios = gaps[rows, columns] / usual[rows, 0]
-                found.append(
-                    np.column_stack(
-                        [ratios, owners[columns], places[columns], seen.points[asked[rows]]]
-                    )
-                )
+                pixels = seen.points[asked[rows]]
+                found.append(np.column_stack([ratios, owners[columns], places[columns], pixels]))
         matches = np.concatenate(found)
         matches = matches[np.argsort(matches[:, 0])]
         return [_support(matches[matches[:, 1] == each, 2:]) for each in range(self._count)]
 
     def _cells(self, descriptors: Floats) -> Floats:
-        return np.asarray((descriptors @ self._middles.T).argmax(axis=1))
+        return np.asarray((descriptors @ self._centroids.T).argmax(axis=1))
 
 
 def _support(matches: Floats) -> int:

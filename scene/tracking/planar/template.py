@@ -55,7 +55,7 @@ class Template:
         return self._points[level]
 
 
-def detail(grey: Grey) -> Grey:
+def corner_strength(grey: Grey) -> Grey:
     """Returns each pixel's gradient in its weaker direction, in grey levels a pixel.
 
     This is the Shi-Tomasi measure, except that a plain edge counts a little too.
@@ -70,7 +70,7 @@ def detail(grey: Grey) -> Grey:
 
 
 def _ranked_points(grey: Grey) -> Floats:
-    strength = detail(grey)
+    strength = corner_strength(grey)
     height, width = strength.shape
     cell = _CELL if min(height, width) > 60 else 3
     is_peak = strength >= cv2.dilate(strength, np.ones((cell - 1 | 1,) * 2, np.uint8))

@@ -11,7 +11,7 @@ from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 from scene.model.targets import Located, outline_of
 
-from .geometry import Grey, Sighting
+from .geometry import Grey, Observation
 
 _MAX_SIDE = 1920
 
@@ -24,9 +24,9 @@ class WorkingLens:
         shrink = max(max(lens.size) / _MAX_SIDE, 1)
         self.size = round(lens.size[0] / shrink), round(lens.size[1] / shrink)
         self._lens = lens.resized(self.size)
-        self.first = replace(self._lens, distortion=())
+        self.initial = replace(self._lens, distortion=())
 
-    def ideal(self, grey: Grey) -> Grey:
+    def undistorted(self, grey: Grey) -> Grey:
         if not self._lens.distortion:
             return grey
         return cv2.remap(grey, self._maps[0], self._maps[1], cv2.INTER_LINEAR)
@@ -36,14 +36,14 @@ class WorkingLens:
         return replace(working.resized(self._full_size), distortion=self._lens.distortion)
 
     def located(
-        self, size: tuple[float, float], stretch: float, pose: Floats, sighting: Sighting
+        self, size: tuple[float, float], stretch: float, pose: Floats, observation: Observation
     ) -> Located:
         """Returns a print's pose and inliers in the backdrop's terms.
 
         The pose includes the print's stretch, so that what fits the artwork fits the print.
         """
         lens = self._lens
-        rays = (sighting.inliers.astype(float) - lens.centre) / lens.focal
+        rays = (observation.inliers.astype(float) - lens.centre) / lens.focal
         inliers = (
             (lens.distort(rays) * lens.focal + lens.centre) * self._full_size[0] / lens.size[0]
         )

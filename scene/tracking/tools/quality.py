@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.tracking.planar.find import features
+from scene.tracking.planar.find import sift_features
 from scene.tracking.planar.geometry import Grey
-from scene.tracking.planar.template import detail
+from scene.tracking.planar.template import corner_strength
 
 MIN_SIDE = 48
 # A print at arm's length is about this many pixels across in a webcam.
@@ -42,7 +42,7 @@ def unusable(grey: Grey) -> str | None:
     if min(grey.shape) < MIN_SIDE:
         size = f"{grey.shape[1]}x{grey.shape[0]}"
         return f"at {size} it is too small to track; use the artwork at 480 pixels or more"
-    if (detail(_as_seen(grey)) > 1.5).mean() < 0.002:
+    if (corner_strength(_as_seen(grey)) > 1.5).mean() < 0.002:
         remedy = "use artwork with detail and contrast"
         if np.median(grey) == 255:
             remedy = (
@@ -55,12 +55,12 @@ def unusable(grey: Grey) -> str | None:
 def assess(grey: Grey) -> Quality:
     """Measures how much detail a picture has, how evenly that is spread, and how much repeats."""
     seen = _as_seen(grey)
-    strength = np.minimum(detail(seen) / _FIRM, 1)
+    strength = np.minimum(corner_strength(seen) / _FIRM, 1)
     parts = [np.array_split(band, _CELLS, axis=1) for band in np.array_split(strength, _CELLS)]
     cells = np.array(
         [[np.percentile(part, 90) if part.size else 0 for part in row] for row in parts]
     )
-    found = features(cv2.resize(seen, None, fx=1.5, fy=1.5), 600)
+    found = sift_features(cv2.resize(seen, None, fx=1.5, fy=1.5), 600)
     repetition = 0.0
     if len(found.points) > 1:
         apart = np.linalg.norm(found.points[:, None] - found.points, axis=2) > 0.06 * _SEEN_AT

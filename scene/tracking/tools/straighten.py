@@ -35,10 +35,8 @@ def find_corners(rgb: Grey) -> Floats | None:
         corners = corners if is_a_rectangle_seen(corners) else corners[::-1]
         if not is_a_rectangle_seen(corners) or (corners < -2).any() or (corners > size + 2).any():
             continue
-        along = (
-            corners[:, None]
-            + np.linspace(0, 1, 40)[:, None] * (np.roll(corners, -1, 0) - corners)[:, None]
-        )
+        sides = np.roll(corners, -1, 0) - corners
+        along = corners[:, None] + np.linspace(0, 1, 40)[:, None] * sides[:, None]
         x, y = np.moveaxis(np.clip(along, 0, size - 1).astype(int), -1, 0)
         support = near_edge[y, x].mean(axis=1)
         area = cv2.contourArea(corners.astype(np.float32)) / size.prod()
@@ -89,7 +87,7 @@ def straightened(rgb: Grey, corners: Floats, lens: Lens | None, aspect: float | 
     width = min(max(sides[::2].max(), sides[1::2].max() / aspect), 1920, 1920 / aspect)
     size = max(round(width), 1), max(round(width * aspect), 1)
     # The print is drawn at twice the size and then halved, since the photo may be much larger.
-    matrix = geometry.through(UNIT_SQUARE * size * 2 - 0.5, corners - 0.5)
+    matrix = geometry.fit_homography(UNIT_SQUARE * size * 2 - 0.5, corners - 0.5)
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     large = cv2.warpPerspective(
         rgb, matrix, (2 * size[0], 2 * size[1]), None, flags, cv2.BORDER_REPLICATE

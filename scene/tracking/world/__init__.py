@@ -1,4 +1,4 @@
-"""A moving camera, and the surfaces round it.
+"""Tracks a moving camera, and finds the surfaces round it.
 
 Inside: floor/, follow/, solve/, footage, live, locator, room, shot, tracker, working_view.
 """

@@ -8,24 +8,25 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .floor.survey import surveyor
+from .floor.structure import deferred_structure
 from .floor.up import with_ups
 from .shot import PLAIN, SOLVED, UNSURE, ZOOM, Shot, Solve, still_shot
-from .solve.atlas import Atlas
-from .solve.camera import Flags, Pose, Sightings, between, lengths
-from .solve.checks import among_the_bad, coverage, refuted, zooming
-from .solve.finish import every_pose, polish
+from .solve.camera import Flags, Observations, Pose, interpolated, lengths
+from .solve.checks import among_outliers, coverage, refuted, zooming
+from .solve.finish import every_pose, refine_map
 from .solve.jobs import LensPrior
 from .solve.mapper import Mapper
-from .tracker import TREMBLE, WorldTracker
+from .solve.world_map import WorldMap
+from .tracker import JITTER, WorldTracker
 from .working_view import WorkingView
 
 Grey = NDArray[np.uint8]
 
-_PATIENCE = 45  # Frames with detail that are not recognised become a new shot after this many.
+# Frames with detail that are not recognised become a new shot after this many.
+_MAX_LOST_FRAMES = 45
 _SHORTEST_SHOT = 6
 _LONGEST_BRIDGE = 3  # A gap of up to this many frames is interpolated.
-_MOST_STRAYS = 30
+_MOST_UNLOCATED = 30
 
 
 def solve_footage(
@@ -33,19 +34,19 @@ def solve_footage(
 ) -> Solve:
     """Returns the camera's path in each shot, and the reason for each frame that has no pose."""
     faults, shots = np.full(count, PLAIN), []
-    watched = _Watched(pictures)
-    for take in _takes(watched, view, prior):
-        shots += take.shots(faults)
+    watched = _BorderWatcher(pictures)
+    for segment in _segments(watched, view, prior):
+        shots += segment.shots(faults)
     # If nothing says that the camera has moved, a fade or a plain backdrop should hide nothing.
-    has_moved = any(shot.survey for shot in shots) or (faults > PLAIN).any()
+    has_moved = any(shot.structure for shot in shots) or (faults > PLAIN).any()
     if not has_moved and (shots or not watched.changes):
-        shots = [still_shot(0, count, prior.optics)]
+        shots = [still_shot(0, count, prior.intrinsics)]
     for shot in shots:
         faults[shot.frames] = SOLVED
     return Solve(shots, faults)
 
 
-class _Watched:
+class _BorderWatcher:
     """Passes pictures through, and notes whether their border ever changes.
 
     A drawn backdrop's does not.
@@ -64,100 +65,112 @@ class _Watched:
             yield grey
 
 
-def _takes(pictures: Iterable[Grey], view: WorkingView, prior: LensPrior) -> Iterator["_Take"]:
+def _segments(
+    pictures: Iterable[Grey], view: WorkingView, prior: LensPrior
+) -> Iterator["_Segment"]:
     """Tracks the footage, starting a new segment from the first frame that one could not recognise."""
     source = enumerate(pictures)
     again: deque[tuple[int, Grey]] = deque()
-    take = _Take(view, prior)
-    while (each := again.popleft() if again else next(source, None)) or take.unknown:
+    segment = _Segment(view, prior)
+    while (each := again.popleft() if again else next(source, None)) or segment.lost:
         if each:
-            take.step(*each)
-        is_brief = len(take.frames) < _SHORTEST_SHOT
-        if take.unknown and (not each or len(take.unknown) > (2 if is_brief else _PATIENCE)):
-            again.extendleft(reversed(take.unknown))
-            before, take = take, _Take(view, prior)
+            segment.step(*each)
+        is_brief = len(segment.frames) < _SHORTEST_SHOT
+        if segment.lost and (not each or len(segment.lost) > (2 if is_brief else _MAX_LOST_FRAMES)):
+            again.extendleft(reversed(segment.lost))
+            before, segment = segment, _Segment(view, prior)
             if is_brief:
-                take.strays = (before.strays + before.openers)[-_MOST_STRAYS:]
+                segment.unlocated = (before.unlocated + before.first_frames)[-_MOST_UNLOCATED:]
             else:
                 yield before
-    if len(take.frames) >= _SHORTEST_SHOT or (take.frames and not take.strays):
-        yield take
+    if len(segment.frames) >= _SHORTEST_SHOT or (segment.frames and not segment.unlocated):
+        yield segment
 
 
-class _Take:
+class _Segment:
     """The frames that one tracker has followed, which give one shot or several."""
 
     def __init__(self, view: WorkingView, prior: LensPrior) -> None:
         self._view, self._prior = view, prior
         self._tracker = WorldTracker(view, prior)
-        self.frames: dict[int, Sightings] = {}
-        self.openers: list[tuple[int, Grey]] = []
-        self.unknown: list[tuple[int, Grey]] = []  # the frames since tracking was lost
-        self.strays: list[tuple[int, Grey]] = []  # lost frames to relocalise once the map is whole
+        self.frames: dict[int, Observations] = {}
+        self.first_frames: list[tuple[int, Grey]] = []
+        self.lost: list[tuple[int, Grey]] = []  # the frames since tracking was lost
+        # These lost frames are relocalised once the map is whole.
+        self.unlocated: list[tuple[int, Grey]] = []
 
     def step(self, number: int, grey: Grey) -> None:
         tracker = self._tracker
         if not (step := tracker.step(number, grey)):
             if tracker.has_started and tracker.sees_detail:
-                self.unknown.append((number, grey))
+                self.lost.append((number, grey))
             return
-        self.frames[number] = step.sightings.compact()
-        self.strays, self.unknown = (self.strays + self.unknown)[-_MOST_STRAYS:], []
-        if len(self.openers) < _SHORTEST_SHOT:
-            self.openers.append((number, grey))
+        self.frames[number] = step.observations.compact()
+        self.unlocated, self.lost = (self.unlocated + self.lost)[-_MOST_UNLOCATED:], []
+        if len(self.first_frames) < _SHORTEST_SHOT:
+            self.first_frames.append((number, grey))
         _map(tracker.mapper)
 
     def shots(self, faults: NDArray[np.intp]) -> list[Shot]:
         """Refines and checks the segment, returns its shots, and notes in `faults` why frames are left out."""
         mapper, frames = self._tracker.mapper, self.frames
         if not self._tracker.has_moved or _stands_still(frames):
-            return [still_shot(min(frames), max(frames) + 1, self._prior.optics)]
-        polish(mapper, frames, self._tracker.returns.tie_all)
+            return [still_shot(min(frames), max(frames) + 1, self._prior.intrinsics)]
+        refine_map(mapper, frames, self._tracker.loop_closer.close_all)
         faults[list(frames)] = UNSURE
-        return self._checked(*self._without_people(mapper.atlas, frames), faults, 2)
+        return self._checked(*self._without_people(mapper.world, frames), faults, 2)
 
     def _without_people(
-        self, atlas: Atlas, frames: dict[int, Sightings]
-    ) -> tuple[Atlas, dict[int, Sightings]]:
+        self, world: WorldMap, frames: dict[int, Observations]
+    ) -> tuple[WorldMap, dict[int, Observations]]:
         """Returns the map, or a better one that leaves out the moving people, with its observations.
 
         Where much was rejected as moving, that part is solved too, in case it is the room. Then the
         room is solved by itself, since people pulled at it until they were rejected.
         """
-        fitting, all_cells = (each.sum() for each in coverage(atlas))
+        fitting, all_cells = (each.sum() for each in coverage(world))
         if fitting > 0.8 * all_cells:
-            return atlas, frames
+            return world, frames
         if fitting < 0.62 * all_cells:
-            rest = _only(frames, (atlas.table["views"] < 3) | atlas.table["is_bad"])
-            if coverage(rival := self._solved_again(rest))[0].sum() > fitting:
-                return rival, rest
-        room = _only(frames, ~among_the_bad(atlas))
-        rival = self._solved_again(room)
-        is_better = rival.noise < 0.9 * atlas.noise and coverage(rival)[0].sum() > 0.7 * fitting
-        differs = abs(rival.optics.focal / atlas.optics.focal - 1) > 0.03
-        return (rival, room) if is_better and differs else (atlas, frames)
+            rest = _only(frames, (world.table["views"] < 3) | world.table["is_outlier"])
+            if coverage(candidate := self._solved_again(rest))[0].sum() > fitting:
+                return candidate, rest
+        room = _only(frames, ~among_outliers(world))
+        candidate = self._solved_again(room)
+        is_tighter = candidate.noise < 0.9 * world.noise
+        is_better = is_tighter and coverage(candidate)[0].sum() > 0.7 * fitting
+        differs = abs(candidate.intrinsics.focal / world.intrinsics.focal - 1) > 0.03
+        return (candidate, room) if is_better and differs else (world, frames)
 
     def _checked(
-        self, atlas: Atlas, frames: dict[int, Sightings], faults: NDArray[np.intp], splits: int
+        self,
+        world: WorldMap,
+        frames: dict[int, Observations],
+        faults: NDArray[np.intp],
+        splits: int,
     ) -> list[Shot]:
         """Returns the shots that pass the checks, splitting round what fails at most `splits` times."""
-        zooms = zooming(atlas)
-        if wrong := _frames_of(zooms != 0, atlas):
+        zooms = zooming(world)
+        if wrong := _frames_of(zooms != 0, world):
             parts = self._without(wrong, frames, faults, splits)
             if _is_a_zoom(float(np.abs(zooms).sum()), parts):
                 faults[sorted(wrong)] = ZOOM
                 return parts
-        if wrong := _frames_of(refuted(atlas), atlas):
+        if wrong := _frames_of(refuted(world), world):
             # A start with little parallax is the usual cause, and the other end seldom has one too.
             backward = self._solved_again(frames, backward=True)
             if len(also := _frames_of(refuted(backward), backward)) < len(wrong):
-                atlas, wrong = backward, also
+                world, wrong = backward, also
         return (
-            self._without(wrong, frames, faults, splits) if wrong else self._finished(atlas, frames)
+            self._without(wrong, frames, faults, splits) if wrong else self._finished(world, frames)
         )
 
     def _without(
-        self, wrong: set[int], frames: dict[int, Sightings], faults: NDArray[np.intp], splits: int
+        self,
+        wrong: set[int],
+        frames: dict[int, Observations],
+        faults: NDArray[np.intp],
+        splits: int,
     ) -> list[Shot]:
         """Returns the shots between the `wrong` frames, each solved afresh so as not to inherit the error."""
         shots = []
@@ -165,38 +178,37 @@ class _Take:
             if is_wrong or len(part := {each: frames[each] for each in run}) < _SHORTEST_SHOT:
                 continue
             if _stands_still(part):
-                shots.append(still_shot(min(part), max(part) + 1, self._prior.optics))
+                shots.append(still_shot(min(part), max(part) + 1, self._prior.intrinsics))
             else:
                 shots += self._checked(self._solved_again(part), part, faults, splits - 1)
         return shots
 
-    def _solved_again(self, frames: dict[int, Sightings], *, backward: bool = False) -> Atlas:
+    def _solved_again(self, frames: dict[int, Observations], *, backward: bool = False) -> WorldMap:
         """Builds a new map from recorded observations, with the same keyframes."""
         mapper = Mapper(self._prior)
-        keyframes = {each.frame for each in self._tracker.mapper.atlas.keyframes}
+        keyframes = {each.frame for each in self._tracker.mapper.world.keyframes}
         for number in sorted(frames, reverse=backward):
-            seen, is_first = frames[number], not mapper.atlas.keyframes
+            seen, is_first = frames[number], not mapper.world.keyframes
             if is_first or (mapper.locate(seen) is not None and number in keyframes):
                 mapper.add_replayed_keyframe(number, seen)
                 _map(mapper)
-        polish(mapper, frames)
+        refine_map(mapper, frames)
         if backward:
-            mapper.atlas.reverse()
-        return mapper.atlas
+            mapper.world.reverse()
+        return mapper.world
 
-    def _finished(self, atlas: Atlas, frames: dict[int, Sightings]) -> list[Shot]:
+    def _finished(self, world: WorldMap, frames: dict[int, Observations]) -> list[Shot]:
         """Returns the shot of a map that has passed, with every frame's pose and short gaps interpolated."""
-        strays = self._found_strays() if atlas is self._tracker.mapper.atlas else {}
-        if not (poses := strays | every_pose(atlas, frames)):
+        unlocated = self._relocalised() if world is self._tracker.mapper.world else {}
+        if not (poses := unlocated | every_pose(world, frames)):
             return []
         for first, last in pairwise(sorted(poses)):
             for number in range(first + 1, last) if last - first <= _LONGEST_BRIDGE + 1 else ():
                 if first in frames and last in frames:
-                    poses[number] = between(
-                        poses[first], poses[last], (number - first) / (last - first)
-                    )
-        homes = {each.frame: at for at, each in enumerate(atlas.keyframes)}
-        original = self._tracker.mapper.atlas.keyframes
+                    share = (number - first) / (last - first)
+                    poses[number] = interpolated(poses[first], poses[last], share)
+        homes = {each.frame: at for at, each in enumerate(world.keyframes)}
+        original = self._tracker.mapper.world.keyframes
         places = [
             place.at(homes[frame])
             for place in self._tracker.places.all
@@ -204,15 +216,15 @@ class _Take:
         ]
         numbers = sorted(poses)
         rotations, centres = (np.array([poses[each][part] for each in numbers]) for part in (0, 1))
-        survey = with_ups(surveyor(atlas, places, self._view)())
-        return [Shot(np.array(numbers), rotations, centres, atlas.optics, survey)]
+        structure = with_ups(deferred_structure(world, places, self._view)())
+        return [Shot(np.array(numbers), rotations, centres, world.intrinsics, structure)]
 
-    def _found_strays(self) -> dict[int, Pose]:
-        found = {number: self._tracker.recognised(grey) for number, grey in self.strays}
+    def _relocalised(self) -> dict[int, Pose]:
+        found = {number: self._tracker.recognised(grey) for number, grey in self.unlocated}
         return {number: pose for number, pose in found.items() if pose}
 
 
-def _only(frames: dict[int, Sightings], kept: Flags) -> dict[int, Sightings]:
+def _only(frames: dict[int, Observations], kept: Flags) -> dict[int, Observations]:
     return {number: each.only(kept[each.ids]) for number, each in frames.items()}
 
 
@@ -226,11 +238,11 @@ def _is_a_zoom(amount: float, parts: list[Shot]) -> bool:
 
     A slight one may be a step forward, unless the lens differs after it.
     """
-    focals = np.log([each.optics.focal for each in parts if each.survey])
+    focals = np.log([each.intrinsics.focal for each in parts if each.structure])
     return bool(np.ptp(focals) > 0.13 or amount > 0.22 if len(focals) > 1 else amount > 0.13)
 
 
-def _stands_still(frames: dict[int, Sightings]) -> bool:
+def _stands_still(frames: dict[int, Observations]) -> bool:
     """Returns whether the camera stays put.
 
     A person who briefly covers the view does not count as motion.
@@ -242,20 +254,17 @@ def _stands_still(frames: dict[int, Sightings]) -> bool:
         steps = lengths(seen.pixels[own] - first.pixels[shared])
         moves.append(float(np.median(steps)) if len(own) > len(first.ids) / 5 else np.nan)
     is_known = ~np.isnan(moves)
-    return bool(
-        is_known[-1:].all()
-        and is_known.sum() >= 0.7 * len(moves)
-        and np.nanmax([0, *moves]) < TREMBLE
-    )
+    is_mostly_known = is_known[-1:].all() and is_known.sum() >= 0.7 * len(moves)
+    return bool(is_mostly_known and np.nanmax([0, *moves]) < JITTER)
 
 
-def _frames_of(flags: Flags, atlas: Atlas) -> set[int]:
+def _frames_of(flags: Flags, world: WorldMap) -> set[int]:
     """Returns the frames that lead up to each flagged keyframe.
 
     They start at the keyframe before it, but at most eight frames back, since the camera may have
     been at rest until then.
     """
-    frames = [each.frame for each in atlas.keyframes]
+    frames = [each.frame for each in world.keyframes]
     return {
         number
         for at in np.flatnonzero(flags).tolist()

@@ -16,11 +16,11 @@ from scene.system.threads.worker import JobQueue
 from scene.tracking.locator import Pixels, Setup
 
 from .floor.placement import Placement
-from .floor.survey import surveyor
+from .floor.structure import deferred_structure
 from .floor.up import with_ups
 from .room import Room, lens_prior
 from .shot import Shot, still_shot
-from .solve.camera import ORIGIN, Pose, between, degrees_between
+from .solve.camera import ORIGIN, Pose, degrees_between, interpolated
 from .tracker import WorldTracker
 from .working_view import WorkingView
 
@@ -29,7 +29,7 @@ LOST = "The room is lost. Point the camera back at what it has seen."
 PLAIN = "Point the camera at something with more detail."
 
 _FRAMES_OF_ADVICE = 180  # Advice stops after this, since the camera may be on a stand.
-_PATIENCE = 150  # The map starts anew after this many unrecognised frames with detail.
+_MAX_LOST_FRAMES = 150  # The map starts anew after this many unrecognised frames with detail.
 _LONGEST_PAUSE = 300  # the most frames between two searches for the floor
 _WRONG_DEGREES, _WRONG_SCALE = 4.5, 0.07
 _EASING = 0.4
@@ -72,16 +72,15 @@ class LiveWorld:
             self._done.append(task())
 
     def _start_anew(self) -> None:
-        self._tracker = WorldTracker(
-            self._view, lens_prior(self._setup, self._view, self._setup.lens), is_live=True
-        )
+        prior = lens_prior(self._setup, self._view, self._setup.lens)
+        self._tracker = WorldTracker(self._view, prior, is_live=True)
         self._room = Room(self._setup, lambda _: 0)
-        self._shot: Shot = still_shot(0, 1, self._view.optics)
+        self._shot: Shot = still_shot(0, 1, self._view.intrinsics)
         self._known: dict[int, Tracked] = {}  # what earlier locators found, at keyframes
         self._placed_for: Lens | None = None
         self._goal: Placement | None = None
         self._agreed = False
-        self._misses = self._widenings = self._surveyed_at = 0
+        self._misses = self._global_count = self._placed_at = 0
 
     def _follow(self, picture: Pixels, known: Tracked) -> None:
         self._frame += 1
@@ -97,10 +96,10 @@ class LiveWorld:
         # A frame that made a keyframe has had its share of work.
         if self._is_busy or (step and step.is_keyframe):
             return
-        if self._misses > (_PATIENCE if tracker.has_moved else 5):
+        if self._misses > (_MAX_LOST_FRAMES if tracker.has_moved else 5):
             self._start_anew()
-        elif self._wants_survey():
-            self._submit(self._surveying())
+        elif self._wants_placement():
+            self._submit(self._placement_task())
         elif job := mapper.next_job():
             self._submit(lambda: partial(mapper.finish, job()))
 
@@ -108,22 +107,23 @@ class LiveWorld:
         self._is_busy = True
         self._tasks.put(task)
 
-    def _wants_survey(self) -> bool:
-        count = len(self._tracker.mapper.atlas.keyframes)
+    def _wants_placement(self) -> bool:
+        count = len(self._tracker.mapper.world.keyframes)
         pause = min(3 * count, _LONGEST_PAUSE) if self._agreed else 8
-        is_new = self._tracker.mapper.widenings > self._widenings
-        return is_new and (not self._goal or self._frame - self._surveyed_at >= pause)
+        is_new = self._tracker.mapper.global_count > self._global_count
+        return is_new and (not self._goal or self._frame - self._placed_at >= pause)
 
-    def _surveying(self) -> _Task:
+    def _placement_task(self) -> _Task:
         """Returns a task that extracts the room's structure and places the planes in it."""
         tracker, room, known = self._tracker, self._room, dict(self._known)
-        atlas, before = tracker.mapper.atlas, self._goal if self._agreed else None
-        self._widenings, self._surveyed_at = tracker.mapper.widenings, self._frame
-        survey, optics = surveyor(atlas, list(tracker.places.all), self._view), atlas.optics
+        world, before = tracker.mapper.world, self._goal if self._agreed else None
+        self._global_count, self._placed_at = tracker.mapper.global_count, self._frame
+        structure = deferred_structure(world, list(tracker.places.all), self._view)
+        intrinsics = world.intrinsics
 
         def task() -> Callable[[], None]:
-            made = with_ups(survey())
-            shot = Shot(made.frames, made.rotations, made.centres, optics, made)
+            made = with_ups(structure())
+            shot = Shot(made.frames, made.rotations, made.centres, intrinsics, made)
             return partial(self._adopt, shot, room.placed(shot, known, before))
 
         return task
@@ -146,9 +146,8 @@ class LiveWorld:
         is_unsure = any(not each.gives("tilt", "points", "still") for each in planes)
         advice = MOVE if self._tracker.has_started else PLAIN
         tracked = self._room.tracked(self._shot, self._frame, ORIGIN, known)
-        return replace(
-            tracked, advice=advice if is_unsure and self._frame < _FRAMES_OF_ADVICE else None
-        )
+        advises = is_unsure and self._frame < _FRAMES_OF_ADVICE
+        return replace(tracked, advice=advice if advises else None)
 
     def _place_by_numbers(self, known: Tracked) -> None:
         if self._placed_for != known.lens:
@@ -162,7 +161,7 @@ class LiveWorld:
             return Tracked(known.lens, room.fixed(known.lens), advice=advice)
         if self._goal:
             room.placement = _eased(room.placement, self._goal)
-        shot = self._shot._replace(optics=tracker.mapper.atlas.optics)
+        shot = self._shot._replace(intrinsics=tracker.mapper.world.intrinsics)
         tracked = room.tracked(shot, self._frame, tracker.mapper.pose, known)
         return replace(tracked, advice=None if room.placement.scale else MOVE)
 
@@ -178,10 +177,11 @@ def _differ(new: Placement, old: Placement, leniency: float) -> bool:
 
 def _eased(now: Placement, goal: Placement) -> Placement:
     """Returns a placement that has moved part of the way to the goal, so that nothing jumps."""
+
     def moved(old: Located, new: Located) -> Located:
         poses = (Pose(each.pose[:3, :3], each.pose[:3, 3]) for each in (old, new))
         pose = np.eye(4)
-        pose[:3, :3], pose[:3, 3] = between(next(poses), next(poses), _EASING)
+        pose[:3, :3], pose[:3, 3] = interpolated(next(poses), next(poses), _EASING)
         return new._replace(pose=pose)
 
     gaps = [np.abs(each.pose - now.anchors[name].pose).max() for name, each in goal.anchors.items()]

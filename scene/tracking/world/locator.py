@@ -13,7 +13,7 @@ from scene.model.targets import Tracked
 from scene.model.video.clip import FrameTimes
 from scene.system.cache.digests import code_digest
 from scene.system.cache.results import cached
-from scene.tracking.locator import Following, Locator, PictureRequest, Pixels, Setup
+from scene.tracking.locator import LiveLocator, Locator, PictureRequest, Pixels, Setup
 
 from .floor.rectangles import lens_from_points
 from .footage import solve_footage
@@ -38,7 +38,7 @@ class WorldLocator(Locator):
         planes = (each for each in anchors.values() if isinstance(each, PlaneAnchor))
         return next((lens_from_points(each, guess) for each in planes if each.points), guess)
 
-    def follow(self, look_again: Callable[[], None]) -> Following:
+    def follow(self, look_again: Callable[[], None]) -> LiveLocator:
         return LiveWorld(self.setup)
 
     def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:
@@ -53,16 +53,15 @@ class WorldLocator(Locator):
                 found[frame] = room.tracked(shot, frame, Pose(rotation, centre), known[frame])
         self.notices = list(_notices(solve, times))
         if len(self.notices) > _MOST_NOTICES:
-            self.notices[_MOST_NOTICES:] = [
-                f"and so on, {len(self.notices) - _MOST_NOTICES} more times"
-            ]
+            more = len(self.notices) - _MOST_NOTICES
+            self.notices[_MOST_NOTICES:] = [f"and so on, {more} more times"]
         return found
 
     def _solve(self, pictures: Iterable[Pixels], count: int, lens: Lens) -> Solve:
         setup, view = self.setup, WorkingView(self.setup.lens)
         prior = lens_prior(setup, view, lens)
         if not self.request:
-            return Solve([still_shot(0, count, prior.optics)], np.full(count, SOLVED))
+            return Solve([still_shot(0, count, prior.intrinsics)], np.full(count, SOLVED))
 
         def make() -> bytes:
             return solve_footage(pictures, count, view, prior).to_bytes()

@@ -11,11 +11,11 @@ from scene.model.schema import PlaneAnchor
 from scene.model.targets import Located, Tracked
 from scene.tracking.locator import Setup
 
-from .floor.placement import Placement, place
-from .floor.prints import Keeper, measure_print, with_lens
-from .floor.surfaces import Scenery
+from .floor.placement import Placement, place_planes
+from .floor.prints import ExtendedTracker, measure_print, with_lens
+from .floor.surfaces import PlaneFinder
 from .shot import Shot, still_shot
-from .solve.camera import ORIGIN, Optics, Pose
+from .solve.camera import ORIGIN, Intrinsics, Pose
 from .solve.jobs import LensPrior
 from .working_view import WorkingView, camera_from_room
 
@@ -26,10 +26,10 @@ def lens_prior(setup: Setup, view: WorkingView, found: Lens) -> LensPrior:
     Prints are solved with no estimated distortion, so a scene with prints estimates none here
     either.
     """
-    optics = Optics(view.optics.focal * found.focal[1] / setup.lens.focal[1])
-    prior = LensPrior(optics, setup.lens_is_known, may_distort=not setup.targets)
-    is_measured = abs(optics.focal / view.optics.focal - 1) > 0.02
-    return prior._replace(firmness=400) if is_measured else prior
+    intrinsics = Intrinsics(view.intrinsics.focal * found.focal[1] / setup.lens.focal[1])
+    prior = LensPrior(intrinsics, setup.lens_is_known, may_distort=not setup.targets)
+    is_measured = abs(intrinsics.focal / view.intrinsics.focal - 1) > 0.02
+    return prior._replace(focal_weight=400) if is_measured else prior
 
 
 class Room:
@@ -39,7 +39,7 @@ class Room:
 
     def __init__(self, setup: Setup, frame_at: Callable[[float], int | None]) -> None:
         self._setup, self._frame_at = setup, frame_at
-        self._view, self._keeper = WorkingView(setup.lens), Keeper()
+        self._view, self._extended = WorkingView(setup.lens), ExtendedTracker()
         planes = {
             name: each for name, each in setup.anchors.items() if isinstance(each, PlaneAnchor)
         }
@@ -48,7 +48,7 @@ class Room:
         self._fixed_for: tuple[Lens, Placement] | None = None
 
     def lens(self, shot: Shot, known: Tracked) -> Lens:
-        return self._view.lens(shot.optics) if shot.survey else known.lens
+        return self._view.lens(shot.intrinsics) if shot.structure else known.lens
 
     def placed(
         self, shot: Shot, known: Mapping[int, Tracked], before: Placement | None = None
@@ -58,15 +58,15 @@ class Room:
         `known` has the prints that were found in the shot's frames.
         """
         lens, prints = self.lens(shot, next(iter(known.values()))), []
-        for name in self._setup.targets if shot.survey else ():
+        for name in self._setup.targets if shot.structure else ():
             seen = {
                 frame: with_lens(each.anchors[name], each.lens, lens)
                 for frame, each in known.items()
                 if name in each.anchors
             }
-            if shot.survey and (found := measure_print(shot.survey, seen, shot.centres[0])):
+            if shot.structure and (found := measure_print(shot.structure, seen, shot.centres[0])):
                 prints.append(found)
-        return place(Scenery(shot, lens, self._frame_at), self._planes, prints, before)
+        return place_planes(PlaneFinder(shot, lens, self._frame_at), self._planes, prints, before)
 
     def tracked(self, shot: Shot, frame: int, camera: Pose, known: Tracked) -> Tracked:
         """Returns the poses of the planes and prints in one frame, given its camera."""
@@ -78,18 +78,17 @@ class Room:
         }
         planes = self.placement.seen_by(camera)
         anchors = prints | planes | self.fixed(lens)
-        if not shot.survey:
+        if not shot.structure:
             return Tracked(lens, anchors)
-        to_camera = camera_from_room(camera, start, scale)
+        view_matrix = camera_from_room(camera, start, scale)
         kept = {name: each for name, each in prints.items() if name in self._setup.anchors}
+        camera_from_world = next((each.pose for each in planes.values()), view_matrix)
         return Tracked(
             lens,
             anchors,
-            world_from_camera=np.linalg.inv(
-                next((each.pose for each in planes.values()), to_camera)
-            ),
-            carried=self._keeper.carried(kept, camera, start, scale),
-            points=partial(_points, shot, frame, to_camera, start, scale) if scale else None,
+            world_from_camera=np.linalg.inv(camera_from_world),
+            carried=self._extended.carried(kept, camera, start, scale),
+            points=partial(_points, shot, frame, view_matrix, start, scale) if scale else None,
         )
 
     def fixed(self, lens: Lens) -> dict[str, Located]:
@@ -97,12 +96,12 @@ class Room:
         if not self._fixed:
             return {}
         if not self._fixed_for or self._fixed_for[0] != lens:
-            scenery = Scenery(still_shot(0, 1, self._view.optics), lens, lambda _: 0)
-            self._fixed_for = lens, place(scenery, self._fixed, [])
+            finder = PlaneFinder(still_shot(0, 1, self._view.intrinsics), lens, lambda _: 0)
+            self._fixed_for = lens, place_planes(finder, self._fixed, [])
         return self._fixed_for[1].seen_by(ORIGIN)
 
 
-def _points(shot: Shot, frame: int, to_camera: Floats, start: Floats, scale: float) -> Floats:
-    assert shot.survey
-    points = (shot.survey.points[shot.survey.seen_near(frame)] - start) * scale
-    return np.asarray(points @ to_camera[:3, :3].T + to_camera[:3, 3])
+def _points(shot: Shot, frame: int, view_matrix: Floats, start: Floats, scale: float) -> Floats:
+    assert shot.structure
+    points = (shot.structure.points[shot.structure.seen_near(frame)] - start) * scale
+    return np.asarray(points @ view_matrix[:3, :3].T + view_matrix[:3, 3])

@@ -7,8 +7,8 @@ import numpy as np
 
 from scene.model.geometry.transforms import Floats
 
-from .floor.survey import Survey
-from .solve.camera import ORIGIN, Indices, Optics, Pose
+from .floor.structure import Structure
+from .solve.camera import ORIGIN, Indices, Intrinsics, Pose
 
 SOLVED, PLAIN, ZOOM, UNSURE = range(4)
 REASONS = {
@@ -27,8 +27,8 @@ class Shot(NamedTuple):
     frames: Indices
     rotations: Floats
     centres: Floats
-    optics: Optics
-    survey: Survey | None = None
+    intrinsics: Intrinsics
+    structure: Structure | None = None
 
     def pose_at(self, frame: int) -> Pose:
         """Returns the pose in the nearest solved frame."""
@@ -36,9 +36,9 @@ class Shot(NamedTuple):
         return Pose(self.rotations[row], self.centres[row])
 
 
-def still_shot(first: int, last: int, optics: Optics) -> Shot:
+def still_shot(first: int, last: int, intrinsics: Intrinsics) -> Shot:
     rotations, centres = (np.array([part] * (last - first)) for part in ORIGIN)
-    return Shot(np.arange(first, last), rotations, centres, optics)
+    return Shot(np.arange(first, last), rotations, centres, intrinsics)
 
 
 class Solve(NamedTuple):
@@ -50,7 +50,7 @@ class Solve(NamedTuple):
     def to_bytes(self) -> bytes:
         arrays = {"faults": self.faults}
         for number, shot in enumerate(self.shots):
-            parts = [*shot[:3], np.array(shot.optics), *(shot.survey or ())]
+            parts = [*shot[:3], np.array(shot.intrinsics), *(shot.structure or ())]
             arrays |= {f"{number} {at}": part for at, part in enumerate(parts)}
         np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
         return file.getvalue()
@@ -60,10 +60,9 @@ class Solve(NamedTuple):
         arrays = np.load(io.BytesIO(data))
         shots: list[Shot] = []
         while f"{len(shots)} 0" in arrays:
-            names = (f"{len(shots)} {at}" for at in range(4 + len(Survey._fields)))
-            frames, rotations, centres, optics, *rest = (
-                arrays[each] for each in names if each in arrays
-            )
-            survey = Survey(*rest) if rest else None
-            shots.append(Shot(frames, rotations, centres, Optics(*optics.tolist()), survey))
+            names = (f"{len(shots)} {at}" for at in range(4 + len(Structure._fields)))
+            stored = (arrays[each] for each in names if each in arrays)
+            frames, rotations, centres, lens, *rest = stored
+            structure = Structure(*rest) if rest else None
+            shots.append(Shot(frames, rotations, centres, Intrinsics(*lens.tolist()), structure))
         return cls(shots, arrays["faults"])

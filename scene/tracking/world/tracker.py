@@ -7,30 +7,30 @@ from numpy.typing import NDArray
 
 from scene.model.geometry.transforms import Floats
 
-from .follow.flow import carried, features_of, homography_of, matched, moved
-from .follow.patches import NO_TRACKS, Frame, Singles, Tracks, new_tracks
+from .follow.flow import features_of, homography_of, match_homography, tracked_into, warped_points
+from .follow.loop_closer import LoopCloser
+from .follow.patches import NO_TRACKS, Floats32, GreyFrame, Tracks, new_tracks
 from .follow.places import Places
-from .follow.returns import Returns
 from .follow.stillness import FirstView
-from .solve.atlas import Atlas
-from .solve.camera import Pose, Sightings, degrees_between
+from .solve.camera import Observations, Pose, degrees_between
 from .solve.jobs import LensPrior
 from .solve.mapper import FEWEST_POINTS, Mapper
+from .solve.world_map import WorldMap
 from .working_view import WorkingView
 
 _TRACKS, _LIVE_TRACKS = 450, 300
-TREMBLE = 3  # A camera on a tripod shakes by up to this many pixels.
+JITTER = 3  # A camera on a tripod shakes by up to this many pixels.
 _FEWEST_TO_START = 25
 
 
-def is_at_rest(camera: Pose, atlas: Atlas) -> bool:
+def is_at_rest(camera: Pose, world: WorldMap) -> bool:
     """Returns whether a camera has the first view, apart from the shake of a tripod."""
     degrees = degrees_between(camera.rotation, np.eye(3))
-    return atlas.is_turning and bool(np.radians(degrees) * atlas.optics.focal < TREMBLE)
+    return world.is_panning and bool(np.radians(degrees) * world.intrinsics.focal < JITTER)
 
 
 class Step(NamedTuple):
-    sightings: Sightings
+    observations: Observations
     is_keyframe: bool = False
 
 
@@ -43,7 +43,7 @@ class WorldTracker:
     def __init__(self, view: WorkingView, prior: LensPrior, *, is_live: bool = False) -> None:
         self.mapper = Mapper(prior)
         self.places = Places()
-        self.returns = Returns(self.mapper.atlas, self.places, view)
+        self.loop_closer = LoopCloser(self.mapper.world, self.places, view)
         self.has_moved = False
         self._first_view: FirstView | None = None  # None once the camera has left it
         self.sees_detail = True  # whether the last picture that it could not place had detail
@@ -62,51 +62,51 @@ class WorldTracker:
 
     def step(self, number: int, grey: NDArray[np.uint8]) -> Step | None:
         """Tracks a picture and sets `mapper.pose`. Returns None if the camera's pose is unknown."""
-        frame = Frame(grey)
+        frame = GreyFrame(grey)
         if not self.has_started:
             return self._start(number, frame)
         if seen := self._standing(frame):
             self._grey, self._misses = grey, 0
             return Step(seen)
         tracks = self._followed(frame) if self._misses < 2 else NO_TRACKS
-        was_lost = self.mapper.locate(self._sightings(tracks)) is None
-        if was_lost and not len((tracks := self._found_again(frame, 1)).ids):
+        was_lost = self.mapper.locate(self._observations(tracks)) is None
+        if was_lost and not len((tracks := self._relocalised(frame, 1)).ids):
             self._misses += 1
             return None
         self._tracks, self._grey, self._misses, self._first_view = tracks, grey, 0, None
-        self.has_moved |= not is_at_rest(self.mapper.pose, self.mapper.atlas)
-        if was_lost or self.mapper.wants_keyframe(number, self._sightings(tracks)):
+        self.has_moved |= not is_at_rest(self.mapper.pose, self.mapper.world)
+        if was_lost or self.mapper.wants_keyframe(number, self._observations(tracks)):
             return self._keyframe(number, frame)
         # Live, loops are closed two frames after a keyframe, so that no one frame does all the
         # work.
         if self._is_live and number == self._keyframe_at + 2:
-            self._tracks = self._with_old(frame, tracks)
-        return Step(self._sightings(tracks))
+            self._tracks = self._with_old_points(frame, tracks)
+        return Step(self._observations(tracks))
 
     def recognised(self, grey: NDArray[np.uint8]) -> Pose | None:
         """Returns the camera's pose in a picture from any time, if the view is recognised."""
-        return self.mapper.pose if len(self._found_again(Frame(grey), 6).ids) else None
+        return self.mapper.pose if len(self._relocalised(GreyFrame(grey), 6).ids) else None
 
     def forget_beyond(self, most: int) -> int:
         """Empties the keyframe that has just become too old, and returns its frame's number.
 
         Returns -1 if there is no such keyframe, or it is kept as a place.
         """
-        keyframes = self.mapper.atlas.keyframes
+        keyframes = self.mapper.world.keyframes
         number = len(keyframes) - most
         if number < 1 or any(place.keyframe == number for place in self.places.all):
             return -1
-        keyframes[number].sightings = keyframes[number].sightings.only(np.zeros(0, np.intp))
+        keyframes[number].observations = keyframes[number].observations.only(np.zeros(0, np.intp))
         return keyframes[number].frame
 
-    def _sightings(self, tracks: Tracks) -> Sightings:
+    def _observations(self, tracks: Tracks) -> Observations:
         pixels = self._view.centred(tracks.pixels)
-        return Sightings(tracks.ids, pixels, self._speeds(tracks.pixels))
+        return Observations(tracks.ids, pixels, self._speeds(tracks.pixels))
 
-    def _speeds(self, pixels: Singles) -> Floats:
-        return np.asarray(pixels - moved(np.linalg.inv(self._motion), pixels))
+    def _speeds(self, pixels: Floats32) -> Floats:
+        return np.asarray(pixels - warped_points(np.linalg.inv(self._motion), pixels))
 
-    def _start(self, number: int, frame: Frame) -> Step | None:
+    def _start(self, number: int, frame: GreyFrame) -> Step | None:
         tracks = new_tracks(frame, NO_TRACKS.pixels, self._count, 0)
         self.sees_detail = len(tracks.ids) >= _FEWEST_TO_START
         if not self.sees_detail:
@@ -115,20 +115,20 @@ class WorldTracker:
         self._first_view = FirstView(frame, tracks)
         return self._keyframe(number, frame)
 
-    def _standing(self, frame: Frame) -> Sightings | None:
+    def _standing(self, frame: GreyFrame) -> Observations | None:
         """Returns the first view's observations, if the camera has not left that view."""
         if not (first := self._first_view):
             return None
         tracks = first.corners_in(frame) or (first.has_the_same_rim(frame) and first.tracks)
-        return self._sightings(tracks) if tracks else None
+        return self._observations(tracks) if tracks else None
 
-    def _followed(self, frame: Frame) -> Tracks:
+    def _followed(self, frame: GreyFrame) -> Tracks:
         assert self._grey is not None
         before = self._tracks
-        tracks = carried(before, self._grey, frame, self._motion)
+        tracks = tracked_into(before, self._grey, frame, self._motion)
         if len(tracks.ids) < 0.55 * len(before.ids):
-            jump = matched(features_of(self._grey), features_of(frame.grey))
-            again = carried(before, self._grey, frame, np.eye(3) if jump is None else jump)
+            jump = match_homography(features_of(self._grey), features_of(frame.grey))
+            again = tracked_into(before, self._grey, frame, np.eye(3) if jump is None else jump)
             tracks = max(tracks, again, key=lambda each: len(each.ids))
         _, own, others = np.intersect1d(tracks.ids, before.ids, True, return_indices=True)
         some = slice(None, None, len(own) // 60 + 1)
@@ -136,49 +136,47 @@ class WorldTracker:
         self._motion = np.eye(3) if motion is None else motion
         return tracks
 
-    def _found_again(self, frame: Frame, tries: int) -> Tracks:
+    def _relocalised(self, frame: GreyFrame, tries: int) -> Tracks:
         """Relocalises against the newest place, the `tries` most similar, and one other, each in turn."""
-        features, likest = features_of(frame.grey), self.places.likest(frame.grey)
+        features, most_similar = features_of(frame.grey), self.places.most_similar(frame.grey)
         self.sees_detail = len(features.pixels) >= _FEWEST_TO_START
-        self._motion, atlas = np.eye(3), self.mapper.atlas
-        places = [self.places.all[-1], *likest[:tries], likest[self._misses % len(likest)]]
+        self._motion, world = np.eye(3), self.mapper.world
+        in_turn = most_similar[self._misses % len(most_similar)]
+        places = [self.places.all[-1], *most_similar[:tries], in_turn]
         for place in dict.fromkeys(places):
-            if (homography := matched(place.features, features)) is None:
+            if (homography := match_homography(place.features, features)) is None:
                 continue
-            tracks = carried(place.tracks(atlas.usable(place.ids)), place.grey, frame, homography)
-            seen = self._sightings(tracks)
+            usable = place.tracks(world.usable(place.ids))
+            tracks = tracked_into(usable, place.grey, frame, homography)
+            seen = self._observations(tracks)
             if len(seen.ids) >= 2 * FEWEST_POINTS:
-                fits = self.mapper.locate(seen, atlas.pose(place.keyframe), FEWEST_POINTS * 2)
+                fits = self.mapper.locate(seen, world.pose(place.keyframe), FEWEST_POINTS * 2)
                 if fits is not None:
                     self.places.used(place)
                     return tracks.only(fits)
         return NO_TRACKS
 
-    def _keyframe(self, number: int, frame: Frame) -> Step:
-        atlas, tracks = self.mapper.atlas, self._tracks
-        if atlas.keyframes:
+    def _keyframe(self, number: int, frame: GreyFrame) -> Step:
+        world, tracks = self.mapper.world, self._tracks
+        if world.keyframes:
             # Some outliers are still tracked, which keeps new corners off the same people.
-            is_bad = ~atlas.usable(tracks.ids)
-            tracks = tracks.only(~is_bad | (np.cumsum(is_bad) <= self._count // 2))
+            is_outlier = ~world.usable(tracks.ids)
+            tracks = tracks.only(~is_outlier | (np.cumsum(is_outlier) <= self._count // 2))
             if not self._is_live:
-                tracks = self._with_old(frame, tracks)
-            fresh = new_tracks(
-                frame,
-                tracks.pixels,
-                self._count - int(atlas.usable(tracks.ids).sum() + len(tracks.ids)) // 2,
-                self._next_id,
-            )
+                tracks = self._with_old_points(frame, tracks)
+            wanted = self._count - int(world.usable(tracks.ids).sum() + len(tracks.ids)) // 2
+            fresh = new_tracks(frame, tracks.pixels, wanted, self._next_id)
             self._next_id += len(fresh.ids)
             tracks = tracks.joined(fresh)
-        self._tracks, self._keyframe_at, seen = tracks, number, self._sightings(tracks)
+        self._tracks, self._keyframe_at, seen = tracks, number, self._observations(tracks)
         self.mapper.add_keyframe(number, seen)
-        self.places.offer(len(atlas.keyframes) - 1, frame.grey, tracks)
+        self.places.offer(len(world.keyframes) - 1, frame.grey, tracks)
         return Step(seen, is_keyframe=True)
 
-    def _with_old(self, frame: Frame, tracks: Tracks) -> Tracks:
+    def _with_old_points(self, frame: GreyFrame, tracks: Tracks) -> Tracks:
         """Adds the points of an earlier place that is back in view, dropping the youngest tracks for room."""
-        for place in self.returns.likeliest(frame, self.mapper.pose, tracks.ids)[:1]:
-            found, gap = self.returns.found(place, frame, self.mapper.pose, tracks.ids)
+        for place in self.loop_closer.likeliest(frame, self.mapper.pose, tracks.ids)[:1]:
+            found, gap = self.loop_closer.found(place, frame, self.mapper.pose, tracks.ids)
             if len(found.ids) and self.mapper.accepts(found.ids, gap):
                 self.places.used(place)
                 tracks = tracks.joined(found)

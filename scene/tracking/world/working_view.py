@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 
-from .solve.camera import Optics, Pose
+from .solve.camera import Intrinsics, Pose
 
 _SIDE = 640
 # These signs convert between the solver's camera space and the scene's.
@@ -25,7 +25,7 @@ class WorkingView:
         self.size = max(round(lens.size[0] / shrink), 32), max(round(lens.size[1] / shrink), 32)
         self._lens = lens.resized(self.size)
         self._squared = np.array([self._lens.focal[1] / self._lens.focal[0], 1])
-        self.optics = Optics(self._lens.focal[1])
+        self.intrinsics = Intrinsics(self._lens.focal[1])
 
     def centred(self, pixels: NDArray[Any]) -> Floats:
         """Converts OpenCV's pixels at the working size to undistorted ones that count from the centre."""
@@ -35,11 +35,12 @@ class WorkingView:
         lens = self._lens
         return np.asarray(lens.distort(pixels / lens.focal[1]) * lens.focal + lens.centre - 0.5)
 
-    def lens(self, optics: Optics) -> Lens:
+    def lens(self, intrinsics: Intrinsics) -> Lens:
         """Returns the lens with these intrinsics, at the backdrop's size."""
-        full, factor = self._full, optics.focal / self.optics.focal
+        full, factor = self._full, intrinsics.focal / self.intrinsics.focal
         focal = full.focal[0] * factor, full.focal[1] * factor
-        return replace(full, focal=focal, distortion=(optics.k1,) if optics.k1 else full.distortion)
+        distortion = (intrinsics.k1,) if intrinsics.k1 else full.distortion
+        return replace(full, focal=focal, distortion=distortion)
 
 
 def camera_from_room(camera: Pose, start: Floats, scale: float) -> Floats:

@@ -12,7 +12,7 @@ from scene.model.geometry.transforms import angles_of
 from scene.tracking.people.body.faces import Faces
 from scene.tracking.people.body.follower import Follower
 from scene.tracking.people.body.live import LiveFollower
-from scene.tracking.people.body.poses import steadied
+from scene.tracking.people.body.poses import smoothed
 from tests.support import filming
 from tests.support.desktop import eventually
 from tests.support.media import write_clip, write_picture
@@ -161,11 +161,11 @@ def test_a_face_is_steady_at_rest_and_does_not_trail(cli, studio):
 
 
 @given(st.floats(0.01, 20), st.floats(0.1, 5))
-def test_steadying_is_never_far_behind(speed, tremble):
+def test_steadying_is_never_far_behind(speed, jitter):
     value = np.zeros(1)
     for step in range(1, 40):
-        value = steadied(value, np.array([speed * step]), tremble)
-        assert 0 <= speed * step - value[0] <= tremble / 2 + 1e-9
+        value = smoothed(value, np.array([speed * step]), jitter)
+        assert 0 <= speed * step - value[0] <= jitter / 2 + 1e-9
 
 
 def test_the_head_hides_what_is_behind_it_but_not_what_is_on_it(studio):

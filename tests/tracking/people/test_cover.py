@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from scene.tracking.people.cover.fingers import Fingers
-from scene.tracking.people.cover.plate import Plate
+from scene.tracking.people.cover.plate import CleanPlate
 from tests.conftest import ROOT
 from tests.support.media import read_frames, solid, write_clip, write_picture
 from tests.support.people import hand, person, room
@@ -158,7 +158,7 @@ def test_shadows_and_glare_are_no_fingers_and_wrong_artwork_turns_it_off():
 
 def test_the_background_adds_a_missed_arm_until_the_camera_moves():
     empty = cv2.resize(cv2.imread(str(CARD)), (320, 240), interpolation=cv2.INTER_AREA) // 2
-    seen, rough, plate = empty.copy(), np.zeros((240, 320), np.uint8), Plate((320, 240))
+    seen, rough, plate = empty.copy(), np.zeros((240, 320), np.uint8), CleanPlate((320, 240))
     seen[80:, 140:200], seen[100:112, 200:230], rough[80:, 140:200] = 230, 230, 255
     for _ in range(6):
         plate.refine(empty, 0 * rough)

@@ -71,7 +71,7 @@ def test_a_photo_is_straightened_to_the_prints_own_shape(cli, tmp_path):
 
 
 def printed(path):
-    """At ten pixels a millimetre."""
+    """Renders a PDF's page at ten pixels a millimetre."""
     subprocess.run(
         [need("pdftoppm"), "-r", "254", "-gray", "-singlefile", "-png", path, "page"], check=True
     )

@@ -49,7 +49,7 @@ def solved_walk(tmp_path_factory, pictures):
 
 @pytest.fixture
 def path(solved_walk, monkeypatch):
-    """With a cache that these tests share, so that the walk is solved once."""
+    """Gives the walk's scene with a cache that these tests share, so that it is solved once."""
     folder, text = solved_walk
     monkeypatch.setenv("ALPHASTAGE_CACHE", str(folder / "cache"))
     (folder / "room.yaml").write_text(text)
@@ -61,7 +61,7 @@ def pick(frame, point):
 
 
 def with_people(pictures, first=20, second=530):
-    """Two, with busy clothes, who cross in opposite ways."""
+    """Draws two people with busy clothes, who cross in opposite directions."""
     clothes = cv2.resize(np.random.default_rng(1).integers(20, 235, (40, 14), np.uint8), (100, 300))
     for number, picture in enumerate(each.copy() for each in pictures):
         for left in (first + 9 * number, second - 7 * number):

@@ -49,7 +49,7 @@ def test_it_starts_by_the_numbers_finds_the_floor_and_finds_it_again(follow):
 
 
 def test_a_room_that_stays_lost_is_started_anew(follow, monkeypatch):
-    monkeypatch.setattr(live, "_PATIENCE", 4)
+    monkeypatch.setattr(live, "_MAX_LOST_FRAMES", 4)
     follow(filmed(walk(8)))
     found = follow(filmed([camera((0, 1.4, 5), (-25, -85, 0))] * 10))
     assert not found[1].anchors and found[-1].anchors

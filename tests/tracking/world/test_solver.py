@@ -8,19 +8,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scene.model.geometry.transforms import rotations_by
-from scene.tracking.world.solve.adjust import Freedom, adjust
+from scene.tracking.world.solve.adjust import Unknowns, adjust
 from scene.tracking.world.solve.bundle import Bundle, Points, Projection, errors_of
 from scene.tracking.world.solve.camera import (
-    Optics,
+    Intrinsics,
+    Observations,
     Pose,
-    Sightings,
     degrees_between,
-    turn_of,
+    rotation_vector,
 )
 from scene.tracking.world.solve.poses import fit_poses
-from scene.tracking.world.solve.restarts import judge, mended, only_turning
+from scene.tracking.world.solve.restarts import solve_as_pan, try_restarts, with_best_restart
 
-OPTICS = Optics(500, -0.05)
+OPTICS = Intrinsics(500, -0.05)
 SEEDS = st.integers(0, 10_000)
 
 
@@ -37,7 +37,7 @@ def made_up(seed, travel=0.6, count=150, cameras=6, noise=0.1):
         local = (places - centre) @ rotation.T
         flat = local[:, :2] / local[:, 2:]
         pixels = 500 * flat * (1 - 0.05 * (flat**2).sum(axis=1, keepdims=True))
-        seen.append(Sightings(np.arange(count), pixels + random.normal(0, noise, pixels.shape)))
+        seen.append(Observations(np.arange(count), pixels + random.normal(0, noise, pixels.shape)))
     distances = np.linalg.norm(places, axis=1)
     points = Points(places * 0, places / distances[:, None], 1 / distances, np.zeros(count))
     return Bundle.of(OPTICS, poses, points, seen)
@@ -45,7 +45,7 @@ def made_up(seed, travel=0.6, count=150, cameras=6, noise=0.1):
 
 @given(st.tuples(*[st.floats(-1.7, 1.7)] * 3))
 def test_a_turn_comes_back_from_its_rotation(turn):
-    assert turn_of(rotations_by(np.array(turn))) == pytest.approx(turn, abs=1e-6)
+    assert rotation_vector(rotations_by(np.array(turn))) == pytest.approx(turn, abs=1e-6)
 
 
 @settings(max_examples=10)
@@ -53,21 +53,21 @@ def test_a_turn_comes_back_from_its_rotation(turn):
 def test_the_slopes_are_those_of_the_errors(seed):
     bundle, small = made_up(seed, count=12), 1e-6
     projection = Projection(bundle)
-    slopes, optics = projection.slopes(), projection.optics_slopes()
+    jacobians, intrinsics = projection.jacobians(), projection.intrinsics_jacobian()
 
     def measured(**changes):
         return (Projection(replace(bundle, **changes)).errors - projection.errors) / small
 
     for axis, step in enumerate(np.eye(3) * small):
-        turned = measured(rotations=rotations_by(step) @ bundle.rotations)
-        assert np.allclose(turned, slopes.camera[:, axis], atol=0.01)
+        rotated = measured(rotations=rotations_by(step) @ bundle.rotations)
+        assert np.allclose(rotated, jacobians.camera[:, axis], atol=0.01)
         assert np.allclose(
-            measured(centres=bundle.centres + step), slopes.camera[:, 3 + axis], atol=0.01
+            measured(centres=bundle.centres + step), jacobians.camera[:, 3 + axis], atol=0.01
         )
-    nearer = bundle.points._replace(nearness=bundle.points.nearness + small)
-    assert np.allclose(measured(points=nearer), slopes.nearness, atol=0.01)
+    nearer = bundle.points._replace(inv_depth=bundle.points.inv_depth + small)
+    assert np.allclose(measured(points=nearer), jacobians.inv_depth, atol=0.01)
     assert np.allclose(
-        measured(optics=OPTICS._replace(k1=OPTICS.k1 + small)), optics[:, 1], atol=0.01
+        measured(intrinsics=OPTICS._replace(k1=OPTICS.k1 + small)), intrinsics[:, 1], atol=0.01
     )
 
 
@@ -75,15 +75,15 @@ def test_the_slopes_are_those_of_the_errors(seed):
 @given(SEEDS)
 def test_a_pose_is_found_though_a_third_of_the_points_walk_off_together(seed):
     truth = made_up(seed, cameras=2, travel=0.1)
-    pixels = truth.sightings.pixels.copy()
+    pixels = truth.observations.pixels.copy()
     pixels[-50:, 0] += 25
     start = replace(
         truth,
-        sightings=truth.sightings._replace(pixels=pixels),
+        observations=truth.observations._replace(pixels=pixels),
         rotations=rotations_by(np.array([0.004, 0, 0])) @ truth.rotations,
         centres=truth.centres + 0.01,
     )
-    fitted, errors = fit_poses(start, 0.3, turning=False)
+    fitted, errors = fit_poses(start, 0.3, panning=False)
     assert np.abs(fitted.centres - truth.centres).max() < 0.003
     assert errors[:-50].max() < 1 < errors[-50:].min()
 
@@ -92,35 +92,39 @@ def test_a_pose_is_found_though_a_third_of_the_points_walk_off_together(seed):
 def test_adjustment_finds_the_cameras_and_the_lens(seed):
     truth = made_up(seed, count=900, noise=0.02)
     start = (
-        replace(truth, optics=Optics(530), centres=truth.centres * 0.9).reseeded(0.3).triangulated()
+        replace(truth, intrinsics=Intrinsics(530), centres=truth.centres * 0.9)
+        .reseeded(0.3)
+        .triangulated()
     )
-    freedom = Freedom(stiffness=(0.01, 0.01, 0, 0))
-    solved = adjust(adjust(start, freedom, 10, 30, 1e-6), freedom, 0.3, 20, 1e-6)
-    assert solved.optics.focal == pytest.approx(500, rel=0.02)
-    assert solved.optics.k1 == pytest.approx(-0.05, abs=0.005)
+    unknowns = Unknowns(prior_weights=(0.01, 0.01, 0, 0))
+    solved = adjust(adjust(start, unknowns, 10, 30, 1e-6), unknowns, 0.3, 20, 1e-6)
+    assert solved.intrinsics.focal == pytest.approx(500, rel=0.02)
+    assert solved.intrinsics.k1 == pytest.approx(-0.05, abs=0.005)
     assert degrees_between(solved.rotations[-1], truth.rotations[-1]) < 0.1
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_solve_with_its_depths_inside_out_is_refuted_and_mended(seed):
     truth = made_up(seed, travel=0.3)
-    pan = only_turning(truth, 5, Freedom())
+    pan = solve_as_pan(truth, 5, Unknowns())
     # Moving the other way, and turning twice as far to make up for it.
     twice = pan.rotations @ truth.rotations.swapaxes(1, 2) @ pan.rotations
     wrong = replace(truth, rotations=twice, centres=-truth.centres).reseeded(0.3).triangulated()
-    wrong = adjust(wrong, Freedom(), 1, 20)
+    wrong = adjust(wrong, Unknowns(), 1, 20)
     assert (
         np.median(errors_of(wrong)) < 1
         and degrees_between(wrong.rotations[-1], truth.rotations[-1]) > 5
     )
-    verdict = judge(wrong, 0.3, Freedom())
+    restart = try_restarts(wrong, 0.3, Unknowns())
     assert (
-        verdict.gain > 1.5 and verdict.degrees > 5 and judge(truth, 0.3, Freedom()).better is None
+        restart.gain > 1.5
+        and restart.degrees > 5
+        and try_restarts(truth, 0.3, Unknowns()).better is None
     )
-    right = adjust(mended(wrong, verdict, 1), Freedom(), 1, 20)
+    right = adjust(with_best_restart(wrong, restart, 1), Unknowns(), 1, 20)
     assert degrees_between(right.rotations[-1], truth.rotations[-1]) < 0.2
 
 
 @pytest.mark.parametrize(("travel", "is_turning"), [(0, True), (0.05, False)])
-def test_a_pan_is_told_from_a_short_step(travel, is_turning):
-    assert judge(made_up(1, travel), 0.3, Freedom()).is_turning == is_turning
+def test_a_pan_is_told_from_a_short_step(travel, is_panning):
+    assert try_restarts(made_up(1, travel), 0.3, Unknowns()).is_panning == is_panning

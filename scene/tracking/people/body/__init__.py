@@ -1,1 +1,4 @@
-"""Face and hand anchors."""
+"""Locates face and hand anchors.
+
+Inside: detector, faces, flow, follower, hands, live, locator, parts, poses, slots.
+"""

@@ -7,10 +7,10 @@ import numpy as np
 from scene.model.geometry.body import FACE_WIDTH
 from scene.model.geometry.transforms import nearest_rotation, rotation_matrix
 from scene.tracking.locator import Pixels
-from scene.tracking.people.network import Crop, Network, angle_of, chance
+from scene.tracking.people.network import Crop, Network, angle_of, sigmoid
 
 from .detector import Detector, windows
-from .parts import AnchoredPart, Shape, Stance
+from .parts import AnchoredPart, PoseEstimate, Shape
 
 _SIDE = 192
 # No expression moves these landmarks much. They are pairs across the face, and pairs from the brow
@@ -27,9 +27,9 @@ _QUICK, _AGREES = 0.025, 0.08  # shares of the crop's width
 
 
 class Faces(AnchoredPart):
-    awaited = 12
+    grace_frames = 12
     middle = 0, 0.025, 0.028
-    gesture, tremble = "mouth-open", (3.5, 0.03, 0.0012)
+    gesture, jitter = "mouth-open", (3.5, 0.03, 0.0012)
 
     def __init__(self) -> None:
         self._detect = Detector(
@@ -53,21 +53,17 @@ class Faces(AnchoredPart):
 
     def _candidates(self, rgb: Pixels, parts: list[Crop]) -> list[Crop]:
         found = [each for window in parts for each in self._detect(rgb, window)]
-        return [
-            Crop(
-                each.middle[0],
-                each.middle[1],
-                1.5 * each.width,
-                angle_of(each.points[1] - each.points[0]) - np.pi / 2,
-            )
-            for each in sorted(found, key=lambda each: -each.width * each.score)
-        ]
+        crops = []
+        for each in sorted(found, key=lambda each: -each.width * each.score):
+            angle = angle_of(each.points[1] - each.points[0]) - np.pi / 2
+            crops.append(Crop(each.middle[0], each.middle[1], 1.5 * each.width, angle))
+        return crops
 
     def measure(self, rgb: Pixels, crop: Crop, *, is_new: bool) -> Shape | None:
         points, logit = self._mesh(rgb, crop)
-        if chance(logit)[0] < (0.9 if is_new else 0.5):
+        if sigmoid(logit)[0] < (0.9 if is_new else 0.5):
             return None
-        shape = Shape(crop.placed(points.reshape(-1, 3).astype(float), _SIDE))
+        shape = Shape(crop.map_points(points.reshape(-1, 3).astype(float), _SIDE))
         # The landmark model sees a face in many things, so the detector checks a new one, upright.
         if is_new:
             crop = self.crop_of(shape)
@@ -101,12 +97,12 @@ class Faces(AnchoredPart):
         )
 
     @staticmethod
-    def stance(shape: Shape) -> Stance:
+    def estimate(shape: Shape) -> PoseEstimate:
         points = shape.points * (1, -1, -1)
         across = (points[_LEFT] - points[_RIGHT]).mean(axis=0) / _ACROSS
         up = (points[_UPPER] - points[_LOWER]).mean(axis=0) / _UP
         scale = float(np.linalg.norm(across) + np.linalg.norm(up)) / 2
         turn = nearest_rotation(np.column_stack([across, up, np.cross(across, up) / scale])) @ _LEAN
-        return Stance(
+        return PoseEstimate(
             turn, scale, float(np.linalg.norm(points[13] - points[14]) / scale / FACE_WIDTH)
         )

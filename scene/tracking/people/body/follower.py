@@ -9,7 +9,7 @@ import numpy as np
 
 from scene.tracking.locator import Pixels
 
-from .carrying import carried, flow_picture
+from .flow import flow_picture, propagated
 from .parts import Part, Shape
 
 _MOST_TRIES = 4  # the most crops that one search measures
@@ -54,8 +54,8 @@ class Follower:
         for shape in old:
             if (new := self.next_of(rgb, shape)) and not self.is_taken(new, self.shapes):
                 self.shapes.append(new)
-            elif not new and self.part.awaited:
-                self._lost.append((shape, self.part.awaited))
+            elif not new and self.part.grace_frames:
+                self._lost.append((shape, self.part.grace_frames))
 
     def settle(self, rgb: Pixels) -> None:
         """Follows and searches once more in a picture that stays, without waiting for anyone who was lost."""
@@ -145,5 +145,5 @@ def follow_sparsely(
         yield rgb, shapes
         for before, after in pairwise([rgb, *between.popleft()]):
             greys = [flow_picture(each) for each in (before, after) if shapes]
-            shapes = [carried(each, *greys) for each in shapes]
+            shapes = [propagated(each, *greys) for each in shapes]
             yield after, shapes

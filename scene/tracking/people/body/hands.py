@@ -8,7 +8,7 @@ from scene.tracking.locator import Pixels
 from scene.tracking.people.network import Crop, Network, angle_of
 
 from .detector import Detector, windows
-from .parts import AnchoredPart, Shape, Stance
+from .parts import AnchoredPart, PoseEstimate, Shape
 
 _SIDE = 224
 _UP_TO_THE_MIDDLE_JOINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
@@ -19,7 +19,7 @@ _LENGTH, _BREADTH = 0.089, 0.062
 
 class Hands(AnchoredPart):
     middle = 0, 0.05, 0
-    gesture, tremble = "pinch", (9.0, 0.15, 0.001)
+    gesture, jitter = "pinch", (9.0, 0.15, 0.001)
 
     def __init__(self) -> None:
         self._detect = Detector(
@@ -46,7 +46,9 @@ class Hands(AnchoredPart):
         points, presence, is_right = self._joints(rgb, crop)
         if presence[0] < (0.9 if is_new else 0.5):
             return None
-        return Shape(crop.placed(points.reshape(-1, 3).astype(float), _SIDE), float(is_right[0]))
+        return Shape(
+            crop.map_points(points.reshape(-1, 3).astype(float), _SIDE), float(is_right[0])
+        )
 
     @staticmethod
     def crop_of(shape: Shape) -> Crop:
@@ -55,7 +57,7 @@ class Hands(AnchoredPart):
         return Crop.around(points[_UP_TO_THE_MIDDLE_JOINTS], angle, 2.0, 0.1)
 
     @staticmethod
-    def stance(shape: Shape) -> Stance:
+    def estimate(shape: Shape) -> PoseEstimate:
         points = shape.points * (1, -1, -1)
         up = (points[_KNUCKLES].mean(axis=0) - points[0]) / _LENGTH
         across = (points[5] - points[17]) / _BREADTH * (1 if shape.is_right > 0.5 else -1)
@@ -67,4 +69,4 @@ class Hands(AnchoredPart):
         turn = nearest_rotation(np.column_stack([across, up, np.cross(across, up)]))
         gap, reach = np.linalg.norm(points[[4, 0]] - points[8], axis=1) / scale / PALM_LENGTH
         # The thumb and forefinger meet in a fist too, but near the wrist.
-        return Stance(turn, scale, float(gap + 3 * max(1.05 - reach, 0)))
+        return PoseEstimate(turn, scale, float(gap + 3 * max(1.05 - reach, 0)))

@@ -13,7 +13,7 @@ import numpy as np
 from scene.system.threads.worker import Worker
 from scene.tracking.locator import Pixels
 
-from .carrying import FlowPicture, carried, flow_picture
+from .flow import FlowPicture, flow_picture, propagated
 from .follower import Follower
 from .parts import Shape
 
@@ -59,9 +59,9 @@ class LiveFollower:
         if rgb is not None:
             self._greys.append(flow_picture(rgb))
         with worker.changed:
+            patience = self._patience * bool(self._shapes)
             worker.changed.wait_for(
-                lambda: self._answer and self._answer[0] == self._count,
-                self._patience * bool(self._shapes),
+                lambda: self._answer and self._answer[0] == self._count, patience
             )
             worker.check()
             if self._answer:
@@ -71,7 +71,7 @@ class LiveFollower:
         way = np.linspace(-steps - 1, -1, min(steps, _FLOW_STEPS) + 1).round().astype(int).tolist()
         for before, after in pairwise(way):
             self._shapes = [
-                carried(each, self._greys[before], self._greys[after]) for each in self._shapes
+                propagated(each, self._greys[before], self._greys[after]) for each in self._shapes
             ]
         return self._shapes
 

@@ -10,8 +10,8 @@ import numpy as np
 from scene.model.schema.anchors import body_numbers
 from scene.model.targets import Tracked
 from scene.system.cache import model_files
-from scene.tracking.locator import Following, Locator, PictureRequest, Pixels, Setup
-from scene.tracking.people.network import remembered, within
+from scene.tracking.locator import LiveLocator, Locator, PictureRequest, Pixels, Setup
+from scene.tracking.people.network import cached_result, fit_within
 
 from .faces import Faces
 from .follower import Follower, follow_footage, follow_sparsely
@@ -31,7 +31,7 @@ class _BodyLocator(Locator):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._size = within(setup.lens.size, _SIDE)
+        self._size = fit_within(setup.lens.size, _SIDE)
         self.request = PictureRequest(self._size, colour=True)
         self._poses = Poses(self.part, setup.anchors, self._size, setup.mirrored)
 
@@ -55,17 +55,13 @@ class _BodyLocator(Locator):
                 seen = follow_sparsely(Follower(self.part(), self.most, _SPARE_WAITS), pictures)
             return _to_bytes(shapes for _, shapes in seen)
 
-        data = remembered(
-            self.part.__name__.lower(),
-            self.setup.recipe,
-            (self.most, bool(self.setup.anchors)),
-            make,
-        )
+        settings = self.most, bool(self.setup.anchors)
+        data = cached_result(self.part.__name__.lower(), self.setup.recipe, settings, make)
         return list(map(self.tracked, _from_bytes(data, len(known)), known))
 
-    def follow(self, look_again: Callable[[], None]) -> Following:
+    def follow(self, look_again: Callable[[], None]) -> LiveLocator:
         share, waits = (1, (1, 12)) if self.setup.anchors else (_SPARE_SHARE, (1, 3))
-        return _Following(
+        return _LiveBody(
             self,
             LiveFollower(
                 lambda: Follower(self.part(), self.most, waits), look_again, share, self.patience
@@ -85,17 +81,15 @@ class HandLocator(_BodyLocator):
         # Following twice as many as are asked for keeps idle hands, and those of the other side,
         # from taking every track.
         anchors = self.setup.anchors
-        return 2 * max(
-            (number for name, number in body_numbers(anchors).items() if anchors[name].own_side),
-            default=1,
-        )
+        numbers = body_numbers(anchors)
+        return 2 * max((numbers[name] for name in numbers if anchors[name].own_side), default=1)
 
     def tracked(self, shapes: list[Shape], known: Tracked, seconds: float = 0) -> Tracked:
         hands = [each.points[:, :2] / self._size[0] for each in shapes]
         return super().tracked(shapes, known, seconds) | Tracked(known.lens, hands=hands)
 
 
-class _Following:
+class _LiveBody:
     def __init__(self, locator: _BodyLocator, follower: LiveFollower) -> None:
         self._locator, self._follower, self.close = locator, follower, follower.close
 

@@ -19,10 +19,10 @@ class Shape(NamedTuple):
     is_far: bool = False  # whether a body is seen down to its knees
 
 
-class Stance(NamedTuple):
+class PoseEstimate(NamedTuple):
     """The rotation and size that a shape's landmarks give."""
 
-    turn: Floats  # to the space of a camera that looks straight at the shape
+    rotation: Floats  # to the space of a camera that looks straight at the shape
     scale: float  # pixels a metre
     gap: float  # the opening that its gesture is judged by
 
@@ -34,7 +34,7 @@ class Part(ABC):
     """
 
     nearest: ClassVar[float] = 0.2  # Two shapes nearer than this, in crop widths, are the same one.
-    awaited: ClassVar[int] = 0  # A lost shape's track is kept for it for this many pictures.
+    grace_frames: ClassVar[int] = 0  # A lost shape's track is kept for it for this many pictures.
 
     @abstractmethod
     def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
@@ -71,8 +71,8 @@ class AnchoredPart(Part):
     gesture: ClassVar[str]
     middle: ClassVar[Triple]  # the point of its own space at which its scale is measured
     # Changes smaller than these are taken for noise: degrees, a share of the scale, and metres.
-    tremble: ClassVar[tuple[float, float, float]]
+    jitter: ClassVar[tuple[float, float, float]]
 
     @staticmethod
     @abstractmethod
-    def stance(shape: Shape) -> Stance: ...
+    def estimate(shape: Shape) -> PoseEstimate: ...

@@ -11,19 +11,19 @@ from scene.model.geometry.transforms import Floats, nearest_rotation
 from scene.model.schema.anchors import BodyAnchor, body_numbers
 from scene.model.targets import Located
 
-from .parts import AnchoredPart, Shape, Stance
-from .seats import Seats
+from .parts import AnchoredPart, PoseEstimate, Shape
+from .slots import SlotAssigner
 
 _LEAST_GAIN = 0.03
 
 
-def steadied(old: Floats, new: Floats, tremble: float) -> Floats:
+def smoothed(old: Floats, new: Floats, jitter: float) -> Floats:
     """Filters a value, with a gain that grows with the change.
 
     Changes well below `jitter` are averaged away, and the result is never more than half of
     `jitter` behind.
     """
-    size = float(np.sum((new - old) ** 2)) / tremble**2
+    size = float(np.sum((new - old) ** 2)) / jitter**2
     return np.asarray(old + (new - old) * max(size / (1 + size), _LEAST_GAIN))
 
 
@@ -31,7 +31,7 @@ def steadied(old: Floats, new: Floats, tremble: float) -> Floats:
 class _Followed:
     """The filtered state of one face or hand."""
 
-    stance: Stance
+    estimate: PoseEstimate
     is_gesturing: bool = False
     pixels: dict[str, Floats] = field(default_factory=dict)
 
@@ -56,27 +56,31 @@ class Poses:
         for name, number in self._numbers.items():
             side = anchors[name].own_side
             counts[side] = max(counts.get(side, 0), number)
-        self._seats = {side: Seats(count, self._prominence) for side, count in counts.items()}
+        self._assigners = {
+            side: SlotAssigner(count, self._prominence) for side, count in counts.items()
+        }
         self._followed: dict[int, _Followed] = {}
 
     def __call__(self, shapes: list[Shape], lens: Lens) -> dict[str, Located]:
         self._followed = {each.number: self._follow(each) for each in shapes}
-        seated = {side: seats(self._of_side(side, shapes)) for side, seats in self._seats.items()}
+        assigned = {
+            side: slots(self._of_side(side, shapes)) for side, slots in self._assigners.items()
+        }
         chosen = {
-            name: seated[anchor.own_side][self._numbers[name] - 1]
+            name: assigned[anchor.own_side][self._numbers[name] - 1]
             for name, anchor in self._anchors.items()
         }
         return {name: self._located(name, shape, lens) for name, shape in chosen.items() if shape}
 
     def _follow(self, shape: Shape) -> _Followed:
-        new, (degrees, share, _) = self._part.stance(shape), self._part.tremble
+        new, (degrees, share, _) = self._part.estimate(shape), self._part.jitter
         followed = self._followed.get(shape.number) or _Followed(new)
         # Two rotation matrices differ by √2 times the angle between them.
         turn = nearest_rotation(
-            steadied(followed.stance.turn, new.turn, np.radians(degrees) * np.sqrt(2))
+            smoothed(followed.estimate.rotation, new.rotation, np.radians(degrees) * np.sqrt(2))
         )
-        scale = float(np.exp(steadied(np.log(followed.stance.scale), np.log(new.scale), share)))
-        followed.stance = Stance(turn, scale, new.gap)
+        scale = float(np.exp(smoothed(np.log(followed.estimate.scale), np.log(new.scale), share)))
+        followed.estimate = PoseEstimate(turn, scale, new.gap)
         followed.is_gesturing = is_gesturing(self._part.gesture, new.gap, was=followed.is_gesturing)
         return followed
 
@@ -85,24 +89,24 @@ class Poses:
 
         A raised hand beats one that hangs at the picture's edge.
         """
-        places, stance = shape.points[:, :2] / self._size, self._followed[shape.number].stance
+        places, estimate = shape.points[:, :2] / self._size, self._followed[shape.number].estimate
         inside = float(((places > 0) & (places < 1)).all(axis=1).mean())
-        return float(inside**2 * (2 + stance.turn[1, 1]) * (2 - places[:, 1].mean()) * stance.scale)
+        return float(
+            inside**2 * (2 + estimate.rotation[1, 1]) * (2 - places[:, 1].mean()) * estimate.scale
+        )
 
     def _of_side(self, side: str | None, shapes: list[Shape]) -> list[Shape]:
         sign = 1 if (side == "right") != self._mirrored else -1
         return [each for each in shapes if not side or sign * (each.is_right - 0.5) > 0]
 
     def _located(self, name: str, shape: Shape, lens: Lens) -> Located:
-        point, followed, zoom = (
-            self._anchors[name].point.seen(mirrored=self._mirrored),
-            self._followed[shape.number],
-            lens.size[0] / self._size[0],
-        )
-        turn, scale, _ = followed.stance
+        point = self._anchors[name].point.seen(mirrored=self._mirrored)
+        followed = self._followed[shape.number]
+        zoom = lens.size[0] / self._size[0]
+        turn, scale, _ = followed.estimate
         seen = shape.points[list(point.landmarks), :2].mean(axis=0)
-        pixel = followed.pixels[name] = steadied(
-            followed.pixels.get(name, seen), seen, self._part.tremble[2] * scale
+        pixel = followed.pixels[name] = smoothed(
+            followed.pixels.get(name, seen), seen, self._part.jitter[2] * scale
         )
         ray = lens.rays(pixel * zoom)
         nearer = turn[2] @ np.subtract(point.rest, self._part.middle)

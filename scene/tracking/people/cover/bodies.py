@@ -6,7 +6,7 @@ from scene.tracking.locator import Pixels
 from scene.tracking.people.body.detector import windows
 from scene.tracking.people.body.faces import Faces
 from scene.tracking.people.body.parts import Part, Shape
-from scene.tracking.people.network import Crop, Network, angle_of, chance
+from scene.tracking.people.network import Crop, Network, angle_of, sigmoid
 
 _SIDE = 256
 _HIPS, _REACH = 33, 34  # the landmarks that the model gives for its next crop
@@ -32,10 +32,8 @@ class Bodies(Part):
     def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
         height, width = rgb.shape[:2]
         # The hips are about three face crops below a face's middle.
-        crops = [
-            Crop(each.x, each.y + 2.7 * each.width, 8.5 * each.width)
-            for each in self._faces.search(rgb, 0)
-        ]
+        faces = self._faces.search(rgb, 0)
+        crops = [Crop(each.x, each.y + 2.7 * each.width, 8.5 * each.width) for each in faces]
         guesses = [
             each._replace(width=1.2 * height) for each in windows((width, height), height, 0.7)
         ]
@@ -48,9 +46,9 @@ class Bodies(Part):
         values, presence, mask = self._pose(rgb, crop)
         if presence[0] < (0.97 if is_new else 0.5):
             return None
-        points = crop.placed(values.reshape(-1, 5)[:, :3].astype(float), _SIDE)
+        points = crop.map_points(values.reshape(-1, 5)[:, :3].astype(float), _SIDE)
         is_far = bool(values.reshape(-1, 5)[_KNEES, _VISIBILITY].max() > 1)
-        shape = Shape(points, mask=(crop, chance(mask).reshape(_SIDE, _SIDE)), is_far=is_far)
+        shape = Shape(points, mask=(crop, sigmoid(mask).reshape(_SIDE, _SIDE)), is_far=is_far)
         if is_far:
             return shape
         # The model sees a near body in much furniture, so a new one has to show its face.

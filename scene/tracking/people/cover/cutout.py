@@ -11,13 +11,9 @@ from scene.tracking.people.body.follower import Follower, follow_footage
 from scene.tracking.people.body.parts import Shape
 
 from .bodies import Bodies, outline
-from .edges import Calm, snapped
-from .masks import (
-    grown,
-    labelled,
-    without_slivers,
-)
-from .plate import Plate
+from .edges import TemporalFilter, guided_filter
+from .masks import dilated, labelled, opened
+from .plate import CleanPlate
 from .selfie import Selfie
 
 SIDE = 960
@@ -27,7 +23,7 @@ _AHEAD = 60  # The background is also learned from up to this many frames ahead.
 
 def cut_out(pictures: Iterable[Pixels], size: tuple[int, int]) -> Iterator[Pixels]:
     """Yields a matte for each picture."""
-    plate, calm = Plate(size), Calm()
+    plate, temporal = CleanPlate(size), TemporalFilter()
     seen = _roughly(
         follow_footage(Follower(Bodies(only_far=False), _MOST_PEOPLE, (3, 20)), pictures), size
     )
@@ -36,7 +32,7 @@ def cut_out(pictures: Iterable[Pixels], size: tuple[int, int]) -> Iterator[Pixel
             plate.refine(rgb, rough)
         for rgb, rough in part:
             grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-            yield calm(snapped(plate.refine(rgb, rough), grey, 2), grey)
+            yield temporal(guided_filter(plate.refine(rgb, rough), grey, 2), grey)
 
 
 def _roughly(
@@ -62,6 +58,6 @@ def _roughly(
 def _others(near: Pixels, posed: Pixels) -> Pixels:
     """Returns the large parts of the selfie mask that no followed body accounts for."""
     apart = ((near > 0.8) & (posed < 0.5)).view(np.uint8)
-    count, labels = labelled(without_slivers(apart, max(near.shape) / 80))
+    count, labels = labelled(opened(apart, max(near.shape) / 80))
     is_kept = (np.bincount(labels.ravel()) > 0.4 * float(posed.sum())) & (np.arange(count) > 0)
-    return np.asarray(near * grown(is_kept[labels].view(np.uint8), max(near.shape) / 60))
+    return np.asarray(near * dilated(is_kept[labels].view(np.uint8), max(near.shape) / 60))

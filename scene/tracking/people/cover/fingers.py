@@ -6,13 +6,8 @@ import numpy as np
 from scene.model.geometry.transforms import Floats
 from scene.tracking.locator import Pixels
 
-from .blobs import covering
-from .masks import (
-    Bytes,
-    grown,
-    largest_channel,
-    thinned,
-)
+from .blobs import covering_blobs
+from .masks import Bytes, dilated, eroded, largest_channel
 
 _SIDE = 176
 _RIM = 5  # The mask reaches this many pixels beyond the print, so no sliver of a clip stays.
@@ -38,17 +33,11 @@ class Fingers:
         shade = np.dstack([colour.mean(axis=2), np.ones(size[::-1], np.float32)])
         # Whatever a printer, a camera and uneven light make of the artwork is a weighted sum of
         # these.
-        self._terms = np.dstack(
-            [
-                colour,
-                colour**2,
-                shade[..., 1],
-                *(shade * each for each in (x, y, x * x, x * y, y * y)),
-            ]
-        )
+        lighting = (shade * each for each in (x, y, x * x, x * y, y * y))
+        self._terms = np.dstack([colour, colour**2, shade[..., 1], *lighting])
         # The running mean of what the lighting does not explain.
-        self._quirks = np.zeros_like(colour)
-        self._doubt = np.zeros(size[::-1], np.float32)
+        self._residual = np.zeros_like(colour)
+        self._mean_error = np.zeros(size[::-1], np.float32)
         self._covered = np.zeros(size[::-1], np.uint8)
         self._misfit: float | None = None
         self._frames = 0
@@ -65,7 +54,7 @@ class Fingers:
         """
         width, height = self._size
         own = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
-        flat, in_view = self._flattened(rgb, own, corners)
+        flat, in_view = self._rectified(rgb, own, corners)
         self._covered = (
             self._compare(flat, in_view) if in_view.mean() > 25 else np.zeros_like(in_view)
         )
@@ -77,30 +66,34 @@ class Fingers:
             mask, cv2.getPerspectiveTransform(own + _RIM - 0.5, placed), size
         )
 
-    def _flattened(self, rgb: Pixels, own: Floats, corners: Floats) -> tuple[Pixels, Pixels]:
+    def _rectified(self, rgb: Pixels, own: Floats, corners: Floats) -> tuple[Pixels, Pixels]:
         width, height = self._size
-        to_own = cv2.getPerspectiveTransform((corners - 0.5).astype(np.float32), 2 * own - 0.5)
+        flat_from_picture = cv2.getPerspectiveTransform(
+            (corners - 0.5).astype(np.float32), 2 * own - 0.5
+        )
         fine = cv2.warpPerspective(
-            rgb, to_own, (2 * width, 2 * height), borderMode=cv2.BORDER_REPLICATE
+            rgb, flat_from_picture, (2 * width, 2 * height), borderMode=cv2.BORDER_REPLICATE
         )
         flat = cv2.GaussianBlur(
             cv2.resize(fine, self._size, interpolation=cv2.INTER_AREA), (0, 0), 0.8
         )
         whole = np.full((rgb.shape[0] // 8, rgb.shape[1] // 8), 255, np.uint8)
-        to_own = cv2.getPerspectiveTransform((corners / 8 - 0.5).astype(np.float32), own - 0.5)
+        flat_from_picture = cv2.getPerspectiveTransform(
+            (corners / 8 - 0.5).astype(np.float32), own - 0.5
+        )
         return flat.astype(np.float32), cv2.warpPerspective(
-            whole, to_own, self._size, flags=cv2.INTER_NEAREST
+            whole, flat_from_picture, self._size, flags=cv2.INTER_NEAREST
         )
 
     def _compare(self, flat: Pixels, in_view: Bytes) -> Pixels:
         """Returns the mask of what covers the rectified print, and learns from the uncovered part."""
-        inner = thinned(np.pad(in_view, 1), 2)[1:-1, 1:-1]
+        inner = eroded(np.pad(in_view, 1), 2)[1:-1, 1:-1]
         fitted = self._fitted(
-            flat - self._quirks, inner & (~grown(self._covered, 3) | _COVERED_WEIGHT)
+            flat - self._residual, inner & (~dilated(self._covered, 3) | _COVERED_WEIGHT)
         )
-        expected = fitted + self._quirks
+        expected = fitted + self._residual
         # Blur and a slightly wrong pose may bring in any nearby colour, so that range is allowed.
-        low, high = thinned(expected, 1), grown(expected, 1)
+        low, high = eroded(expected, 1), dilated(expected, 1)
         error = largest_channel(cv2.max(cv2.max(flat - high, low - flat), np.zeros_like(flat)))
         open_parts = (inner & ~self._covered)[::2, ::2] > 0
         if not open_parts.any():
@@ -110,31 +103,23 @@ class Fingers:
         self._misfit = (
             misfit if self._misfit is None else self._misfit + 0.1 * (misfit - self._misfit)
         )
-        oddness = (
-            error
-            / (12 + 1.5 * usual + 2 * self._doubt)
-            * _is_not_light(flat, expected, usual)
-            * (inner > 0)
-        )
+        allowed = 12 + 1.5 * usual + 2 * self._mean_error
+        anomaly = error / allowed * _is_not_light(flat, expected, usual) * (inner > 0)
         is_young = self._frames < _LEARNING_FRAMES
-        covered = (
-            covering(flat, expected, oddness, inner, is_young)
-            if self.fits
-            else np.zeros_like(inner)
-        )
+        covered = np.zeros_like(inner)
+        if self.fits:
+            covered = covering_blobs(flat, expected, anomaly, inner, is_young)
         self._frames += 1
-        rate, clear = max(1 / (self._frames + 1), 0.04), in_view & ~grown(covered, 4)
-        cv2.accumulateWeighted(error, self._doubt, rate, clear)
-        cv2.accumulateWeighted(flat - fitted, self._quirks, rate, clear)
+        rate, clear = max(1 / (self._frames + 1), 0.04), in_view & ~dilated(covered, 4)
+        cv2.accumulateWeighted(error, self._mean_error, rate, clear)
+        cv2.accumulateWeighted(flat - fitted, self._residual, rate, clear)
         return covered
 
     def _fitted(self, flat: Pixels, trust: Pixels) -> Pixels:
         """Returns the artwork under the lighting that best fits the picture, by robust least squares."""
         count = self._terms.shape[2]
-        terms, seen = (
-            self._terms[::_STEP, ::_STEP].reshape(-1, count),
-            flat[::_STEP, ::_STEP].reshape(-1, 3),
-        )
+        terms = self._terms[::_STEP, ::_STEP].reshape(-1, count)
+        seen = flat[::_STEP, ::_STEP].reshape(-1, 3)
         weights = given = trust[::_STEP, ::_STEP].reshape(-1, 1) / np.float32(255)
         for _ in range(3 if self._frames else 8):
             weighted = (terms * weights).T

@@ -9,19 +9,15 @@ import numpy as np
 from scene.model.targets import Artwork, Tracked
 from scene.system.cache import model_files
 from scene.system.cache.results import joined, split
-from scene.tracking.locator import Following, Locator, PictureRequest, Pixels, Setup
+from scene.tracking.locator import LiveLocator, Locator, PictureRequest, Pixels, Setup
 from scene.tracking.people.body.follower import Follower, follow_sparsely
 from scene.tracking.people.body.live import LiveFollower
 from scene.tracking.people.body.parts import Shape
-from scene.tracking.people.network import remembered, within
+from scene.tracking.people.network import cached_result, fit_within
 
 from .bodies import Bodies
 from .fingers import Fingers
-from .masks import (
-    grown,
-    packed,
-    unpacked,
-)
+from .masks import dilated, from_png, to_png
 from .silhouette import Silhouette, hand_mask
 
 _SIDE = 640
@@ -36,27 +32,22 @@ class CoverLocator(Locator):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._size = within(setup.lens.size, _SIDE)
+        self._size = fit_within(setup.lens.size, _SIDE)
         self.request = PictureRequest(self._size, colour=True)
         self._has_models = model_files.are_there()
         self._silhouette: Silhouette | None = None
         self._prints = {name: each for name, each in setup.targets.items() if name in setup.covered}
-        self._fingers = {
-            name: Fingers(each.rgb)
-            for name, each in self._prints.items()
-            if isinstance(each, Artwork)
-        }
+        artworks = {name: each for name, each in self._prints.items() if isinstance(each, Artwork)}
+        self._fingers = {name: Fingers(each.rgb) for name, each in artworks.items()}
         # How surely each print is in front of the people.
         self._held = dict.fromkeys(self._prints, 1.0)
 
-    def follow(self, look_again: Callable[[], None]) -> Following:
+    def follow(self, look_again: Callable[[], None]) -> LiveLocator:
         make = partial(Follower, most=_MOST_BODIES, waits=(1, 6))
-        bodies = (
-            LiveFollower(lambda: make(Bodies(only_far=True)), look_again, _BODIES_SHARE)
-            if self._has_models
-            else None
-        )
-        return _Following(self, bodies)
+        bodies = None
+        if self._has_models:
+            bodies = LiveFollower(lambda: make(Bodies(only_far=True)), look_again, _BODIES_SHARE)
+        return _LiveCover(self, bodies)
 
     def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:
         def make() -> bytes:
@@ -65,13 +56,11 @@ class CoverLocator(Locator):
                 if self._has_models
                 else ((each, []) for each in pictures)
             )
-            return joined(
-                {
-                    f"{kind} {frame}": packed(mask)
-                    for frame, (rgb, bodies) in enumerate(seen)
-                    for kind, mask in self.masks(rgb, bodies, known[frame]).items()
-                }
-            )
+            parts = {}
+            for frame, (rgb, bodies) in enumerate(seen):
+                for kind, mask in self.masks(rgb, bodies, known[frame]).items():
+                    parts[f"{kind} {frame}"] = to_png(mask)
+            return joined(parts)
 
         places = [
             [each.anchors[name].corners(each.lens) for name in self._prints if name in each.anchors]
@@ -79,16 +68,13 @@ class CoverLocator(Locator):
         ]
         hands = [each.hands for each in known]
         made_from = list(self._prints.values()), places, hands, self._has_models
-        stored = split(remembered("cover", self.setup.recipe, made_from, make))
-        masks = {key: partial(unpacked, data) for key, data in stored.items()}
-        return [
-            Tracked(
-                each.lens,
-                people=masks.get(f"people {frame}"),
-                over_prints=masks.get(f"prints {frame}"),
-            )
-            for frame, each in enumerate(known)
-        ]
+        stored = split(cached_result("cover", self.setup.recipe, made_from, make))
+        masks = {key: partial(from_png, data) for key, data in stored.items()}
+        found = []
+        for frame, each in enumerate(known):
+            people, over_prints = masks.get(f"people {frame}"), masks.get(f"prints {frame}")
+            found.append(Tracked(each.lens, people=people, over_prints=over_prints))
+        return found
 
     def masks(self, rgb: Pixels, bodies: list[Shape], known: Tracked) -> dict[str, Pixels]:
         masks = {}
@@ -117,19 +103,17 @@ class CoverLocator(Locator):
             fingers = self._fingers.get(name)
             own = fingers(rgb, corners, size) if fingers else None
             own = own if own is not None and fingers and fingers.fits else cv2.min(hands, paper)
-            beside = grown(paper, 12) & ~paper & ~grown(own, 24)
+            beside = dilated(paper, 12) & ~paper & ~dilated(own, 24)
             self._held[name] += 0.2 * (float(cv2.mean(people, beside)[0] > 25) - self._held[name])
-            on, papers, is_held = (
-                cv2.max(on, own),
-                papers | paper,
-                is_held or self._held[name] > 0.1,
-            )
+            on = cv2.max(on, own)
+            papers = papers | paper
+            is_held = is_held or self._held[name] > 0.1
         return cv2.max(
-            on, cv2.subtract(cv2.min(hands, people) if is_held else people, grown(papers, 1))
+            on, cv2.subtract(cv2.min(hands, people) if is_held else people, dilated(papers, 1))
         )
 
 
-class _Following:
+class _LiveCover:
     def __init__(self, locator: CoverLocator, bodies: LiveFollower | None) -> None:
         self._locator, self._bodies = locator, bodies
         self._picture: Pixels | None = None
@@ -139,10 +123,8 @@ class _Following:
         self._picture = self._picture if picture is None else picture
         assert self._picture is not None
         bodies = self._bodies.shapes(picture if is_new else None) if self._bodies else []
-        masks = {
-            kind: mask.view
-            for kind, mask in self._locator.masks(self._picture, bodies, known).items()
-        }
+        arrays = self._locator.masks(self._picture, bodies, known)
+        masks = {kind: mask.view for kind, mask in arrays.items()}
         return Tracked(known.lens, people=masks.get("people"), over_prints=masks.get("prints"))
 
     def close(self) -> None:

@@ -19,25 +19,25 @@ def _disc(radius: float) -> Pixels:
     )
 
 
-def grown(mask: Pixels, radius: float) -> Bytes:
+def dilated(mask: Pixels, radius: float) -> Bytes:
     return cast(Bytes, cv2.dilate(mask, _disc(radius)))
 
 
-def thinned(mask: Pixels, radius: float) -> Bytes:
+def eroded(mask: Pixels, radius: float) -> Bytes:
     return cast(Bytes, cv2.erode(mask, _disc(radius)))
 
 
-def without_slivers(mask: Pixels, radius: float) -> Bytes:
+def opened(mask: Pixels, radius: float) -> Bytes:
     """Removes the slivers of a mask that are thinner than twice the radius."""
-    return grown(thinned(mask, radius), radius)
+    return dilated(eroded(mask, radius), radius)
 
 
-def without_cracks(mask: Pixels, radius: float) -> Bytes:
+def closed(mask: Pixels, radius: float) -> Bytes:
     """Fills the cracks in a mask that are thinner than twice the radius."""
-    return thinned(grown(mask, radius), radius)
+    return eroded(dilated(mask, radius), radius)
 
 
-def above(values: Pixels, level: float) -> Bytes:
+def thresholded(values: Pixels, level: float) -> Bytes:
     return cast(Bytes, cv2.threshold(values, level, 255, cv2.THRESH_BINARY)[1])
 
 
@@ -51,9 +51,9 @@ def largest_channel(rgb: Pixels) -> Pixels:
     return cv2.max(cv2.max(red, green), blue)
 
 
-def packed(mask: Pixels) -> bytes:
+def to_png(mask: Pixels) -> bytes:
     return cv2.imencode(".png", mask)[1].tobytes()
 
 
-def unpacked(data: bytes) -> Pixels:
+def from_png(data: bytes) -> Pixels:
     return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE))

@@ -5,14 +5,14 @@ import numpy as np
 
 from scene.tracking.locator import Pixels
 
-from .masks import Bytes, above, grown, labelled, largest_channel, thinned, without_slivers
+from .masks import Bytes, dilated, eroded, labelled, largest_channel, opened, thresholded
 
 _TRUSTED, _MOST_TRUST = 3, 12  # counts of frames that agreed with the plate
 _MOVED = 0.08  # The camera has moved if this share of the known background differs.
 _GREY = np.full((1, 3), 1 / 3)
 
 
-class Plate:
+class CleanPlate:
     """The learned background of a still camera, with a count for each pixel of how far to trust it."""
 
     def __init__(self, size: tuple[int, int]) -> None:
@@ -25,22 +25,23 @@ class Plate:
         unit, plate = self._unit, cv2.convertScaleAbs(self._mean)
         sharp = largest_channel(cv2.absdiff(rgb, plate))
         change = cv2.blur(sharp, (3, 3))
-        body, known = above(rough, 127), above(self._trust, _TRUSTED - 1)
-        samples = change[::4, ::4][(known & ~grown(body, 6 * unit))[::4, ::4] > 0]
+        body, known = thresholded(rough, 127), thresholded(self._trust, _TRUSTED - 1)
+        samples = change[::4, ::4][(known & ~dilated(body, 6 * unit))[::4, ::4] > 0]
         noise = float(np.clip(2 * np.median(samples) + 3, 5, 16)) if len(samples) else 10.0
         if len(samples) and (samples > 2 * noise).mean() > _MOVED:
             self._trust[:], known[:] = 0, 0
-        same = ~above(change, noise)
+        same = ~thresholded(change, noise)
         # Deep inside a person, a colour may match the plate by chance.
-        core = thinned(above(rough, 230), 3 * unit)
-        differs = (
-            known & above(change, 2 * noise) & ~_shadows(rgb, plate, noise) & grown(body, 36 * unit)
-        )
+        core = eroded(thresholded(rough, 230), 3 * unit)
+        changed = known & thresholded(change, 2 * noise)
+        differs = changed & ~_shadows(rgb, plate, noise) & dilated(body, 36 * unit)
         mask = cv2.max(rough & ~(known & same & ~core), _joined(differs, body))
         # On the outline, a pixel's alpha is its change relative to that of the pixels just inside.
-        share = cv2.addWeighted(cv2.divide(sharp, grown(change, 3), scale=255), 1, rough, 0.3, -40)
-        cv2.copyTo(cv2.min(mask, share), grown(~above(mask, 126), 3) & known & ~core, mask)
-        self._learn(rgb, same, ~grown(above(cv2.max(mask, rough), 50), unit), core)
+        share = cv2.addWeighted(
+            cv2.divide(sharp, dilated(change, 3), scale=255), 1, rough, 0.3, -40
+        )
+        cv2.copyTo(cv2.min(mask, share), dilated(~thresholded(mask, 126), 3) & known & ~core, mask)
+        self._learn(rgb, same, ~dilated(thresholded(cv2.max(mask, rough), 50), unit), core)
         return mask
 
     def _learn(self, rgb: Pixels, same: Bytes, free: Bytes, core: Bytes) -> None:
@@ -48,23 +49,20 @@ class Plate:
         # What has changed is forgotten, as is a part of a person that was taken for background.
         trust = cv2.subtract(self._trust + (free & same & 1), ((free & ~same) | (core & same)) & 1)
         self._trust = np.minimum(trust, _MOST_TRUST)
-        cv2.accumulateWeighted(rgb, self._mean, 1, free & ~above(trust, 0))
+        cv2.accumulateWeighted(rgb, self._mean, 1, free & ~thresholded(trust, 0))
 
 
 def _shadows(rgb: Pixels, plate: Pixels, noise: float) -> Bytes:
     """Returns where the picture has the plate's colour, down to half as bright."""
     ratio = cv2.divide(cv2.transform(rgb, _GREY), cv2.transform(plate, _GREY), scale=128)
     dimmed = cv2.multiply(plate, cv2.merge([ratio] * 3), scale=1 / 128)
-    return (
-        above(ratio, 63)
-        & ~above(ratio, 140)
-        & ~above(largest_channel(cv2.absdiff(rgb, dimmed)), noise)
-    )
+    has_other_colour = thresholded(largest_channel(cv2.absdiff(rgb, dimmed)), noise)
+    return thresholded(ratio, 63) & ~thresholded(ratio, 140) & ~has_other_colour
 
 
 def _joined(parts: Pixels, body: Pixels) -> Pixels:
     """Returns the connected parts of a mask that touch the body."""
-    count, labels = labelled(without_slivers(parts, 1))
+    count, labels = labelled(opened(parts, 1))
     touches = np.zeros(count, np.uint8)
     touches[labels[::2, ::2][body[::2, ::2] > 0]], touches[0] = 255, 0
     return np.asarray(touches.take(labels))

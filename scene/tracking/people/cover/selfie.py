@@ -7,7 +7,7 @@ from scene.tracking.locator import Pixels
 from scene.tracking.people.body.faces import Faces
 from scene.tracking.people.network import Crop, Network
 
-from .masks import grown
+from .masks import dilated
 
 _LOOK_ROUND_EVERY = 10  # frames
 _MARGIN = 1.08
@@ -53,7 +53,7 @@ class Selfie:
                 is_kept[number] = self._faces.is_in(rgb, top)
         is_kept[0] = False
         return np.asarray(
-            mask * grown(is_kept[np.asarray(labels, int)].view(np.uint8), max(mask.shape) / 100)
+            mask * dilated(is_kept[np.asarray(labels, int)].view(np.uint8), max(mask.shape) / 100)
         )
 
     def _whole(self, rgb: Pixels, size: tuple[int, int]) -> Pixels:

@@ -9,11 +9,11 @@ import numpy as np
 from scene.model.geometry.transforms import Floats
 from scene.tracking.locator import Pixels
 from scene.tracking.people.body.parts import Shape
-from scene.tracking.people.network import within
+from scene.tracking.people.network import fit_within
 
 from .bodies import outline
-from .edges import Calm, snapped
-from .plate import Plate
+from .edges import TemporalFilter, guided_filter
+from .plate import CleanPlate
 from .selfie import Selfie
 
 _SIDE = 320
@@ -31,8 +31,10 @@ class Silhouette:
     """
 
     def __init__(self, size: tuple[int, int]) -> None:
-        self.size = within(size, _SIDE)
-        self._selfie, self._plate, self._calm = Selfie(), Plate(self.size), Calm()
+        self.size = fit_within(size, _SIDE)
+        self._selfie = Selfie()
+        self._plate = CleanPlate(self.size)
+        self._temporal = TemporalFilter()
         self._mask = np.zeros(self.size[::-1], np.uint8)
         # A small picture, and the model's mask of it.
         self._seen: tuple[Pixels, Pixels] | None = None
@@ -46,12 +48,8 @@ class Silhouette:
         grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
         hints = hand_mask(hands, self.size)
         if bodies:
-            hints = cv2.max(
-                hints,
-                cv2.convertScaleAbs(
-                    outline(bodies, self.size, self.size[0] / rgb.shape[1]), alpha=255
-                ),
-            )
+            posed = outline(bodies, self.size, self.size[0] / rgb.shape[1])
+            hints = cv2.max(hints, cv2.convertScaleAbs(posed, alpha=255))
         if self._seen and min(self.size) >= 64 and cv2.absdiff(grey, self._seen[0]).mean() < 12:
             flow = self._flow.calc(grey, self._seen[0], None)  # type: ignore[call-overload]
             x, y = cv2.split(self._places + flow)
@@ -63,7 +61,7 @@ class Silhouette:
             )
             self._seen = grey, rough
         self._mask = self._plate.refine(small, np.maximum(rough, hints))
-        return self._calm(snapped(self._mask, grey, 1), grey)
+        return self._temporal(guided_filter(self._mask, grey, 1), grey)
 
 
 def hand_mask(hands: Sequence[Floats], size: tuple[int, int]) -> Pixels:
@@ -83,13 +81,6 @@ def hand_mask(hands: Sequence[Floats], size: tuple[int, int]) -> Pixels:
         cv2.polylines(mask, [palm], True, (255,), max(round(0.26 * length), 1), cv2.LINE_AA, 4)
         bones = [(fixed[a], fixed[b], 0.2) for finger in _FINGERS for a, b in pairwise(finger)]
         for start, end, width in [*bones, (fixed[0], forearm, 0.55)]:
-            cv2.line(
-                mask,
-                start.tolist(),
-                end.tolist(),
-                (255,),
-                max(round(width * length), 1),
-                cv2.LINE_AA,
-                4,
-            )
+            thickness = max(round(width * length), 1)
+            cv2.line(mask, start.tolist(), end.tolist(), (255,), thickness, cv2.LINE_AA, 4)
     return mask

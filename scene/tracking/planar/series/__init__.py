@@ -1,4 +1,4 @@
 """Tells a print from the others of its series.
 
-Inside: comparison, likeness.
+Inside: comparison, dissimilarity.
 """

@@ -10,11 +10,11 @@ import numpy as np
 
 from scene.model.geometry.transforms import Floats
 from scene.tracking.planar import geometry
-from scene.tracking.planar.geometry import UNIT_SQUARE, Frame, Grey, Sighting
+from scene.tracking.planar.geometry import UNIT_SQUARE, Grey, Observation, Pyramid
 
 # The frame is read this many pixels beyond the print's rim, and the background blurs this many
 # pixels into the print.
-APRON, RIM = 6, 3
+PADDING, RIM = 6, 3
 # These are shares of the print's strong edges. A faint edge only links others, and a clear one is
 # evidence.
 FAINT, CLEAR = 0.12, 0.25
@@ -38,7 +38,7 @@ class Edges(NamedTuple):
         return cls(x, y, x * x + y * y)
 
 
-class Flat(NamedTuple):
+class Rectified(NamedTuple):
     """The frame resampled to the artwork's pixels, with padding round the print."""
 
     grey: Grey
@@ -47,35 +47,39 @@ class Flat(NamedTuple):
     valid: Grey  # the same, but only inside the print's rim
 
 
-def flatten(
-    frame: Frame, homography: Floats, shape: Sequence[int], step: float, others: Sequence[Sighting]
-) -> Flat:
+def rectify(
+    frame: Pyramid,
+    homography: Floats,
+    shape: Sequence[int],
+    step: float,
+    others: Sequence[Observation],
+) -> Rectified:
     """Resamples the print in a frame to the artwork's `shape`.
 
     `step` is the frame's pixels for each of the artwork's. `others` are prints that may lie over
     this one.
     """
     height, width = shape
-    size = width + 2 * APRON, height + 2 * APRON
+    size = width + 2 * PADDING, height + 2 * PADDING
     level = max(math.floor(math.log2(step) + 0.3), 0)
-    to_frame = homography @ geometry.scaling(1 / width, 1 / height) @ _moved(0.5 - APRON)
-    to_level = geometry.scaling(0.5**level, 0.5**level) @ _moved(-0.5) @ to_frame
+    frame_from_flat = homography @ geometry.scaling(1 / width, 1 / height) @ _moved(0.5 - PADDING)
+    level_from_flat = geometry.scaling(0.5**level, 0.5**level) @ _moved(-0.5) @ frame_from_flat
     image, inverse = frame.level(level), cv2.WARP_INVERSE_MAP
-    seen = cv2.warpPerspective(image, to_level, size, None, inverse | cv2.INTER_LINEAR)
+    seen = cv2.warpPerspective(image, level_from_flat, size, None, inverse | cv2.INTER_LINEAR)
     seen = cv2.GaussianBlur(seen, (3, 3), 0.6)
     in_view = np.ones_like(seen)
-    corners = geometry.apply(to_frame, UNIT_SQUARE * size)
+    corners = geometry.apply(frame_from_flat, UNIT_SQUARE * size)
     if (corners < 2**level).any() or (corners > np.array(frame.size) - 2**level).any():
-        in_view = cv2.warpPerspective(np.ones_like(image), to_level, size, None, inverse)
+        in_view = cv2.warpPerspective(np.ones_like(image), level_from_flat, size, None, inverse)
     for other in others:
-        to_flat = np.linalg.inv(to_frame) @ other.homography
-        if (geometry.depths(to_flat, UNIT_SQUARE) > 0).all():
-            outline = np.clip(geometry.apply(to_flat, UNIT_SQUARE), -1e4, 1e4)
+        flat_from_other = np.linalg.inv(frame_from_flat) @ other.homography
+        if (geometry.depths(flat_from_other, UNIT_SQUARE) > 0).all():
+            outline = np.clip(geometry.apply(flat_from_other, UNIT_SQUARE), -1e4, 1e4)
             cv2.fillConvexPoly(in_view, outline.astype(np.int32), 0)
-    in_view = shrunk(in_view, RIM)
-    valid, inner = np.zeros_like(in_view), slice(APRON + RIM, -APRON - RIM)
+    in_view = eroded(in_view, RIM)
+    valid, inner = np.zeros_like(in_view), slice(PADDING + RIM, -PADDING - RIM)
     valid[inner, inner] = in_view[inner, inner]
-    return Flat(seen, Edges.of(seen), in_view, valid)
+    return Rectified(seen, Edges.of(seen), in_view, valid)
 
 
 class Comparison:
@@ -85,22 +89,18 @@ class Comparison:
     shape.
     """
 
-    def __init__(self, flat: Flat, wanted: Grey) -> None:
-        self.flat, self.wanted = flat, wanted
-        self.edges = ours = Edges.of(wanted)
+    def __init__(self, flat: Rectified, expected: Grey) -> None:
+        self.flat, self.expected = flat, expected
+        self.edges = ours = Edges.of(expected)
         theirs = flat.edges
-        shared, first, second = (
-            cv2.blur(each, (5, 5))
-            for each in (ours.x * theirs.x + ours.y * theirs.y, ours.energy, theirs.energy)
-        )
+        products = ours.x * theirs.x + ours.y * theirs.y, ours.energy, theirs.energy
+        shared, first, second = (cv2.blur(each, (5, 5)) for each in products)
         self._agreement = shared / np.sqrt(first * second + 1)
         self.differs = flat.valid & (self._agreement < _UNLIKE)
-        energy, other, agreed = (
-            each[::3, ::3][flat.valid[::3, ::3]]
-            for each in (ours.energy, theirs.energy, self._agreement)
-        )
+        maps = ours.energy, theirs.energy, self._agreement
+        energy, other, agreed = (each[::3, ::3][flat.valid[::3, ::3]] for each in maps)
         strong = float(np.quantile(energy, 0.98)) if len(energy) else 0.0
-        self._strong_wanted = strong
+        self._strong_expected = strong
         self.detail = flat.valid & (ours.energy > CLEAR**2 * strong)
         detailed = energy > CLEAR**2 * strong
         alike = detailed & (agreed > _UNLIKE)
@@ -127,7 +127,7 @@ class Comparison:
     @cached_property
     def bare(self) -> Grey:
         """A mask of where the artwork is plain."""
-        return ~grown(self.edges.energy > (FAINT / 2) ** 2 * self._strong_wanted, 1)
+        return ~dilated(self.edges.energy > (FAINT / 2) ** 2 * self._strong_expected, 1)
 
     def looseness(self, where: Grey) -> float:
         """Returns the share of the detail within a mask that agrees less than well."""
@@ -138,44 +138,41 @@ class Comparison:
 
     def contrast(self, box: tuple[slice, slice], area: Grey) -> float:
         """Returns the contrast of the artwork's edges in an area, over that of the frame's."""
-        wanted, seen = (
+        expected, seen = (
             np.quantile(each.energy[box][area], 0.9) for each in (self.edges, self.flat.edges)
         )
-        return math.sqrt(wanted / self._strong_wanted * self.strong / (seen + 1))
+        return math.sqrt(expected / self._strong_expected * self.strong / (seen + 1))
 
-    def unbent(self) -> "Comparison":
+    def dewarped(self) -> "Comparison":
         """Returns the comparison with the artwork bent to fit, as smoothly as paper and lenses bend it."""
-        places = np.argwhere(self.flat.valid & (self.edges.energy > FAINT**2 * self._strong_wanted))
-        rows, columns = places[:: max(len(places) // _SAMPLES, 1)].T
-        gain = math.sqrt(self.strong / self._strong_wanted)
-        lit = cv2.addWeighted(
-            self.wanted, gain, self.wanted, 0, self.flat.grey.mean() - gain * self.wanted.mean()
+        places = np.argwhere(
+            self.flat.valid & (self.edges.energy > FAINT**2 * self._strong_expected)
         )
+        rows, columns = places[:: max(len(places) // _SAMPLES, 1)].T
+        gain = math.sqrt(self.strong / self._strong_expected)
+        lift = self.flat.grey.mean() - gain * self.expected.mean()
+        lit = cv2.addWeighted(self.expected, gain, self.expected, 0, lift)
         solver: Any = cv2.DISOpticalFlow.create(cv2.DISOpticalFlow_PRESET_ULTRAFAST)
         solver.setFinestScale(1)
         flow = solver.calc(lit, self.flat.grey, None)[rows, columns]
-        height, width = self.wanted.shape
+        height, width = self.expected.shape
         terms = _cubic_terms(columns / width, rows / height)
         bend = _robust_fit(terms, flow, (4, 2, 1, 1), 0.05)
         grid = np.meshgrid(*[(np.arange(16) + 0.5) / 16] * 2)
         shifts = cv2.resize((_cubic_terms(*grid) @ bend).astype(np.float32), (width, height))
         y, x = np.indices((height, width), np.float32)
-        bent = cv2.remap(
-            self.wanted,
-            x - shifts[..., 0],
-            y - shifts[..., 1],
-            cv2.INTER_LINEAR,
-            None,
-            cv2.BORDER_REPLICATE,
-        )
+        map_x, map_y = x - shifts[..., 0], y - shifts[..., 1]
+        bent = cv2.remap(self.expected, map_x, map_y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         return Comparison(self.flat, bent)
 
-    def refocused(self) -> "Comparison":
+    def blur_matched(self) -> "Comparison":
         """Returns the comparison with the artwork filtered to match the frame's blur or sharpening."""
         places = np.argwhere(self.detail & ~self.differs)
         rows, columns = places[:: max(len(places) // _SAMPLES, 1)].T
         offsets = np.indices((_KERNEL, _KERNEL)).reshape(2, -1) - _KERNEL // 2
-        around = (rows[:, None] + offsets[0]) * self.wanted.shape[1] + columns[:, None] + offsets[1]
+        around = (
+            (rows[:, None] + offsets[0]) * self.expected.shape[1] + columns[:, None] + offsets[1]
+        )
         known = np.vstack([each.take(around) for each in self.edges[:2]])
         seen = np.concatenate([each[rows, columns] for each in self.flat.edges[:2]])
         normal = (known.T @ known).astype(float)
@@ -184,21 +181,23 @@ class Comparison:
         if kernel.sum() <= 0:
             return self
         kernel = (kernel / kernel.sum()).reshape(_KERNEL, _KERNEL)
-        return Comparison(self.flat, cv2.filter2D(self.wanted, -1, kernel))
+        return Comparison(self.flat, cv2.filter2D(self.expected, -1, kernel))
 
     def other_tones(self) -> Grey:
         """Returns a mask of where the tone differs more than the camera's curve and smooth light explain."""
-        height, width = self.wanted.shape
+        height, width = self.expected.shape
         size = width // 2, height // 2
-        wanted, seen = (
+        expected, seen = (
             np.log(cv2.resize(each, size, interpolation=cv2.INTER_AREA) + np.float32(30))
-            for each in (self.wanted, self.flat.grey)
+            for each in (self.expected, self.flat.grey)
         )
-        y, x = np.indices(wanted.shape, np.float32) / np.float32(max(size)) - np.float32(0.5)
-        tone = wanted - wanted.mean()
+        y, x = np.indices(expected.shape, np.float32) / np.float32(max(size)) - np.float32(0.5)
+        tone = expected - expected.mean()
         terms = np.dstack([np.ones_like(x), x, y, tone, tone * tone, tone * x, tone * y])
         # The light is measured round the detail that agrees, since nothing covers the print there.
-        trusted = grown(self.detail & (self._agreement > 0.85), 3) & self.flat.valid & ~self.differs
+        trusted = (
+            dilated(self.detail & (self._agreement > 0.85), 3) & self.flat.valid & ~self.differs
+        )
         kept = trusted[: 2 * size[1] : 2, : 2 * size[0] : 2]
         every = max(int(kept.sum()) // _SAMPLES, 1)
         known, levels = terms[kept][::every].astype(float), seen[kept][::every]
@@ -223,11 +222,11 @@ def _robust_fit(terms: Floats, values: Floats, scales: Sequence[float], ridge: f
     return np.asarray(fit)
 
 
-def grown(mask: Grey, radius: int) -> Grey:
+def dilated(mask: Grey, radius: int) -> Grey:
     return np.asarray(cv2.dilate(mask.astype(np.uint8), _square(radius)) > 0)
 
 
-def shrunk(mask: Grey, radius: int) -> Grey:
+def eroded(mask: Grey, radius: int) -> Grey:
     return np.asarray(cv2.erode(mask.astype(np.uint8), _square(radius)) > 0)
 
 

@@ -1,4 +1,4 @@
-"""From sightings to the lens, the shapes of the prints and their poses.
+"""Solves the lens, the prints' proportions and their poses from observations.
 
 Inside: focal, pose, proportions.
 """

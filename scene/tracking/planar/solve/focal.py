@@ -7,18 +7,18 @@ import numpy as np
 
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
-from scene.tracking.planar.geometry import Sighting
+from scene.tracking.planar.geometry import Observation
 
 from .pose import Batch, both_poses
 
-_MAX_SIGHTINGS = 80
+_MAX_VIEWS = 80
 # The search reaches this far from the guess, and the prior has this standard deviation, both in the
 # logarithm of the focal length.
 RANGE, PRIOR = 1.25, 0.25
 # Curl, ink spread and distortion move a corner by this many pixels, the same way in every frame.
 BIAS = 0.3
 
-Seen = tuple[Sighting, tuple[float, float]]  # an observation, and its target's size in metres
+Seen = tuple[Observation, tuple[float, float]]  # an observation, and its target's size in metres
 _T = TypeVar("_T")
 
 
@@ -29,8 +29,8 @@ def estimate_lens(seen: Sequence[Seen], guess: Lens) -> Lens:
     """
     if not seen:
         return guess
-    chosen = spread(seen, _MAX_SIGHTINGS)
-    parts = [Batch.of([sighting], size) for sighting, size in chosen]
+    chosen = subsample(seen, _MAX_VIEWS)
+    parts = [Batch.of([observation], size) for observation, size in chosen]
     batch = Batch(*(np.concatenate(each) for each in zip(*parts, strict=True)))
     count = len(chosen)
     best, noise = 0.0, None
@@ -45,17 +45,17 @@ def estimate_lens(seen: Sequence[Seen], guess: Lens) -> Lens:
         totals = weight * np.log1p(costs / noise / 2).sum(axis=1) + (logs / PRIOR) ** 2 / 2
         best = float(logs[totals.argmin()])
     if 0 < (at := int(totals.argmin())) < len(totals) - 1:
-        best += (logs[1] - logs[0]) * vertex(totals[at - 1 : at + 2])
+        best += (logs[1] - logs[0]) * parabola_minimum(totals[at - 1 : at + 2])
     best /= 1 + _variance(batch, guess, best) / PRIOR**2
     return guess.with_focal(guess.focal[1] * float(np.exp(best)))
 
 
-def spread(items: Sequence[_T], count: int) -> list[_T]:
+def subsample(items: Sequence[_T], count: int) -> list[_T]:
     """Returns at most `count` of the items, evenly spaced from the first to the last."""
     return [items[int(at)] for at in np.unique(np.linspace(0, len(items) - 1, count).round())]
 
 
-def vertex(costs: Floats) -> float:
+def parabola_minimum(costs: Floats) -> float:
     """Returns where the parabola through three costs is lowest, in steps from the middle one."""
     before, least, after = costs
     return float((before - after) / (2 * (before + after - 2 * least) + 1e-12))

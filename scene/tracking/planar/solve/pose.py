@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 from scene.tracking.planar import geometry
-from scene.tracking.planar.geometry import Sighting
+from scene.tracking.planar.geometry import Observation
 
 # The normal is expected to turn this far between frames. That only matters where the picture says
 # little about tilt, so it steadies small and head-on targets without making any corner lag.
@@ -32,19 +32,19 @@ class Batch(NamedTuple):
     roots: Floats  # [n, 8, 8], square roots of the information
 
     @classmethod
-    def of(cls, sightings: Sequence[Sighting], size: tuple[float, float]) -> "Batch":
-        uvs = np.array([each.uvs for each in sightings])
+    def of(cls, observations: Sequence[Observation], size: tuple[float, float]) -> "Batch":
+        uvs = np.array([each.uvs for each in observations])
         model = np.zeros((len(uvs), 4, 3))
         model[..., :2] = (uvs - 0.5) * (size[0], -size[1])
-        pixels = np.array([geometry.apply(each.homography, each.uvs) for each in sightings])
-        information = np.array([each.information for each in sightings])
+        pixels = np.array([geometry.apply(each.homography, each.uvs) for each in observations])
+        information = np.array([each.information for each in observations])
         return cls(model, pixels, np.linalg.cholesky(information).swapaxes(1, 2))
 
     def take(self, indices: ArrayLike) -> "Batch":
         return Batch(*(each[np.asarray(indices, int)] for each in self))
 
 
-class Fits(NamedTuple):
+class PoseFits(NamedTuple):
     """Fitted poses, as camera from target, and their weighted squared reprojection errors."""
 
     rotations: Floats
@@ -52,7 +52,7 @@ class Fits(NamedTuple):
     costs: Floats
 
 
-def both_poses(batch: Batch, lens: Lens, focals: Floats | None = None) -> Fits:
+def both_poses(batch: Batch, lens: Lens, focals: Floats | None = None) -> PoseFits:
     """Returns the two poses of each observation, in consecutive rows.
 
     `focals` gives each observation a focal length of its own.
@@ -103,7 +103,7 @@ def _refine(
     translations: Floats,
     normals: Floats | None,
     iterations: int,
-) -> Fits:
+) -> PoseFits:
     """Refines all the poses at once by Levenberg-Marquardt.
 
     `normals` are priors from the last frame.
@@ -120,10 +120,8 @@ def _refine(
         to_pixels[..., 2] = -points[..., :2] / depth
         to_pixels *= (focals[:, None] / depth)[..., None]
         rows = np.concatenate([-to_pixels @ _cross_matrices(arms), to_pixels], axis=3)
-        rows, errors = (
-            batch.roots @ rows.reshape(count, 8, 6),
-            batch.roots @ errors.reshape(count, 8, 1),
-        )
+        rows = batch.roots @ rows.reshape(count, 8, 6)
+        errors = batch.roots @ errors.reshape(count, 8, 1)
         if normals is None:
             return rows, errors
         own = rotations[..., 2]
@@ -136,21 +134,19 @@ def _refine(
         normal = rows.swapaxes(1, 2) @ rows
         normal = normal * (1 + damping[:, None, None] * np.eye(6)) + 1e-9 * np.eye(6)
         steps = -np.linalg.solve(normal, rows.swapaxes(1, 2) @ errors)[..., 0]
-        trial = _turned(steps[:, :3]) @ rotations, translations + steps[:, 3:]
+        trial = _rodrigues(steps[:, :3]) @ rotations, translations + steps[:, 3:]
         new_rows, new_errors = linearise(*trial)
         new_costs = (new_errors**2).sum(axis=(1, 2))
         is_settled = (np.abs(new_costs - costs) < 1e-3 * costs + 1e-3).all()
         better = new_costs < costs
         wide = better[:, None, None]
-        rotations, translations = (
-            np.where(wide, trial[0], rotations),
-            np.where(wide[:, 0], trial[1], translations),
-        )
+        rotations = np.where(wide, trial[0], rotations)
+        translations = np.where(wide[:, 0], trial[1], translations)
         rows, errors = np.where(wide, new_rows, rows), np.where(wide, new_errors, errors)
         costs, damping = np.minimum(costs, new_costs), damping * np.where(better, 0.2, 30)
         if is_settled:
             break
-    return Fits(rotations, translations, costs)
+    return PoseFits(rotations, translations, costs)
 
 
 _EPSILON = np.zeros((3, 3, 3))
@@ -161,22 +157,24 @@ def _cross_matrices(vectors: Floats) -> Floats:
     return np.asarray((vectors @ _EPSILON.reshape(3, 9)).reshape(*vectors.shape, 3))
 
 
-def _turned(vectors: Floats) -> Floats:
+def _rodrigues(vectors: Floats) -> Floats:
     """Returns the rotation matrix of each rotation vector."""
     angles = np.linalg.norm(vectors, axis=1)[:, None, None] + 1e-12
     axes = _cross_matrices(vectors) / angles
     return np.asarray(np.eye(3) + np.sin(angles) * axes + (1 - np.cos(angles)) * (axes @ axes))
 
 
-def _steadied(batch: Batch, lens: Lens, fits: Fits, row: int, normal: Floats | None) -> Fits:
+def _smoothed(
+    batch: Batch, lens: Lens, fits: PoseFits, row: int, normal: Floats | None
+) -> PoseFits:
     """Returns one fit, pulled toward the previous frame's normal as far as its pixels allow."""
-    one = Fits(*(each[row : row + 1] for each in fits))
+    one = PoseFits(*(each[row : row + 1] for each in fits))
     if normal is None:
         return one
     return _refine(batch, lens, np.array([lens.focal]), one[0], one[1], normal[None], 4)
 
 
-def _contract_pose(fit: Fits, *, mirrored: bool) -> Floats:
+def _camera_from_anchor(fit: PoseFits, *, mirrored: bool) -> Floats:
     """Returns a fit as a matrix for the scene's camera, which has +Y up and looks along -Z."""
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = fit.rotations[0], fit.translations[0]
@@ -195,14 +193,14 @@ def _evidence(costs: Floats) -> Floats:
     return np.asarray(np.minimum((costs - least) / np.maximum(least / 2, 1), _FLIP_EVIDENCE / 2))
 
 
-def solve_run(sightings: Sequence[Sighting], size: tuple[float, float], lens: Lens) -> list[Floats]:
+def solve_run(
+    observations: Sequence[Observation], size: tuple[float, float], lens: Lens
+) -> list[Floats]:
     """Returns the poses of consecutive frames, on the smoothest path that fits them (Viterbi)."""
-    batch = Batch.of(sightings, size)
+    batch = Batch.of(observations, size)
     fits = both_poses(batch, lens)
-    normals, evidence = (
-        fits.rotations[..., 2].reshape(-1, 2, 3),
-        _evidence(fits.costs.reshape(-1, 2)),
-    )
+    normals = fits.rotations[..., 2].reshape(-1, 2, 3)
+    evidence = _evidence(fits.costs.reshape(-1, 2))
     totals, choices = evidence[0], []
     for before, after, own in zip(normals, normals[1:], evidence[1:], strict=False):
         turns = np.linalg.norm(after[:, None] - before, axis=2) / (2 * _TURN)
@@ -214,9 +212,9 @@ def solve_run(sightings: Sequence[Sighting], size: tuple[float, float], lens: Le
         path.append(int(choice[path[-1]]))
     poses, normal = [], None
     for index, side in enumerate(reversed(path)):
-        fit = _steadied(batch.take([index]), lens, fits, 2 * index + side, normal)
+        fit = _smoothed(batch.take([index]), lens, fits, 2 * index + side, normal)
         normal = fit.rotations[0, :, 2]
-        poses.append(_contract_pose(fit, mirrored=sightings[index].mirrored))
+        poses.append(_camera_from_anchor(fit, mirrored=observations[index].mirrored))
     return poses
 
 
@@ -230,8 +228,8 @@ class LivePose:
         self._normal: Floats | None = None
         self._doubt = 0.0
 
-    def solve(self, sighting: Sighting, size: tuple[float, float], lens: Lens) -> Floats:
-        batch = Batch.of([sighting], size)
+    def solve(self, observation: Observation, size: tuple[float, float], lens: Lens) -> Floats:
+        batch = Batch.of([observation], size)
         fits = both_poses(batch, lens)
         evidence = _evidence(fits.costs)
         side = int(evidence.argmin())
@@ -242,6 +240,6 @@ class LivePose:
             )
             if self._doubt > _FLIP_EVIDENCE:
                 side, self._doubt, self._normal = 1 - side, 0.0, None
-        fit = _steadied(batch, lens, fits, side, self._normal)
+        fit = _smoothed(batch, lens, fits, side, self._normal)
         self._normal = fit.rotations[0, :, 2]
-        return _contract_pose(fit, mirrored=sighting.mirrored)
+        return _camera_from_anchor(fit, mirrored=observation.mirrored)

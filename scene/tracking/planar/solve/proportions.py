@@ -12,11 +12,11 @@ import numpy as np
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 from scene.tracking.planar import geometry
-from scene.tracking.planar.geometry import Sighting
+from scene.tracking.planar.geometry import Observation
 
 from . import focal
 
-_MAX_SIGHTINGS = 24
+_MAX_VIEWS = 24
 # These are logarithms of the stretch: the values that are tried, the prior's standard deviation,
 # and the least that is worth fitting.
 _STRETCHES = np.linspace(-0.3, 0.3, 151)
@@ -27,22 +27,22 @@ _EVIDENCE = 5.0
 Size = tuple[float, float]
 
 
-class Optics(NamedTuple):
+class LensFit(NamedTuple):
     """A fitted lens, and the stretch of each print that is out of proportion."""
 
     lens: Lens
     stretches: dict[str, float]  # factors on the height, by anchor
 
 
-def fit_optics(
-    sightings: Mapping[str, Sequence[Sighting]],
+def fit_lens(
+    observations: Mapping[str, Sequence[Observation]],
     sizes: Mapping[str, Size],
     guess: Lens,
     *,
     lens_is_known: bool,
-) -> Optics:
+) -> LensFit:
     """Fits the focal length, unless it is known, together with each print's stretch."""
-    views = {name: _views(each, sizes[name]) for name, each in sightings.items() if each}
+    views = {name: _views(each, sizes[name]) for name, each in observations.items() if each}
     logs = np.zeros(1) if lens_is_known else np.linspace(-focal.RANGE, focal.RANGE, 101)
     costs = {name: _costs(each, guess, logs) for name, each in views.items()}
     totals = (logs / focal.PRIOR) ** 2 / 2 + sum(each.min(axis=1) for each in costs.values())
@@ -50,14 +50,14 @@ def fit_optics(
     stretches = {name: _stretch(each[best]) for name, each in costs.items()}
     stretches = {name: stretch for name, stretch in stretches.items() if stretch != 1}
     if lens_is_known:
-        return Optics(guess, stretches)
+        return LensFit(guess, stretches)
     seen = [
-        (sighting, stretched(sizes[name], stretches.get(name, 1)))
-        for name, own in sightings.items()
-        for sighting in own
+        (observation, stretched(sizes[name], stretches.get(name, 1)))
+        for name, own in observations.items()
+        for observation in own
     ]
     lens = focal.estimate_lens(seen, guess)
-    return Optics(
+    return LensFit(
         lens, {name: _stretch(_costs(views[name], lens, np.zeros(1))[0]) for name in stretches}
     )
 
@@ -73,22 +73,24 @@ def _stretch(costs: Floats) -> float:
     if at == len(_STRETCHES) or abs(log := float(_STRETCHES[at])) < _LEAST:
         return 1.0
     if 0 < at < len(_STRETCHES) - 1:
-        log += focal.vertex(costs[at - 1 : at + 2]) * (_STRETCHES[1] - _STRETCHES[0])
+        log += focal.parabola_minimum(costs[at - 1 : at + 2]) * (_STRETCHES[1] - _STRETCHES[0])
     return float(np.exp(log))
 
 
-def _views(sightings: Sequence[Sighting], size: Size) -> Floats:
+def _views(observations: Sequence[Observation], size: Size) -> Floats:
     """Returns each homography's columns for a metre across and a metre down the print.
 
     The result is [observation, variant, homogeneous pixel, side]. The first variant is the
     observation itself. The others have its eight independent errors, added and then taken away.
     """
     views = []
-    for each in focal.spread(sightings, _MAX_SIGHTINGS):
+    for each in focal.subsample(observations, _MAX_VIEWS):
         errors = np.linalg.cholesky(np.linalg.inv(each.information) + focal.BIAS**2 * np.eye(8)).T
         shifts = np.vstack([np.zeros(8), errors, -errors]).reshape(-1, 4, 2)
         pixels = geometry.apply(each.homography, each.uvs)
-        views.append([geometry.through(each.uvs, pixels + shift)[:, :2] / size for shift in shifts])
+        views.append(
+            [geometry.fit_homography(each.uvs, pixels + shift)[:, :2] / size for shift in shifts]
+        )
     return np.array(views)
 
 

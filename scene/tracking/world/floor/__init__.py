@@ -1,4 +1,4 @@
-"""Which way is up, and where the floor and the walls are.
+"""Finds which way is up, and where the floor and the walls are.
 
-Inside: layers, placement, prints, rectangles, surfaces, survey, up.
+Inside: layers, placement, prints, rectangles, structure, surfaces, up.
 """

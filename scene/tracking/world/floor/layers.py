@@ -43,9 +43,8 @@ def layers(points: Floats, weights: Floats, normal: Floats, count: int = 1) -> l
         near = weights[is_below] * np.exp(-((logs - start - peak) ** 2) / 8)
         middle = near @ logs / max(near.sum(), 1e-12)
         if fullness[peak] > 0:
-            found.append(
-                Layer(float(np.exp(middle * THICKNESS / 2)), fullness[peak] / weights.sum())
-            )
+            distance = float(np.exp(middle * THICKNESS / 2))
+            found.append(Layer(distance, fullness[peak] / weights.sum()))
         fullness[max(peak - 8, 0) : peak + 9] = 0
     return found
 
@@ -57,9 +56,8 @@ def smooth_histogram(places: Floats, weights: Floats, bins: int) -> Floats:
     """
     lower = places.astype(np.intp)
     upper = weights * (places - lower)
-    sums = np.bincount(lower % bins, weights - upper, bins) + np.bincount(
-        (lower + 1) % bins, upper, bins
-    )
+    sums = np.bincount(lower % bins, weights - upper, bins)
+    sums += np.bincount((lower + 1) % bins, upper, bins)
     return np.convolve(np.concatenate([sums[-6:], sums, sums[:6]]), _KERNEL, "valid")
 
 

@@ -10,21 +10,15 @@ from scene.model.geometry.lens import Lens
 from scene.model.geometry.surfaces import spot
 from scene.model.geometry.transforms import Floats, nearest_rotation
 from scene.model.targets import Located
-from scene.tracking.world.solve.camera import (
-    Pose,
-    degrees_between,
-    lengths,
-    turned,
-    unit,
-)
+from scene.tracking.world.solve.camera import Pose, degrees_between, lengths, rotated, unit
 from scene.tracking.world.working_view import FLIP, camera_from_room
 
-from .survey import Survey
+from .structure import Structure
 
 _REMEMBERED = 20
 
 
-class Print(NamedTuple):
+class StaticPrint(NamedTuple):
     """Where a print that lies still is in the map."""
 
     axes: Floats  # as columns, in the map
@@ -42,30 +36,33 @@ def with_lens(located: Located, old: Lens, new: Lens) -> Located:
     return located._replace(pose=pose)
 
 
-def measure_print(survey: Survey, seen: Mapping[int, Located], start: Floats) -> Print | None:
+def measure_print(
+    structure: Structure, seen: Mapping[int, Located], start: Floats
+) -> StaticPrint | None:
     """Returns a print's place in the map, or None if it moves. `seen` has its poses by frame."""
-    rows = [row for row, frame in enumerate(survey.frames.tolist()) if frame in seen]
+    rows = [row for row, frame in enumerate(structure.frames.tolist()) if frame in seen]
     if not rows:
         return None
-    poses = np.array([seen[frame].pose for frame in survey.frames[rows].tolist()])
-    to_map = survey.rotations[rows].swapaxes(1, 2) * FLIP
-    axes, rays = to_map @ poses[:, :3, :3], turned(to_map, poses[:, :3, 3])
-    centres, distance = survey.centres[rows] - start, float(np.median(lengths(rays)))
+    poses = np.array([seen[frame].pose for frame in structure.frames[rows].tolist()])
+    map_from_camera = structure.rotations[rows].swapaxes(1, 2) * FLIP
+    axes, rays = map_from_camera @ poses[:, :3, :3], rotated(map_from_camera, poses[:, :3, 3])
+    centres, distance = structure.centres[rows] - start, float(np.median(lengths(rays)))
     moves, swings = centres - centres.mean(axis=0), rays - rays.mean(axis=0)
     if lengths(swings).max() > 0.05 * distance and moves.any():
         scale = max(-(moves * swings).sum() / (moves * moves).sum(), 0)
     else:
         row, ray = rows[len(rows) // 2], rays[len(rows) // 2]
-        end = spot(survey.points[survey.seen_near(survey.frames[row])] - survey.centres[row], ray)
+        in_view = structure.points[structure.seen_near(structure.frames[row])]
+        end = spot(in_view - structure.centres[row], ray)
         scale = 0 if end is None else lengths(ray) / lengths(end)
     places, usual = scale * centres + rays, nearest_rotation(axes.sum(axis=0))
     centre = np.median(places, axis=0)
     wobble = np.median([degrees_between(nearest_rotation(each), usual) for each in axes])
     is_still = wobble < 5 and np.median(lengths(places - centre)) < 0.03 * distance
-    return Print(usual, centre, float(scale)) if is_still else None
+    return StaticPrint(usual, centre, float(scale)) if is_still else None
 
 
-class Keeper:
+class ExtendedTracker:
     """Keeps the prints that are out of view where they were in the room."""
 
     def __init__(self) -> None:
@@ -85,12 +82,10 @@ class Keeper:
                     np.linalg.solve(camera_from_room(each, start, scale), pose)
                     for each, pose in self._recent[name]
                 ]
-                self._kept[name] = (
-                    scale,
-                    _settled(np.array(places), lengths(self._recent[name][-1][1][:3, 3])),
-                )
-        to_camera = camera_from_room(camera, start, scale)
-        return {name: to_camera @ place for name, (_, place) in self._kept.items()}
+                distance = lengths(self._recent[name][-1][1][:3, 3])
+                self._kept[name] = scale, _settled(np.array(places), distance)
+        view_matrix = camera_from_room(camera, start, scale)
+        return {name: view_matrix @ place for name, (_, place) in self._kept.items()}
 
 
 def _settled(places: Floats, distance: Floats) -> Floats:

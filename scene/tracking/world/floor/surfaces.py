@@ -28,7 +28,7 @@ class Surface(NamedTuple):
     distance: float | None = None  # from the first camera, in the map's units
 
 
-class Sightline(NamedTuple):
+class PickRay(NamedTuple):
     """The ray through a pixel that the user picked, in the map's axes."""
 
     frame: int
@@ -37,7 +37,7 @@ class Sightline(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scenery:
+class PlaneFinder:
     """Finds planes and directions in one solved shot."""
 
     shot: Shot
@@ -50,26 +50,25 @@ class Scenery:
 
     def camera_for(self, anchor: PlaneAnchor) -> Pose | None:
         """Returns the camera at the anchor's `time`, which its angles and points describe."""
-        frame = self.frame_at(anchor.time) if self.shot.survey else 0
+        frame = self.frame_at(anchor.time) if self.shot.structure else 0
         return None if frame is None else self.shot.pose_at(frame)
 
-    def sightlines(self, picks: Iterable[tuple[float, float, float]]) -> list[Sightline]:
+    def pick_rays(self, picks: Iterable[tuple[float, float, float]]) -> list[PickRay]:
         """Returns a ray for each pick of (seconds, x, y) that falls in this shot."""
         found = []
         for seconds, *pixel in picks:
             if (frame := self.frame_at(seconds)) is not None:
                 rotation, centre = self.shot.pose_at(frame)
                 ray = FLIP * self.lens.rays(np.array(pixel)) @ rotation
-                found.append(Sightline(frame, centre - self.first.centre, ray))
+                found.append(PickRay(frame, centre - self.first.centre, ray))
         return found
 
-    def points_round(self, line: Sightline) -> Floats:
+    def points_round(self, line: PickRay) -> Floats:
         """Returns the points that are in view in a pick's frame, relative to that frame's camera."""
-        if not (survey := self.shot.survey):
+        if not (structure := self.shot.structure):
             return np.zeros((0, 3))
-        return np.asarray(
-            survey.points[survey.seen_near(line.frame)] - self.first.centre - line.eye
-        )
+        in_view = structure.points[structure.seen_near(line.frame)]
+        return np.asarray(in_view - self.first.centre - line.eye)
 
     def given_up(self, anchor: PlaneAnchor) -> Floats | None:
         """Returns the up that the anchor's own keys give, or None if it has to be estimated."""
@@ -79,10 +78,9 @@ class Scenery:
         if camera and anchor.points:
             axes = locate_rectangle(anchor, self.lens)[0][:3, :3]
             return np.asarray(FLIP * axes[:, 2 if anchor.plane == "floor" else 1] @ camera.rotation)
-        if camera and (anchor.gives("tilt", "roll") or not self.shot.survey):
-            return np.asarray(
-                FLIP * rotation_matrix((-anchor.tilt, 0, anchor.roll))[1] @ camera.rotation
-            )
+        if camera and (anchor.gives("tilt", "roll") or not self.shot.structure):
+            up_in_camera = rotation_matrix((-anchor.tilt, 0, anchor.roll))[1]
+            return np.asarray(FLIP * up_in_camera @ camera.rotation)
         return None
 
     def facing(self, anchor: PlaneAnchor, up: Floats) -> Floats:
@@ -90,9 +88,8 @@ class Scenery:
         _, down, forward = (self.camera_for(anchor) or self.first).rotation
         # When the camera looks straight down, only the top of the picture says where ahead is.
         ahead = forward + down * (forward @ up) * (abs(forward @ up) > 0.95)
-        return np.asarray(
-            rotations_by(up * np.radians(anchor.turn)) @ -unit(ahead - up * (ahead @ up))
-        )
+        back = -unit(ahead - up * (ahead @ up))
+        return np.asarray(rotations_by(up * np.radians(anchor.turn)) @ back)
 
     def surface(self, anchor: PlaneAnchor, up: Floats, held: Surface | None) -> Surface:
         """Returns an anchor's surface.
@@ -101,13 +98,13 @@ class Scenery:
         """
         if picked := self._through_three(anchor):
             return picked
-        lines, camera = self.sightlines(anchor.through), self.camera_for(anchor)
+        lines, camera = self.pick_rays(anchor.through), self.camera_for(anchor)
         normal = up if anchor.plane == "floor" else self.facing(anchor, up)
         if camera and anchor.points:
             normal = FLIP * locate_rectangle(anchor, self.lens)[0][:3, 2] @ camera.rotation
             corners = np.array(anchor.points)
             inside = (3 * corners + corners.mean(axis=0)) / 4
-            lines = lines or self.sightlines((anchor.time, x, y) for x, y in inside)
+            lines = lines or self.pick_rays((anchor.time, x, y) for x, y in inside)
         elif anchor.plane == "wall" and not (camera and anchor.gives("turn")):
             normal = self._wall_normal(normal, up, lines)
         distances = [
@@ -121,24 +118,24 @@ class Scenery:
         return Surface(normal, layer.distance if layer else None)
 
     def fullest_layer(
-        self, normal: Floats, line: Sightline | None = None, near: float | None = None
+        self, normal: Floats, line: PickRay | None = None, near: float | None = None
     ) -> Layer | None:
         """Returns the fullest layer across `normal`, preferring one at about the distance `near`.
 
         The points along `line`, or else in the middle of the first picture, count most.
         """
-        survey = self.shot.survey
-        if not survey or len(survey.points) < _FEWEST_POINTS:
+        structure = self.shot.structure
+        if not structure or len(structure.points) < _FEWEST_POINTS:
             return None
         eye, ray = (line.eye, unit(line.ray)) if line else (np.zeros(3), self.first.rotation[2])
-        points = survey.points - self.first.centre - eye
+        points = structure.points - self.first.centre - eye
         nearness = np.exp(-((lengths(unit(points) - ray) / (0.12 if line else 0.35)) ** 2))
-        weights = survey.weights() * (nearness + (0.01 if line else 0.3))
+        weights = structure.weights() * (nearness + (0.01 if line else 0.3))
         found = layers(points, weights, normal, 3 if near else 1)
         same = [each for each in found if near and abs(each.distance / near - 1) < 0.1]
         return next((each for each in same + found if each.share > found[0].share / 2.5), None)
 
-    def _wall_normal(self, facing: Floats, up: Floats, lines: list[Sightline]) -> Floats:
+    def _wall_normal(self, facing: Floats, up: Floats, lines: list[PickRay]) -> Floats:
         def fullness(normal: Floats) -> float:
             layer = self.fullest_layer(normal, lines[0] if lines else None)
             return (layer.share if layer else 1e-6) * (2 + float(normal @ facing))
@@ -148,10 +145,8 @@ class Scenery:
 
     def _through_three(self, anchor: PlaneAnchor) -> Surface | None:
         """Returns the plane through the anchor's picks, if three or more of them land on measured points."""
-        ends = [
-            (line, spot(self.points_round(line), line.ray))
-            for line in self.sightlines(anchor.through)
-        ]
+        lines = self.pick_rays(anchor.through)
+        ends = [(line, spot(self.points_round(line), line.ray)) for line in lines]
         spots = np.array([line.eye + end for line, end in ends if end is not None])
         if len(spots) < 3:
             return None

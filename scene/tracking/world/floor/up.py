@@ -8,7 +8,7 @@ from scene.tracking.world.solve.bundle import tangents
 from scene.tracking.world.solve.camera import lengths, unit
 
 from .layers import layers, plane_normals, smooth_histogram
-from .survey import Survey
+from .structure import Structure
 
 _MOST_LINES, _MOST_POINTS = 900, 1200
 _LINE_ERROR = np.radians(1.2)
@@ -17,21 +17,20 @@ _STEEPEST_AT_A_WALL = 60
 _COMPASS = np.array([(np.cos(at), np.sin(at)) for at in np.arange(6) * np.pi / 3])
 
 
-def with_ups(survey: Survey) -> Survey:
+def with_ups(structure: Structure) -> Structure:
     """Returns the structure with two estimates of up: for a scene with a floor, and with only walls.
 
     They can differ, because a camera that faces a wall sees the same as one that looks straight
     down at a floor.
     """
-    up = _find_up(survey, 100)
-    is_steep = (survey.rotations[:, 2] @ up).mean() < -np.sin(np.radians(_STEEPEST_AT_A_WALL))
-    return survey._replace(
-        ups=np.array([up, _find_up(survey, _STEEPEST_AT_A_WALL) if is_steep else up])
-    )
+    up = _find_up(structure, 100)
+    is_steep = (structure.rotations[:, 2] @ up).mean() < -np.sin(np.radians(_STEEPEST_AT_A_WALL))
+    up_at_a_wall = _find_up(structure, _STEEPEST_AT_A_WALL) if is_steep else up
+    return structure._replace(ups=np.array([up, up_at_a_wall]))
 
 
-def _find_up(survey: Survey, steepest: float) -> Floats:
-    evidence = _Evidence(survey, steepest)
+def _find_up(structure: Structure, steepest: float) -> Floats:
+    evidence = _Evidence(structure, steepest)
     guesses = sorted(evidence.guesses(), key=evidence.score, reverse=True)
     distinct: list[Floats] = []
     for guess in guesses:
@@ -47,25 +46,24 @@ class _Evidence:
     A camera that looks down more than `steepest` degrees is penalised.
     """
 
-    def __init__(self, survey: Survey, steepest: float) -> None:
-        lines = survey.lines[np.argsort(-survey.lines[:, 6])[:_MOST_LINES]]
+    def __init__(self, structure: Structure, steepest: float) -> None:
+        lines = structure.lines[np.argsort(-structure.lines[:, 6])[:_MOST_LINES]]
         self._normals, self._middles = lines[:, :3], lines[:, 3:6]
         self._lengths = np.minimum(lines[:, 6], 150) / (np.minimum(lines[:, 6], 150).sum() + 2000)
-        weights = survey.weights()
+        weights = structure.weights()
         best = np.argsort(-weights)[:_MOST_POINTS]
-        self._points = survey.points[best] - survey.centres.mean(axis=0)
+        self._points = structure.points[best] - structure.centres.mean(axis=0)
         self._weights = weights[best]
-        doubt = survey.errors[best] / (0.02 * lengths(self._points))
+        doubt = structure.errors[best] / (0.02 * lengths(self._points))
         self._sure_weights = self._weights / (1 + doubt**2) / (self._weights.sum() + 1e-9)
         self._sureness = min(self._sure_weights.sum() / 0.8, 1.0) ** 2
-        self._rights, self._downs, self._forwards = survey.rotations.swapaxes(0, 1)
+        self._rights, self._downs, self._forwards = structure.rotations.swapaxes(0, 1)
         self._steepest = steepest
 
     def guesses(self) -> list[Floats]:
         up, forward = unit(-self._downs.mean(axis=0)), unit(self._forwards.mean(axis=0))
-        held = [
-            unit(up * np.cos(tilt) - forward * np.sin(tilt)) for tilt in np.arange(-0.2, 1.6, 0.1)
-        ]
+        tilts = np.arange(-0.2, 1.6, 0.1)
+        held = [unit(up * np.cos(tilt) - forward * np.sin(tilt)) for tilt in tilts]
         found = [*plane_normals(self._points, self._weights, 4), *self._vanishing_axes()]
         return held + [each * sign for each in found for sign in (1, -1)]
 
@@ -141,9 +139,8 @@ class _Evidence:
             trials = unit(np.cross(self._normals[first], self._normals[second]))[first != second]
             agreement = self._agreement(trials)
             own = agreement[:, (weights @ agreement).argmax()]
-            axes.append(
-                np.linalg.eigh((self._normals.T * (own * weights)) @ self._normals)[1][:, 0]
-            )
+            scatter = (self._normals.T * (own * weights)) @ self._normals
+            axes.append(np.linalg.eigh(scatter)[1][:, 0])
             weights = weights * (1 - own) ** 2 + 1e-9
         pairs = [
             np.cross(a, b) for at, a in enumerate(axes) for b in axes[:at] if abs(a @ b) < 0.95

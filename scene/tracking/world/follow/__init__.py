@@ -1,4 +1,4 @@
-"""Corners, from picture to picture.
+"""Tracks corners from picture to picture.
 
-Inside: flow, patches, places, returns, stillness.
+Inside: flow, loop_closer, patches, places, stillness.
 """

@@ -8,20 +8,20 @@ from numpy.typing import NDArray
 
 from scene.model.geometry.transforms import Floats
 
-from .patches import NO_TRACKS, Frame, Singles, Tracks, aligned
+from .patches import NO_TRACKS, Floats32, GreyFrame, Tracks, aligned
 
 _STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.05
 
 
 class Features(NamedTuple):
-    pixels: Singles
+    pixels: Floats32
     descriptors: NDArray[Any] | None
 
 
-def carried(
+def tracked_into(
     tracks: Tracks,
     source: NDArray[np.uint8],
-    frame: Frame,
+    frame: GreyFrame,
     homography: Floats,
     guesses: Floats | None = None,
 ) -> Tracks:
@@ -42,28 +42,19 @@ def carried(
         size = frame.grey.shape[::-1]
         warped = cv2.warpPerspective(source, homography, size, borderMode=cv2.BORDER_REPLICATE)
         source, starts = np.asarray(warped, np.uint8), np.ascontiguousarray(warps[:, :, 2])
+    flags = cv2.OPTFLOW_USE_INITIAL_FLOW
     flowed, _, _ = cv2.calcOpticalFlowPyrLK(
-        source,
-        frame.grey,
-        starts,
-        ends,
-        None,
-        None,
-        (13, 13),
-        3,
-        _STOP,
-        cv2.OPTFLOW_USE_INITIAL_FLOW,
-        1e-6,
+        source, frame.grey, starts, ends, None, None, (13, 13), 3, _STOP, flags, 1e-6
     )
     warps[:, :, 2] = flowed
-    tracks, likeness = aligned(tracks._replace(warps=warps), frame, 3)
+    tracks, correlation = aligned(tracks._replace(warps=warps), frame, 3)
     # Blur spoils every patch alike, while a passer-by spoils only some.
-    limit = np.clip(1 - 4 * (1 - np.percentile(likeness, 65)), 0.7, 0.9)
+    limit = np.clip(1 - 4 * (1 - np.percentile(correlation, 65)), 0.7, 0.9)
     shapes = tracks.warps[:, :, :2]
     area = shapes[:, 0, 0] * shapes[:, 1, 1] - shapes[:, 0, 1] * shapes[:, 1, 0]
     is_sound = (area > 0.3) & (area < 4) & ((shapes * shapes).sum(axis=(1, 2)) < 3 * area)
     agrees = np.abs(tracks.pixels - flowed).max(axis=1) < 2.5
-    return tracks.only((likeness > limit) & is_sound & agrees & frame.holds(tracks.pixels))
+    return tracks.only((correlation > limit) & is_sound & agrees & frame.holds(tracks.pixels))
 
 
 def homography_of(before: NDArray[Any], after: NDArray[Any], limit: float) -> Floats | None:
@@ -84,7 +75,7 @@ def features_of(grey: NDArray[np.uint8]) -> Features:
     return Features(2 * np.array([each.pt for each in found], np.float32), descriptors)
 
 
-def matched(before: Features, after: Features) -> Floats | None:
+def match_homography(before: Features, after: Features) -> Floats | None:
     """Returns the homography between two pictures that are too far apart for optical flow."""
     if before.descriptors is None or after.descriptors is None:
         return None
@@ -98,14 +89,14 @@ def matched(before: Features, after: Features) -> Floats | None:
     return homography_of(before.pixels[own], after.pixels[others], 10)
 
 
-def moved(homography: Floats, pixels: Singles) -> Floats:
+def warped_points(homography: Floats, pixels: Floats32) -> Floats:
     places = pixels @ homography[:, :2].T + homography[:, 2]
     return np.asarray(places[:, :2] / np.maximum(places[:, 2:], 1e-3))
 
 
-def _through(homography: Floats, warps: Singles) -> Singles:
+def _through(homography: Floats, warps: Floats32) -> Floats32:
     """Returns the patches' affine warps after a homography has moved the picture."""
-    pixels = moved(homography, warps[:, :, 2])
+    pixels = warped_points(homography, warps[:, :, 2])
     depths = np.maximum(warps[:, :, 2] @ homography[2, :2] + homography[2, 2], 1e-3)
     local = (homography[:2, :2] - pixels[:, :, None] * homography[2, :2]) / depths[:, None, None]
     return np.concatenate([local @ warps[:, :, :2], pixels[:, :, None]], axis=2, dtype=np.float32)

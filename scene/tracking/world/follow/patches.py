@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scene.tracking.world.solve.camera import Flags, Indices, cells_of, ranks_within
 
-Singles = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 
 _SIDE, _SPACING = 11, 1.4
 _STEPS = (np.arange(_SIDE) - _SIDE // 2) * _SPACING
@@ -21,7 +21,7 @@ _WEAKEST_CORNER, _LEAST_ROUNDNESS = 0.5, 0.15
 _GAP = 9
 
 
-class Frame:
+class GreyFrame:
     """A grey picture, with a smoothed copy that patches are sampled from."""
 
     def __init__(self, grey: NDArray[np.uint8]) -> None:
@@ -33,7 +33,7 @@ class Frame:
         """Returns whether each pixel is far enough inside the picture for a patch."""
         return np.asarray(((pixels > MARGIN - 2) & (pixels < self.size - MARGIN + 1)).all(axis=1))
 
-    def sample(self, warps: Singles) -> Singles:
+    def sample(self, warps: Floats32) -> Floats32:
         """Returns the patch under each warp, normalised to a mean of 0 and a variance of 1."""
         x, y = (np.ascontiguousarray(warps[:, axis]) @ _GRID for axis in (0, 1))
         patches = cv2.remap(self.smooth, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
@@ -46,12 +46,12 @@ class Tracks(NamedTuple):
     """The corners that are being tracked, with one row for each."""
 
     ids: Indices
-    warps: Singles  # (track, 2, 3): picture from patch
-    patches: Singles
-    solvers: Singles  # (track, 6, sample): turns a patch's difference into a step of its warp
+    warps: Floats32  # (track, 2, 3): picture from patch
+    patches: Floats32
+    solvers: Floats32  # (track, 6, sample): turns a patch's difference into a step of its warp
 
     @property
-    def pixels(self) -> Singles:
+    def pixels(self) -> Floats32:
         """The position of each track, with (0, 0) at the centre of the first pixel."""
         return self.warps[:, :, 2]
 
@@ -62,19 +62,17 @@ class Tracks(NamedTuple):
         return Tracks._make(np.concatenate([self[at], other[at]]) for at in range(len(self)))
 
 
-def tracks_of(ids: Indices, warps: Singles, patches: Singles) -> Tracks:
+def tracks_of(ids: Indices, warps: Floats32, patches: Floats32) -> Tracks:
     """Makes tracks from their patches, working out the solvers that `aligned` needs."""
-    down, across = (
-        each.reshape(patches.shape)
-        for each in np.gradient(patches.reshape(-1, _SIDE, _SIDE), _SPACING, axis=(1, 2))
-    )
-    slopes = np.concatenate([across[:, None] * _GRID, down[:, None] * _GRID], axis=1)
-    slopes -= (slopes @ _WINDOW)[..., None]
-    slopes -= (slopes @ (patches * _WINDOW)[..., None]) * patches[:, None]
-    weighted = slopes * _WINDOW
+    gradients = np.gradient(patches.reshape(-1, _SIDE, _SIDE), _SPACING, axis=(1, 2))
+    down, across = (each.reshape(patches.shape) for each in gradients)
+    jacobians = np.concatenate([across[:, None] * _GRID, down[:, None] * _GRID], axis=1)
+    jacobians -= (jacobians @ _WINDOW)[..., None]
+    jacobians -= (jacobians @ (patches * _WINDOW)[..., None]) * patches[:, None]
+    weighted = jacobians * _WINDOW
     # A bare corner looks the same at any size, so changes of the warp's shape are damped.
     stiffness = np.diag([0.15, 0.15, 1e-4] * 2).astype(np.float32)
-    solvers = np.linalg.inv(weighted @ slopes.swapaxes(1, 2) + stiffness) @ weighted
+    solvers = np.linalg.inv(weighted @ jacobians.swapaxes(1, 2) + stiffness) @ weighted
     return Tracks(ids, warps, patches, solvers)
 
 
@@ -83,17 +81,17 @@ NO_TRACKS = tracks_of(
 )
 
 
-def aligned(tracks: Tracks, frame: Frame, steps: int) -> tuple[Tracks, Singles]:
+def aligned(tracks: Tracks, frame: GreyFrame, steps: int) -> tuple[Tracks, Floats32]:
     """Aligns each track's affine warp to the frame, by the inverse compositional method.
 
     Returns the tracks, and the correlation of each with its patch.
     """
-    warps, likeness = tracks.warps.copy(), np.zeros(0, np.float32)
+    warps, correlation = tracks.warps.copy(), np.zeros(0, np.float32)
     for _ in range(steps if len(warps) else 0):
         difference = frame.sample(warps) - tracks.patches
-        likeness = 1 - (difference * difference) @ _WINDOW / 2
+        correlation = 1 - (difference * difference) @ _WINDOW / 2
         warps -= warps[:, :, :2] @ (tracks.solvers @ difference[..., None]).reshape(-1, 2, 3)
-    return tracks._replace(warps=warps), likeness
+    return tracks._replace(warps=warps), correlation
 
 
 def _cornerness(grey: NDArray[Any]) -> tuple[NDArray[Any], Flags]:
@@ -108,7 +106,7 @@ def _cornerness(grey: NDArray[Any]) -> tuple[NDArray[Any], Flags]:
     return weakest, (weakest > _WEAKEST_CORNER) & (weakest > _LEAST_ROUNDNESS * mean)
 
 
-def new_tracks(frame: Frame, taken: Singles, count: int, first_id: int) -> Tracks:
+def new_tracks(frame: GreyFrame, taken: Floats32, count: int, first_id: int) -> Tracks:
     """Starts up to `count` tracks on corners away from those that are `taken`, emptiest parts first."""
     strength, is_corner = _cornerness(cv2.pyrDown(frame.grey))
     is_peak = (strength >= cv2.dilate(strength, np.ones((5, 5)))) & is_corner
@@ -121,9 +119,8 @@ def new_tracks(frame: Frame, taken: Singles, count: int, first_id: int) -> Track
     pixels, strengths = pixels[is_inside], strength[y, x][is_inside]
     order = np.argsort(-strengths)
     cells = cells_of(pixels[order] - frame.size / 2, 80)
-    ranks = (
-        ranks_within(cells) + np.bincount(cells_of(taken - frame.size / 2, 80), minlength=64)[cells]
-    )
+    occupancy = np.bincount(cells_of(taken - frame.size / 2, 80), minlength=64)
+    ranks = ranks_within(cells) + occupancy[cells]
     chosen = order[np.argsort(ranks - 1.5 * np.log(strengths[order]))[: max(count, 0)]]
     if not len(chosen):
         return NO_TRACKS

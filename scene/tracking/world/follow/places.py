@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from scene.tracking.world.solve.camera import Flags, Indices
 
 from .flow import Features, features_of
-from .patches import Singles, Tracks, tracks_of
+from .patches import Floats32, Tracks, tracks_of
 
 _MOST = 200  # A place takes about 0.4 MB.
 _SAMPLES = 32
 
 
-def thumbnail(grey: NDArray[np.uint8]) -> Singles:
+def thumbnail(grey: NDArray[np.uint8]) -> Floats32:
     """Returns a tiny picture as a unit vector, so that a dot product says how alike two views are."""
     small = cv2.resize(grey[::4, ::4], (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32)
     small = cv2.GaussianBlur(small, (0, 0), 1).ravel() - small.mean()
@@ -30,10 +30,10 @@ class Place:
     keyframe: int
     grey: NDArray[np.uint8]
     ids: Indices
-    warps: Singles
+    warps: Floats32
     patches: NDArray[np.float16]
-    thumbnail: Singles
-    segments: Singles | None = None  # the picture's straight edges, once they have been detected
+    thumbnail: Floats32
+    segments: Floats32 | None = None  # the picture's straight edges, once they have been detected
 
     @cached_property
     def features(self) -> Features:
@@ -77,7 +77,7 @@ class Places:
         self.all.remove(place)
         self.all.append(place)
 
-    def likest(self, grey: NDArray[np.uint8]) -> list[Place]:
+    def most_similar(self, grey: NDArray[np.uint8]) -> list[Place]:
         """Returns the places, with the one whose thumbnail is most like this picture first."""
         own = thumbnail(grey)
         return sorted(self.all, key=lambda place: -float(place.thumbnail @ own))

@@ -1,4 +1,4 @@
-"""Cameras and points, from where corners were seen.
+"""Solves cameras and points from where corners were seen.
 
-Inside: adjust, atlas, bundle, camera, checks, finish, jobs, mapper, poses, restarts.
+Inside: adjust, bundle, camera, checks, finish, jobs, mapper, poses, restarts, world_map.
 """

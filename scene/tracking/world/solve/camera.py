@@ -19,37 +19,37 @@ class Pose(NamedTuple):
 ORIGIN = Pose(np.eye(3), np.zeros(3))
 
 
-class Sightings(NamedTuple):
+class Observations(NamedTuple):
     """The pixels at which one frame shows the map's points."""
 
     ids: Indices
     pixels: Floats
     speeds: Floats | None = None  # pixels a frame, which a rolling shutter turns into skew
 
-    def only(self, kept: Flags | Indices) -> "Sightings":
+    def only(self, kept: Flags | Indices) -> "Observations":
         speeds = None if self.speeds is None else self.speeds[kept]
-        return Sightings(self.ids[kept], self.pixels[kept], speeds)
+        return Observations(self.ids[kept], self.pixels[kept], speeds)
 
-    def compact(self) -> "Sightings":
+    def compact(self) -> "Observations":
         """Returns the observations in smaller floats, for keeping every frame of a long footage."""
         speeds = None if self.speeds is None else self.speeds.astype(np.float16)
-        return Sightings(self.ids, self.pixels.astype(np.float32), speeds)
+        return Observations(self.ids, self.pixels.astype(np.float32), speeds)
 
-    def shared_with(self, other: "Sightings") -> tuple[Indices, Indices]:
+    def shared_with(self, other: "Observations") -> tuple[Indices, Indices]:
         """Returns the rows, here and in `other`, of the points that both have."""
         _, own, others = np.intersect1d(self.ids, other.ids, True, return_indices=True)
         return own, others
 
 
-class Optics(NamedTuple):
+class Intrinsics(NamedTuple):
     """The focal length in pixels, the radial distortion, and the rolling shutter."""
 
     focal: float
     k1: float = 0.0
     # The shutter takes this many frames to sweep one focal length across, and down. Both are
     # needed, since phones film either way up.
-    sweep_across: float = 0.0
-    sweep_down: float = 0.0
+    readout_x: float = 0.0
+    readout_y: float = 0.0
 
     def rays(self, pixels: Floats) -> Floats:
         """Returns the unit ray through each pixel."""
@@ -72,11 +72,11 @@ def lengths(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
 
 
-def turned(rotations: Floats, vectors: Floats) -> Floats:
+def rotated(rotations: Floats, vectors: Floats) -> Floats:
     return np.asarray(np.einsum("...ij,...j->...i", rotations, vectors))
 
 
-def turn_of(rotation: Floats) -> Floats:
+def rotation_vector(rotation: Floats) -> Floats:
     """Returns the rotation vector of less than half a turn.
 
     This is the inverse of `rotations_by`.
@@ -90,8 +90,8 @@ def degrees_between(first: Floats, second: Floats) -> float:
     return float(np.degrees(np.arccos(np.clip(((first * second).sum() - 1) / 2, -1, 1))))
 
 
-def between(first: Pose, second: Pose, share: float) -> Pose:
-    turn = rotations_by(share * turn_of(second.rotation @ first.rotation.T))
+def interpolated(first: Pose, second: Pose, share: float) -> Pose:
+    turn = rotations_by(share * rotation_vector(second.rotation @ first.rotation.T))
     return Pose(turn @ first.rotation, first.centre + share * (second.centre - first.centre))
 
 
@@ -105,7 +105,7 @@ def cells_of(pixels: Floats, side: int = 40) -> Indices:
     return np.asarray(row * count + column)
 
 
-def crowding(cells: Indices) -> Indices:
+def cell_counts(cells: Indices) -> Indices:
     """Returns, for each entry, how many entries are in its cell."""
     return np.asarray(np.bincount(cells)[cells])
 
@@ -119,5 +119,5 @@ def ranks_within(cells: Indices) -> Indices:
 
 def area_weights(pixels: Floats) -> Floats:
     """Returns weights that sum to 1, with the same total in each large cell that has any pixels."""
-    weights = 1 / crowding(cells_of(pixels, 80))
+    weights = 1 / cell_counts(cells_of(pixels, 80))
     return np.asarray(weights / max(weights.sum(), 1e-9))

@@ -4,13 +4,13 @@ import numpy as np
 
 from scene.model.geometry.transforms import Floats
 
-from .adjust import MOVE, TURN, ZOOM, Freedom, adjust, robust_cost
-from .atlas import Atlas
+from .adjust import ROTATION, TRANSLATION, ZOOM, Unknowns, adjust, robust_cost
 from .bundle import Bundle, Projection
-from .camera import Flags, Indices, cells_of, crowding
+from .camera import Flags, Indices, cell_counts, cells_of
 from .finish import windows
 from .mapper import FEWEST_POINTS
-from .restarts import judge, only_turning
+from .restarts import solve_as_pan, try_restarts
+from .world_map import WorldMap
 
 _STRETCH = 16  # keyframes
 _POINTS = 400
@@ -19,22 +19,22 @@ _POINTS = 400
 _LEAST_ZOOM, _ZOOM_FRAMES = 0.1, 75
 
 
-def zooming(atlas: Atlas) -> Floats:
+def zooming(world: WorldMap) -> Floats:
     """Returns the logarithm of the zoom on the way to each keyframe, which is mostly 0.
 
     A zoom fits as a step forward, so each stretch is solved again with a focal length for each
     keyframe.
     """
-    count = len(atlas.keyframes)
+    count = len(world.keyframes)
     sums, solves = np.zeros(count), np.zeros(count)
     for first, last in windows(count, _STRETCH):
-        if bundle := _sample(atlas, first, last):
+        if bundle := _sample(world, first, last):
             # Steps are capped, because one great step is a jump cut to a view that was recognised.
-            steps = np.diff(np.log(_zooms(bundle, atlas.tolerance)))
+            steps = np.diff(np.log(_zooms(bundle, world.tolerance)))
             sums[first + 1 : last] += np.clip(steps, -0.07, 0.07)
             solves[first + 1 : last] += 1
     steps, found = sums / np.maximum(solves, 1), np.zeros(count, bool)
-    frames = np.array([each.frame for each in atlas.keyframes])
+    frames = np.array([each.frame for each in world.keyframes])
     for first, last in enumerate(np.searchsorted(frames, frames + _ZOOM_FRAMES)):
         own = steps[first + 1 : last + 1]
         if abs(own.sum()) > _LEAST_ZOOM:
@@ -53,70 +53,71 @@ def _zooms(bundle: Bundle, tolerance: float) -> Floats:
     """
 
     def solved(camera: tuple[int, ...]) -> Bundle:
-        freedom = Freedom(camera=camera, stiffness=(3, 0, 0, 0))
-        if MOVE[0] not in camera:
-            return only_turning(bundle, tolerance, freedom)
-        return adjust(adjust(bundle, freedom, 3 * tolerance, 12, 0.003), freedom, tolerance, 2)
+        unknowns = Unknowns(camera=camera, prior_weights=(3, 0, 0, 0))
+        if TRANSLATION[0] not in camera:
+            return solve_as_pan(bundle, tolerance, unknowns)
+        return adjust(adjust(bundle, unknowns, 3 * tolerance, 12, 0.003), unknowns, tolerance, 2)
 
     def cost(solve: Bundle) -> float:
         return robust_cost(Projection(solve).squares, tolerance)
 
-    rival, tripod = solved(TURN + MOVE + ZOOM), solved(TURN + ZOOM)
-    if cost(tripod) < 1.25 * cost(rival) + 0.003 * len(bundle.camera_of):
+    candidate, tripod = solved(ROTATION + TRANSLATION + ZOOM), solved(ROTATION + ZOOM)
+    if cost(tripod) < 1.25 * cost(candidate) + 0.003 * len(bundle.camera_of):
         return tripod.zooms
-    is_large = abs(np.log(rival.zooms[-1])) > _LEAST_ZOOM / 2
-    is_better = is_large and cost(rival) < 0.965 * cost(solved(TURN + MOVE))
-    return rival.zooms if is_better else bundle.zooms
+    is_large = abs(np.log(candidate.zooms[-1])) > _LEAST_ZOOM / 2
+    is_better = is_large and cost(candidate) < 0.965 * cost(solved(ROTATION + TRANSLATION))
+    return candidate.zooms if is_better else bundle.zooms
 
 
-def refuted(atlas: Atlas) -> Flags:
+def refuted(world: WorldMap) -> Flags:
     """Returns, for each keyframe, whether a restart fits the way to it much better, or nothing rigid fits."""
-    count = len(atlas.keyframes)
+    count = len(world.keyframes)
     found, passed = np.zeros(count, bool), count
     for last in range(count, 1, -5):
         first = max(last - _STRETCH, 0)
-        bundle = _sample(atlas, first, last)
-        if not bundle or not (verdict := judge(bundle, atlas.tolerance, Freedom())):
+        bundle = _sample(world, first, last)
+        if not bundle or not (restart := try_restarts(bundle, world.tolerance, Unknowns())):
             continue
-        if not verdict.refutes:
-            passed = min(passed, first + verdict.first)
+        if not restart.refutes:
+            passed = min(passed, first + restart.first)
         # A stretch is not refuted if it lies within a longer one that passed.
-        elif first + verdict.first < passed:
-            found[first + verdict.first + 1 : last] = True
-    fitting, all_cells = coverage(atlas)
+        elif first + restart.first < passed:
+            found[first + restart.first + 1 : last] = True
+    fitting, all_cells = coverage(world)
     return np.asarray(found | (fitting < 0.3 * all_cells))
 
 
-def coverage(atlas: Atlas) -> tuple[Indices, Indices]:
+def coverage(world: WorldMap) -> tuple[Indices, Indices]:
     """Counts, for each keyframe, the cells of the picture with a point that fits, and with any point.
 
     A solve that has taken people for the room fits them closely, but leaves most of the picture out.
     """
     counts = []
-    for keyframe in atlas.keyframes:
-        rows, cells = atlas.table[keyframe.sightings.ids], cells_of(keyframe.sightings.pixels)
-        is_tested = rows["views"] > min(2, len(atlas.keyframes) - 1)
-        counts.append(
-            [len(np.unique(cells[each])) for each in (is_tested & ~rows["is_bad"], is_tested)]
-        )
+    for keyframe in world.keyframes:
+        rows = world.table[keyframe.observations.ids]
+        cells = cells_of(keyframe.observations.pixels)
+        is_tested = rows["views"] > min(2, len(world.keyframes) - 1)
+        fits = is_tested & ~rows["is_outlier"]
+        counts.append([len(np.unique(cells[each])) for each in (fits, is_tested)])
     fitting, all_cells = np.array(counts).T
     return fitting, all_cells
 
 
-def among_the_bad(atlas: Atlas) -> Flags:
+def among_outliers(world: WorldMap) -> Flags:
     """Returns whether each point is an outlier or lies among them.
 
     Some points on a person fit by chance.
     """
-    shares = np.zeros(len(atlas.table))
-    for keyframe in atlas.keyframes:
-        ids, cells = keyframe.sightings.ids, cells_of(keyframe.sightings.pixels)
-        shares[ids] += np.bincount(cells, atlas.table["is_bad"][ids])[cells] / crowding(cells)
-    return np.asarray(atlas.table["is_bad"] | (shares > 0.35 * atlas.table["views"]))
+    shares = np.zeros(len(world.table))
+    for keyframe in world.keyframes:
+        ids, cells = keyframe.observations.ids, cells_of(keyframe.observations.pixels)
+        outliers = np.bincount(cells, world.table["is_outlier"][ids])
+        shares[ids] += outliers[cells] / cell_counts(cells)
+    return np.asarray(world.table["is_outlier"] | (shares > 0.35 * world.table["views"]))
 
 
-def _sample(atlas: Atlas, first: int, last: int) -> Bundle | None:
-    bundle, keyframes, _, _ = atlas.excerpt(first, last, 0, with_bad=True)
+def _sample(world: WorldMap, first: int, last: int) -> Bundle | None:
+    bundle, keyframes, _, _ = world.submap(first, last, 0, with_outliers=True)
     cameras = np.flatnonzero(keyframes >= first)
     views = bundle.sums(bundle.camera_of >= cameras[0])
     kept = np.flatnonzero(views >= min(3, len(cameras)))

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from .adjust import adjust
-from .atlas import Atlas
-from .camera import Pose, Sightings, between
-from .jobs import outcome_of
-from .mapper import FEWEST_POINTS, WIDEST, Mapper
+from .camera import Observations, Pose, interpolated
+from .jobs import result_of
+from .mapper import FEWEST_POINTS, MAX_WINDOW, Mapper
+from .world_map import WorldMap
 
 _FRAMES_AT_ONCE = 60
 
 
-def with_speeds(frames: Mapping[int, Sightings], number: int) -> Sightings:
+def with_speeds(frames: Mapping[int, Observations], number: int) -> Observations:
     """Returns a frame's observations, with speeds measured from the frames before and after it."""
     seen = frames[number]
     moved, steps = np.zeros(seen.pixels.shape), np.zeros((len(seen.ids), 1))
@@ -32,51 +32,51 @@ def windows(count: int, length: int) -> Iterator[tuple[int, int]]:
         yield first, min(first + length, count)
 
 
-def polish(
-    mapper: Mapper, frames: Mapping[int, Sightings], tie: Callable[[], object] = bool
+def refine_map(
+    mapper: Mapper, frames: Mapping[int, Observations], close_loops: Callable[[], object] = bool
 ) -> None:
     """Adjusts the whole map in three rounds.
 
     `close_loops` may add observations, once the first round has taken most of the drift out.
     """
-    for keyframe in mapper.atlas.keyframes:
-        keyframe.sightings = with_speeds(frames, keyframe.frame)
+    for keyframe in mapper.world.keyframes:
+        keyframe.observations = with_speeds(frames, keyframe.frame)
     _adjust_all(mapper, 2, 3)
-    tie()
+    close_loops()
     _adjust_all(mapper, 3, 4)
     _adjust_all(mapper, 1.5, 10)
 
 
 def _adjust_all(mapper: Mapper, loosening: float, steps: int) -> None:
-    atlas, count = mapper.atlas, len(mapper.atlas.keyframes)
-    for first, last in windows(count, WIDEST):
-        excerpt = atlas.excerpt(first, last, 20, 3 if count > 5 else 2)
-        if len(excerpt.ids) < FEWEST_POINTS or last < 2:
+    world, count = mapper.world, len(mapper.world.keyframes)
+    for first, last in windows(count, MAX_WINDOW):
+        submap = world.submap(first, last, 20, 3 if count > 5 else 2)
+        if len(submap.ids) < FEWEST_POINTS or last < 2:
             continue
-        freedom = mapper.prior.freedom(
-            excerpt, atlas.tolerance, turning=atlas.is_turning, optics=not first
+        unknowns = mapper.prior.unknowns(
+            submap, world.tolerance, panning=world.is_panning, intrinsics=not first
         )
-        bundle = adjust(excerpt.bundle, freedom, loosening * atlas.tolerance, steps, 5e-4)
-        outcome = outcome_of(excerpt, bundle, turning=atlas.is_turning)
-        atlas.take(outcome.excerpt)
-        atlas.noise = outcome.noise
-        atlas.judge(outcome.excerpt.ids, outcome.bad, outcome.doubtful)
+        bundle = adjust(submap.bundle, unknowns, loosening * world.tolerance, steps, 5e-4)
+        result = result_of(submap, bundle, panning=world.is_panning)
+        world.store(result.submap)
+        world.noise = result.noise
+        world.mark_outliers(result.submap.ids, result.outliers, result.suspects)
 
 
-def every_pose(atlas: Atlas, frames: Mapping[int, Sightings]) -> dict[int, Pose]:
+def every_pose(world: WorldMap, frames: Mapping[int, Observations]) -> dict[int, Pose]:
     """Returns the pose of each frame that enough points agree on."""
     poses: dict[int, Pose] = {}
-    numbers, keys = sorted(frames), [keyframe.frame for keyframe in atlas.keyframes]
+    numbers, keys = sorted(frames), [keyframe.frame for keyframe in world.keyframes]
     for start in range(0, len(numbers), _FRAMES_AT_ONCE):
         batch = numbers[start : start + _FRAMES_AT_ONCE]
         seen = [with_speeds(frames, number) for number in batch]
-        seen = [each.only(atlas.usable(each.ids)) for each in seen]
+        seen = [each.only(world.usable(each.ids)) for each in seen]
         places = np.interp(batch, keys, np.arange(len(keys)))
         guesses = [
-            between(atlas.pose(int(at)), atlas.pose(int(np.ceil(at))), at % 1) for at in places
+            interpolated(world.pose(int(at)), world.pose(int(np.ceil(at))), at % 1) for at in places
         ]
-        bundle, errors = atlas.fit(guesses, seen)
-        agreeing = np.bincount(bundle.camera_of, errors < 3 * atlas.tolerance + 1, len(batch))
+        bundle, errors = world.fit(guesses, seen)
+        agreeing = np.bincount(bundle.camera_of, errors < 3 * world.tolerance + 1, len(batch))
         for at in np.flatnonzero(agreeing >= FEWEST_POINTS).tolist():
             poses[batch[at]] = bundle.pose(at)
     return poses

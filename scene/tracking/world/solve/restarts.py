@@ -13,17 +13,17 @@ import numpy as np
 
 from scene.model.geometry.transforms import Floats, nearest_rotation, rotations_by
 
-from .adjust import MOVE, TURN, Freedom, adjust, robust_cost
+from .adjust import ROTATION, TRANSLATION, Unknowns, adjust, robust_cost
 from .bundle import Bundle, Projection, errors_of, parallax
 from .camera import (
+    Observations,
     Pose,
-    Sightings,
     area_weights,
     cells_of,
     degrees_between,
     lengths,
     ranks_within,
-    turn_of,
+    rotation_vector,
     unit,
 )
 from .poses import fit_poses
@@ -32,11 +32,11 @@ _CAMERAS, _POINTS = 6, 160
 _FEWEST_CELLS = 15
 
 
-class Verdict(NamedTuple):
+class RestartResult(NamedTuple):
     """How a solve compares with its restarts."""
 
     first: int  # the earlier of the two cameras
-    is_turning: bool  # whether a camera that only rotates explains as much
+    is_panning: bool  # whether a camera that only rotates explains as much
     parallax: float  # the pixels of motion that rotation does not explain
     better: Pose | None = None  # the later camera relative to the earlier, if a restart won
     gain: float = 1.0  # the solve's cost over the winner's
@@ -44,24 +44,23 @@ class Verdict(NamedTuple):
 
     @property
     def refutes(self) -> bool:
-        return self.gain > 1.5 and self.degrees > 3 and self.parallax > 8 and not self.is_turning
+        return self.gain > 1.5 and self.degrees > 3 and self.parallax > 8 and not self.is_panning
 
 
-def judge(bundle: Bundle, tolerance: float, freedom: Freedom) -> Verdict | None:
+def try_restarts(bundle: Bundle, tolerance: float, unknowns: Unknowns) -> RestartResult | None:
     """Restarts the stretch that ends at the last camera.
 
     Returns None if no view shares enough with it.
     """
     last = len(bundle.centres) - 1
-    is_seen = np.zeros(len(bundle.points.nearness), bool)
+    is_seen = np.zeros(len(bundle.points.inv_depth), bool)
     is_seen[bundle.seen_by(last).ids] = True
     # Shared points are counted by area, since people stay in view longer than the room behind them.
     cells = np.zeros(len(is_seen), np.intp)
     cells[bundle.seen_by(last).ids] = cells_of(bundle.seen_by(last).pixels)
-    kept = is_seen[bundle.sightings.ids] & (bundle.camera_of < last)
-    areas = np.bincount(
-        np.unique(bundle.camera_of[kept] * 256 + cells[bundle.sightings.ids[kept]]) // 256
-    )
+    kept = is_seen[bundle.observations.ids] & (bundle.camera_of < last)
+    camera_cells = bundle.camera_of[kept] * 256 + cells[bundle.observations.ids[kept]]
+    areas = np.bincount(np.unique(camera_cells) // 256)
     if areas.max(initial=0) < _FEWEST_CELLS:
         return None
     first = int(np.argmax(areas >= max(0.55 * areas.max(), _FEWEST_CELLS)))
@@ -72,99 +71,94 @@ def judge(bundle: Bundle, tolerance: float, freedom: Freedom) -> Verdict | None:
     is_seen[:] = False
     is_seen[both.ids[np.argsort(ranks, kind="stable")[: int(most)]]] = True
     cameras = np.unique(np.linspace(first, last, _CAMERAS).round().astype(np.intp))
-    sample, freedom = bundle.part(cameras, is_seen), replace(freedom, held=1, camera=TURN + MOVE)
+    sample = bundle.part(cameras, is_seen)
+    unknowns = replace(unknowns, fixed=1, camera=ROTATION + TRANSLATION)
 
-    turning = only_turning(sample, tolerance, freedom)
-    rivals = [_restarted(sample, 0, len(cameras) - 1, pose) for pose in _starts(sample, tolerance)]
-    solves = [
-        adjust(adjust(each, freedom, 2 * tolerance, 4, 0.02), freedom, tolerance, 5, 0.01)
-        for each in (sample, *rivals)
-    ]
+    panning = solve_as_pan(sample, tolerance, unknowns)
+    starts = _starts(sample, tolerance)
+    candidates = [_restarted(sample, 0, len(cameras) - 1, pose) for pose in starts]
+    rough = [adjust(each, unknowns, 2 * tolerance, 4, 0.02) for each in (sample, *candidates)]
+    solves = [adjust(each, unknowns, tolerance, 5, 0.01) for each in rough]
     costs = [robust_cost(Projection(each).squares, tolerance) for each in solves]
     own, best = solves[0], solves[int(np.argmin(costs))]
-    rays = (
-        turning.optics.rays(seen.pixels) @ turning.rotations[camera]
-        for camera, seen in ((0, _sorted(sample, 0)), (-1, _sorted(sample, len(cameras) - 1)))
-    )
-    verdict = Verdict(
-        first,
-        _is_turning(turning, best),
-        float(np.percentile(parallax(*rays), 70)) * sample.optics.focal,
-    )
+    ends = {at: _sorted(sample, at).pixels for at in (0, len(cameras) - 1)}
+    rays = (panning.intrinsics.rays(ends[at]) @ panning.rotations[at] for at in ends)
+    unexplained = float(np.percentile(parallax(*rays), 70)) * sample.intrinsics.focal
+    restart = RestartResult(first, _is_panning(panning, best), unexplained)
     if min(costs) > 0.97 * costs[0]:
-        return verdict
+        return restart
     degrees = degrees_between(_relative(own).rotation, _relative(best).rotation)
-    return verdict._replace(better=_relative(best), gain=costs[0] / min(costs), degrees=degrees)
+    return restart._replace(better=_relative(best), gain=costs[0] / min(costs), degrees=degrees)
 
 
-def only_turning(bundle: Bundle, tolerance: float, freedom: Freedom) -> Bundle:
+def solve_as_pan(bundle: Bundle, tolerance: float, unknowns: Unknowns) -> Bundle:
     """Returns the best solve in which the camera only rotates."""
     still = replace(bundle, centres=bundle.centres * 0 + bundle.centres[0]).reseeded(1)
-    freedom = replace(freedom, camera=tuple(at for at in freedom.camera if at not in MOVE))
-    return adjust(adjust(still, freedom, 4 * tolerance, 3, 0.01), freedom, tolerance, 5, 0.01)
+    camera = tuple(at for at in unknowns.camera if at not in TRANSLATION)
+    unknowns = replace(unknowns, camera=camera)
+    return adjust(adjust(still, unknowns, 4 * tolerance, 3, 0.01), unknowns, tolerance, 5, 0.01)
 
 
-def mended(bundle: Bundle, verdict: Verdict, held: int) -> Bundle:
+def with_best_restart(bundle: Bundle, restart: RestartResult, fixed: int) -> Bundle:
     """Returns the bundle with the winning restart's motion, at the scale of the cameras before it."""
-    assert verdict.better
-    first, last = verdict.first, len(bundle.centres) - 1
-    rival, start = _restarted(bundle, first, last, verdict.better), bundle.pose(first)
+    assert restart.better
+    first, last = restart.first, len(bundle.centres) - 1
+    candidate, start = _restarted(bundle, first, last, restart.better), bundle.pose(first)
     shared = np.intersect1d(bundle.seen_by(first).ids, bundle.seen_by(last).ids)
     shared = shared[np.argsort(bundle.points.variance[shared])[: len(shared) // 2]]
     old, new = (
-        each.points.nearness[shared]
+        each.points.inv_depth[shared]
         / lengths(each.points.only(shared).rays_from(each.centres[first]))
-        for each in (bundle, rival)
+        for each in (bundle, candidate)
     )
     scale = np.clip(np.median(new + 1e-4) / np.median(old + 1e-4), 0.02, 50)
-    turn, kept = rival.rotations[first].T @ start.rotation, max(first + 1, held)
-    rotations = rival.rotations @ turn
-    centres = start.centre + scale * (rival.centres - rival.centres[first]) @ turn
+    turn, kept = candidate.rotations[first].T @ start.rotation, max(first + 1, fixed)
+    rotations = candidate.rotations @ turn
+    centres = start.centre + scale * (candidate.centres - candidate.centres[first]) @ turn
     rotations[:kept], centres[:kept] = bundle.rotations[:kept], bundle.centres[:kept]
     moved = replace(bundle, rotations=rotations, centres=centres)
-    return moved.reseeded(bundle.points.usual_nearness).triangulated()
+    return moved.reseeded(bundle.points.usual_inv_depth).triangulated()
 
 
 def _restarted(bundle: Bundle, first: int, last: int, relative: Pose) -> Bundle:
     """Returns the bundle with every camera and point worked out from one motion between two cameras."""
     shares = np.clip((np.arange(len(bundle.centres)) - first) / (last - first), 0, 1)[:, None]
     start = bundle.pose(first)
-    turn = turn_of(bundle.rotations[last].T @ relative.rotation @ start.rotation)
+    turn = rotation_vector(bundle.rotations[last].T @ relative.rotation @ start.rotation)
     centres = shares * (relative.centre @ start.rotation)
-    bundle = replace(
-        bundle, rotations=bundle.rotations @ rotations_by(shares * turn), centres=centres
-    )
+    rotations = bundle.rotations @ rotations_by(shares * turn)
+    bundle = replace(bundle, rotations=rotations, centres=centres)
     is_in_pair = (bundle.camera_of == first) | (bundle.camera_of == last)
     bundle = bundle.reseeded(1).triangulated(is_in_pair)
-    fitted, _ = fit_poses(bundle, 1, turning=False)
-    return fitted.reseeded(fitted.points.usual_nearness).triangulated()
+    fitted, _ = fit_poses(bundle, 1, panning=False)
+    return fitted.reseeded(fitted.points.usual_inv_depth).triangulated()
 
 
 def _relative(bundle: Bundle) -> Pose:
     """Returns the last camera relative to the first, in units of the points' usual distance."""
-    moved = (bundle.centres[-1] - bundle.centres[0]) * bundle.points.usual_nearness
+    moved = (bundle.centres[-1] - bundle.centres[0]) * bundle.points.usual_inv_depth
     return Pose(bundle.rotations[-1] @ bundle.rotations[0].T, bundle.rotations[0] @ moved)
 
 
-def _sorted(bundle: Bundle, camera: int) -> Sightings:
+def _sorted(bundle: Bundle, camera: int) -> Observations:
     seen = bundle.seen_by(camera)
     return seen.only(np.argsort(seen.ids))
 
 
-def _is_turning(turning: Bundle, moving: Bundle) -> bool:
+def _is_panning(panning: Bundle, moving: Bundle) -> bool:
     """Returns whether rotation alone explains the pictures.
 
     People who cross a pan fit as near things too, so parallax counts only if it is widespread or on
     the ground.
     """
-    turned, moved = (
+    pan_errors, errors = (
         np.sqrt(each.sums(errors_of(each) ** 2) / each.sums(each.camera_of >= 0))
-        for each in (turning, moving)
+        for each in (panning, moving)
     )
-    noise = float(np.median(moved))
-    fits = moved < 3 * noise + 0.1
-    has_parallax = fits & (turned > 2 * moved + max(noise, 0.15))
-    pixels = _sorted(turning, 0).pixels
+    noise = float(np.median(errors))
+    fits = errors < 3 * noise + 0.1
+    has_parallax = fits & (pan_errors > 2 * errors + max(noise, 0.15))
+    pixels = _sorted(panning, 0).pixels
     weights = area_weights(pixels) * fits
     is_low = pixels[:, 1] >= np.percentile(pixels[:, 1], 75)
     is_underfoot = weights @ (has_parallax & is_low) > 0.7 * (weights @ is_low)
@@ -173,23 +167,21 @@ def _is_turning(turning: Bundle, moving: Bundle) -> bool:
 
 def _starts(sample: Bundle, tolerance: float) -> Iterator[Pose]:
     """Yields distinct motions from the first camera to the last, each with most points in front of both."""
-    before, after = (
-        sample.optics.rays(_sorted(sample, camera).pixels)
-        for camera in (0, len(sample.centres) - 1)
-    )
+    ends = 0, len(sample.centres) - 1
+    before, after = (sample.intrinsics.rays(_sorted(sample, camera).pixels) for camera in ends)
     tried: list[Pose] = []
-    for rotation, shift in _motions(before, after, 1.5 * tolerance / sample.optics.focal):
+    for rotation, shift in _motions(before, after, 1.5 * tolerance / sample.intrinsics.focal):
         centre = unit(-shift @ rotation)
         miss, slope = np.cross(after @ rotation, before), np.cross(after @ rotation, centre)
-        nearness = (miss * slope).sum(axis=1) / ((slope * slope).sum(axis=1) + 1e-6)
-        if np.median(nearness) < 0:
-            centre, nearness = -centre, -nearness
+        inv_depth = (miss * slope).sum(axis=1) / ((slope * slope).sum(axis=1) + 1e-6)
+        if np.median(inv_depth) < 0:
+            centre, inv_depth = -centre, -inv_depth
         is_new = all(
             degrees_between(rotation, each.rotation) > 1 or centre @ unit(each.centre) < 0.95
             for each in tried
         )
-        if is_new and np.isfinite(nearness).all() and lengths(centre) > 0.5:
-            tried.append(Pose(rotation, centre * max(float(np.median(nearness)), 1e-3)))
+        if is_new and np.isfinite(inv_depth).all() and lengths(centre) > 0.5:
+            tried.append(Pose(rotation, centre * max(float(np.median(inv_depth)), 1e-3)))
             yield tried[-1]
 
 

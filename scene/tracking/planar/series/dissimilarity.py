@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 from scene.tracking.planar import geometry
-from scene.tracking.planar.geometry import Frame, Grey, Sighting
+from scene.tracking.planar.geometry import Grey, Observation, Pyramid
 from scene.tracking.planar.template import Template
 
-from .comparison import APRON, FAINT, RIM, Comparison, flatten, grown, shrunk
+from .comparison import FAINT, PADDING, RIM, Comparison, dilated, eroded, rectify
 
 # The comparison has at most this area in pixels, and tells nothing below this side.
 _AREA, _MIN_SIDE = 110_000, 40
@@ -37,15 +37,15 @@ class _Area(NamedTuple):
     hull: Grey
 
 
-def unlikeness(
-    template: Template, frame: Frame, sighting: Sighting, others: Sequence[Sighting] = ()
+def dissimilarity_of(
+    template: Template, frame: Pyramid, observation: Observation, others: Sequence[Observation] = ()
 ) -> float:
     """Returns how much a print differs from the artwork. From 1 up, it is another print.
 
     `others` are prints that may lie over this one.
     """
-    homography = sighting.homography
-    extent = np.linalg.norm(geometry.jacobian(homography, sighting.uvs.mean(axis=0)), axis=0)
+    homography = observation.homography
+    extent = np.linalg.norm(geometry.jacobian(homography, observation.uvs.mean(axis=0)), axis=0)
     finest = max(math.sqrt(extent.prod() / _AREA), 1, *(extent / template.size))
     # Curl and noise spoil the fine detail everywhere, so the scale coarsens until most of it
     # agrees.
@@ -53,15 +53,15 @@ def unlikeness(
         if extent.min() / step < _MIN_SIDE:
             break
         view = template.view(*(extent / step / 1.19))
-        flat = flatten(frame, homography, view.shape, min(extent / view.shape[::-1]), others)
-        pair = Comparison(flat, cv2.GaussianBlur(np.pad(view, APRON, mode="edge"), (3, 3), 0.6))
+        flat = rectify(frame, homography, view.shape, min(extent / view.shape[::-1]), others)
+        pair = Comparison(flat, cv2.GaussianBlur(np.pad(view, PADDING, mode="edge"), (3, 3), 0.6))
         if pair.quality and np.count_nonzero(pair.new) >= _ENOUGH / 2:
-            pair = pair.refocused()
+            pair = pair.blur_matched()
         if pair.quality > _SHARP:
             count = _unexplained(pair)
             # Dewarping is slow, so it is tried only on a print that might be rejected.
-            if count >= _ENOUGH / 2 and (unbent := pair.unbent()).quality:
-                count = min(count, _unexplained(unbent.refocused()))
+            if count >= _ENOUGH / 2 and (dewarped := pair.dewarped()).quality:
+                count = min(count, _unexplained(dewarped.blur_matched()))
             return count / _ENOUGH
     return 0.0
 
@@ -70,22 +70,24 @@ def _unexplained(pair: Comparison) -> float:
     """Returns the greatest length of new edges in any one area, discounted by how poorly the rest agrees."""
     if np.count_nonzero(pair.new) < _ENOUGH / 2:
         return 0
-    broad = grown(shrunk(pair.other_tones(), 2), 2)
+    broad = dilated(eroded(pair.other_tones(), 2), 2)
     hidden, covered = _hidden(pair, broad)
     changed = pair.differs & (pair.detail | (pair.flat.edges.energy > FAINT**2 * pair.strong))
     suspects = []
     rest = ~hidden
     # Parts of a hand have the tone of the print behind them, and show only by their edges.
-    for area in _areas(pair, shrunk(grown((changed & ~hidden) | covered, 3), 3) & pair.flat.valid):
+    for area in _areas(
+        pair, eroded(dilated((changed & ~hidden) | covered, 3), 3) & pair.flat.valid
+    ):
         if _reaches_in(pair, area):
-            hidden[area.box] |= grown(area.hull, 3)
+            hidden[area.box] |= dilated(area.hull, 3)
         # Writing on the bare paper changes nothing of the artwork, so it is not suspect.
         elif pair.detail[area.box].any():
             suspects.append(area)
         if area.hull.sum() > 25 * _ENOUGH:
-            rest[area.box] &= ~grown(area.hull, 2)
+            rest[area.box] &= ~dilated(area.hull, 2)
     # Faint detail that shows more clearly than in the artwork is not another print's.
-    new = pair.new & ~hidden & (grown(pair.detail & pair.differs, 4) | pair.bare)
+    new = pair.new & ~hidden & (dilated(pair.detail & pair.differs, 4) | pair.bare)
     most = 0.0
     for area in suspects:
         edges = _inner(new[area.box] & area.hull)
@@ -104,18 +106,18 @@ def _hidden(pair: Comparison, broad: Grey) -> tuple[Grey, Grey]:
     lost = pair.detail & pair.differs
     hidden, covered = np.zeros((2, *broad.shape), bool)
     for area in _areas(pair, broad):
-        box, inner = area.box, shrunk(area.filled & broad[area.box], 2)
+        box, inner = area.box, eroded(area.filled & broad[area.box], 2)
         detail = np.count_nonzero(pair.detail[box] & inner)
         if np.count_nonzero(lost[box] & inner) < 0.3 * detail:
-            hidden[box] |= grown(area.filled, 4) & ~shrunk(area.filled & broad[box], 4)
+            hidden[box] |= dilated(area.filled, 4) & ~eroded(area.filled & broad[box], 4)
         elif _reaches_in(pair, area) or _is_spot(pair, area):
-            covered[box] |= grown(area.hull, 4)
+            covered[box] |= dilated(area.hull, 4)
     return hidden | covered, covered
 
 
 def _areas(pair: Comparison, mask: Grey) -> Iterator[_Area]:
     # A blurred background differs all along the rim, which must not join the areas into one.
-    core = (mask & shrunk(pair.flat.valid, RIM)).astype(np.uint8)
+    core = (mask & eroded(pair.flat.valid, RIM)).astype(np.uint8)
     contours, _ = cv2.findContours(core, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     for contour in contours:
         if cv2.contourArea(hull := cv2.convexHull(contour)) < _ENOUGH:
@@ -126,7 +128,7 @@ def _areas(pair: Comparison, mask: Grey) -> Iterator[_Area]:
         filled, whole = (
             cv2.fillPoly(blank.copy(), [each], 1, offset=offset) > 0 for each in (contour, hull)
         )
-        beyond = grown(filled, RIM) & mask[box] & (core[box] == 0)
+        beyond = dilated(filled, RIM) & mask[box] & (core[box] == 0)
         yield _Area(box, filled | beyond, whole | beyond)
 
 
@@ -157,10 +159,10 @@ def _is_spot(pair: Comparison, area: _Area) -> bool:
     """
     if area.filled.sum() < 15 * _ENOUGH or not _is_smooth(pair, area):
         return False
-    if area.filled.sum() > max(0.93 * area.hull.sum(), 0.015 * pair.wanted.size):
+    if area.filled.sum() > max(0.93 * area.hull.sum(), 0.015 * pair.expected.size):
         return True
     seen = pair.flat.grey[area.box]
-    dark, light = np.quantile(seen[~grown(area.filled, 2)], (0.05, 0.95))
+    dark, light = np.quantile(seen[~dilated(area.filled, 2)], (0.05, 0.95))
     within = np.quantile(seen[area.filled], (0.3, 0.7))
     return all(np.abs(within - tone).max() > 0.08 * (light - dark) for tone in (dark, light))
 
@@ -169,15 +171,15 @@ def _swaps_ink_and_paper(pair: Comparison, area: _Area, broad: Grey) -> bool:
     """Returns whether ink and paper have changed places, as when one bold figure replaces another."""
     if np.count_nonzero(broad) < 8 * _ENOUGH:
         return False
-    wanted, seen = (
+    expected, seen = (
         (each[area.box][broad] - each[area.box].min()) / max(np.ptp(each[area.box]), 1)
-        for each in (pair.wanted, pair.flat.grey)
+        for each in (pair.expected, pair.flat.grey)
     )
-    return bool((np.abs(wanted - seen) > 0.8).mean() > 0.5)
+    return bool((np.abs(expected - seen) > 0.8).mean() > 0.5)
 
 
 def _is_smooth(pair: Comparison, area: _Area) -> bool:
-    inner = shrunk(area.hull, 3)
+    inner = eroded(area.hull, 3)
     return bool(np.count_nonzero(pair.new[area.box] & inner) <= 0.015 * inner.sum())
 
 
@@ -199,14 +201,14 @@ def _rim(pair: Comparison, area: _Area) -> Grey:
     """Returns the rows and columns at which an area meets the end of what can be compared."""
     valid = pair.flat.valid[area.box]
     corner = [each.start for each in area.box]
-    return np.asarray(np.argwhere(area.hull & valid & ~shrunk(valid, 2)) + corner)
+    return np.asarray(np.argwhere(area.hull & valid & ~eroded(valid, 2)) + corner)
 
 
 def _is_edge_in_sight(pair: Comparison, area: _Area) -> bool:
     """Returns whether the paper's edge shows beside an area, which means that nothing crosses it."""
     flat, rim, shown = pair.flat, _rim(pair, area), 0
     for axis, across in enumerate((flat.edges.y, flat.edges.x)):
-        for edge, inward in ((APRON, 1), (flat.grey.shape[axis] - 1 - APRON, -1)):
+        for edge, inward in ((PADDING, 1), (flat.grey.shape[axis] - 1 - PADDING, -1)):
             along = rim[np.abs(rim[:, axis] - edge) <= RIM + 1, 1 - axis]
             steps, energy, in_view = (
                 np.moveaxis(each, axis, 0)[np.ix_([edge - inward, edge], along)]
@@ -219,9 +221,9 @@ def _is_edge_in_sight(pair: Comparison, area: _Area) -> bool:
 
 def _is_poorly_copied(pair: Comparison, area: _Area) -> bool:
     """Returns whether the artwork is washed out or shifted here, as a photographed artwork can be."""
-    if pair.contrast(area.box, grown(area.hull, 3)) < _WASHED_OUT:
+    if pair.contrast(area.box, dilated(area.hull, 3)) < _WASHED_OUT:
         return True
-    wanted, seen = (np.dstack(each[:2])[area.box] for each in (pair.edges, pair.flat.edges))
-    wanted = wanted[_SHIFT:-_SHIFT, _SHIFT:-_SHIFT]
-    matches = cv2.matchTemplate(seen, wanted, cv2.TM_CCORR_NORMED)
+    expected, seen = (np.dstack(each[:2])[area.box] for each in (pair.edges, pair.flat.edges))
+    expected = expected[_SHIFT:-_SHIFT, _SHIFT:-_SHIFT]
+    matches = cv2.matchTemplate(seen, expected, cv2.TM_CCORR_NORMED)
     return bool(matches.max() > max(_SHIFTED, matches[_SHIFT, _SHIFT] + 0.1))

@@ -28,7 +28,7 @@ def flow_picture(rgb: Pixels) -> FlowPicture:
     )
 
 
-def carried(shape: Shape, before: FlowPicture, after: FlowPicture) -> Shape:
+def propagated(shape: Shape, before: FlowPicture, after: FlowPicture) -> Shape:
     """Returns the shape moved as one piece, or unmoved if the flow makes no sense."""
     points = (shape.points[:: max(len(shape.points) // _POINTS, 1), :2] * before.zoom).astype(
         np.float32

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from .parts import Shape
 
 
-class Seats:
+class SlotAssigner:
     """Puts faces or hands in `count` numbered slots.
 
     Each keeps its slot while it is seen, except that an only slot goes to a far more prominent one.
@@ -18,15 +18,15 @@ class Seats:
 
     def __call__(self, shapes: list[Shape]) -> list[Shape | None]:
         seen = {each.number: each for each in shapes}
-        seats = self._numbers
-        if len(seats) == 1:
+        slots = self._numbers
+        if len(slots) == 1:
             self._contest(shapes)
         else:
             for shape in sorted(shapes, key=lambda each: each.points[0, 0]):
-                free = [at for at, number in enumerate(seats) if number not in seen]
-                if free and shape.number not in seats:
-                    seats[free[0]] = shape.number
-        return [seen.get(each) for each in seats]
+                free = [at for at, number in enumerate(slots) if number not in seen]
+                if free and shape.number not in slots:
+                    slots[free[0]] = shape.number
+        return [seen.get(each) for each in slots]
 
     def _contest(self, shapes: list[Shape]) -> None:
         self._best *= 0.93

@@ -10,16 +10,16 @@ import numpy as np
 from scene.model.geometry.transforms import Floats
 from scene.system.threads.priority import give_way
 from scene.tracking.world.follow.places import Place
-from scene.tracking.world.solve.atlas import Atlas
 from scene.tracking.world.solve.camera import (
     Flags,
     Indices,
-    Optics,
+    Intrinsics,
     Pose,
     area_weights,
     lengths,
     unit,
 )
+from scene.tracking.world.solve.world_map import WorldMap
 from scene.tracking.world.working_view import WorkingView
 
 _PICTURES_FOR_LINES = 10
@@ -27,7 +27,7 @@ _KEYFRAMES = 150
 _SHORTEST_LINE = 22
 
 
-class Survey(NamedTuple):
+class Structure(NamedTuple):
     """The points and straight edges of a room, and the keyframes that they were seen from."""
 
     frames: Indices  # the frame numbers of a sample of the keyframes
@@ -57,29 +57,30 @@ class Survey(NamedTuple):
         return np.unique(self.views[np.isin(self.views[:, 0], nearest), 1])
 
 
-def surveyor(atlas: Atlas, places: list[Place], view: WorkingView) -> Callable[[], Survey]:
+def deferred_structure(
+    world: WorldMap, places: list[Place], view: WorkingView
+) -> Callable[[], Structure]:
     """Copies what it needs from the map, and returns a function that does the slow part on any thread."""
-    numbers = _spread(len(atlas.keyframes), _KEYFRAMES)
-    ids = np.unique(np.concatenate([atlas.keyframes[each].sightings.ids for each in numbers]))
-    ids = ids[measured(atlas, ids)]
-    points = atlas.points(ids)
-    keyframes, poses = [atlas.keyframes[each] for each in numbers], list(map(atlas.pose, numbers))
+    numbers = _spread(len(world.keyframes), _KEYFRAMES)
+    ids = np.unique(np.concatenate([world.keyframes[each].observations.ids for each in numbers]))
+    ids = ids[measured(world, ids)]
+    points = world.points(ids)
+    keyframes = [world.keyframes[each] for each in numbers]
+    poses = list(map(world.pose, numbers))
     places = sorted(places, key=lambda place: place.keyframe)
-    pictures = [
-        (places[at], atlas.pose(places[at].keyframe))
-        for at in _spread(len(places), _PICTURES_FOR_LINES)
-    ]
-    lines = partial(_lines, view=view, optics=atlas.optics)
-    errors = np.sqrt(points.variance) * atlas.tolerance / points.nearness**2
+    sampled = [places[at] for at in _spread(len(places), _PICTURES_FOR_LINES)]
+    pictures = [(place, world.pose(place.keyframe)) for place in sampled]
+    lines = partial(_lines, view=view, intrinsics=world.intrinsics)
+    errors = np.sqrt(points.variance) * world.tolerance / points.inv_depth**2
 
-    def survey() -> Survey:
-        seen = [each.sightings.only(np.isin(each.sightings.ids, ids)) for each in keyframes]
+    def structure() -> Structure:
+        seen = [each.observations.only(np.isin(each.observations.ids, ids)) for each in keyframes]
         rows = np.repeat(np.arange(len(seen)), [len(each.ids) for each in seen])
-        return Survey(
+        return Structure(
             np.array([each.frame for each in keyframes]),
             np.array([pose.rotation for pose in poses]),
             np.array([pose.centre for pose in poses]),
-            points.places,
+            points.positions,
             errors,
             np.column_stack(
                 [rows, np.searchsorted(ids, np.concatenate([each.ids for each in seen]))]
@@ -88,27 +89,22 @@ def surveyor(atlas: Atlas, places: list[Place], view: WorkingView) -> Callable[[
             np.concatenate([np.zeros((0, 7)), *(lines(*each) for each in pictures)]),
         )
 
-    return survey
+    return structure
 
 
-def measured(atlas: Atlas, ids: Indices) -> Flags:
+def measured(world: WorldMap, ids: Indices) -> Flags:
     """Returns whether each point's distance is known to a few percent."""
-    rows = atlas.table.take(ids)
-    is_sharp = np.sqrt(rows["variance"]) * atlas.tolerance < 0.04 * rows["nearness"]
-    return np.asarray(
-        is_sharp
-        & (rows["views"] > 2)
-        & ~rows["is_bad"]
-        & ~rows["is_doubtful"]
-        & (not atlas.is_turning)
-    )
+    rows = world.table.take(ids)
+    is_sharp = np.sqrt(rows["variance"]) * world.tolerance < 0.04 * rows["inv_depth"]
+    is_trusted = (rows["views"] > 2) & ~rows["is_outlier"] & ~rows["is_suspect"]
+    return np.asarray(is_sharp & is_trusted & (not world.is_panning))
 
 
 def _spread(count: int, most: int) -> list[int]:
     return list(map(int, np.linspace(0, count - 1, min(count, most)).round()))
 
 
-def _lines(place: Place, pose: Pose, view: WorkingView, optics: Optics) -> Floats:
+def _lines(place: Place, pose: Pose, view: WorkingView, intrinsics: Intrinsics) -> Floats:
     give_way()
     if place.segments is None:
         found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.7).detect(place.grey)[0]
@@ -118,6 +114,6 @@ def _lines(place: Place, pose: Pose, view: WorkingView, optics: Optics) -> Float
     # Letterbox bars and captions run along the picture's own axes, and are not part of the room.
     is_border = (np.abs(ends[:, 1] - ends[:, 0]).min(axis=1) < 0.02) & (length > 100)
     kept = (length > _SHORTEST_LINE) & ~is_border
-    rays = optics.rays(ends[kept]) @ pose.rotation
+    rays = intrinsics.rays(ends[kept]) @ pose.rotation
     normals, middles = unit(np.cross(rays[:, 0], rays[:, 1])), unit(rays.sum(axis=1))
     return np.column_stack([normals, middles, length[kept]])
