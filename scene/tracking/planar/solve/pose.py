@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scene.model.geometry.lens import Lens
-from scene.model.geometry.transforms import Floats
+from scene.model.geometry.transforms import Floats, rotations_by
 from scene.tracking.planar import geometry
 from scene.tracking.planar.geometry import Observation
 
@@ -134,7 +134,7 @@ def _refine(
         normal = rows.swapaxes(1, 2) @ rows
         normal = normal * (1 + damping[:, None, None] * np.eye(6)) + 1e-9 * np.eye(6)
         steps = -np.linalg.solve(normal, rows.swapaxes(1, 2) @ errors)[..., 0]
-        trial = _rodrigues(steps[:, :3]) @ rotations, translations + steps[:, 3:]
+        trial = rotations_by(steps[:, :3]) @ rotations, translations + steps[:, 3:]
         new_rows, new_errors = linearise(*trial)
         new_costs = (new_errors**2).sum(axis=(1, 2))
         is_settled = (np.abs(new_costs - costs) < 1e-3 * costs + 1e-3).all()
@@ -155,13 +155,6 @@ _EPSILON[[0, 1, 2], [2, 0, 1], [1, 2, 0]], _EPSILON[[0, 1, 2], [1, 2, 0], [2, 0,
 
 def _cross_matrices(vectors: Floats) -> Floats:
     return np.asarray((vectors @ _EPSILON.reshape(3, 9)).reshape(*vectors.shape, 3))
-
-
-def _rodrigues(vectors: Floats) -> Floats:
-    """Returns the rotation matrix of each rotation vector."""
-    angles = np.linalg.norm(vectors, axis=1)[:, None, None] + 1e-12
-    axes = _cross_matrices(vectors) / angles
-    return np.asarray(np.eye(3) + np.sin(angles) * axes + (1 - np.cos(angles)) * (axes @ axes))
 
 
 def _smoothed(
