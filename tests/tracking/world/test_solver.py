@@ -125,6 +125,6 @@ def test_a_solve_with_its_depths_inside_out_is_refuted_and_mended(seed):
     assert degrees_between(right.rotations[-1], truth.rotations[-1]) < 0.2
 
 
-@pytest.mark.parametrize(("travel", "is_turning"), [(0, True), (0.05, False)])
+@pytest.mark.parametrize(("travel", "is_panning"), [(0, True), (0.05, False)])
 def test_a_pan_is_told_from_a_short_step(travel, is_panning):
     assert try_restarts(made_up(1, travel), 0.3, Unknowns()).is_panning == is_panning
