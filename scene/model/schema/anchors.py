@@ -222,10 +222,7 @@ class BodyAnchor(Anchor):
     gesture: ClassVar[str]
 
     number: Annotated[int, Field(ge=1, le=2)] | None = None
-    """Which of two faces or hands.
-
-    When left out, a second anchor at the same point takes the second.
-    """
+    """Which of two faces or hands. When left out, a second anchor at the same point takes the second."""
 
     @property
     def point(self) -> BodyPoint:
