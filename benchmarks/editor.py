@@ -51,7 +51,7 @@ def _measure(
     context.select(("objects", 3))
     ticks(30)
     space = editor.picture_space()
-    session._space = lambda: space  # type: ignore[method-assign]
+    session._picture_space = lambda: space  # type: ignore[method-assign]
     costs: dict[str, list[float]] = {"closed": [], "left alone": [], "in use": []}
     for state in list(costs) * 4:
         editor.show(state != "closed")

@@ -32,11 +32,11 @@ def main() -> None:
         if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # A background job ignores Ctrl-C.
             signal.signal(signal.SIGINT, interrupt)
         from . import cli
-        from .system.programs.child import is_a_child, obey_cancelling
+        from .system.programs.child import is_a_child, watch_for_cancel
 
         if is_a_child():  # Cancel must work even if the window is a background job.
             signal.signal(signal.SIGINT, interrupt)
-            obey_cancelling()
+            watch_for_cancel()
         cli.main()
     except KeyboardInterrupt:
         was_interrupted = True

@@ -91,10 +91,10 @@ def tell(messages: Iterable[object]) -> None:
 def progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
     from tqdm import tqdm
 
-    from scene.system.programs.child import is_a_child, reported
+    from scene.system.programs.child import is_a_child, report_progress
 
     if is_a_child():
-        yield from reported(steps, total, label)
+        yield from report_progress(steps, total, label)
         return
     interval = 0.1 if sys.stderr.isatty() else 5
     with tqdm(steps, label, total, unit="frame", mininterval=interval, ascii=True) as bar:

@@ -88,7 +88,7 @@ def play(
         else:
             live = Session(loader, project, window, commands.COMMANDS)
             figures, failure = (
-                live.run(exit_after, record, starts=source is None),
+                live.run(exit_after, record, start_screen=source is None),
                 live.capture.failure,
             )
         if draft:

@@ -18,7 +18,7 @@ from .edits import anchors, arranging, changes, clipboard, timing
 from .edits.timing import CAMERA, Key
 from .picture.gizmo import Mode, Placement
 from .ports import Documents, Transport, View
-from .words import say
+from .words import tr
 
 _KEYS = "alphastage keyframes"  # on the clipboard, while they are the latest thing copied
 _REMEMBERED = 1000  # selections, for undo
@@ -43,7 +43,7 @@ class Context:
         self.shows_grid = True
         self.was_refused = False  # the latest edit
         self._copied_keys: list[dict[str, Any]] = []
-        self._family: tuple[Project | None, dict[Location, None], list[int]] = None, {}, []
+        self._visuals_cache: tuple[Project | None, dict[Location, None], list[int]] = None, {}, []
         self.use(documents)
 
     def use(self, documents: Documents) -> None:
@@ -62,7 +62,7 @@ class Context:
                 hash(self._text), (self.selection, set())
             )
 
-    def _remember(self) -> None:
+    def _remember_selection(self) -> None:
         self._selections[hash(self._text)] = dict(self.selection), set(self.keys)
         if len(self._selections) > _REMEMBERED:
             del self._selections[next(iter(self._selections))]
@@ -102,9 +102,9 @@ class Context:
         project = self.view.project
         return any(project.items[each].spec.locked for each in project.lineage(number))
 
-    def ghosts(self, project: Project) -> list[int]:
+    def selected_visuals(self, project: Project) -> list[int]:
         """The selection and its children, where their place is known."""
-        if self._family[:2] != (project, self.selection):
+        if self._visuals_cache[:2] != (project, self.selection):
             numbers = [
                 number
                 for number, item in enumerate(project.items if self.selection else ())
@@ -115,11 +115,11 @@ class Context:
                     for at in range(2, len(item.location) + 1, 2)
                 )
             ]
-            self._family = project, dict(self.selection), numbers
+            self._visuals_cache = project, dict(self.selection), numbers
         known = {None, *self.view.origins}
         return [
             at
-            for at in self._family[2]
+            for at in self._visuals_cache[2]
             if not project.is_tracked or project.items[at].anchor in known
         ]
 
@@ -149,7 +149,7 @@ class Context:
         number = self.documents.project.numbers.get(self.selected)
         return None if number is None else self.documents.project.items[number]
 
-    def holds(self, number: int) -> bool:
+    def is_waiting(self, number: int) -> bool:
         """Whether its clock still waits at zero for a trigger."""
         project = self.view.project
         specs = (project.items[each].spec for each in project.lineage(number))
@@ -161,7 +161,7 @@ class Context:
         """The time being edited. A held clock would put every edit on the first keyframe."""
         return (
             self.view.time
-            if number is None or self.holds(number)
+            if number is None or self.is_waiting(number)
             else float(self.view.scene_state.elapsed[number])
         )
 
@@ -206,7 +206,7 @@ class Context:
     def edit(self, change: Change, *select: Location) -> None:
         """The selection stays on its objects, unless `select` names places in the new text."""
         self.follow_text()
-        self._remember()
+        self._remember_selection()
         self.was_refused = not self.documents.edit(change)
         if not self.was_refused:
             keys = {key for key in self.keys if remapped(key.location, change) == key.location}
@@ -214,19 +214,19 @@ class Context:
                 *select or filter(None, (remapped(each, change) for each in self.selection))
             )
             self._text, self.keys = self.documents.text, set() if select else keys
-            self._remember()
+            self._remember_selection()
 
     def put(self, location: Location, value: Any) -> None:
         self.edit([(location, value)])
 
     def preview(self, name: str, value: Any) -> None:
-        self.preview_each(name, dict.fromkeys(self._sharing(name), value))
+        self.preview_each(name, dict.fromkeys(self._sharing_field(name), value))
 
     def preview_each(self, name: str, values: Mapping[Item, Any]) -> None:
         self.documents.preview(changes.previewed(self.documents.project, name, values))
 
     def set(self, name: str, value: Any, *, keyed: bool = False) -> None:
-        self.set_each(name, dict.fromkeys(self._sharing(name), value), keyed=keyed)
+        self.set_each(name, dict.fromkeys(self._sharing_field(name), value), keyed=keyed)
 
     def set_each(self, name: str, values: Mapping[Item, Any], *, keyed: bool = False) -> None:
         parts = (
@@ -235,7 +235,7 @@ class Context:
         )
         self.edit([each for part in parts for each in part])
 
-    def _sharing(self, name: str) -> list[Item]:
+    def _sharing_field(self, name: str) -> list[Item]:
         """A field is for all that are selected and of one kind, but they would not share a position."""
         if not (last := self.item):
             return []
@@ -277,17 +277,17 @@ class Context:
             )
             self.edit(anchors.removed(project, self.anchor))
             if has_objects and not self.was_refused:
-                self.documents.say(say("Its objects are now on no anchor."))
+                self.documents.say(tr("Its objects are now on no anchor."))
         else:
             self.edit(changes.delete(self.items, project))
 
     def add(self, entries: list[dict[str, Any]]) -> None:
         """On the anchor that is being worked on."""
-        change, places = changes.add_objects(self.documents.project, entries, self.anchor_in_hand)
+        change, places = changes.add_objects(self.documents.project, entries, self.active_anchor)
         self.edit(change, *places)
 
     def add_plain(self, key: str) -> None:
-        anchor = self.documents.project.scene.anchors.get(self.anchor_in_hand or "")
+        anchor = self.documents.project.scene.anchors.get(self.active_anchor or "")
         self.add([changes.plain_entry(key, anchor.breadth if anchor else 1.0)])
 
     def add_files(self, paths: Sequence[Path]) -> None:
@@ -301,7 +301,7 @@ class Context:
         self.add_anchor(plane, anchors.plane_entry(self.documents.project, plane))
 
     @property
-    def anchor_in_hand(self) -> str | None:
+    def active_anchor(self) -> str | None:
         first = next(iter(self.documents.project.scene.anchors), None)
         return self.anchor or (self.item.anchor if self.item else None) or first
 
@@ -314,7 +314,7 @@ class Context:
             change, places = arranging.ungrouped(self.layout, item)
             self.edit(change, *places)
         else:
-            self.documents.say(say("Select a group first."))
+            self.documents.say(tr("Select a group first."))
 
     def align(self, axis: int, side: float) -> None:
         self.set_each("position", arranging.aligned(self.layout, self.items, axis, side))
@@ -346,13 +346,13 @@ class Context:
             first = len(project.scene.objects)
             self.edit(pasted[0], *(("objects", first + at) for at in range(pasted[1])))
         else:
-            self.documents.say(say("The clipboard holds no objects, keyframes or files."))
+            self.documents.say(tr("The clipboard holds no objects, keyframes or files."))
 
     def framing(self) -> Viewpoint:
         """The view from this side that just holds the selection, or else everything."""
         view = self.view
         drawn = [at for at, item in enumerate(view.project.items) if item.visual]
-        shapes = view.scene_state.shapes[self.ghosts(view.project) or drawn]
+        shapes = view.scene_state.shapes[self.selected_visuals(view.project) or drawn]
         return view.viewpoint.holding(
             (shapes @ QUAD_CORNERS.T)[:, :3].swapaxes(1, 2).reshape(-1, 3)
         )

@@ -10,22 +10,22 @@ from scene.editor.panels.dialogs import Dialogs
 from scene.model.picking import Point
 from scene.model.source.paths import written_path
 from scene.model.video.alpha_layout import Rect
-from scene.render.window.controls import Button, Stroke
+from scene.render.window.controls import Button, InputEvent
 from scene.render.window.window import Window
 
 from . import looks
 from .context import Context
 from .edits.anchors import USUAL_PRINT_WIDTH
+from .imgui_backend import ImGuiBackend, panel
 from .panels import inspector, settings, start, toolbar, widgets
 from .panels.outliner import Outliner
 from .panels.timeline import Timeline
 from .picture.surface_tool import SurfaceTool
 from .picture.viewport import Viewport
-from .ports import Documents, Start, Transport, View
+from .ports import Documents, StartScreen, Transport, View
 from .splitters import TOP, Splitters
-from .toolkit import Toolkit, panel
 
-_ALERT_SECONDS, _REST_SECONDS = 0.6, 0.06
+_IDLE_AFTER_SECONDS, _IDLE_REDRAW_SECONDS = 0.6, 0.06
 SMALLEST_WINDOW = (1100, 640)
 
 
@@ -41,10 +41,10 @@ class Editor:
         self.visible = self._has_begun = self._save_is_due = False
         self.dialogs = Dialogs(documents)
         self._window = window
-        self._toolkit = Toolkit(window, font)
+        self._backend = ImGuiBackend(window, font)
         context = self.context = Context(documents, transport)
         context.view = view
-        self.start: Start | None = None  # while the start screen shows
+        self.start: StartScreen | None = None  # while the start screen shows
         self._viewport = Viewport(context)
         self._surface_tool: SurfaceTool | None = None
         self._outliner, self._timeline = Outliner(context), Timeline(context)
@@ -75,19 +75,19 @@ class Editor:
     @property
     def is_busy(self) -> bool:
         """Whether the panels have yet to act on input that they were given."""
-        return self._toolkit.has_queued_input
+        return self._backend.has_queued_input
 
-    def begin(self, strokes: list[Stroke]) -> None:
+    def begin(self, events: list[InputEvent]) -> None:
         """Call once a tick, before any input is offered."""
         # A question can be asked with the panels away.
         self._has_begun, controls = self.visible or self.dialogs.is_open, self._window.controls
-        self._toolkit.show(self._has_begun)
+        self._backend.show(self._has_begun)
         now = time.monotonic()
-        if strokes or self.is_busy or controls.held or self._pointer != controls.pointer:
+        if events or self.is_busy or controls.held or self._pointer != controls.pointer:
             self._pointer, self._touched_at = controls.pointer, now
-        self._is_idle = now - self._touched_at > _ALERT_SECONDS
+        self._is_idle = now - self._touched_at > _IDLE_AFTER_SECONDS
         if self._has_begun and not self._is_idle:
-            self._toolkit.begin(strokes)
+            self._backend.begin(events)
         if self.visible:
             self.context.follow_text()
             self._viewport.move(controls.pointer, controls.held)
@@ -96,7 +96,7 @@ class Editor:
             else:
                 self.context.tool = None
 
-    def takes(self, button: Button, pointer: Point) -> bool:
+    def handle_button(self, button: Button, pointer: Point) -> bool:
         """Offers it a key or mouse button."""
         if not self._has_begun or not (self.visible or self.dialogs.is_open):
             return False
@@ -119,7 +119,7 @@ class Editor:
             self._closes_menus = button.name == "escape"
             return True  # Typing that missed its field must not fire hotkeys.
         if button.is_mouse:
-            if self._toolkit.io.want_capture_mouse:
+            if self._backend.io.want_capture_mouse:
                 return True
             if button.name.startswith("mouse"):
                 widgets.commit_pending()  # Now, while its object is still the selection.
@@ -131,7 +131,7 @@ class Editor:
                 and not button.held & {"alt", "shift"}
                 and self._viewport.press(pointer, button.held)
             )
-        if self._toolkit.io.want_text_input or imgui.is_any_item_active():
+        if self._backend.io.want_text_input or imgui.is_any_item_active():
             self._save_is_due |= button.chord == "control+s"
             return True
         if tool and button.name == "escape":
@@ -162,15 +162,15 @@ class Editor:
         context = self.context
         if button.name == "mouse3":
             self._outliner.wants_menu = True
-        if button.name == "mouse1" or self._viewport.picked(pointer) not in context.ghosts(
-            context.view.project
-        ):
+        if button.name == "mouse1" or self._viewport.picked(
+            pointer
+        ) not in context.selected_visuals(context.view.project):
             self._viewport.click(pointer, button.held)
 
     def draw(self, view: View) -> bool:
         """Whether anything was drawn anew."""
         self.context.view = view
-        self._window.set_frame(looks.PANEL if self.visible else None, self.picture_space())
+        self._window.set_border(looks.PANEL if self.visible else None, self.picture_space())
         if not self._has_begun:
             return False
         self._has_begun = False
@@ -182,9 +182,9 @@ class Editor:
             self._window.size,
         )
         if self._is_idle:
-            if shown == self._shown and time.monotonic() - self._drawn_at < _REST_SECONDS:
+            if shown == self._shown and time.monotonic() - self._drawn_at < _IDLE_REDRAW_SECONDS:
                 return False
-            self._toolkit.begin([])
+            self._backend.begin([])
         self._shown, self._drawn_at = shown, time.monotonic()
         self.context.follow_text()
         if self.start:
@@ -196,7 +196,7 @@ class Editor:
         elif self.visible:
             self._draw_panels()
         self.dialogs.draw()
-        self._toolkit.end(takes_words=widgets.takes_words())
+        self._backend.end(is_typing_text=widgets.is_typing_text())
         return True
 
     def _tool(self) -> SurfaceTool | None:

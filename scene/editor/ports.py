@@ -30,7 +30,7 @@ class Documents(Protocol):
     def relink(self, missing: Path, chosen: Path) -> bool: ...
     def preview(self, project: Project | None) -> None: ...
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> bool: ...
-    def take_theirs(self) -> None: ...
+    def load_from_disk(self) -> None: ...
 
 
 class Transport(Protocol):
@@ -39,7 +39,7 @@ class Transport(Protocol):
 
 
 @dataclass(frozen=True)
-class Offer:
+class MenuItem:
     """A command, as a button shows it."""
 
     label: str
@@ -47,11 +47,11 @@ class Offer:
     shortcut: str
     is_on: bool
     run: Callable[[], object]
-    is_usable: bool
+    is_enabled: bool
 
 
 @dataclass(frozen=True)
-class Start:
+class StartScreen:
     """What the start screen offers."""
 
     empty: Callable[[], object]
@@ -60,12 +60,12 @@ class Start:
     recent: Mapping[Path, Callable[[], object]]
 
 
-class Work(Protocol):
+class RunningJob(Protocol):
     """A render or an export that is under way."""
 
     title: str
     step: str
-    share: float
+    fraction: float
 
     def cancel(self) -> None: ...
 
@@ -81,12 +81,12 @@ class View:
     viewpoint: Viewpoint
     alpha_at: AlphaAt
     found: set[str]
-    menu: Callable[[str], list[Offer]]
-    frame: str | None
-    set_frame: Callable[[str | None], None]
-    look_from: Callable[[Viewpoint | None], None]  # None is the scene's own camera
+    menu: Callable[[str], list[MenuItem]]
+    phone_frame: str | None
+    set_phone_frame: Callable[[str | None], None]
+    set_viewpoint: Callable[[Viewpoint | None], None]  # None is the scene's own camera
     tracking: TrackingState | None
     footage_time: float
     origins: Origins
-    work: Work | None
+    job: RunningJob | None
     shows_help: bool

@@ -6,8 +6,8 @@ from scene.model.video.alpha_layout import Rect
 from scene.system.cache.preferences import prefer, preferences
 
 from . import looks
+from .imgui_backend import panel
 from .panels import widgets
-from .toolkit import panel
 
 TOP = 38
 # The least and the usual size of each panel.

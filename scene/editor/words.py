@@ -7,7 +7,7 @@ from pathlib import Path
 from scene.system.language import reads_chinese
 
 # For keys of the scene that do not read well as they are.
-_PLAIN = {
+_LABELS = {
     "color": "Colour",
     "text_color": "Text colour",
     "radius": "Corners",
@@ -49,16 +49,16 @@ def _table() -> dict[str, str]:
     return chinese() if reads_chinese() else {}
 
 
-def say(words: str) -> str:
+def tr(words: str) -> str:
     return _table().get(words, words)
 
 
 @cache
 def label_of(key: str) -> str:
     """For a field, by its key in the scene."""
-    return _table().get(key) or _PLAIN.get(key) or key[:1].upper() + key[1:].replace("_", " ")
+    return _table().get(key) or _LABELS.get(key) or key[:1].upper() + key[1:].replace("_", " ")
 
 
-def about(key: str, english: str | None) -> str:
+def field_help(key: str, english: str | None) -> str:
     """A field's tooltip."""
     return _table().get(f"{key}?") or (english or "").replace("`", "")

@@ -6,7 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from scene.editor.picture.gizmo import FREE, Drag, Placement
-from scene.editor.picture.snapping import pull
+from scene.editor.picture.snapping import snap_offset
 from scene.model.geometry.transforms import (
     Viewpoint,
     angles_of,
@@ -101,9 +101,9 @@ def test_angles_come_back_from_their_rotation(angles, near):
 
 def test_edges_and_middles_are_drawn_to_the_prints():
     corners = np.array([[-0.01, -0.005, 0], [0.01, 0.005, 0]])
-    shift, lines = pull(corners, np.array([0.0345, 0.0004, 0]), (0.09, 0.054), 0.0002)
+    shift, lines = snap_offset(corners, np.array([0.0345, 0.0004, 0]), (0.09, 0.054), 0.0002)
     assert shift == pytest.approx((0.0005, -0.0004, 0)) and len(lines) == 2
-    assert not pull(corners, np.array([0.02, 0.01, 0]), (0.09, 0.054), 0.0002)[0].any()
+    assert not snap_offset(corners, np.array([0.02, 0.01, 0]), (0.09, 0.054), 0.0002)[0].any()
 
 
 def test_scaling_along_an_axis():

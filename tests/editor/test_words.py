@@ -17,12 +17,12 @@ from tests.conftest import ROOT
 
 # Calls whose text is translated, and which of their arguments.
 LABELS = dict.fromkeys(
-    ["numbers", "text", "lines", "colour", "check", "choice", "choices", "fixed"], (0,)
+    ["numbers", "text", "lines", "colour", "check", "choice", "choices", "read_only_text"], (0,)
 )
 SENTENCES = dict.fromkeys(
-    ["say", "section", "_heading", "_open", "tell", "ask_for_file", "ask_for_name", "_run"], (0,)
+    ["tr", "section", "_heading", "_open", "tell", "ask_for_file", "ask_for_name", "_run"], (0,)
 )
-SENTENCES |= {"say": (0,), "button": (0, 1), "tool_button": (1, 2)}
+SENTENCES |= {"button": (0, 1), "tool_button": (1, 2)}
 
 
 def used_words():
@@ -41,8 +41,7 @@ def used_words():
         for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(call, ast.Call):
                 name = getattr(call.func, "attr", getattr(call.func, "id", ""))
-                is_the_hud = name == "say" and isinstance(call.func, ast.Attribute)
-                for at in () if is_the_hud else (LABELS | SENTENCES).get(name, ()):
+                for at in (LABELS | SENTENCES).get(name, ()):
                     parts = [
                         each
                         for part in call.args[at : at + 1]

@@ -151,7 +151,7 @@ class Desktop(Screen):
 FULL_WIDGET_MAP = """
 import contextlib, json, os
 from imgui_bundle import imgui
-from scene.editor import toolkit
+from scene.editor import imgui_backend
 from scene.editor.panels import widgets
 places, in_menus = {}, []
 def noting(owner, name, label_at):
@@ -177,7 +177,7 @@ def titling(label, original=widgets.menu_title):
         places[label + " menu"] = [low.x, low.y, high.x, high.y]
     return is_open
 widgets.menu_title = titling
-end = toolkit.Toolkit.end
+end = imgui_backend.ImGuiBackend.end
 frames = [0, 0]
 def ending(self, **keys):
     end(self, **keys)
@@ -191,7 +191,7 @@ def ending(self, **keys):
         os.replace("widgets.tmp", "widgets.json")
     places.clear()
     in_menus.clear()
-toolkit.Toolkit.end = ending
+imgui_backend.ImGuiBackend.end = ending
 """
 # With the timeline as low as it goes, which leaves the picture 660x594 in a window of 1200x700.
 WIDGET_MAP = (

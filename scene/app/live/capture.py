@@ -9,7 +9,7 @@ from scene.media.encode.recorder import Recorder
 from scene.media.encode.writer import save_png
 from scene.model.errors import FileError, MachineError
 from scene.model.project import Project
-from scene.system.files.atomic_write import claim_numbered
+from scene.system.files.atomic_write import create_numbered_file
 
 from .open_scene import Say
 
@@ -52,7 +52,7 @@ class Capture:
             self.close()
             return
         try:
-            self.record_to(claim_numbered(FOLDER, self._step.project.stem, ".mp4"))
+            self.record_to(create_numbered_file(FOLDER, self._step.project.stem, ".mp4"))
         except OSError as error:
             self._say("saved", f"Cannot record into {FOLDER}: {error.strerror}.", 10)
 
@@ -101,7 +101,7 @@ class Capture:
     def _save_screenshot(self) -> None:
         project, path = self._step.project, None
         try:
-            path = claim_numbered(FOLDER, project.stem, ".png")
+            path = create_numbered_file(FOLDER, project.stem, ".png")
             save_png(
                 path, self._step.stage.target.read(), alpha=project.scene.background.transparent
             )

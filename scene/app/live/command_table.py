@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
-from scene.editor.ports import Offer
-from scene.editor.words import say
+from scene.editor.ports import MenuItem
+from scene.editor.words import tr
 from scene.render.window.controls import Button
 
 _T = TypeVar("_T", contravariant=True)
@@ -29,10 +29,10 @@ class Command(Generic[_T]):
     menus: str = ""  # names separated by spaces, in capitals for the menu bar
     label: Callable[[_T], str] | None = None  # the text to show in place of the name
     is_on: Callable[[_T], bool] = lambda _: False
-    is_offered: Callable[[_T], bool] = lambda _: True
+    is_visible: Callable[[_T], bool] = lambda _: True
     needs_editor: bool = False
     repeats: bool = False  # whether a held key runs the command again
-    is_usable: Callable[[_T], bool] = lambda _: True
+    is_enabled: Callable[[_T], bool] = lambda _: True
 
     @property
     def shortcuts(self) -> list[str]:
@@ -59,21 +59,21 @@ class CommandTable(Generic[_T]):
         """Returns the keys and the description on each line of the help, translated."""
         bound = set(self._by_chord(is_editing).values())
         rows = [(each.shortcuts[0], each.help) for each in self._commands if each in bound]
-        return [(say(keys), say(text)) for keys, text in _MOUSE_HELP + rows]
+        return [(tr(keys), tr(text)) for keys, text in _MOUSE_HELP + rows]
 
-    def menu(self, name: str) -> list[Offer]:
+    def menu(self, name: str) -> list[MenuItem]:
         """Returns the current entries of a menu or of a row of buttons."""
         return [
-            Offer(
+            MenuItem(
                 each.label(self._subject) if each.label else each.name,
                 each.help,
                 " / ".join(each.shortcuts[:1]),
                 each.is_on(self._subject),
                 partial(each.run, self._subject),
-                each.is_usable(self._subject),
+                each.is_enabled(self._subject),
             )
             for each in self._commands
-            if name in each.menus.split() and each.is_offered(self._subject)
+            if name in each.menus.split() and each.is_visible(self._subject)
         ]
 
     def _by_chord(self, is_editing: bool) -> dict[str, Command[_T]]:

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from scene.editor.picture.gizmo import Mode
 
 
-def _switch(
+def _toggle(
     name: str,
     keys: str,
     help: str,
     setting: str,
     menus: str = "",
-    is_offered: Callable[[Session], bool] = lambda _: True,
+    is_visible: Callable[[Session], bool] = lambda _: True,
 ) -> Command[Session]:
     """Turns an attribute of the session on and off. `setting` is its dotted name."""
     path, _, attribute = setting.rpartition(".")
@@ -29,7 +29,7 @@ def _switch(
     def flip(session: Session) -> None:
         setattr(attrgetter(path)(session), attribute, not is_on(session))
 
-    return Command(name, keys, help, flip, menus, None, is_on, is_offered)
+    return Command(name, keys, help, flip, menus, None, is_on, is_visible)
 
 
 def _handles(name: str, key: str, help: str, mode: "Mode") -> Command[Session]:
@@ -59,7 +59,7 @@ def _editing(
     """It `needs` that many selected objects."""
     return Command(
         name, keys, help, lambda s: run(s.editing), menus, needs_editor=True,
-        is_usable=lambda s: not needs or len(s.editing.items) >= needs,
+        is_enabled=lambda s: not needs or len(s.editing.items) >= needs,
     )  # fmt: skip
 
 
@@ -79,9 +79,9 @@ COMMANDS: tuple[Command[Session], ...] = (
     Command("Save As", "control+shift+s", "save under another name",
             lambda s: s.show_editor(True).dialogs.save_as(), "FILE"),
     Command("Relink", "l", "find the missing files", lambda s: s.show_editor(True).dialogs.offer_relink(), "FILE file",
-            is_on=lambda _: True, is_offered=lambda s: bool(s.open_scene.project.missing)),
+            is_on=lambda _: True, is_visible=lambda s: bool(s.open_scene.project.missing)),
     Command("Get the models", "", "for faces, hands and people", lambda s: s.people.get_models(), "FILE",
-            is_offered=lambda _: not model_files.are_there()),
+            is_visible=lambda _: not model_files.are_there()),
     Command("Collect", "", "copy the scene and its files into a folder or a .zip", lambda s: s.file_menu().collect(),
             "FILE"),
     Command("Render", "", "write a video or a picture", lambda s: s.file_menu().render(), "FILE"),
@@ -91,13 +91,13 @@ COMMANDS: tuple[Command[Session], ...] = (
             is_on=lambda s: s.phone.is_on),
     Command("Record", "c", "record into out/", lambda s: s.capture.toggle_recording(), "FILE output",
             is_on=lambda s: s.capture.is_recording),
-    _switch("Screenshot", "p", "a screenshot into out/", "capture.wants_screenshot", "FILE"),
+    _toggle("Screenshot", "p", "a screenshot into out/", "capture.wants_screenshot", "FILE"),
     Command("Quit", "q escape control+q", "quit", lambda s: s.quit(), "FILE"),
 
     Command("Undo", "control+z", "undo", lambda s: s.open_scene.undo(), "EDIT file", repeats=True,
-            is_usable=lambda s: s.open_scene.can_undo),
+            is_enabled=lambda s: s.open_scene.can_undo),
     Command("Redo", "control+shift+z control+y", "redo", lambda s: s.open_scene.redo(), "EDIT file", repeats=True,
-            is_usable=lambda s: s.open_scene.can_redo),
+            is_enabled=lambda s: s.open_scene.can_redo),
     _editing("Cut", "control+x", "cut objects or keyframes", lambda c: c.cut(), "EDIT context"),
     _editing("Copy", "control+c", "copy objects or keyframes", lambda c: c.copy(), "EDIT context"),
     _editing("Paste", "control+v", "paste objects, keyframes or files", lambda c: c.paste(), "EDIT context"),
@@ -137,22 +137,22 @@ COMMANDS: tuple[Command[Session], ...] = (
     Command("Home view", "0", "back to the scene's camera", lambda s: s.navigation.reset(), "VIEW"),
     Command("Frame selection", ".", "look closely at the selection", lambda s: s.frame_selection(), "VIEW context",
             needs_editor=True),
-    _switch("Grid", "", "the ground grid, which is never rendered", "editing.shows_grid", "VIEW"),
-    _switch("Freeze", "f", "freeze the camera picture", "step.backdrop.frozen", "VIEW view", is_offered=_is_tracked),
+    _toggle("Grid", "", "the ground grid, which is never rendered", "editing.shows_grid", "VIEW"),
+    _toggle("Freeze", "f", "freeze the camera picture", "step.backdrop.frozen", "VIEW view", is_visible=_is_tracked),
     Command("Free view", "t", "free view of a tracked scene",
-            lambda s: s.look(free_view=not s.view_modes.free_view), "VIEW view",
-            is_on=lambda s: s.view_modes.free_view, is_offered=_is_tracked),
+            lambda s: s.set_modes(free_view=not s.view_modes.free_view), "VIEW view",
+            is_on=lambda s: s.view_modes.free_view, is_visible=_is_tracked),
     Command("Background", "b", "dark, light or checkered background",
-            lambda s: s.look(background=s.view_modes.next_background(s.open_scene.project)), "VIEW"),
-    Command("Matte", "m", "the matte alone", lambda s: s.look(matte=not s.view_modes.matte, raw=False), "VIEW",
+            lambda s: s.set_modes(background=s.view_modes.next_background(s.open_scene.project)), "VIEW"),
+    Command("Matte", "m", "the matte alone", lambda s: s.set_modes(matte=not s.view_modes.matte, raw=False), "VIEW",
             is_on=lambda s: s.view_modes.matte),
-    Command("Raw", "v", "the raw video frame", lambda s: s.look(raw=not s.view_modes.raw, matte=False), "VIEW",
+    Command("Raw", "v", "the raw video frame", lambda s: s.set_modes(raw=not s.view_modes.raw, matte=False), "VIEW",
             is_on=lambda s: s.view_modes.raw),
-    Command("Frame", "o", "phone frames", lambda s: s.look(frame=s.view_modes.next_frame())),
-    _switch("Overlay", "d", "the tracking overlay", "step.debug", "VIEW"),
-    _switch("Readout", "i", "the speed readout", "stats.is_shown", "VIEW"),
-    _switch("Mute", "u", "mute", "audio.muted", "VIEW"),
-    _switch("Help", "h f1", "this help", "hud.shows_help", "VIEW"),
+    Command("Frame", "o", "phone frames", lambda s: s.set_modes(phone_frame=s.view_modes.next_phone_frame())),
+    _toggle("Overlay", "d", "the tracking overlay", "step.debug", "VIEW"),
+    _toggle("Readout", "i", "the speed readout", "stats.is_shown", "VIEW"),
+    _toggle("Mute", "u", "mute", "audio.muted", "VIEW"),
+    _toggle("Help", "h f1", "this help", "hud.shows_help", "VIEW"),
 
     Command("Restart", "home", "restart", lambda s: s.clock.seek(0), "transport"),
     Command("Back", "arrow_left", "one frame back", lambda s: s.step_frames(-1), "transport", repeats=True),
@@ -160,11 +160,11 @@ COMMANDS: tuple[Command[Session], ...] = (
             lambda s: "Pause###play" if s.clock.playing else "Play###play"),
     Command("On", "arrow_right", "one frame on", lambda s: s.step_frames(1), "transport", repeats=True),
 
-    _switch("Select", "", "drag a box round objects, as holding Ctrl does", "editing.selects_by_box", "handles"),
+    _toggle("Select", "", "drag a box round objects, as holding Ctrl does", "editing.selects_by_box", "handles"),
     _handles("Move", "g", "the handles that move", "position"),
     _handles("Rotate", "r", "the handles that rotate", "rotation"),
     _handles("Scale", "s", "the handles that scale", "scale"),
-    _switch("Own axes", "", "turn about the object's own axes, not its anchor's", "editing.uses_own_axes", "handles"),
-    _switch("Snap", "", "snap, as holding Ctrl does", "editing.snap", "handles"),
+    _toggle("Own axes", "", "turn about the object's own axes, not its anchor's", "editing.uses_own_axes", "handles"),
+    _toggle("Snap", "", "snap, as holding Ctrl does", "editing.snap", "handles"),
 )
 # fmt: on

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from scene.app.load.loader import read_or_start
 from scene.app.templates import TEMPLATES
 from scene.app.templates.projects import start_project
-from scene.editor.ports import Start
+from scene.editor.ports import StartScreen
 from scene.model.errors import InputError
 from scene.model.schema import VideoObject
 from scene.model.source.document import Document
@@ -51,7 +51,7 @@ class FileMenu:
     def start_screen(self) -> None:
         templates = {name: partial(self._from_template, name) for name in TEMPLATES}
         recent = {path: partial(self._open, path) for path in recent_scenes() if path.is_file()}
-        start = Start(lambda: self._open(None), self._ask_for_scene, templates, recent)
+        start = StartScreen(lambda: self._open(None), self._ask_for_scene, templates, recent)
         self._after_closing(lambda: setattr(self.editor, "start", start))
 
     def open(self) -> None:

@@ -15,13 +15,13 @@ from scene.system.threads.worker import Worker
 
 from .open_scene import Say
 
-_PATIENCE = 5
+_EXIT_SECONDS = 5
 
 
 class ChildCommand:
     def __init__(self, title: str, arguments: list[str]) -> None:
-        self.title, self.step, self.share = title, "", 0.0
-        self._said: deque[str] = deque(maxlen=12)
+        self.title, self.step, self.fraction = title, "", 0.0
+        self._output: deque[str] = deque(maxlen=12)
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._cancel = Path(self._folder.name, "cancel")
         self._was_cancelled = False
@@ -51,11 +51,11 @@ class ChildCommand:
         self._reader.check()
         if not self._reader.has_ended or self._process.poll() is None:
             return None
-        is_too_late = AFTER_WRITING in self._said
+        is_too_late = AFTER_WRITING in self._output
         if self._process.returncode and self._was_cancelled and not is_too_late:
             return "Cancelled. No file was replaced."
         return (
-            "\n".join(self._said) or f"{self.title} ended with status {self._process.returncode}."
+            "\n".join(self._output) or f"{self.title} ended with status {self._process.returncode}."
         )
 
     def cancel(self) -> None:
@@ -66,7 +66,7 @@ class ChildCommand:
     def close(self) -> None:
         self.cancel()
         try:
-            self._process.wait(_PATIENCE)
+            self._process.wait(_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
         self._reader.close()
@@ -77,10 +77,10 @@ class ChildCommand:
         with self._process.stdout as lines:
             for line in lines:
                 if line.startswith(PROGRESS):
-                    self.step, share = line.removeprefix(PROGRESS).strip().rsplit(" ", 1)
-                    self.share = float(share)
+                    self.step, fraction = line.removeprefix(PROGRESS).strip().rsplit(" ", 1)
+                    self.fraction = float(fraction)
                 elif line.strip():
-                    self._said.append(line.strip())
+                    self._output.append(line.strip())
 
 
 class JobRunner:

@@ -30,9 +30,9 @@ class Loop:
             for number in _stopping_signals():
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
             if sys.platform == "win32":
-                from scene.system.terminal.console import outlast_console
+                from scene.system.terminal.console import delay_console_close
 
-                outlast_console()
+                delay_console_close()
             tick(True)
             clock.play()
             started = due = time.perf_counter()

@@ -18,7 +18,12 @@ from scene.model.source.editing import EditError, edited
 from scene.model.source.operations import Change
 from scene.model.source.references import moved_to, relinked
 from scene.model.video.clip import file_signature
-from scene.system.files.atomic_write import claim_numbered, is_read_only, refuse_inputs, staged
+from scene.system.files.atomic_write import (
+    create_numbered_file,
+    is_read_only,
+    refuse_inputs,
+    staged,
+)
 from scene.system.threads.worker import Worker
 
 from .recovery import Recovery, discard
@@ -71,7 +76,7 @@ class OpenScene:
 
     def restore(self) -> None:
         """As an edit, so that undo brings back the file's own text."""
-        if self._abandoned and self._step_to(self._abandoned[1], self._undo, self._redo.clear):
+        if self._abandoned and self._switch_to(self._abandoned[1], self._undo, self._redo.clear):
             self.forget_recovered()
 
     def forget_recovered(self) -> None:
@@ -106,7 +111,7 @@ class OpenScene:
         except EditError as error:
             self._say("edit", str(error), 8)
             return False
-        return document.text == self.text or self._step_to(
+        return document.text == self.text or self._switch_to(
             document, self._undo, self._redo.clear, is_typed=True
         )
 
@@ -118,7 +123,7 @@ class OpenScene:
         except (ValueError, OSError, EditError) as error:
             self._say("edit", str(error), 8)
             return False
-        if document.text != self.text and self._step_to(document, self._undo, self._redo.clear):
+        if document.text != self.text and self._switch_to(document, self._undo, self._redo.clear):
             self._say(
                 "edit", f"Relinked {max(before - len(self.project.missing), 1)} of {before}.", 6
             )
@@ -146,15 +151,15 @@ class OpenScene:
 
     def undo(self) -> None:
         if self._undo:
-            self._step_to(self._undo[-1], self._redo, self._undo.pop)
+            self._switch_to(self._undo[-1], self._redo, self._undo.pop)
 
     def redo(self) -> None:
         if self._redo:
-            self._step_to(self._redo[-1], self._undo, self._redo.pop)
+            self._switch_to(self._redo[-1], self._undo, self._redo.pop)
 
-    def take_theirs(self) -> None:
+    def load_from_disk(self) -> None:
         theirs = self._on_disk
-        if theirs is not None and self._step_to(theirs, self._undo, self._redo.clear):
+        if theirs is not None and self._switch_to(theirs, self._undo, self._redo.clear):
             self.discard_changes()
 
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> bool:
@@ -195,11 +200,11 @@ class OpenScene:
     def rescue(self) -> Path:
         """Keeps unsaved changes when there is nobody to ask."""
         try:
-            path = claim_numbered(
+            path = create_numbered_file(
                 self.project.document.path.parent, f"{self.project.stem}-unsaved", ".yaml"
             )
         except OSError:
-            path = claim_numbered(Path("out"), f"{self.project.stem}-unsaved", ".yaml")
+            path = create_numbered_file(Path("out"), f"{self.project.stem}-unsaved", ".yaml")
         try:
             path.write_bytes(moved_to(self.project, path.parent).encode())
         except OSError:
@@ -237,7 +242,7 @@ class OpenScene:
         with self._loading:
             return self._loader.load(source)
 
-    def _step_to(
+    def _switch_to(
         self,
         source: Document | str,
         remember_in: list[str],

@@ -21,14 +21,14 @@ class People:
         self._checked: Project | None = None
         self._scene: OpenScene | None = None
         self._lacks_models = self._was_offered = False
-        self._cutter: Worker | None = None
-        self._share = 0.0
+        self._worker: Worker | None = None
+        self._fraction = 0.0
         self._failure: str | None = None
 
     def poll(self, scene: OpenScene) -> None:
         self._scene = scene
-        if self._cutter and self._cutter.has_ended:
-            self._cutter.check()
+        if self._worker and self._worker.has_ended:
+            self._worker.check()
             self.close()
             if not self._failure:
                 self._checked = None
@@ -36,11 +36,11 @@ class People:
         elif self._lacks_models and not self._jobs.current and model_files.are_there():
             self._lacks_models = False
             scene.reload()
-        elif scene.project is not self._checked and not self._cutter:
+        elif scene.project is not self._checked and not self._worker:
             self._check(scene.project)
         busy = (
-            self._cutter
-            and f"Cutting out the people: {self._share:.0%}. Until then, the clip shows whole."
+            self._worker
+            and f"Cutting out the people: {self._fraction:.0%}. Until then, the clip shows whole."
         )
         self._hud.say("cut-out", busy or self._failure, echo=not busy)
 
@@ -48,9 +48,9 @@ class People:
         self._jobs.start("Models", ["models"])
 
     def close(self) -> None:
-        if self._cutter:
-            self._cutter.close()
-        self._cutter = None
+        if self._worker:
+            self._worker.close()
+        self._worker = None
 
     def _check(self, project: Project) -> None:
         self._checked, self._failure, lacking = project, None, lacking_models(project)
@@ -60,19 +60,19 @@ class People:
             self._was_offered = True
             self._offer_models()
         elif not lacking and uncut(project):
-            self._share, self._cutter = 0, Worker("cut-out", lambda: self._cut(project))
-            self._cutter.start()
+            self._fraction, self._worker = 0, Worker("cut-out", lambda: self._cut(project))
+            self._worker.start()
 
     def _cut(self, project: Project) -> None:
         try:
             with suppress(Unwanted):
-                with_cut_outs(project, watched(self._tell, self._is_wanted))
+                with_cut_outs(project, watched(self._set_fraction, self._is_wanted))
         except (InputError, MachineError) as error:
             self._failure = str(error)
 
-    def _tell(self, share: float) -> None:
-        self._share = share
+    def _set_fraction(self, fraction: float) -> None:
+        self._fraction = fraction
 
     def _is_wanted(self) -> bool:
-        cutter, scene = self._cutter, self._scene
-        return bool(cutter and not cutter.is_stopping and scene and uncut(scene.project))
+        worker, scene = self._worker, self._scene
+        return bool(worker and not worker.is_stopping and scene and uncut(scene.project))

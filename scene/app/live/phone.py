@@ -22,7 +22,7 @@ class Phone:
         self._hud = hud
         self._preview: Preview | None = None
         self._drawn: tuple[str, int] | None = None
-        self._work: str | None = None
+        self._progress_text: str | None = None
 
     @property
     def is_on(self) -> bool:
@@ -50,7 +50,7 @@ class Phone:
         for topic, text in news:
             seconds = {"mistake": math.inf, "sent": 2}.get(topic, _LINE_SECONDS)
             self._hud.say(f"phone {topic}", text, seconds, echo=topic != "sent")
-        self._hud.say("phone packing", self._work, 1, echo=False)
+        self._hud.say("phone packing", self._progress_text, 1, echo=False)
         scale = round(_MODULE_POINTS * self._window.scale)
         if preview.address and self._drawn != (preview.address, scale):
             from scene.app.serve.codes import as_picture
@@ -76,7 +76,9 @@ class Phone:
         """On the preview's thread."""
         try:
             for done, step in enumerate(steps):
-                self._work = f"{label.capitalize()} a clip for phones: {10 * (10 * done // total)}%"
+                self._progress_text = (
+                    f"{label.capitalize()} a clip for phones: {10 * (10 * done // total)}%"
+                )
                 yield step
         finally:
-            self._work = None
+            self._progress_text = None

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from scene.system.cache.folder import cache_folder, remember
-from scene.system.files.claims import claimed
+from scene.system.files.locks import try_lock
 from scene.system.log import log
 
 
@@ -17,7 +17,7 @@ class Recovery:
     def __init__(self, scene: Path) -> None:
         self._stem = hashlib.sha256(os.fsencode(os.path.normcase(scene.resolve()))).hexdigest()[:24]
         self._own: Path | None = None
-        self._claim = ExitStack()
+        self._lock = ExitStack()
 
     def keep(self, text: str | None) -> None:
         """None when there is nothing unsaved. Raises OSError."""
@@ -30,7 +30,7 @@ class Recovery:
         folder = cache_folder("recovery")
         if not self._own:
             self._own = folder / f"{self._stem}-{secrets.token_hex(4)}.yaml"
-            self._claim.enter_context(claimed(self._own.with_suffix(".lock")))
+            self._lock.enter_context(try_lock(self._own.with_suffix(".lock")))
         remember(self._own, text.encode())
 
     def abandoned(self, saved: str) -> tuple[Path, str] | None:
@@ -38,7 +38,7 @@ class Recovery:
         with suppress(OSError, UnicodeError):
             copies = cache_folder("recovery").glob(f"{self._stem}-*.yaml")
             for path in sorted(copies, key=lambda path: -path.stat().st_mtime):
-                with claimed(path.with_suffix(".lock")) as is_abandoned:
+                with try_lock(path.with_suffix(".lock")) as is_abandoned:
                     log.info(
                         "recovery copy %s: %s", path, "abandoned" if is_abandoned else "in use"
                     )
@@ -49,7 +49,7 @@ class Recovery:
         return None
 
     def close(self) -> None:
-        self._claim.close()
+        self._lock.close()
 
 
 def discard(copy: Path) -> None:

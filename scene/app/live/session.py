@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from scene.app.frame.step import FrameStep
 from scene.app.load.loader import Loader
+from scene.app.frame.step import FrameStep
 from scene.editor.ports import View
 from scene.media.text.system_fonts import find_font
 from scene.model.errors import InputError
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from scene.editor.context import Context
     from scene.editor.editor import Editor
 
-_LONGEST_REST = 0.05
+_REDRAW_SECONDS = 0.05
 
 
 class Session:
@@ -73,20 +73,20 @@ class Session:
         self.editor: Editor | None = None
         self._commands = CommandTable(commands, self)
         self._loaded = project, self.view_modes
-        self._heard: Project | None = None
+        self._audio_project: Project | None = None
         self._time = self._shown_at = 0.0
-        self._starts, self._is_fresh = False, True
-        self._noted: Path | None = None
+        self._wants_start_screen, self._is_newly_opened = False, True
+        self._recent_path: Path | None = None
 
     def run(
-        self, exit_after: float | None, record: Path | None = None, *, starts: bool = False
+        self, exit_after: float | None, record: Path | None = None, *, start_screen: bool = False
     ) -> dict[str, Any]:
         """Returns the statistics of the run."""
         with ExitStack() as stack:
             stack.callback(lambda: self.open_scene.close())  # Another may have been opened since.
             for part in (self.step, self.audio, self.capture, self.phone, self.jobs, self.people):
                 stack.callback(part.close)
-            self._starts = starts
+            self._wants_start_screen = start_screen
             stack.callback(self._keep_unsaved_changes)
             if record:
                 self.capture.record_to(record)
@@ -100,7 +100,7 @@ class Session:
         if not is_first:
             self._read_input()
         self._apply_changes()
-        step, where = self.step, self._where()
+        step, where = self.step, self._picture_rect()
         size = self.capture.size or (int(where.width), int(where.height))
         step.stage.resize(size)
         step.stage.show_matte = self.view_modes.matte
@@ -110,34 +110,36 @@ class Session:
             self.clock.seek(0)
         self._time, drawn_at = self.clock.now(), time.perf_counter()
         wait = is_first or self.capture.wants_screenshot
-        is_seen_by_others = self.capture.is_recording or self.capture.wants_screenshot
+        is_captured = self.capture.is_recording or self.capture.wants_screenshot
         step.ghosts = (
-            self.editing.ghosts(step.project) if self.is_editing and not is_seen_by_others else []
+            self.editing.selected_visuals(step.project)
+            if self.is_editing and not is_captured
+            else []
         )
         step.advance(
             self._time, wait=wait, jumped=self.clock.take_jump(), free=self.navigation.viewpoint
         )
         self._report()
-        if self._is_fresh:
-            self._greet()
+        if self._is_newly_opened:
+            self._after_first_tick()
         is_new = bool(self.editor and self.editor.draw(self._view())) or step.stage.has_changed
         # Clips have fewer frames than there are ticks. The rest only keeps messages up to date.
-        if is_new or drawn_at - self._shown_at > _LONGEST_REST:
+        if is_new or drawn_at - self._shown_at > _REDRAW_SECONDS:
             self._shown_at = drawn_at
             self.window.present(step.stage.target.texture, where, exact=size == where[2:])
             step.stage.draw()
         if is_first:
-            self._hear()  # The picture does not wait for the sound card to open.
+            self._load_audio()  # The picture does not wait for the sound card to open.
         self.capture.after_draw(self._time, drawn_at, playing=self.clock.playing or is_first)
 
-    def _hear(self) -> None:
-        self._heard = self.open_scene.project
-        self.audio.load(self._heard)
+    def _load_audio(self) -> None:
+        self._audio_project = self.open_scene.project
+        self.audio.load(self._audio_project)
 
-    def _greet(self) -> None:
-        self._is_fresh = False
-        if self._starts:
-            self._starts = False
+    def _after_first_tick(self) -> None:
+        self._is_newly_opened = False
+        if self._wants_start_screen:
+            self._wants_start_screen = False
             self.file_menu().start_screen()
         elif self.open_scene.project.document.root is None:
             self.show_editor(True)
@@ -151,7 +153,7 @@ class Session:
         self.open_scene.discard_changes()
         self.open_scene.close()
         self.hud.clear()
-        self.open_scene, self._is_fresh = OpenScene(loader, project, self.hud.say), True
+        self.open_scene, self._is_newly_opened = OpenScene(loader, project, self.hud.say), True
         self.view_modes = ViewModes()
         self.navigation.reset()
         self.clock.seek(0)
@@ -177,14 +179,14 @@ class Session:
                 self.phone.show(self.open_scene.project)
             except InputError as error:
                 self.hud.say("shader", str(error), math.inf)
-        if self._heard and self._heard is not self.open_scene.project:
-            self._hear()
+        if self._audio_project and self._audio_project is not self.open_scene.project:
+            self._load_audio()
             release_freed_memory()
             self.hud.say("failure", None)
         document = self.open_scene.project.document
         self.window.set_title(document.path.name, modified=self.open_scene.is_modified)
-        if self.editor and document.path != self._noted and not document.generated:
-            self._noted = document.path
+        if self.editor and document.path != self._recent_path and not document.generated:
+            self._recent_path = document.path
             note_recent(document.path)
 
     def _report(self) -> None:
@@ -225,26 +227,28 @@ class Session:
             echo=False,
         )
         self.hud.refresh(
-            self._space(), partial(self._commands.help_rows, is_editing=self.is_editing)
+            self._picture_space(), partial(self._commands.help_rows, is_editing=self.is_editing)
         )
 
     @property
     def is_editing(self) -> bool:
         return bool(self.editor and self.editor.visible)
 
-    def _space(self) -> Rect:
+    def _picture_space(self) -> Rect:
         return (
             self.editor.picture_space()
             if self.editor and self.editor.visible
             else Rect(0, 0, *self.window.size)
         )
 
-    def _where(self) -> Rect:
+    def _picture_rect(self) -> Rect:
         """The picture's place, in pixels."""
-        return letterbox(self.capture.size or self.step.size, self.window.in_pixels(self._space()))
+        return letterbox(
+            self.capture.size or self.step.size, self.window.in_pixels(self._picture_space())
+        )
 
     def _eye(self) -> ScreenCamera:
-        where = Rect(*(value / self.window.scale for value in self._where()))
+        where = Rect(*(value / self.window.scale for value in self._picture_rect()))
         return ScreenCamera(self.step.camera.view, self.step.camera.projection, where)
 
     def _view(self) -> View:
@@ -258,9 +262,9 @@ class Session:
             step.object_streams.alpha_at,
             set(step.timeline.director.present),
             self._commands.menu,
-            self.view_modes.frame,
-            lambda name: self.look(frame=name),
-            self._look_from,
+            self.view_modes.phone_frame,
+            lambda name: self.set_modes(phone_frame=name),
+            self._set_viewpoint,
             step.tracking,
             step.backdrop.time,
             step.camera.origins or step.resting,
@@ -268,27 +272,27 @@ class Session:
             self.hud.shows_help,
         )
 
-    def _look_from(self, viewpoint: Viewpoint | None) -> None:
+    def _set_viewpoint(self, viewpoint: Viewpoint | None) -> None:
         self.navigation.viewpoint = viewpoint
 
     def frame_selection(self) -> None:
         if self.step.project.is_tracked:  # The real camera cannot be moved.
-            self.look(free_view=True)
+            self.set_modes(free_view=True)
             self._apply_changes()
             self.step.advance(self._time, wait=False)
             self.editing.view = self._view()
-        self._look_from(self.editing.framing())
+        self._set_viewpoint(self.editing.framing())
 
     def _read_input(self) -> None:
         self.window.poll()
         editor, viewpoint = self.editor, self.step.camera.viewpoint
-        strokes = self.window.controls.take(is_busy=bool(editor and editor.is_busy))
+        events = self.window.controls.take(is_busy=bool(editor and editor.is_busy))
         pointer = self.window.controls.pointer
         if editor:
-            editor.begin(strokes)
-        self.navigation.move(pointer, self._where().height / self.window.scale, viewpoint)
-        for button in (stroke for stroke in strokes if not isinstance(stroke, str)):
-            if editor and editor.takes(button, pointer):
+            editor.begin(events)
+        self.navigation.move(pointer, self._picture_rect().height / self.window.scale, viewpoint)
+        for button in (event for event in events if not isinstance(event, str)):
+            if editor and editor.handle_button(button, pointer):
                 continue
             if self.navigation.press(button, pointer, viewpoint):
                 self._click(button, pointer)
@@ -319,7 +323,7 @@ class Session:
         ):
             step.event_log.add(Event(self.clock.now(), "tap", step.project.items[number].name))
             if link := step.project.link(number):
-                self.made_editor().dialogs.ask_to_open(link, partial(self._open_link, link))
+                self.ensure_editor().dialogs.ask_to_open(link, partial(self._open_link, link))
 
     def _open_link(self, link: str) -> None:
         import webbrowser
@@ -327,7 +331,7 @@ class Session:
         if not webbrowser.open(link):
             self.hud.say("link", f"No program here opens {link}")
 
-    def look(self, **changes: Any) -> None:
+    def set_modes(self, **changes: Any) -> None:
         self.view_modes = replace(self.view_modes, **changes)
 
     def step_frames(self, count: int) -> None:
@@ -339,12 +343,12 @@ class Session:
         return self.editor.context
 
     def show_editor(self, visible: bool) -> "Editor":
-        editor = self.made_editor()
+        editor = self.ensure_editor()
         editor.show(visible)
         self.hud.say("hint", None)
         return editor
 
-    def made_editor(self) -> "Editor":
+    def ensure_editor(self) -> "Editor":
         if self.editor is None:
             from scene.editor.editor import Editor  # imgui takes a while to import.
 
@@ -374,7 +378,7 @@ class Session:
             self.loop.stop()
 
     def _offer_models(self) -> None:
-        self.made_editor().dialogs.offer_models(self.people.get_models)
+        self.ensure_editor().dialogs.offer_models(self.people.get_models)
 
     def _offer_recovery(self, made_at: float) -> None:
         path = self.open_scene.project.document.path

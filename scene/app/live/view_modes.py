@@ -29,14 +29,14 @@ class ViewModes:
     matte: bool = False
     free_view: bool = False
     background: str | None = None
-    frame: str | None = None
+    phone_frame: str | None = None
 
     def next_background(self, project: Project) -> str | None:
         choices = _BACKGROUNDS[:-1] if project.scene.background.checker else _BACKGROUNDS
         return _after(self.background, choices)
 
-    def next_frame(self) -> str | None:
-        return _after(self.frame, (None, *PHONE_FRAMES))
+    def next_phone_frame(self) -> str | None:
+        return _after(self.phone_frame, (None, *PHONE_FRAMES))
 
     def apply(self, project: Project) -> Project:
         if self.raw:
@@ -50,8 +50,8 @@ class ViewModes:
                 for item in project.items
             ]
             project = replace(project, items=items)
-        if self.frame:
-            project = project.with_output(size=PHONE_FRAMES[self.frame])
+        if self.phone_frame:
+            project = project.with_output(size=PHONE_FRAMES[self.phone_frame])
         # Without its backdrop, a tracked scene would be seen from straight above its prints.
         if self.free_view or (self.background and project.is_tracked):
             scene = project.scene.model_copy(update={"camera": _overview(project)})

@@ -45,9 +45,9 @@ def pasted_objects(project: Project, text: str, onto: str | None = None) -> tupl
         (each.place, unmistakable(written_path(each.path, folder))) for each in references(document)
     ]
     objects = value_at(applied(document.data, paths), ("objects",))
-    entries = [each for top in objects for each in _family(top)]
+    entries = [each for top in objects for each in _with_descendants(top)]
     taken, renamed = {item.name for item in project.items}, dict[str, str]()
-    for entry in (each for top in objects for each in _family(top)[:1] if onto):
+    for entry in (each for top in objects for each in _with_descendants(top)[:1] if onto):
         entry["anchor"] = onto
     for entry in entries:
         if isinstance(name := entry.get("name"), str):
@@ -91,7 +91,7 @@ def copied_files(text: str) -> list[Path]:
         return []
 
 
-def _family(entry: Any) -> list[dict[str, Any]]:
+def _with_descendants(entry: Any) -> list[dict[str, Any]]:
     if not isinstance(entry, dict):
         return []
     children = entry.get("children")
@@ -100,6 +100,6 @@ def _family(entry: Any) -> list[dict[str, Any]]:
         *(
             each
             for child in (children if isinstance(children, list) else ())
-            for each in _family(child)
+            for each in _with_descendants(child)
         ),
     ]

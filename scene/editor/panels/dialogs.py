@@ -10,7 +10,7 @@ from imgui_bundle import imgui
 
 from scene.editor.edits import changes
 from scene.editor.ports import Documents
-from scene.editor.words import say
+from scene.editor.words import tr
 from scene.model.schema import SceneObject
 from scene.model.source.paths import written_path
 
@@ -72,16 +72,14 @@ class Dialogs:
             self.close()
             if new.is_file() and not was_asked:
                 self._open(
-                    f"{new.name}\n{say('It is there already.')}",
+                    f"{new.name}\n{tr('It is there already.')}",
                     lambda: self._buttons({"Replace it": partial(chosen, new)}),
                 )
             else:
                 chosen(new)
 
-        if system_dialogs.are_there():
-            self._wait_for(
-                SystemDialog(say(title), path.parent, suffixes, path.name), title, answer
-            )
+        if system_dialogs.are_available():
+            self._wait_for(SystemDialog(tr(title), path.parent, suffixes, path.name), title, answer)
         else:
             self._open(title, body)
             self._typed = path.name
@@ -118,7 +116,7 @@ class Dialogs:
         def body() -> None:
             imgui.text_unformatted(str(self._folder))
             if (
-                self._field(say("Type a path and press Enter, or choose below"))
+                self._field(tr("Type a path and press Enter, or choose below"))
                 and self._typed.strip()
             ):
                 go(self._folder / self._typed_path)
@@ -131,8 +129,8 @@ class Dialogs:
                 {"It is in this folder": lambda: chosen(self._folder)} if or_folder else {}
             )
 
-        if system_dialogs.are_there():
-            self._wait_for(SystemDialog(say(title), self._folder, suffixes), title, chosen)
+        if system_dialogs.are_available():
+            self._wait_for(SystemDialog(tr(title), self._folder, suffixes), title, chosen)
         else:
             self._open(title, body)
 
@@ -155,7 +153,7 @@ class Dialogs:
         def body() -> None:
             missing, folder = documents.project.missing, documents.project.document.path.parent
             if not missing:
-                imgui.text_unformatted(say("No file is missing now."))
+                imgui.text_unformatted(tr("No file is missing now."))
             height = min(len(missing) + 1, 12) * imgui.get_text_line_height_with_spacing() + 8
             imgui.begin_child("missing", (520, height), imgui.ChildFlags_.borders.value)
             for number, each in enumerate(missing):
@@ -185,7 +183,7 @@ class Dialogs:
         elif documents.is_read_only and not overwrite:
             choices = {"Save as a copy": partial(self.save_as, then), "Replace it": again}
             self._open(
-                f"{document.path.name}\n{say('It is read-only.')}", lambda: self._buttons(choices)
+                f"{document.path.name}\n{tr('It is read-only.')}", lambda: self._buttons(choices)
             )
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
@@ -210,7 +208,7 @@ class Dialogs:
     def ask_to_open(self, link: str, follow: Callable[[], object]) -> None:
         rows = (link[at : at + 64] for at in range(0, len(link), 64))
         self._open(
-            "\n".join([say("Open this address?"), *rows]), lambda: self._buttons({"Open": follow})
+            "\n".join([tr("Open this address?"), *rows]), lambda: self._buttons({"Open": follow})
         )
 
     def offer_models(self, get: Callable[[], object]) -> None:
@@ -244,7 +242,7 @@ class Dialogs:
         if is_showing:
             if self._body:
                 imgui.push_text_wrap_pos(540)
-                imgui.text_unformatted(say(self._title))
+                imgui.text_unformatted(tr(self._title))
                 imgui.pop_text_wrap_pos()
                 imgui.dummy((0, 0))
                 self._body()
@@ -254,7 +252,7 @@ class Dialogs:
 
     def _ask_about_conflict(self, overwrite: Callable[[], object]) -> None:
         choices = {
-            "Load that version": self._documents.take_theirs,
+            "Load that version": self._documents.load_from_disk,
             "Overwrite it with mine": overwrite,
         }
         self._open(

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic.fields import FieldInfo
 
-from scene.editor.words import about
+from scene.editor.words import field_help
 from scene.model.schema.descriptions import description
 from scene.model.schema.fields import Section, parse_colour
 
@@ -45,7 +45,7 @@ def draw(
 
 
 def explain(name: str, section: type[Section]) -> None:
-    widgets.explain(about(name, description(section, name)))
+    widgets.explain(field_help(name, description(section, name)))
 
 
 def limits(field: FieldInfo) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from imgui_bundle import imgui
 from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import changes, surfaces
 from scene.editor.looks import ICONS
-from scene.editor.words import label_of, say
+from scene.editor.words import label_of, tr
 from scene.model.item import Item
 from scene.model.schema import AudioObject, SceneObject
 from scene.model.schema.alpha import Alpha, AlphaMode
@@ -33,7 +33,7 @@ def draw(context: Context, dialogs: Dialogs) -> None:
         return
     imgui.push_id(str(item.location))
     if len(context.selection) > 1:
-        widgets.note(say("Several are selected. A field changes all of this kind."))
+        widgets.note(tr("Several are selected. A field changes all of this kind."))
     widgets.text("name", item.spec.name or item.name, context.rename)
     if isinstance(path := getattr(item.spec, item.spec.key, None), Path):
         file_row(
@@ -44,7 +44,7 @@ def draw(context: Context, dialogs: Dialogs) -> None:
             lambda new: context.edit(changes.replace_file(item, project, new)),
         )
     if anchors := list(project.scene.anchors):
-        none = say("(none)" if item.parent is None else "(its parent's)")
+        none = tr("(none)" if item.parent is None else "(its parent's)")
         own = item.anchor if item.spec.anchor and item.anchor else none
         fields.explain("anchor", SceneObject)
         widgets.choice(
@@ -297,7 +297,7 @@ def file_row(
     chosen: Callable[[Path], object],
     label: str = "file",
 ) -> None:
-    widgets.fixed(label, path.name if path else "", str(path or ""), widgets.BUTTON_ROOM)
+    widgets.read_only_text(label, path.name if path else "", str(path or ""), widgets.BUTTON_ROOM)
     if widgets.button(
         f"Replace##{label}", "Choose another file", beside=True, icon=ICONS["Replace"]
     ):

@@ -7,7 +7,7 @@ from imgui_bundle import ImVec2, imgui
 from scene.editor import looks
 from scene.editor.context import Context
 from scene.editor.edits import arranging, changes
-from scene.editor.words import say
+from scene.editor.words import tr
 from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.source.document import Location
@@ -38,7 +38,7 @@ def rows_of(project: Project) -> list[Row]:
         rows.append(
             Row(
                 ("anchors", anchor) if anchor else (),
-                anchor or say("Scene"),
+                anchor or tr("Scene"),
                 0,
                 None,
                 anchor,
@@ -139,7 +139,7 @@ class Outliner:
         icon = looks.ICONS.get(item.spec.key if item else "anchor" if row.anchor else "scene", "")
         canvas.add_text(left + ImVec2(_INDENT, 3), ink, icon)
         right = corner.x + width - 2 * _ICON * bool(item)
-        widgets.cut_text(left + ImVec2(_INDENT + _ICON, 3), right, ink, row.name)
+        widgets.clipped_text(left + ImVec2(_INDENT + _ICON, 3), right, ink, row.name)
         key = bool(item), row.name
         if row.has_children and _switch(
             f"fold {row.name}", left, _INDENT, "shut" if key in self._folded else "open"

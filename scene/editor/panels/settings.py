@@ -6,7 +6,7 @@ from pathlib import Path
 from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import anchors, changes, surfaces
 from scene.editor.edits.timing import CAMERA
-from scene.editor.words import say
+from scene.editor.words import tr
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.schema import Anchor, ImageObject, PictureAnchor, PlaneAnchor, VideoObject
 from scene.model.schema.anchors import BodyAnchor, PrintAnchor, body_numbers
@@ -31,7 +31,7 @@ def draw_anchor(context: Context, dialogs: Dialogs, name: str) -> None:
         if (new := typed.strip()).lower() in {
             each.lower() for each in project.scene.anchors if each != name
         }:
-            context.documents.say(say("Another anchor has that name."))
+            context.documents.say(tr("Another anchor has that name."))
         elif new and new != name:
             context.edit(anchors.renamed(context.documents.project, name, new), ("anchors", new))
 
@@ -40,7 +40,7 @@ def draw_anchor(context: Context, dialogs: Dialogs, name: str) -> None:
         file_row(
             context, dialogs, anchor.image, PRINTS, partial(_put_file, context, (*here, "image"))
         )
-    widgets.note(say("In view." if name in context.view.found else "Not in view."))
+    widgets.note(tr("In view." if name in context.view.found else "Not in view."))
     if widgets.section("Placement"):
         _anchor_placement(context, name, anchor)
     if widgets.section("Found and lost"):
@@ -166,7 +166,7 @@ def _backdrop(context: Context, dialogs: Dialogs) -> None:
         now = value_at(context.documents.project.document.data, ("background",))
         context.edit(changes.backdrop(now, word.strip()))
 
-    widgets.explain(say("A colour, a file, webcam, simulator, checker or transparent"))
+    widgets.explain(tr("A colour, a file, webcam, simulator, checker or transparent"))
     widgets.text(
         "background", changes.backdrop_word(value_at(project.document.data, ("background",))), put
     )
@@ -196,7 +196,7 @@ def _camera(context: Context) -> None:
 
     def set_fov(fov: float) -> None:
         context.edit(changes.camera_fov(context.documents.project, fov, time))
-        view.look_from(None)  # An orbit keeps the fov that it began with.
+        view.set_viewpoint(None)  # An orbit keeps the fov that it began with.
 
     begin = context.transport.pause if Track(camera.keyframes, "fov") else None
     widgets.numbers("fov", view.viewpoint.fov, set_fov, 0.2, (1, 170), begin=begin)
@@ -204,10 +204,10 @@ def _camera(context: Context) -> None:
         "Use this view", "Orbit to a view, then make it the scene's camera"
     ):
         context.edit(changes.settings(CAMERA, values))
-        view.look_from(None)
+        view.set_viewpoint(None)
     if widgets.button(
         "Key this view", "A camera keyframe at this time", beside=not camera.keyframes
     ):
         context.edit(changes.keyframes(CAMERA, camera.keyframes, {time: values}))
-        view.look_from(None)
+        view.set_viewpoint(None)
     keyframe_rows(context, CAMERA, camera.keyframes)

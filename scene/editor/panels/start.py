@@ -5,8 +5,8 @@ from collections.abc import Callable
 from imgui_bundle import ImVec2, imgui
 
 from scene.editor import looks
-from scene.editor.ports import Start
-from scene.editor.words import say
+from scene.editor.ports import StartScreen
+from scene.editor.words import tr
 
 from . import widgets
 
@@ -20,7 +20,7 @@ _TITLES = {
 _CARD = ImVec2(164, 120)
 
 
-def draw(start: Start, back: Callable[[], object] | None) -> None:
+def draw(start: StartScreen, back: Callable[[], object] | None) -> None:
     cards = {"empty": start.empty, **start.templates}
     width = len(cards) * (_CARD.x + 3 * looks.GAP) - 3 * looks.GAP
     room = imgui.get_content_region_avail()
@@ -30,7 +30,7 @@ def draw(start: Start, back: Callable[[], object] | None) -> None:
     imgui.text_unformatted("alphastage")
     imgui.pop_font()
     widgets.note(
-        say("Place transparent video on cards, posters and floors, and take it to a phone.")
+        tr("Place transparent video on cards, posters and floors, and take it to a phone.")
     )
     _heading("Start")
     for number, (name, run) in enumerate(cards.items()):
@@ -57,7 +57,7 @@ def draw(start: Start, back: Callable[[], object] | None) -> None:
 
 def _heading(words: str) -> None:
     imgui.dummy((0, 5 * looks.GAP))
-    imgui.separator_text(say(words))
+    imgui.separator_text(tr(words))
 
 
 def _card(title: str, icon: str) -> bool:
@@ -69,7 +69,7 @@ def _card(title: str, icon: str) -> bool:
         looks.packed(looks.HOVERED if imgui.is_item_hovered() else looks.FIELD),
         2 * looks.GAP,
     )
-    for text, size, down in ((icon, 1.75 * looks.HEADING, 0.4), (say(title), looks.TEXT, 0.8)):
+    for text, size, down in ((icon, 1.75 * looks.HEADING, 0.4), (tr(title), looks.TEXT, 0.8)):
         imgui.push_font(None, size)
         middle = corner + ImVec2(_CARD.x / 2, _CARD.y * down)
         canvas.add_text(middle - imgui.calc_text_size(text) * 0.5, 0xFFF0E8E4, text)

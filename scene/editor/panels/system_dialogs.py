@@ -10,7 +10,7 @@ from imgui_bundle import portable_file_dialogs as native
 _ON_LINUX = ("zenity", "matedialog", "qarma", "kdialog")
 
 
-def are_there() -> bool:
+def are_available() -> bool:
     if os.environ.get("ALPHASTAGE_DIALOGS") == "own":
         return False
     return sys.platform != "linux" or any(map(shutil.which, _ON_LINUX))

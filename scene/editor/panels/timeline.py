@@ -10,7 +10,7 @@ from scene.editor import looks
 from scene.editor.context import Context
 from scene.editor.edits import timing
 from scene.editor.edits.timing import CAMERA, Key
-from scene.editor.words import say
+from scene.editor.words import tr
 from scene.model.item import Item
 from scene.model.source.document import Location
 from scene.model.timing.keyframes import EASES
@@ -72,7 +72,7 @@ class Timeline:
         imgui.same_line(0, 2 * looks.GAP)
         imgui.text_unformatted(f"{view.time:.2f} s")
         imgui.same_line(190)
-        imgui.text_disabled(f"{say('frame')} {int(view.time * view.project.fps + 1e-6)}")
+        imgui.text_disabled(f"{tr('frame')} {int(view.time * view.project.fps + 1e-6)}")
         imgui.same_line(264)
         imgui.text_disabled(self._clock_note() or "")
         imgui.same_line(max(imgui.get_window_width() - 248, 272))
@@ -95,11 +95,11 @@ class Timeline:
         context, number = self._context, self._context.number
         if number is None or not context.item or not context.item.spec.keyframes:
             return None
-        if context.holds(number):
-            return say("Its clock waits for a trigger.")
+        if context.is_waiting(number):
+            return tr("Its clock waits for a trigger.")
         own = context.time_of(number)
         return (
-            f"{say('Its own clock')}: {own:.2f} s" if abs(own - context.view.time) > 1e-3 else None
+            f"{tr('Its own clock')}: {own:.2f} s" if abs(own - context.view.time) > 1e-3 else None
         )
 
     def _zoom_by(self, factor: float, about: float) -> None:
@@ -252,8 +252,10 @@ class Timeline:
             _TICK,
             looks.ICONS.get(item.spec.key if item else "camera", ""),
         )
-        name = item.name if item else say("Camera")
-        widgets.cut_text(corner + ImVec2(indent + 22, 3), self._left - looks.GAP, 0xFFE8E4E0, name)
+        name = item.name if item else tr("Camera")
+        widgets.clipped_text(
+            corner + ImVec2(indent + 22, 3), self._left - looks.GAP, 0xFFE8E4E0, name
+        )
         moves: dict[str, float] = (
             {drag.part: drag.by} if drag and (drag.item is item or drag.part == "keys") else {}
         )

@@ -4,7 +4,7 @@ from imgui_bundle import imgui
 
 from scene.editor import looks
 from scene.editor.context import Context
-from scene.editor.words import say
+from scene.editor.words import tr
 from scene.model.phone_frames import PHONE_FRAMES
 
 from . import widgets
@@ -17,29 +17,31 @@ def draw(context: Context) -> None:
     view = context.view
     _menus(context)
     for name in ("file", "handles", "view", "output"):
-        if offers := view.menu(name):
-            widgets.buttons(offers, beside=True)
+        if items := view.menu(name):
+            widgets.buttons(items, beside=True)
             imgui.same_line()
             imgui.dummy((2 * looks.GAP, 0))
     imgui.same_line()
-    if work := view.work:
-        imgui.progress_bar(work.share, (190, 0), f"{say(work.step or work.title)} {work.share:.0%}")
+    if job := view.job:
+        imgui.progress_bar(
+            job.fraction, (190, 0), f"{tr(job.step or job.title)} {job.fraction:.0%}"
+        )
         if widgets.button("Stop", beside=True):
-            work.cancel()
+            job.cancel()
         return
     imgui.set_next_item_width(160)
     widgets.dropdown(
-        view.frame or _OWN_FRAME,
+        view.phone_frame or _OWN_FRAME,
         [_OWN_FRAME, *PHONE_FRAMES],
-        lambda name: view.set_frame(None if name == _OWN_FRAME else name),
+        lambda name: view.set_phone_frame(None if name == _OWN_FRAME else name),
     )
-    if view.frame and widgets.button("Use as output size", beside=True):
-        context.put(("output", "size"), view.frame)
-        view.set_frame(None)
+    if view.phone_frame and widgets.button("Use as output size", beside=True):
+        context.put(("output", "size"), view.phone_frame)
+        view.set_phone_frame(None)
 
 
 def _menus(context: Context) -> None:
-    width = sum(imgui.calc_text_size(say(name)).x + 6 * looks.GAP for name in MENUS) + 3 * looks.GAP
+    width = sum(imgui.calc_text_size(tr(name)).x + 6 * looks.GAP for name in MENUS) + 3 * looks.GAP
     imgui.begin_child("menus", (width, looks.ROW), 0, imgui.WindowFlags_.menu_bar.value)
     imgui.push_style_var(imgui.StyleVar_.item_spacing.value, (3 * looks.GAP, 1.5 * looks.GAP))
     if imgui.begin_menu_bar():

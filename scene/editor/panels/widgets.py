@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 from imgui_bundle import ImVec2, imgui
 
 from scene.editor import looks
-from scene.editor.ports import Offer
-from scene.editor.words import UNITS, label_of, say
+from scene.editor.ports import MenuItem
+from scene.editor.words import UNITS, label_of, tr
 from scene.model.video.colour import hex_colour
 
 Commit = Callable[[Any], object]
 
 BUTTON_ROOM = 30
 _LABEL_WIDTH = 118
-_AFTER_A_RULE = {
+_AFTER_A_SEPARATOR = {
     "Save",
     "Collect",
     "Phone",
@@ -81,7 +81,7 @@ def drop_orphans() -> bool:
     return bool(gone)
 
 
-def takes_words() -> bool:
+def is_typing_text() -> bool:
     """Whether a field is being typed in that is not a number's."""
     context = imgui.get_current_context()
     return imgui.get_io().want_text_input and context.temp_input_id != context.active_id
@@ -150,7 +150,7 @@ def text(label: str, value: str, commit: Commit, room: float = 0) -> None:
         _finish(key, changed, new, commit)
 
 
-def fixed(label: str, value: str, hint: str, room: float = 0) -> None:
+def read_only_text(label: str, value: str, hint: str, room: float = 0) -> None:
     with _row(label, room):
         imgui.input_text("##", value, imgui.InputTextFlags_.read_only.value)
         tooltip(hint)
@@ -216,7 +216,7 @@ def dropdown(
     value: str, options: Sequence[str], commit: Commit, *, are_names: bool = False
 ) -> None:
     """The user's own names are not translated."""
-    shown = str if are_names else say
+    shown = str if are_names else tr
     if imgui.begin_combo("##", shown(value), imgui.ComboFlags_.height_large.value):
         for number, option in enumerate(options):
             if entry(number, shown(option), selected=option == value) and option != value:
@@ -251,7 +251,7 @@ def button(
     """With an `icon`, its label goes to its tooltip."""
     if beside:
         imgui.same_line()
-    words = say(label.split("##")[0])
+    words = tr(label.split("##")[0])
     imgui.push_style_color(
         imgui.Col_.button.value, looks.ACCENT if active else looks.PANEL if flat else looks.FIELD
     )
@@ -260,11 +260,11 @@ def button(
     )
     imgui.pop_style_color()
     if (icon or hint) and imgui.is_item_hovered():
-        tooltip(": ".join(filter(None, [words * bool(icon), say(hint)])))
+        tooltip(": ".join(filter(None, [words * bool(icon), tr(hint)])))
     return clicked
 
 
-def cut_text(corner: ImVec2, right: float, colour: int, text: str) -> None:
+def clipped_text(corner: ImVec2, right: float, colour: int, text: str) -> None:
     """Its glyphs are cut, since a clip rectangle for each row would be a draw call for each."""
     imgui.get_window_draw_list().add_text(
         imgui.get_font(),
@@ -283,54 +283,54 @@ def area(name: str, width: float, height: float) -> bool:
     return imgui.invisible_button(name.replace("#", "_") or "_", (max(width, 1), max(height, 1)))
 
 
-def buttons(offers: Sequence[Offer], *, beside: bool = False) -> None:
-    for number, offer in enumerate(offers):
+def buttons(items: Sequence[MenuItem], *, beside: bool = False) -> None:
+    for number, item in enumerate(items):
         icon, hint = (
-            looks.ICONS.get(offer.label, ""),
-            say(offer.hint) + f" ({offer.shortcut})" * bool(offer.shortcut),
+            looks.ICONS.get(item.label, ""),
+            tr(item.hint) + f" ({item.shortcut})" * bool(item.shortcut),
         )
-        imgui.begin_disabled(not offer.is_usable)
+        imgui.begin_disabled(not item.is_enabled)
         clicked = button(
-            offer.label,
+            item.label,
             hint,
-            active=offer.is_on,
+            active=item.is_on,
             beside=beside or number > 0,
             icon=icon,
             flat=bool(icon),
         )
         imgui.end_disabled()
         if clicked:
-            offer.run()
+            item.run()
 
 
 def menu_title(label: str) -> bool:
     """If it is open, `imgui.end_menu` has to follow."""
-    return imgui.begin_menu(f"{say(label)}###{label}")
+    return imgui.begin_menu(f"{tr(label)}###{label}")
 
 
 def menu_item(
-    label: str, shortcut: str = "", *, is_on: bool = False, is_usable: bool = True
+    label: str, shortcut: str = "", *, is_on: bool = False, is_enabled: bool = True
 ) -> bool:
-    return imgui.menu_item(say(label), shortcut, is_on, is_usable)[0]
+    return imgui.menu_item(tr(label), shortcut, is_on, is_enabled)[0]
 
 
-def menu_items(offers: Sequence[Offer]) -> None:
-    for offer in offers:
-        if offer.label in _AFTER_A_RULE and offer is not offers[0]:
+def menu_items(items: Sequence[MenuItem]) -> None:
+    for item in items:
+        if item.label in _AFTER_A_SEPARATOR and item is not items[0]:
             imgui.separator()
         if menu_item(
-            offer.label,
-            offer.shortcut,
-            is_on=offer.is_on and offer.label != "Save",
-            is_usable=offer.is_usable,
+            item.label,
+            item.shortcut,
+            is_on=item.is_on and item.label != "Save",
+            is_enabled=item.is_enabled,
         ):
-            offer.run()
+            item.run()
 
 
 def section(label: str, *, is_open: bool = True) -> bool:
     imgui.dummy((0, 0))
     flags = imgui.TreeNodeFlags_.default_open.value * is_open
-    return bool(imgui.collapsing_header(f"{say(label)}###{label}", flags))
+    return bool(imgui.collapsing_header(f"{tr(label)}###{label}", flags))
 
 
 def rows_in_view(count: int) -> range:

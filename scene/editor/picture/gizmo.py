@@ -107,7 +107,7 @@ class Drag:
             value = np.where(changed, np.round(value / step) * step, value)
         return np.where(changed, np.round(value, 4), self.start)
 
-    def carried(self, value: Floats, own: Placement, other: Placement, start: Floats) -> Floats:
+    def applied_to(self, value: Floats, own: Placement, other: Placement, start: Floats) -> Floats:
         """The same change for another selected object, whose value was `start`."""
         if self.mode == "scale":
             return np.asarray(np.round(start * value / np.where(self.start, self.start, 1), 4))

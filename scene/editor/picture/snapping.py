@@ -8,7 +8,7 @@ _REACH_PIXELS = 5
 _MARKS = np.array([-0.5, 0, 0.5])
 
 
-def pull(
+def snap_offset(
     corners: Floats, moved: Floats, size: tuple[float, float], pixel: float
 ) -> tuple[Floats, Floats]:
     """The further shift that lines it up, and the print's lines that it meets, in the print's space.

@@ -8,7 +8,7 @@ from imgui_bundle import ImVec2, imgui
 
 from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import changes, surfaces
-from scene.editor.words import say
+from scene.editor.words import tr
 from scene.model.geometry.transforms import Floats, compose
 from scene.model.picking import Point
 from scene.render.window.controls import Button
@@ -115,7 +115,7 @@ class SurfaceTool:
             for ring in self._on_screen(np.array([*here, self._snapped(pointer)])).tolist():
                 canvas.add_circle(ring, 7, _CHOSEN, 0, 2)
         canvas.pop_clip_rect()
-        prompt = say(_PROMPTS[self.task]) + f" ({len(self._picks)}/3)" * (self.task == "three")
+        prompt = tr(_PROMPTS[self.task]) + f" ({len(self._picks)}/3)" * (self.task == "three")
         banner(view.eye.where, prompt)
 
     def _draw_grid(self, canvas: imgui.ImDrawList, pose: Floats | None) -> None:
@@ -128,8 +128,8 @@ class SurfaceTool:
             return
         steps = np.arange(-_CELLS, _CELLS + 1) * np.linalg.norm(pose[:3, 3]) / 10
         across, along = pose[:3, 0], pose[:3, 3 - anchor.up_axis]
-        knots = pose[:3, 3] + steps[:, None, None] * across + steps[:, None] * along
-        for row in (*knots, *knots.swapaxes(0, 1)):
+        vertices = pose[:3, 3] + steps[:, None, None] * across + steps[:, None] * along
+        for row in (*vertices, *vertices.swapaxes(0, 1)):
             line = self._on_screen(
                 view.tracking.tracked.lens.project(row[row[:, 2] < -0.05])
             ).tolist()

@@ -8,7 +8,7 @@ from imgui_bundle import ImVec2, imgui
 
 from scene.editor.context import Context
 from scene.editor.edits.arranging import outermost
-from scene.editor.words import say
+from scene.editor.words import tr
 from scene.model.geometry.transforms import BOX_CORNERS, QUAD_CORNERS, Floats, compose
 from scene.model.item import Item
 from scene.model.picking import Point, pick
@@ -34,7 +34,7 @@ class Viewport:
         self._starts: dict[Item, Floats] = {}  # of the others that are dragged along
         self._values: dict[Item, Floats] = {}
         self._corners: Floats | None = None  # of what is dragged on a print
-        self._met: Floats = _NO_LINES
+        self._snap_lines: Floats = _NO_LINES
         self._box_end: Point | None = None
 
     @property
@@ -62,7 +62,7 @@ class Viewport:
         """Whether it took the press. If not, the view may orbit."""
         context, view = self._context, self._context.view
         if viewpoint := guides.view_from_knob(view, pointer):
-            view.look_from(viewpoint)
+            view.set_viewpoint(viewpoint)
             return True
         self._pressed_at, self._values = pointer, {}
         placement = context.placement(context.number)
@@ -71,7 +71,7 @@ class Viewport:
         if handle is None:
             number = self.picked(pointer)
             # Only what is already selected moves, so a scene that fills the view can be orbited.
-            if number not in context.ghosts(view.project) or context.mode != "position":
+            if number not in context.selected_visuals(view.project) or context.mode != "position":
                 if context.selects_by_box or "control" in held or view.project.is_tracked:
                     self._box_end = pointer
                 return self._box_end is not None
@@ -96,19 +96,19 @@ class Viewport:
             return
         snap = context.snap != ("control" in held)
         value = drag.value(own, context.view.eye, pointer, snap=snap)
-        value = value if snap else self._drawn_to_print(item, own, value)
+        value = value if snap else self._snapped_to_print(item, own, value)
         if item in self._values and (value == self._values[item]).all():
             return
         self._values = {item: value}
         for other, start in self._starts.items():
             if placement := context.placement(context.view.project.numbers.get(other.location)):
-                self._values[other] = drag.carried(value, own, placement, start)
+                self._values[other] = drag.applied_to(value, own, placement, start)
         context.preview_each(drag.mode, self._values)
 
     def release(self, button: Button) -> None:
         """Any other button cancels, as in Blender."""
         drag, end, context = self._drag, self._box_end, self._context
-        self._drag, self._box_end, self._met = None, None, _NO_LINES
+        self._drag, self._box_end, self._snap_lines = None, None, _NO_LINES
         context.documents.preview(None)
         if button.name != "mouse1":
             return
@@ -135,17 +135,17 @@ class Viewport:
         )
         self._corners = context.layout.corners(item) if is_on_a_print else None
 
-    def _drawn_to_print(self, item: Item, own: gizmo.Placement, value: Floats) -> Floats:
+    def _snapped_to_print(self, item: Item, own: gizmo.Placement, value: Floats) -> Floats:
         if self._corners is None or not self._drag or not item.print_size:
             return value
         view = self._context.view
         anchor = view.origins.get(item.anchor, np.eye(4))
         to_print = np.linalg.solve(anchor, own.parent)[:3, :3]
         moved = to_print @ (value - self._drag.start)
-        shift, lines = snapping.pull(
+        shift, lines = snapping.snap_offset(
             self._corners, moved, item.print_size, view.eye.pixel_size(own.centre)
         )
-        self._met = lines @ anchor[:3, :3].T + anchor[:3, 3]
+        self._snap_lines = lines @ anchor[:3, :3].T + anchor[:3, 3]
         return np.asarray(np.round(value + np.linalg.pinv(to_print) @ shift, 4))
 
     def _within(self, first: Point, second: Point) -> list[Location]:
@@ -170,20 +170,20 @@ class Viewport:
         context, view, canvas = self._context, self._context.view, imgui.get_background_draw_list()
         x, y, width, height = view.eye.where
         anchor = (
-            context.anchor_in_hand if context.anchor_in_hand in view.project.scene.anchors else None
+            context.active_anchor if context.active_anchor in view.project.scene.anchors else None
         )
         canvas.push_clip_rect(ImVec2(x, y), ImVec2(x + width, y + height))
         if context.shows_grid:
             guides.ground_grid(view, anchor)
-        if len(self._met):
-            guides.segments(view.eye, self._met, _SNAPPED, 1.5)
+        if len(self._snap_lines):
+            guides.segments(view.eye, self._snap_lines, _SNAPPED, 1.5)
         canvas.pop_clip_rect()
         guides.axis_widget(view, anchor if view.project.is_tracked else None)
         if not view.project.scene.objects:
             prompt = "Add a clip, a picture or text from the Add menu, or paste a file."
             guides.banner(
                 view.eye.where,
-                say(
+                tr(
                     prompt
                     if view.project.scene.anchors
                     else "Start with Add a print or Add a floor,\nor add a clip, a picture or text."
@@ -200,13 +200,13 @@ class Viewport:
 
     def _draw_outlines(self) -> None:
         context, view = self._context, self._context.view
-        for number in context.ghosts(view.project)[:_MOST_OUTLINES]:
+        for number in context.selected_visuals(view.project)[:_MOST_OUTLINES]:
             item, shape = view.project.items[number], view.scene_state.shapes[number]
             if view.project.is_tracked and item.anchor and item.anchor not in view.found:
                 continue
             if (
                 item.spec.keyframes
-                and context.holds(number)
+                and context.is_waiting(number)
                 and (held := context.placement(number))
             ):
                 shape = held.parent @ compose(held.position, held.rotation, held.scale) @ item.shape

@@ -37,17 +37,17 @@ class Button(NamedTuple):
 
 
 # A string is a typed character.
-Stroke = Button | str
+InputEvent = Button | str
 
 
-class _Place(NamedTuple):
+class _Pointer(NamedTuple):
     point: tuple[float, float] = (0, 0)
     is_inside: bool = False
 
 
-class _Waiting(NamedTuple):
-    stroke: Stroke
-    place: _Place
+class _QueuedEvent(NamedTuple):
+    event: InputEvent
+    place: _Pointer
     held: frozenset[str]
 
 
@@ -58,10 +58,10 @@ class Controls:
         self.held: frozenset[str] = frozenset()
         self._device: Any = device
         self._device.enable_pointer_events()
-        self._place = self._latest = _Place()
+        self._place = self._latest = _Pointer()
         self._down: frozenset[str] = frozenset()
         self._scrolled_at = -math.inf
-        self._waiting: deque[_Waiting] = deque()
+        self._waiting: deque[_QueuedEvent] = deque()
         self._clicks: list[tuple[int, int]] = []
 
     @property
@@ -76,35 +76,35 @@ class Controls:
         """`scale` is pixels for each point. Call before Panda3D's own tasks, which would empty the device."""
         moves = self._device.get_pointer_events()
         trail = [self._latest] + [
-            _Place(
+            _Pointer(
                 (moves.get_xpos(at) / scale, moves.get_ypos(at) / scale), moves.get_in_window(at)
             )
             for at in range(moves.get_num_events())
         ]
         self._latest = trail[-1]
         noted = [
-            (stroke, self._down)
-            for event in self._device.get_button_events().events
-            if (stroke := self._note(event))
+            (event, self._down)
+            for raw in self._device.get_button_events().events
+            if (event := self._convert(raw))
         ]
         if sys.platform == "win32":
-            marks = [_Place((x / scale, y / scale), True) for x, y in self._clicks]
+            marks = [_Pointer((x / scale, y / scale), True) for x, y in self._clicks]
             self._clicks.clear()
         else:
             marks = [place for before, place in pairwise(trail) if place == before]
-        places = _places([stroke for stroke, _ in noted], marks, self._latest)
-        for (stroke, held), place in zip(noted, places, strict=True):
-            self._waiting.append(_Waiting(stroke, place, held))
+        places = _pointers_at([event for event, _ in noted], marks, self._latest)
+        for (event, held), place in zip(noted, places, strict=True):
+            self._waiting.append(_QueuedEvent(event, place, held))
 
     def note_click(self, x: int, y: int) -> None:
         """On Windows, the pixel of each press and release, which is known there."""
         self._clicks.append((x, y))
 
-    def let_go(self) -> None:
+    def release_all(self) -> None:
         """For when the focus is lost, since the releases then go to another window."""
         self._down = frozenset()
 
-    def take(self, *, is_busy: bool = False) -> list[Stroke]:
+    def take(self, *, is_busy: bool = False) -> list[InputEvent]:
         """One tick's share: one press at most, so that the next meets what this one has changed."""
         if not self._waiting:
             self._place, self.held = self._latest, self._down
@@ -112,20 +112,20 @@ class Controls:
         before, (first, self._place, self.held) = self._place, self._waiting[0]
         if _is_click(first):
             # The pointer arrives a tick ahead, to hover or to finish its drag.
-            return [] if is_busy or before != self._place else [self._waiting.popleft().stroke]
-        strokes: list[Stroke] = []
-        while self._waiting and not is_busy and not _is_click(self._waiting[0].stroke):
-            strokes.append(self._waiting.popleft().stroke)
-            if _is_key_press(strokes[-1]):
+            return [] if is_busy or before != self._place else [self._waiting.popleft().event]
+        events: list[InputEvent] = []
+        while self._waiting and not is_busy and not _is_click(self._waiting[0].event):
+            events.append(self._waiting.popleft().event)
+            if _is_key_press(events[-1]):
                 break
-        return strokes
+        return events
 
-    def _note(self, event: Any) -> Stroke | None:
-        if event.type == event.T_keystroke:
-            return chr(event.keycode)
-        if event.type not in (event.T_down, event.T_up):
+    def _convert(self, raw: Any) -> InputEvent | None:
+        if raw.type == raw.T_keystroke:
+            return chr(raw.keycode)
+        if raw.type not in (raw.T_down, raw.T_up):
             return None
-        name, down = event.button.name, event.type == event.T_down
+        name, down = raw.button.name, raw.type == raw.T_down
         repeat = down and name in self._down
         self._down = self._down | {name} if down else self._down - {name}
         amount = 1.0
@@ -135,17 +135,17 @@ class Controls:
         return Button(name, down, self._down, repeat, amount)
 
 
-def _is_click(stroke: Stroke) -> bool:
-    return isinstance(stroke, Button) and stroke.name in CLICKS
+def _is_click(event: InputEvent) -> bool:
+    return isinstance(event, Button) and event.name in CLICKS
 
 
-def _is_key_press(stroke: Stroke) -> bool:
-    if isinstance(stroke, str) or stroke.is_mouse or stroke.name.endswith(_MODIFIERS):
+def _is_key_press(event: InputEvent) -> bool:
+    if isinstance(event, str) or event.is_mouse or event.name.endswith(_MODIFIERS):
         return False
-    return stroke.down and not stroke.repeat
+    return event.down and not event.repeat
 
 
-def _places(strokes: list[Stroke], marks: list[_Place], last: _Place) -> list[_Place]:
+def _pointers_at(events: list[InputEvent], marks: list[_Pointer], last: _Pointer) -> list[_Pointer]:
     """Where the pointer was at each stroke.
 
     Panda3D lists strokes and moves apart, with no usable times. But on X11 it notes the pointer
@@ -153,19 +153,19 @@ def _places(strokes: list[Stroke], marks: list[_Place], last: _Place) -> list[_P
     stray one, as from entering the window, can then only make a place later.
     """
     place, places = last, []
-    for stroke in reversed(strokes):
-        for _ in range(min(_marks_left_by(stroke), len(marks))):
+    for event in reversed(events):
+        for _ in range(min(_marks_left_by(event), len(marks))):
             place = marks.pop()
         places.append(place)
     return places[::-1]
 
 
-def _marks_left_by(stroke: Stroke) -> int:
+def _marks_left_by(event: InputEvent) -> int:
     system: str = sys.platform
-    if isinstance(stroke, str) or system == "darwin":
+    if isinstance(event, str) or system == "darwin":
         return 0
     if system == "win32":
-        return int(_is_click(stroke))
-    if stroke.name in _MODIFIERS:  # X11 sends it along with the left or right key.
+        return int(_is_click(event))
+    if event.name in _MODIFIERS:  # X11 sends it along with the left or right key.
         return 0
-    return 2 if stroke.down and not stroke.is_mouse else 1
+    return 2 if event.down and not event.is_mouse else 1

@@ -44,7 +44,9 @@ class Messages:
         self.dropped: list[str] = []
         _shell.DragAcceptFiles(self._handle, True)
         self._procedure = _Procedure(self._receive)
-        self._pandas = _user.SetWindowLongPtrW(self._handle, _GWLP_WNDPROC, self._procedure)
+        self._panda_procedure = _user.SetWindowLongPtrW(
+            self._handle, _GWLP_WNDPROC, self._procedure
+        )
         self._hook, thread = _Hook(self._leaving_queue), threading.get_native_id()
         self._hooked = c_void_p(_user.SetWindowsHookExW(_WH_GETMESSAGE, self._hook, None, thread))
 
@@ -54,7 +56,7 @@ class Messages:
 
     def close(self) -> None:
         _user.UnhookWindowsHookEx(self._hooked)
-        _user.SetWindowLongPtrW(self._handle, _GWLP_WNDPROC, self._pandas)
+        _user.SetWindowLongPtrW(self._handle, _GWLP_WNDPROC, self._panda_procedure)
 
     def _leaving_queue(self, code: int, flags: int, address: int) -> int:
         """Here a character is still Unicode. Panda3D fetches it as ANSI."""
@@ -81,4 +83,4 @@ class Messages:
             return int(_user.DefWindowProcW(handle, message, first, second))
         if message in _CLICKS:
             self._clicked(c_short(second).value, c_short(second >> 16).value)
-        return int(_user.CallWindowProcW(self._pandas, handle, message, first, second))
+        return int(_user.CallWindowProcW(self._panda_procedure, handle, message, first, second))

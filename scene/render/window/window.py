@@ -78,7 +78,7 @@ class Window:
         self.controls = Controls(self._window.get_input_device(0))
         self.dropped: list[str] = []  # files, which only Windows tells of
         self._was_in_front = False
-        self._take_over()
+        self._trim_showbase()
         if sys.platform == "win32":
             from .input_method import InputMethod
             from .messages import Messages
@@ -91,8 +91,8 @@ class Window:
         log.info(
             "display scale: %g, going by %s", self.scale, "the setting" if scale else "the system"
         )
-        self._well = self._window.make_display_region()
-        self._well.set_clear_color(_SURROUND)
+        self._picture_region = self._window.make_display_region()
+        self._picture_region.set_clear_color(_SURROUND)
         region = self._window.make_display_region()
         region.set_sort(5)
         self._root = flat_scene(region)
@@ -118,7 +118,7 @@ class Window:
         self._base.taskMgr.mgr.poll()
         is_in_front = self._window.get_properties().get_foreground()
         if self._was_in_front and not is_in_front:
-            self.controls.let_go()
+            self.controls.release_all()
         self._was_in_front = is_in_front
 
     @property
@@ -135,12 +135,12 @@ class Window:
         layer.set_bin("fixed", _PANELS)
         return layer
 
-    def set_frame(self, colour: tuple[float, ...] | None, inside: Rect) -> None:
+    def set_border(self, colour: tuple[float, ...] | None, inside: Rect) -> None:
         """Fills the window round a rectangle. Software OpenGL clears far faster than it draws panels."""
         self._window.set_clear_color(core.LColor(*colour or _SURROUND))
-        self._well.set_clear_color_active(bool(colour))
+        self._picture_region.set_clear_color_active(bool(colour))
         x, y, width, height = np.array(self.in_pixels(inside)) / (self._pixels * 2)
-        self._well.set_dimensions(*np.clip([x, x + width, 1 - y - height, 1 - y], 0, 1))
+        self._picture_region.set_dimensions(*np.clip([x, x + width, 1 - y - height, 1 - y], 0, 1))
 
     def compose_at(self, caret: tuple[float, float] | None) -> None:
         """Where an input method may compose words. With None, letters are hotkeys."""
@@ -218,7 +218,7 @@ class Window:
         x, y, width, height = np.array(rect) / (self._pixels * 2) * 2
         return x - 1, 1 - y, width, -height
 
-    def _take_over(self) -> None:
+    def _trim_showbase(self) -> None:
         """Leaves ShowBase only the window's events: drawing and closing are done from outside."""
         base = self._base
         base.taskMgr.remove("igLoop")

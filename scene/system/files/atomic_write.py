@@ -17,12 +17,12 @@ from scene.model.errors import FileError, MachineError
 from scene.system.interruption import note_writing
 from scene.system.log import log
 
-from .claims import claimed
+from .locks import try_lock
 from .sharing import OPEN_FILES_ARE_LOCKED, patiently
 
-_DRAFTS = ".alphastage-"
-_DRAFT_NAME = re.compile(rf"{re.escape(_DRAFTS)}(\w{{8}}|\w{{12}})")
-_CLAIM_SECONDS = 60
+_STAGING_PREFIX = ".alphastage-"
+_STAGING_NAME = re.compile(rf"{re.escape(_STAGING_PREFIX)}(\w{{8}}|\w{{12}})")
+_LOCK_WITHIN_SECONDS = 60
 
 
 def is_read_only(path: Path) -> bool:
@@ -42,7 +42,7 @@ def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 def staging_folder(output: Path) -> Iterator[Path]:
     """A temporary folder on the same disk as `output`. Write failures in it name `output`."""
     # Not mkdtemp: on Windows its files stay private when moved, and a forbidden folder hangs it.
-    folder = output.parent / f"{_DRAFTS}{secrets.token_hex(6)}"
+    folder = output.parent / f"{_STAGING_PREFIX}{secrets.token_hex(6)}"
     try:
         if output.is_dir():
             raise FileError(output, "this is a folder; name a file to write")
@@ -52,7 +52,7 @@ def staging_folder(output: Path) -> Iterator[Path]:
         reason = f"cannot be written ({error.strerror}); choose another place"
         raise FileError(output, reason) from error
     try:
-        with claimed(folder / "lock"):
+        with try_lock(folder / "lock"):
             (folder / "claimed").touch()
             yield folder / "draft"
     except OSError as error:
@@ -64,20 +64,24 @@ def staging_folder(output: Path) -> Iterator[Path]:
 
 def is_drafts(path: Path) -> bool:
     """Whether it is the temporary folder of some command."""
-    return bool(_DRAFT_NAME.fullmatch(path.name)) and path.is_dir()
+    return bool(_STAGING_NAME.fullmatch(path.name)) and path.is_dir()
 
 
 def _clear_abandoned(parent: Path) -> None:
     """Removes the drafts of commands that were killed."""
-    for folder in parent.glob(f"{_DRAFTS}*"):
+    for folder in parent.glob(f"{_STAGING_PREFIX}*"):
         with suppress(OSError):
-            if not _DRAFT_NAME.fullmatch(folder.name) or folder.is_symlink() or not folder.is_dir():
+            if (
+                not _STAGING_NAME.fullmatch(folder.name)
+                or folder.is_symlink()
+                or not folder.is_dir()
+            ):
                 continue
             # One that has only just been made is about to be claimed.
             if (
                 folder / "claimed"
-            ).exists() or time.time() - folder.stat().st_mtime > _CLAIM_SECONDS:
-                with claimed(folder / "lock") as is_abandoned:
+            ).exists() or time.time() - folder.stat().st_mtime > _LOCK_WITHIN_SECONDS:
+                with try_lock(folder / "lock") as is_abandoned:
                     log.info("drafts in %s: %s", folder, "abandoned" if is_abandoned else "in use")
                 if is_abandoned:
                     shutil.rmtree(folder)
@@ -131,7 +135,7 @@ def uninterrupted() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def claim_numbered(folder: Path, stem: str, suffix: str) -> Path:
+def create_numbered_file(folder: Path, stem: str, suffix: str) -> Path:
     """Creates an empty file with the next free number, so that nothing is ever overwritten."""
     folder.mkdir(parents=True, exist_ok=True)
     for number in count(1):

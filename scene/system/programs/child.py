@@ -21,7 +21,7 @@ def is_a_child() -> bool:
     return CANCEL in os.environ
 
 
-def obey_cancelling() -> None:
+def watch_for_cancel() -> None:
     """As Ctrl-C, so that no half-written output is left."""
     path = Path(os.environ[CANCEL])
 
@@ -35,7 +35,7 @@ def obey_cancelling() -> None:
     worker.start()
 
 
-def reported(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
+def report_progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
     for done, step in enumerate(steps):
         print(PROGRESS, label, done / max(total, 1), file=sys.stderr, flush=True)
         yield step

@@ -22,7 +22,7 @@ def _on_event(event: int) -> bool:
 
 
 @cache
-def outlast_console() -> object:
+def delay_console_close() -> object:
     """Windows ends a process as soon as its handler returns, or after five seconds.
 
     Python's own returns before SIGBREAK is acted on, so this one waits. The cache keeps it alive.

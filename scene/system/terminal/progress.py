@@ -18,14 +18,14 @@ class Unwanted(Exception):
     """Ends work that nobody waits for any more."""
 
 
-def watched(tell: Callable[[float], object], is_wanted: Callable[[], bool]) -> Progress:
-    """`tell` gets the share that is done."""
+def watched(report: Callable[[float], object], is_wanted: Callable[[], bool]) -> Progress:
+    """`report` gets the share that is done."""
 
     def progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
         for number, step in enumerate(steps):
             if not is_wanted():
                 raise Unwanted
-            tell(number / total)
+            report(number / total)
             yield step
 
     return progress

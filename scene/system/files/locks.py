@@ -6,15 +6,15 @@ from pathlib import Path
 
 
 @contextmanager
-def claimed(lock: Path) -> Iterator[bool]:
+def try_lock(lock: Path) -> Iterator[bool]:
     """Whether it was free. If so, it is ours for the length of the block."""
     from filelock import FileLock  # It takes a while to import.
 
-    claim = FileLock(lock, timeout=0, thread_local=False)
+    file_lock = FileLock(lock, timeout=0, thread_local=False)
     try:
         # Its Timeout is an OSError too. Some network drives have no locks.
         with suppress(OSError, NotImplementedError):
-            claim.acquire()
-        yield claim.is_locked
+            file_lock.acquire()
+        yield file_lock.is_locked
     finally:
-        claim.release()
+        file_lock.release()

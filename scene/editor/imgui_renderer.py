@@ -15,7 +15,7 @@ from scene.render.window.window import Window
 _COMMANDS_A_LAYER = 200
 
 
-class Painter:
+class ImGuiRenderer:
     def __init__(self, window: Window) -> None:
         self.root = window.new_layer()
         self.root.set_shader(program(window.host, "panels.vert", "panels.frag", {}))

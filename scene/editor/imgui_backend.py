@@ -9,11 +9,11 @@ import pyperclip
 from imgui_bundle import ImVec2, imgui
 
 from scene.model.video.alpha_layout import Rect
-from scene.render.window.controls import Button, Stroke
+from scene.render.window.controls import Button, InputEvent
 from scene.render.window.window import Window
 
 from . import looks
-from .painter import Painter
+from .imgui_renderer import ImGuiRenderer
 
 _NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
 _MOUSE = {"mouse1": 0, "mouse3": 1, "mouse2": 2}
@@ -32,12 +32,12 @@ _KEYS = {
 }
 
 
-class Toolkit:
+class ImGuiBackend:
     def __init__(self, window: Window, font: Path | None) -> None:
         self._window = window
         imgui.create_context()
         self.io = imgui.get_io()
-        self.painter = Painter(window)
+        self.renderer = ImGuiRenderer(window)
         self._began_at = perf_counter()
         self.io.set_ini_filename("")
         self.io.config_drag_click_to_input_text = True
@@ -52,36 +52,36 @@ class Toolkit:
         """imgui spreads fast typing over several frames."""
         return len(imgui.get_current_context().input_events_queue) > 0
 
-    def begin(self, strokes: list[Stroke]) -> None:
+    def begin(self, events: list[InputEvent]) -> None:
         controls = self._window.controls
         self.io.display_size = ImVec2(*self._window.size)
         self.io.display_framebuffer_scale = ImVec2(*[self._window.scale] * 2)
         self.io.mouse_pos = ImVec2(*controls.pointer if controls.is_inside else _NOWHERE)
         self.io.delta_time = max(perf_counter() - self._began_at, 1e-4)
         self._began_at = perf_counter()
-        for stroke in strokes:
-            if isinstance(stroke, Button):
-                self._press(stroke)
-            elif ord(stroke) < 0x10000:  # Windows sends an emoji in two halves.
-                self.io.add_input_character_utf16(ord(stroke))
+        for event in events:
+            if isinstance(event, Button):
+                self._press(event)
+            elif ord(event) < 0x10000:  # Windows sends an emoji in two halves.
+                self.io.add_input_character_utf16(ord(event))
             else:
-                self.io.add_input_character(ord(stroke))
-        is_idle = not strokes and not self.has_queued_input
+                self.io.add_input_character(ord(event))
+        is_idle = not events and not self.has_queued_input
         for name in _MODIFIERS.keys() - controls.held if is_idle else ():
             self.io.add_key_event(_MODIFIERS[name], False)  # Its release may have gone elsewhere.
         imgui.new_frame()
 
-    def end(self, *, takes_words: bool) -> None:
-        """`takes_words` says that the field being typed in is for more than numbers."""
+    def end(self, *, is_typing_text: bool) -> None:
+        """`is_typing_text` says that the field being typed in is for more than numbers."""
         imgui.render()
-        self.painter.paint(imgui.get_draw_data())
+        self.renderer.paint(imgui.get_draw_data())
         caret = imgui.get_current_context().platform_ime_data
-        self._window.compose_at((caret.input_pos.x, caret.input_pos.y) if takes_words else None)
+        self._window.compose_at((caret.input_pos.x, caret.input_pos.y) if is_typing_text else None)
 
     def show(self, visible: bool) -> None:
-        if visible != self.painter.root.is_hidden():
+        if visible != self.renderer.root.is_hidden():
             return
-        (self.painter.root.show if visible else self.painter.root.hide)()
+        (self.renderer.root.show if visible else self.renderer.root.hide)()
         self._window.compose_at(None)
         # It hears of no release while it is hidden.
         self.io.clear_events_queue()
