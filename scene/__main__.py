@@ -9,6 +9,7 @@ from .system import interruption
 
 
 def main() -> None:
+    """Runs the command line. Ctrl-C ends it with one line and status 1, never with a traceback."""
     was_interrupted = False
     report_unraisable = sys.unraisablehook
 

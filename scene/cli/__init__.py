@@ -45,7 +45,7 @@ def _has_a_desktop() -> bool:
 
 
 class _Commands(click.Group):
-    """Anything that is not a command's name is a scene or clip to play."""
+    """The group of commands. Any other first argument is taken as a scene or a clip to play."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         at = int(bool(args) and args[0] in _VERBOSE.opts)
@@ -93,7 +93,7 @@ for _command in (cli, *cli.commands.values()):
 
 
 def run(arguments: Sequence[str]) -> int:
-    """The exit status: 2 for a mistake in the input, 1 for any other failure."""
+    """Runs a command, and returns the exit status: 2 for a mistake in the input, 1 for other failures."""
     try:
         cli.main(list(arguments), standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:
@@ -102,7 +102,7 @@ def run(arguments: Sequence[str]) -> int:
     except InputError as error:
         click.echo(str(error), err=True)
         return 2
-    except click.Abort as abort:  # click's word for Ctrl-C, and for any stray EOFError
+    except click.Abort as abort:  # click wraps Ctrl-C in this, and any stray EOFError too.
         raise abort.__cause__ or abort from None
     except (MachineError, OSError, MemoryError) as error:
         click.echo(f"alphastage: {error or 'out of memory'}", err=True)
@@ -111,6 +111,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    """Sets up the process, runs the command in `sys.argv`, and exits."""
     apply_thread_policy()
     # pydantic would search every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")

@@ -33,7 +33,10 @@ _fps_option = click.option(
 
 
 def _open(source: Path, mode: str, fps: float | None) -> tuple["Asset", list[Path]]:
-    """The clip, or the one clip of a scene with that scene's settings, and the files involved."""
+    """Returns the asset of a clip, and the files that it is read from.
+
+    `source` may also be a scene with one clip, whose settings are then used.
+    """
     from scene.app.load.loader import Loader, read_document
     from scene.app.load.people import with_cut_outs
 

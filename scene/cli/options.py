@@ -39,6 +39,8 @@ class Number(click.ParamType[float]):
 
 
 class Size(click.ParamType[tuple[int, int]]):
+    """A size in pixels, written as WxH or as the name of a phone frame."""
+
     name = "WxH"
 
     def __init__(self, largest: int = 8192) -> None:
@@ -75,6 +77,7 @@ def output_option(metavar: str) -> Callable[[_F], _F]:
 
 
 def existing(path: Path, *, folders: bool = False) -> Path:
+    """Returns the located path of an input. Raises FileError if it is missing."""
     from scene.model.source.paths import locate
 
     try:
@@ -84,11 +87,13 @@ def existing(path: Path, *, folders: bool = False) -> Path:
 
 
 def tell(messages: Iterable[object]) -> None:
+    """Prints each message on standard error."""
     for message in messages:
         click.echo(str(message), err=True)
 
 
 def progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
+    """Yields the steps while showing a progress bar, or while reporting to the window that started us."""
     from tqdm import tqdm
 
     from scene.system.programs.child import is_a_child, report_progress

@@ -105,6 +105,7 @@ def _remove_if_empty(path: Path) -> None:
 def _play_without_display(
     project: "Project", record: Path | None, exit_after: float | None
 ) -> dict[str, Any]:
+    """Records a webcam scene or renders any other, and returns the statistics of the run."""
     from scene.app.live.headless import record_headless
     from scene.app.load.loader import refuse_webcam
     from scene.app.load.people import lacking_models, with_cut_outs
@@ -197,6 +198,7 @@ def render(
 
 
 def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":
+    """Returns the project with the taps of `--tap TIME:NAME` added."""
     from scene.model.schema.fields import suggestion
     from scene.model.schema.scene import Tap
 

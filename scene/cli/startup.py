@@ -11,7 +11,10 @@ _T = TypeVar("_T")
 
 @cache
 def import_loader() -> None:
-    """Modules live to the end, so the collector need never walk them, now or during a tick."""
+    """Imports the scene loader, and hides what that creates from the garbage collector.
+
+    Modules live to the end, so the collector need never walk them, during the import or a tick.
+    """
     gc.disable()
     try:
         import_module("scene.app.load.loader")
@@ -21,13 +24,16 @@ def import_loader() -> None:
 
 
 def while_importing(load: Callable[[], _T], *modules: str) -> _T:
-    """Decoders leave Python idle while clips open, which is time enough to import the renderer."""
+    """Runs `load` on another thread while this one imports `modules`, and returns its result.
+
+    Decoders leave Python idle while clips open, which is time enough to import the renderer.
+    """
     from concurrent.futures import ThreadPoolExecutor, wait
 
     pool = ThreadPoolExecutor(1, "load")
     try:
         loaded = pool.submit(load)
-        # On this thread, as Panda3D takes the one that imports it for the main one.
+        # The imports stay here, because Panda3D takes the thread that imports it for the main one.
         for module in modules:
             import_module(module)
         while not loaded.done():  # On Windows, Ctrl-C cannot break into a wait.

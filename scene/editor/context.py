@@ -20,8 +20,8 @@ from .picture.gizmo import Mode, Placement
 from .ports import Documents, Transport, View
 from .words import tr
 
-_KEYS = "alphastage keyframes"  # on the clipboard, while they are the latest thing copied
-_REMEMBERED = 1000  # selections, for undo
+_KEYS = "alphastage keyframes"  # the clipboard's text while it stands for copied keyframes
+_REMEMBERED = 1000  # the most selections that are kept for undo
 
 
 class ToolChoice(NamedTuple):
@@ -32,7 +32,12 @@ class ToolChoice(NamedTuple):
 
 
 class Context:
-    """Objects and anchors are selected by their places in the text."""
+    """The editor's shared state: the selection, the gizmo's mode, and the edits that act on them.
+
+    Objects and anchors are selected by their locations in the text. `documents.project` is the
+    scene as the text has it, and `view.project` is the one on screen, which may be a preview or a
+    tick behind.
+    """
 
     view: View
 
@@ -41,21 +46,22 @@ class Context:
         self.mode: Mode = "position"
         self.snap = self.selects_by_box = self.uses_own_axes = False
         self.shows_grid = True
-        self.was_refused = False  # the latest edit
+        self.was_refused = False  # whether the latest edit was refused
         self._copied_keys: list[dict[str, Any]] = []
         self._visuals_cache: tuple[Project | None, dict[Location, None], list[int]] = None, {}, []
         self.use(documents)
 
     def use(self, documents: Documents) -> None:
+        """Switches to another scene, with nothing selected."""
         self.documents = documents
-        self.selection: dict[Location, None] = {}  # a set that knows which came last
+        self.selection: dict[Location, None] = {}  # an ordered set
         self.keys: set[Key] = set()
         self.tool: ToolChoice | None = None
         self._text = documents.text
         self._selections: dict[int, tuple[dict[Location, None], set[Key]]] = {}
 
     def follow_text(self) -> None:
-        """After an undo or a redo, the selection is what it was with that text."""
+        """Restores the selection that went with the current text, after an undo or a redo."""
         if self._text != self.documents.text:
             self._text = self.documents.text
             self.selection, self.keys = self._selections.get(
@@ -69,13 +75,14 @@ class Context:
 
     @property
     def selected(self) -> Location | None:
-        """The last that was selected, which the handles and the inspector are for."""
+        """The location that was selected last, which the gizmo and the inspector show."""
         return next(reversed(self.selection), None)
 
     def select(self, *locations: Location) -> None:
         self.selection, self.keys = dict.fromkeys(locations), set()
 
     def toggle(self, location: Location) -> None:
+        """Adds an object to the selection, or removes it."""
         others = [each for each in self.selection if each != location and each[0] == "objects"]
         self.select(*others, *[location] * (location not in self.selection))
 
@@ -90,7 +97,7 @@ class Context:
 
     @property
     def anchor(self) -> str | None:
-        """The selected one."""
+        """The name of the selected anchor, if an anchor is selected."""
         names = (
             name
             for name in self.documents.project.scene.anchors
@@ -99,11 +106,15 @@ class Context:
         return next(names, None)
 
     def is_locked(self, number: int) -> bool:
+        """Returns whether an item or one of its ancestors is locked."""
         project = self.view.project
         return any(project.items[each].spec.locked for each in project.lineage(number))
 
     def selected_visuals(self, project: Project) -> list[int]:
-        """The selection and its children, where their place is known."""
+        """Returns the indices of the selected items and their descendants that draw something.
+
+        In a tracked scene, those whose anchor has no known pose are left out.
+        """
         if self._visuals_cache[:2] != (project, self.selection):
             numbers = [
                 number
@@ -125,6 +136,7 @@ class Context:
 
     @property
     def layout(self) -> arranging.Layout:
+        """The project with the clocks and anchor poses on screen, for the edits in `arranging`."""
         shown, elapsed = self.view.project, self.view.scene_state.elapsed
         times = {place: float(elapsed[number]) for place, number in shown.numbers.items() if place}
         return arranging.Layout(
@@ -133,24 +145,25 @@ class Context:
 
     @property
     def items(self) -> list[Item]:
+        """The selected objects, in file order."""
         items = self.documents.project.items
         return [item for item in items if item.location in self.selection and not item.helper]
 
     @property
     def number(self) -> int | None:
-        """In the frame on screen, which is a tick behind an edit."""
+        """The index of the selected item in the frame on screen, which is a tick behind an edit."""
         number, item = self.view.project.numbers.get(self.selected), self.item
         shown = None if number is None else self.view.project.items[number]
         return number if item and shown and shown.spec.key == item.spec.key else None
 
     @property
     def item(self) -> Item | None:
-        """The selection as the text has it, without any preview."""
+        """The object that was selected last, as the text has it, without any preview."""
         number = self.documents.project.numbers.get(self.selected)
         return None if number is None else self.documents.project.items[number]
 
     def is_waiting(self, number: int) -> bool:
-        """Whether its clock still waits at zero for a trigger."""
+        """Returns whether an item's clock still waits at zero for a trigger."""
         project = self.view.project
         specs = (project.items[each].spec for each in project.lineage(number))
         return self.view.scene_state.elapsed[number] <= 0 and not all(
@@ -158,7 +171,11 @@ class Context:
         )
 
     def time_of(self, number: int | None) -> float:
-        """The time being edited. A held clock would put every edit on the first keyframe."""
+        """Returns the time being edited on an item's own clock.
+
+        A clock that waits for a trigger would put every edit on the first keyframe, so the scene's
+        time stands in for it.
+        """
         return (
             self.view.time
             if number is None or self.is_waiting(number)
@@ -166,20 +183,24 @@ class Context:
         )
 
     def key_time(self, item: Item | None) -> float:
-        """An edit during a repeat goes to the keyframes that are being repeated."""
+        """Returns the time at which an edit of the item sets a keyframe.
+
+        An edit during a repeat goes to the keyframes that are being repeated.
+        """
         time = self.time_of(self.view.project.numbers.get(item.location) if item else None)
         if item and time > (period := last_time(item.spec)) + 1e-3:
             time = folded(time, item.spec.repeat, period)
         return changes.key_time(time, self.view.project.fps)
 
     def value(self, name: str) -> Any:
-        """Of the selection, as it shows now."""
+        """Returns a property of the selected object, as it shows at the time being edited."""
         assert self.number is not None
         return changes.current(
             self.view.project.items[self.number], name, self.time_of(self.number)
         )
 
     def placement(self, number: int | None) -> Placement | None:
+        """Returns an item's placement for the gizmo, or None if it is locked or its anchor is lost."""
         if number is None or self.is_locked(number):
             return None
         item, anchors = self.view.project.items[number], self.view.project.scene.anchors
@@ -204,7 +225,10 @@ class Context:
         )
 
     def edit(self, change: Change, *select: Location) -> None:
-        """The selection stays on its objects, unless `select` names places in the new text."""
+        """Applies a change as one undo step.
+
+        The selection stays on its objects, unless `select` names locations in the new text.
+        """
         self.follow_text()
         self._remember_selection()
         self.was_refused = not self.documents.edit(change)
@@ -217,15 +241,18 @@ class Context:
             self._remember_selection()
 
     def put(self, location: Location, value: Any) -> None:
+        """Sets one value in the text. None removes its key."""
         self.edit([(location, value)])
 
     def preview(self, name: str, value: Any) -> None:
+        """Shows a new value on the selection without editing the text."""
         self.preview_each(name, dict.fromkeys(self._sharing_field(name), value))
 
     def preview_each(self, name: str, values: Mapping[Item, Any]) -> None:
         self.documents.preview(changes.previewed(self.documents.project, name, values))
 
     def set(self, name: str, value: Any, *, keyed: bool = False) -> None:
+        """Sets a property of the selection. With `keyed`, the value goes on a keyframe."""
         self.set_each(name, dict.fromkeys(self._sharing_field(name), value), keyed=keyed)
 
     def set_each(self, name: str, values: Mapping[Item, Any], *, keyed: bool = False) -> None:
@@ -236,7 +263,10 @@ class Context:
         self.edit([each for part in parts for each in part])
 
     def _sharing_field(self, name: str) -> list[Item]:
-        """A field is for all that are selected and of one kind, but they would not share a position."""
+        """Returns the selected objects that a field changes: all of the last one's kind.
+
+        A position is set on the last one alone, since they would not share it.
+        """
         if not (last := self.item):
             return []
         return (
@@ -246,11 +276,12 @@ class Context:
         )
 
     def begin_change(self, name: str) -> None:
-        """Pauses, so that a keyframe lands on the frame where the change began."""
+        """Pauses if the property has keyframes, so that the new one lands where the change began."""
         if (item := self.item) and Track(item.spec.keyframes, name):
             self.transport.pause()
 
     def add_key(self, name: str) -> None:
+        """Sets a keyframe with the property's current value on each selected object."""
         numbers = self.view.project.numbers
         values = {
             item: changes.current(item, name, self.time_of(numbers.get(item.location)))
@@ -267,6 +298,7 @@ class Context:
             self.edit(changes.rename(item, self.documents.project, name.strip() or None))
 
     def delete(self) -> None:
+        """Deletes the selected keyframes, or else the selected anchor or objects."""
         project = self.documents.project
         if self.keys:
             self.edit(timing.deleted(project, self.keys))
@@ -282,11 +314,12 @@ class Context:
             self.edit(changes.delete(self.items, project))
 
     def add(self, entries: list[dict[str, Any]]) -> None:
-        """On the anchor that is being worked on."""
+        """Adds objects on the active anchor, and selects them."""
         change, places = changes.add_objects(self.documents.project, entries, self.active_anchor)
         self.edit(change, *places)
 
     def add_plain(self, key: str) -> None:
+        """Adds a text, plane or box of a size that suits the active anchor."""
         anchor = self.documents.project.scene.anchors.get(self.active_anchor or "")
         self.add([changes.plain_entry(key, anchor.breadth if anchor else 1.0)])
 
@@ -298,10 +331,12 @@ class Context:
         self.edit(change, ("anchors", name))
 
     def add_plane(self, plane: str) -> None:
+        """Adds a floor or a wall as an anchor."""
         self.add_anchor(plane, anchors.plane_entry(self.documents.project, plane))
 
     @property
     def active_anchor(self) -> str | None:
+        """The anchor for new objects: the selected one, the selected object's, or else the first."""
         first = next(iter(self.documents.project.scene.anchors), None)
         return self.anchor or (self.item.anchor if self.item else None) or first
 
@@ -349,7 +384,7 @@ class Context:
             self.documents.say(tr("The clipboard holds no objects, keyframes or files."))
 
     def framing(self) -> Viewpoint:
-        """The view from this side that just holds the selection, or else everything."""
+        """Returns the view from the same side that just holds the selection, or else everything."""
         view = self.view
         drawn = [at for at, item in enumerate(view.project.items) if item.visual]
         shapes = view.scene_state.shapes[self.selected_visuals(view.project) or drawn]

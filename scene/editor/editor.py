@@ -30,6 +30,8 @@ SMALLEST_WINDOW = (1100, 640)
 
 
 class Editor:
+    """The panels, dialogs and gizmos. Each tick calls `begin`, `handle_button` and then `draw`."""
+
     def __init__(
         self,
         window: Window,
@@ -44,7 +46,7 @@ class Editor:
         self._backend = ImGuiBackend(window, font)
         context = self.context = Context(documents, transport)
         context.view = view
-        self.start: StartScreen | None = None  # while the start screen shows
+        self.start: StartScreen | None = None  # set while the start screen shows
         self._viewport = Viewport(context)
         self._surface_tool: SurfaceTool | None = None
         self._outliner, self._timeline = Outliner(context), Timeline(context)
@@ -56,7 +58,7 @@ class Editor:
         self._has_a_menu_open = self._closes_menus = False
 
     def use(self, documents: Documents) -> None:
-        """Another scene has been opened."""
+        """Switches to another scene that has been opened."""
         self.start = None
         self.context.use(documents)
         self.dialogs.use(documents)
@@ -70,6 +72,7 @@ class Editor:
             self._window.grow_to(SMALLEST_WINDOW)
 
     def picture_space(self) -> Rect:
+        """Returns the part of the window that the panels leave for the picture."""
         return self._splitters.middle(self._window.size)
 
     @property
@@ -78,7 +81,7 @@ class Editor:
         return self._backend.has_queued_input
 
     def begin(self, events: list[InputEvent]) -> None:
-        """Call once a tick, before any input is offered."""
+        """Starts a frame of the panels with this tick's input. Call it before `handle_button`."""
         # A question can be asked with the panels away.
         self._has_begun, controls = self.visible or self.dialogs.is_open, self._window.controls
         self._backend.show(self._has_begun)
@@ -97,7 +100,7 @@ class Editor:
                 self.context.tool = None
 
     def handle_button(self, button: Button, pointer: Point) -> bool:
-        """Offers it a key or mouse button."""
+        """Offers the editor a key or mouse button, and returns whether the editor consumed it."""
         if not self._has_begun or not (self.visible or self.dialogs.is_open):
             return False
         tool = self._tool()
@@ -122,7 +125,7 @@ class Editor:
             if self._backend.io.want_capture_mouse:
                 return True
             if button.name.startswith("mouse"):
-                widgets.commit_pending()  # Now, while its object is still the selection.
+                widgets.commit_pending()  # The click may select another object.
             if tool and button.name == "mouse1":
                 tool.press(pointer, button.held)
                 return True
@@ -154,11 +157,12 @@ class Editor:
         self.dialogs.ask_for_file("Choose the artwork that was printed", settings.PRINTS, add)
 
     def finish_typing(self) -> None:
+        """Commits a field that is being typed in."""
         if self._has_begun:
             widgets.commit_pending()
 
     def click(self, button: Button, pointer: Point) -> None:
-        """In the picture, without a drag."""
+        """Handles a click in the picture that was not a drag: it selects, or opens the context menu."""
         context = self.context
         if button.name == "mouse3":
             self._outliner.wants_menu = True
@@ -168,7 +172,7 @@ class Editor:
             self._viewport.click(pointer, button.held)
 
     def draw(self, view: View) -> bool:
-        """Whether anything was drawn anew."""
+        """Builds the panels if they may have changed, and returns whether it did."""
         self.context.view = view
         self._window.set_border(looks.PANEL if self.visible else None, self.picture_space())
         if not self._has_begun:

@@ -33,6 +33,8 @@ _KEYS = {
 
 
 class ImGuiBackend:
+    """Dear ImGui's connection to the window: its frames, input and clipboard."""
+
     def __init__(self, window: Window, font: Path | None) -> None:
         self._window = window
         imgui.create_context()
@@ -49,10 +51,11 @@ class ImGuiBackend:
 
     @property
     def has_queued_input(self) -> bool:
-        """imgui spreads fast typing over several frames."""
+        """Whether ImGui has input left to handle. It spreads fast typing over several frames."""
         return len(imgui.get_current_context().input_events_queue) > 0
 
     def begin(self, events: list[InputEvent]) -> None:
+        """Passes the events and the window's state to ImGui, and starts a frame."""
         controls = self._window.controls
         self.io.display_size = ImVec2(*self._window.size)
         self.io.display_framebuffer_scale = ImVec2(*[self._window.scale] * 2)
@@ -68,11 +71,13 @@ class ImGuiBackend:
                 self.io.add_input_character(ord(event))
         is_idle = not events and not self.has_queued_input
         for name in _MODIFIERS.keys() - controls.held if is_idle else ():
-            self.io.add_key_event(_MODIFIERS[name], False)  # Its release may have gone elsewhere.
+            self.io.add_key_event(
+                _MODIFIERS[name], False
+            )  # Another window may have had the release.
         imgui.new_frame()
 
     def end(self, *, is_typing_text: bool) -> None:
-        """`is_typing_text` says that the field being typed in is for more than numbers."""
+        """Ends the frame and draws it. `is_typing_text` turns on the input method."""
         imgui.render()
         self.renderer.paint(imgui.get_draw_data())
         caret = imgui.get_current_context().platform_ime_data
@@ -83,7 +88,7 @@ class ImGuiBackend:
             return
         (self.renderer.root.show if visible else self.renderer.root.hide)()
         self._window.compose_at(None)
-        # It hears of no release while it is hidden.
+        # ImGui hears of no release while it is hidden.
         self.io.clear_events_queue()
         self.io.clear_input_keys()
         self.io.clear_input_mouse()
@@ -109,7 +114,10 @@ class ImGuiBackend:
 
 @contextmanager
 def panel(name: str, where: Rect, *, scrolls: bool = False, covers: bool = False) -> Iterator[None]:
-    """Unless it `covers` the picture, the window's frame is its background."""
+    """Opens a fixed ImGui window for the block.
+
+    Unless it `covers` the picture, it has no background, because the window's border gives it one.
+    """
     kinds = imgui.WindowFlags_
     flags = kinds.no_title_bar.value | kinds.no_resize.value | kinds.no_move.value
     flags |= kinds.no_background.value * (not covers)

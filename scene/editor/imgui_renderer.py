@@ -16,6 +16,8 @@ _COMMANDS_A_LAYER = 200
 
 
 class ImGuiRenderer:
+    """The Panda3D nodes and textures that show ImGui's draw lists."""
+
     def __init__(self, window: Window) -> None:
         self.root = window.new_layer()
         self.root.set_shader(program(window.host, "panels.vert", "panels.frag", {}))
@@ -31,12 +33,14 @@ class ImGuiRenderer:
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures.value
 
     def add_texture(self, rgba: NDArray[np.uint8]) -> int:
+        """Uploads a picture, and returns the ID by which ImGui refers to it."""
         texture = picture_texture(rgba)
         texture.set_minfilter(core.SamplerState.FT_linear)
         self._textures[number := max(self._textures, default=0) + 1] = texture
         return number
 
     def paint(self, data: imgui.ImDrawData) -> None:
+        """Replaces the nodes with those of a new frame."""
         for atlas in imgui.get_platform_io().textures:
             self._update(atlas)
         size = data.display_size.x, data.display_size.y
@@ -65,6 +69,7 @@ class ImGuiRenderer:
         size: tuple[float, float],
         order: int,
     ) -> core.NodePath:
+        """Builds the node of one draw list, with a child for each draw command."""
         layer = self.root.attach_new_node("layer")
         vertices = core.GeomVertexData("panel", self._format, core.Geom.UH_static)
         vertices.modify_array(0).modify_handle().set_data(vertex_bytes)
@@ -91,7 +96,7 @@ class ImGuiRenderer:
         return layer
 
     def _update(self, atlas: imgui.ImTextureData) -> None:
-        """Glyphs are added to the atlas as they are first needed."""
+        """Uploads or frees a font atlas as ImGui asks. It adds glyphs as they are first needed."""
         states = imgui.ImTextureStatus
         if atlas.status in (states.want_create, states.want_updates):
             old = atlas.get_tex_id()

@@ -12,7 +12,7 @@ PANEL, RAISED, FIELD = (0.11, 0.11, 0.13, 1), (0.16, 0.165, 0.2, 1), (0.19, 0.2,
 HOVERED, ACCENT, FAINT = (0.26, 0.28, 0.34, 1), (0.2, 0.42, 0.78, 1), (0.58, 0.6, 0.66, 1)
 _CLEAR = (0, 0, 0, 0)
 
-# Font Awesome's, by a command's name or a kind of object or anchor.
+# The icons are Font Awesome's glyphs, by a command's name or a kind of object or anchor.
 # fmt: off
 ICONS = {name: chr(code) for name, code in {
     "Save": 0xF0C7, "Undo": 0xF2EA, "Redo": 0xF2F9, "Relink": 0xF127, "Select": 0xF5CB, "Move": 0xF0B2,
@@ -30,11 +30,12 @@ ICONS = {name: chr(code) for name, code in {
 
 
 def packed(colour: tuple[float, float, float, float]) -> int:
+    """Returns a colour as the ABGR integer that draw lists take."""
     return imgui.color_convert_float4_to_u32(colour)
 
 
 def apply(other_scripts: Path | None) -> None:
-    """`other_scripts` is a font with Chinese and Japanese."""
+    """Loads the fonts and sets ImGui's style. `other_scripts` is a font with Chinese and Japanese."""
     own, io = Path(imgui_bundle.__file__).parent / "assets" / "fonts", imgui.get_io()
     io.font_default = io.fonts.add_font_from_file_ttf(
         str(own / "Roboto" / "Roboto-Regular.ttf"), TEXT

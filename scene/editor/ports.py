@@ -14,6 +14,8 @@ from scene.model.timing.timeline import Origins, SceneState
 
 
 class Documents(Protocol):
+    """The open scene, which the editor reads and edits. `OpenScene` documents the methods."""
+
     text: str
     project: Project
 
@@ -34,13 +36,15 @@ class Documents(Protocol):
 
 
 class Transport(Protocol):
+    """The playback controls of the scene's clock."""
+
     def pause(self) -> None: ...
     def seek(self, seconds: float) -> None: ...
 
 
 @dataclass(frozen=True)
 class MenuItem:
-    """A command, as a button shows it."""
+    """A command, as a menu or a button shows it."""
 
     label: str
     hint: str
@@ -52,7 +56,7 @@ class MenuItem:
 
 @dataclass(frozen=True)
 class StartScreen:
-    """What the start screen offers."""
+    """The choices on the start screen, each with the function that carries it out."""
 
     empty: Callable[[], object]
     open: Callable[[], object]
@@ -61,7 +65,7 @@ class StartScreen:
 
 
 class RunningJob(Protocol):
-    """A render or an export that is under way."""
+    """A render, export or other child command that is under way."""
 
     title: str
     step: str
@@ -80,13 +84,13 @@ class View:
     eye: ScreenCamera
     viewpoint: Viewpoint
     alpha_at: AlphaAt
-    found: set[str]
-    menu: Callable[[str], list[MenuItem]]
+    found: set[str]  # the anchors that are in view
+    menu: Callable[[str], list[MenuItem]]  # the entries of a menu, by its name
     phone_frame: str | None
     set_phone_frame: Callable[[str | None], None]
     set_viewpoint: Callable[[Viewpoint | None], None]  # None is the scene's own camera
     tracking: TrackingState | None
     footage_time: float
-    origins: Origins
+    origins: Origins  # each anchor's matrix in the world
     job: RunningJob | None
     shows_help: bool

@@ -10,13 +10,15 @@ from .imgui_backend import panel
 from .panels import widgets
 
 TOP = 38
-# The least and the usual size of each panel.
+# Each panel has a least and a default size.
 _SIZES = {"left": (200, 230), "right": (280, 310), "bottom": (68, 190)}
 _LEAST_PICTURE = 160
 _THICKNESS = 6
 
 
 class Splitters:
+    """The sizes of the left, right and bottom panels, and the edges that change them."""
+
     def __init__(self) -> None:
         stored = preferences()
         self._sizes = {
@@ -25,7 +27,7 @@ class Splitters:
         }
 
     def middle(self, window: tuple[float, float]) -> Rect:
-        """The space that is left for the picture."""
+        """Returns the space that is left for the picture."""
         width, height = window
         most = {"left": width / 3, "right": width / 2.5, "bottom": height - TOP - _LEAST_PICTURE}
         left, right, bottom = (

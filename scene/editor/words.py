@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scene.system.language import reads_chinese
 
-# For keys of the scene that do not read well as they are.
+# These keys of the scene do not read well as labels.
 _LABELS = {
     "color": "Colour",
     "text_color": "Text colour",
@@ -41,6 +41,7 @@ UNITS = {key: unit for unit, keys in _UNITS.items() for key in keys.split()}
 
 @cache
 def chinese() -> dict[str, str]:
+    """Returns the Chinese for each English word, sentence and key."""
     return dict(json.loads(Path(__file__).with_name("words.zh.json").read_bytes()))
 
 
@@ -50,15 +51,16 @@ def _table() -> dict[str, str]:
 
 
 def tr(words: str) -> str:
+    """Returns English words in the user's language, or unchanged if they have no translation."""
     return _table().get(words, words)
 
 
 @cache
 def label_of(key: str) -> str:
-    """For a field, by its key in the scene."""
+    """Returns a field's label in the user's language, from its key in the scene."""
     return _table().get(key) or _LABELS.get(key) or key[:1].upper() + key[1:].replace("_", " ")
 
 
 def field_help(key: str, english: str | None) -> str:
-    """A field's tooltip."""
+    """Returns a field's tooltip in the user's language. `english` is the schema's description."""
     return _table().get(f"{key}?") or (english or "").replace("`", "")

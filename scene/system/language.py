@@ -9,6 +9,7 @@ _CHINESE = 0x04
 
 
 def reads_chinese() -> bool:
+    """Returns whether ALPHASTAGE_LANGUAGE, or else the system's language, is Chinese."""
     for name in (
         "ALPHASTAGE_LANGUAGE",
         *["LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"] * (sys.platform == "linux"),

@@ -22,13 +22,13 @@ def versions() -> str:
 
 @contextmanager
 def shown() -> Iterator[None]:
-    """On standard error, starting with what a bug report needs to name."""
+    """Shows the log on standard error during the block, starting with the versions for a bug report."""
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter(_FORMAT))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.info("%s", versions())
-    metadata = import_module("importlib.metadata")  # It takes a while to import.
+    metadata = import_module("importlib.metadata")  # This module takes a while to import.
     for library in (each for name in _LIBRARIES for each in metadata.distributions(name=name)):
         log.info("%s %s", library.name, library.version)
     try:

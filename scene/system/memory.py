@@ -1,4 +1,4 @@
-"""Limits in bytes, memos that do not outlive their subject, and handing freed memory back."""
+"""Memory limits, a cache that is tied to an object's life, and returning freed memory to the system."""
 
 import ctypes
 import os
@@ -13,9 +13,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kept_with_subject(function: _Function) -> _Function:
-    """Remembers answers for as long as the first argument lives, so no answer may refer to that.
+    """Caches a function's results for as long as its first argument lives.
 
-    `lru_cache` would keep the pixels of every earlier version of a file that is being edited.
+    No result may refer to that argument, or neither is ever freed. `lru_cache` would keep the
+    pixels of every earlier version of a file that is being edited.
     """
     answers = WeakKeyDictionary[Any, dict[Hashable, Any]]()
 
@@ -30,13 +31,16 @@ def kept_with_subject(function: _Function) -> _Function:
 
 
 def release_freed_memory() -> None:
-    """glibc keeps what closed decoders freed, so without this a day of reloads only ever grows."""
+    """Returns freed heap memory to the system.
+
+    glibc keeps what closed decoders freed, so without this a day of reloads only ever grows.
+    """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 
 
 def byte_limit(variable: str, usual_megabytes: float) -> float:
-    """The environment's variable is in megabytes."""
+    """Returns a limit in bytes, from an environment variable in megabytes or else the default."""
     with suppress(KeyError, ValueError):
         return float(os.environ[variable]) * 1e6
     return usual_megabytes * 1e6

@@ -15,6 +15,8 @@ from .clock import Clock
 
 
 class LiveAudio:
+    """The playback of a scene's sound, which follows the clock."""
+
     def __init__(self, clock: Clock, event_log: EventLog) -> None:
         self.muted = False
         self.notice: str | None = None
@@ -29,6 +31,7 @@ class LiveAudio:
         self._workers: list[Worker] = []
 
     def load(self, project: Project) -> None:
+        """Switches to a project's sound, once it is decoded. The first sound opens the sound card."""
         mixer = self._wanted = Mixer(project, self.sounds)
         self.sounds.keep_only(mixer.tracks)
         if mixer.has_sound and not self._has_tried:
@@ -60,7 +63,7 @@ class LiveAudio:
         self.sounds.close()
 
     def _prepare(self, mixer: Mixer) -> None:
-        """Decoding takes too long for the driver's thread."""
+        """Decodes a mixer's sounds on a worker, since that takes too long for the driver's thread."""
         known = self._mixer.tracks if self._mixer else []
         try:
             mixer.prepare()
@@ -73,6 +76,7 @@ class LiveAudio:
             gc.collect()  # PyAV's resampler is a reference cycle that holds a thread for each core.
 
     def _fill(self, count: int) -> Samples:
+        """Returns the next `count` samples. The sound driver calls this on its own thread."""
         mixer = self._mixer
         if self.muted or mixer is None or not self._clock.playing:
             self._cursor.stop()

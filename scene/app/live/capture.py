@@ -17,6 +17,8 @@ FOLDER = Path("out")
 
 
 class Capture:
+    """The screenshot or recording that is wanted of the stage."""
+
     def __init__(self, step: FrameStep, sounds: SoundLibrary, say: Say) -> None:
         self.wants_screenshot = False
         self.failure: MachineError | None = None
@@ -44,7 +46,7 @@ class Capture:
         return self._step.size if self.wants_screenshot or self._path else None
 
     def record_to(self, path: Path) -> None:
-        """A file that has been claimed. Recording starts with the first whole picture."""
+        """Records into a file that the caller has created, starting with the first whole picture."""
         self._path = path
 
     def toggle_recording(self) -> None:
@@ -57,6 +59,10 @@ class Capture:
             self._say("saved", f"Cannot record into {FOLDER}: {error.strerror}.", 10)
 
     def after_draw(self, scene_time: float, drawn_at: float, *, playing: bool) -> None:
+        """Saves a pending screenshot, and adds the drawn picture to the recording.
+
+        `drawn_at` is the `perf_counter` time that corresponds to `scene_time`.
+        """
         step = self._step
         if self.wants_screenshot and step.stage.size == self.size:
             self.wants_screenshot = False
@@ -87,6 +93,7 @@ class Capture:
             self._recorder.add(step.stage.target.read(), drawn_at, listen)
 
     def close(self) -> None:
+        """Ends any recording, and says how it went."""
         recorder, path, self._recorder, self._path = self._recorder, self._path, None, None
         if recorder:
             recorder.close()

@@ -4,11 +4,11 @@ import time
 
 
 class Clock:
-    """Seconds of scene time. It stands still until it is first played."""
+    """The scene's time in seconds. The clock stands still until it is first played."""
 
     def __init__(self) -> None:
-        # The time shown, and the wall time when it was, or None while paused. One value, so that
-        # another thread never reads half of a change.
+        # The state is a scene time and the wall time at which it held, or None while paused. It is
+        # one value, so that another thread never reads half of a change.
         self._state: tuple[float, float | None] = 0.0, None
         self._jumped = False
 
@@ -39,6 +39,6 @@ class Clock:
         self.seek((int(self.now() * fps + 1e-6) + frames) / fps)
 
     def take_jump(self) -> bool:
-        """Whether there was a seek since the last call."""
+        """Returns whether there was a seek since the last call."""
         jumped, self._jumped = self._jumped, False
         return jumped

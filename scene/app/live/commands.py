@@ -22,7 +22,7 @@ def _toggle(
     menus: str = "",
     is_visible: Callable[[Session], bool] = lambda _: True,
 ) -> Command[Session]:
-    """Turns an attribute of the session on and off. `setting` is its dotted name."""
+    """Returns a command that flips an attribute of the session. `setting` is its dotted name."""
     path, _, attribute = setting.rpartition(".")
     is_on = attrgetter(setting)
 
@@ -33,6 +33,7 @@ def _toggle(
 
 
 def _handles(name: str, key: str, help: str, mode: "Mode") -> Command[Session]:
+    """Returns a command that switches the gizmo to a mode."""
     return Command(
         name,
         key,
@@ -56,7 +57,7 @@ def _editing(
     menus: str = "",
     needs: int = 0,
 ) -> Command[Session]:
-    """It `needs` that many selected objects."""
+    """Returns a command on the editor's context, enabled once `needs` objects are selected."""
     return Command(
         name, keys, help, lambda s: run(s.editing), menus, needs_editor=True,
         is_enabled=lambda s: not needs or len(s.editing.items) >= needs,

@@ -34,6 +34,7 @@ def recent_scenes() -> list[Path]:
 
 
 def note_recent(path: Path) -> None:
+    """Moves a scene to the top of the recent ones."""
     paths = dict.fromkeys([path.absolute(), *recent_scenes()])
     prefer(recent=list(map(str, paths))[:_MOST_RECENT])
 
@@ -76,7 +77,10 @@ class FileMenu:
         )
 
     def _after_closing(self, then: Callable[[], object]) -> None:
-        """Changes that are given up stay until another scene has really been opened."""
+        """Calls `then`, after asking about any unsaved changes.
+
+        Changes that are given up stay until another scene has really been opened.
+        """
         if self.scene.is_modified:
             self.editor.dialogs.ask_before_closing(then)
         else:
@@ -108,7 +112,11 @@ class FileMenu:
         suffixes: tuple[str, ...],
         arguments: Callable[[Path], list[str]],
     ) -> None:
-        """The command reads the scene's file, so that has to be saved first."""
+        """Asks for an output's name, and starts a child command that writes it.
+
+        The command reads the scene's file, so that has to be saved first. The suggested name is the
+        scene's with `ending`, and `arguments` makes the command line from the chosen path.
+        """
         scene = self.scene
 
         def start(path: Path) -> None:

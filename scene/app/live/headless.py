@@ -20,6 +20,7 @@ from .open_scene import Say
 def record_headless(
     project: Project, path: Path, exit_after: float | None, say: Say
 ) -> dict[str, Any]:
+    """Records until Ctrl-C or for `exit_after` seconds, and returns the statistics of the run."""
     clock, loop = Clock(), Loop()
     with (
         closing(FrameStep(headless_host(), project, project.size, live=True)) as step,

@@ -21,7 +21,7 @@ _MAX_MESSAGES = 6
 
 
 class Hud:
-    """Messages go to the terminal as well, once each."""
+    """The messages and the help over the picture. Each message is printed on the terminal once too."""
 
     def __init__(self, window: Window) -> None:
         self._window = window
@@ -30,7 +30,7 @@ class Hud:
         self.shows_help = False
 
     def say(self, topic: str, text: str | None, seconds: float = 4, *, echo: bool = True) -> None:
-        """Replaces the message on `topic`. None takes it away."""
+        """Shows `text` in place of the last message on `topic`. None takes that message away."""
         if text is None:
             self._messages.pop(topic, None)
             return
@@ -43,6 +43,10 @@ class Hud:
         self._messages.clear()
 
     def refresh(self, space: Rect, help_rows: Callable[[], list[tuple[str, str]]]) -> None:
+        """Drops expired messages, and redraws whichever overlay has changed.
+
+        `space` is the part of the window that the editor's panels leave free.
+        """
         self._window.overlay_space = space
         now = time.monotonic()
         self._messages = {topic: entry for topic, entry in self._messages.items() if entry[1] > now}
@@ -63,7 +67,7 @@ class Hud:
 
 
 def _panels(rows: list[tuple[str, str]], space: Rect, scale: float) -> NDArray[np.uint8]:
-    """Side by side, if one would be too tall."""
+    """Returns a picture of the rows, in several panels side by side if one would be too tall."""
     count = math.ceil(len(rows) / max((space.height - 4 * _PADDING) // _LINE, _MAX_MESSAGES + 1))
     each = math.ceil(len(rows) / count)
     parts = [
@@ -76,7 +80,7 @@ def _panels(rows: list[tuple[str, str]], space: Rect, scale: float) -> NDArray[n
 
 
 def _panel(rows: list[tuple[str, str]], width: float, scale: float) -> NDArray[np.uint8]:
-    """Two columns on a dark ground. The second wraps."""
+    """Returns a picture of the rows as two columns on a dark ground. The second column wraps."""
     points, line_height, padding = (round(each * scale) for each in (_POINTS, _LINE, _PADDING))
     font = load_font(find_font("".join(key + text for key, text in rows)), points)
     indent = max(font.getlength(key + "     ") if key else 0 for key, _ in rows)

@@ -19,6 +19,8 @@ _EXIT_SECONDS = 5
 
 
 class ChildCommand:
+    """One run of the command line in a child process, with its progress and last output."""
+
     def __init__(self, title: str, arguments: list[str]) -> None:
         self.title, self.step, self.fraction = title, "", 0.0
         self._output: deque[str] = deque(maxlen=12)
@@ -47,7 +49,7 @@ class ChildCommand:
         self._reader.start()
 
     def outcome(self) -> str | None:
-        """What it said, once it has ended."""
+        """Returns the message to show once the command has ended, and None until then."""
         self._reader.check()
         if not self._reader.has_ended or self._process.poll() is None:
             return None
@@ -64,6 +66,7 @@ class ChildCommand:
             self._cancel.touch()
 
     def close(self) -> None:
+        """Cancels the command if it is still running, and kills it if it does not end in time."""
         self.cancel()
         try:
             self._process.wait(_EXIT_SECONDS)

@@ -16,6 +16,8 @@ TICK_SECONDS = 1 / 60
 
 
 class Loop:
+    """The live main loop, which ticks up to 60 times a second."""
+
     def __init__(self) -> None:
         self.running = True
 
@@ -25,7 +27,10 @@ class Loop:
     def run(
         self, tick: Callable[[bool], None], clock: Clock, step: FrameStep, exit_after: float | None
     ) -> dict[str, Any]:
-        """`tick` is told whether it is the first, which waits for its pictures. Returns statistics."""
+        """Ticks until stopped or for `exit_after` seconds, and returns the statistics of the run.
+
+        `tick` is told whether it is the first, which waits for its pictures.
+        """
         with ExitStack() as stack:
             for number in _stopping_signals():
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: self.stop()))
@@ -52,7 +57,10 @@ class Loop:
 
 
 def _stopping_signals() -> list[int]:
-    """A closed terminal sends SIGHUP, or SIGBREAK on Windows. Under nohup that stays ignored."""
+    """Returns the signals that end the loop.
+
+    A closed terminal sends SIGHUP, or SIGBREAK on Windows. Under nohup that stays ignored.
+    """
     closed = [getattr(signal, name) for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name)]
     return [
         signal.SIGINT,
@@ -62,7 +70,7 @@ def _stopping_signals() -> list[int]:
 
 
 class _Delays:
-    """From a backdrop picture's arrival to the end of its first draw."""
+    """The mean latency from a backdrop picture's arrival to the end of its first draw."""
 
     def __init__(self) -> None:
         self._last = self._total = 0.0

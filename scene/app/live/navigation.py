@@ -11,7 +11,7 @@ _ZOOM_STEP = 0.88
 
 
 class Navigation:
-    """`viewpoint` is None while the view is the scene's own."""
+    """The view that the mouse has moved to. `viewpoint` is None while it is the scene's own."""
 
     def __init__(self) -> None:
         self.viewpoint: Viewpoint | None = None
@@ -20,7 +20,10 @@ class Navigation:
         self._has_moved = False
 
     def press(self, button: Button, pointer: tuple[float, float], home: Viewpoint) -> bool:
-        """Whether this ends a click: a press that did not move."""
+        """Handles a mouse button, and returns whether it ends a click: a press that did not move.
+
+        A zoom starts from `home` while the view is the scene's own.
+        """
         if button.name in ("wheel_up", "wheel_down") and button.down:
             factor = _ZOOM_STEP if button.name == "wheel_up" else 1 / _ZOOM_STEP
             self.viewpoint = (self.viewpoint or home).zoomed(factor**button.amount)
@@ -33,6 +36,7 @@ class Navigation:
         return False
 
     def move(self, pointer: tuple[float, float], height: float, home: Viewpoint) -> None:
+        """Continues a drag. `height` is the picture's height, in the pointer's units."""
         if not self._drag or math.dist(pointer, self._last) <= _SLOP_PIXELS * (not self._has_moved):
             return
         self._has_moved = True

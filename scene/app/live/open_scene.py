@@ -33,18 +33,24 @@ _POLL_SECONDS = 0.06
 _POLLS_PER_RETRY = 4
 _UNDO_DEPTH = 500
 
-# A topic, a message or None to take it away, and for how many seconds.
+# Shows a message. The arguments are a topic, the text or None to take it away, and seconds.
 Say = Callable[[str, str | None, float], None]
 
 
 class _Reloaded(NamedTuple):
-    based_on: str
-    on_disk: str | None
+    """The result of a reload, which the watcher's thread hands to the main one."""
+
+    based_on: str  # the open text when the reload began
+    on_disk: str | None  # the file's text, if it was read
     result: Project | InputError | None  # None if there was nothing new to load
 
 
 class OpenScene:
-    """`shown` changes identity whenever there is something new to draw."""
+    """A scene that is being edited and watched for changes on disk.
+
+    `project` is loaded from `text`. `shown` is that project, or a preview of it during a drag, and
+    changes identity whenever there is something new to draw.
+    """
 
     def __init__(self, loader: Loader, project: Project, say: Say) -> None:
         self.project = self.shown = project
@@ -67,7 +73,7 @@ class OpenScene:
 
     @property
     def recovered_at(self) -> float | None:
-        """When the unsaved changes of an earlier session were made, if there are any to offer."""
+        """The time of the unsaved changes that an earlier window left, if there are any to offer."""
         return file_signature(self._abandoned[0])[1] / 1e9 if self._abandoned else None
 
     @property
@@ -75,7 +81,7 @@ class OpenScene:
         return is_read_only(self.project.document.path)
 
     def restore(self) -> None:
-        """As an edit, so that undo brings back the file's own text."""
+        """Applies the recovered text as an edit, so that undo brings back the file's own."""
         if self._abandoned and self._switch_to(self._abandoned[1], self._undo, self._redo.clear):
             self.forget_recovered()
 
@@ -85,10 +91,12 @@ class OpenScene:
         self._abandoned = None
 
     def discard_changes(self) -> None:
+        """Marks the text as needing no save, and removes its recovery copy."""
         self._saved = self.text
         self._keep_a_copy()
 
     def _keep_a_copy(self) -> None:
+        """Brings the recovery copy up to date."""
         try:
             self._recovery.keep(self.text if self.is_modified else None)
         except OSError as error:
@@ -102,9 +110,11 @@ class OpenScene:
 
     @property
     def has_conflict(self) -> bool:
+        """Whether there are unsaved edits and another program has changed the file too."""
         return self.is_modified and self._on_disk not in (None, self._saved, self.text)
 
     def edit(self, change: Change) -> bool:
+        """Applies a change as one undo step. Returns False, with a message, if it is refused."""
         self.shown = self.project
         try:
             document = edited(self.project.document, change)
@@ -116,7 +126,10 @@ class OpenScene:
         )
 
     def relink(self, missing: Path, chosen: Path) -> bool:
-        """One undo step, which also mends the other files that moved with this one."""
+        """Points a missing file at `chosen`, and returns whether the scene changed.
+
+        The other files that moved with it are mended in the same undo step.
+        """
         before = len(self.project.missing)
         try:
             document = relinked(self.project.document, missing, chosen)
@@ -131,11 +144,12 @@ class OpenScene:
         return False
 
     def reload(self) -> None:
-        """The same text, now that something that it needs is there."""
+        """Loads the same text again, for when something that it needs has arrived."""
         with suppress(InputError):  # The watcher tells of a file that has gone wrong meanwhile.
             self._adopt(self._load(self.text))
 
     def preview(self, project: Project | None) -> None:
+        """Shows a changed project without editing the text. None ends the preview."""
         self.shown = project or self.project
 
     @property
@@ -158,12 +172,17 @@ class OpenScene:
             self._switch_to(self._redo[-1], self._undo, self._redo.pop)
 
     def load_from_disk(self) -> None:
+        """Resolves a conflict by taking the file's text, as one undo step."""
         theirs = self._on_disk
         if theirs is not None and self._switch_to(theirs, self._undo, self._redo.clear):
             self.discard_changes()
 
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> bool:
-        """`path` names a new file. One that is read-only or was changed from outside needs `overwrite`."""
+        """Writes the text to its file, or to a new one at `path`, and returns whether it did.
+
+        Replacing a file that is read-only, was changed from outside, or is at `path` needs
+        `overwrite`.
+        """
         document, encoding = self.project.document, "utf-8"
         try:
             if path is None:
@@ -187,7 +206,7 @@ class OpenScene:
             if path:
                 self._adopt(self._load(parse(path, text)))
                 if path.parent != document.path.parent:
-                    self._undo, self._redo = [], []  # Their paths start from the old folder.
+                    self._undo, self._redo = [], []  # Earlier texts have the old folder's paths.
         except (InputError, MachineError, EditError) as error:
             self._say("edit", str(error), 15)
             return False
@@ -198,7 +217,7 @@ class OpenScene:
         return True
 
     def rescue(self) -> Path:
-        """Keeps unsaved changes when there is nobody to ask."""
+        """Writes unsaved changes to a new file, for when there is nobody to ask, and returns its path."""
         try:
             path = create_numbered_file(
                 self.project.document.path.parent, f"{self.project.stem}-unsaved", ".yaml"
@@ -213,7 +232,7 @@ class OpenScene:
         return path
 
     def poll(self) -> None:
-        """Takes on what the watcher has loaded."""
+        """Adopts what the watcher has loaded, unless an edit has overtaken it."""
         self._watcher.check()
         if (reloaded := self._reloaded) is None:
             return
@@ -250,6 +269,11 @@ class OpenScene:
         *,
         is_typed: bool = False,
     ) -> bool:
+        """Loads another text and makes it current. Returns False, with a message, if it has mistakes.
+
+        On success the old text is pushed on `remember_in`, the undo or redo stack, and `then` is
+        called.
+        """
         try:
             project = self._load(source)
             # A path that has just been typed is more likely mistyped than moved away.
@@ -277,7 +301,11 @@ class OpenScene:
         self._tell_missing()
 
     def _tell_missing(self) -> None:
-        """One line stays. Where each file is named is said once, since it covers the picture."""
+        """Keeps one line on screen about the missing files.
+
+        The line of the scene that names each file is shown only once, since those cover the
+        picture.
+        """
         missing, told = self.project.missing, self._told_missing
         self._told_missing = {each.path for each in missing}
         names = ", ".join(each.path.name for each in missing[:3]) + " and more" * (len(missing) > 3)
@@ -292,6 +320,7 @@ class OpenScene:
         self._say("notices", "\n".join(map(str, self.project.notices)) or None, 20)
 
     def _signatures(self) -> dict[Path, Hashable]:
+        """Returns a value for each watched file, which changes when the file does."""
         project = self.project
         # A missing file may come back in another letter case, or an import with an ending.
         folders = {each.path: _nearest_folder(each.path) for each in project.missing}
@@ -303,11 +332,14 @@ class OpenScene:
         }
 
     def _watch(self, known: dict[Path, Hashable]) -> None:
-        """Polls, since that sees every kind of save. A file is read once it has stopped changing."""
+        """Reloads the scene when one of its files has changed and then stopped changing.
+
+        This runs on the watcher's thread, and polls, since that sees every kind of save.
+        """
         previous, is_pending, failed_polls = known, False, 0
         while self._watcher.rest(_POLL_SECONDS):
             now = self._signatures()
-            # It may have come back before this first look at it.
+            # A missing file may have come back before it was first polled.
             known = dict.fromkeys(each.path for each in self.project.missing) | known
             changed = {path for path in now if known.setdefault(path, now[path]) != now[path]}
             is_steady, previous = now == previous, now
@@ -325,10 +357,10 @@ class OpenScene:
             while self._reloaded and self._watcher.rest(0.01):
                 pass
             loaded = reloaded.result.document.text if isinstance(reloaded.result, Project) else None
-            is_pending = self.text not in (reloaded.based_on, loaded)  # An edit overtook it.
+            is_pending = self.text not in (reloaded.based_on, loaded)  # An edit overtook the load.
 
     def _reload(self, *, files_changed: bool) -> _Reloaded:
-        # Taken before the read: a save that overtook it would make the old text look like news.
+        # These are taken before the read, or a save during it would make the old text look new.
         text, saved, document, on_disk = self.text, self._saved, self.project.document, None
         try:
             is_new_file = not saved and not document.path.exists()

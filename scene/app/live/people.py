@@ -16,6 +16,8 @@ from .open_scene import OpenScene
 
 
 class People:
+    """The window's side of scenes with people: it offers the models, and cuts out clips on a worker."""
+
     def __init__(self, hud: Hud, jobs: JobRunner, offer_models: Callable[[], object]) -> None:
         self._hud, self._jobs, self._offer_models = hud, jobs, offer_models
         self._checked: Project | None = None
@@ -26,6 +28,7 @@ class People:
         self._failure: str | None = None
 
     def poll(self, scene: OpenScene) -> None:
+        """Starts whatever the scene lacks, and reloads the scene once that has arrived."""
         self._scene = scene
         if self._worker and self._worker.has_ended:
             self._worker.check()
@@ -45,6 +48,7 @@ class People:
         self._hud.say("cut-out", busy or self._failure, echo=not busy)
 
     def get_models(self) -> None:
+        """Starts the download of the models."""
         self._jobs.start("Models", ["models"])
 
     def close(self) -> None:
@@ -53,6 +57,7 @@ class People:
         self._worker = None
 
     def _check(self, project: Project) -> None:
+        """Offers the models if a project lacks them, or else starts on its cut-outs."""
         self._checked, self._failure, lacking = project, None, lacking_models(project)
         self._lacks_models = bool(lacking)
         self._hud.say("models", str(lacking[0]) if lacking else None)

@@ -17,6 +17,8 @@ _LINE_SECONDS = 8  # A phone's line is renewed sooner than this.
 
 
 class Phone:
+    """The preview on phones, with its QR code and messages in the window."""
+
     def __init__(self, window: Window, hud: Hud) -> None:
         self._window = window
         self._hud = hud
@@ -36,10 +38,12 @@ class Phone:
             self._hud.say("phone", "Preparing the scene for phones (W stops).", math.inf)
 
     def show(self, project: Project) -> None:
+        """Sends a project to the phones, if the preview is on."""
         if self._preview:
             self._preview.show(project)
 
     def poll(self) -> None:
+        """Shows the preview's news, and its QR code once the address is known."""
         if not (preview := self._preview):
             return
         try:
@@ -73,7 +77,7 @@ class Phone:
         self._hud.say("phone", message, seconds)
 
     def _steps(self, steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
-        """On the preview's thread."""
+        """Yields the steps while noting their progress. This runs on the preview's thread."""
         try:
             for done, step in enumerate(steps):
                 self._progress_text = (

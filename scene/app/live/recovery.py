@@ -12,7 +12,7 @@ from scene.system.log import log
 
 
 class Recovery:
-    """Each window has a copy of its own, which it claims for as long as it runs."""
+    """One window's recovery copy of a scene, which is locked for as long as the window runs."""
 
     def __init__(self, scene: Path) -> None:
         self._stem = hashlib.sha256(os.fsencode(os.path.normcase(scene.resolve()))).hexdigest()[:24]
@@ -20,7 +20,7 @@ class Recovery:
         self._lock = ExitStack()
 
     def keep(self, text: str | None) -> None:
-        """None when there is nothing unsaved. Raises OSError."""
+        """Writes the copy, or removes it if `text` is None. Raises OSError."""
         if text is None:
             self.close()
             if self._own:
@@ -34,7 +34,10 @@ class Recovery:
         remember(self._own, text.encode())
 
     def abandoned(self, saved: str) -> tuple[Path, str] | None:
-        """The newest copy whose window has gone, unless it says what the file now says."""
+        """Returns the path and text of the newest copy whose window has gone.
+
+        A copy that equals `saved`, the file's own text, is removed instead.
+        """
         with suppress(OSError, UnicodeError):
             copies = cache_folder("recovery").glob(f"{self._stem}-*.yaml")
             for path in sorted(copies, key=lambda path: -path.stat().st_mtime):

@@ -1,4 +1,4 @@
-"""The window. It never waits for a decoder or a camera, except for the first frame."""
+"""The window's session. It never waits for a decoder or a camera, except for the first frame."""
 
 import math
 import sys
@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from scene.app.load.loader import Loader
 from scene.app.frame.step import FrameStep
+from scene.app.load.loader import Loader
 from scene.editor.ports import View
 from scene.media.text.system_fonts import find_font
 from scene.model.errors import InputError
@@ -49,7 +49,10 @@ _REDRAW_SECONDS = 0.05
 
 
 class Session:
-    """`commands.py` has what its keys and buttons do."""
+    """A scene playing in the window, with the parts that its commands act on.
+
+    `commands` gives the keys, menus and buttons. `commands.py` has the table.
+    """
 
     def __init__(
         self, loader: Loader, project: Project, window: Window, commands: Sequence[Command[Self]]
@@ -81,9 +84,9 @@ class Session:
     def run(
         self, exit_after: float | None, record: Path | None = None, *, start_screen: bool = False
     ) -> dict[str, Any]:
-        """Returns the statistics of the run."""
+        """Plays until the window is closed, and returns the statistics of the run."""
         with ExitStack() as stack:
-            stack.callback(lambda: self.open_scene.close())  # Another may have been opened since.
+            stack.callback(lambda: self.open_scene.close())  # `open` may have replaced the scene.
             for part in (self.step, self.audio, self.capture, self.phone, self.jobs, self.people):
                 stack.callback(part.close)
             self._wants_start_screen = start_screen
@@ -97,6 +100,7 @@ class Session:
             return self.loop.run(self._tick, self.clock, self.step, exit_after)
 
     def _tick(self, is_first: bool) -> None:
+        """Reads input, applies changes, advances the frame, and draws it if it has changed."""
         if not is_first:
             self._read_input()
         self._apply_changes()
@@ -123,7 +127,7 @@ class Session:
         if self._is_newly_opened:
             self._after_first_tick()
         is_new = bool(self.editor and self.editor.draw(self._view())) or step.stage.has_changed
-        # Clips have fewer frames than there are ticks. The rest only keeps messages up to date.
+        # Clips have fewer frames than there are ticks. The timed redraw keeps messages up to date.
         if is_new or drawn_at - self._shown_at > _REDRAW_SECONDS:
             self._shown_at = drawn_at
             self.window.present(step.stage.target.texture, where, exact=size == where[2:])
@@ -137,6 +141,7 @@ class Session:
         self.audio.load(self._audio_project)
 
     def _after_first_tick(self) -> None:
+        """Shows whatever a newly opened scene calls for: the start screen, the editor or a recovery."""
         self._is_newly_opened = False
         if self._wants_start_screen:
             self._wants_start_screen = False
@@ -147,7 +152,7 @@ class Session:
             self._offer_recovery(made_at)
 
     def open(self, document: Document) -> None:
-        """In place of this scene, whose changes have been saved or given up. Raises InputError."""
+        """Replaces the open scene, whose changes have been saved or given up. Raises InputError."""
         loader = Loader(placeholders=True)
         project = loader.load(document)
         self.open_scene.discard_changes()
@@ -161,6 +166,7 @@ class Session:
         self.show_editor(True).use(self.open_scene)
 
     def _apply_changes(self) -> None:
+        """Passes edits, reloads and view modes on to the frame step, the sound and the title."""
         self.open_scene.poll()
         is_dragging = self.open_scene.shown is not self.open_scene.project
         if is_dragging and self.open_scene.project.scene.camera.position is None:
@@ -190,6 +196,7 @@ class Session:
             note_recent(document.path)
 
     def _report(self) -> None:
+        """Polls the background work, and updates the messages over the picture."""
         step, say = self.step, self.hud.say
         if step.object_streams.failures:
             say("failure", "\n".join(map(str, step.object_streams.failures)), math.inf)
@@ -235,6 +242,7 @@ class Session:
         return bool(self.editor and self.editor.visible)
 
     def _picture_space(self) -> Rect:
+        """Returns the part of the window that the editor's panels leave free, in points."""
         return (
             self.editor.picture_space()
             if self.editor and self.editor.visible
@@ -242,16 +250,18 @@ class Session:
         )
 
     def _picture_rect(self) -> Rect:
-        """The picture's place, in pixels."""
+        """Returns the picture's place in the window, in pixels."""
         return letterbox(
             self.capture.size or self.step.size, self.window.in_pixels(self._picture_space())
         )
 
     def _eye(self) -> ScreenCamera:
+        """Returns the camera that maps the world to the window's points."""
         where = Rect(*(value / self.window.scale for value in self._picture_rect()))
         return ScreenCamera(self.step.camera.view, self.step.camera.projection, where)
 
     def _view(self) -> View:
+        """Returns what the editor needs to know of the frame on screen."""
         step = self.step
         return View(
             step.project,
@@ -276,6 +286,7 @@ class Session:
         self.navigation.viewpoint = viewpoint
 
     def frame_selection(self) -> None:
+        """Moves the view so that the selection fills it."""
         if self.step.project.is_tracked:  # The real camera cannot be moved.
             self.set_modes(free_view=True)
             self._apply_changes()
@@ -284,6 +295,7 @@ class Session:
         self._set_viewpoint(self.editing.framing())
 
     def _read_input(self) -> None:
+        """Gives each input event to the editor, or else to the navigation, or else to the commands."""
         self.window.poll()
         editor, viewpoint = self.editor, self.step.camera.viewpoint
         events = self.window.controls.take(is_busy=bool(editor and editor.is_busy))
@@ -305,6 +317,7 @@ class Session:
             self.quit()
 
     def _click(self, button: Button, pointer: Point) -> None:
+        """Selects in the editor, or else taps the object under the pointer."""
         step = self.step
         if self.editor and self.is_editing and "alt" not in button.held:
             self.editor.click(button, pointer)
@@ -332,6 +345,7 @@ class Session:
             self.hud.say("link", f"No program here opens {link}")
 
     def set_modes(self, **changes: Any) -> None:
+        """Changes the given fields of the view modes."""
         self.view_modes = replace(self.view_modes, **changes)
 
     def step_frames(self, count: int) -> None:
@@ -339,6 +353,7 @@ class Session:
 
     @property
     def editing(self) -> "Context":
+        """The editor's context, for commands that run only while the editor is open."""
         assert self.editor
         return self.editor.context
 
@@ -349,6 +364,7 @@ class Session:
         return editor
 
     def ensure_editor(self) -> "Editor":
+        """Returns the editor, which is created on first use."""
         if self.editor is None:
             from scene.editor.editor import Editor  # imgui takes a while to import.
 
@@ -389,6 +405,7 @@ class Session:
         self.show_editor(True).dialogs.offer_recovery(question)
 
     def _keep_unsaved_changes(self) -> None:
+        """Writes unsaved changes to a new file on exit, or prints them if that fails."""
         if self.open_scene.is_modified:
             try:
                 message = f"Unsaved changes were kept in {self.open_scene.rescue()}"

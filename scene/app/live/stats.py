@@ -9,6 +9,8 @@ _REFRESH_SECONDS = 0.5
 
 
 class Stats:
+    """The text of the speed readout, which is renewed twice a second."""
+
     def __init__(self) -> None:
         self.text = ""
         self.is_shown = False

@@ -19,12 +19,14 @@ from scene.model.video.alpha_layout import Asset
 
 _BACKGROUNDS = (None, "#101010", "#f0f0f0", "checker")
 _FREE_VIEW_BACKGROUND = "#303038"
-# Just under the paper's own plane, so that what lies on the print is drawn over it.
+# A print is drawn just under its anchor's plane, so that what lies on it is drawn over it.
 _UNDER = -1e-3
 
 
 @dataclass(frozen=True)
 class ViewModes:
+    """The window's viewing options, such as the matte alone or a phone frame."""
+
     raw: bool = False
     matte: bool = False
     free_view: bool = False
@@ -39,6 +41,7 @@ class ViewModes:
         return _after(self.phone_frame, (None, *PHONE_FRAMES))
 
     def apply(self, project: Project) -> Project:
+        """Returns the project as these modes show it."""
         if self.raw:
             items = [
                 replace(
@@ -83,7 +86,7 @@ def _print_asset(artwork: Artwork) -> Asset:
 
 
 def _overview(project: Project) -> Camera:
-    """From one side, so that things that stand on an anchor are not seen edge on."""
+    """Returns a camera to one side, so that things that stand on an anchor are not seen edge on."""
     if not project.scene.anchors:
         return project.scene.camera
     if not project.targets_by_anchor and body_numbers(project.scene.anchors):
@@ -98,7 +101,7 @@ def _overview(project: Project) -> Camera:
 
 
 def side_by_side(project: Project) -> dict[str | None, Floats]:
-    """Where the free view lays each print."""
+    """Returns the matrix at which the free view puts each print, face and hand."""
     widths = np.array([target.size[0] for target in project.targets_by_anchor.values()])
     steps = widths + 0.25 * widths.max(initial=0)
     middles = np.cumsum(steps) - steps / 2 - steps.sum() / 2
@@ -116,19 +119,25 @@ def side_by_side(project: Project) -> dict[str | None, Floats]:
 
 
 def _with_its_head_seen(item: Item) -> Item:
+    """Returns the item, as a visible grey solid if it is a head's occluder."""
     if not (item.solid and item.is_head):
         return item
     return replace(item, visual=replace(item.solid, is_occluder=False, colour=(0.55, 0.55, 0.6)))
 
 
 def _without_grids(project: Project) -> list[Item]:
-    """A grid is metres wide, and its axes would swamp a print. Grids come last, so no parent moves."""
+    """Returns the items, less the grids if the scene has prints.
+
+    A grid is metres wide, and its axes would swamp a print. Grids come last, so no parent's index
+    changes.
+    """
     if not project.targets_by_anchor:
         return project.items
     return [item for item in project.items if item.asset is not grid_asset()]
 
 
 def _prints(project: Project) -> list[Item]:
+    """Returns a helper item that shows the artwork of each print."""
     return [
         Item(
             f"print of {name}",

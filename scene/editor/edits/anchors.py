@@ -20,7 +20,10 @@ _LENGTHS = ("position", "width", "height", "size", "radius", "box", "plane", "fo
 def added(
     project: Project, stem: str, entry: dict[str, Any], selection: Sequence[Item]
 ) -> tuple[Change, str]:
-    """What is selected and on no anchor goes onto it, as does a scene's only object."""
+    """Returns the change that adds an anchor, and the anchor's name.
+
+    The selected objects that are on no anchor go onto it, as does a scene's only object.
+    """
     name = changes.free_name(stem, [each.lower() for each in project.scene.anchors])
     items = selection or (project.items[:1] if len(project.scene.objects) == 1 else [])
     change: Change = [(("anchors", name), entry)]
@@ -35,7 +38,7 @@ def added(
             x, _, z = item.spec.position
             lift = changes.height_above_base(item, item.spec.scale)
             change += changes.object_values(item, {"position": (x, lift, z)}, 0)
-    # Or there would be nothing to see it in.
+    # An anchor needs a backdrop to be found in.
     background = project.scene.background
     if entry.keys() & {"face", "hand"} and not (background.file or background.webcam):
         change.insert(0, (("background",), {"webcam": 0, "mirror": True}))
@@ -45,6 +48,7 @@ def added(
 
 
 def plane_entry(project: Project, plane: str) -> dict[str, Any]:
+    """Returns the keys of a new floor or wall."""
     # A photo has no motion to find the tilt by.
     is_photo = project.backdrop and not project.footage
     return {"plane": plane, "camera_height": 1.5} | (
@@ -53,7 +57,7 @@ def plane_entry(project: Project, plane: str) -> dict[str, Any]:
 
 
 def resized(project: Project, name: str, width: float) -> Change:
-    """What is laid out on a print keeps its look on it."""
+    """Returns the change that sets a print's width and scales its objects with it."""
     factor = width / project.scene.anchors[name].breadth
     change: Change = [(("anchors", name, "width"), width)]
     for item in (each for each in project.items if each.anchor == name and not each.helper):
@@ -63,7 +67,7 @@ def resized(project: Project, name: str, width: float) -> Change:
             *(("keyframes", at, "position") for at in range(len(item.spec.keyframes))),
         ]:
             old = value_at(project.document.data, (*item.location, *place))
-            with suppress(ValueError):  # It may be a word.
+            with suppress(ValueError):  # The value may be a word.
                 if isinstance(old, str | list) and (new := np.array(old, float) * factor).any():
                     change.append(((*item.location, *place), new.round(5).tolist()))
     return change
@@ -75,7 +79,7 @@ def renamed(project: Project, old: str, new: str) -> Change:
 
 
 def removed(project: Project, name: str) -> Change:
-    """Its objects stay, on no anchor."""
+    """Returns the change that removes an anchor. Its objects stay, on no anchor."""
     change = [
         each
         for item in _placed_on(project, name)
@@ -85,6 +89,7 @@ def removed(project: Project, name: str) -> Change:
 
 
 def _placed_on(project: Project, name: str) -> list[Item]:
+    """Returns the objects that name an anchor themselves, rather than inherit it."""
     return [
         item
         for item in project.items

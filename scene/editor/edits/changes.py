@@ -31,12 +31,15 @@ _KEY_SETTINGS = {
 
 
 def settings(location: Location, values: dict[str, Any]) -> Change:
-    """None takes a key away, which brings back its default."""
+    """Returns the change that sets keys at a location. None removes a key, restoring its default."""
     return [((*location, key), value) for key, value in values.items()]
 
 
 def alpha_setting(item: Item, project: Project, key: str, value: Any) -> Change:
-    """`alpha` may be written as its mode alone. A new mode takes the old key's settings away."""
+    """Returns the change that sets one key of `alpha`, which may be written as its mode alone.
+
+    A new mode removes the settings that only the old mode used.
+    """
     location = *item.location, "alpha"
     if not isinstance(old := value_at(project.document.data, location), dict):
         if key == "mode":
@@ -47,7 +50,7 @@ def alpha_setting(item: Item, project: Project, key: str, value: Any) -> Change:
 
 
 def backdrop_word(written: Any) -> str:
-    """`background` as its one-word form would have it."""
+    """Returns a `background` value in its one-word form."""
     if not isinstance(written, dict):
         return written if isinstance(written, str) else ""
     if camera := value_at(written, ("webcam",)):
@@ -61,7 +64,7 @@ def backdrop_word(written: Any) -> str:
 
 
 def backdrop(written: Any, word: str) -> Change:
-    """Changes what the backdrop is, and keeps the long form's other options."""
+    """Returns the change that sets the backdrop from one word, keeping the long form's other options."""
     if not isinstance(written, dict):
         return [(("background",), word or None)]
     new = Background.expand(word) if word else {"color": None}
@@ -69,19 +72,20 @@ def backdrop(written: Any, word: str) -> Change:
 
 
 def current(item: Item, name: str, elapsed: float) -> Any:
+    """Returns a property's value at a time on the item's clock, from its keyframes if it has any."""
     track = Track(item.spec.keyframes, name, item.spec.repeat) if name in ANIMATED else None
     return track.at(elapsed).tolist() if track else getattr(item.spec, name)
 
 
 def key_time(elapsed: float, fps: float) -> float:
-    """The start of the frame that is showing, never later."""
+    """Returns the start of the frame that is showing, rounded down so that it is never later."""
     return float(np.floor(int(elapsed * fps + 1e-3) / fps * 1e4 + 1e-6) / 1e4)
 
 
 def keyframes(
     location: Location, keys: Sequence[Any], values: dict[float, dict[str, Any]]
 ) -> Change:
-    """Sets values on the keyframe at each time, which is made if there is none."""
+    """Returns the change that sets values on the keyframe at each time, adding one if there is none."""
     change: Change = []
     fresh = count(len(keys))
     for time, own in values.items():
@@ -94,6 +98,7 @@ def keyframes(
 
 
 def tidy(name: str, value: Any) -> Any:
+    """Returns a value as it should be written: rounded, and a uniform scale as one number."""
     is_uniform = name == "scale" and len(set(value)) == 1
     return np.round(value[0] if is_uniform else value, 4).tolist() if name in ANIMATED else value
 
@@ -101,7 +106,11 @@ def tidy(name: str, value: Any) -> Any:
 def object_values(
     item: Item, values: dict[str, Any], time: float, *, keyed: bool = False
 ) -> Change:
-    """A property that has keyframes gets one at `time`, since its plain value is not in use."""
+    """Returns the change that sets an object's properties.
+
+    A property that has keyframes gets one at `time`, since its plain value is not in use. With
+    `keyed`, so does any that can be animated.
+    """
     keys, plain = item.spec.keyframes, {name: tidy(name, value) for name, value in values.items()}
     moving = {
         name: plain.pop(name)
@@ -114,7 +123,7 @@ def object_values(
 
 
 def previewed(project: Project, name: str, values: Mapping[Item, Any]) -> Project:
-    """The project as it would look now, made without going through the text."""
+    """Returns the project with one property changed on some items, without going through the text."""
 
     def changed(item: Item) -> Item:
         keys, value = item.spec.keyframes, values[item]
@@ -128,7 +137,10 @@ def previewed(project: Project, name: str, values: Mapping[Item, Any]) -> Projec
 
 
 def fit(item: Item, how: str | None) -> Change:
-    """Unless it has a box to fit, it gets its print's, or else the size that it has now."""
+    """Returns the change that sets `fit`.
+
+    An object with no box to fit gets its print's, or else keeps the size that it has.
+    """
     spec, values = item.spec, {"fit": how}
     if not how or not isinstance(spec, Sized) or spec.size or (spec.width and spec.height):
         return settings(item.location, values)
@@ -137,7 +149,7 @@ def fit(item: Item, how: str | None) -> Change:
 
 
 def one_side(item: Item, name: str, length: float) -> Change:
-    """The other side follows the content."""
+    """Returns the change that sets the width or the height, and lets the other follow the content."""
     return settings(item.location, {"width": None, "height": None, name: length})
 
 
@@ -149,7 +161,7 @@ def fade_in(item: Item) -> Change:
 
 
 def height_above_base(item: Item, scale: Any) -> float:
-    """Of its position. A group's is its base."""
+    """Returns how far an item's position is above its bottom edge. That is 0 for a group."""
     return (
         float(np.linalg.norm(item.shape[:3, 1]) / 2 - item.shape[1, 3]) * scale[1]
         if item.visual
@@ -158,7 +170,7 @@ def height_above_base(item: Item, scale: Any) -> float:
 
 
 def stand_up(item: Item, project: Project, time: float, position: Any, scale: Any) -> Change:
-    """Upright on its print or floor, with its bottom edge on the surface."""
+    """Returns the change that stands an item upright, with its bottom edge on its print or floor."""
     up = project.scene.anchors[item.anchor].up_axis if item.anchor else 1
     lift = height_above_base(item, scale)
     place = [lift if axis == up else value for axis, value in enumerate(position)]
@@ -179,6 +191,7 @@ def camera_fov(project: Project, fov: float, time: float) -> Change:
 
 
 def free_name(stem: str, taken: Container[str]) -> str:
+    """Returns `stem`, or else the first of `stem-2`, `stem-3` and so on that is not taken."""
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(name for name in names if name not in taken)
 
@@ -186,7 +199,7 @@ def free_name(stem: str, taken: Container[str]) -> str:
 def add_objects(
     project: Project, entries: list[dict[str, Any]], anchor: str | None
 ) -> tuple[Change, list[Location]]:
-    """And where they will be."""
+    """Returns the change that appends objects on an anchor, and their locations after it."""
     first, on = len(project.scene.objects), {"anchor": anchor} if anchor else {}
     places: list[Location] = [("objects", first + at) for at in range(len(entries))]
     entries = [
@@ -196,7 +209,7 @@ def add_objects(
 
 
 def _resting(entry: dict[str, Any], anchor: Anchor | None) -> dict[str, Any]:
-    """The keys that keep a new object from being half sunk into its surface."""
+    """Returns the keys that keep a new object from being half sunk into its surface."""
     if anchor and "box" in entry:
         return {
             "position": [
@@ -210,13 +223,17 @@ def _resting(entry: dict[str, Any], anchor: Anchor | None) -> dict[str, Any]:
 
 
 def plain_entry(key: str, unit: float) -> dict[str, Any]:
+    """Returns the keys of a new text, plane or box, sized in proportion to `unit`."""
     if key == "text":
         return {"text": "Text", "height": unit / 5}
     return {key: [unit * each for each in SceneObject.kinds[key].starter]}
 
 
 def replace_file(item: Item, project: Project, path: Path) -> Change:
-    """It keeps its name if anything uses that, and drops the keys that its new kind lacks."""
+    """Returns the change that gives an object another file.
+
+    The object keeps its name if anything uses that, and loses the keys that its new kind lacks.
+    """
     [(key, written)] = file_entry(path, project).items()
     lost = dict.fromkeys(
         type(item.spec).model_fields.keys() - SceneObject.kinds[key].model_fields.keys()
@@ -232,23 +249,29 @@ def replace_file(item: Item, project: Project, path: Path) -> Change:
 
 
 def file_entry(path: Path, project: Project) -> dict[str, Any]:
+    """Returns the keys of a new object for a file, whose suffix chooses the kind."""
     kinds = (kind for kind in SceneObject.kinds.values() if path.suffix.lower() in kind.suffixes)
     return {next(kinds, VideoObject).key: written_path(path, project.document.path.parent)}
 
 
 def rename(item: Item, project: Project, name: str | None) -> Change:
+    """Returns the change that renames an object, and the triggers and taps that name it."""
     wanted = {each: each.spec.name for each in project.items if not each.helper} | {item: name}
     return [*follow_names(project, wanted), ((*item.location, "name"), name)]
 
 
 def reword(item: Item, project: Project, words: str) -> Change:
-    """A text with no name is known by its words, so triggers on it have to follow them."""
+    """Returns the change that sets a text's words.
+
+    A text with no name is known by its words, so triggers on it have to follow them.
+    """
     wanted = {each: each.spec.name for each in project.items if not each.helper}
     name = item.spec.name or item.spec.model_copy(update={"text": words}).default_name
     return [*follow_names(project, wanted | {item: name}), ((*item.location, "text"), words)]
 
 
 def delete(items: Sequence[Item], project: Project) -> Change:
+    """Returns the change that removes objects, and the triggers and taps that name only them."""
     gone = set(items)
     kept = {
         each: each.spec.name
@@ -259,7 +282,7 @@ def delete(items: Sequence[Item], project: Project) -> Change:
 
 
 def duplicate(items: Sequence[Item], project: Project) -> tuple[Change, list[Location]]:
-    """And where the copies will be."""
+    """Returns the change that copies objects, and the locations of the copies after it."""
     taken = {each.name for each in project.items}
     change: Change = []
     for item in items:
@@ -270,7 +293,10 @@ def duplicate(items: Sequence[Item], project: Project) -> tuple[Change, list[Loc
 
 
 def follow_names(project: Project, kept: dict[Item, str | None]) -> Change:
-    """Keeps triggers and taps on their objects, given those that will remain and their `name`s."""
+    """Returns the change that keeps triggers and taps on their objects through an edit.
+
+    `kept` maps each object that will remain to the `name` key that it will have.
+    """
     # Namesakes are numbered in file order, so one edit can rename other objects too.
     fresh = numbered(given or item.spec.default_name for item, given in kept.items())
     names = {item.name: name for item, name in zip(kept, fresh, strict=True)}
@@ -302,11 +328,15 @@ def _follow(
 
 
 def one_or_list(values: list[str]) -> str | list[str] | None:
+    """Returns a list as it is best written: a single value alone, and an empty one as None."""
     return values[0] if len(values) == 1 else values or None
 
 
 def motion(item: Item, name: str, given: dict[str, float] | None) -> Change:
-    """Turns one motion on, with those of its settings, or off. It is written as briefly as it can be."""
+    """Returns the change that turns a motion on with the `given` settings, or off if that is None.
+
+    `motion` is written as briefly as it can be.
+    """
     moves = {
         key: move.model_dump(exclude_none=True) for key, move in item.spec.motion.moves.items()
     }
@@ -320,14 +350,17 @@ def motion(item: Item, name: str, given: dict[str, float] | None) -> Change:
 
 
 def whole_address(typed: str | None) -> str | None:
-    """As a browser's address bar takes it."""
+    """Returns a typed address with https:// or mailto: added if it has no scheme."""
     if not typed or re.match(r"\s*[a-zA-Z]+:(?!\d+(/|$))|\s*tel:", typed):
         return typed
     return ("mailto:" if "@" in typed and "/" not in typed else "https://") + typed.strip()
 
 
 def trigger_actions(location: Location, trigger: Trigger, actions: list[str]) -> Change:
-    """A link needs an address and a tap, and nothing else has an address."""
+    """Returns the change that sets a trigger's actions.
+
+    `open` needs an address and a tap, and no other action has an address.
+    """
     values: dict[str, Any] = {"do": one_or_list(actions), "url": None}
     if "open" in actions:
         values |= {"url": trigger.url or "https://example.com", "when": "tap", "delay": None}

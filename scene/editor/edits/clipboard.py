@@ -24,7 +24,7 @@ _MOST_FILES = 100
 
 
 def text_of(project: Project, items: Sequence[Item]) -> str:
-    """With whole paths, and with the anchor that each has inherited."""
+    """Returns objects as a scene's text, with absolute paths and the anchors that they inherit."""
     document, items = project.document, arranging.outermost(items)
     change: Change = [(each.place, each.path.as_posix()) for each in references(document)]
     change += [((*item.location, "anchor"), item.anchor) for item in items]
@@ -33,7 +33,10 @@ def text_of(project: Project, items: Sequence[Item]) -> str:
 
 
 def pasted_objects(project: Project, text: str, onto: str | None = None) -> tuple[Change, int]:
-    """And how many they are. They go last, with free names, and keep only what this scene can take."""
+    """Returns the change that appends the objects in a scene's text, and how many they are.
+
+    They get free names and anchors that this scene has. `onto` names the anchor to put them on.
+    """
     try:
         document = parse(project.document.path, text[:MAX_BYTES])
     except InputError:
@@ -70,7 +73,7 @@ def pasted_objects(project: Project, text: str, onto: str | None = None) -> tupl
 
 
 def copied_files(text: str) -> list[Path]:
-    """Those of a file manager's copy: paths or file addresses, one a line."""
+    """Returns the files that a file manager copied, from paths or file addresses, one a line."""
     lines = [line.strip().strip('"') for line in text.splitlines()[:_MOST_FILES] if line.strip()]
     if (
         not lines
@@ -92,6 +95,7 @@ def copied_files(text: str) -> list[Path]:
 
 
 def _with_descendants(entry: Any) -> list[dict[str, Any]]:
+    """Returns an object's entry, followed by those of all its descendants."""
     if not isinstance(entry, dict):
         return []
     children = entry.get("children")

@@ -16,6 +16,8 @@ _SHORTEST = 0.02
 
 
 class Key(NamedTuple):
+    """A keyframe, by the location of its object or the camera, and its index there."""
+
     owner: Location
     number: int
 
@@ -33,7 +35,7 @@ def keyframe(project: Project, key: Key) -> Any:
 
 
 def shifted(project: Project, keys: Collection[Key], by: float) -> Change:
-    """Together, and no further back than the start."""
+    """Returns the change that moves keyframes together by some seconds, but not before the start."""
     by = max([by, *(-keyframe(project, key).time for key in keys)])
     return [((*key.location, "time"), round(keyframe(project, key).time + by, 4)) for key in keys]
 
@@ -43,6 +45,7 @@ def eased(keys: Collection[Key], ease: str) -> Change:
 
 
 def deleted(project: Project, keys: Collection[Key]) -> Change:
+    """Returns the change that removes keyframes, and `repeat` with an owner's last one."""
     change: Change = [(key.location, None) for key in keys]
     for owner in {key.owner for key in keys}:
         if sum(key.owner == owner for key in keys) == len(owner_at(project, owner).keyframes):
@@ -51,7 +54,7 @@ def deleted(project: Project, keys: Collection[Key]) -> Change:
 
 
 def values_of(project: Project, keys: Collection[Key]) -> list[dict[str, Any]]:
-    """In order of time, as a scene would have them."""
+    """Returns the keyframes' values in order of time, as a scene would write them."""
     dumped = (keyframe(project, key).model_dump(exclude_none=True) for key in keys)
     tidied = ({name: changes.tidy(name, value) for name, value in each.items()} for each in dumped)
     return sorted(tidied, key=lambda each: each["time"])
@@ -60,7 +63,10 @@ def values_of(project: Project, keys: Collection[Key]) -> list[dict[str, Any]]:
 def pasted(
     project: Project, owner: Location, values: Sequence[dict[str, Any]], time: float
 ) -> Change:
-    """The first lands at `time`. A camera's values mean nothing to an object, nor those to a camera."""
+    """Returns the change that sets copied keyframes on `owner`, with the first at `time`.
+
+    Values that the owner does not have, such as a camera's `fov` on an object, are left out.
+    """
     known = (
         ("position", "look_at", "fov")
         if owner == CAMERA
@@ -77,7 +83,7 @@ def pasted(
 
 
 def slid(project: Project, item: Item, by: float) -> Change:
-    """Its keyframes, and its children's, go with it."""
+    """Returns the change that moves an object's start, with its keyframes and its children's."""
     by = max(by, -item.spec.start)
     family = (each for each in project.items if item.holds(each.location))
     change: Change = [((*item.location, "start"), round(item.spec.start + by, 4) or None)]
@@ -90,7 +96,10 @@ def slid(project: Project, item: Item, by: float) -> Change:
 
 
 def trimmed(item: Item, start_by: float, end_by: float) -> Change:
-    """In seconds of the scene. What is left of the clip plays when it did."""
+    """Returns the change that moves the ends of a clip's trim, by seconds of the scene.
+
+    The object's start moves too, so that what is left of the clip plays when it did.
+    """
     playback = item.playback
     assert playback
     speed, whole = playback.speed, playback.times.duration

@@ -22,6 +22,8 @@ _MAX_LISTED = 500
 
 
 class Dialogs:
+    """The editor's modal dialog, of which one is open at a time. Answers go to callbacks."""
+
     def __init__(self, documents: Documents) -> None:
         self._system: SystemDialog | None = None
         self._body: Callable[[], None] | None = None
@@ -49,12 +51,13 @@ class Dialogs:
         return Path(self._typed.strip().strip('"')).expanduser()
 
     def tell(self, text: str) -> None:
+        """Shows a message with an OK button."""
         self._open(text, lambda: self._buttons({}, "OK"))
 
     def ask_for_name(
         self, title: str, name: str, suffixes: tuple[str, ...], chosen: Callable[[Path], object]
     ) -> None:
-        """Of something to write. It is asked before a file that is there gets replaced."""
+        """Asks for a path to write, and asks again before an existing file is replaced."""
         path = self._documents.project.document.path.absolute().parent / name
 
         def body() -> None:
@@ -85,6 +88,8 @@ class Dialogs:
             self._typed = path.name
 
     def _wait_for(self, dialog: SystemDialog, title: str, chosen: Callable[[Path], object]) -> None:
+        """Shows a Cancel button until the system's dialog gives its answer."""
+
         def body() -> None:
             if (paths := dialog.answer()) is None:
                 self._buttons({})
@@ -105,6 +110,8 @@ class Dialogs:
         *,
         or_folder: bool = False,
     ) -> None:
+        """Asks for an existing file. With `or_folder`, the built-in dialog also accepts a folder."""
+
         def go(path: Path) -> None:
             self._typed = ""
             if path.is_dir():
@@ -144,7 +151,7 @@ class Dialogs:
                 if documents.project.missing:
                     self.offer_relink()
 
-            # It may have been made again in another format.
+            # The file may have been made again in another format.
             kinds = [kind.suffixes for kind in SceneObject.kinds.values()]
             own = missing.suffix.lower()
             alike = [each for kind in kinds if own in kind or not own for each in kind]
@@ -171,6 +178,7 @@ class Dialogs:
         self._open("Choose a missing file. The others that moved with it are mended too.", body)
 
     def save(self, then: Callable[[], object] = lambda: None, *, overwrite: bool = False) -> None:
+        """Saves the scene and calls `then`, asking first about a name, a conflict or a read-only file."""
         documents, document = self._documents, self._documents.project.document
         again = partial(self.save, then, overwrite=True)
         if document.generated:
@@ -260,10 +268,11 @@ class Dialogs:
         )
 
     def _open(self, title: str, body: Callable[[], None]) -> None:
+        """Opens the dialog. `body` draws its content in each frame."""
         self._title, self._body, self._typed, self._is_new = title, body, "", True
 
     def _field(self, hint: str) -> bool:
-        """Whether Enter was pressed in it."""
+        """Draws the text field, and returns whether Enter was pressed in it."""
         if self._is_new:
             imgui.set_keyboard_focus_here()
             self._is_new = False
@@ -276,6 +285,7 @@ class Dialogs:
         return entered
 
     def _buttons(self, choices: Mapping[str, Callable[[], object]], last: str = "Cancel") -> None:
+        """Draws a button for each choice, and a last one that only closes the dialog."""
         for number, (label, action) in enumerate({**choices, last: self.close}.items()):
             if widgets.button(label, beside=number > 0):
                 self.close()
@@ -283,6 +293,7 @@ class Dialogs:
 
 
 def _listing(folder: Path, suffixes: tuple[str, ...]) -> list[tuple[str, Path]]:
+    """Returns the label and path of a folder's parent, subfolders and matching files."""
     found = [("../", folder.parent)]
     with suppress(OSError):
         paths = sorted(

@@ -25,7 +25,7 @@ def draw(
     speed: float,
     preview: widgets.Commit | None = None,
 ) -> None:
-    """Draws nothing for a key that needs an editor of its own, such as a file or a list."""
+    """Draws the widget for one key, or nothing if it needs an editor of its own, as a list does."""
     field = section.model_fields[name]
     words, is_colour, _ = _traits(field)
     explain(name, section)
@@ -45,6 +45,7 @@ def draw(
 
 
 def explain(name: str, section: type[Section]) -> None:
+    """Makes a key's description the next field's tooltip."""
     widgets.explain(field_help(name, description(section, name)))
 
 
@@ -54,7 +55,7 @@ def limits(field: FieldInfo) -> tuple[float, float]:
 
 @cache
 def _traits(field: FieldInfo) -> tuple[list[str], bool, tuple[float, float]]:
-    """Its words, whether it is a colour, and its limits."""
+    """Returns a field's literal choices, whether it is a colour, and its numeric limits."""
     parts = list(_parts(field.rebuild_annotation()))
     words = [
         word
@@ -70,6 +71,7 @@ def _traits(field: FieldInfo) -> tuple[list[str], bool, tuple[float, float]]:
 
 
 def _parts(annotation: Any) -> Iterator[Any]:
+    """Yields a type annotation, and every type and constraint nested in it."""
     yield annotation
     inner = (
         annotation.metadata if isinstance(annotation, FieldInfo) else typing.get_args(annotation)

@@ -76,7 +76,7 @@ def draw(context: Context, dialogs: Dialogs) -> None:
 
 @cache
 def _topics(kind: type[SceneObject]) -> dict[str, list[str]]:
-    """Its keys by section: the `topic` of the class that declares each, or else Look."""
+    """Returns a kind's keys by section: the `topic` of the class that declares each, or else Look."""
     topics = {"Time and sound": ["start", "visible", "autoplay"]}
     for owner in reversed(kind.__mro__):
         for name in inspect.get_annotations(owner):
@@ -101,7 +101,7 @@ def _field(context: Context, item: Item, name: str) -> None:
 
 
 def _shown_for_default(item: Item, name: str) -> Any:
-    """For a key that is left out. None leaves its field out too."""
+    """Returns the value to show for a key that is left out, or None to hide its field."""
     if name in ("width", "height") and not getattr(item.spec, "size", None):
         return float(item.shape[0, 0] if name == "width" else item.shape[1, 1])
     if name == "crop":
@@ -114,6 +114,7 @@ def _shown_for_default(item: Item, name: str) -> Any:
 
 
 def _applies(item: Item, name: str) -> bool:
+    """Returns whether a key has any effect on this item, as `volume` has only with sound."""
     loops = bool(item.playback and item.playback.loop_from is not None)
     has_sound = bool(item.asset.clip.audio if item.asset else item.playback)
     return {"loop_from": loops, "hold": not loops, "volume": has_sound, "mute": has_sound}.get(
@@ -147,7 +148,7 @@ def _placement(context: Context, item: Item) -> None:
 
 
 def _size(context: Context, item: Item, name: str) -> None:
-    """A width alone follows the content's shape, and a box does not."""
+    """Draws `size`. A picture gets a switch between a fixed box and a width that keeps its shape."""
     if item.quad and isinstance(item.spec, Sized):
         text_fields.EDITORS[name](context, item, name)
     else:
@@ -182,6 +183,7 @@ def _facing(context: Context, item: Item, name: str) -> None:
 def tool_button(
     context: Context, label: str, hint: str, choice: ToolChoice, *, beside: bool = False
 ) -> None:
+    """Draws a button that turns the surface tool on or off. Turning it on pauses playback."""
     if widgets.button(label, hint, active=context.tool == choice, beside=beside):
         context.tool = None if context.tool == choice else choice
         if context.tool:
@@ -260,7 +262,7 @@ def _fill_slot(context: Context, location: tuple[str | int, ...], filling: str) 
 
 
 def keyframe_rows(context: Context, location: Location, keys: list[Any]) -> None:
-    """Those that are selected on the timeline."""
+    """Draws the time and ease of an owner's keyframes that are selected on the timeline."""
     for number in sorted(
         key.number for key in context.keys if key.owner == location and key.number < len(keys)
     ):
@@ -297,6 +299,7 @@ def file_row(
     chosen: Callable[[Path], object],
     label: str = "file",
 ) -> None:
+    """Draws a file's name, and a button to choose another."""
     widgets.read_only_text(label, path.name if path else "", str(path or ""), widgets.BUTTON_ROOM)
     if widgets.button(
         f"Replace##{label}", "Choose another file", beside=True, icon=ICONS["Replace"]
@@ -304,7 +307,7 @@ def file_row(
         dialogs.ask_for_file("Choose a file", suffixes, chosen)
 
 
-# The keys whose type does not say enough.
+# These keys need a widget that does not follow from their type.
 _EDITORS = {
     "fit": _fit,
     "size": _size,

@@ -19,7 +19,7 @@ _DRAG_PIXELS = 6
 
 
 class Row(NamedTuple):
-    """Of an object, an anchor, or with neither the scene."""
+    """A line of the tree: an object, an anchor, or the scene itself if it has neither."""
 
     location: Location
     name: str
@@ -30,6 +30,7 @@ class Row(NamedTuple):
 
 
 def rows_of(project: Project) -> list[Row]:
+    """Returns every row of the tree, folded or not."""
     items = [item for item in project.items if not item.helper]
     tops = {item.location: item.anchor for item in items if item.parent is None}
     rows = []
@@ -60,8 +61,10 @@ def rows_of(project: Project) -> list[Row]:
 
 
 class Outliner:
+    """The tree of objects, in which rows are selected, folded and dragged."""
+
     def __init__(self, context: Context) -> None:
-        self.rows: list[Row] = []  # those that are not folded away
+        self.rows: list[Row] = []  # the rows that are not folded away
         self.wants_menu = False
         self._context = context
         self._listed: Project | None = None
@@ -87,6 +90,7 @@ class Outliner:
         widgets.buttons(context.view.menu("anchors"))
 
     def _list(self) -> None:
+        """Rebuilds `rows`, leaving out those under a folded one."""
         self._listed, self.rows, below = self._context.documents.project, [], None
         for row in rows_of(self._listed):
             if below is None or row.depth <= below:
@@ -151,6 +155,7 @@ class Outliner:
         imgui.pop_id()
 
     def _switches(self, item: Item, corner: ImVec2, shows_all: bool) -> None:
+        """Draws a row's lock and eye. Unless `shows_all`, only a closed lock or eye is drawn."""
         spec = item.spec
         change: dict[str, bool | None] = {}
         if (shows_all or spec.locked) and _switch(
@@ -168,6 +173,7 @@ class Outliner:
             self._context.edit(changes.settings(item.location, change))
 
     def _drag(self, top: ImVec2, width: float) -> None:
+        """Follows a pressed row, and ends in a click or a drop when it is released."""
         if not self._pressed:
             return
         (pressed, start), pointer, is_down = (
@@ -214,7 +220,7 @@ class Outliner:
             context.select(*filter(None, [row.location]))
 
     def _drop(self, dragged: Item, row: Row, side: int) -> None:
-        """Into the row if `side` is 0, and otherwise above or below it."""
+        """Moves the dragged objects into a row if `side` is 0, above it if -1, or below it if 1."""
         context, project = self._context, self._context.documents.project
         items = context.items if dragged.location in context.selection else [dragged]
         if not (target := row.item):
@@ -229,6 +235,7 @@ class Outliner:
 
 
 def _switch(name: str, corner: ImVec2, width: float, icon: str) -> bool:
+    """Draws an icon as a button, and returns whether it was clicked."""
     imgui.set_cursor_screen_pos(corner)
     clicked = widgets.area(name, width, looks.ROW)
     ink = 0xFFFFFFFF if imgui.is_item_hovered() else 0xFFC8BCB4

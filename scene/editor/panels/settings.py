@@ -104,7 +104,7 @@ def _plain(
     keys: tuple[str, ...],
     settled: object = None,
 ) -> None:
-    """`settled` has the values of those that are left out."""
+    """Draws the fields for some keys of a section. `settled` gives the values of those left out."""
     for key in keys:
         value = getattr(section, key)
         value = getattr(settled, key, None if key == "side" else 1.0) if value is None else value

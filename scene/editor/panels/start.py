@@ -21,6 +21,7 @@ _CARD = ImVec2(164, 120)
 
 
 def draw(start: StartScreen, back: Callable[[], object] | None) -> None:
+    """Draws the start screen. `back` returns to the open scene, if there is one."""
     cards = {"empty": start.empty, **start.templates}
     width = len(cards) * (_CARD.x + 3 * looks.GAP) - 3 * looks.GAP
     room = imgui.get_content_region_avail()
@@ -61,6 +62,7 @@ def _heading(words: str) -> None:
 
 
 def _card(title: str, icon: str) -> bool:
+    """Draws a template's card, and returns whether it was clicked."""
     corner, canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
     clicked = imgui.invisible_button(title, _CARD)
     canvas.add_rect_filled(

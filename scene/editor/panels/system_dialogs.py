@@ -11,18 +11,19 @@ _ON_LINUX = ("zenity", "matedialog", "qarma", "kdialog")
 
 
 def are_available() -> bool:
+    """Returns whether the system has file dialogs, and the user has not asked for ours."""
     if os.environ.get("ALPHASTAGE_DIALOGS") == "own":
         return False
     return sys.platform != "linux" or any(map(shutil.which, _ON_LINUX))
 
 
 class SystemDialog:
-    """With a `name`, it asks where to save."""
+    """A native file dialog, which asks where to save if given a `name`, or else what to open."""
 
     def __init__(
         self, title: str, folder: Path, suffixes: tuple[str, ...], name: str | None = None
     ) -> None:
-        # Some match in one letter case only.
+        # Some dialogs match in one letter case only.
         patterns = " ".join(f"*{each} *{each.upper()}" for each in dict.fromkeys(suffixes) if each)
         filters = [title, patterns] * bool(patterns) + ["*", "*"]
         self._dialog = (
@@ -32,7 +33,7 @@ class SystemDialog:
         )
 
     def answer(self) -> list[Path] | None:
-        """None while it is open, and empty if it was cancelled."""
+        """Returns the chosen paths: None while the dialog is open, and empty if it was cancelled."""
         if not self._dialog.ready(0):
             return None
         result = self._dialog.result()

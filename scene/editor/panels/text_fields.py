@@ -1,4 +1,4 @@
-"""The inspector's fields for the keys of a text object whose type does not say enough."""
+"""The inspector's fields for those keys of a text object that need a widget of their own."""
 
 from collections.abc import Callable
 from functools import partial
@@ -36,7 +36,10 @@ def _weight(context: Context, item: Item, name: str) -> None:
 
 
 def _optional_colour(context: Context, item: Item, name: str, first: str, detail: str) -> None:
-    """Its `detail` means nothing without it, and goes with it."""
+    """Draws a colour that can be switched off, and starts as `first` when it is switched on.
+
+    The key `detail` means nothing without the colour, and is removed with it.
+    """
 
     def commit(colour: str | None) -> None:
         keys = {name: colour} if colour else dict.fromkeys([name, detail])
@@ -54,7 +57,7 @@ def _colour(context: Context, item: Item, name: str) -> None:
 
 
 def _length(context: Context, item: Item, name: str) -> None:
-    """Shows what is in use while the key is left out."""
+    """Draws a length, which shows the value in use while its key is left out."""
     if not item.quad or not item.quad.drawing or (name == "radius" and not context.value("fill")):
         return
     given = context.value(name)
@@ -72,6 +75,7 @@ def _outline_width(context: Context, item: Item, name: str) -> None:
 
 
 def _box(context: Context, item: Item, name: str) -> None:
+    """Draws the switch for a fixed box, and the box's size."""
     size = context.value(name)
 
     def fix(on: bool) -> None:

@@ -28,11 +28,13 @@ _BARS = {"video": 0xB07840, "audio": 0x60984A}
 _PLAIN_BAR = 0x786A62
 _RULER, _GRIP, _KEY_RADIUS = 24, 7, 6
 _SLOP_PIXELS = 3
-_CLOSEST = 400  # times the whole
+_CLOSEST = 400  # the largest zoom
 
 
 @dataclass
 class _Drag:
+    """A drag of the selected keyframes, an object's bar, or one end of that bar."""
+
     part: Literal["keys", "bar", "start", "end"]
     item: Item | None
     pressed_at: float
@@ -40,9 +42,11 @@ class _Drag:
 
 
 class Timeline:
+    """The transport buttons, the ruler, and the rows of bars and keyframes."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._zoom, self._first = 1.0, 0.0  # and the time at the left end
+        self._zoom, self._first = 1.0, 0.0  # `_first` is the time at the left end.
         self._left = self._width = 1.0
         self._drag: _Drag | None = None
 
@@ -58,6 +62,7 @@ class Timeline:
 
     @property
     def _span(self) -> float:
+        """The seconds that the width of the timeline shows."""
         return self._context.view.project.duration / self._zoom
 
     def _x(self, time: float) -> float:
@@ -92,6 +97,7 @@ class Timeline:
                 self._zoom_by(factor, view.time)
 
     def _clock_note(self) -> str | None:
+        """Returns a note if the selected object's clock differs from the scene's."""
         context, number = self._context, self._context.number
         if number is None or not context.item or not context.item.spec.keyframes:
             return None
@@ -108,6 +114,7 @@ class Timeline:
         self._first = about - share * self._span
 
     def _follow_wheel(self) -> None:
+        """Zooms and scrolls with the wheel, or else keeps the playhead in view."""
         io, time = imgui.get_io(), self._context.view.time
         if imgui.is_window_hovered(imgui.HoveredFlags_.child_windows.value):
             if io.key_ctrl and io.mouse_wheel:
@@ -170,14 +177,14 @@ class Timeline:
         imgui.end_child()
 
     def _offset(self, item: Item | None) -> float:
-        """The scene's time at which its clock read zero."""
+        """Returns the scene time at which an item's clock read zero."""
         context = self._context
         number = context.view.project.numbers.get(item.location) if item else None
         elapsed = context.time_of(number)
         return context.view.time - elapsed if elapsed > 0 else 0.0
 
     def _keys(self, item: Item | None) -> dict[Key, float]:
-        """With their times in the scene."""
+        """Returns the keyframes of an item, or of the camera if None, with their scene times."""
         owner: Location = item.location if item else CAMERA
         keyframes = (
             item.spec.keyframes if item else self._context.documents.project.scene.camera.keyframes
@@ -186,13 +193,14 @@ class Timeline:
         return {Key(owner, at): key.time + offset for at, key in enumerate(keyframes)}
 
     def _bar(self, item: Item) -> tuple[float, float]:
-        """One pass of its clip. Without one, it lasts to the end."""
+        """Returns the start and end of an item's bar: one pass of its clip, or else to the scene's end."""
         offset = self._offset(item)
         return offset + item.delay, offset + item.end if _can_trim(
             item
         ) else self._context.view.project.duration
 
     def _point_at(self, item: Item | None, x: float) -> None:
+        """Handles a click on a row: selects what is under the pointer, and starts a drag or a menu."""
         context, keys = self._context, self._keys(item)
         key = min(keys, key=lambda each: abs(self._x(keys[each]) - x), default=None)
         key = key if key and abs(self._x(keys[key]) - x) <= _KEY_RADIUS + 1 else None
@@ -218,6 +226,7 @@ class Timeline:
                 context.transport.seek(keys[key] + 1e-4)
 
     def _follow_drag(self, x: float) -> None:
+        """Updates the drag, and makes its edit when the button is released."""
         context, drag, project = self._context, self._drag, self._context.documents.project
         if not drag:
             return

@@ -32,7 +32,7 @@ _AFTER_A_SEPARATOR = {
 
 
 class _Pending(NamedTuple):
-    """What is being typed or dragged, which the scene does not hold yet."""
+    """A value that is being typed or dragged, which the scene does not hold yet."""
 
     value: Any
     commit: Commit
@@ -44,12 +44,12 @@ _hints: list[str] = []
 
 
 def explain(hint: str) -> None:
-    """The next field's tooltip."""
+    """Sets the next field's tooltip."""
     _hints[:] = [hint]
 
 
 def tooltip(text: str) -> None:
-    """For the last widget."""
+    """Gives the last widget a tooltip."""
     if imgui.begin_item_tooltip():
         imgui.push_text_wrap_pos(320)
         imgui.text_unformatted(text)
@@ -58,6 +58,7 @@ def tooltip(text: str) -> None:
 
 
 def note(text: str) -> None:
+    """Draws faint text that wraps."""
     imgui.push_style_color(imgui.Col_.text.value, looks.FAINT)
     imgui.push_text_wrap_pos(0)
     imgui.text_unformatted(text)
@@ -74,7 +75,10 @@ def commit_pending() -> None:
 
 
 def drop_orphans() -> bool:
-    """Forgets values whose field has gone, as in a reload, before another field inherits them."""
+    """Forgets pending values whose field has gone, and returns whether there were any.
+
+    A field can go in a reload, and another would then inherit its value.
+    """
     gone = [key for key, each in _pending.items() if each.frame != imgui.get_frame_count()]
     for key in gone:
         del _pending[key]
@@ -82,7 +86,7 @@ def drop_orphans() -> bool:
 
 
 def is_typing_text() -> bool:
-    """Whether a field is being typed in that is not a number's."""
+    """Returns whether the user is typing in a field that takes text rather than a number."""
     context = imgui.get_current_context()
     return imgui.get_io().want_text_input and context.temp_input_id != context.active_id
 
@@ -93,6 +97,10 @@ def _shown(key: int, value: Any) -> Any:
 
 @contextmanager
 def _row(label: str, room: float = 0) -> Iterator[int]:
+    """Draws a field's label and unit, and yields the ID of the widget that follows.
+
+    `room` is the width to leave free on the right.
+    """
     imgui.push_id(label)
     imgui.align_text_to_frame_padding()
     imgui.text_unformatted(label_of(label))
@@ -110,6 +118,7 @@ def _row(label: str, room: float = 0) -> Iterator[int]:
 def _finish(
     key: int, changed: bool, value: Any, commit: Commit, preview: Commit | None = None
 ) -> None:
+    """Keeps a changed value pending while its widget is active, and commits it afterwards."""
     if changed or key in _pending:
         latest = value if changed else _pending[key].value
         _pending[key] = _Pending(latest, commit, imgui.get_frame_count())
@@ -129,7 +138,10 @@ def numbers(
     room: float = 0,
     begin: Callable[[], object] | None = None,
 ) -> None:
-    """Drag it, or click it and type."""
+    """Draws one or more numbers, which can be dragged or clicked and typed.
+
+    `preview` gets each value during a change, and `begin` is called when the change starts.
+    """
     with _row(label, room) as key:
         shown = _shown(key, value)
         flags = imgui.SliderFlags_.always_clamp.value
@@ -157,7 +169,7 @@ def read_only_text(label: str, value: str, hint: str, room: float = 0) -> None:
 
 
 def lines(label: str, value: str, commit: Commit) -> None:
-    """Enter starts a new line. Ctrl-Enter or a click elsewhere ends the typing."""
+    """Draws a text field in which Enter starts a line. Ctrl-Enter or a click elsewhere commits it."""
     with _row(label) as key:
         size = -1, 4.5 * imgui.get_text_line_height()
         flags = imgui.InputTextFlags_.word_wrap.value
@@ -166,7 +178,10 @@ def lines(label: str, value: str, commit: Commit) -> None:
 
 
 def colour(label: str, value: Sequence[float], commit: Commit) -> None:
-    """Typed text is passed on as it is, so that the scene's own check explains a bad colour."""
+    """Draws a colour as text and a swatch.
+
+    Typed text is passed on as it is, so that the scene's own check explains a bad colour.
+    """
     room = imgui.get_frame_height() + imgui.get_style().item_spacing.x
     text(label, hex_colour(value), lambda typed: commit(typed.strip() or None), room)
     imgui.same_line()
@@ -193,12 +208,13 @@ def choice(
     *,
     are_names: bool = False,
 ) -> None:
+    """Draws a labelled dropdown."""
     with _row(label, room):
         dropdown(value, options, commit, are_names=are_names)
 
 
 def choices(label: str, values: list[str], options: Sequence[str], commit: Commit) -> None:
-    """A click on a name chooses it alone, and one on its box adds or removes it."""
+    """Draws a dropdown of check boxes. A click on a name chooses it alone, and one on its box toggles it."""
     with _row(label):
         if not imgui.begin_combo("##", ", ".join(values), imgui.ComboFlags_.height_large.value):
             return
@@ -215,7 +231,7 @@ def choices(label: str, values: list[str], options: Sequence[str], commit: Commi
 def dropdown(
     value: str, options: Sequence[str], commit: Commit, *, are_names: bool = False
 ) -> None:
-    """The user's own names are not translated."""
+    """Draws a dropdown. Its options are translated, unless they `are_names` that the user gave."""
     shown = str if are_names else tr
     if imgui.begin_combo("##", shown(value), imgui.ComboFlags_.height_large.value):
         for number, option in enumerate(options):
@@ -227,7 +243,10 @@ def dropdown(
 def entry(
     number: int, label: str, *, selected: bool = False, indent: float = 0, closes: bool = True
 ) -> bool:
-    """A line of a list. The label is drawn apart, since imgui would read ## in it as markup."""
+    """Draws a line of a list, and returns whether it was clicked.
+
+    The label is drawn apart, since ImGui would read ## in it as markup.
+    """
     left = imgui.get_cursor_pos_x()
     flags = 0 if closes else imgui.SelectableFlags_.no_auto_close_popups.value
     for part in (imgui.Col_.header, imgui.Col_.header_hovered):
@@ -248,7 +267,7 @@ def button(
     icon: str = "",
     flat: bool = False,
 ) -> bool:
-    """With an `icon`, its label goes to its tooltip."""
+    """Draws a button, and returns whether it was clicked. With an `icon`, the label is its tooltip."""
     if beside:
         imgui.same_line()
     words = tr(label.split("##")[0])
@@ -265,7 +284,11 @@ def button(
 
 
 def clipped_text(corner: ImVec2, right: float, colour: int, text: str) -> None:
-    """Its glyphs are cut, since a clip rectangle for each row would be a draw call for each."""
+    """Draws text that is cut off at `right`.
+
+    The glyphs are clipped on the CPU, since a clip rectangle for each row would be a draw call for
+    each.
+    """
     imgui.get_window_draw_list().add_text(
         imgui.get_font(),
         imgui.get_font_size(),
@@ -279,7 +302,7 @@ def clipped_text(corner: ImVec2, right: float, colour: int, text: str) -> None:
 
 
 def area(name: str, width: float, height: float) -> bool:
-    """A button that its owner draws."""
+    """Adds an invisible button for the caller to draw, and returns whether it was clicked."""
     return imgui.invisible_button(name.replace("#", "_") or "_", (max(width, 1), max(height, 1)))
 
 
@@ -304,7 +327,7 @@ def buttons(items: Sequence[MenuItem], *, beside: bool = False) -> None:
 
 
 def menu_title(label: str) -> bool:
-    """If it is open, `imgui.end_menu` has to follow."""
+    """Draws a menu's title, and returns whether it is open. If so, `imgui.end_menu` has to follow."""
     return imgui.begin_menu(f"{tr(label)}###{label}")
 
 
@@ -328,12 +351,13 @@ def menu_items(items: Sequence[MenuItem]) -> None:
 
 
 def section(label: str, *, is_open: bool = True) -> bool:
+    """Draws a folding header, and returns whether it is open."""
     imgui.dummy((0, 0))
     flags = imgui.TreeNodeFlags_.default_open.value * is_open
     return bool(imgui.collapsing_header(f"{tr(label)}###{label}", flags))
 
 
 def rows_in_view(count: int) -> range:
-    """Of a scrolled list."""
+    """Returns the indices of the rows that a scrolled list shows."""
     first = int(imgui.get_scroll_y() // looks.ROW)
     return range(first, min(first + int(imgui.get_window_height() // looks.ROW) + 2, count))

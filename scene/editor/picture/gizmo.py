@@ -24,7 +24,7 @@ _SNAP_DEGREES, _SNAP_SCALE = 15, 0.1
 
 
 class Placement(NamedTuple):
-    """An object as it is now. On a tracked anchor, `parent` changes with every frame."""
+    """An object's current transform. On a tracked anchor, `parent` changes with every frame."""
 
     parent: Floats
     position: Floats
@@ -32,14 +32,15 @@ class Placement(NamedTuple):
     scale: Floats
     ground: int | None  # the axis that sticks out of its anchor, if it is on one
     unit: float  # a length that suits it, for snapping
-    anchor: Floats | None = None  # whose axes the rings have, rather than its own
+    anchor: Floats | None = None  # the space whose axes the rings have, or None for its own
 
     @property
     def centre(self) -> Floats:
+        """The object's position in the world."""
         return np.asarray(self.parent[:3, :3] @ self.position + self.parent[:3, 3])
 
     def frame(self, mode: Mode) -> Floats:
-        """The handles' axes, as columns."""
+        """Returns the handles' axes in the world, as columns."""
         axes = self.parent[:3, :3]
         if mode == "rotation":
             own = nearest_rotation(axes) @ rotation_matrix(self.rotation)
@@ -49,7 +50,7 @@ class Placement(NamedTuple):
 
 
 def handles(mode: Mode, placement: Placement, eye: ScreenCamera) -> dict[int, Floats]:
-    """Each handle as a line through window pixels."""
+    """Returns each handle as a polyline in the window, by its axis or FREE."""
     centre = placement.centre
     if eye.depth(centre) <= 0 or not np.linalg.det(placement.parent):
         return {}
@@ -71,6 +72,7 @@ def handles(mode: Mode, placement: Placement, eye: ScreenCamera) -> dict[int, Fl
 
 
 def handle_at(lines: dict[int, Floats], pointer: Point) -> int | None:
+    """Returns the handle nearest to the pointer, if one is within reach."""
     distances = {}
     for handle, line in lines.items():
         along, offset = np.diff(line, axis=0), pointer - line[:-1]
@@ -84,18 +86,20 @@ def handle_at(lines: dict[int, Floats], pointer: Point) -> int | None:
 
 @dataclass
 class Drag:
+    """A drag of one handle. `start` is the dragged property's value when it began."""
+
     mode: Mode
     handle: int
     start: Floats
     _normal: int = 2
     _grabbed: Floats | None = None
     _turned: float = 0.0
-    _axis: Floats | None = None  # of the ring as it was grabbed, in the parent's space
+    _axis: Floats | None = None  # the ring's axis when it was grabbed, in the parent's space
 
     def value(
         self, placement: Placement, eye: ScreenCamera, pointer: Point, *, snap: bool
     ) -> Floats:
-        """The first call is the grab."""
+        """Returns the property's value with the pointer here. The first call marks the grab."""
         if self.mode == "rotation":
             self._turned += self._turn(placement, eye, pointer)
             snapped = round(self._turned / _SNAP_DEGREES) * _SNAP_DEGREES
@@ -108,7 +112,7 @@ class Drag:
         return np.where(changed, np.round(value, 4), self.start)
 
     def applied_to(self, value: Floats, own: Placement, other: Placement, start: Floats) -> Floats:
-        """The same change for another selected object, whose value was `start`."""
+        """Returns the result of the same change on another selected object, whose value was `start`."""
         if self.mode == "scale":
             return np.asarray(np.round(start * value / np.where(self.start, self.start, 1), 4))
         to_other = np.linalg.pinv(other.parent[:3, :3]) @ own.parent[:3, :3]
@@ -121,7 +125,7 @@ class Drag:
         return angles_of(axes @ turn @ axes.T @ rotation_matrix(start), start).round(1)
 
     def _turned_by(self, degrees: float) -> Floats:
-        """In small steps, so that the angles go on counting past half a turn."""
+        """Returns the angles after a turn, taken in small steps so that they count past half a turn."""
         assert self._axis is not None
         first, angles = rotation_matrix(self.start), self.start
         for step in np.linspace(0, math.radians(degrees), int(abs(degrees) / 60) + 2)[1:]:
@@ -131,6 +135,7 @@ class Drag:
     def _moved(
         self, placement: Placement, eye: ScreenCamera, pointer: Point
     ) -> tuple[Floats, float]:
+        """Returns the dragged position, and the step that it snaps to."""
         to_parent = np.linalg.inv(placement.parent)
         origin = to_parent[:3] @ (*eye.position, 1) - self.start
         ray = to_parent[:3, :3] @ eye.direction(pointer)
@@ -156,7 +161,7 @@ class Drag:
         )
 
     def _turn(self, placement: Placement, eye: ScreenCamera, pointer: Point) -> float:
-        """Degrees since the last call."""
+        """Returns the degrees that the ring has turned since the last call."""
         frame, axis = placement.frame("rotation"), self.handle
         if self._axis is None:
             self._axis = nearest_rotation(placement.parent[:3, :3]).T @ frame[:, axis]
@@ -177,6 +182,7 @@ class Drag:
     def _scaled(
         self, placement: Placement, eye: ScreenCamera, pointer: Point
     ) -> tuple[Floats, float]:
+        """Returns the dragged scale, and the step that it snaps to."""
         offset = pointer - eye.to_screen(placement.centre)
         self._grabbed = offset if self._grabbed is None else self._grabbed
         if self.handle == FREE:

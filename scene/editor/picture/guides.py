@@ -13,13 +13,13 @@ from scene.model.video.alpha_layout import Rect
 
 AXIS_COLOURS = 0xFF5050F0, 0xFF60D060, 0xFFF09050  # ABGR
 _GRID, _PAPER = 0xFFC0C0C0, 0xE0181414
-_NARROWEST = 200  # picture that has room for the widget
-_CELLS = 10  # to each side
+_NARROWEST = 200  # the narrowest picture that has room for the axis widget
+_CELLS = 10  # the grid's cells on each side of the origin
 _WIDGET_REACH, _WIDGET_MARGIN, _KNOB = 26, 44, 8
 
 
 def banner(where: Rect, text: str, down: float = 0) -> None:
-    """Centred, at the top or that share of the way down."""
+    """Draws centred text on a dark ground, at the top of `where` or the fraction `down` below it."""
     size, canvas = imgui.calc_text_size(text), imgui.get_background_draw_list()
     corner = ImVec2(
         where.x + (where.width - size.x) / 2, where.y + 12 + down * (where.height - size.y)
@@ -29,7 +29,7 @@ def banner(where: Rect, text: str, down: float = 0) -> None:
 
 
 def segments(eye: ScreenCamera, ends: Floats, colour: int, width: float = 1) -> None:
-    """`ends` is (segment, 2, 3) in the world. What is behind the eye is cut off."""
+    """Draws line segments, cut off behind the eye. `ends` is (segment, 2, 3) in the world."""
     depths = -(ends @ eye.view[2, :3] + eye.view[2, 3])
     near = 0.02 * max(float(depths.max(initial=0)), 1e-9)
     ends, depths = ends[depths.max(axis=1) > near], depths[depths.max(axis=1) > near]
@@ -40,7 +40,7 @@ def segments(eye: ScreenCamera, ends: Floats, colour: int, width: float = 1) -> 
 
 
 def ground_grid(view: View, anchor: str | None) -> None:
-    """On the surface of the anchor that is being worked on, or else on the world's ground."""
+    """Draws a grid on an anchor's surface, or on the world's ground if `anchor` is None."""
     project = view.project
     is_a_plane = isinstance(project.scene.anchors.get(anchor or ""), PlaneAnchor)
     if project.is_tracked and not (anchor in view.found and is_a_plane):
@@ -48,7 +48,7 @@ def ground_grid(view: View, anchor: str | None) -> None:
     space = view.origins.get(anchor, np.eye(4)) if anchor else np.eye(4)
     along = 3 - project.scene.anchors[anchor].up_axis if anchor else 2
     cell = 10.0 ** math.floor(math.log10(max(math.dist(view.eye.position, space[:3, 3]), 1e-3) / 2))
-    # Seen edge on, its lines would add up to a bright one.
+    # Seen edge on, the grid's lines would add up to a bright one.
     toward = view.eye.position - space[:3, 3]
     fade = min(
         abs(float(toward @ space[:3, 3 - along])) / max(float(np.linalg.norm(toward)), 1e-9) / 0.25,
@@ -74,7 +74,7 @@ def _faded(colour: int, alpha: float) -> int:
 
 
 def _knobs(view: View, anchor: str | None) -> tuple[Floats, Floats]:
-    """The widget's middle, and each axis as the eye sees it."""
+    """Returns the axis widget's centre, and the offset of each axis's tip, with its depth."""
     x, y, width, _ = view.eye.where
     space = view.origins.get(anchor, np.eye(4)) if anchor else np.eye(4)
     axes = (view.eye.view @ space)[:3, :3].T * (1, -1, 1)
@@ -85,6 +85,7 @@ def _knobs(view: View, anchor: str | None) -> tuple[Floats, Floats]:
 
 
 def axis_widget(view: View, anchor: str | None) -> None:
+    """Draws the axes of an anchor or of the world in the picture's top right corner."""
     if view.eye.where.width < _NARROWEST:
         return
     canvas, (middle, axes) = imgui.get_background_draw_list(), _knobs(view, anchor)
@@ -97,7 +98,7 @@ def axis_widget(view: View, anchor: str | None) -> None:
 
 
 def view_from_knob(view: View, pointer: Point) -> Viewpoint | None:
-    """Along the axis that is clicked."""
+    """Returns the view along the axis whose knob is under the pointer, if any."""
     middle, axes = _knobs(view, None)
     gaps, old = np.linalg.norm(middle + axes[:, :2] - pointer, axis=1), view.viewpoint
     if gaps.min() > _KNOB or view.project.is_tracked or view.eye.where.width < _NARROWEST:

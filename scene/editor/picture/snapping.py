@@ -1,4 +1,4 @@
-"""Draws a dragged object's edges and middle to those of its print."""
+"""Snaps a dragged object's edges and middle to those of its print."""
 
 import numpy as np
 
@@ -11,15 +11,16 @@ _MARKS = np.array([-0.5, 0, 0.5])
 def snap_offset(
     corners: Floats, moved: Floats, size: tuple[float, float], pixel: float
 ) -> tuple[Floats, Floats]:
-    """The further shift that lines it up, and the print's lines that it meets, in the print's space.
+    """Returns the further shift that lines an object up with its print, and the guide lines that it meets.
 
-    `corners` are from before it was `moved`, and `pixel` is the length of one in metres.
+    Everything is in the print's space. `corners` are the object's before it was `moved`, `size` is
+    the print's, and `pixel` is the length of a pixel in metres.
     """
     shift, lines = np.zeros(3), []
     for axis in (0, 1):
         along = corners[:, axis] + moved[axis]
         own, marks = (along.min() + along.max()) / 2 + _MARKS * np.ptp(along), _MARKS * size[axis]
-        # Like to like: an edge to that edge, and the middle to the middle.
+        # An edge snaps only to the same edge of the print, and the middle to the middle.
         gaps = marks - own
         if abs(moved[axis]) > 1e-9 and np.abs(gaps).min() < _REACH_PIXELS * pixel:
             nearest = int(np.abs(gaps).argmin())

@@ -24,11 +24,11 @@ _PROMPTS = {
 _DOT, _CHOSEN, _GRID = 0xC0E0FF40, 0xFF40E0FF, 0xB040E0FF  # ABGR
 _SNAP_PIXELS = 12
 _DEGREES_A_PIXEL = 0.12
-_CELLS = 6  # to each side
+_CELLS = 6  # the grid's cells on each side of the origin
 
 
 class SurfaceTool:
-    """While it is the context's `tool`, it gets the picture's clicks."""
+    """The tool that places a plane or an object in the footage. While chosen, it gets the clicks."""
 
     def __init__(self, context: Context, choice: ToolChoice) -> None:
         self.choice = choice
@@ -41,6 +41,7 @@ class SurfaceTool:
 
     @property
     def has_a_subject(self) -> bool:
+        """Whether the scene is tracked and still has the anchor or the selection to act on."""
         context = self._context
         planes = surfaces.planes_of(context.documents.project)
         return bool(
@@ -143,6 +144,7 @@ class SurfaceTool:
             )
 
     def _place_selection(self, pixel: Floats) -> None:
+        """Puts the selected object on the surface at a pixel of the backdrop."""
         context, view, item = self._context, self._context.view, self._context.item
         if not item or context.number is None or not view.tracking:
             return
@@ -168,7 +170,7 @@ class SurfaceTool:
                 context.set("position", (to_parent @ (*end, 1))[:3].tolist())
 
     def _dots(self) -> Floats:
-        """In backdrop pixels."""
+        """Returns the room's mapped points that are ahead of the camera, in backdrop pixels."""
         tracking = self._context.view.tracking
         if not tracking or not tracking.tracked.points:
             return np.zeros((0, 2))
@@ -178,6 +180,7 @@ class SurfaceTool:
         )
 
     def _snapped(self, pointer: Point) -> Floats:
+        """Returns the backdrop pixel of the dot near the pointer, or else of the pointer itself."""
         dots = self._dots()
         gaps = np.linalg.norm(self._on_screen(dots) - pointer, axis=1)
         return (
@@ -193,7 +196,7 @@ class SurfaceTool:
         return np.asarray(pixels * zoom + corner)
 
     def _mapping(self) -> tuple[Floats, float]:
-        """Where the backdrop's corner is in the window, and the size of one of its pixels."""
+        """Returns where the backdrop's corner is in the window, and the size of one of its pixels."""
         view = self._context.view
         assert view.tracking
         size, where = np.array(view.tracking.tracked.lens.size), np.array(view.eye.where)

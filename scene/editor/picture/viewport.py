@@ -27,13 +27,15 @@ _NO_LINES = np.zeros((0, 2, 3))
 
 
 class Viewport:
+    """The editor's picture, in which objects are picked, boxed and dragged by their gizmo."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self._drag: Drag | None = None
         self._pressed_at: Point = (0, 0)
-        self._starts: dict[Item, Floats] = {}  # of the others that are dragged along
+        self._starts: dict[Item, Floats] = {}  # the first values of the others that move along
         self._values: dict[Item, Floats] = {}
-        self._corners: Floats | None = None  # of what is dragged on a print
+        self._corners: Floats | None = None  # the corners of an object that is dragged on a print
         self._snap_lines: Floats = _NO_LINES
         self._box_end: Point | None = None
 
@@ -42,6 +44,7 @@ class Viewport:
         return self._drag is not None or self._box_end is not None
 
     def picked(self, pointer: Point) -> int | None:
+        """Returns the index of the unlocked item that is visible under the pointer."""
         context, view = self._context, self._context.view
         locked = [
             at
@@ -59,7 +62,7 @@ class Viewport:
         )
 
     def press(self, pointer: Point, held: frozenset[str]) -> bool:
-        """Whether it took the press. If not, the view may orbit."""
+        """Handles a press of the left button, and returns whether it did. If not, the view may orbit."""
         context, view = self._context, self._context.view
         if viewpoint := guides.view_from_knob(view, pointer):
             view.set_viewpoint(viewpoint)
@@ -89,6 +92,7 @@ class Viewport:
             context.toggle(place)
 
     def move(self, pointer: Point, held: frozenset[str]) -> None:
+        """Continues a drag, and previews its result."""
         context, drag, item = self._context, self._drag, self._context.item
         self._box_end = self._box_end and pointer
         has_moved = self._values or math.dist(pointer, self._pressed_at) > _SLOP_PIXELS
@@ -106,7 +110,7 @@ class Viewport:
         context.preview_each(drag.mode, self._values)
 
     def release(self, button: Button) -> None:
-        """Any other button cancels, as in Blender."""
+        """Ends a drag. The left button commits it, and any other cancels it, as in Blender."""
         drag, end, context = self._drag, self._box_end, self._context
         self._drag, self._box_end, self._snap_lines = None, None, _NO_LINES
         context.documents.preview(None)
@@ -136,6 +140,7 @@ class Viewport:
         self._corners = context.layout.corners(item) if is_on_a_print else None
 
     def _snapped_to_print(self, item: Item, own: gizmo.Placement, value: Floats) -> Floats:
+        """Returns a dragged position, snapped to the edges and middle of the item's print."""
         if self._corners is None or not self._drag or not item.print_size:
             return value
         view = self._context.view
@@ -149,7 +154,7 @@ class Viewport:
         return np.asarray(np.round(value + np.linalg.pinv(to_print) @ shift, 4))
 
     def _within(self, first: Point, second: Point) -> list[Location]:
-        """What shows, and has its middle in the box."""
+        """Returns the visible, unlocked objects whose middles are in the box between two corners."""
         context, view = self._context, self._context.view
         low, high = np.sort([first, second], axis=0)
         middles = view.scene_state.shapes[:, :3, 3]

@@ -17,17 +17,17 @@ _MODIFIERS = ("shift", "control", "alt", "meta")
 
 
 class Button(NamedTuple):
-    """A key or mouse button, by Panda3D's name for it."""
+    """A press or release of a key or mouse button, by Panda3D's name for it."""
 
     name: str
     down: bool
     held: frozenset[str]
     repeat: bool = False
-    amount: float = 1.0  # of a wheel's notch
+    amount: float = 1.0  # the fraction of a wheel's notch
 
     @property
     def chord(self) -> str:
-        """Such as control+shift+z. Command counts as Control."""
+        """The button's name with its modifiers, such as control+shift+z. Command counts as Control."""
         held = {"control": self.held & {"control", "meta"}, "shift": self.held & {"shift"}}
         return "+".join([*(name for name, is_held in held.items() if is_held), self.name])
 
@@ -41,18 +41,25 @@ InputEvent = Button | str
 
 
 class _Pointer(NamedTuple):
+    """The pointer's position in points, and whether it is inside the window."""
+
     point: tuple[float, float] = (0, 0)
     is_inside: bool = False
 
 
 class _QueuedEvent(NamedTuple):
+    """An input event, with the pointer and the held buttons at its time."""
+
     event: InputEvent
     place: _Pointer
     held: frozenset[str]
 
 
 class Controls:
-    """`pointer` and `held` are as they were at the strokes that `take` last returned."""
+    """The queue of the window's input.
+
+    `pointer` and `held` are as they were at the events that `take` last returned.
+    """
 
     def __init__(self, device: core.InputDevice) -> None:
         self.held: frozenset[str] = frozenset()
@@ -73,7 +80,10 @@ class Controls:
         return self._place.is_inside
 
     def read(self, scale: float = 1) -> None:
-        """`scale` is pixels for each point. Call before Panda3D's own tasks, which would empty the device."""
+        """Moves new input from the device into the queue. `scale` is pixels for each point.
+
+        Call this before Panda3D's own tasks, which would empty the device.
+        """
         moves = self._device.get_pointer_events()
         trail = [self._latest] + [
             _Pointer(
@@ -97,15 +107,19 @@ class Controls:
             self._waiting.append(_QueuedEvent(event, place, held))
 
     def note_click(self, x: int, y: int) -> None:
-        """On Windows, the pixel of each press and release, which is known there."""
+        """Records the pixel of a press or release. Only Windows reports that."""
         self._clicks.append((x, y))
 
     def release_all(self) -> None:
-        """For when the focus is lost, since the releases then go to another window."""
+        """Forgets the held buttons when the focus is lost, since their releases go to another window."""
         self._down = frozenset()
 
     def take(self, *, is_busy: bool = False) -> list[InputEvent]:
-        """One tick's share: one press at most, so that the next meets what this one has changed."""
+        """Returns the events for one tick.
+
+        They hold one press at most, so that the next meets what this one has changed. While the
+        editor `is_busy` with earlier input, there are none.
+        """
         if not self._waiting:
             self._place, self.held = self._latest, self._down
             return []
@@ -121,6 +135,7 @@ class Controls:
         return events
 
     def _convert(self, raw: Any) -> InputEvent | None:
+        """Returns our form of one of Panda3D's events, and keeps track of the held buttons."""
         if raw.type == raw.T_keystroke:
             return chr(raw.keycode)
         if raw.type not in (raw.T_down, raw.T_up):
@@ -146,11 +161,12 @@ def _is_key_press(event: InputEvent) -> bool:
 
 
 def _pointers_at(events: list[InputEvent], marks: list[_Pointer], last: _Pointer) -> list[_Pointer]:
-    """Where the pointer was at each stroke.
+    """Returns where the pointer was at each event.
 
-    Panda3D lists strokes and moves apart, with no usable times. But on X11 it notes the pointer
-    again as it handles a stroke, so the trail stands still there. Marks are matched from the end: a
-    stray one, as from entering the window, can then only make a place later.
+    Panda3D lists events and moves apart, with no usable times. But on X11 it notes the pointer
+    again as it handles an event, so the trail stands still there, which gives a mark. Marks are
+    matched from the end: a stray one, as from entering the window, can then only make a place
+    later.
     """
     place, places = last, []
     for event in reversed(events):
@@ -161,11 +177,12 @@ def _pointers_at(events: list[InputEvent], marks: list[_Pointer], last: _Pointer
 
 
 def _marks_left_by(event: InputEvent) -> int:
+    """Returns how many marks an event leaves on this system. See `_pointers_at`."""
     system: str = sys.platform
     if isinstance(event, str) or system == "darwin":
         return 0
     if system == "win32":
         return int(_is_click(event))
-    if event.name in _MODIFIERS:  # X11 sends it along with the left or right key.
+    if event.name in _MODIFIERS:  # X11 sends a modifier along with its left or right key.
         return 0
     return 2 if event.down and not event.is_mouse else 1

@@ -19,13 +19,15 @@ _imm.ImmGetContext.restype = c_void_p
 
 
 class InputMethod:
+    """A window's input method, which is off until `compose_at` is given a caret."""
+
     def __init__(self, handle: int) -> None:
         self._handle = c_void_p(handle)
         self._caret: tuple[int, int] | None = None
         _imm.ImmAssociateContextEx(self._handle, None, 0)
 
     def compose_at(self, caret: tuple[int, int] | None) -> None:
-        """None takes the input method away."""
+        """Turns the input method on at a pixel, or off if `caret` is None."""
         before, self._caret = self._caret, caret
         if caret == before:
             return
@@ -41,7 +43,7 @@ class InputMethod:
 
     @contextmanager
     def _context(self) -> Iterator[c_void_p]:
-        """Null on a system with no input methods, which the calls above accept."""
+        """Yields the input context. It is null on a system with no input methods, which calls accept."""
         context = c_void_p(_imm.ImmGetContext(self._handle))
         yield context
         _imm.ImmReleaseContext(self._handle, context)

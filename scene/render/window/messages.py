@@ -1,6 +1,6 @@
 """Takes from a window's messages, on Windows, what Panda3D would lose.
 
-It drops every typed character while an input method is on, turns those outside the code page into
+Panda3D drops every typed character while an input method is on, turns those outside the code page into
 question marks, and does not say where a click was or what was dropped.
 """
 
@@ -14,9 +14,9 @@ assert sys.platform == "win32"
 
 _GWLP_WNDPROC, _WH_GETMESSAGE, _PM_REMOVE, _WM_NULL = -4, 3, 1, 0
 _TEXT = 0x102, 0x286  # WM_CHAR and WM_IME_CHAR
-# A composition's start, end and progress, and WM_IME_NOTIFY.
+# These are a composition's start, end and progress, and WM_IME_NOTIFY.
 _INPUT_METHOD = 0x10D, 0x10E, 0x10F, 0x282
-# The press and release of the left, right and middle buttons.
+# These are the press and release of the left, right and middle buttons.
 _CLICKS = 0x201, 0x202, 0x204, 0x205, 0x207, 0x208
 _WM_DROPFILES, _ALL = 0x233, 0xFFFFFFFF
 _MESSAGE = c_void_p, c_uint, c_size_t, c_ssize_t
@@ -35,10 +35,12 @@ _shell.DragQueryFileW.argtypes = c_void_p, c_uint, c_void_p, c_uint
 
 
 class Messages:
+    """The hooks into a window's messages, which report typing, clicks and dropped files."""
+
     def __init__(
         self, handle: int, typed: Callable[[int], object], clicked: Callable[[int, int], object]
     ) -> None:
-        """`typed` is given each UTF-16 unit, and `clicked` a pixel."""
+        """Installs the hooks. `typed` is given each UTF-16 unit, and `clicked` each click's pixel."""
         self._handle = c_void_p(handle)
         self._typed, self._clicked = typed, clicked
         self.dropped: list[str] = []
@@ -51,7 +53,7 @@ class Messages:
         self._hooked = c_void_p(_user.SetWindowsHookExW(_WH_GETMESSAGE, self._hook, None, thread))
 
     def scale(self) -> float:
-        """That of the monitor which the window is on, or 0 once it has gone."""
+        """Returns the scale of the window's monitor, or 0 once the window has gone."""
         return int(_user.GetDpiForWindow(self._handle)) / 96
 
     def close(self) -> None:
@@ -59,7 +61,7 @@ class Messages:
         _user.SetWindowLongPtrW(self._handle, _GWLP_WNDPROC, self._panda_procedure)
 
     def _leaving_queue(self, code: int, flags: int, address: int) -> int:
-        """Here a character is still Unicode. Panda3D fetches it as ANSI."""
+        """Takes characters as they leave the queue, still in Unicode. Panda3D fetches them as ANSI."""
         if code >= 0 and flags & _PM_REMOVE:
             queued = wintypes.MSG.from_address(address)
             if queued.message in _TEXT and queued.hWnd == self._handle.value:
@@ -68,6 +70,7 @@ class Messages:
         return int(_user.CallNextHookEx(None, code, flags, address))
 
     def _receive(self, handle: int, message: int, first: int, second: int) -> int:
+        """Handles a message as the window's procedure, and passes the rest on to Panda3D's."""
         if message in _TEXT:
             self._typed(first)
             return 0

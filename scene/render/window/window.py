@@ -33,20 +33,25 @@ text-encoding utf8
 paste-emit-keystrokes false
 dpi-window-resize true
 """
-_PANELS, _OVER_PANELS = 100, 1_000_000  # in the draw order
+_PANELS, _OVER_PANELS = 100, 1_000_000  # places in the draw order
 _SURROUND = (0.05, 0.05, 0.06, 1)
 _LARGEST = (1280, 800)
 _MARGIN = 12
 _CENTRED = -2
-_DESKTOP_BARS = 40  # left at the screen's edge for a title bar or a task bar
+_DESKTOP_BARS = 40  # points left at the screen's edge for a title bar or a task bar
 
 
 class NoDisplayError(Exception):
+    """No window can be opened on this machine."""
+
     pass
 
 
 class Window:
-    """Places and sizes are in points, of `scale` pixels each, unless they say otherwise."""
+    """The program's one window.
+
+    Places and sizes are in points, of `scale` pixels each, unless they say otherwise.
+    """
 
     def __init__(
         self, name: str, picture_size: tuple[int, int], scale: float | None = None
@@ -67,7 +72,7 @@ class Window:
         self._chosen_scale = scale
         self.scale: float = scale or pipe.get_display_zoom()
         properties.set_size(*_opening_size(picture_size, self.scale, _screen(pipe)))
-        if sys.platform == "win32":  # Its own choice of place can put a tall window off the screen.
+        if sys.platform == "win32":  # Windows itself may put a tall window off the screen.
             properties.set_origin(_CENTRED, _CENTRED)
         if not self._base.openMainWindow(props=properties, type="onscreen", requireWindow=False):
             raise NoDisplayError
@@ -76,7 +81,7 @@ class Window:
         self.overlay_space = Rect(0, 0, *self.size)
         self._close_requested = False
         self.controls = Controls(self._window.get_input_device(0))
-        self.dropped: list[str] = []  # files, which only Windows tells of
+        self.dropped: list[str] = []  # dropped files, which only Windows reports
         self._was_in_front = False
         self._trim_showbase()
         if sys.platform == "win32":
@@ -111,10 +116,11 @@ class Window:
         return Rect(*(round(value * self.scale) for value in rect))
 
     def poll(self) -> None:
-        if sys.platform == "win32" and not self._chosen_scale:  # Each monitor has its own.
+        """Reads the system's events into `controls`."""
+        if sys.platform == "win32" and not self._chosen_scale:  # Each monitor has a scale.
             self.scale = self._messages.scale() or self.scale
         self.controls.read(self.scale)
-        # Not taskMgr.step(), which would take over the handling of Ctrl-C.
+        # taskMgr.step() would take over the handling of Ctrl-C.
         self._base.taskMgr.mgr.poll()
         is_in_front = self._window.get_properties().get_foreground()
         if self._was_in_front and not is_in_front:
@@ -126,24 +132,28 @@ class Window:
         return bool(self._window.is_closed())
 
     def take_close_request(self) -> bool:
+        """Returns whether the user has asked to close the window since the last call, or it has gone."""
         requested, self._close_requested = self._close_requested, False
         return requested or self.is_gone
 
     def new_layer(self) -> core.NodePath:
-        """Over the picture and the overlays."""
+        """Returns a node for the editor's panels, which is drawn over the picture and the overlays."""
         layer = self._root.attach_new_node("layer")
         layer.set_bin("fixed", _PANELS)
         return layer
 
     def set_border(self, colour: tuple[float, ...] | None, inside: Rect) -> None:
-        """Fills the window round a rectangle. Software OpenGL clears far faster than it draws panels."""
+        """Fills the window round a rectangle with a colour, or with the usual surround if None.
+
+        Software OpenGL clears far faster than it draws the panels' backgrounds.
+        """
         self._window.set_clear_color(core.LColor(*colour or _SURROUND))
         self._picture_region.set_clear_color_active(bool(colour))
         x, y, width, height = np.array(self.in_pixels(inside)) / (self._pixels * 2)
         self._picture_region.set_dimensions(*np.clip([x, x + width, 1 - y - height, 1 - y], 0, 1))
 
     def compose_at(self, caret: tuple[float, float] | None) -> None:
-        """Where an input method may compose words. With None, letters are hotkeys."""
+        """Sets where an input method composes words. With None, letters are hotkeys."""
         if sys.platform == "win32":
             self._input_method.compose_at(caret and self.in_pixels(Rect(*caret, 0, 0)).whole()[:2])
 
@@ -153,7 +163,7 @@ class Window:
             self._window.request_properties(core.WindowProperties(title=title))
 
     def grow_to(self, size: tuple[int, int]) -> None:
-        """As far as the screen allows, moving the window if it would grow past the edge."""
+        """Enlarges the window as far as the screen allows, and moves it if it would pass the edge."""
         pipe, now = self._base.pipe, self._window.get_properties()
         origin = now.get_x_origin(), now.get_y_origin()
         (x, width), (y, height) = map(
@@ -171,7 +181,10 @@ class Window:
             self._window.request_properties(wanted)
 
     def present(self, picture: core.Texture, where: Rect, *, exact: bool) -> None:
-        """`where` is in pixels. An `exact` picture is as large as it, so needs no filtering."""
+        """Places the picture and the overlays for the next draw.
+
+        `where` is in pixels. An `exact` picture has that very size, so it needs no filtering.
+        """
         sampling = core.SamplerState.FT_nearest if exact else core.SamplerState.FT_linear
         picture.set_minfilter(sampling)
         picture.set_magfilter(sampling)
@@ -219,7 +232,7 @@ class Window:
         return x - 1, 1 - y, width, -height
 
     def _trim_showbase(self) -> None:
-        """Leaves ShowBase only the window's events: drawing and closing are done from outside."""
+        """Leaves ShowBase only the window's events. The session does the drawing and the closing."""
         base = self._base
         base.taskMgr.remove("igLoop")
         base.disableMouse()
@@ -236,7 +249,7 @@ class Window:
 
 
 def letterbox(picture: tuple[int, int], space: Rect) -> Rect:
-    """The largest rectangle of the picture's shape in the middle of `space`, in whole pixels."""
+    """Returns the largest rectangle of the picture's shape in the middle of `space`, in whole pixels."""
     scale = min(space.width / picture[0], space.height / picture[1])
     width, height = (max(round(side * scale), 1) for side in picture)
     left, top = space.x + (space.width - width) // 2, space.y + (space.height - height) // 2
@@ -244,8 +257,8 @@ def letterbox(picture: tuple[int, int], space: Rect) -> Rect:
 
 
 def _grown(start: int, length: int, wanted: int, screen: int, bars: int) -> tuple[int, int]:
-    """A window's start and length along one axis."""
-    if not 0 <= start < screen:  # On another monitor, whose size Panda3D does not tell.
+    """Returns a window's start and length along one axis, after growing towards `wanted`."""
+    if not 0 <= start < screen:  # The window is on another monitor, whose size is unknown.
         return start, max(length, wanted)
     length = max(length, min(wanted, screen - 2 * bars))
     return min(start, max(screen - bars - length, 0)), length
@@ -258,7 +271,7 @@ def _screen(pipe: core.GraphicsPipe) -> tuple[int, int]:
 def _opening_size(
     picture: tuple[int, int], scale: float, screen: tuple[int, int]
 ) -> tuple[int, int]:
-    """In pixels."""
+    """Returns the window's first size in pixels, which suits the picture and fits the screen."""
     room = [
         min(largest * scale, side - 2 * _DESKTOP_BARS * scale if side else math.inf)
         for largest, side in zip(_LARGEST, screen, strict=True)

@@ -26,12 +26,15 @@ _LOCK_WITHIN_SECONDS = 60
 
 
 def is_read_only(path: Path) -> bool:
-    """A rename would replace it all the same, and so would the superuser."""
+    """Returns whether a file is marked read-only, which stops neither a rename nor the superuser."""
     return path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Compares files, not names, so links and letter case do not get past it."""
+    """Raises FileError if an output is one of the inputs.
+
+    Files are compared, not names, so links and letter case do not get past the check.
+    """
     taken = {_identity(path) for path in inputs} - {None}
     for output in outputs:
         if _identity(output) in taken:
@@ -40,8 +43,11 @@ def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def staging_folder(output: Path) -> Iterator[Path]:
-    """A temporary folder on the same disk as `output`. Write failures in it name `output`."""
-    # Not mkdtemp: on Windows its files stay private when moved, and a forbidden folder hangs it.
+    """Yields a temporary folder on the same disk as `output`, and removes it afterwards.
+
+    An OSError in the block becomes a MachineError that names `output`.
+    """
+    # On Windows, mkdtemp's files stay private when moved, and a forbidden folder hangs it.
     folder = output.parent / f"{_STAGING_PREFIX}{secrets.token_hex(6)}"
     try:
         if output.is_dir():
@@ -63,12 +69,12 @@ def staging_folder(output: Path) -> Iterator[Path]:
 
 
 def is_drafts(path: Path) -> bool:
-    """Whether it is the temporary folder of some command."""
+    """Returns whether a path is the staging folder of some command."""
     return bool(_STAGING_NAME.fullmatch(path.name)) and path.is_dir()
 
 
 def _clear_abandoned(parent: Path) -> None:
-    """Removes the drafts of commands that were killed."""
+    """Removes the staging folders that killed or interrupted commands left in `parent`."""
     for folder in parent.glob(f"{_STAGING_PREFIX}*"):
         with suppress(OSError):
             if (
@@ -77,10 +83,9 @@ def _clear_abandoned(parent: Path) -> None:
                 or not folder.is_dir()
             ):
                 continue
-            # One that has only just been made is about to be claimed.
-            if (
-                folder / "claimed"
-            ).exists() or time.time() - folder.stat().st_mtime > _LOCK_WITHIN_SECONDS:
+            # A new folder with no marker is left alone, because its owner is about to lock it.
+            is_old = time.time() - folder.stat().st_mtime > _LOCK_WITHIN_SECONDS
+            if is_old or (folder / "claimed").exists():
                 with try_lock(folder / "lock") as is_abandoned:
                     log.info("drafts in %s: %s", folder, "abandoned" if is_abandoned else "in use")
                 if is_abandoned:
@@ -89,7 +94,7 @@ def _clear_abandoned(parent: Path) -> None:
 
 @contextmanager
 def staged(output: Path) -> Iterator[Path]:
-    """A path to write to, which becomes `output` if the block succeeds."""
+    """Yields a path to write to, which replaces `output` if the block succeeds."""
     real = output.resolve() if output.is_symlink() else output
     if real.exists() and not real.is_file() and not real.is_dir():
         raise FileError(output, "this is not an ordinary file; name a file to write")
@@ -105,7 +110,7 @@ def staged(output: Path) -> Iterator[Path]:
 
 
 def move_over(draft: Path, target: Path) -> None:
-    """Renames, waiting for any watcher or virus scanner that has either file open."""
+    """Renames `draft` to `target`, waiting for any watcher or virus scanner that has either open."""
     is_protected = OPEN_FILES_ARE_LOCKED and is_read_only(target)
     if is_protected:  # Windows renames nothing over such a file.
         target.chmod(stat.S_IWRITE)
@@ -114,7 +119,7 @@ def move_over(draft: Path, target: Path) -> None:
     except PermissionError as error:
         if is_protected:
             target.chmod(stat.S_IREAD)
-            draft.chmod(stat.S_IWRITE)  # Or it could not be cleared away.
+            draft.chmod(stat.S_IWRITE)  # A read-only draft could not be removed.
         if not OPEN_FILES_ARE_LOCKED:
             raise
         reason = f"another program has {target.name} open, or it is protected"
@@ -123,7 +128,7 @@ def move_over(draft: Path, target: Path) -> None:
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Ignores Ctrl-C, for a last step that is quick and must not be left half done."""
+    """Ignores Ctrl-C during the block, for a last step that is quick and must not be left half done."""
     note_writing()
     if threading.current_thread() is not threading.main_thread():
         yield

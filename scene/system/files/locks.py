@@ -1,4 +1,4 @@
-"""Marks files as in use by a running program. The system drops the mark however the program ends."""
+"""Lock files, which mark data as in use. The system releases one however its program ends."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,12 +7,12 @@ from pathlib import Path
 
 @contextmanager
 def try_lock(lock: Path) -> Iterator[bool]:
-    """Whether it was free. If so, it is ours for the length of the block."""
-    from filelock import FileLock  # It takes a while to import.
+    """Yields whether the lock was acquired, without waiting, and holds it for the block."""
+    from filelock import FileLock  # filelock takes a while to import.
 
     file_lock = FileLock(lock, timeout=0, thread_local=False)
     try:
-        # Its Timeout is an OSError too. Some network drives have no locks.
+        # filelock's Timeout is an OSError too. Some network drives have no locks.
         with suppress(OSError, NotImplementedError):
             file_lock.acquire()
         yield file_lock.is_locked

@@ -18,7 +18,7 @@ from scene.model.errors import FileError
 _T = TypeVar("_T")
 
 OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
-# Short at first, for a watcher's `stat`, and then three seconds in all, for a virus scanner.
+# The first pauses are short, for a watcher's `stat`. They add up to 3 s, for a virus scanner.
 _PAUSES = (0.001, 0.002, 0.005, 0.01, 0.02, *[0.03] * 100)
 _BLOCK_BYTES = 4 << 20
 # A clip's pictures and sound may lie far apart, and are read in turn.
@@ -26,12 +26,18 @@ _BLOCKS_KEPT = 2
 
 
 class ChangedError(FileError):
+    """A file was changed or removed while it was being read."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(path, "the file was changed or removed while it played; open it again")
 
 
 def patiently(step: Callable[[], _T]) -> _T:
-    """Windows reports a file that is in use as one that is forbidden, so only waiting tells."""
+    """Runs `step`, and on Windows retries it for three seconds while it raises PermissionError.
+
+    Windows reports a file that is in use as one that is forbidden, so only waiting tells them
+    apart.
+    """
     for pause in _PAUSES if OPEN_FILES_ARE_LOCKED else ():
         try:
             return step()
@@ -41,15 +47,22 @@ def patiently(step: Callable[[], _T]) -> _T:
 
 
 def open_shared(path: Path) -> io.BufferedReader:
-    """For a brief read, during which others may still write, rename or delete the file."""
+    """Opens a file for a brief read, during which others may still write, rename or delete it."""
     return io.BufferedReader(io.FileIO(path, opener=_shared_descriptor))
 
 
 class UnheldFile(io.BufferedIOBase):
-    """Reads like an open file, but opens it anew for each block, and never mixes two versions."""
+    """A readable file that is opened anew for each block, so that no handle stays open.
+
+    A read raises ChangedError rather than mix two versions of the file.
+    """
 
     def __init__(self, path: Path, longest_read: int = sys.maxsize) -> None:
-        """`longest_read` is for a reader that asks again when it gets less than it wanted."""
+        """Reads the first block.
+
+        `longest_read` caps each read, for a reader that asks again when it gets less than it
+        wanted.
+        """
         self.name = str(path)
         self._longest_read = longest_read
         self._path = path
@@ -81,11 +94,12 @@ class UnheldFile(io.BufferedIOBase):
         while self._position < end and not self._has_failed:
             number, start = divmod(self._position, _BLOCK_BYTES)
             part = memoryview(self._block(number))[start : start + end - self._position]
-            parts.append(part.tobytes())  # The block will be used again.
+            parts.append(part.tobytes())  # This copies, because the block's memory is reused.
             self._position = min(end, (number + 1) * _BLOCK_BYTES)
         return b"".join(parts)
 
     def _block(self, number: int) -> bytearray:
+        """Returns one block of the file, from a small cache of those used last."""
         if (block := self._blocks.pop(number, None)) is None:
             # Windows takes longer to hand out fresh memory than to fill it.
             is_full = len(self._blocks) == _BLOCKS_KEPT

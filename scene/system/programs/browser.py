@@ -29,6 +29,7 @@ _TYPES = {".js": "text/javascript", ".html": "text/html", ".jpg": "image/jpeg"}
 
 
 def find_browser() -> str:
+    """Returns the path of Chromium, Chrome or Edge. Raises MachineError if there is none."""
     names = (
         [os.environ["ALPHASTAGE_CHROMIUM"]] if "ALPHASTAGE_CHROMIUM" in os.environ else _BROWSERS
     )
@@ -40,7 +41,10 @@ def find_browser() -> str:
 
 
 def browser_command(profile: str) -> list[str]:
-    """Headless, with WebGL even where there is no GPU, and with nothing of its own on the network."""
+    """Returns the command for a headless browser that can reach only the loopback.
+
+    The browser has WebGL even where there is no GPU.
+    """
     flags = "headless no-first-run enable-unsafe-swiftshader disable-quic disable-sync "
     flags += "disable-background-networking disable-component-update"
     # Chromium refuses to start as root with its sandbox on.
@@ -56,7 +60,10 @@ def browser_command(profile: str) -> list[str]:
 
 
 def run_page(served: dict[str, bytes], seconds: int, query: str = "") -> bytes | None:
-    """Opens index.html among `served`, and gives what it posts to `result` in time."""
+    """Opens index.html in a browser, and returns what the page posts to `result`.
+
+    `served` maps file names to their content. Returns None if nothing is posted within `seconds`.
+    """
     secret, results = secrets.token_hex(16), queue.Queue[bytes]()
 
     class Handler(BaseHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""A command that the window runs for its menus: how it reports its progress, and is cancelled."""
+"""The child's side of a command that the window runs: reporting progress, and being cancelled."""
 
 import _thread
 import os
@@ -12,17 +12,22 @@ from scene.system.threads.worker import Worker
 
 _T = TypeVar("_T")
 
-# Names a file that the window makes to cancel. Windows has no signal that one child alone would get.
+# This variable names a file that the window creates to cancel the command, because Windows has no
+# signal that one child alone would get.
 CANCEL = "ALPHASTAGE_CANCEL_FILE"
 PROGRESS = "\x1eprogress"
 
 
 def is_a_child() -> bool:
+    """Returns whether the window started this process."""
     return CANCEL in os.environ
 
 
 def watch_for_cancel() -> None:
-    """As Ctrl-C, so that no half-written output is left."""
+    """Starts a thread that turns the window's request to cancel into a Ctrl-C.
+
+    The command then cleans up as usual, so no half-written output is left.
+    """
     path = Path(os.environ[CANCEL])
 
     def watch() -> None:
@@ -36,6 +41,7 @@ def watch_for_cancel() -> None:
 
 
 def report_progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
+    """Yields the steps, and prints a line of progress for the window before each."""
     for done, step in enumerate(steps):
         print(PROGRESS, label, done / max(total, 1), file=sys.stderr, flush=True)
         yield step

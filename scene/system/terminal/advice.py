@@ -42,4 +42,5 @@ _ADVICE = {
 
 
 def advice(topic: str, platform: str = sys.platform) -> str:
+    """Returns the remedy for a missing facility, such as "opengl", on this system."""
     return _ADVICE[topic].get(platform, _ADVICE[topic]["linux"])

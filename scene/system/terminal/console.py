@@ -23,9 +23,10 @@ def _on_event(event: int) -> bool:
 
 @cache
 def delay_console_close() -> object:
-    """Windows ends a process as soon as its handler returns, or after five seconds.
+    """Gives the program time to finish when its console is closed.
 
-    Python's own returns before SIGBREAK is acted on, so this one waits. The cache keeps it alive.
+    Windows ends a process as soon as its handler returns, or after five seconds. Python's handler
+    returns before SIGBREAK is acted on, so ours waits. The cache keeps the returned handler alive.
     """
     handler = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(_on_event)
     ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
@@ -33,7 +34,10 @@ def delay_console_close() -> object:
 
 
 def allow_escapes() -> bool:
-    """Whether standard error now obeys colour codes, which a classic console does only if asked."""
+    """Turns on colour codes for standard error, and returns whether that worked.
+
+    A classic console obeys them only if asked.
+    """
     kernel, mode = ctypes.windll.kernel32, ctypes.c_ulong()
     handle = ctypes.c_void_p(msvcrt.get_osfhandle(sys.stderr.fileno()))
     return bool(

@@ -17,7 +17,10 @@ _diverting = threading.RLock()
 
 @contextmanager
 def hushed(pattern: bytes = b"") -> Iterator[None]:
-    """Logs the lines of standard error that start with `pattern`, and passes on the others."""
+    """Captures standard error during the block, and logs the lines that start with `pattern`.
+
+    The other lines are printed when the block ends.
+    """
     import tempfile  # These two take a while to import.
 
     from scene.system.log import log
@@ -40,18 +43,26 @@ def hushed(pattern: bytes = b"") -> Iterator[None]:
 
 
 def hush_duplicate_classes(platform: str = sys.platform) -> None:
-    """Imports nothing itself: OpenCV is loaded late, from many places, and often not at all."""
+    """Hides macOS's warning that OpenCV and PyAV define the same classes.
+
+    This installs an import hook, because OpenCV is loaded late, from many places, and often not at
+    all.
+    """
     if platform == "darwin" and _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
 
 
 class _Loader(ExtensionFileLoader):
+    """An extension loader that hides the warning about duplicate classes."""
+
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         with hushed(_DEFINED_TWICE):
             return super().create_module(spec)
 
 
 class _Finder:
+    """An import hook that gives `_Loader` to the modules that hold an FFmpeg."""
+
     @staticmethod
     def find_spec(
         name: str, path: Sequence[str] | None, target: ModuleType | None = None

@@ -7,19 +7,25 @@ _T = TypeVar("_T")
 
 
 class Progress(Protocol):
+    """A wrapper round the steps of long work, which reports how far the work has come."""
+
     def __call__(self, steps: Iterable[_T], total: int, label: str) -> Iterable[_T]: ...
 
 
 def silently(steps: Iterable[_T], total: int, label: str) -> Iterable[_T]:
+    """Returns the steps unchanged, as a `Progress` that reports nothing."""
     return steps
 
 
 class Unwanted(Exception):
-    """Ends work that nobody waits for any more."""
+    """The exception that ends work which nobody waits for any more."""
 
 
 def watched(report: Callable[[float], object], is_wanted: Callable[[], bool]) -> Progress:
-    """`report` gets the share that is done."""
+    """Returns a `Progress` that passes the finished fraction to `report`, and can be cancelled.
+
+    The work ends with `Unwanted` once `is_wanted` returns False.
+    """
 
     def progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
         for number, step in enumerate(steps):

@@ -7,11 +7,12 @@ _urgent: ContextVar["threading.Lock | None"] = ContextVar("urgent", default=None
 
 
 def yield_to(urgent: "threading.Lock") -> None:
-    """From now on, this thread's `give_way` waits while that lock is held."""
+    """Makes this thread's later calls of `give_way` wait while `urgent` is held."""
     _urgent.set(urgent)
 
 
 def give_way() -> None:
+    """Waits while the lock that this thread gave to `yield_to` is held, if there is one."""
     if urgent := _urgent.get():
         with urgent:
             pass

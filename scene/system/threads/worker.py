@@ -14,8 +14,9 @@ _WAIT_SECONDS = 0.2
 
 
 class Worker:
-    """`changed` guards what the thread and its owner share. Several workers may share one.
+    """A thread that can be asked to stop, and that hands its exception to its owner.
 
+    `changed` guards what the thread and its owner share. Several workers may share one.
     `on_failure` wakes an owner that would otherwise not come to `check`.
     """
 
@@ -39,18 +40,21 @@ class Worker:
         atexit.register(self.close)
 
     def rest(self, seconds: float | None = None, until: Callable[[], object] = bool) -> bool:
-        """For the thread: waits, and says whether to go on."""
+        """Waits for `seconds`, `until` or a stop, and returns whether the thread should go on.
+
+        The thread itself calls this.
+        """
         with self.changed:
             self.changed.wait_for(lambda: self.is_stopping or until(), seconds)
         return not self.is_stopping
 
     def check(self) -> None:
-        """For the owner: raises what ended the thread."""
+        """Raises the exception that ended the thread, if any. The owner calls this."""
         if self.failure:
             raise self.failure
 
     def wait_for(self, is_done: Callable[[], object]) -> None:
-        """For the owner: waits, but never on a thread that has ended."""
+        """Makes the owner wait until `is_done` or the thread's end. Raises the thread's exception."""
         with self.changed:
             while not is_done():
                 self.check()
@@ -65,9 +69,10 @@ class Worker:
             self.changed.notify_all()
 
     def close(self, patience: float | None = 2) -> None:
+        """Stops the thread, and waits up to `patience` seconds for it. None waits without limit."""
         self.stop()
         self._thread.join(patience)
-        self.failure = None  # Its traceback leads back to the owner, and would keep that alive.
+        self.failure = None  # The failure's traceback would keep the owner alive.
         atexit.unregister(self.close)
 
     def _run(self, work: Callable[[], object]) -> None:
@@ -97,7 +102,7 @@ class JobQueue(Generic[_T]):
         return len(self._jobs) >= self._length
 
     def put(self, job: _T) -> None:
-        """Waits for room. Raises the worker's failure."""
+        """Adds a job, after waiting for room. Raises the worker's failure."""
         self.worker.wait_for(lambda: not self.is_full)
         self.worker.check()
         with self.worker.changed:
@@ -112,7 +117,7 @@ class JobQueue(Generic[_T]):
         self.worker.wait_for(lambda: False)
 
     def close(self) -> None:
-        """Drops the jobs that wait, and waits only for the one in hand."""
+        """Drops the queued jobs, and waits only for the one that is running."""
         self.worker.close(patience=None)
 
     def _taken(self) -> Iterator[_T]:
