@@ -1,7 +1,5 @@
 """Sound in renders and on the (null) sound card."""
 
-import time
-
 import av
 import numpy as np
 import pytest
@@ -116,8 +114,8 @@ def test_the_sound_card_hears_the_scene_only_while_it_plays(studio, beeping, mon
     clock = Clock()
     audio = LiveAudio(clock, EventLog())
     audio.load(load_project(studio.write([beeping])))
-    time.sleep(0.3)
-    assert heard and not np.concatenate(heard).any() and audio.notice is None
+    eventually(lambda: sum(map(len, heard)) >= 0.3 * RATE, "more sound than the clip has")
+    assert not np.concatenate(heard).any() and audio.notice is None
     clock.play()
     eventually(lambda: np.abs(np.concatenate(heard)).max() > 0.5, "the beep")
     audio.close()

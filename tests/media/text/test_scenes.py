@@ -76,9 +76,16 @@ def test_a_mistake_gets_its_line_and_remedy(write, cli, tmp_path, rows, line, wo
 )
 def test_the_most_awkward_text_loads_quickly(studio, text):
     font = write_font(studio.folder / "own.ttf", "AB\u0301ب()")
-    began = time.process_time()
-    (item,) = load_project(studio.write([{"text": text, "font": font, "size": [1, 1]}])).items
-    assert time.process_time() - began < 3 and item.size == (1, 1)
+
+    def cost(words):
+        began = time.process_time()
+        (item,) = load_project(studio.write([{"text": words, "font": font, "size": [1, 1]}])).items
+        assert item.size == (1, 1)
+        return time.process_time() - began
+
+    cost("A")  # The first text pays for the imports.
+    # Ordinary words of the same length take about as long, on a machine of any speed.
+    assert cost(text) < 20 * cost("AB " * 1666)
 
 
 @pytest.mark.parametrize(
