@@ -1,4 +1,4 @@
-"""What cached results are made from: content and settings, never names or dates."""
+"""The cache recipes of clips and artwork: their content and settings, never names or dates."""
 
 from dataclasses import fields
 from pathlib import Path
@@ -15,16 +15,19 @@ _digests = WeakKeyDictionary[Clip | Artwork, str]()
 
 
 def asset_recipe(asset: Asset) -> object:
+    """Returns what a cached result depends on when it is made from this asset."""
     return clip_recipe(asset.clip), asset.layout, asset.slots
 
 
 def artwork_recipe(artwork: Artwork) -> object:
+    """Returns the digest of the artwork's pixels."""
     if artwork not in _digests:
         _digests[artwork] = digest(artwork.rgb)
     return _digests[artwork]
 
 
 def clip_recipe(clip: Clip) -> object:
+    """Returns the digest of the clip's record, its files, and the recipe of its separate matte."""
     if clip not in _digests:
         names = (each.name for each in fields(clip) if each.name not in _NOT_CONTENT)
         _digests[clip] = digest([getattr(clip, name) for name in names])

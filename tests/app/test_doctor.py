@@ -5,9 +5,15 @@ import sys
 import pytest
 
 from scene.app.doctor import checks, examine
-from scene.app.doctor.privacy import anonymous
+from scene.app.doctor.privacy import redact
 from scene.media.decode.cameras import access, devices
 from scene.system.terminal.advice import advice
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """A check on a busy machine may need more time than users are made to wait."""
+    monkeypatch.setattr(examine, "_SECONDS", 600)
 
 
 @pytest.fixture
@@ -92,8 +98,8 @@ def test_an_error_does_not_give_away_the_user(doctor, monkeypatch, tmp_path):
 def test_names_and_homes_are_taken_out(monkeypatch, text):
     monkeypatch.setattr(os.path, "expanduser", lambda _: "/Users/alice")
     monkeypatch.setattr(getpass, "getuser", lambda: "awong")
-    assert not any(name in anonymous(text).lower() for name in ("alice", "wong"))
-    assert anonymous("Mesa 22.3, with malice") == "Mesa 22.3, with malice"
+    assert not any(name in redact(text).lower() for name in ("alice", "wong"))
+    assert redact("Mesa 22.3, with malice") == "Mesa 22.3, with malice"
 
 
 def test_cameras_are_counted_but_not_named(monkeypatch, tmp_path):

@@ -1,4 +1,4 @@
-"""Each check does the real thing, in an empty folder. It imports only what it tries."""
+"""The checks. Each does the real thing in an empty folder, and imports only what it tries."""
 
 import os
 import shutil
@@ -28,6 +28,7 @@ fetch("result", {method: "POST", body: pixel.join()});
 
 
 def opengl(folder: Path) -> Finding:
+    """Draws a swatch, and checks its colour."""
     from PIL import Image
 
     from scene.render.host import NoOpenGLError, headless_host
@@ -50,6 +51,7 @@ def opengl(folder: Path) -> Finding:
 
 
 def decoding(folder: Path) -> Finding:
+    """Writes a clip in each codec, and checks that it reads back the same."""
     import av
     import numpy as np
 
@@ -92,7 +94,7 @@ def sound(_folder: Path) -> Finding:
 
 
 def cameras(_folder: Path) -> Finding:
-    """They are counted, not named: phones and headsets are named after their owners."""
+    """Counts the cameras without naming them, since phones are named after their owners."""
     from scene.media.decode.cameras.access import is_denied
     from scene.media.decode.cameras.devices import list_cameras
 

@@ -13,14 +13,15 @@ from pathlib import Path
 import scene
 
 from .finding import CHECKS, Check, Finding, failure
-from .privacy import anonymous
+from .privacy import redact
 
-# -P, because the user's folder may hold a `scene.py` of their own.
+# -P is needed because the user's folder may hold a `scene.py` of their own.
 RUN_CHECK = (sys.executable, "-P", "-m", "scene.app.doctor")
 _SECONDS = 30
 
 
 def examine(checks: Sequence[Check] = CHECKS) -> Iterator[tuple[Check, Finding]]:
+    """Yields each check with its finding, from which the user's name has been removed."""
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         processes = [_start(check, root / check.name) for check in checks]
@@ -32,14 +33,14 @@ def examine(checks: Sequence[Check] = CHECKS) -> Iterator[tuple[Check, Finding]]
             with suppress(subprocess.TimeoutExpired):
                 process.wait(max(deadline - time.monotonic(), 0))
             detail, cure, works = _finding(root / check.name, process.poll())
-            yield check, Finding(anonymous(detail), "" if works else cure or check.cure, works)
+            yield check, Finding(redact(detail), "" if works else cure or check.cure, works)
 
 
 def _start(check: Check, folder: Path) -> subprocess.Popen[bytes]:
     folder.mkdir()
     paths = filter(None, [str(Path(scene.__file__).parent.parent), os.environ.get("PYTHONPATH")])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONIOENCODING": "utf-8"}
-    # A file, because a pipe stays open for as long as any program that the check started.
+    # Output goes to a file, since any program that the check starts would keep a pipe open.
     with (folder / "printed").open("wb") as printed:
         return subprocess.Popen(
             [*RUN_CHECK, check.name, folder, folder / "answer"],
@@ -51,6 +52,7 @@ def _start(check: Check, folder: Path) -> subprocess.Popen[bytes]:
 
 
 def _finding(folder: Path, status: int | None) -> Finding:
+    """Reads a check's answer, or describes how it failed. `status` is None while it still runs."""
     with suppress(OSError, ValueError):
         return Finding(*json.loads((folder / "answer").read_bytes()))
     if status is None:

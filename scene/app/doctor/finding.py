@@ -1,4 +1,4 @@
-"""The checks, and what one of them found."""
+"""The table of checks, and the record of what one of them found."""
 
 from typing import NamedTuple
 
@@ -8,16 +8,20 @@ REINSTALL = "install alphastage again, in a new virtual environment"
 
 
 class Finding(NamedTuple):
+    """The result of one check, in words for the user."""
+
     detail: str
     cure: str = ""  # There is none when all is well.
     works: bool = True
 
 
 class Check(NamedTuple):
-    name: str  # of its function in `checks.py`
+    """One thing that `doctor` tries."""
+
+    name: str  # the name of its function in `checks.py`
     title: str
-    cure: str  # for a failure that names no better one
-    needed_for: str = ""  # Empty if nothing works without it.
+    cure: str  # the advice for a failure that names none of its own
+    needed_for: str = ""  # the feature that needs it, or empty if everything does
 
 
 CHECKS = (

@@ -28,8 +28,8 @@ from scene.system.cache.digests import code_digest
 from scene.system.cache.results import cached
 
 from . import detect, keying, premultiplied, samples
-from .metadata import Declared, read_declared
-from .verdicts import Verdict
+from .analysis import AlphaAnalysis
+from .metadata import LayoutMetadata, read_metadata
 
 # These formats define their alpha as straight, so the pixels get no say.
 _ALWAYS_STRAIGHT = ("png", "apng", "gif", "webp", "avif", "bmp", "tiff", "heif", "svg")
@@ -37,6 +37,7 @@ _MATTE_SUFFIXES = ("_alpha", "-alpha", ".alpha", "_matte", "-matte")
 
 
 def with_overrides(clip: Clip, settings: Decoded) -> Clip:
+    """Returns the clip with the YUV matrix and range that the scene sets, if it sets any."""
     encoding = clip.encoding
     if encoding and settings.matrix:
         encoding = replace(encoding, matrix=settings.matrix, guessed=False)
@@ -49,12 +50,15 @@ def opaque_asset(clip: Clip) -> Asset:
     return Asset(clip, Layout("opaque", whole_frame(clip)))
 
 
-# While one is in use, its surface outlasts a reload.
+# A clip keeps the same asset while that is in use, so that its surface outlasts a reload.
 _whole_assets = WeakValueDictionary[Clip, Asset]()
 
 
 def whole_asset(clip: Clip) -> Asset:
-    """As a phone's texture holds it: the whole frame, and a still's alpha with its colour untouched."""
+    """Returns the clip as a phone's texture holds it: the whole frame, never unpacked.
+
+    A still keeps its alpha, and its colour is left untouched.
+    """
     has_alpha = clip.has_alpha and len(clip.times) == 1
     layout = Layout("opaque", whole_frame(clip), native=has_alpha, premultiplied=has_alpha)
     return _whole_assets.setdefault(clip, Asset(clip, layout))
@@ -69,8 +73,11 @@ def backdrop_asset(clip: Clip, settings: Background) -> Asset:
 
 
 def read_asset(clip: Clip, alpha: Alpha, *, may_be_packed: bool = True) -> Asset:
-    """`may_be_packed` is off for `image:` objects, where `auto` means the picture's own alpha."""
-    asset = _Reader(clip, alpha, may_be_packed).remembered()
+    """Returns the clip with the layout that says where its transparency comes from.
+
+    `may_be_packed` is off for `image:` objects, where `auto` means the picture's own alpha.
+    """
+    asset = _LayoutChooser(clip, alpha, may_be_packed).asset()
     layout = asset.layout
     if alpha.channel:
         layout = replace(layout, channel=alpha.channel)
@@ -79,7 +86,9 @@ def read_asset(clip: Clip, alpha: Alpha, *, may_be_packed: bool = True) -> Asset
     return replace(asset, layout=layout)
 
 
-class _Reader:
+class _LayoutChooser:
+    """Chooses the layout of one clip, and decodes sample frames only if that needs them."""
+
     def __init__(self, clip: Clip, alpha: Alpha, may_be_packed: bool) -> None:
         self.clip = (
             with_matte(clip, open_clip(alpha.matte, clip.times.fps)) if alpha.matte else clip
@@ -97,56 +106,57 @@ class _Reader:
         return samples.colours(self.clip, self.pictures, whole_frame(self.clip))
 
     @cached_property
-    def declared(self) -> Declared | None:
+    def metadata(self) -> LayoutMetadata | None:
         is_asked = self.alpha.mode in ("auto", "vap", "yyeva") and not self.alpha.matte
         has_rects = self.alpha.color_rect and self.alpha.matte_rect
-        return read_declared(self.clip) if is_asked and not has_rects else None
+        return read_metadata(self.clip) if is_asked and not has_rects else None
 
     @cached_property
     def _possible_mattes(self) -> list[int | Path]:
-        """Other tracks, and files named after the clip."""
+        """The clip's other video tracks, and the files beside it that are named as its matte."""
         path, suffixes = self.clip.path, _MATTE_SUFFIXES if self.clip.reader == "video" else ()
         files = (Path(path.parent, path.stem + suffix + path.suffix) for suffix in suffixes)
         return [*self.clip.other_streams[:3], *filter(Path.is_file, files)]
 
-    def remembered(self) -> Asset:
-        """Judging decodes some frames, which is most of the time that opening a clip takes."""
+    def asset(self) -> Asset:
+        """Returns the asset, with its analysis from the cache where possible.
+
+        Analysis decodes some frames, which is most of the time that opening a clip takes.
+        """
         clip = self.clip
         if clip.picture or self.alpha.mode in ("opaque", "person"):
-            return self._read()
-        declared = self.declared
+            return self._choose()
+        metadata = self.metadata
         mattes = [(each, getattr(each, "name", None)) for each in self._possible_mattes]
         settings = self.alpha.model_dump(exclude={"matte"}), self._may_be_packed
-        said = declared and (declared.layout, declared.source, declared.is_own_tag)
+        declaration = metadata and (metadata.layout, metadata.source, metadata.is_own_tag)
         recipe = (
             clip_recipe(clip),
             settings,
-            said,
+            declaration,
             mattes,
             code_digest("media/alpha", "media/decode"),
         )
-        verdict = Verdict.from_bytes(cached("verdict", recipe, lambda: self._verdict().to_bytes()))
-        if verdict.matte is not None:
-            clip = with_matte(clip, self._opened(self._possible_mattes[verdict.matte]))
-        if clip.encoding and verdict.matrix and verdict.matrix != clip.encoding.matrix:
-            clip = replace(clip, encoding=replace(clip.encoding, matrix=verdict.matrix))
-        slots = declared.slots if declared and verdict.has_slots else Slots()
-        return Asset(clip, verdict.layout, slots, verdict.evidence, verdict.suggest, verdict.doubt)
+        found = AlphaAnalysis.from_bytes(cached("verdict", recipe, self._analyse))
+        if found.matte is not None:
+            clip = with_matte(clip, self._open_matte(self._possible_mattes[found.matte]))
+        if clip.encoding and found.matrix and found.matrix != clip.encoding.matrix:
+            clip = replace(clip, encoding=replace(clip.encoding, matrix=found.matrix))
+        slots = metadata.slots if metadata and found.has_slots else Slots()
+        return Asset(clip, found.layout, slots, found.evidence, found.suggest, found.doubt)
 
-    def _verdict(self) -> Verdict:
-        asset = self._read()
-        matrix, has_slots = (
-            asset.clip.encoding.matrix if asset.clip.encoding else None,
-            asset.slots != Slots(),
-        )
-        return Verdict(
+    def _analyse(self) -> bytes:
+        asset = self._choose()
+        matrix = asset.clip.encoding.matrix if asset.clip.encoding else None
+        has_slots = asset.slots != Slots()
+        return AlphaAnalysis(
             asset.layout, asset.evidence, asset.suggest, asset.doubt, matrix, self._matte, has_slots
-        )
+        ).to_bytes()
 
-    def _opened(self, matte: int | Path) -> Clip:
+    def _open_matte(self, matte: int | Path) -> Clip:
         return open_clip(matte) if isinstance(matte, Path) else open_video(self.clip.path, matte)
 
-    def _read(self) -> Asset:
+    def _choose(self) -> Asset:
         clip, alpha, mode = self.clip, self.alpha, self.alpha.mode
         if mode == "opaque":
             return opaque_asset(clip)
@@ -163,50 +173,54 @@ class _Reader:
             return Asset(clip, self._keyed())
         if not self._may_be_packed and mode == "auto":
             return self._native("its own alpha") if clip.has_alpha else opaque_asset(clip)
-        declared = self.declared
-        if mode in ("vap", "yyeva") and (not declared or declared.layout.mode != mode):
+        metadata = self.metadata
+        if mode in ("vap", "yyeva") and (not metadata or metadata.layout.mode != mode):
             remedy = f"put its JSON beside it as {clip.path.stem}.json, or use alpha: auto"
             raise FileError(clip.path, f"it has no {mode.upper()} metadata; {remedy}")
-        if declared and declared.is_own_tag:
+        if metadata and metadata.is_own_tag:
             # An editor may have flipped the picture and kept the tag.
             split = detect.find_split(clip, self.pictures)
-            is_elsewhere = split and split.strength > 1.6 and split.side != declared.layout.mode
-            declared = None if is_elsewhere or self._tinted(declared.layout) > 0.02 else declared
-        return self._declared(declared) if declared else self._undeclared()
+            is_elsewhere = split and split.strength > 1.6 and split.side != metadata.layout.mode
+            if is_elsewhere or self._tinted_share(metadata.layout) > 0.02:
+                metadata = None
+        return self._from_metadata(metadata) if metadata else self._from_pixels()
 
-    def _declared(self, declared: Declared) -> Asset:
+    def _from_metadata(self, metadata: LayoutMetadata) -> Asset:
         clip = self.clip
-        if clip.encoding and clip.encoding.guessed and declared.layout.mode in ("vap", "yyeva"):
+        if clip.encoding and clip.encoding.guessed and metadata.layout.mode in ("vap", "yyeva"):
             # Both formats' tools convert with FFmpeg's default matrix and write no tag.
             clip = replace(clip, encoding=replace(clip.encoding, matrix="bt601"))
-        evidence: tuple[str, ...] = (f"the layout is declared by {declared.source}",)
-        layout = self._with_matte_kind(self._with_rects(declared.layout))
+        evidence: tuple[str, ...] = (f"the layout is declared by {metadata.source}",)
+        layout = self._with_matte_kind(self._with_rects(metadata.layout))
         if layout.premultiplied and premultiplied.filled_share(*self._halves(layout)) > 0.5:
             layout = replace(layout, premultiplied=False)
             evidence += ("there is colour under the clear pixels, so it is straight",)
-        return Asset(clip, replace(layout, hides_junk=True), declared.slots, evidence)
+        return Asset(clip, replace(layout, hides_junk=True), metadata.slots, evidence)
 
     def _with_matte_kind(self, layout: Layout) -> Layout:
+        """Adds to the layout whether its matte is pure grey, and the levels of a raw one."""
         assert layout.matte
         levels = samples.raw_levels(self.clip, self.pictures, layout.matte)
-        return replace(layout, grey_matte=self._tinted(layout) < 0.001, matte_levels=levels)
+        return replace(layout, grey_matte=self._tinted_share(layout) < 0.001, matte_levels=levels)
 
     def _halves(self, layout: Layout) -> tuple[Pixels, Pixels]:
+        """Samples the colour and the alpha of a packed layout on one grid."""
         assert layout.matte
         colour = samples.colours(self.clip, self.pictures, layout.colour)
         return colour, premultiplied.packed_alphas(
             self.clip, self.pictures, layout.colour, layout.matte
         )
 
-    def _tinted(self, layout: Layout) -> float:
-        """The share of the matte that is not grey."""
+    def _tinted_share(self, layout: Layout) -> float:
+        """Returns the share of the matte that is not grey."""
         assert layout.matte
         rgb = samples.colours(
             *samples.as_matte(self.clip, self.pictures, layout.matte), layout.matte
         )
         return float((samples.saturation(rgb) > 0.04).mean())
 
-    def _undeclared(self) -> Asset:
+    def _from_pixels(self) -> Asset:
+        """Chooses for a clip with no metadata: its own alpha, else a packed matte, else opaque."""
         source = "the matte file" if self.alpha.matte else f"its {self.clip.codec} alpha channel"
         if not self.clip.has_alpha and (found := self._separate_matte()):
             self.clip, source = with_matte(self.clip, found[0]), found[1]
@@ -246,18 +260,17 @@ class _Reader:
         return Asset(clip, layout, evidence=(evidence,))
 
     def _separate_matte(self) -> tuple[Clip, str] | None:
-        """A grey track, or a grey file named after the clip, with the same shape and length."""
+        """Finds a grey track, or a grey file named after the clip, of the same shape and length.
+
+        Returns that matte, and words that say where it is.
+        """
         for number, source in enumerate(self._possible_mattes):
             is_a_file = isinstance(source, Path)
             with suppress(*[] if is_a_file else [FileError]):
-                if self._is_matte(matte := self._opened(source)):
+                if self._is_matte(matte := self._open_matte(source)):
                     self._matte = number
-                    return (
-                        matte,
-                        f"the grey file {matte.path.name} beside it"
-                        if is_a_file
-                        else "its second, grey video track",
-                    )
+                    beside = f"the grey file {matte.path.name} beside it"
+                    return matte, beside if is_a_file else "its second, grey video track"
         return None
 
     def _is_matte(self, other: Clip) -> bool:
@@ -275,21 +288,22 @@ class _Reader:
         if clip.codec in _ALWAYS_STRAIGHT and not clip.matte_clip:
             reason = f"{clip.codec} alpha is straight by definition"
             return replace(asset, evidence=(*asset.evidence, reason))
-        return self._judged(asset, self.rgb, samples.native_alphas(clip, self.pictures))
+        return self._with_alpha_mode(asset, self.rgb, samples.native_alphas(clip, self.pictures))
 
     def _packed(self, layout: Layout, *evidence: str) -> Asset:
         asset = Asset(self.clip, self._with_matte_kind(layout), evidence=evidence)
-        return self._judged(asset, *self._halves(layout))
+        return self._with_alpha_mode(asset, *self._halves(layout))
 
-    def _judged(self, asset: Asset, colour: Pixels, alpha: Pixels) -> Asset:
+    def _with_alpha_mode(self, asset: Asset, colour: Pixels, alpha: Pixels) -> Asset:
+        """Adds to the asset whether the sampled colour is premultiplied, and its black level."""
         # Browsers take WebM for straight, so only bright edges that fade say otherwise.
         is_webm = asset.layout.native and self.clip.codec in ("vp8", "vp9")
         # The players that put the matte on the left take premultiplied colour.
-        verdict, reason = premultiplied.is_premultiplied(
+        answer, reason = premultiplied.is_premultiplied(
             colour, alpha, usually=asset.layout.mode == "left", min_brightness=0.3 if is_webm else 0
         )
         level = premultiplied.black_level(colour, alpha)
-        layout = replace(asset.layout, premultiplied=verdict, black_level=level, hides_junk=True)
+        layout = replace(asset.layout, premultiplied=answer, black_level=level, hides_junk=True)
         return replace(asset, layout=layout, evidence=(*asset.evidence, reason))
 
     def _with_rects(self, layout: Layout) -> Layout:

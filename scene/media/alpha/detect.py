@@ -16,7 +16,7 @@ from scene.model.video.colour import LUMA, Pixels
 
 from .samples import CLEAR, VISIBLE, as_matte, brightest, colours, colours_at, eroded, saturation
 
-# Saturation that compression does not give to grey, and that any real colour has.
+# Compression never gives grey this much saturation, and any real colour has more.
 _TINTED = 0.09
 _MIN_SIDE = 8
 
@@ -25,7 +25,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Split:
-    """The case for a matte on one side."""
+    """A side on which the frame may hold a matte, and how strongly the pixels say so."""
 
     side: str
     strength: float  # over 1 is sure, and over 0.5 is likely
@@ -33,10 +33,10 @@ class Split:
 
 
 def find_split(clip: Clip, pictures: list[Picture]) -> Split | None:
-    """The side with the best case, if any has one."""
+    """Returns the side that most likely holds a matte, or None if no side may."""
     if min(clip.width, clip.height) < _MIN_SIDE:
         return None
-    cases = []
+    splits = []
     for side, opposite in (SIDES[:2], SIDES[2:]):
         layout = split_layout(clip, side)
         assert layout.matte
@@ -44,17 +44,22 @@ def find_split(clip: Clip, pictures: list[Picture]) -> Split | None:
             colours(*as_matte(clip, pictures, rect), rect) for rect in (layout.colour, layout.matte)
         )
         seam = _Seam(clip, pictures, layout)
-        cases += [_case(side, first, second, seam), _case(opposite, second, first, seam)]
-    return max(filter(None, cases), key=lambda case: case.strength, default=None)
+        splits.append(_score_side(side, first, second, seam))
+        splits.append(_score_side(opposite, second, first, seam))
+    return max(filter(None, splits), key=lambda split: split.strength, default=None)
 
 
 class _Seam:
-    """How the picture behaves across the middle."""
+    """Measures how the picture changes across the middle line, where two packed halves would meet.
+
+    `lit_share` is the part of the line that is bright enough to tell, and `broken_share` is how
+    much of that part has a sudden step.
+    """
 
     def __init__(self, clip: Clip, pictures: list[Picture], layout: Layout) -> None:
         vertical = layout.colour.width < clip.width
         length, breadth = (clip.height, clip.width) if vertical else (clip.width, clip.height)
-        # Two pixels to either side, since a chroma sample or ringing can span the split.
+        # The inner lines are two pixels out, since a chroma sample or ringing can span the split.
         lines = np.clip(breadth // 2 + np.array([-7, -2, 2, 7]), 0, breadth - 1)
         along = np.arange(0, length, max(length // 256, 1))
         if vertical:
@@ -71,7 +76,7 @@ class _Seam:
         self.lit_share = float(telling.mean())
 
     @property
-    def runs_on(self) -> bool:
+    def is_continuous(self) -> bool:
         return self.lit_share > 0.02 and self.broken_share < 0.15
 
     @property
@@ -79,7 +84,8 @@ class _Seam:
         return self.lit_share > 0.05 and self.broken_share > 0.6
 
 
-def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | None:
+def _score_side(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | None:
+    """Scores the guess that `matte_rgb` is the matte of `colour`. Returns None if it cannot be."""
     matte, luma = matte_rgb @ LUMA, colour @ LUMA
     visible = matte > VISIBLE
     # Colour leaks across the split in compression, so the rim does not count.
@@ -107,14 +113,14 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
         strength = 1.5 + outline / 2
         reason = "has the other half's outline"
         # Dark footage beside itself, or beside its own grey copy, has a shared outline too.
-        if seam.runs_on or (clear_share < 0.25 and (is_copy or smoothness < 0.5)):
+        if seam.is_continuous or (clear_share < 0.25 and (is_copy or smoothness < 0.5)):
             strength = 0.4
         # With the same outline and no colour, the matte is the flatter, brighter half.
         elif not is_colourful:
             strength += 0.3 * smoothness - 0.2 * brighter - 0.3
-    elif is_colourful and not seam.runs_on and clear_share > 0.02 and outline > 0.6:
+    elif is_colourful and not seam.is_continuous and clear_share > 0.02 and outline > 0.6:
         strength, reason = 1.2, "has nearly the other half's outline"
-    elif is_colourful and not seam.runs_on and outline > 0.2 and _is_halo(content, visible):
+    elif is_colourful and not seam.is_continuous and outline > 0.2 and _is_halo(content, visible):
         strength, reason = 1.1, "lies within the other half's outline"
     if strength < 1 and seam.is_hard and not is_copy:
         reason = "meets the other half at a hard seam"
@@ -137,7 +143,7 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
     if (
         strength == 0
         and is_colourful
-        and not seam.runs_on
+        and not seam.is_continuous
         and contained > 0.98
         and smoothness > 0.9
     ):
@@ -145,9 +151,9 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
     if (
         strength < 1
         and coloured.sum() > 24
-        and not (seam.runs_on or is_copy)
+        and not (seam.is_continuous or is_copy)
         and smoothness > 0.6
-        and _dims(colour, matte)
+        and _is_translucent_matte(colour, matte)
     ):
         strength, reason = 1.1, "dims all round the other half's shapes"
     if strength == 0:
@@ -157,7 +163,7 @@ def _case(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | 
 
 
 def has_small_matte(rgb: Pixels) -> bool:
-    """Whether this looks like colour beside a half-size matte, as VAP and YYEVA lay them out."""
+    """Tells whether the frame looks like colour beside a half-size matte, as in VAP and YYEVA."""
     peak, tinted = brightest(rgb), saturation(rgb) > _TINTED
     rows, columns = peak.shape[1:]
     for height, width, y, x in (
@@ -179,13 +185,13 @@ def has_small_matte(rgb: Pixels) -> bool:
 
 
 def _is_desaturated(colour: Pixels, matte: Pixels) -> bool:
-    """Whether the grey half is the other in black and white, by any weights."""
+    """Tells whether the grey half is the other half in black and white, by any weights."""
     rgb, greys = colour.reshape(-1, 3)[::11], matte.ravel()[::11]
     return bool(np.abs(rgb @ np.linalg.lstsq(rgb, greys)[0] - greys).mean() < 0.012)
 
 
-def _dims(colour: Pixels, matte: Pixels) -> bool:
-    """Whether a grey half that is never clear is a matte all the same, and not a copy or a depth map."""
+def _is_translucent_matte(colour: Pixels, matte: Pixels) -> bool:
+    """Tells whether a grey half that is never clear is still a matte, not a copy or a depth map."""
     luma, solid = colour @ LUMA, matte > 0.96
     floor = np.percentile(matte, 10, axis=(1, 2), keepdims=True)
     ground = np.abs(matte - floor) < CLEAR
@@ -215,7 +221,7 @@ def _dims(colour: Pixels, matte: Pixels) -> bool:
 
 
 def _is_halo(content: Mask, visible: Mask) -> bool:
-    """Whether the colour covers the matte and stops soon beyond it, as bled colour does."""
+    """Tells whether the colour covers the matte and stops soon beyond it, as bled colour does."""
     far = ~visible
     for _ in range(max(visible.shape[1:]) // 8):
         far = eroded(far)
@@ -224,7 +230,7 @@ def _is_halo(content: Mask, visible: Mask) -> bool:
 
 
 def _inside_bars(colour: Pixels, matte: Pixels) -> Mask:
-    """Leaves out letterbox bars, which would look like a shared outline."""
+    """Returns a mask that leaves out letterbox bars, which would look like a shared outline."""
     lit = np.maximum(brightest(colour), matte).max(axis=0) > CLEAR
     rows, columns = np.flatnonzero(lit.any(axis=1)), np.flatnonzero(lit.any(axis=0))
     inside = np.zeros(matte.shape, bool)
@@ -239,7 +245,7 @@ def _correlation(first: Mask, second: Mask) -> float:
 
 
 def _smoothness(matte: Pixels, where: Mask) -> float:
-    """The share of those pixels that their neighbours predict."""
+    """Returns the share of the pixels in `where` that are close to the mean of their neighbours."""
     around = matte[:, :-2, 1:-1] + matte[:, 2:, 1:-1] + matte[:, 1:-1, :-2] + matte[:, 1:-1, 2:]
-    surprise = np.abs(matte[:, 1:-1, 1:-1] - around / 4)[where[:, 1:-1, 1:-1]]
-    return float((surprise < 0.008).mean()) if surprise.size else 1.0
+    residual = np.abs(matte[:, 1:-1, 1:-1] - around / 4)[where[:, 1:-1, 1:-1]]
+    return float((residual < 0.008).mean()) if residual.size else 1.0

@@ -1,4 +1,4 @@
-"""Black and chroma keys: finding their settings, and the formulas.
+"""Applies black and chroma keys, and finds their settings.
 
 `shaders/keys.glsl` holds the same formulas for the GPU.
 """
@@ -16,7 +16,10 @@ _CHROMA = np.array([[-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], n
 
 
 def screen_share(rgb: Pixels, key: Triple) -> Pixels:
-    """1 on the key colour, 0 on grey, and below 0 for hues more than 45 degrees from the key."""
+    """Measures how much of the screen's colour each pixel has.
+
+    The result is 1 on the key colour, 0 on grey, and below 0 for hues over 45 degrees from the key.
+    """
     along = _CHROMA @ np.array(key, np.float32)
     along /= max(float(along @ along), 1e-6)
     across = np.array([-along[1], along[0]])
@@ -25,7 +28,7 @@ def screen_share(rgb: Pixels, key: Triple) -> Pixels:
 
 
 def apply_key(rgb: Pixels, key: BlackKey | ChromaKey) -> tuple[Pixels, Pixels]:
-    """Premultiplied colour and alpha."""
+    """Keys the pixels, and returns their premultiplied colour and their alpha."""
     if isinstance(key, BlackKey):
         total = np.rint(rgb * 255).sum(axis=-1) / 255
         ramp = (total - key.threshold) / key.softness if key.softness else total >= key.threshold
@@ -45,8 +48,8 @@ def apply_key(rgb: Pixels, key: BlackKey | ChromaKey) -> tuple[Pixels, Pixels]:
 
 
 def find_screen_colour(rgb: Pixels) -> Triple | None:
-    """The saturated colour that most of the frame's rim has, or else most of the frame."""
-    for pixels in (_rim(rgb), rgb.reshape(-1, 3)[::5]):
+    """Returns the commonest saturated colour of the frame's border, or else of the whole frame."""
+    for pixels in (_border(rgb), rgb.reshape(-1, 3)[::5]):
         vivid = pixels[saturation(pixels) > 0.12]
         if len(vivid) < 0.1 * len(pixels):
             continue
@@ -63,7 +66,7 @@ def find_screen_colour(rgb: Pixels) -> Triple | None:
 def fit_chroma_key(
     rgb: Pixels, colour: Triple, tolerance: float | None, softness: float | None, spill: float
 ) -> ChromaKey:
-    """A key that just clears the screen's unevenness, and just leaves the subject solid."""
+    """Returns a key that just clears the screen's unevenness, and just leaves the subject solid."""
     share = screen_share(rgb, colour)
     screen, subject = (share[eroded(eroded(part))] for part in (share > 0.5, share <= 0.5))
     if tolerance is None:
@@ -80,7 +83,7 @@ def fit_chroma_key(
 
 
 def suggest_key(rgb: Pixels) -> tuple[str, str] | None:
-    """The key that an ordinary-looking clip seems to be made for, and why."""
+    """Returns the key that an ordinary-looking clip seems to be made for, and the reason."""
     dark = rgb.sum(axis=-1) < 0.1
     lit = ~dark.all(axis=0)
     if not lit.any():
@@ -88,7 +91,7 @@ def suggest_key(rgb: Pixels) -> tuple[str, str] | None:
     rows, columns = np.flatnonzero(lit.any(axis=1)), np.flatnonzero(lit.any(axis=0))
     box = np.s_[:, rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     # Letterbox bars are black too, but they leave a full rectangle of picture.
-    is_glow = dark[box].mean() > 0.15 and dark.mean() > 0.3 and _rim(dark).mean() > 0.6
+    is_glow = dark[box].mean() > 0.15 and dark.mean() > 0.3 and _border(dark).mean() > 0.6
     if is_glow and (brightest(rgb)[~dark] > 0.4).mean() > 0.1:
         return "black", f"{dark.mean():.0%} of it is pure black, around something bright"
     colour = find_screen_colour(rgb[box])
@@ -100,7 +103,7 @@ def suggest_key(rgb: Pixels) -> tuple[str, str] | None:
     subject = (share < 0.3).mean()
     in_between = 1 - screen.mean() - subject
     if (
-        _rim(screen).mean() > 0.55
+        _border(screen).mean() > 0.55
         and screen.mean() > 0.25
         and subject > 0.003
         and in_between < 0.15
@@ -112,8 +115,8 @@ def suggest_key(rgb: Pixels) -> tuple[str, str] | None:
     return None
 
 
-def _rim(grid: np.ndarray) -> np.ndarray:
-    """The outer tenth at the top, left and right. Subjects often stand on the bottom edge."""
+def _border(grid: np.ndarray) -> np.ndarray:
+    """Returns the outer tenth at the top, left and right. Subjects often touch the bottom."""
     rows, columns = (max(side // 10, 1) for side in grid.shape[1:3])
     parts = grid[:, :rows], grid[:, rows:, :columns], grid[:, rows:, -columns:]
     return np.concatenate([part.reshape(-1, *grid.shape[3:]) for part in parts])

@@ -28,7 +28,9 @@ _OWN_TAG = re.compile(
 
 
 @dataclass(frozen=True)
-class Declared:
+class LayoutMetadata:
+    """The layout and slots that a clip declares. `source` says where, in words for the user."""
+
     layout: Layout
     source: str
     slots: Slots = field(default_factory=Slots)
@@ -36,46 +38,45 @@ class Declared:
 
 
 def own_tag(layout: str, size: tuple[int, int], matte: Rect) -> str:
-    """The comment that `pack` writes. A comment survives remuxing, unlike a box."""
+    """Returns the comment that `pack` writes. A comment survives remuxing, unlike a box."""
     if layout != "vap":
         return f"alphastage alpha={layout} straight {size[0]}x{size[1]}"
     place = f"{matte.width}x{matte.height}+{matte.x}+{matte.y}"
     return f"alphastage alpha=vap premultiplied {size[0]}x{size[1]} {place}"
 
 
-def read_declared(clip: Clip) -> Declared | None:
+def read_metadata(clip: Clip) -> LayoutMetadata | None:
+    """Returns what the clip declares, or None. Raises FileError if its metadata is unusable."""
     if clip.reader != "video":
         return None
     try:
         for source, text, is_shared in _documents(clip):
-            described = vap_yyeva.parse(text)
-            if is_shared and not _describes(described, clip):
+            config = vap_yyeva.parse(text)
+            if is_shared and not _describes(config, clip):
                 continue
-            return _fitted(described, clip, source)
+            return _scaled_to_clip(config, clip, source)
         return _from_own_tag(clip)
     except MetadataError as error:
         remedy = "export the clip again, or give a side or color_rect and matte_rect under alpha"
         raise FileError(clip.path, f"its metadata is unusable: {error}; {remedy}") from error
 
 
-def _from_own_tag(clip: Clip) -> Declared | None:
+def _from_own_tag(clip: Clip) -> LayoutMetadata | None:
     tag = _OWN_TAG.search(clip.tags.get("comment") or clip.tags.get("COMMENT", ""))
     # Tags are copied through edits, so one that no longer fits the frame is ignored.
-    if (
-        not tag
-        or not _same_shape(int(tag[2]), int(tag[3]), clip)
-        or clip.orientation != Orientation()
-    ):
+    is_turned = clip.orientation != Orientation()
+    if not tag or is_turned or not _same_shape(int(tag[2]), int(tag[3]), clip):
         return None
     if tag[1] != "vap":
-        return Declared(split_layout(clip, tag[1]), _OWN_SOURCE, is_own_tag=True)
+        return LayoutMetadata(split_layout(clip, tag[1]), _OWN_SOURCE, is_own_tag=True)
     width, height, x, y = (int(number or 0) for number in tag.groups()[3:])
     rects = Rect(0, 0, width, height), Rect(x, y, width, height)
-    described = vap_yyeva.Described("vap", (int(tag[2]), int(tag[3])), None, *rects, Slots())
-    return _fitted(described, clip, _OWN_SOURCE)
+    config = vap_yyeva.AnimationConfig("vap", (int(tag[2]), int(tag[3])), None, *rects, Slots())
+    return _scaled_to_clip(config, clip, _OWN_SOURCE)
 
 
 def vap_box(clip_path: Path) -> bytes | None:
+    """Returns the JSON in an MP4's `vapc` box, if it has one."""
     with clip_path.open("rb") as file:
         if not is_mp4(file.read(8)):
             return None
@@ -87,6 +88,7 @@ def vap_box(clip_path: Path) -> bytes | None:
 
 
 def inflate_yyeva(tag: str) -> bytes:
+    """Returns the JSON in a YYEVA tag, which holds it as base64 of zlib data."""
     encoded, end, _ = tag.partition(_YYEVA_START)[2].partition(_YYEVA_END)
     try:
         inflater = zlib.decompressobj()
@@ -102,6 +104,7 @@ def inflate_yyeva(tag: str) -> bytes:
 def make_vap_box(
     colour: Rect, matte: Rect, size: tuple[int, int], frames: int, fps: float
 ) -> bytes:
+    """Returns a whole `vapc` box, to be appended to an MP4."""
     info = {
         "v": 2,
         "f": frames,
@@ -120,7 +123,10 @@ def make_vap_box(
 
 
 def _documents(clip: Clip) -> Iterator[tuple[str, bytes, bool]]:
-    """Where each is, its text, and whether it may belong to another clip in the folder."""
+    """Yields the JSON texts that may describe the clip, with the most trusted first.
+
+    Each comes as words for where it is, the text, and whether it may belong to another clip.
+    """
     if (box := vap_box(clip.path)) is not None:
         yield "its vapc box", box, False
     for value in clip.tags.values():
@@ -131,7 +137,7 @@ def _documents(clip: Clip) -> Iterator[tuple[str, bytes, bool]]:
 
 
 def side_files(clip: Path) -> list[Path]:
-    """The JSON files beside a clip that may describe it."""
+    """Returns the JSON files beside a clip that may describe it."""
     names = [f"{name}.json".lower() for name in (clip.stem, clip.name, "vapc")]
     beside = {path.name.lower(): path for path in clip.parent.glob("*.[jJ][sS][oO][nN]")}
     found = (path for path in filter(None, map(beside.get, names)) if path.is_file())
@@ -150,18 +156,18 @@ def _limited(data: bytes) -> bytes:
     return data
 
 
-def _describes(described: vap_yyeva.Described, clip: Clip) -> bool:
-    frames_agree = abs((described.frames or len(clip.times)) - len(clip.times)) <= 2
-    return frames_agree and described.size == (clip.width, clip.height)
+def _describes(config: vap_yyeva.AnimationConfig, clip: Clip) -> bool:
+    frames_agree = abs((config.frames or len(clip.times)) - len(clip.times)) <= 2
+    return frames_agree and config.size == (clip.width, clip.height)
 
 
 def _same_shape(width: float, height: float, clip: Clip) -> bool:
     return abs(width * clip.height - height * clip.width) <= 0.01 * height * clip.width
 
 
-def _fitted(described: vap_yyeva.Described, clip: Clip, source: str) -> Declared:
-    """The rectangles in the clip's own pixels. A CDN may have scaled it since it was made."""
-    width, height = described.size or (clip.width, clip.height)
+def _scaled_to_clip(config: vap_yyeva.AnimationConfig, clip: Clip, source: str) -> LayoutMetadata:
+    """Scales the rectangles to the clip's own pixels, since a CDN may have resized the clip."""
+    width, height = config.size or (clip.width, clip.height)
     if abs(width - clip.width) < 16 and abs(height - clip.height) < 16:
         width, height = clip.width, clip.height  # Encoders pad to multiples of 16.
     elif not _same_shape(width, height, clip):
@@ -181,8 +187,8 @@ def _fitted(described: vap_yyeva.Described, clip: Clip, source: str) -> Declared
 
     frames = {
         frame: [slot._replace(target=scaled(slot.target), mask=scaled(slot.mask)) for slot in slots]
-        for frame, slots in described.slots.frames.items()
+        for frame, slots in config.slots.frames.items()
     }
-    colour, matte = inside(described.colour), inside(described.matte)
-    layout = Layout(described.format, colour, matte, "red", premultiplied=True)
-    return Declared(layout, source, replace(described.slots, frames=frames))
+    colour, matte = inside(config.colour), inside(config.matte)
+    layout = Layout(config.format, colour, matte, "red", premultiplied=True)
+    return LayoutMetadata(layout, source, replace(config.slots, frames=frames))

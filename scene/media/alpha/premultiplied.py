@@ -10,7 +10,7 @@ from .samples import CLEAR, VISIBLE, as_matte, brightest, colours, colours_at, e
 
 
 def packed_alphas(clip: Clip, pictures: list[Picture], colour: Rect, matte: Rect) -> Pixels:
-    """The matte on the grid that `colours` lays over the colour rectangle."""
+    """Samples a packed matte, on the grid that `colours` lays over the colour rectangle."""
     rows, columns = colours(clip, pictures[:1], colour).shape[1:3]
     left, top, right, bottom = matte.whole()
     across = left + ((np.arange(columns) + 0.5) / columns * (right - left)).astype(int)
@@ -19,7 +19,10 @@ def packed_alphas(clip: Clip, pictures: list[Picture], colour: Rect, matte: Rect
 
 
 def filled_share(colour: Pixels, alpha: Pixels) -> float:
-    """Of the clear pixels just outside the matte. Junk further out says nothing about its edge."""
+    """Returns the share of the clear pixels just outside the matte that have visible colour.
+
+    Junk further out says nothing about the matte's edge.
+    """
     clear = eroded(alpha < CLEAR)
     rim = clear & ~eroded(eroded(clear))
     return float((brightest(colour)[rim] > VISIBLE).mean()) if rim.any() else 0.0
@@ -28,7 +31,11 @@ def filled_share(colour: Pixels, alpha: Pixels) -> float:
 def is_premultiplied(
     colour: Pixels, alpha: Pixels, *, usually: bool = False, min_brightness: float = 0
 ) -> tuple[bool, str]:
-    """Premultiplied colour fades out with its matte. Without a sign of that, it is straight."""
+    """Tells whether the colour is premultiplied, and gives the reason in words.
+
+    Premultiplied colour fades out with its matte. Without a sign of that, it is straight, unless
+    `usually` says that the layout is mostly premultiplied and the matte has no faint part to test.
+    """
     luma, peak = colour @ LUMA, brightest(colour)
     if filled_share(colour, alpha) > 0.2:
         return False, "there is colour under the clear pixels"
@@ -52,7 +59,7 @@ def is_premultiplied(
 
 
 def black_level(colour: Pixels, alpha: Pixels) -> float:
-    """The dark grey under the clear pixels of a premultiplied clip, if it is not true black."""
+    """Returns the dark grey under a premultiplied clip's clear pixels, or 0 if they are black."""
     under = (colour @ LUMA)[alpha < 0.004]
     level = float(np.median(under)) if under.size else 0.0
     return level if 0.006 < level < VISIBLE else 0.0

@@ -1,4 +1,4 @@
-"""A few moments of a clip, as small RGB arrays, for the detectors."""
+"""Samples a few frames of a clip as small RGB arrays, for the detectors."""
 
 import os
 from collections import defaultdict
@@ -13,28 +13,28 @@ from scene.model.video.alpha_layout import Rect
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.colour import Pixels, as_srgb
 
-MOMENTS = 8
-# On a scale of 0 to 1. Compression noise stays under the first, and the eye notices the second.
+_SAMPLES = 8
+# On a scale of 0 to 1, compression noise stays under CLEAR, and the eye notices VISIBLE.
 CLEAR, VISIBLE = 0.025, 0.08
 _GRID_POINTS = 36_000
-# About a third of a second of H.264 decoding on two cores. Counted in pixels rather than timed, so
-# that every machine sees the same frames and reaches the same verdict.
+# The budget is about a third of a second of H.264 decoding on two cores. It is counted in pixels
+# rather than timed, so that every machine sees the same frames and reaches the same result.
 _BUDGET_PIXELS = 200_000_000
 
 
 def sample_pictures(clip: Clip) -> list[Picture]:
-    """Pictures spread over the clip, as far as decoding them is quick."""
-    budget = max(_BUDGET_PIXELS // (clip.width * clip.height), 2 * MOMENTS)
-    pictures = _decode(clip, _moments(clip, budget, MOMENTS))
+    """Decodes pictures that are spread over the clip, as far as a small budget allows."""
+    budget = max(_BUDGET_PIXELS // (clip.width * clip.height), 2 * _SAMPLES)
+    pictures = _decode(clip, _choose_frames(clip, budget, _SAMPLES))
     # Many clips open on nothing, and some stay empty for long.
-    if len(clip.times) > MOMENTS and sum(not _is_blank(clip, each) for each in pictures) < 2:
-        later = _decode(clip, _moments(clip, 10 * budget, 4 * MOMENTS), skip_blank=True)
-        pictures = later[:: len(later) // MOMENTS + 1] + pictures[:2]
+    if len(clip.times) > _SAMPLES and sum(not _is_blank(clip, each) for each in pictures) < 2:
+        later = _decode(clip, _choose_frames(clip, 10 * budget, 4 * _SAMPLES), skip_blank=True)
+        pictures = later[:: len(later) // _SAMPLES + 1] + pictures[:2]
     return pictures
 
 
 def colours(clip: Clip, pictures: list[Picture], rect: Rect, points: int = _GRID_POINTS) -> Pixels:
-    """RGB from 0 to 1 on an even grid over `rect`, as [moment, row, column, channel]."""
+    """Samples RGB from 0 to 1 on an even grid over `rect`, as [picture, row, column, channel]."""
     left, top, right, bottom = rect.whole()
     across, down = _grid(rect, points)
     columns = left + (across * (right - left)).astype(int)
@@ -44,6 +44,7 @@ def colours(clip: Clip, pictures: list[Picture], rect: Rect, points: int = _GRID
 def colours_at(
     clip: Clip, pictures: list[Picture], columns: NDArray[np.int_], rows: NDArray[np.int_]
 ) -> Pixels:
+    """Samples RGB from 0 to 1 where these columns and rows of the frame cross."""
     if clip.encoding is None:
         pixels = [picture.planes[0][np.ix_(rows, columns)][..., :3] for picture in pictures]
         return as_srgb(
@@ -60,7 +61,10 @@ def colours_at(
 
 
 def raw_levels(clip: Clip, pictures: list[Picture], rect: Rect) -> tuple[int, int] | None:
-    """Clear and solid, if `rect` was filled with bare luma: its chroma is zero, or its black is."""
+    """Returns the luma levels of clear and solid if `rect` holds a raw matte, and else None.
+
+    A raw matte was copied straight into the luma plane, so its chroma is zero or its black is.
+    """
     if not (encoding := clip.encoding):
         return None
     step, inner = 1 << (encoding.depth - 8), rect.in_chroma(clip.chroma_step)[0]
@@ -70,22 +74,19 @@ def raw_levels(clip: Clip, pictures: list[Picture], rect: Rect) -> tuple[int, in
         / step
     )
     is_bare = (chroma < 12).mean() > 0.9
-    # Ringing goes under the legal black too, but only beside it.
+    # Ringing also dips under limited range's black, but only beside pixels that are at that black.
     is_grey = (np.abs(chroma - 128) < 6).mean() > 0.9
     is_full = (luma < 4).mean() > 0.01 + ((luma > 12) & (luma < 20)).mean()
     if is_full and (is_bare or (is_grey and not encoding.full_range)):
         return 0, 256 * step - 1
     if is_bare:
-        return (
-            (0, 256 * step - 1)
-            if encoding.full_range or (luma > 250).mean() > 0.01
-            else (16 * step, 235 * step)
-        )
+        reaches_top = encoding.full_range or (luma > 250).mean() > 0.01
+        return (0, 256 * step - 1) if reaches_top else (16 * step, 235 * step)
     return None
 
 
 def as_matte(clip: Clip, pictures: list[Picture], rect: Rect) -> tuple[Clip, list[Picture]]:
-    """The same, but such that a raw matte in `rect` reads as the grey that it stands for."""
+    """Returns the clip and pictures, changed so that a raw matte in `rect` reads as plain grey."""
     if not clip.encoding or not (levels := raw_levels(clip, pictures, rect)):
         return clip, pictures
     encoding = replace(clip.encoding, full_range=not levels[0], transfer="sdr")
@@ -95,7 +96,7 @@ def as_matte(clip: Clip, pictures: list[Picture], rect: Rect) -> tuple[Clip, lis
 
 
 def native_alphas(clip: Clip, pictures: list[Picture]) -> Pixels:
-    """The clip's own alpha, on the grid that `colours` lays over the whole frame."""
+    """Samples the clip's own alpha, on the grid that `colours` lays over the whole frame."""
     across, down = _grid(Rect(0, 0, clip.width, clip.height), _GRID_POINTS)
     plane = clip.matte_plane
     width, height = (plane.width, plane.height) if plane else (clip.width, clip.height)
@@ -109,7 +110,7 @@ def native_alphas(clip: Clip, pictures: list[Picture]) -> Pixels:
 
 
 def eroded(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """True where the four neighbours on the grid are too, which leaves out mixed edge pixels."""
+    """Keeps the points whose four neighbours are set too, which leaves out mixed edge pixels."""
     core = mask.copy()
     core[:, 1:] &= mask[:, :-1]
     core[:, :-1] &= mask[:, 1:]
@@ -119,24 +120,29 @@ def eroded(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def brightest(rgb: Pixels) -> Pixels:
-    """The largest channel. Much faster than numpy's reduction over a short axis."""
+    """Returns each pixel's largest channel, much faster than numpy reduces so short an axis."""
     return np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2])
 
 
 def saturation(rgb: Pixels) -> Pixels:
+    """Returns each pixel's largest channel minus its smallest."""
     return brightest(rgb) + brightest(-rgb)
 
 
 def _grid(rect: Rect, points: int) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    """Returns the places, from 0 to 1, of the columns and rows of a grid of about `points`."""
     step = max((rect.width * rect.height / points) ** 0.5, 1)
     columns, rows = (max(int(side / step), 1) for side in (rect.width, rect.height))
     return (np.arange(columns) + 0.5) / columns, (np.arange(rows) + 0.5) / rows
 
 
-def _moments(clip: Clip, budget: int, count: int) -> dict[int, set[int]]:
-    """Frames to look at, by the keyframe that they are decoded from."""
+def _choose_frames(clip: Clip, budget: int, count: int) -> dict[int, set[int]]:
+    """Chooses the frames to sample, grouped by the keyframe that each is decoded from.
+
+    Frames are moved toward their keyframes until only `budget` frames have to be decoded.
+    """
     groups: dict[int, list[int]] = defaultdict(list)
-    spread = [int((moment + 0.5) / count * len(clip.times)) for moment in range(count)]
+    spread = [int((number + 0.5) / count * len(clip.times)) for number in range(count)]
     # A clip with an alpha channel may only fade in or out.
     for frame in [0, *spread, len(clip.times) - 1] if clip.has_alpha else spread:
         groups[clip.keyframe_before(frame)].append(frame)
@@ -147,9 +153,9 @@ def _moments(clip: Clip, budget: int, count: int) -> dict[int, set[int]]:
     }
 
 
-def _decode(clip: Clip, moments: dict[int, set[int]], *, skip_blank: bool = False) -> list[Picture]:
+def _decode(clip: Clip, chosen: dict[int, set[int]], *, skip_blank: bool = False) -> list[Picture]:
     found = []
-    for key, frames in moments.items():
+    for key, frames in chosen.items():
         # Small frames decode in less time than threads take to hand them over.
         useful = min(max(frames) - key, clip.width * clip.height // 1_000_000) + 1
         threads = min(os.cpu_count() or 1, 4, useful)
@@ -163,7 +169,7 @@ def _decode(clip: Clip, moments: dict[int, set[int]], *, skip_blank: bool = Fals
 
 
 def _is_blank(clip: Clip, picture: Picture) -> bool:
-    """Whether each quarter is flat. The halves of an empty packed frame can still differ."""
+    """Tells whether each quarter is flat. The halves of an empty packed frame can still differ."""
     rgb = colours(clip, [picture], Rect(0, 0, clip.width, clip.height), _GRID_POINTS // 2)[0]
     rows, columns = (max(side // 2 - 1, 1) for side in rgb.shape[:2])
     quarters = [

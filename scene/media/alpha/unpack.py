@@ -1,4 +1,4 @@
-"""A decoded picture as RGBA, on the CPU. `shaders/resolve.frag` does the same on the GPU."""
+"""Turns a decoded picture into RGBA on the CPU, as `shaders/resolve.frag` does on the GPU."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,10 @@ from .keying import apply_key
 
 
 def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) -> Pixels:
-    """Premultiplied RGBA from 0 to 1, as displayed, at `size` or else at the content's own."""
+    """Returns the picture as displayed, in premultiplied RGBA from 0 to 1.
+
+    The result has `size`, or else the content's own size.
+    """
     clip, layout = asset.clip, asset.layout
     stored, alpha = _stored(clip, picture, layout.colour), alpha_of(asset, picture)
     shape = stored[0].shape[:2]
@@ -41,7 +44,10 @@ def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) 
 
 
 def _premultiplied(layout: Layout, rgb: Pixels, alpha: Pixels) -> list[Any]:
-    """Plane by plane, since numpy is ten times slower along an axis of three."""
+    """Returns premultiplied red, green, blue and alpha as four planes.
+
+    They are kept apart because numpy is ten times slower along an axis of three.
+    """
     if layout.key:
         rgb, alpha = apply_key(rgb, layout.key)
     colours: list[Any] = list(cv2.split(rgb))
@@ -59,7 +65,7 @@ def _premultiplied(layout: Layout, rgb: Pixels, alpha: Pixels) -> list[Any]:
 def with_slots(
     asset: Asset, fills: dict[int, NDArray[np.uint8]], frame: Pixels, index: int, picture: Picture
 ) -> Pixels:
-    """An unpacked frame with its VAP or YYEVA slots filled, as `shaders/slot.frag` does it."""
+    """Returns an unpacked frame with its VAP or YYEVA slots filled, as `shaders/slot.frag` does."""
     clip, size = asset.clip, frame.shape[1::-1]
     across, down = np.divide(size, asset.layout.colour[2:])
     for slot in asset.slots.frames.get(index, []):
@@ -79,6 +85,7 @@ def with_slots(
 
 
 def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
+    """Returns a rectangle of the stored frame as sRGB from 0 to 1, with no alpha applied."""
     return _rgb(clip, _stored(clip, picture, rect))
 
 
@@ -93,7 +100,7 @@ def _merged(stored: Sequence[NDArray[Any]]) -> Pixels:
 
 
 def _matte(clip: Clip, picture: Picture, layout: Layout) -> Pixels:
-    """A matte is data, so it is never tone-mapped."""
+    """Returns the alpha in a packed matte. A matte is data, so it is never tone-mapped."""
     assert layout.matte
     weights = matte_weights(clip, layout).astype(np.float32)
     if layout.grey_matte and clip.encoding:
@@ -110,7 +117,7 @@ def _brightness(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
 
 
 def _stored(clip: Clip, picture: Picture, rect: Rect) -> list[NDArray[Any]]:
-    """Y, U and V, or one plane of RGB, for every pixel."""
+    """Returns Y, U and V, or one plane of RGB, with a sample for every pixel of `rect`."""
     first = rect.crop(picture.planes[0])
     if clip.encoding is None:
         return [cv2.cvtColor(first, cv2.COLOR_RGBA2RGB)]
@@ -135,6 +142,7 @@ def _stored(clip: Clip, picture: Picture, rect: Rect) -> list[NDArray[Any]]:
 
 
 def oriented(pixels: NDArray[Any], turn: Orientation) -> NDArray[Any]:
+    """Turns and flips stored pixels to the way that they are displayed."""
     pixels = cv2.transpose(pixels) if turn.transpose else pixels
     if turn.flip_x or turn.flip_y:
         return cv2.flip(pixels, -1 if turn.flip_x and turn.flip_y else int(turn.flip_x))
@@ -149,6 +157,7 @@ def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
 
 
 def alpha_of(asset: Asset, picture: Picture) -> Pixels | None:
+    """Returns the alpha from 0 to 1, at its stored size. An opaque or keyed layout gives None."""
     clip, layout = asset.clip, asset.layout
     if layout.matte:
         return _matte(clip, picture, layout)
@@ -163,7 +172,10 @@ def alpha_of(asset: Asset, picture: Picture) -> Pixels | None:
 
 
 def _enlarged_matte(alpha: Pixels, luma: Pixels) -> Pixels:
-    """Follows the colour's full-size edge wherever matte and brightness rise together."""
+    """Upsamples a small matte with a guided filter.
+
+    The result follows the colour's full-size edge wherever matte and brightness rise together.
+    """
     small = resized(luma, (alpha.shape[1], alpha.shape[0]))
     moments = np.dstack([alpha, small, alpha * small, small * small])
     mean_alpha, mean_luma, product, square = cv2.split(
@@ -175,7 +187,7 @@ def _enlarged_matte(alpha: Pixels, luma: Pixels) -> Pixels:
 
 
 def grey_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArray[np.uint8]:
-    """The brightness of a whole frame as displayed, for the tracker."""
+    """Returns the brightness of a whole frame as displayed, for the tracker."""
     clip = asset.clip
     plane = picture.first_plane(size[::-1] if clip.orientation.transpose else size)[:, : clip.width]
     if clip.encoding is None:
@@ -186,7 +198,7 @@ def grey_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArr
 
 
 def colour_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArray[np.uint8]:
-    """The RGB bytes of a whole frame as displayed, for the tracker. Several locators may share them."""
+    """Returns the RGB bytes of a whole frame as displayed, which several locators may share."""
     clip = asset.clip
     if (key := ("rgb", clip.orientation, size)) in picture.derived:
         return np.asarray(picture.derived[key])
@@ -213,7 +225,7 @@ def colour_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDA
 
 
 def shrunk(plane: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
-    """By halves, which OpenCV does fastest, and then by what is left."""
+    """Shrinks a plane to `size` by halves, which OpenCV does fastest, and then by what is left."""
     while (plane.shape[1], plane.shape[0]) != size:
         sides = zip(plane.shape[1::-1], size, strict=True)
         step = [(side + 1) // 2 if side > 2 * wanted else wanted for side, wanted in sides]

@@ -1,4 +1,4 @@
-"""The JSON of Tencent VAP and YYEVA, the two formats of live-stream gift animations."""
+"""Parses the JSON of Tencent VAP and YYEVA, the two formats of live-stream gift animations."""
 
 import json
 from typing import Annotated, Any, Literal, NamedTuple
@@ -18,10 +18,12 @@ _YYEVA_FITS: dict[str, Literal["cover", "contain"]] = {
 
 
 class MetadataError(ValueError):
-    """Says what is wrong with a clip's metadata."""
+    """A clip's metadata is unusable. The message says why."""
 
 
-class Described(NamedTuple):
+class AnimationConfig(NamedTuple):
+    """What either format's JSON says of a clip, in the pixels of the frame that it was made for."""
+
     format: str
     size: tuple[float, float] | None
     frames: int | None
@@ -109,26 +111,27 @@ class _Yyeva(_Record):
     datas: list[_YyevaFrame] | None = None
 
 
-def parse(text: bytes) -> Described:
+def parse(text: bytes) -> AnimationConfig:
+    """Reads the JSON of either format, or raises MetadataError."""
     try:
         data: Any = json.loads(text.rstrip(b"\0") if text.startswith(b'{"') else text)
     except (ValueError, RecursionError) as error:
         raise MetadataError("it is not valid JSON") from error
     try:
         if isinstance(data, dict) and "descript" in data:
-            described = _from_yyeva(_Yyeva.model_validate(data))
+            config = _from_yyeva(_Yyeva.model_validate(data))
         else:
-            described = _from_vap(_Vap.model_validate(data))
+            config = _from_vap(_Vap.model_validate(data))
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the top level"
         raise MetadataError(f"{place} is missing, malformed or out of range") from error
-    if not (_has_area(described.colour) and _has_area(described.matte)):
+    if not (_has_area(config.colour) and _has_area(config.matte)):
         raise MetadataError("its colour or matte rectangle is empty")
-    return described
+    return config
 
 
-def _from_vap(vap: _Vap) -> Described:
+def _from_vap(vap: _Vap) -> AnimationConfig:
     info, sources = vap.info, vap.src or []
     colour = Rect(*info.rgbFrame)
     infos = tuple(
@@ -153,10 +156,10 @@ def _from_vap(vap: _Vap) -> Described:
         for frame in vap.frame or []
     }
     size = (info.videoW, info.videoH) if info.videoW and info.videoH else None
-    return Described("vap", size, info.f, colour, Rect(*info.aFrame), _slots(infos, frames))
+    return AnimationConfig("vap", size, info.f, colour, Rect(*info.aFrame), _slots(infos, frames))
 
 
-def _from_yyeva(yyeva: _Yyeva) -> Described:
+def _from_yyeva(yyeva: _Yyeva) -> AnimationConfig:
     descript, effects = yyeva.descript, yyeva.effect or []
     infos = tuple(
         SlotInfo(
@@ -183,7 +186,7 @@ def _from_yyeva(yyeva: _Yyeva) -> Described:
     }
     size = (descript.width, descript.height) if descript.width and descript.height else None
     colour, matte = Rect(*descript.rgbFrame), Rect(*descript.alphaFrame)
-    return Described("yyeva", size, None, colour, matte, _slots(infos, frames))
+    return AnimationConfig("yyeva", size, None, colour, matte, _slots(infos, frames))
 
 
 def _slots(infos: tuple[SlotInfo, ...], frames: dict[int, list[SlotFrame]]) -> Slots:

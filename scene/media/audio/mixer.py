@@ -1,4 +1,4 @@
-"""The sound of a scene at any time. Like the picture, it is worked out from the time alone."""
+"""Mixes the sound of a scene. Like the picture, it is worked out from the time alone."""
 
 import math
 import threading
@@ -34,7 +34,7 @@ class SoundLibrary:
 
     def keep_only(self, tracks: Sequence[SoundTrack]) -> None:
         with self._lock:
-            # The others close when the last mixer that is reading them lets go.
+            # A dropped sound closes when the last mixer that is reading it lets go.
             self._sounds = {key: sound for key, sound in self._sounds.items() if key in tracks}
 
     def close(self) -> None:
@@ -42,10 +42,13 @@ class SoundLibrary:
 
 
 class Mixer:
-    """Use it from one thread. Objects that show one clip in step sound as one, at their loudest."""
+    """Mixes one project's sounds, and must be used from one thread.
+
+    Objects that show one clip in step sound as one, at the loudest of their volumes.
+    """
 
     def __init__(self, project: Project, sounds: SoundLibrary) -> None:
-        # It holds what it has heard, since it goes on playing while its successor is prepared.
+        # A mixer keeps the sounds that it has used, since it plays on while the next is prepared.
         self._sound = cache(sounds.get)
         self._director = Director(project)
         # The backdrop has no clock: it runs on the scene's time.
@@ -56,11 +59,8 @@ class Mixer:
         voices: dict[Hashable, tuple[ItemSound, int | None]] = {}
         for sound, clock in heard:
             key = sound and (sound.track, sound.playback.key, sound.fade_in, sound.fade_out, clock)
-            if (
-                sound
-                and sound.volume
-                and (key not in voices or sound.volume > voices[key][0].volume)
-            ):
+            loudest = voices[key][0].volume if key in voices else 0
+            if sound and sound.volume > loudest:
                 voices[key] = sound, clock
         self._voices = list(voices.values())
         self.tracks = [sound.track for sound, _ in self._voices]
@@ -72,7 +72,7 @@ class Mixer:
             self._sound(track)
 
     def mix(self, start: float, count: int, events: Sequence[Event]) -> Samples:
-        """`count` samples from scene time `start`."""
+        """Returns `count` samples from scene time `start`."""
         mixed = silence(count)
         for begin, end, clock_states in self._director.spans(start, start + count / RATE, events):
             part = mixed[round((begin - start) * RATE) : round((end - start) * RATE)]
@@ -84,6 +84,7 @@ class Mixer:
         return np.clip(mixed, -1, 1)
 
     def _add(self, voice: ItemSound, elapsed: float, into: Samples) -> None:
+        """Adds one voice to `into`, from the moment when its clock reads `elapsed`."""
         playback, sound = voice.playback, self._sound(voice.track)
         done = max(math.ceil((playback.delay - elapsed) * RATE - 0.01), 0)
         while done < len(into):
@@ -112,7 +113,11 @@ class Cursor:
         self._time = None
 
     def advance(self, wanted: float, count: int) -> float:
-        """Where the next `count` samples start, given where the clock says that they should."""
+        """Returns the scene time at which the next `count` samples start.
+
+        They follow on from the last ones, unless that strays too far from `wanted`, the clock's
+        time.
+        """
         error = math.inf if self._time is None else wanted - self._time
         self._drift += 0.1 * (min(max(error, -1), 1) - self._drift)
         if self._time is None or abs(error) > 0.08 or abs(self._drift) > 0.015:

@@ -1,4 +1,4 @@
-"""A file's sound as stereo samples. A clip's sample 0 is at its first frame."""
+"""Decodes a file's sound as stereo samples. A clip's sample 0 is at its first frame."""
 
 import math
 import tempfile
@@ -33,7 +33,7 @@ def silence(count: int) -> Samples:
 
 
 class Sound:
-    """Decoded once into a temporary file, so that memory does not grow with its length."""
+    """A track's samples, decoded once into a temporary file so that a long one takes no memory."""
 
     def __init__(self, track: SoundTrack) -> None:
         refuse_changed(track.path, track.signature)
@@ -50,7 +50,7 @@ class Sound:
             raise DamagedError(track.path, "its sound does not decode") from error
 
     def read(self, start: int, count: int) -> Samples:
-        """Silence lies before and after the sound."""
+        """Returns `count` samples from number `start`, with silence before and after the sound."""
         samples = silence(count)
         skip = min(max(-start, 0), count)
         with self._lock:
@@ -60,7 +60,7 @@ class Sound:
         return samples
 
     def play(self, time: float, count: int, speed: float) -> Samples:
-        """Another speed changes the pitch too, as on tape."""
+        """Returns `count` samples from `time` in seconds. Speed changes the pitch too."""
         if speed == 1 or not count:
             return self.read(round(time * RATE), count)
         places = time * RATE + np.arange(count) * speed
@@ -71,7 +71,10 @@ class Sound:
 
 
 def open_sound(path: Path) -> SoundTrack:
-    """It is decoded, since headers only estimate a length, and a loop needs it to the sample."""
+    """Opens a sound file, and measures it by decoding it.
+
+    Headers only estimate a length, and a loop needs it to the sample.
+    """
     signature, start, length = file_signature(path), None, 0.0
     with _reporting_damage(path), open_container(path, for_sound=True) as container:
         for frame in _frames(container, _default_stream(path, container)):
@@ -100,26 +103,26 @@ def _default_stream(path: Path, container: InputContainer) -> av.AudioStream:
 
 
 def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-    """Players skip a bad packet, such as a tag in the middle or at the end of an MP3."""
+    """Yields the decoded frames. Like players, it skips a bad packet, such as a tag in an MP3."""
     for packet in container.demux(stream):
         with suppress(av.InvalidDataError):
             yield from packet.decode()
 
 
 def _decode(track: SoundTrack) -> Iterator[tuple[int, Samples]]:
+    """Yields each block of samples with the number of its first sample."""
     with open_container(track.path, for_sound=True) as container:
         stream = _default_stream(track.path, container)
         position, shift = None, 0
         for time, samples in _in_stereo(_frames(container, stream)):
-            stamped = (
+            declared = (
                 position or 0 if time is None else round((time - track.start_time) * RATE) + shift
             )
-            if (
-                position is not None and stamped < position - RATE // 2
-            ):  # The next part of a joined file.
-                shift, stamped = shift + position - stamped, position
-            if position is None or abs(stamped - position) > _GAP:
-                position = stamped
+            # The time runs backward where the next part of a joined file begins.
+            if position is not None and declared < position - RATE // 2:
+                shift, declared = shift + position - declared, position
+            if position is None or abs(declared - position) > _GAP:
+                position = declared
             if position > (track.duration + 1) * RATE:
                 return
             yield position, samples
@@ -127,14 +130,17 @@ def _decode(track: SoundTrack) -> Iterator[tuple[int, Samples]]:
 
 
 def _in_stereo(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[float | None, Samples]]:
-    """Broadcasts and joined files change their channels and their rate as they go."""
-    forms = groupby(
+    """Yields the frames as timed blocks of stereo at `RATE`.
+
+    Broadcasts and joined files change their channels and their rate as they go.
+    """
+    formats = groupby(
         frames,
         lambda each: (each.layout.nb_channels, each.layout.name, each.format.name, each.rate),
     )
-    for (channels, *_), run in forms:
-        # FFmpeg would make mono 3 dB quieter than a phone plays it, and in whole numbers it would
-        # turn surround down by 8 dB to rule out clipping.
+    for (channels, *_), run in formats:
+        # FFmpeg would make mono 3 dB quieter than a phone plays it, and with integer samples it
+        # would turn surround down by 8 dB to rule out clipping.
         resampler = av.AudioResampler("flt", "mono" if channels == 1 else "stereo", RATE)
         for block in (block for frame in chain(run, [None]) for block in resampler.resample(frame)):
             samples = np.nan_to_num(block.to_ndarray().reshape(block.samples, -1))

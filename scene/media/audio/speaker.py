@@ -1,4 +1,4 @@
-"""The sound card."""
+"""Plays samples on the sound card."""
 
 import os
 from collections.abc import Callable, Generator
@@ -9,7 +9,7 @@ from scene.system.terminal.native_output import hushed
 from .sound import RATE, Samples, silence
 
 _PERIOD_MS, _PERIODS = 15, 3
-# How long after it is asked for a sample is heard: the periods already queued before it.
+# A sample is heard this many seconds after it is asked for, once the queued periods have played.
 LATENCY = (_PERIODS - 1) * _PERIOD_MS / 1000
 
 
@@ -18,7 +18,7 @@ class NoSoundCardError(Exception):
 
 
 class Speaker:
-    """Calls `fill` for so many samples, on the driver's thread.
+    """The open sound card, which calls `fill` with a count of samples on the driver's thread.
 
     ALPHASTAGE_SOUND=null runs the same callback with no device behind it.
     """

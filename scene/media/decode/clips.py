@@ -15,16 +15,20 @@ from scene.model.video.clip import Clip, MattePlane, Picture
 from scene.system.files import sharing
 
 from .containers import MATROSKA_MAGIC, is_mp4, read_head, refuse_changed
-from .file_boxes import is_cut_short
+from .file_boxes import is_truncated
 from .video import open_video, read_video
 
 DEFAULT_SEQUENCE_FPS = 30.0
-# On Windows even a `stat` can fail another program's rename, and an `UnheldFile` mixes no versions.
-_FRAMES_PER_LOOK = 15
+# Windows checks the file only this often, because even a `stat` can make another program's rename
+# fail there. That is safe, since an `UnheldFile` never mixes two versions.
+_FRAMES_PER_CHECK = 15
 
 
 def open_clip(path: Path, fps: float | None = None) -> Clip:
-    """Goes by the file's contents, never by its name. `fps` is the rate of a numbered sequence."""
+    """Opens a video, still or numbered sequence, going by the file's content and not its name.
+
+    `fps` is the rate of a numbered sequence.
+    """
     if frames := sequence_files(path):
         return stills.open_sequence(path, frames, fps or DEFAULT_SEQUENCE_FPS)
     return _open_file(path)
@@ -32,11 +36,11 @@ def open_clip(path: Path, fps: float | None = None) -> Clip:
 
 def _open_file(path: Path) -> Clip:
     head = read_head(path)
-    # Asked about these, Pillow would load all of its plugins only to say no.
+    # Pillow is not asked about videos, since it would load all of its plugins only to refuse them.
     if head.startswith(MATROSKA_MAGIC) or (is_mp4(head) and not stills.is_heif(head)):
         return open_video(path)
     may_move = head[8:12] in (b"WEBP", b"avif", b"avis") or head.startswith((b"GIF8", b"\x89PNG"))
-    if may_move and is_cut_short(path):
+    if may_move and is_truncated(path):
         raise DamagedError(path, "the file is cut short")
     with suppress(stills.NotAPictureError):
         if picture := stills.open_picture(path):
@@ -45,7 +49,7 @@ def _open_file(path: Path) -> Clip:
 
 
 def with_matte(clip: Clip, matte: Clip) -> Clip:
-    """`clip` with the brightness of `matte` as its alpha."""
+    """Returns `clip` with the brightness of `matte` as its alpha."""
     if abs(matte.width * clip.height / (matte.height * clip.width) - 1) > 0.03:
         sizes = f"{matte.width}x{matte.height}, not the shape of {clip.width}x{clip.height}"
         raise FileError(matte.path, f"this matte is {sizes}; export both at one size")
@@ -62,16 +66,16 @@ def with_matte(clip: Clip, matte: Clip) -> Clip:
 
 
 def decoder_threads(clips: int) -> int:
-    """A clip's decoder may use the cores that the other clips leave free."""
+    """Returns how many threads each decoder may use when this many clips share the cores."""
     return max(min((os.cpu_count() or 1) // max(clips, 1), 4), 1)
 
 
 def read_pictures(
     clip: Clip, start: int = 0, threads: int = 1, needed_from: Callable[[], int] = int
 ) -> Generator[tuple[int, Picture]]:
-    """Numbered pictures to the end, from frame `start` or the keyframe before it.
+    """Yields numbered pictures to the end, from frame `start` or the keyframe before it.
 
-    Those before frame `needed_from()` may be left out.
+    Pictures before frame `needed_from()` may be left out.
     """
     _refuse_changed(clip)
     if still := clip.picture:
@@ -85,7 +89,7 @@ def read_pictures(
     else:
         pictures = read_video(clip, start, threads, needed_from)
     pictures = _while_unchanged(clip, pictures)
-    return _matted(clip, clip.matte_clip, pictures, threads) if clip.matte_clip else pictures
+    return _with_mattes(clip, clip.matte_clip, pictures, threads) if clip.matte_clip else pictures
 
 
 def first_picture(clip: Clip) -> Picture:
@@ -109,11 +113,14 @@ def _refuse_changed(clip: Clip) -> None:
 def _while_unchanged(
     clip: Clip, pictures: Generator[tuple[int, Picture]]
 ) -> Generator[tuple[int, Picture]]:
-    """An open decoder reads on into a file that is written over, and may notice nothing."""
+    """Passes the pictures on, and raises ChangedError once the clip's file has changed.
+
+    An open decoder reads on into a file that is written over, and may notice nothing.
+    """
     with closing(pictures):
         try:
             for count, entry in enumerate(pictures):
-                if not sharing.OPEN_FILES_ARE_LOCKED or count % _FRAMES_PER_LOOK == 0:
+                if not sharing.OPEN_FILES_ARE_LOCKED or count % _FRAMES_PER_CHECK == 0:
                     _refuse_changed(clip)
                 yield entry
         except DamagedError:
@@ -121,9 +128,11 @@ def _while_unchanged(
             raise
 
 
-def _matted(
+def _with_mattes(
     clip: Clip, matte_clip: Clip, colours: Generator[tuple[int, Picture]], threads: int
 ) -> Generator[tuple[int, Picture]]:
+    """Pairs each picture with the frame of the separate matte clip that shows at the same time."""
+
     def matte_index(index: int) -> int:
         same_length = len(matte_clip.times) == len(clip.times)
         return index if same_length else matte_clip.times.index_at(clip.times.starts[index])

@@ -33,6 +33,7 @@ def read_head(path: Path, size: int = 512) -> bytes:
 
 
 def refuse_changed(path: Path, signature: tuple[int, int]) -> None:
+    """Raises ChangedError unless the file still has this signature."""
     if file_signature(path) != signature:
         raise sharing.ChangedError(path)
 
@@ -42,7 +43,10 @@ def is_mp4(head: bytes) -> bool:
 
 
 def open_container(path: Path, *, probe: bool = True, for_sound: bool = False) -> InputContainer:
-    """With `probe`, FFmpeg decodes a frame of each stream to learn what the header leaves out."""
+    """Opens a media file with FFmpeg, or raises a FileError that says what the file is instead.
+
+    With `probe`, FFmpeg decodes a frame of each stream to learn what the header leaves out.
+    """
     options = {
         "protocol_whitelist": "file",
         "format_whitelist": _SOUND_FORMATS if for_sound else _FORMATS,

@@ -12,13 +12,14 @@ from . import hevc_layers
 
 # A colour frame and, for layered HEVC, its matte frame.
 Decoded = tuple[av.VideoFrame, av.VideoFrame | None]
-# Takes a packet, or None at the end.
+# A decoder takes a packet, or None to drain it, and returns the frames that are ready.
 Decoder = Callable[[Any], list[Decoded]]
 
 _WEBM_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 def plain_decoder(stream: VideoStream, threads: int) -> Decoder:
+    """Returns a decoder for a one-layer stream. WebM with alpha needs libvpx's."""
     context = stream.codec_context
     tags = {key.lower(): value for key, value in stream.metadata.items()}
     if tags.get("alpha_mode") == "1" and context.name in _WEBM_ALPHA_DECODERS:
@@ -28,6 +29,7 @@ def plain_decoder(stream: VideoStream, threads: int) -> Decoder:
 
 
 def is_layered_hevc(stream: VideoStream, first_packet: bytes) -> bool:
+    """Tells whether the stream is HEVC with an alpha layer that FFmpeg will not decode itself."""
     context = stream.codec_context
     if context.name != "hevc" or "yuva" in (context.pix_fmt or ""):
         return False

@@ -1,6 +1,6 @@
 """Reads the outermost structure of a file, which tells exactly whether it was cut short.
 
-Decoders do not: most just end early, with no error.
+Decoders cannot tell: most just end early, with no error.
 """
 
 import os
@@ -16,13 +16,15 @@ _MAX_BOXES = 200_000
 
 
 class Box(NamedTuple):
+    """A box of an MP4 or MOV file, with its byte offsets."""
+
     kind: bytes
-    start: int  # of the payload
+    start: int  # the offset of the payload, after the header
     end: int
 
 
 def top_level_boxes(file: BinaryIO) -> Iterator[Box]:
-    """The boxes of an MP4 or MOV file. The last may claim to end past the file."""
+    """Yields the outermost boxes of an MP4 or MOV file. The last may claim to end past the file."""
     size = file.seek(0, os.SEEK_END)
     offset = 0
     for _ in range(_MAX_BOXES):
@@ -40,7 +42,8 @@ def top_level_boxes(file: BinaryIO) -> Iterator[Box]:
         offset = end
 
 
-def is_cut_short(path: Path) -> bool:
+def is_truncated(path: Path) -> bool:
+    """Tells whether an MP4, Matroska, RIFF, GIF or PNG file ends before its structure does."""
     with open_shared(path) as file:
         head = file.read(128)
         size = file.seek(0, os.SEEK_END)
@@ -60,7 +63,7 @@ def is_cut_short(path: Path) -> bool:
 
 
 def _segment_end(head: bytes) -> int:
-    """Where a Matroska file says that it ends, or 0 for a live stream that does not say."""
+    """Returns where a Matroska file says that it ends, or 0 for a live stream that does not say."""
     start = head.find(b"\x18\x53\x80\x67") + 4
     if start < 4 or start >= len(head) or not head[start]:
         return 0

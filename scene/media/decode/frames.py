@@ -20,8 +20,8 @@ _MATRICES = {1: "bt709", 4: "bt601", 5: "bt601", 6: "bt601", 7: "bt709", 9: "bt2
 _LIMITED, _FULL = 1, 2
 
 
-def describe(frame: av.VideoFrame, path: Path, codec: str) -> Clip:
-    """The record of a clip that starts with `frame`, with no timing yet."""
+def clip_from_frame(frame: av.VideoFrame, path: Path, codec: str) -> Clip:
+    """Returns the record of a clip that starts with `frame`, with no timing yet."""
     source = frame.format
     working = av.VideoFormat(_working_format(source), frame.width, frame.height)
     has_alpha = source.has_palette or any(part.is_alpha for part in source.components)
@@ -50,8 +50,8 @@ def describe(frame: av.VideoFrame, path: Path, codec: str) -> Clip:
     return replace(clip, encoding=encoding, chroma_step=step, matte_plane=matte)
 
 
-class Converter:
-    """Gives every frame of a clip the size and format of its first. Usually it copies nothing."""
+class FrameConverter:
+    """Gives every frame of a clip the size and format of its first, usually without a copy."""
 
     def __init__(self, clip: Clip) -> None:
         self._clip = clip
@@ -60,12 +60,9 @@ class Converter:
 
     def __call__(self, frame: av.VideoFrame) -> Picture:
         clip = self._clip
-        if (frame.width, frame.height, frame.format.name) != (
-            clip.width,
-            clip.height,
-            self._format,
-        ):
-            frame = self._reformatter.reformat(frame, clip.width, clip.height, self._format)
+        wanted = clip.width, clip.height, self._format
+        if (frame.width, frame.height, frame.format.name) != wanted:
+            frame = self._reformatter.reformat(frame, *wanted)
         if clip.encoding is None:
             rows = plane_array(frame.planes[0], 8)
             if rows.shape[1] % 4:
@@ -79,12 +76,13 @@ class Converter:
 
 
 def plane_array(plane: VideoPlane, depth: int) -> NDArray[Any]:
-    """A view of the plane, padding included, that keeps its frame alive."""
+    """Returns a view of the plane, padding included, that keeps its frame alive."""
     values = np.frombuffer(memoryview(plane), np.uint8 if depth <= 8 else np.uint16)
     return values.reshape(plane.height, -1)
 
 
 def _working_format(source: av.VideoFormat) -> str:
+    """Returns the nearest pixel format that the shaders read: planar YUV, grey or RGBA."""
     if _PLANAR.fullmatch(source.name):
         return source.name
     if source.is_rgb or source.has_palette or len(source.components) != 3:

@@ -18,13 +18,14 @@ class LayerError(ValueError):
 
 
 class Config(NamedTuple):
-    """An `hvcC` record."""
+    """An `hvcC` record: the size of each unit's length prefix, and the header units."""
 
     length_bytes: int
     units: list[bytes]
 
 
 def read_config(record: bytes) -> Config:
+    """Parses an `hvcC` record."""
     if len(record) < _CONFIG_HEADER_BYTES or record[0] != 1:
         raise LayerError("its HEVC configuration is malformed")
     units = []
@@ -39,6 +40,7 @@ def read_config(record: bytes) -> Config:
 
 
 def packet_units(packet: bytes, length_bytes: int) -> list[bytes]:
+    """Splits a packet into its NAL units."""
     units = []
     offset = 0
     while offset < len(packet):
@@ -48,13 +50,16 @@ def packet_units(packet: bytes, length_bytes: int) -> list[bytes]:
 
 
 def has_alpha_layer(units: list[bytes]) -> bool:
-    """Stereo HEVC has a second layer too, so the alpha message has to be there as well."""
+    """Tells whether the NAL units carry an alpha layer.
+
+    Stereo HEVC has a second layer too, so the SEI message for alpha has to be there as well.
+    """
     messages = (kind for unit in units if _kind(unit) == _PREFIX_SEI for kind in _sei_kinds(unit))
     return any(map(_layer, units)) and _ALPHA_CHANNEL_INFO in messages
 
 
 def split(units: list[bytes]) -> tuple[bytes, bytes]:
-    """The colour and the matte, each as a one-layer Annex B stream."""
+    """Returns the colour and the matte, each as a one-layer Annex B stream."""
     streams = bytearray(), bytearray()
     for unit in units:
         plain = bytearray(unit)
@@ -71,6 +76,7 @@ def split(units: list[bytes]) -> tuple[bytes, bytes]:
 
 
 def _take(data: bytes, offset: int, length_bytes: int) -> tuple[bytes, int]:
+    """Returns the length-prefixed unit at `offset`, and the offset after it."""
     start = offset + length_bytes
     end = start + int.from_bytes(data[offset:start])
     if end > len(data) or end - start < 2:
@@ -87,6 +93,7 @@ def _layer(unit: bytes) -> int:
 
 
 def _sei_kinds(unit: bytes) -> Iterator[int]:
+    """Yields the payload type of each message in an SEI unit."""
     payload = unit[2:].replace(b"\0\0\3", b"\0\0")
     offset = 0
     while offset + 1 < len(payload):

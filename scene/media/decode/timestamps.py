@@ -1,4 +1,4 @@
-"""Frame times from the timestamps that containers store."""
+"""Works out frame times from the timestamps that containers store."""
 
 from collections.abc import Sequence
 from statistics import median
@@ -16,7 +16,10 @@ _MAX_RATE = 240
 def frame_times(
     timestamps: Sequence[int], last_length: int, tick: float, nominal_fps: float = 0
 ) -> FrameTimes:
-    """Times from sorted timestamps, which count in `tick` seconds."""
+    """Returns the frame times for sorted timestamps, which count in units of `tick` seconds.
+
+    Timestamps that were rounded from a steady rate are snapped back to that rate.
+    """
     starts = (np.asarray(timestamps, np.int64) - timestamps[0]) * tick
     usual = median(np.diff(starts).tolist()) if len(starts) > 1 else 1 / (nominal_fps or 30)
     duration = float(starts[-1]) + (last_length * tick or usual)
@@ -34,7 +37,7 @@ def frame_times(
             ends_on_time = is_dense and abs(duration - count / rate) <= 2 * slack[-1]
             if ends_on_time and (np.abs(starts - slots / rate) <= slack).all():
                 return FrameTimes((slots / rate).tolist(), count / rate, rate)
-    # Variable-rate footage mostly just leaves frames out, and its other times are rounded all the same.
+    # Most variable-rate footage only leaves frames out, so the rest are snapped to the rate too.
     slots = np.rint(starts * nominal_fps)
     if 0 < nominal_fps <= 61 and (np.diff(slots) > 0).all():
         exact = slots / nominal_fps
@@ -46,7 +49,10 @@ def frame_times(
 
 
 def _nominal_rate(starts: Floats, declared: float) -> float | None:
-    """The rate at which frames come while they do. The average of a varying rate would lose some."""
+    """Estimates the frame rate of variable-rate footage from its shorter gaps.
+
+    Rendering at the average rate would lose frames where they come fastest.
+    """
     gaps = np.diff(starts)
     if not len(gaps := gaps[gaps > 1 / (2 * _MAX_RATE)]):
         return None

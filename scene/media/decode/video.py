@@ -18,21 +18,21 @@ from scene.model.video.clip import MAX_PICTURE_SIDE, Clip, MattePlane, Picture, 
 
 from .containers import NO_VIDEO, open_container
 from .decoders import Decoded, LayeredDecoder, is_layered_hevc, plain_decoder
-from .file_boxes import is_cut_short
-from .frames import Converter, describe, plane_array
+from .file_boxes import is_truncated
+from .frames import FrameConverter, clip_from_frame, plane_array
 from .hevc_layers import LayerError
-from .late_packets import Thinner
+from .late_packets import FrameDropper
 from .timestamps import frame_times
 
 _MAX_FRAMES = 2_000_000
-# More than a container ever puts between two packets.
+# No container puts this many bytes between two packets.
 _FRAMING_BYTES = 200
 
 
 def open_video(path: Path, stream_index: int | None = None) -> Clip:
-    """Reads every timestamp, without decoding, and then the first frame."""
+    """Opens a clip by reading every timestamp, without decoding, and then the first frame."""
     with _reporting_damage(path), open_container(path) as container:
-        if is_cut_short(path):
+        if is_truncated(path):
             raise DamagedError(path, "the file is cut short")
         moving = [
             s for s in container.streams.video if not s.disposition & Disposition.attached_pic
@@ -42,7 +42,7 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
         stream = next((s for s in moving if s.index == stream_index), moving[0])
         _refuse_undecodable(path, stream)
         shown, keys, layered = _index(path, container, stream)
-        timestamps = [stamp for stamp, _ in shown]
+        timestamps = [pts for pts, _ in shown]
         tick = float(stream.time_base or 1)
         last_length = 0 if container.format.name == "avi" else shown[-1][1]
         times = frame_times(timestamps, last_length, tick, float(stream.guessed_rate or 0))
@@ -52,7 +52,7 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
         if container.format.name == "avi" and stream.codec_context.has_b_frames:
             keyframes = [0]  # AVI has no display times, so only the start is a known place.
         codec = stream.codec_context.codec.canonical_name
-        facts: dict[str, Any] = {
+        fields: dict[str, Any] = {
             "reader": "hevc-layers" if layered else "video",
             "times": times,
             "sample_aspect": float(stream.sample_aspect_ratio or 1),
@@ -68,12 +68,12 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
             "signature": file_signature(path),
         }
     with _reporting_damage(path), open_container(path) as container:
-        stream = cast(VideoStream, container.streams[facts["stream"]])
+        stream = cast(VideoStream, container.streams[fields["stream"]])
         first = next(_decode(stream, _packets(container, stream), layered, 1), None)
         if first is None:
             raise DamagedError(path, "no frame decodes")
         colour, matte = first
-        clip = replace(describe(colour, path, codec), **facts)
+        clip = replace(clip_from_frame(colour, path, codec), **fields)
     if matte is None:
         return clip
     solid = (1 << matte.format.components[0].bits) - 1
@@ -85,28 +85,24 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
 def read_video(
     clip: Clip, start: int, threads: int, needed_from: Callable[[], int] = int
 ) -> Generator[tuple[int, Picture]]:
-    """Numbered pictures from the keyframe at or before frame `start` to the end."""
+    """Yields numbered pictures, from the keyframe at or before frame `start` to the end."""
     key = clip.keyframe_before(start)
-    convert = Converter(clip)
-    index, thinner = key - 1, Thinner(clip, key, needed_from)
+    convert = FrameConverter(clip)
+    index, dropper = key - 1, FrameDropper(clip, key, needed_from)
     with _reporting_damage(clip.path), _packets_from(clip, key) as (stream, packets):
         for colour, matte in _decode(
-            stream, thinner.thinned(stream, packets), clip.reader == "hevc-layers", threads
+            stream, dropper.filter(stream, packets), clip.reader == "hevc-layers", threads
         ):
             if colour.pts is not None and colour.pts < clip.timestamps[key] and index < key:
-                continue  # It belongs before the keyframe, or before the start of the edit.
-            if (
-                index < key
-                and key
-                and (colour.pts or 0) > clip.timestamps[key]
-                and not thinner.has_passed
-            ):
+                continue  # The frame is shown before the keyframe, or before the edit starts.
+            is_past_key = (colour.pts or 0) > clip.timestamps[key]
+            if key and index < key and is_past_key and not dropper.has_jumped:
                 break
             # Frames are counted, because real files have repeated and shuffled timestamps. Only
             # VP8's hidden frames and separately coded fields make packets that show nothing.
             index += 1
             if colour.pts is not None and (
-                clip.codec == "vp8" or colour.interlaced_frame or thinner.has_skipped
+                clip.codec == "vp8" or colour.interlaced_frame or dropper.has_skipped
             ):
                 index = max(index, bisect.bisect_left(clip.timestamps, colour.pts))
             if index >= len(clip.times):
@@ -119,10 +115,10 @@ def read_video(
                 picture = Picture(picture.planes, plane)
             yield index, picture
     if key and index < key:
-        # With intra refresh, a "keyframe" only starts to heal the picture.
+        # With intra refresh, a "keyframe" only starts to restore the picture.
         yield from (entry for entry in read_video(clip, 0, threads) if entry[0] >= key)
     # A last packet that shows nothing is common enough in whole files.
-    elif index < len(clip.times) - 2 and not thinner.has_skipped:
+    elif index < len(clip.times) - 2 and not dropper.has_skipped:
         raise DamagedError(clip.path, f"only {index + 1} of {len(clip.times)} frames decode")
 
 
@@ -146,7 +142,11 @@ def _refuse_undecodable(path: Path, stream: VideoStream) -> None:
 def _index(
     path: Path, container: InputContainer, stream: VideoStream
 ) -> tuple[list[tuple[int, int]], list[int], bool]:
-    """The timestamp and length of each shown frame, the keyframes, and whether it has layers."""
+    """Scans the packets, and raises DamagedError if any are missing.
+
+    Returns the timestamp and length of each shown frame, the keyframes' timestamps, and whether the
+    stream is HEVC with an alpha layer.
+    """
     shown: list[tuple[int, int]] = []
     keys: list[int] = []
     layered = False
@@ -158,10 +158,10 @@ def _index(
     holes: list[tuple[int, int]] = []
     for packet in container.demux():
         # A bare stream has no times, and is read from its start.
-        stamp = len(shown) * (packet.duration or 1) if is_bare else _stamp(packet)
-        if not packet.size or stamp is None:
+        pts = len(shown) * (packet.duration or 1) if is_bare else _timestamp(packet)
+        if not packet.size or pts is None:
             continue
-        end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
+        end = max(end, (pts + (packet.duration or 0)) * float(packet.time_base))
         if skips_damage and packet.pos is not None:
             unread += max(packet.pos - read_to - _FRAMING_BYTES, 0) if read_to else 0
             read_to = (
@@ -170,29 +170,30 @@ def _index(
         if packet.stream.index != stream.index:
             continue
         if is_broadcast:
-            # Its parts are joined end to end: their counters do not follow on, nor need their clocks.
+            # Transport streams are joined end to end. Their continuity counters then jump, which
+            # marks a packet as corrupt, and their clocks may restart.
             if shown and packet.dts is not None and packet.dts < last_dts:
-                shift = sum(max(shown)) - stamp
-            last_dts, stamp = stamp if packet.dts is None else packet.dts, stamp + shift
+                shift = sum(max(shown)) - pts
+            last_dts, pts = pts if packet.dts is None else packet.dts, pts + shift
         elif packet.is_corrupt:
             raise DamagedError(path, f"data is missing near frame {len(shown)}")
         # These demuxers skip what they cannot parse, which leaves a hole in both bytes and time.
-        if unread and len(shown) > 1 and stamp - shown[-1][0] > 2 * abs(shown[1][0] - shown[0][0]):
-            holes.append((shown[-1][0], stamp))
+        if unread and len(shown) > 1 and pts - shown[-1][0] > 2 * abs(shown[1][0] - shown[0][0]):
+            holes.append((shown[-1][0], pts))
         unread = 0
-        # A restarted clock cannot be sought in.
+        # Seeking fails once the clock has restarted, so later keyframes are not listed.
         if packet.is_keyframe and not shift and not (is_bare and keys):
             layered = layered or (not keys and is_layered_hevc(stream, bytes(packet)))
-            keys.append(stamp)
+            keys.append(pts)
         # A recording can begin in the middle of a group of frames, which no player shows.
-        if not packet.is_discard and keys and stamp >= keys[0]:
-            shown.append((stamp, packet.duration or 0))
+        if not packet.is_discard and keys and pts >= keys[0]:
+            shown.append((pts, packet.duration or 0))
         if len(shown) > _MAX_FRAMES:
             raise FileError(path, f"it has more than {_MAX_FRAMES} frames; trim it")
     if not shown:
         raise DamagedError(path, "it has no frames")
     for before, after in holes[:20]:
-        if not any(before < stamp < after for stamp, _ in shown):
+        if not any(before < pts < after for pts, _ in shown):
             raise DamagedError(
                 path, f"frames are missing at {float(before * (stream.time_base or 1)):.1f} s"
             )
@@ -202,7 +203,7 @@ def _index(
     return sorted(shown), keys, layered
 
 
-def _stamp(packet: Any) -> int | None:
+def _timestamp(packet: Any) -> int | None:
     return cast(int | None, packet.pts if packet.pts is not None else packet.dts)
 
 
@@ -212,7 +213,7 @@ def _packets(container: InputContainer, stream: VideoStream) -> Iterator[Any]:
 
 @contextmanager
 def _packets_from(clip: Clip, key: int) -> Iterator[tuple[VideoStream, Iterator[Any]]]:
-    """The stream's packets from keyframe number `key` on."""
+    """Opens the clip, and gives its stream with the packets from keyframe number `key` on."""
     wanted = clip.timestamps[key]
     # A probe takes two frames' time, and would tell these decoders only the reorder depth.
     probe = not (clip.container.startswith("mov") and clip.codec in ("h264", "hevc"))
@@ -228,7 +229,7 @@ def _packets_from(clip: Clip, key: int) -> Iterator[tuple[VideoStream, Iterator[
                     continue
             packets = _packets(container, stream)
             for packet in packets:
-                if packet.is_keyframe and (not key or _stamp(packet) == wanted):
+                if packet.is_keyframe and (not key or _timestamp(packet) == wanted):
                     yield stream, itertools.chain([packet], packets)
                     return
     raise DamagedError(clip.path, f"frame {key} is missing")

@@ -17,10 +17,10 @@ from scene.system.terminal.advice import advice
 from scene.system.threads.worker import Worker
 
 from .cameras.access import CameraDeniedError, is_denied
+from .cameras.backends import BACKENDS
 from .cameras.devices import list_cameras
 from .cameras.modes import capture_options
-from .cameras.questions import BACKENDS
-from .frames import Converter, describe
+from .frames import FrameConverter, clip_from_frame
 
 __all__ = ["CameraMissingError", "Webcam", "device_source", "list_cameras", "open_camera"]
 
@@ -28,7 +28,9 @@ RETRY_SECONDS = 1.0
 STALL_SECONDS = 3.0
 
 
-class Captured(NamedTuple):
+class CapturedFrame(NamedTuple):
+    """One frame from a camera. Frames are numbered from 1."""
+
     number: int
     clip: Clip
     picture: Picture
@@ -36,11 +38,16 @@ class Captured(NamedTuple):
 
 
 class CameraMissingError(OSError):
+    """No camera matches. The message says which there are."""
+
     pass
 
 
 def open_camera(wanted: str, platform: str = sys.platform) -> InputContainer:
-    """Only a listed device is ever opened, so a scene cannot make this read anything else."""
+    """Opens the camera with this number, address or part of a name, in its best mode.
+
+    Only a listed device is ever opened, so a scene cannot make this read anything else.
+    """
     backend = BACKENDS.get(platform, "v4l2")
     devices = list_cameras(platform)
     matches = [device for device in devices if wanted in (device.id, device.address)]
@@ -67,11 +74,13 @@ def open_camera(wanted: str, platform: str = sys.platform) -> InputContainer:
     raise refusal
 
 
-# Yields a camera's pictures until it fails. It may yield None while it waits.
+# A source yields a camera's pictures until the camera fails. It may yield None while it waits.
 Source = Callable[[], Generator[tuple[Clip, Picture] | None]]
 
 
 def device_source(wanted: str) -> Source:
+    """Returns a source that opens the real camera `wanted` each time that it is called."""
+
     def pictures() -> Generator[tuple[Clip, Picture] | None]:
         with open_camera(wanted) as container:
             clip = convert = None
@@ -82,9 +91,9 @@ def device_source(wanted: str) -> Source:
                 if clip is None or convert is None:
                     codec = container.streams.video[0].codec_context.name
                     clip = replace(
-                        describe(frame, Path(f"webcam {wanted}"), codec), reader="camera"
+                        clip_from_frame(frame, Path(f"webcam {wanted}"), codec), reader="camera"
                     )
-                    convert = Converter(clip)
+                    convert = FrameConverter(clip)
                     log.info("camera %s sends %dx%d %s", wanted, clip.width, clip.height, codec)
                 yield clip, convert(frame)
 
@@ -103,28 +112,31 @@ def _frames(container: InputContainer) -> Iterator[av.VideoFrame | None]:
 
 
 class Webcam:
+    """A camera that is read on a worker, which opens it again whenever it fails."""
+
     def __init__(
         self, name: str, source: Source, prepare: Callable[[Picture], None] | None = None
     ) -> None:
-        """`prepare` runs on the camera's thread."""
+        """Starts the worker, on which `prepare` is called with each picture."""
         self._prepare = prepare
         self._name = name
         self._source = source
-        self._newest: Captured | None = None
+        self._newest: CapturedFrame | None = None
         self._failure: str | None = None
-        self._heard_at = time.monotonic()
+        self._last_frame_at = time.monotonic()
         self._worker = Worker("webcam", self._work)
         self._worker.start()
 
-    def newest(self) -> Captured | None:
+    def newest(self) -> CapturedFrame | None:
+        """Returns the newest frame, if any has come, or raises what went wrong on the worker."""
         self._worker.check()
         return self._newest
 
     @property
     def problem(self) -> str | None:
-        """What to tell the user while there is no live picture."""
-        if self._failure is None and time.monotonic() - self._heard_at > STALL_SECONDS:
-            # macOS waits like this while it asks the user. On Linux, it would not have opened.
+        """The message for the user while there is no live picture."""
+        if self._failure is None and time.monotonic() - self._last_frame_at > STALL_SECONDS:
+            # macOS stalls while it asks for permission. Linux would have refused to open it.
             permission = f", or {advice('camera')}" * (sys.platform != "linux")
             return (
                 f"Camera {self._name} sends no picture: check its cable and its cover{permission}."
@@ -145,10 +157,10 @@ class Webcam:
                             return
                         if entry:
                             number, was_live = number + 1, True
-                            self._heard_at, self._failure = time.monotonic(), None
+                            self._last_frame_at, self._failure = time.monotonic(), None
                             if self._prepare:
                                 self._prepare(entry[1])
-                            self._newest = Captured(number, *entry, self._heard_at)
+                            self._newest = CapturedFrame(number, *entry, self._last_frame_at)
             except (av.FFmpegError, OSError) as error:
                 log.info("camera %s: %r", self._name, error)
                 reason = reason if was_live else _explain(error)

@@ -16,15 +16,15 @@ from scene.system.threads.worker import JobQueue
 from .encoder import Encoder, h264
 from .writer import Drawn, even, to_frame
 
-# Given a time on the perf_counter clock, so many samples from then on.
-Listen = Callable[[float, int], Samples]
+# A sound source takes a time on the perf_counter clock and a count, and returns those samples.
+SoundSource = Callable[[float, int], Samples]
 
 _FRAGMENTED = {"movflags": "hybrid_fragmented+frag_keyframe", "flush_packets": "1"}
 _QUEUE_LENGTH = 4
 
 
 def claim_recording(path: Path) -> None:
-    """Creates the file, and refuses to replace one."""
+    """Creates the recording's empty file, and refuses to replace one that exists."""
     if path.suffix.lower() not in (".mp4", ".mov"):
         raise FileError(path, "a recording is H.264; end the name in .mp4 or .mov")
     try:
@@ -41,7 +41,10 @@ def claim_recording(path: Path) -> None:
 
 
 class Recorder:
-    """When drawing is slow, each picture is held for as long as it was on screen."""
+    """Encodes live pictures and sound on a worker.
+
+    When drawing is slow, each picture is held for as long as it was on screen.
+    """
 
     def __init__(self, path: Path, size: tuple[int, int], fps: float, *, sound: bool) -> None:
         self.path = path
@@ -56,7 +59,7 @@ class Recorder:
 
     @property
     def failure(self) -> MachineError | None:
-        """Why the recording stopped. What came before has been made playable."""
+        """The reason why the recording stopped, if it did. What came before is made playable."""
         if not self._failure and (error := self._jobs.worker.failure):
             if self._encoder:
                 self._encoder.abandon()
@@ -73,13 +76,15 @@ class Recorder:
         return 0 if self._started is None else time.perf_counter() - self._started
 
     def wants_picture(self) -> bool:
+        """Tells whether the next frame is due, and the encoder has room for it."""
         return int(self.seconds * self._fps) >= self._next and not self._jobs.is_full
 
-    def add(self, picture: Drawn, drawn_at: float, listen: Listen) -> None:
+    def add(self, picture: Drawn, drawn_at: float, sound: SoundSource) -> None:
+        """Queues a picture. `drawn_at` is on the perf_counter clock."""
         self._started = self._started or drawn_at
         number = max(round((drawn_at - self._started) * self._fps), self._next)
         self._next = number + 1
-        self._unless_failed(lambda: self._jobs.put((number, picture, listen)))
+        self._unless_failed(lambda: self._jobs.put((number, picture, sound)))
 
     def close(self) -> None:
         end = max(round(self.seconds * self._fps), self._next)
@@ -90,38 +95,41 @@ class Recorder:
             self.path.unlink(missing_ok=True)
 
     def _unless_failed(self, step: Callable[[], None]) -> None:
-        """A recording that fails must not end the session, so `failure` tells of it."""
+        """Runs a step, and leaves the worker's error to `failure` so that the session goes on."""
         try:
             step()
         except Exception:
             if not self.failure:
                 raise
 
-    def _encode(self, jobs: Iterator[tuple[int, Drawn | None, Listen]]) -> None:
+    def _encode(self, jobs: Iterator[tuple[int, Drawn | None, SoundSource]]) -> None:
         keyframes = str(max(round(self._fps / 2), 1))
-        recipe = h264(preset="ultrafast", tune="zerolatency", crf="19", g=keyframes)
+        config = h264(preset="ultrafast", tune="zerolatency", crf="19", g=keyframes)
         container = self.path.suffix.lower()[1:]
-        recipe = replace(recipe, container=container, container_options=_FRAGMENTED)
-        last, picture, listen = next(jobs)
+        config = replace(config, container=container, container_options=_FRAGMENTED)
+        last, picture, sound = next(jobs)
         if picture is None or self._started is None:
             return
-        size, heard = even(self.size), 0
-        encoder = self._encoder = Encoder(self.path, recipe, size, self._fps, sound=self._sound)
+        size, written = even(self.size), 0
+        encoder = self._encoder = Encoder(self.path, config, size, self._fps, sound=self._sound)
         while picture is not None:
             frame = encoder.converted(to_frame(picture, size))
-            number, picture, later = next(jobs)
+            number, picture, next_sound = next(jobs)
             # An encoder that cannot keep up writes one long frame instead of repeats.
-            stamps = [last] if self._jobs.is_full else range(last, number)
-            for stamp in stamps:
-                encoder.add_picture(frame, stamp, number - last if len(stamps) == 1 else 1)
+            numbers = [last] if self._jobs.is_full else range(last, number)
+            for pts in numbers:
+                encoder.add_picture(frame, pts, number - last if len(numbers) == 1 else 1)
             until = round(number / self._fps * RATE)
-            encoder.add_sound(listen(self._started + heard / RATE, until - heard))
-            heard, last, listen = until, number, later
+            encoder.add_sound(sound(self._started + written / RATE, until - written))
+            written, last, sound = until, number, next_sound
         encoder.finish()
 
 
 def _keep_whole_fragments(path: Path) -> bool:
-    """Players refuse a file whose last fragment is cut short. False if none was whole."""
+    """Truncates the file after its last whole fragment, since players refuse a partial one.
+
+    If no fragment is whole, this deletes the file and returns False.
+    """
     with path.open("r+b") as file:
         size = path.stat().st_size
         boxes = [box for box in top_level_boxes(file) if box.end <= size]

@@ -15,9 +15,9 @@ from .encoder import sound_frame
 _BIT_RATE = 128_000
 
 
-def write_sound(path: Path, track: SoundTrack, cut: Playback, volume: float) -> None:
-    """With the trim, speed and volume baked in."""
-    length = round((cut.end - cut.start) / cut.speed * RATE)
+def write_sound(path: Path, track: SoundTrack, trim: Playback, volume: float) -> None:
+    """Writes the track as AAC in an MP4, with the trim, speed and volume baked in."""
+    length = round((trim.end - trim.start) / trim.speed * RATE)
     options = {"movflags": "+faststart"}
     with (
         closing(Sound(track)) as sound,
@@ -26,7 +26,7 @@ def write_sound(path: Path, track: SoundTrack, cut: Playback, volume: float) -> 
         stream = container.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="stereo")
         stream.codec_context.bit_rate = _BIT_RATE
         for done in range(0, length, RATE):
-            time = cut.start + done / RATE * cut.speed
-            samples = sound.play(time, min(length - done, RATE), cut.speed) * volume
+            time = trim.start + done / RATE * trim.speed
+            samples = sound.play(time, min(length - done, RATE), trim.speed) * volume
             container.mux(stream.encode(sound_frame(np.clip(samples, -1, 1), done)))
         container.mux(stream.encode(None))

@@ -17,7 +17,7 @@ from scene.model.errors import FileError
 from scene.system.files.atomic_write import move_over, staged, staging_folder, uninterrupted
 from scene.system.threads.worker import JobQueue
 
-from .encoder import Encoder, recipe_for
+from .encoder import Encoder, config_for
 
 VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".gif")
 MAX_GIF_FPS = 50
@@ -51,12 +51,16 @@ def check_format(output: Path) -> None:
 
 
 def output_files(output: Path, count: int) -> Iterator[Path]:
+    """Yields the paths that writing `count` frames to `output` creates."""
     for number in range(count if is_sequence(output) else 1):
         yield _numbered(output, number) if is_sequence(output) else output
 
 
 def stored_size(output: Path, size: tuple[int, int]) -> tuple[int, int]:
-    """H.264 for phones has no odd sizes, so the last row or column is repeated."""
+    """Returns the frame size in the file.
+
+    H.264 for phones has no odd sizes, so the last row or column is repeated.
+    """
     return even(size) if output.suffix.lower() == ".mp4" else size
 
 
@@ -65,14 +69,17 @@ def even(size: tuple[int, int]) -> tuple[int, int]:
 
 
 def to_rgba(drawn: Drawn, *, alpha: bool) -> NDArray[np.uint8]:
-    """Straight, if it has `alpha`."""
+    """Converts a drawn picture to RGBA bytes, which are straight if `alpha` is set."""
     import cv2  # OpenCV takes a while to import.
 
     return np.asarray(cv2.cvtColor(_bgra(drawn, alpha=alpha), cv2.COLOR_BGRA2RGBA), np.uint8)
 
 
 def save_png(path: Path, drawn: Drawn, *, alpha: bool) -> None:
-    """With one fixed filter, which is twice as fast as Pillow's choice of five, and as small."""
+    """Writes a drawn picture as a PNG.
+
+    One fixed filter is twice as fast as Pillow's choice among five, and the file is as small.
+    """
     import cv2
 
     pixels: Any = _bgra(drawn, alpha=alpha)
@@ -82,7 +89,8 @@ def save_png(path: Path, drawn: Drawn, *, alpha: bool) -> None:
 
 
 def to_frame(drawn: Drawn, size: tuple[int, int], *, alpha: bool = False) -> av.VideoFrame:
-    # Subsampled chroma would otherwise mix the edge with the black beyond it.
+    """Wraps a drawn picture as a BGRA frame, with its edge repeated to fill `size`."""
+    # Colour is bled outward, or subsampled chroma would mix the edge with the black beyond it.
     pixels = _bgra(drawn, alpha=alpha, bled=alpha)
     if pixels.shape[1::-1] != size:
         rows, columns = size[1] - pixels.shape[0], size[0] - pixels.shape[1]
@@ -101,36 +109,39 @@ def _encoding_writer(encoder: Encoder, size: tuple[int, int], alpha: bool) -> Wr
 
 @contextmanager
 def _gif_writer(encoder: Encoder, alpha: bool) -> Iterator[Write]:
-    from .gif import Palettes  # OpenCV takes a while to import.
+    from .gif import Quantiser  # OpenCV takes a while to import.
 
-    palettes, numbers = Palettes(alpha=alpha), itertools.count()
+    quantiser, numbers = Quantiser(alpha=alpha), itertools.count()
 
     def add(frames: list[av.VideoFrame]) -> None:
         for frame in frames:
             encoder.add_picture(frame, next(numbers))
 
-    yield lambda _number, drawn, _sound: add(palettes.add(_bgra(drawn, alpha=alpha)))
-    add(palettes.flush())
+    yield lambda _number, drawn, _sound: add(quantiser.add(_bgra(drawn, alpha=alpha)))
+    add(quantiser.flush())
 
 
 @contextmanager
 def open_writer(
     output: Path, size: tuple[int, int], fps: float, *, alpha: bool, sound: bool = False
 ) -> Iterator[Write]:
-    """The output appears only if the block succeeds."""
+    """Gives a function that queues each numbered picture, with its sound, for writing.
+
+    The output appears only if the block succeeds.
+    """
     if output.suffix.lower() == ".png":
         threads = min(os.cpu_count() or 1, 6) if is_sequence(output) else 1
         with _png_writer(output, alpha) as write, _on_threads(write, threads) as queued:
             yield queued
         return
-    recipe = recipe_for(output.suffix.lower(), alpha=alpha)
+    config = config_for(output.suffix.lower(), alpha=alpha)
     size = stored_size(output, size)
     with staged(output) as draft:
-        encoder = Encoder(draft, recipe, size, fps, sound=sound)
+        encoder = Encoder(draft, config, size, fps, sound=sound)
         try:
             writing = (
                 _gif_writer(encoder, alpha)
-                if recipe.codec == "gif"
+                if config.codec == "gif"
                 else nullcontext(_encoding_writer(encoder, size, alpha))
             )
             with writing as write, _on_threads(write) as queued:
@@ -156,7 +167,7 @@ def _png_writer(output: Path, alpha: bool) -> Iterator[Write]:
 
 @contextmanager
 def _on_threads(write: Write, count: int = 1) -> Iterator[Write]:
-    """Frames are dealt to them in turn."""
+    """Runs `write` on `count` workers, which take the frames in turn."""
 
     def work(jobs: Iterator[tuple[int, Drawn, Samples | None]]) -> None:
         for job in jobs:

@@ -1,4 +1,4 @@
-"""Frames as the planes that a packed clip stores: straight colour in YUV, and alpha.
+"""Converts frames to the planes that a packed clip stores: straight colour in YUV, and alpha.
 
 `unpack` can read any clip, but in floats it costs more than x264 does. So a clip that is straight
 already keeps its bytes, and a key is worked out only once for each colour.
@@ -26,38 +26,42 @@ BLACK, NEUTRAL = 16, 128
 
 
 class Yuva(NamedTuple):
-    """Every plane covers the same area, but the chroma may have fewer samples."""
+    """A frame as four planes of bytes. All cover one area, but chroma may be subsampled."""
 
     luma: Bytes
-    blue: Bytes
-    red: Bytes
+    cb: Bytes
+    cr: Bytes
     alpha: Bytes
 
     @classmethod
     def of(cls, rgba: Bytes, encoding: Encoding) -> "Yuva":
         rgb = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
-        luma, blue, red = cv2.split(cv2.transform(rgb, _conversion(RGB_BYTES, encoding)))
-        return cls(luma, blue, red, cv2.extractChannel(rgba, 3))
+        luma, cb, cr = cv2.split(cv2.transform(rgb, _conversion(RGB_BYTES, encoding)))
+        return cls(luma, cb, cr, cv2.extractChannel(rgba, 3))
 
     def subsampled(self, size: tuple[int, int], *, is_straight: bool) -> "Yuva":
-        """As 4:2:0. An odd side has its edge repeated."""
+        """Returns the frame as 4:2:0 at `size`. An odd side has its edge repeated."""
         width, height = size
         if width % 2 or height % 2:
-            planes = [*self._fitted(self[:3], size, is_straight), resized(self.alpha, size)]
+            planes = [*self._resized(self[:3], size, is_straight), resized(self.alpha, size)]
             padded = Yuva(*(np.pad(p, ((0, height % 2), (0, width % 2)), "edge") for p in planes))
             return padded.subsampled(padded.luma.shape[::-1], is_straight=is_straight)
         half, alpha = (width // 2, height // 2), resized(self.alpha, size)
-        (luma,) = self._fitted(self[:1], size, is_straight)
-        blue, red = self._fitted(self[1:3], half, is_straight)
+        (luma,) = self._resized(self[:1], size, is_straight)
+        cb, cr = self._resized(self[1:3], half, is_straight)
         if is_straight:
             (luma,) = bled([luma], alpha, BLACK)
-            blue, red = bled([blue, red], resized(alpha, half), NEUTRAL, step=2)
-        return Yuva(luma, blue, red, alpha)
+            cb, cr = bled([cb, cr], resized(alpha, half), NEUTRAL, step=2)
+        return Yuva(luma, cb, cr, alpha)
 
-    def _fitted(
+    def _resized(
         self, planes: tuple[Bytes, ...], size: tuple[int, int], is_straight: bool
     ) -> list[Bytes]:
-        """Straight colour is weighted, so that what is under the clear pixels stays out of the edge."""
+        """Resizes colour planes.
+
+        Straight colour is weighted by alpha, to keep what is under the clear pixels out of the
+        edge.
+        """
         own = planes[0].shape[::-1]
         if own == size or not is_straight or self.alpha.min() == 255:
             return [resized(plane, size) for plane in planes]
@@ -68,23 +72,28 @@ class Yuva(NamedTuple):
 
 
 def direct_reader(asset: Asset, encoding: Encoding) -> Callable[[Picture], Yuva] | None:
-    """Gives a frame at its stored size, as displayed. None if the clip needs `unpack`."""
+    """Returns a fast converter for the clip's pictures, or None if the clip needs `unpack`.
+
+    The converter gives a frame at its stored size, turned as it is displayed.
+    """
     clip, layout = asset.clip, asset.layout
     plane = clip.matte_plane if layout.native else layout.matte
     if layout.key:
-        is_bytes = clip.encoding and clip.encoding.depth == 8
-        return partial(_turned, _KeyTable(asset, encoding), clip.orientation) if is_bytes else None
+        if not clip.encoding or clip.encoding.depth != 8:
+            return None
+        return partial(_oriented, _KeyTable(asset, encoding), clip.orientation)
     is_plain = not layout.premultiplied and clip.primaries == SRGB and clip.transfer == "sdr"
     if not is_plain or (plane and (plane.width, plane.height) != layout.colour[2:]):
         return None
-    return partial(_turned, partial(_stored, asset, encoding), clip.orientation)
+    return partial(_oriented, partial(_stored, asset, encoding), clip.orientation)
 
 
-def _turned(read: Callable[[Picture], Yuva], turn: Orientation, picture: Picture) -> Yuva:
+def _oriented(read: Callable[[Picture], Yuva], turn: Orientation, picture: Picture) -> Yuva:
     return Yuva(*(oriented(plane, turn) for plane in read(picture)))
 
 
 def _stored(asset: Asset, encoding: Encoding, picture: Picture) -> Yuva:
+    """Takes the planes of a straight clip as they are, and converts only their YUV encoding."""
     clip, rect = asset.clip, asset.layout.colour
     luma = rect.crop(picture.planes[0])
     if asset.layout.native and clip.matte_plane == MattePlane(clip.width, clip.height, 0, 255):
@@ -94,24 +103,28 @@ def _stored(asset: Asset, encoding: Encoding, picture: Picture) -> Yuva:
         alpha = np.full(luma.shape[:2], 255, np.uint8) if matte is None else to_bytes(matte)
     if not clip.encoding:
         return Yuva.of(luma, encoding)._replace(alpha=alpha)
-    blue, red = (chroma_within(plane, clip.chroma_step, rect) for plane in picture.planes[1:])
+    cb, cr = (chroma_within(plane, clip.chroma_step, rect) for plane in picture.planes[1:])
     if replace(clip.encoding, guessed=False) != encoding:
-        # The nearest sample, so that halving it again gives back the same chroma.
-        full = (cv2.resize(p, luma.shape[::-1], None, 0, 0, cv2.INTER_NEAREST) for p in (blue, red))
+        # Chroma is enlarged by its nearest sample, so that halving it again gives the same values.
+        full = (cv2.resize(p, luma.shape[::-1], None, 0, 0, cv2.INTER_NEAREST) for p in (cb, cr))
         matrix = _conversion(clip.encoding.to_rgb(), encoding)
         converted = cv2.transform(cv2.merge([luma, *full]), matrix)
         luma, *chroma = cv2.split(cv2.convertScaleAbs(converted))
-        blue, red = (resized(each, blue.shape[::-1]) for each in chroma)
-    return Yuva(luma, blue, red, alpha)
+        cb, cr = (resized(each, cb.shape[::-1]) for each in chroma)
+    return Yuva(luma, cb, cr, alpha)
 
 
 def _conversion(to_rgb: Floats, encoding: Encoding) -> Floats:
+    """Returns the affine matrix from values that `to_rgb` decodes to values in `encoding`."""
     wanted, given = (np.vstack([each, (0, 0, 0, 1)]) for each in (encoding.to_rgb(), to_rgb))
     return np.linalg.solve(wanted, given)[:3]
 
 
 class _KeyTable:
-    """What each stored colour becomes, filled in as it is met. No answer is 0, since luma is not."""
+    """A lookup table from each stored colour to its keyed YUVA, filled in as colours are met.
+
+    An entry of 0 is one that is not filled yet, since limited-range luma is never 0.
+    """
 
     def __init__(self, asset: Asset, encoding: Encoding) -> None:
         self._asset, self._encoding = asset, encoding
@@ -120,19 +133,19 @@ class _KeyTable:
     def __call__(self, picture: Picture) -> Yuva:
         rect, step = self._asset.layout.colour, self._asset.clip.chroma_step
         luma = rect.crop(picture.planes[0])
-        blue, red = (
+        cb, cr = (
             resized(chroma_within(plane, step, rect), luma.shape[::-1])
             for plane in picture.planes[1:]
         )
-        colours = cv2.merge([luma, blue, red, np.zeros_like(luma)]).view("<u4")
-        answers = self._table.take(colours, mode="clip")
-        if not answers.all():
-            new = colours[is_new := answers == 0]
-            self._learn(np.unique(new))
-            answers[is_new] = self._table[new]
-        return Yuva(*cv2.split(answers.view(np.uint8)))
+        colours = cv2.merge([luma, cb, cr, np.zeros_like(luma)]).view("<u4")
+        entries = self._table.take(colours, mode="clip")
+        if not entries.all():
+            new = colours[is_new := entries == 0]
+            self._fill(np.unique(new))
+            entries[is_new] = self._table[new]
+        return Yuva(*cv2.split(entries.view(np.uint8)))
 
-    def _learn(self, colours: NDArray[np.uint32]) -> None:
+    def _fill(self, colours: NDArray[np.uint32]) -> None:
         asset = self._asset
         clip = replace(asset.clip, chroma_step=(1, 1), orientation=Orientation())
         for part in np.array_split(colours, len(colours) // 16_000 + 1):

@@ -1,4 +1,4 @@
-"""A glTF file's JSON, and the bytes and arrays that it points at."""
+"""Reads a glTF file's JSON, and the bytes and arrays that it points at."""
 
 import base64
 import json
@@ -20,13 +20,14 @@ TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _MAX_BYTES = 512 * 1024 * 1024
 _MAX_ELEMENTS = 20_000_000
-_UNDERSTOOD = {
+_SUPPORTED = {
     *MESHOPT,
     "EXT_mesh_gpu_instancing",
     "EXT_texture_avif",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
-    # Blender requires it of any file with a lamp. Every model is lit by our own environment.
+    # Blender marks this as required in any file with a lamp. Lamps are ignored, since every model
+    # is lit by our own environment.
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
@@ -37,6 +38,8 @@ _UNDERSTOOD = {
 
 
 class Container:
+    """An open glTF file. `data` is its JSON, and `files` has the signature of each file read."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.files = {path: file_signature(path)}
@@ -46,13 +49,13 @@ class Container:
             raw, self._binary = raw[20:end], memoryview(raw)[end + 8 :]
         self.data: dict[str, Any] = json.loads(raw)
         check_structure(self.data)
-        if needed := sorted(set(self.data.get("extensionsRequired", [])) - _UNDERSTOOD):
+        if needed := sorted(set(self.data.get("extensionsRequired", [])) - _SUPPORTED):
             names = " and ".join(" ".join(name[:80].split()) for name in needed[:5])
             raise FileError(
                 path, f"it needs {names}, which cannot be drawn; export it again without that"
             )
         self._buffers: dict[int, memoryview] = {}
-        self._inflated: dict[int, memoryview] = {}
+        self._decoded: dict[int, memoryview] = {}
 
     def image_bytes(self, index: int) -> bytes:
         image = self.data["images"][index]
@@ -61,7 +64,10 @@ class Container:
         )
 
     def accessor(self, index: int, decoded: NDArray[Any] | None = None) -> NDArray[Any]:
-        """[element, component]. `decoded` stands in for its bytes."""
+        """Returns an accessor's values as [element, component].
+
+        `decoded` holds values from Draco, which replace those of the buffer view.
+        """
         accessor = self.data["accessors"][index]
         kind, width = np.dtype(TYPES[accessor["componentType"]]), WIDTHS[accessor["type"]]
         if not 0 < accessor["count"] <= _MAX_ELEMENTS:
@@ -73,27 +79,29 @@ class Container:
         else:
             values = np.zeros((accessor["count"], width), kind)
         if sparse := accessor.get("sparse"):
-            place_kind = np.dtype(TYPES[sparse["indices"]["componentType"]])
-            places = self._array(sparse["indices"], place_kind, (sparse["count"], 1))
-            values[places[:, 0]] = self._array(sparse["values"], kind, (sparse["count"], width))
+            index_kind = np.dtype(TYPES[sparse["indices"]["componentType"]])
+            indices = self._array(sparse["indices"], index_kind, (sparse["count"], 1))
+            values[indices[:, 0]] = self._array(sparse["values"], kind, (sparse["count"], width))
         if accessor.get("normalized") and values.dtype.kind != "f":
             values = np.maximum(values / np.float32(np.iinfo(values.dtype).max), -1)
         return values
 
     def view(self, index: int) -> memoryview:
+        """Returns the bytes of a buffer view, decompressed if it uses meshopt."""
         view = self.data["bufferViews"][index]
         extensions = view.get("extensions", {})
-        if not (packed := next((extensions[key] for key in MESHOPT if key in extensions), None)):
+        compressed = next((extensions[key] for key in MESHOPT if key in extensions), None)
+        if not compressed:
             return self._slice(view)
-        if index not in self._inflated:
-            if packed["count"] * packed["byteStride"] > _MAX_BYTES:
+        if index not in self._decoded:
+            if compressed["count"] * compressed["byteStride"] > _MAX_BYTES:
                 raise self._too_large(self.path)
             try:
-                plain = meshopt.decode(bytes(self._slice(packed)), packed)
+                plain = meshopt.decode(bytes(self._slice(compressed)), compressed)
             except (ValueError, LookupError) as error:
                 raise MalformedError("its meshopt data is damaged") from error
-            self._inflated[index] = memoryview(plain)
-        return self._inflated[index]
+            self._decoded[index] = memoryview(plain)
+        return self._decoded[index]
 
     def _array(
         self, source: dict[str, Any], kind: np.dtype[Any], shape: tuple[int, int]
@@ -106,7 +114,10 @@ class Container:
         return np.ndarray(shape, kind, view, start, (stride, kind.itemsize))
 
     def _slice(self, view: dict[str, Any]) -> memoryview:
-        """A buffer is read only when it is needed, since meshopt's fallback is often absent."""
+        """Returns a view's stored bytes.
+
+        A buffer is read only when it is needed, since meshopt's fallback buffer is often absent.
+        """
         if (index := view["buffer"]) not in self._buffers:
             uri = self.data["buffers"][index].get("uri")
             self._buffers[index] = self._binary if uri is None else memoryview(self._fetch(uri))

@@ -9,6 +9,7 @@ from scene.model.geometry.mesh import Model
 
 
 def read_model(path: Path) -> Model:
+    """Reads a .gltf or .glb file, or raises FileError."""
     from .nodes import ModelReader
     from .structure import MalformedError
 

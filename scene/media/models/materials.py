@@ -31,8 +31,8 @@ _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF")
 _CLEAREST_GLASS = 0.75
 
 
-class Mapping(NamedTuple):
-    """Which of the file's UV sets a texture reads, and how that is moved."""
+class UvMapping(NamedTuple):
+    """The UV set of the file that a texture reads, and the transform that is applied to it."""
 
     source: int
     offset: tuple[float, ...]
@@ -46,15 +46,17 @@ class Mapping(NamedTuple):
 
 
 class Materials:
+    """Reads a file's materials and their pictures, each only once."""
+
     def __init__(self, file: Container) -> None:
         self._file = file
-        self._read: dict[tuple[int | None, bool], tuple[Material, list[Mapping]]] = {}
+        self._read: dict[tuple[int | None, bool], tuple[Material, list[UvMapping]]] = {}
         self._pictures: dict[tuple[int, bool], Picture] = {}
 
-    def get(self, number: int | None, has_clear_vertices: bool) -> tuple[Material, list[Mapping]]:
-        """With a mapping for each of its UV sets."""
+    def get(self, number: int | None, has_clear_vertices: bool) -> tuple[Material, list[UvMapping]]:
+        """Returns a material, and the mapping that makes each of its UV sets."""
         if (key := (number, has_clear_vertices)) not in self._read:
-            mappings: list[Mapping] = []
+            mappings: list[UvMapping] = []
             source = {} if number is None else self._file.data["materials"][number]
             material = self._material(source, mappings)
             # Characters often come marked as blended all over, and would then be drawn inside out.
@@ -63,7 +65,7 @@ class Materials:
             self._read[key] = material, mappings
         return self._read[key]
 
-    def _material(self, source: dict[str, Any], mappings: list[Mapping]) -> Material:
+    def _material(self, source: dict[str, Any], mappings: list[UvMapping]) -> Material:
         extensions = source.get("extensions", {})
         gloss = extensions.get("KHR_materials_pbrSpecularGlossiness")
         pbr = source.get("pbrMetallicRoughness", {}) if gloss is None else {}
@@ -83,14 +85,14 @@ class Materials:
         def factor(name: str, key: str, default: float) -> float:
             return float(extensions.get(f"KHR_materials_{name}", {}).get(key, default))
 
-        glow = np.multiply(
+        emission = np.multiply(
             _numbers(source, "emissiveFactor", (0, 0, 0)),
             factor("emissive_strength", "emissiveStrength", 1),
         )
         mode = source.get("alphaMode")
         material = Material(
             colour=_numbers(pbr, "baseColorFactor", (1, 1, 1, 1)),
-            emission=tuple(glow.tolist()),
+            emission=tuple(emission.tolist()),
             metallic=pbr.get("metallicFactor", 1),
             roughness=pbr.get("roughnessFactor", 1),
             specular=factor("specular", "specularFactor", 1),
@@ -116,14 +118,14 @@ class Materials:
         return material
 
     def _texture(
-        self, info: dict[str, Any], is_colour: bool, mappings: list[Mapping]
+        self, info: dict[str, Any], is_colour: bool, mappings: list[UvMapping]
     ) -> Texture | None:
-        move = info.get("extensions", {}).get("KHR_texture_transform", {})
-        mapping = Mapping(
-            move.get("texCoord", info.get("texCoord", 0)),
-            _numbers(move, "offset", (0, 0)),
-            move.get("rotation", 0),
-            _numbers(move, "scale", (1, 1)),
+        transform = info.get("extensions", {}).get("KHR_texture_transform", {})
+        mapping = UvMapping(
+            transform.get("texCoord", info.get("texCoord", 0)),
+            _numbers(transform, "offset", (0, 0)),
+            transform.get("rotation", 0),
+            _numbers(transform, "scale", (1, 1)),
         )
         texture = self._file.data["textures"][info["index"]]
         others = texture.get("extensions", {})

@@ -15,7 +15,7 @@ from . import meshopt_indices
 
 Bytes = NDArray[np.uint8]
 _GROUP = 16
-# For each header byte, the bits a value in each of its four groups.
+# Each table maps a header byte to the bits per value in each of its four groups.
 _WIDTHS = [
     [tuple(bits[header >> shift & 3] for shift in (0, 2, 4, 6)) for header in range(256)]
     for bits in ((0, 2, 4, 8), (0, 1, 2, 4), (1, 2, 4, 8))
@@ -23,6 +23,7 @@ _WIDTHS = [
 
 
 def decode(data: bytes, view: dict[str, Any]) -> bytes:
+    """Decompresses a buffer view. `view` is the JSON of its extension."""
     count, stride = view["count"], view["byteStride"]
     if view["mode"] != "ATTRIBUTES":
         read = {"TRIANGLES": meshopt_indices.triangles, "INDICES": meshopt_indices.sequence}
@@ -53,12 +54,16 @@ def _attributes(data: bytes, count: int, stride: int) -> Bytes:
 
 
 def _fields(packed: Bytes, bits: int) -> Bytes:
+    """Splits each byte into fields of `bits` bits."""
     shifts = np.arange(0, 8, bits, dtype=np.uint8)[:: 1 if bits == 1 else -1]
     return np.asarray(packed[..., None] >> shifts & (1 << bits) - 1, np.uint8)
 
 
 def _group_sizes(source: Bytes, bits: int) -> bytes:
-    """For every offset, the length of a group that started there. A full field takes a byte more."""
+    """Returns, for every offset, the length of a group that would start there.
+
+    A field with all its bits set is an escape, whose value takes one more byte.
+    """
     extras = (_fields(np.arange(256, dtype=np.uint8), bits) == (1 << bits) - 1).sum(axis=1)
     running = np.cumsum(extras.astype(np.uint8)[source], dtype=np.uint8)
     running = np.insert(running, 0, 0)
@@ -68,7 +73,7 @@ def _group_sizes(source: Bytes, bits: int) -> bytes:
 def _find_groups(
     data: bytes, count: int, stride: int, block: int
 ) -> tuple[NDArray[Any], NDArray[Any], int]:
-    """Where each group starts, its bits a value, and where the last one ends."""
+    """Returns where each group starts, its bits per value, and where the last group ends."""
     source = np.frombuffer(data, np.uint8)
     sizes = {bits: _group_sizes(source, bits) for bits in (1, 2, 4)}
     sizes |= {0: bytes(len(data)), 8: bytes([_GROUP]) * len(data)}
@@ -81,7 +86,7 @@ def _find_groups(
         controls, at = at, at + version * stride // 4
         for byte in range(stride):
             control = data[controls + byte // 4] >> byte % 4 * 2 & 3 if version else -1
-            if control >= 2:  # all zero, or stored as they are
+            if control >= 2:  # The bytes are all zero, or are stored raw.
                 starts += range(at, at + length, _GROUP)
                 widths += [8 * (control - 2)] * groups
                 at += length * (control - 2)
@@ -104,18 +109,19 @@ def _unpack(source: Bytes, starts: NDArray[Any], widths: NDArray[Any]) -> Bytes:
         if bits < 8:
             is_full = fields == (1 << bits) - 1
             rows, columns = np.nonzero(is_full)
-            turns = np.cumsum(is_full, axis=1, dtype=np.uint8)[rows, columns]
-            fields[rows, columns] = source[own[rows] + 2 * bits - 1 + turns]
+            ranks = np.cumsum(is_full, axis=1, dtype=np.uint8)[rows, columns]
+            fields[rows, columns] = source[own[rows] + 2 * bits - 1 + ranks]
         values[widths == bits] = fields
     return values.ravel()
 
 
 def _accumulate(deltas: Bytes, first: Bytes, mode: int) -> Bytes:
+    """Undoes the delta coding of four byte columns, starting from the values in `first`."""
     kind = ("u1", "<u2", "<u4")[mode & 3]
     steps: NDArray[Any] = deltas.view(kind)
     if kind == "<u4":
-        turn = mode >> 4
-        values = np.bitwise_xor.accumulate(steps >> turn | steps << -turn % 32) ^ first.view(kind)
+        shift = mode >> 4
+        values = np.bitwise_xor.accumulate(steps >> shift | steps << -shift % 32) ^ first.view(kind)
     else:
         values = np.cumsum(steps >> 1 ^ -(steps & 1), axis=0, dtype=kind) + first.view(kind)
     return np.asarray(values.view(np.uint8))

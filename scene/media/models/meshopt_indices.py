@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 def sequence(data: bytes, count: int) -> NDArray[Any]:
-    """Each index is a step from one of two running values."""
+    """Decodes an index sequence, in which each index is a step from one of two running values."""
     source = np.frombuffer(data[1:-4], np.uint8).astype(np.int64)
     ends = np.flatnonzero(source < 128)
     if data[0] != 0xD1 or len(ends) != count:
@@ -21,7 +21,10 @@ def sequence(data: bytes, count: int) -> NDArray[Any]:
 
 
 def triangles(data: bytes, count: int) -> NDArray[Any]:
-    """Most triangles share an edge with a recent one, and add a new or a recent vertex to it."""
+    """Decodes a triangle list.
+
+    Most triangles share an edge with a recent one, and add a new or a recent vertex to it.
+    """
     if data[0] != 0xE1 or count % 3 or len(data) < 17 + count // 3:
         raise ValueError
     table, at = data[-16:], 1 + count // 3
@@ -30,7 +33,7 @@ def triangles(data: bytes, count: int) -> NDArray[Any]:
     indices: list[int] = []
     fresh = last = 0
 
-    def spelt_out() -> int:
+    def read_index() -> int:
         nonlocal at, last
         value = 0
         for shift in range(0, 35, 7):
@@ -51,7 +54,7 @@ def triangles(data: bytes, count: int) -> NDArray[Any]:
                 if not low:
                     c, fresh = fresh, fresh + 1
                 else:
-                    c = last = spelt_out() if low == 15 else last + 2 * low - 27
+                    c = last = read_index() if low == 15 else last + 2 * low - 27
                 recent.appendleft(c)
         else:
             if low < 14:
@@ -64,7 +67,7 @@ def triangles(data: bytes, count: int) -> NDArray[Any]:
                 if 0 < kind < 15:
                     corners.append(recent[kind - 1])
                 else:
-                    corners.append(spelt_out() if kind else fresh)
+                    corners.append(read_index() if kind else fresh)
                     added.append(corners[-1])
                     fresh += not kind
             recent.extendleft(added)

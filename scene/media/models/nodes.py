@@ -20,14 +20,16 @@ _MAX_NODES = 100_000
 
 
 class ModelReader:
+    """Reads one file as a `Model`. A node's place is its index in that model, not in the file."""
+
     def __init__(self, path: Path) -> None:
         self._file = Container(path)
         self._data = self._file.data
         self._materials = Materials(self._file)
         self._meshes: dict[int, tuple[Primitive, ...]] = {}
         self._skins: dict[int, Skin] = {}
-        self._places: dict[int, int] = {}  # from the file's numbers to ours
-        self._instances: dict[int, range] = {}  # the nodes that draw a node's mesh in its stead
+        self._places: dict[int, int] = {}  # each node's place, by its index in the file
+        self._instances: dict[int, range] = {}  # the places of an instanced node's copies
 
     def model(self) -> Model:
         order = self._order()
@@ -50,7 +52,7 @@ class ModelReader:
         return Model(nodes, animations, tuple(files), tuple(files.values()))
 
     def _order(self) -> list[tuple[int, int | None]]:
-        """Each node of the scene with its parent's place, parents first."""
+        """Lists the scene's nodes, parents first, as the file's index and the parent's place."""
         nodes = self._data["nodes"]
         children = {child for node in nodes for child in node.get("children", [])}
         roots = [n for n in range(len(nodes)) if n not in children]
@@ -59,10 +61,10 @@ class ModelReader:
         order: list[tuple[int, int | None]] = [(root, None) for root in roots]
         for place, (index, _) in enumerate(order):
             order += [(child, place) for child in nodes[index].get("children", [])]
-            self._limit(len(order))
+            self._check_count(len(order))
         return order
 
-    def _limit(self, nodes: int) -> None:
+    def _check_count(self, nodes: int) -> None:
         if nodes > _MAX_NODES:
             raise FileError(
                 self._file.path, f"it has a loop or more than {_MAX_NODES} nodes; simplify it"
@@ -94,11 +96,11 @@ class ModelReader:
         return self._skins[number]
 
     def _instantiate(self, nodes: list[Node], place: int, attributes: dict[str, int]) -> None:
-        """Each instance becomes a child that shares the node's primitives."""
+        """Adds a child for each instance of a node, which shares that node's primitives."""
         node = nodes[place]
         columns = {name.lower(): self._file.accessor(index) for name, index in attributes.items()}
         count = min(map(len, columns.values()))
-        self._limit(len(nodes) + count)
+        self._check_count(len(nodes) + count)
         self._instances[place] = range(len(nodes), len(nodes) + count)
         nodes[place] = Node(node.parent, node.rest, node.matrix)
         for number in range(count):
@@ -107,7 +109,8 @@ class ModelReader:
             nodes.append(Node(place, rest, None, node.primitives, node.skin))
 
     def _animation(self, source: dict[str, Any], number: int) -> Animation:
-        alike: dict[tuple[str, str, bytes, int], dict[int, Floats]] = defaultdict(dict)
+        """Reads an animation, and merges channels with the same property and key times into one."""
+        groups: dict[tuple[str, str, bytes, int], dict[int, Floats]] = defaultdict(dict)
         for channel in source["channels"]:
             sampler, target = source["samplers"][channel["sampler"]], channel["target"]
             place, path = self._places.get(target.get("node")), target["path"]
@@ -122,9 +125,9 @@ class ModelReader:
             if not (is_whole and np.isfinite(values).all() and np.isfinite(times).all()):
                 raise MalformedError(f"its animation {number} is damaged")
             for each in self._instances.get(place, [place]) if path == "weights" else [place]:
-                alike[path, kind, times.tobytes(), values.shape[2]][each] = values
+                groups[path, kind, times.tobytes(), values.shape[2]][each] = values
         channels = []
-        for (path, kind, keys, _), members in alike.items():
+        for (path, kind, keys, _), members in groups.items():
             values = np.stack(list(members.values()), axis=2)
             values = np.broadcast_to(values, (len(values), 3, *values.shape[2:]))
             channels.append(

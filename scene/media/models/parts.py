@@ -10,12 +10,17 @@ from urllib.parse import quote, unquote
 from scene.model.source.paths import locate
 
 _ABSOLUTE = re.compile(r"[A-Za-z]:[\\/]|/[^/]+/|~/|\\\\|file:")
-# A scene chooses an animation by its name, and a pointer only looks like a path.
+# These keys keep their text: a scene chooses an animation by its name, a pointer only looks like a
+# path, and a URI is rewritten separately.
 _NOT_PATHS = ("animations", "pointer", "uri")
 
 
-def with_parts_moved(path: Path, way: Callable[[Path, Path], str]) -> bytes | None:
-    """The new bytes of a model that has been read, if they differ. `way` leads to a part's copy."""
+def with_parts_moved(path: Path, link: Callable[[Path, Path], str]) -> bytes | None:
+    """Returns a model's bytes with its links rewritten, or None if nothing changes.
+
+    The model must have been read without error. `link` takes the paths of the model and of a file
+    that it links to, and returns the link between their copies.
+    """
     raw = path.read_bytes()
     is_binary, end = raw.startswith(b"glTF"), 20 + int.from_bytes(raw[12:16], "little")
     original = json.loads(raw[20:end] if is_binary else raw)
@@ -24,10 +29,10 @@ def with_parts_moved(path: Path, way: Callable[[Path, Path], str]) -> bytes | No
         if isinstance(uri := part.get("uri"), str) and not uri.startswith("data:"):
             try:
                 file = locate(unquote(uri), path.parent)
-            except ValueError:  # Nothing draws it, or the model would have been refused.
+            except ValueError:  # The file is unused, or the model would have been refused.
                 new = _last_name(unquote(uri))
             else:
-                new = way(path, file)
+                new = link(path, file)
             part["uri"] = uri if new == unquote(uri).removeprefix("./") else quote(new)
     if data == original:
         return None
@@ -40,7 +45,10 @@ def with_parts_moved(path: Path, way: Callable[[Path, Path], str]) -> bytes | No
 
 
 def _without_folders(value: Any) -> Any:
-    """Exporters note in names and extras where each thing came from."""
+    """Cuts each absolute path in the JSON down to its file name.
+
+    Exporters note in names and extras where each thing came from.
+    """
     if isinstance(value, dict):
         return {
             key: each if key in _NOT_PATHS else _without_folders(each)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scene.model.geometry.mesh import Primitive, unit
 from scene.model.geometry.transforms import Floats
 
-from . import surface
+from . import normals
 from .container import Container
 from .materials import Materials
 from .structure import MalformedError
@@ -21,7 +21,7 @@ Columns = dict[str, NDArray[Any]]
 def read_primitive(
     file: Container, materials: Materials, source: dict[str, Any]
 ) -> Primitive | None:
-    """None for points and lines."""
+    """Returns a primitive as triangles, or None if it is made of points or lines or is empty."""
     mode = source.get("mode", _TRIANGLES)
     if mode not in (_TRIANGLES, _STRIP, _FAN) or "POSITION" not in source["attributes"]:
         return None
@@ -54,7 +54,7 @@ def read_primitive(
             ("NORMAL", any("NORMAL" in each for each in targets)),
         )
     )
-    bumps = material.textures.get("normal")
+    normal_map = material.textures.get("normal")
     primitive = Primitive(
         columns["POSITION"].astype(np.float32).reshape(count, 3),
         triangles,
@@ -62,24 +62,25 @@ def read_primitive(
         material,
         tuple(each.apply(column(f"TEXCOORD_{each.source}", 2)) for each in mappings),
         colours,
-        column("TANGENT", 4) if bumps and {"TANGENT", "NORMAL"} <= columns.keys() else None,
+        column("TANGENT", 4) if normal_map and {"TANGENT", "NORMAL"} <= columns.keys() else None,
         *_influences(columns, count),
         morphs,
         morph_normals,
     )
     if not primitive.normals.any():
-        primitive = surface.faceted(primitive)
-    if bumps and primitive.tangents is None:
-        tangents = surface.tangents(primitive, primitive.uvs[bumps.uv_set])
+        primitive = normals.with_flat_normals(primitive)
+    if normal_map and primitive.tangents is None:
+        tangents = normals.tangents(primitive, primitive.uvs[normal_map.uv_set])
         primitive = replace(primitive, tangents=tangents)
     return primitive
 
 
 def _geometry(file: Container, source: dict[str, Any], mode: int) -> tuple[Columns, NDArray[Any]]:
+    """Returns the vertex attributes by name, and the indices as a flat list of triangles."""
     decoded: Columns = {}
     order = None
-    if packed := source.get("extensions", {}).get("KHR_draco_mesh_compression"):
-        decoded, order = _draco(bytes(file.view(packed["bufferView"])), packed["attributes"])
+    if draco := source.get("extensions", {}).get("KHR_draco_mesh_compression"):
+        decoded, order = _draco(bytes(file.view(draco["bufferView"])), draco["attributes"])
     columns = {
         name: file.accessor(index, decoded.get(name))
         for name, index in source["attributes"].items()
@@ -112,7 +113,7 @@ def _draco(data: bytes, ids: dict[str, int]) -> tuple[Columns, NDArray[Any]]:
 
 
 def _influences(columns: Columns, count: int) -> tuple[NDArray[Any] | None, Floats | None]:
-    """The strongest joints of each vertex, and weights that sum to 1."""
+    """Returns the strongest joints of each vertex, and weights that sum to 1."""
     sets = [n for n in range(len(columns)) if {f"JOINTS_{n}", f"WEIGHTS_{n}"} <= columns.keys()]
     if not sets:
         return None, None
@@ -125,6 +126,6 @@ def _influences(columns: Columns, count: int) -> tuple[NDArray[Any] | None, Floa
     most = 8 if np.count_nonzero(weights, axis=1).max() > 4 else 4
     order = np.argsort(-weights, axis=1, kind="stable")[:, :most]
     joints, weights = (np.take_along_axis(each, order, 1) for each in (joints, weights))
-    # Some exporters fill the unused places with a joint that does not exist.
+    # Some exporters fill the unused slots with a joint that does not exist.
     used = np.where(weights > 0, joints, 0).astype(np.uint16)
     return used, weights / weights.sum(axis=1, keepdims=True)

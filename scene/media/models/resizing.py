@@ -6,7 +6,7 @@ from PIL import Image
 
 
 def resized(pixels: NDArray[np.uint8], size: tuple[int, int], is_smooth: bool) -> NDArray[np.uint8]:
-    """Each channel by itself, since alpha may not be coverage."""
+    """Resizes each channel by itself, since a texture's alpha may not be coverage."""
     if pixels.shape[1::-1] == size:
         return pixels
     method = Image.Resampling.BILINEAR if is_smooth else Image.Resampling.NEAREST

@@ -1,16 +1,17 @@
-"""The types of the parts of a glTF file that are read, so that a wrong one is named at the door."""
+"""Checks the types in a glTF file's JSON before it is read, so that a wrong one can be named."""
 
 from typing import Any
 
 _LARGEST_FLOAT = 3.5e38
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 
-# A list holds any number of its entry, and the key "*" stands for every key. `int` is not negative.
-_MOVE = {"offset": [float], "rotation": float, "scale": [float], "texCoord": int}
+# In these shapes, a list holds any number of its one entry, the key "*" stands for every key, and
+# an `int` is not negative.
+_TRANSFORM = {"offset": [float], "rotation": float, "scale": [float], "texCoord": int}
 _TEXTURE = {
     **dict.fromkeys(("index", "texCoord"), int),
     **dict.fromkeys(("scale", "strength"), float),
-    "extensions": {"KHR_texture_transform": _MOVE},
+    "extensions": {"KHR_texture_transform": _TRANSFORM},
 }
 _MATERIAL = {
     "pbrMetallicRoughness": {
@@ -34,8 +35,8 @@ _MATERIAL = {
     },
 }
 _SPAN = dict.fromkeys(("buffer", "byteOffset", "byteLength", "byteStride"), int)
-_PACKED = {**_SPAN, "count": int, "mode": str, "filter": str}
-_PLACE = {"bufferView": int, "byteOffset": int, "componentType": int}
+_COMPRESSED = {**_SPAN, "count": int, "mode": str, "filter": str}
+_VIEW_REFERENCE = {"bufferView": int, "byteOffset": int, "componentType": int}
 _GLTF = {
     "extensionsRequired": [str],
     "scene": int,
@@ -72,13 +73,13 @@ _GLTF = {
     ],
     "accessors": [
         {
-            **_PLACE,
+            **_VIEW_REFERENCE,
             "count": int,
             "type": str,
-            "sparse": {"count": int, "indices": _PLACE, "values": _PLACE},
+            "sparse": {"count": int, "indices": _VIEW_REFERENCE, "values": _VIEW_REFERENCE},
         }
     ],
-    "bufferViews": [{**_SPAN, "extensions": dict.fromkeys(MESHOPT, _PACKED)}],
+    "bufferViews": [{**_SPAN, "extensions": dict.fromkeys(MESHOPT, _COMPRESSED)}],
     "buffers": [{"uri": str}],
     "images": [{"uri": str, "bufferView": int}],
     "samplers": [dict.fromkeys(("magFilter", "wrapS", "wrapT"), int)],
@@ -88,10 +89,11 @@ _GLTF = {
 
 
 class MalformedError(ValueError):
-    """Names the place in the file."""
+    """A glTF file is malformed. The message names the place in it."""
 
 
 def check_structure(value: Any, shape: Any = _GLTF, place: str = "") -> None:
+    """Raises MalformedError unless `value` has the types of `shape`. Unknown keys are ignored."""
     if isinstance(shape, dict) and isinstance(value, dict):
         for key, part in value.items():
             if (inner := shape.get(key, shape.get("*"))) is not None:

@@ -1,4 +1,4 @@
-"""Pictures that the program draws itself.
+"""Paints the pictures that come from no file.
 
 Inside: patterns, slot_fills.
 """

@@ -1,4 +1,4 @@
-"""Pictures that the program draws itself."""
+"""Makes the program's own pictures: checkerboards, grids, plain colours and placeholders."""
 
 from functools import cache, lru_cache
 from itertools import count
@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
-from scene.media.text.system_fonts import load_font
 from scene.model.video.alpha_layout import Asset, Layout, whole_frame
 from scene.model.video.clip import still_clip
 
@@ -28,15 +27,15 @@ def checker_asset(size: tuple[int, int]) -> Asset:
 
 @cache
 def placeholder_asset(label: str = "damaged clip") -> Asset:
-    """Stands in for what cannot be shown."""
+    """Returns a striped, labelled picture that stands in for what cannot be shown."""
     stripes = np.add.outer(np.arange(288), np.arange(512)) // 32 % 2
     image = Image.fromarray(np.array([[70, 16, 56, 255], [176, 32, 128, 255]], np.uint8)[stripes])
-    ImageDraw.Draw(image).text((256, 144), label, "white", load_font(None, 56), "mm")
+    ImageDraw.Draw(image).text((256, 144), label, "white", ImageFont.load_default(56), "mm")
     return picture_asset(label, np.asarray(image))
 
 
 def placeholder_print(seed: int) -> Image.Image:
-    """Stands in for missing artwork, with enough detail for the simulator's camera to track."""
+    """Returns a stand-in for missing artwork, with enough detail for the simulator to track."""
     rng = np.random.default_rng(seed)
     image = Image.new("RGB", (640, 448), (70, 16, 56))
     draw = ImageDraw.Draw(image)
@@ -44,7 +43,7 @@ def placeholder_print(seed: int) -> Image.Image:
         shade = rng.uniform(0.1, 1)
         corners = (centre + rng.uniform(-34, 34, (3, 2))).ravel().tolist()
         draw.polygon(corners, (int(255 * shade), int(200 * shade**2), int(220 * shade)))
-    font = load_font(None, 64)
+    font = ImageFont.load_default(64)
     draw.text(
         (320, 224), "missing artwork", "white", font, "mm", stroke_width=8, stroke_fill="black"
     )
@@ -53,7 +52,7 @@ def placeholder_print(seed: int) -> Image.Image:
 
 @cache
 def grid_asset() -> Asset:
-    """Eight cells a side, with the axes through the middle in colour."""
+    """Returns a grid of eight cells a side, with the axes through the middle in colour."""
     pixels = np.zeros((1024, 1024, 4), np.uint8)
     for place in np.linspace(1, 1023, 9).astype(int):
         pixels[place - 1 : place + 1] = pixels[:, place - 1 : place + 1] = 80, 255, 200, 220
@@ -70,11 +69,14 @@ def colour_asset(colour: tuple[float, float, float]) -> Asset:
 
 
 def drawn_asset(rgba: NDArray[np.uint8]) -> Asset:
-    """For pixels that have no name of their own."""
+    """Wraps pixels that have no name of their own as an asset, under a new name."""
     return picture_asset(f"drawing {next(_drawings)}", rgba)
 
 
 def picture_asset(name: str, rgba: NDArray[np.uint8]) -> Asset:
-    """`name` must differ for different pixels: it is what tells textures apart."""
+    """Wraps straight RGBA as an asset.
+
+    `name` must differ for different pixels, because it is what tells textures apart.
+    """
     clip = still_clip(Path(name), rgba)
     return Asset(clip, Layout("native", whole_frame(clip), native=True))

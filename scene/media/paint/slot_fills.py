@@ -15,9 +15,12 @@ _MAX_SIDE = 2048
 
 
 def fill_slots(asset: Asset, tag: str, slot: Slot) -> dict[int, NDArray[np.uint8]]:
-    """Straight RGBA for every slot with this tag. Raises ValueError if it cannot be drawn."""
-    infos = asset.slots.infos
-    numbers = [number for number, info in enumerate(infos) if _plain(info.tag) == _plain(tag)]
+    """Returns straight RGBA for every slot with this tag, by the slot's number.
+
+    Raises ValueError if the fill cannot be drawn.
+    """
+    infos, wanted = asset.slots.infos, _normalised(tag)
+    numbers = [number for number, info in enumerate(infos) if _normalised(info.tag) == wanted]
     if not infos:
         raise ValueError(f"{asset.clip.path.name} has no slots; remove this one")
     if not numbers:
@@ -25,12 +28,13 @@ def fill_slots(asset: Asset, tag: str, slot: Slot) -> dict[int, NDArray[np.uint8
     return {number: _draw(infos[number], _size(asset, number), slot) for number in numbers}
 
 
-def _plain(tag: str) -> str:
-    """VAP's tags are often in brackets, which YAML would read as a list."""
+def _normalised(tag: str) -> str:
+    """Normalises a tag. VAP's are often in brackets, which YAML would read as a list."""
     return tag.strip("[] ").lower()
 
 
 def _size(asset: Asset, number: int) -> tuple[int, int]:
+    """Returns the slot's declared size, or else the largest at which any frame shows it."""
     info = asset.slots.infos[number]
     size: tuple[float, float] = info.width, info.height
     if not all(size):

@@ -26,7 +26,10 @@ _PROBE = np.array([list(product((0, 30, 128, 200, 255), repeat=3))], np.uint8)
 
 
 def to_srgb(image: Image.Image) -> Image.Image:
-    """Straight RGBA of eight bits. `info["cicp"]` may hold H.273's primaries and transfer."""
+    """Converts an image to straight 8-bit RGBA in sRGB.
+
+    `info["cicp"]` may hold H.273's codes for the primaries and the transfer.
+    """
     profile, (primaries, transfer) = image.info.get("icc_profile"), _tagged(image)
     if image.mode.startswith("I"):
         # Pillow clips 16-bit grey rather than scaling it.
@@ -49,6 +52,7 @@ def to_srgb(image: Image.Image) -> Image.Image:
 
 
 def needs_converting(image: Image.Image) -> bool:
+    """Tells whether the image's profile or tags name a colour space other than sRGB."""
     profile = image.info.get("icc_profile")
     return bool(_transform(profile, "RGB") if profile else _tagged(image) != (SRGB, "sdr"))
 
@@ -72,43 +76,47 @@ def from_floats(bgra: NDArray[Any], is_premultiplied: bool, profile: bytes | Non
 
 
 def _linear_primaries(profile: bytes) -> Primaries | None:
-    """Those of a profile for linear light, whose shadows eight bits cannot hold."""
+    """Returns the primaries of a profile for linear light, or None for any other profile.
+
+    Linear values must be converted while they are floats, since eight bits cannot hold their
+    shadows.
+    """
     transform = _transform(profile, "RGB")
     if not transform or np.asarray(transform.apply(Image.new("RGB", (1, 1), "gray"))).min() < 180:
         return None
     source = ImageCms.ImageCmsProfile(io.BytesIO(profile)).profile
-    inks = [
-        each for each in (source.red_colorant, source.green_colorant, source.blue_colorant) if each
-    ]
+    colorants = source.red_colorant, source.green_colorant, source.blue_colorant
+    points = [part for each in colorants if each for part in each[1][:2]]
     # A profile's colorants are given under D50.
-    return (
-        (*(part for ink in inks for part in ink[1][:2]), 0.3457, 0.3585) if len(inks) == 3 else SRGB
-    )
+    return (*points, 0.3457, 0.3585) if all(colorants) else SRGB
 
 
 def _tagged(image: Image.Image) -> tuple[Primaries, str]:
+    """Returns the primaries and transfer that the image's cICP, cHRM or EXIF tags name."""
     if codes := image.info.get("cicp"):
         return TAGGED_PRIMARIES.get(codes[0], SRGB), TAGGED_TRANSFERS.get(codes[1], "sdr")
-    if (places := image.info.get("chromaticity")) and len(places) == 8 and "srgb" not in image.info:
-        primaries = (*places[2:], *places[:2])
+    if (points := image.info.get("chromaticity")) and len(points) == 8 and "srgb" not in image.info:
+        primaries = (*points[2:], *points[:2])
         if 0.035 < np.abs(np.subtract(primaries, SRGB)).max() < 0.25:
             return primaries, "sdr"
     # Cameras set to Adobe RGB embed no profile, and say so only here.
     exif = image.getexif() if image.mode == "RGB" and "exif" in image.info else Image.Exif()
     has_index = ExifTags.IFD.Interop in exif.get_ifd(ExifTags.IFD.Exif)
-    return ADOBE_RGB if has_index and exif.get_ifd(ExifTags.IFD.Interop).get(
-        1
-    ) == "R03" else SRGB, "sdr"
+    is_adobe = has_index and exif.get_ifd(ExifTags.IFD.Interop).get(1) == "R03"
+    return ADOBE_RGB if is_adobe else SRGB, "sdr"
 
 
 @lru_cache(16)
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None for sRGB itself, and for a profile that is broken, which browsers pass over too."""
+    """Returns the transform from an ICC profile to sRGB.
+
+    Returns None for sRGB itself, and for a broken profile, which browsers ignore too.
+    """
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         if _MODES.get(source.profile.xcolor_space.strip()) != mode:
             return None
-        # As print software shows a file by default.
+        # Print software shows a file with these settings by default.
         intent, flags = ImageCms.Intent.RELATIVE_COLORIMETRIC, ImageCms.Flags.BLACKPOINTCOMPENSATION
         transform = ImageCms.buildTransform(
             source, ImageCms.createProfile("sRGB"), mode, "RGB", intent, flags

@@ -1,4 +1,4 @@
-"""Stills, the animated pictures that FFmpeg gets wrong, and numbered sequences."""
+"""Reads stills, numbered sequences, and the animated pictures that FFmpeg gets wrong."""
 
 import io
 import itertools
@@ -40,8 +40,8 @@ _PREVIEW_PIXELS = 16_000_000
 _COMPRESSED = ("JPEG", "MPO", "HEIF", "AVIF", "WEBP", "PNG")
 _HEAD = 65_536
 _BAND_PIXELS = 1_000_000
-# By EXIF orientation.
-_TURNS: dict[object, Image.Transpose] = {
+# The keys are EXIF orientations.
+_TRANSPOSES: dict[object, Image.Transpose] = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -66,13 +66,16 @@ class NotAPictureError(FileError):
 
 
 def is_heif(head: bytes) -> bool:
-    """AVIF is one too."""
+    """Tells whether a file that starts with `head` is HEIF, which includes AVIF."""
     return head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS
 
 
 @contextmanager
 def _opened(path: Path, data: bytes | None = None) -> Iterator[Image.Image]:
-    """`data` is what the file held when it was first opened."""
+    """Opens a picture, and turns any failure to read it into a FileError.
+
+    `data` is what the file held when it was first opened, and is read in its place.
+    """
     try:
         with _open_raster(io.BytesIO(data), data[:_HEAD]) if data else _open(path) as image:
             _refuse_large(path, *image.size)
@@ -90,7 +93,7 @@ def _open(path: Path) -> Image.Image:
     head = read_head(path, _HEAD)
     if head.startswith(b"%PDF"):
         return vectors.draw_pdf(path)
-    if _SVG.match(head.replace(b"\0", b"")):  # It may be UTF-16.
+    if _SVG.match(head.replace(b"\0", b"")):  # An SVG may be UTF-16.
         return vectors.draw_svg(path)
     if head.startswith(_TIFF_MARKS) and (image := _open_float_tiff(path)):
         return image
@@ -104,7 +107,7 @@ def _open_float_tiff(path: Path) -> Image.Image | None:
     """
     import tifffile
 
-    tifffile.logger().disabled = True  # It would print every flaw of a file.
+    tifffile.logger().disabled = True  # Its log would print every flaw of a file.
     try:
         with tifffile.TiffFile(cast(IO[bytes], UnheldFile(path))) as tiff:
             page = tiff.pages.first
@@ -133,7 +136,7 @@ def _open_raster(file: IO[bytes], head: bytes) -> Image.Image:
             image: Image.Image = HeifImageFile(file)  # type: ignore[no-untyped-call]
         else:
             image = Image.open(file, formats=_FORMATS)
-    # Pillow passes on neither of these.
+    # Pillow reports neither HEIF's nclx box nor PNG's cICP chunk.
     if is_heif(head) and (found := re.search(rb"colrnclx.(.).(.)", head, re.DOTALL)):
         image.info["cicp"] = ord(found[1]), ord(found[2])
     elif image.format == "PNG" and (
@@ -149,6 +152,7 @@ def _refuse_large(path: Path, width: int, height: int) -> None:
 
 
 def _rgba(image: Image.Image, shrink: int = 1) -> NDArray[np.uint8]:
+    """Returns the image as it is shown, in straight sRGB, with its sides divided by `shrink`."""
     width, height = _shown_size(image)
     pixels = np.empty((-(-height // shrink), -(-width // shrink), 4), np.uint8)
     rows = _BAND_PIXELS // (width * shrink) + 1
@@ -158,7 +162,10 @@ def _rgba(image: Image.Image, shrink: int = 1) -> NDArray[np.uint8]:
 
 
 def _bands(image: Image.Image, rows: int, shrink: int = 1) -> Iterator[NDArray[np.uint8]]:
-    """From the top down, as it is shown. Each step makes a copy, so none is given the whole."""
+    """Yields the image as it is shown, in bands of `rows` rows from the top down.
+
+    Each conversion makes a copy, so converting the whole image at once would take much more memory.
+    """
     orientation, (width, height) = _orientation(image), _shown_size(image)
     is_on_side = orientation in _ON_ITS_SIDE
     for top in range(0, height, rows):
@@ -166,7 +173,7 @@ def _bands(image: Image.Image, rows: int, shrink: int = 1) -> Iterator[NDArray[n
         if orientation in _TOP_STORED_LAST:
             start, end = height - end, height - start
         band = to_srgb(image.crop((start, 0, end, width) if is_on_side else (0, start, width, end)))
-        band = band.transpose(_TURNS[orientation]) if orientation in _TURNS else band
+        band = band.transpose(_TRANSPOSES[orientation]) if orientation in _TRANSPOSES else band
         yield np.asarray(band.reduce(shrink))
 
 
@@ -180,29 +187,30 @@ def _orientation(image: Image.Image) -> object:
 
 
 def load_picture(path: Path) -> NDArray[np.uint8]:
-    """Straight RGBA, the way up that its EXIF says."""
+    """Returns a picture as straight RGBA, the way up that its EXIF says."""
     with _opened(path) as image:
         return _rgba(image)
 
 
 def load_on_paper(path: Path) -> Image.Image:
-    """RGB, as it prints on white."""
+    """Returns a picture as RGB, the way that it prints on white."""
     picture = Image.fromarray(load_picture(path))
     return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
 
 
 def open_still(path: Path) -> Clip:
+    """Opens a picture, or an animation's first frame, as a clip of one frame."""
     with _opened(path) as image:
         return _still(path, image)
 
 
 def open_picture(path: Path) -> Clip | None:
-    """None for an animation that is better left to FFmpeg."""
+    """Opens a still or an animation. Returns None for an animation that FFmpeg should read."""
     with _opened(path) as image:
-        moves = image.format in ("PNG", "GIF", "WEBP", "AVIF") and getattr(
+        is_animated = image.format in ("PNG", "GIF", "WEBP", "AVIF") and getattr(
             image, "is_animated", False
         )
-        if not moves:
+        if not is_animated:
             return _still(path, image)
         # FFmpeg cannot decode animated WebP, takes the wrong stream of an AVIF, and ignores profiles.
         is_ours = image.format in ("WEBP", "AVIF") or needs_converting(image)
@@ -217,6 +225,8 @@ def _still(path: Path, image: Image.Image) -> Clip:
 
 
 def _large_still(path: Path, image: Image.Image) -> Clip:
+    """Returns a clip that holds the compressed file, and decodes it whole only on demand."""
+
     def decode(is_preview: bool) -> NDArray[np.uint8]:
         with _opened(path, data) as again:
             if is_preview:  # A JPEG then decodes at that size.
@@ -254,7 +264,10 @@ def read_animation(clip: Clip) -> Generator[tuple[int, Picture]]:
 
 
 def open_sequence(path: Path, frames: dict[int, Path], fps: float) -> Clip:
-    """A gap in the numbers is refused: it is usually a render that has not finished."""
+    """Opens numbered pictures as a clip.
+
+    A gap in the numbers is refused, because it usually means a render that has not finished.
+    """
     numbers = list(frames)
     steps = np.diff(numbers)
     if len(steps) and steps.max() > steps.min():
@@ -287,7 +300,7 @@ def read_sequence(clip: Clip, start: int) -> Generator[tuple[int, Picture]]:
 
 
 def exif_focal_length(path: Path) -> float | None:
-    """The 35 mm equivalent that a camera wrote into its photo."""
+    """Returns the 35 mm equivalent focal length that a camera wrote into its photo."""
     with _opened(path) as image:
         value = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
     return float(value) if isinstance(value, int | float) and 10 <= value <= 600 else None

@@ -9,10 +9,9 @@ from xml.etree import ElementTree
 
 from PIL import Image
 
-from scene.media.text.system_fonts import generic_faces
 from scene.model.errors import FileError
 
-# The longer side, in pixels. Phones' textures are no larger.
+# A drawing's longer side has this many pixels, since phones' textures are no larger.
 _SIDE = 2048
 _MAX_SVG_BYTES = 64 * 1024 * 1024
 _EMBEDDED = re.compile(r"data:[^,]*,|#[^/\\]*$")
@@ -22,6 +21,8 @@ _pdfium = threading.Lock()
 
 def draw_svg(path: Path) -> Image.Image:
     import resvg_py
+
+    from scene.media.text.system_fonts import generic_faces
 
     if path.stat().st_size > _MAX_SVG_BYTES:
         raise FileError(path, f"an SVG is at most {_MAX_SVG_BYTES >> 20} MiB; export it as PNG")
@@ -39,7 +40,7 @@ def draw_svg(path: Path) -> Image.Image:
                     path,
                     f"it links to {link[:80]!r}, which is never opened; export it with its pictures embedded",
                 )
-    if not root.tag.startswith("{"):  # Copied out of a web page, it has no namespace.
+    if not root.tag.startswith("{"):  # An SVG copied out of a web page has no namespace.
         root.set("xmlns", "http://www.w3.org/2000/svg")
     faces = generic_faces() if has_text else []
     serif, sans, mono = [face.family for face in faces] or (None, None, None)
@@ -55,7 +56,7 @@ def draw_svg(path: Path) -> Image.Image:
         sans_serif_family=sans,
         monospace_family=mono,
     )
-    return _named(Image.open(io.BytesIO(png)), "SVG")
+    return _with_format(Image.open(io.BytesIO(png)), "SVG")
 
 
 def draw_pdf(path: Path) -> Image.Image:
@@ -68,11 +69,11 @@ def draw_pdf(path: Path) -> Image.Image:
             page.set_cropbox(*page.get_trimbox())
             trimmed = document[0]
             picture = trimmed.render(_SIDE / max(trimmed.get_size()), may_draw_forms=False).to_pil()
-            return _named(picture.convert("RGB"), "PDF")
+            return _with_format(picture.convert("RGB"), "PDF")
     except pypdfium2.PdfiumError as error:
         raise FileError(path, "this PDF is damaged or needs a password; export it again") from error
 
 
-def _named(image: Image.Image, kind: str) -> Image.Image:
+def _with_format(image: Image.Image, kind: str) -> Image.Image:
     image.format = kind
     return image

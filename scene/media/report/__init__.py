@@ -1,4 +1,4 @@
-"""What `probe` says of a clip.
+"""Builds what `probe` reports about a clip.
 
 Inside: contact_sheet, phone_limits, probe.
 """

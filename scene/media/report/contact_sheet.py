@@ -1,20 +1,19 @@
-"""A contact sheet: moments of a clip over a checkerboard, black and white, and its matte."""
+"""Draws a contact sheet: frames of a clip over a checkerboard, black and white, and its matte."""
 
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from scene.media.alpha.unpack import rect_rgb, resized, unpack
 from scene.media.alpha.unpremultiply import to_bytes
 from scene.media.decode.clips import read_pictures
 from scene.media.paint.patterns import checkerboard
-from scene.media.text.system_fonts import load_font
 from scene.model.video.alpha_layout import Asset, whole_frame
 from scene.system.files.atomic_write import staged
 
-_MOMENTS = 6
+_COLUMNS = 6
 _CELL = 240
 _GAP = 6
 _LABELS = ("stored", "checker", "black", "white", "matte")
@@ -23,11 +22,11 @@ _LEFT, _TOP = 72, 26
 
 def write_sheet(asset: Asset, output: Path) -> None:
     clip = asset.clip
-    frames = sorted({int((n + 0.5) / _MOMENTS * len(clip.times)) for n in range(_MOMENTS)})
+    frames = sorted({int((n + 0.5) / _COLUMNS * len(clip.times)) for n in range(_COLUMNS)})
     size = width, height = _fitted(asset.size, (_CELL, _CELL))
     across, down = max(width, 64) + _GAP, height + _GAP
     sheet = Image.new("RGB", (_LEFT + across * len(frames), _TOP + down * len(_LABELS)), "#2a2a32")
-    draw, font = ImageDraw.Draw(sheet), load_font(None, 14)
+    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(14)
     for row, label in enumerate(_LABELS):
         draw.text((8, _TOP + row * down + height / 2), label, "white", font, "lm")
     for column, frame in enumerate(frames):
@@ -35,10 +34,10 @@ def write_sheet(asset: Asset, output: Path) -> None:
             picture = next(picture for index, picture in pictures if index >= frame)
         rgba = unpack(asset, picture, size)
         stored = rect_rgb(clip, picture, whole_frame(clip))
-        grounds = checkerboard(size, 10)[..., :3] / 255, 0, 1
+        backgrounds = checkerboard(size, 10)[..., :3] / 255, 0, 1
         cells = [
             resized(stored, _fitted((clip.width, clip.height), size)),
-            *(rgba[..., :3] + ground * (1 - rgba[..., 3:]) for ground in grounds),
+            *(rgba[..., :3] + each * (1 - rgba[..., 3:]) for each in backgrounds),
             rgba[..., 3],
         ]
         left = _LEFT + column * across

@@ -1,4 +1,4 @@
-"""What stops a clip from playing in WeChat and in phone browsers."""
+"""Finds what stops a clip from playing in WeChat and in phone browsers."""
 
 from scene.media.decode.containers import is_mp4, read_head
 from scene.media.decode.file_boxes import top_level_boxes
@@ -14,7 +14,7 @@ def phones_decode(size: tuple[int, int]) -> bool:
 
 
 def phone_problems(asset: Asset) -> list[str]:
-    """`pack` cures every one of these."""
+    """Lists the reasons why phones would not play the clip well. `pack` cures every one."""
     clip = asset.clip
     problems: list[str] = []
     if clip.reader == "still" and clip.codec in ("png", "jpeg"):

@@ -25,6 +25,7 @@ _CLOCKWISE = {
 
 
 def facts(asset: Asset) -> dict[str, Any]:
+    """Returns the report that `probe --json` prints."""
     clip, layout, encoding = asset.clip, asset.layout, asset.clip.encoding
     return {
         "file": str(clip.path),
@@ -61,6 +62,7 @@ def facts(asset: Asset) -> dict[str, Any]:
 
 
 def in_words(found: dict[str, Any]) -> str:
+    """Formats the report from `facts` as a table for the terminal."""
     rows = [("alpha", f"{found['alpha']} ({_MEANINGS.get(found['alpha'], 'as set')})")]
     if found["alpha"] != "opaque":
         rows += [("colour", "premultiplied" if found["premultiplied"] else "straight")]
@@ -86,16 +88,16 @@ def in_words(found: dict[str, Any]) -> str:
         rows += [("matrix", matrix + guess * found["matrix_guessed"])]
     rows += [("slot", "{tag}: {kind}, {width}x{height}".format(**slot)) for slot in found["slots"]]
     problems = found["phone_problems"]
-    verdict = (
+    on_phone = (
         [*problems, "`alphastage pack` cures this"] if problems else ["nothing should stop it"]
     )
-    rows += [("on a phone", line) for line in verdict]
+    rows += [("on a phone", line) for line in on_phone]
     labels = [
         label if not at or label != rows[at - 1][0] else "" for at, (label, _) in enumerate(rows)
     ]
     lines = [f"  {label:<11} {text}" for label, (_, text) in zip(labels, rows, strict=True)]
     # Slot tags come from the file, and must not reach the terminal as control codes.
-    shown = ["".join(mark if mark.isprintable() else "?" for mark in line) for line in lines]
+    shown = ["".join(each if each.isprintable() else "?" for each in line) for line in lines]
     return "\n".join([found["file"], *shown])
 
 

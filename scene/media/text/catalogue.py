@@ -1,4 +1,4 @@
-"""The fonts that are installed. A file is opened once, and then remembered between runs."""
+"""Lists the installed fonts. Each file is opened once, and then remembered between runs."""
 
 import json
 import os
@@ -16,11 +16,11 @@ from scene.model.video.clip import file_signature
 from scene.system.cache.folder import cache_folder, remember
 from scene.system.log import log
 
-from .faces import Face, built_in_faces, describe, nearest
+from .faces import Face, built_in_faces, nearest, read_faces
 
 _SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
-# These have every character, as a box or as nothing.
-_STAND_INS = re.compile(r"last ?resort|notdef|adobe ?blank", re.IGNORECASE)
+# Placeholder fonts claim every character, and draw it as a box or as nothing.
+_BLANKS = re.compile(r"last ?resort|notdef|adobe ?blank", re.IGNORECASE)
 # A font that is installed while the window is open is found by a later reload.
 _FRESH_SECONDS = 3
 _lock = threading.Lock()
@@ -28,6 +28,8 @@ _latest: dict[tuple[Path, ...], tuple[float, "Catalogue"]] = {}
 
 
 class Catalogue:
+    """The built-in and installed faces, by family and by name."""
+
     def __init__(self, faces: list[Face]) -> None:
         self.families: dict[str, list[Face]] = {}
         self._by_name: dict[str, list[Face]] = {}
@@ -35,12 +37,13 @@ class Catalogue:
         for face in faces:
             self.families.setdefault(face.family, []).append(face)
             for name in face.names:
-                self._by_name.setdefault(plain(name), []).append(face)
+                self._by_name.setdefault(normalised(name), []).append(face)
             for name in face.styled_names:
-                self._by_styled_name.setdefault(plain(name), []).append(face)
+                self._by_styled_name.setdefault(normalised(name), []).append(face)
 
     def named(self, name: str) -> list[Face]:
-        return self._by_name.get(plain(name)) or self._by_styled_name.get(plain(name), [])
+        """Returns the faces of a family, or of one style such as Arial Black, in any language."""
+        return self._by_name.get(normalised(name)) or self._by_styled_name.get(normalised(name), [])
 
     def regular_faces(self, names: str, *, then_all: bool = False) -> list[Face]:
         """Returns the regular face of each installed family in a comma-separated list.
@@ -52,11 +55,13 @@ class Catalogue:
         return [nearest(faces, 400) for faces in families if faces]
 
 
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
+    """Returns a font's name without case, spaces, hyphens or underscores, for comparing."""
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
 def catalogue() -> Catalogue:
+    """Returns the catalogue, after scanning the folders again if it is a few seconds old."""
     folders = tuple(font_folders())
     with _lock:
         if folders not in _latest or time.monotonic() > _latest[folders][0]:
@@ -66,6 +71,7 @@ def catalogue() -> Catalogue:
 
 
 def font_folders() -> list[Path]:
+    """Returns the folders to search: those in ALPHASTAGE_FONTS, or else the system's."""
     env, home = os.environ, Path.home()
     if (named := env.get("ALPHASTAGE_FONTS")) is not None:
         return [Path(each) for each in named.split(os.pathsep) if each]
@@ -88,33 +94,34 @@ def _scan(folders: tuple[Path, ...]) -> list[Face]:
         for name in names
         if name.lower().endswith(_SUFFIXES)
     }
-    known, now = _remembered(), {}
+    known, now = _read_index(), {}
     for path in sorted(paths):
         key = f"{path} {file_signature(path)}"
         now[key] = known[key] if key in known else _faces_of(path)
     if now.keys() != known.keys():
         with suppress(OSError):
-            remember(_index(), json.dumps(now).encode())
-    return [face for faces in now.values() for face in faces if not _STAND_INS.search(face.family)]
+            remember(_index_path(), json.dumps(now).encode())
+    return [face for faces in now.values() for face in faces if not _BLANKS.search(face.family)]
 
 
 def _faces_of(path: Path) -> list[Face]:
     try:
-        return describe(path, hb.Blob.from_file_path(str(path))) if path.is_file() else []
+        return read_faces(path, hb.Blob.from_file_path(str(path))) if path.is_file() else []
     except (hb.HarfBuzzError, UnicodeError):
         log.info("cannot read the font %s", path)
         return []
 
 
-def _index() -> Path:
+def _index_path() -> Path:
     return cache_folder("fonts") / "faces-1.json"
 
 
-def _remembered() -> dict[str, list[Face]]:
+def _read_index() -> dict[str, list[Face]]:
     def face(row: list[Any]) -> Face:
         return Face._make(tuple(part) if isinstance(part, list) else part for part in row)
 
     try:
-        return {key: [*map(face, rows)] for key, rows in json.loads(_index().read_bytes()).items()}
+        index = json.loads(_index_path().read_bytes())
+        return {key: [*map(face, rows)] for key, rows in index.items()}
     except (OSError, ValueError, TypeError, AttributeError):
         return {}

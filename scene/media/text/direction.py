@@ -1,4 +1,4 @@
-"""Which way each part of a paragraph runs, by the Unicode bidirectional algorithm."""
+"""Finds which way each part of a paragraph runs, by the Unicode bidirectional algorithm."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ _STRONG = {"L": "L", "R": "R", "EN": "R", "AN": "R"}
 
 
 def embedding_levels(clusters: Sequence[str]) -> tuple[int, list[int]]:
-    """The paragraph's level and each cluster's. An odd one runs from right to left."""
+    """Returns the paragraph's level and each cluster's. An odd level runs from right to left."""
     kinds = [unicodedata.bidirectional(cluster[0]) for cluster in clusters]
     kinds = [_ISOLATES.get(kind, kind) for kind in kinds]
     if not {"R", "AL", "AN", "RLE", "RLO"}.intersection(kinds):
@@ -19,12 +19,12 @@ def embedding_levels(clusters: Sequence[str]) -> tuple[int, list[int]]:
     from bidi import algorithm
 
     base = int(next((kind for kind in kinds if kind in ("L", "R", "AL")), "L") != "L")
-    marks: list[dict[str, Any]] = [
+    chars: list[dict[str, Any]] = [
         {"ch": cluster[0], "level": base, "type": kind, "orig": kind}
         for cluster, kind in zip(clusters, kinds, strict=True)
     ]
     state = algorithm.get_empty_storage()
-    state.update(base_level=base, base_dir="LR"[base], chars=list(marks))
+    state.update(base_level=base, base_dir="LR"[base], chars=list(chars))
     algorithm.explicit_embed_and_overrides(state, False)
     algorithm.resolve_weak_types(state, False)
     for run in state["runs"]:
@@ -32,13 +32,13 @@ def embedding_levels(clusters: Sequence[str]) -> tuple[int, list[int]]:
     algorithm.resolve_neutral_types(state, False)
     algorithm.resolve_implicit_levels(state, False)
     kept, levels = set(map(id, state["chars"])), [base]
-    for mark in marks:
-        levels.append(mark["level"] if id(mark) in kept else levels[-1])
+    for char in chars:
+        levels.append(char["level"] if id(char) in kept else levels[-1])
     return base, levels[1:]
 
 
 def visual_order(levels: Sequence[int]) -> list[int]:
-    """The places of a line's runs, from left to right."""
+    """Returns the indices of a line's runs, in their order from left to right."""
     order = list(range(len(levels)))
     for level in range(max(levels, default=0), 0, -1):
         start = 0
@@ -49,24 +49,24 @@ def visual_order(levels: Sequence[int]) -> list[int]:
     return order
 
 
-def _pair_brackets(marks: list[dict[str, Any]], before: str) -> None:
-    """Rule N0, which the resolver lacks: both brackets of a pair run the same way."""
+def _pair_brackets(chars: list[dict[str, Any]], before: str) -> None:
+    """Makes both brackets of a pair run the same way. This is rule N0, which the resolver lacks."""
     opened: list[int] = []
     pairs = []
-    for at, mark in enumerate(marks):
-        if mark["type"] == "ON" and mark["ch"] in _OPENERS.values():
-            if len(opened) == 63:  # The standard's limit.
+    for at, char in enumerate(chars):
+        if char["type"] == "ON" and char["ch"] in _OPENERS.values():
+            if len(opened) == 63:  # The standard stops at this depth.
                 break
             opened.append(at)
-        elif mark["type"] == "ON" and mark["ch"] in _OPENERS:
-            opener = _OPENERS[mark["ch"]]
-            if mates := [each for each in opened if marks[each]["ch"] == opener]:
+        elif char["type"] == "ON" and char["ch"] in _OPENERS:
+            opener = _OPENERS[char["ch"]]
+            if mates := [each for each in opened if chars[each]["ch"] == opener]:
                 pairs.append((mates[-1], at))
                 del opened[opened.index(mates[-1]) :]
     for start, end in sorted(pairs):
-        own = "LR"[marks[start]["level"] % 2]
-        inside = {_STRONG.get(mark["type"]) for mark in marks[start:end]} - {None}
-        earlier = (_STRONG.get(marks[at]["type"]) for at in range(start, -1, -1))
+        own = "LR"[chars[start]["level"] % 2]
+        inside = {_STRONG.get(char["type"]) for char in chars[start:end]} - {None}
+        earlier = (_STRONG.get(chars[at]["type"]) for at in range(start, -1, -1))
         if inside:
             way = own if own in inside else next(filter(None, earlier), before)
-            marks[start]["type"] = marks[end]["type"] = way
+            chars[start]["type"] = chars[end]["type"] = way

@@ -1,4 +1,4 @@
-"""Chooses a font for each cluster: what a reader takes for one character."""
+"""Chooses a font for each grapheme cluster, which is what a reader takes for one character."""
 
 import difflib
 import re
@@ -13,8 +13,8 @@ import uharfbuzz as hb
 
 from scene.system.terminal.advice import advice
 
-from .catalogue import Catalogue, catalogue, plain
-from .faces import Face, Font, built_in_faces, file_faces, nearest, open_installed, open_own
+from .catalogue import Catalogue, catalogue, normalised
+from .faces import Face, Font, built_in_faces, file_faces, nearest, open_file_face, open_installed
 
 _MOST_NAMED = 8
 _GENERIC = {
@@ -22,8 +22,8 @@ _GENERIC = {
     "serif": "Georgia, Times New Roman, Noto Serif, Liberation Serif, DejaVu Serif",
     "monospace": "Menlo, Consolas, Noto Sans Mono, Liberation Mono, DejaVu Sans Mono",
 }
-# The usual families of macOS, Windows and Linux. Any other that has the character comes after.
-_USUAL = {
+# These families of macOS, Windows and Linux are tried first, and then any that has the character.
+_PREFERRED = {
     "emoji": "Apple Color Emoji, Noto Color Emoji, Segoe UI Emoji",
     "Hani": "PingFang SC, Hiragino Sans GB, Microsoft YaHei, Noto Sans CJK SC, Noto Sans SC,"
     "Source Han Sans SC, WenQuanYi Micro Hei",
@@ -34,22 +34,22 @@ _USUAL = {
 }
 _KANA = re.compile("[\u3041-\u30fa]")
 _HANGUL = re.compile("[\uac00-\ud7a3]")
-# The emoji selector, the keycap, the letters of flags, and skin tones.
+# These marks make an emoji: the emoji selector, the keycap, the letters of flags, and skin tones.
 _EMOJI_MARK = re.compile("[\ufe0f\u20e3\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]")
 _SYMBOL = re.compile("[\u231a-\u2328\u232b-\u262f\u2638-\u2689\u2690-\u2b55\U0001f000-\U0001faff]")
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 
 
 class TextError(ValueError):
-    """`key` is the one whose line it belongs on."""
+    """A text cannot be drawn. `key` names the scene key on whose line the mistake is reported."""
 
     def __init__(self, key: str, message: str) -> None:
         super().__init__(message)
         self.key = key
 
 
-class Fonts:
-    """The fonts of one text. The system's are looked at only if the first lacks something."""
+class FontFallback:
+    """Chooses the fonts of one text. Others are searched only if the first lacks something."""
 
     def __init__(self, text: str, font: Path | str | None, weight: float) -> None:
         self.approximated: list[str] = []  # emoji that have no colour, or came apart
@@ -62,7 +62,10 @@ class Fonts:
         self.first = self._first(font)
 
     def choose(self, cluster: str, script: str, before: Font | None) -> Font:
-        """A space or a comma stays in the font `before` it, unless that is an emoji's."""
+        """Returns the font for a cluster that is part of a run of `script`.
+
+        A space or a comma stays in the font `before` it, unless that is an emoji font.
+        """
         is_shared = not script_of(cluster[0]) and not _is_emoji(cluster) and not cluster.isalnum()
         is_joined = script not in ("Latn", "") and before and not before.has_colour
         if is_shared and is_joined and before and _glyphs(before, cluster) is not None:
@@ -79,6 +82,7 @@ class Fonts:
 
     @property
     def notice(self) -> str | None:
+        """The warning about emoji that could not be drawn in colour, if there are any."""
         if not self.approximated:
             return None
         shown = _listed(self.approximated)
@@ -89,14 +93,16 @@ class Fonts:
         return catalogue()
 
     def _first(self, font: Path | str | None) -> Font:
+        """Opens the font that the scene names, or Roboto. Raises TextError if it is missing."""
         if isinstance(font, Path):
-            usual = [plain(name) for name in _USUAL[self._han].split(",")]
+            usual = [normalised(name) for name in _PREFERRED[self._han].split(",")]
             faces = file_faces(font)
-            faces = [face for face in faces if plain(face.family) in usual] or faces
-            return open_own(nearest(faces, self._weight), self._weight)
+            faces = [face for face in faces if normalised(face.family) in usual] or faces
+            return open_file_face(nearest(faces, self._weight), self._weight)
         if font is None:
             return next(self._opened([built_in_faces()]))
-        names = _GENERIC.get(plain(font), "").split(",") if plain(font) in _GENERIC else [font]
+        generic = _GENERIC.get(normalised(font))
+        names = generic.split(",") if generic else [font]
         if found := next(self._opened(map(self._catalogue.named, names)), None):
             return found
         known = {name.lower(): name for name in self._catalogue.families if name[0] != "."}
@@ -107,13 +113,14 @@ class Fonts:
         raise TextError("font", f"{font} is not installed; {remedy}")
 
     def _search(self, cluster: str, script: str) -> Font:
+        """Returns the first font that draws the cluster well, or records that none does."""
         is_emoji = _is_emoji(cluster)
         is_wide = script in ("Hani", "Hira", "Kana") or (
             not script_of(cluster[0]) and unicodedata.east_asian_width(cluster[0]) in "WF"
         )
         group = "emoji" if is_emoji else self._han if is_wide else script
         second_best = None
-        # Each that is missing costs a look at every font.
+        # Each missing cluster costs a look at every font, so the search stops after a few.
         for font in self._candidates(group) if len(self._missing) <= _MOST_NAMED else ():
             if (glyphs := _glyphs(font, cluster)) is None:
                 continue
@@ -128,11 +135,12 @@ class Fonts:
         return second_best or self.first
 
     def _candidates(self, group: str) -> Iterator[Font]:
+        """Yields the fonts to try for a script or for emoji, from the likeliest to all the rest."""
         yield self.first
         yield from self._opened([built_in_faces()])
         yield from self._used.get(group, [])
         groups = [group, *["Hani"] * (group in ("Kana", "Hang")), ""]
-        names = [name for each in groups for name in _USUAL.get(each, "").split(",") if name]
+        names = [name for each in groups for name in _PREFERRED.get(each, "").split(",") if name]
         yield from self._opened(map(self._catalogue.named, names))
 
         def rank(faces: list[Face]) -> tuple[bool, bool, bool]:
@@ -149,7 +157,7 @@ class Fonts:
 
 @cache
 def script_of(character: str) -> str:
-    """Its ISO 15924 code, or nothing for one that scripts share."""
+    """Returns a character's ISO 15924 script code, or "" for a character that scripts share."""
     buffer = hb.Buffer()
     buffer.add_codepoints([ord(character)])
     buffer.guess_segment_properties()
@@ -157,7 +165,11 @@ def script_of(character: str) -> str:
 
 
 def _is_emoji(cluster: str) -> bool:
-    """Unicode makes a symbol wide if it is an emoji by default. The newest are unknown to Python."""
+    """Tells whether a cluster should be drawn as an emoji.
+
+    Unicode makes a symbol wide if it is an emoji by default. The newest emoji are unknown to
+    Python, so an unassigned symbol counts too.
+    """
     if "\ufe0e" in cluster:
         return False
     first = cluster[0]
@@ -166,7 +178,10 @@ def _is_emoji(cluster: str) -> bool:
 
 
 def _glyphs(font: Font, cluster: str) -> list[int] | None:
-    """None if it lacks any. Shaping tells, since a font may build a letter from its parts."""
+    """Returns the font's glyphs for a cluster, or None if it lacks any.
+
+    The cluster is shaped, since a font may build a letter from its parts.
+    """
     buffer = hb.Buffer()
     buffer.add_codepoints([*map(ord, cluster)])
     buffer.guess_segment_properties()
@@ -184,14 +199,17 @@ def _has_ink(font: Any, glyph: int) -> bool:
 
 
 def _is_whole(font: Font, cluster: str, glyphs: list[int]) -> bool:
-    """Windows builds a family from several glyphs, but has only letters for a flag."""
+    """Tells whether the glyphs draw an emoji sequence as one picture.
+
+    Windows builds a family of people from several glyphs, but has only letters for a flag.
+    """
     if len(glyphs) <= 1:
         return True
     return not _FLAG.match(cluster) and not font.hb.face.has_color_png
 
 
 def _listed(clusters: list[str]) -> str:
-    """With their numbers, since the terminal probably cannot show them either."""
+    """Lists clusters with their code points, since the terminal may not show them either."""
     named = [
         f"{each if each[0].isprintable() else ''} ({' '.join(f'U+{ord(c):04X}' for c in each[:8])})"
         for each in clusters[:_MOST_NAMED]
@@ -200,6 +218,7 @@ def _listed(clusters: list[str]) -> str:
 
 
 def _advice(clusters: list[str]) -> str:
+    """Names the fonts to install for these clusters."""
     if sys.platform != "linux" and {script_of(each[0]) for each in clusters} & {"Hani"}:
         return f"a font for Chinese ({advice('font')})"
     fonts: dict[str, str] = {}

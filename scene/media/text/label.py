@@ -8,51 +8,56 @@ from scene.model.geometry.transforms import Triple
 from scene.model.schema.text import TextLook
 
 from .fallback import TextError
-from .layout import Block, Typesetter, least
-from .painting import Painting
+from .layout import TextBlock, Typesetter, bisect_least
+from .painting import TextDrawing
 
-# All in ems.
-_LONGEST_LINE = 40  # where nothing else says when to wrap
-_LONGEST_WORD = 24  # a longer one, such as an address, may be cut
+# These lengths are in ems.
+_LONGEST_LINE = 40  # the line length when nothing else sets one
+_LONGEST_WORD = 24  # A longer word, such as an address, may be broken.
 _BUTTON_PADDING = 0.9, 0.45
 _BUTTON_RADIUS = 0.45
-_BARE_PADDING = 0.03, 0.03  # keeps ink off the quad's smoothed edge
+_BARE_PADDING = 0.03, 0.03  # This keeps ink off the quad's smoothed edge.
 # Breaking a line has to make the letters this much larger to be worth it.
 _WRAPPING_GAIN = 1.15
 _DARK = 0.1, 0.1, 0.12
 
 
-class _Side(NamedTuple):
-    """The quad along one axis. Each end has padding, in metres and in ems."""
+class _Axis(NamedTuple):
+    """The quad along one axis: its length if that is given, and the padding at each end.
+
+    The padding is the sum of a part in metres and a part in ems.
+    """
 
     length: float | None
     metres: float
     ems: float
 
     def em_for(self, content: float) -> float:
-        """The largest at which so many ems fit."""
+        """Returns the largest font size at which `content` ems fit between the padding."""
         return (
             (self.length - 2 * self.metres) / (content + 2 * self.ems) if self.length else math.inf
         )
 
     def room(self, em: float) -> float:
+        """Returns how many ems fit between the padding at this font size."""
         return (self.length - 2 * self.metres) / em - 2 * self.ems if self.length else math.inf
 
     def settled(self, content: float, em: float) -> float:
+        """Returns the quad's length: the given one, or else what `content` ems need."""
         return self.length or (content + 2 * self.ems) * em + 2 * self.metres
 
 
-def make_label(look: TextLook, default_width: float) -> Painting:
-    """Raises TextError or FileError if it cannot be drawn."""
+def make_label(look: TextLook, default_width: float) -> TextDrawing:
+    """Lays out a text object. Raises TextError or FileError if it cannot be drawn."""
     setter = Typesetter(look.text, look.font, look.weight, look.align, look.line_height)
-    across, down = _sides(look, default_width)
+    across, down = _axes(look, default_width)
     block = _block(setter, across, down, look.font_size)
     em = min(across.em_for(block.width), down.em_for(block.height), look.font_size or math.inf)
     size = across.settled(block.width, em), down.settled(block.height, em)
     left = across.metres + across.ems * em
-    left += setter.share_before * (size[0] - 2 * left - block.width * em)
+    left += setter.alignment * (size[0] - 2 * left - block.width * em)
     usual = _BUTTON_PADDING if look.fill else (0, 0)
-    return Painting(
+    return TextDrawing(
         block,
         size,
         em,
@@ -74,33 +79,34 @@ def make_line(
     colour: Triple,
     size: tuple[int, int],
     largest_em: float | None,
-) -> Painting:
-    """One line in the middle of a clip's slot, shrunk to fit. Lengths are in pixels."""
+) -> TextDrawing:
+    """Lays out one line in the middle of a clip's slot, shrunk to fit. Lengths are in pixels."""
     block = Typesetter(text, font, weight).block(math.inf)
     width, height = size
     em = min(largest_em or math.inf, height / block.height, 0.96 * width / block.width)
     corner = (width - block.width * em) / 2, (height - block.height * em) / 2
-    return Painting(block, size, em, corner, colour)
+    return TextDrawing(block, size, em, corner, colour)
 
 
-def _sides(look: TextLook, default_width: float) -> list[_Side]:
+def _axes(look: TextLook, default_width: float) -> list[_Axis]:
     width, height = look.size or (look.width, look.height)
     if not (width or height or look.font_size):
         width = default_width
     usual = _BUTTON_PADDING if look.fill and look.padding is None else _BARE_PADDING
     outline = look.outline_width if look.outline else 0
-    sides = [
-        _Side(length, metres, ems + outline)
+    axes = [
+        _Axis(length, metres, ems + outline)
         for length, metres, ems in zip((width, height), look.padding or (0, 0), usual, strict=True)
     ]
-    for side, name in zip(sides, ("width", "height"), strict=True):
-        if side.length and 2 * side.metres >= side.length:
-            message = f"{side.metres:g} m at each end leaves none of the {name} of {side.length:g} m; make it smaller"
+    for axis, name in zip(axes, ("width", "height"), strict=True):
+        if axis.length and 2 * axis.metres >= axis.length:
+            message = f"{axis.metres:g} m at each end leaves none of the {name} of {axis.length:g} m; make it smaller"
             raise TextError("padding", message)
-    return sides
+    return axes
 
 
-def _block(setter: Typesetter, across: _Side, down: _Side, font_size: float | None) -> Block:
+def _block(setter: Typesetter, across: _Axis, down: _Axis, font_size: float | None) -> TextBlock:
+    """Lays out the text at the line length that makes its letters largest within the quad."""
     if not across.length or not (down.length or font_size):
         return setter.block(_LONGEST_LINE)
     whole = setter.longest_line
@@ -111,17 +117,17 @@ def _block(setter: Typesetter, across: _Side, down: _Side, font_size: float | No
     if font_size and not down.length:
         return setter.block(max(across.room(font_size), 1))
 
-    def em(measure: float) -> float:
-        return min(across.em_for(measure), down.em_for(setter.height(measure)))
+    def em(max_width: float) -> float:
+        return min(across.em_for(max_width), down.em_for(setter.height(max_width)))
 
     # Longer lines mean smaller letters and fewer lines, so the best is where the height first fits.
-    best = least(lambda each: em(each) >= across.em_for(each), shortest, whole)
+    best = bisect_least(lambda each: em(each) >= across.em_for(each), shortest, whole)
     best = max(best, max(best / 1.003, shortest), key=em)
     gains = font_size or em(best) > _WRAPPING_GAIN * em(whole)
     return setter.block(best if gains else whole)
 
 
 def _readable_on(fill: Triple | None) -> Triple:
-    """White, unless it would be lost on the fill."""
+    """Returns white, or a dark colour if white would be lost on the fill."""
     red, green, blue = (channel**2.2 for channel in fill or (0, 0, 0))
     return _DARK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.75 else (1, 1, 1)

@@ -4,18 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .fallback import Fonts, TextError
+from .fallback import FontFallback, TextError
 from .glyphs import ink_box
 from .shaping import Glyph, Paragraph
-from .wrapping import Wrapper
+from .wrapping import LineWrapper
 
 # Half a capital's height, so that a label sits in the middle of its button.
 _BASELINE_BELOW_MIDDLE = 0.355
-_SHARE_BEFORE = {"left": 0.0, "center": 0.5, "right": 1.0}
+_ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
+    """A text that has been laid out: its visible glyphs, its size, and the text of each line."""
+
     glyphs: list[Glyph]
     width: float
     height: float
@@ -23,7 +25,10 @@ class Block:
 
 
 class Typesetter:
-    """Raises TextError or FileError if the text cannot be drawn."""
+    """Shapes a text once, and lays it out at any width.
+
+    Raises TextError or FileError if the text cannot be drawn.
+    """
 
     def __init__(
         self,
@@ -33,14 +38,14 @@ class Typesetter:
         align: str = "center",
         line_height: float = 1.25,
     ) -> None:
-        fonts = Fonts(text, font, weight)
+        fonts = FontFallback(text, font, weight)
         # A soft hyphen would allow a break that shows no hyphen.
         rows = text.replace("\t", "    ").replace("\xad", "").splitlines()
         paragraphs = [Paragraph(row, fonts) for row in rows]
         fonts.check()
         self.notice = fonts.notice
-        self.share_before = _SHARE_BEFORE[align]
-        self._wrappers = [*map(Wrapper, paragraphs)]
+        self.alignment = _ALIGNMENTS[align]
+        self._wrappers = [*map(LineWrapper, paragraphs)]
         self._line_height = line_height
 
     @property
@@ -51,19 +56,19 @@ class Typesetter:
     def longest_word(self) -> float:
         return max((each.longest_word for each in self._wrappers), default=0)
 
-    def height(self, measure: float) -> float:
-        """With lines of at most this length."""
-        return self._line_height * sum(len(each.lines(measure)) for each in self._wrappers)
+    def height(self, max_width: float) -> float:
+        """Returns the height of the text when no line is longer than `max_width`."""
+        return self._line_height * sum(len(each.lines(max_width)) for each in self._wrappers)
 
-    def block(self, measure: float) -> Block:
-        """It holds all the ink, so a tall accent or a swash is never cut off."""
+    def block(self, max_width: float) -> TextBlock:
+        """Lays out the text. The block holds all the ink, so no accent or swash is cut off."""
         glyphs: list[Glyph] = []
         lines: list[str] = []
         longest = 0.0
         for wrapper in self._wrappers:
-            for start, end in wrapper.lines(self._evened(wrapper, measure)):
+            for start, end in wrapper.lines(self._balanced(wrapper, max_width)):
                 own, length = wrapper.paragraph.line(start, end)
-                x = -self.share_before * length
+                x = -self.alignment * length
                 y = (len(lines) + 0.5) * self._line_height + _BASELINE_BELOW_MIDDLE
                 glyphs += [Glyph(font, number, x + dx, y + dy) for font, number, dx, dy in own]
                 lines.append("".join(wrapper.paragraph.clusters[start:end]))
@@ -71,25 +76,28 @@ class Typesetter:
         inked = [(each, box) for each in glyphs if (box := ink_box(each.font, each.number))]
         if not inked:
             raise TextError("text", "none of its characters can be seen; write some words")
-        left = min(-self.share_before * longest, *(each.x + box[0] for each, box in inked))
-        right = max((1 - self.share_before) * longest, *(each.x + box[2] for each, box in inked))
+        left = min(-self.alignment * longest, *(each.x + box[0] for each, box in inked))
+        right = max((1 - self.alignment) * longest, *(each.x + box[2] for each, box in inked))
         top = min(0, *(each.y + box[1] for each, box in inked))
         bottom = max(len(lines) * self._line_height, *(each.y + box[3] for each, box in inked))
         moved = [Glyph(font, number, x - left, y - top) for (font, number, x, y), _ in inked]
-        return Block(moved, right - left, bottom - top, lines)
+        return TextBlock(moved, right - left, bottom - top, lines)
 
-    def _evened(self, wrapper: Wrapper, measure: float) -> float:
-        """Centred lines look best at about one length, rather than with a word left over."""
-        count = len(wrapper.lines(measure))
-        if self.share_before != 0.5 or count == 1 or wrapper.longest_word > measure:
-            return measure
-        return least(
-            lambda tried: len(wrapper.lines(tried)) <= count, wrapper.longest_word, measure
+    def _balanced(self, wrapper: LineWrapper, max_width: float) -> float:
+        """Returns the narrowest width that gives centred text no more lines than `max_width` does.
+
+        Centred lines look best at about one length, rather than with a word left over.
+        """
+        count = len(wrapper.lines(max_width))
+        if self.alignment != 0.5 or count == 1 or wrapper.longest_word > max_width:
+            return max_width
+        return bisect_least(
+            lambda tried: len(wrapper.lines(tried)) <= count, wrapper.longest_word, max_width
         )
 
 
-def least(is_enough: Callable[[float], bool], low: float, high: float) -> float:
-    """The least value that is enough, to a part in 500, or else `high`."""
+def bisect_least(is_enough: Callable[[float], bool], low: float, high: float) -> float:
+    """Bisects for the least value that is enough, to a part in 500. Returns `high` if none is."""
     low = max(low, 1e-3)
     while high > 1.002 * low:
         middle = (low * high) ** 0.5

@@ -13,19 +13,19 @@ from scene.model.geometry.transforms import Triple
 
 from . import glyphs
 from .faces import UNITS
-from .glyphs import Bytes, Stamp
-from .layout import Block
+from .glyphs import Bytes, GlyphTile
+from .layout import TextBlock
 
 # Glyphs are placed to a quarter of a pixel, so that a long text draws each only a few times.
-_PHASES = 4
+_SUBPIXELS = 4
 _SMALLEST_EM = 0.25  # pixels
 
 
 @dataclass(frozen=True, eq=False)
-class Painting:
-    """A `Drawing`. Lengths are in the unit of `size`."""
+class TextDrawing:
+    """The `Drawing` of a block of text. Lengths are in the unit of `size`."""
 
-    block: Block
+    block: TextBlock
     size: tuple[float, float]
     em: float
     corner: tuple[float, float]  # the block's top left
@@ -44,7 +44,7 @@ class Painting:
 
     def draw(self, pixels: tuple[int, int], part: Part = WHOLE) -> Bytes:
         # Clear pixels have the colour beside them, so that no filter can darken an edge.
-        image = _layer(self.fill or self.outline or self.colour, self._plate(pixels, part))
+        image = _layer(self.fill or self.outline or self.colour, self._fill_mask(pixels, part))
         if self.outline:
             edge = partial(glyphs.outline, width=self.outline_width)
             mask = self._mask(pixels, part, edge, self.outline_width)
@@ -55,8 +55,8 @@ class Painting:
         else:
             image.putalpha(Image.fromarray(mask))
         coloured = cache(partial(glyphs.colours, foreground=self.colour))
-        for stamp, x, y in self._stamps(pixels, part, 0, in_colour=True):
-            _paste(image, coloured(stamp), x, y)
+        for tile, x, y in self._tiles(pixels, part, 0, in_colour=True):
+            _paste(image, coloured(tile), x, y)
         return np.asarray(image)
 
     def _scale(self, pixels: tuple[int, int], part: Part) -> tuple[float, float]:
@@ -66,11 +66,11 @@ class Painting:
             pixels[1] / (down * (part.bottom - part.top)),
         )
 
-    def _plate(self, pixels: tuple[int, int], part: Part) -> Bytes:
-        """The fill's coverage. Its straight sides are the quad's own."""
-        plate = np.full(pixels[::-1], 255 if self.fill else 0, np.uint8)
+    def _fill_mask(self, pixels: tuple[int, int], part: Part) -> Bytes:
+        """Returns the fill's coverage. Its straight sides are the quad's own edges."""
+        mask = np.full(pixels[::-1], 255 if self.fill else 0, np.uint8)
         if not self.fill or not self.radius:
-            return plate
+            return mask
         scale = self._scale(pixels, part)
         radius = min(self.radius, min(self.size) / 2)
         beyond = []
@@ -80,23 +80,24 @@ class Painting:
         columns, rows = (np.flatnonzero(each > 0) for each in beyond)
         distance = np.hypot(beyond[0][columns], beyond[1][rows, None])
         covered = np.clip((radius - distance) * min(scale) + 0.5, 0, 1)
-        plate[np.ix_(rows, columns)] = np.rint(255 * covered)
-        return plate
-
-    def _mask(
-        self, pixels: tuple[int, int], part: Part, draw: Callable[[Stamp], Bytes], reach: float
-    ) -> Bytes:
-        mask, drawn = np.zeros(pixels[::-1], np.uint8), cache(draw)
-        for stamp, x, y in self._stamps(pixels, part, reach, in_colour=False):
-            patch = mask[y : y + stamp.size[1], x : x + stamp.size[0]]
-            # Added, so that joined letters that meet within a pixel leave no seam.
-            patch += np.minimum(drawn(stamp), 255 - patch)
+        mask[np.ix_(rows, columns)] = np.rint(255 * covered)
         return mask
 
-    def _stamps(
+    def _mask(
+        self, pixels: tuple[int, int], part: Part, draw: Callable[[GlyphTile], Bytes], reach: float
+    ) -> Bytes:
+        """Adds up the coverage that `draw` gives each plain glyph, up to `reach` ems around it."""
+        mask, drawn = np.zeros(pixels[::-1], np.uint8), cache(draw)
+        for tile, x, y in self._tiles(pixels, part, reach, in_colour=False):
+            patch = mask[y : y + tile.size[1], x : x + tile.size[0]]
+            # Coverage is added, so that joined letters that meet within a pixel leave no seam.
+            patch += np.minimum(drawn(tile), 255 - patch)
+        return mask
+
+    def _tiles(
         self, pixels: tuple[int, int], part: Part, reach: float, *, in_colour: bool
-    ) -> Iterator[tuple[Stamp, int, int]]:
-        """Each glyph's patch, cut to the picture, with its top left pixel."""
+    ) -> Iterator[tuple[GlyphTile, int, int]]:
+        """Yields each glyph's tile, clipped to the picture, with its top left pixel."""
         across, down = self._scale(pixels, part)
         reach += 1 / UNITS  # Ink boxes are rounded.
         em = self.em * across, self.em * down
@@ -108,15 +109,15 @@ class Painting:
             box = glyphs.ink_box(font, number)
             if not box or glyphs.has_colours(font, number) != in_colour:
                 continue
-            x = round((start_x + x * em[0]) * _PHASES) / _PHASES
-            y = round((start_y + y * em[1]) * _PHASES) / _PHASES
+            x = round((start_x + x * em[0]) * _SUBPIXELS) / _SUBPIXELS
+            y = round((start_y + y * em[1]) * _SUBPIXELS) / _SUBPIXELS
             left = max(math.floor(x + (box[0] - reach) * em[0]) - 1, 0)
             top = max(math.floor(y + (box[1] - reach) * em[1]) - 1, 0)
             right = min(math.ceil(x + (box[2] + reach) * em[0]) + 1, pixels[0])
             bottom = min(math.ceil(y + (box[3] + reach) * em[1]) + 1, pixels[1])
             if left < right and top < bottom:
                 size = right - left, bottom - top
-                yield Stamp(font, number, em, (x - left, y - top), size), left, top
+                yield GlyphTile(font, number, em, (x - left, y - top), size), left, top
 
 
 def _layer(colour: Triple, alpha: Bytes) -> Image.Image:
@@ -126,7 +127,10 @@ def _layer(colour: Triple, alpha: Bytes) -> Image.Image:
 
 
 def _paste(image: Image.Image, patch: Image.Image, x: int, y: int) -> None:
-    """What stays clear takes the patch's nearby colour, for a phone's filter to mix in."""
+    """Composites a colour glyph onto the image.
+
+    Pixels that stay clear take the glyph's nearby colour, since a phone's filter will mix them in.
+    """
     box = x, y, x + patch.width, y + patch.height
     both = np.array(Image.alpha_composite(image.crop(box), patch))
     if (clear := both[..., 3] == 0).any():

@@ -9,18 +9,20 @@ from icu4py.breakers import CharacterBreaker
 
 from .direction import embedding_levels, visual_order
 from .faces import UNITS, Font
-from .fallback import Fonts, script_of
+from .fallback import FontFallback, script_of
 
 
 class Glyph(NamedTuple):
+    """A glyph of a font, and the place of its origin."""
+
     font: Font
     number: int
     x: float
-    y: float  # of its baseline, downward
+    y: float  # the baseline, measured downward
 
 
 class _Run(NamedTuple):
-    """Clusters with one font, script and direction."""
+    """A run of clusters with one font, script and direction."""
 
     start: int
     end: int
@@ -28,7 +30,9 @@ class _Run(NamedTuple):
 
 
 class Paragraph:
-    def __init__(self, text: str, fonts: Fonts) -> None:
+    """A text with no line breaks, split into clusters that each have a font and a direction."""
+
+    def __init__(self, text: str, fonts: FontFallback) -> None:
         self.text = text
         self.clusters = list(CharacterBreaker(text, "en"))
         self.offsets = [0, *accumulate(map(len, self.clusters))]
@@ -44,7 +48,7 @@ class Paragraph:
 
     @cached_property
     def edges(self) -> list[float]:
-        """How long the paragraph is before each cluster, and at its end."""
+        """The paragraph's length up to the start of each cluster, and then its whole length."""
         advances = [0.0] * len(self.text)
         for run in self._runs(0, len(self.clusters)):
             for info, place in self._shaped(run, 0, len(self.clusters)):
@@ -53,7 +57,7 @@ class Paragraph:
         return [sums[offset] for offset in self.offsets]
 
     def line(self, start: int, end: int) -> tuple[list[Glyph], float]:
-        """The glyphs of these clusters, and their length."""
+        """Shapes these clusters as one line, and returns its glyphs and its length."""
         runs, glyphs, pen = self._runs(start, end), [], 0
         for at in visual_order([run.level for run in runs]):
             font = self._styles[runs[at].start][0]
@@ -71,7 +75,7 @@ class Paragraph:
         return runs
 
     def _shaped(self, run: _Run, line_start: int, line_end: int) -> list[tuple[Any, Any]]:
-        """Letters join across runs, but not across lines."""
+        """Returns a run's glyphs and their offsets. Letters join across runs, but not lines."""
         font, script, level = self._styles[run.start]
         start, end = self.offsets[run.start], self.offsets[run.end]
         # HarfBuzz looks at five characters on either side.
@@ -80,7 +84,7 @@ class Paragraph:
         buffer.add_codepoints(self._codes[low:high], start - low, end - start)
         buffer.direction = "rtl" if level % 2 else "ltr"
         buffer.script = script or "Zyyy"
-        buffer.language = "und"  # Else the machine's locale would change the picture.
+        buffer.language = "und"  # The machine's locale would otherwise change the picture.
         buffer.flags = hb.BufferFlags.REMOVE_DEFAULT_IGNORABLES
         hb.shape(font.hb, buffer)
         infos = [_Info(info.codepoint, info.cluster + low) for info in buffer.glyph_infos or ()]

@@ -37,7 +37,7 @@ def load_font(path: Path | None, size: float) -> ImageFont.FreeTypeFont:
 
 def find_font(text: str) -> Path | None:
     """Returns the font file that lacks the fewest of the characters, or None for Pillow's own."""
-    visible = frozenset(mark for mark in text if mark.isprintable() and not mark.isspace())
+    visible = frozenset(each for each in text if each.isprintable() and not each.isspace())
     return None if text.isascii() else _best_font(visible)
 
 

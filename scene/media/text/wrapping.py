@@ -8,11 +8,13 @@ from icu4py.breakers import LineBreaker
 
 from .shaping import Paragraph
 
-Span = tuple[int, int]  # of clusters
+Span = tuple[int, int]  # a start and an end, counted in clusters
 _SLACK = 1e-6
 
 
-class Wrapper:
+class LineWrapper:
+    """Wraps one paragraph at any width."""
+
     def __init__(self, paragraph: Paragraph) -> None:
         self.paragraph = paragraph
         self.length = self._length(0, len(paragraph.clusters))
@@ -21,33 +23,36 @@ class Wrapper:
     def longest_word(self) -> float:
         return max((self._length(*word) for word in self._words), default=0)
 
-    def lines(self, measure: float) -> list[Span]:
-        """Each as full as it can be. A word that is longer than a line is cut."""
+    def lines(self, max_width: float) -> list[Span]:
+        """Returns the lines, each as full as it can be. A word longer than a line is broken."""
         count = len(self.paragraph.clusters)
-        if self.length <= measure + _SLACK:
+        if self.length <= max_width + _SLACK:
             return [(0, self._trimmed(0, count))]
         starts = [0]
         for start, end in self._words:
-            if self._length(starts[-1], end) <= measure + _SLACK:
+            if self._length(starts[-1], end) <= max_width + _SLACK:
                 continue
             if self._trimmed(starts[-1], start) > starts[-1]:
                 starts.append(start)
-            if self._length(starts[-1], end) > measure + _SLACK:
-                self._cut(starts, start, self._trimmed(start, end), measure)
+            if self._length(starts[-1], end) > max_width + _SLACK:
+                self._break_word(starts, start, self._trimmed(start, end), max_width)
         return [(start, self._trimmed(start, end)) for start, end in pairwise([*starts, count])]
 
-    def _cut(self, starts: list[int], start: int, end: int, measure: float) -> None:
-        """Only before a letter, so that punctuation stays with what it closes."""
+    def _break_word(self, starts: list[int], start: int, end: int, max_width: float) -> None:
+        """Breaks a long word, and appends where its lines begin to `starts`.
+
+        A break comes only before a letter, so that punctuation stays with what it closes.
+        """
         edges, clusters = self.paragraph.edges, self.paragraph.clusters
-        cuts = [
+        breaks = [
             at
             for at in range(start + 1, end)
             if clusters[at][0].isalnum() and category(clusters[at - 1][0]) not in ("Ps", "Pi")
         ]
-        if end - start > 8 * (len(cuts) + 1):  # A row of dots or the like.
-            cuts = list(range(start + 1, end))
-        for cut, following in pairwise([*cuts, end]):
-            if edges[following] - edges[starts[-1]] > measure + _SLACK:
+        if end - start > 8 * (len(breaks) + 1):  # A row of dots or the like may break anywhere.
+            breaks = list(range(start + 1, end))
+        for cut, following in pairwise([*breaks, end]):
+            if edges[following] - edges[starts[-1]] > max_width + _SLACK:
                 starts.append(cut)
 
     @cached_property
@@ -57,6 +62,7 @@ class Wrapper:
         return list(pairwise([0, *ends]))
 
     def _trimmed(self, start: int, end: int) -> int:
+        """Returns `end`, moved back over any trailing spaces."""
         while end > start and self.paragraph.clusters[end - 1].isspace():
             end -= 1
         return end

@@ -41,7 +41,7 @@ def test_what_is_under_clear_pixels_reaches_no_edge_at_any_size(size):
     rgba[11:35, 13:45] = (40, 200, 90, 255)
     planes = Yuva.of(rgba, Encoding()).subsampled(size, is_straight=True)
     shown = premultiplied(planes, size)
-    assert planes.blue.shape == ((size[1] + 1) // 2, (size[0] + 1) // 2)
+    assert planes.cb.shape == ((size[1] + 1) // 2, (size[0] + 1) // 2)
     assert shown[..., 3].mean() == pytest.approx(0.25, abs=0.005)
     assert np.abs(255 * shown[..., :3] - shown[..., 3:] * (40, 200, 90)).max() < 3
 

@@ -112,12 +112,12 @@ def test_a_font_is_opened_once_between_runs_and_a_damaged_index_is_made_again(
 ):
     monkeypatch.setenv("ALPHASTAGE_FONTS", str(tmp_path))
     monkeypatch.setattr(catalogue, "_FRESH_SECONDS", -1)
-    opened, describe = [], catalogue.describe
-    monkeypatch.setattr(catalogue, "describe", lambda *a: opened.append(a[0].stem) or describe(*a))
+    opened, read = [], catalogue.read_faces
+    monkeypatch.setattr(catalogue, "read_faces", lambda *a: opened.append(a[0].stem) or read(*a))
     (tmp_path / "junk.ttf").write_text("junk")
     for name in "ab":
         write_font(tmp_path / f"{name}.ttf", family=name)
         assert catalogue.catalogue().named(name)
     assert opened == ["a", "junk", "b"]
-    catalogue._index().write_text('{"x": [[1]]}')
+    catalogue._index_path().write_text('{"x": [[1]]}')
     assert catalogue.catalogue().named("a")

@@ -1,4 +1,4 @@
 """Finds cameras and opens them, on each system.
 
-Inside: access, devices, modes, questions.
+Inside: access, backends, devices, modes.
 """

@@ -16,22 +16,24 @@ _RESTRICTED, _DENIED = 1, 2  # AVAuthorizationStatus
 
 
 class CameraDeniedError(OSError):
+    """The system forbids the camera. The message says how to allow it."""
+
     def __init__(self, platform: str) -> None:
         super().__init__(advice("camera", platform))
 
 
 def is_denied(platform: str = sys.platform) -> bool:
-    """It neither opens a camera nor makes the system ask the user."""
+    """Tells whether cameras are forbidden, without opening one or prompting the user."""
     return {"win32": _windows_denies, "darwin": _macos_denies}.get(platform, _linux_denies)()
 
 
 def _linux_denies() -> bool:
-    """FFmpeg leaves a device that it may not open out of its list."""
+    """Checks the device files, since FFmpeg leaves one that it may not open out of its list."""
     return any(not os.access(path, os.R_OK | os.W_OK) for path in _DEVICES.glob("video*"))
 
 
 def _windows_denies() -> bool:
-    """There is a switch for the PC, one for the user, and one for the user's desktop programs."""
+    """Checks the privacy switches for the PC, for the user, and for the user's desktop programs."""
     registry = import_module("winreg")
     for root in (registry.HKEY_LOCAL_MACHINE, registry.HKEY_CURRENT_USER):
         for name in (_CONSENT, rf"{_CONSENT}\NonPackaged"):
@@ -42,7 +44,7 @@ def _windows_denies() -> bool:
 
 
 def _macos_denies() -> bool:
-    """[AVCaptureDevice authorizationStatusForMediaType:AVMediaTypeVideo]"""
+    """Calls [AVCaptureDevice authorizationStatusForMediaType:AVMediaTypeVideo]."""
     pointer = ctypes.c_void_p
     try:
         video = pointer.in_dll(ctypes.CDLL(_AVFOUNDATION), "AVMediaTypeVideo")
@@ -52,8 +54,6 @@ def _macos_denies() -> bool:
     runtime.objc_getClass.restype = runtime.sel_registerName.restype = pointer
     send = runtime.objc_msgSend
     send.argtypes, send.restype = [pointer] * 3, ctypes.c_long
-    question = runtime.sel_registerName(b"authorizationStatusForMediaType:")
-    return send(runtime.objc_getClass(b"AVCaptureDevice"), question, video) in (
-        _RESTRICTED,
-        _DENIED,
-    )
+    selector = runtime.sel_registerName(b"authorizationStatusForMediaType:")
+    status = send(runtime.objc_getClass(b"AVCaptureDevice"), selector, video)
+    return status in (_RESTRICTED, _DENIED)

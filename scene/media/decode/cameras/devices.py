@@ -8,7 +8,7 @@ import av
 
 from scene.system.log import log
 
-from .questions import BACKENDS, ask, listening
+from .backends import BACKENDS, log_lock, query_backend
 
 _DSHOW_DEVICE = re.compile(r'^"(.*)" \(([\w, ]+)\)\n +Alternative name "(.*)"$', re.MULTILINE)
 # DirectShow's category of audio inputs, which is part of their addresses.
@@ -16,6 +16,8 @@ _MICROPHONES = "{33D9A762-90C8-11D0-BD43-00A0C911CE86}"
 
 
 class Device(NamedTuple):
+    """A camera that the system lists."""
+
     id: str  # what follows `webcam:`
     name: str
     address: str  # what FFmpeg opens
@@ -26,7 +28,7 @@ def list_cameras(platform: str = sys.platform) -> list[Device]:
     if backend == "dshow":
         return _dshow_cameras()
     try:
-        with listening:  # On macOS, PyAV reads the list from the log too.
+        with log_lock:  # On macOS, PyAV reads the list from the log too.
             found = av.enumerate_input_devices(backend)
     except (av.FFmpegError, ValueError, OSError) as error:
         log.info("cameras: %s lists none (%s)", backend, error)
@@ -40,8 +42,11 @@ def list_cameras(platform: str = sys.platform) -> list[Device]:
 
 
 def _dshow_cameras() -> list[Device]:
-    """Its proper list fails outright on a PC that has no microphone."""
-    listed = _DSHOW_DEVICE.findall(ask("dshow", "list", {"list_devices": "true"}))
+    """Reads DirectShow's cameras from FFmpeg's log.
+
+    FFmpeg's call that lists devices fails outright on a PC that has no microphone.
+    """
+    listed = _DSHOW_DEVICE.findall(query_backend("dshow", "list", {"list_devices": "true"}))
     # A device that could not be asked has the type "none", and may be a camera or a microphone.
     cameras = [
         (name, address)

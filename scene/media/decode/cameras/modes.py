@@ -7,8 +7,8 @@ from typing import NamedTuple
 from scene.system.log import log
 
 from .access import CameraDeniedError
+from .backends import query_backend
 from .devices import Device
-from .questions import ask
 
 _WIDTH, _HEIGHT, _FPS = 1280, 720, 30
 _SMOOTH_FPS = 23
@@ -21,6 +21,8 @@ _DSHOW_MODE = re.compile(
 
 
 class Mode(NamedTuple):
+    """A size and frame rate that a camera offers."""
+
     width: int
     height: int
     fps: float
@@ -30,16 +32,19 @@ class Mode(NamedTuple):
         return {"video_size": f"{self.width}x{self.height}", "framerate": f"{self.fps:g}"}
 
     @property
-    def shortfall(self) -> tuple[bool, bool, float, float]:
-        """Smooth motion matters most, then a wide picture, and then being near 720p at 30 fps."""
+    def rank(self) -> tuple[bool, bool, float, float]:
+        """The mode's sort key, on which the best is lowest.
+
+        Smooth motion matters most, then a wide picture, and then being near 720p at 30 fps.
+        """
         size = abs(math.log(max(self.width * self.height, 1) / (_WIDTH * _HEIGHT)))
         return self.fps < _SMOOTH_FPS, self.height > self.width, size, abs(self.fps - _FPS)
 
 
 def capture_options(backend: str, device: Device) -> list[dict[str, str]]:
-    """From the best mode to whatever the camera does by itself."""
+    """Returns FFmpeg options to try in turn, from the best mode to the camera's default."""
     offered = _OFFERED[backend](device) if backend in _OFFERED else []
-    modes = sorted(dict.fromkeys(offered), key=lambda mode: mode.shortfall)
+    modes = sorted(dict.fromkeys(offered), key=lambda mode: mode.rank)
     if modes:
         log.info("camera %s offers %s", device.name, ", ".join(map(_in_words, modes)))
     # A v4l2 driver takes the nearest mode that it has.
@@ -52,15 +57,18 @@ def capture_options(backend: str, device: Device) -> list[dict[str, str]]:
         # The log rounds rates, which can put one just outside the range that it came from.
         tries.insert(1, {"video_size": tries[0]["video_size"]})
     tries += [{"framerate": str(_FPS)}, {}]
-    # No Mac camera has FFmpeg's default format. One that lacks this gets the first that it has.
+    # No Mac camera has FFmpeg's default format. A camera without NV12 gets its own first format.
     return (
         [each | {"pixel_format": "nv12"} for each in tries] if backend == "avfoundation" else tries
     )
 
 
 def _avfoundation_modes(device: Device) -> list[Mode]:
-    """It lists them when asked for one that it lacks, and takes only the top rate of each."""
-    answer = ask("avfoundation", device.address, {"video_size": "2x2", "framerate": "1000"})
+    """Returns a Mac camera's modes, which AVFoundation logs when asked for one that it lacks.
+
+    FFmpeg accepts only the top rate of each mode.
+    """
+    answer = query_backend("avfoundation", device.address, Mode(2, 2, 1000).options)
     if _AVFOUNDATION_DENIAL in answer:  # The error itself is EIO, as for any other failure.
         log.info("camera %s: %s", device.name, answer.strip())
         raise CameraDeniedError("darwin")
@@ -68,7 +76,7 @@ def _avfoundation_modes(device: Device) -> list[Mode]:
 
 
 def _dshow_modes(device: Device) -> list[Mode]:
-    answer = ask("dshow", device.address, {"list_options": "true"})
+    answer = query_backend("dshow", device.address, {"list_options": "true"})
     return [
         Mode(int(width), int(height), min(max(float(low), _FPS), float(top)))
         for low, width, height, top in _DSHOW_MODE.findall(answer)

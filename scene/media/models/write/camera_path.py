@@ -1,4 +1,4 @@
-"""A tracked camera as a glTF animation, for Blender and the like."""
+"""Writes a tracked camera as a glTF animation, for Blender and the like."""
 
 import base64
 import json
@@ -12,21 +12,26 @@ import numpy as np
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 
-from .glb import packed
-from .motion import taken_apart
+from .glb import glb_bytes
+from .motion import decompose
 
 _FLOAT = 5126
 _SHAPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
 
 
 class CameraKey(NamedTuple):
+    """The camera's pose and lens at one time."""
+
     time: float
     matrix: Floats  # camera to anchor
     lens: Lens
 
 
 def camera_path_file(keys: Sequence[CameraKey], *, binary: bool) -> bytes:
-    """glTF cannot animate a lens, so each shot that has its own gets a camera of its own."""
+    """Returns the bytes of a .glb or .gltf file in which a camera follows the keys.
+
+    glTF cannot animate a lens, so each shot that has its own lens gets its own camera.
+    """
     data = bytearray()
     parts: dict[str, list[Any]] = {
         name: [] for name in ("nodes", "cameras", "accessors", "bufferViews")
@@ -47,22 +52,23 @@ def camera_path_file(keys: Sequence[CameraKey], *, binary: bool) -> bytes:
 
     for number, (lens, run) in enumerate(groupby(keys, lambda key: key.lens)):
         shot = list(run)
-        poses = [taken_apart(key.matrix) for key in shot]
-        places, turns = (
+        poses = [decompose(key.matrix) for key in shot]
+        positions, rotations = (
             np.array([each[path] for each in poses]) for path in ("translation", "rotation")
         )
-        # Of a turn's two quaternions, each is the one nearer the last, or a curve would swing round.
-        turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
+        # Each quaternion takes the sign nearer the last, or interpolation would go the long way.
+        signs = np.where((rotations[1:] * rotations[:-1]).sum(axis=1) < 0, -1, 1)
+        rotations[1:] *= np.cumprod(signs)[:, None]
         view = {
             "yfov": math.radians(lens.fov),
             "aspectRatio": lens.size[0] / lens.size[1],
             "znear": 0.01,
         }
         parts["cameras"].append({"type": "perspective", "perspective": view})
-        rest = {"translation": places[0].tolist(), "rotation": turns[0].tolist()}
+        rest = {"translation": positions[0].tolist(), "rotation": rotations[0].tolist()}
         parts["nodes"].append({"name": f"camera-{number + 1}", "camera": number, **rest})
         times = store(np.array([key.time for key in shot]))
-        for path, values in (("translation", places), ("rotation", turns)):
+        for path, values in (("translation", positions), ("rotation", rotations)):
             channels.append({"sampler": len(samplers), "target": {"node": number, "path": path}})
             samplers.append({"input": times, "output": store(values)})
     buffer: dict[str, Any] = {"byteLength": len(data)}
@@ -75,6 +81,6 @@ def camera_path_file(keys: Sequence[CameraKey], *, binary: bool) -> bytes:
         **parts,
     }
     if binary:
-        return packed(document, data)
+        return glb_bytes(document, data)
     buffer["uri"] = "data:application/octet-stream;base64," + base64.b64encode(data).decode()
     return json.dumps(document).encode()

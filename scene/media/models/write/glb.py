@@ -1,7 +1,7 @@
 """Writes a model as a plain GLB, from its arrays alone, so nothing else of its file comes along.
 
-It keeps to what XR-Frame loads: no sparse or normalised accessors, no weights on nodes, no
-compression, and keys that fall on sixtieths of a second at most once.
+The output keeps to what XR-Frame loads: no sparse or normalised accessors, no weights on
+nodes, no compression, and at most one key in each sixtieth of a second.
 """
 
 import json
@@ -19,20 +19,25 @@ from scene.model.geometry.mesh import PLACEMENT, Model, Node, Primitive, Skin, u
 from scene.model.geometry.transforms import Floats
 
 from .materials import LARGEST_PICTURE, MaterialWriter
-from .motion import held, plain_keys, rotations, taken_apart
+from .motion import decompose, linear_keys, stepped_keys, unit_quaternions
 
 _CODES = {np.dtype(kind): code for code, kind in TYPES.items()}
 _SHAPES = {width: name for name, width in WIDTHS.items()}
 
 
-class Written(NamedTuple):
+class GlbFile(NamedTuple):
+    """A written GLB, its JSON, and a sentence for each thing that it could not keep."""
+
     data: bytes
     document: dict[str, Any]
     losses: list[str]
 
 
 class Limits(NamedTuple):
-    """Those of XR-Frame, which holds morph targets in vertex attributes and cannot step."""
+    """XR-Frame's limits on morph targets, and on the vertex attributes that hold them.
+
+    XR-Frame has no step interpolation either, so a model with limits gets linear keys instead.
+    """
 
     targets: int
     attributes: int
@@ -40,12 +45,16 @@ class Limits(NamedTuple):
 
 def write_glb(
     model: Model, animations: Sequence[Animation], limits: Limits | None = None
-) -> Written:
-    """Nodes and materials are named by their place in the model: node-0, material-0."""
-    return _Writer(model, animations, limits).written()
+) -> GlbFile:
+    """Writes a model with these of its animations.
+
+    Nodes and materials are named by their place in the model: node-0, material-0.
+    """
+    return _Writer(model, animations, limits).write()
 
 
-def packed(document: dict[str, Any], binary: bytes | bytearray) -> bytes:
+def glb_bytes(document: dict[str, Any], binary: bytes | bytearray) -> bytes:
+    """Joins the JSON and the binary chunk into a GLB file."""
     text = json.dumps(document, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)
     head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(binary), len(text), b"JSON")
@@ -53,7 +62,7 @@ def packed(document: dict[str, Any], binary: bytes | bytearray) -> bytes:
 
 
 def animation_name(model: Model, animation: Animation) -> str:
-    """Its own, unless that is shared or could hold a path."""
+    """Returns the animation's name, or a numbered one if that is shared or could hold a path."""
     is_alone = sum(each.name == animation.name for each in model.animations) == 1
     is_plain = re.fullmatch(r"(?!animation-)[\w |-]+", animation.name)
     number = model.animations.index(animation)
@@ -67,16 +76,16 @@ class _Writer:
         self._model, self._animations, self._limits = model, animations, limits
         self._binary = bytearray()
         self._parts: dict[str, list[Any]] = {}
-        self._known: dict[Hashable, int] = {}
+        self._indices: dict[Hashable, int] = {}
         self._losses: list[str] = []
         self._material_numbers = {each: n for n, each in enumerate(model.materials)}
         self._morphing: dict[int, list[Floats]] = {}  # every keyed weight, by node
         for channel in (each for animation in animations for each in animation.channels):
             for column, place in enumerate(channel.nodes if channel.path == "weights" else ()):
                 self._morphing.setdefault(place, []).append(channel.values[:, 1, column])
-        self._targets: dict[int, list[int]] = {}  # those that are written, by node
+        self._targets: dict[int, list[int]] = {}  # the morph targets written, by node
 
-    def written(self) -> Written:
+    def write(self) -> GlbFile:
         model = self._model
         nodes = [self._node(place, node) for place, node in enumerate(model.nodes)]
         roots: list[int] = []
@@ -100,31 +109,32 @@ class _Writer:
             **materials.parts,
         }
         kept = {key: value for key, value in data.items() if value != []}
-        return Written(packed(kept, self._binary), kept, list(dict.fromkeys(self._losses)))
+        return GlbFile(glb_bytes(kept, self._binary), kept, list(dict.fromkeys(self._losses)))
 
     def _node(self, place: int, node: Node) -> dict[str, Any]:
-        placement = node.rest if node.matrix is None else taken_apart(node.matrix)
-        placement = placement | {"rotation": rotations(placement["rotation"])}
-        written: dict[str, Any] = {"name": f"node-{place}"}
+        placement = node.rest if node.matrix is None else decompose(node.matrix)
+        placement = placement | {"rotation": unit_quaternions(placement["rotation"])}
+        entry: dict[str, Any] = {"name": f"node-{place}"}
         for path, default in PLACEMENT.items():
-            written |= {path: placement[path].tolist()} if any(placement[path] != default) else {}
+            entry |= {path: placement[path].tolist()} if any(placement[path] != default) else {}
         if not node.primitives:
-            return written
+            return entry
         skin = node.skin if any(each.joints is not None for each in node.primitives) else None
         if skin:
-            written["skin"] = self._skin(skin)
+            entry["skin"] = self._skin(skin)
         targets = self._targets[place] = self._moving_targets(place, node)
         key = node.primitives, node.rest["weights"].tobytes(), tuple(targets), bool(skin)
-        if key not in self._known:
+        if key not in self._indices:
             rest = np.append(node.rest["weights"], np.zeros(max(targets, default=0) + 1))
             weights = {"weights": rest[targets].tolist()} if targets else {}
-            # A target that never moves is worked into the vertices.
+            # A target that never moves is baked into the vertices.
             rest[targets] = 0
             parts = [self._primitive(each, rest, targets, bool(skin)) for each in node.primitives]
-            self._known[key] = self._add("meshes", {"primitives": parts} | weights)
-        return written | {"mesh": self._known[key]}
+            self._indices[key] = self._add("meshes", {"primitives": parts} | weights)
+        return entry | {"mesh": self._indices[key]}
 
     def _moving_targets(self, place: int, node: Node) -> list[int]:
+        """Returns the node's animated morph targets, or those that move most if not all fit."""
         morphs = [each.morphs for each in node.primitives if each.morphs is not None]
         if place not in self._morphing or len(morphs) < len(node.primitives):
             return []
@@ -148,7 +158,7 @@ class _Writer:
         columns = _columns(primitive, is_skinned)
         columns |= {"POSITION": positions, "NORMAL": _directions(normals)}
         kind = "<u2" if len(positions) < 65535 else "<u4"
-        written: dict[str, Any] = {
+        entry: dict[str, Any] = {
             "attributes": self._attributes(columns),
             "indices": self._accessor(primitive.triangles.astype(kind)[:, None], "indices"),
             "material": self._material_numbers[primitive.material],
@@ -158,27 +168,27 @@ class _Writer:
             fits = not self._limits or len(columns) + 2 * len(targets) <= self._limits.attributes
             if primitive.morph_normals is not None and fits:
                 morphs["NORMAL"] = primitive.morph_normals
-            written["targets"] = [
+            entry["targets"] = [
                 self._attributes({name: each[number] for name, each in morphs.items()})
                 for number in targets
             ]
-        return written
+        return entry
 
     def _skin(self, skin: Skin) -> int:
-        if skin not in self._known:
+        if skin not in self._indices:
             binds = self._accessor(skin.inverse_binds.swapaxes(1, 2).reshape(-1, 16), "binds")
             entry = {"joints": skin.joints, "inverseBindMatrices": binds}
-            self._known[skin] = self._add("skins", entry)
-        return self._known[skin]
+            self._indices[skin] = self._add("skins", entry)
+        return self._indices[skin]
 
     def _animation(self, animation: Animation) -> None:
         samplers: list[dict[str, Any]] = []
         channels = []
         for channel in animation.channels:
-            times, values = plain_keys(channel, animation.duration)
+            times, values = linear_keys(channel, animation.duration)
             kind = "STEP" if channel.interpolation == "STEP" else "LINEAR"
             if kind == "STEP" and self._limits:
-                kind, (times, values) = "LINEAR", held(times, values)
+                kind, (times, values) = "LINEAR", stepped_keys(times, values)
             keys = self._accessor(times[:, None], "times")
             for place, own in zip(channel.nodes, values.swapaxes(0, 1), strict=True):
                 if channel.path == "weights":
@@ -188,7 +198,7 @@ class _Writer:
                 if len(own):
                     target = {"node": place, "path": channel.path}
                     channels.append({"sampler": len(samplers), "target": target})
-                    own = rotations(own) if channel.path == "rotation" else own
+                    own = unit_quaternions(own) if channel.path == "rotation" else own
                     output = self._accessor(own, channel.path)
                     samplers.append({"input": keys, "output": output, "interpolation": kind})
         if channels:
@@ -199,9 +209,13 @@ class _Writer:
         return {name: self._accessor(each, name) for name, each in columns.items()}
 
     def _accessor(self, values: NDArray[Any], use: str) -> int:
-        """Primitives often share their vertices, and channels their times, which are kept once."""
+        """Stores the values, and returns the index of their accessor.
+
+        Primitives often share their vertices, and channels their times, so equal arrays are stored
+        once.
+        """
         values = values.astype("<f4") if values.dtype.kind == "f" else values
-        if (key := (use, values.shape, data := values.tobytes())) not in self._known:
+        if (key := (use, values.shape, data := values.tobytes())) not in self._indices:
             accessor = {
                 "bufferView": self._store(data),
                 "componentType": _CODES[values.dtype],
@@ -210,8 +224,8 @@ class _Writer:
             }
             if use in ("POSITION", "times"):
                 accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
-            self._known[key] = self._add("accessors", accessor)
-        return self._known[key]
+            self._indices[key] = self._add("accessors", accessor)
+        return self._indices[key]
 
     def _store(self, data: bytes) -> int:
         view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
@@ -238,4 +252,5 @@ def _columns(primitive: Primitive, is_skinned: bool) -> dict[str, NDArray[Any]]:
 
 
 def _directions(vectors: Floats) -> Floats:
+    """Normalises the vectors, and replaces any of zero length with +Z."""
     return np.where(vectors.any(axis=-1, keepdims=True), unit(vectors), (0, 0, 1))

@@ -1,4 +1,4 @@
-"""The materials of a written model. Pictures are encoded anew, so no metadata comes with them."""
+"""Writes a model's materials. Pictures are encoded anew, so no metadata comes with them."""
 
 import io
 import math
@@ -15,7 +15,10 @@ _NEAREST, _LINEAR, _TRILINEAR = 9728, 9729, 9987
 
 
 class MaterialWriter:
-    """`store` keeps bytes and answers with their buffer view."""
+    """Builds the glTF arrays of materials, textures, samplers and images in `parts`.
+
+    `store` adds bytes to the file, and returns the index of their buffer view.
+    """
 
     def __init__(self, materials: list[Material], store: Callable[[bytes], int]) -> None:
         self.parts: dict[str, list[Any]] = {"images": [], "samplers": [], "textures": []}
@@ -30,15 +33,15 @@ class MaterialWriter:
             "metallicFactor": _fraction(material.metallic),
             "roughnessFactor": _fraction(material.roughness),
         }
-        written: dict[str, Any] = {
+        entry: dict[str, Any] = {
             "name": f"material-{number}",
             "pbrMetallicRoughness": pbr,
             "emissiveFactor": [_fraction(each) for each in material.emission],
             "alphaMode": material.alpha_mode,
             "doubleSided": material.is_two_sided,
         }
-        written |= {"alphaCutoff": material.cutoff} if material.alpha_mode == "MASK" else {}
-        written |= {"extensions": {"KHR_materials_unlit": {}}} if material.is_unlit else {}
+        entry |= {"alphaCutoff": material.cutoff} if material.alpha_mode == "MASK" else {}
+        entry |= {"extensions": {"KHR_materials_unlit": {}}} if material.is_unlit else {}
         strengths = {
             "normal": {"scale": material.normal_scale},
             "occlusion": {"strength": _fraction(material.occlusion)},
@@ -46,41 +49,45 @@ class MaterialWriter:
         for slot, texture in material.textures.items():
             needs_alpha = slot == "baseColor" and material.alpha_mode != "OPAQUE"
             info = {"index": self._texture(texture, needs_alpha), "texCoord": texture.uv_set}
-            holder = pbr if slot in ("baseColor", "metallicRoughness") else written
+            holder = pbr if slot in ("baseColor", "metallicRoughness") else entry
             holder[f"{slot}Texture"] = info | strengths.get(slot, {})
-        return written
+        return entry
 
     def _texture(self, texture: Texture, needs_alpha: bool) -> int:
         if (key := (texture.picture, needs_alpha, texture.is_smooth)) not in self._images:
-            self._images[key] = self._place("images", self._image(*key))
+            self._images[key] = self._index_of("images", self._image(*key))
         sampler = {
             "magFilter": _LINEAR if texture.is_smooth else _NEAREST,
             "minFilter": _TRILINEAR,
             "wrapS": texture.wrap[0],
             "wrapT": texture.wrap[1],
         }
-        return self._place(
-            "textures", {"source": self._images[key], "sampler": self._place("samplers", sampler)}
-        )
+        entry = {"source": self._images[key], "sampler": self._index_of("samplers", sampler)}
+        return self._index_of("textures", entry)
 
     def _image(self, picture: Picture, needs_alpha: bool, is_smooth: bool) -> dict[str, Any]:
         height, width = picture.rgba.shape[:2]
         self.is_shrunk |= max(width, height) > LARGEST_PICTURE
         pixels = picture.rgba if needs_alpha else picture.rgba[..., :3]
-        image = Image.fromarray(resized(pixels, (_side(width), _side(height)), is_smooth))
+        size = _power_of_two(width), _power_of_two(height)
+        image = Image.fromarray(resized(pixels, size, is_smooth))
         is_photo = picture.is_lossy and is_smooth and not needs_alpha and width * height > 64 * 64
         kind = "jpeg" if is_photo else "png"
         image.save(saved := io.BytesIO(), kind, quality=90, subsampling=0)
         return {"bufferView": self._store(saved.getvalue()), "mimeType": f"image/{kind}"}
 
-    def _place(self, kind: str, entry: dict[str, Any]) -> int:
+    def _index_of(self, kind: str, entry: dict[str, Any]) -> int:
+        """Returns the index of an entry in one of the arrays, and adds it there if it is new."""
         if entry not in self.parts[kind]:
             self.parts[kind].append(entry)
         return self.parts[kind].index(entry)
 
 
-def _side(pixels: int) -> int:
-    """XR-Frame repeats and mipmaps only powers of two. Small pictures grow more, to stay sharp."""
+def _power_of_two(pixels: int) -> int:
+    """Rounds a side to a power of two, since XR-Frame repeats and mipmaps no other textures.
+
+    Small pictures grow more, to stay sharp.
+    """
     if pixels & pixels - 1:
         pixels = 2 ** math.ceil(math.log2(pixels * (4 if pixels < 128 else 0.9)))
     return min(pixels, LARGEST_PICTURE)

@@ -1,4 +1,4 @@
-"""Keys and placements in the forms that every platform plays alike."""
+"""Puts keys and node transforms in the forms that every platform plays alike."""
 
 import numpy as np
 
@@ -11,8 +11,8 @@ _KEY_RATE = 60
 _MOST_KEYS = 36_000
 
 
-def plain_keys(channel: Channel, duration: float) -> tuple[Floats, Floats]:
-    """Times from 0 to the end, and values to be joined by straight lines."""
+def linear_keys(channel: Channel, duration: float) -> tuple[Floats, Floats]:
+    """Returns a channel's times from 0 to the end, and values that can be interpolated linearly."""
     duration = max(duration, 1 / _KEY_RATE)
     times = np.unique(np.clip([0, *channel.times, duration], 0, duration))
     is_crowded = (np.diff(np.floor(times * _KEY_RATE + 0.5)) == 0).any()
@@ -21,27 +21,30 @@ def plain_keys(channel: Channel, duration: float) -> tuple[Floats, Floats]:
     return times, np.array([channel.at(time) for time in times.tolist()])
 
 
-def held(times: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """With each value keyed again just before the next."""
+def stepped_keys(times: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Imitates step interpolation with linear keys, repeating each value just before the next."""
     frames = np.floor(times * _KEY_RATE + 0.5)
     both = np.union1d(frames, frames[1:] - 1)
     return both / _KEY_RATE, values[np.searchsorted(frames, both, "right") - 1]
 
 
-def rotations(quaternions: Floats) -> Floats:
+def unit_quaternions(quaternions: Floats) -> Floats:
+    """Normalises the quaternions, and replaces any of zero length with the identity."""
     return np.where(quaternions.any(axis=-1, keepdims=True), unit(quaternions), (0, 0, 0, 1))
 
 
-def taken_apart(matrix: Floats) -> dict[str, Floats]:
+def decompose(matrix: Floats) -> dict[str, Floats]:
+    """Splits a matrix into glTF's translation, rotation and scale."""
     scale = np.linalg.norm(matrix[:3, :3], axis=0)
     scale[0] *= -1 if np.linalg.det(matrix[:3, :3]) < 0 else 1
-    turn = matrix[:3, :3] / np.where(scale == 0, 1, scale)
-    # The nearest quaternion is this form's strongest eigenvector, at any angle.
-    form = np.zeros((4, 4))
-    form[:3, :3], form[3, 3] = turn + turn.T - np.trace(turn) * np.eye(3), np.trace(turn)
-    form[3, :3] = form[:3, 3] = (turn - turn.T)[[2, 0, 1], [1, 2, 0]]
+    rotation = matrix[:3, :3] / np.where(scale == 0, 1, scale)
+    # The nearest quaternion is this matrix's dominant eigenvector, which is stable at any angle.
+    symmetric = np.zeros((4, 4))
+    symmetric[:3, :3] = rotation + rotation.T - np.trace(rotation) * np.eye(3)
+    symmetric[3, 3] = np.trace(rotation)
+    symmetric[3, :3] = symmetric[:3, 3] = (rotation - rotation.T)[[2, 0, 1], [1, 2, 0]]
     return {
         "translation": matrix[:3, 3],
-        "rotation": np.linalg.eigh(form)[1][:, -1],
+        "rotation": np.linalg.eigh(symmetric)[1][:, -1],
         "scale": scale,
     }

@@ -1,4 +1,4 @@
-"""A clip is judged once."""
+"""A clip's transparency is analysed once, and then comes from the cache."""
 
 from unittest.mock import Mock
 

@@ -10,22 +10,22 @@ from scene.model.geometry.mesh import Primitive, unit
 from scene.model.geometry.transforms import Floats
 
 
-def faceted(primitive: Primitive) -> Primitive:
-    """With a flat normal for each triangle, which then shares no vertex."""
+def with_flat_normals(primitive: Primitive) -> Primitive:
+    """Returns the primitive with a flat normal for each triangle, which then shares no vertex."""
     apart = primitive.picked(primitive.triangles, np.arange(len(primitive.triangles)))
 
-    def facing(points: Floats) -> Floats:
+    def face_normals(points: Floats) -> Floats:
         a, b, c = points.reshape(-1, 3, 3).astype(float).swapaxes(0, 1)
         return np.repeat(unit(np.cross(b - a, c - a)), 3, axis=0).astype(np.float32)
 
-    normals, turns = facing(apart.positions), None
+    normals, deltas = face_normals(apart.positions), None
     if apart.morphs is not None:
-        turns = np.array([facing(apart.positions + each) - normals for each in apart.morphs])
-    return replace(apart, normals=normals, morph_normals=turns)
+        deltas = np.array([face_normals(apart.positions + each) - normals for each in apart.morphs])
+    return replace(apart, normals=normals, morph_normals=deltas)
 
 
 def tangents(primitive: Primitive, uvs: Floats) -> Floats:
-    """The way that u grows, and on which side of it the top of the picture is."""
+    """Returns each vertex's tangent: the direction in which u grows, and the bitangent's sign."""
     corners = primitive.triangles.reshape(-1, 3)
     edges = primitive.positions[corners[:, 1:]] - primitive.positions[corners[:, :1]]
     (u1, v1), (u2, v2) = (uvs[corners[:, 1:]] - uvs[corners[:, :1]]).transpose(1, 2, 0)[..., None]
@@ -40,7 +40,7 @@ def tangents(primitive: Primitive, uvs: Floats) -> Floats:
 
 
 def _summed(values: Floats, corners: NDArray[Any], count: int) -> Floats:
-    """From triangles to their vertices."""
+    """Adds up, for each vertex, the values of the triangles that use it."""
     return np.column_stack(
         [np.bincount(corners.ravel(), np.repeat(axis, 3), count) for axis in values.T]
     )

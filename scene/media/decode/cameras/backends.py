@@ -1,4 +1,4 @@
-"""Asks FFmpeg's capture backends the things that they answer only in their log."""
+"""FFmpeg's capture backend on each system, and a way to read what it reports only in its log."""
 
 import threading
 from contextlib import suppress
@@ -8,12 +8,12 @@ import av.logging
 
 BACKENDS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
 # The log's settings belong to the whole process.
-listening = threading.Lock()
+log_lock = threading.Lock()
 
 
-def ask(backend: str, address: str, options: dict[str, str]) -> str:
-    """What an attempt to open `address` logs. The attempt is meant to fail."""
-    with listening, av.logging.Capture() as entries:
+def query_backend(backend: str, address: str, options: dict[str, str]) -> str:
+    """Returns what FFmpeg logs in an attempt to open `address`. The attempt is meant to fail."""
+    with log_lock, av.logging.Capture() as entries:
         level, skips = av.logging.get_level(), av.logging.get_skip_repeated()
         av.logging.set_level(av.logging.INFO)
         av.logging.set_skip_repeated(False)

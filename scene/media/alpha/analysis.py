@@ -1,4 +1,4 @@
-"""What judging a clip's pixels came to, as the bytes that the cache keeps."""
+"""The result of analysing a clip's transparency, and its form as bytes in the cache."""
 
 import json
 from dataclasses import asdict
@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 from scene.model.video.alpha_layout import BlackKey, ChromaKey, Doubt, Layout, Rect
 
 
-class Verdict(NamedTuple):
+class AlphaAnalysis(NamedTuple):
+    """What an `Asset` needs beyond its clip and its slots, which are read from the files again."""
+
     layout: Layout
     evidence: tuple[str, ...]
     suggest: str | None
     doubt: Doubt | None
     matrix: str | None
-    matte: int | None  # which of the clip's possible separate mattes it has
+    matte: int | None  # an index into the clip's possible separate mattes
     has_slots: bool
 
     def to_bytes(self) -> bytes:
@@ -22,7 +24,7 @@ class Verdict(NamedTuple):
         ).encode()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Verdict":
+    def from_bytes(cls, data: bytes) -> "AlphaAnalysis":
         layout, evidence, suggest, doubt, matrix, matte, has_slots = json.loads(data)
         doubt = doubt and Doubt(doubt[0], tuple(doubt[1]))
         return cls(_layout(layout), tuple(evidence), suggest, doubt, matrix, matte, has_slots)
