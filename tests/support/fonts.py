@@ -21,7 +21,10 @@ RED, BLUE = (255, 0, 0), (0, 0, 255)
 
 
 def write_font(path, characters="AB", family="Blocks", weight=400, ink=INK, kind="glyf"):
-    """`kind` may be cff, variable, colr0, colr1 or sbix. Colour ones are red above and blue below."""
+    """Writes a font in which every character is one rectangle.
+
+    `kind` may be cff, variable, colr0, colr1 or sbix. Colour glyphs are red above and blue below.
+    """
     left, bottom, right, top = ink
     middle = (bottom + top) // 2
     boxes = {
@@ -78,14 +81,14 @@ def write_font(path, characters="AB", family="Blocks", weight=400, ink=INK, kind
 
 
 def installed(pattern):
-    """A font from the Debian packages that `scripts/bootstrap.py` installs."""
+    """Returns a font from the Debian packages that `scripts/bootstrap.py` installs."""
     if sys.platform != "linux":
         pytest.skip("it needs Debian's fonts")
     return next(Path("/usr/share/fonts").rglob(pattern))
 
 
 def covered(size, boxes):
-    """The share of each pixel that these (left, top, right, bottom) rectangles cover."""
+    """Returns the share of each pixel that these (left, top, right, bottom) rectangles cover."""
 
     def along(count, low, high):
         return np.clip(
@@ -96,6 +99,6 @@ def covered(size, boxes):
 
 
 def bounds(mask):
-    """Left, top, right and bottom."""
+    """Returns the left, top, right and bottom of what is set in the mask."""
     rows, columns = np.nonzero(mask)
     return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])

@@ -15,7 +15,7 @@ _CODES = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126
 
 
 def encoded(linear):
-    """Levels of sRGB."""
+    """Converts linear light to sRGB levels from 0 to 255."""
     linear = np.asarray(linear, float)
     return 255 * np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
@@ -30,7 +30,7 @@ def unlit(colour=(1, 1, 1, 1), **textures):
 
 
 def swapped_primaries():
-    """An ICC profile in which the first channel is sRGB's green, and the second its red."""
+    """Returns an ICC profile whose first channel is sRGB's green, and whose second is its red."""
     from PIL import ImageCms
 
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -38,7 +38,7 @@ def swapped_primaries():
 
 
 def glb_parts(path):
-    """Its JSON and its bytes."""
+    """Returns a GLB's JSON and its binary chunk."""
     raw = path.read_bytes()
     end = 20 + struct.unpack_from("<I", raw, 12)[0]
     return json.loads(raw[20:end]), raw[end + 8 :]
@@ -65,7 +65,7 @@ class Gltf:
         return self.add("accessors", entry | {"bufferView": self.view(values.tobytes())} | extra)
 
     def texture(self, pixels, kind="PNG", sampler=None, **options):
-        """Its textureInfo."""
+        """Adds a texture, and returns its textureInfo."""
         Image.fromarray(np.array(pixels, "u1")).save(saved := io.BytesIO(), kind, **options)
         entry = {"source": self.add("images", {"bufferView": self.view(saved.getvalue())})}
         if kind == "WEBP":
@@ -74,7 +74,7 @@ class Gltf:
         return {"index": self.add("textures", entry)}
 
     def mesh(self, material, triangles, targets=(), **columns):
-        """A column is floats, an accessor's number, or None to leave it out."""
+        """Adds a mesh. Each column is floats, an accessor's number, or None to leave it out."""
         primitive = {
             "attributes": {
                 name: each if isinstance(each, int) else self.accessor(each)
@@ -91,7 +91,7 @@ class Gltf:
         return self.add("meshes", {"primitives": [primitive]})
 
     def square(self, material, side=0.5, targets=(), node=None, **columns):
-        """A node with a square that faces +Z."""
+        """Adds a node with a square that faces +Z."""
         usual = {"POSITION": SQUARE * 4 * side, "NORMAL": [[0, 0, 1]] * 4, "TEXCOORD_0": CORNER_UVS}
         mesh = self.mesh(material, [0, 3, 2, 0, 2, 1], targets, **usual | columns)
         return self.add("nodes", {"mesh": mesh} | (node or {}))
@@ -107,7 +107,7 @@ class Gltf:
         return self.add("nodes", {"mesh": mesh} | (node or {}))
 
     def skinned_square(self, material, weights, shifts, side=0.5):
-        """Every vertex hangs on joints that are moved right by `shifts`. Answers with those."""
+        """Adds a square that is skinned to joints moved right by `shifts`, and returns them."""
         columns = {}
         for at in range(0, len(weights), 4):
             joints = np.minimum(np.arange(at, at + 4), len(shifts) - 1)

@@ -28,7 +28,7 @@ def write_clip(
     subsample=True, options=None, codec="libx264", tags=None, sound=None, rotation=0, aspect=None,
     transfer=None, primaries=None, second=None, container_options=None,
 ):  # fmt: skip
-    """Lossless H.264 from RGB frames. `stamps` are in milliseconds."""
+    """Writes lossless H.264 from RGB frames. `stamps` are in milliseconds."""
     pixel_format = ("yuv420p" if subsample else "yuv444p") + ("" if depth == 8 else f"{depth}le")
     with av.open(str(path), "w", options=container_options or {}) as container:
         container.metadata.update(tags or {})
@@ -74,7 +74,7 @@ def write_clip(
 
 
 def write_native(path, frames, codec, pixel_format, fps=10, options=None):
-    """A clip with an alpha channel of its own, from RGBA frames."""
+    """Writes a clip with an alpha channel of its own, from RGBA frames."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, fps, options or {})
         stream.height, stream.width = frames[0].shape[:2]
@@ -105,13 +105,13 @@ def packed(colour, matte, side):
 
 
 def gradient(size=(96, 64)):
-    """Smooth, saturated colour that is different everywhere."""
+    """Returns smooth, saturated colour that is different everywhere."""
     y, x = np.mgrid[0 : 1 : size[1] * 1j, 0 : 1 : size[0] * 1j]
     return np.rint(np.dstack([40 + 200 * x, 230 - 180 * y, 60 + 150 * x * y]))
 
 
 def disc(size=(96, 64), centre=(0.5, 0.5), radius=0.35, edge=0.15):
-    """A matte from 0 to 255. Lengths are in heights."""
+    """Returns a round matte from 0 to 255. `radius` and `edge` are shares of its height."""
     y, x = np.mgrid[: size[1], : size[0]] + 0.5
     distance = np.hypot(x - centre[0] * size[0], y - centre[1] * size[1]) / size[1]
     return np.rint(255 * np.clip((radius - distance) / edge + 0.5, 0, 1))

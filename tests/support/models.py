@@ -11,7 +11,10 @@ SQUARE = np.array([[-1, 1, 0], [1, 1, 0], [1, -1, 0], [-1, -1, 0]]) * 0.125
 
 
 def write_model(path, *, texture=None, colour=(1, 1, 1, 1), motion=None, unlit=True):
-    """A square, 0.25 m a side. `motion` slides it 0.5 m right in a second, by node, skin or morph."""
+    """Writes a square, 0.25 m a side.
+
+    `motion` slides it 0.5 m right in a second, by node, skin or morph.
+    """
     blob, views, accessors = bytearray(), [], []
 
     def accessor(values, kind, dtype="f4", **extra):

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-# From linear sRGB.
+# These matrices convert from linear sRGB.
 TO_SPACE = {
     "p3": [[0.8225, 0.1775, 0], [0.0332, 0.9668, 0], [0.0171, 0.0724, 0.9105]],
     "bt2020": [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]],
@@ -21,7 +21,7 @@ def linear(colour):
 
 
 def stored_in(space, colour, gamma=None):
-    """The bytes that mean this sRGB colour there."""
+    """Returns the bytes that stand for this sRGB colour in another colour space."""
     light = TO_SPACE[space] @ linear(colour)
     return np.rint(255 * (light ** (1 / gamma) if gamma else 1.055 * light ** (1 / 2.4) - 0.055))
 
@@ -58,7 +58,7 @@ def rgb_profile(space, gamma):
 
 
 def cmyk_profile(green):
-    """Of a press on which full cyan and yellow give `green`, and any black ink gives black."""
+    """Returns a profile in which full cyan and yellow give `green`, and any black gives black."""
     x, y, z = np.cbrt(SRGB_TO_XYZ_D50 @ linear(green) / D50)
     lab = (116 * y - 16) * 2.55, 128 + 500 * (x - y), 128 + 200 * (y - z)
     grid = [

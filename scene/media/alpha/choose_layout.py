@@ -65,6 +65,7 @@ def whole_asset(clip: Clip) -> Asset:
 
 
 def backdrop_asset(clip: Clip, settings: Background) -> Asset:
+    """Returns the clip as a backdrop, with the scene's colour overrides and mirroring."""
     clip = with_overrides(clip, settings)
     if settings.mirror:
         clip = replace(clip, orientation=clip.orientation.mirrored())

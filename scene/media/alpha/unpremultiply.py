@@ -83,6 +83,7 @@ def bled_rgba(straight: Bytes) -> Bytes:
 
 
 def to_bytes(pixels: Pixels) -> NDArray[np.uint8]:
+    """Scales floats from 0 to 1 to bytes."""
     return np.asarray(cv2.convertScaleAbs(pixels, alpha=255), np.uint8)
 
 

@@ -36,6 +36,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
 
 
+# These records mirror the JSON of the two formats, and keep its spelling of each key.
 class _VapInfo(_Record):
     f: int | None = None
     w: _Side = 0

@@ -14,7 +14,7 @@ LATENCY = (_PERIODS - 1) * _PERIOD_MS / 1000
 
 
 class NoSoundCardError(Exception):
-    pass
+    """No sound device opens on any backend."""
 
 
 class Speaker:

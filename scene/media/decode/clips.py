@@ -98,6 +98,7 @@ def first_picture(clip: Clip) -> Picture:
 
 
 def picture_at(clip: Clip, frame: int) -> Picture:
+    """Decodes one frame. If the clip ends before it, returns the last that decodes."""
     with closing(read_pictures(clip, frame)) as pictures:
         for index, picture in pictures:
             if index >= frame:

@@ -40,8 +40,6 @@ class CapturedFrame(NamedTuple):
 class CameraMissingError(OSError):
     """No camera matches. The message says which there are."""
 
-    pass
-
 
 def open_camera(wanted: str, platform: str = sys.platform) -> InputContainer:
     """Opens the camera with this number, address or part of a name, in its best mode.

@@ -60,6 +60,7 @@ def exact_rate(fps: float) -> Fraction:
 
 
 def sound_frame(samples: Samples, start: int) -> av.AudioFrame:
+    """Wraps stereo samples as an audio frame that begins at sample number `start`."""
     interleaved = np.ascontiguousarray(samples, np.float32).reshape(1, -1)
     frame = av.AudioFrame.from_ndarray(interleaved, "flt", "stereo")
     frame.sample_rate, frame.pts, frame.time_base = RATE, start, Fraction(1, RATE)

@@ -29,6 +29,7 @@ Write = Callable[[int, Drawn, Samples | None], None]
 
 
 def is_sequence(output: Path) -> bool:
+    """Tells whether the name is a pattern for numbered PNGs, with a field such as %04d or ###."""
     return output.suffix.lower() == ".png" and bool(_NUMBER_FIELD.search(output.name))
 
 
@@ -65,6 +66,7 @@ def stored_size(output: Path, size: tuple[int, int]) -> tuple[int, int]:
 
 
 def even(size: tuple[int, int]) -> tuple[int, int]:
+    """Rounds each side up to an even number."""
     return size[0] + size[0] % 2, size[1] + size[1] % 2
 
 

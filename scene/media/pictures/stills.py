@@ -60,6 +60,8 @@ _DEFAULT_DELAY_MS = 100
 
 
 class NotAPictureError(FileError):
+    """A file is in none of the picture formats. It may still be a video."""
+
     def __init__(self, path: Path) -> None:
         reason = "this is not a picture that can be decoded; save it as PNG or JPEG"
         super().__init__(path, f"{reason}, or name a clip with `video:`")

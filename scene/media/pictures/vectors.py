@@ -20,6 +20,7 @@ _pdfium = threading.Lock()
 
 
 def draw_svg(path: Path) -> Image.Image:
+    """Rasterises an SVG, and refuses one that links to another file."""
     import resvg_py
 
     from scene.media.text.system_fonts import generic_faces
@@ -60,6 +61,7 @@ def draw_svg(path: Path) -> Image.Image:
 
 
 def draw_pdf(path: Path) -> Image.Image:
+    """Rasterises the first page of a PDF, cut to its trim box."""
     import pypdfium2
 
     try:

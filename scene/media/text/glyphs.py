@@ -42,6 +42,7 @@ def ink_box(font: Font, number: int) -> Box | None:
 
 
 def has_colours(font: Font, number: int) -> bool:
+    """Tells whether a glyph has colours of its own, as an emoji does."""
     if not font.has_colour:
         return False
     face = font.hb.face

@@ -92,5 +92,7 @@ class Paragraph:
 
 
 class _Info(NamedTuple):
+    """A shaped glyph, and the text that it came from."""
+
     codepoint: int  # HarfBuzz's name for the glyph's number
     cluster: int  # the offset of its first character in the paragraph

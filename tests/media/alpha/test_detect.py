@@ -17,7 +17,7 @@ SIZE = (160, 120)
 
 
 def texture(seed, size=SIZE, shift=0):
-    """Noise with the falling spectrum of a photograph."""
+    """Returns noise with the falling spectrum of a photograph."""
     rng = np.random.default_rng(seed)
     wide = (size[0] + 64, size[1])
     layers = [cv2.resize(rng.normal(size=(n, n, 3)), wide) / n**0.45 for n in (3, 7, 17, 41, 97)]

@@ -23,7 +23,7 @@ from .test_detect import LOSSY, SIDES, SIZE, colourless, detect, matte_of, textu
 
 
 def cartoon(seed, step):
-    """Flat shapes with hard edges, and their matte."""
+    """Returns flat shapes with hard edges, and their matte."""
     rng = np.random.default_rng(seed)
     picture, matte = np.zeros((SIZE[1], SIZE[0], 3), np.uint8), np.zeros(SIZE[::-1], np.uint8)
     for x, y, radius in rng.integers((20, 20, 6), (130, 100, 22), (6, 3)).tolist():

@@ -20,7 +20,7 @@ def write_tone(path, seconds=1.0, codec=None, rate=44_100):
 
 
 def levels(studio, cli, objects, times, **keys):
-    """The height of the wave round each time of a render."""
+    """Renders the objects, and returns the sound's peak level around each time."""
     path = studio.write(objects, size=(16, 16), output={"duration": 3, "fps": 2}, **keys)
     result = cli("render", path, "-o", "out.mov")
     assert result.status == 0, result.err

@@ -122,7 +122,7 @@ def test_the_sound_card_hears_the_scene_only_while_it_plays(studio, beeping, mon
 
 
 def write_tracks(path, *tracks, start=0):
-    """A second of video, with tracks of (layout, rate, channels' samples, whether it is the default)."""
+    """Writes a second of video, with tracks of (layout, rate, samples, is the default)."""
     with av.open(str(path), "w") as container:
         video = container.add_stream("libx264", 10, {"preset": "ultrafast"})
         video.width = video.height = 16

@@ -56,7 +56,7 @@ def set_listed(monkeypatch, *devices):
 
 
 def windows(monkeypatch, devices, modes=(), opens=True):
-    """A mode is a size, and the shortest and longest time between frames in 100 ns."""
+    """Fakes DirectShow. A mode is a size, and its shortest and longest frame time in 100 ns."""
 
     def fake_open(address, format, options):
         assert format == "dshow"

@@ -12,7 +12,7 @@ from tests.shaders.test_twins import ENCODINGS, KEYS, TURNS, assert_twins, make
 
 
 def premultiplied(planes, size):
-    """By BT.709's own formulas."""
+    """Converts the planes to premultiplied RGBA by BT.709's own formulas."""
     luma = (planes.luma - 16.0) / 219
     blue, red = ((cv2.resize(each, luma.shape[::-1]) - 128.0) / 224 for each in planes[1:3])
     rgb = np.dstack(

@@ -57,7 +57,7 @@ def round_trip(tmp_path_factory):
 
 
 def wandering(count, words):
-    """Columns that stay, creep, jump now and then, or are noise."""
+    """Returns columns of values that stay, creep, jump now and then, or are noise."""
     random = np.random.default_rng(count)
     steps = [random.normal(0, 10.0 ** (n % 5 - 3), count) * (n % 7 > 0) for n in range(words)]
     jumps = random.random((count, words)) < 0.05

@@ -22,13 +22,13 @@ def draw(studio, monkeypatch):
 
 
 def blocks(em, cells, width=0.6):
-    """Glyphs whose cells are centred so many ems from the middle of the picture."""
+    """Returns the coverage of glyphs that are centred at `cells`, in ems from the middle."""
     corners = [(x - 0.3, y - 0.35, x - 0.3 + width, y + 0.35) for x, y in cells]
     return covered(SIZE, np.array(corners) * em + (300, 200, 300, 200))
 
 
 def assert_matches(channel, expected):
-    """Nothing is wrong but the pixels on an edge, and those not by much."""
+    """Asserts that only the pixels on an edge differ, and those not by much."""
     error = np.abs(channel / 255 - expected)
     assert error.max() < 0.45  # Bilinear filtering can take 7/16 from a corner.
     assert error.sum() < 0.06 * expected.sum()

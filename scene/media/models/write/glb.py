@@ -70,6 +70,8 @@ def animation_name(model: Model, animation: Animation) -> str:
 
 
 class _Writer:
+    """Collects the JSON and the binary chunk of one GLB."""
+
     def __init__(
         self, model: Model, animations: Sequence[Animation], limits: Limits | None
     ) -> None:
