@@ -98,13 +98,15 @@ def _scrubbing(session: Session, tick: Callable[[bool], None], folder: Path) -> 
     for _ in range(30):
         tick(False)
         time.sleep(_TICK)
-    feed, first, exact = session.step.object_streams.looks[0].feed, [], []
+    video, first, exact = session.step.object_streams.items[0].video, [], []
+    assert video
+    feed = video.feed
     for frame in (410, 130, 580, 40, 330, 240, 490, 200):
-        before, began = feed.picture, time.perf_counter()
+        before, began = feed.frame, time.perf_counter()
         session.clock.seek(frame / 30)
-        while feed.frame != frame:
+        while not feed.frame or feed.frame.number != frame:
             tick(False)
-            if before is not None and feed.picture is not before:
+            if before is not None and feed.frame is not before:
                 before = None
                 first.append(time.perf_counter() - began)
             time.sleep(0.004)

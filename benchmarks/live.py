@@ -25,7 +25,7 @@ def playing(clips: list[Path], seconds: float, *, loops: bool, decoding: float =
     clock, times, costs, seen = Clock(), list[float](), list[float](), list[list[int]]()
     warm_up = math.inf if loops else 1
     with closing(FrameStep(headless_host(), project, OUTPUT, live=True)) as step:
-        loop, budget = Loop(), step.object_streams.commons.budget
+        loop, cache = Loop(), step.object_streams.cache
 
         def tick(is_first: bool) -> None:
             nonlocal warm_up
@@ -33,7 +33,10 @@ def playing(clips: list[Path], seconds: float, *, loops: bool, decoding: float =
             step.advance(now, wait=is_first)
             step.stage.draw()
             gl.load(is_egl=headless_host().is_egl).Finish()
-            if now > FRAMES / FPS and budget.is_filled:
+            entries = cache.entries.values()
+            if now > FRAMES / FPS and all(
+                len(each.frames) >= len(each.reserved) for each in entries
+            ):
                 warm_up = min(warm_up, now)
             if now > warm_up + seconds:
                 loop.stop()
@@ -43,7 +46,7 @@ def playing(clips: list[Path], seconds: float, *, loops: bool, decoding: float =
                 seen.append(read_barcodes(step.stage.target.read(), len(clips)))
 
         loop.run(tick, clock, step, None)
-        kept = budget.booked
+        kept = cache.reserved_bytes
     steps = np.diff(seen, axis=0) % FRAMES
     # Counted from the clock, so that a clip that stands still drops its frames too.
     due = len(clips) * (int(times[-1] * FPS) - int(times[0] * FPS))

@@ -12,7 +12,7 @@ from scene.model.timing.timeline import Timeline
 from scene.model.video.framing import WHOLE
 from scene.render.host import Host
 from scene.render.programs import attach_quad, blend_state, matrix_input, set_inputs
-from scene.render.target import RenderTarget, Sort
+from scene.render.target import RenderTarget, Sort, TargetFormat
 from scene.render.video import footprints
 from scene.render.video.surface import direct_taps
 
@@ -57,7 +57,7 @@ void main() {
 class MovieStage:
     def __init__(self, host: Host, clips: list[Path], timeline: Timeline) -> None:
         self._host = host
-        self._target = RenderTarget(host, OUTPUT, Sort.STAGE, deep=False)
+        self._target = RenderTarget(host, OUTPUT, Sort.STAGE, TargetFormat())
         self._target.buffer.set_clear_color_active(True)
         camera = timeline.viewpoint(0, OUTPUT[0] / OUTPUT[1])
         view = camera.view()

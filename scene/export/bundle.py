@@ -1,7 +1,7 @@
 """A scene as both exports see it: nodes, shipped media and effects."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,8 @@ from .media_files import MediaFile, MediaFiles, slug
 
 @dataclass
 class Node:
+    """An item that is exported, with the files and the effect that draw it."""
+
     number: int
     item: Item
     framing: Framing
@@ -43,12 +45,12 @@ class Node:
 
     @property
     def size(self) -> list[float]:
-        """Of its quad, which for a shadow is wider than its caster's."""
+        """The width and height of the node's quad. A shadow's is wider than its caster's."""
         return list(np.linalg.norm(self.item.shape[:3, :2], axis=0).tolist())
 
     @property
     def uniforms(self) -> dict[str, tuple[float, ...]]:
-        """Those in which it differs from the other users of our own effect."""
+        """The uniforms in which this node differs from the other users of our own effect."""
         if self.item.effect or not self.surface:
             return {}
         framing = self.framing
@@ -63,7 +65,7 @@ def write_texts(root: Path, texts: dict[str, str]) -> None:
 
 
 def template(name: str, platform: str = "") -> str:
-    """One of a platform's own, or one that both share."""
+    """Reads one of a platform's template files or, with no platform, one that both share."""
     return files(__package__).joinpath(platform, "templates", name).read_text(encoding="utf-8")
 
 
@@ -73,15 +75,23 @@ def numbers(values: Any) -> str:
     )
 
 
+def _exported(item: Item) -> Item:
+    """Returns the item with the visual that stands for its own on a phone, if any does."""
+    visual = item.visual and item.visual.exported(item)
+    return item if visual is item.visual else replace(item, visual=visual)
+
+
 class Bundle:
-    """`left_out` says what neither platform can do. Each adds its own."""
+    """The part of an export that both platforms share. `left_out` lists what neither can do."""
 
     def __init__(self, project: Project, media: MediaFiles, *, is_web: bool = False) -> None:
-        self.project = project
+        # The camera frames the scene as the desktop shows it, whatever is left out.
+        self.timeline = Timeline(project)
+        originals = project.items
+        self.project = project = replace(project, items=[*map(_exported, originals)])
         self.media = media
         self._is_web = is_web
-        self.address: Callable[[str], str] = "assets/{}".format  # of a file, as the scripts load it
-        self.timeline = Timeline(project)
+        self.address: Callable[[str], str] = "assets/{}".format  # a file's, as the scripts load it
         self.targets = {
             name: each
             for name, each in project.targets_by_anchor.items()
@@ -115,10 +125,15 @@ class Bundle:
                 else self.nodes[item.parent or 0].children
             )
             siblings.append(node)
-        self.left_out = [*self._rank(), *self._limits(), *media.shrunk]
+        self.left_out = [
+            f"{node.item.name}: a phone cannot draw this kind of object, so it is left out"
+            for number, node in self.nodes.items()
+            if originals[number].visual and not node.item.visual
+        ]
+        self.left_out += [*self._rank(), *self._limits(), *media.shrunk]
 
     def placement(self, node: Node) -> dict[str, str]:
-        """As markup has it when the object's clock starts. A motion's own node takes the scale."""
+        """Returns a node's transform when its clock starts, as markup. A motion's own node takes the scale."""
         spec, values = node.item.spec, {}
         if node.item.is_shadow:
             return {"position": numbers(node.item.shape[:3, 3]), "rotation": "-90 0 0"}
@@ -148,6 +163,7 @@ class Bundle:
         return node
 
     def _plays_with(self, other: Node, node: Node, number: int) -> bool:
+        """Says whether two nodes always show the same frame, and so can share a video element."""
         clocks, index = self.timeline.director.clock_of, self.project.items.index(other.item)
         mine, theirs = node.item.playback, other.item.playback
         return bool(
@@ -177,7 +193,10 @@ class Bundle:
         return self.effects.setdefault(effect.name, effect)
 
     def _rank(self) -> Iterator[str]:
-        """The order as first seen, from the scene's camera or from in front of each print."""
+        """Sets the draw order as first seen, from the scene's camera or from in front of each print.
+
+        Yields a note for each quad that the desktop cuts.
+        """
         scene_state = self.timeline.at(self.timeline.director.at(0, []))
         rank = 0
         for anchor in self.roots:
@@ -221,6 +240,7 @@ class Bundle:
         return "pictures, or else faces or hands, whichever is first, or else the floor"
 
     def _limits(self) -> Iterator[str]:
+        """Yields a note for each part of the scene that a phone does differently."""
         project, scene = self.project, self.project.scene
         for name, anchor in scene.anchors.items():
             if name in self.floors:

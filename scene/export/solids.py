@@ -19,7 +19,7 @@ class ModelFile(NamedTuple):
 def write_models(
     bundle: Bundle, limits: Limits | None = None
 ) -> tuple[dict[int, ModelFile], list[str]]:
-    """The file of each solid, by its node's number, and what could not be carried."""
+    """Writes the files. Returns each solid's by its node's number, and what could not be carried."""
     users: dict[Model, list[Node]] = defaultdict(list)
     for node in bundle.nodes.values():
         if node.item.solid:
@@ -41,7 +41,7 @@ def write_models(
 
 
 def solid_vertex_shader(platform: str) -> str:
-    """The platform's own posing, round the part that the desktop uses too."""
+    """Returns the platform's vertex shader for solids, with the part that it shares with the desktop."""
     return template("solid.vert", platform).replace(
         '#include "solid.glsl"', shaders.text("solid.glsl")
     )

@@ -10,8 +10,7 @@ import numpy as np
 from scene.media.alpha.unpack import unpack
 from scene.media.decode.clips import read_pictures
 from scene.media.recipes import asset_recipe
-from scene.model.item import Item
-from scene.model.picking import SOLID_ENOUGH
+from scene.model.item import SOLID_ENOUGH, Item
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.framing import Framing
 from scene.system.cache.results import cached
@@ -26,8 +25,9 @@ _MOST_MASKS = 60
 
 
 def tap_shape(item: Item) -> dict[str, Any]:
+    """Returns an item's box and, where parts of it are clear, coarse masks of its frames."""
     box = item.shape
-    size = box.diagonal()[:3] * (1, 1, bool(item.solid))
+    size = box.diagonal()[:3] * (1, 1, not item.is_flat)
     shape: dict[str, Any] = {"centre": box[:3, 3].tolist(), "size": size.tolist()}
     if not (quad := item.quad) or not (asset := quad.asset) or quad.drawing:
         return shape

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 class Part(NamedTuple):
-    """Of a picture, from 0 to 1, from its top left."""
+    """A rectangle within a picture, from 0 to 1 from its top left."""
 
     left: float
     top: float
@@ -20,18 +20,21 @@ WHOLE = Part(0, 0, 1, 1)
 
 
 class Drawing(Protocol):
+    """A vector picture, which is rasterised for its size on screen."""
+
     @property
     def size(self) -> tuple[float, float]:
-        """In metres."""
+        """The width and height in metres."""
 
     @property
     def settled(self) -> Mapping[str, Any]:
-        """What its keys came to, for the editor to show where the scene leaves them out."""
+        """The values that its keys took, which the editor shows where the scene leaves them out."""
 
     def draw(self, pixels: tuple[int, int], part: Part = WHOLE) -> NDArray[np.uint8]:
-        """Straight RGBA. Any thread may call it."""
+        """Paints that part with so many pixels, as straight RGBA. Any thread may call it."""
 
 
 def pixels_for(drawing: Drawing, longer_side: int) -> tuple[int, int]:
+    """Returns the drawing's size in pixels, given the length of its longer side."""
     across, down = (round(longer_side * side / max(drawing.size)) for side in drawing.size)
     return max(across, 1), max(down, 1)

@@ -1,9 +1,11 @@
-"""An object whose files are open. What it shows and sounds is all that is left of its kind."""
+"""Items: the scene's objects once their files are open, each with what it shows and what it sounds."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,22 +26,87 @@ from .video.framing import Framing, Size, cropped, fitted
 
 SHADOW_MARGIN = 1.25
 _SHADOW_LENGTH = 0.55
+SOLID_ENOUGH = 0.1  # the alpha from which a pixel takes a tap
+
+
+class Visual:
+    """What an item shows. Each kind is a subclass, which says all that the program needs to know of it."""
+
+    is_flat: ClassVar[bool] = True  # whether its bounds are a quad rather than a box
+
+    @property
+    def drawer(self) -> str:
+        """The `Drawer` of this kind, as `module:Class`. It is named, since only drawing may import Panda3D."""
+        raise NotImplementedError
+
+    def bounds(self, item: "Item") -> Floats:
+        """Returns the matrix from the unit quad or box to the place that it fills in the item's space."""
+        return np.diag([*item.size, 1, 1])
+
+    def reach(self, item: "Item") -> Floats:
+        """Returns bounds that also hold everywhere that its own animation takes it."""
+        return self.bounds(item)
+
+    def is_hit(
+        self, item: "Item", point: Floats, alpha_at: Callable[[float, float], float]
+    ) -> bool:
+        """Says whether a tap lands on it, given where the ray meets its unit quad or box.
+
+        `alpha_at` gives the alpha at a UV of the item's current video frame, if it has one.
+        """
+        return True
+
+    def exported(self, item: "Item") -> "QuadVisual | SolidVisual | None":
+        """Returns the quad or model that stands for it on a phone. With None, exports list it as lost."""
+        return None
 
 
 @dataclass(frozen=True, eq=False)
-class QuadVisual:
+class QuadVisual(Visual):
+    """A clip, a still, a text or a plain colour on a rectangle."""
+
     asset: Asset | None  # None for a clip that is damaged
     playback: Playback | None = None
-    holds: bool = True  # its last frame, instead of vanishing
+    holds: bool = True  # whether its last frame stays, instead of vanishing
     blend: str = "normal"  # or "shadow", for the shadow of its parent
-    shadow: float = 0.0  # how dark the one that it casts is
+    shadow: float = 0.0  # the opacity of the shadow that it casts
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)  # RGBA, by slot number
     effect: Effect | None = None
-    drawing: Drawing | None = None  # of which `asset` is a small picture
+    drawing: Drawing | None = None  # a text, of which `asset` is a small picture
+
+    @property
+    def drawer(self) -> str:
+        name = "effects:EffectDrawer" if self.effect else "quads:QuadDrawer"
+        return f"scene.render.drawers.{name}"
+
+    def bounds(self, item: "Item") -> Floats:
+        if self.blend != "shadow":
+            return super().bounds(item)
+        # A shadow lies behind the bottom edge, with a margin for its blur.
+        width, height = item.size
+        length = _SHADOW_LENGTH * height
+        scale = SHADOW_MARGIN * width, SHADOW_MARGIN * length, 1
+        return compose((0, -height / 2, -length / 2), (-90, 0, 0), scale)
+
+    def is_hit(
+        self, item: "Item", point: Floats, alpha_at: Callable[[float, float], float]
+    ) -> bool:
+        if self.drawing:  # A tap between two letters is meant for the text.
+            return True
+        framing, uv = item.framing, (point[0] + 0.5, 0.5 - point[1])
+        return bool(framing.covers(*uv) and alpha_at(*framing.in_picture(*uv)) > SOLID_ENOUGH)
+
+    def exported(self, item: "Item") -> Self:
+        return self
 
 
 @dataclass(frozen=True, eq=False)
-class SolidVisual:
+class SolidVisual(Visual):
+    """A model, a box or an occluder."""
+
+    is_flat = False
+    drawer = "scene.render.drawers.solids:SolidDrawer"
+
     model: Model
     source: Path | None = None  # None for the unit box
     colour: Triple = (1, 1, 1)
@@ -53,7 +120,19 @@ class SolidVisual:
         low, high = self.model.bounds
         return np.asarray(np.maximum(high - low, 1e-9))
 
+    def bounds(self, item: "Item") -> Floats:
+        middle = np.mean(self.model.bounds, axis=0)
+        return np.asarray(item.model_matrix @ compose(middle, scale=self.extent))
+
+    def reach(self, item: "Item") -> Floats:
+        low, high = self.model.reach(self.animation)
+        return np.asarray(item.model_matrix @ compose((low + high) / 2, scale=high - low))
+
+    def exported(self, item: "Item") -> Self:
+        return self
+
     def animation_time(self, elapsed: float) -> float:
+        """Returns the time in the animation, so many seconds after it started."""
         length = self.animation.duration if self.animation else 0.0
         time = max(elapsed, 0) * self.speed
         return time % length if self.loops and length else min(time, length)
@@ -61,6 +140,8 @@ class SolidVisual:
 
 @dataclass(frozen=True)
 class ItemSound:
+    """What an item sounds, and when."""
+
     track: SoundTrack
     playback: Playback
     volume: float
@@ -68,7 +149,7 @@ class ItemSound:
     fade_out: float = 0.0
 
     def fading(self, elapsed: float, later: Floats) -> Floats:
-        """The share of its volume so many seconds after `elapsed`, all within one pass."""
+        """Returns the gain of the fades at `later` seconds after `elapsed`, all within one pass."""
         playback = self.playback
         passes, time = playback.locate(elapsed)
         since = elapsed - playback.delay
@@ -88,14 +169,14 @@ class Item:
     spec: SceneObject
     location: Location
     parent: int | None
-    visual: QuadVisual | SolidVisual | None = None
+    visual: Visual | None = None
     sound: ItemSound | None = None
     anchor: str | None = None  # its own, or the one that it inherits
     default_width: float = 1.0
-    print_size: Size | None = None  # of its anchor
+    print_size: Size | None = None  # the size of its anchor's print
     helper: bool = False  # made by the program, such as a grid, so it is not in the document
-    delay: float = 0.0  # its own `start` and those above it
-    is_behind: bool = False  # people, by its own key or one above it
+    delay: float = 0.0  # the sum of its own `start` and its ancestors'
+    is_behind: bool = False  # whether people hide it, by its own key or an ancestor's
 
     @property
     def quad(self) -> QuadVisual | None:
@@ -110,12 +191,12 @@ class Item:
         return bool(self.quad and self.quad.blend == "shadow")
 
     def holds(self, place: Location) -> bool:
-        """Whether that is its own place in the text, or one inside it."""
+        """Says whether `place` in the scene's text is the item's own, or inside it."""
         return place[: len(self.location)] == self.location
 
     @property
     def is_head(self) -> bool:
-        """The unseen one that comes with a face anchor."""
+        """Whether this is the unseen head that comes with a face anchor, to hide what is behind it."""
         return self.helper and bool(self.solid)
 
     @property
@@ -128,12 +209,12 @@ class Item:
 
     @property
     def playback(self) -> Playback | None:
-        """Of its clip, or else of its sound."""
+        """The timing of its clip, or else of its sound."""
         return (self.quad and self.quad.playback) or (self.sound.playback if self.sound else None)
 
     @property
     def source_location(self) -> Location:
-        """Where its file is named."""
+        """The place in the scene's text where its file is named."""
         return *self.location, self.spec.key
 
     @property
@@ -163,7 +244,7 @@ class Item:
 
     @cached_property
     def waves(self) -> dict[str, Wave]:
-        """Its motions, with their defaults settled."""
+        """The item's ready-made motions by name, with their defaults settled."""
         waves = {}
         for name, move in self.spec.motion.moves.items():
             amount, period = USUAL[name]
@@ -177,39 +258,28 @@ class Item:
 
     @property
     def shape(self) -> Floats:
-        """From the unit quad, or for a solid the unit box round it, to the object's own space."""
-        if solid := self.solid:
-            middle = np.mean(solid.model.bounds, axis=0)
-            return np.asarray(self.model_matrix @ compose(middle, scale=solid.extent))
-        width, height = self.size
-        if not self.is_shadow:
-            return np.diag([width, height, 1, 1])
-        # It lies behind the bottom edge, with a margin for its blur.
-        length = _SHADOW_LENGTH * height
-        return compose(
-            (0, -height / 2, -length / 2),
-            (-90, 0, 0),
-            (SHADOW_MARGIN * width, SHADOW_MARGIN * length, 1),
-        )
+        """The matrix from the unit quad, or the unit box if it is not flat, to the item's own space."""
+        return (self.visual or Visual()).bounds(self)
 
     @property
     def reach(self) -> Floats:
-        """As `shape`, but round everywhere that a model's animation takes it."""
-        if not (solid := self.solid):
-            return self.shape
-        low, high = solid.model.reach(solid.animation)
-        return np.asarray(self.model_matrix @ compose((low + high) / 2, scale=high - low))
+        """A matrix like `shape`, round everywhere that a model's animation takes it."""
+        return (self.visual or Visual()).reach(self)
+
+    @property
+    def is_flat(self) -> bool:
+        return not self.visual or self.visual.is_flat
 
     @property
     def model_matrix(self) -> Floats:
-        """From the model's own units to the object's space."""
+        """The matrix from the model's own units to the item's space."""
         assert self.solid
         extent = self.solid.extent
         return np.diag([*(self.spec.measured(triple(extent)) / extent), 1])
 
     @property
     def lifetime(self) -> tuple[float, float]:
-        """Between which times on its clock it shows."""
+        """The times on the item's clock between which it shows."""
         quad, playback = self.quad, self.playback
         if quad and playback and playback.loop_from is None and not quad.holds:
             return self.delay, playback.first_end
@@ -217,7 +287,7 @@ class Item:
 
     @property
     def end(self) -> float:
-        """When, on its clock, its clip, sound or animation has played once. 0 if it has none."""
+        """The time on the item's clock at which its clip, sound or animation has played once, or 0."""
         if self.solid and self.solid.animation and self.solid.animation.duration:
             return self.delay + self.solid.animation.duration / self.solid.speed
         is_still = self.asset and self.asset.clip.reader == "still"
@@ -225,5 +295,5 @@ class Item:
 
 
 def helper_spec(size: tuple[float, float], **keys: object) -> SceneObject:
-    """For a quad that the program adds. The limits on what users type do not apply to it."""
+    """Makes the keys of a quad that the program adds. The limits on what users type do not apply."""
     return PlaneObject(plane=(1, 1)).model_copy(update={"plane": size, **keys})

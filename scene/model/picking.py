@@ -1,8 +1,8 @@
-"""What is under the pointer, looking through clear pixels."""
+"""Finds the item under the pointer, looking through clear pixels."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,18 +10,17 @@ from scene.model.geometry.transforms import Floats
 from scene.model.timing.timeline import SceneState
 from scene.model.video.alpha_layout import Rect
 
+from .item import Visual
 from .project import Project
 
-# An item's alpha at a UV.
+# This gives the alpha of an item, by its number, at a UV.
 AlphaAt = Callable[[int, float, float], float]
 Point = tuple[float, float]
-
-SOLID_ENOUGH = 0.1
 
 
 @dataclass(frozen=True)
 class ScreenCamera:
-    """Between the world and the window's pixels."""
+    """Converts between the world and the window's pixels. The picture fills `where` in the window."""
 
     view: Floats
     projection: Floats
@@ -41,7 +40,7 @@ class ScreenCamera:
         return np.asarray(share * self.where[2:] + self.where[:2])
 
     def direction(self, pointer: Point) -> Floats:
-        """Of the ray through a pixel, scaled so that its length counts depth."""
+        """Returns the direction of the ray through a pixel, scaled so that one step is one of depth."""
         x, y = (np.subtract(pointer, self.where[:2]) / self.where[2:] - 0.5) * (2, -2)
         lens = self.projection
         return np.asarray(
@@ -49,43 +48,36 @@ class ScreenCamera:
         )
 
     def pixel_size(self, point: Floats) -> float:
-        """Metres for each pixel at that point."""
+        """Returns how many metres a pixel spans at that point."""
         return float(2 * self.depth(point) / self.projection[1, 1] / self.where.height)
 
 
 def pick(
     project: Project, scene_state: SceneState, eye: ScreenCamera, pointer: Point, alpha_at: AlphaAt
 ) -> int | None:
-    """The number of the nearest item that shows at that pixel."""
-    hits: list[tuple[float, int, Point | None]] = []
+    """Returns the number of the nearest item that shows at that pixel."""
+    hits: list[tuple[float, int, Visual, Floats]] = []
     origin, direction = np.append(eye.position, 1), np.append(eye.direction(pointer), 0)
     for number, item in enumerate(project.items):
-        shape = scene_state.shapes[number]
-        if (
-            not item.visual
-            or item.helper
-            or scene_state.opacities[number] < 0.02
-            or not np.linalg.det(shape)
-        ):
+        shape, is_faint = scene_state.shapes[number], scene_state.opacities[number] < 0.02
+        if not item.visual or item.helper or is_faint or not np.linalg.det(shape):
             continue
         start, step = (np.linalg.solve(shape, each)[:3] for each in (origin, direction))
-        step = np.where(step == 0, 1e-30, step)
-        if item.solid:
-            entry, leave = np.sort([(-0.5 - start) / step, (0.5 - start) / step], axis=0)
-            if 0 < entry.max() <= leave.min():
-                hits.append((float(entry.max()) * (1 + 1e-4), number, None))
-            continue
-        depth = float(-start[2] / step[2])
-        x, y = (start + depth * step)[:2].tolist()
-        if depth > 0 and max(abs(x), abs(y)) <= 0.5:
-            # A tap between two letters is meant for the text.
-            is_solid = item.quad and item.quad.drawing
-            hits.append((depth, number, None if is_solid else (x + 0.5, 0.5 - y)))
-    # Rounded, so that among coplanar quads the last in the file wins, as it does on screen.
+        if depth := _depth_of_hit(start, np.where(step == 0, 1e-30, step), is_flat=item.is_flat):
+            hits.append((depth, number, item.visual, start + depth * step))
+    # Depths are rounded, so that among coplanar quads the last in the file wins, as on screen.
     hits.sort(key=lambda hit: (float(f"{hit[0]:.5g}"), -hit[1]))
+    for _, number, visual, point in hits:
+        if visual.is_hit(project.items[number], point, partial(alpha_at, number)):
+            return number
+    return None
 
-    def shows(number: int, uv: Point) -> bool:
-        framing = project.items[number].framing
-        return framing.covers(*uv) and alpha_at(number, *framing.in_picture(*uv)) > SOLID_ENOUGH
 
-    return next((number for _, number, uv in hits if uv is None or shows(number, uv)), None)
+def _depth_of_hit(start: Floats, step: Floats, *, is_flat: bool) -> float | None:
+    """Returns how many steps along a ray it meets the unit quad or box, if it does."""
+    if is_flat:
+        depth = float(-start[2] / step[2])
+        return depth if depth > 0 and np.abs(start + depth * step)[:2].max() <= 0.5 else None
+    entry, leave = np.sort([(-0.5 - start) / step, (0.5 - start) / step], axis=0)
+    # A box counts as a little further, so that a quad on its face wins.
+    return float(entry.max()) * (1 + 1e-4) if 0 < entry.max() <= leave.min() else None

@@ -32,26 +32,30 @@ class Missing:
 
     path: Path
     notice: Mistake
-    is_named: bool  # by the scene itself, rather than a part of a model, effect or sequence
+    is_named: (
+        bool  # whether the scene itself names it, rather than a part of a model, effect or sequence
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
+    """What every command on a scene starts from."""
+
     document: Document
     scene: Scene
     items: list[Item]
     backdrop: Asset | None = None
     notices: list[Mistake] = field(default_factory=list)
     targets_by_anchor: dict[str, PlanarTarget] = field(default_factory=dict)
-    lens: Lens | None = None  # if the scene or a photo's EXIF gives it
+    lens: Lens | None = None  # known if the scene or a photo's EXIF gives it
     film: Callable[[tuple[int, int] | None], Asset] | None = (
-        None  # the simulator, for an output size
+        None  # makes the simulator's footage for an output size
     )
     missing: tuple[Missing, ...] = ()
 
     @property
     def is_tracked(self) -> bool:
-        """Whether its anchors are looked for in a backdrop, rather than resting at the origin."""
+        """Whether the anchors are looked for in a backdrop, rather than resting at the origin."""
         return bool(self.scene.anchors) and self.scene.background.is_a_place
 
     @cached_property
@@ -61,37 +65,37 @@ class Project:
 
     @property
     def is_watched(self) -> bool:
-        """Whether anything is looked for in its backdrop."""
+        """Whether anything is looked for in the backdrop: anchors, or people."""
         return self.is_tracked or (bool(self.covered) and self.scene.background.is_a_place)
 
-    def cover_of(self, item: Item) -> str | None:
-        """The name of the mask of `Tracked` that hides it."""
+    def mask_of(self, item: Item) -> str | None:
+        """Returns the name of the mask in `Tracked` that hides an item, if it is behind people."""
         if not item.is_behind:
             return None
         return "over_prints" if item.anchor in self.targets_by_anchor else "people"
 
     @cached_property
     def numbers(self) -> dict[Location | None, int]:
-        """Of the items that are in the document, by their place in it."""
+        """The number of each item that is in the document, by its place there."""
         return {item.location: at for at, item in enumerate(self.items) if not item.helper}
 
     def lineage(self, number: int | None) -> Iterator[int]:
-        """An item and those above it."""
+        """Yields the numbers of an item and of its ancestors."""
         while number is not None:
             yield number
             number = self.items[number].parent
 
     def targets(self, source: Item, names: list[str]) -> list[str]:
-        """The items that a trigger acts on. Several can have been given one name."""
+        """Returns the names of the items that a trigger of `source` acts on. Several may share a name."""
         found = (each for name in names for each in self._namesakes.get(name, []))
         return list(dict.fromkeys(found)) if names else [source.name]
 
     def caster(self, item: Item) -> Item:
-        """The item whose picture it shows: for a shadow, the one that casts it."""
+        """Returns the item that casts `item` if that is a shadow, and otherwise `item` itself."""
         return self.items[item.parent or 0] if item.is_shadow else item
 
     def link(self, tapped: int) -> str | None:
-        """The address that a real tap on that item opens: its own, or the nearest above it."""
+        """Returns the address that a real tap on an item opens: its own, or its nearest ancestor's."""
         triggers = (each for at in self.lineage(tapped) for each in self.items[at].spec.triggers)
         return next((each.url for each in triggers if each.url), None)
 
@@ -152,7 +156,7 @@ class Project:
         )
 
     def with_output(self, **changes: object) -> "Project":
-        """With those of the output's settings that are not None."""
+        """Returns a copy with these settings of the output. Those that are None stay as they are."""
         given = {name: value for name, value in changes.items() if value is not None}
         output = self.scene.output.model_copy(update=given)
         scene = self.scene.model_copy(update={"output": output})
@@ -161,7 +165,7 @@ class Project:
         return replace(self, scene=scene, backdrop=backdrop)
 
     def inputs(self) -> list[Path]:
-        """Every file that the scene reads, itself included."""
+        """Returns every file that the scene reads, itself included."""
         assets = [self.backdrop, *(item.asset for item in self.items)]
         paths = [path for asset in assets if asset for path in asset.clip.sources()]
         paths += [path for item in self.items if item.solid for path in item.solid.model.files]
@@ -173,14 +177,14 @@ class Project:
 
     @cached_property
     def watched(self) -> list[Path]:
-        """The inputs, with each numbered sequence once, by its pattern."""
+        """The files to poll for changes: the inputs, with each numbered sequence once, by its pattern."""
         assets = [self.backdrop, *(item.asset for item in self.items)]
         frames = {path for asset in assets if asset for path in asset.clip.files}
         return [path for path in self.inputs() if path not in frames]
 
 
 def numbered(names: Iterable[str]) -> list[str]:
-    """Namesakes become `name (2)` and so on, in order."""
+    """Makes names unique. Later namesakes become `name (2)` and so on."""
     taken: dict[str, None] = {}
     copies: dict[str, int] = {}
     for first in names:
@@ -195,14 +199,14 @@ def numbered(names: Iterable[str]) -> list[str]:
 def walk(
     objects: list[SceneObject], location: Location = ("objects",)
 ) -> Iterator[tuple[Location, SceneObject]]:
-    """Every object with its place in the document, parents first."""
+    """Yields every object with its place in the document, parents first."""
     for index, spec in enumerate(objects):
         yield (*location, index), spec
         yield from walk(spec.children, (*location, index, "children"))
 
 
 def named_files(value: object, location: Location = ()) -> Iterator[tuple[Location, Path]]:
-    """Every path in a section, with its place."""
+    """Yields every path in a section of the scene, with its place."""
     if isinstance(value, Path):
         yield location, value
     elif isinstance(value, BaseModel | dict | list):

@@ -1,5 +1,5 @@
 """Draws with Panda3D.
 
-Inside: video/, window/, covers, effects, es_compiler, gl, host, lens_warp, lines, passes, programs,
-quad, solids, stage, target, underlay.
+Inside: drawers/, post/, video/, window/, content, drawer, es_compiler, frame_state, gl, host,
+layer_cache, masks, programs, stage, target, versioned.
 """

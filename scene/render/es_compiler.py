@@ -25,7 +25,7 @@ _CANARIES = (
 
 @cache
 def is_strict(host: Host) -> bool:
-    """Whether the driver takes GLSL ES 1.00, and really refuses what a phone does."""
+    """Says whether the driver takes GLSL ES 1.00, and really refuses what a phone does."""
 
     def takes(fragment: str) -> bool:
         return compile_program(host, Program(_VERTEX, f"#version 100\n{fragment}")) is None

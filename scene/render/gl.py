@@ -34,13 +34,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "Finish": (None,),
     "GetTexImage": (None, c_uint, c_int, c_uint, c_uint, c_void_p),
 }
-# These wait for the GPU. The rest keep the GIL: they are short, and winning it back is not.
+# These calls wait for the GPU. The rest keep the GIL: they are short, and winning it back is not.
 _SLOW = ("Finish", "GetTexImage")
 
 
 @cache
 def load(*, is_egl: bool) -> SimpleNamespace:
-    """For Linux."""
+    """Looks up the OpenGL calls in Linux's EGL or GLX library."""
     library = ctypes.PyDLL("libEGL.so.1" if is_egl else "libGL.so.1")
     find = library["eglGetProcAddress" if is_egl else "glXGetProcAddressARB"]
     current = library["eglGetCurrentContext" if is_egl else "glXGetCurrentContext"]
@@ -54,7 +54,7 @@ def load(*, is_egl: bool) -> SimpleNamespace:
 
 @contextmanager
 def keeping_the_bound_texture(calls: SimpleNamespace) -> Iterator[None]:
-    """Panda3D remembers what it bound."""
+    """Restores the bound texture afterwards, since Panda3D remembers what it bound."""
     bound = c_int()
     calls.GetIntegerv(TEXTURE_BINDING_2D, ctypes.byref(bound))
     try:

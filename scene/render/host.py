@@ -32,6 +32,7 @@ class NoOpenGLError(MachineError):
 
 @cache
 def configure() -> None:
+    """Sets up Panda3D and Mesa, before the first context is made."""
     # llvmpipe's 8-bit filtering is no faster than its float one, and rounds chroma down.
     os.environ.setdefault("GALLIVM_PERF", "no_aos_sampling")
     core.load_prc_file_data("alphastage", _SETTINGS)
@@ -61,7 +62,7 @@ class Host:
 
     @property
     def upload(self) -> str:
-        """How frames reach the driver. ALPHASTAGE_UPLOAD overrides the choice, to compare them."""
+        """The path by which frames reach the driver. ALPHASTAGE_UPLOAD overrides the choice, to compare them."""
         chosen = os.environ.get("ALPHASTAGE_UPLOAD") or (
             "reduced" if self.is_software else "mapped"
         )
@@ -69,10 +70,10 @@ class Host:
         return "planes" if chosen == "mapped" and not can_map else chosen
 
     @property
-    def shrinks_from(self) -> float:
-        """Stored pixels under a screen pixel from which a decoder's thread shrinks its frames.
+    def reduces_from(self) -> float:
+        """How many stored pixels a screen pixel must span before frames are reduced on the CPU.
 
-        On a GPU that saves no time, but makes the frames small enough to keep.
+        On a GPU that saves no time, but makes the frames small enough to cache.
         """
         if self.upload == "reduced":
             return 0
@@ -113,14 +114,14 @@ class Host:
         return int(prepared.get_native_id())
 
     def make_current(self) -> None:
-        """For calls that reach the driver at once. A draw leaves the context current."""
+        """Readies the context for calls that reach the driver at once. A draw leaves it current."""
         if not self._has_drawn:
             self.draw()
 
 
 @cache
 def headless_host() -> Host:
-    """One for the whole process. On Linux it uses EGL, so it needs no display."""
+    """Returns the process's one hidden context. On Linux it uses EGL, so it needs no display."""
     configure()
     host = _hidden_host("p3headlessgl") if sys.platform == "linux" else None
     if not host and sys.platform == "linux" and "DISPLAY" in os.environ:

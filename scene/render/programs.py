@@ -1,4 +1,4 @@
-"""Compiled shaders, the unit quad, and the blend states."""
+"""Makes shaders, their inputs, geometry, textures and blend states for Panda3D."""
 
 import re
 from collections.abc import Mapping
@@ -26,6 +26,7 @@ _FACTORS = {
 
 
 def program(host: Host, vertex: str, fragment: str, defines: Mapping[str, int]) -> core.Shader:
+    """Returns the shader made of two files in `scene/shaders`, compiled once for each set of defines."""
     return _program(host, vertex, fragment, tuple(sorted(defines.items())))
 
 
@@ -44,7 +45,7 @@ _unchecked: list[tuple[core.Shader, str]] = []
 
 
 def check_programs(host: Host) -> None:
-    """Call after a draw, while the context is current."""
+    """Raises if a new shader failed to compile. Call it after a draw, while the context is current."""
     while _unchecked:
         shader, name = _unchecked.pop()
         shader.prepare_now(host.gsg.get_prepared_objects(), host.gsg)
@@ -53,7 +54,7 @@ def check_programs(host: Host) -> None:
 
 
 def compile_log(host: Host, shader: core.Shader) -> str | None:
-    """What the driver says of a shader that does not compile. Panda3D only logs it."""
+    """Returns what the driver says of a shader that does not compile, which Panda3D only logs."""
     host.make_current()
     notify, log = core.Notify.ptr(), core.StringStream()
     category = notify.get_category(":display:gsg:glgsg")
@@ -79,7 +80,7 @@ _PLACED = re.compile(r"(?:shader|\b0)[:(](\d+)\)?(?::\d+|\(\d+\))? *: *(?:error:
 
 
 def first_diagnostic(log: str) -> ShaderDiagnostic:
-    """The first error in a `compile_log`."""
+    """Finds the first error in a `compile_log`."""
     heading, *rest = log.splitlines() or [""]
     lines = [line.strip() for line in rest if line.strip() and "warning" not in line.lower()]
     is_vertex = "vertex shader" in heading
@@ -89,24 +90,24 @@ def first_diagnostic(log: str) -> ShaderDiagnostic:
 
 
 def blend_state(kind: str) -> core.RenderAttrib:
-    """Alpha always accumulates as "over", so that a transparent render composites elsewhere."""
+    """Returns a blend state. Alpha always accumulates as "over", so that a transparent render composites."""
     over = _FACTORS["premultiplied"]
     return _Blend.make(_Blend.M_add, *_FACTORS[kind], _Blend.M_add, *over)
 
 
 def matrix_input(matrix: Floats) -> core.LMatrix4f:
-    """Panda3D's rows are GLSL's columns."""
+    """Converts a matrix to a shader input. Panda3D's rows are GLSL's columns."""
     return core.LMatrix4f(*matrix.T.ravel().tolist())
 
 
 def shared_input(kind: Any) -> tuple[Any, NDArray[np.float32]]:
-    """A shader input, and an array that changes it in place, far cheaper than setting it anew."""
+    """Returns a shader input and an array that changes it in place, far cheaper than setting it anew."""
     held = kind.empty_array(1)
     return held, np.frombuffer(memoryview(held), np.float32)
 
 
 def set_inputs(node: core.NodePath, **inputs: Any) -> None:
-    """Tuples are float vectors, whatever kind of number they hold."""
+    """Sets a node's shader inputs. Tuples become float vectors, whatever kind of number they hold."""
     for name, value in inputs.items():
         if isinstance(value, tuple):
             inputs[name] = core.LVecBase4f(*value, *[0] * (4 - len(value)))
@@ -122,7 +123,10 @@ def attach_quad(parent: core.NodePath) -> core.NodePath:
 def make_geom(
     columns: Mapping[str, int], rows: Floats, kind: Any, indices: NDArray[Any] | None = None
 ) -> core.Geom:
-    """`columns` names the attributes and their widths. `kind` is a GeomPrimitive class."""
+    """Builds geometry from rows of vertices.
+
+    `columns` names the attributes and their widths. `kind` is a GeomPrimitive class.
+    """
     layout = core.GeomVertexArrayFormat()
     for name, width in columns.items():
         layout.add_column(name, width, core.Geom.NT_float32, core.Geom.C_other)

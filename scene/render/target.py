@@ -1,10 +1,10 @@
-"""An offscreen picture that shaders draw into. Its first row is the top one."""
+"""Offscreen pictures that shaders draw into. Their first row is the top one."""
 
 import ctypes
 import sys
 from enum import IntEnum
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +20,22 @@ class Sort(IntEnum):
     """The order in which targets are drawn within a frame. The window comes last."""
 
     RESOLVE = -100
-    LAYER = -30
-    UNDERLAY = -20
+    POST = -60  # the first of several
+    LAYER_CACHE = -20
     STAGE = -10
 
 
-def flat_scene(region: core.DisplayRegion) -> core.NodePath:
-    """A root whose shaders do all the placing, so Panda3D must neither cull nor sort by depth."""
+class TargetFormat(NamedTuple):
+    """What a render target holds. Quads need none of these."""
+
+    deep: bool = False  # half floats, so that alpha can be divided out of a clear background
+    depth: bool = False
+    multisample: bool = False
+
+
+def flat_scene(region: core.DisplayRegion, sort: int = 0) -> core.NodePath:
+    """Returns a root for `region`. Shaders do all the placing, so Panda3D must not cull or sort by depth."""
+    region.set_sort(sort)
     root = core.NodePath("root")
     root.node().set_bounds(core.OmniBoundingVolume())
     root.node().set_final(True)
@@ -41,28 +50,17 @@ def flat_scene(region: core.DisplayRegion) -> core.NodePath:
 
 
 class RenderTarget:
-    """It is drawn only in the frames after `redraw`.
+    """A texture with a scene graph under `root`, which is drawn into it once after each `redraw`."""
 
-    `deep` gives half floats. `solids` adds depth and `is_smooth` multisampling, which quads do not need.
-    """
-
-    def __init__(
-        self,
-        host: Host,
-        size: tuple[int, int],
-        sort: Sort,
-        *,
-        deep: bool,
-        solids: bool = False,
-        is_smooth: bool = False,
-    ) -> None:
+    def __init__(self, host: Host, size: tuple[int, int], sort: int, format: TargetFormat) -> None:
         self.size = size
         self._host = host
-        self._deep = deep
+        self.format = format
+        deep, depth, multisample = format
         properties = core.FrameBufferProperties()
         properties.set_rgba_bits(*[16 if deep else 8] * 4)
-        properties.set_depth_bits(24 * solids)
-        properties.set_multisamples(4 * is_smooth)
+        properties.set_depth_bits(24 * depth)
+        properties.set_multisamples(4 * multisample)
         properties.set_float_color(deep)
         self.buffer = host.make_buffer(size, sort, properties)
         self.buffer.disable_clears()
@@ -71,9 +69,9 @@ class RenderTarget:
         self.texture.set_wrap_v(core.SamplerState.WM_clamp)
         self.buffer.add_render_texture(self.texture, core.GraphicsOutput.RTM_bind_or_copy)
         self.root = flat_scene(self.buffer.make_display_region())
-        if solids:
+        if depth:
             self.buffer.set_clear_depth_active(True)
-        if is_smooth:
+        if multisample:
             self.root.set_antialias(core.AntialiasAttrib.M_multisample)
         self.buffer.set_active(False)
 
@@ -87,7 +85,7 @@ class RenderTarget:
             cast(core.GraphicsBuffer, self.buffer).set_size(*size)
 
     def read(self) -> NDArray[Any]:
-        """The last drawn picture as BGRA: bytes, or floats if it is deep."""
+        """Returns the last drawn picture as BGRA: bytes, or floats if the format is deep."""
         host = self._host
         if sys.platform == "linux" and host.upload != "planes":
             calls = gl.load(is_egl=host.is_egl)
@@ -100,8 +98,8 @@ class RenderTarget:
         self.texture.release_all()
 
     def _read_directly(self, calls: SimpleNamespace) -> NDArray[Any]:
-        """Panda3D would hold the GIL while it waits and copies, which stops the decoders."""
-        kind, code = (np.float32, gl.FLOAT) if self._deep else (np.uint8, gl.UNSIGNED_BYTE)
+        """Reads with OpenGL itself. Panda3D would hold the GIL while it waits, which stops the decoders."""
+        kind, code = (np.float32, gl.FLOAT) if self.format.deep else (np.uint8, gl.UNSIGNED_BYTE)
         width, height = ctypes.c_int(), ctypes.c_int()
         with gl.keeping_the_bound_texture(calls):
             calls.BindTexture(gl.TEXTURE_2D, self._host.native_id(self.texture))

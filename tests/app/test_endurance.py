@@ -106,9 +106,9 @@ def test_a_seek_back_before_the_last_seek_was_shown_does_not_freeze_the_clip(cou
         player.request(0)
         player.take(wait=True)
         player.request(1013, jumped=True)
-        eventually(lambda: any(shown.position > 1013 for shown in list(player._queue)))
+        eventually(lambda: player._planner.is_full and player._planner._queue[-1].position > 1013)
         player.request(507, jumped=True)
-        assert player.take(wait=True)[:2] == (507, 7)
+        assert player.take(wait=True).number == 7
 
 
 def test_a_sound_that_is_playing_outlives_its_file_and_its_place_in_the_library(counting):

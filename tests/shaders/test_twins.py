@@ -11,6 +11,10 @@ import pytest
 
 from scene.media.alpha.reduce import reduced
 from scene.media.alpha.unpack import unpack, with_slots
+from scene.media.decode.clips import picture_at
+from scene.model.item import Item, QuadVisual, helper_spec
+from scene.model.schema import Scene
+from scene.model.timing.timeline import SceneState
 from scene.model.video.alpha_layout import (
     Asset,
     BlackKey,
@@ -25,10 +29,15 @@ from scene.model.video.alpha_layout import (
 )
 from scene.model.video.clip import Clip, FrameTimes, MattePlane, Orientation, Picture
 from scene.model.video.colour import SRGB, TAGGED_PRIMARIES, Encoding
+from scene.model.video.frame import Frame
 from scene.model.video.reduction import choose
+from scene.render.drawer import RenderItem
+from scene.render.frame_state import FrameState
 from scene.render.host import headless_host
-from scene.render.stage import Look, Stage
-from scene.render.video.feed import Feed
+from scene.render.stage import Stage
+from scene.render.target import TargetFormat
+from scene.render.video.feed import Feed, VideoSource
+from scene.render.video.uploaders import PlaneUploader
 
 WIDTH, HEIGHT = 64, 48
 KEYS = {
@@ -110,16 +119,18 @@ def make(name, encoding, turn, premultiplied=False):
 
 def drawn(asset, picture, fills=None):
     """Premultiplied RGBA in floats, one pixel for each of the content's."""
+    scene = Scene.model_validate({"background": "transparent"})
+    item = Item("clip", helper_spec((2, 2)), (), None, QuadVisual(asset, fills=fills or {}))
+    shapes = np.diag([2.0, 2, 1, 1])[None]
+    placed = SceneState(shapes, shapes, shapes, np.ones(1), np.zeros(1))
     with (
-        closing(Feed(asset.clip, reduced, None, shrinks=False)) as feed,
-        closing(Stage(headless_host(), asset.size, deep=True)) as stage,
+        closing(Feed(asset.clip, PlaneUploader(), reduced, picture_at)) as feed,
+        closing(Stage(headless_host(), asset.size, TargetFormat(deep=True))) as stage,
     ):
-        feed.show(picture)
-        stage.set_colour(None)
-        stage.set_looks([Look(feed, asset, fills=fills or {})], None)
-        stage.compose(np.diag([2.0, 2, 1, 1])[None], np.ones(1), np.eye(4), np.eye(4))
-        stage.draw()
-        return stage.target.read()[..., [2, 1, 0, 3]].astype(float)
+        feed.show(Frame(0, picture))
+        stage.load([RenderItem(0, item, VideoSource(feed, asset))], None)
+        stage.compose(FrameState(scene, 0, placed, np.eye(4), np.eye(4), asset.size))
+        return stage.pixels()[..., [2, 1, 0, 3]].astype(float)
 
 
 def assert_twins(first, second, mean, worst, outliers=0.0):

@@ -1,5 +1,5 @@
-"""One frame of a scene, for the window and `render` alike.
+"""Makes one frame of a scene, for the window and `render` alike.
 
 Inside: backdrop, camera, drawing_sizes, drawings, event_log, object_streams, people,
-repeats, solving, step, streams, tracking_overlay.
+solving, step, streams, tracking_overlay.
 """

@@ -1,8 +1,9 @@
-"""What is behind the objects, and where the anchors are in it."""
+"""Plays what is behind the objects, and finds where the anchors are in it."""
 
 import time as wall
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from scene.app.load.anchors import given_lens
@@ -17,16 +18,17 @@ from scene.model.schema import Anchor
 from scene.model.targets import Tracked, TrackingState
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset
-from scene.model.video.clip import Picture
+from scene.model.video.clip import Clip, Picture
+from scene.model.video.frame import Frame
 from scene.render.host import Host
-from scene.render.stage import Look
-from scene.render.video.feed import Feed
+from scene.render.video.feed import VideoSource
 
 from .streams import Stream, close_streams, make_feed
 
 if TYPE_CHECKING:
     from scene.app.load.tracked_footage import TrackedFootage
     from scene.tracking.live import LiveTracker
+    from scene.tracking.locator import PictureRequest, Pixels
 
     from .solving import Solving
 
@@ -36,21 +38,27 @@ _CACHE_SECONDS = 2
 
 
 class Arrival(NamedTuple):
-    picture: Picture
-    frame: int
+    """A frame of the backdrop, and when it came."""
+
+    frame: Frame
     captured_at: float
 
 
+# The tracker is given each arrival with a function that converts its picture for a locator.
+_Submitted = tuple[Arrival, Callable[["PictureRequest"], "Pixels"]]
+
+
 def backdrop_key(project: Project) -> Hashable:
-    """While this stays the same, a backdrop can go on as it is."""
+    """Returns what a backdrop is opened from. While that stays the same, it can go on as it is."""
     scene = project.scene
     source = scene.background.model_copy(update={"color": None, "volume": 0, "mute": 0})
     return source, project.backdrop if not source.webcam else None, source.checker and project.size
 
 
 class Backdrop:
-    """Offline, `tracked_footage` holds every pose already. Live, they are found as the pictures come.
+    """A photo, footage or a webcam, with the anchors' poses in each of its frames.
 
+    Offline, `tracked_footage` holds every pose already. Live, they are found as the pictures come.
     The window also solves footage whose room matters, and changes over once that is done.
     """
 
@@ -59,15 +67,15 @@ class Backdrop:
     ) -> None:
         self.key = backdrop_key(project)
         self.frozen = False
-        self.captured_at = 0.0  # of the picture that is showing
-        self.time = 0.0  # of that picture in its footage
-        self.look: Look | None = None
+        self.captured_at = 0.0  # when the picture that is showing arrived
+        self.time = 0.0  # that picture's time in its footage
+        self.video: VideoSource | None = None
         self.tracked_footage = tracked_footage
         self._host = host
         self._project = project
         self._stream: Stream | None = None
         self._webcam: Webcam | None = None
-        self._tracker: LiveTracker[Arrival] | None = None
+        self._tracker: LiveTracker[_Submitted] | None = None
         self._solving: Solving | None = None
         self._solved: TrackedFootage | None = None
         self._advice: str | None = None
@@ -82,8 +90,8 @@ class Backdrop:
                 background.webcam, device_source(background.webcam), self._prepare
             )
         elif asset := checker_asset(project.size) if background.checker else project.backdrop:
-            self._stream = Stream(host, asset.clip, Playback(asset.clip.times), 1)
-            self.look = Look(self._stream.feed, asset)
+            self._stream = Stream(host, asset.clip, Playback(asset.clip.times))
+            self.video = VideoSource(self._stream.feed, asset)
         self.follow(project)
 
     @property
@@ -119,7 +127,7 @@ class Backdrop:
             tuple(scene.anchors),
             tuple(placed),
             lens,
-            self.look and self.look.asset,
+            self.video and self.video.asset,
             project.covered,
             bool(lacking_models(project)),
         )
@@ -127,7 +135,7 @@ class Backdrop:
             return
         self._tracking_key, self._arrival, self._seen, self._problem = key, None, {}, None
         self._stop_tracking()
-        is_wanted = project.is_watched and self.look and not self.tracked_footage
+        is_wanted = project.is_watched and self.video and not self.tracked_footage
         if (
             is_wanted
             and project.footage
@@ -140,31 +148,31 @@ class Backdrop:
             self._collect_solve(_CACHE_SECONDS)
         else:
             self._stop_solving()
-        if is_wanted and self.look and not self._solved:
-            self._start_tracking(self.look.asset)
+        if is_wanted and self.video and not self._solved:
+            self._start_tracking(self.video.asset)
 
     def advance(self, time: float, *, wait: bool, jumped: bool) -> TrackingState | None:
+        """Shows the frame for `time`, and returns what was found in that very frame."""
         arrival = self._arrival if self.frozen and self._arrival else self._next(time, wait, jumped)
-        if arrival is None or self.look is None:
+        if arrival is None or self.video is None:
             return None
-        is_new = self._arrival is None or arrival.picture is not self._arrival.picture
-        self._arrival = arrival
-        tracking = (
-            self.tracked_footage.state_at(arrival.frame, time) if self.tracked_footage else None
-        )
+        is_new = self._arrival is None or arrival.frame is not self._arrival.frame
+        self._arrival, number = arrival, arrival.frame.number
+        tracking = self.tracked_footage.state_at(number, time) if self.tracked_footage else None
         self._collect_solve(0)
         if self._solved:
-            tracking = self._remember(self._solved.frames[arrival.frame])
+            tracking = self._remember(self._solved.frames[number])
         elif self._tracker:
             if is_new:
-                self._tracker.submit(arrival)
+                self._tracker.submit((arrival, _converter(self.video.asset, arrival.frame)))
             # Only a picture whose poses are known is shown, so the overlay never trails it.
             if not (newest := self._tracker.newest(wait=wait)):
                 return None
-            arrival, tracking = newest[0], self._remember(newest[1])
-        self.look.feed.show(arrival.picture, arrival.frame)
+            arrival, tracking = newest[0][0], self._remember(newest[1])
+        feed = self.video.feed
+        feed.show(arrival.frame)
         self.captured_at = arrival.captured_at
-        self.time = self._stream.feed.clip.times.starts[arrival.frame] if self._stream else 0.0
+        self.time = feed.clip.times.starts[arrival.frame.number] if self._stream else 0.0
         return tracking
 
     def close(self) -> None:
@@ -174,35 +182,32 @@ class Backdrop:
             self._webcam.close()
         if self._stream:
             close_streams([self._stream])
-        elif self.look:
-            self.look.feed.close()
+        elif self.video:
+            self.video.feed.close()
 
     def _next(self, time: float, wait: bool, jumped: bool) -> Arrival | None:
         if stream := self._stream:
             stream.request(time, jumped=jumped)
             if not stream.player:
-                assert stream.feed.picture
-                return Arrival(stream.feed.picture, 0, 0.0)  # A still has no latency.
-            shown = stream.player.take(wait=wait)
-            return shown and Arrival(shown.picture, shown.frame, wall.monotonic())
+                assert stream.feed.frame
+                return Arrival(stream.feed.frame, 0.0)  # A still has no latency.
+            frame = stream.player.take(wait=wait)
+            return Arrival(frame, wall.monotonic()) if frame else None
         if not self._webcam or not (captured := self._webcam.newest()):
             return None
-        if not self.look or self.look.feed.clip is not captured.clip:
+        if not self.video or self.video.feed.clip is not captured.clip:
             asset = backdrop_asset(captured.clip, self._project.scene.background)
-            self.look = Look(make_feed(self._host, captured.clip), asset)
+            self.video = VideoSource(make_feed(self._host, captured.clip), asset)
             self.follow(self._project)
-        return Arrival(captured.picture, captured.number, captured.time)
+        return Arrival(captured.frame, captured.time)
 
-    def _prepare(self, picture: Picture) -> None:
-        feed: Feed | None = self.look.feed if self.look else None
-        if feed and feed.picture and picture.planes[0].shape == feed.picture.planes[0].shape:
-            feed.prepare(picture)
+    def _prepare(self, clip: Clip, number: int, picture: Picture) -> Frame:
+        """Makes a frame of a webcam's picture, on the webcam's thread."""
+        video = self.video
+        return (video.feed.prepare if video and video.feed.clip is clip else Frame)(number, picture)
 
     def _start_tracking(self, asset: Asset) -> None:
-        from scene.app.load.tracked_footage import (  # OpenCV is slow to import.
-            locators_of,
-            requested,
-        )
+        from scene.app.load.tracked_footage import locators_of  # OpenCV is slow to import.
         from scene.tracking.live import LiveTracker
 
         project = replace(self._project, backdrop=asset, lens=None)
@@ -211,9 +216,7 @@ class Backdrop:
         except FileError as error:
             self._problem = f"{error}. The lens is estimated instead."
         if locators := locators_of(project):
-            self._tracker = LiveTracker(
-                locators, lambda each, request: requested(asset, each.picture, request)
-            )
+            self._tracker = LiveTracker(locators, lambda each, request: each[1](request))
 
     def _stop_tracking(self) -> None:
         if self._tracker:
@@ -232,8 +235,17 @@ class Backdrop:
             self._solved, self.notices = solved, solved.notices()
 
     def _remember(self, tracked: Tracked) -> TrackingState:
+        """Adds the last poses of lost anchors, which count as present during their grace."""
         now, anchors = wall.monotonic(), self._project.scene.anchors
         self._seen |= {name: (now, located.pose) for name, located in tracked.anchors.items()}
         present = {name for name, (at, _) in self._seen.items() if now - at <= anchors[name].grace}
         poses, self._advice = {name: pose for name, (_, pose) in self._seen.items()}, tracked.advice
         return TrackingState(tracked, poses | dict(tracked.carried), present)
+
+
+def _converter(asset: Asset, frame: Frame) -> Callable[["PictureRequest"], "Pixels"]:
+    """Returns a function that converts the frame for a locator, once for those that ask alike."""
+    from scene.app.load.tracked_footage import requested
+
+    assert frame.picture
+    return cache(partial(requested, asset, frame.picture))

@@ -17,7 +17,7 @@ class FrameCamera(NamedTuple):
     view: Floats
     projection: Floats
     origins: Origins
-    lens: Lens | None = None  # cropped to the output
+    lens: Lens | None = None  # the real camera's, cropped to the output
 
 
 def frame_camera(
@@ -27,7 +27,10 @@ def frame_camera(
     tracking: TrackingState | None,
     free: Viewpoint | None,
 ) -> FrameCamera:
-    """`free` replaces the scene's camera. It has no effect on objects that are on tracked anchors."""
+    """Works out the view, the projection and the anchors' places at `time`.
+
+    `free` replaces the scene's camera. It has no effect on objects that are on tracked anchors.
+    """
     if tracking is None:
         viewpoint = free or timeline.viewpoint(time, aspect)
         return FrameCamera(viewpoint, viewpoint.view(), viewpoint.projection(aspect), {})

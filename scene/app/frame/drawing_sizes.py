@@ -20,8 +20,8 @@ _REACH = 1.2  # A distorting lens sees beyond the screen's own edges.
 _GRID = 128  # A part's edges move by this many pixels, so that a slow pan seldom redraws it.
 
 
-class Sheet(NamedTuple):
-    """One way to draw a drawing."""
+class Raster(NamedTuple):
+    """A part of a drawing, and the pixels to paint it with."""
 
     drawing: Drawing
     pixels: tuple[int, int]
@@ -29,14 +29,16 @@ class Sheet(NamedTuple):
 
 
 class Need(NamedTuple):
-    whole: Sheet  # as large as is needed or allowed
-    exact: Sheet  # the same, or the part on screen if that is not enough
+    """The rasters that a drawing needs in one view."""
+
+    whole: Raster  # as large as is needed or allowed
+    exact: Raster  # the same, or the part on screen if that is not enough
 
 
 def needs(
     drawings: Sequence[Drawing], to_clip: Floats, viewport: tuple[int, int]
 ) -> list[Need | None]:
-    """None for one that is off screen."""
+    """Returns what each drawing needs, or None for one that is off screen."""
     budget = min(max(4e6, 3 * math.prod(viewport)), _SCENE_PIXELS / len(drawings))
     spans = seen_parts.magnifications(to_clip, QUAD_CORNERS, viewport).tolist()
     in_view = seen_parts.are_in_view(to_clip, _REACH).tolist()
@@ -50,7 +52,7 @@ def _need(
     drawing: Drawing, span: list[float], to_clip: Floats, viewport: tuple[int, int], budget: float
 ) -> Need | None:
     side, most = _side_for(drawing, span), _longest_side(drawing, WHOLE, budget)
-    whole = Sheet(drawing, pixels_for(drawing, min(side, most)))
+    whole = Raster(drawing, pixels_for(drawing, min(side, most)))
     if side <= most:
         return Need(whole, whole)
     if not len(outline := seen_parts.seen_outline(to_clip, _REACH)):
@@ -59,23 +61,23 @@ def _need(
     span = seen_parts.magnifications(to_clip[None], outline, viewport)[0].tolist()
     side = min(_side_for(drawing, span), _longest_side(drawing, part, budget))
     if side <= most:
-        return Need(whole, Sheet(drawing, pixels_for(drawing, side)))
+        return Need(whole, Raster(drawing, pixels_for(drawing, side)))
     full = np.array(pixels_for(drawing, side))
     low = np.clip(np.floor(np.array(part[:2]) * full / _GRID) * _GRID, 0, full - 1)
     high = np.clip(np.ceil(np.array(part[2:]) * full / _GRID) * _GRID, low + 1, full)
     across, down = (high - low).astype(int).tolist()
-    return Need(whole, Sheet(drawing, (across, down), Part(*(low / full), *(high / full))))
+    return Need(whole, Raster(drawing, (across, down), Part(*(low / full), *(high / full))))
 
 
 def _side_for(drawing: Drawing, span: list[float]) -> int:
-    """The longer side, in pixels."""
+    """Returns the pixels that the drawing's longer side needs, for a quad that spans so many."""
     width, height = drawing.size
     side = _SPARE * max(span[0] / width, span[1] / height) * max(width, height)
     return _step(min(max(side, _SHORTEST_SIDE), _GREATEST_ZOOM), up=True)
 
 
 def _longest_side(drawing: Drawing, part: Part, budget: float) -> int:
-    """Of the whole, at which this part of it stays within the limits."""
+    """Returns the longest side of the whole drawing at which `part` stays within the limits."""
     width, height = (side / max(drawing.size) for side in drawing.size)
     across = max(width * (part.right - part.left), 1e-9)
     down = max(height * (part.bottom - part.top), 1e-9)

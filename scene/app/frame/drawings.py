@@ -7,7 +7,7 @@ there is, while another thread draws.
 import time
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from scene.media.paint.patterns import drawn_asset
 from scene.model.drawing import WHOLE, Drawing
@@ -15,10 +15,11 @@ from scene.model.geometry.seen_parts import quad_from_part
 from scene.model.geometry.transforms import Floats
 from scene.model.project import Project
 from scene.model.video.alpha_layout import Asset
+from scene.render.drawer import RenderItem
 from scene.render.host import Host
-from scene.render.stage import Look
+from scene.render.video.feed import VideoSource
 
-from .drawing_sizes import Need, Sheet, needs
+from .drawing_sizes import Need, Raster, needs
 from .streams import Stream
 
 # While a view moves, a picture is kept for as long as it is this many times the size needed.
@@ -26,18 +27,20 @@ _GOOD_ENOUGH = 0.75, 2.5
 _RESTING_SECONDS = 0.2
 # New pictures make the stage start afresh, which is too slow for every tick of a large scene.
 _SECONDS_BETWEEN_SWAPS = 0.1
-# Long enough for a label that was just edited, so that it is never seen blurred.
+# This wait is long enough for a label that was just edited, so that it is never seen blurred.
 _PATIENCE_SECONDS = 0.03
 
 
 @dataclass
 class _User:
+    """One text item, with the rasters that it shows and waits for."""
+
     drawing: Drawing
     need: Need | None = None
     needed_since: float = 0.0
-    whole: Sheet | None = None  # the latest, which stands in while a close-up moves
-    shown: Sheet | None = None
-    wanted: Sheet | None = None
+    whole: Raster | None = None  # the latest whole raster, which stands in while a close-up moves
+    shown: Raster | None = None
+    wanted: Raster | None = None
 
 
 class Drawings:
@@ -45,15 +48,15 @@ class Drawings:
         self._host = host
         self._users: dict[int, _User] = {}  # by the number of the item
         self._known: dict[tuple[Drawing, int], _User] = {}
-        self._streams: dict[Sheet, tuple[Stream, Asset]] = {}
-        self._jobs: dict[Sheet, Future[Asset]] = {}
+        self._videos: dict[Raster, VideoSource] = {}
+        self._jobs: dict[Raster, Future[Asset]] = {}
         self._pool = ThreadPoolExecutor(1, "draw")
         self._view: object = None
         self._swapped_at = 0.0
         self._is_new = False
 
     def load(self, project: Project) -> None:
-        """Text that has not changed keeps its picture."""
+        """Takes on a new version of the scene. Text that has not changed keeps its picture."""
         old, self._known, self._users = self._known, {}, {}
         copies: Counter[Drawing] = Counter()
         for number, item in enumerate(project.items):
@@ -66,7 +69,10 @@ class Drawings:
     def update(
         self, shapes: Floats, to_clip: Floats, viewport: tuple[int, int], *, exact: bool
     ) -> bool:
-        """True if `looks` has changed. `shapes` are those of all the items."""
+        """Rasterises what this view needs. Returns whether `sharpened` has changed.
+
+        `shapes` are those of all the items.
+        """
         users, now = list(self._users.values()), time.monotonic()
         if not users:
             return False
@@ -86,26 +92,25 @@ class Drawings:
         self._is_new = False
         before = [user.shown for user in users]
         for user in users:
-            sheet = user.wanted
-            if sheet and sheet != user.shown and may_swap and self._is_ready(sheet):
-                user.shown, user.whole = sheet, sheet if sheet.part == WHOLE else user.whole
-            elif user.shown and user.shown.part != WHOLE and sheet != user.shown:
+            raster = user.wanted
+            if raster and raster != user.shown and may_swap and self._is_ready(raster):
+                user.shown, user.whole = raster, raster if raster.part == WHOLE else user.whole
+            elif user.shown and user.shown.part != WHOLE and raster != user.shown:
                 user.shown = user.whole  # The view may have left that part.
         if has_changed := before != [user.shown for user in users]:
             self._swapped_at = now
         return has_changed
 
-    def looks(self, plain: dict[int, Look]) -> list[Look]:
-        """`plain`, with the sharper pictures in their places."""
-        looks = dict(plain)
+    def sharpened(self, plain: dict[int, RenderItem]) -> list[RenderItem]:
+        """Returns the items, with each text's sharper picture in place of its small one."""
+        items = dict(plain)
         for number, user in self._users.items():
             if user.shown:
-                stream, asset = self._streams[user.shown]
-                looks[number] = replace(plain[number], feed=stream.feed, asset=asset)
-        return list(looks.values())
+                items[number] = plain[number]._replace(video=self._videos[user.shown])
+        return list(items.values())
 
     def cut(self, shapes: Floats) -> Floats:
-        """A quad whose picture has only a part of its drawing shrinks to that part."""
+        """Returns `shapes`, with each quad that holds only a part of its drawing shrunk to that part."""
         for number, user in self._users.items():
             if user.shown and user.shown.part != WHOLE:
                 shapes = shapes.copy()
@@ -113,31 +118,32 @@ class Drawings:
         return shapes
 
     def release(self) -> None:
-        """Frees the pictures that nothing shows. Call it once the stage has the new looks."""
-        used = {sheet for user in self._users.values() for sheet in (user.shown, user.whole)}
-        for sheet in self._streams.keys() - used:
-            self._streams.pop(sheet)[0].feed.close()
+        """Frees the pictures that nothing shows. Call it once the stage has the new ones."""
+        used = {raster for user in self._users.values() for raster in (user.shown, user.whole)}
+        for raster in self._videos.keys() - used:
+            self._videos.pop(raster).feed.close()
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
         self._users.clear()
         self.release()
 
-    def _start(self, wanted: list[Sheet | None]) -> None:
-        missing = dict.fromkeys(each for each in wanted if each and each not in self._streams)
-        for sheet in self._jobs.keys() - missing.keys():
-            self._jobs.pop(sheet).cancel()
-        for sheet in (each for each in missing if each not in self._jobs):
-            self._jobs[sheet] = self._pool.submit(_drawn, sheet)
+    def _start(self, wanted: list[Raster | None]) -> None:
+        missing = dict.fromkeys(each for each in wanted if each and each not in self._videos)
+        for raster in self._jobs.keys() - missing.keys():
+            self._jobs.pop(raster).cancel()
+        for raster in (each for each in missing if each not in self._jobs):
+            self._jobs[raster] = self._pool.submit(_drawn, raster)
 
-    def _is_ready(self, sheet: Sheet) -> bool:
-        if sheet in self._jobs and self._jobs[sheet].done():
-            asset = self._jobs.pop(sheet).result()
-            self._streams[sheet] = Stream(self._host, asset.clip, None, 1), asset
-        return sheet in self._streams
+    def _is_ready(self, raster: Raster) -> bool:
+        if raster in self._jobs and self._jobs[raster].done():
+            asset = self._jobs.pop(raster).result()
+            self._videos[raster] = VideoSource(Stream(self._host, asset.clip).feed, asset)
+        return raster in self._videos
 
 
-def _wanted(user: _User, exact: bool, now: float) -> Sheet | None:
+def _wanted(user: _User, exact: bool, now: float) -> Raster | None:
+    """Chooses the raster to show next. Live, a near enough one serves until the view rests."""
     if not user.need:
         return user.whole
     if exact or user.shown == user.need.exact:
@@ -150,5 +156,5 @@ def _wanted(user: _User, exact: bool, now: float) -> Sheet | None:
     return user.need.exact if now > user.needed_since + _RESTING_SECONDS else user.whole
 
 
-def _drawn(sheet: Sheet) -> Asset:
-    return drawn_asset(sheet.drawing.draw(sheet.pixels, sheet.part))
+def _drawn(raster: Raster) -> Asset:
+    return drawn_asset(raster.drawing.draw(raster.pixels, raster.part))

@@ -12,15 +12,15 @@ class EventLog:
         self._gestures: dict[str, str | None] = {}
 
     def rewind(self, time: float) -> None:
-        """Going back in time undoes what came after. Going to the start undoes everything."""
+        """Forgets the events after `time`. Going to the start forgets them all."""
         self.events = [event for event in self.events if event.time <= time and time > 0]
 
     def add(self, event: Event) -> None:
-        # A new list, since the sound's thread may be reading the old one.
+        # The list is replaced, since the sound's thread may be reading the old one.
         self.events = [*(each for each in self.events if each.time <= event.time), event]
 
     def update_presence(self, time: float, believed: set[str], present: set[str]) -> bool:
-        """Whether anything was found or lost."""
+        """Logs the anchors that were found or lost, and returns whether there were any."""
         for name in sorted(believed ^ present):
             self.add(Event(time, "found" if name in present else "lost", name))
         return believed != present

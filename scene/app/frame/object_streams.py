@@ -1,26 +1,37 @@
-"""The drawn items of a project, each with its stream of pictures."""
+"""Gives each item that shows a clip or a still its stream of frames."""
 
-import math
 from collections.abc import Hashable
+from dataclasses import replace
+from typing import NamedTuple
 
 from scene.media.alpha.choose_layout import whole_asset
 from scene.media.decode.clips import decoder_threads
-from scene.media.decode.player import Commons
+from scene.media.decode.frame_cache import FrameCache
+from scene.media.decode.scheduler import DecodeScheduler
 from scene.media.paint.patterns import placeholder_asset
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.timing.director import ClockStates, Director
+from scene.model.timing.playback import Playback
+from scene.model.video.clip import Clip
+from scene.render.drawer import RenderItem
 from scene.render.host import Host
-from scene.render.stage import Look
+from scene.render.video.feed import VideoSource
 
 from .streams import Stream, close_streams, stream_key
 
-_PICKING_CELLS = 96
+_PICKING_CELLS = 96  # Picking is coarse, so that a thin line or a spark can be hit.
+
+
+class _Shared(NamedTuple):
+    stream: Stream
+    clock: int
+    users: list[Item]
 
 
 class ObjectStreams:
-    """When `live`, a clip that fails while playing is replaced and noted in `failures`.
+    """The streams of a project's items. When `live`, a clip that fails is replaced and noted in `failures`.
 
     `span` is the seconds that will be drawn, once and in order, if that is all.
     """
@@ -29,90 +40,58 @@ class ObjectStreams:
 
     def __init__(self, host: Host, *, live: bool, span: float | None = None) -> None:
         self.failures: list[Mistake] = []
-        self.looks: dict[int, Look] = {}  # by the number of the item
-        self.quads: list[int] = []
-        self.effects: list[int] = []
-        self.solids: list[int] = []
-        self._host = host
-        self.commons = Commons()
-        self._span = span
-        self._is_live = live
-        self._streams: dict[Hashable, tuple[Stream, list[Item], int]] = {}
+        self.items: dict[int, RenderItem] = {}  # those with a visual, by their numbers
+        self.cache = FrameCache()
+        self._host, self._span, self._is_live = host, span, live
+        self._scheduler = DecodeScheduler()
+        self._streams: dict[Hashable, _Shared] = {}
         self._failed: set[Hashable] = set()
 
     def load(self, project: Project, director: Director) -> list[Stream]:
-        """Clips that are still in the scene keep playing. Returns the streams to close."""
+        """Opens the streams of a new version of the scene, and returns those that are left to close.
+
+        Clips that are still in the scene keep playing.
+        """
         if self._failed and project.document is not self._project.document:
             self._failed.clear()  # A clip that was moved away may be back.
         self._project = project
-        quads = {number: item.quad for number, item in enumerate(project.items) if item.quad}
-        self.solids = [number for number, item in enumerate(project.items) if item.solid]
-        threads = decoder_threads(len({quad.asset for quad in quads.values() if quad.playback}))
-        old, self._streams, self.looks = self._streams, {}, {}
-        for number, quad in quads.items():
-            item, clock = project.items[number], director.clock_of[number]
-            asset, playback, fills = quad.asset, quad.playback, quad.fills
+        playing = {item.asset for item in project.items if item.quad and item.quad.playback}
+        threads = decoder_threads(len(playing))
+        old, self._streams, self.items = self._streams, {}, {}
+        for number, item in enumerate(project.items):
+            if not (quad := item.quad):
+                if item.visual:
+                    self.items[number] = RenderItem(number, item, mask=project.mask_of(item))
+                continue
+            asset, playback, clock = quad.asset, quad.playback, director.clock_of[number]
             if asset is None or asset.clip.identity in self._failed:
-                asset, playback, fills = placeholder_asset(), None, {}
+                asset, playback = placeholder_asset(), None
+                item = replace(item, visual=replace(quad, fills={}, effect=None))
             key = stream_key(asset.clip, playback, director.clocks[clock])
             if key not in self._streams:
                 stream = (
-                    old.pop(key)[0]
-                    if key in old
-                    else Stream(
-                        self._host,
-                        asset.clip,
-                        playback,
-                        threads,
-                        self.commons,
-                        is_kept_live=self._is_live,
-                    )
+                    old.pop(key)[0] if key in old else self._open(asset.clip, playback, threads)
                 )
-                self._streams[key] = stream, [], clock
-            stream, users, _ = self._streams[key]
+                self._streams[key] = _Shared(stream, clock, [])
+            stream, _, users = self._streams[key]
             users.append(item)
-            if stream.player and playback:
-                stream.player.keeps = self._span is None or (
+            if stream.caching and playback:
+                stream.caching.is_enabled = self._span is None or (
                     playback.repeats and self._span > 1.2 * playback.period
                 )
-            if item.effect and asset is item.asset:
-                self.looks[number] = Look(
-                    stream.feed,
-                    whole_asset(asset.clip),
-                    effect=item.effect,
-                    cover=project.cover_of(item),
-                )
-            else:
-                caster = project.caster(item)
-                self.looks[number] = Look(
-                    stream.feed,
-                    asset,
-                    quad.blend,
-                    fills,
-                    None,
-                    caster.framing,
-                    project.cover_of(item),
-                )
-        self.quads = [number for number, look in self.looks.items() if not look.effect]
-        self.effects = [number for number, look in self.looks.items() if look.effect]
-        return [stream for stream, _, _ in old.values()]
-
-    def cycle(self) -> float:
-        """The seconds after which every clip is back at the same frame, if all are kept loops. Else 0."""
-        players = [stream.player for stream, _, _ in self._streams.values() if stream.player]
-        if not all(each.keeps and each.playback.repeats for each in players):
-            return 0
-        periods = [each.playback.period for each in players]
-        longest = max(periods, default=0)
-        return longest if all(abs(math.remainder(longest, each)) < 1e-6 for each in periods) else 0
+            # An effect unpacks the clip by itself.
+            video = VideoSource(stream.feed, whole_asset(asset.clip) if item.effect else asset)
+            framing = project.caster(item).framing
+            self.items[number] = RenderItem(number, item, video, framing, project.mask_of(item))
+        return [each.stream for each in old.values()]
 
     def request(self, clock_states: ClockStates, *, jumped: bool) -> None:
-        for stream, _, clock in self._streams.values():
+        for stream, clock, _ in self._streams.values():
             stream.request(clock_states.elapsed[clock], jumped=jumped)
 
     def refresh(self, *, wait: bool) -> bool:
-        """False if a clip failed, and the project has to be loaded again."""
-        for stream, users, _ in self._streams.values():
+        """Shows each stream's frame. Returns False if a clip failed, and the project must be loaded again."""
+        for stream, _, users in self._streams.values():
             try:
                 stream.refresh(wait=wait)
             except FileError as error:
@@ -125,36 +104,37 @@ class ObjectStreams:
         return True
 
     def alpha_at(self, number: int, u: float, v: float) -> float:
-        """Of the frame that item `number` is showing."""
+        """Returns the alpha, or a glow's brightness, at a UV of the frame that item `number` shows."""
         from scene.media.alpha.unpack import resized, unpack  # OpenCV takes a while to import.
 
-        look = self.looks[number]
-        if look.feed.picture is None:
+        _, item, video, _, _ = self.items[number]
+        if not (item.quad and video and video.feed.frame):
             return 0.0
-        # Coarse, so that a thin line or a spark can be hit.
-        asset = (look.effect and self._project.items[number].asset) or look.asset
-        if kept := look.feed.kept_size(asset):
-            pixel = resized(look.feed.reduced(kept).pixels, (_PICKING_CELLS,) * 2) / 255
+        feed, asset = video.feed, (item.effect and item.asset) or video.asset
+        if reduction := feed.stand_in(asset):
+            pixels = resized(feed.reduced(reduction).pixels, (_PICKING_CELLS,) * 2) / 255
         else:
-            pixel = unpack(asset, look.feed.picture.whole(), (_PICKING_CELLS,) * 2)
-        pixel = pixel[
-            min(int(v * _PICKING_CELLS), _PICKING_CELLS - 1),
-            min(int(u * _PICKING_CELLS), _PICKING_CELLS - 1),
-        ]
-        return float(pixel[3] if look.blend == "normal" else pixel[:3].max())
+            pixels = unpack(asset, feed.picture(), (_PICKING_CELLS,) * 2)
+        row, column = (min(int(share * _PICKING_CELLS), _PICKING_CELLS - 1) for share in (v, u))
+        pixel, is_glow = pixels[row, column], item.quad.blend != "normal" and not item.effect
+        return float(pixel[:3].max() if is_glow else pixel[3])
 
     def dropped(self) -> int:
-        return sum(stream.counts()["dropped"] for stream, _, _ in self._streams.values())
+        return sum(each.stream.counts()["dropped"] for each in self._streams.values())
 
     def counts(self) -> dict[str, dict[str, int]]:
-        """Frames shown and dropped, by the name of each clip object."""
-        streams = self._streams.values()
+        """Returns the frames shown and dropped, by the name of each clip object."""
         return {
             item.name: stream.counts()
-            for stream, users, _ in streams
+            for stream, _, users in self._streams.values()
             for item in users
             if (item.playback or not item.asset) and not item.helper
         }
 
     def close(self) -> None:
-        close_streams(stream for stream, _, _ in self._streams.values())
+        close_streams(each.stream for each in self._streams.values())
+
+    def _open(self, clip: Clip, playback: Playback | None, threads: int) -> Stream:
+        return Stream(
+            self._host, clip, playback, threads, self._scheduler, self.cache, is_live=self._is_live
+        )

@@ -12,11 +12,10 @@ from scene.model.targets import Mask
 
 
 @lru_cache(2)
-def as_drawn(mask: Mask, lens: Lens, aspect: float, zoom: float | None) -> NDArray[np.uint8]:
-    """`zoom` is that of the layer that a distorting lens bends, if there is one."""
+def as_drawn(mask: Mask, lens: Lens, aspect: float, overscan: float) -> NDArray[np.uint8]:
+    """Returns a mask undistorted by `lens`, and cropped as a content layer with that overscan is."""
     pixels = mask()
-    lens = lens if zoom else Lens.ideal(lens.size)
-    places = _places(lens.resized((pixels.shape[1], pixels.shape[0])), aspect, zoom or 1)
+    places = _places(lens.resized((pixels.shape[1], pixels.shape[0])), aspect, overscan)
     return np.asarray(
         cv2.remap(
             pixels,
@@ -30,11 +29,12 @@ def as_drawn(mask: Mask, lens: Lens, aspect: float, zoom: float | None) -> NDArr
 
 
 @lru_cache(2)
-def _places(lens: Lens, aspect: float, zoom: float) -> NDArray[Any]:
+def _places(lens: Lens, aspect: float, overscan: float) -> NDArray[Any]:
+    """Returns, for each pixel of the content layer, where it lies in the mask."""
     shown = lens.cropped(aspect)
     counts = [max(round(side), 1) for side in shown.size]
     shares = np.dstack(np.meshgrid(*((np.arange(count) + 0.5) / count for count in counts)))
-    ideal = ((shares - 0.5) * zoom + 0.5) * shown.size
+    ideal = ((shares - 0.5) * overscan + 0.5) * shown.size
     return np.asarray(
         lens.distort((ideal - shown.centre) / shown.focal) * lens.focal + lens.centre - 0.5,
         np.float32,

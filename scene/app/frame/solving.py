@@ -10,7 +10,10 @@ from scene.system.threads.worker import Worker
 
 
 class Solving:
-    """An edit does not interrupt it: what it is solving goes to the cache, and serves the next."""
+    """Solves the newest project that it is asked for.
+
+    An edit does not interrupt a solve, whose result goes to the cache and serves the next one.
+    """
 
     def __init__(self) -> None:
         self.share: float | None = None  # None until it turns out not to be in the cache
@@ -26,7 +29,7 @@ class Solving:
             self._worker.changed.notify_all()
 
     def result(self, patience: float = 0) -> TrackedFootage | None:
-        """It is worth some seconds' patience only if it comes from the cache."""
+        """Returns the solve if it is ready. It waits `patience` seconds only for one from the cache."""
         worker = self._worker
         with worker.changed:
             worker.changed.wait_for(

@@ -1,29 +1,33 @@
-"""One frame of a scene. Live and offline differ only in their clock and in whether they wait."""
+"""Makes one frame of a scene. Live and offline differ only in their clock and in whether they wait."""
 
-import math
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
 
 from scene.app.phone_check import check_effects
 from scene.media.encode.writer import Drawn
 from scene.model.errors import FileError, InputError, Mistake
+from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.project import Project
-from scene.model.targets import TrackingState
+from scene.model.targets import Tracked, TrackingState
 from scene.model.timing.events import Event
 from scene.model.timing.timeline import Origins, SceneState, Timeline
-from scene.render.effects import compiled
+from scene.render.drawers.effects import compiled
+from scene.render.frame_state import FrameState
 from scene.render.host import Host
-from scene.render.stage import Stage
+from scene.render.stage import Stage, target_format
 
 from .backdrop import Backdrop, backdrop_key
 from .camera import FrameCamera, frame_camera
 from .drawings import Drawings
 from .event_log import EventLog
 from .object_streams import ObjectStreams
-from .repeats import Repeats
 from .streams import close_streams
 from .tracking_overlay import debug_lines
 
@@ -34,7 +38,10 @@ _SEEN, _GHOST = 0.02, 0.35
 
 
 class FrameStep:
-    """`live` replaces failing clips by placeholders, and tracks as it goes if there is no `tracked_footage`."""
+    """Gathers the backdrop, the clocks and the clips' frames for a time, and hands them to the stage.
+
+    `live` replaces failing clips by placeholders, and tracks as it goes if there is no `tracked_footage`.
+    """
 
     scene_state: SceneState
     camera: FrameCamera
@@ -51,14 +58,14 @@ class FrameStep:
     ) -> None:
         _compile_effects(host, project, live)
         self._unchecked: list[Mistake] = []
-        self.debug = False
+        self.debug = self.show_matte = False
         self.resting: Origins = {}  # the places of anchors that are not tracked
         self.ghosts: list[int] = []  # items that show faintly even while they are hidden
         self.tracking: TrackingState | None = None
         self.event_log = EventLog()
         self.object_streams = ObjectStreams(host, live=live, span=span)
         self._drawings = Drawings(host)
-        self.stage = Stage(host, size, **_stage_kind(project))
+        self.stage = Stage(host, size, target_format(project))
         self._script: tuple[Sequence[Event], Sequence[Event]] | None = None
         self.backdrop = Backdrop(host, project, tracked_footage)
         self._host = host
@@ -67,14 +74,11 @@ class FrameStep:
 
     @property
     def size(self) -> tuple[int, int]:
-        """The output's. A webcam's own size is known only once it runs."""
-        look = self.backdrop.look
-        has_camera = look and self.project.scene.background.webcam
-        return (
-            replace(self.project, backdrop=look.asset).size
-            if look and has_camera
-            else self.project.size
-        )
+        """The size of the output. A webcam's own size is known only once it runs."""
+        video = self.backdrop.video
+        if video and self.project.scene.background.webcam:
+            return replace(self.project, backdrop=video.asset).size
+        return self.project.size
 
     def load(self, project: Project) -> None:
         """Shows another version of the scene. Clips that it still has keep playing."""
@@ -83,30 +87,20 @@ class FrameStep:
         self.timeline = Timeline(project)
         unused = self.object_streams.load(project, self.timeline.director)
         self._drawings.load(project)
-        cycle = 0 if project.footage else self.object_streams.cycle()
-        self._repeats = Repeats(self.object_streams.commons.budget, math.ceil(cycle * project.fps))
         self._script = None
-        if self.stage.kind != _stage_kind(project):
+        if self.stage.target.format != (format := target_format(project)):
             self.stage.close()
-            self.stage = Stage(self._host, self.stage.size, **_stage_kind(project))
-        before = self.backdrop
-        if before.key != backdrop_key(project):
-            self.stage.set_looks([], None)
-            before.close()
+            self.stage = Stage(self._host, self.stage.size, format)
+        if self.backdrop.key != backdrop_key(project):
+            self.stage.load([], None)
+            self.backdrop.close()
             self.backdrop = Backdrop(self._host, project, None)
         self.backdrop.follow(project)
-        background = project.scene.background
-        self.stage.set_colour(None if background.transparent else background.color)
-        self._set_looks()
-        self.stage.solids.set_props(
-            [
-                (item := project.items[number], project.cover_of(item))
-                for number in self.object_streams.solids
-            ]
-        )
+        self._load_stage()
         close_streams(unused)
 
     def events(self, time: float) -> Sequence[Event]:
+        """Returns what has happened by `time`, in order. Offline, that includes the scripted taps."""
         tracked_footage = self.backdrop.tracked_footage
         happened = tracked_footage.events(time) if tracked_footage else self.event_log.events
         if self._live or not self.project.scene.taps:
@@ -149,28 +143,27 @@ class FrameStep:
         if self.ghosts:
             faint = [each for each in self.ghosts if scene_state.opacities[each] < _SEEN]
             scene_state.opacities[faint] = _GHOST
-        to_clip = camera.projection @ camera.view
-        if self._drawings.update(scene_state.shapes, to_clip, self.stage.size, exact=wait):
-            self._set_looks()
-        self.stage.set_lens(camera.lens)
-        if self.project.covered:
-            self._show_people(tracking)
-        self.stage.set_lines(
-            debug_lines(self.tracking, width / height) if self.debug and self.tracking else None
+        clip_from_world = camera.projection @ camera.view
+        if self._drawings.update(scene_state.shapes, clip_from_world, self.stage.size, exact=wait):
+            self._load_stage()
+        frame = FrameState(
+            self.project.scene,
+            time,
+            replace(scene_state, shapes=self._drawings.cut(scene_state.shapes)),
+            camera.view,
+            camera.projection,
+            self.stage.size,
+            camera.lens,
+            partial(self._masks, tracking.tracked) if tracking and self.project.covered else None,
+            debug_lines(self.tracking, width / height) if self.debug and self.tracking else None,
+            self.show_matte,
         )
-        solids = self.object_streams.solids
-        self.stage.solids.place(
-            scene_state.worlds[solids], scene_state.opacities[solids], scene_state.elapsed[solids]
-        )
-        effects, drawn = self.object_streams.effects, self.object_streams.quads
-        self.stage.effects.place(scene_state.shapes[effects], scene_state.opacities[effects], time)
-        quads = self._drawings.cut(scene_state.shapes)[drawn]
-        self.stage.compose(quads, scene_state.opacities[drawn], camera.view, camera.projection)
+        self.stage.compose(frame)
 
     def picture_at(self, time: float) -> Drawn:
-        """The same array may be given again, so it must not be changed."""
+        """Returns the exact picture at `time`. The array may be given again, so it must not be changed."""
         self.advance(time, wait=True, jumped=True)
-        return self._repeats.picture_of(self.stage)
+        return self.stage.pixels()
 
     def close(self) -> None:
         self.stage.close()
@@ -178,20 +171,22 @@ class FrameStep:
         self._drawings.close()
         self.backdrop.close()
 
-    def _show_people(self, tracking: TrackingState | None) -> None:
+    def _masks(self, tracked: Tracked, overscan: float) -> dict[str, NDArray[np.uint8]]:
+        """Returns the masks of people, in the pixels of the content layer."""
         from .people import as_drawn  # OpenCV takes a while to import.
 
-        stage, masks = self.stage, {}
-        for name in ("people", "over_prints"):
-            if tracking and (mask := getattr(tracking.tracked, name)):
-                masks[name] = as_drawn(
-                    mask, tracking.tracked.lens, stage.size[0] / stage.size[1], stage.warp_zoom
-                )
-        stage.covers.show(masks, stage.size)
+        is_warped = self.camera.lens and self.camera.lens.distortion
+        lens = tracked.lens if is_warped else Lens.ideal(tracked.lens.size)
+        width, height = self.stage.size
+        masks = {"people": tracked.people, "over_prints": tracked.over_prints}
+        return {
+            name: as_drawn(mask, lens, width / height, overscan)
+            for name, mask in masks.items()
+            if mask
+        }
 
-    def _set_looks(self) -> None:
-        looks = self._drawings.looks(self.object_streams.looks)
-        self.stage.set_looks(looks, self.backdrop.look)
+    def _load_stage(self) -> None:
+        self.stage.load(self._drawings.sharpened(self.object_streams.items), self.backdrop.video)
         self._drawings.release()
 
     def _tell_unchecked(self, notices: list[Mistake]) -> None:
@@ -203,7 +198,7 @@ class FrameStep:
         self._unchecked = notices
 
     def _read_backdrop(self, time: float, wait: bool, jumped: bool) -> TrackingState | None:
-        look = self.backdrop.look
+        video = self.backdrop.video
         try:
             tracking = self.backdrop.advance(time, wait=wait, jumped=jumped)
         except FileError as error:
@@ -213,30 +208,23 @@ class FrameStep:
             self.object_streams.failures.append(mistake)
             self.load(replace(self.project, backdrop=None).with_output(size=self.size))
             return None
-        if self.backdrop.look is not look:
-            self._set_looks()
+        if self.backdrop.video is not video:
+            self._load_stage()
         return tracking
 
     def _present(self) -> set[str] | None:
-        """The anchors that count as found now, unless tracked footage has that in its events."""
+        """Returns the anchors that count as found now, unless tracked footage has that in its events."""
         if not self.project.is_tracked:
             return set(self.project.scene.anchors)
         return self.tracking.present if self.tracking else set()
 
 
 def _compile_effects(host: Host, project: Project, live: bool) -> list[Mistake]:
-    """Before anything changes, so that a shader with a mistake leaves the last picture whole."""
+    """Compiles the users' effects, and returns notices about those that could not be checked for phones.
+
+    This comes before anything changes, so that a shader with a mistake leaves the last picture whole.
+    """
     for item in project.items:
         if item.effect:
             compiled(item.effect, host, item.is_behind)
     return check_effects(project, host, live=live)
-
-
-def _stage_kind(project: Project) -> dict[str, bool]:
-    solids = [item for item in project.items if item.solid or item.effect]
-    is_smooth = not all(item.is_head for item in solids)
-    return {
-        "deep": project.scene.background.transparent,
-        "has_solids": bool(solids),
-        "is_smooth": is_smooth,
-    }

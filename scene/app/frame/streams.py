@@ -1,84 +1,96 @@
-"""Pairs each playing clip with its textures. Objects that show one clip in step share a pair."""
+"""Pairs each playing clip with its feed. Objects that show one clip in step share a pair."""
 
 from collections.abc import Hashable, Iterable
-from typing import cast
 
-from scene.media.decode.clips import first_picture
-from scene.media.decode.kept import is_short_loop
-from scene.media.decode.player import Commons, Player
+from scene.media.decode.clips import first_picture, picture_at
+from scene.media.decode.frame_cache import CachingPlayer, FrameCache
+from scene.media.decode.player import Player
+from scene.media.decode.scheduler import DecodeScheduler
 from scene.model.timing.playback import Playback
 from scene.model.video.clip import Clip, Picture
+from scene.model.video.frame import Frame
 from scene.model.video.reduction import Reduced, Reduction
 from scene.render.host import Host
 from scene.render.video.feed import Feed
+from scene.render.video.mapped import MappedUploader
+from scene.render.video.uploaders import PlaneUploader
 
 
 class Stream:
-    """A still has no player."""
+    """A feed and the player that fills it. A still has no player."""
 
     def __init__(
         self,
         host: Host,
         clip: Clip,
-        playback: Playback | None,
-        threads: int,
-        commons: Commons | None = None,
+        playback: Playback | None = None,
+        threads: int = 1,
+        scheduler: DecodeScheduler | None = None,
+        cache: FrameCache | None = None,
         *,
-        is_kept_live: bool = False,
+        is_live: bool = False,
     ) -> None:
-        self.feed = make_feed(host, clip)
-        # On a GPU, shrinking costs time. It pays only where it lets the window keep a loop.
-        self._shrinks_to_keep = bool(
-            is_kept_live and playback and is_short_loop(playback) and not self.feed.shrinks
+        self.feed = feed = make_feed(host, clip)
+        # On a GPU, reducing costs time. It pays only where it lets the window cache a loop.
+        self._reduces_to_cache = bool(
+            is_live and playback and playback.is_short_loop and not feed.may_reduce
         )
-        self.feed.shrinks |= self._shrinks_to_keep
+        feed.may_reduce |= self._reduces_to_cache
+        self.caching: CachingPlayer | None = None
         self.player: Player | None = None
         if playback and len(clip.times) > 1:
-            self.player = Player(clip, playback, threads, self.feed, commons)
+            cache = cache or FrameCache()
+            self.caching = CachingPlayer(clip, playback, threads, feed, scheduler, cache)
+            self.player = self.caching.player
         else:
-            self.feed.show(first_picture(clip))
+            feed.show(Frame(0, first_picture(clip)))
 
     def request(self, elapsed: float, *, jumped: bool) -> None:
-        if self.player:
-            self.player.request(self.player.playback.position_at(elapsed), jumped=jumped)
+        """Asks for the frame that is due at `elapsed` on the object's clock."""
+        if not (self.caching and self.player):
+            return
+        self.caching.follow_formats(is_live=not self.feed.is_exact)
+        if self._reduces_to_cache and self.caching.is_refused:
+            self.feed.may_reduce &= self.feed.formats.planes
+        self.player.request(self.player.playback.position_at(elapsed), jumped=jumped)
 
     def refresh(self, *, wait: bool) -> None:
+        """Shows the requested frame or, unless waiting, the latest one that is ready."""
         self.feed.is_exact = wait
-        if self._shrinks_to_keep and self.player and self.player.has_no_room:
-            self.feed.shrinks &= None in (self.feed.form or ())
-        if self.player and (shown := self.player.take(wait=wait)):
-            self.feed.show(shown.picture, shown.frame)
+        if self.player and (frame := self.player.take(wait=wait)):
+            self.feed.show(frame)
 
     def counts(self) -> dict[str, int]:
-        player = self.player
-        return {"shown": player.shown if player else 1, "dropped": player.dropped if player else 0}
+        return self.player.counts() if self.player else {"shown": 1, "dropped": 0}
 
 
 def make_feed(host: Host, clip: Clip) -> Feed:
-    shrinks = host.upload == "reduced" or clip.is_large_still
-    return Feed(clip, _reduced, host if host.upload == "mapped" else None, shrinks=shrinks)
+    uploader = MappedUploader(host) if host.upload == "mapped" else PlaneUploader()
+    feed = Feed(clip, uploader, _reduced, picture_at)
+    feed.may_reduce = host.upload == "reduced" or clip.is_large_still
+    return feed
 
 
 def _reduced(picture: Picture, reduction: Reduction) -> Reduced:
-    if done := picture.derived.get(reduction):
-        return cast(Reduced, done)
     from scene.media.alpha.reduce import reduced  # OpenCV takes a while to import.
 
     return reduced(picture, reduction)
 
 
 def stream_key(clip: Clip, playback: Playback | None, clock: Hashable) -> Hashable:
+    """Returns a key that is equal for objects that always show the same frame."""
     if playback is None or len(clip.times) == 1:
         return clip.identity
     return clip.identity, playback.key, clock
 
 
 def close_streams(streams: Iterable[Stream]) -> None:
+    """Closes streams. All are told to stop first, so that their threads end side by side."""
     streams = list(streams)
-    players = [stream.player for stream in streams if stream.player]
-    for player in players:
-        player.stop()
-    for player in players:
-        player.close()
     for stream in streams:
+        if stream.player:
+            stream.player.stop()
+    for stream in streams:
+        if stream.caching:
+            stream.caching.close()
         stream.feed.close()

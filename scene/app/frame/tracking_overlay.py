@@ -7,11 +7,11 @@ from scene.model.targets import TrackingState
 
 _OUTLINE, _INLIER = (1, 0.85, 0.1), (0.2, 1, 0.9)
 _AXES = ((1, 0.2, 0.2), (0.2, 1, 0.2), (0.3, 0.5, 1))
-_PIECES = 8  # for each side, which a distorting lens bends
+_PIECES = 8  # Each side is drawn in pieces, since a distorting lens bends it.
 
 
 def debug_lines(tracking: TrackingState, aspect: float) -> Floats:
-    """Line ends in pairs, as rows of x and y from 0 to 1 in the output, red, green and blue."""
+    """Returns the overlay's line ends in pairs, as rows of x and y from 0 to 1 in the output, red, green and blue."""
     lens = tracking.tracked.lens
     parts = [np.zeros((0, 5))]
 

@@ -107,7 +107,7 @@ class Session:
         step, where = self.step, self._picture_rect()
         size = self.capture.size or (int(where.width), int(where.height))
         step.stage.resize(size)
-        step.stage.show_matte = self.view_modes.matte
+        step.show_matte = self.view_modes.matte
         # With the timeline showing, the scene plays round and round, as in any editor.
         is_timed = self.is_editing and not step.project.scene.background.webcam
         if is_timed and self.clock.playing and self.clock.now() >= step.project.duration:

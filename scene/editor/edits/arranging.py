@@ -60,7 +60,7 @@ class Layout(NamedTuple):
         items = self.project.items
         family = [each for each in items if item.holds(each.location)]
         parts = [
-            (BOX_CORNERS if each.solid else QUAD_CORNERS) @ (self.space(each) @ each.shape).T
+            (QUAD_CORNERS if each.is_flat else BOX_CORNERS) @ (self.space(each) @ each.shape).T
             for each in family
             if each.visual and not each.helper and each.anchor == item.anchor
         ]

@@ -216,7 +216,8 @@ class Viewport:
             ):
                 shape = held.parent @ compose(held.position, held.rotation, held.scale) @ item.shape
             path = (
-                (BOX_CORNERS[_BOX_PATH] if item.solid else QUAD_CORNERS[[0, 1, 2, 3, 0]]) @ shape.T
+                (QUAD_CORNERS[[0, 1, 2, 3, 0]] if item.is_flat else BOX_CORNERS[_BOX_PATH])
+                @ shape.T
             )[:, :3]
             if (path @ view.eye.view[2, :3] + view.eye.view[2, 3]).max() < 0:
                 colour = _OUTLINE if number == context.number else _OTHERS

@@ -18,14 +18,8 @@ _GLOW_LIMITS = np.rint(255 * np.minimum(glow_limit(np.linspace(0, 1, 256)), 1)).
 
 
 def reduced(picture: Picture, reduction: Reduction) -> Reduced:
-    """Kept with the picture, so a decoder's thread can do the work ahead of the draw."""
-    if reduction not in picture.derived:
-        picture.derived[reduction] = _reduce(picture, *reduction)
-    result: Reduced = picture.derived[reduction]
-    return result
-
-
-def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
+    """Unpacks a picture into premultiplied BGRA, at the size that `reduction` asks for."""
+    asset, shown = reduction
     clip, layout = asset.clip, asset.layout
     size = (shown[1], shown[0]) if clip.orientation.transpose else shown
     if not clip.encoding:
@@ -40,7 +34,7 @@ def _reduce(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
         weights, solid = matte
         small = shrunk(weights, size)
         if not layout.premultiplied and small is not weights:
-            # Weighted by alpha, so that what is under the clear pixels stays out of the edge.
+            # The luma is weighted by alpha, so that what is under the clear pixels stays out of the edge.
             weighted = shrunk(cv2.multiply(luma, weights, scale=1 / solid), size)
             luma = cv2.divide(weighted, small, scale=solid)
         small = cv2.convertScaleAbs(small, alpha=255 / solid)
@@ -67,7 +61,7 @@ def _from_rgba(rgba: Bytes, size: tuple[int, int], *, has_alpha: bool) -> Bytes:
 
 
 def _matte(asset: Asset, picture: Picture) -> tuple[Bytes, int] | None:
-    """Alpha from 0 to the number beside it. Scaling it to 255 is cheaper once it is small."""
+    """Returns the alpha plane and its value for solid. Scaling that to 255 is cheaper once it is small."""
     clip, layout = asset.clip, asset.layout
     if layout.matte and clip.encoding:
         stored = layout.matte.crop(picture.planes[0])
@@ -95,7 +89,7 @@ def _bgra(clip: Clip, picture: Picture, rect: Rect, luma: Bytes) -> Bytes:
 
 
 def chroma_within(plane: Bytes, step: tuple[int, int], rect: Rect) -> Bytes:
-    """The rectangle's chroma, covering exactly its area."""
+    """Returns the chroma samples that cover exactly the area of `rect`."""
     inner, place = rect.in_chroma(step)
     samples = inner.crop(plane)
     if place == (0, 0, inner.width, inner.height):
@@ -114,7 +108,7 @@ def _black_keyed(bgra: Bytes, key: BlackKey) -> Bytes:
 
 
 def _bounds(bgra: Bytes) -> tuple[float, float, float, float]:
-    """Most of a typical clip is clear, and what is not drawn costs nothing."""
+    """Returns the UVs round all that is visible, so that the clear margin need not be drawn."""
     height, width = bgra.shape[:2]
     _, visible = cv2.threshold(bgra.reshape(height, -1), 1, 255, cv2.THRESH_BINARY)
     x, y, across, down = cv2.boundingRect(visible)

@@ -200,8 +200,6 @@ def grey_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArr
 def colour_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDArray[np.uint8]:
     """Returns the RGB bytes of a whole frame as displayed, which several locators may share."""
     clip = asset.clip
-    if (key := ("rgb", clip.orientation, size)) in picture.derived:
-        return np.asarray(picture.derived[key])
     stored = (size[1], size[0]) if clip.orientation.transpose else size
     if clip.encoding is None:
         rgb = cv2.cvtColor(
@@ -220,8 +218,7 @@ def colour_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDA
         rgb = cv2.convertScaleAbs(
             resized(rect_rgb(clip, picture, whole_frame(clip)), stored), alpha=255
         )
-    picture.derived[key] = rgb = oriented(rgb, clip.orientation)
-    return np.asarray(rgb, np.uint8)
+    return np.asarray(oriented(rgb, clip.orientation), np.uint8)
 
 
 def shrunk(plane: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:

@@ -12,6 +12,7 @@ import av
 from av.container import InputContainer
 
 from scene.model.video.clip import Clip, Picture
+from scene.model.video.frame import Frame
 from scene.system.log import log
 from scene.system.terminal.advice import advice
 from scene.system.threads.worker import Worker
@@ -31,9 +32,8 @@ STALL_SECONDS = 3.0
 class CapturedFrame(NamedTuple):
     """One frame from a camera. Frames are numbered from 1."""
 
-    number: int
     clip: Clip
-    picture: Picture
+    frame: Frame
     time: float  # time.monotonic() when it arrived
 
 
@@ -113,9 +113,12 @@ class Webcam:
     """A camera that is read on a worker, which opens it again whenever it fails."""
 
     def __init__(
-        self, name: str, source: Source, prepare: Callable[[Picture], None] | None = None
+        self,
+        name: str,
+        source: Source,
+        prepare: Callable[[Clip, int, Picture], Frame] = lambda _, *rest: Frame(*rest),
     ) -> None:
-        """Starts the worker, on which `prepare` is called with each picture."""
+        """Starts the worker, on which `prepare` makes a frame of each numbered picture."""
         self._prepare = prepare
         self._name = name
         self._source = source
@@ -156,9 +159,8 @@ class Webcam:
                         if entry:
                             number, was_live = number + 1, True
                             self._last_frame_at, self._failure = time.monotonic(), None
-                            if self._prepare:
-                                self._prepare(entry[1])
-                            self._newest = CapturedFrame(number, *entry, self._last_frame_at)
+                            frame = self._prepare(entry[0], number, entry[1])
+                            self._newest = CapturedFrame(entry[0], frame, self._last_frame_at)
             except (av.FFmpegError, OSError) as error:
                 log.info("camera %s: %r", self._name, error)
                 reason = reason if was_live else _explain(error)

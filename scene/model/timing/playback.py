@@ -8,6 +8,8 @@ import math
 
 from scene.model.video.clip import TIME_EPSILON, FrameTimes
 
+_SHORT_SECONDS = 10
+
 
 class Playback:
     """Waits for `delay`, plays `start` to `end`, then repeats from `loop_from` if that is given."""
@@ -37,6 +39,18 @@ class Playback:
     def repeats(self) -> bool:
         """Whether new pictures keep coming. A loop of one frame is a still."""
         return self.loop_from is not None and self.last > self.loop_first
+
+    @property
+    def frames(self) -> range:
+        """The numbers of the frames that it ever shows."""
+        return range(
+            min(self.first, self.loop_first) if self.repeats else self.first, self.last + 1
+        )
+
+    @property
+    def is_short_loop(self) -> bool:
+        """Whether a pass is over soon enough to be worth slowing down, so that it can be cached."""
+        return self.repeats and len(self.frames) <= _SHORT_SECONDS * self.times.fps
 
     @property
     def period(self) -> float:

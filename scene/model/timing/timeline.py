@@ -176,7 +176,7 @@ class Timeline:
         points = np.concatenate(corners).reshape(-1, len(BOX_CORNERS), 4)[..., :3]
         # A quad is the middle of its box, with no thickness.
         flat = np.tile(
-            [not item.solid for item, on in zip(items, framed, strict=True) if on], len(corners)
+            [item.is_flat for item, on in zip(items, framed, strict=True) if on], len(corners)
         )
         points[flat] = np.tile((points[flat, :4] + points[flat, 4:]) / 2, (1, 2, 1))
         return points.reshape(-1, 3)

@@ -1,4 +1,4 @@
 """Clips, their colour and their layout.
 
-Inside: alpha_layout, clip, colour, framing, reduction.
+Inside: alpha_layout, clip, colour, frame, framing, reduction.
 """

@@ -1,4 +1,4 @@
-"""What is known about a clip or still, and one decoded picture of it."""
+"""The records of an opened clip or still, and of one decoded picture."""
 
 import bisect
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .colour import SRGB, Encoding, Primaries
 
-# Absorbs float rounding in n / fps. Far below any real timestamp's resolution.
+# This absorbs float rounding in n / fps, and is far below any real timestamp's resolution.
 TIME_EPSILON = 1e-7
 MAX_PICTURE_SIDE = 16_384
 
@@ -29,7 +29,7 @@ class FrameTimes:
         return len(self.starts)
 
     def index_at(self, time: float) -> int:
-        """The last frame that starts at or before `time`."""
+        """Returns the last frame that starts at or before `time`."""
         return max(bisect.bisect_right(self.starts, time + TIME_EPSILON) - 1, 0)
 
     @classmethod
@@ -49,16 +49,16 @@ class Orientation:
         return Orientation(self.transpose, not self.flip_x, self.flip_y)
 
     def to_stored(self, u: float, v: float) -> tuple[float, float]:
-        """The stored place of a displayed one, both from 0 to 1."""
+        """Converts a place in the displayed picture to one in the stored picture, both from 0 to 1."""
         u, v = 1 - u if self.flip_x else u, 1 - v if self.flip_y else v
         return (v, u) if self.transpose else (u, v)
 
 
 class LargeStill(Sequence[NDArray[Any]]):
-    """Stands for a picture's one plane, which is decoded only when the small `preview` will not do."""
+    """The one plane of a very large still, decoded only when the small `preview` is too coarse."""
 
     def __init__(self, file: bytes, decode: Callable[[bool], NDArray[Any]]) -> None:
-        """`decode` is told whether the preview will do."""
+        """`decode(True)` makes the preview from `file`, and `decode(False)` the whole picture."""
         self.recipe, self.decode = file, decode
 
     @cached_property
@@ -82,27 +82,20 @@ class Picture:
 
     planes: Sequence[NDArray[Any]]  # Y, U and V, or one RGBA array
     matte: NDArray[Any] | None = None
-    derived: dict[Any, Any] = field(default_factory=dict)  # work done on it ahead of the draw
 
     @property
     def nbytes(self) -> int:
-        arrays = [
-            *self.planes,
-            self.matte,
-            *(getattr(each, "pixels", None) for each in self.derived.values()),
-        ]
-        return sum(each.nbytes for each in arrays if each is not None)
+        return sum(each.nbytes for each in (*self.planes, self.matte) if each is not None)
 
     def first_plane(self, size: tuple[int, int]) -> NDArray[Any]:
-        """To shrink to `size`. A large still gives its preview, or else pixels that it does not keep."""
+        """Returns the luma or RGBA plane, for a caller that will shrink it to `size`.
+
+        A large still gives its preview if that is enough, or else pixels that it does not keep.
+        """
         if not isinstance(planes := self.planes, LargeStill):
             return planes[0]
         height, width = planes.preview.shape[:2]
         return planes.preview if size[0] <= width and size[1] <= height else planes.decode(False)
-
-    def whole(self) -> "Picture":
-        """One that was kept only shrunk has no planes, and is decoded again."""
-        return self if self.planes else self.derived[Picture]()
 
 
 @dataclass(frozen=True)
@@ -160,7 +153,7 @@ class Clip:
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """Equal for two records that decode to the same pictures at the same times."""
+        """A key that is equal for two clips that decode to the same pictures at the same times."""
         matte = self.matte_clip and self.matte_clip.identity
         return (
             self.path,
@@ -189,25 +182,25 @@ class Clip:
         return self.keyframes[bisect.bisect_right(self.keyframes, index) - 1]
 
     def displayed(self, width: float, height: float) -> tuple[float, float]:
-        """The size on screen of so many stored pixels."""
+        """Converts a size in stored pixels to the size that it is displayed at."""
         width *= self.sample_aspect
         return (height, width) if self.orientation.transpose else (width, height)
 
     def sources(self) -> list[Path]:
-        """Every file that its pictures come from."""
+        """Returns every file that the clip's pictures come from."""
         own = list(dict.fromkeys(self.files)) or [self.path]
         return own + (self.matte_clip.sources() if self.matte_clip else [])
 
 
 def still_clip(path: Path, pixels: NDArray[np.uint8], *, has_alpha: bool = True) -> Clip:
-    """The record of one RGBA picture."""
+    """Wraps one RGBA picture as a clip."""
     height, width = pixels.shape[:2]
     clip = Clip(path, "still", "image", "rgba", width, height, FrameTimes.regular(1, 1))
     return replace(clip, has_alpha=has_alpha, picture=Picture((np.ascontiguousarray(pixels),)))
 
 
 def file_signature(path: Path) -> tuple[int, int]:
-    """Changes when the file does, and is (0, 0) when it is gone."""
+    """Returns the file's size and change time, or (0, 0) when it is gone."""
     try:
         status = path.stat()
     except OSError:

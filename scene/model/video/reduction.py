@@ -1,8 +1,8 @@
-"""When, and to what size, a frame is shrunk on the CPU before software OpenGL draws it.
+"""Chooses when, and to what size, a frame is shrunk on the CPU before OpenGL draws it.
 
 A software rasteriser spends about 2.5 ns on each texture fetch, and filtering a packed clip takes
 twenty of them a pixel. The decoder's thread does the same sums on whole planes several times
-faster, which leaves one fetch. A real GPU gets the planes as they are, unless a window keeps them small.
+faster, which leaves one fetch. A real GPU gets the planes as they are, unless a window caches them small.
 A large still is shrunk for any driver, since its whole texture would take hundreds of megabytes.
 """
 
@@ -21,11 +21,15 @@ _EVEN_ENOUGH = 1.7
 
 
 class Reduction(NamedTuple):
+    """A request to unpack a frame as `asset` describes it, and shrink it."""
+
     asset: Asset
     size: tuple[int, int]  # as displayed
 
 
 class Reduced(NamedTuple):
+    """The result of a `Reduction`."""
+
     pixels: NDArray[Any]  # premultiplied BGRA bytes
     bounds: tuple[float, float, float, float]  # the UVs between which anything is visible
 
@@ -36,12 +40,15 @@ def choose(
     smallest: tuple[float, float],
     largest: tuple[float, float],
 ) -> Reduction | None:
-    """For the given range of stored pixels under a screen pixel, across and down."""
+    """Returns the size to shrink to, or None for a clip that the CPU cannot unpack.
+
+    `smallest` and `largest` are how many stored pixels a screen pixel spans, across and down.
+    """
     clip, layout = asset.clip, asset.layout
     if clip.is_large_still:
         if layout.key or layout.matte or layout.premultiplied or clip.matte_clip:
             return None
-        # One step for both sides, since each size that is asked for stays.
+        # Both sides take one step, since each size that is asked for stays in memory.
         step = min(map(_step, smallest, largest))
         return Reduction(asset, (max(round(pixels[0] / step), 1), max(round(pixels[1] / step), 1)))
     if not clip.encoding or clip.encoding.depth != 8 or clip.encoding.transfer != "sdr":
@@ -67,7 +74,7 @@ def choose(
 
 
 def _step(least: float, most: float) -> float:
-    """The first of 1, 1.5, 2, 3, 4, 6 ... that is enough. Few steps mean few changes of size."""
+    """Returns the first factor of 1, 1.5, 2, 3, 4, 6 ... that is enough. Few steps mean few changes."""
     is_even = most <= _EVEN_ENOUGH * least
     needed = min(max(most / BILINEAR_LIMIT if is_even else least, 1), 4096)
     power = 2.0 ** math.floor(math.log2(needed))

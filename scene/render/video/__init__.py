@@ -1,4 +1,4 @@
-"""From decoded frames to textures.
+"""Turns decoded frames into textures.
 
-Inside: feed, footprints, mapped, plane_uniforms, slots, surface.
+Inside: feed, footprints, mapped, plane_uniforms, slots, surface, uploaders.
 """

@@ -1,4 +1,4 @@
-"""How many of a quad's pixels fall on one screen pixel, which decides how it is filtered."""
+"""Measures how many of a quad's pixels fall on one screen pixel, which decides how it is filtered."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from scene.model.geometry.transforms import QUAD_CORNERS, Floats
 
 
 class Footprint(NamedTuple):
-    """Stored pixels under a screen pixel, across and down the picture."""
+    """How many stored pixels a screen pixel spans, across and down the picture."""
 
     smallest: tuple[float, float]
     largest: tuple[float, float]
@@ -20,19 +20,20 @@ class Footprint(NamedTuple):
         return cls((across, down), (across, down), across * down)
 
     def scaled(self, across: float, down: float) -> "Footprint":
-        """The same, for the picture stored at these times its size."""
+        """Returns the footprint in a copy of the picture that is scaled by these factors."""
         least, most = ((x * across, y * down) for x, y in (self.smallest, self.largest))
         return Footprint(least, most, self.area * across * down)
 
 
 class Footprints(NamedTuple):
-    """For each corner of each quad. Quads come last, as numpy is slow along short axes."""
+    """The footprint at each corner of each quad. Quads come last, as numpy is slow along short axes."""
 
     spans: Floats  # [axis, corner, quad]
     areas: Floats  # [corner, quad]
     in_view: NDArray[np.bool_]
 
     def over(self, quads: list[int]) -> Footprint:
+        """Returns the range of footprints that these quads have between them."""
         chosen = np.array(quads)
         spans = self.spans.take(chosen, -1).reshape(2, -1)
         (left, top), (right, bottom) = spans.min(axis=1).tolist(), spans.max(axis=1).tolist()
@@ -41,6 +42,7 @@ class Footprints(NamedTuple):
 
 
 def measure(to_clip: Floats, pixels: Floats, viewport: tuple[int, int]) -> Footprints:
+    """Measures unit quads, given their matrices to clip space and the stored `pixels` that they span."""
     rows = np.ascontiguousarray(to_clip.transpose(1, 2, 0))
     corners = QUAD_CORNERS @ rows
     xy, w = corners[:2], corners[3]

@@ -75,7 +75,7 @@ def _matte_rect(asset: Asset) -> Rect | None:
 
 
 def _texture_scale(asset: Asset) -> list[int]:
-    """Texture values run from 0 to 1 over the whole byte or word."""
+    """Returns the factors from texture values, which span a whole byte or word, to stored ones."""
     encoding = asset.clip.encoding
     return [*[65535 if encoding and encoding.depth > 8 else 255] * 3, 1]
 

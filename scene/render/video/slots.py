@@ -25,7 +25,7 @@ class SlotLayer:
         self._root.set_attrib(blend_state("premultiplied"))
 
     def show(self, frame: int) -> None:
-        """`frame` is that of the planes on the GPU, so a slot cannot drift from its mask."""
+        """Places the slots for `frame`, which is that of the uploaded planes, so none drifts from its mask."""
         self._root.node().remove_all_children()
         clip = self._asset.clip
         _, _, width, height = self._asset.layout.colour

@@ -7,6 +7,7 @@ they average it, so neither leaves a fringe. On software GL most clips, and in a
 small ones, arrive already resolved and shrunk by their decoder's thread.
 """
 
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,18 +16,22 @@ from numpy.typing import NDArray
 from panda3d import core
 
 from scene.model.video import reduction
-from scene.model.video.alpha_layout import Asset
 from scene.model.video.reduction import BILINEAR_LIMIT, Reduction
+from scene.render.drawer import RenderItem
 from scene.render.host import Host
 from scene.render.programs import attach_quad, program, set_inputs, shared_input
-from scene.render.target import WHOLE_TARGET, RenderTarget, Sort
+from scene.render.target import WHOLE_TARGET, RenderTarget, Sort, TargetFormat
+from scene.render.versioned import Versioned
 
-from .feed import Feed, PlaneTexture
+from .feed import VideoSource
 from .footprints import Footprint
 from .plane_uniforms import decoding_defines, decoding_inputs
 from .slots import SlotLayer
+from .uploaders import ReducedUploader
 
-# How many stored pixels a screen pixel may span for each number of taps a side. A box filter of
+FragmentShader = tuple[str, dict[str, int]]  # its file and its defines
+
+# Each pair is how many stored pixels a screen pixel may span, and the taps a side. A box filter of
 # two thirds of the footprint aliases about as little as trilinear mipmapping does.
 _DIRECT_TAPS = ((BILINEAR_LIMIT, 2), (3.05, 3), (4.5, 4))
 # More taps are cheaper than resolving every stored pixel only if the whole quad is that small.
@@ -39,27 +44,31 @@ _NEEDS_RESOLVING = {"RGBA", "SCALED_MATTE", "BLACK_KEY", "CHROMA_KEY", "HLG", "P
 
 
 def direct_taps(footprint: Footprint) -> int | None:
+    """Returns the taps a side that filter the planes directly, or None if they must be resolved."""
     span = max(footprint.largest)
     is_even = span <= _STRETCH_LIMIT * min(footprint.smallest)
     choices = _DIRECT_TAPS + _EVEN_TAPS if is_even else _DIRECT_TAPS
     return next((taps for limit, taps in choices if span <= limit), None)
 
 
-class Surface:
+class Surface(Versioned):
+    """`prepare` chooses its `shader` and fills its `inputs`, which the quads that show it take on."""
+
     def __init__(
         self,
         host: Host,
-        feed: Feed,
-        asset: Asset,
-        fills: dict[int, NDArray[np.uint8]],
+        source: VideoSource,
+        fills: dict[int, NDArray[np.uint8]] | None = None,
         *,
         deep: bool,
         is_shadow: bool = False,
     ) -> None:
+        super().__init__()
+        self.feed, asset = source
         if fills:  # A slot's mask may be red rather than grey.
             asset = replace(asset, layout=replace(asset.layout, grey_matte=False))
-        self.feed = feed
         self.asset = asset
+        self.shader: FragmentShader = "", {}
         self.premultiplied = asset.layout.premultiplied
         bounds, self._bounds = shared_input(core.PTA_LVecBase4f)
         self.inputs: dict[str, Any] = decoding_inputs(asset) | {"u_bounds": bounds}
@@ -72,97 +81,105 @@ class Surface:
         self.pixels = (height, width) if asset.clip.orientation.transpose else (width, height)
         self._target: RenderTarget | None = None
         self._slots: SlotLayer | None = None
-        self._resolved: tuple[int, bool] | None = None
-        self._reduced = PlaneTexture(smooth=True)
+        self._reduced = ReducedUploader()
 
-    def prepare(self, footprint: Footprint, *, whole: bool = False) -> tuple[str, dict[str, int]]:
-        """Readies its textures for this frame. Returns the fragment shader and its defines.
+    def prepare(self, footprint: Footprint, *, whole: bool = False) -> bool:
+        """Readies the current frame to be drawn at that size. Returns whether anything changed.
 
         Unless `whole`, the clear margin of a frame may be left undrawn.
         """
-        if not self._is_shadow:
-            return self._prepare(footprint, whole)
-        # Uneven, so that it is resolved with mipmaps, which are most of the blur.
-        span = max(max(self.pixels) / _SHADOW_PIXELS, 1)
-        self._prepare(Footprint((span, span), (10 * span, 10 * span), 1), whole)
-        return "shadow.frag", {}
+        if self._is_shadow:
+            # An uneven footprint is resolved with mipmaps, which are most of a shadow's blur.
+            span = max(max(self.pixels) / _SHADOW_PIXELS, 1)
+            footprint = Footprint((span, span), (10 * span, 10 * span), 1)
+        if not self.changed("frame", (self.feed.version, self.feed.is_exact, footprint, whole)):
+            return False
+        shader = self._prepare(footprint, whole)
+        self.shader = ("shadow.frag", {}) if self._is_shadow else shader
+        return True
 
-    def _prepare(self, footprint: Footprint, whole: bool) -> tuple[str, dict[str, int]]:
+    def whole_texture(self) -> core.Texture:
+        """Returns the current frame as RGBA without mipmaps, as a phone's video texture is."""
+        self.feed.need(self, None)
+        self._resolve(mipmaps=False)
+        return self.inputs["u_resolved"]
+
+    def release(self) -> None:
+        """Tells the feed that this surface is off screen, so that no frame is prepared for it."""
+        self.feed.release(self)
+        self.changed("frame", None)
+
+    def close(self) -> None:
+        self.release()
+        self._reduced.close()
+        if self._target:
+            self._target.close()
+
+    def _prepare(self, footprint: Footprint, whole: bool) -> FragmentShader:
         self._bounds[:] = _WHOLE
         feed = self.feed
         may_reduce = (
-            feed.shrinks
+            feed.may_reduce
             and not self._fills
             and not self._deep
-            and (min(footprint.smallest) >= self._host.shrinks_from or feed.clip.is_large_still)
+            and (min(footprint.smallest) >= self._host.reduces_from or feed.clip.is_large_still)
         )
         chosen = reduction.choose(self.asset, self.pixels, *footprint[:2]) if may_reduce else None
         feed.need(self, chosen)
-        assert feed.picture
-        if not feed.is_exact and chosen not in feed.picture.derived:
-            chosen = feed.kept_size(self.asset) or chosen
+        if not feed.is_exact:
+            chosen = feed.stand_in(self.asset, chosen) or chosen
         if chosen:
             return self._prepare_reduced(chosen, footprint, whole)
-        self._bind(**self.feed.plane_inputs())
+        self._bind(**feed.plane_inputs())
         taps = direct_taps(footprint)
         if taps and not self._fills and not _NEEDS_RESOLVING & self._defines.keys():
             return "direct.frag", self._defines | {"TAPS": taps}
         self._resolve(mipmaps=max(footprint.largest) > BILINEAR_LIMIT)
         return self._filtered(footprint)
 
-    def whole_texture(self) -> core.Texture:
-        """This frame as RGBA without mipmaps, as a phone's video texture is."""
-        self.feed.need(self, None)
-        self._resolve(mipmaps=False)
-        return self.inputs["u_resolved"]
-
-    def close(self) -> None:
-        self.feed.release(self)
-        self._reduced.close()
-        if self._target:
-            self._target.close()
-
     def _bind(self, **inputs: Any) -> None:
-        """`self.inputs` becomes a new object only when something in it changes."""
+        """Sets shader inputs. `self.inputs` becomes a new object only when something in it changes."""
         for name, value in inputs.items():
             held = self.inputs.get(name)
             if held is not value and not (isinstance(value, tuple) and held == value):
                 self.inputs = self.inputs | {name: value}
 
-    def _filtered(self, footprint: Footprint) -> tuple[str, dict[str, int]]:
+    def _filtered(self, footprint: Footprint) -> FragmentShader:
         length = max(footprint.largest)
         stretched = length / max(footprint.area / length, 1) > _STRETCH_LIMIT
         return "filtered.frag", {"PREMULTIPLIED": self.premultiplied, "STRETCHED": stretched}
 
     def _prepare_reduced(
         self, chosen: Reduction, footprint: Footprint, whole: bool
-    ) -> tuple[str, dict[str, int]]:
+    ) -> FragmentShader:
         pixels, bounds = self.feed.reduced(chosen)
         footprint = footprint.scaled(*np.divide(chosen.size, self.pixels))
         mipmaps = max(footprint.largest) > 1.05 * BILINEAR_LIMIT
-        texture = self._reduced.hold(pixels, mipmaps=mipmaps)
+        self._reduced.upload(pixels, mipmaps=mipmaps)
         self._bounds[:] = _WHOLE if mipmaps or whole else bounds
-        self._bind(u_resolved=texture, u_resolvedSize=chosen.size)
+        self._bind(u_resolved=self._reduced.texture, u_resolvedSize=chosen.size)
         return self._filtered(footprint)
 
     def _resolve(self, *, mipmaps: bool) -> None:
-        if self._target and self._resolved and self._resolved[1] != mipmaps:
+        """Unpacks the current frame into a premultiplied texture, unless it is there already."""
+        if self.changed("mipmaps", mipmaps) and self._target:
             # Panda3D leaves the smaller levels empty in a texture that it first made without them.
             self._target.close()
             self._target = None
         target = self._target or self._make_target()
         self._bind(u_resolved=target.texture, u_resolvedSize=self.pixels)
-        if self._resolved == (self.feed.version, mipmaps):
+        if not self.changed("resolved", (self.feed.version, mipmaps)):
             return
-        self._resolved = self.feed.version, mipmaps
         target.texture.set_minfilter(_MINIFY[mipmaps])
         set_inputs(target.root, **self.feed.plane_inputs())
-        if self._slots:
-            self._slots.show(self.feed.frame)
+        if self._slots and self.feed.frame:
+            self._slots.show(self.feed.frame.number)
         target.redraw()
 
     def _make_target(self) -> RenderTarget:
-        target = self._target = RenderTarget(self._host, self.pixels, Sort.RESOLVE, deep=self._deep)
+        target = self._target = RenderTarget(
+            self._host, self.pixels, Sort.RESOLVE, TargetFormat(self._deep)
+        )
         set_inputs(target.root, **decoding_inputs(self.asset), u_target=WHOLE_TARGET)
         shader = program(self._host, "screen.vert", "resolve.frag", self._defines)
         attach_quad(target.root).set_shader(shader)
@@ -170,3 +187,29 @@ class Surface:
             shader = program(self._host, "screen.vert", "slot.frag", self._defines)
             self._slots = SlotLayer(target.root, shader, self.asset, self._fills)
         return target
+
+
+class SurfacePool:
+    """A drawer's surfaces. Items that read one feed in the same way share one."""
+
+    def __init__(self, host: Host, *, deep: bool) -> None:
+        self._host, self._deep = host, deep
+        self._surfaces: dict[Hashable, Surface] = {}
+
+    def load(self, items: Sequence[RenderItem]) -> list[Surface]:
+        """Returns each item's surface, keeps those that are still in use, and closes the rest."""
+        old, self._surfaces, found = self._surfaces, {}, []
+        for _, item, video, _, _ in items:
+            assert item.quad and video
+            fills, is_shadow = item.quad.fills, item.is_shadow
+            key = video, tuple((slot, id(pixels)) for slot, pixels in fills.items()), is_shadow
+            if key in old:
+                self._surfaces[key] = old.pop(key)
+            elif key not in self._surfaces:
+                self._surfaces[key] = Surface(
+                    self._host, video, fills, deep=self._deep, is_shadow=is_shadow
+                )
+            found.append(self._surfaces[key])
+        for unused in old.values():
+            unused.close()
+        return found

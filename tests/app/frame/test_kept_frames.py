@@ -9,7 +9,7 @@ import pytest
 from scene.app.frame.step import FrameStep
 from scene.app.load.loader import load_project
 from scene.media.decode import player
-from scene.media.decode.kept import Budget
+from scene.media.decode.frame_cache import FrameCache
 from scene.render.host import headless_host
 from scene.render.stage import Stage
 from tests.support.media import barcode, disc, packed, read_barcode, write_clip
@@ -59,17 +59,17 @@ def test_a_clip_that_grows_after_it_was_kept_is_as_sharp_as_ever(studio, monkeyp
     assert np.array_equal(kept, studio.frames([entry], TIMES))
 
 
-def test_the_budget_is_shared_and_comes_back(monkeypatch):
+def test_the_cache_is_shared_and_comes_back(monkeypatch):
     monkeypatch.setenv("ALPHASTAGE_KEEP_MB", "1")
-    budget = Budget()
-    first = budget.book("a", range(60), 10_000, loops=True)
-    assert budget.book("a", range(30), 10_000, loops=True) is first
-    assert budget.book("b", range(41), 10_000, loops=True) is None
-    assert budget.book("b", range(1), 10_000, loops=False) is None
-    assert budget.booked == 600_000
+    cache = FrameCache()
+    first = cache.reserve("a", range(60), 10_000, loops=True)
+    assert cache.reserve("a", range(30), 10_000, loops=True) is first
+    assert cache.reserve("b", range(41), 10_000, loops=True) is None
+    assert cache.reserve("b", range(1), 10_000, loops=False) is None
+    assert cache.reserved_bytes == 600_000
     del first
     gc.collect()
-    assert budget.book("b", range(100), 10_000, loops=True)
+    assert cache.reserve("b", range(100), 10_000, loops=True)
 
 
 @pytest.mark.parametrize(
@@ -90,10 +90,10 @@ def test_a_gpu_shrinks_only_the_loops_that_a_window_keeps(
     project = load_project(studio.write([loop(studio.folder, (480, 320), loop=loops)]))
     with closing(FrameStep(host, project, project.size, live=live)) as step:
         assert [read_barcode(step.picture_at(n / 10)) for n in range(LENGTH)] == [*range(LENGTH)]
-        assert (None not in step.object_streams.looks[0].feed.form) == shrinks
+        assert (not step.object_streams.items[0].video.feed.formats.planes) == shrinks
 
 
-def test_a_picture_that_comes_round_again_is_not_drawn_again(studio, monkeypatch):
+def test_a_picture_that_has_not_changed_is_not_drawn_again(studio, monkeypatch):
     draws, draw = [], Stage.draw
     monkeypatch.setattr(Stage, "draw", lambda stage: draws.append(draw(stage)))
     keys = [{"time": 0, "opacity": 0}, {"time": 6.99, "opacity": 0}, {"time": 7, "opacity": 1}]
@@ -102,4 +102,4 @@ def test_a_picture_that_comes_round_again_is_not_drawn_again(studio, monkeypatch
     pictures = studio.frames([loop(studio.folder), late], times)
     assert [read_barcode(each) for each in pictures] == [n // 2 % LENGTH for n in range(len(times))]
     assert [tuple(each[6, 87, :3]) == (255, 0, 0) for each in pictures] == [t >= 7 for t in times]
-    assert len(draws) <= 2 * (LENGTH + 1)  # A pass without the plane, and one with it.
+    assert len(draws) == len(times) // 2

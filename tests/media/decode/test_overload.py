@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scene.media.decode.clips import open_clip, read_pictures
-from scene.media.decode.turns import Turns
+from scene.media.decode.scheduler import DecodeScheduler
 from tests.support.media import barcode, gradient, write_clip
 
 
@@ -62,16 +62,16 @@ def test_a_decoder_that_is_ahead_loses_no_frame(tmp_path, live_at):
     assert seen == list(range(60))
 
 
-def test_turns_go_by_weight_and_starve_nobody():
-    turns, served = Turns(1), []
+def test_the_scheduler_goes_by_weight_and_starves_nobody():
+    scheduler, served = DecodeScheduler(1), []
 
     def decode(weight):
-        had = 0.0
+        virtual_time = 0.0
         while len(served) < 400:
-            had = turns.take(had, weight)
+            virtual_time = scheduler.acquire(virtual_time, weight)
             served.append(weight)
             time.sleep(0.001)
-            turns.give_back()
+            scheduler.release()
 
     with ThreadPoolExecutor(9) as pool:
         list(pool.map(decode, [3, 3, 3, 3, 1, 1, 1, 1, 0]))

@@ -1,7 +1,6 @@
 """Every clip shows exactly the frame that is due. The frames carry their number as a barcode."""
 
 import threading
-import time
 from fractions import Fraction
 
 import numpy as np
@@ -13,9 +12,11 @@ from PIL import Image
 import scene
 from scene.media.decode import player as player_module
 from scene.media.decode.clips import open_clip
-from scene.media.decode.player import QUEUE_LENGTH, Player
+from scene.media.decode.planner import QUEUE_LENGTH
+from scene.media.decode.player import Player
 from scene.model.timing.playback import Playback
 from scene.model.video.clip import FrameTimes
+from tests.support.desktop import eventually
 from tests.support.media import barcode, grey, read_barcode, write_clip, write_native, write_picture
 
 WITH_B_FRAMES = {"crf": "18", "g": "8", "bf": "3", "x264-params": "b-adapt=0:open-gop=1:scenecut=0"}
@@ -141,16 +142,16 @@ def test_a_stalled_decoder_never_blocks_and_its_lost_frames_are_counted(tmp_path
     monkeypatch.setattr(player_module, "read_pictures", stalling)
     player = Player(clip, Playback(clip.times))
     player.request(0)
-    assert player.take(wait=True).frame == 0
+    assert player.take(wait=True).number == 0
     for position in range(1, 11):
         player.request(position)
-        assert player.take(wait=False).frame == 0
+        assert player.take(wait=False).number == 0
     gate.set()
-    assert player.take(wait=True).frame == 10
-    assert (player.shown, player.dropped) == (2, 9)
-    time.sleep(0.2)
-    assert max(decoded) <= 10 + QUEUE_LENGTH + 1
+    assert player.take(wait=True).number == 10
+    assert player.counts() == {"shown": 2, "dropped": 9}
+    eventually(lambda: max(decoded) >= 10 + QUEUE_LENGTH + 1)
     player.close()
+    assert max(decoded) == 10 + QUEUE_LENGTH + 1
 
 
 @pytest.mark.parametrize("movflags", ["faststart", "frag_keyframe+empty_moov"])

@@ -32,7 +32,9 @@ def test_busy_then_live_then_unplugged(monkeypatch):
     with closing(webcam.Webcam("0", source)) as camera:
         eventually(lambda: "busy" in (camera.problem or ""))
         free.set()
-        eventually(lambda: camera.newest() and camera.newest().number == 30, "the newest frame")
+        eventually(
+            lambda: camera.newest() and camera.newest().frame.number == 30, "the newest frame"
+        )
         unplugged.set()
         eventually(lambda: "unplugged" in (camera.problem or ""))
 

@@ -1,4 +1,4 @@
-"""Models, boxes and occluders. They write depth, which the quads are then tested against."""
+"""Draws models, boxes and occluders. They write depth, which the quads are then tested against."""
 
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
@@ -10,11 +10,18 @@ from scene.model.geometry.material import CLAMP, MIRROR, REPEAT, Material, Pictu
 from scene.model.geometry.mesh import Model, Posed, Primitive
 from scene.model.geometry.transforms import Floats, Triple
 from scene.model.item import Item
-
-from .covers import Covers
-from .host import Host
-from .passes import Arrangement, Order
-from .programs import blend_state, make_geom, matrix_input, picture_texture, program, set_inputs
+from scene.render.drawer import Drawer, Order, PlaceAmongQuads, RenderItem
+from scene.render.frame_state import FrameState
+from scene.render.host import Host
+from scene.render.programs import (
+    blend_state,
+    make_geom,
+    matrix_input,
+    picture_texture,
+    program,
+    set_inputs,
+)
+from scene.render.versioned import Versioned
 
 _COLUMNS = {"a_position": 3, "a_normal": 3, "a_tangent": 4, "a_color": 4, "a_UV12": 4, "a_UV34": 4}
 _SKIN_COLUMNS = {"a_joints": 4, "a_moreJoints": 4, "a_weights": 4, "a_moreWeights": 4}
@@ -27,60 +34,55 @@ _textures: WeakKeyDictionary[Picture, core.Texture] = WeakKeyDictionary()
 _geoms: WeakKeyDictionary[Primitive, core.Geom] = WeakKeyDictionary()
 
 
-class Solids:
-    def __init__(self, host: Host, parent: core.NodePath, covers: Covers) -> None:
-        self._covers = covers
-        self.root = parent.attach_new_node("solids")
+class SolidDrawer(Drawer):
+    needs_depth = True
+
+    def setup(self) -> None:
         self.root.set_depth_test(True)
         self.root.set_attrib(blend_state("straight"))
-        self.version = 0
-        self._host = host
-        self._solids: list[_Solid] = []
+        self._solids: list[tuple[int, _Solid]] = []  # with their items' numbers
 
-    def set_props(self, items: Sequence[tuple[Item, str | None]]) -> None:
-        """Each with the mask that hides it."""
-        old = {solid.key: solid for solid in self._solids}
+    def load(self, items: Sequence[RenderItem]) -> None:
+        old = {solid.key: solid for _, solid in self._solids}
+        self.root.node().remove_all_children()
         self._solids = []
-        for item, cover in items:
-            key = _key(item)
-            solid = old.pop(key) if key in old else _Solid(self._host, self.root, item)
-            set_inputs(solid.root, **self._covers.inputs(cover) if cover else {})
-            solid.item, solid.placed = item, None
-            self._solids.append(solid)
-        kept = {solid.root for solid in self._solids}
-        for node in self.root.get_children():
-            if node not in kept:
-                node.remove_node()
-        self.version += 1
+        for number, item, _, _, mask in items:
+            solid = old.pop(_key(item), None) or _Solid(self.host, item)
+            solid.root.reparent_to(self.root)
+            set_inputs(solid.root, **self.masks.inputs(mask))
+            solid.item = item
+            solid.invalidate()
+            self._solids.append((number, solid))
 
-    def place(self, worlds: Floats, opacities: Floats, elapsed: Floats) -> None:
-        for solid, world, opacity, clock in zip(
-            self._solids, worlds, opacities, elapsed, strict=True
-        ):
-            self.version += solid.place(world, float(opacity), float(clock))
+    def update(self, frame: FrameState) -> None:
+        worlds, opacities, elapsed = frame.items.worlds, frame.items.opacities, frame.items.elapsed
+        for number, solid in self._solids:
+            solid.place(worlds[number], float(opacities[number]), float(elapsed[number]))
+        self.changed("solids", [solid.version for _, solid in self._solids])
 
-    def arrange(self, arrangement: Arrangement) -> None:
-        """See-through parts go from back to front, among the quads."""
+    def sort(self, frame: FrameState, place_among_quads: PlaceAmongQuads) -> None:
         depths = [
-            (float(-arrangement.view[2] @ solid.world @ part.centre), part.node, solid)
-            for solid in self._solids
-            for part in solid.see_through
+            (float(-frame.view[2] @ solid.world @ part.centre), part.node, solid)
+            for _, solid in self._solids
+            for part in solid.transparent_parts
         ]
         depths.sort(key=lambda each: -each[0])
         for rank, (depth, node, solid) in enumerate(depths):
             within = rank * _ROOM_BETWEEN_QUADS // len(depths)
-            node.set_bin("fixed", arrangement.place_for(depth, solid.box) + within)
+            node.set_bin("fixed", place_among_quads(depth, solid.box) + within)
 
 
-class _Solid:
-    def __init__(self, host: Host, parent: core.NodePath, item: Item) -> None:
+class _Solid(Versioned):
+    """The nodes of one item's model."""
+
+    def __init__(self, host: Host, item: Item) -> None:
+        super().__init__()
         self.item = item
         self.key = model, colour, self._is_occluder, is_behind = _key(item)
-        self.root = parent.attach_new_node("solid")
-        self.placed: tuple[bytes, float, float] | None = None
+        self.root = core.NodePath("solid")
         self.world: Floats = np.eye(4)
-        self._object_to_world: Floats = self.world
-        self.see_through: list[_Part] = []
+        self._world_from_object: Floats = self.world
+        self.transparent_parts: list[_Part] = []
         self._is_mirrored = False
         if self._is_occluder:
             self.root.set_attrib(core.ColorWriteAttrib.make(core.ColorWriteAttrib.C_off))
@@ -95,45 +97,40 @@ class _Solid:
 
     @property
     def box(self) -> Floats:
-        """The unit box round it, to the world."""
-        return self._object_to_world @ self.item.reach
+        """The matrix from the unit box to the world, round all that the model reaches."""
+        return self._world_from_object @ self.item.reach
 
-    def place(self, world: Floats, opacity: float, elapsed: float) -> bool:
-        """Whether anything changed."""
+    def place(self, world: Floats, opacity: float, elapsed: float) -> None:
+        """Moves, fades and poses the model. `elapsed` is the time on its item's clock."""
         item, solid = self.item, self.item.solid
         assert solid
+        if self.changed("placement", (world.tobytes(), opacity)):
+            self.world, self._world_from_object = world @ item.model_matrix, world
+            self._is_mirrored = bool(np.linalg.det(self.world) < 0)
+            (self.root.show if opacity else self.root.hide)()
+            set_inputs(self.root, u_opacity=opacity, u_world=matrix_input(self.world))
         time = solid.animation_time(elapsed - item.delay)
-        before, self.placed = self.placed, (world.tobytes(), opacity, time)
-        if before == self.placed:
-            return False
-        self.world, self._object_to_world = world @ item.model_matrix, world
-        (self.root.show if opacity else self.root.hide)()
-        set_inputs(self.root, u_opacity=opacity, u_world=matrix_input(self.world))
-        was_mirrored, self._is_mirrored = self._is_mirrored, bool(np.linalg.det(self.world) < 0)
-        if not before or before[2] != time or was_mirrored != self._is_mirrored:
+        if self.changed("pose", (time, self._is_mirrored)):
             pose = solid.model.pose(solid.animation, time)
             mirrors = np.linalg.det([each.matrix for each in pose]) < 0
             for part, posed, mirror in zip(self._parts, pose, mirrors.tolist(), strict=True):
                 part.pose(posed, mirror != self._is_mirrored)
-        if not self._is_occluder and (not before or (before[1] < 1) != (opacity < 1)):
-            self._sort_out(is_fading=opacity < 1)
-        return True
-
-    def _sort_out(self, *, is_fading: bool) -> None:
-        for part in self.see_through:
-            part.node.clear_bin()
-            part.node.clear_depth_write()
-        self.see_through = [part for part in self._parts if is_fading or part.blends]
-        for part in self.see_through:
-            part.node.set_depth_write(False)
+        if not self._is_occluder and self.changed("is fading", opacity < 1):
+            for part in self.transparent_parts:
+                part.node.clear_bin()
+                part.node.clear_depth_write()
+            self.transparent_parts = [part for part in self._parts if opacity < 1 or part.blends]
+            for part in self.transparent_parts:
+                part.node.set_depth_write(False)
 
 
-class _Part:
+class _Part(Versioned):
     """One primitive at one node. Joints move it in the shader, and morph targets here."""
 
     def __init__(
         self, parent: core.NodePath, posed: Posed, state: core.RenderState, is_occluder: bool
     ) -> None:
+        super().__init__()
         primitive = posed.primitive
         self.node = parent.attach_new_node(core.GeomNode("part"))
         if primitive not in _geoms:
@@ -143,7 +140,6 @@ class _Part:
         self.blends = primitive.material.blends
         self._is_two_sided = primitive.material.is_two_sided or is_occluder
         self._posed = posed
-        self._shown: dict[str, object] = {}
         self._joints = core.Texture("joints")
         if posed.joints is not None:
             count = len(posed.joints)
@@ -162,26 +158,22 @@ class _Part:
             # Panda3D keeps channels as BGRA.
             rows = posed.joints[:, :3, [2, 1, 0, 3]]
             self._joints.set_ram_image(rows.astype(np.float32).tobytes())
-        elif self._changes("matrix", posed.matrix.tobytes()):
+        elif self.changed("matrix", posed.matrix.tobytes()):
             set_inputs(self.node, u_part=matrix_input(posed.matrix))
-        if self._changes("mirror", is_mirrored):
+        if self.changed("mirror", is_mirrored):
             # Targets are drawn top row first, which turns every winding over once.
             back = _Faces.M_cull_clockwise if is_mirrored else _Faces.M_cull_counter_clockwise
             self.node.set_attrib(_Faces.make(_Faces.M_cull_none if self._is_two_sided else back))
             set_inputs(self.node, u_front=1.0 if is_mirrored else -1.0)
-        if posed.primitive.morphs is not None and self._changes("morph", posed.morphing.tobytes()):
+        if posed.primitive.morphs is not None and self.changed("morph", posed.morphing.tobytes()):
             positions, normals = posed.primitive.morphed(posed.morphing)
             array = self.node.node().modify_geom(0).modify_vertex_data().modify_array(0)
             rows = np.frombuffer(memoryview(array).cast("B"), np.float32).reshape(len(normals), -1)
             rows[:, :3], rows[:, 3:6] = positions, normals
 
-    def _changes(self, name: str, value: object) -> bool:
-        before, self._shown[name] = self._shown.get(name), value
-        return before != value
-
 
 def _key(item: Item) -> tuple[Model, Triple, bool, bool]:
-    """While this stays the same, its nodes can be kept."""
+    """Returns what a solid's nodes are built from. While that stays the same, they can be kept."""
     assert item.solid
     return item.solid.model, item.solid.colour, item.solid.is_occluder, item.is_behind
 

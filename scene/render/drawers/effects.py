@@ -10,15 +10,11 @@ from panda3d import core
 
 from scene.model.effect import NAMED_TEXTURES, TRANSPARENT_QUEUE, Effect, Image, Pass
 from scene.model.errors import InputError
-from scene.model.geometry.transforms import Floats, compose
-from scene.render.video.surface import Surface
-from scene.shaders import es100
-from scene.system.memory import kept_with_subject
-
-from .covers import Covers
-from .host import Host
-from .passes import Arrangement, Order
-from .programs import (
+from scene.model.geometry.transforms import compose
+from scene.render.drawer import Drawer, Order, PlaceAmongQuads, RenderItem
+from scene.render.frame_state import FrameState
+from scene.render.host import Host
+from scene.render.programs import (
     compile_log,
     first_diagnostic,
     make_geom,
@@ -26,13 +22,16 @@ from .programs import (
     picture_texture,
     set_inputs,
 )
+from scene.render.video.surface import SurfacePool
+from scene.shaders import es100
+from scene.system.memory import kept_with_subject
 
 # XR-Frame's plane lies in XZ. This stands it up to be our unit quad.
 _STAND_UP = compose((0, 0, 0), (90, 0, 0))
-# How many places there are for passes, from the first of each run.
+# These are how many places each group has for passes.
 _ROOM: dict[int, int] = {
-    Order.EARLY_EFFECTS: Order.SEE_THROUGH - Order.EARLY_EFFECTS,
-    Order.LATE_EFFECTS: Order.LINES - Order.LATE_EFFECTS,
+    Order.EARLY_EFFECTS: Order.TRANSPARENT - Order.EARLY_EFFECTS,
+    Order.LATE_EFFECTS: Order.END - Order.LATE_EFFECTS,
 }
 _ROOM_BETWEEN_QUADS = 1023
 _WIDTHS = {"2": 2, "3": 3, "4": 4}
@@ -44,43 +43,46 @@ _EQUATIONS = {
 _TESTS = {"LEQUAL": "less_equal", "GEQUAL": "greater_equal", "NOTEQUAL": "not_equal"}
 
 
-class Effects:
-    def __init__(self, host: Host, parent: core.NodePath, covers: Covers) -> None:
-        self._covers = covers
-        self.root = parent.attach_new_node("effects")
-        self.version = 0
-        self._host = host
-        self._users: list[tuple[Effect, Surface, core.NodePath]] = []
-        self._state: object = None
-        self._quads: Floats = np.zeros((0, 4))
+class EffectDrawer(Drawer):
+    needs_depth = True
 
-    def set_users(self, users: Sequence[tuple[Effect, Surface, str | None]]) -> None:
-        """Each with the mask that hides it."""
+    def setup(self) -> None:
+        self._surfaces = SurfacePool(self.host, deep=self.deep)
+
+    def load(self, items: Sequence[RenderItem]) -> None:
         self.root.node().remove_all_children()
+        self._numbers = [each.number for each in items]
         self._users = [
-            (effect, surface, self._attach(effect, cover)) for effect, surface, cover in users
+            (effect, surface, self._attach(effect, each.mask))
+            for each, surface in zip(items, self._surfaces.load(items), strict=True)
+            if (effect := each.item.effect)
         ]
-        self._state = None
 
-    def place(self, quads: Floats, opacities: Floats, time: float) -> None:
+    def update(self, frame: FrameState) -> None:
+        shapes, opacities = frame.items.shapes[self._numbers], frame.items.opacities[self._numbers]
+        if self.changed("camera", frame.camera):
+            # An effect gets the true projection, and its output is turned over afterwards.
+            matrices = {
+                "u_projection": frame.projection,
+                "u_vp": frame.projection @ frame.view,
+                "u_viewInverse": np.linalg.inv(frame.view),
+            }
+            set_inputs(self.root, **{name: matrix_input(each) for name, each in matrices.items()})
         versions = [surface.feed.version for _, surface, _ in self._users]
         is_timed = any("u_gameTime" in _inputs(effect) for effect, _, _ in self._users)
-        if self._state == (
-            state := (quads.tobytes(), opacities.tobytes(), versions, is_timed and time)
-        ):
+        state = shapes.tobytes(), opacities.tobytes(), versions, is_timed and frame.time
+        if not self.changed("users", state):
             return
-        self._state, self._quads = state, quads
-        self.version += 1
-        for (effect, surface, node), quad, opacity in zip(
-            self._users, quads, opacities, strict=True
+        for (effect, surface, node), shape, opacity in zip(
+            self._users, shapes, opacities, strict=True
         ):
-            if not opacity or surface.feed.picture is None:
+            if not opacity or not surface.feed.frame:
                 node.hide()
                 continue
             node.show()
             inputs = {
-                "u_world": matrix_input(quad @ _STAND_UP),
-                "u_gameTime": time,
+                "u_world": matrix_input(shape @ _STAND_UP),
+                "u_gameTime": frame.time,
                 es100.FADE_UNIFORM: float(opacity),
             }
             video = (
@@ -94,20 +96,10 @@ class Effects:
                     _blending(each.states, fading=opacity < 1 or node.has_tag("behind"))
                 )
 
-    def arrange(self, arrangement: Arrangement) -> None:
-        if not self._users:
-            return
-        view, projection, place_for = arrangement
-        # An effect gets the true projection, and its output is turned over afterwards.
-        projection = projection * [[1], [-1], [1], [1]]
-        matrices = {
-            "u_view": view,
-            "u_projection": projection,
-            "u_vp": projection @ view,
-            "u_viewInverse": np.linalg.inv(view),
-        }
-        set_inputs(self.root, **{name: matrix_input(matrix) for name, matrix in matrices.items()})
-        depths = np.round(self._quads[:, :, 3] @ -view[2], 6).tolist()
+    def sort(self, frame: FrameState, place_among_quads: PlaceAmongQuads) -> None:
+        """Orders the effects as XR-Frame does: by queue, then opaque ones near to far, and others far to near."""
+        shapes = frame.items.shapes[self._numbers]
+        depths = np.round(shapes[:, :, 3] @ -frame.view[2], 6).tolist()
 
         def rank(number: int) -> tuple[int, float]:
             queue = self._users[number][0].queue
@@ -121,20 +113,20 @@ class Effects:
             )
             # Our own quads are in the transparent queue, so an effect there is sorted among them.
             if effect.queue == TRANSPARENT_QUEUE:
-                first = place_for(depths[number], self._quads[number] * (1, 1, 0, 1))
+                first = place_among_quads(depths[number], shapes[number] * (1, 1, 0, 1))
             room = _ROOM.get(first, _ROOM_BETWEEN_QUADS)
             for part in node.get_children():
                 part.set_bin("fixed", first + min(taken[first], room - 1))
                 taken[first] += 1
 
-    def _attach(self, effect: Effect, cover: str | None) -> core.NodePath:
+    def _attach(self, effect: Effect, mask: str | None) -> core.NodePath:
         node = self.root.attach_new_node("effect")
         node.set_shader_inputs(**_values(effect))
-        if cover:
-            node.set_tag("behind", cover)
-            node.set_shader_inputs(**self._covers.inputs(cover))
+        if mask:
+            node.set_tag("behind", mask)
+            node.set_shader_inputs(**self.masks.inputs(mask))
         for each, shader in zip(
-            effect.passes, compiled(effect, self._host, bool(cover)), strict=True
+            effect.passes, compiled(effect, self.host, bool(mask)), strict=True
         ):
             part = node.attach_new_node(core.GeomNode("pass"))
             part.node().add_geom(_plane())
@@ -145,7 +137,7 @@ class Effects:
 
 @kept_with_subject
 def compiled(effect: Effect, host: Host, is_behind: bool) -> list[core.Shader]:
-    """Raises InputError with the line in the user's file."""
+    """Compiles an effect's passes. A mistake raises InputError with the line in the user's file."""
     return [_compile(host, each, effect.macros, is_behind) for each in effect.passes]
 
 
@@ -175,7 +167,7 @@ def _inputs(effect: Effect) -> dict[str, es100.Input]:
 
 @kept_with_subject
 def _values(effect: Effect) -> dict[str, Any]:
-    """A uniform that nothing sets is zero, as in WebGL."""
+    """Returns an effect's constant shader inputs. A uniform that nothing sets is zero, as in WebGL."""
     values: dict[str, Any] = {}
     for name, declared in _inputs(effect).items():
         if name in ("u_view", "u_projection", "u_vp", "u_viewInverse"):

@@ -1,0 +1,122 @@
+"""Draws clips, stills, text and planes as quads, from back to front."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from itertools import takewhile
+
+import numpy as np
+from panda3d import core
+
+from scene.model.geometry.draw_order import draw_order
+from scene.model.geometry.quad_cuts import Piece
+from scene.model.geometry.quad_pairs import screen_bounds
+from scene.model.geometry.transforms import BOX_CORNERS, QUAD_CORNERS, Floats, Triple
+from scene.render.drawer import Drawer, Order, PlaceAmongQuads, RenderItem
+from scene.render.frame_state import TOP_ROW_FIRST, FrameState
+from scene.render.video import footprints
+from scene.render.video.footprints import Footprint
+from scene.render.video.surface import Surface, SurfacePool
+
+from .quad import Quad, packed_matrices
+
+
+class QuadDrawer(Drawer):
+    """Quads never write depth, so they cut no holes, and are sorted on the CPU instead."""
+
+    place_for: PlaceAmongQuads
+
+    def setup(self) -> None:
+        self._surfaces = SurfacePool(self.host, deep=self.deep)
+        self._shown: dict[Surface, tuple[Footprint, list[Quad]]] = {}  # those in view
+
+    def load(self, items: Sequence[RenderItem]) -> None:
+        self.root.node().remove_all_children()
+        self._numbers = np.array([each.number for each in items], int)
+        self._quads = []
+        for each, surface in zip(items, self._surfaces.load(items), strict=True):
+            assert each.item.quad
+            blend, mask = each.item.quad.blend, self.masks.inputs(each.mask)
+            self._quads.append(Quad(self.host, self.root, surface, blend, each.framing, mask))
+        shown = [np.multiply(quad.surface.pixels, quad.framing.window[2:]) for quad in self._quads]
+        self._pixels = np.array(shown, float).reshape(-1, 2)  # the stored pixels that each spans
+        self._feeds = list({quad.surface.feed: None for quad in self._quads})
+
+    def test_depth(self, is_on: bool) -> None:
+        """Lets solids hide the quads. The offset shows a clip that lies on a box's face."""
+        tests = core.RenderAttrib
+        self.root.set_attrib(
+            core.DepthTestAttrib.make(tests.M_less_equal if is_on else tests.M_none)
+        )
+        self.root.set_depth_offset(2 * is_on)
+
+    def update(self, frame: FrameState) -> None:
+        shapes, opacities = frame.items.shapes[self._numbers], frame.items.opacities[self._numbers]
+        if not all(feed.frame for feed in self._feeds):
+            opacities = opacities * [bool(quad.surface.feed.frame) for quad in self._quads]
+        if has_moved := self.changed("placements", (shapes.tobytes(), opacities.tobytes())):
+            placements = zip(self._quads, packed_matrices(shapes), opacities.tolist(), strict=True)
+            for quad, world, opacity in placements:
+                quad.place(world, opacity)
+        if is_sorted := self.changed("camera", frame.camera) or has_moved:
+            self._sort(shapes, opacities, frame)
+        for surface, (footprint, users) in self._shown.items():
+            if surface.prepare(footprint, whole=frame.show_matte) or is_sorted:
+                for quad in users:
+                    quad.bind_surface(show_matte=frame.show_matte)
+        self.changed("surfaces", [surface.version for surface in self._shown])
+
+    def layers(self) -> list[Quad]:
+        """Returns the quads from the back up to the first that is drawn in several pieces."""
+        quads = (self._quads[piece.quad] for piece in self._order)
+        return [*takewhile(lambda quad: not quad.is_cut, quads)]
+
+    def _sort(self, shapes: Floats, opacities: Floats, frame: FrameState) -> None:
+        """Orders the quads that are in view, and measures how large each surface is on screen."""
+        clip_from_world = TOP_ROW_FIRST @ frame.projection @ frame.view
+        measured = footprints.measure(clip_from_world @ shapes, self._pixels, frame.size)
+        visible = np.flatnonzero(measured.in_view & (opacities > 0))
+        numbers = visible.tolist()
+        order = draw_order(shapes[visible], np.linalg.inv(frame.view)[:3, 3], clip_from_world)
+        if len(visible) < len(shapes):
+            order = [Piece(numbers[quad], cuts) for quad, cuts in order]
+        if self.changed("order", order):
+            self._order = order
+            pieces: list[list[tuple[int, tuple[Triple, ...]]]] = [[] for _ in self._quads]
+            for place, (index, cuts) in enumerate(order):
+                pieces[index].append((_bin_order(place), cuts))
+            for quad, own in zip(self._quads, pieces, strict=True):
+                quad.arrange(own)
+        self.place_for = _placer(shapes, order, clip_from_world)
+        users = defaultdict(list)
+        for index in numbers:
+            users[self._quads[index].surface].append(index)
+        for hidden in self._shown.keys() - users.keys():
+            hidden.release()
+        self._shown = {
+            surface: (measured.over(indices), [self._quads[index] for index in indices])
+            for surface, indices in users.items()
+        }
+
+
+def _placer(shapes: Floats, order: list[Piece], clip_from_world: Floats) -> PlaceAmongQuads:
+    """Returns a function that places a box after the last further quad that it overlaps on screen."""
+
+    @cache
+    def sorted_quads() -> tuple[Floats, Floats, Floats]:
+        drawn = shapes[[piece.quad for piece in order]]
+        depths = drawn[:, :, 3] @ clip_from_world[3]
+        return depths, *screen_bounds(QUAD_CORNERS @ drawn.mT, clip_from_world)
+
+    def place_for(depth: float, box: Floats) -> int:
+        depths, lows, highs = sorted_quads()
+        low, high = screen_bounds((BOX_CORNERS @ box.T)[None], clip_from_world)
+        covered = (depths > depth) & ((lows < high) & (low < highs)).all(axis=0)
+        return _bin_order(int(np.flatnonzero(covered).max(initial=-1))) + 1
+
+    return place_for
+
+
+def _bin_order(place: int) -> int:
+    """Spreads the sorted pieces out in Panda3D's bin, to leave room for other drawers' nodes."""
+    return Order.TRANSPARENT + 1024 * (place + 1)
