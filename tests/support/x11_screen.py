@@ -40,10 +40,10 @@ class Screen:
         ).stdout
 
     def key(self, *names):
-        self.xdotool("key", "--delay", 60, *names)
+        self.xdotool("key", "--delay", 0, *names)
 
     def write(self, text):
-        self.xdotool("type", "--delay", 60, "--", text)
+        self.xdotool("type", "--delay", 0, "--", text)
 
     def point(self, x, y):
         self.xdotool("mousemove", round(x), round(y))
@@ -70,7 +70,7 @@ class Screen:
         self.xdotool("windowsize", self.window, width, height)
 
     def window_box(self):
-        """Its left, top, width and height."""
+        """Returns the window's left, top, width and height."""
         lines = self.xdotool("getwindowgeometry", "--shell", self.window).split()
         return [int(line.split("=")[1]) for line in lines[1:5]]
 
