@@ -135,7 +135,10 @@ def write_files(folder: Path) -> None:
 
 
 def scene_text(cycle: int, *, has_guests: bool) -> str:
-    """The guests need decoders, sounds, textures, buffers and trackers that the other version frees."""
+    """Returns the scene with or without its guests.
+
+    The guests need decoders, sounds, textures, buffers and trackers that the other version frees.
+    """
     clip = {"anchor": "card", "alpha": "right", "width": 0.08, "position": [0, 0, 0.01]}
     objects: list[dict[str, Any]] = [
         {**clip, "name": "steady", "video": "steady.mp4", "rotation": [0, 0, cycle % 360]},
@@ -165,7 +168,7 @@ def until(condition: Callable[[], object], what: str) -> Iterator[None]:
 
 
 class Endurance(Session):
-    """Takes one step of its script after each tick. Each step waits to see its own effect."""
+    """A session that takes one step of its script after each tick, and waits for the step's effect."""
 
     def __init__(
         self, path: Path, window: Window, plugged: threading.Event, goes_on: Callable[[int], bool]
@@ -178,7 +181,7 @@ class Endurance(Session):
         self._plugged = plugged
         self._random = random.Random(0)
         self._script = self._cycles(goes_on)
-        # Its text keeps the panel of messages up, whose texture would otherwise come and go.
+        # The readout keeps the panel of messages up, whose texture would otherwise come and go.
         self.stats.is_shown = True
 
     def _tick(self, is_first: bool) -> None:
@@ -232,7 +235,7 @@ class Endurance(Session):
         yield from until(lambda: all(shown(name) >= wanted[name] for name in wanted), "frames")
 
     def _sample_at_rest(self) -> Iterator[None]:
-        """A playing decoder closes its file and its threads each time round, so this pauses."""
+        """Samples while paused, as a playing decoder closes its file and threads each time round."""
         self.clock.pause()
         self.clock.seek(0)
         counts: list[object] = []
@@ -260,7 +263,7 @@ class Endurance(Session):
 
 
 def grown(samples: Sequence[Sample]) -> list[str]:
-    """Whatever stays above the first third's median for the whole of the last third."""
+    """Returns the measures that stay above the first third's median for the whole of the last third."""
     third = max(len(samples) // 3, 1)
     allowance = ALLOWED_IN_A_SHORT_RUN if len(samples) < SHORT_RUN else ALLOWED
     return [

@@ -15,7 +15,7 @@ def main() -> None:
 
     def interrupt(_number: int, frame: FrameType | None) -> None:
         nonlocal was_interrupted
-        if _is_loading_extension(frame):  # Panda3D's would crash on an exception.
+        if _is_loading_extension(frame):  # An exception there can crash Panda3D.
             _exit_interrupted()
         was_interrupted = True  # A library may turn the exception into another.
         raise KeyboardInterrupt

@@ -39,7 +39,7 @@ def environment(display):
 
 
 class Desktop(Screen):
-    """The screen has the keys, the mouse and the signals. Places are in the window's pixels."""
+    """The program under test, on a screen with keys and a mouse. Places are in the window's pixels."""
 
     def __init__(self, folder):
         super().__init__()
@@ -47,7 +47,11 @@ class Desktop(Screen):
         self.app = None
 
     def open(self, *arguments, prelude="", scale=1):
-        """`prelude` is Python that runs first, to stand in for hardware. No `scale` is the display's."""
+        """Starts the program, and waits for its window.
+
+        `prelude` is Python that runs first, to stand in for hardware. A `scale` of None is the
+        display's.
+        """
         script = f"{prelude}\nfrom scene.cli import main\nmain()"
         arguments = [*map(str, arguments), *(["--scale", str(scale)] if scale else [])]
         with (self.folder / "stderr.txt").open("w") as log:
@@ -74,7 +78,7 @@ class Desktop(Screen):
 
     @contextmanager
     def stalled(self):
-        """Whatever is done meanwhile reaches the program in one tick."""
+        """Suspends the program, so that all input during the block reaches it in one tick."""
         self.suspend()
         yield
         self.resume()
@@ -84,7 +88,7 @@ class Desktop(Screen):
         self.key("Return")
 
     def widgets(self):
-        """Those of the last frame. Needs WIDGET_MAP as the prelude."""
+        """Returns the last frame's widgets by label. The prelude has to be WIDGET_MAP."""
 
         def read():
             # Windows refuses to open a file while it is being replaced.
@@ -94,7 +98,7 @@ class Desktop(Screen):
         return eventually(read, f"the editor; {self.errors}")
 
     def widget(self, label):
-        """Its left, top, right and bottom."""
+        """Waits for a widget, and returns its left, top, right and bottom."""
         try:
             return eventually(lambda: self.widgets().get(label), label)
         except AssertionError as error:
@@ -122,7 +126,7 @@ class Desktop(Screen):
         self.press(label)
 
     def enter(self, label, text, column=0, columns=1):
-        """Into a field, which may be scrolled out of the inspector or be one of several numbers."""
+        """Types into a field, or into one `column` of a field with several numbers."""
         self.settle()
         left, top, right, bottom = self.widget(label)
         self.click(left + (right - left) * (column + 0.5) / columns, (top + bottom) / 2)
@@ -147,7 +151,7 @@ class Desktop(Screen):
         super().close()
 
 
-# Runs in the program under test, and keeps a file of where each of the editor's widgets is.
+# This runs in the program under test, and keeps a file of where each of the editor's widgets is.
 FULL_WIDGET_MAP = """
 import contextlib, json, os
 from imgui_bundle import imgui
@@ -193,7 +197,7 @@ def ending(self, **keys):
     in_menus.clear()
 imgui_backend.ImGuiBackend.end = ending
 """
-# With the timeline as low as it goes, which leaves the picture 660x594 in a window of 1200x700.
+# This also makes the timeline as low as it goes, which leaves the picture 660x594 in 1200x700.
 WIDGET_MAP = (
     FULL_WIDGET_MAP + "from scene.system.cache.preferences import prefer\nprefer(bottom=68)\n"
 )

@@ -23,7 +23,7 @@ _MOVE_TO, _WHEEL, _EXTENDED_KEY, _KEY_UP = 0x8001, 0x800, 1, 2
 _CTRL_C, _CONSOLE_CLOSED = 0, 2
 _KEEP_SIZE, _KEEP_PLACE, _ANY_SIZE, _TOPMOST, _PER_MONITOR_DPI = 1, 2, 0x400, -1, -3
 
-# Taken again by the same process, it does not wait.
+# The same process can take this lock again without waiting.
 _TURN = FileLock(Path(tempfile.gettempdir(), "alphastage-desktop.lock"))
 
 # Keys must type their own letters whatever the tester's language, and Ctrl-C may be inherited as ignored.
@@ -66,7 +66,7 @@ class Screen:
         return None
 
     def focus(self):
-        """Only the thread that has the foreground may give it away, so this joins that thread."""
+        """Brings the window to the front, by joining the one thread that may give the front away."""
         if (front := user.GetForegroundWindow()) != self.window:
             threads = kernel.GetCurrentThreadId(), user.GetWindowThreadProcessId(front, None)
             user.AttachThreadInput(*threads, True)
@@ -87,7 +87,7 @@ class Screen:
 
     def point(self, x, y, flags=0):
         left, top, *_ = self.window_box()
-        # In 65536ths of the screen.
+        # Windows counts in 65536ths of the screen.
         x, y = (
             int((start + round(at) + 0.5) * 65536 / side)
             for start, at, side in zip((left, top), (x, y), self.screen_size, strict=True)
@@ -121,7 +121,7 @@ class Screen:
         self._place(0, 0, width, height, _KEEP_PLACE | _ANY_SIZE)
 
     def window_box(self):
-        """The left, top, width and height of what is inside its frame."""
+        """Returns the left, top, width and height of the window, without its frame."""
         corner, inside = wintypes.POINT(), wintypes.RECT()
         user.ClientToScreen(self.window, byref(corner))
         user.GetClientRect(self.window, byref(inside))
@@ -140,7 +140,7 @@ class Screen:
         self._console_event(_CTRL_C)
 
     def hang_up(self):
-        """Windows ends a process once it has handled the closing of its console."""
+        """Closes the program's console, and then ends the program, as Windows does."""
         self._console_event(_CONSOLE_CLOSED)
         kernel.TerminateProcess(c_void_p(int(self.app._handle)), 0)
 
@@ -156,7 +156,7 @@ class Screen:
             time.sleep(0.03)
 
     def _require_focus(self):
-        """Input goes to whichever program is in front, and must never reach one of the tester's."""
+        """Fails unless the window is in front, so that no input reaches the tester's programs."""
         self.focus()
         assert user.GetForegroundWindow() == self.window, "another window has the keyboard"
 
@@ -168,7 +168,7 @@ class Screen:
         user.SetWindowPos(self.window, c_void_p(_TOPMOST), *box_and_flags)
 
     def _console_event(self, event):
-        """As Windows delivers one: on a new thread, at an address that is the same in every process."""
+        """Sends a console event as Windows does: on a new thread, at an address common to all processes."""
         routine = ctypes.WinDLL("kernelbase").CtrlRoutine
         process = c_void_p(int(self.app._handle))
         thread = kernel.CreateRemoteThread(process, None, None, routine, c_size_t(event), 0, None)

@@ -17,13 +17,8 @@ from scene.model.timing.keyframes import EASES
 
 from . import widgets
 
-_TRACK, _TICK, _KEY, _CHOSEN, _HEAD = (
-    0xFF2A2422,
-    0xFF988E88,
-    0xFF40C0FF,
-    0xFFFFFFFF,
-    0xFFFFB060,
-)  # ABGR
+_TRACK, _TICK, _HEAD = 0xFF2A2422, 0xFF988E88, 0xFFFFB060  # ABGR
+_KEY, _CHOSEN = 0xFF40C0FF, 0xFFFFFFFF
 _BARS = {"video": 0xB07840, "audio": 0x60984A}
 _PLAIN_BAR = 0x786A62
 _RULER, _GRIP, _KEY_RADIUS = 24, 7, 6
@@ -282,7 +277,7 @@ class Timeline:
                 (end, math.inf if lasts else end, 0x48),
             )
             for since, until, alpha in parts:
-                # Square, since software OpenGL is slow at the slivers of a long round one.
+                # Bars are square, since software OpenGL is slow at the slivers of a long round one.
                 if (low := max(self._x(since), self._left)) < (high := min(self._x(until), right)):
                     canvas.add_rect_filled(
                         (low, corner.y + 3), (high, bottom - 3), alpha << 24 | colour
