@@ -1,4 +1,4 @@
-"""A new kind of object, anchor or trigger condition takes only what the architecture page says."""
+"""A new object, visual, post pass, anchor or trigger condition takes only what the architecture page says."""
 
 import json
 import math
@@ -9,7 +9,10 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
+from panda3d import core
 
+from scene import shaders
+from scene.app.frame.step import FrameStep
 from scene.app.live import commands
 from scene.app.load.loader import load_project
 from scene.app.load.objects import LOADERS
@@ -18,20 +21,27 @@ from scene.editor.edits import arranging
 from scene.editor.panels.behaviour import conditions_for
 from scene.media.paint.patterns import colour_asset
 from scene.model.geometry.transforms import compose
-from scene.model.item import ItemSound, QuadVisual
+from scene.model.item import ItemSound, QuadVisual, Visual
+from scene.model.picking import ScreenCamera, pick
 from scene.model.schema import Anchor, SceneObject
 from scene.model.schema.fields import Colour, File
 from scene.model.source.editing import edited
 from scene.model.targets import Located, Tracked
 from scene.model.timing.conditions import CONDITIONS, Condition
 from scene.model.timing.playback import Playback
+from scene.model.video.alpha_layout import Rect
 from scene.model.video.clip import FrameTimes, SoundTrack, file_signature
+from scene.render.drawer import Drawer
+from scene.render.host import headless_host
+from scene.render.post import chain
+from scene.render.post.post_pass import PostPass
+from scene.render.programs import attach_quad, blend_state, matrix_input, program, set_inputs
 from scene.tracking.live import LiveTracker
 from scene.tracking.locator import Locator, PictureRequest
 from scene.tracking.locators import LOCATORS
 from tests.conftest import ROOT
 from tests.support.desktop import eventually
-from tests.support.media import read_frames, read_sound, solid, write_clip
+from tests.support.media import read_frames, read_sound, solid, write_clip, write_picture
 
 
 @pytest.fixture
@@ -64,6 +74,180 @@ def test_an_object_kind_is_a_class_and_a_loader(own_kinds, monkeypatch, studio, 
     assert np.allclose(read_frames("o.mp4")[0][32, 48], (0, 255, 0), atol=4)
     assert read_sound("o.mp4").std() == pytest.approx(0.354, abs=0.03)
     assert cli("export", path, "--to", "xr-frame", "-o", "out").status == 0
+
+
+BACK, RED, LIME = (32, 64, 128), (255, 0, 0), (0, 255, 0)
+RING_SHADERS = (
+    """#version 120
+    uniform mat4 u_world, u_view, u_projection;
+    attribute vec3 a_position;
+    varying vec2 v_place;
+    void main() {
+        v_place = a_position.xy;
+        gl_Position = u_projection * u_view * u_world * vec4(a_position, 1.0);
+    }""",
+    """#version 120
+    uniform float u_opacity;
+    varying vec2 v_place;
+    void main() {
+        gl_FragColor = vec4(0.0, 1.0, 0.0, u_opacity * step(abs(length(v_place) - 0.375), 0.125));
+    }""",
+)
+
+
+class RingDrawer(Drawer):
+    """The third file of a new visual: its own, in render/drawers/."""
+
+    def load(self, items):
+        self.root.node().remove_all_children()
+        self.root.set_shader(core.Shader.make(core.Shader.SL_GLSL, *RING_SHADERS))
+        self.root.set_attrib(blend_state("straight"))
+        self.nodes = {each.number: attach_quad(self.root) for each in items}
+
+    def update(self, frame):
+        for number, node in self.nodes.items():
+            shape, opacity = frame.items.shapes[number], float(frame.items.opacities[number])
+            if self.changed(number, (shape.tobytes(), opacity)):
+                set_inputs(node, u_world=matrix_input(shape), u_opacity=opacity)
+
+    def sort(self, frame, place_among_quads):
+        for number, node in self.nodes.items():
+            shape = frame.items.shapes[number]
+            depth = -frame.view[2] @ shape[:, 3]
+            node.set_bin("fixed", place_among_quads(depth, shape * (1, 1, 0, 1)))
+
+
+@pytest.fixture
+def ring_visual(own_kinds, monkeypatch):
+    """Adds `ring: DIAMETER`, a green ring whose hole is half as wide."""
+
+    # The first file is model/schema/objects.py.
+    class RingObject(SceneObject):
+        key = "ring"
+        ring: float
+
+        def measured(self, natural):
+            return self.ring, self.ring, 0
+
+    # The second is app/load/objects.py.
+    class RingVisual(Visual):
+        drawer = f"{__name__}:RingDrawer"
+
+        def is_hit(self, item, point, alpha_at):
+            return 0.25 <= math.hypot(*point[:2]) <= 0.5
+
+    monkeypatch.setitem(LOADERS, RingObject, lambda item, *_: replace(item, visual=RingVisual()))
+    return RingVisual
+
+
+def ring_radii(centre_x=48):
+    """Each pixel's distance from a ring's centre, at 64 pixels to the metre."""
+    rows, columns = np.indices((64, 96)) + 0.5
+    return np.hypot(columns - centre_x, rows - 32) / 64
+
+
+def test_a_new_visual_is_drawn_moved_and_faded(ring_visual, studio):
+    keys = [
+        {"time": 1, "position": [0, 0, 0], "opacity": 1},
+        {"time": 2, "position": [0.25, 0, 0], "opacity": 0.5},
+    ]
+    frames = studio.frames([{"ring": 0.8, "keyframes": keys}], np.arange(21) / 10)
+    for frame, centre, opacity in ((frames[0], 48, 1), (frames[20], 64, 0.5)):
+        reach = np.abs(ring_radii(centre) - 0.3)
+        assert np.allclose(
+            frame[reach < 0.09, :3], np.average([LIME, BACK], 0, [opacity, 1 - opacity]), atol=1
+        )
+        assert (frame[reach > 0.11, :3] == BACK).all()
+
+
+def test_a_new_visual_is_sorted_among_quads_that_stand_still(ring_visual, studio):
+    """Unchanging quads are cached, and must not take the ring's place in the order with them."""
+    keys = [{"time": 0, "position": [0, 0, 0.02]}, {"time": 4, "position": [0, 0, -0.02]}]
+    objects = [{"ring": 0.8, "keyframes": keys}, {"plane": [2, 0.1], "color": "red"}]
+    frames = studio.frames(objects, np.arange(40) / 10)
+    assert [tuple(frames[at][32, 67, :3]) for at in (0, 19, 21, 39)] == [LIME, LIME, RED, RED]
+    assert tuple(frames[39][13, 48, :3]) == LIME
+
+
+def test_a_new_visual_is_framed_and_takes_taps_by_its_own_shape(ring_visual, studio):
+    objects = [{"ring": 30}, {"plane": [1, 1], "color": "red", "position": [0, 0, -1]}]
+    project = load_project(studio.write(objects, camera=None))
+    with closing(FrameStep(headless_host(), project, project.size)) as step:
+        rows = np.flatnonzero((step.picture_at(0)[:, 48, :3] == LIME).all(axis=1))
+        assert 0 < rows.min() < 12 and 52 < rows.max() < 63
+        eye = ScreenCamera(step.camera.view, step.camera.projection, Rect(0, 0, 96, 64))
+        points = (48, rows.min() + 3), (48, 32), (48, 26), (26, 10)
+        hits = [pick(project, step.scene_state, eye, at, lambda *_: 1) for at in points]
+    assert hits == [0, 1, None, None]
+
+
+@pytest.mark.parametrize("platform", ["web", "xr-frame"])
+def test_an_export_lists_a_visual_that_has_no_hook(ring_visual, monkeypatch, studio, cli, platform):
+    path = studio.write([{"name": "halo", "ring": 0.8}])
+    lost = cli("export", path, "--to", platform, "-o", "lost")
+    assert lost.status == 0 and "Not carried over: halo: a phone cannot draw" in lost.err
+    assert not list(studio.folder.glob("lost/**/halo*"))
+
+    monkeypatch.setattr(ring_visual, "exported", lambda *_: QuadVisual(colour_asset((0, 1, 0))))
+    path = studio.write([{"name": "halo", "ring": 0.9}])
+    carried = cli("export", path, "--to", platform, "-o", "carried")
+    assert carried.status == 0 and "halo" not in carried.err
+    (picture,) = studio.folder.glob("carried/assets/*")
+    assert np.allclose(read_frames(picture)[0], LIME, atol=2)
+
+
+def post_pass(monkeypatch, glsl, since):
+    """Adds a pass in three files: its shader, its class, and its place in `POST_PASSES`."""
+    source = "uniform sampler2D u_picture; uniform float u_time; varying vec2 v_UV;"
+    source += f"void main() {{ vec4 c = texture2D(u_picture, v_UV); gl_FragColor = {glsl}; }}"
+    name, text = f"{glsl}.frag", shaders.text
+    monkeypatch.setattr(shaders, "text", lambda asked: source if asked == name else text(asked))
+
+    class Pass(PostPass):
+        @staticmethod
+        def is_needed(frame):
+            return since <= frame.time < 9
+
+        def update(self, frame):
+            if self.changed("time", frame.time):
+                self.root.set_shader(program(self.host, "screen.vert", name, {}))
+                set_inputs(self.root, u_time=float(frame.time))
+
+    monkeypatch.setattr(chain, "POST_PASSES", [*chain.POST_PASSES, Pass])
+
+
+@pytest.mark.parametrize("kind", [{"plane": [0.5, 0.5]}, {"box": [0.5, 0.5, 0.001]}])
+def test_post_passes_change_the_content_in_order_and_not_the_backdrop(monkeypatch, studio, kind):
+    post_pass(monkeypatch, "vec4(c.rgb / u_time, c.a)", since=2)
+    post_pass(monkeypatch, "vec4(c.a - c.rgb, c.a)", since=4)
+    photo = write_picture(studio.folder / "photo.png", solid(BACK, (96, 64)))
+    entry = kind | {"color": "#c86400", "opacity": 0.5, "position": [0, 0.2, 0]}
+    frames = studio.frames([entry], [0, 2, 3, 4, 9], background=photo)
+    plain = 2.0 * frames[0][20, 48, :3] - BACK
+    colours = plain, plain / 2, plain / 3, 255 - plain / 4, plain
+    assert plain[0] > 100
+    for frame, colour in zip(frames, colours, strict=True):
+        assert np.allclose(frame[20, 48, :3], (colour + BACK) / 2, atol=2)
+        assert (frame[40:, :, :3] == BACK).all()
+
+
+def test_a_post_pass_costs_a_target_only_while_it_is_needed(monkeypatch, studio):
+    post_pass(monkeypatch, "c", since=2)
+    host, project = headless_host(), load_project(studio.write([{"box": [0.2, 0.2, 0.2]}]))
+    before, targets = host.engine.get_num_windows(), []
+    with closing(FrameStep(host, project, project.size)) as step:
+        for time in (0, 2, 9):
+            step.picture_at(time)
+            targets.append(host.engine.get_num_windows() - before)
+    assert targets == [1, 2, 1]
+
+
+def test_the_screen_layer_is_drawn_after_the_post_passes(monkeypatch, spot_scene, cli):
+    RedSpot.gate.set()
+    post_pass(monkeypatch, "vec4(0.0, 0.0, 0.0, 1.0)", since=0)
+    assert cli("render", spot_scene, "-o", "plain.png").status == 0
+    assert cli("render", spot_scene, "-o", "lines.png", "--debug").status == 0
+    assert read_frames("plain.png")[0].max() == 0 and read_frames("lines.png")[0].max() == 255
 
 
 class RedSpot(Locator):
