@@ -87,10 +87,8 @@ def play(
             )
         else:
             live = Session(loader, project, window, commands.COMMANDS)
-            figures, failure = (
-                live.run(exit_after, record, start_screen=source is None),
-                live.capture.failure,
-            )
+            figures = live.run(exit_after, record, start_screen=source is None)
+            failure = live.capture.failure
         if draft:
             draft.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
     if failure and record:

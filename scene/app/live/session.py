@@ -115,11 +115,8 @@ class Session:
         self._time, drawn_at = self.clock.now(), time.perf_counter()
         wait = is_first or self.capture.wants_screenshot
         is_captured = self.capture.is_recording or self.capture.wants_screenshot
-        step.ghosts = (
-            self.editing.selected_visuals(step.project)
-            if self.is_editing and not is_captured
-            else []
-        )
+        shows_ghosts = self.is_editing and not is_captured
+        step.ghosts = self.editing.selected_visuals(step.project) if shows_ghosts else []
         step.advance(
             self._time, wait=wait, jumped=self.clock.take_jump(), free=self.navigation.viewpoint
         )
@@ -321,19 +318,11 @@ class Session:
         step = self.step
         if self.editor and self.is_editing and "alt" not in button.held:
             self.editor.click(button, pointer)
-        elif (
-            button.name == "mouse1"
-            and (
-                number := pick(
-                    step.project,
-                    step.scene_state,
-                    self._eye(),
-                    pointer,
-                    step.object_streams.alpha_at,
-                )
-            )
-            is not None
-        ):
+        elif button.name == "mouse1":
+            alpha_at = step.object_streams.alpha_at
+            number = pick(step.project, step.scene_state, self._eye(), pointer, alpha_at)
+            if number is None:
+                return
             step.event_log.add(Event(self.clock.now(), "tap", step.project.items[number].name))
             if link := step.project.link(number):
                 self.ensure_editor().dialogs.ask_to_open(link, partial(self._open_link, link))

@@ -103,13 +103,9 @@ class Outliner:
         if selected != self._revealed:
             self._revealed = selected
             at = next((at for at, row in enumerate(self.rows) if row.location == selected), None)
-            if (
-                at is not None
-                and not 0
-                <= at * looks.ROW - imgui.get_scroll_y()
-                <= imgui.get_window_height() - looks.ROW
-            ):
-                imgui.set_scroll_y(at * looks.ROW - imgui.get_window_height() / 2)
+            scroll, height = imgui.get_scroll_y(), imgui.get_window_height()
+            if at is not None and not 0 <= at * looks.ROW - scroll <= height - looks.ROW:
+                imgui.set_scroll_y(at * looks.ROW - height / 2)
 
     def _row(self, row: Row, corner: ImVec2, width: float) -> None:
         context, canvas, item = self._context, imgui.get_window_draw_list(), row.item
@@ -176,11 +172,8 @@ class Outliner:
         """Follows a pressed row, and ends in a click or a drop when it is released."""
         if not self._pressed:
             return
-        (pressed, start), pointer, is_down = (
-            self._pressed,
-            imgui.get_mouse_pos(),
-            imgui.is_mouse_down(0),
-        )
+        pressed, start = self._pressed
+        pointer, is_down = imgui.get_mouse_pos(), imgui.is_mouse_down(0)
         self._pressed = self._pressed if is_down else None
         if not pressed.item or abs(pointer.y - start.y) < _DRAG_PIXELS:
             if not is_down:

@@ -134,10 +134,8 @@ def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
             tuple(key for key in anchor.settings if key != "tilt" or not is_found),
         )
     if isinstance(anchor, BodyAnchor):
-        options, number = (
-            ["first", "second"],
-            body_numbers(context.documents.project.scene.anchors)[name],
-        )
+        options = ["first", "second"]
+        number = body_numbers(context.documents.project.scene.anchors)[name]
         fields.explain("number", type(anchor))
         widgets.choice(
             "which",

@@ -308,10 +308,8 @@ def area(name: str, width: float, height: float) -> bool:
 
 def buttons(items: Sequence[MenuItem], *, beside: bool = False) -> None:
     for number, item in enumerate(items):
-        icon, hint = (
-            looks.ICONS.get(item.label, ""),
-            tr(item.hint) + f" ({item.shortcut})" * bool(item.shortcut),
-        )
+        icon = looks.ICONS.get(item.label, "")
+        hint = tr(item.hint) + f" ({item.shortcut})" * bool(item.shortcut)
         imgui.begin_disabled(not item.is_enabled)
         clicked = button(
             item.label,

@@ -118,10 +118,8 @@ class Drag:
         to_other = np.linalg.pinv(other.parent[:3, :3]) @ own.parent[:3, :3]
         if self.mode == "position":
             return np.asarray(np.round(start + to_other @ (value - self.start), 4))
-        axes, turn = (
-            nearest_rotation(to_other),
-            rotation_matrix(value) @ rotation_matrix(self.start).T,
-        )
+        axes = nearest_rotation(to_other)
+        turn = rotation_matrix(value) @ rotation_matrix(self.start).T
         return angles_of(axes @ turn @ axes.T @ rotation_matrix(start), start).round(1)
 
     def _turned_by(self, degrees: float) -> Floats:
@@ -156,9 +154,8 @@ class Drag:
                 / max(1 - lean**2, 1e-3)
             )
         self._grabbed = point if self._grabbed is None else self._grabbed
-        return self.start + (point - self._grabbed), 10.0 ** math.floor(
-            math.log10(placement.unit / 4)
-        )
+        step = 10.0 ** math.floor(math.log10(placement.unit / 4))
+        return self.start + (point - self._grabbed), step
 
     def _turn(self, placement: Placement, eye: ScreenCamera, pointer: Point) -> float:
         """Returns the degrees that the ring has turned since the last call."""

@@ -25,9 +25,7 @@ def snap_offset(
         if abs(moved[axis]) > 1e-9 and np.abs(gaps).min() < _REACH_PIXELS * pixel:
             nearest = int(np.abs(gaps).argmin())
             shift[axis], line = gaps[nearest], np.zeros((2, 3))
-            line[:, axis], line[:, 1 - axis] = (
-                marks[nearest],
-                np.array([-0.6, 0.6]) * size[1 - axis],
-            )
+            line[:, axis] = marks[nearest]
+            line[:, 1 - axis] = np.array([-0.6, 0.6]) * size[1 - axis]
             lines.append(line)
     return shift, np.array(lines).reshape(-1, 2, 3)

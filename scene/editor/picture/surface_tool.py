@@ -148,11 +148,8 @@ class SurfaceTool:
         context, view, item = self._context, self._context.view, self._context.item
         if not item or context.number is None or not view.tracking:
             return
-        project, tracked, scale = (
-            context.documents.project,
-            view.tracking.tracked,
-            context.value("scale"),
-        )
+        project, tracked = context.documents.project, view.tracking.tracked
+        scale = context.value("scale")
         located = tracked.anchors.get(item.anchor or "")
         if tracked.points and not project.scene.background.webcam and item.parent is None:
             spot = surfaces.pick(view.footage_time, pixel)

@@ -224,12 +224,8 @@ class Viewport:
                 _line(imgui.get_background_draw_list(), view.eye.to_screen(path), colour, 1.5)
 
     def _draw_handles(self, placement: gizmo.Placement, pointer: Point) -> None:
-        context, eye, canvas = (
-            self._context,
-            self._context.view.eye,
-            imgui.get_background_draw_list(),
-        )
-        lines = gizmo.handles(context.mode, placement, eye)
+        context, canvas = self._context, imgui.get_background_draw_list()
+        lines = gizmo.handles(context.mode, placement, context.view.eye)
         active = self._drag.handle if self._drag else gizmo.handle_at(lines, pointer)
         for handle, line in lines.items():
             colour, tip = _ACTIVE if handle == active else _COLOURS[handle], line[-1]
