@@ -123,6 +123,15 @@ def test_dropping_the_cache_costs_a_seek_only_if_the_decoder_had_skipped():
     assert clip.start_caching(None) and clip.show(60) == 0
 
 
+def test_frames_that_the_decoder_skipped_are_made_after_all_when_their_cache_goes():
+    clip = Simulation()
+    clip.start_caching({number: Frame(number, PICTURE) for number in range(60)})
+    clip.show(0)
+    clip.step(20)
+    assert clip.opened == [60] and clip.start_caching(None)
+    assert clip.show(1) == 1
+
+
 def test_a_keyframe_stands_in_while_scrubbing_but_never_for_an_exact_frame():
     planner = (clip := Simulation()).planner
     clip.show(0, live=True)
