@@ -191,7 +191,9 @@ class _Costs:
             yield f"2,000 turned quads, {name}: {cost.megabytes:.0f} MB, {cost.seconds:.1f} s"
 
     def web_sort(self) -> Iterator[str]:
-        script = (ROOT / "scene/export/web/templates/shapes.js").read_text(encoding="utf-8") + _SORT
+        module = (ROOT / "scene/export/web/templates/draw-order.js").as_uri()
+        script = f"import {{ drawOrder }} from {json.dumps(module)};{_SORT}"
+        command = ["node", "--input-type=module"]
         yield from subprocess.run(
-            ["node"], input=script, capture_output=True, text=True, check=True
+            command, input=script, capture_output=True, text=True, check=True
         ).stdout.splitlines()

@@ -1,5 +1,5 @@
 """Projects for phones.
 
 Inside: templates/, web/, xr_frame/, bodies, bundle, director_data, effect_writer, folder,
-media_files, merging, page, solids, tap_shapes, tools.
+media_files, merging, page, scripts, solids, tap_shapes, tools.
 """

@@ -1,14 +1,17 @@
-"""The data that director.js runs on: anchors, the camera, and each object's timing and triggers."""
+"""Builds the `SceneData` of templates/timeline.js: the director's plan, the camera and each object."""
 
 from typing import Any
+
+from pydantic.alias_generators import to_camel
 
 from scene.media.models.write.glb import animation_name
 from scene.model.timing.conditions import CONDITIONS
 from scene.model.timing.keyframes import Keyed, Track, last_time
+from scene.model.timing.plan import make_plan
 from scene.model.timing.timeline import ANIMATED
 
 from .bodies import bodies_data
-from .bundle import Bundle, Node
+from .bundle import Bundle
 from .effect_writer import js
 from .tap_shapes import tap_shape
 
@@ -22,18 +25,13 @@ def director_literal(bundle: Bundle) -> str:
 
 
 def director_data(bundle: Bundle) -> dict[str, Any]:
-    """Returns what director.js runs on."""
+    """Returns what timeline.js runs on."""
     scene = bundle.project.scene
-    anchors = [
-        {
-            "name": name,
-            "wait": anchor.wait,
-            "replay": anchor.replay,
-            "pause_when_lost": anchor.pause_when_lost,
-        }
-        for name, anchor in scene.anchors.items()
-        if name in bundle.tracked or not bundle.tracked
-    ]
+    plan, clock_of = make_plan(
+        bundle.project, lambda n, each: n in bundle.nodes and CONDITIONS[each.when].is_exported
+    )
+    # A phone's tracker gives no pose for an anchor that is lost.
+    anchors = {name: each._replace(hide_when_lost=True) for name, each in plan.anchors.items()}
     camera: dict[str, Any] = {
         name: _track(scene.camera.keyframes, name) for name in ("position", "look_at", "fov")
     }
@@ -41,15 +39,14 @@ def director_data(bundle: Bundle) -> dict[str, Any]:
         name: track or [[0, getattr(bundle.viewpoint, name)]] for name, track in camera.items()
     }
     camera |= _repeat(scene.camera)
-    is_tapped = any(
-        each.when == "tap" for item in bundle.project.items for each in item.spec.triggers
-    )
+    is_tapped = any(rule.when == "tap" for rule in plan.rules)
     return {
         "tracked": bool(bundle.tracked),
-        "anchors": anchors,
+        "anchors": [name for name in anchors if name in bundle.tracked or not bundle.tracked],
         **({"bodies": bodies_data(scene, bundle.bodies)} if bundle.bodies else {}),
         "camera": camera | {"aspect": bundle.project.size[0] / bundle.project.size[1]},
-        "objects": [_object(bundle, node, is_tapped) for node in bundle.nodes.values()],
+        "plan": _plain(plan._replace(anchors=anchors)),
+        "objects": [_object(bundle, n, clock_of[n], is_tapped) for n in bundle.nodes],
     }
 
 
@@ -64,39 +61,35 @@ def lost_triggers(bundle: Bundle) -> list[str]:
     ]
 
 
-def _object(bundle: Bundle, node: Node, is_tapped: bool) -> dict[str, Any]:
+def _plain(value: Any) -> Any:
+    """Returns a record as JSON, with its fields' names in camel case and its sets sorted."""
+    if hasattr(value, "_asdict"):
+        return {to_camel(key): _plain(each) for key, each in value._asdict().items()}
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return sorted(value) if isinstance(value, set | frozenset) else value
+
+
+def _object(bundle: Bundle, number: int, clock: int, is_tapped: bool) -> dict[str, Any]:
+    """Returns the `ObjectData` of the item with that number, without the keys that have no value."""
+    node = bundle.nodes[number]
     item, spec = node.item, node.item.spec
-    places = {each.item.name: each.number for each in bundle.nodes.values()}
     parent = bundle.nodes.get(item.parent) if item.parent is not None else None
-    triggers = [
-        {
-            "when": each.when,
-            "do": [
-                {"action": name, **arguments} if arguments else name
-                for name, arguments in each.actions
-            ],
-            "targets": [
-                places[n] for n in bundle.project.targets(item, each.target) if n in places
-            ],
-        }
-        | ({"delay": each.delay} if each.delay else {})
-        for each in spec.triggers
-        if CONDITIONS[each.when].is_exported
-    ]
     data: dict[str, Any] = {
         "name": item.name,
+        "clock": clock,
         "parent": parent and parent.number,
         "anchor": item.anchor,
         "opacity": spec.opacity if spec.opacity != 1 else None,
         "start": item.delay or None,
-        "hidden": not spec.visible or None,
-        "paused": not spec.autoplay or None,
         "keyframes": {name: track for name in ANIMATED if (track := _track(spec.keyframes, name))}
         or None,
         **_repeat(spec),
         "motion": item.waves or None,
         "scale": spec.scale if item.waves else None,
-        "triggers": triggers or None,
+        "link": bundle.project.link(number),
         "billboard": spec.billboard or None,
         "player": node.player,
         "shape": tap_shape(item) if item.visual and is_tapped and not item.helper else None,
@@ -131,7 +124,7 @@ def _repeat(owner: Keyed) -> dict[str, Any]:
 
 
 def _track(keyframes: list[Any], name: str) -> list[list[Any]]:
-    """Rows of time, value and, unless it is linear, the ease that arrives there."""
+    """Returns rows of time, value and, unless it is linear, the ease that arrives there."""
     track = Track(keyframes, name)
     rows = zip(track.times, track.values.tolist(), track.eases, strict=True)
     return [[time, value, *([ease] if ease else [])] for time, value, ease in rows]

@@ -1,42 +1,68 @@
-"""`director.js` gives the same clocks, visibility and keyframes as the desktop."""
+"""The phones' director and timeline give the same state and keyframes as the desktop's."""
 
 import json
+import math
+from dataclasses import fields
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic.alias_generators import to_camel
 
 from scene.app.load.loader import Loader
-from scene.export.bundle import Bundle, template
+from scene.export.bundle import Bundle
 from scene.export.director_data import director_literal
 from scene.export.media_files import MediaFile, MediaFiles
 from scene.model.schema import Trigger
 from scene.model.source.document import parse
 from scene.model.timing.actions import ACTIONS, ActionKind
+from scene.model.timing.conditions import CONDITIONS, Condition
+from scene.model.timing.director import StateMachine
 from scene.model.timing.events import Event
 from scene.model.timing.keyframes import EASES, Track
 from scene.model.timing.motion import USUAL, offset
+from scene.model.timing.state import DirectorState
 from scene.system.terminal.progress import silently
 from tests.support.filming import artwork
 from tests.support.media import barcode, write_clip, write_picture
-from tests.support.node import ScriptError, node_function
+from tests.support.node import ScriptError, importing, node_function
 
+IMPORTS = "".join(
+    importing(name, f"templates/{module}.js")
+    for name, module in {
+        "ACTIONS": "actions",
+        "CONDITIONS": "conditions",
+        "StateMachine": "director",
+        "Timeline": "timeline",
+    }.items()
+)
 RUN = """
 function answer(data, steps) {
-  if (!data) return Object.keys(ACTIONS);
-  const director = new Director(eval(`(${data})`));
+  const timeline = new Timeline(eval(`(${data})`));
+  const { objects } = timeline.scene;
   return steps.map(([seconds, kind, subject]) => {
-    director.advance(seconds);
-    if (kind) director[kind](subject);
-    return director.states.map(({ elapsed }, index) => ({
-      elapsed, running: director.isRunning(index), opacity: director.opacity(index),
-      time: director.clip(index).time, position: director.value(index, "position"),
-      gain: director.scene.objects[index].sound && director.gain(index), link: director.link(index),
-      motion: director.placements(index)[`motion-${index}`],
-    }));
+    timeline.advance(seconds);
+    if (kind) timeline.send(kind, subject);
+    const state = JSON.stringify(timeline.machine.state, (_, value) => (value instanceof Set ? [...value] : value));
+    return [JSON.parse(state), objects.map(({ clock, sound, link }, index) => ({
+      elapsed: timeline.clocks.elapsed[clock], running: timeline.clocks.running[clock],
+      opacity: timeline.opacity(index), time: timeline.clip(index).time,
+      position: timeline.placements(index)[`object-${index}`].position,
+      gain: sound && timeline.gain(index), link,
+      motion: timeline.placements(index)[`motion-${index}`],
+    }))];
   });
 }
+"""
+OUTLINE = """
+const answer = () => ({
+  actions: Object.keys(ACTIONS),
+  conditions: Object.entries(CONDITIONS)
+    .map(([name, { accept, wait }]) => [name, accept?.name ?? null, wait?.name ?? null]),
+  methods: Object.getOwnPropertyNames(StateMachine.prototype).slice(1),
+  state: Object.keys(new StateMachine({ clocks: [], rules: [] }).state),
+});
 """
 NAMES, ANCHORS = "abcde", ("card", "poster")
 TENTHS = st.integers(0, 20).map(lambda count: count / 10)
@@ -62,7 +88,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def node(folder):
-    with node_function(folder, template("director.js"), RUN) as call:
+    with node_function(folder, IMPORTS, RUN) as call:
         yield call
 
 
@@ -135,18 +161,24 @@ def scenes(draw):
     return {"anchors": anchors, "objects": roots}
 
 
+def compare_states(ours, theirs):
+    for name in ("paused", "hidden", "present", "ever_found", "met"):
+        assert set(theirs[to_camel(name)]) == getattr(ours, name), name
+    for name in ("time", "elapsed", "restarts", "running", "showing"):
+        assert theirs[name] == pytest.approx(getattr(ours, name), abs=1e-6), name
+    assert [at for at, _ in theirs["delayed"]] == pytest.approx([at for at, _ in ours.delayed])
+
+
 def compare(node, bundle, steps):
     """A step is the seconds that pass, and then an event or nothing."""
     project, timeline = bundle.project, bundle.timeline
-    names = [item.name for item in project.items]
-    for_node = [(dt, kind, names.index(who) if kind == "tap" else who) for dt, kind, who in steps]
     time, events = 0.0, []
-    for (seconds, kind, subject), theirs in zip(
-        steps, node(director_literal(bundle), for_node), strict=True
-    ):
+    answers = node(director_literal(bundle), steps)
+    for (seconds, kind, subject), (state, theirs) in zip(steps, answers, strict=True):
         time += seconds
         events += [Event(time, kind, subject)] if kind else []
         clock_states = timeline.director.at(time, events)
+        compare_states(timeline.director._machine.state, state)
         scene_state = timeline.at(clock_states)
         for number, (item, other) in enumerate(zip(project.items, theirs, strict=True)):
             elapsed = scene_state.elapsed[number]
@@ -202,12 +234,31 @@ def test_clips_that_hand_over_lose_no_time(node, bundled):
     compare(node, bundle, [(1 / 60, None, None)] * 600)
 
 
-def test_both_know_the_same_actions_and_refuse_any_other(node, bundled):
-    assert node(None, []) == list(ACTIONS)
+def test_both_have_the_same_tables_methods_and_state_in_the_same_order(tmp_path):
+    def camel(name):
+        return to_camel(name.lstrip("_"))
+
+    with node_function(tmp_path, IMPORTS, OUTLINE) as outline:
+        assert outline() == {
+            "actions": list(ACTIONS),
+            "conditions": [
+                [name, *(each and camel(each.__name__) for each in (row.accept, row.wait))]
+                for name, row in CONDITIONS.items()
+                if row.is_exported
+            ],
+            "methods": [camel(name) for name in vars(StateMachine) if not name.startswith("__")],
+            "state": [camel(each.name) for each in fields(DirectorState)],
+        }
+
+
+def test_both_refuse_any_other_action_or_condition(node, bundled):
     data = director_literal(bundled({"objects": [{"triggers": [{"when": "tap", "do": "pause"}]}]}))
     for name in ("jump", "constructor"):
-        with pytest.raises(ScriptError, match=f"unknown action: {name}"):
-            node(data.replace("pause", name), [(0, "tap", 0)])
+        for kind, known in (("action", '"pause"'), ("condition", '"tap"')):
+            with pytest.raises(ScriptError, match=f"unknown {kind}: {name}"):
+                node(data.replace(known, f'"{name}"'), [])
+    with pytest.raises(ValueError, match="jump is unknown"):
+        Trigger(when="jump", do="play")
     with pytest.raises(ValueError, match="jump is unknown"):
         Trigger(when="tap", do="jump")
 
@@ -215,14 +266,13 @@ def test_both_know_the_same_actions_and_refuse_any_other(node, bundled):
 def test_a_new_action_is_one_row_in_each_language_and_gets_its_arguments(
     folder, bundled, monkeypatch
 ):
-    def wind(controls, target, arguments):
+    def wind(state, target, arguments):
         for clock in target.clocks:
-            controls.elapsed[clock] = len(arguments["target"][0])
+            state.elapsed[clock] = len(arguments["target"][0])
 
     monkeypatch.setitem(ACTIONS, "wind", ActionKind(wind, ("target",)))
-    row = (
-        "ACTIONS.wind = ({ states }, at, { target }) => { states[at].elapsed = target[0].length; };"
-    )
+    row = """ACTIONS.wind = (state, { clocks }, { target }) =>
+      clocks.forEach((clock) => { state.elapsed[clock] = target[0].length; });"""
     bundle = bundled(
         {
             "objects": [
@@ -233,6 +283,39 @@ def test_a_new_action_is_one_row_in_each_language_and_gets_its_arguments(
             ]
         }
     )
-    with node_function(folder, template("director.js"), row, RUN) as node:
+    with node_function(folder, IMPORTS, row, RUN) as node:
         compare(node, bundle, [(1, "tap", "seven77")])
     assert bundle.timeline.director.at(2, [Event(1, "tap", "seven77")]).elapsed == [8]
+
+
+def test_a_new_condition_on_the_state_is_one_row_in_each_language(folder, bundled, monkeypatch):
+    def wait(state, rule):
+        return 0 if rule.settings in state.hidden else math.inf
+
+    row = Condition(wait=wait, prepare=lambda item, _: item.name, is_exported=True)
+    monkeypatch.setitem(CONDITIONS, "hidden", row)
+    twin = "CONDITIONS.hidden = { wait: (state, rule) => (state.hidden.has(rule.settings) ? 0 : Infinity) };"
+    triggers = [{"when": "tap", "do": "switch"}, {"when": "hidden", "do": "restart", "target": "b"}]
+    bundle = bundled({"objects": [{"name": "a", "triggers": triggers}, {"name": "b"}]})
+    with node_function(folder, IMPORTS, twin, RUN) as node:
+        steps = [(1, "tap", "a"), (0.5, None, None)] * 3
+        compare(node, bundle, steps)
+        ages = [objects[1]["elapsed"] for _, objects in node(director_literal(bundle), steps)]
+    assert ages == [0, 0.5, 1.5, 2, 0, 0.5]
+
+
+def test_the_phones_state_does_not_grow_over_hours(node, bundled):
+    triggers = [{"when": when, "do": "restart", "delay": 0.2} for when in ("end", "tap")]
+    bundle = bundled({"objects": [{"name": "a", "video": "a.mp4", "triggers": triggers}]})
+    answers = node(director_literal(bundle), [(10.01, "tap", "a")] * 1500)
+    assert max(len(json.dumps(state)) for state, _ in answers) < 1000
+    compare(node, bundle, [(3 * 3600.01, None, None), (0.4, "tap", "a"), (1, None, None)])
+
+
+def test_triggers_of_objects_that_are_left_out_do_not_fire(node, bundled):
+    ends = [{"when": "end", "do": "hide", "target": "kept"}]
+    anchors = {"card": {"image": "card.png"}, "code": {"marker": 0, "wait": False}}
+    objects = [{"video": "a.mp4", "anchor": "code", "triggers": ends}, {"name": "kept"}]
+    bundle = bundled({"anchors": anchors, "objects": objects})
+    [(_, [kept])] = node(director_literal(bundle), [(5, None, None)])
+    assert kept["opacity"] == 1 and bundle.timeline.director.at(5, []).showing[1] is False

@@ -75,7 +75,7 @@ def test_the_web_follows_a_face_as_the_desktop_does(visit, models):  # noqa: F81
         due, abs=12
     )
     show(mouth=0.04)
-    visit.page.until("alphastage.stage.director.states[0].hidden")
+    visit.page.until("alphastage.stage.timeline.machine.state.hidden.has('plane')")
     for gesture, limits in GESTURE_LIMITS.items():
         gaps, was, expected = (
             np.random.default_rng(0).uniform(0, 2 * max(limits), 40).tolist(),
@@ -84,9 +84,9 @@ def test_the_web_follows_a_face_as_the_desktop_does(visit, models):  # noqa: F81
         )
         for gap in gaps:
             expected.append(was := is_gesturing(gesture, gap, was=was))
-        assert expected == visit.page.value(f"""(({{ director }}) => {{
-            director.scene.bodies.gesture = {json.dumps([gesture, *limits])};
-            return {gaps}.map((gap) => director.measure("x", gap) || director.gesturing.has("x"));
+        assert expected == visit.page.value(f"""(({{ timeline }}) => {{
+            timeline.scene.bodies.gesture = {json.dumps([gesture, *limits])};
+            return {gaps}.map((gap) => timeline.measure("x", gap) || timeline.gesturing.has("x"));
         }})(alphastage.stage)""")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scene.app.load.loader import load_project
-from scene.export.bundle import Bundle, template
+from scene.export.bundle import Bundle
 from scene.export.director_data import director_literal
 from scene.media.alpha.unpack import unpack
 from scene.media.decode.clips import first_picture
@@ -22,16 +22,17 @@ from tests.support.media import (
     write_clip,
     write_picture,
 )
-from tests.support.node import node_function
+from tests.support.node import importing, node_function
 from tests.support.platforms import viewer
 
 SIZE = (320, 240)
 HIDES = [{"when": "tap", "do": "hide"}]
-RUN = """
+RUN = importing("Timeline", "templates/timeline.js") + importing("pick", "templates/picking.js")
+RUN += """
 function answer(data, time, rays) {
-  const director = new Director(eval(`(${data})`));
-  director.advance(time);
-  return rays.map((each) => pick(director, (index) => each[index]) ?? null);
+  const timeline = new Timeline(eval(`(${data})`));
+  timeline.advance(time);
+  return rays.map((each) => pick(timeline, (index) => each[index]) ?? null);
 }
 """
 
@@ -44,8 +45,7 @@ def ring(folder):
 def test_generated_scenes(studio):
     random, picture, agreed = np.random.default_rng(3), ring(studio.folder), []
     kinds = [{"image": picture}, {"plane": [1, 0.5]}, {"box": [0.5, 0.3, 0.4]}]
-    sources = template("director.js"), template("picking.js"), RUN
-    with node_function(studio.folder, *sources) as node:
+    with node_function(studio.folder, RUN) as node:
         for _ in range(12):
             objects = [
                 kinds[random.integers(3)]
@@ -86,7 +86,7 @@ def test_a_clips_clear_pixels_move_with_it(studio):
         Bundle(load_project(studio.write([entry])), Unpacked(studio.folder, silently))
     )
     rays = [[[[x, 0, 1], [x, 0, 0]]] for x in (-0.3, 0.3)]
-    with node_function(studio.folder, template("director.js"), template("picking.js"), RUN) as node:
+    with node_function(studio.folder, RUN) as node:
         assert [node(data, time, rays) for time in (0.2, 0.7, 1.2)] == [
             [0, None],
             [None, 0],

@@ -1,18 +1,24 @@
-// Added by `alphastage serve`: follows edits, and tells the desktop how the page is doing.
+// Follows edits, and tells the desktop how the page is doing. `alphastage serve` writes it into the page.
+// It is a classic script, since it must run before the page's own to see their errors.
 (() => {
   const folder = new URL(".", location.href).href;
   const id = Math.random().toString(36).slice(2);
   const device = /iPhone|iPad|Android|Macintosh|Windows/.exec(navigator.userAgent)?.[0] ?? "browser";
+  /** @type {string[]} The errors that have not been reported yet. */
   const errors = [];
-  let known = document.currentScript.dataset.version;
+  let known = document.currentScript?.dataset.version;
 
-  const pause = (seconds) => new Promise((done) => setTimeout(done, 1000 * seconds));
+  const pause = (/** @type {number} */ seconds) => new Promise((done) => setTimeout(done, 1000 * seconds));
 
+  /**
+   * Keeps an error for the next report.
+   * @param {unknown[]} parts
+   */
   function note(...parts) {
     const words = parts.map((part) => {
       try {
         // Safari's stack lacks the message.
-        if (part instanceof Error) return `${part} ${/\S+:\d+:\d+/.exec(part.stack)?.[0] ?? ""}`;
+        if (part instanceof Error) return `${part} ${/\S+:\d+:\d+/.exec(part.stack ?? "")?.[0] ?? ""}`;
         return typeof part === "object" ? JSON.stringify(part) : String(part);
       } catch {
         return typeof part;
@@ -22,7 +28,12 @@
     if (errors.length < 20 && !errors.includes(text)) errors.push(text);
   }
 
-  // A connection that died while the phone slept would otherwise be waited on for minutes.
+  /**
+   * Returns the server's answer, or null. Without the time limit, a connection that died while the phone slept would be waited on for minutes.
+   * @param {string} path
+   * @param {number} seconds
+   * @param {RequestInit} options
+   */
   async function ask(path, seconds, options = {}) {
     const limit = new AbortController();
     const timer = setTimeout(() => limit.abort(), 1000 * seconds);
@@ -43,7 +54,7 @@
       if (version === null || version === known) continue;
       known = version;
       try {
-        await window.alphastage.reload();
+        await window.alphastage?.reload();
       } catch (error) {
         note(error);
       }
@@ -52,6 +63,7 @@
 
   async function report() {
     for (;; await pause(1)) {
+      /** @type {{ state: string, fps?: number, anchors?: Record<string, boolean> }} */
       let status = { state: "loading" };
       try {
         status = window.alphastage?.status() ?? status;
@@ -66,10 +78,11 @@
     }
   }
 
-  // While capturing, since a file's failure to load does not bubble.
+  // This listens while capturing, since a file's failure to load does not bubble.
   addEventListener("error", (event) => {
+    const element = /** @type {Partial<HTMLImageElement & HTMLLinkElement>} */ (event.target);
     if (event.message) note(`${event.message} (${event.filename}:${event.lineno})`);
-    else note(`could not load ${event.target.src || event.target.href}`);
+    else note(`could not load ${element.src || element.href}`);
   }, true);
   addEventListener("unhandledrejection", (event) => note(event.reason));
   const logError = console.error;

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from scene.export.bundle import Bundle, template, write_texts
-from scene.export.effect_writer import js
 from scene.export.merging import Editable
+from scene.export.scripts import classic_script
 from scene.export.solids import write_models
 from scene.model.errors import MachineError
 from scene.system.cache.results import cached
@@ -21,21 +21,6 @@ from .site_data import site_data
 
 # MindAR matches at about this size, and takes much longer to compile a larger picture.
 _TARGET_SIDE = 800
-_SHARED_SCRIPTS = ("director", "picking")
-_SCRIPTS = (
-    "page",
-    "downloads",
-    "clips",
-    "mixer",
-    "camera",
-    "views",
-    "floor",
-    "face",
-    "shapes",
-    "solids",
-    "stage",
-    "main",
-)
 # What the first release kept in index.html, and app.js now makes.
 _OLD_PARTS = re.compile(
     rb"""\s*(<a-scene\s+stage\b.*?</a-scene>|<video\s+id="player-.*?</video>|<button\s+id="start".*?</button>
@@ -76,22 +61,10 @@ def write(
     texts = {
         "index.html": template("index.html", "web").replace("@@TITLE@@", title),
         "scene.json": json.dumps(site, ensure_ascii=False),
-        "app.js": _script(),
+        "app.js": classic_script("web/templates/main.js"),
     }
     write_texts(root, texts)
     return notes
-
-
-def _script() -> str:
-    """In one file, so that an index.html that its user has edited loads all of it."""
-    constants = (
-        f"const PAGE_STYLE = {js(template('page.css', 'web'))};\n"
-        f"const USUAL_WORDS = {js(json.loads(template('words.json')))};\n"
-    )
-    parts = [template(f"{name}.js") for name in _SHARED_SCRIPTS]
-    parts += [template(f"{name}.js", "web") for name in _SCRIPTS]
-    # In a block, so that its names do not meet those of the user's own scripts.
-    return "\n".join(['"use strict";\n{', constants, *parts, "}\n"])
 
 
 def _vendored(library: npm.Library, root: Path, announce: Callable[[str], None]) -> str:

@@ -8,6 +8,7 @@ from scene.export.bundle import Bundle, template, write_texts
 from scene.export.director_data import director_literal
 from scene.export.effect_writer import js, xr_frame_module
 from scene.export.page import page_data
+from scene.export.scripts import commonjs
 from scene.export.solids import write_models
 from scene.system.files.atomic_write import move_over
 
@@ -20,6 +21,7 @@ __all__ = ["EDITABLE", "write"]
 _PACKAGE_LIMIT = 2 * 1024 * 1024
 _SCENE = "components/scene"
 _SCRIPTS = ("anchors", "bodies", "index", "playback", "solids", "space", "stage", "view")
+_SHARED_SCRIPTS = ("actions", "conditions", "director", "picking", "state", "timeline")
 
 
 def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
@@ -45,13 +47,13 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
     looks = "".join(f"  {n.number}: {js(shading.data(n, models[n.number]))},\n" for n in solids)
     effects = bundle.effects | shading.effects
     requires = "".join(f"require({js(f'./{name}.js')});\n" for name in effects)
-    scene = {f"{name}.js": template(f"scene/{name}.js", "xr_frame") for name in _SCRIPTS} | {
+    scene = {
+        **{f"{name}.js": commonjs(f"xr_frame/templates/scene/{name}.js") for name in _SCRIPTS},
+        **{f"{name}.js": commonjs(f"templates/{name}.js") for name in _SHARED_SCRIPTS},
         "index.json": _json({"component": True, "renderer": "xr-frame", "usingComponents": {}}),
         "index.wxml": Markup(bundle, markers, models, urls).scene(),
-        "director.js": template("director.js") + "\nmodule.exports = { Director };\n",
-        "picking.js": template("picking.js") + "\nmodule.exports = { pick };\n",
-        "scene-data.js": f"module.exports = {director_literal(bundle)};\n",
-        "solid-data.js": f"module.exports = {{\n{looks}}};\n",
+        "scene-data.js": _data('import("./timeline.js").SceneData', director_literal(bundle)),
+        "solid-data.js": _data('Record<number, import("./solids.js").SolidData>', f"{{\n{looks}}}"),
         "effects/index.js": requires + "\nmodule.exports = {};\n",
         **{f"effects/{name}.js": xr_frame_module(each) for name, each in effects.items()},
     }
@@ -71,11 +73,17 @@ def _screen(bundle: Bundle) -> dict[str, str]:
         "hasSound": any(node.sound for node in bundle.nodes.values()),
     }
     uses = {"ar-scene": f"/{_SCENE}/index"}
-    names = ("index.js", "index.wxml", "index.wxss")
+    names = ("index.wxml", "index.wxss")
     return {name: template(f"screen/{name}", "xr_frame") for name in names} | {
         "index.json": _json({"component": True, "usingComponents": uses}),
-        "page-data.js": f"module.exports = {js(page)};\n",
+        "index.js": commonjs("xr_frame/templates/screen/index.js"),
+        "page-data.js": _data('import("./index.js").PageData', js(page)),
     }
+
+
+def _data(type_name: str, literal: str) -> str:
+    """Returns a module that exports one value of a JSDoc type."""
+    return f"/** @type {{{type_name}}} */\nconst data = {literal};\nmodule.exports = data;\n"
 
 
 def _json(value: object) -> str:

@@ -5,10 +5,9 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from scene.export.bundle import template
 from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.transforms import QUAD_CORNERS, Viewpoint, compose
-from tests.support.node import node_function
+from tests.support.node import importing, node_function
 
 
 def arrangement(random):
@@ -26,7 +25,9 @@ def arrangement(random):
 
 def test_generated_arrangements(tmp_path):
     random, compared = np.random.default_rng(1), 0
-    with node_function(tmp_path, template("shapes.js", "web"), "const answer = drawOrder;") as node:
+    with node_function(
+        tmp_path, importing("drawOrder as answer", "web/templates/draw-order.js")
+    ) as node:
         for _ in range(1500):
             quads = arrangement(random)
             camera = Viewpoint((0, 0, 5), (0, 0, 0), 50).orbited(

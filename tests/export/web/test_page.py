@@ -180,9 +180,9 @@ def test_a_figure_is_placed_through_webxr(visit):
     page.until("alphastage.view.ring.visible && alphastage.view.ring.position.z < -1")
     for pressed in (1, 0):
         page.value(
-            f"device.controllers.right.updateButtonValue('trigger', {pressed}); time = alphastage.stage.director.time"
+            f"device.controllers.right.updateButtonValue('trigger', {pressed}); time = alphastage.stage.timeline.time"
         )
-        page.until("alphastage.stage.director.time > time + 0.1")
+        page.until("alphastage.stage.timeline.time > time + 0.1")
     visit.reaches("playing")
     # A session's space starts at the phone.
     assert page.value(PLACE) == pytest.approx([0, -1.6, -1.6], abs=0.01)
@@ -214,11 +214,11 @@ def test_an_intro_waits_for_blocked_autoplay_and_a_paused_clip_goes_on(visit):
     page = visit.page
     page.until("document.getElementById('start')?.innerText == 'Tap to play'")
     visit.reaches("playing")
-    assert page.value("alphastage.stage.director.states[0].elapsed") == 0
+    assert page.value("alphastage.stage.timeline.age(0)") == 0
     page.press("start")
     page.until("(video = document.querySelector('.clip')).currentTime > 0.2")
     page.value("video.pause()")
-    page.until("!video.paused && alphastage.stage.director.clip(0).passes > 0")
+    page.until("!video.paused && alphastage.stage.timeline.clip(0).passes > 0")
     # This server has no Range requests.
     assert page.value("video.currentTime") >= 2
 
@@ -239,6 +239,53 @@ def test_a_tall_screen_keeps_the_sides_and_an_edit_keeps_the_clip(visit):
     page.value("alphastage.reload()")
     eventually(lambda: red(page.picture())[:, 0].max(initial=0) >= PHONE[0] - 2)
     assert page.value("kept.isConnected && document.querySelectorAll('.clip').length == 1")
+
+
+def test_an_edit_keeps_what_triggers_did_unless_it_changes_how_an_object_begins(visit):
+    stops = [
+        {"when": "tap", "do": "hide", "target": "a"},
+        {"when": "tap", "do": "pause", "target": "b"},
+    ]
+    objects = [
+        {"name": "button", "plane": [2, 2], "triggers": stops},
+        *({"name": n} for n in "abc"),
+    ]
+    visit.export(objects)
+    visit.open()
+    visit.reaches("playing")
+    page = visit.page
+
+    def states():
+        """Returns the age of each object, whether its clock runs, and its opacity."""
+        return page.value("""(({ timeline }) => Object.fromEntries(timeline.scene.objects.map(({ name, clock }, index) =>
+            [name, [timeline.age(index), timeline.clocks.running[clock], timeline.opacity(index)]])))(alphastage.stage)""")
+
+    def edit(*more):
+        visit.export([*more, *objects])
+        page.call("Runtime.evaluate", expression="alphastage.reload()", awaitPromise=True)
+        return states()
+
+    page.until("alphastage.stage.timeline.time > 0.2")
+    page.click(*np.divide(PHONE, 2))
+    page.until("alphastage.stage.timeline.opacity(1) === 0")
+    before = states()
+    # This trigger renumbers the clocks, and gives `c` one of its own.
+    after = edit(
+        {"name": "new", "triggers": [{"when": "tap", "do": "play", "target": ["new", "c"]}]}
+    )
+    assert [after["a"], after["b"]] == [before["a"], before["b"]] and not after["b"][1]
+    assert after["c"][0] >= before["c"][0] > 0.2 and after["c"][1]
+    objects[3]["autoplay"] = False
+    assert edit()["c"] == [0, False, 1]
+
+
+def test_a_condition_that_the_page_does_not_know_is_an_error(visit):
+    visit.export([{"plane": [1, 1], "triggers": [{"when": "tap", "do": "hide"}]}])
+    data = visit.site / "scene.json"
+    data.write_text(data.read_text("utf-8").replace('"when": "tap"', '"when": "shake"'), "utf-8")
+    visit.open("console.error = (text) => { window.logged = text; }")
+    visit.reaches("unsupported")
+    assert "unknown condition: shake" in visit.page.value("logged")
 
 
 def test_a_turned_phone_gets_a_tracker_of_its_new_size(visit, monkeypatch):

@@ -139,7 +139,7 @@ def test_a_tap_fires_its_trigger_and_sound_waits_for_the_button(studio, cli):
     with open_page(studio.folder / "site", "", SIZE) as page:
         assert not page.value("alphastage.mixer.isOn") and page.picture()[160, 240, 0] > 240
         page.press("start")
-        page.until("alphastage.mixer.voices[0].source?.buffer.duration > 0.9")
+        page.until("alphastage.mixer.voices[0].playing?.source.buffer.duration > 0.9")
         assert page.value("document.querySelector('.clip').muted")
         page.press("mute")
         page.until("alphastage.mixer.output.gain.value < 0.01")

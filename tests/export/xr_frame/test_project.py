@@ -2,7 +2,7 @@
 
 import json
 import re
-import subprocess
+import shutil
 from html.parser import HTMLParser
 
 import numpy as np
@@ -30,7 +30,7 @@ from tests.support.media import (
     write_picture,
 )
 from tests.support.models import write_model
-from tests.support.programs import need
+from tests.support.node import type_errors
 
 STAGE = "out/components/scene"
 
@@ -116,38 +116,22 @@ def test_a_figure_whose_feet_dip_into_the_floor_is_drawn_after_it(studio, cli):
     assert figure_queue > floor_queue
 
 
-def test_the_generated_code_type_checks(studio, cli, tmp_path):
+def test_the_generated_code_and_data_type_check(studio, cli):
     export(cli, layered_scene(studio))
-    install = [
-        "install",
-        "--silent",
-        "--ignore-scripts",
-        "--prefix",
-        ".",
-        "typescript@5.9.3",
-        "miniprogram-api-typings@5.2.3",
-    ]
-    subprocess.run([need("npm"), *install], check=True, cwd=tmp_path)
-    options = {
-        "checkJs": True,
-        "allowJs": True,
-        "noEmit": True,
-        "skipLibCheck": True,
-        "target": "es2020",
+    out = studio.folder / "out"
+    shutil.copy(ROOT / "scene/export/xr_frame/templates/globals.d.ts", out / "components")
+    options = {"module": "commonjs", "lib": ["es2017"], "types": ["miniprogram-api-typings"]}
+    assert type_errors(out, **options) == ""
+    faults = {
+        "playback.js": ("video.pause()", "video.halt()"),
+        "scene-data.js": ('"clock"', '"timer"'),
+        "solid-data.js": ('"queue"', '"line"'),
     }
-    options |= {"module": "commonjs", "lib": ["es2020"], "types": ["miniprogram-api-typings"]}
-    (tmp_path / "tsconfig.json").write_text(
-        json.dumps({"compilerOptions": options, "include": ["out"]})
-    )
-
-    def complaints():
-        command = [need("node"), "node_modules/typescript/bin/tsc"]
-        return subprocess.run(command, capture_output=True, text=True, check=False).stdout
-
-    assert complaints() == ""
-    script = tmp_path / STAGE / "playback.js"
-    script.write_text(script.read_text().replace("video.pause()", "video.halt()"))
-    assert "halt" in complaints()
+    for name, (old, new) in faults.items():
+        script = studio.folder / STAGE / name
+        script.write_text(script.read_text("utf-8").replace(old, new), "utf-8")
+    errors = type_errors(out, **options)
+    assert all(word in errors for word in ("halt", "timer", "line"))
 
 
 def test_trim_speed_and_volume_are_baked_into_the_clip_and_its_sound(studio, cli):

@@ -100,7 +100,7 @@ def test_sound_stops_when_muted_or_away_and_comes_back_in_step(phone, studio):
     assert playing(phone) == [True, True] and phone.ask("sounds[0].currentTime") == 1
     assert phone.ask("pageEvent('hide'); sounds[0].paused")
     phone.do("pageEvent('show'); inner().tick(60000)")
-    assert phone.ask("[sounds[0].paused, inner().component.stage.director.time]") == [False, 1]
+    assert phone.ask("[sounds[0].paused, inner().component.stage.timeline.time]") == [False, 1]
 
 
 def test_clocks_wait_behind_the_loading_screen_for_a_late_clip(phone, studio):

@@ -1,52 +1,73 @@
-// The phone's camera, behind the scene. It is asked for once, and stays on through edits.
+// Shows the phone's camera behind the scene. The camera is asked for once, and stays on through edits.
+import { PageError } from "./page.js";
 
-class PhoneCamera {
+export class PhoneCamera {
+  video = Object.assign(document.createElement("video"), { id: "camera", muted: true, hidden: true });
+  /** @type {MediaStream | null} */
+  stream = null;
+  isFront = false;
+  /** Whether the browser refuses to play it without a tap. */
+  isBlocked = false;
+  fail;
+
+  /** @param {(error: Error) => void} fail */
   constructor(fail) {
     this.fail = fail;
-    this.video = Object.assign(document.createElement("video"), { id: "camera", muted: true, hidden: true });
     this.video.setAttribute("playsinline", "");
     document.body.append(this.video);
   }
 
   get isOn() {
-    return Boolean(this.video.srcObject?.active && this.video.videoWidth);
+    return Boolean(this.stream?.active && this.video.videoWidth);
   }
 
-  // The front one is shown as a mirror.
+  /**
+   * Opens the rear camera, or the front one, which is shown as a mirror.
+   * @param {boolean} isFront
+   */
   async open(isFront) {
     const { video } = this;
     if (this.isOn && isFront === this.isFront) return;
     this.close();
     this.isFront = isFront;
     video.style.transform = isFront ? "scaleX(-1)" : "";
-    if (!navigator.mediaDevices?.getUserMedia) throw new Trouble("insecure", "this page may not use a camera");
-    try {
-      video.srcObject = await navigator.mediaDevices.getUserMedia({ audio: false, video: { facingMode: isFront ? "user" : "environment" } });
-    } catch ({ name, message }) {
-      throw new Trouble(["NotAllowedError", "SecurityError"].includes(name) ? "denied" : "missing", `the camera: ${message}`);
-    }
-    video.srcObject.getVideoTracks()[0].onended = () => this.fail(new Trouble("missing", "the camera stopped"));
+    if (!navigator.mediaDevices?.getUserMedia) throw new PageError("insecure", "this page may not use a camera");
+    const wanted = { audio: false, video: { facingMode: isFront ? "user" : "environment" } };
+    this.stream = await navigator.mediaDevices.getUserMedia(wanted).catch(({ name, message }) => {
+      throw new PageError(["NotAllowedError", "SecurityError"].includes(name) ? "denied" : "missing", `the camera: ${message}`);
+    });
+    this.stream.getVideoTracks()[0].onended = () => this.fail(new PageError("missing", "the camera stopped"));
+    video.srcObject = this.stream;
     video.hidden = false;
     this.play();
     await new Promise((resolve) => { video.onloadedmetadata = resolve; });
   }
 
   play() {
-    if (this.video.srcObject && this.video.paused) {
+    if (this.stream && this.video.paused) {
       this.video.play().then(() => { this.isBlocked = false; }, ({ name }) => { this.isBlocked = name === "NotAllowedError"; });
     }
   }
 
   close() {
-    this.video.srcObject?.getTracks().forEach((track) => track.stop());
-    Object.assign(this.video, { srcObject: null, hidden: true });
+    this.stream?.getTracks().forEach((track) => track.stop());
+    this.stream = this.video.srcObject = null;
+    this.video.hidden = true;
   }
 
-  // The vertical field of view of the part that fills the screen, given the tangent of half the whole's.
+  /**
+   * Returns the vertical field of view of the part of the picture that fills the screen.
+   * @param {number} half The tangent of half the whole picture's vertical field of view.
+   * @param {number} aspect The screen's.
+   */
   fov(half, aspect) {
     return (Math.atan(half * Math.min(this.video.videoWidth / this.video.videoHeight / aspect, 1)) * 360) / Math.PI;
   }
 
+  /**
+   * Draws the camera's picture as the screen shows it.
+   * @param {CanvasRenderingContext2D} context
+   */
   drawOn(context) {
     const { video: { videoWidth, videoHeight } } = this;
     const { width, height } = context.canvas;

@@ -1,10 +1,24 @@
 // Views in which the visitor taps to place the scene on the floor.
+import { setLens } from "./views.js";
+
+/** @import { Matrix4, PerspectiveCamera, Quaternion, Ray, Vector3, Vector3Like } from "three" */
+/** @import { PhoneCamera } from "./camera.js" */
+/** @import { Site } from "./site.js" */
 
 // The tangent of half a usual phone's field of view, along the longer side of its frame.
 const PHONE_LENS = Math.tan((33 * Math.PI) / 180);
 const FURTHEST_PLACE = 20;
 
+/** What both views share: the ring that marks a place, and the place that was chosen. */
 class FloorView {
+  /** @type {Matrix4 | null} */
+  place = null;
+  /** Whether the view can begin only during a tap. */
+  needsATap = false;
+  ring;
+  scene;
+
+  /** @param {AFrameScene} scene */
   constructor(scene) {
     const material = new THREE.MeshBasicMaterial({ transparent: true, opacity: 0.8, depthTest: false });
     this.ring = new THREE.Mesh(new THREE.RingGeometry(0.12, 0.15, 48).rotateX(-Math.PI / 2), material);
@@ -22,12 +36,19 @@ class FloorView {
     return this.place;
   }
 
+  /**
+   * Puts the ring at a point of the floor, or hides it.
+   * @param {Vector3Like | null} point
+   */
   offer(point) {
     this.ring.visible = Boolean(point) && this.state === "placing";
     if (point) this.ring.position.copy(point);
   }
 
-  // Facing the visitor.
+  /**
+   * Places the scene at a point, facing the visitor.
+   * @param {Vector3} point
+   */
   placeAt(point) {
     const eye = this.scene.camera.getWorldPosition(new THREE.Vector3());
     this.place = new THREE.Matrix4().makeRotationY(Math.atan2(eye.x - point.x, eye.z - point.z)).setPosition(point);
@@ -38,42 +59,63 @@ class FloorView {
   }
 }
 
-// The phone turns on the spot, at the height that the scene gives its camera.
-class GyroscopeView extends FloorView {
+/** The phone turns on the spot, at the height that the scene gives its camera. */
+export class GyroscopeView extends FloorView {
+  /** @type {DeviceOrientationEvent | null} */
+  angles = null;
+  floor = { height: 0, tilt: 0 };
+  hasStarted = false;
+  listener = (/** @type {DeviceOrientationEvent} */ event) => { if (event.beta !== null) this.angles = event; };
+  phoneCamera;
+
+  /**
+   * @param {AFrameScene} scene
+   * @param {PhoneCamera} phoneCamera
+   */
   constructor(scene, phoneCamera) {
     super(scene);
     this.phoneCamera = phoneCamera;
-    this.listener = (event) => { if (event.beta !== null) this.angles = event; };
     addEventListener("deviceorientation", this.listener);
   }
 
-  async start(floor) {
-    if (!this.floor) this.begin();
-    this.floor = floor;
+  /** @param {Site} site */
+  start(site) {
+    if (!this.hasStarted) this.begin();
+    this.hasStarted = true;
+    this.floor = site.floor || this.floor;
   }
 
-  // An iPhone asks only during a tap. With no gyroscope, the scene's own tilt stands in.
+  /** Asks for the gyroscope, which an iPhone allows only during a tap. With none, the scene's own tilt stands in. */
   async begin() {
     this.needsATap = false;
-    await window.DeviceOrientationEvent?.requestPermission?.().catch(() => { this.needsATap = true; });
+    const events = /** @type {{ requestPermission?: () => Promise<string> } | undefined} */ (window.DeviceOrientationEvent);
+    await events?.requestPermission?.().catch(() => { this.needsATap = true; });
   }
 
+  /** @param {PerspectiveCamera} camera */
   aim(camera) {
-    const turn = (x, y, z) => new THREE.Quaternion().setFromEuler(new THREE.Euler(...[x, y, z].map(THREE.MathUtils.degToRad), "YXZ"));
+    const { degToRad } = THREE.MathUtils;
+    /** @type {(x: number, y: number, z: number) => Quaternion} */
+    const turn = (x, y, z) => new THREE.Quaternion().setFromEuler(new THREE.Euler(degToRad(x), degToRad(y), degToRad(z), "YXZ"));
     const { alpha, beta, gamma } = this.angles || {};
     const held = screen.orientation?.angle ?? window.orientation ?? 0;
     camera.position.set(0, this.floor.height, 0);
-    camera.quaternion.copy(this.angles ? turn(beta, alpha || 0, -gamma).multiply(turn(-90, 0, -held)) : turn(-this.floor.tilt, 0, 0));
+    camera.quaternion.copy(this.angles ? turn(beta || 0, alpha || 0, -(gamma || 0)).multiply(turn(-90, 0, -held)) : turn(-this.floor.tilt, 0, 0));
     const { video, isOn } = this.phoneCamera;
     if (isOn) setLens(camera, this.phoneCamera.fov(PHONE_LENS * Math.min(video.videoHeight / video.videoWidth, 1), camera.aspect), 0.02);
     this.offer(this.onFloor(new THREE.Ray(camera.position, new THREE.Vector3(0, 0, -1).applyQuaternion(camera.quaternion))));
   }
 
+  /**
+   * Returns where a ray meets the floor, unless that is too far away.
+   * @param {Ray} ray
+   */
   onFloor(ray) {
     const point = ray.intersectPlane(new THREE.Plane(new THREE.Vector3(0, 1, 0)), new THREE.Vector3());
     return point && point.distanceTo(ray.origin) < FURTHEST_PLACE ? point : null;
   }
 
+  /** @param {Ray} ray */
   choose(ray) {
     const point = this.onFloor(ray);
     if (point) this.placeAt(point);
@@ -85,16 +127,29 @@ class GyroscopeView extends FloorView {
   }
 }
 
-class WebXrView extends FloorView {
+/** The browser tracks the room, and its hit test finds the floor. */
+export class WebXrView extends FloorView {
   needsATap = true;
+  /** @type {XRSession | null} */
+  session = null;
+  /** @type {XRHitTestSource | null | undefined} */
+  hits = null;
+  overlay;
+  tap;
 
   static async isSupported() {
     return Boolean(await navigator.xr?.isSessionSupported("immersive-ar").catch(() => false));
   }
 
+  /**
+   * @param {AFrameScene} scene
+   * @param {HTMLElement} overlay
+   * @param {(ray: Ray, isTrusted: boolean) => void} tap
+   */
   constructor(scene, overlay, tap) {
     super(scene);
-    Object.assign(this, { overlay, tap });
+    this.overlay = overlay;
+    this.tap = tap;
   }
 
   start() {}
@@ -102,31 +157,37 @@ class WebXrView extends FloorView {
   async begin() {
     const { xr } = this.scene.renderer;
     const features = { requiredFeatures: ["hit-test"], optionalFeatures: ["dom-overlay"], domOverlay: { root: this.overlay } };
-    const session = await navigator.xr.requestSession("immersive-ar", features);
+    const session = await /** @type {XRSystem} */ (navigator.xr).requestSession("immersive-ar", features);
     this.session = session;
     // Each session has a space of its own.
-    session.addEventListener("end", () => Object.assign(this, { session: null, hits: null, place: null, needsATap: true }));
+    session.addEventListener("end", () => {
+      this.session = this.hits = this.place = null;
+      this.needsATap = true;
+    });
     session.addEventListener("select", ({ frame, inputSource, isTrusted }) => {
-      const pose = frame.getPose(inputSource.targetRaySpace, xr.getReferenceSpace());
+      const space = xr.getReferenceSpace();
+      const pose = space && frame.getPose(inputSource.targetRaySpace, space);
       if (pose) this.tap(new THREE.Ray().applyMatrix4(new THREE.Matrix4().fromArray(pose.transform.matrix)), isTrusted);
     });
     xr.enabled = true;
     xr.setReferenceSpaceType("local");
     await xr.setSession(session);
-    this.hits = await session.requestHitTestSource({ space: await session.requestReferenceSpace("viewer") });
+    this.hits = await session.requestHitTestSource?.({ space: await session.requestReferenceSpace("viewer") });
     this.needsATap = false;
   }
 
+  /** @param {PerspectiveCamera} camera */
   aim(camera) {
     const { frame, renderer } = this.scene;
-    if (!this.hits || !frame) {
+    const space = renderer.xr.getReferenceSpace();
+    if (!this.hits || !frame || !space) {
       if (!this.session) setLens(camera, 60, 0.02);
       return this.offer(null);
     }
-    const poses = frame.getHitTestResults(this.hits).map((hit) => hit.getPose(renderer.xr.getReferenceSpace()).transform);
+    const poses = frame.getHitTestResults(this.hits).map((hit) => hit.getPose(space)?.transform);
     // A hit's Y is its surface's normal, and a wall is no floor.
-    const level = poses.find(({ matrix }) => matrix[5] > 0.9);
-    return this.offer(level && level.position);
+    const level = poses.find((pose) => pose && pose.matrix[5] > 0.9);
+    return this.offer(level ? level.position : null);
   }
 
   choose() {

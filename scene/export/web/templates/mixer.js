@@ -1,9 +1,37 @@
 // Plays all sound. An iPhone plays one audible video at a time and ignores its volume, so the videos
 // are silent. Web Audio also loops without a gap.
+import { LARGEST_DRIFT } from "./clips.js";
+import { PageError } from "./page.js";
 
-class Mixer {
+/** @import { ClipData, Timeline } from "../../templates/timeline.js" */
+/** @import { Downloads } from "./downloads.js" */
+/**
+ * The sound of one object.
+ * @typedef {object} Voice
+ * @property {string} key What must stay the same for it to play on through an edit.
+ * @property {string} address
+ * @property {string} path
+ * @property {number} index The index of its object.
+ * @property {{ source: AudioBufferSourceNode, volume: GainNode, restarts: number, zero: number }} [playing]
+ *   `zero` is the audio context's time at which the object's clock read 0.
+ */
+
+export class Mixer {
+  /** @type {Voice[]} */
+  voices = [];
+  /** @type {Map<string, AudioBuffer>} The decoded sounds, by address. */
+  buffers = new Map();
+  /** @type {GainNode | undefined} */
+  output;
+  /** @type {AudioContext | undefined} The context, which is made for the first scene with a sound. */
+  context;
+  isMuted = false;
+  isUnlocked = false;
+  downloads;
+
+  /** @param {Downloads} downloads */
   constructor(downloads) {
-    Object.assign(this, { downloads, voices: [], buffers: new Map(), isMuted: false });
+    this.downloads = downloads;
     document.addEventListener("visibilitychange", () => this.context?.[document.hidden ? "suspend" : "resume"]());
   }
 
@@ -11,74 +39,96 @@ class Mixer {
     return this.isUnlocked && this.context?.state === "running";
   }
 
-  // Sounds that the new scene shares with the old play on.
-  use(director) {
+  /**
+   * Takes the sounds of a new version of the scene. Those that it shares with the old one play on.
+   * @param {Timeline} timeline
+   */
+  use(timeline) {
     const old = new Map(this.voices.map((voice) => [voice.key, voice]));
+    /** @type {Map<string, Voice>} */
     const voices = new Map();
-    director.scene.objects.forEach(({ name, sound, player, clip }, index) => {
+    timeline.scene.objects.forEach(({ name, sound, player, clip }, index) => {
       if (!sound?.file) return;
       const address = this.downloads.address(sound.file);
       // Objects that show one clip in step sound once.
       const key = JSON.stringify([address, player ?? name, clip]);
       if (!voices.has(key)) voices.set(key, Object.assign(old.get(key) || { key, address, path: sound.file }, { index }));
     });
-    this.voices.filter(({ key }) => !voices.has(key)).forEach((voice) => voice.source?.stop());
-    Object.assign(this, { director, voices: [...voices.values()] });
+    this.voices.filter(({ key }) => !voices.has(key)).forEach((voice) => voice.playing?.source.stop());
+    this.voices = [...voices.values()];
     this.buffers = new Map([...this.buffers].filter(([address]) => this.voices.some((voice) => voice.address === address)));
     if (!this.voices.length || this.context) return;
     this.context = new AudioContext();
     this.output = new GainNode(this.context);
     this.output.connect(this.context.destination);
-    // Or an iPhone's silent switch would mute it.
+    // Without this, an iPhone's silent switch would mute the page.
     if (navigator.audioSession) navigator.audioSession.type = "playback";
   }
 
+  /** @param {Voice} voice */
   async load({ address, path }) {
-    if (this.buffers.has(address)) return;
+    if (!this.context || this.buffers.has(address)) return;
     const data = await this.downloads.buffer(path);
     this.buffers.set(address, await this.context.decodeAudioData(data).catch(({ message }) => {
-      throw new Trouble("failed", `${path} does not play: ${message}`);
+      throw new PageError("failed", `${path} does not play: ${message}`);
     }));
   }
 
-  // Browsers allow this only during a tap, or after one.
+  /** Turns the sound on, which browsers allow only during a tap or after one. */
   unlock() {
     this.isUnlocked = true;
     this.context?.resume();
   }
 
+  /** @param {boolean} isMuted */
   mute(isMuted) {
     this.isMuted = isMuted;
-    this.output.gain.setTargetAtTime(isMuted ? 0 : 1, this.context.currentTime, 0.015);
+    this.output?.gain.setTargetAtTime(isMuted ? 0 : 1, this.output.context.currentTime, 0.015);
   }
 
-  follow(isWaiting) {
-    const { director, context } = this;
+  /**
+   * Starts, stops and fades each voice to match the timeline.
+   * @param {Timeline} timeline
+   * @param {boolean} isWaiting Whether the clocks are waiting.
+   */
+  follow(timeline, isWaiting) {
+    const { output } = this;
+    if (!output) return;
+    const { currentTime } = output.context;
     for (const voice of this.voices.filter(({ address }) => this.buffers.has(address))) {
-      const { time, plays, audible, isOver } = director.clip(voice.index);
-      const { elapsed, restarts } = director.states[voice.index];
+      const { plays, audible, isOver, restarts } = timeline.clip(voice.index);
+      const zero = currentTime - timeline.clocks.elapsed[timeline.scene.objects[voice.index].clock];
       const isHeard = this.isOn && audible && !isWaiting;
-      const hasJumped = restarts !== voice.restarts || Math.abs(context.currentTime - voice.zero - elapsed) > LARGEST_DRIFT;
-      // The last of a sound that is over is still on its way out.
-      if (voice.source && (!isHeard || !(plays || isOver) || (plays && hasJumped))) {
-        voice.source.stop();
-        voice.volume.disconnect();
-        voice.source = null;
+      const { playing } = voice;
+      const hasJumped = playing && (restarts !== playing.restarts || Math.abs(zero - playing.zero) > LARGEST_DRIFT);
+      // A sound that is over is left to play its last samples.
+      if (playing && (!isHeard || !(plays || isOver) || (plays && hasJumped))) {
+        playing.source.stop();
+        playing.volume.disconnect();
+        voice.playing = undefined;
       }
       if (!isHeard || !plays) continue;
-      const gain = director.gain(voice.index);
-      if (voice.source) voice.volume.gain.setTargetAtTime(gain, context.currentTime, 0.015);
-      else this.start(Object.assign(voice, { restarts, zero: context.currentTime - elapsed }), time, gain);
+      if (voice.playing) voice.playing.volume.gain.setTargetAtTime(timeline.gain(voice.index), currentTime, 0.015);
+      else voice.playing = { ...this.start(voice, timeline, output), restarts, zero };
     }
   }
 
-  start(voice, time, gain) {
-    const { clip: { length, loopFrom, lead = 0 }, sound } = this.director.scene.objects[voice.index];
+  /**
+   * Starts a voice from where the timeline has it, and returns its nodes.
+   * @param {Voice} voice
+   * @param {Timeline} timeline
+   * @param {GainNode} output
+   */
+  start({ index, address }, timeline, output) {
+    const { clip, sound } = timeline.scene.objects[index];
+    const { length, loopFrom, lead = 0 } = /** @type {ClipData} */ (clip);
+    const { time } = timeline.clip(index);
     const loop = loopFrom === null ? {} : { loop: true, loopStart: loopFrom + lead, loopEnd: length + lead };
-    voice.volume = new GainNode(this.context, { gain });
-    voice.source = new AudioBufferSourceNode(this.context, { buffer: this.buffers.get(voice.address), ...loop });
-    voice.source.connect(voice.volume).connect(this.output);
+    const volume = new GainNode(output.context, { gain: timeline.gain(index) });
+    const source = new AudioBufferSourceNode(output.context, { buffer: this.buffers.get(address), ...loop });
+    source.connect(volume).connect(output);
     // A tap's sound is asked for a frame late, and must not lose its attack.
-    voice.source.start(0, sound.isAlone && time >= lead && time - lead < 0.2 ? lead : time);
+    source.start(0, sound?.isAlone && time >= lead && time - lead < 0.2 ? lead : time);
+    return { source, volume };
   }
 }

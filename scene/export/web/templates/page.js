@@ -1,10 +1,20 @@
-// All that the visitor sees round the scene. The scene's words only ever become text nodes.
+// Shows all that the visitor sees round the scene. The scene's words only ever become text nodes.
+import defaultWords from "../../templates/words.json";
+import style from "./page.css";
 
-// What the visitor is told of, by the name of its words.
-class Trouble extends Error {
-  constructor(word, detail) {
+/** @import { Branding } from "./site.js" */
+
+/** A failure that the visitor is told of. */
+export class PageError extends Error {
+  problem;
+
+  /**
+   * @param {string} problem The key of the words that the visitor sees.
+   * @param {string} detail The message for the console.
+   */
+  constructor(problem, detail) {
     super(detail);
-    this.word = word;
+    this.problem = problem;
   }
 }
 
@@ -15,8 +25,8 @@ const ICONS = {
   photo: "M3 7h4l2-3h6l2 3h4v13H3zM12 9a4 4 0 1 0 0 8 4 4 0 0 0 0-8",
   move: "M12 22s7-7 7-12A7 7 0 0 0 5 10c0 5 7 12 7 12zM12 8a2 2 0 1 0 0 4 2 2 0 0 0 0-4",
 };
-const CAMERA_TROUBLES = ["denied", "missing", "insecure"];
-const TROUBLES = [...CAMERA_TROUBLES, "failed", "unsupported"];
+export const CAMERA_PROBLEMS = ["denied", "missing", "insecure"];
+const PROBLEMS = [...CAMERA_PROBLEMS, "failed", "unsupported"];
 
 const PAGE_MARKUP = `
   <div id="hint" class="screen" hidden><div id="pictures"></div><p id="advice" class="pill"></p></div>
@@ -31,64 +41,86 @@ const PAGE_MARKUP = `
   </div>
   <div id="shot" class="screen" hidden><img id="taken" alt=""><p id="hold"></p><button id="close"></button></div>`;
 
-class Page {
-  // `actions` are by the ids of their buttons.
+/** The screens and buttons over the scene. */
+export class Page {
+  backdrop = Object.assign(document.createElement("div"), { id: "backdrop" });
+  root = Object.assign(document.createElement("div"), { id: "page", innerHTML: PAGE_MARKUP });
+  /** The elements, by their ids. */
+  parts = Object.fromEntries([.../** @type {NodeListOf<HTMLElement>} */ (this.root.querySelectorAll("[id]"))].map((part) => [part.id, part]));
+  /** @type {Record<string, string>} The words in the visitor's language. */
+  words = {};
+  /** The last arguments of `show`, which is called on every frame. */
+  shown = "";
+
+  /** @param {Record<string, () => unknown>} actions What each button does, by its id. */
   constructor(actions) {
-    document.head.prepend(Object.assign(document.createElement("style"), { textContent: PAGE_STYLE }));
-    this.backdrop = Object.assign(document.createElement("div"), { id: "backdrop" });
-    this.root = Object.assign(document.createElement("div"), { id: "page", innerHTML: PAGE_MARKUP });
+    document.head.prepend(Object.assign(document.createElement("style"), { textContent: style }));
     document.body.append(this.backdrop, this.root);
-    this.parts = Object.fromEntries([...this.root.querySelectorAll("[id]")].map((part) => [part.id, part]));
     for (const [id, action] of Object.entries({ ...actions, close: () => { this.parts.shot.hidden = true; } })) {
       this.parts[id].onclick = action;
       this.parts[id].addEventListener("beforexrselect", (event) => event.preventDefault());
     }
-    this.brand({ color: "#161822", ink: "#ffffff", hints: [], words: USUAL_WORDS });
+    this.brand({ color: "#161822", ink: "#ffffff", logo: null, hints: [], words: defaultWords }, String);
   }
 
+  /**
+   * Applies the scene's colours, logo, hints and words.
+   * @param {Branding} branding
+   * @param {(path: string) => string} address
+   */
   brand({ color, ink, logo, hints, words }, address) {
     const spoken = navigator.languages.map((tag) => tag.slice(0, 2).toLowerCase());
     this.root.lang = spoken.find((language) => language in words) || "en";
     this.words = words[this.root.lang];
     this.root.style.cssText = `--colour: ${color}; --ink: ${ink}; --across: ${Math.ceil(Math.sqrt(hints.length))}`;
     const { parts } = this;
-    if (logo) parts.logo.src = address(logo);
+    if (logo) parts.logo.setAttribute("src", address(logo));
     parts.logo.hidden = !logo;
     parts.pictures.replaceChildren(...hints.map((hint) => Object.assign(new Image(), { src: address(hint), alt: "" })));
     for (const id of ["title", "without", "hold", "close"]) parts[id].textContent = this.words[id] || "";
     for (const id of Object.keys(ICONS)) parts[id].setAttribute("aria-label", this.words[id]);
-    this.shown = null;
+    this.shown = "";
   }
 
-  // `state` is loading, allow, start, scanning, placing, playing, or a trouble's word.
-  show(state, { done = 0, isBare, isWaiting, prompt, tools = [] }) {
+  /**
+   * Shows the screen for a state.
+   * @param {string} state loading, allow, start, scanning, placing, playing, or one of PROBLEMS
+   * @param {object} details
+   * @param {number} details.done The share that has been downloaded.
+   * @param {boolean} details.isBare Whether hints and buttons are left out.
+   * @param {boolean} details.isWaiting Whether the clocks wait for a download.
+   * @param {string} details.prompt The key of the words that ask for a tap, or "".
+   * @param {(string | false)[]} details.tools The ids of the icons to show.
+   */
+  show(state, { done, isBare, isWaiting, prompt, tools }) {
     const percent = Math.floor(100 * done);
     const shown = JSON.stringify([state, percent, isWaiting, prompt, tools]);
     if (shown === this.shown) return;
     this.shown = shown;
     const { parts, words } = this;
     const isLive = ["scanning", "placing", "playing"].includes(state);
-    const isTrouble = TROUBLES.includes(state);
+    const isProblem = PROBLEMS.includes(state);
     document.body.dataset.state = this.root.dataset.state = state;
     const visible = {
-      cover: !isLive, bar: state === "loading", go: isTrouble || state === "start", without: CAMERA_TROUBLES.includes(state),
+      cover: !isLive, bar: state === "loading", go: isProblem || state === "start", without: CAMERA_PROBLEMS.includes(state),
       hint: isLive && !isBare && state !== "playing", tools: isLive && !isBare, waiting: isWaiting && !prompt, start: prompt,
       ...Object.fromEntries(Object.keys(ICONS).map((id) => [id, tools.includes(id)])),
     };
     for (const [id, isVisible] of Object.entries(visible)) parts[id].hidden = !isVisible;
     parts.bar.style.setProperty("--done", `${percent}%`);
-    parts.bar.setAttribute("aria-valuenow", percent);
+    parts.bar.setAttribute("aria-valuenow", String(percent));
     parts.message.textContent = state === "start" ? "" : words[state] || "";
-    parts.go.textContent = isTrouble ? words.retry : words.start;
+    parts.go.textContent = isProblem ? words.retry : words.start;
     parts.advice.textContent = state === "placing" ? words.place : words.scan;
     parts.waiting.textContent = `${words.loading} ${percent}%`;
     parts.start.textContent = words[prompt] || "";
   }
 
+  /** @param {HTMLCanvasElement} canvas */
   async savePhoto(canvas) {
-    // WeChat's browser neither shares nor downloads, but saves a picture that is held.
+    // WeChat's browser neither shares nor downloads, but saves a picture on a long press.
     if (/MicroMessenger/.test(navigator.userAgent)) {
-      this.parts.taken.src = canvas.toDataURL("image/jpeg", 0.92);
+      this.parts.taken.setAttribute("src", canvas.toDataURL("image/jpeg", 0.92));
       this.parts.shot.hidden = false;
       return;
     }
@@ -97,8 +129,8 @@ class Page {
     try {
       // The share sheet is an iPhone's only way into its photo library.
       if (navigator.canShare?.({ files })) return await navigator.share({ files });
-    } catch ({ name }) {
-      if (name === "AbortError") return;
+    } catch (error) {
+      if (/** @type {Error} */ (error).name === "AbortError") return;
     }
     Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: files[0].name }).click();
   }

@@ -1,20 +1,42 @@
 // Makes the three.js objects of models and boxes, and draws them with the desktop's own shader.
 
+/** @import { AnimationMixer, Box3, BufferGeometry, Camera, Group, IUniform, Material, Matrix3, Mesh, ShaderMaterial, Texture, Vector3 } from "three" */
+/** @import { Files, Quad } from "./shapes.js" */
+/** @import { Shaders, SolidData } from "./site.js" */
+/**
+ * @typedef {Mesh<BufferGeometry, ShaderMaterial>} Part
+ * @typedef {{ opacity: IUniform<number>, parts: Part[], textures: Texture[], mixer?: AnimationMixer }} SolidState
+ * @typedef {Group & { userData: SolidState }} Solid
+ */
+
 // Where three.js's loader leaves each of the shader's textures.
 const SOLID_MAPS = { u_baseColorMap: "map", u_emissiveMap: "emissiveMap", u_normalMap: "normalMap",
   u_metallicRoughnessMap: "roughnessMap", u_occlusionMap: "aoMap" };
 const SOLID_ATTRIBUTES = { USE_UV1: "uv1", USE_UV2: "uv2", USE_UV3: "uv3", USE_TANGENT: "tangent", MORE_JOINTS: "joints_1" };
-// The environment is fixed in the scene's space, which is not the world once a camera is tracked.
-const TO_LIGHT = {};
-const toLight = () => Object.assign(TO_LIGHT, { value: TO_LIGHT.value || new THREE.Matrix3() });
+/** @type {IUniform<Matrix3> | undefined} */
+let lightFromWorld;
 
-function solidMaterial({ material: loaded, geometry }, shape, opacity, shaders) {
+/** Returns the uniform that turns the world into the scene's space, where the light is fixed. The two differ once a camera is tracked. */
+export function toLight() {
+  return (lightFromWorld ||= { value: new THREE.Matrix3() });
+}
+
+/**
+ * Returns our material in place of one that the loader made.
+ * @param {Material} loaded
+ * @param {BufferGeometry} geometry
+ * @param {SolidData} shape
+ * @param {IUniform<number>} opacity
+ * @param {Shaders} shaders
+ */
+function solidMaterial(loaded, geometry, shape, opacity, shaders) {
   const own = shape.materials[Number(loaded.name.replace("material-", ""))];
+  /** @type {Record<string, IUniform>} */
   const uniforms = { u_opacity: opacity, u_toLight: toLight() };
   for (const [key, value] of Object.entries(own.uniforms)) uniforms[key] = { value };
   for (const [key, name] of Object.entries(SOLID_MAPS)) {
     // The shader decodes sRGB itself.
-    if (loaded[name]) uniforms[key] = { value: Object.assign(loaded[name], { colorSpace: THREE.NoColorSpace }) };
+    if (Reflect.get(loaded, name)) uniforms[key] = { value: Object.assign(Reflect.get(loaded, name), { colorSpace: THREE.NoColorSpace }) };
   }
   const defines = { ...own.defines };
   for (const [key, name] of Object.entries(SOLID_ATTRIBUTES)) if (geometry.attributes[name]) defines[key] = 1;
@@ -28,32 +50,45 @@ function solidMaterial({ material: loaded, geometry }, shape, opacity, shaders) 
   });
 }
 
-async function makeSolid(shape, animation, shaders, files) {
+/**
+ * @param {SolidData} shape
+ * @param {string | undefined} animation The name of the one that it plays.
+ * @param {Shaders} shaders
+ * @param {Files} files
+ * @returns {Promise<Solid>}
+ */
+export async function makeSolid(shape, animation, shaders, files) {
   const gltf = await new THREE.GLTFLoader().loadAsync(await files.url(shape.model));
-  const solid = new THREE.Group().add(gltf.scene);
+  /** @type {SolidState} */
+  const state = { opacity: { value: 1 }, parts: [], textures: [] };
+  const solid = Object.assign(new THREE.Group().add(gltf.scene), { userData: state });
   solid.scale.fromArray(shape.scale);
-  solid.userData = { opacity: { value: 1 }, parts: [], textures: [] };
-  const clip = animation && gltf.animations.find(({ name }) => name === animation.name);
+  const clip = gltf.animations.find(({ name }) => name === animation);
   if (clip) {
-    solid.userData.mixer = new THREE.AnimationMixer(gltf.scene);
-    solid.userData.mixer.clipAction(clip).play();
+    state.mixer = new THREE.AnimationMixer(gltf.scene);
+    state.mixer.clipAction(clip).play();
   }
+  /** @type {Map<string, ShaderMaterial>} */
   const made = new Map();
   solid.traverse((mesh) => {
-    if (!mesh.isMesh) return;
+    if (!(mesh instanceof THREE.Mesh)) return;
     const key = `${mesh.material.uuid} ${Object.keys(mesh.geometry.attributes)}`;
-    if (!made.has(key)) made.set(key, solidMaterial(mesh, shape, solid.userData.opacity, shaders));
-    solid.userData.textures.push(...Object.values(SOLID_MAPS).map((name) => mesh.material[name]).filter(Boolean));
+    if (!made.has(key)) made.set(key, solidMaterial(mesh.material, mesh.geometry, shape, state.opacity, shaders));
+    state.textures.push(...Object.values(SOLID_MAPS).map((name) => mesh.material[name]).filter(Boolean));
     mesh.material = made.get(key);
-    // Its bounds are those of its first pose.
-    mesh.frustumCulled = !mesh.isSkinnedMesh;
+    // A skinned mesh's bounds are those of its first pose.
+    mesh.frustumCulled = !(mesh instanceof THREE.SkinnedMesh);
     if (shape.occluder) mesh.renderOrder = -1;
-    else solid.userData.parts.push(mesh);
+    else state.parts.push(mesh);
   });
   return solid;
 }
 
-function fadeSolid(solid, opacity) {
+/**
+ * @param {Solid} solid
+ * @param {number} opacity
+ */
+export function fadeSolid(solid, opacity) {
   solid.userData.opacity.value = opacity;
   for (const { material } of solid.userData.parts) {
     material.transparent = opacity < 1 || Boolean(material.defines.BLEND);
@@ -61,16 +96,21 @@ function fadeSolid(solid, opacity) {
   }
 }
 
-// Each see-through part goes after the last quad that is further away. Call after sortQuads.
-function sortSolids(solids, quads, camera) {
+/**
+ * Puts each see-through part after the last quad that is further away. Call it after sortQuads.
+ * @param {Solid[]} solids
+ * @param {Quad[]} quads
+ * @param {Camera} camera
+ */
+export function sortSolids(solids, quads, camera) {
   const toEye = camera.matrixWorld.clone().invert();
-  const depthOf = (point) => -point.applyMatrix4(toEye).z;
-  const flats = quads.filter(({ userData }) => userData.queue === 2500)
+  const depthOf = (/** @type {Vector3} */ point) => -point.applyMatrix4(toEye).z;
+  const seen = quads.filter(({ userData }) => userData.queue === 2500)
     .map((quad) => ({ depth: depthOf(quad.getWorldPosition(new THREE.Vector3())), order: quad.children[0].renderOrder }));
   const parts = solids.flatMap(({ userData }) => userData.parts).filter(({ material }) => material.transparent)
-    .map((mesh) => ({ mesh, depth: depthOf(mesh.localToWorld(mesh.geometry.boundingBox.getCenter(new THREE.Vector3()))) }));
+    .map((mesh) => ({ mesh, depth: depthOf(mesh.localToWorld(/** @type {Box3} */ (mesh.geometry.boundingBox).getCenter(new THREE.Vector3()))) }));
   parts.sort((a, b) => b.depth - a.depth).forEach(({ mesh, depth }, rank) => {
-    const after = Math.max(2500e5 - 10, ...flats.filter((flat) => flat.depth > depth).map(({ order }) => order));
+    const after = Math.max(2500e5 - 10, ...seen.filter((quad) => quad.depth > depth).map(({ order }) => order));
     mesh.renderOrder = after + 9 + rank / parts.length;
   });
 }

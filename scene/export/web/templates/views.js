@@ -1,13 +1,33 @@
-// A view aims the scene's camera and says where each anchor is, in metres, or null while it is lost.
+// The views of a plain 3D scene and of prints.
 
-function setLens(camera, fov, near) {
+/** @import { Matrix4, PerspectiveCamera } from "three" */
+/** @import { PhoneCamera } from "./camera.js" */
+/** @import { Downloads } from "./downloads.js" */
+/** @import { Prints, Site } from "./site.js" */
+/** @import { Stage } from "./stage.js" */
+/**
+ * A view aims the scene's camera, and says where each anchor is.
+ * @typedef {object} View
+ * @property {string} state The state that the page shows for it.
+ * @property {(site: Site) => unknown} start Takes a version of the site, and may return a promise.
+ * @property {() => void} close
+ * @property {(number: number) => Matrix4 | null} pose Returns an anchor's pose in metres, or null while it is lost.
+ * @property {(camera: PerspectiveCamera, stage: Stage) => void} aim
+ * @property {() => number} [gap] Returns the gap that a gesture is judged by.
+ */
+
+/**
+ * @param {PerspectiveCamera} camera
+ * @param {number} fov
+ * @param {number} near
+ */
+export function setLens(camera, fov, near) {
   Object.assign(camera, { fov, near, far: Math.max(1e4 * near, 1000) }).updateProjectionMatrix();
 }
 
-// The scene's own camera, with the anchors at the origin.
-class PlainView {
+/** The scene's own camera, with the anchors at the origin. */
+export class PlainView {
   state = "playing";
-  isPlain = true;
 
   start() {}
 
@@ -17,26 +37,53 @@ class PlainView {
     return new THREE.Matrix4();
   }
 
+  /**
+   * @param {PerspectiveCamera} camera
+   * @param {Stage} stage
+   */
   aim(camera, stage) {
     const { pose, distance } = stage.viewpoint();
     pose.decompose(camera.position, camera.quaternion, camera.scale);
-    setLens(camera, stage.director.fov(camera.aspect), distance / 200);
+    setLens(camera, stage.timeline.fov(camera.aspect), distance / 200);
   }
 }
 
-// MindAR assumes this lens.
+// The tangent of half the vertical field of view that MindAR assumes.
 const PRINT_LENS = Math.tan(Math.PI / 8);
 
-class PrintView {
+/** Follows prints in the rear camera, with MindAR's image tracker. */
+export class PrintView {
+  /** @type {any} MindAR's controller. */
+  tracker = null;
+  /** @type {ArrayBuffer | null} The compiled targets. */
+  targets = null;
+  /** The addresses of the pictures that `targets` was compiled from. */
+  key = "";
+  /** @type {number[]} The prints' widths, in metres. */
+  widths = [];
+  /** @type {number[][]} The targets' sizes, in pixels. */
+  sizes = [];
+  /** @type {(number[] | null)[]} MindAR's latest pose of each print. */
+  matrices = [];
+  phoneCamera;
+  downloads;
+
+  /**
+   * @param {PhoneCamera} phoneCamera
+   * @param {Downloads} downloads
+   */
   constructor(phoneCamera, downloads) {
-    Object.assign(this, { phoneCamera, downloads, matrices: [] });
+    this.phoneCamera = phoneCamera;
+    this.downloads = downloads;
   }
 
   get state() {
     return this.matrices.some(Boolean) ? "playing" : "scanning";
   }
 
-  async start({ compiled, pictures, widths }) {
+  /** @param {Site} site */
+  async start(site) {
+    const { compiled, pictures, widths } = /** @type {Prints} */ (site.prints);
     const key = pictures.map((path) => this.downloads.address(path)).join();
     this.widths = widths;
     if (key === this.key) return;
@@ -45,7 +92,11 @@ class PrintView {
     this.track();
   }
 
-  // For an export that found no browser to do it in.
+  /**
+   * Compiles the targets, for an export that found no browser to do it in. The browser keeps the result.
+   * @param {string[]} paths
+   * @param {string} key
+   */
   async compile(paths, key) {
     const [cache, name] = [await caches.open("mindar"), encodeURIComponent(key)];
     if (!(await cache.match(name))) {
@@ -55,10 +106,10 @@ class PrintView {
       await compiler.compileImageTargets(pictures, () => {});
       await cache.put(name, new Response(compiler.exportData()));
     }
-    return (await cache.match(name)).arrayBuffer();
+    return /** @type {Response} */ (await cache.match(name)).arrayBuffer();
   }
 
-  // A tracker is made for one size of frame, so a turned phone gets a new one.
+  /** Starts a new tracker. A tracker is made for one size of frame, so a turned phone needs another. */
   track() {
     this.close();
     const { video } = this.phoneCamera;
@@ -67,20 +118,24 @@ class PrintView {
       inputWidth: width,
       inputHeight: height,
       maxTrack: this.widths.length,
+      /** @param {{ type: string, targetIndex: number, worldMatrix: number[] | null }} update */
       onUpdate: ({ type, targetIndex, worldMatrix }) => {
         if (type === "updateMatrix" && tracker === this.tracker) this.matrices[targetIndex] = worldMatrix;
       },
     });
-    Object.assign(this, { tracker, sizes: tracker.addImageTargetsFromBuffer(this.targets).dimensions });
-    // Its first frame compiles shaders, so the hint is painted before that.
+    this.sizes = tracker.addImageTargetsFromBuffer(this.targets).dimensions;
+    this.tracker = tracker;
+    // The tracker's first frame compiles shaders, so the hint is painted before that.
     setTimeout(() => tracker === this.tracker && tracker.processVideo(video), 100);
   }
 
   close() {
     this.tracker?.dispose();
-    Object.assign(this, { tracker: null, matrices: [] });
+    this.tracker = null;
+    this.matrices = [];
   }
 
+  /** @param {number} number */
   pose(number) {
     if (!this.matrices[number]) return null;
     // MindAR counts in the target's pixels, from its corner.
@@ -89,6 +144,7 @@ class PrintView {
     return pose.setPosition(new THREE.Vector3().setFromMatrixPosition(pose).multiplyScalar(this.widths[number] / width));
   }
 
+  /** @param {PerspectiveCamera} camera */
   aim(camera) {
     const { video, isOn } = this.phoneCamera;
     if (!isOn) return;

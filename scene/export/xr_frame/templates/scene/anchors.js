@@ -1,36 +1,54 @@
-// Tells the director when its anchors are found and lost: prints by their trackers, the floor by a tap.
-const { ORIGIN, facingUpright, setPose } = require("./space.js");
+// Tells the timeline when its anchors are found and lost: prints by their trackers, the floor by a tap.
+import { ORIGIN, facingUpright, setPose } from "./space.js";
+
+/** @import { Scene } from "XrFrame" */
+/** @import { Timeline } from "../../../templates/timeline.js" */
+/** @import { Pose } from "./space.js" */
 
 const xr = wx.getXrFrameSystem();
 
-/** @param {import("XrFrame").Scene} scene */
-function followPrints(scene, director, markerScale, onError) {
-  director.scene.anchors.forEach(({ name }, number) => {
+/**
+ * Scales each print's objects, and listens to its tracker.
+ * @param {Scene} scene
+ * @param {Timeline} timeline
+ * @param {number} markerScale
+ * @param {() => void} onError
+ */
+export function followPrints(scene, timeline, markerScale, onError) {
+  timeline.scene.anchors.forEach((name, number) => {
     scene.getElementById(`marker-scale-${number}`).getComponent(xr.Transform).scale.setValue(markerScale, markerScale, markerScale);
     const element = scene.getElementById(`tracker-${number}`);
     const tracker = element.getComponent(xr.ARTracker);
-    const tell = (isFound) => (isFound ? director.found(name) : director.lost(name));
+    const tell = (/** @type {boolean} */ isFound) => timeline.setPresent(name, isFound);
     const check = () => { if (tracker.state === xr.EARTrackerState.Error) onError(); };
     element.event.add("ar-tracker-switch", tell);
     element.event.add("ar-tracker-state", check);
-    // Either may have happened while the clips were loading.
+    // Either event may have happened while the clips were loading.
     tell(tracker.arActive);
     check();
   });
 }
 
-class Floor {
-  /** @param {import("XrFrame").Scene} scene */
-  constructor(scene, director, scale) {
+/** The place on the floor that the visitor chooses for the scene. */
+export class Floor {
+  /**
+   * @param {Scene} scene
+   * @param {Timeline} timeline
+   * @param {number} scale
+   */
+  constructor(scene, timeline, scale) {
     this.scene = scene;
-    this.director = director;
+    this.timeline = timeline;
     this.scale = scale;
     this.element = scene.getElementById("floor");
     this.transform = this.element.getComponent(xr.Transform);
     this.isPlaced = false;
   }
 
-  // At the reticle, facing the eye. Nothing happens until the phone has found a floor.
+  /**
+   * Places the scene at the reticle, facing the eye. Nothing happens until the phone has found a floor.
+   * @param {Pose} eye
+   */
   place(eye) {
     if (!this.scene.ar.placeHere(this.element, false)) return;
     setPose(this.transform, facingUpright([...ORIGIN.slice(0, 3), this.transform.position.toArray()], eye));
@@ -38,12 +56,13 @@ class Floor {
     this.show(true);
   }
 
-  /** @param {boolean} isPlaced */
+  /**
+   * Shows either the scene or the reticle.
+   * @param {boolean} isPlaced
+   */
   show(isPlaced) {
     this.isPlaced = this.transform.visible = isPlaced;
     this.scene.getElementById("reticle").getComponent(xr.Transform).visible = !isPlaced;
-    this.director.scene.anchors.forEach(({ name }) => (isPlaced ? this.director.found(name) : this.director.lost(name)));
+    this.timeline.scene.anchors.forEach((name) => this.timeline.setPresent(name, isPlaced));
   }
 }
-
-module.exports = { Floor, followPrints };

@@ -1,17 +1,38 @@
 // Draws the meshes of a model or box with the desktop's own shader, in place of XR-Frame's.
+
+/** @import { GLTF, Material, Scene } from "XrFrame" */
+/**
+ * @typedef {object} MaterialData A material on one layout of vertices.
+ * @property {number} material
+ * @property {string} effect
+ * @property {Record<string, number[]>} uniforms
+ * @property {string[]} maps
+ * @property {boolean} blends
+ */
+/**
+ * The data that export/xr_frame/solids.py writes for one solid.
+ * @typedef {object} SolidData
+ * @property {boolean} occluder
+ * @property {number} queue Its render queue while it is see-through.
+ * @property {MaterialData[]} kinds
+ * @property {Record<string, number[]>} nodes The kind of each primitive, by its node's name.
+ */
+
 const xr = wx.getXrFrameSystem();
 
 const QUEUES = { occluder: 1, opaque: 1000 };
 
-class Solid {
+export class Solid {
   /**
    * Copies of a model share the loader's materials, so each gets new ones of its own.
-   * @param {import("XrFrame").Scene} scene
-   * @param {import("XrFrame").GLTF} gltf
+   * @param {Scene} scene
+   * @param {GLTF} gltf
+   * @param {SolidData} data
    */
   constructor(scene, gltf, data) {
     this.data = data;
     this.opacity = -1;
+    /** @type {Material[]} The materials, by kind. */
     this.materials = [];
     for (const [name, kinds] of Object.entries(data.nodes)) {
       gltf.getPrimitivesByNodeName(name).forEach((mesh, place) => {
@@ -23,8 +44,10 @@ class Solid {
   }
 
   /**
-   * @param {import("XrFrame").Scene} scene
-   * @param {import("XrFrame").Material} loaded
+   * Returns our material in place of one that the loader made.
+   * @param {Scene} scene
+   * @param {Material} loaded
+   * @param {MaterialData} kind
    */
   make(scene, loaded, { effect, uniforms, maps }) {
     const material = scene.createMaterial(scene.assets.getAsset("effect", effect));
@@ -47,5 +70,3 @@ class Solid {
     });
   }
 }
-
-module.exports = { Solid };

@@ -1,23 +1,41 @@
-// Poses as plain arrays: [x axis, y axis, z axis, position].
+// Does the arithmetic of poses on plain arrays.
 // XR-Frame's own world matrices are a frame old during a tick, which would make billboards swim.
+
+/** @import { Element, Transform } from "XrFrame" */
+/** @typedef {number[]} Vector */
+/** @typedef {Vector[]} Pose Its x, y and z axes, and its position. */
+
 const xr = wx.getXrFrameSystem();
 
+/** @type {(a: Vector, b: Vector) => number} */
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+/** @type {(a: Vector, b: Vector) => Vector} */
 const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
-const plus = (a, b) => a.map((part, axis) => part + b[axis]);
-const times = (a, factor) => a.map((part) => part * factor);
-const minus = (a, b) => plus(a, times(b, -1));
-const length = (a) => Math.sqrt(dot(a, a));
-const unit = (a) => times(a, 1 / (length(a) || 1));
-const along = (pose, a) => plus(plus(times(pose[0], a[0]), times(pose[1], a[1])), times(pose[2], a[2]));
+/** @type {(a: Vector, b: Vector) => Vector} */
+export const plus = (a, b) => a.map((part, axis) => part + b[axis]);
+/** @type {(a: Vector, factor: number) => Vector} */
+export const times = (a, factor) => a.map((part) => part * factor);
+/** @type {(a: Vector, b: Vector) => Vector} */
+export const minus = (a, b) => plus(a, times(b, -1));
+/** @type {(a: Vector) => number} */
+export const length = (a) => Math.sqrt(dot(a, a));
+/** @type {(a: Vector) => Vector} */
+export const unit = (a) => times(a, 1 / (length(a) || 1));
+/** @type {(pose: Pose, a: Vector) => Vector} Turns and scales a vector by a pose's axes. */
+export const along = (pose, a) => plus(plus(times(pose[0], a[0]), times(pose[1], a[1])), times(pose[2], a[2]));
 
-const ORIGIN = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]];
+export const ORIGIN = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]];
 
-function multiply(a, b) {
+/**
+ * @param {Pose} a
+ * @param {Pose} b
+ */
+export function multiply(a, b) {
   return [along(a, b[0]), along(a, b[1]), along(a, b[2]), plus(along(a, b[3]), a[3])];
 }
 
-function inverse(pose) {
+/** @param {Pose} pose */
+export function inverse(pose) {
   const [x, y, z, position] = pose;
   const rows = [cross(y, z), cross(z, x), cross(x, y)].map((row) => times(row, 1 / dot(x, cross(y, z))));
   const axes = [0, 1, 2].map((axis) => rows.map((row) => row[axis]));
@@ -25,49 +43,68 @@ function inverse(pose) {
 }
 
 /**
- * Degrees about Z, then X, then Y. Its own `rotation` would reach the quaternion only after the tick.
- * @param {import("XrFrame").Transform} transform
+ * Turns a transform by degrees about Z, then X, then Y. Its own `rotation` would reach the quaternion only after the tick.
+ * @param {Transform} transform
+ * @param {Vector} angles
  */
-function setAngles(transform, angles) {
+export function setAngles(transform, angles) {
   const [[sx, cx], [sy, cy], [sz, cz]] = angles.map((angle) => [Math.sin((angle * Math.PI) / 360), Math.cos((angle * Math.PI) / 360)]);
   transform.quaternion.setValue(
     sx * cy * cz + cx * sy * sz, cx * sy * cz - sx * cy * sz, cx * cy * sz - sx * sy * cz, cx * cy * cz + sx * sy * sz);
 }
 
-// A level camera, which looks along its -Z. Straight above or below, +X stays to the right.
-function lookingAt(position, target) {
+/**
+ * Returns the pose of a level camera, which looks along its -Z. Straight above or below, +X stays to the right.
+ * @param {Vector} position
+ * @param {Vector} target
+ */
+export function lookingAt(position, target) {
   const back = unit(minus(position, target));
   const right = Math.hypot(back[0], back[2]) > 1e-9 ? unit([back[2], 0, -back[0]]) : ORIGIN[0];
   return [right, cross(back, right), back, position];
 }
 
-// With the camera's axes, at its own scale.
-function facing(pose, camera) {
+/**
+ * Returns a pose with the camera's axes, at its own scale.
+ * @param {Pose} pose
+ * @param {Pose} camera
+ */
+export function facing(pose, camera) {
   return [...[0, 1, 2].map((axis) => times(unit(camera[axis]), length(pose[axis]))), pose[3]];
 }
 
-// Turned about its own Y, so that +Z is toward the camera.
-function facingUpright(pose, camera) {
+/**
+ * Returns a pose turned about its own Y, so that +Z is toward the camera.
+ * @param {Pose} pose
+ * @param {Pose} camera
+ */
+export function facingUpright(pose, camera) {
   const up = unit(pose[1]);
   const right = cross(up, minus(camera[3], pose[3]));
   return length(right) > 1e-9 ? facing(pose, [right, up, cross(right, up)]) : pose;
 }
 
-/** @param {import("XrFrame").Element} element */
-function worldPose(element) {
+/**
+ * Returns an element's pose in the world, from the transforms as they are now.
+ * @param {Element | undefined} element
+ * @returns {Pose}
+ */
+export function worldPose(element) {
   const transform = element && element.getComponent(xr.Transform);
-  if (!transform) return ORIGIN;
+  if (!element || !transform) return ORIGIN;
   const { x, y, z, w } = transform.quaternion;
+  /** @type {(a: Vector) => Vector} */
   const turned = (a) => plus(a, times(cross([x, y, z], plus(cross([x, y, z], a), times(a, w))), 2));
   const axes = transform.scale.toArray().map((scale, axis) => times(turned(ORIGIN[axis]), scale));
   return multiply(worldPose(element.parent), [...axes, transform.position.toArray()]);
 }
 
 /**
- * A transform cannot shear, so any shear is dropped.
- * @param {import("XrFrame").Transform} transform
+ * Gives a transform a pose. A transform cannot shear, so any shear is dropped.
+ * @param {Transform} transform
+ * @param {Pose} pose
  */
-function setPose(transform, pose) {
+export function setPose(transform, pose) {
   const z = unit(cross(pose[0], pose[1]));
   const y = unit(pose[1]);
   const x = cross(y, z);
@@ -86,5 +123,3 @@ function setPose(transform, pose) {
   transform.scale.setValue(dot(pose[0], x), dot(pose[1], y), dot(pose[2], z));
   transform.position.setValue(pose[3][0], pose[3][1], pose[3][2]);
 }
-
-module.exports = { ORIGIN, along, facing, facingUpright, inverse, length, lookingAt, minus, multiply, plus, setAngles, setPose, times, unit, worldPose };

@@ -1,36 +1,45 @@
-// Applies the director's state to the elements of index.wxml on every tick, and gives it the taps.
-const { Floor, followPrints } = require("./anchors.js");
-const { followBodies } = require("./bodies.js");
-const { Director } = require("./director.js");
-const { pick } = require("./picking.js");
-const { Clip, Voice } = require("./playback.js");
-const { Solid } = require("./solids.js");
-const { ORIGIN, facing, facingUpright, inverse, multiply, setAngles, setPose, worldPose } = require("./space.js");
-const { View } = require("./view.js");
-const data = require("./scene-data.js");
-const solidData = require("./solid-data.js");
+// Applies the timeline's state to the elements of index.wxml on every tick, and gives it the taps.
+import { pick } from "../../../templates/picking.js";
+import { Timeline } from "../../../templates/timeline.js";
+import { Floor, followPrints } from "./anchors.js";
+import { followBodies } from "./bodies.js";
+import { Clip, Voice } from "./playback.js";
+import { Solid } from "./solids.js";
+import { ORIGIN, facing, facingUpright, inverse, multiply, setAngles, setPose, worldPose } from "./space.js";
+import { View } from "./view.js";
+import data from "./scene-data.js";
+import solidData from "./solid-data.js";
+
+/** @import { Element, Scene } from "XrFrame" */
+/** @import { ObjectData } from "../../../templates/timeline.js" */
+/** @import { Pose } from "./space.js" */
 
 const xr = wx.getXrFrameSystem();
 // A finger that moves further than this, in points, is dragging.
 const TAP_SLOP = 10;
-// Seconds. A longer tick means that WeChat was in the background, where clips do not play.
+// A tick of more seconds than this means that WeChat was in the background, where clips do not play.
 const LONGEST_TICK = 1;
-// Seconds for which the clocks wait for a clip that has been told to play.
+// The clocks wait this many seconds at most for a clip that has been told to play.
 const LONGEST_WAIT = 3;
 
 /**
- * WeChat opens no other program's address, so it is dialled or copied.
+ * Dials or copies an address, since WeChat opens no other program's.
  * @param {string} link
  */
-function follow(link) {
+function openLink(link) {
   const fail = () => {}; // The visitor cancelled.
   if (link.startsWith("tel:")) wx.makePhoneCall({ phoneNumber: decodeURIComponent(link.slice(4)), fail });
   else wx.setClipboardData({ data: link.replace(/^mailto:([^?]*).*/, "$1"), fail });
 }
 
-/** @param {import("XrFrame").Scene} scene */
+/**
+ * @param {Scene} scene
+ * @param {(x: number, y: number) => void} onTap
+ */
 function listenForTaps(scene, onTap) {
-  const placeOf = (touch) => (touch.pageX === undefined ? [touch.x, touch.y] : [touch.pageX, touch.pageY]);
+  /** @type {(touch: { x: number, y: number, pageX?: number, pageY?: number }) => number[]} */
+  const placeOf = ({ x, y, pageX = x, pageY = y }) => [pageX, pageY];
+  /** @type {number[] | null} */
   let pressed = null;
   scene.event.add("touchstart", ({ touches }) => { pressed = touches.length === 1 ? placeOf(touches[0]) : null; });
   scene.event.add("touchmove", ({ touches }) => {
@@ -43,31 +52,37 @@ function listenForTaps(scene, onTap) {
   });
 }
 
-class Stage {
+export class Stage {
   /**
-   * @param {import("XrFrame").Scene} scene
-   * @param {(name: string, detail: object) => void} tell sends an event to the screen
+   * @param {Scene} scene
+   * @param {{ markerScale: number, floorScale: number }} settings
+   * @param {(name: string, detail: object) => void} tell Sends an event to the screen.
    */
   constructor(scene, settings, tell) {
-    const director = new Director(data);
+    const timeline = new Timeline(data);
     const onError = () => tell("problem", { problem: "failed" });
-    const isFirstUser = (index) => "player" in data.objects[index]
-      && data.objects.findIndex((other) => other["player"] === data.objects[index]["player"]) === index;
+    const players = data.objects.map(({ player }) => player);
     this.scene = scene;
     this.settings = settings;
     this.tell = tell;
     this.onError = onError;
-    this.director = director;
-    this.view = new View(scene, director);
+    this.timeline = timeline;
+    this.view = new View(scene, timeline);
     this.eye = ORIGIN;
-    this.floor = scene.getElementById("floor") && new Floor(scene, director, settings.floorScale);
-    this.clips = director.where(isFirstUser).map((index) => new Clip(scene, director, index, onError));
-    this.voices = director.where((index) => data.objects[index]["sound"] && data.objects[index]["sound"].file)
-      .map((index) => new Voice(director, index, onError));
+    this.floor = scene.getElementById("floor") && new Floor(scene, timeline, settings.floorScale);
+    /** @type {Clip[]} */
+    this.clips = [];
+    /** @type {Voice[]} */
+    this.voices = [];
+    data.objects.forEach(({ player, sound }, index) => {
+      if (player !== undefined && players.indexOf(player) === index) this.clips.push(new Clip(scene, timeline, index, onError));
+      if (sound && sound.file) this.voices.push(new Voice(timeline, index, sound.file, onError));
+    });
+    /** @type {Map<number, Solid>} */
     this.solids = new Map();
-    // Facing the camera overwrites these, and starts from them on every tick.
+    // Facing the camera overwrites a billboard's rotation and scale, so each tick starts again from these.
     this.rests = data.objects.map((object, index) => {
-      if (!object["billboard"]) return undefined;
+      if (!object.billboard) return undefined;
       const { rotation, scale } = this.transform(`object-${index}`);
       return { rotation: rotation.toArray().map((part) => (part * 180) / Math.PI), scale: scale.toArray() };
     });
@@ -85,7 +100,7 @@ class Stage {
   }
 
   /**
-   * At once, since a page that is hidden gets no more ticks.
+   * Turns the sound on or off. It goes off at once, since a page that is hidden gets no more ticks.
    * @param {boolean} isOn
    */
   setSound(isOn) {
@@ -98,7 +113,7 @@ class Stage {
   }
 
   /**
-   * XR-Frame's own shapes would also catch taps on clear pixels and on hidden objects.
+   * Places the floor, or taps an object. XR-Frame's own shapes would also catch taps on clear pixels and on hidden objects.
    * @param {number} x
    * @param {number} y
    */
@@ -109,38 +124,36 @@ class Stage {
       return;
     }
     const ray = this.view.ray(x, y);
-    const index = pick(this.director, (each) => {
-      const toObject = this.transform(this.director.innerId(each)).worldMatrix.inverse();
+    const index = pick(this.timeline, (each) => {
+      const toObject = this.transform(this.timeline.innerId(each)).worldMatrix.inverse();
       return ray.map((point) => toObject.transformPoint(point).toArray());
     });
-    if (index === undefined) return;
-    this.director.tap(index);
-    const link = this.director.link(index);
-    if (link) follow(link);
+    const link = index !== undefined && this.timeline.tap(index);
+    if (link) openLink(link);
   }
 
   /** @param {number} seconds */
   tick(seconds) {
     if (this.phase !== "loading") this.advance(seconds);
     else if (!this.begin()) return;
-    if (data["bodies"]) followBodies(this.scene, this.director);
+    if (data.bodies) followBodies(this.scene, this.timeline, data.bodies);
     this.eye = this.view.follow();
     data.objects.forEach((object, index) => this.place(index, object));
     this.clips.forEach((clip) => clip.follow());
     this.voices.forEach((voice) => voice.follow(this.isSoundOn));
-    const phase = data.tracked && !this.director.present.size ? "searching" : "showing";
+    const phase = data.tracked && !this.timeline.present.size ? "searching" : "showing";
     if (phase !== this.phase) this.tell("phase", { phase });
     this.phase = phase;
   }
 
-  // No clock runs until the camera and every clip are there.
+  /** Reports the progress, and returns whether the camera and every clip are there. No clock runs before that. */
   begin() {
     const parts = [...this.clips.map((clip) => clip.isLoaded), ...(data.tracked ? [this.scene.ar.ready] : [])];
     const progress = (1 + parts.filter(Boolean).length / (parts.length || 1)) / 2;
     if (progress !== this.progress) this.tell("progress", { progress });
     this.progress = progress;
     if (!parts.every(Boolean)) return false;
-    if (data.tracked && !this.floor && !data["bodies"]) followPrints(this.scene, this.director, this.settings.markerScale, this.onError);
+    if (data.tracked && !this.floor && !data.bodies) followPrints(this.scene, this.timeline, this.settings.markerScale, this.onError);
     return true;
   }
 
@@ -149,12 +162,15 @@ class Stage {
     if (seconds > LONGEST_TICK) return;
     const waits = this.clips.some((clip) => clip.isStarting);
     this.waited = waits ? this.waited + seconds : 0;
-    if (!waits || this.waited > LONGEST_WAIT) this.director.advance(seconds);
+    if (!waits || this.waited > LONGEST_WAIT) this.timeline.advance(seconds);
   }
 
-  /** @param {number} index */
+  /**
+   * @param {number} index
+   * @param {ObjectData} object
+   */
   place(index, object) {
-    for (const [id, values] of Object.entries(this.director.placements(index))) {
+    for (const [id, values] of Object.entries(this.timeline.placements(index))) {
       const rest = (id === `object-${index}` && this.rests[index]) || { rotation: undefined, scale: undefined };
       const { position, rotation = rest.rotation, scale = rest.scale } = values;
       const transform = this.transform(id);
@@ -162,7 +178,7 @@ class Stage {
       if (scale) transform.scale.setValue(scale[0], scale[1], scale[2]);
       if (rotation) setAngles(transform, rotation);
     }
-    const opacity = this.director.opacity(index);
+    const opacity = this.timeline.opacity(index);
     this.transform(`object-${index}`).visible = opacity > 0;
     if (object.billboard && opacity > 0) this.face(index, object.billboard === "upright" ? facingUpright : facing);
     const shape = this.scene.getElementById(`shape-${index}`);
@@ -171,7 +187,11 @@ class Stage {
     if (index in solidData) this.pose(index, shape, opacity, object.animation);
   }
 
-  /** @param {number} index */
+  /**
+   * Turns a billboard toward the eye.
+   * @param {number} index
+   * @param {(pose: Pose, camera: Pose) => Pose} turn
+   */
   face(index, turn) {
     const element = this.scene.getElementById(`object-${index}`);
     const turned = turn(worldPose(element), this.eye);
@@ -180,15 +200,20 @@ class Stage {
     setPose(transform, [...axes, transform.position.toArray()]);
   }
 
-  /** @param {import("XrFrame").Element} shape */
+  /**
+   * Fades a solid, and sets the frame of its animation.
+   * @param {number} index
+   * @param {Element} shape
+   * @param {number} opacity
+   * @param {ObjectData["animation"]} animation
+   */
   pose(index, shape, opacity, animation) {
     const gltf = shape.getComponent(xr.GLTF);
     // A model that has not loaded must not stop the rest of the scene.
     if (!gltf || !gltf.meshes.length) return;
-    if (!this.solids.has(index)) this.solids.set(index, new Solid(this.scene, gltf, solidData[index]));
-    this.solids.get(index).fade(opacity);
-    if (animation) shape.getComponent(xr.Animator).pauseToFrame(animation.name, this.director.progress(index));
+    const solid = this.solids.get(index) || new Solid(this.scene, gltf, solidData[index]);
+    this.solids.set(index, solid);
+    solid.fade(opacity);
+    if (animation) shape.getComponent(xr.Animator).pauseToFrame(animation.name, this.timeline.progress(index));
   }
 }
-
-module.exports = { Stage };

@@ -1,24 +1,30 @@
-// The scene's camera. In AR the phone is the camera, and the scene's only places what has no anchor.
-const { inverse, lookingAt, setPose, worldPose } = require("./space.js");
+// Moves the scene's camera. In AR the phone is the camera, and the scene's only places what has no anchor.
+import { inverse, lookingAt, setPose, worldPose } from "./space.js";
+
+/** @import { Scene } from "XrFrame" */
+/** @import { Timeline } from "../../../templates/timeline.js" */
 
 const xr = wx.getXrFrameSystem();
 
-class View {
-  /** @param {import("XrFrame").Scene} scene */
-  constructor(scene, director) {
+export class View {
+  /**
+   * @param {Scene} scene
+   * @param {Timeline} timeline
+   */
+  constructor(scene, timeline) {
     this.scene = scene;
-    this.director = director;
+    this.timeline = timeline;
     this.element = scene.getElementById("camera");
     this.camera = this.element.getComponent(xr.Camera);
     this.transform = this.element.getComponent(xr.Transform);
     this.fov = 0;
   }
 
-  // Returns the pose of the eye.
+  /** Moves the camera for this tick, and returns the pose of the eye. */
   follow() {
-    const { director, scene } = this;
-    const [position, target] = ["position", "look_at"].map((key) => director.camera(key));
-    if (director.scene.tracked) {
+    const { timeline, scene } = this;
+    const { position, target } = timeline.camera();
+    if (timeline.scene.tracked) {
       setPose(scene.getElementById("unanchored").getComponent(xr.Transform), inverse(lookingAt(position, target)));
       return worldPose(scene.getElementById("eye"));
     }
@@ -27,14 +33,14 @@ class View {
     // XR-Frame aims at the target, but takes "up" from the camera's rotation.
     setPose(this.transform, pose);
     scene.getElementById("look-at").getComponent(xr.Transform).position.setValue(target[0], target[1], target[2]);
-    const fov = director.fov(scene.width / scene.height);
+    const fov = timeline.fov(scene.width / scene.height);
     if (fov !== this.fov) this.camera.setData({ fov });
     this.fov = fov;
     return pose;
   }
 
   /**
-   * Two points under a place on the screen, the nearer first.
+   * Returns two points under a place on the screen, the nearer first.
    * @param {number} x
    * @param {number} y
    */
@@ -44,5 +50,3 @@ class View {
       xr.Vector3.createFromArray([(2 * x) / frameWidth - 1, 1 - (2 * y) / frameHeight, depth])));
   }
 }
-
-module.exports = { View };

@@ -1,5 +1,19 @@
-// What the visitor sees round the scene: loading, the hint, the buttons and any problem.
-const page = require("./page-data.js");
+// Shows what the visitor sees round the scene: loading, the hint, the buttons and any problem.
+import page from "./page-data.js";
+
+/**
+ * The branding and the words, which export/xr_frame/project.py writes.
+ * @typedef {object} PageData
+ * @property {string | null} logo
+ * @property {string} color
+ * @property {string} ink The colour of text.
+ * @property {string[]} hints The pictures to scan.
+ * @property {Record<string, Record<string, string>>} words By language, and then by key.
+ * @property {boolean} hasTitle
+ * @property {boolean} hasCamera
+ * @property {boolean} hasFloor
+ * @property {boolean} hasSound
+ */
 
 // The first base library that can pause a clip.
 const OLDEST_LIBRARY = [2, 33];
@@ -7,7 +21,7 @@ const OLDEST_LIBRARY = [2, 33];
 const PATIENCE_MILLISECONDS = 30000;
 
 Component({
-  // Of the picture, in the screen's own pixels.
+  // These give the size of the picture, in the screen's own pixels.
   properties: { width: Number, height: Number },
 
   data: {
@@ -47,7 +61,7 @@ Component({
     },
 
     detached() {
-      clearTimeout(this["timer"]);
+      clearTimeout(this.timer);
     },
   },
 
@@ -65,7 +79,7 @@ Component({
   },
 
   methods: {
-    // A new scene each time, since XR-Frame retries neither a file nor the camera.
+    /** Mounts a new scene each time, since XR-Frame retries neither a file nor the camera. */
     start() {
       const [major, minor] = wx.getAppBaseInfo().SDKVersion.split(".").map(Number);
       if ((major - OLDEST_LIBRARY[0] || minor - OLDEST_LIBRARY[1]) < 0) {
@@ -82,8 +96,9 @@ Component({
       });
     },
 
+    /** @param {string} problem */
     stop(problem) {
-      clearTimeout(this["timer"]);
+      clearTimeout(this.timer);
       this.setData({ problem, isMounted: false });
     },
 
@@ -93,25 +108,30 @@ Component({
       }).exec();
     },
 
-    // The scene goes on loading behind the message, and clears it if it gets there.
+    /** Starts the wait for progress again. If that runs out, the scene goes on loading behind the message, and clears it if it gets there. */
     wait() {
-      clearTimeout(this["timer"]);
-      Object.assign(this, { timer: setTimeout(() => this.setData({ problem: "failed" }), PATIENCE_MILLISECONDS) });
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.setData({ problem: "failed" }), PATIENCE_MILLISECONDS);
     },
 
+    /** @param {{ detail: { progress: number } }} event */
     onProgress({ detail }) {
       if (!this.data.isMounted || this.data.phase !== "loading") return;
       this.setData({ percent: Math.max(this.data.percent, Math.round(100 * detail.progress)), problem: "" });
       this.wait();
     },
 
+    /** @param {{ detail: { phase: string } }} event */
     onPhase({ detail }) {
       if (!this.data.isMounted) return;
-      clearTimeout(this["timer"]);
+      clearTimeout(this.timer);
       this.setData({ phase: detail.phase, problem: "" });
     },
 
-    // The first one is the cause of any that follow.
+    /**
+     * Shows the first problem only, which is the cause of any that follow.
+     * @param {{ detail: { problem: string } }} event
+     */
     onProblem({ detail }) {
       if (this.data.isMounted) this.stop(detail.problem);
     },
@@ -135,13 +155,14 @@ Component({
       this.setData({ photos: this.data.photos + 1 });
     },
 
+    /** @param {{ detail: { path?: string, done?: () => void } }} event */
     onPhoto({ detail: { path, done } }) {
       const { words } = this.data;
       if (!path) {
         wx.showToast({ title: words.unsupported, icon: "none" });
         return;
       }
-      const fail = ({ errMsg }) => {
+      const fail = (/** @type {{ errMsg: string }} */ { errMsg }) => {
         if (/cancel/.test(errMsg)) return;
         wx.showModal({ content: words.album, success: ({ confirm }) => confirm && wx.openSetting() });
       };

@@ -1,0 +1,295 @@
+// Turns the director's clocks into placements, opacities and times in clips. It knows nothing about drawing.
+// The twins are timeline.py, keyframes.py, motion.py and playback.py in model/timing/.
+import { StateMachine } from "./director.js";
+import { TIME_EPSILON } from "./state.js";
+
+/** @import { TapShape } from "./picking.js" */
+/** @import { Plan } from "./state.js" */
+
+/**
+ * Rows of time, value and, unless it is linear, the ease that arrives there.
+ * @template T
+ * @typedef {[number, T, string?][]} Track
+ */
+/**
+ * @typedef {["loop" | "pingpong", number]} Repeat How keyframes repeat, and the time of the last one.
+ * @typedef {{ position?: number[], rotation?: number[], scale?: number[] }} Placement Angles are in degrees.
+ * @typedef {Partial<Record<"float" | "spin" | "pulse" | "pop-in", [number, number]>>} Waves An amount and a period for each.
+ * @typedef {{ position: Track<number[]>, look_at: Track<number[]>, fov: Track<number>, repeat?: Repeat, aspect: number }} CameraData
+ */
+/**
+ * A clip's or a sound's times, in seconds of its object's clock from its start.
+ * @typedef {object} ClipData
+ * @property {number} length The length of the first pass.
+ * @property {number | null} loopFrom Where later passes begin, or null if it plays once.
+ * @property {boolean} hold Whether its last frame stays.
+ * @property {number} [lead] How much earlier its file begins, if it repeats from before its start.
+ */
+/**
+ * @typedef {object} ObjectData
+ * @property {string} name
+ * @property {number} clock
+ * @property {number} [parent]
+ * @property {string} [anchor]
+ * @property {string} [link] The address that a real tap on it opens.
+ * @property {number} [opacity]
+ * @property {number} [start]
+ * @property {{ position?: Track<number[]>, rotation?: Track<number[]>, scale?: Track<number[]>, opacity?: Track<number> }} [keyframes]
+ * @property {Repeat} [repeat]
+ * @property {Waves} [motion]
+ * @property {number[]} [scale] Given only with a motion, whose node takes the scale.
+ * @property {true | "upright"} [billboard]
+ * @property {number} [player] The number of the video that it shows.
+ * @property {TapShape} [shape]
+ * @property {ClipData} [clip]
+ * @property {{ fadeIn: number, fadeOut: number, file: string | null, isAlone: boolean }} [sound]
+ * @property {{ name: string, length: number, speed: number, loop: boolean }} [animation]
+ */
+/**
+ * The anchors on faces or hands.
+ * @typedef {object} Bodies
+ * @property {"face" | "hand"} kind
+ * @property {[string, number, number]} gesture Its name, and the gaps at which it begins and ends.
+ * @property {{ face: number, palm: number }} sizes An average adult's, in metres.
+ * @property {{ name: string, number: number, landmarks: number[], rest: number[] }[]} anchors
+ */
+/**
+ * The data that export/director_data.py writes.
+ * @typedef {object} SceneData
+ * @property {boolean} tracked
+ * @property {string[]} anchors The names of those that are tracked, or of all in a plain 3D scene.
+ * @property {Bodies} [bodies]
+ * @property {CameraData} camera
+ * @property {Plan} plan
+ * @property {ObjectData[]} objects
+ */
+
+/** @type {Record<string, (share: number) => number>} */
+const EASES = {
+  linear: (x) => x,
+  "ease-in": (x) => x * x,
+  "ease-out": (x) => x * (2 - x),
+  "ease-in-out": (x) => x * x * (3 - 2 * x),
+  step: () => 0,
+};
+
+/**
+ * Returns the time among the keyframes that a time on the clock comes to.
+ * @param {number} time
+ * @param {Repeat} [repeat]
+ */
+function folded(time, [mode, period] = ["loop", 0]) {
+  if (!period) return time;
+  const passes = Math.floor((time + TIME_EPSILON) / period);
+  const within = Math.max(time - passes * period, 0);
+  return mode === "pingpong" && passes % 2 ? period - within : within;
+}
+
+/**
+ * Interpolates a track. It holds its first value before, and its last after.
+ * @template {number | number[]} T
+ * @param {Track<T>} track
+ * @param {number} time
+ * @returns {T}
+ */
+function valueAt(track, time) {
+  const after = track.findIndex((row) => row[0] > time + TIME_EPSILON);
+  if (after <= 0) return track[after < 0 ? track.length - 1 : 0][1];
+  const [start, from] = track[after - 1];
+  const [end, to, ease] = track[after];
+  const share = EASES[ease || "linear"]((time - start) / (end - start));
+  const mix = (/** @type {number} */ a, /** @type {number} */ b) => a + (b - a) * share;
+  return /** @type {T} */ (Array.isArray(from) && Array.isArray(to) ? from.map((a, axis) => mix(a, to[axis])) : mix(+from, +to));
+}
+
+/**
+ * Returns how far its motions have moved an object, so many seconds after it appears.
+ * @param {Waves} waves
+ * @param {number} time
+ */
+function offset({ float = [0, 1], spin = [0, 1], pulse = [0, 1], "pop-in": pop }, time) {
+  const swing = (/** @type {number[]} */ wave) => wave[0] * Math.sin((2 * Math.PI * time) / wave[1]);
+  const left = pop ? Math.max(1 - time / pop[1], 0) : 0;
+  const popped = pop ? 1 - left ** 3 + 17 * pop[0] * left ** 2 * (1 - left) : 1;
+  return { lift: swing(float), turn: (spin[0] * time) / spin[1], growth: (1 + swing(pulse)) * popped };
+}
+
+/** The scene at its present time. An `index` is that of an object. */
+export class Timeline {
+  /** @param {SceneData} scene */
+  constructor(scene) {
+    this.scene = scene;
+    this.machine = new StateMachine(scene.plan);
+    this.time = 0;
+    this.clocks = this.machine.clockStates(0);
+    /** @type {Set<string>} The anchors that are making their gesture. */
+    this.gesturing = new Set();
+    if (!scene.tracked) scene.anchors.forEach((name) => this.setPresent(name, true));
+  }
+
+  /** The anchors that are found. */
+  get present() {
+    return this.machine.state.present;
+  }
+
+  /** @param {number} seconds */
+  advance(seconds) {
+    this.time += seconds;
+    this.machine.advance(this.time);
+    this.clocks = this.machine.clockStates(this.time);
+  }
+
+  /**
+   * Tells the director of an event that happens now.
+   * @param {string} kind
+   * @param {string} subject
+   */
+  send(kind, subject) {
+    this.machine.handle({ time: this.time, kind, subject });
+    this.advance(0);
+  }
+
+  /**
+   * @param {string} anchor
+   * @param {boolean} isPresent
+   */
+  setPresent(anchor, isPresent) {
+    if (isPresent !== this.present.has(anchor)) this.send(isPresent ? "found" : "lost", anchor);
+  }
+
+  /**
+   * Judges a face's or a hand's gesture by its gap, and sends an event as it begins.
+   * @param {string} anchor
+   * @param {number} gap
+   */
+  measure(anchor, gap) {
+    const [gesture, begins, ends] = /** @type {Bodies} */ (this.scene.bodies).gesture;
+    const was = this.gesturing.has(anchor);
+    if ((gap - (was ? ends : begins)) * (begins - ends) <= 0) this.gesturing.delete(anchor);
+    else if (!was) {
+      this.gesturing.add(anchor);
+      this.send(gesture, anchor);
+    }
+  }
+
+  /**
+   * Sends a tap on an object, and returns the address that it opens, if any.
+   * @param {number} index
+   */
+  tap(index) {
+    const { name, link } = this.scene.objects[index];
+    this.send("tap", name);
+    return link;
+  }
+
+  /** Returns the scene's camera. Its `fov` is vertical, in degrees. */
+  camera() {
+    const { position, look_at: target, fov, repeat } = this.scene.camera;
+    const time = folded(this.time, repeat);
+    return { position: valueAt(position, time), target: valueAt(target, time), fov: valueAt(fov, time) };
+  }
+
+  /**
+   * Returns the vertical field of view, widened so that a narrower screen loses nothing at the sides.
+   * @param {number} aspect
+   */
+  fov(aspect) {
+    const half = Math.tan((this.camera().fov * Math.PI) / 360);
+    return (Math.atan(half * Math.max(this.scene.camera.aspect / aspect, 1)) * 360) / Math.PI;
+  }
+
+  /**
+   * Returns the seconds on an object's clock since its start, which are negative before that.
+   * @param {number} index
+   */
+  age(index) {
+    const { clock, start = 0 } = this.scene.objects[index];
+    return this.clocks.elapsed[clock] - start;
+  }
+
+  /**
+   * Returns the animated parts of an object's placement, by the id of their node.
+   * An object with a motion has an inner node for it, which takes the scale too.
+   * @param {number} index
+   * @returns {Record<string, Placement>}
+   */
+  placements(index) {
+    const { clock, keyframes = {}, repeat, motion, scale: rest = [1, 1, 1] } = this.scene.objects[index];
+    const time = folded(this.clocks.elapsed[clock], repeat);
+    const [position, rotation, scale] = [keyframes.position, keyframes.rotation, keyframes.scale].map((track) => track && valueAt(track, time));
+    if (!motion) return { [`object-${index}`]: { position, rotation, scale } };
+    const { lift, turn, growth } = offset(motion, Math.max(this.age(index), 0));
+    return {
+      [`object-${index}`]: { position, rotation },
+      [`motion-${index}`]: { position: [0, lift, 0], rotation: [0, turn, 0], scale: (scale || rest).map((part) => part * growth) },
+    };
+  }
+
+  /**
+   * Returns the id of the node that holds an object's shape and its children.
+   * @param {number} index
+   */
+  innerId(index) {
+    return `${this.scene.objects[index].motion ? "motion" : "object"}-${index}`;
+  }
+
+  /**
+   * Returns an object's opacity times those above it, or zero while it is not showing.
+   * @param {number} index
+   * @returns {number}
+   */
+  opacity(index) {
+    const { clock, parent, opacity = 1, keyframes = {}, repeat, clip } = this.scene.objects[index];
+    const hasVanished = clip && !clip.hold && this.clip(index).isOver;
+    if (!this.clocks.showing[clock] || this.age(index) + TIME_EPSILON < 0 || hasVanished) return 0;
+    const own = keyframes.opacity ? valueAt(keyframes.opacity, folded(this.clocks.elapsed[clock], repeat)) : opacity;
+    return parent === undefined ? own : own * this.opacity(parent);
+  }
+
+  /**
+   * Returns where an object's video or sound should be. `cue` starts at 0, and changes whenever it has to jump there.
+   * @param {number} index
+   */
+  clip(index) {
+    const { clock, clip, anchor } = this.scene.objects[index];
+    // The file begins `lead` seconds early if the clip repeats from before its start.
+    const { length = Infinity, loopFrom = null, lead = 0 } = clip || {};
+    let time = Math.max(this.age(index), 0);
+    let passes = 0;
+    if (time + TIME_EPSILON >= length) {
+      passes = loopFrom === null ? 1 : Math.floor((time - length + TIME_EPSILON) / (length - loopFrom)) + 1;
+      time = loopFrom === null ? length : time - passes * (length - loopFrom);
+    }
+    const isOver = loopFrom === null && passes > 0;
+    const plays = this.clocks.running[clock] && this.age(index) >= 0 && !isOver;
+    const audible = !anchor || this.present.has(anchor);
+    const loops = loopFrom === -lead;
+    const restarts = this.machine.state.restarts[clock];
+    const jumps = restarts + (lead ? 1 : 0) + (loops || isOver ? 0 : passes);
+    return { time: time + lead, passes, restarts, isOver, plays, audible, loops, cue: jumps && `${restarts} ${jumps}` };
+  }
+
+  /**
+   * Returns the share of a sound's volume that its fades leave.
+   * @param {number} index
+   */
+  gain(index) {
+    const { sound, clip } = this.scene.objects[index];
+    if (!sound || !clip) return 0;
+    const { time, passes } = this.clip(index);
+    const place = time - (clip.lead || 0);
+    const since = passes && sound.fadeOut ? place - (clip.loopFrom || 0) : this.age(index);
+    const ramp = (/** @type {number} */ seconds, /** @type {number} */ length) => (length ? Math.min(Math.max(seconds / length, 0), 1) : 1);
+    return ramp(since, sound.fadeIn) * ramp(clip.length - place, sound.fadeOut);
+  }
+
+  /**
+   * Returns how far through its animation a model is, from 0 to 1.
+   * @param {number} index
+   */
+  progress(index) {
+    const { speed = 0, length = 0, loop = false } = this.scene.objects[index].animation || {};
+    const turns = (Math.max(this.age(index), 0) * speed) / (length || 1);
+    return loop ? turns % 1 : Math.min(turns, 0.9999);
+  }
+}
