@@ -23,7 +23,7 @@ from scene.model.video.alpha_layout import (
     whole_frame,
 )
 from scene.model.video.clip import Clip, Picture
-from scene.model.video.colour import Pixels
+from scene.model.video.colour import LUMA, Pixels
 from scene.system.cache.digests import code_digest
 from scene.system.cache.results import cached
 
@@ -91,9 +91,9 @@ class _LayoutChooser:
     """Chooses the layout of one clip, and decodes sample frames only if that needs them."""
 
     def __init__(self, clip: Clip, alpha: Alpha, may_be_packed: bool) -> None:
-        self.clip = (
-            with_matte(clip, open_clip(alpha.matte, clip.times.fps)) if alpha.matte else clip
-        )
+        if alpha.matte:
+            clip = with_matte(clip, open_clip(alpha.matte, clip.times.fps))
+        self.clip = clip
         self.alpha = alpha
         self._may_be_packed = may_be_packed
         self._matte: int | None = None
@@ -131,13 +131,8 @@ class _LayoutChooser:
         mattes = [(each, getattr(each, "name", None)) for each in self._possible_mattes]
         settings = self.alpha.model_dump(exclude={"matte"}), self._may_be_packed
         declaration = metadata and (metadata.layout, metadata.source, metadata.is_own_tag)
-        recipe = (
-            clip_recipe(clip),
-            settings,
-            declaration,
-            mattes,
-            code_digest("media/alpha", "media/decode"),
-        )
+        code = code_digest("media/alpha", "media/decode")
+        recipe = clip_recipe(clip), settings, declaration, mattes, code
         found = AlphaAnalysis.from_bytes(cached("verdict", recipe, self._analyse))
         if found.matte is not None:
             clip = with_matte(clip, self._open_matte(self._possible_mattes[found.matte]))
@@ -208,16 +203,13 @@ class _LayoutChooser:
         """Samples the colour and the alpha of a packed layout on one grid."""
         assert layout.matte
         colour = samples.colours(self.clip, self.pictures, layout.colour)
-        return colour, premultiplied.packed_alphas(
-            self.clip, self.pictures, layout.colour, layout.matte
-        )
+        grid = samples.grid_over(layout.colour)
+        return colour, samples.matte_colours(self.clip, self.pictures, layout.matte, grid) @ LUMA
 
     def _tinted_share(self, layout: Layout) -> float:
         """Returns the share of the matte that is not grey."""
         assert layout.matte
-        rgb = samples.colours(
-            *samples.as_matte(self.clip, self.pictures, layout.matte), layout.matte
-        )
+        rgb = samples.matte_colours(self.clip, self.pictures, layout.matte)
         return float((samples.saturation(rgb) > 0.04).mean())
 
     def _from_pixels(self) -> Asset:

@@ -14,7 +14,7 @@ from scene.model.video.alpha_layout import SIDES, Layout, split_layout
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.colour import LUMA, Pixels
 
-from .samples import CLEAR, VISIBLE, as_matte, brightest, colours, colours_at, eroded, saturation
+from .samples import CLEAR, VISIBLE, brightest, colours_at, eroded, matte_colours, saturation
 
 # Compression never gives grey this much saturation, and any real colour has more.
 _TINTED = 0.09
@@ -40,9 +40,8 @@ def find_split(clip: Clip, pictures: list[Picture]) -> Split | None:
     for side, opposite in (SIDES[:2], SIDES[2:]):
         layout = split_layout(clip, side)
         assert layout.matte
-        first, second = (
-            colours(*as_matte(clip, pictures, rect), rect) for rect in (layout.colour, layout.matte)
-        )
+        first = matte_colours(clip, pictures, layout.colour)
+        second = matte_colours(clip, pictures, layout.matte)
         seam = _Seam(clip, pictures, layout)
         splits.append(_score_side(side, first, second, seam))
         splits.append(_score_side(opposite, second, first, seam))
@@ -52,8 +51,8 @@ def find_split(clip: Clip, pictures: list[Picture]) -> Split | None:
 class _Seam:
     """Measures how the picture changes across the middle line, where two packed halves would meet.
 
-    `lit_share` is the part of the line that is bright enough to tell, and `broken_share` is how
-    much of that part has a sudden step.
+    `is_continuous` says that the picture runs on across the line, and `is_hard` that most of the
+    line has a sudden step. Both are false if too little of it is bright enough to tell.
     """
 
     def __init__(self, clip: Clip, pictures: list[Picture], layout: Layout) -> None:
@@ -72,16 +71,9 @@ class _Seam:
         lit = np.maximum(brightest(rgb[1]), brightest(rgb[2])) > VISIBLE
         # Where both halves are solid white, they meet without a break by chance.
         telling = lit & (np.minimum(near, far) < 0.92)
-        self.broken_share = float(broken[telling].mean()) if telling.any() else 0.0
-        self.lit_share = float(telling.mean())
-
-    @property
-    def is_continuous(self) -> bool:
-        return self.lit_share > 0.02 and self.broken_share < 0.15
-
-    @property
-    def is_hard(self) -> bool:
-        return self.lit_share > 0.05 and self.broken_share > 0.6
+        broken_share = float(broken[telling].mean()) if telling.any() else 0.0
+        self.is_continuous = telling.mean() > 0.02 and broken_share < 0.15
+        self.is_hard = telling.mean() > 0.05 and broken_share > 0.6
 
 
 def _score_side(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Split | None:
@@ -128,11 +120,8 @@ def _score_side(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Sp
         is_drawn = smoothness > (0.6 if is_colourful else 0.9) or not content.any()
         # A caption on a black panel is sparse, and keeps to a band or keeps still.
         rows = visible.any(axis=(0, 2)).mean()
-        if (
-            is_colourful
-            and visible.mean() < 0.08
-            and (rows < 0.3 or np.ptp(matte, axis=0).max() < 0.3)
-        ):
+        keeps_in_place = rows < 0.3 or np.ptp(matte, axis=0).max() < 0.3
+        if is_colourful and visible.mean() < 0.08 and keeps_in_place:
             strength = 0.4
         elif wide_clear and (is_drawn or (is_colourful and clear_share > 0.25)):
             strength = 1.1 if is_colourful or not content.any() else 0.7
@@ -140,13 +129,8 @@ def _score_side(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Sp
             strength = 0.7
         elif is_colourful:
             strength = 0.4
-    if (
-        strength == 0
-        and is_colourful
-        and not seam.is_continuous
-        and contained > 0.98
-        and smoothness > 0.9
-    ):
+    covers_smoothly = contained > 0.98 and smoothness > 0.9
+    if strength == 0 and is_colourful and not seam.is_continuous and covers_smoothly:
         strength, reason = 0.7, "covers all that the other half shows"
     if (
         strength < 1
@@ -172,10 +156,8 @@ def has_small_matte(rgb: Pixels) -> bool:
         (rows, columns // 2, 0, columns // 2),
         (rows // 2, columns, rows // 2, 0),
     ):
-        large, small = (
-            np.s_[:, :height:2, :width:2],
-            np.s_[:, y : y + height // 2, x : x + width // 2],
-        )
+        large = np.s_[:, :height:2, :width:2]
+        small = np.s_[:, y : y + height // 2, x : x + width // 2]
         matte = peak[small]
         colour = peak[large][:, : matte.shape[1], : matte.shape[2]]
         is_grey = matte.size and tinted[small].mean() < 0.1 * tinted[large].mean()
@@ -200,24 +182,21 @@ def _is_translucent_matte(colour: Pixels, matte: Pixels) -> bool:
     has_ground = ground.mean() > 0.3 and np.abs(luma - matte)[ground].mean() > 0.1
     if not has_solid and not (has_ground and (luma < matte + VISIBLE).mean() > 0.97):
         return False
-    steps = [
-        brightest(
-            np.abs(each[:, 1:, 1:] - each[:, :-1, 1:]) + np.abs(each[:, 1:, 1:] - each[:, 1:, :-1])
-        )
-        for each in (colour, np.repeat(matte[..., None], 3, axis=-1))
-    ]
-    edges = steps[1] > max(0.3 * float(np.percentile(steps[1], 99.8)), 0.012)
+    colour_steps, matte_steps = brightest(_steps(colour)), _steps(matte)
+    edges = matte_steps > max(0.3 * float(np.percentile(matte_steps, 99.8)), 0.012)
     if edges.sum() < 12:
         return False
     # Where the matte steps, the colour steps too, and more than it does a little to the side.
-    beside = [
-        np.roll(steps[0], shift, (1, 2))[edges].mean() for shift in ((5, 7), (-7, 5), (-5, -7))
-    ]
-    above = _correlation(
-        matte > floor + VISIBLE,
-        brightest(np.abs(colour - np.median(colour[ground][::7], axis=0))) > VISIBLE,
-    )
-    return bool(steps[0][edges].mean() > 1.6 * np.mean(beside) or (has_ground and above > 0.6))
+    shifts = (5, 7), (-7, 5), (-5, -7)
+    beside = np.mean([np.roll(colour_steps, shift, (1, 2))[edges].mean() for shift in shifts])
+    content = brightest(np.abs(colour - np.median(colour[ground][::7], axis=0))) > VISIBLE
+    outline = _correlation(matte > floor + VISIBLE, content)
+    return bool(colour_steps[edges].mean() > 1.6 * beside or (has_ground and outline > 0.6))
+
+
+def _steps(values: Pixels) -> Pixels:
+    """Returns how much each sample differs from the one above it plus the one to its left."""
+    return np.abs(np.diff(values[:, :, 1:], axis=1)) + np.abs(np.diff(values[:, 1:], axis=2))
 
 
 def _is_halo(content: Mask, visible: Mask) -> bool:

@@ -39,9 +39,8 @@ def apply_key(rgb: Pixels, key: BlackKey | ChromaKey) -> tuple[Pixels, Pixels]:
     alpha = np.clip((1 - key.tolerance - share) / key.softness, 0, 1)
     # Take out the screen that shows through, then whatever tint of it is left.
     through = np.clip(share - key.own_tint, 0, 1 - alpha)
-    colour = (rgb - through[..., None] * screen) * (alpha / np.maximum(1 - through, 1e-4))[
-        ..., None
-    ]
+    gain = alpha / np.maximum(1 - through, 1e-4)
+    colour = (rgb - through[..., None] * screen) * gain[..., None]
     tint = np.maximum(screen_share(colour, key.colour) - key.own_tint * alpha, 0) * key.spill
     colour -= tint[..., None] * (screen - screen @ LUMA)
     return np.clip(colour, 0, alpha[..., None]), alpha
@@ -56,9 +55,8 @@ def find_screen_colour(rgb: Pixels) -> Triple | None:
         chroma = vivid @ _CHROMA.T
         hues = np.arctan2(chroma[:, 1], chroma[:, 0])
         counts, edges = np.histogram(hues, 36, (-np.pi, np.pi))
-        peak = (
-            edges[np.argmax(counts + (np.roll(counts, 1) + np.roll(counts, -1)) / 2)] + np.pi / 36
-        )
+        smoothed = counts + (np.roll(counts, 1) + np.roll(counts, -1)) / 2
+        peak = edges[np.argmax(smoothed)] + np.pi / 36
         return triple(np.median(vivid[np.cos(hues - peak) > np.cos(np.radians(15))], axis=0))
     return None
 
@@ -72,9 +70,8 @@ def fit_chroma_key(
     if tolerance is None:
         dullest = float(np.percentile(screen, 0.5)) if screen.size else 0.8
         tolerance = float(np.clip(1.05 - dullest, 0.08, 0.55))
-    solid_below = float(
-        np.clip(np.percentile(subject, 99) + 0.04 if subject.size else 0, 0.04, 0.35)
-    )
+    most_tinted = np.percentile(subject, 99) if subject.size else 0
+    solid_below = float(np.clip(most_tinted + 0.04, 0.04, 0.35))
     if softness is None:
         softness = 1 - tolerance - solid_below
     # On a yellow or red screen, skin itself leans toward the key.
@@ -102,16 +99,10 @@ def suggest_key(rgb: Pixels) -> tuple[str, str] | None:
     screen = (np.abs(share - 1) < 0.3) & even
     subject = (share < 0.3).mean()
     in_between = 1 - screen.mean() - subject
-    if (
-        _border(screen).mean() > 0.55
-        and screen.mean() > 0.25
-        and subject > 0.003
-        and in_between < 0.15
-    ):
-        return (
-            "chroma",
-            f"{screen.mean():.0%} of it is an even {hex_colour(colour)} around a subject",
-        )
+    surrounds = _border(screen).mean() > 0.55 and screen.mean() > 0.25
+    if surrounds and subject > 0.003 and in_between < 0.15:
+        reason = f"{screen.mean():.0%} of it is an even {hex_colour(colour)} around a subject"
+        return "chroma", reason
     return None
 
 

@@ -52,9 +52,8 @@ def read_metadata(clip: Clip) -> LayoutMetadata | None:
     try:
         for source, text, is_shared in _documents(clip):
             config = vap_yyeva.parse(text)
-            if is_shared and not _describes(config, clip):
-                continue
-            return _scaled_to_clip(config, clip, source)
+            if not is_shared or _describes(config, clip):
+                return _scaled_to_clip(config, clip, source)
         return _from_own_tag(clip)
     except MetadataError as error:
         remedy = "export the clip again, or give a side or color_rect and matte_rect under alpha"

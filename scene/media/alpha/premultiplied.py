@@ -2,20 +2,9 @@
 
 import numpy as np
 
-from scene.model.video.alpha_layout import Rect
-from scene.model.video.clip import Clip, Picture
 from scene.model.video.colour import LUMA, Pixels
 
-from .samples import CLEAR, VISIBLE, as_matte, brightest, colours, colours_at, eroded
-
-
-def packed_alphas(clip: Clip, pictures: list[Picture], colour: Rect, matte: Rect) -> Pixels:
-    """Samples a packed matte, on the grid that `colours` lays over the colour rectangle."""
-    rows, columns = colours(clip, pictures[:1], colour).shape[1:3]
-    left, top, right, bottom = matte.whole()
-    across = left + ((np.arange(columns) + 0.5) / columns * (right - left)).astype(int)
-    down = top + ((np.arange(rows) + 0.5) / rows * (bottom - top)).astype(int)
-    return colours_at(*as_matte(clip, pictures, matte), across, down) @ LUMA
+from .samples import CLEAR, VISIBLE, brightest, eroded
 
 
 def filled_share(colour: Pixels, alpha: Pixels) -> float:
@@ -47,10 +36,8 @@ def is_premultiplied(
         return False, "soft pixels are brighter than their matte"
     faint = (alpha > CLEAR) & (alpha < 0.2)
     if usually and faint.mean() < 0.001:
-        return (
-            True,
-            "its colour stays under a matte that never fades out, as is usual for this layout",
-        )
+        reason = "its colour stays under a matte that never fades out, as is usual for this layout"
+        return True, reason
     if faint.sum() < 6 or (peak > alpha + 0.06)[faint].mean() > 0.5:
         return False, "the colour does not fade out with the matte"
     if np.median(peak[soft] / alpha[soft]) < min_brightness:

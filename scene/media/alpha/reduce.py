@@ -1,19 +1,17 @@
 """Shrinks a frame to premultiplied BGRA, for software OpenGL. See `model/video/reduction.py`."""
 
 import math
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from scene.model.video.alpha_layout import Asset, BlackKey, Rect, glow_limit
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.reduction import Reduced, Reduction
 
 from .unpack import oriented, shrunk
+from .unpremultiply import Bytes
 
-Bytes = NDArray[Any]
 _GLOW_LIMITS = np.rint(255 * np.minimum(glow_limit(np.linspace(0, 1, 256)), 1)).astype(np.uint8)
 
 
@@ -81,10 +79,9 @@ def _matte(asset: Asset, picture: Picture) -> tuple[Bytes, int] | None:
 def _bgra(clip: Clip, picture: Picture, rect: Rect, luma: Bytes) -> Bytes:
     assert clip.encoding
     size = luma.shape[1], luma.shape[0]
-    chroma = [
-        shrunk(chroma_within(plane, clip.chroma_step, rect), size) for plane in picture.planes[1:]
-    ]
-    bgr = cv2.transform(cv2.merge([luma, *chroma]), 255 * clip.encoding.to_rgb()[::-1])
+    chroma = [chroma_within(plane, clip.chroma_step, rect) for plane in picture.planes[1:]]
+    yuv = cv2.merge([luma, *(shrunk(plane, size) for plane in chroma)])
+    bgr = cv2.transform(yuv, 255 * clip.encoding.to_rgb()[::-1])
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA)
 
 
@@ -112,10 +109,6 @@ def _bounds(bgra: Bytes) -> tuple[float, float, float, float]:
     height, width = bgra.shape[:2]
     _, visible = cv2.threshold(bgra.reshape(height, -1), 1, 255, cv2.THRESH_BINARY)
     x, y, across, down = cv2.boundingRect(visible)
-    left, right = x // 4 - 1, (x + across + 3) // 4 + 1
-    return (
-        max(left / width, 0),
-        max((y - 1) / height, 0),
-        min(right / width, 1),
-        min((y + down + 1) / height, 1),
-    )
+    left, right = (x // 4 - 1) / width, ((x + across + 3) // 4 + 1) / width
+    top, bottom = (y - 1) / height, (y + down + 1) / height
+    return max(left, 0), max(top, 0), min(right, 1), min(bottom, 1)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scene.media.decode.clips import read_pictures
-from scene.model.video.alpha_layout import Rect
+from scene.model.video.alpha_layout import Rect, whole_frame
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.colour import Pixels, as_srgb
 
@@ -20,6 +20,9 @@ _GRID_POINTS = 36_000
 # The budget is about a third of a second of H.264 decoding on two cores. It is counted in pixels
 # rather than timed, so that every machine sees the same frames and reaches the same result.
 _BUDGET_PIXELS = 200_000_000
+
+# A grid holds the places of its columns and of its rows, from 0 to 1 across a rectangle.
+Grid = tuple[NDArray[np.floating], NDArray[np.floating]]
 
 
 def sample_pictures(clip: Clip) -> list[Picture]:
@@ -33,10 +36,10 @@ def sample_pictures(clip: Clip) -> list[Picture]:
     return pictures
 
 
-def colours(clip: Clip, pictures: list[Picture], rect: Rect, points: int = _GRID_POINTS) -> Pixels:
-    """Samples RGB from 0 to 1 on an even grid over `rect`, as [picture, row, column, channel]."""
+def colours(clip: Clip, pictures: list[Picture], rect: Rect, grid: Grid | None = None) -> Pixels:
+    """Samples RGB from 0 to 1 on a grid over `rect`, as [picture, row, column, channel]."""
     left, top, right, bottom = rect.whole()
-    across, down = _grid(rect, points)
+    across, down = grid or grid_over(rect)
     columns = left + (across * (right - left)).astype(int)
     return colours_at(clip, pictures, columns, top + (down * (bottom - top)).astype(int))
 
@@ -47,16 +50,15 @@ def colours_at(
     """Samples RGB from 0 to 1 where these columns and rows of the frame cross."""
     if clip.encoding is None:
         pixels = [picture.planes[0][np.ix_(rows, columns)][..., :3] for picture in pictures]
-        return as_srgb(
-            np.array(pixels, np.float32) / np.float32(255), clip.primaries, clip.transfer
-        )
+        rgb: Pixels = np.array(pixels, np.float32) / np.float32(255)
+        return as_srgb(rgb, clip.primaries, clip.transfer)
     chroma = np.ix_(rows // clip.chroma_step[1], columns // clip.chroma_step[0])
     stored = [
         np.dstack([y[np.ix_(rows, columns)], u[chroma], v[chroma]])
         for y, u, v in (picture.planes for picture in pictures)
     ]
     matrix = clip.encoding.to_rgb().astype(np.float32)
-    rgb: Pixels = np.clip(np.array(stored, np.float32) @ matrix[:, :3].T + matrix[:, 3], 0, 1)
+    rgb = np.clip(np.array(stored, np.float32) @ matrix[:, :3].T + matrix[:, 3], 0, 1)
     return as_srgb(rgb, clip.primaries, clip.transfer)
 
 
@@ -69,10 +71,8 @@ def raw_levels(clip: Clip, pictures: list[Picture], rect: Rect) -> tuple[int, in
         return None
     step, inner = 1 << (encoding.depth - 8), rect.in_chroma(clip.chroma_step)[0]
     luma = np.array([rect.crop(each.planes[0])[::5, ::5] for each in pictures]) / step
-    chroma = (
-        np.array([inner.crop(plane)[::5, ::5] for each in pictures for plane in each.planes[1:]])
-        / step
-    )
+    chroma_planes = [plane for each in pictures for plane in each.planes[1:]]
+    chroma = np.array([inner.crop(plane)[::5, ::5] for plane in chroma_planes]) / step
     is_bare = (chroma < 12).mean() > 0.9
     # Ringing also dips under limited range's black, but only beside pixels that are at that black.
     is_grey = (np.abs(chroma - 128) < 6).mean() > 0.9
@@ -85,19 +85,21 @@ def raw_levels(clip: Clip, pictures: list[Picture], rect: Rect) -> tuple[int, in
     return None
 
 
-def as_matte(clip: Clip, pictures: list[Picture], rect: Rect) -> tuple[Clip, list[Picture]]:
-    """Returns the clip and pictures, changed so that a raw matte in `rect` reads as plain grey."""
-    if not clip.encoding or not (levels := raw_levels(clip, pictures, rect)):
-        return clip, pictures
-    encoding = replace(clip.encoding, full_range=not levels[0], transfer="sdr")
-    neutral = np.broadcast_to(1 << encoding.depth - 1, pictures[0].planes[1].shape)
-    greys = [Picture((each.planes[0], neutral, neutral)) for each in pictures]
-    return replace(clip, encoding=encoding), greys
+def matte_colours(
+    clip: Clip, pictures: list[Picture], rect: Rect, grid: Grid | None = None
+) -> Pixels:
+    """Samples as `colours` does, but reads a raw matte in `rect` as plain grey."""
+    if clip.encoding and (levels := raw_levels(clip, pictures, rect)):
+        encoding = replace(clip.encoding, full_range=not levels[0], transfer="sdr")
+        neutral = np.broadcast_to(1 << encoding.depth - 1, pictures[0].planes[1].shape)
+        clip = replace(clip, encoding=encoding)
+        pictures = [Picture((each.planes[0], neutral, neutral)) for each in pictures]
+    return colours(clip, pictures, rect, grid)
 
 
 def native_alphas(clip: Clip, pictures: list[Picture]) -> Pixels:
     """Samples the clip's own alpha, on the grid that `colours` lays over the whole frame."""
-    across, down = _grid(Rect(0, 0, clip.width, clip.height), _GRID_POINTS)
+    across, down = grid_over(whole_frame(clip))
     plane = clip.matte_plane
     width, height = (plane.width, plane.height) if plane else (clip.width, clip.height)
     clear, solid = (plane.clear, plane.solid) if plane else (0, 255)
@@ -129,8 +131,8 @@ def saturation(rgb: Pixels) -> Pixels:
     return brightest(rgb) + brightest(-rgb)
 
 
-def _grid(rect: Rect, points: int) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-    """Returns the places, from 0 to 1, of the columns and rows of a grid of about `points`."""
+def grid_over(rect: Rect, points: int = _GRID_POINTS) -> Grid:
+    """Returns an even grid that has about this many points."""
     step = max((rect.width * rect.height / points) ** 0.5, 1)
     columns, rows = (max(int(side / step), 1) for side in (rect.width, rect.height))
     return (np.arange(columns) + 0.5) / columns, (np.arange(rows) + 0.5) / rows
@@ -170,7 +172,8 @@ def _decode(clip: Clip, chosen: dict[int, set[int]], *, skip_blank: bool = False
 
 def _is_blank(clip: Clip, picture: Picture) -> bool:
     """Tells whether each quarter is flat. The halves of an empty packed frame can still differ."""
-    rgb = colours(clip, [picture], Rect(0, 0, clip.width, clip.height), _GRID_POINTS // 2)[0]
+    frame = whole_frame(clip)
+    rgb = colours(clip, [picture], frame, grid_over(frame, _GRID_POINTS // 2))[0]
     rows, columns = (max(side // 2 - 1, 1) for side in rgb.shape[:2])
     quarters = [
         rgb[down, across]

@@ -20,6 +20,7 @@ from scene.model.video.clip import Clip, Orientation, Picture
 from scene.model.video.colour import LUMA, RGB_BYTES, Pixels, as_srgb, bands
 
 from .keying import apply_key
+from .unpremultiply import to_bytes
 
 
 def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) -> Pixels:
@@ -126,19 +127,11 @@ def _stored(clip: Clip, picture: Picture, rect: Rect) -> list[NDArray[Any]]:
     to_chroma = np.array(
         [[1 / across, 0, place.x + 0.5 / across - 0.5], [0, 1 / down, place.y + 0.5 / down - 0.5]]
     )
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    chroma = [
-        cv2.warpAffine(
-            inner.crop(plane).astype(np.float32),
-            to_chroma,
-            first.shape[::-1],
-            None,
-            flags,
-            cv2.BORDER_REPLICATE,
-        )
-        for plane in picture.planes[1:]
+    flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, first.shape[::-1]
+    chroma = [inner.crop(plane).astype(np.float32) for plane in picture.planes[1:]]
+    return [first] + [
+        cv2.warpAffine(each, to_chroma, size, None, flags, cv2.BORDER_REPLICATE) for each in chroma
     ]
-    return [first, *chroma]
 
 
 def oriented(pixels: NDArray[Any], turn: Orientation) -> NDArray[Any]:
@@ -176,11 +169,9 @@ def _enlarged_matte(alpha: Pixels, luma: Pixels) -> Pixels:
 
     The result follows the colour's full-size edge wherever matte and brightness rise together.
     """
-    small = resized(luma, (alpha.shape[1], alpha.shape[0]))
+    small = resized(luma, alpha.shape[::-1])
     moments = np.dstack([alpha, small, alpha * small, small * small])
-    mean_alpha, mean_luma, product, square = cv2.split(
-        resized(moments, (luma.shape[1], luma.shape[0]))
-    )
+    mean_alpha, mean_luma, product, square = cv2.split(resized(moments, luma.shape[::-1]))
     slope = (product - mean_alpha * mean_luma) / (square - mean_luma * mean_luma + np.float32(2e-4))
     enlarged: Pixels = np.clip(mean_alpha + np.maximum(slope, 0) * (luma - mean_luma), 0, 1)
     return enlarged
@@ -202,22 +193,16 @@ def colour_picture(asset: Asset, picture: Picture, size: tuple[int, int]) -> NDA
     clip = asset.clip
     stored = (size[1], size[0]) if clip.orientation.transpose else size
     if clip.encoding is None:
-        rgb = cv2.cvtColor(
-            resized(picture.first_plane(stored)[:, : clip.width], stored), cv2.COLOR_RGBA2RGB
-        )
+        rgba = resized(picture.first_plane(stored)[:, : clip.width], stored)
+        rgb = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
     elif clip.encoding.depth == 8 and clip.transfer == "sdr":
-        steps = 1, clip.chroma_step[0], clip.chroma_step[0]
-        planes = (
-            plane[:, : -(-clip.width // step)]
-            for plane, step in zip(picture.planes, steps, strict=True)
-        )
-        rgb = cv2.transform(
-            cv2.merge([shrunk(each, stored) for each in planes]), 255 * clip.encoding.to_rgb()
-        )
+        luma, *chroma = picture.planes
+        chroma_width = -(-clip.width // clip.chroma_step[0])
+        planes = luma[:, : clip.width], *(plane[:, :chroma_width] for plane in chroma)
+        yuv = cv2.merge([shrunk(plane, stored) for plane in planes])
+        rgb = cv2.transform(yuv, 255 * clip.encoding.to_rgb())
     else:
-        rgb = cv2.convertScaleAbs(
-            resized(rect_rgb(clip, picture, whole_frame(clip)), stored), alpha=255
-        )
+        rgb = to_bytes(resized(rect_rgb(clip, picture, whole_frame(clip)), stored))
     return np.asarray(oriented(rgb, clip.orientation), np.uint8)
 
 

@@ -51,13 +51,11 @@ class Mixer:
         # A mixer keeps the sounds that it has used, since it plays on while the next is prepared.
         self._sound = cache(sounds.get)
         self._director = Director(project)
+        heard = [item.sound for item in project.items] + [project.backdrop_sound]
         # The backdrop has no clock: it runs on the scene's time.
         clocks = [*self._director.clock_of, None]
-        heard = zip(
-            [*(item.sound for item in project.items), project.backdrop_sound], clocks, strict=True
-        )
         voices: dict[Hashable, tuple[ItemSound, int | None]] = {}
-        for sound, clock in heard:
+        for sound, clock in zip(heard, clocks, strict=True):
             key = sound and (sound.track, sound.playback.key, sound.fade_in, sound.fade_out, clock)
             loudest = voices[key][0].volume if key in voices else 0
             if sound and sound.volume > loudest:
@@ -91,10 +89,8 @@ class Mixer:
             _, time = playback.locate(elapsed + done / RATE)
             if time >= playback.end:
                 return
-            count = min(
-                max(math.ceil((playback.end - time) / playback.speed * RATE - 0.01), 1),
-                len(into) - done,
-            )
+            until_end = math.ceil((playback.end - time) / playback.speed * RATE - 0.01)
+            count = min(max(until_end, 1), len(into) - done)
             samples = voice.volume * sound.play(time, count, playback.speed)
             if voice.fade_in or voice.fade_out:
                 samples *= voice.fading(elapsed + done / RATE, np.arange(count) / RATE)[:, None]

@@ -40,14 +40,11 @@ class Sound:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed by the finalizer
         self.close = weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
-        try:
+        with _reporting_damage(track.path):
             for start, samples in _decode(track):
                 if start + len(samples) > 0:
                     self._file.seek(max(start, 0) * _BYTES_PER_SAMPLE)
                     self._file.write(samples[max(-start, 0) :].tobytes())
-        except av.FFmpegError as error:
-            self._file.close()
-            raise DamagedError(track.path, "its sound does not decode") from error
 
     def read(self, start: int, count: int) -> Samples:
         """Returns `count` samples from number `start`, with silence before and after the sound."""
@@ -115,9 +112,9 @@ def _decode(track: SoundTrack) -> Iterator[tuple[int, Samples]]:
         stream = _default_stream(track.path, container)
         position, shift = None, 0
         for time, samples in _in_stereo(_frames(container, stream)):
-            declared = (
-                position or 0 if time is None else round((time - track.start_time) * RATE) + shift
-            )
+            declared = position or 0
+            if time is not None:
+                declared = round((time - track.start_time) * RATE) + shift
             # The time runs backward where the next part of a joined file begins.
             if position is not None and declared < position - RATE // 2:
                 shift, declared = shift + position - declared, position

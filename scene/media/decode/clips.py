@@ -31,10 +31,6 @@ def open_clip(path: Path, fps: float | None = None) -> Clip:
     """
     if frames := sequence_files(path):
         return stills.open_sequence(path, frames, fps or DEFAULT_SEQUENCE_FPS)
-    return _open_file(path)
-
-
-def _open_file(path: Path) -> Clip:
     head = read_head(path)
     # Pillow is not asked about videos, since it would load all of its plugins only to refuse them.
     if head.startswith(MATROSKA_MAGIC) or (is_mp4(head) and not stills.is_heif(head)):
@@ -93,13 +89,12 @@ def read_pictures(
 
 
 def first_picture(clip: Clip) -> Picture:
-    with closing(read_pictures(clip)) as pictures:
-        return next(pictures)[1]
+    return picture_at(clip, 0)
 
 
-def picture_at(clip: Clip, frame: int) -> Picture:
+def picture_at(clip: Clip, frame: int, threads: int = 1) -> Picture:
     """Decodes one frame. If the clip ends before it, returns the last that decodes."""
-    with closing(read_pictures(clip, frame)) as pictures:
+    with closing(read_pictures(clip, frame, threads)) as pictures:
         for index, picture in pictures:
             if index >= frame:
                 return picture

@@ -43,9 +43,8 @@ class FrameDropper:
                 yield packet
                 continue
             # A late frame that no other refers to need not be decoded, nor any before a late keyframe.
-            if clip.timestamps[clip.keyframe_before(needed)] > self._key_pts or (
-                is_jumping and not packet.is_keyframe
-            ):
+            has_later_key = clip.timestamps[clip.keyframe_before(needed)] > self._key_pts
+            if has_later_key or (is_jumping and not packet.is_keyframe):
                 is_jumping = self.has_skipped = self.has_jumped = True
                 continue
             if is_jumping:

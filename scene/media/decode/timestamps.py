@@ -42,9 +42,8 @@ def frame_times(
     if 0 < nominal_fps <= 61 and (np.diff(slots) > 0).all():
         exact = slots / nominal_fps
         if np.abs(starts - exact).max() <= 1.001e-3:
-            return FrameTimes(
-                exact.tolist(), max(duration, exact[-1] + 1 / nominal_fps), nominal_fps
-            )
+            end = max(duration, exact[-1] + 1 / nominal_fps)
+            return FrameTimes(exact.tolist(), end, nominal_fps)
     return FrameTimes(starts.tolist(), duration, _nominal_rate(starts, nominal_fps) or average)
 
 

@@ -46,9 +46,8 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
         tick = float(stream.time_base or 1)
         last_length = 0 if container.format.name == "avi" else shown[-1][1]
         times = frame_times(timestamps, last_length, tick, float(stream.guessed_rate or 0))
-        keyframes = sorted(
-            {0, *(bisect.bisect_left(timestamps, key) for key in keys)} - {len(shown)}
-        )
+        key_numbers = {bisect.bisect_left(timestamps, key) for key in keys}
+        keyframes = sorted({0, *key_numbers} - {len(shown)})
         if container.format.name == "avi" and stream.codec_context.has_b_frames:
             keyframes = [0]  # AVI has no display times, so only the start is a known place.
         codec = stream.codec_context.codec.canonical_name
@@ -77,9 +76,8 @@ def open_video(path: Path, stream_index: int | None = None) -> Clip:
     if matte is None:
         return clip
     solid = (1 << matte.format.components[0].bits) - 1
-    return replace(
-        clip, has_alpha=True, matte_plane=MattePlane(matte.width, matte.height, 0, solid)
-    )
+    plane = MattePlane(matte.width, matte.height, 0, solid)
+    return replace(clip, has_alpha=True, matte_plane=plane)
 
 
 def read_video(
@@ -90,9 +88,8 @@ def read_video(
     convert = FrameConverter(clip)
     index, dropper = key - 1, FrameDropper(clip, key, needed_from)
     with _reporting_damage(clip.path), _packets_from(clip, key) as (stream, packets):
-        for colour, matte in _decode(
-            stream, dropper.filter(stream, packets), clip.reader == "hevc-layers", threads
-        ):
+        wanted = dropper.filter(stream, packets)
+        for colour, matte in _decode(stream, wanted, clip.reader == "hevc-layers", threads):
             if colour.pts is not None and colour.pts < clip.timestamps[key] and index < key:
                 continue  # The frame is shown before the keyframe, or before the edit starts.
             is_past_key = (colour.pts or 0) > clip.timestamps[key]
@@ -101,9 +98,8 @@ def read_video(
             # Frames are counted, because real files have repeated and shuffled timestamps. Only
             # VP8's hidden frames and separately coded fields make packets that show nothing.
             index += 1
-            if colour.pts is not None and (
-                clip.codec == "vp8" or colour.interlaced_frame or dropper.has_skipped
-            ):
+            has_gaps = clip.codec == "vp8" or colour.interlaced_frame or dropper.has_skipped
+            if has_gaps and colour.pts is not None:
                 index = max(index, bisect.bisect_left(clip.timestamps, colour.pts))
             if index >= len(clip.times):
                 return
@@ -164,9 +160,8 @@ def _index(
         end = max(end, (pts + (packet.duration or 0)) * float(packet.time_base))
         if skips_damage and packet.pos is not None:
             unread += max(packet.pos - read_to - _FRAMING_BYTES, 0) if read_to else 0
-            read_to = (
-                packet.pos + packet.size + sum(part.data_size for part in packet.iter_sidedata())
-            )
+            side_bytes = sum(part.data_size for part in packet.iter_sidedata())
+            read_to = packet.pos + packet.size + side_bytes
         if packet.stream.index != stream.index:
             continue
         if is_broadcast:

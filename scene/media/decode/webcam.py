@@ -81,16 +81,15 @@ def device_source(wanted: str) -> Source:
 
     def pictures() -> Generator[tuple[Clip, Picture] | None]:
         with open_camera(wanted) as container:
-            clip = convert = None
+            convert = None
             for frame in _frames(container):
                 if frame is None:
                     yield None
                     continue
-                if clip is None or convert is None:
+                if convert is None:
                     codec = container.streams.video[0].codec_context.name
-                    clip = replace(
-                        clip_from_frame(frame, Path(f"webcam {wanted}"), codec), reader="camera"
-                    )
+                    clip = clip_from_frame(frame, Path(f"webcam {wanted}"), codec)
+                    clip = replace(clip, reader="camera")
                     convert = FrameConverter(clip)
                     log.info("camera %s sends %dx%d %s", wanted, clip.width, clip.height, codec)
                 yield clip, convert(frame)

@@ -1,5 +1,6 @@
 """Writes video files, tagged so that every player shows the same colours."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -126,12 +127,11 @@ class Encoder:
             self._container.mux(self._audio.encode(None))
         self._container.close()
 
-    def abandon(self) -> None:
+    def close(self) -> None:
         """Closes the file without draining the codecs. After `finish`, this does nothing."""
-        try:
+        # The failure that led here is the one to report.
+        with suppress(av.FFmpegError, OSError):
             self._container.close()
-        except (av.FFmpegError, OSError):
-            return  # The failure that led here is the one to report.
 
     def _mux(self, packets: list[Any]) -> None:
         for packet in packets:

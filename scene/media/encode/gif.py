@@ -28,24 +28,18 @@ class _Palette:
 
     def __init__(self, pictures: list[Bytes]) -> None:
         step = max(int(np.sqrt(len(pictures) * pictures[0].size / 4 / _SAMPLES)), 1)
-        samples = np.concatenate(
-            [
-                each[at % step :: step, at * 3 % step :: step].reshape(-1, 4)
-                for at, each in enumerate(pictures)
-            ]
-        )
+        grids = [each[at % step :: step, at * 3 % step :: step] for at, each in enumerate(pictures)]
+        samples = np.concatenate([grid.reshape(-1, 4) for grid in grids])
         samples = np.concatenate([samples[samples[:, 3] > 127, :3], pictures[0][0, :1, :3]])
-        made = Image.fromarray(samples[None]).quantize(
-            _COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=0
-        )
+        strip = Image.fromarray(samples[None])
+        made = strip.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=0)
         colours = np.reshape(made.getpalette() or [], (-1, 3))[:_COLOURS].astype(np.float32)
         for _ in range(4):  # K-means moves each colour to the mean of its pixels.
             nearest = _nearest(part := samples[:: len(samples) // 20_000 + 1], colours)[0]
             counts = np.bincount(nearest, minlength=len(colours))[:, None]
             sums = np.column_stack([np.bincount(nearest, each, len(colours)) for each in part.T])
-            colours = (
-                np.where(counts, sums / np.maximum(counts, 1), colours).round().astype(np.float32)
-            )
+            means = sums / np.maximum(counts, 1)
+            colours = np.where(counts, means, colours).round().astype(np.float32)
         self._colours = colours
         self.argb = np.zeros((256, 4), np.uint8)
         self.argb[: len(colours)] = np.column_stack([np.full(len(colours), 255), colours[:, ::-1]])

@@ -219,7 +219,7 @@ class Packer:
             path, config, size, times.fps, sound=bool(sound), tick=tick, comment=comment
         )
         written, trim = 0, self._playback
-        try:
+        with closing(encoder):
             for frame in self.progress(frames, len(times), label):
                 pts = round((frame.pts or 0) * (frame.time_base or tick) / tick)
                 encoder.add_picture(frame, pts, ends[pts] - pts)
@@ -230,8 +230,6 @@ class Packer:
                     encoder.add_sound(np.clip(samples, -1, 1))
                     written = until
             encoder.finish()
-        finally:
-            encoder.abandon()
         if geometry.layout == "vap" and matte:
             with path.open("ab") as file:
                 file.write(make_vap_box(geometry.colour, matte, size, len(times), times.fps))

@@ -62,7 +62,7 @@ class Recorder:
         """The reason why the recording stopped, if it did. What came before is made playable."""
         if not self._failure and (error := self._jobs.worker.failure):
             if self._encoder:
-                self._encoder.abandon()
+                self._encoder.close()
             kept = "Nothing was recorded."
             with suppress(OSError):
                 if _keep_whole_fragments(self.path):

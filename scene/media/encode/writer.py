@@ -100,29 +100,6 @@ def to_frame(drawn: Drawn, size: tuple[int, int], *, alpha: bool = False) -> av.
     return av.VideoFrame.from_numpy_buffer(pixels, "bgra")
 
 
-def _encoding_writer(encoder: Encoder, size: tuple[int, int], alpha: bool) -> Write:
-    def write(number: int, drawn: Drawn, sound: Samples | None) -> None:
-        encoder.add_picture(to_frame(drawn, size, alpha=alpha), number)
-        if sound is not None:
-            encoder.add_sound(sound)
-
-    return write
-
-
-@contextmanager
-def _gif_writer(encoder: Encoder, alpha: bool) -> Iterator[Write]:
-    from .gif import Quantiser  # OpenCV takes a while to import.
-
-    quantiser, numbers = Quantiser(alpha=alpha), itertools.count()
-
-    def add(frames: list[av.VideoFrame]) -> None:
-        for frame in frames:
-            encoder.add_picture(frame, next(numbers))
-
-    yield lambda _number, drawn, _sound: add(quantiser.add(_bgra(drawn, alpha=alpha)))
-    add(quantiser.flush())
-
-
 @contextmanager
 def open_writer(
     output: Path, size: tuple[int, int], fps: float, *, alpha: bool, sound: bool = False
@@ -138,19 +115,33 @@ def open_writer(
         return
     config = config_for(output.suffix.lower(), alpha=alpha)
     size = stored_size(output, size)
+
+    def encode(number: int, drawn: Drawn, samples: Samples | None) -> None:
+        encoder.add_picture(to_frame(drawn, size, alpha=alpha), number)
+        if samples is not None:
+            encoder.add_sound(samples)
+
     with staged(output) as draft:
         encoder = Encoder(draft, config, size, fps, sound=sound)
-        try:
-            writing = (
-                _gif_writer(encoder, alpha)
-                if config.codec == "gif"
-                else nullcontext(_encoding_writer(encoder, size, alpha))
-            )
+        writing = _gif_writer(encoder, alpha) if config.codec == "gif" else nullcontext(encode)
+        with closing(encoder):
             with writing as write, _on_threads(write) as queued:
                 yield queued
             encoder.finish()
-        finally:
-            encoder.abandon()
+
+
+@contextmanager
+def _gif_writer(encoder: Encoder, alpha: bool) -> Iterator[Write]:
+    from .gif import Quantiser  # OpenCV takes a while to import.
+
+    quantiser, numbers = Quantiser(alpha=alpha), itertools.count()
+
+    def add(frames: list[av.VideoFrame]) -> None:
+        for frame in frames:
+            encoder.add_picture(frame, next(numbers))
+
+    yield lambda _number, drawn, _sound: add(quantiser.add(_bgra(drawn, alpha=alpha)))
+    add(quantiser.flush())
 
 
 @contextmanager

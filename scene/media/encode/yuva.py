@@ -7,7 +7,7 @@ already keeps its bytes, and a key is worked out only once for each colour.
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -15,13 +15,12 @@ from numpy.typing import NDArray
 
 from scene.media.alpha.reduce import chroma_within
 from scene.media.alpha.unpack import alpha_of, oriented, resized, unpack
-from scene.media.alpha.unpremultiply import bled, straight_bytes, to_bytes
+from scene.media.alpha.unpremultiply import Bytes, bled, straight_bytes, to_bytes
 from scene.model.geometry.transforms import Floats
 from scene.model.video.alpha_layout import Asset, Rect
 from scene.model.video.clip import MattePlane, Orientation, Picture
 from scene.model.video.colour import RGB_BYTES, SRGB, Encoding
 
-Bytes = NDArray[Any]
 BLACK, NEUTRAL = 16, 128
 
 
@@ -78,18 +77,16 @@ def direct_reader(asset: Asset, encoding: Encoding) -> Callable[[Picture], Yuva]
     """
     clip, layout = asset.clip, asset.layout
     plane = clip.matte_plane if layout.native else layout.matte
-    if layout.key:
-        if not clip.encoding or clip.encoding.depth != 8:
-            return None
-        return partial(_oriented, _KeyTable(asset, encoding), clip.orientation)
     is_plain = not layout.premultiplied and clip.primaries == SRGB and clip.transfer == "sdr"
-    if not is_plain or (plane and (plane.width, plane.height) != layout.colour[2:]):
+    has_full_matte = not plane or (plane.width, plane.height) == layout.colour[2:]
+    read: Callable[[Picture], Yuva]
+    if layout.key and clip.encoding and clip.encoding.depth == 8:
+        read = _KeyTable(asset, encoding)
+    elif not layout.key and is_plain and has_full_matte:
+        read = partial(_stored, asset, encoding)
+    else:
         return None
-    return partial(_oriented, partial(_stored, asset, encoding), clip.orientation)
-
-
-def _oriented(read: Callable[[Picture], Yuva], turn: Orientation, picture: Picture) -> Yuva:
-    return Yuva(*(oriented(plane, turn) for plane in read(picture)))
+    return lambda picture: Yuva(*(oriented(each, clip.orientation) for each in read(picture)))
 
 
 def _stored(asset: Asset, encoding: Encoding, picture: Picture) -> Yuva:

@@ -59,9 +59,9 @@ class Container:
 
     def image_bytes(self, index: int) -> bytes:
         image = self.data["images"][index]
-        return (
-            self._fetch(image["uri"]) if "uri" in image else bytes(self.view(image["bufferView"]))
-        )
+        if "uri" in image:
+            return self._fetch(image["uri"])
+        return bytes(self.view(image["bufferView"]))
 
     def accessor(self, index: int, decoded: NDArray[Any] | None = None) -> NDArray[Any]:
         """Returns an accessor's values as [element, component].

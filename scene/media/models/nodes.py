@@ -1,6 +1,7 @@
 """Reads a glTF file's nodes, with their meshes, skins, instances and animations."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -76,10 +77,8 @@ class ModelReader:
             return Node(parent, rest_values(node), matrix)
         mesh = self._data["meshes"][number]
         if number not in self._meshes:
-            read = (
-                read_primitive(self._file, self._materials, each) for each in mesh["primitives"]
-            )
-            self._meshes[number] = tuple(filter(None, read))
+            read = partial(read_primitive, self._file, self._materials)
+            self._meshes[number] = tuple(filter(None, map(read, mesh["primitives"])))
         rest = rest_values({"weights": mesh.get("weights", ())} | node)
         skin = self._skin(node["skin"]) if "skin" in node else None
         return Node(parent, rest, matrix, self._meshes[number], skin)
@@ -130,8 +129,7 @@ class ModelReader:
         for (path, kind, keys, _), members in groups.items():
             values = np.stack(list(members.values()), axis=2)
             values = np.broadcast_to(values, (len(values), 3, *values.shape[2:]))
-            channels.append(
-                Channel(list(members), path, kind, np.frombuffer(keys).tolist(), values)
-            )
+            key_times = np.frombuffer(keys).tolist()
+            channels.append(Channel(list(members), path, kind, key_times, values))
         duration = max([0.0, *(each.times[-1] for each in channels)])
         return Animation(str(source.get("name", number)), duration, channels)

@@ -41,6 +41,5 @@ def tangents(primitive: Primitive, uvs: Floats) -> Floats:
 
 def _summed(values: Floats, corners: NDArray[Any], count: int) -> Floats:
     """Adds up, for each vertex, the values of the triangles that use it."""
-    return np.column_stack(
-        [np.bincount(corners.ravel(), np.repeat(axis, 3), count) for axis in values.T]
-    )
+    sums = [np.bincount(corners.ravel(), np.repeat(axis, 3), count) for axis in values.T]
+    return np.column_stack(sums)

@@ -47,13 +47,10 @@ def read_primitive(
         {name: file.accessor(each[name]) for name in ("POSITION", "NORMAL") if name in each}
         for each in source.get("targets", [])
     ]
-    morphs, morph_normals = (
-        np.array([column(name, 3, each) for each in targets]) if is_there else None
-        for name, is_there in (
-            ("POSITION", bool(targets)),
-            ("NORMAL", any("NORMAL" in each for each in targets)),
-        )
-    )
+    morphs = np.array([column("POSITION", 3, each) for each in targets]) if targets else None
+    morph_normals = None
+    if any("NORMAL" in each for each in targets):
+        morph_normals = np.array([column("NORMAL", 3, each) for each in targets])
     normal_map = material.textures.get("normal")
     primitive = Primitive(
         columns["POSITION"].astype(np.float32).reshape(count, 3),

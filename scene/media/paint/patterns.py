@@ -63,9 +63,8 @@ def grid_asset() -> Asset:
 
 @lru_cache(256)
 def colour_asset(colour: tuple[float, float, float]) -> Asset:
-    return picture_asset(
-        f"colour {colour}", np.rint([[[*colour, 1]]] * np.array(255)).astype(np.uint8)
-    )
+    pixel = np.rint(255 * np.array([[[*colour, 1]]])).astype(np.uint8)
+    return picture_asset(f"colour {colour}", pixel)
 
 
 def drawn_asset(rgba: NDArray[np.uint8]) -> Asset:

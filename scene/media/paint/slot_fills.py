@@ -51,9 +51,9 @@ def _draw(info: SlotInfo, size: tuple[int, int], slot: Slot) -> NDArray[np.uint8
     picture = Image.fromarray(load_picture(slot.image))
     if info.fit == "cover":
         return np.asarray(ImageOps.fit(picture, size))
-    return np.asarray(
-        ImageOps.pad(picture, size) if info.fit == "contain" else picture.resize(size)
-    )
+    if info.fit == "contain":
+        return np.asarray(ImageOps.pad(picture, size))
+    return np.asarray(picture.resize(size))
 
 
 def _text(info: SlotInfo, size: tuple[int, int], slot: Slot) -> NDArray[np.uint8]:

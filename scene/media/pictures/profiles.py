@@ -123,9 +123,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
         )
     except (OSError, ImageCms.PyCMSError):
         return None
-    if (
-        mode == "RGB"
-        and np.abs(np.asarray(transform.apply(Image.fromarray(_PROBE)), int) - _PROBE).max() <= 1
-    ):
-        return None
-    return transform
+    if mode != "RGB":
+        return transform
+    change = np.asarray(transform.apply(Image.fromarray(_PROBE)), int) - _PROBE
+    return transform if np.abs(change).max() > 1 else None

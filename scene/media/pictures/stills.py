@@ -55,6 +55,7 @@ _TOO_LARGE = f"the picture is too large; keep to {MAX_PICTURE_SIDE} a side and 1
 _HEIF_BRANDS = (b"avif", b"avis", b"mif1", b"msf1", b"heic", b"heix", b"heim", b"heis")
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _SVG = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*(?=<)(?s:.*?)<(\w+:)?svg\b")
+_CICP = re.compile(rb"\x04cICP(..)", re.DOTALL)
 # Browsers show an animation frame of 10 ms or less for this long.
 _DEFAULT_DELAY_MS = 100
 
@@ -141,9 +142,7 @@ def _open_raster(file: IO[bytes], head: bytes) -> Image.Image:
     # Pillow reports neither HEIF's nclx box nor PNG's cICP chunk.
     if is_heif(head) and (found := re.search(rb"colrnclx.(.).(.)", head, re.DOTALL)):
         image.info["cicp"] = ord(found[1]), ord(found[2])
-    elif image.format == "PNG" and (
-        found := re.search(rb"\x04cICP(..)", head.partition(b"IDAT")[0], re.DOTALL)
-    ):
+    elif image.format == "PNG" and (found := _CICP.search(head.partition(b"IDAT")[0])):
         image.info["cicp"] = tuple(found[1])
     return image
 
@@ -154,38 +153,24 @@ def _refuse_large(path: Path, width: int, height: int) -> None:
 
 
 def _rgba(image: Image.Image, shrink: int = 1) -> NDArray[np.uint8]:
-    """Returns the image as it is shown, in straight sRGB, with its sides divided by `shrink`."""
-    width, height = _shown_size(image)
-    pixels = np.empty((-(-height // shrink), -(-width // shrink), 4), np.uint8)
-    rows = _BAND_PIXELS // (width * shrink) + 1
-    for number, band in enumerate(_bands(image, rows * shrink, shrink)):
-        pixels[number * rows : (number + 1) * rows] = band
-    return pixels
+    """Returns the image as it is shown, in straight sRGB, with its sides divided by `shrink`.
 
-
-def _bands(image: Image.Image, rows: int, shrink: int = 1) -> Iterator[NDArray[np.uint8]]:
-    """Yields the image as it is shown, in bands of `rows` rows from the top down.
-
-    Each conversion makes a copy, so converting the whole image at once would take much more memory.
+    Each conversion makes a copy, so the image is converted in bands, which takes far less memory.
     """
-    orientation, (width, height) = _orientation(image), _shown_size(image)
+    image.load()  # A TIFF turns itself here.
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
     is_on_side = orientation in _ON_ITS_SIDE
+    width, height = (image.height, image.width) if is_on_side else image.size
+    pixels = np.empty((-(-height // shrink), -(-width // shrink), 4), np.uint8)
+    rows = (_BAND_PIXELS // (width * shrink) + 1) * shrink
     for top in range(0, height, rows):
         start, end = top, min(top + rows, height)
         if orientation in _TOP_STORED_LAST:
             start, end = height - end, height - start
         band = to_srgb(image.crop((start, 0, end, width) if is_on_side else (0, start, width, end)))
         band = band.transpose(_TRANSPOSES[orientation]) if orientation in _TRANSPOSES else band
-        yield np.asarray(band.reduce(shrink))
-
-
-def _shown_size(image: Image.Image) -> tuple[int, int]:
-    return (image.height, image.width) if _orientation(image) in _ON_ITS_SIDE else image.size
-
-
-def _orientation(image: Image.Image) -> object:
-    image.load()  # A TIFF turns itself here.
-    return image.getexif().get(ExifTags.Base.Orientation)
+        pixels[top // shrink : (top + rows) // shrink] = np.asarray(band.reduce(shrink))
+    return pixels
 
 
 def load_picture(path: Path) -> NDArray[np.uint8]:
@@ -209,10 +194,8 @@ def open_still(path: Path) -> Clip:
 def open_picture(path: Path) -> Clip | None:
     """Opens a still or an animation. Returns None for an animation that FFmpeg should read."""
     with _opened(path) as image:
-        is_animated = image.format in ("PNG", "GIF", "WEBP", "AVIF") and getattr(
-            image, "is_animated", False
-        )
-        if not is_animated:
+        may_move = image.format in ("PNG", "GIF", "WEBP", "AVIF")
+        if not (may_move and getattr(image, "is_animated", False)):
             return _still(path, image)
         # FFmpeg cannot decode animated WebP, takes the wrong stream of an AVIF, and ignores profiles.
         is_ours = image.format in ("WEBP", "AVIF") or needs_converting(image)

@@ -1,6 +1,5 @@
 """Draws a contact sheet: frames of a clip over a checkerboard, black and white, and its matte."""
 
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from scene.media.alpha.unpack import rect_rgb, resized, unpack
 from scene.media.alpha.unpremultiply import to_bytes
-from scene.media.decode.clips import read_pictures
+from scene.media.decode.clips import picture_at
 from scene.media.paint.patterns import checkerboard
 from scene.model.video.alpha_layout import Asset, whole_frame
 from scene.system.files.atomic_write import staged
@@ -30,8 +29,7 @@ def write_sheet(asset: Asset, output: Path) -> None:
     for row, label in enumerate(_LABELS):
         draw.text((8, _TOP + row * down + height / 2), label, "white", font, "lm")
     for column, frame in enumerate(frames):
-        with closing(read_pictures(clip, frame, 2)) as pictures:
-            picture = next(picture for index, picture in pictures if index >= frame)
+        picture = picture_at(clip, frame, threads=2)
         rgba = unpack(asset, picture, size)
         stored = rect_rgb(clip, picture, whole_frame(clip))
         backgrounds = checkerboard(size, 10)[..., :3] / 255, 0, 1
@@ -43,9 +41,8 @@ def write_sheet(asset: Asset, output: Path) -> None:
         left = _LEFT + column * across
         draw.text((left, _TOP / 2), f"{clip.times.starts[frame]:.2f} s", "white", font, "lm")
         for row, cell in enumerate(cells):
-            sheet.paste(
-                Image.fromarray(to_bytes(np.asarray(cell, np.float32))), (left, _TOP + row * down)
-            )
+            image = Image.fromarray(to_bytes(np.asarray(cell, np.float32)))
+            sheet.paste(image, (left, _TOP + row * down))
     with staged(output) as draft:
         sheet.save(draft)
 

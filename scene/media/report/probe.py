@@ -1,8 +1,9 @@
 """Says what a clip is, as data and in words."""
 
+from itertools import pairwise
 from typing import Any
 
-from scene.model.video.alpha_layout import Asset, Rect
+from scene.model.video.alpha_layout import SIDES, Asset, Rect
 from scene.model.video.clip import Orientation
 from scene.model.video.colour import SRGB
 
@@ -13,9 +14,7 @@ _MEANINGS = {
     "native": "the file's own alpha",
     "vap": "Tencent VAP",
     "yyeva": "YYEVA",
-    **{
-        side: f"packed, with the matte at the {side}" for side in ("right", "left", "bottom", "top")
-    },
+    **{side: f"packed, with the matte at the {side}" for side in SIDES},
 }
 _CLOCKWISE = {
     Orientation(transpose=True, flip_x=True): 90,
@@ -87,15 +86,14 @@ def in_words(found: dict[str, Any]) -> str:
         guess = " (a guess: the clip is untagged; `matrix:` in a scene overrides it)"
         rows += [("matrix", matrix + guess * found["matrix_guessed"])]
     rows += [("slot", "{tag}: {kind}, {width}x{height}".format(**slot)) for slot in found["slots"]]
-    problems = found["phone_problems"]
-    on_phone = (
-        [*problems, "`alphastage pack` cures this"] if problems else ["nothing should stop it"]
-    )
-    rows += [("on a phone", line) for line in on_phone]
-    labels = [
-        label if not at or label != rows[at - 1][0] else "" for at, (label, _) in enumerate(rows)
+    if problems := found["phone_problems"]:
+        rows += [("on a phone", line) for line in (*problems, "`alphastage pack` cures this")]
+    else:
+        rows += [("on a phone", "nothing should stop it")]
+    lines = [
+        f"  {'' if label == above else label:<11} {text}"
+        for (above, _), (label, text) in pairwise([("", ""), *rows])
     ]
-    lines = [f"  {label:<11} {text}" for label, (_, text) in zip(labels, rows, strict=True)]
     # Slot tags come from the file, and must not reach the terminal as control codes.
     shown = ["".join(each if each.isprintable() else "?" for each in line) for line in lines]
     return "\n".join([found["file"], *shown])

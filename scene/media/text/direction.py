@@ -10,12 +10,12 @@ _OPENERS = {")": "(", "]": "[", "}": "{", "\uff09": "\uff08"}
 _STRONG = {"L": "L", "R": "R", "EN": "R", "AN": "R"}
 
 
-def embedding_levels(clusters: Sequence[str]) -> tuple[int, list[int]]:
-    """Returns the paragraph's level and each cluster's. An odd level runs from right to left."""
+def embedding_levels(clusters: Sequence[str]) -> list[int]:
+    """Returns each cluster's embedding level. An odd level runs from right to left."""
     kinds = [unicodedata.bidirectional(cluster[0]) for cluster in clusters]
     kinds = [_ISOLATES.get(kind, kind) for kind in kinds]
     if not {"R", "AL", "AN", "RLE", "RLO"}.intersection(kinds):
-        return 0, [0] * len(clusters)
+        return [0] * len(clusters)
     from bidi import algorithm
 
     base = int(next((kind for kind in kinds if kind in ("L", "R", "AL")), "L") != "L")
@@ -34,7 +34,7 @@ def embedding_levels(clusters: Sequence[str]) -> tuple[int, list[int]]:
     kept, levels = set(map(id, state["chars"])), [base]
     for char in chars:
         levels.append(char["level"] if id(char) in kept else levels[-1])
-    return base, levels[1:]
+    return levels[1:]
 
 
 def visual_order(levels: Sequence[int]) -> list[int]:

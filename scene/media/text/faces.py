@@ -10,6 +10,7 @@ import uharfbuzz as hb
 
 from scene.model.errors import FileError
 from scene.model.video.clip import file_signature
+from scene.system.files.sharing import unreadable
 
 UNITS = 4096  # the units in an em, to which every font is scaled
 _LARGEST_FILE = 256 * 2**20
@@ -148,7 +149,7 @@ def _read(path: Path, signature: tuple[int, int]) -> tuple[list[Face], Any]:
     try:
         content = path.read_bytes()
     except OSError as error:
-        raise FileError(path, f"cannot be read ({error.strerror}); check the path") from error
+        raise unreadable(path, error) from error
     if content[:4] in (b"wOFF", b"wOF2"):
         raise FileError(path, "this is a compressed web font; name its .ttf or .otf file")
     data = hb.Blob(content)

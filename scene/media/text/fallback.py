@@ -131,7 +131,8 @@ class FontFallback:
             if not second_best or font.has_colour > second_best.has_colour:
                 second_best = font
         failed = self.approximated if second_best else self._missing
-        failed += [cluster] * (cluster not in failed)
+        if cluster not in failed:
+            failed.append(cluster)
         return second_best or self.first
 
     def _candidates(self, group: str) -> Iterator[Font]:

@@ -60,11 +60,10 @@ class TextDrawing:
         return np.asarray(image)
 
     def _scale(self, pixels: tuple[int, int], part: Part) -> tuple[float, float]:
-        across, down = self.size
-        return (
-            pixels[0] / (across * (part.right - part.left)),
-            pixels[1] / (down * (part.bottom - part.top)),
-        )
+        """Returns the pixels per unit of length, across and down."""
+        width = self.size[0] * (part.right - part.left)
+        height = self.size[1] * (part.bottom - part.top)
+        return pixels[0] / width, pixels[1] / height
 
     def _fill_mask(self, pixels: tuple[int, int], part: Part) -> Bytes:
         """Returns the fill's coverage. Its straight sides are the quad's own edges."""

@@ -37,7 +37,7 @@ class Paragraph:
         self.clusters = list(CharacterBreaker(text, "en"))
         self.offsets = [0, *accumulate(map(len, self.clusters))]
         self._codes = [*map(ord, text)]
-        _, levels = embedding_levels(self.clusters)
+        levels = embedding_levels(self.clusters)
         scripts = [script_of(cluster[0]) for cluster in self.clusters]
         script, font = next(filter(None, scripts), ""), None
         self._styles: list[tuple[Font, str, int]] = []
@@ -51,8 +51,8 @@ class Paragraph:
         """The paragraph's length up to the start of each cluster, and then its whole length."""
         advances = [0.0] * len(self.text)
         for run in self._runs(0, len(self.clusters)):
-            for info, place in self._shaped(run, 0, len(self.clusters)):
-                advances[info.cluster] += place.x_advance / UNITS
+            for _, offset, place in self._shaped(run, 0, len(self.clusters)):
+                advances[offset] += place.x_advance / UNITS
         sums = [0.0, *accumulate(advances)]
         return [sums[offset] for offset in self.offsets]
 
@@ -61,10 +61,10 @@ class Paragraph:
         runs, glyphs, pen = self._runs(start, end), [], 0
         for at in visual_order([run.level for run in runs]):
             font = self._styles[runs[at].start][0]
-            for info, place in self._shaped(runs[at], start, end):
+            for number, _, place in self._shaped(runs[at], start, end):
                 x, y = (pen + place.x_offset) / UNITS, -place.y_offset / UNITS
-                # Glyph 0 is the empty box.
-                glyphs += [Glyph(font, info.codepoint, x, y)] * bool(info.codepoint)
+                if number:  # Glyph 0 is the empty box.
+                    glyphs.append(Glyph(font, number, x, y))
                 pen += place.x_advance
         return glyphs, pen / UNITS
 
@@ -74,8 +74,11 @@ class Paragraph:
             runs.append(_Run(start, start := start + len(list(members)), level))
         return runs
 
-    def _shaped(self, run: _Run, line_start: int, line_end: int) -> list[tuple[Any, Any]]:
-        """Returns a run's glyphs and their offsets. Letters join across runs, but not lines."""
+    def _shaped(self, run: _Run, line_start: int, line_end: int) -> list[tuple[int, int, Any]]:
+        """Shapes a run. Letters join across runs, but not across lines.
+
+        Returns each glyph's number, its first character's offset in the text, and its position.
+        """
         font, script, level = self._styles[run.start]
         start, end = self.offsets[run.start], self.offsets[run.end]
         # HarfBuzz looks at five characters on either side.
@@ -87,12 +90,5 @@ class Paragraph:
         buffer.language = "und"  # The machine's locale would otherwise change the picture.
         buffer.flags = hb.BufferFlags.REMOVE_DEFAULT_IGNORABLES
         hb.shape(font.hb, buffer)
-        infos = [_Info(info.codepoint, info.cluster + low) for info in buffer.glyph_infos or ()]
-        return list(zip(infos, buffer.glyph_positions or (), strict=True))
-
-
-class _Info(NamedTuple):
-    """A shaped glyph, and the text that it came from."""
-
-    codepoint: int  # HarfBuzz's name for the glyph's number
-    cluster: int  # the offset of its first character in the paragraph
+        shaped = zip(buffer.glyph_infos or (), buffer.glyph_positions or (), strict=True)
+        return [(info.codepoint, info.cluster + low, place) for info, place in shaped]

@@ -39,7 +39,7 @@ def test_arabic_is_joined_and_runs_from_the_right():
 @given(st.text("abאבمر12٣ ,.-+%()[]", min_size=1, max_size=14))
 def test_the_order_agrees_with_another_implementation(text):
     text = text.strip() or "a"
-    _, levels = embedding_levels(text)
+    levels = embedding_levels(text)
     unmirrored = str.maketrans(")]", "([")
     ours = "".join(text[at] for at in visual_order(levels))
     assert ours.translate(unmirrored) == get_display(text).translate(unmirrored)

@@ -57,10 +57,10 @@ def capture_options(backend: str, device: Device) -> list[dict[str, str]]:
         # The log rounds rates, which can put one just outside the range that it came from.
         tries.insert(1, {"video_size": tries[0]["video_size"]})
     tries += [{"framerate": str(_FPS)}, {}]
-    # No Mac camera has FFmpeg's default format. A camera without NV12 gets its own first format.
-    return (
-        [each | {"pixel_format": "nv12"} for each in tries] if backend == "avfoundation" else tries
-    )
+    if backend == "avfoundation":
+        # No Mac camera has FFmpeg's default format. One without NV12 gets its own first format.
+        return [each | {"pixel_format": "nv12"} for each in tries]
+    return tries
 
 
 def _avfoundation_modes(device: Device) -> list[Mode]:

@@ -12,11 +12,8 @@ import numpy as np
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 
-from .glb import glb_bytes
+from .glb import GltfBuilder, glb_bytes
 from .motion import decompose
-
-_FLOAT = 5126
-_SHAPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
 
 
 class CameraKey(NamedTuple):
@@ -32,24 +29,9 @@ def camera_path_file(keys: Sequence[CameraKey], *, binary: bool) -> bytes:
 
     glTF cannot animate a lens, so each shot that has its own lens gets its own camera.
     """
-    data = bytearray()
-    parts: dict[str, list[Any]] = {
-        name: [] for name in ("nodes", "cameras", "accessors", "bufferViews")
-    }
+    gltf = GltfBuilder()
     channels: list[Any] = []
     samplers: list[Any] = []
-
-    def store(values: Floats) -> int:
-        values, number = values.astype("<f4").reshape(len(values), -1), len(parts["accessors"])
-        parts["bufferViews"].append(
-            {"buffer": 0, "byteOffset": len(data), "byteLength": values.nbytes}
-        )
-        limits = {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
-        kind = {"componentType": _FLOAT, "type": _SHAPES[values.shape[1]]}
-        parts["accessors"].append({"bufferView": number, "count": len(values), **kind, **limits})
-        data.extend(values.tobytes())
-        return number
-
     for number, (lens, run) in enumerate(groupby(keys, lambda key: key.lens)):
         shot = list(run)
         poses = [decompose(key.matrix) for key in shot]
@@ -64,23 +46,26 @@ def camera_path_file(keys: Sequence[CameraKey], *, binary: bool) -> bytes:
             "aspectRatio": lens.size[0] / lens.size[1],
             "znear": 0.01,
         }
-        parts["cameras"].append({"type": "perspective", "perspective": view})
+        gltf.add("cameras", {"type": "perspective", "perspective": view})
         rest = {"translation": positions[0].tolist(), "rotation": rotations[0].tolist()}
-        parts["nodes"].append({"name": f"camera-{number + 1}", "camera": number, **rest})
-        times = store(np.array([key.time for key in shot]))
+        gltf.add("nodes", {"name": f"camera-{number + 1}", "camera": number, **rest})
+        times = gltf.accessor(
+            np.array([[key.time] for key in shot], float), "times", with_bounds=True
+        )
         for path, values in (("translation", positions), ("rotation", rotations)):
             channels.append({"sampler": len(samplers), "target": {"node": number, "path": path}})
-            samplers.append({"input": times, "output": store(values)})
-    buffer: dict[str, Any] = {"byteLength": len(data)}
+            output = gltf.accessor(values, path, with_bounds=True)
+            samplers.append({"input": times, "output": output})
+    buffer: dict[str, Any] = {"byteLength": len(gltf.binary)}
     document = {
         "asset": {"version": "2.0", "generator": "alphastage"},
         "scene": 0,
-        "scenes": [{"nodes": list(range(len(parts["nodes"])))}],
+        "scenes": [{"nodes": list(range(len(gltf.parts["nodes"])))}],
         "animations": [{"name": "path", "channels": channels, "samplers": samplers}],
         "buffers": [buffer],
-        **parts,
+        **gltf.parts,
     }
     if binary:
-        return glb_bytes(document, data)
-    buffer["uri"] = "data:application/octet-stream;base64," + base64.b64encode(data).decode()
+        return glb_bytes(document, gltf.binary)
+    buffer["uri"] = "data:application/octet-stream;base64," + base64.b64encode(gltf.binary).decode()
     return json.dumps(document).encode()

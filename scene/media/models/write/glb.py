@@ -50,7 +50,7 @@ def write_glb(
 
     Nodes and materials are named by their place in the model: node-0, material-0.
     """
-    return _Writer(model, animations, limits).write()
+    return _ModelWriter(model, animations, limits).write()
 
 
 def glb_bytes(document: dict[str, Any], binary: bytes | bytearray) -> bytes:
@@ -69,16 +69,53 @@ def animation_name(model: Model, animation: Animation) -> str:
     return animation.name if is_alone and is_plain else f"animation-{number}"
 
 
-class _Writer:
-    """Collects the JSON and the binary chunk of one GLB."""
+class GltfBuilder:
+    """Collects a glTF file's top-level arrays in `parts`, and its one buffer in `binary`."""
+
+    def __init__(self) -> None:
+        self.binary = bytearray()
+        self.parts: dict[str, list[Any]] = {}
+        self._indices: dict[Hashable, int] = {}  # the index of each entry that may be shared
+
+    def accessor(self, values: NDArray[Any], use: str, *, with_bounds: bool = False) -> int:
+        """Stores the values, and returns the index of their accessor.
+
+        Primitives often share their vertices, and channels their times, so equal arrays with the
+        same `use` are stored once.
+        """
+        values = values.astype("<f4") if values.dtype.kind == "f" else values
+        if (key := (use, values.shape, data := values.tobytes())) not in self._indices:
+            accessor = {
+                "bufferView": self.store(data),
+                "componentType": _CODES[values.dtype],
+                "count": len(values),
+                "type": _SHAPES[values.shape[1]],
+            }
+            if with_bounds:
+                accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
+            self._indices[key] = self.add("accessors", accessor)
+        return self._indices[key]
+
+    def store(self, data: bytes) -> int:
+        """Appends bytes to the buffer, and returns the index of their buffer view."""
+        view = {"buffer": 0, "byteOffset": len(self.binary), "byteLength": len(data)}
+        self.binary += data + bytes(-len(data) % 4)
+        return self.add("bufferViews", view)
+
+    def add(self, kind: str, entry: dict[str, Any]) -> int:
+        """Appends an entry to one of the arrays, and returns its index."""
+        self.parts.setdefault(kind, []).append(entry)
+        return len(self.parts[kind]) - 1
+
+
+class _ModelWriter(GltfBuilder):
+    """Writes one model as a GLB."""
 
     def __init__(
         self, model: Model, animations: Sequence[Animation], limits: Limits | None
     ) -> None:
+        super().__init__()
         self._model, self._animations, self._limits = model, animations, limits
-        self._binary = bytearray()
-        self._parts: dict[str, list[Any]] = {}
-        self._indices: dict[Hashable, int] = {}
         self._losses: list[str] = []
         self._material_numbers = {each: n for n, each in enumerate(model.materials)}
         self._morphing: dict[int, list[Floats]] = {}  # every keyed weight, by node
@@ -96,7 +133,7 @@ class _Writer:
             above.append(place)
         for animation in self._animations:
             self._animation(animation)
-        materials = MaterialWriter(model.materials, self._store)
+        materials = MaterialWriter(model.materials, self.store)
         if materials.is_shrunk:
             self._losses.append(f"its textures are shrunk to {LARGEST_PICTURE} pixels for phones")
         is_unlit = any(each.is_unlit for each in model.materials)
@@ -106,12 +143,12 @@ class _Writer:
             "scene": 0,
             "scenes": [{"nodes": roots}],
             "nodes": nodes,
-            "buffers": [{"byteLength": len(self._binary)}],
-            **self._parts,
+            "buffers": [{"byteLength": len(self.binary)}],
+            **self.parts,
             **materials.parts,
         }
         kept = {key: value for key, value in data.items() if value != []}
-        return GlbFile(glb_bytes(kept, self._binary), kept, list(dict.fromkeys(self._losses)))
+        return GlbFile(glb_bytes(kept, self.binary), kept, list(dict.fromkeys(self._losses)))
 
     def _node(self, place: int, node: Node) -> dict[str, Any]:
         placement = node.rest if node.matrix is None else decompose(node.matrix)
@@ -132,7 +169,7 @@ class _Writer:
             # A target that never moves is baked into the vertices.
             rest[targets] = 0
             parts = [self._primitive(each, rest, targets, bool(skin)) for each in node.primitives]
-            self._indices[key] = self._add("meshes", {"primitives": parts} | weights)
+            self._indices[key] = self.add("meshes", {"primitives": parts} | weights)
         return entry | {"mesh": self._indices[key]}
 
     def _moving_targets(self, place: int, node: Node) -> list[int]:
@@ -162,7 +199,7 @@ class _Writer:
         kind = "<u2" if len(positions) < 65535 else "<u4"
         entry: dict[str, Any] = {
             "attributes": self._attributes(columns),
-            "indices": self._accessor(primitive.triangles.astype(kind)[:, None], "indices"),
+            "indices": self.accessor(primitive.triangles.astype(kind)[:, None], "indices"),
             "material": self._material_numbers[primitive.material],
         }
         if targets and primitive.morphs is not None:
@@ -178,9 +215,9 @@ class _Writer:
 
     def _skin(self, skin: Skin) -> int:
         if skin not in self._indices:
-            binds = self._accessor(skin.inverse_binds.swapaxes(1, 2).reshape(-1, 16), "binds")
+            binds = self.accessor(skin.inverse_binds.swapaxes(1, 2).reshape(-1, 16), "binds")
             entry = {"joints": skin.joints, "inverseBindMatrices": binds}
-            self._indices[skin] = self._add("skins", entry)
+            self._indices[skin] = self.add("skins", entry)
         return self._indices[skin]
 
     def _animation(self, animation: Animation) -> None:
@@ -191,7 +228,7 @@ class _Writer:
             kind = "STEP" if channel.interpolation == "STEP" else "LINEAR"
             if kind == "STEP" and self._limits:
                 kind, (times, values) = "LINEAR", stepped_keys(times, values)
-            keys = self._accessor(times[:, None], "times")
+            keys = self.accessor(times[:, None], "times", with_bounds=True)
             for place, own in zip(channel.nodes, values.swapaxes(0, 1), strict=True):
                 if channel.path == "weights":
                     own = own[:, self._targets.get(place, [])].reshape(-1, 1)
@@ -201,42 +238,17 @@ class _Writer:
                     target = {"node": place, "path": channel.path}
                     channels.append({"sampler": len(samplers), "target": target})
                     own = unit_quaternions(own) if channel.path == "rotation" else own
-                    output = self._accessor(own, channel.path)
+                    output = self.accessor(own, channel.path)
                     samplers.append({"input": keys, "output": output, "interpolation": kind})
         if channels:
             name = animation_name(self._model, animation)
-            self._add("animations", {"name": name, "samplers": samplers, "channels": channels})
+            self.add("animations", {"name": name, "samplers": samplers, "channels": channels})
 
     def _attributes(self, columns: dict[str, NDArray[Any]]) -> dict[str, int]:
-        return {name: self._accessor(each, name) for name, each in columns.items()}
-
-    def _accessor(self, values: NDArray[Any], use: str) -> int:
-        """Stores the values, and returns the index of their accessor.
-
-        Primitives often share their vertices, and channels their times, so equal arrays are stored
-        once.
-        """
-        values = values.astype("<f4") if values.dtype.kind == "f" else values
-        if (key := (use, values.shape, data := values.tobytes())) not in self._indices:
-            accessor = {
-                "bufferView": self._store(data),
-                "componentType": _CODES[values.dtype],
-                "count": len(values),
-                "type": _SHAPES[values.shape[1]],
-            }
-            if use in ("POSITION", "times"):
-                accessor |= {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
-            self._indices[key] = self._add("accessors", accessor)
-        return self._indices[key]
-
-    def _store(self, data: bytes) -> int:
-        view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
-        self._binary += data + bytes(-len(data) % 4)
-        return self._add("bufferViews", view)
-
-    def _add(self, kind: str, entry: dict[str, Any]) -> int:
-        self._parts.setdefault(kind, []).append(entry)
-        return len(self._parts[kind]) - 1
+        return {
+            name: self.accessor(each, name, with_bounds=name == "POSITION")
+            for name, each in columns.items()
+        }
 
 
 def _columns(primitive: Primitive, is_skinned: bool) -> dict[str, NDArray[Any]]:
