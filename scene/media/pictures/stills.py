@@ -117,6 +117,9 @@ def _open_float_tiff(path: Path) -> Image.Image | None:
             size, profile = (int(page.imagewidth), int(page.imagelength)), page.iccprofile
     except (ValueError, TypeError, LookupError, struct.error):
         return None  # The header is damaged, and Pillow says so if it cannot read it either.
+    # This check covers a TIFF of integers too, since Pillow does not check the tag's type.
+    if not isinstance(profile, bytes | None):
+        raise ValueError("its colour profile is damaged")
     if page.sampleformat != tifffile.SAMPLEFORMAT.IEEEFP:
         return None
     import cv2  # OpenCV takes a while to import.
@@ -124,8 +127,12 @@ def _open_float_tiff(path: Path) -> Image.Image | None:
     _refuse_large(path, *size)
     if page.axes.startswith("S"):  # OpenCV would scramble the planes.
         raise ValueError("floats must be interleaved, not stored channel by channel")
-    if (samples := cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
+    if page.bitspersample not in (32, 64):
         raise ValueError("floats must have 32 or 64 bits")
+    if page.samplesperpixel not in (1, 3, 4):
+        raise ValueError("floats must have 1, 3 or 4 channels")
+    if (samples := cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
+        raise ValueError("its pixels are damaged, or their compression is not LZW or ZIP")
     image = from_floats(samples, tifffile.EXTRASAMPLE.ASSOCALPHA in page.extrasamples, profile)
     image.format = "TIFF"
     return image

@@ -177,12 +177,22 @@ def test_a_float_tiff_with_lzw_and_a_predictor(tmp_path):
     [
         (np.ones((8, 8, 3), np.float16), {}, "32 or 64 bits"),
         (np.ones((3, 8, 8), np.float32), {"planarconfig": "separate"}, "interleaved"),
+        (np.ones((8, 8, 5), np.float32), {"planarconfig": "contig"}, "1, 3 or 4 channels"),
+        (np.ones((8, 8, 3), np.float32), {"compression": "lzma"}, "compression"),
         (np.ones((1, 20_000, 3), np.float32), {}, "too large"),
     ],
 )
 def test_a_float_tiff_that_cannot_be_drawn_is_refused(tmp_path, samples, keys, said):
     tifffile.imwrite(tmp_path / "a.tif", samples, photometric="rgb", **keys)
     with pytest.raises(FileError, match=said):
+        load_picture(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.uint8])
+def test_a_tiff_whose_profile_is_not_bytes_is_refused(tmp_path, kind):
+    profile = 34675, "H", 2, (1, 2), True
+    tifffile.imwrite(tmp_path / "a.tif", np.ones((8, 8), kind), extratags=[profile])
+    with pytest.raises(FileError, match="colour profile is damaged"):
         load_picture(tmp_path / "a.tif")
 
 
