@@ -37,37 +37,27 @@ def unsupported(effect: Effect, use: EffectUse, glsl: str) -> Iterator[Mistake]:
     known = re.findall(r"\buniform\s[^;]*?(\w+)\s*[;\[]", glsl)
     for key in use.uniforms:
         if not re.search(rf"\b{re.escape(key)}\b", glsl):
-            raise FileError(
-                use.file,
-                f"its shaders have no uniform {key}; {suggestion(key, sorted(set(known)))}",
-            )
+            remedy = suggestion(key, sorted(set(known)))
+            raise FileError(use.file, f"its shaders have no uniform {key}; {remedy}")
     for source in (source for each in effect.passes for source in (each.vertex, each.fragment)):
         code = es100.active_code(source.text, effect.macros)
         if match := re.search(r"#\s*(version\s+(?!100)\d+|include)", code):
-            yield source.mistake(
-                _line_of(match), f"`{match[0]}` cannot be previewed; write plain GLSL ES 1.00"
-            )
+            message = f"`{match[0]}` cannot be previewed; write plain GLSL ES 1.00"
+            yield source.mistake(_line_of(match), message)
         declarations = es100.inputs(code)
         for name, guarded in es100.inputs(es100.without_comments(source.text)).items():
             if _ENGINE_UNIFORM.match(name) and name not in declarations and name in code:
                 declarations[name] = guarded
         for name, declared in declarations.items():
             is_given = name in effect.uniforms or name in effect.images
-            is_engines = (
-                name not in _ATTRIBUTES
-                if declared.kind == "attribute"
-                else _ENGINE_UNIFORM.match(name)
-            )
+            is_uniform = declared.kind == "uniform"
+            is_built_in = _ENGINE_UNIFORM.match(name) if is_uniform else name not in _ATTRIBUTES
             is_plain = re.fullmatch(r"float|int|bool|[bi]?vec\d|mat\d|sampler2D", declared.type)
-            if declared.is_used and ((is_engines and not is_given) or not is_plain):
-                remedy = (
-                    "remove it"
-                    if declared.kind == "attribute" or not is_plain
-                    else "remove it, or set it under uniforms"
-                )
-                yield source.mistake(
-                    declared.line, f"{name} is a built-in that cannot be supplied here; {remedy}"
-                )
+            if declared.is_used and ((is_built_in and not is_given) or not is_plain):
+                message = f"{name} is a built-in that cannot be supplied here; remove it"
+                if is_uniform and is_plain:
+                    message += ", or set it under uniforms"
+                yield source.mistake(declared.line, message)
 
 
 def faults(effect: Effect, at_queue: Callable[[str], Mistake]) -> Iterator[Mistake]:
@@ -76,11 +66,8 @@ def faults(effect: Effect, at_queue: Callable[[str], Mistake]) -> Iterator[Mista
     `at_queue` makes a mistake at the line that sets the render queue.
     """
     for each in effect.passes:
-        if (
-            effect.queue < TRANSPARENT_QUEUE
-            and each.states["depthWrite"]
-            and each.states["blendOn"]
-        ):
+        blends_with_depth = each.states["depthWrite"] and each.states["blendOn"]
+        if blends_with_depth and effect.queue < TRANSPARENT_QUEUE:
             message = f"queue {effect.queue} with depth write cuts holes in whatever is behind the clear area"
             yield at_queue(message)
         for source in (each.vertex, each.fragment):
@@ -95,9 +82,8 @@ def faults(effect: Effect, at_queue: Callable[[str], Mistake]) -> Iterator[Mista
                 if image.macro and match and key not in es100.inputs(unbound):
                     cause = f"{key} is declared under {image.macro} but used outside it"
                     harm = "on a phone this fails to compile until a texture is bound"
-                    yield source.mistake(
-                        _line_of(match), f"{cause}, so {harm}; declare it without the #ifdef"
-                    )
+                    message = f"{cause}, so {harm}; declare it without the #ifdef"
+                    yield source.mistake(_line_of(match), message)
         if match := re.search(r"gl_Position\s*=\s*vec4\(\s*a_position\.xy\b", each.vertex.text):
             message = "this is a full-screen pass, which draws nothing on a plane; use u_world, u_view and u_projection"
             yield each.vertex.mistake(_line_of(match), message)

@@ -17,9 +17,8 @@ def checked(value: Any, kind: type[_T], fields: JsObject, key: str) -> _T:
         raise InputError(value.mistake)
     value = float(value) if kind is float and isinstance(value, int) else value
     if not isinstance(value, kind):
-        raise InputError(
-            fields.mistake(key, f"{key} is missing or malformed; it takes {_KINDS[kind]}")
-        )
+        reason = f"{key} is missing or malformed; it takes {_KINDS[kind]}"
+        raise InputError(fields.mistake(key, reason))
     return value
 
 

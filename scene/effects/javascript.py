@@ -22,7 +22,7 @@ from scene.model.source.document import read_text
 from scene.model.source.paths import locate
 from scene.model.video.clip import file_signature
 
-from .syntax import WRAPPERS, children, descendants, text_of
+from .syntax import WRAPPERS, ancestors, children, descendants, text_of
 
 _T = TypeVar("_T")
 _MAX_STEPS, _MAX_DEPTH, _MAX_TEXT = 200_000, 80, 1_000_000
@@ -69,12 +69,10 @@ class Script:
         self.opened: dict[Path, Script] = importer.opened if importer else {}
         self._work: list[int] = importer._work if importer else [0, 0]  # steps taken, and depth
         self.opened[path], self.signature = self, file_signature(path)
-        is_typescript = path.suffix.lower() == ".ts"
-        grammar = (
-            tree_sitter_typescript.language_typescript()
-            if is_typescript
-            else tree_sitter_javascript.language()
-        )
+        if path.suffix.lower() == ".ts":
+            grammar = tree_sitter_typescript.language_typescript()
+        else:
+            grammar = tree_sitter_javascript.language()
         text = read_text(path)[0].lstrip("\ufeff").replace("\r\n", "\n")
         self.root = Parser(Language(grammar)).parse(text.encode()).root_node
 
@@ -91,11 +89,8 @@ class Script:
         self._work[:] = self._work[0] + 1, self._work[1] + 1
         try:
             if self._work[0] > _MAX_STEPS or self._work[1] > _MAX_DEPTH:
-                raise InputError(
-                    self.mistake(
-                        node, "this value is too deeply nested, or refers to itself; simplify it"
-                    )
-                )
+                reason = "this value is too deeply nested, or refers to itself; simplify it"
+                raise InputError(self.mistake(node, reason))
             rule = getattr(self, f"_{'inner' if node.type in WRAPPERS else node.type}", None)
             with suppress(ValueError, LookupError, ArithmeticError):
                 if rule:
@@ -133,9 +128,8 @@ class Script:
                 text = json.loads(f'"{text}"') if is_json else text[1:].strip("\n")
                 pieces.append(Source(text, ((self.path, row),) * (text.count("\n") + 1)))
             else:
-                pieces.append(
-                    Source(text, tuple((self.path, row + n) for n in range(text.count("\n") + 1)))
-                )
+                origins = tuple((self.path, row + n) for n in range(text.count("\n") + 1))
+                pieces.append(Source(text, origins))
         return _joined(pieces)
 
     _template_string = _string
@@ -143,11 +137,8 @@ class Script:
     def _array(self, node: Node) -> Any:
         items = []
         for child in children(node):
-            items += (
-                _as(list, self._inner(child))
-                if child.type == "spread_element"
-                else [self.value(child)]
-            )
+            is_spread = child.type == "spread_element"
+            items += _as(list, self._inner(child)) if is_spread else [self.value(child)]
         return items
 
     def _object(self, node: Node) -> Any:
@@ -159,11 +150,9 @@ class Script:
             elif child.type == "pair":
                 key = child.child_by_field_name("key")
                 assert key
-                name = (
-                    _as(Source, self._inner(key)).text
-                    if key.type == "computed_property_name"
-                    else text_of(key).strip("'\"")
-                )
+                name = text_of(key).strip("'\"")
+                if key.type == "computed_property_name":
+                    name = _as(Source, self._inner(key)).text
                 entries = {name: self._field(child, "value")}
             elif child.type == "shorthand_property_identifier":
                 entries = {text_of(child): self.value(child)}
@@ -184,9 +173,8 @@ class Script:
         return _ARITHMETIC[sign](_numeric(sides[0]), _numeric(sides[1]))
 
     def _ternary_expression(self, node: Node) -> Any:
-        return self._field(
-            node, "consequence" if _numeric(self._field(node, "condition")) else "alternative"
-        )
+        holds = _numeric(self._field(node, "condition"))
+        return self._field(node, "consequence" if holds else "alternative")
 
     def _member_expression(self, node: Node) -> Any:
         if text_of(node) == "Math.PI":
@@ -196,10 +184,8 @@ class Script:
 
     def _subscript_expression(self, node: Node) -> Any:
         index = self._field(node, "index")
-        return _member(
-            self._field(node, "object"),
-            index.text if isinstance(index, Source) else int(_numeric(index)),
-        )
+        owner = self._field(node, "object")
+        return _member(owner, index.text if isinstance(index, Source) else int(_numeric(index)))
 
     def _new_expression(self, node: Node) -> Any:
         if not text_of(node.child_by_field_name("constructor")).endswith("Array"):
@@ -214,12 +200,10 @@ class Script:
         if given.type == "template_string" and text_of(function) in ("glsl", "String.raw"):
             return self.value(given)
         arguments = [self.value(each) for each in children(given)]
-        if text_of(function) in ("require", "Object.freeze"):
-            return (
-                self._imported(node, _as(Source, arguments[0]).text)
-                if text_of(function) == "require"
-                else arguments[0]
-            )
+        if text_of(function) == "require":
+            return self._imported(node, arguments[0])
+        if text_of(function) == "Object.freeze":
+            return arguments[0]
         method = text_of(function.child_by_field_name("property"))
         owner = self._field(function, "object")
         if method == "join":
@@ -237,21 +221,16 @@ class Script:
         return Source(owner.text.strip(), owner.origins[blank.count("\n") :])
 
     def _identifier(self, node: Node) -> Any:
-        name, scope = text_of(node), node.parent
-        while scope:
-            parameters = scope.child_by_field_name("parameters") or scope.child_by_field_name(
-                "parameter"
-            )
-            if parameters and name in (text_of(each) for each in descendants(parameters)):
+        name = text_of(node)
+        for scope in ancestors(node):
+            field = scope.child_by_field_name
+            parameters = field("parameters") or field("parameter")
+            if parameters and name in map(text_of, descendants(parameters)):
                 break
-            for statement in (
-                scope.named_children
-                if scope.type in ("program", "statement_block", "ERROR")
-                else ()
-            ):
-                for found in self._declared(statement, name):
-                    return found
-            scope = scope.parent
+            if scope.type in ("program", "statement_block", "ERROR"):
+                for statement in scope.named_children:
+                    for found in self._declared(statement, name):
+                        return found
         return ENUMS[name]
 
     _shorthand_property_identifier = _identifier
@@ -262,41 +241,31 @@ class Script:
         if statement.type == "import_statement" and name not in ENUMS:
             for each in descendants(children(statement)[0]):
                 if each.type == "identifier" and text_of(each) == name and each.parent:
-                    module = self._imported(
-                        statement, _as(Source, self._field(statement, "source")).text
-                    )
+                    module = self._imported(statement, self._field(statement, "source"))
                     key = text_of(each.parent.child_by_field_name("name")) or "default"
                     is_whole = each.parent.type == "namespace_import" or (
                         key == "default" and not (isinstance(module, dict) and key in module)
                     )
                     yield module if is_whole else _member(module, key)
-        for declarator in (
-            children(statement)
-            if statement.type in ("lexical_declaration", "variable_declaration")
-            else ()
-        ):
+        if statement.type not in ("lexical_declaration", "variable_declaration"):
+            return
+        for declarator in children(statement):
             target = declarator.child_by_field_name("name")
             if text_of(target) == name:
-                if name in self._mutated or (
-                    name in self._assigned and not text_of(statement).startswith("const")
-                ):
+                is_const = text_of(statement).startswith("const")
+                if name in self._mutated or (name in self._assigned and not is_const):
                     raise ValueError
                 yield self._field(declarator, "value")
             for entry in children(target) if target and target.type == "object_pattern" else ():
                 if text_of(entry.child_by_field_name("value") or entry) == name:
                     key = text_of(entry.child_by_field_name("key") or entry)
-                    yield (
-                        ENUMS[key]
-                        if key in ENUMS
-                        else _member(self._field(declarator, "value"), key)
-                    )
+                    yield ENUMS.get(key) or _member(self._field(declarator, "value"), key)
 
     @cached_property
     def _assigned(self) -> set[str]:
         """The text of everything that the file assigns to."""
-        assignments = (
-            each for each in descendants(self.root) if each.type.endswith("assignment_expression")
-        )
+        nodes = descendants(self.root)
+        assignments = (each for each in nodes if each.type.endswith("assignment_expression"))
         return {text_of(each.child_by_field_name("left")) for each in assignments}
 
     @cached_property
@@ -304,8 +273,9 @@ class Script:
         """The names of the objects that have a member assigned after they were written out."""
         return {match[1] for each in self._assigned if (match := re.match(r"(\w+)[.\[]", each))}
 
-    def _imported(self, node: Node, written: str) -> Any:
+    def _imported(self, node: Node, specifier: Any) -> Any:
         """Returns the exports of the file that a relative import names."""
+        written = _as(Source, specifier).text
         if not written.startswith("."):
             raise ValueError
         if not (path := imported_file(written, self.path.parent)):
@@ -322,15 +292,10 @@ class Script:
             if statement.type == "export_statement" and statement.child_by_field_name("value"):
                 _as(dict, exports)["default"] = self._field(statement, "value")
             elif statement.type == "export_statement":
-                for each in (
-                    each
-                    for each in children(inner)
-                    if each.type in ("variable_declarator", "export_specifier")
-                ):
-                    own = each.child_by_field_name("name")
-                    _as(dict, exports)[text_of(each.child_by_field_name("alias") or own)] = (
-                        self.value(own)
-                    )
+                for each in children(inner):
+                    if each.type in ("variable_declarator", "export_specifier"):
+                        name = each.child_by_field_name("alias") or each.child_by_field_name("name")
+                        _as(dict, exports)[text_of(name)] = self._field(each, "name")
             elif target == "module.exports":
                 exports = self._field(inner, "right")
             elif match := re.fullmatch(r"(?:module\.)?exports\.(\w+)", target):
@@ -362,10 +327,10 @@ def _joined(pieces: list[Any]) -> Source | NonConstant:
     for piece in pieces:
         if isinstance(piece, NonConstant):
             return piece
-        if not isinstance(piece, Source):
-            piece = Source(
-                str(piece).lower() if isinstance(piece, bool) else f"{_numeric(piece):.15g}"
-            )
+        if isinstance(piece, bool):
+            piece = Source(str(piece).lower())
+        elif not isinstance(piece, Source):
+            piece = Source(f"{_numeric(piece):.15g}")
         own = piece.origins or tuple(origins[-1:]) * (piece.text.count("\n") + 1)
         # A line belongs to the first piece that puts code on it.
         is_blank_so_far = not text.rpartition("\n")[2].strip()

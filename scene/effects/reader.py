@@ -19,7 +19,7 @@ from .fields import checked, entries, get
 from .javascript import JsObject, NonConstant, Script
 from .material import MaterialSettings, read_material
 from .states import read_states
-from .syntax import arguments, callee, descendants, text_of
+from .syntax import ancestors, arguments, callee, descendants, text_of
 
 _VIDEO_KEYS = ("u_videoMap", "u_baseColorMap")
 # XR-Frame's own sample effects rely on this macro, and never declare it.
@@ -32,17 +32,11 @@ def read_effect(use: EffectUse) -> Effect:
     script = Script(use.file)
     name, definition, call = _choose(script, use)
     material = read_material(script, call)
-    passes = [
-        _pass(each, definition, material)
-        for each in entries(definition, "passes")
-        if _is_drawn(each)
-    ]
+    drawn = filter(_is_drawn, entries(definition, "passes"))
+    passes = [_pass(each, definition, material) for each in drawn]
     if not passes:
-        raise InputError(
-            definition.mistake(
-                "passes", "the effect has no ForwardBase pass, so it draws nothing; add one"
-            )
-        )
+        reason = "the effect has no ForwardBase pass, so it draws nothing; add one"
+        raise InputError(definition.mistake("passes", reason))
     refuse_wgsl(passes)
     glsl = " ".join(
         es100.without_comments(each.fragment.text + each.vertex.text) for each in passes
@@ -55,15 +49,13 @@ def read_effect(use: EffectUse) -> Effect:
     for key in (*use.textures, *filter(None, [use.video])):
         if key not in images:
             raise FileError(use.file, f"it has no image {key}; {suggestion(key, list(images))}")
-    macros += [
-        macro for key, (_, macro) in images.items() if macro and key in (video_key, *use.textures)
-    ]
+    bound = video_key, *use.textures
+    macros += [image.macro for key, image in images.items() if image.macro and key in bound]
     files = {path: each.signature for path, each in script.opened.items()}
     files |= {path: file_signature(path) for path in use.textures.values()}
     defined = material.macros | dict.fromkeys(macros, "1")
-    queue, queue_key = (
-        (material.queue, "renderQueue") if material.queue else (definition, "defaultRenderQueue")
-    )
+    queue = material.queue or definition
+    queue_key = "renderQueue" if material.queue else "defaultRenderQueue"
     effect = Effect(
         name,
         int(get(queue, queue_key, float, 2000.0)),
@@ -90,48 +82,33 @@ def _choose(script: Script, use: EffectUse) -> tuple[str, JsObject, Node]:
     if not calls:
         broken = next((node for node in descendants(script.root) if node.is_error), None)
         if broken and "createEffect" in text_of(script.root):
-            raise InputError(
-                script.mistake(
-                    broken, "this is not valid JavaScript; check the brackets and quotes"
-                )
-            )
-        raise FileError(
-            use.file, "there is no createEffect({...}) in it; name the file that defines the effect"
-        )
+            reason = "this is not valid JavaScript; check the brackets and quotes"
+            raise InputError(script.mistake(broken, reason))
+        reason = "there is no createEffect({...}) in it; name the file that defines the effect"
+        raise FileError(use.file, reason)
     found: list[tuple[list[str], Node, Any]] = []
-    for call in calls:
+    for number, call in enumerate(calls, 1):
         definition = script.value(next(iter(arguments(call)), None))
-        owner = call.parent
-        while owner and callee(owner) != "registerEffect":
-            owner = owner.parent
+        owner = next((each for each in ancestors(call) if callee(each) == "registerEffect"), None)
         names = [definition.get("name") if isinstance(definition, JsObject) else None]
         names += [script.value(arguments(owner)[0])] if owner else []
-        found.append(
-            (
-                [each.text for each in names if isinstance(each, Source)] + [str(len(found) + 1)],
-                call,
-                definition,
-            )
-        )
+        texts = [each.text for each in names if isinstance(each, Source)]
+        found.append(([*texts, str(number)], call, definition))
     chosen = [each for each in found if use.name is None or use.name in each[0]]
     if len(chosen) != 1 and (use.name is None or not chosen):
         listed = ", ".join(each[0][0] for each in found)
-        raise FileError(
-            use.file, f"it defines {listed}; pick one with `effect: {{file: ..., name: ...}}`"
-        )
+        reason = f"it defines {listed}; pick one with `effect: {{file: ..., name: ...}}`"
+        raise FileError(use.file, reason)
     own_names, call, definition = chosen[0]
     if call.has_error:
         broken = next((node for node in descendants(call) if node.is_error), call)
-        raise InputError(
-            script.mistake(
-                broken, "this is not valid JavaScript; check the commas, brackets and quotes"
-            )
-        )
+        reason = "this is not valid JavaScript; check the commas, brackets and quotes"
+        raise InputError(script.mistake(broken, reason))
+    if isinstance(definition, NonConstant):
+        raise InputError(definition.mistake)
     if not isinstance(definition, JsObject):
-        fallback = script.mistake(
-            call, "createEffect needs an object; write the definition in the call"
-        )
-        raise InputError(definition.mistake if isinstance(definition, NonConstant) else fallback)
+        reason = "createEffect needs an object; write the definition in the call"
+        raise InputError(script.mistake(call, reason))
     return own_names[0], definition, call
 
 
@@ -143,12 +120,10 @@ def _declarations(
     definition: JsObject, use: EffectUse, material: MaterialSettings, glsl: str
 ) -> tuple[dict[str, Image], dict[str, tuple[float, ...]], list[str]]:
     """Returns the effect's images, its uniforms' values, and the macros that those define."""
-    images = {
-        get(entry, "key", Source).text: Image(
-            get(entry, "default", Source, Source("white")).text, _macro(entry)
-        )
-        for entry in entries(definition, "images")
-    }
+    images = {}
+    for entry in entries(definition, "images"):
+        key = get(entry, "key", Source).text
+        images[key] = Image(get(entry, "default", Source, Source("white")).text, _macro(entry))
     values: dict[str, tuple[float, ...]] = {}
     macros: list[str] = []
     for entry in entries(definition, "properties"):
@@ -177,11 +152,8 @@ def _pass(entry: JsObject, definition: JsObject, material: MaterialSettings) -> 
     shaders = get(definition, "shaders", list)
     indices = [checked(each, float, entry, "shaders") for each in get(entry, "shaders", list)]
     if len(indices) != 2 or not all(0 <= index < len(shaders) for index in indices):
-        raise InputError(
-            entry.mistake(
-                "shaders", "a pass's shaders are two places in the effect's list, as [0, 1]"
-            )
-        )
+        reason = "a pass's shaders are two places in the effect's list, as [0, 1]"
+        raise InputError(entry.mistake("shaders", reason))
     given = get(entry, "renderStates", JsObject, JsObject(entry.path, entry.line))
     states = DEFAULT_STATES | read_states(given)
     if get(entry, "useMaterialRenderStates", float, 1.0):

@@ -60,9 +60,8 @@ def _diagnostic(answer: object) -> ShaderDiagnostic | None:
             return None
         case [str(stage), str(text)]:
             if found := re.search(r"ERROR: \d+:(\d+): *(.+)", text):
-                return ShaderDiagnostic(
-                    stage == "vertex", int(found[1]), found[2].removeprefix("'' : ")
-                )
+                reason = found[2].removeprefix("'' : ")
+                return ShaderDiagnostic(stage == "vertex", int(found[1]), reason)
             reason = re.sub(r"^ERROR: (-1:-1: '' : )?", "", text.strip("\0 \n").partition("\n")[0])
             return ShaderDiagnostic(stage == "vertex", None, reason)
     raise ValueError(answer)

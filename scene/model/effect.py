@@ -106,12 +106,10 @@ class Pass(NamedTuple):
         `heads` are the numbers of lines that were put before each shader's first. `failure`
         completes "the shader does not".
         """
-        source, head = (
-            (self.vertex, heads[0]) if diagnostic.is_vertex else (self.fragment, heads[1])
-        )
-        message = (
-            f"the shader does not {failure}: {diagnostic.reason.rstrip('. ')}; correct the GLSL"
-        )
+        source = self.vertex if diagnostic.is_vertex else self.fragment
+        head = heads[0] if diagnostic.is_vertex else heads[1]
+        reason = diagnostic.reason.rstrip(". ")
+        message = f"the shader does not {failure}: {reason}; correct the GLSL"
         if diagnostic.line is not None:
             return source.mistake(diagnostic.line - head - 1, message)
         # A linker names what the two shaders disagree on.

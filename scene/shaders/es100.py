@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from operator import eq, ge, gt, le, lt, ne
 from typing import NamedTuple
 
 from . import text as shader_text
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE = re.compile(r"\s*#\s*(\w+)\s*(.*)")
+_DEFINED = re.compile(r"defined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _VERSION = re.compile(r"(?m)^[ \t]*#[ \t]*version[ \t]+100\b")
 _DECLARATION = re.compile(r"\b(uniform|attribute)\s+(?:(?:high|medium|low)p\s+)?(\w+)\s+([^;{]+);")
+_COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq}
 _PREDEFINED = (
     "GL_ES",
     "GL_FRAGMENT_PRECISION_HIGH",
@@ -17,35 +20,13 @@ _PREDEFINED = (
     "GL_EXT_shader_texture_lod",
 )
 # These names are free in ES 1.00, but desktop GLSL has taken them.
-_TAKEN = [
-    "texture",
-    "textureSize",
-    "textureLod",
-    "transpose",
-    "inverse",
-    "determinant",
-    "outerProduct",
-    "round",
-    "trunc",
-    "modf",
-    "sinh",
-    "cosh",
-    "tanh",
-    "noise1",
-    "noise2",
-    "noise3",
-    "noise4",
-    "centroid",
-    "smooth",
-    "sample",
-    "filter",
-    "common",
-    "partition",
-    "active",
-    "patch",
-]
+_TAKEN = (
+    "texture textureSize textureLod transpose inverse determinant outerProduct round trunc modf "
+    "sinh cosh tanh noise1 noise2 noise3 noise4 centroid smooth sample filter common partition "
+    "active patch"
+)
 _RENAMED = {
-    **{name: f"{name}_es" for name in _TAKEN},
+    **{name: f"{name}_es" for name in _TAKEN.split()},
     **{name: f"ES_{name}" for name in _PREDEFINED},
     **dict.fromkeys(("highp", "mediump", "lowp"), ""),
     "texture2DLodEXT": "texture2DLod",
@@ -87,13 +68,11 @@ def active_code(text: str, macros: Mapping[str, str]) -> str:
     lines = []
     for line in without_comments(text).split("\n"):
         word, rest = match.groups() if (match := _DIRECTIVE.match(line)) else ("", "")
-        rest = {"ifdef": f"defined {rest}", "ifndef": f"!defined {rest}", "else": "1"}.get(
-            word, rest
-        )
+        conditions = {"ifdef": f"defined {rest}", "ifndef": f"!defined {rest}", "else": "1"}
         is_choice = word in ("if", "ifdef", "ifndef", "elif", "else", "endif")
         was_taken = word in ("elif", "else", "endif") and bool(branches) and branches.pop()[1]
         if is_choice and word != "endif":
-            is_taken = not was_taken and _is_true(rest, values)
+            is_taken = not was_taken and _is_true(conditions.get(word, rest), values)
             branches.append((is_taken, is_taken or was_taken))
         is_active = all(active for active, _ in branches)
         if is_active and word in ("define", "undef") and (name := re.match(r"(\w+)\s*(.*)", rest)):
@@ -108,31 +87,16 @@ def _is_true(condition: str, values: dict[str, str]) -> bool:
 
     It handles `defined`, `!`, comparisons, `&&`, `||` and brackets, which is all that effects use.
     """
-    text = re.sub(
-        r"defined\s*(?:\(\s*(\w+)\s*\)|(\w+))",
-        lambda m: str(int((m[1] or m[2]) in values)),
-        condition[:2000],
-    )
-    text = re.sub(
-        r"[A-Za-z_]\w*",
-        lambda m: value if (value := values.get(m[0], "0")).isdigit() else "0",
-        text,
-    )
+    numbers = {name: value for name, value in values.items() if value.isdigit()}
+    text = _DEFINED.sub(lambda m: str(int((m[1] or m[2]) in values)), condition[:2000])
+    text = re.sub(r"[A-Za-z_]\w*", lambda m: numbers.get(m[0], "0"), text)
 
     def compare(term: str) -> bool:
         parts = re.fullmatch(r"(!*)(\d+)(?:([<>=!]=?)(\d+))?", "".join(term.split()))
         if not parts:
             return False
         left = int(not int(parts[2])) if len(parts[1]) % 2 else int(parts[2])
-        right = int(parts[4] or 0)
-        results = {
-            "<": left < right,
-            "<=": left <= right,
-            ">": left > right,
-            ">=": left >= right,
-            "==": left == right,
-        }
-        return results.get(parts[3], left != right)
+        return bool(_COMPARISONS.get(parts[3], ne)(left, int(parts[4] or 0)))
 
     def flat(part: str) -> bool:
         return any(all(map(compare, option.split("&&"))) for option in part.split("||"))
@@ -146,11 +110,10 @@ def inputs(code: str) -> dict[str, Input]:
     """Returns the uniforms and attributes that code without comments declares, by name."""
     body, found = _DECLARATION.sub("", code), {}
     for match in _DECLARATION.finditer(code):
+        line = code.count("\n", 0, match.start())
         for name, brackets in re.findall(r"(\w+)\s*(\[[^\]]*\])?", match[3]):
             is_used = bool(re.search(rf"\b{name}\b", body))
-            found[name] = Input(
-                match[1], match[2], bool(brackets), code.count("\n", 0, match.start()), is_used
-            )
+            found[name] = Input(match[1], match[2], bool(brackets), line, is_used)
     return found
 
 
@@ -169,11 +132,9 @@ def with_fade(fragment: str, *, premultiplied: bool, is_behind: bool = False) ->
 
     An effect knows nothing of either, so they are applied to its output.
     """
-    shares = (
-        {"uncovered()": shader_text("cover.glsl").replace("gl_FragCoord.xy", _TOP_ROW_FIRST)}
-        if is_behind
-        else {}
-    )
+    shares = {}  # each factor of the opacity, with the GLSL that declares it
+    if is_behind:
+        shares["uncovered()"] = shader_text("cover.glsl").replace("gl_FragCoord.xy", _TOP_ROW_FIRST)
     if FADE_UNIFORM not in fragment:  # An exported effect has its own.
         shares[FADE_UNIFORM] = f"uniform mediump float {FADE_UNIFORM};\n"
     if not shares:
