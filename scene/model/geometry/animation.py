@@ -35,9 +35,8 @@ class Channel(NamedTuple):
         cosine = (start * end).sum(axis=1, keepdims=True)
         angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1)), 1e-4)
         nearer = np.where(cosine < 0, -end, end)
-        return np.asarray(
-            (start * np.sin((1 - t) * angle) + nearer * np.sin(t * angle)) / np.sin(angle)
-        )
+        mixed = start * np.sin((1 - t) * angle) + nearer * np.sin(t * angle)
+        return np.asarray(mixed / np.sin(angle))
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,22 +31,16 @@ def read_calibration(path: Path, backdrop: tuple[int, int] | None = None) -> Len
     if len(matrix) != 9 or min(matrix[0], matrix[4]) <= 0:
         raise FileError(path, f"it has no usable camera_matrix; {_REMEDY}")
     model = str(data.get("distortion_model", ""))
-    if (
-        any(distortion[8:])
-        or data.get("fisheye_model", "0") != "0"
-        or model in ("equidistant", "fisheye")
-    ):
+    is_fisheye = data.get("fisheye_model", "0") != "0" or model in ("equidistant", "fisheye")
+    if is_fisheye or any(distortion[8:]):
         raise FileError(path, f"fisheye and tilted lens models are not supported; {_REMEDY}")
     if len(size) < 2 or min(size) < 1:
         # Without a size, only the principal point tells what pictures the file was made for.
-        size = list(backdrop or (2 * matrix[2], 2 * matrix[5]))
-        if (
-            min(size) < 1
-            or max(abs(2 * matrix[2] / size[0] - 1), abs(2 * matrix[5] / size[1] - 1)) > 0.2
-        ):
-            raise FileError(
-                path, "it is for another picture size; add image_width and image_height"
-            )
+        width, height = 2 * matrix[2], 2 * matrix[5]
+        size = list(backdrop or (width, height))
+        if min(size) < 1 or max(abs(width / size[0] - 1), abs(height / size[1] - 1)) > 0.2:
+            reason = "it is for another picture size; add image_width and image_height"
+            raise FileError(path, reason)
     # OpenCV puts pixel centres at whole numbers.
     centre = matrix[2] + 0.5, matrix[5] + 0.5
     kept = tuple(distortion[:8]) if any(distortion) else ()

@@ -40,9 +40,8 @@ class Lens:
 
     def mirrored(self) -> "Lens":
         distortion = tuple(-k if at == 3 else k for at, k in enumerate(self.distortion))
-        return Lens(
-            self.size, self.focal, (self.size[0] - self.centre[0], self.centre[1]), distortion
-        )
+        centre = self.size[0] - self.centre[0], self.centre[1]
+        return replace(self, centre=centre, distortion=distortion)
 
     def cropped(self, aspect: float) -> "Lens":
         """Returns the lens of the largest centred crop that has this aspect ratio."""

@@ -35,10 +35,8 @@ class Primitive:
 
     def morphed(self, weights: Floats) -> tuple[Floats, Floats]:
         """Returns the positions and normals with the morph targets applied at these weights."""
-        return (
-            _blended(self.positions, self.morphs, weights),
-            _blended(self.normals, self.morph_normals, weights),
-        )
+        positions = _blended(self.positions, self.morphs, weights)
+        return positions, _blended(self.normals, self.morph_normals, weights)
 
     @cached_property
     def centre(self) -> Floats:
@@ -184,11 +182,8 @@ class Model:
                 worlds[place] = node.matrix
         for members, parents in self._levels:
             worlds[members] = worlds[parents] @ worlds[members]
-        skins = {
-            skin: worlds[skin.joints] @ skin.inverse_binds
-            for skin in {node.skin for node in self.nodes}
-            if skin
-        }
+        used = {node.skin for node in self.nodes if node.skin}
+        skins = {skin: worlds[skin.joints] @ skin.inverse_binds for skin in used}
         posed = []
         for place, node in enumerate(self.nodes):
             for each in node.primitives:

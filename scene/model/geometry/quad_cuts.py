@@ -1,7 +1,7 @@
 """Convex parts of the unit quad, and how a line cuts one in two."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
@@ -19,8 +19,7 @@ class Piece(NamedTuple):
 
     @property
     def area(self) -> float:
-        outline = reduce(_clip, self.cuts, WHOLE)
-        return sum(b.x * a.y - a.x * b.y for a, b in _sides(outline)) / 2
+        return sum(b.x * a.y - a.x * b.y for a, b in _sides(clipped(self.cuts))) / 2
 
 
 class Corner(NamedTuple):
@@ -34,6 +33,11 @@ class Corner(NamedTuple):
 Outline = list[Corner]
 
 WHOLE: Outline = [Corner(x, y) for x, y in QUAD_CORNERS[:, :2].tolist()]
+
+
+def clipped(lines: Iterable[Triple]) -> Outline:
+    """Returns the part of the unit quad that is on the positive side of all these lines."""
+    return reduce(_clip, lines, WHOLE)
 
 
 def cuts_of(outline: Outline) -> tuple[Triple, ...]:

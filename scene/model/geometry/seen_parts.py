@@ -4,6 +4,7 @@ import numpy as np
 
 from scene.model.drawing import Part
 
+from .quad_cuts import clipped
 from .transforms import QUAD_CORNERS, Floats
 
 _NEAREST = 1e-6
@@ -34,16 +35,8 @@ def are_in_view(to_clip: Floats, reach: float) -> Floats:
 
 def seen_outline(to_clip: Floats, reach: float) -> Floats:
     """Clips one unit quad to the view, and returns the corners that are left, if any."""
-    points = list(QUAD_CORNERS)
-    for plane in _planes(reach) @ to_clip:
-        kept = []
-        for start, end in zip(points, [*points[1:], *points[:1]], strict=True):
-            before, after = plane @ start, plane @ end
-            kept += [start] * bool(before > 0)
-            if (before > 0) != (after > 0):
-                kept.append(start + (end - start) * before / (before - after))
-        points = kept
-    return np.reshape(points, (-1, 4))
+    lines = (_planes(reach) @ to_clip)[:, [0, 1, 3]].tolist()
+    return np.reshape([(x, y, 0, 1) for x, y, _ in clipped(lines)], (-1, 4))
 
 
 def part_around(outline: Floats) -> Part:

@@ -139,9 +139,8 @@ class Viewpoint:
     def orbited(self, right: float, up: float) -> "Viewpoint":
         """Returns the camera turned about `look_at`, in degrees, stopping short of the poles."""
         pitch, yaw = self.pitch_and_yaw()
-        offset = (
-            rotation_matrix((min(max(pitch - up, -89), 89), yaw + right, 0))[:, 2] * self.distance
-        )
+        pitch = min(max(pitch - up, -89), 89)
+        offset = rotation_matrix((pitch, yaw + right, 0))[:, 2] * self.distance
         return Viewpoint(triple(offset + self.look_at), self.look_at, self.fov)
 
     def panned(self, right: float, up: float) -> "Viewpoint":

@@ -34,12 +34,9 @@ def suggestion(word: str, choices: list[str], otherwise: str = "") -> str:
     That is the nearest choice, or else `otherwise` followed by all of them.
     """
     spelt = {choice.lower(): choice for choice in choices}
-    near = difflib.get_close_matches(word.lower(), spelt, 1)
-    return (
-        f"did you mean {spelt[near[0]]}?"
-        if near
-        else f"{otherwise}use one of: {', '.join(choices)}"
-    )
+    if near := difflib.get_close_matches(word.lower(), spelt, 1):
+        return f"did you mean {spelt[near[0]]}?"
+    return f"{otherwise}use one of: {', '.join(choices)}"
 
 
 def parse_colour(value: Any) -> tuple[float, float, float]:
@@ -162,12 +159,7 @@ ClipFile = Annotated[Path, _file(sequences=True), _TEXT]
 class Section(BaseModel):
     """A mapping in a scene file. Its keys match in any letter case."""
 
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        defer_build=True,
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     # The JSON Schema of the one-word form, for sections that have one.
     short_form: ClassVar[JsonSchemaValue | None] = None

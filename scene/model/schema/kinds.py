@@ -52,8 +52,7 @@ class Family(Section):
         foreign = given.keys() - kind.model_fields.keys()
         idle = {key: given.pop(key) for key in foreign and foreign & cls.all_fields().keys()}
         if kind is cls and (unknown := sorted(foreign - idle.keys())):
-            raise ValueError(
-                f"{unknown[0]} is unknown; {suggestion(unknown[0], list(cls.all_fields()))}"
-            )
+            remedy = suggestion(unknown[0], list(cls.all_fields()))
+            raise ValueError(f"{unknown[0]} is unknown; {remedy}")
         cls.refuse_mixtures(keys, idle)
         return kind.model_validate(given, context=info.context)

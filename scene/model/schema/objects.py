@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import model_validator
 
 from scene.model.geometry.transforms import Triple
+from scene.model.source.paths import PICTURE_SUFFIXES
 
 from .alpha import Decoded
 from .fields import AnyCase, ClipFile, Extent, File, Rate, Scale, Seconds, Share, Vector, Volume
@@ -104,12 +105,6 @@ class PictureObject(Textured, Fitted, Rounded, Sized, SceneObject):
             raise ValueError("an effect draws its whole frame; use no cover, crop or radius")
         return self
 
-    def measured(self, natural: Triple) -> Triple:
-        across, down, _ = natural
-        width, height = self.size or (self.width, self.height)
-        width = width or (height * across / down if height else across)
-        return width, height or width * down / across, 0
-
 
 class VideoObject(Played, Decoded, PictureObject):
     key = "video"
@@ -123,19 +118,7 @@ class VideoObject(Played, Decoded, PictureObject):
 
 class ImageObject(PictureObject):
     key = "image"
-    suffixes = (
-        ".png",
-        ".jpg",
-        ".jpeg",
-        ".bmp",
-        ".tga",
-        ".tif",
-        ".tiff",
-        ".heic",
-        ".heif",
-        ".svg",
-        ".pdf",
-    )
+    suffixes = (*PICTURE_SUFFIXES, ".heif", ".svg", ".pdf")
 
     image: File
     """A still picture."""

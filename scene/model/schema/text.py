@@ -14,8 +14,6 @@ from pydantic import (
     field_validator,
 )
 
-from scene.model.geometry.transforms import Triple
-
 from .fields import AnyCase, Colour, File, Length, suggestion
 from .objects import SceneObject
 from .traits import Flat, Sized
@@ -141,12 +139,5 @@ class TextObject(TextLook, Flat, SceneObject):
     @property
     def look(self) -> TextLook:
         """The keys that the text's picture depends on, without those that only place it."""
-        return TextLook.model_construct(
-            **{key: getattr(self, key) for key in TextLook.model_fields}
-        )
-
-    def measured(self, natural: Triple) -> Triple:
-        across, down, _ = natural
-        width, height = self.size or (self.width, self.height)
-        width = width or (height * across / down if height else across)
-        return width, height or width * down / across, 0
+        keys = {key: getattr(self, key) for key in TextLook.model_fields}
+        return TextLook.model_construct(**keys)

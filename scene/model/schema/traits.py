@@ -4,6 +4,8 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
+from scene.model.geometry.transforms import Triple
+
 from .alpha import Alpha, EffectUse, Slot
 from .fields import AnyCase, Colour, Extent, Gain, Length, Margins, Seconds, Section, Share, Trim
 
@@ -26,6 +28,13 @@ class Sized(Section):
     @property
     def has_a_size(self) -> bool:
         return bool(self.size or self.width or self.height)
+
+    def measured(self, natural: Triple) -> Triple:
+        """Returns the size of flat content. A side that is not given follows its aspect ratio."""
+        across, down, _ = natural
+        width, height = self.size or (self.width, self.height)
+        width = width or (height * across / down if height else across)
+        return width, height or width * down / across, 0
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

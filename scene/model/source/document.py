@@ -67,18 +67,14 @@ class Document:
 
     def colour_hint(self, line: int | None) -> str:
         """Returns the remedy for an unquoted `#rrggbb` on this line, or an empty string."""
-        colour = _COMMENTED_COLOUR.search(self._row(line))
-        return (
-            f'YAML reads # as the start of a comment, so write "{colour[1]}" in quotes'
-            if colour
-            else ""
-        )
+        if colour := _COMMENTED_COLOUR.search(self._row(line)):
+            return f'YAML reads # as the start of a comment, so write "{colour[1]}" in quotes'
+        return ""
 
     def width_hint(self, line: int | None) -> str:
         """Returns the remedy for full-width punctuation on this line, or an empty string."""
-        wide = next(
-            (mark for mark in self._row(line).split("#")[0] if mark in _WIDE_PUNCTUATION), ""
-        )
+        code = self._row(line).split("#")[0]
+        wide = next((mark for mark in code if mark in _WIDE_PUNCTUATION), "")
         return wide and f"{wide!r} is a full-width or typographic character, so retype it in ASCII"
 
     @cached_property
@@ -99,22 +95,18 @@ def value_at(data: Any, location: Location) -> Any:
     for part in location:
         if isinstance(data, dict):
             data = data.get(key_in(data, part))
+        elif isinstance(data, list) and isinstance(part, int) and part < len(data):
+            data = data[part]
         else:
-            data = (
-                data[part]
-                if isinstance(data, list) and isinstance(part, int) and part < len(data)
-                else None
-            )
+            return None
     return data
 
 
 def key_in(data: Any, part: str | int) -> Any:
     """Returns a key as `data` spells it, or unchanged if `data` lacks it."""
-    return (
-        next((key for key in data if key.lower() == part.lower()), part)
-        if isinstance(part, str)
-        else part
-    )
+    if isinstance(part, int):
+        return part
+    return next((key for key in data if key.lower() == part.lower()), part)
 
 
 def quoted(text: str) -> str:
@@ -154,10 +146,7 @@ def parse(path: Path, text: str) -> Document:
         raise InputError(Mistake(path, error.lines[0], message)) from error
     except BrokenYamlError as error:
         raise InputError(_syntax_mistake(document, error)) from error
-    if document.root is None:
-        document.data = {}
-        return document
-    document.data = _Flattener(document).value(document.root, ())
+    document.data = _Flattener(document).value(document.root, ()) if document.root else {}
     return document
 
 

@@ -25,11 +25,9 @@ def edited(document: Document, change: Change) -> Document:
     for place, value in change:
         if isinstance(value, Move | Rename):
             before = edited(document, [each for each in change if each[1] is not value])
-            return (
-                _moved(before, place, value)
-                if isinstance(value, Move)
-                else _renamed(before, place, value.name)
-            )
+            if isinstance(value, Move):
+                return _moved(before, place, value)
+            return _renamed(before, place, value.name)
     if (wanted := applied(document.data, change)) == document.data:
         return document
     with suppress(SpliceError):
@@ -70,9 +68,8 @@ def _moved(document: Document, place: Location, move: Move) -> Document:
         splicer = Splicer(document.text)
         spans = [_entry_at(document, each) for each in move.sources]
         lines = [line for each in spans for line in splicer.entry_lines(*each)]
-        bare = splicer.without_comments_above(
-            [item for parent, item in spans if not parent.is_flow]
-        )
+        in_blocks = [item for parent, item in spans if not parent.is_flow]
+        bare = splicer.without_comments_above(in_blocks)
         between = edited(parse(document.path, bare), change([{"name": "x"}]))
         new = (*landing(place, move), *(() if move.group is None else ("children", 0)))
         parent, item = _entry_at(between, new)
@@ -87,10 +84,8 @@ def _ready_for_children(document: Document, location: Location) -> Document:
     if location:
         parent, item = _entry_at(document, location)
         if item.is_flow and item.items and not parent.is_flow:
-            return (
-                _verified(document, Splicer(document.text).unfolded(item), document.data)
-                or document
-            )
+            text = Splicer(document.text).unfolded(item)
+            return _verified(document, text, document.data) or document
     return document
 
 
@@ -100,9 +95,8 @@ def _renamed(document: Document, place: Location, name: str) -> Document:
     for key, _ in owner.pairs() if owner else ():
         if key.value == place[-1]:
             text = with_scalars(document.text, {key: name})
-            return _verified(document, text, applied(document.data, plain)) or edited(
-                document, plain
-            )
+            wanted = applied(document.data, plain)
+            return _verified(document, text, wanted) or edited(document, plain)
     return edited(document, plain)
 
 
@@ -132,9 +126,8 @@ def with_strings(document: Document, strings: dict[Location, str]) -> Document:
     change: Change = list(strings.items())
     spans = {span: word for at, word in strings.items() if (span := _span_at(root, at))}
     with suppress(SpliceError):
-        if result := _verified(
-            document, with_scalars(document.text, spans), applied(document.data, change)
-        ):
+        text = with_scalars(document.text, spans)
+        if result := _verified(document, text, applied(document.data, change)):
             return result
     return edited(document, change)
 

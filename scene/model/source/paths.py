@@ -8,18 +8,9 @@ from pathlib import Path
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 NUMBER_FIELD = re.compile(r"%0?\d?d|#+|\*")
-_SEQUENCE_SUFFIXES = (
-    ".png",
-    ".tga",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".jpg",
-    ".jpeg",
-    ".bmp",
-    ".avif",
-    ".heic",
-)
+# These formats serve both as stills and as the frames of a sequence.
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".heic")
+_SEQUENCE_SUFFIXES = (*PICTURE_SUFFIXES, ".webp", ".avif")
 
 
 class NotFoundError(ValueError):
@@ -83,11 +74,8 @@ def sequence_files(path: Path) -> dict[int, Path]:
 
 def _numbered_within(folder: Path) -> dict[int, Path]:
     """Returns a folder's frames if the number is inside their names, as in `fire (1).png`."""
-    names = [
-        name
-        for name in _names_in(folder)
-        if name.lower().endswith(_SEQUENCE_SUFFIXES) and name[0] != "."
-    ]
+    visible = (name for name in _names_in(folder) if not name.startswith("."))
+    names = [name for name in visible if name.lower().endswith(_SEQUENCE_SUFFIXES)]
     series: dict[tuple[str, str], dict[int, str]] = {}
     for name in names:
         for number in re.finditer(r"\d+", name):
@@ -106,11 +94,8 @@ def _numbered_within(folder: Path) -> dict[int, Path]:
         )
     # Downloads and copies leave the first of a kind without a number.
     if before.endswith("(") and after.startswith(")"):
-        frames |= {
-            min(frames) - 1: name
-            for name in names
-            if name.lower() == before[:-1].rstrip() + after[1:]
-        }
+        unnumbered = before[:-1].rstrip() + after[1:]
+        frames |= {min(frames) - 1: name for name in names if name.lower() == unnumbered}
     return {number: folder / frames[number] for number in sorted(frames)}
 
 

@@ -71,10 +71,8 @@ def _with_names_kept(before: Document, after: Document) -> Document:
     Such an object is named after its file, so a new file would rename it.
     """
     old, new = (validate(each, absent={})[0] for each in (before, after))
-    used = {tap.object for tap in old.taps}
-    used |= {
-        name for _, spec in walk(old.objects) for each in spec.triggers for name in each.target
-    }
+    triggers = (each for _, spec in walk(old.objects) for each in spec.triggers)
+    used = {tap.object for tap in old.taps} | {name for each in triggers for name in each.target}
     change: Change = [
         ((*location, "name"), was.default_name)
         for (location, was), (_, now) in zip(walk(old.objects), walk(new.objects), strict=False)

@@ -88,9 +88,8 @@ def read_spans_slowly(text: str) -> Span | None:
         with warnings.catch_warnings(action="ignore"):
             return _tree(text, YAML(typ="safe", pure=True).parse(text.removeprefix(BOM)))
     except YAMLError as error:
-        marks = [
-            mark for key in ("problem_mark", "context_mark") if (mark := getattr(error, key, None))
-        ]
+        found = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
+        marks = [mark for mark in found if mark]
         # An open bracket or quote is noticed only at the end, far from where it was opened.
         if marks and marks[0].index >= len(text.removeprefix(BOM).rstrip()):
             marks.reverse()

@@ -5,14 +5,13 @@ alone for as long as it still stands for what is wanted in its place, and is oth
 """
 
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from .operations import EditedList, Text
 from .spans import BOM, Span
-from .writing import OBJECT_LISTS, block, block_pair, flow, pair
-from .writing import entry as list_entry
+from .writing import OBJECT_LISTS, block, block_list, block_pair, flow, pair
 
 _ANCHOR = re.compile(r"&[^\s,\[\]{}]+ ?")
 _DASH = re.compile(r"-(?:\s+#[^\n]*)*\s*\Z")
@@ -42,21 +41,19 @@ def spliced(text: str, root: Span | None, old: Any, new: Any) -> str:
     """Returns the text, whose data is `old`, changed so that its data is `new`."""
     if root is None or (not old and not root.items):
         return Splicer(text).first_lines(root, block(new))
-    return _joined(text, list(Splicer(text).changes(root, old, new)), 0, len(text))
+    return _joined(text, Splicer(text).changes(root, old, new))
 
 
 def with_scalars(text: str, scalars: dict[Span, str]) -> str:
     """Replaces scalars where they are written, so that their aliases get the new text too."""
     splicer = Splicer(text)
-    splices = [
-        splice
-        for span, new in scalars.items()
-        for splice in splicer.changes(span, span.value, Text(new))
-    ]
-    return _joined(text, splices, 0, len(text))
+    splices: list[_Splice] = []
+    for span, new in scalars.items():
+        splices += splicer.changes(span, span.value, Text(new))
+    return _joined(text, splices)
 
 
-def _joined(text: str, splices: list[_Splice], start: int, end: int) -> str:
+def _joined(text: str, splices: Iterable[_Splice], start: int = 0, end: int | None = None) -> str:
     """Returns the text from `start` to `end` with the splices applied."""
     parts: list[str] = []
     for splice in sorted(splices, key=lambda each: each[:2]):
@@ -103,11 +100,8 @@ class Splicer:
         """Returns the text with `lines` added, for a text that holds only comments or `{}`."""
         text = self._text if root is None else self._text[: root.start] + self._text[root.end :]
         kept = text.rstrip()
-        return (
-            kept
-            + self._newline * bool(kept.strip(BOM))
-            + "".join(line + self._newline for line in lines)
-        )
+        added = "".join(line + self._newline for line in lines)
+        return kept + self._newline * bool(kept.strip(BOM)) + added
 
     def entry_lines(self, parent: Span, item: Span) -> list[str]:
         """Returns a list's entry as the lines of a block list, with its comments and no indent."""
@@ -117,31 +111,26 @@ class Splicer:
         first, *rest = self._text[dash : self._line_end(item.end)].splitlines()
         margin = re.compile(f" {{0,{self._column(dash)}}}")
         above = self._text[self._comments_start(dash) : dash].split("\n")[:-1]
-        return [
-            *(line.strip() for line in above),
-            first,
-            *(margin.sub("", line, 1) for line in rest),
-        ]
+        comments = [line.strip() for line in above]
+        return [*comments, first, *(margin.sub("", line, 1) for line in rest)]
 
     def with_entry(self, item: Span, lines: list[str]) -> str:
         """Returns the text with these lines in place of a block list's entry."""
         dash = self._dash(item)
-        joint = self._newline + " " * self._column(dash)
-        return self._text[:dash] + joint.join(lines) + self._text[self._line_end(item.end) :]
+        entry = self._break_to(dash).join(lines)
+        return self._text[:dash] + entry + self._text[self._line_end(item.end) :]
 
     def unfolded(self, item: Span) -> str:
         """Returns the text with a `{...}` entry rewritten as a block, keeping its comment."""
         first, *rest = (self._text[key.start : value.end] for key, value in item.pairs())
-        end, joint = self._line_end(item.end), self._newline + " " * self._column(item.start)
+        end, joint = self._line_end(item.end), self._break_to(item.start)
         lines = [first + self._text[item.end : end], *rest]
         return self._text[: item.start] + joint.join(lines) + self._text[end:]
 
     def without_comments_above(self, items: list[Span]) -> str:
         dashes = [self._dash(item) for item in items]
         cuts = [_Splice(self._comments_start(dash), dash - self._column(dash)) for dash in dashes]
-        return _joined(
-            self._text, [each for each in cuts if each.end > each.start], 0, len(self._text)
-        )
+        return _joined(self._text, [each for each in cuts if each.end > each.start])
 
     def _comments_start(self, dash: int) -> int:
         """Returns the offset of the comment lines right above an entry and level with it."""
@@ -154,12 +143,8 @@ class Splicer:
 
     def _rewritten(self, span: Span, old: Any, new: Any) -> _Splice:
         """Replaces a whole value, and keeps its anchor and quotes. An edited alias is merged."""
-        if (
-            span.target
-            and isinstance(old, dict)
-            and isinstance(new, dict)
-            and old.keys() <= new.keys()
-        ):
+        are_mappings = isinstance(old, dict) and isinstance(new, dict)
+        if span.target and are_mappings and old.keys() <= new.keys():
             own = [pair(key, value) for key, value in new.items() if old.get(key) != value]
             return self._replaced(span, "{" + ", ".join([f"<<: *{span.value}", *own]) + "}")
         written = flow(new)
@@ -211,12 +196,7 @@ class Splicer:
             # New keys go before any children, where a reader would look for them.
             is_nested = kept[-1].key.value.lower() in OBJECT_LISTS
             lines = [line for each in added.items() for line in block_pair(*each)]
-            if (
-                is_nested
-                and len(kept) == 1
-                and not self._column(kept[0].key.start)
-                and kept == entries
-            ):
+            if is_nested and len(entries) == 1 and not self._column(kept[0].key.start):
                 yield self._lines_before(kept[0].key.start, lines)
             else:
                 above = kept[-2 if is_nested and len(kept) > 1 else -1]
@@ -225,15 +205,12 @@ class Splicer:
 
     def _in_list(self, span: Span, old: list[Any], new: list[Any]) -> Iterator[_Splice]:
         entries = [_Entry(item, item) for item in span.items]
-        origins: list[int | None] = (
-            [*range(len(new))] if len(new) == len(old) else [None] * len(new)
-        )
+        in_place = [at if len(new) == len(old) else None for at in range(len(new))]
+        origins = new.origins if isinstance(new, EditedList) else in_place
         places: dict[int, list[Any]] = {}
         added: dict[int, list[Any]] = {}  # by the entry that they follow, or -1
         last = -1
-        for origin, value in zip(
-            new.origins if isinstance(new, EditedList) else origins, new, strict=True
-        ):
+        for origin, value in zip(origins, new, strict=True):
             last = last if origin is None else origin
             (added if origin is None else places).setdefault(last, []).append(value)
         if not places:
@@ -241,15 +218,9 @@ class Splicer:
                 yield from [self._replaced(span, flow(new))] if entries or added else ()
             else:
                 self._forget(span)
-                lines = [
-                    line
-                    for each in new
-                    for line in list_entry(each, as_block=not span.items[0].is_flow)
-                ]
+                lines = block_list(new, as_block=not span.items[0].is_flow)
                 start = self._dash(span.items[0])
-                yield _Splice(
-                    start, span.end, (self._newline + " " * self._column(start)).join(lines)
-                )
+                yield _Splice(start, span.end, self._break_to(start).join(lines))
             return
         for at, entry in enumerate(entries):
             if at not in places:
@@ -267,15 +238,10 @@ class Splicer:
         if parent.is_flow:
             text, at = ", ".join(map(flow, values)), beside.value.start
             return self._after(beside, f", {text}") if after else _Splice(at, at, f"{text}, ")
-        lines = [
-            line
-            for each in values
-            for line in list_entry(
-                each,
-                as_block=not beside.value.is_flow
-                or (isinstance(each, dict) and "children" in each),
-            )
-        ]
+        lines = []
+        for each in values:
+            has_children = isinstance(each, dict) and "children" in each
+            lines += block_list([each], as_block=has_children or not beside.value.is_flow)
         dash = self._dash(beside.key)
         return self._lines_after(beside, dash, lines) if after else self._lines_before(dash, lines)
 
@@ -301,7 +267,7 @@ class Splicer:
             is_intact = not any(each.start <= span.start < each.end for each in splices)
             if span.anchor and is_intact and (mark := _ANCHOR.search(self._text, span.start)):
                 splices.append(_Splice(*mark.span()))
-        joint = ", " if parent.is_flow else self._newline + " " * self._column(start)
+        joint = ", " if parent.is_flow else self._break_to(start)
         return _Splice(end, end, joint + _joined(self._text, splices, start, end))
 
     def _removals(
@@ -311,7 +277,7 @@ class Splicer:
         leading = len(list(takewhile(lambda entry: entry not in staying, entries)))
         if parent.is_flow:
             yield from [_Splice(entries[0].key.start, kept[0].key.start)] if leading else ()
-            for before, entry in zip(entries[leading:], entries[leading + 1 :], strict=False):
+            for before, entry in pairwise(entries[leading:]):
                 yield from [] if entry in staying else [_Splice(before.value.end, entry.value.end)]
             return
         for at, entry in enumerate(entries):
@@ -345,8 +311,12 @@ class Splicer:
         return _Splice(entry.value.end, entry.value.end, text)
 
     def _lines_after(self, entry: _Entry, level_with: int, lines: list[str]) -> _Splice:
-        at, indent = self._line_end(entry.value.end), " " * self._column(level_with)
-        return _Splice(at, at, "".join(self._newline + indent + line for line in lines))
+        at, joint = self._line_end(entry.value.end), self._break_to(level_with)
+        return _Splice(at, at, "".join(joint + line for line in lines))
+
+    def _break_to(self, index: int) -> str:
+        """Returns a line break, with the indent that reaches the column of this offset."""
+        return self._newline + " " * self._column(index)
 
     def _line_end(self, index: int) -> int:
         found = _LINE_END.search(self._text, index)

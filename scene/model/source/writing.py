@@ -33,8 +33,7 @@ def block_pair(key: str, value: Any) -> list[str]:
     An object gets a line for each key, and a keyframe, a trigger or an anchor gets one line.
     """
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        as_block = key.lower() in OBJECT_LISTS
-        lines = [line for each in value for line in entry(each, as_block=as_block)]
+        lines = block_list(value, as_block=key.lower() in OBJECT_LISTS)
     elif isinstance(value, dict) and any(map(_is_nested, value.values())):
         lines = block(value)
     else:
@@ -48,13 +47,16 @@ def block(mapping: dict[str, Any]) -> list[str]:
     return [line for key in keys for line in block_pair(key, mapping[key])]
 
 
-def entry(value: Any, *, as_block: bool) -> list[str]:
-    """Returns the lines of one entry of a block list."""
+def block_list(values: list[Any], *, as_block: bool) -> list[str]:
+    """Returns the lines of a block list. With `as_block`, a mapping gets a line for each key."""
+    return [line for each in values for line in _entry(each, as_block)]
+
+
+def _entry(value: Any, as_block: bool) -> list[str]:
     first, *rest = block(value) if as_block and isinstance(value, dict) and value else [flow(value)]
     return [f"- {first}", *(f"  {line}" for line in rest)]
 
 
 def _is_nested(value: Any) -> bool:
-    return isinstance(value, dict) or (
-        isinstance(value, list) and any(isinstance(each, dict) for each in value)
-    )
+    parts = value if isinstance(value, list) else [value]
+    return any(isinstance(each, dict) for each in parts)

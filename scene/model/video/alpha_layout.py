@@ -50,9 +50,8 @@ class Rect(NamedTuple):
         """Returns the rectangle rounded and clipped to a frame, or None if nothing is left."""
         left, top, right, bottom = self.whole()
         left, top, right, bottom = max(left, 0), max(top, 0), min(right, width), min(bottom, height)
-        return (
-            Rect(left, top, right - left, bottom - top) if right > left and bottom > top else None
-        )
+        clipped = Rect(left, top, right - left, bottom - top)
+        return clipped if clipped.width > 0 and clipped.height > 0 else None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from scene.model.geometry.material import to_encoded, to_linear
 from scene.model.geometry.transforms import Floats
 
 Pixels = NDArray[np.float32]
@@ -85,24 +86,16 @@ def gamut_matrix(primaries: Primaries) -> Pixels:
     return np.linalg.solve(to_cones(SRGB), to_cones(primaries)).astype(np.float32)
 
 
-def linear_light(rgb: Pixels) -> Pixels:
-    """Converts sRGB values to linear light."""
-    return np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
-
-
-def encoded_light(light: Pixels) -> Pixels:
+def encoded_light(light: Floats) -> Pixels:
     """Converts linear light to sRGB values, clipped to the range from 0 to 1."""
-    light = np.clip(light, 0, 1)
-    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+    return to_encoded(np.clip(light, 0, 1))
 
 
 def as_srgb(rgb: Pixels, primaries: Primaries, transfer: str) -> Pixels:
     """Converts wide-gamut or HDR colour to sRGB. `shaders/colour.glsl` does the same on the GPU."""
     if transfer != "sdr":
         return _tone_map(rgb, primaries, transfer)
-    return (
-        rgb if primaries == SRGB else encoded_light(linear_light(rgb) @ gamut_matrix(primaries).T)
-    )
+    return rgb if primaries == SRGB else encoded_light(to_linear(rgb) @ gamut_matrix(primaries).T)
 
 
 def _tone_map(rgb: Pixels, primaries: Primaries, transfer: str) -> Pixels:
