@@ -22,7 +22,7 @@ hush_duplicate_classes()
 
 
 class Renderer:
-    """A scene ready to draw, with no display. Use it from one thread, and close it."""
+    """A scene that is ready to draw, with no display. Use it from one thread, and close it."""
 
     def __init__(self, project: Project) -> None:
         refuse_webcam(project, "use footage or a photo as the background")
@@ -33,7 +33,7 @@ class Renderer:
         self._step = open_step(project)
 
     def frame(self, time: float = 0.0) -> NDArray[np.uint8]:
-        """The picture at `time` seconds: [row, column, RGBA], with straight alpha."""
+        """Returns the picture at `time` seconds, as [row, column, RGBA] with straight alpha."""
         if not math.isfinite(time) or time < 0:
             raise ValueError(f"time must be zero or more seconds, not {time}")
         drawn = self._step.picture_at(time)

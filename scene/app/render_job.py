@@ -25,12 +25,15 @@ from scene.system.terminal.progress import Progress, silently
 
 @dataclass(frozen=True)
 class RenderJob:
+    """The file that a render writes, and the range of the scene that it covers, in seconds."""
+
     output: Path
     start: float = 0.0
-    duration: float | None = None
+    duration: float | None = None  # None for the rest of the scene
     debug: bool = False
 
     def frames(self, project: Project) -> int:
+        """Returns the number of frames to render. Raises InputError if the range is empty."""
         if writer.is_single_picture(self.output):
             return 1
         duration = self.duration or project.duration - self.start
@@ -43,16 +46,23 @@ class RenderJob:
 
 
 class RenderResult(NamedTuple):
-    clips: dict[str, dict[str, int]]
-    notices: list[Mistake]
+    """What a finished render has to report."""
+
+    clips: dict[str, dict[str, int]]  # the frame counts of each clip, by name
+    notices: list[Mistake]  # the notices from tracking the backdrop
 
 
 def _bare_clip(project: Project) -> Asset | None:
+    """Returns the clip that was opened in place of a scene file, or None for a real scene."""
     return project.items[0].asset if project.document.generated else None
 
 
 def as_conversion(project: Project) -> Project:
-    """A bare clip fills the output, which takes its size and rate unless they have been given."""
+    """Returns the project with its bare clip filling the output, as in a conversion of the file.
+
+    The output takes the clip's size and rate unless they have been given. A real scene, or a clip
+    over a backdrop, is returned as it is.
+    """
     asset = _bare_clip(project)
     if not asset or project.backdrop:
         return project
@@ -67,7 +77,7 @@ def as_conversion(project: Project) -> Project:
 
 
 def _is_filled(project: Project) -> bool:
-    """By a bare clip that is opaque."""
+    """Returns whether an opaque bare clip covers the whole output."""
     asset = _bare_clip(project)
     if not asset or asset.layout.mode != "opaque":
         return False
@@ -76,16 +86,16 @@ def _is_filled(project: Project) -> bool:
 
 
 def notes(project: Project, job: RenderJob) -> list[str]:
-    """What the user should know about this output before it is made."""
+    """Returns the sentences that the user should read about this output before it is made."""
     found = []
     if project.scene.background.transparent and not writer.keeps_alpha(job.output):
         found.append("MP4 has no alpha, so the background is black; .webm, .mov and .png keep it.")
-    if (stored := writer.stored_size(job.output, project.size)) != project.size:
-        found.append(
-            f"MP4 needs even sizes, so the picture is extended to {stored[0]}x{stored[1]}."
-        )
+    stored = writer.stored_size(job.output, project.size)
+    size = f"{stored[0]}x{stored[1]}"
+    if stored != project.size:
+        found.append(f"MP4 needs even sizes, so the picture is extended to {size}.")
     if job.output.suffix.lower() == ".mp4" and not phones_decode(stored):
-        found.append(f"Phones cannot play {stored[0]}x{stored[1]}; --size makes it smaller.")
+        found.append(f"Phones cannot play {size}; --size makes it smaller.")
     if writer.is_single_picture(job.output) and job.duration:
         found.append("A single .png has no duration; name it like %04d.png for every frame.")
     if writer.is_sequence(job.output):
@@ -96,6 +106,7 @@ def notes(project: Project, job: RenderJob) -> list[str]:
 
 
 def check(project: Project, job: RenderJob) -> None:
+    """Raises InputError if the scene needs a webcam, or the output would replace an input."""
     refuse_webcam(project, "give footage with --background, or record the window with --record")
     refuse_inputs(writer.output_files(job.output, job.frames(project)), project.inputs())
 
@@ -103,7 +114,11 @@ def check(project: Project, job: RenderJob) -> None:
 def open_step(
     project: Project, progress: Progress = silently, span: float | None = None
 ) -> FrameStep:
-    """Tracks the whole backdrop first, if there is anything to track."""
+    """Returns a frame step that draws the project with no window.
+
+    Cut-outs of people are made first, and the whole backdrop is tracked if anything needs that.
+    `span` is the seconds that will be drawn, once and in order, if the caller knows that.
+    """
     project, host, tracked_footage = with_cut_outs(project, progress), headless_host(), None
     if project.is_watched:
         from scene.app.load.tracked_footage import TrackedFootage
@@ -113,11 +128,11 @@ def open_step(
 
 
 def render(project: Project, job: RenderJob, progress: Progress = silently) -> RenderResult:
-    """For a job that passed `check`."""
+    """Renders the frames and the sound of a job that has passed `check`, and writes its output."""
     count = job.frames(project)
     alpha = project.scene.background.transparent and writer.keeps_alpha(job.output)
     if job.output.suffix.lower() == ".gif" and _is_filled(project):
-        alpha = False  # Only then can a GIF leave out what stands still.
+        alpha = False  # Only an opaque GIF can leave out the pixels that do not change.
     sounds = SoundLibrary()
     mixer = Mixer(project, sounds)
     has_sound = mixer.has_sound and writer.keeps_sound(job.output)
@@ -132,17 +147,12 @@ def render(project: Project, job: RenderJob, progress: Progress = silently) -> R
         for number in progress(range(count), count, "rendering") if count > 1 else range(count):
             time = job.start + number / project.fps
             picture = step.picture_at(time)
-            # Counted from the scene's start, so that the sound of adjoining ranges joins too.
-            first, last = (
-                round((job.start + each / project.fps) * RATE) for each in (number, number + 1)
-            )
+            # Samples are counted from the scene's start, so the sound of adjoining ranges joins.
+            first = round(time * RATE)
+            last = round((job.start + (number + 1) / project.fps) * RATE)
             events = step.events(time + 1 / project.fps)
-            write(
-                number,
-                picture,
-                mixer.mix(first / RATE, last - first, events) if has_sound else None,
-            )
+            samples = mixer.mix(first / RATE, last - first, events) if has_sound else None
+            write(number, picture, samples)
         tracked_footage = step.backdrop.tracked_footage
-        return RenderResult(
-            step.object_streams.counts(), tracked_footage.notices() if tracked_footage else []
-        )
+        notices = tracked_footage.notices() if tracked_footage else []
+        return RenderResult(step.object_streams.counts(), notices)

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import cast
 
 from pydantic import BaseModel
 
@@ -38,13 +38,6 @@ def origin_of(scene: Path) -> str:
     return hashlib.sha256(os.fsencode(scene.resolve())).hexdigest()[:16]
 
 
-def digest(file: IO[bytes]) -> str:
-    hashed = hashlib.sha256()
-    while block := file.read(1 << 20):
-        hashed.update(block)
-    return hashed.hexdigest()
-
-
 def write_manifest(draft: Path, origin: str) -> None:
     files = dict(sorted(_folder_digests(draft)))
     text = json.dumps({"origin": origin, "files": files}, indent=1, ensure_ascii=False)
@@ -60,12 +53,8 @@ def refuse_other_work(output: Path, origin: str) -> None:
         if not output.is_dir():
             raise FileError(output, "this is a file; name a folder, or a file ending in .zip")
         manifest = output / MANIFEST
-        _compare(
-            output,
-            origin,
-            manifest.read_bytes() if manifest.is_file() else b"",
-            _folder_digests(output),
-        )
+        recorded = manifest.read_bytes() if manifest.is_file() else b""
+        _compare(output, origin, recorded, _folder_digests(output))
     elif not output.is_file():
         raise FileError(output, "this is not an ordinary file; choose another name")
     else:
@@ -79,6 +68,7 @@ def refuse_other_work(output: Path, origin: str) -> None:
 
 
 def _compare(output: Path, origin: str, manifest: bytes, found: Iterator[tuple[str, str]]) -> None:
+    """Raises FileError unless each name and digest in `found` is in this scene's manifest."""
     try:
         earlier = _Manifest.model_validate_json(manifest)
     except ValueError:
@@ -105,14 +95,14 @@ def _folder_digests(folder: Path, prefix: str = "") -> Iterator[tuple[str, str]]
             yield from _folder_digests(path, f"{name}/")
         elif name != MANIFEST and path.name not in _CLUTTER:
             with path.open("rb") as file:
-                yield name, digest(file)
+                yield name, hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _archive_digests(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
     for entry in archive.infolist():
         if entry.filename != MANIFEST and not entry.is_dir():
-            with archive.open(entry) as file:
-                yield entry.filename, digest(file)
+            with cast(zipfile.ZipExtFile, archive.open(entry)) as file:
+                yield entry.filename, hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -94,10 +94,10 @@ class _Planner:
             own = Path(name).stem + other.name[len(path.stem) :] if is_namesake else other.name
             files[legal(own)] = other
         folder = self.places.folder(path.parent)
-        if not self.places.put(folder, files) and not self.places.put(
-            folder := self.places.new_folder(), files
-        ):
-            raise FileError(path, "the files beside it differ only in letter case; rename one")
+        if not self.places.put(folder, files):
+            folder = self.places.new_folder()
+            if not self.places.put(folder, files):
+                raise FileError(path, "the files beside it differ only in letter case; rename one")
         return folder / name
 
     def _sequence(self, path: Path, frames: dict[int, Path]) -> NewPath:

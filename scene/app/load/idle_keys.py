@@ -27,14 +27,9 @@ _SIZED_BY = {"box": "`box` gives its size", "plane": "`plane` gives its size", "
 
 def report_idle_keys(scene: Scene, items: list[Item], problems: Problems) -> None:
     document = problems.document
-    found = [
-        *(each for item in items for each in _of_object(document, item)),
-        *(
-            each
-            for name, anchor in scene.anchors.items()
-            for each in _foreign(document, ("anchors", name), anchor, Anchor)
-        ),
-    ]
+    found = [each for item in items for each in _of_object(document, item)]
+    for name, anchor in scene.anchors.items():
+        found += _foreign(document, ("anchors", name), anchor, Anchor)
     # Scenes with such keys have been saved, so the window opens them and says what to mend.
     for location, why in found:
         problems.tolerate(location, f"{location[-1]}: {why}")

@@ -41,9 +41,8 @@ def read_document(path: Path, *, alpha: str = "auto", fps: float | None = None) 
     lines = ["background: checker", "objects:", f"  - video: {documents.quoted(found.name)}"]
     lines += [f"    alpha: {alpha}"] * (alpha != "auto") + [f"    fps: {fps}"] * bool(fps)
     text = "".join(f"{line}\n" for line in lines)
-    return replace(
-        documents.parse(path if path.name == found.name else found, text), generated=True
-    )
+    document = documents.parse(path if path.name == found.name else found, text)
+    return replace(document, generated=True)
 
 
 def read_or_start(path: Path | None, *, may_be_new: bool = False) -> Document:
@@ -101,9 +100,8 @@ class Loader:
 
     def load(self, document: Document) -> Project:
         if document.root is None and not self._placeholders:
-            raise InputError(
-                document.mistake((), "the scene is empty; try `objects: [{video: a.mp4}]`")
-            )
+            message = "the scene is empty; try `objects: [{video: a.mp4}]`"
+            raise InputError(document.mistake((), message))
         absent: dict[Path, str] = {}
         scene, mistakes = validate(
             document,
@@ -124,9 +122,8 @@ class Loader:
             strict = self._strict or background.is_a_place
             start_opening([spec for _, spec in walk(scene.objects)], cache)
             targets = load_targets(scene, cache, problems, strict=strict)
-            items = (
-                load_items(scene, targets, cache, problems) + head_items(scene) + grid_items(scene)
-            )
+            items = load_items(scene, targets, cache, problems)
+            items += head_items(scene) + grid_items(scene)
             if background.simulator:
                 film = partial(simulated_backdrop, scene, targets)
                 backdrop = film(scene.output.size)
@@ -135,9 +132,8 @@ class Loader:
                     key = signature(file), background.model_copy(update={"volume": 0, "mute": 0})
                     opening = partial(_open_backdrop, file, background)
                     backdrop = cache.start(file, key, opening).result()
-                if (
-                    file in missing
-                ):  # Opening the sequence found that some of its frames are missing.
+                # Opening a sequence may have found that some of its frames are missing.
+                if file in missing:
                     scene = settings_without(scene, {file})
             if logo := scene.page.logo:
                 with problems.at(("page", "logo")):

@@ -1,4 +1,4 @@
-"""One loader for each kind of object. It gives the item its `visual` and its `sound`."""
+"""Holds one loader for each kind of object, which gives an item its `visual` and its `sound`."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -45,7 +45,7 @@ from .text import load_text
 
 
 def start_opening(specs: list[SceneObject], cache: FileCache) -> None:
-    """So that they open side by side. Clips take longest, so they go first."""
+    """Starts opening the objects' files in parallel. Clips take longest, so they go first."""
     for spec in specs:
         if isinstance(spec, VideoObject):
             _opening_video(spec, cache)
@@ -57,7 +57,7 @@ def start_opening(specs: list[SceneObject], cache: FileCache) -> None:
 
 
 def _load_video(item: Item, spec: VideoObject, cache: FileCache, problems: Problems) -> Item:
-    quad = _pictured(item, spec, _opening_video(spec, cache), cache, problems)
+    quad = _picture_quad(item, spec, _opening_video(spec, cache), cache, problems)
     if not quad.asset:
         return replace(item, visual=quad)
     clip = quad.asset.clip
@@ -71,7 +71,9 @@ def _load_video(item: Item, spec: VideoObject, cache: FileCache, problems: Probl
 
 
 def _load_image(item: Item, spec: ImageObject, cache: FileCache, problems: Problems) -> Item:
-    return replace(item, visual=_pictured(item, spec, _opening_image(spec, cache), cache, problems))
+    return replace(
+        item, visual=_picture_quad(item, spec, _opening_image(spec, cache), cache, problems)
+    )
 
 
 def _load_audio(item: Item, spec: AudioObject, cache: FileCache, problems: Problems) -> Item:
@@ -90,9 +92,8 @@ def _load_model(item: Item, spec: ModelObject, cache: FileCache, problems: Probl
         animation = model.animation(spec.animation)
         if spec.animation and spec.animation.lower() != "none" and not animation:
             remedy = suggestion(spec.animation, [*(each.name for each in model.animations), "none"])
-            problems.add(
-                (*item.location, "animation"), f"animation: {spec.animation} is unknown; {remedy}"
-            )
+            message = f"animation: {spec.animation} is unknown; {remedy}"
+            problems.add((*item.location, "animation"), message)
         solid = SolidVisual(
             model, spec.model, (1, 1, 1), spec.occluder, animation, spec.speed, spec.loop
         )
@@ -107,9 +108,8 @@ def _load_box(item: Item, spec: BoxObject | PlaneObject, *_: object) -> Item:
 def _load_plane(item: Item, spec: PlaneObject, *_: object) -> Item:
     if spec.occluder:
         return _load_box(item, spec)
-    return replace(
-        item, visual=QuadVisual(colour_asset(spec.color), blend=spec.blend, shadow=spec.shadow)
-    )
+    quad = QuadVisual(colour_asset(spec.color), blend=spec.blend, shadow=spec.shadow)
+    return replace(item, visual=quad)
 
 
 LOADERS: dict[type[SceneObject], Callable[[Item, Any, FileCache, Problems], Item]] = {
@@ -129,18 +129,16 @@ def _opening_video(spec: VideoObject, cache: FileCache) -> Future[Asset]:
         return read_asset(with_overrides(open_clip(spec.video, spec.fps), spec), spec.alpha)
 
     files = cache.signature(spec.video, spec.alpha.matte)
-    return cache.start(
-        spec.video, ("video", files, spec.alpha, spec.matrix, spec.range, spec.fps), read
-    )
+    key = "video", files, spec.alpha, spec.matrix, spec.range, spec.fps
+    return cache.start(spec.video, key, read)
 
 
 def _opening_image(spec: ImageObject, cache: FileCache) -> Future[Asset]:
     def read() -> Asset:
         return read_asset(open_still(spec.image), spec.alpha, may_be_packed=False)
 
-    return cache.start(
-        spec.image, ("image", cache.signature(spec.image, spec.alpha.matte), spec.alpha), read
-    )
+    key = "image", cache.signature(spec.image, spec.alpha.matte), spec.alpha
+    return cache.start(spec.image, key, read)
 
 
 def _opening_audio(spec: AudioObject, cache: FileCache) -> Future[SoundTrack]:
@@ -148,38 +146,36 @@ def _opening_audio(spec: AudioObject, cache: FileCache) -> Future[SoundTrack]:
     return cache.start(spec.audio, key, partial(open_sound, spec.audio))
 
 
-def _pictured(
+def _picture_quad(
     item: Item, spec: PictureObject, opening: Future[Asset], cache: FileCache, problems: Problems
 ) -> QuadVisual:
+    """Waits for a clip or a still, and returns its quad, which has no asset if opening failed."""
     with problems.at(item.source_location):
         asset = known_cut_out(opening.result())
         if asset.doubt and not spec.effect:
-            problems.note_once(
-                asset, item.source_location, FileError(asset.clip.path, asset.doubt.worded())
-            )
-        fills, effect = (
-            _fills(item, spec, asset, cache, problems),
-            _effect(item, spec, cache, problems),
-        )
+            doubt = FileError(asset.clip.path, asset.doubt.worded())
+            problems.note_once(asset, item.source_location, doubt)
+        fills = _fills(item, spec, asset, cache, problems)
+        effect = _effect(item, spec, cache, problems)
         return QuadVisual(asset, blend=spec.blend, shadow=spec.shadow, fills=fills, effect=effect)
     return QuadVisual(None, blend=spec.blend)
 
 
 def _playback(item: Item, spec: Sounding, times: FrameTimes, problems: Problems) -> Playback:
+    """Returns how a clip or a sound plays, and reports a trim or a loop point past its end."""
     start, end = spec.trim or (0.0, None)
     loop_from = (start if spec.loop_from is None else spec.loop_from) if spec.loop else None
     playback = Playback(times, start, end, loop_from, delay=item.delay, speed=spec.speed)
     for key, time in (("trim", start), ("loop_from", loop_from or 0)):
         if time > playback.end - 0.001:
-            message = (
-                f"{key}: {time:g} s is not before the end at {playback.end:.4g} s; make it earlier"
-            )
-            problems.add((*item.location, key), message)
+            reason = f"{time:g} s is not before the end at {playback.end:.4g} s"
+            problems.add((*item.location, key), f"{key}: {reason}; make it earlier")
             break
     return playback
 
 
 def _effect(item: Item, spec: PictureObject, cache: FileCache, problems: Problems) -> Effect | None:
+    """Reads an object's effect. Returns None if it has none, or if the effect has a mistake."""
     if not (use := spec.effect):
         return None
     from scene.effects.reader import read_effect  # Most scenes need no JavaScript parser.
@@ -195,15 +191,15 @@ def _effect(item: Item, spec: PictureObject, cache: FileCache, problems: Problem
 def _fills(
     item: Item, spec: PictureObject, asset: Asset, cache: FileCache, problems: Problems
 ) -> dict[int, NDArray[np.uint8]]:
+    """Returns the pictures that the scene puts in a VAP or YYEVA clip's slots, by slot number."""
     fills: dict[int, NDArray[np.uint8]] = {}
     for tag, slot in spec.slots.items():
         location = (*item.location, "slots", tag)
         key = asset, tag, slot, cache.signature(slot.image, slot.font)
         with problems.at(location):
             try:
-                fills |= cache.start(
-                    f"slot {tag}", key, partial(fill_slots, asset, tag, slot)
-                ).result()
+                painting = partial(fill_slots, asset, tag, slot)
+                fills |= cache.start(f"slot {tag}", key, painting).result()
             except ValueError as error:
                 raise InputError(problems.document.mistake(location, f"{tag}: {error}")) from error
     return fills

@@ -31,9 +31,8 @@ def load_text(item: Item, spec: TextObject, cache: FileCache, problems: Problems
             problems.tolerate((*item.location, error.key), f"{error.key}: {error}")
             return replace(item, visual=QuadVisual(placeholder_asset("missing font")))
         if notice:
-            problems.notices.append(
-                problems.document.mistake(item.source_location, f"text: {notice}")
-            )
+            mistake = problems.document.mistake(item.source_location, f"text: {notice}")
+            problems.notices.append(mistake)
         return replace(item, visual=replace(quad, blend=spec.blend, shadow=spec.shadow))
     return item
 
