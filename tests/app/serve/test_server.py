@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
@@ -95,7 +96,10 @@ def test_an_edit_wakes_every_page_and_an_overtaken_one_gets_its_own_files(server
         assert ask(server.address, f"assets/a.mp4?{digest}").body == data
 
 
-def test_reports_are_plain_text_and_limited_in_size(server, told):
+def test_reports_are_plain_text_and_limited_in_size(server, told, monkeypatch):
+    # On the real clock, a slow run would add lines for the frame rate and for a silent phone.
+    monkeypatch.setattr(phones, "time", SimpleNamespace(monotonic=lambda now=time.monotonic(): now))
+
     def post(body):
         return ask(server.address, "live/report", "POST", body).status
 

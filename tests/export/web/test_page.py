@@ -83,8 +83,10 @@ class Visit:
         page.go(f"{self.site.parent.name}/site/")
 
     def reaches(self, state):
-        """Returns the words that show."""
+        """Waits for a state of the page, and returns the words that show."""
         self.page.until(f"document.body?.dataset.state == '{state}'")
+        if state == "playing":  # A timer can report this before a frame has placed the anchors.
+            self.page.until("Object.values(alphastage.status().anchors).every(Boolean)")
         if folder := os.environ.get("ALPHASTAGE_PAGE_SHOTS"):
             Image.fromarray(self.page.picture()).save(
                 Path(folder, f"{self.site.parent.name[-12:]}-{state}.png")

@@ -29,8 +29,8 @@ def tools():
     need_browser()
 
 
-def moving_clip(path, side):
-    frames = [packed(gradient(), disc(centre=(0.3 + step / 50, 0.5)), side) for step in range(20)]
+def moving_clip(path, side, start=0.3, step=0.02):
+    frames = [packed(gradient(), disc(centre=(start + n * step, 0.5)), side) for n in range(20)]
     return write_clip(path, frames)
 
 
@@ -154,11 +154,9 @@ def test_mindar_finds_the_target_and_the_clip_lands_where_ours_does(studio, cli)
     """The camera is a still of the print, so that both trackers see the same picture."""
     size, placement = (640, 480), filming.pose((0.01, -0.01, -0.33), (-22, 12, 6))
     frame = filming.film([(filming.artwork(1), 0.2, placement)], size=size, fov=45)
-    entry = {
-        "video": moving_clip(studio.folder / "a.mp4", "right"),
-        "alpha": "right",
-        "anchor": "card",
-    }
+    # The clip is playing, so the screenshot may show any frame. The disc covers the middle in all.
+    clip = moving_clip(studio.folder / "a.mp4", "right", 0.45, 0.005)
+    entry = {"video": clip, "alpha": "right", "anchor": "card"}
     entry |= {"width": 0.15, "position": [0.01, 0.02, 0], "rotation": [0, 0, 15]}
     box = {
         "box": [0.03, 0.03, 0.002],

@@ -181,6 +181,7 @@ def test_a_drag_orbits_and_is_no_tap(phone, studio):
 def test_a_photo_is_saved_or_says_why_not(phone, studio):
     phone.open(phone.export(studio.write([{"plane": [1, 1], "color": "red"}])))
     phone.press("photo")
+    phone.ask("until(() => calls.some(([name]) => name === 'showToast'))")
     (saved,) = phone.calls("saveImageToPhotosAlbum")
     data = phone.ask(f"[...new Uint8Array(inner().files['{saved['filePath']}'])]")
     photo = Image.open(io.BytesIO(bytes(data)))
@@ -188,6 +189,7 @@ def test_a_photo_is_saved_or_says_why_not(phone, studio):
     assert phone.calls("showToast") == [{"title": "Saved"}]
     phone.do("phone.album = false")
     phone.press("photo")
+    phone.ask("until(() => calls.some(([name]) => name === 'showModal'))")
     assert "not saved" in phone.calls("showModal")[0]["content"]
 
 
