@@ -1,4 +1,4 @@
-"""The way to a phone: a second export, the served page's first load, and an edit."""
+"""Times the way to a phone: a second export, the served page's first load, and an edit."""
 
 import os
 import random
@@ -16,7 +16,7 @@ from scene.system.cache.folder import cache_folder
 from .processes import ROOT
 
 _CAMERA = "use-fake-device-for-media-stream", "use-fake-ui-for-media-stream"
-# The page's own clock, so that asking it adds nothing.
+# The page notes its own times, so that asking for them adds nothing.
 _WATCH = """
 window.times = {};
 new MutationObserver(() => { times[document.body.dataset.state] ??= performance.now(); })
@@ -41,7 +41,7 @@ def card(folder: Path) -> Path:
 
 
 def exports(folder: Path, scene: Path) -> Iterator[str]:
-    """From a cache that holds only the downloaded packages."""
+    """Times both exports, from a cache that holds only the downloaded packages."""
     for platform in ("web", "xr-frame"):
         shutil.rmtree(cache := folder.absolute() / "cache", ignore_errors=True)
         cache.mkdir()
@@ -56,6 +56,7 @@ def exports(folder: Path, scene: Path) -> Iterator[str]:
 
 
 def served(scene: Path) -> Iterator[str]:
+    """Times the served page's first load over a slow network, and then its edits."""
     browser, serving = (import_module(f"tests.support.{name}") for name in ("browser", "serving"))
     scene.with_name("index.html").write_text("<body data-ready=1>", encoding="utf-8")
     flags = (f"--{flag}" for flag in (*_CAMERA, "ignore-certificate-errors"))
@@ -93,7 +94,7 @@ def served(scene: Path) -> Iterator[str]:
 
 
 def told(scene: Path) -> Iterator[str]:
-    """With no browser, whose software OpenGL competes with the server as no phone would."""
+    """Times edits with no browser, whose software OpenGL competes with the server as no phone would."""
     serving = import_module("tests.support.serving")
     with serving.serving(scene) as server:
         version = serving.ask(server.address, "live/version").body.decode()
@@ -110,7 +111,7 @@ def told(scene: Path) -> Iterator[str]:
 
 
 def _edits(scene: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each is new, so that none is in the cache."""
+    """Yields each kind of edit with seven texts of the scene. Each is new, so that none is cached."""
     text = scene.read_text(encoding="utf-8")
     for name, old, new in (("move", "-0.033", "-0.03{}"), ("new text", "Your Name", "Name {}")):
         yield name, [text.replace(old, new.format(n)) for n in random.sample(range(100, 1000), 7)]

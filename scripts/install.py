@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
-# OpenGL with and without a display, and a font for Chinese and Japanese text.
+# These give OpenGL with and without a display, and a font for Chinese and Japanese text.
 DEMO_PACKAGES = [
     "libgl1",
     "libegl1",
@@ -22,11 +22,12 @@ DEMO_PACKAGES = [
     "fonts-wqy-microhei",
 ]
 TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "poppler-utils"]
-# Arabic, emoji and variable weights.
+# These fonts have Arabic, emoji and variable weights.
 TEST_PACKAGES += ["fonts-dejavu-core", "fonts-noto-color-emoji", "fonts-inter-variable"]
 
 
 def install_system_packages(wanted: list[str]) -> None:
+    """Installs those of the Debian packages that are missing. On other systems it does nothing."""
     if sys.platform != "linux" or not shutil.which("apt-get") or not shutil.which("dpkg-query"):
         return
     query = ["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *wanted]
@@ -45,6 +46,7 @@ def install_system_packages(wanted: list[str]) -> None:
 
 
 def install_python_packages(lock: Path) -> None:
+    """Installs a lock file's packages into .venv, unless that very file was installed last."""
     stamp = VENV / f"{lock.stem}.installed"
     digest = hashlib.sha256(lock.read_bytes()).hexdigest()
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == digest:
@@ -58,7 +60,7 @@ def install_python_packages(lock: Path) -> None:
 
 
 def has_ensurepip() -> bool:
-    """Debian's Python leaves it to a package of its own."""
+    """Returns whether this Python has ensurepip, which Debian leaves to a package of its own."""
     probe = [sys.executable, "-c", "import ensurepip"]
     return subprocess.run(probe, capture_output=True, check=False).returncode == 0
 

@@ -1,4 +1,4 @@
-"""The face or hand anchors that a phone follows."""
+"""Chooses and describes the face or hand anchors that a phone follows."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,10 @@ from scene.model.schema.anchors import BodyAnchor, body_numbers
 
 
 def followed_bodies(scene: Scene, *, is_web: bool) -> dict[str, BodyAnchor]:
-    """A phone's tracker has one mode at a time, and MindAR follows one face and no hands."""
+    """Returns the anchors that the export follows, by name.
+
+    A phone's tracker has one mode at a time, and MindAR follows one face and no hands.
+    """
     numbers = body_numbers(scene.anchors)
     bodies = {name: each for name, each in scene.anchors.items() if isinstance(each, BodyAnchor)}
     kind = "face" if is_web else next((each.key for each in bodies.values()), None)
@@ -21,6 +24,7 @@ def followed_bodies(scene: Scene, *, is_web: bool) -> dict[str, BodyAnchor]:
 
 
 def bodies_data(scene: Scene, bodies: dict[str, BodyAnchor]) -> dict[str, Any]:
+    """Returns the `Bodies` of templates/timeline.js."""
     numbers, first = body_numbers(scene.anchors), next(iter(bodies.values()))
     # A phone does not tell the sides apart, so each side gets a hand of its own.
     sides = list(dict.fromkeys(each.own_side for each in bodies.values() if each.own_side))
@@ -40,5 +44,6 @@ def bodies_data(scene: Scene, bodies: dict[str, BodyAnchor]) -> dict[str, Any]:
 
 
 def body_limits(name: str, anchor: BodyAnchor) -> Iterator[str]:
+    """Yields a line for each thing that a phone does differently with this anchor."""
     if anchor.key == "hand":
         yield f"anchor {name}: on a phone it faces the camera however the hand is tilted, and is on either hand"

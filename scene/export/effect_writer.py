@@ -1,4 +1,4 @@
-"""The effects that an export ships: our own alpha shader, and users' effects as they were read."""
+"""Writes the effects that an export ships: our own alpha shader, and users' effects as they were read."""
 
 import json
 from dataclasses import replace
@@ -35,7 +35,11 @@ _TYPES = {
 
 
 def own_effect(layout: str, blend: str, frame: tuple[int, int], *, framed: bool) -> Effect:
-    """`layout` is a side, or "opaque" for a texture that is shown as it is, with any alpha of its own."""
+    """Returns our alpha shader as an effect, for one layout and blend.
+
+    `layout` is the matte's side, or "opaque" for a texture that is shown as it is, with any alpha
+    of its own. `framed` adds the crop and the round corners.
+    """
     defines = {"COLOUR_RECT": "vec4(0.0, 0.0, 1.0, 1.0)"}
     if layout != "opaque":
         for name, (x, y, width, height) in zip(
@@ -65,8 +69,8 @@ def own_effect(layout: str, blend: str, frame: tuple[int, int], *, framed: bool)
 
 
 def users_effect(effect: Effect, name: str, *, fades: bool) -> Effect:
-    """With its macros written in, and its opacity applied if the scene uses that."""
-    # The engine defines some of them too.
+    """Returns a user's effect with its macros written in, and the object's opacity if it `fades`."""
+    # The engine defines some of these macros too.
     defines = "".join(
         f"#ifndef {name}\n#define {name} {value}\n#endif\n" for name, value in effect.macros.items()
     )
@@ -95,16 +99,19 @@ def users_effect(effect: Effect, name: str, *, fades: bool) -> Effect:
 
 
 def js(value: Any) -> str:
-    """A JavaScript literal that is also safe inside HTML."""
+    """Returns a JavaScript literal that is also safe inside HTML."""
     return json.dumps(value).replace("<", "\\u003c")
 
 
-def _template(source: Source) -> str:
+def _template_literal(source: Source) -> str:
+    """Returns a shader as a JavaScript template literal."""
     text = source.text
     return "`" + text.replace("\\", "\\\\").replace("`", "\\`").replace("${", "\\${") + "`"
 
 
 def xr_frame_module(effect: Effect) -> str:
+    """Returns the script that registers an effect with XR-Frame."""
+
     def states(given: dict[str, Any]) -> str:
         # The typings ask for the RGB pair, and the runtime has been seen to read only the other.
         lines = []
@@ -137,7 +144,7 @@ def xr_frame_module(effect: Effect) -> str:
         f"    renderStates: {{\n{states(each.states)}    }},\n  }}"
         for number, each in enumerate(effect.passes)
     )
-    sources = ",\n".join(_template(source) for each in effect.passes for source in each[:2])
+    sources = ",\n".join(_template_literal(source) for each in effect.passes for source in each[:2])
     return (
         "const xr = wx.getXrFrameSystem();\n\n"
         f"xr.registerEffect({js(effect.name)}, (scene) => scene.createEffect({{\n"

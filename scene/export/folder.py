@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 
 class Exported(NamedTuple):
-    left_out: list[str]
+    """The outcome of an export."""
+
+    left_out: list[str]  # a line for each thing that was not carried over
     notices: list[str]  # what became of the files that the user had changed
     size: int  # in bytes
 
@@ -35,7 +37,7 @@ def build(
     progress: Progress,
     announce: Callable[[str], None],
 ) -> list[str]:
-    """Into an empty folder. Returns what it could not carry."""
+    """Writes the export into the empty folder `draft`, and returns what was not carried over."""
     from .bundle import Bundle, template
     from .director_data import lost_triggers
     from .media_files import MediaFiles
@@ -50,7 +52,7 @@ def build(
         if is_web
         else mini_program.write(bundle, draft, base_url)
     )
-    # Indented, so that Markdown shows names from the scene as plain text.
+    # The lines are indented, so that Markdown shows names from the scene as plain text.
     listed = "".join(f"    {' '.join(line.split())}\n" for line in left_out) or "Nothing.\n"
     readme = template("README.md", platform.replace("-", "_"))
     readme += f"\n## What was not carried over\n\n{listed}"
@@ -61,7 +63,11 @@ def build(
 def deliver(
     fill: Callable[[Path], list[str]], platform: str, folder: Path, inputs: list[Path]
 ) -> Exported:
-    """`fill` writes the export into an empty folder, and returns what it could not carry."""
+    """Has `fill` write the export aside, and merges that into `folder`.
+
+    `fill` is given an empty folder, and returns what was not carried over. No file in `inputs` is
+    ever replaced.
+    """
     if folder.exists() and not folder.is_dir():
         raise FileError(folder, "this is a file; name a folder")
     is_new = not folder.exists()

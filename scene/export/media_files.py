@@ -33,24 +33,27 @@ from .tools import tools
 
 _CRF = 20
 _LARGEST_TEXTURE = 2048
-# About the longer side of a phone's view in AR, and several clips of it decode at once.
+# This is about the longer side of a phone's view in AR, and a phone decodes several such clips at once.
 _LARGEST_CLIP = 1280
 
-# Files, by what follows the stem in their names.
+# The contents of files, by what follows the stem in their names.
 _Parts = dict[str, bytes]
 
 
 class MediaFile(NamedTuple):
-    name: str  # of the file
-    layout: str  # a side, or "opaque"
-    frame: tuple[int, int]
-    placeholder: str | None = None  # a clip's first frame
+    """One written clip, picture or sound."""
+
+    name: str  # the file's name
+    layout: str  # the matte's side, or "opaque"
+    frame: tuple[int, int]  # the size in pixels, with the matte
+    placeholder: str | None = None  # the name of the picture of a clip's first frame
 
 
 class MediaFiles:
-    """Each file is written once, under a plain ASCII name that needs no escaping anywhere.
+    """The writer of an export's media folder.
 
-    A clip's sound is a file of its own, since iOS plays one audible video at a time.
+    Each file is written once, under a plain ASCII name that needs no escaping anywhere. A clip's
+    sound is a file of its own, since iOS plays one audible video at a time.
     """
 
     def __init__(self, folder: Path, progress: Progress) -> None:
@@ -62,7 +65,7 @@ class MediaFiles:
         folder.mkdir(parents=True, exist_ok=True)
 
     def surface(self, item: Item) -> MediaFile:
-        """Trim, speed, keys and slots are baked in, since phones cannot do them."""
+        """Writes an item's clip or picture, with trim, speed, keys and slots baked in for phones."""
         assert item.quad and item.asset
         playback, fills = item.quad.playback, item.quad.fills
         asset = whole_asset(item.asset.clip) if item.effect else item.asset
@@ -93,7 +96,7 @@ class MediaFiles:
                 "opaque" if is_solid else "right" if asset.size[0] <= asset.size[1] else "bottom",
                 _largest_clip(item),
             )
-            # Stretched to even sides rather than padded, so that the halves are exactly the content.
+            # The clip is stretched to even sides, not padded, so that its halves are exactly the content.
             made = replace(made, content=(int(made.colour.width), int(made.colour.height)))
             size = made.content
             retouch = partial(with_slots, asset, fills) if fills else None
@@ -111,7 +114,10 @@ class MediaFiles:
         return written
 
     def sound(self, item: Item) -> str:
-        """Its fades are left to the script, since a loop may have them only once."""
+        """Writes an item's sound, and returns the file's name.
+
+        The fades are left to the script, since a loop may have them only once.
+        """
         assert item.sound
         cut = shipped_cut(item.sound.playback)
         if (key := (item.sound.track, cut.key, item.sound.volume)) not in self._written:
@@ -128,9 +134,11 @@ class MediaFiles:
         return self._written[key].name
 
     def picture(self, name: str, rgba: NDArray[np.uint8]) -> str:
+        """Writes a picture as a JPEG if it is large and opaque, and returns the file's name."""
         return self._write(self._stem(name), "picture", rgba, partial(_picture, rgba))[0]
 
     def texture(self, name: str, rgba: NDArray[np.uint8]) -> str:
+        """Writes an effect's texture without loss, and returns the file's name."""
         if (key := (rgba.shape, rgba.tobytes())) not in self._written:
             [file] = self._write(
                 self._stem(name), "texture", rgba, lambda: _saved(Image.fromarray(rgba), ".png")
@@ -139,6 +147,8 @@ class MediaFiles:
         return self._written[key].name
 
     def target(self, name: str, artwork: Artwork, smallest: int, largest: int) -> str:
+        """Writes a print's artwork with its sides within those limits, and returns the file's name."""
+
         def resize() -> _Parts:
             picture = Image.fromarray(artwork.rgb)
             scale = min(max(smallest / min(picture.size), 1), largest / max(picture.size))
@@ -149,7 +159,10 @@ class MediaFiles:
         return self._write(self._stem(f"target-{name}"), "target", recipe, resize)[0]
 
     def _drawing(self, stem: str, drawing: Drawing) -> MediaFile:
-        """Never a JPEG, which rings round letters. XR-Frame mipmaps only powers of two."""
+        """Writes a drawing as a PNG, since a JPEG rings round letters.
+
+        Its sides are powers of two, because XR-Frame makes mipmaps only for those.
+        """
         across, down = (1 << round(math.log2(n)) for n in pixels_for(drawing, _LARGEST_TEXTURE))
 
         def draw() -> _Parts:
@@ -159,13 +172,17 @@ class MediaFiles:
         return MediaFile(name, "opaque", (across, down))
 
     def _write(self, stem: str, kind: str, recipe: object, make: Callable[[], _Parts]) -> list[str]:
-        """`recipe` must hold everything that `make` depends on. Returns the files' names."""
+        """Writes the files that `make` gives, or their cached copies, and returns their names.
+
+        `recipe` must hold everything that `make` depends on.
+        """
         parts = cached_parts(kind, (tools(), recipe), make)
         for ending, data in parts.items():
             (self.folder / f"{stem}{ending}").write_bytes(data)
         return [f"{stem}{ending}" for ending in parts]
 
     def _stem(self, name: str) -> str:
+        """Reserves and returns a stem for a file's name that no other file has."""
         stem = first = slug(name)
         for number in range(2, len(self._stems) + 2):
             stem = f"{first}-{number}" if {stem, f"{stem}-first"} & self._stems else stem
@@ -181,7 +198,7 @@ def _still(item: Item, asset: Asset, size: tuple[int, int]) -> _Parts:
 
 
 def _packed(packer: Packer, path: Path, lead: float) -> _Parts:
-    """The clip, and the frame that it opens on."""
+    """Returns the packed clip, and a picture of the frame that it opens on."""
     packer.write(path)
     packed = open_clip(path)
     opening = packed.times.index_at(lead)
@@ -203,17 +220,21 @@ def _saved(picture: Image.Image, suffix: str, **options: Any) -> _Parts:
 
 
 def _largest_clip(item: Item) -> int:
-    """An effect's frame usually holds a matte too, and a crop shows only part of one."""
+    """Returns the most pixels that the longer side of an item's clip may have.
+
+    An effect's frame usually holds a matte too, and a crop shows only part of a frame, so both get more.
+    """
     return round(_LARGEST_CLIP * (2 if item.effect else 1) / max(item.framing.window[2:]))
 
 
 def shipped_cut(playback: Playback) -> Playback:
-    """One pass over all of the clip that is ever played."""
+    """Returns a playback of one pass over all of the clip that is ever played."""
     start = playback.start - playback.lead * playback.speed
     return Playback(playback.times, start, playback.end, None, speed=playback.speed)
 
 
 def slug(name: str) -> str:
+    """Returns a name in lowercase ASCII that is safe as a file's name and as an asset's id."""
     plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
     # Windows keeps some names for devices, and XR-Frame reads a leading video- itself.
     is_reserved = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d|video-.*|", plain)

@@ -1,4 +1,4 @@
-"""Brings a folder up to a new export. It loses nothing of the user's, and leaves the folder working.
+"""Merges a new export into a folder, so that the folder works and nothing of the user's is lost.
 
 A changed file that users are meant to edit, or a changed asset, stays. Any other has to match the
 files round it, so it is replaced, and the user's version is set aside.
@@ -14,14 +14,14 @@ from scene.system.files.atomic_write import move_over, refuse_inputs
 from scene.system.files.sharing import patiently
 
 MANIFEST = ".alphastage-export.json"
-# The files that users edit, each with what brings their version from an older export up to date.
+# The files that users edit, each with the function that upgrades their version from an older export.
 Editable = Mapping[str, Callable[[bytes], bytes] | None]
 
 
 def merge(
     draft: Path, folder: Path, inputs: list[Path], get_editable: Callable[[], Editable]
 ) -> list[str]:
-    """Returns what the user has to be told."""
+    """Moves the files of `draft` into `folder`, and returns what the user has to be told."""
     earlier, notices = _earlier(folder), []
     ours = {name for name, digest in earlier.items() if _digest(folder / name) == digest}
     moves: dict[str, Path] = {}
@@ -47,7 +47,7 @@ def merge(
         may_stay = name in editable or name == "README.md" or name.startswith(("assets/", "cdn/"))
         if name in earlier and (_upgraded(folder / name, editable.get(name), path) or not may_stay):
             if not may_stay and earlier[name] == digest and _is_unchanged(draft, earlier):
-                continue  # Nothing round it has changed either.
+                continue  # The files round this one have not changed either.
             moves[name], asides[name] = path, free(name, ".yours", _digest(folder / name))
             notices.append(f"Your {name} had to be updated; your version is now {asides[name]}.")
         elif earlier.get(name) == digest:  # There is nothing new to offer.
@@ -71,7 +71,7 @@ def merge(
 
 
 def _upgraded(theirs: Path, upgrade: Callable[[bytes], bytes] | None, into: Path) -> bool:
-    """Whether their version needed it. It is then written in place of ours."""
+    """Writes the upgrade of the user's file over `into`, if it needs one, and returns whether it did."""
     if not upgrade or not theirs.is_file() or (new := upgrade(old := theirs.read_bytes())) == old:
         return False
     into.write_bytes(new)
@@ -89,7 +89,7 @@ def _digest(path: Path) -> str | None:
 
 
 def _earlier(folder: Path) -> dict[str, str]:
-    """The digests of the files that the last export wrote."""
+    """Returns the digests of the files that the last export wrote."""
     with suppress(OSError, ValueError, AttributeError, RecursionError):
         entries = json.loads((folder / MANIFEST).read_bytes())
         return {

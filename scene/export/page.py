@@ -1,4 +1,4 @@
-"""The branding and the words that both exports show round the scene."""
+"""Builds the branding and the words that both exports show round the scene."""
 
 import json
 from typing import Any
@@ -17,7 +17,10 @@ _HINT_SIDE = 360
 
 
 def page_data(bundle: Bundle) -> dict[str, Any]:
-    """`words` is by language, and has the title too. `hints` are the pictures to scan."""
+    """Returns the page's data, and writes its logo and hints.
+
+    `words` is by language, and has the title too. `hints` are the pictures to scan.
+    """
     page, media = bundle.project.scene.page, bundle.media
     words = json.loads(template("words.json"))
     for language, own in words.items():

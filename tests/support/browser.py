@@ -23,7 +23,9 @@ from tests.support.programs import need_browser
 
 class _Handler(SimpleHTTPRequestHandler):
     def send_head(self):
-        del self.headers["If-Modified-Since"]  # Its dates miss a change within the same second.
+        del self.headers[
+            "If-Modified-Since"
+        ]  # The header's dates miss a change within the same second.
         return super().send_head()
 
 
@@ -73,7 +75,7 @@ class Page:
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
 
     def press(self, button):
-        """By its id, once it shows."""
+        """Clicks the button with that id, once it shows."""
         self.click(
             *self.until(f"""(({{x, y, width, height}}) => width && [x + width / 2, y + height / 2])(
                 document.getElementById('{button}').getBoundingClientRect())""")

@@ -13,7 +13,7 @@ _TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimatio
 
 @contextmanager
 def viewer(platform, folder, size):
-    """Gives a function from a scene file and a time to a picture. One browser serves every call."""
+    """Yields a function from a scene file and a time to a picture. One browser serves every call."""
     folder.mkdir(exist_ok=True)
     (folder / "index.html").write_text('<link rel="icon" href="data:,"><body data-ready="true">')
     if platform == "xr-frame":

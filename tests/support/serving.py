@@ -22,7 +22,7 @@ npm.read = lambda *_: b""
 
 
 def ask(address, path="", method="GET", body=None, **headers):
-    """Trusts only the certificate that is in the cache. A path from / leaves the secret folder."""
+    """Sends one request, trusting only the cached certificate. A path from / leaves the secret folder."""
     place = urlsplit(address)
     assert place.hostname == "127.0.0.1"
     tls = ssl.create_default_context(cafile=certificate_path(place.hostname))

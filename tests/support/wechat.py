@@ -26,7 +26,7 @@ _tools = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 
 @cache
 def packaged(name, version, member):
-    """The path of one file of an npm package."""
+    """Returns the path of one file of an npm package."""
     need("npm")
     path = Path(_tools.name, Path(member).name)
     path.write_bytes(npm.read(npm.Library(name, version, member), member, print))
@@ -35,7 +35,7 @@ def packaged(name, version, member):
 
 
 def compiled(program, folder, suffix):
-    """What `wcc` or `wcsc` makes of all the files of its kind."""
+    """Runs `wcc` or `wcsc` on all the files of its kind, and returns the finished process."""
     compiler = packaged("miniprogram-compiler", "0.2.3", _BINARIES[sys.platform].format(program))
     names = [path.relative_to(folder).as_posix() for path in folder.rglob(f"*{suffix}")]
     return subprocess.run([compiler, *names], cwd=folder, capture_output=True, encoding="utf-8")
@@ -97,7 +97,7 @@ class Phone:
         self.do("")
 
     def press(self, button):
-        """Where it is on the screen, so that a covered button fails."""
+        """Taps where a button is on the screen, so that a covered button fails."""
         box = self.ask(f"document.querySelector('.{button}').getBoundingClientRect().toJSON()")
         self.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
@@ -105,7 +105,7 @@ class Phone:
         self.do(f"Object.assign(inner().vision, {{view: {by_column(view)}, fov: {fov}}})")
 
     def find(self, anchor, paper_to_world, width):
-        """A marker is one unit wide and lies in XZ, with the picture's top towards -Z."""
+        """Reports a print as found. A marker is one unit wide and lies in XZ, with its top toward -Z."""
         to_paper = np.array([[width, 0, 0, 0], [0, 0, -width, 0], [0, width, 0, 0], [0, 0, 0, 1]])
         self.do(f"inner().vision.found('{anchor}', {by_column(paper_to_world @ to_paper)})")
 

@@ -21,6 +21,7 @@ from .problems import Problems
 def load_items(
     scene: Scene, targets: Mapping[str, PlanarTarget], cache: FileCache, problems: Problems
 ) -> list[Item]:
+    """Returns the scene's items in file order, and then their shadows."""
     sizes = {name: getattr(anchor, "size", None) for name, anchor in scene.anchors.items()}
     sizes |= {name: target.size for name, target in targets.items()}
     items = [
@@ -33,7 +34,7 @@ def load_items(
 
 
 def _shadows(items: list[Item]) -> list[Item]:
-    """Each shadow is a child of its quad that shows the same frames."""
+    """Returns an item for each shadow. A shadow is a child of its quad, and shows the same frames."""
     return [
         replace(
             item,
@@ -50,7 +51,7 @@ def _shadows(items: list[Item]) -> list[Item]:
 
 
 def _named(scene: Scene, problems: Problems) -> list[Item]:
-    """The items, each with a name of its own and its anchor."""
+    """Returns the items, each with a name of its own and its anchor."""
     objects = list(walk(scene.objects))
     numbers = {location: number for number, (location, _) in enumerate(objects)}
     anchors = {name.lower(): name for name in scene.anchors}
@@ -88,11 +89,13 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
 
 
 def _has_its_kind(item: Item, document: Document) -> bool:
+    """Returns False for an unnamed object whose file's key was dropped as a mistake."""
     written = (value_at(document.data, (*item.location, key)) for key in SceneObject.kinds if key)
     return bool(item.spec.key or item.spec.name) or not any(written)
 
 
 def _check_references(scene: Scene, items: list[Item], problems: Problems) -> None:
+    """Reports the taps and triggers that name an unknown object, or whose needs are not met."""
     names = [item.name for item in items]
     # An object that lost its file to a mistake has lost the name that came from it too.
     are_names_whole = all(_has_its_kind(item, problems.document) for item in items)
@@ -113,6 +116,6 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
                 remedy = suggestion(target, names[:30])
                 problems.add((*place, "target"), f"target: {target} is unknown; {remedy}")
             if problems.mistakes:
-                continue  # What it needs may have been left out as faulty.
+                continue  # What the trigger needs may have been left out as faulty.
             if need := CONDITIONS[trigger.when].unmet_need(kind, has_clip=bool(has_clip)):
                 problems.add(place, f"when: {trigger.when} {need}")

@@ -1,4 +1,4 @@
-"""The self-signed certificate. Phones give the camera only to pages that come over HTTPS."""
+"""Makes and keeps the self-signed certificate. Phones give the camera only to pages that come over HTTPS."""
 
 import os
 import ssl
@@ -19,43 +19,46 @@ from scene.system.files.atomic_write import move_over
 from scene.system.log import log
 
 _LIFETIME = timedelta(days=397)  # Apple refuses more than 825, and from some issuers 398.
-_MARGIN = timedelta(days=1)  # for a phone's clock, and for a server that is left running
+_MARGIN = timedelta(days=1)  # the slack for a phone's clock, and for a server left running
 
 
 def tls_context(host: str) -> ssl.SSLContext:
-    """Each address keeps its certificate, so that a phone has to accept it only once."""
+    """Returns the TLS context for an address. Its certificate is kept, so a phone accepts it once."""
     path = certificate_path(host)
     with suppress(OSError, ValueError):
         expiry = x509.load_pem_x509_certificate(path.read_bytes()).not_valid_after_utc
         if datetime.now(UTC) + _MARGIN < expiry:
-            return _loaded(path)
+            return _load_context(path)
     log.info("making a certificate for %s in %s", host, path)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent)  # It is private from the start.
+    descriptor, draft = tempfile.mkstemp(dir=path.parent)  # The file is private from the start.
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(_made(host))
+            file.write(_new_certificate(host))
         move_over(Path(draft), path)
     finally:
         Path(draft).unlink(missing_ok=True)
-    return _loaded(path)
+    return _load_context(path)
 
 
 def certificate_path(host: str) -> Path:
-    """The file holds the key too."""
+    """Returns the path of an address's certificate. The file holds the key too."""
     folder = cache_folder() / "certificates"
     folder.mkdir(0o700, exist_ok=True)
     return folder / f"{digest(host)[:16]}.pem"
 
 
-def _loaded(path: Path) -> ssl.SSLContext:
-    path.chmod(0o600)  # A copied cache may have lost that.
+def _load_context(path: Path) -> ssl.SSLContext:
+    path.chmod(0o600)  # A copied cache may have lost the permissions.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(path)
     return context
 
 
-def _made(host: str) -> bytes:
-    """For this one address, and no authority: trusting it lets its key vouch for nothing else."""
+def _new_certificate(host: str) -> bytes:
+    """Returns a new certificate and its key, as PEM.
+
+    It names one address and is no authority, so trusting it lets its key vouch for nothing else.
+    """
     key, start = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC) - _MARGIN
     name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, f"alphastage on {host}"[:64])])
     place: x509.GeneralName

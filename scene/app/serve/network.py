@@ -1,4 +1,4 @@
-"""Where to listen: this computer's address on the local network, and a port."""
+"""Chooses where to listen: this computer's address on the local network, and a port."""
 
 import errno
 import re
@@ -11,7 +11,7 @@ import ifaddr
 from scene.model.errors import InputError, MachineError, Mistake
 
 _USUAL_PORTS = range(8443, 8453)
-# Home routers use the first, and containers mostly the last.
+# Home routers use the first of these ranges, and containers mostly the last.
 _PRIVATE = [*map(ip_network, ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12"))]
 _VIRTUAL = re.compile(
     r"^(docker|br-|veth|virbr|vmnet|vboxnet|lxc|lxd|podman|cni|u?tun|tap|wg|ppp|zt|bridge)"
@@ -21,8 +21,10 @@ _VIRTUAL = re.compile(
 
 
 class Listener(NamedTuple):
+    """A listening socket, and the address by which phones reach it."""
+
     socket: socket.socket
-    host: str  # as a phone is to name it
+    host: str  # the name or address that a phone uses
     others: list[str]  # addresses to try if the guess was wrong
 
     @property
@@ -36,7 +38,10 @@ class Listener(NamedTuple):
 
 
 def local_addresses() -> list[str]:
-    """The likeliest first. A public address is never chosen for the user. Nothing is sent."""
+    """Returns this computer's private IPv4 addresses, the likeliest first.
+
+    A public address is never chosen for the user. No packet is sent to find them.
+    """
     ranked = sorted(
         (bool(_VIRTUAL.search(adapter.nice_name)), rank, each.ip)
         for adapter in ifaddr.get_adapters()
@@ -48,7 +53,7 @@ def local_addresses() -> list[str]:
 
 
 def listen(host: str | None, port: int | None) -> Listener:
-    """With no `port`, the first of the usual ones that is free."""
+    """Opens the listening socket. With no `port`, it takes the first usual one that is free."""
     host = host and host.strip("[]")
     if host and host not in ("0.0.0.0", "::"):
         shown, others = host, []
@@ -67,7 +72,7 @@ def listen(host: str | None, port: int | None) -> Listener:
 
 
 def _bind(host: str, port: int) -> socket.socket | None:
-    """None if the port is taken."""
+    """Returns a listening socket, or None if the port is taken."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     unknown = Mistake("--host", None, f"{host} is not an address of this computer; leave it out")
     try:

@@ -1,4 +1,4 @@
-"""What the open pages report, as plain lines. Nothing that they send is trusted."""
+"""Turns the open pages' reports into plain lines. Nothing that they send is trusted."""
 
 import json
 import time
@@ -7,24 +7,25 @@ from dataclasses import dataclass, field
 
 LARGEST_REPORT = 8192  # bytes
 _MOST_PHONES = 16
-_MOST_ERRORS = 4  # in one report
+_MOST_ERRORS = 4  # the most in one report
 _MOST_ANCHORS = 8
 _LONGEST_ERROR = 300
 _GONE_SECONDS = 6
-_RATE_SECONDS = 5  # between lines that differ only in their frame rate
+_RATE_SECONDS = 5  # the time between lines that differ only in their frame rate
 
-# A topic, and its latest line. None says that it no longer applies.
+# A `Tell` is given a topic and its latest line. None says that the last line no longer applies.
 Tell = Callable[[str, str | None], None]
 
 
-class Allowance:
-    """So many a second, with a burst of several seconds' worth."""
+class TokenBucket:
+    """A rate limit of `rate` uses a second, which allows `burst` of them at once."""
 
     def __init__(self, rate: float, burst: float) -> None:
         self._rate, self._burst = rate, burst
         self._left, self._at = burst, time.monotonic()
 
     def take(self) -> bool:
+        """Spends one use, and returns whether there was one left."""
         now = time.monotonic()
         self._left, self._at = min(self._left + (now - self._at) * self._rate, self._burst), now
         is_allowed = self._left >= 1
@@ -34,24 +35,31 @@ class Allowance:
 
 @dataclass
 class _Phone:
+    """One open page, and what was last heard and said of it."""
+
     name: str
     heard_at: float = 0.0
     told_at: float = 0.0
     told: str = ""
     last_error: str = ""
-    reports: Allowance = field(default_factory=lambda: Allowance(3, 10))
+    reports: TokenBucket = field(default_factory=lambda: TokenBucket(3, 10))
 
 
 class Phones:
+    """The pages that are reporting."""
+
     def __init__(self, tell: Tell) -> None:
         self._tell = tell
         self._phones: dict[str, _Phone] = {}
         self._count = 0
-        # Over all of them, since a page chooses its own name.
-        self._lines = Allowance(5, 40)
+        # This limit is over all pages, since a page chooses its own id.
+        self._lines = TokenBucket(5, 40)
 
-    def hear(self, body: bytes) -> bool:
-        """False if it came too soon. Raises ValueError if it is not a report."""
+    def receive(self, body: bytes) -> bool:
+        """Takes one report, and returns False if it came too soon or from one page too many.
+
+        Raises ValueError if `body` is not a report.
+        """
         try:
             report = json.loads(body)
         except RecursionError as error:
@@ -70,12 +78,12 @@ class Phones:
             if len(self._phones) >= _MOST_PHONES:
                 return False
             self._count += 1
-            self._phones[key] = _Phone(f"Phone {self._count} ({plain(device, 20)})")
+            self._phones[key] = _Phone(f"Phone {self._count} ({printable(device, 20)})")
         phone, now = self._phones[key], time.monotonic()
         phone.heard_at = now
         if not phone.reports.take():
             return False
-        for text in (plain(each, _LONGEST_ERROR) for each in errors[:_MOST_ERRORS]):
+        for text in (printable(each, _LONGEST_ERROR) for each in errors[:_MOST_ERRORS]):
             if text != phone.last_error and self._lines.take():
                 phone.last_error = text
                 self._tell(f"{phone.name} error", f"{phone.name} error: {text}")
@@ -94,8 +102,8 @@ class Phones:
                 self._tell(phone.name, f"{phone.name}: gone, or asleep")
 
 
-def plain(value: object, longest: int) -> str:
-    """One line, with nothing that a terminal would obey or that would turn the text round."""
+def printable(value: object, longest: int) -> str:
+    """Returns a value as one line, with nothing that a terminal would obey or that reverses text."""
     text = " ".join(value.split()) if isinstance(value, str) else "?"
     kept = "".join(each if each.isprintable() else "?" for each in text[:longest])
     return kept + "..." * (len(text) > longest)
@@ -104,7 +112,7 @@ def plain(value: object, longest: int) -> str:
 def _state(status: dict[str, object]) -> str:
     anchors = found if isinstance(found := status.get("anchors"), dict) else {}
     seen = [
-        f"{plain(name, 30)} {'found' if is_found else 'not found'}"
+        f"{printable(name, 30)} {'found' if is_found else 'not found'}"
         for name, is_found in list(anchors.items())[:_MOST_ANCHORS]
     ]
-    return ", ".join([plain(status.get("state"), 30), *seen])
+    return ", ".join([printable(status.get("state"), 30), *seen])

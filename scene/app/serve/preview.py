@@ -1,4 +1,4 @@
-"""Keeps phones showing the newest project that could be exported. Its owner never waits."""
+"""Keeps phones showing the newest project that could be exported. The caller never waits."""
 
 import queue
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,10 @@ class _StoppedError(Exception):
 
 
 class Preview:
-    """`address` is set once a phone can open it. A failure before that ends the preview."""
+    """A worker that exports a project and serves it.
+
+    `address` is set once a phone can open it. A failure before that ends the preview.
+    """
 
     def __init__(
         self,
@@ -39,33 +42,33 @@ class Preview:
         self.worker.start()
 
     def show(self, project: Project) -> None:
-        """Of several that come during one export, only the last is exported."""
+        """Asks for a project to be served. Of several that come during one export, only the last is."""
         if project is not self._wanted:
             with self.worker.changed:
                 self._wanted = project
                 self.worker.changed.notify_all()
 
     def news(self) -> list[tuple[str, str | None]]:
-        """Topics and their lines, as `phones.Tell` has them. Raises what ended the preview."""
+        """Returns the new topics and lines, as `phones.Tell` has them. Raises what ended the preview."""
         self.worker.check()
         return [self._news.get() for _ in range(self._news.qsize())]
 
     def stop(self) -> None:
-        """Without waiting. The port closes even if an export is in the middle of a long step."""
+        """Stops without waiting. The port closes even if an export is in the middle of a long step."""
         self.worker.stop()
 
     def close(self) -> None:
         self.worker.close()
 
     def _run(self, host: str | None, port: int | None) -> None:
-        # Here, since the window would stand still for them.
+        # These are imported on the worker, since the window would stand still while they load.
         from .certificate import tls_context
         from .network import listen
         from .server import Server
         from .snapshot import take_snapshot
 
         with suppress(_StoppedError), ExitStack() as stack:
-            listener = listen(host, port)  # First, so that a taken port is known at once.
+            listener = listen(host, port)  # This is first, so a taken port is known at once.
             stack.enter_context(listener.socket)
             snapshot = take_snapshot(self._taken, None, self._steps, self._announce)
             tls = tls_context(listener.host)
@@ -105,6 +108,7 @@ class Preview:
             self._tell("losses", "\n".join(new))
 
     def _steps(self, steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
+        """Reports an export's progress, and interrupts the export once the preview is stopped."""
         for step in self._progress(steps, total, label):
             if self.worker.is_stopping:
                 raise _StoppedError

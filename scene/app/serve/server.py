@@ -16,8 +16,8 @@ from scene.system.log import log
 from scene.system.threads.worker import Worker
 
 from .network import Listener
-from .phones import LARGEST_REPORT, Allowance, Phones, Tell
-from .snapshot import Served, Snapshot
+from .phones import LARGEST_REPORT, Phones, Tell, TokenBucket
+from .snapshot import ServedFile, Snapshot
 
 _WAIT_SECONDS = 10  # live.js gives up soon after this
 _REPORT_SECONDS = 5
@@ -33,6 +33,8 @@ _HEADERS = {
 
 
 class Server:
+    """The HTTPS server, which answers from the newest snapshot, under a secret folder."""
+
     def __init__(
         self,
         listener: Listener,
@@ -41,13 +43,13 @@ class Server:
         tell: Tell,
         is_over: Callable[[], bool] = bool,
     ) -> None:
-        """`is_over` stops it for an owner that is too busy to."""
+        """Starts serving. `is_over` is polled, and stops the server for an owner that is too busy to."""
         self._is_over = is_over
         self._folder = f"/{secrets.token_urlsafe(16)}/"
         self.address = listener.origin + self._folder
-        self._now = self._before = first
+        self._current = self._before = first
         self._phones = Phones(tell)
-        self._reports = Allowance(50, 100)
+        self._reports = TokenBucket(50, 100)
         self._waiting: set[asyncio.Event] = set()
         self._loop: asyncio.AbstractEventLoop | None = None
         self.worker = Worker("serve", lambda: asyncio.run(self._run(listener, tls)))
@@ -55,11 +57,11 @@ class Server:
         self.worker.wait_for(lambda: self._loop)
 
     def publish(self, snapshot: Snapshot) -> None:
-        """From any thread."""
+        """Serves a new snapshot, and wakes the pages that wait for one. Any thread may call this."""
         self.worker.check()
-        self._before, self._now = self._now, snapshot
+        self._before, self._current = self._current, snapshot
         assert self._loop
-        with suppress(RuntimeError):  # It has just been stopped.
+        with suppress(RuntimeError):  # The server has just been stopped.
             self._loop.call_soon_threadsafe(self._wake)
 
     def _wake(self) -> None:
@@ -111,32 +113,34 @@ class Server:
         if request.method not in allowed:
             return web.Response(status=405, headers={"Allow": ", ".join(allowed)})
         if name == "live/report":
-            return web.Response(status=await self._hear(request))
+            return web.Response(status=await self._receive_report(request))
         if name == "live/version":
-            return await self._news(request.query.get("known"))
+            return await self._wait_for_version(request.query.get("known"))
         file = self._file(name, request.query_string)
         return _file_response(request, file) if file else web.Response(status=404)
 
-    def _file(self, name: str, digest: str) -> Served | None:
-        """A page that an edit has overtaken still gets the version that it asks for."""
+    def _file(self, name: str, digest: str) -> ServedFile | None:
+        """Returns a file. A page that an edit has overtaken still gets the version that it asks for."""
         # A packed copy goes by the digest of what it holds.
         before = self._before.files.get(name.removesuffix(".gz"))
         is_overtaken = before and digest and before.digest.startswith(digest)
-        return (self._before if is_overtaken else self._now).files.get(name)
+        return (self._before if is_overtaken else self._current).files.get(name)
 
-    async def _news(self, known: str | None) -> web.Response:
+    async def _wait_for_version(self, known: str | None) -> web.Response:
+        """Answers a long poll with the version, once it differs from `known` or the wait is over."""
         if len(self._waiting) >= _MOST_WAITING:
             return web.Response(status=429)
         self._waiting.add(woken := asyncio.Event())
         try:
-            if known == self._now.version:
+            if known == self._current.version:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(woken.wait(), _WAIT_SECONDS)
         finally:
             self._waiting.discard(woken)
-        return web.Response(text=self._now.version)
+        return web.Response(text=self._current.version)
 
-    async def _hear(self, request: web.BaseRequest) -> int:
+    async def _receive_report(self, request: web.BaseRequest) -> int:
+        """Takes a page's report, and returns the HTTP status."""
         if not self._reports.take():
             return 429
         if (length := request.content_length) is None:
@@ -145,12 +149,12 @@ class Server:
             return 413
         try:
             body = await asyncio.wait_for(request.content.readexactly(length), _REPORT_SECONDS)
-            return 204 if self._phones.hear(body) else 429
+            return 204 if self._phones.receive(body) else 429
         except (ValueError, EOFError, TimeoutError):
             return 400
 
 
-def _file_response(request: web.BaseRequest, file: Served) -> web.Response:
+def _file_response(request: web.BaseRequest, file: ServedFile) -> web.Response:
     tag, size = f'"{file.digest[:32]}"', len(file.data)
     headers = {"Content-Type": file.type, "Accept-Ranges": "bytes", "Vary": "Accept-Encoding"}
     if (span := _span(request, size)) is not None and request.headers.get("If-Range", tag) == tag:
@@ -169,7 +173,7 @@ def _file_response(request: web.BaseRequest, file: Served) -> web.Response:
 
 
 def _span(request: web.BaseRequest, size: int) -> range | None:
-    """None for the whole file, which is also the answer to a range that is not understood."""
+    """Returns the bytes asked for, or None for the whole file or a range that is not understood."""
     with suppress(ValueError):
         if "Range" in request.headers:
             return range(size)[request.http_range]
@@ -177,6 +181,7 @@ def _span(request: web.BaseRequest, size: int) -> range | None:
 
 
 def _accepted(request: web.BaseRequest) -> set[str]:
+    """Returns the content codings that the request accepts."""
     offers = request.headers.get("Accept-Encoding", "").lower().replace(" ", "").split(",")
     weighed = (each.partition(";q=") for each in offers)
     return {coding for coding, _, weight in weighed if not weight or weight.strip("0.")}

@@ -16,7 +16,7 @@ from scene.model.project import Project
 from scene.system.cache.digests import digest
 from scene.system.terminal.progress import Progress
 
-# Not `mimetypes`, which on Windows reads the registry, where scripts are often plain text.
+# `mimetypes` is not used, since on Windows it reads the registry, where scripts are often plain text.
 _TYPES = {
     ".html": "text/html; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
@@ -35,15 +35,19 @@ _PACKED_TYPES = {
 }
 
 
-class Served(NamedTuple):
+class ServedFile(NamedTuple):
+    """One file, ready to send."""
+
     data: bytes
     digest: str
     type: str
-    gzipped: bytes | None  # unless it is compressed already
+    gzipped: bytes | None  # None for a format that is compressed already
 
 
 class Snapshot(NamedTuple):
-    files: Mapping[str, Served]
+    """The files of one export, by path, and a version that changes whenever any of them does."""
+
+    files: Mapping[str, ServedFile]
     version: str
     left_out: list[str]
 
@@ -51,6 +55,7 @@ class Snapshot(NamedTuple):
 def take_snapshot(
     project: Project, before: Snapshot | None, progress: Progress, announce: Callable[[str], None]
 ) -> Snapshot:
+    """Exports a project into memory. Files that `before` has too are not compressed again."""
     _refuse_placeholders(project)
     with tempfile.TemporaryDirectory(prefix="alphastage-", ignore_cleanup_errors=True) as name:
         draft = Path(name)
@@ -68,6 +73,7 @@ def take_snapshot(
 
 
 def snapshot_of(made: Mapping[str, bytes], before: Snapshot | None = None) -> Snapshot:
+    """Returns a snapshot of those files, with live.js added to the page."""
     known = before.files if before else {}
     served = {
         name: known[name]
@@ -76,12 +82,12 @@ def snapshot_of(made: Mapping[str, bytes], before: Snapshot | None = None) -> Sn
         for name, data in made.items()
     }
     version = digest({name: each.digest for name, each in served.items()})[:16]
-    served["index.html"] = _served("index.html", _with_our_script(made["index.html"], version))
+    served["index.html"] = _served("index.html", _with_live_script(made["index.html"], version))
     return Snapshot(served, version, [])
 
 
 def _refuse_placeholders(project: Project) -> None:
-    """The window draws stand-ins for these, and an export has none."""
+    """Raises for missing or damaged files. The window draws stand-ins for them, and an export has none."""
     mistakes = [each.notice for each in project.missing] or [
         project.document.mistake(item.source_location, "this file is damaged; copy it again")
         for item in project.items
@@ -91,17 +97,21 @@ def _refuse_placeholders(project: Project) -> None:
         raise InputError(*mistakes)
 
 
-def _with_our_script(page: bytes, version: str) -> bytes:
-    """Before any other, so that it sees their errors, and inline, which saves a round trip."""
+def _with_live_script(page: bytes, version: str) -> bytes:
+    """Returns the page with live.js in it.
+
+    The script comes before any other, so that it sees their errors, and is inline, which saves a
+    round trip.
+    """
     script = files(__package__).joinpath("live.js").read_bytes()
     tag = b'<script data-version="%s">\n%s</script>\n' % (version.encode(), script)
     at = first.start() if (first := re.search(rb"<script\b", page)) else len(page)
     return page[:at] + tag + page[at:]
 
 
-def _served(name: str, data: bytes, gzipped: bytes | None = None) -> Served:
+def _served(name: str, data: bytes, gzipped: bytes | None = None) -> ServedFile:
     suffix, checksum = Path(name).suffix, hashlib.sha256(data).hexdigest()
     if suffix in _PACKED_TYPES:
-        return Served(data, checksum, _PACKED_TYPES[suffix], None)
+        return ServedFile(data, checksum, _PACKED_TYPES[suffix], None)
     kind = _TYPES.get(suffix, "application/octet-stream")
-    return Served(data, checksum, kind, gzipped or gzip.compress(data, 6, mtime=0))
+    return ServedFile(data, checksum, kind, gzipped or gzip.compress(data, 6, mtime=0))

@@ -1,4 +1,4 @@
-"""`serve` in a terminal: follows the scene's files until it is told to stop."""
+"""Runs `serve` in a terminal, and follows the scene's files until it is told to stop."""
 
 import os
 import signal
@@ -23,7 +23,7 @@ def serve_scene(source: Path, host: str | None, port: int | None, progress: Prog
     loader, said = Loader(strict=True), dict[str, str | None]()
 
     def say(topic: str, text: str | None, _seconds: float = 0) -> None:
-        """A mistake is met again on every retry, and told once."""
+        """Prints a topic's line if it has changed, since every retry meets a mistake again."""
         if text and text != said.get(topic):
             _print(f"{text}\n{KEPT}" if topic in ("reload", "effects") else text)
         said[topic] = text
@@ -61,7 +61,7 @@ def serve_scene(source: Path, host: str | None, port: int | None, progress: Prog
 
 
 def _show(address: str, advice: list[str]) -> None:
-    """Standard output has the address alone, for scripts."""
+    """Prints the code and the advice. Standard output gets the address alone, for scripts."""
     _print(codes.as_text(address, coloured=_takes_colours()))
     _print("Scan this with a phone on the same network, and accept the certificate. Ctrl-C stops.")
     for line in advice:

@@ -1,4 +1,4 @@
-"""Reordering, grouping and lining up. An object that changes its parent keeps its place in the world."""
+"""Reorders, groups and lines up objects. One that changes its parent keeps its place in the world."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -37,26 +37,28 @@ class Layout(NamedTuple):
     origins: Mapping[str | None, Floats]  # of the anchors whose places are known
 
     def local(self, item: Item) -> Floats:
+        """Returns the matrix from an item's own space to its parent's."""
         elapsed = self.elapsed.get(item.location, 0)
         return compose(*(changes.current(item, name, elapsed) for name in _PLACEMENT))
 
     def parent_space(self, item: Item) -> Floats:
-        """In its anchor's."""
+        """Returns the matrix from the space of an item's position to its anchor's."""
         if item.parent is None or item.spec.anchor:
             return np.eye(4)
         return self.space(self.project.items[item.parent])
 
     def space(self, item: Item) -> Floats:
+        """Returns the matrix from an item's own space to its anchor's."""
         return self.parent_space(item) @ self.local(item)
 
     def between(self, old: str | None, new: str | None) -> Floats:
-        """From one anchor's space to another's. If one is out of sight, they count as the same."""
+        """Returns the matrix from one anchor's space to another's, or the identity if one is unseen."""
         if old and new and old in self.origins and new in self.origins:
             return np.asarray(np.linalg.solve(self.origins[new], self.origins[old]))
         return np.eye(4)
 
     def corners(self, item: Item) -> Floats:
-        """Of it and its children, in its anchor's space."""
+        """Returns the corners of an item and of its children, in its anchor's space."""
         items = self.project.items
         family = [each for each in items if item.holds(each.location)]
         parts = [
@@ -68,7 +70,7 @@ class Layout(NamedTuple):
 
 
 def outermost(items: Sequence[Item]) -> list[Item]:
-    """Without those that are inside another, and so go where it goes."""
+    """Returns the items that are not inside another of them. The rest move with their parents."""
     places = {item.location for item in items}
     return [
         item
@@ -80,7 +82,11 @@ def outermost(items: Sequence[Item]) -> list[Item]:
 def moved(
     layout: Layout, items: Sequence[Item], parent: Item | None, anchor: str | None, index: int
 ) -> tuple[Change, list[Location]]:
-    """Before the child `index` of `parent`, or else of the scene and on `anchor`. And where they will be."""
+    """Returns the change that moves the items in the tree, and their places afterwards.
+
+    They go before child number `index` of `parent`. With no parent, they go before that object of
+    the scene, and onto `anchor`.
+    """
     place = (*parent.location, "children", index) if parent else ("objects", index)
     items = [
         each
@@ -101,7 +107,7 @@ def moved(
 
 
 def _pinned_names(project: Project, items: Sequence[Item]) -> Change:
-    """Namesakes are numbered in file order, so a move would swap their names."""
+    """Writes out the names of namesakes. They are numbered in file order, so a move would swap them."""
     stems = {item.spec.default_name for item in items if not item.spec.name}
     return [
         ((*each.location, "name"), each.name)
@@ -113,7 +119,11 @@ def _pinned_names(project: Project, items: Sequence[Item]) -> Change:
 def on_anchor(
     item: Item, project: Project, anchor: str | None, *, is_inherited: bool = False
 ) -> Change:
-    """It keeps its size, which may have come from its anchor, and loses triggers that need one."""
+    """Returns the change that puts an item on an anchor, or on none.
+
+    The item keeps its size, which may have come from its old anchor, and loses the triggers whose
+    conditions need an anchor that it no longer has.
+    """
     change = changes.settings(item.location, {"anchor": None if is_inherited else anchor})
     kind = anchor and project.scene.anchors[anchor].key
     for each in project.items if anchor != item.anchor else ():
@@ -137,7 +147,10 @@ def on_anchor(
 
 
 def grouped(layout: Layout, items: Sequence[Item]) -> tuple[Change, Location]:
-    """The group takes the first one's place in the file, and stands at their middle."""
+    """Returns the change that puts the items in a new group, and the group's place.
+
+    The group takes the first item's place in the file, and stands at the items' middle.
+    """
     first, *_ = items = outermost(items)
     above = layout.parent_space(first)
     spaces = [
@@ -165,7 +178,10 @@ def grouped(layout: Layout, items: Sequence[Item]) -> tuple[Change, Location]:
 
 
 def ungrouped(layout: Layout, group: Item) -> tuple[Change, list[Location]]:
-    """Its children take its place. Its own motion, keyframes and triggers go with it."""
+    """Returns the change that replaces a group with its children, and their places afterwards.
+
+    The group's own motion, keyframes and triggers are deleted with it.
+    """
     project = layout.project
     children = [
         each for each in project.items if each.location[:-2] == group.location and not each.helper
@@ -182,7 +198,7 @@ def ungrouped(layout: Layout, group: Item) -> tuple[Change, list[Location]]:
 
 
 def aligned(layout: Layout, items: Sequence[Item], axis: int, side: float) -> dict[Item, Floats]:
-    """New positions. `side` runs from 0, the low end of the axis, to 1."""
+    """Returns positions that line the items up. `side` runs from 0, the axis's low end, to 1."""
     spans = _spans(layout, items, axis)
     low, high = min(each[0] for each in spans.values()), max(each[1] for each in spans.values())
     goal = low + side * (high - low)
@@ -193,7 +209,7 @@ def aligned(layout: Layout, items: Sequence[Item], axis: int, side: float) -> di
 
 
 def distributed(layout: Layout, items: Sequence[Item], axis: int) -> dict[Item, Floats]:
-    """New positions, with even gaps. The outer two stay."""
+    """Returns positions that leave even gaps along an axis. The outer two items stay."""
     spans = sorted(_spans(layout, items, axis).items(), key=lambda each: sum(each[1]))
     room = spans[-1][1][1] - spans[0][1][0] - sum(end - start for _, (start, end) in spans)
     positions, at = {}, spans[0][1][0]
@@ -209,13 +225,17 @@ def _spans(layout: Layout, items: Sequence[Item], axis: int) -> dict[Item, tuple
 
 
 def _shifted(layout: Layout, item: Item, axis: int, by: float) -> Floats:
+    """Returns an item's position after a move along an axis of its anchor's space."""
     return np.asarray(
         layout.local(item)[:3, 3] + np.linalg.pinv(layout.parent_space(item))[:3, axis] * by
     )
 
 
 def _transformed(item: Item, matrix: Floats) -> Change:
-    """Its plain values and its keyframes. A stretch that would shear it is kept as nearly as can be."""
+    """Returns the change that applies a matrix to an item's placement and to its keyframes.
+
+    An item cannot shear, so a stretch that would shear it is kept as nearly as can be.
+    """
     if np.allclose(matrix, np.eye(4), atol=1e-7):
         return []
     turn = nearest_rotation(matrix[:3, :3])

@@ -19,6 +19,8 @@ from . import fields, widgets
 
 
 def motions(context: Context, item: Item) -> None:
+    """Draws a checkbox for each motion, and the numbers of those that are on."""
+
     def switch(name: str, is_on: bool) -> None:
         context.edit(changes.motion(item, name, {} if is_on else None))
 
@@ -38,6 +40,7 @@ def motions(context: Context, item: Item) -> None:
 
 
 def triggers(context: Context, item: Item) -> None:
+    """Draws each of the item's triggers, and the button that adds one."""
     count = len(item.spec.triggers)
     for number, trigger in enumerate(item.spec.triggers):
         imgui.push_id(f"trigger {number}")

@@ -1,4 +1,4 @@
-"""The A-Frame and MindAR site.
+"""The web export, which is a static site on A-Frame and MindAR.
 
 Inside: templates/, mindar, npm, site, site_data.
 """

@@ -17,13 +17,14 @@ _SECONDS_PER_TARGET = 240
 
 
 def compile_targets(pictures: list[Path], announce: Callable[[str], None]) -> bytes:
+    """Returns the `.mind` file for those pictures, from the cache if it is there."""
     page = template("mindar-compile.html", "web")
     return cached("mind", (npm.MINDAR, page, pictures), lambda: _compile(page, pictures, announce))
 
 
 def _compile(page: str, pictures: list[Path], announce: Callable[[str], None]) -> bytes:
     served = {f"{number}.jpg": path.read_bytes() for number, path in enumerate(pictures)}
-    find_browser()  # Without one, the download would be for nothing.
+    find_browser()  # Without a browser, the download would be for nothing.
     served |= {name: npm.read(npm.MINDAR, f"dist/{name}", announce) for name in _COMPILER}
     served["index.html"] = page.encode()
     announce("Compiling the targets with MindAR in Chromium. Without a GPU this takes a minute.")

@@ -22,10 +22,12 @@ _DOWNLOAD_SECONDS = 180
 
 
 class Library(NamedTuple):
+    """One script of an npm package, at a pinned version."""
+
     name: str
     version: str
     script: str
-    size: int = 0  # of the script, for a progress bar
+    size: int = 0  # the script's bytes, for a progress bar
 
     @property
     def url(self) -> str:
@@ -38,6 +40,8 @@ MINDAR_FACE = MINDAR._replace(script="dist/mindar-face-aframe.prod.js", size=2_1
 
 
 def read(library: Library, member: str, announce: Callable[[str], None]) -> bytes:
+    """Returns one file of a package, by its path inside the package."""
+
     def extract() -> bytes:
         with tarfile.open(fileobj=io.BytesIO(_unzipped(library, announce))) as archive:
             file = archive.extractfile(f"package/{member}")
@@ -48,7 +52,10 @@ def read(library: Library, member: str, announce: Callable[[str], None]) -> byte
 
 
 def _unzipped(library: Library, announce: Callable[[str], None]) -> bytes:
-    """All of it, since only its end has the checksum. A damaged one is downloaded again."""
+    """Returns the package's tar archive, and downloads a damaged one again.
+
+    The whole archive is unzipped, since only its end has the checksum.
+    """
     path = _archive(library, announce)
     with suppress(EOFError, gzip.BadGzipFile, zlib.error):
         if data := gzip.decompress(path.read_bytes()):
@@ -58,7 +65,10 @@ def _unzipped(library: Library, announce: Callable[[str], None]) -> bytes:
 
 
 def _archive(library: Library, announce: Callable[[str], None]) -> Path:
-    """`npm pack` only downloads: it installs nothing and runs none of the package's scripts."""
+    """Returns the path of the package's `.tgz`, and downloads it if need be.
+
+    `npm pack` only downloads: it installs nothing and runs none of the package's scripts.
+    """
     path = cache_folder() / f"{library.name}-{library.version}.tgz"
     log.info("cache %s: %s", "hit" if path.exists() else "miss", path)
     if path.exists():

@@ -21,7 +21,7 @@ from .site_data import site_data
 
 # MindAR matches at about this size, and takes much longer to compile a larger picture.
 _TARGET_SIDE = 800
-# What the first release kept in index.html, and app.js now makes.
+# Version 0.1.0 wrote these parts into index.html. app.js makes its own, so an upgrade removes them.
 _OLD_PARTS = re.compile(
     rb"""\s*(<a-scene\s+stage\b.*?</a-scene>|<video\s+id="player-.*?</video>|<button\s+id="start".*?</button>
     |<script\s+src="(scene-data|effects|director|shapes|[^"]*/(aframe-master\.min|mindar-image-aframe\.prod))\.js">\s*</script>)""",
@@ -35,7 +35,7 @@ EDITABLE: Editable = {
 def write(
     bundle: Bundle, root: Path, *, vendor: bool, announce: Callable[[str], None]
 ) -> list[str]:
-    """Returns what it could not carry."""
+    """Writes the site into `root`, and returns what was not carried over."""
     models, notes = write_models(bundle)
     site = site_data(bundle, models)
     libraries = [
@@ -68,6 +68,7 @@ def write(
 
 
 def _vendored(library: npm.Library, root: Path, announce: Callable[[str], None]) -> str:
+    """Copies a library and its licence into lib/, and returns the script's path."""
     path = f"lib/{library.script.rpartition('/')[2]}"
     (root / "lib").mkdir(exist_ok=True)
     (root / "lib" / f"{library.name}-LICENSE").write_bytes(npm.read(library, "LICENSE", announce))
@@ -78,6 +79,7 @@ def _vendored(library: npm.Library, root: Path, announce: Callable[[str], None])
 def _prints(
     bundle: Bundle, root: Path, notes: list[str], announce: Callable[[str], None]
 ) -> dict[str, Any]:
+    """Writes the targets, and returns the `Prints` of site.js. A failure to compile adds a note."""
     pictures = [
         bundle.address(bundle.media.target(name, artwork, 1, _TARGET_SIDE))
         for name, artwork in bundle.targets.items()
@@ -100,6 +102,7 @@ def _write_with_packed_copy(path: Path, data: bytes) -> None:
 
 
 def _files(root: Path) -> dict[str, dict[str, Any]]:
+    """Returns the `FileData` of site.js for each asset and library, by its path."""
     files: dict[str, dict[str, Any]] = {}
     for path in sorted(root.glob("*/*")):
         if path.suffix != ".gz":

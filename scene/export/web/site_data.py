@@ -1,4 +1,4 @@
-"""The part of `scene.json` that says what to draw."""
+"""Builds the part of `scene.json` that says what to draw. templates/site.js declares its type."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from scene.model.video.colour import hex_colour
 
 
 def site_data(bundle: Bundle, models: dict[int, ModelFile]) -> dict[str, Any]:
-    """`first` are the files without which nothing can be shown."""
+    """Returns that part. Its `first` lists the files without which nothing can be shown."""
     background, nodes = bundle.project.scene.background, list(bundle.nodes.values())
     under = {child.number: node.number for node in nodes for child in node.children}
     shapes = [_shape(node, models) for node in nodes]
@@ -35,7 +35,7 @@ def site_data(bundle: Bundle, models: dict[int, ModelFile]) -> dict[str, Any]:
         site["solidShaders"] = {"vertexShader": vertex, "fragmentShader": fragment}
     if floor := next(iter(bundle.floors.values()), None):
         site["floor"] = {"height": floor.camera_height, "tilt": max(floor.tilt, 20)}
-    if bundle.targets or bundle.bodies:  # For a visitor with no camera.
+    if bundle.targets or bundle.bodies:  # A visitor with no camera gets an overview.
         aspect = site["scene"]["camera"]["aspect"]
         view = bundle.timeline.viewpoint(0, aspect)
         site["overview"] = {
@@ -49,7 +49,7 @@ def _placement(bundle: Bundle, node: Node) -> dict[str, list[float]]:
 
 
 def _effect(effect: Effect) -> dict[str, Any]:
-    head = "#version 100\n"  # three.js writes its own.
+    head = "#version 100\n"  # three.js writes its own version line.
     return {
         "queue": effect.queue,
         "uniforms": effect.uniforms,

@@ -1,4 +1,4 @@
-"""The markup of the mini-program's XR-Frame component."""
+"""Writes the markup of the mini-program's XR-Frame component."""
 
 from collections.abc import Iterator
 from html import escape
@@ -16,12 +16,15 @@ _RETICLE_METRES = 0.3
 
 
 def _asset_id(name: str) -> str:
-    """With its suffix, so that white.png is not XR-Frame's own `white`, nor a model's namesake."""
+    """Returns a file's id as an asset.
+
+    The id keeps the suffix, so that white.png is not XR-Frame's own `white`, nor a model's namesake.
+    """
     return name.replace(".", "_")
 
 
 def _element(tag: str, attributes: dict[str, Any], children: list[str] | None = None) -> list[str]:
-    """Lines. A value of None is left out, and True is a bare attribute."""
+    """Returns an element's lines. An empty or false value is left out, and True is a bare attribute."""
     pairs = [
         key if value is True else f'{key}="{escape(str(value))}"'
         for key, value in attributes.items()
@@ -35,8 +38,8 @@ def _element(tag: str, attributes: dict[str, Any], children: list[str] | None = 
     )
 
 
-def _frame(width: float, height: float, thickness: float) -> list[str]:
-    """Four bars round a rectangle in XY."""
+def _outline(width: float, height: float, thickness: float) -> list[str]:
+    """Returns four bars round a rectangle in XY."""
     return [
         line
         for x, y in ((0, 1), (0, -1), (1, 0), (-1, 0))
@@ -55,7 +58,7 @@ def _frame(width: float, height: float, thickness: float) -> list[str]:
 
 
 class Markup:
-    """No name from the scene goes in here, since WXML would evaluate {{ }} in one."""
+    """The component's WXML. It holds no name from the scene, since WXML would evaluate {{ }} in one."""
 
     def __init__(
         self, bundle: Bundle, markers: list[str], models: dict[int, ModelFile], urls: dict[str, str]
@@ -105,7 +108,7 @@ class Markup:
         return next(iter(self._bundle.bodies.values())).key.capitalize()
 
     def _bodies(self) -> list[str]:
-        """The trackers only give points, from which bodies.js places these nodes."""
+        """Returns two trackers, which only give points, and the nodes that bodies.js places from those."""
         lines = []
         for number in range(2):
             lines += _element("xr-ar-tracker", {"id": f"tracker-{number}", "mode": self._body_mode})
@@ -141,7 +144,7 @@ class Markup:
         return _element("xr-camera", view, eye)
 
     def _floor(self) -> list[str]:
-        square = _frame(_RETICLE_METRES, _RETICLE_METRES, 0.01)
+        square = _outline(_RETICLE_METRES, _RETICLE_METRES, 0.01)
         reticle = _element("xr-node", {"id": "reticle", "rotation": "-90 0 0"}, square)
         nodes = [node for name in self._bundle.floors for node in self._bundle.roots[name]]
         floor = _element("xr-node", {"id": "floor", "visible": "false"}, self._nodes(nodes))
@@ -209,18 +212,21 @@ class Markup:
                 )
 
     def _queue(self, own: int, rank: int) -> int:
-        """The transparent queue is spread out to fix its order, so later ones move past it."""
+        """Returns a material's render queue.
+
+        The transparent queue is spread out by rank to fix its order, so later queues move past it.
+        """
         if own == TRANSPARENT_QUEUE:
             return own + rank
         return own + len(self._bundle.nodes) * (own > TRANSPARENT_QUEUE)
 
     def _tracker(self, number: int, name: str) -> list[str]:
         width, height = self._bundle.targets[name].size
-        edges = _frame(width, height, 0.01 * width)
+        edges = _outline(width, height, 0.01 * width)
         content = _element("xr-node", {"wx:if": "{{showOutline}}"}, edges) + self._nodes(
             self._bundle.roots[name]
         )
-        # From metres with +Z out of the paper, to marker widths with +Y out of it.
+        # This node converts from metres with +Z out of the paper, to marker widths with +Y out of it.
         metres = _element(
             "xr-node", {"rotation": "-90 0 0", "scale": numbers([1 / width] * 3)}, content
         )
@@ -259,7 +265,7 @@ class Markup:
         model = {
             "model": _asset_id(self._models[node.number].name),
             "scale": numbers(item.model_matrix.diagonal()[:3]),
-            # Its bounds are those of its rest.
+            # XR-Frame culls by the bounds of a model's rest pose.
             "never-cull": bool(item.solid.animation) or any(n.skin for n in item.solid.model.nodes),
         }
         return _element("xr-gltf", common | model)

@@ -25,7 +25,7 @@ _SHARED_SCRIPTS = ("actions", "conditions", "director", "picking", "state", "tim
 
 
 def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
-    """Returns what it could not carry."""
+    """Writes the mini-program into `root`, and returns what was not carried over."""
     assets = bundle.media.folder
     markers = [
         bundle.media.target(name, artwork, 480, 1920) for name, artwork in bundle.targets.items()
@@ -65,7 +65,7 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
 
 
 def _screen(bundle: Bundle) -> dict[str, str]:
-    """The component round the scene. The user's words reach its markup only as data."""
+    """Returns the files of the component round the scene. The user's words reach it only as data."""
     page = page_data(bundle) | {
         "hasTitle": any(text for _, text in bundle.project.scene.page.title),
         "hasCamera": bool(bundle.tracked),
@@ -91,6 +91,7 @@ def _json(value: object) -> str:
 
 
 def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
+    """Yields a line for each thing that the web carries and a mini-program does not."""
     for item in (node.item for node in bundle.nodes.values()):
         if any(each.url and not each.url.startswith("tel:") for each in item.spec.triggers):
             yield f"{item.name}: a mini-program may not open its address, so a tap copies it"

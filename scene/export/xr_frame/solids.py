@@ -1,4 +1,4 @@
-"""The effects that draw models and boxes in XR-Frame, and what solids.js is told of each."""
+"""Builds the effects that draw models and boxes in XR-Frame, and the data for solids.js."""
 
 from typing import Any
 
@@ -9,19 +9,25 @@ from scene.media.models.write.glb import Limits
 from scene.model.effect import DEFAULT_STATES, TRANSPARENT_QUEUE, Effect, Image, Pass, Source
 from scene.model.geometry.material import SLOTS, Material
 
-# Morph targets are vertex attributes there, and phones have 16 of those.
+# Morph targets are vertex attributes in XR-Frame, and phones have 16 of those.
 LIMITS = Limits(targets=8, attributes=16)
 
 
 class Solids:
-    """XR-Frame tells shaders apart only by its own macros, so each set of ours is an effect."""
+    """The effects of an export's solids.
+
+    XR-Frame tells shaders apart only by its own macros, so each set of our macros is an effect.
+    """
 
     def __init__(self) -> None:
         self.effects: dict[str, Effect] = {}
         self._names: dict[str, str] = {}
 
     def data(self, node: Node, file: ModelFile) -> dict[str, Any]:
-        """A kind is a material on one layout of vertices. `nodes` has each primitive's kind."""
+        """Returns the `SolidData` of solids.js for one solid, and adds the effects that it needs.
+
+        A kind is a material on one layout of vertices. `nodes` has each primitive's kind.
+        """
         solid = node.item.solid
         assert solid
         kinds: list[dict[str, Any]] = []
@@ -71,6 +77,7 @@ def _vertex_shader() -> str:
 
 
 def _morphs() -> str:
+    """Returns the GLSL that applies the morph targets which a primitive has."""
     attributes = steps = ""
     for number in range(LIMITS.targets):
         weight = f"u_morphWeights[{number // 4}].{'xyzw'[number % 4]}"

@@ -7,14 +7,15 @@ from typing import Any
 from scene.export.bundle import template
 from scene.export.merging import Editable
 
-# Pages that are already out there name this component, and give it a width and a height.
+# Users' pages from earlier exports name this component, and give it a width and a height.
 SCREEN = "components/stage"
 _PAGE = "pages/index/index"
 _CONFIG = "project.config.json"
-_OLDEST_LIBRARY = "2.33.0"  # The first that can pause a clip.
+_OLDEST_LIBRARY = "2.33.0"  # the first base library that can pause a clip
 
 
 def users_files() -> dict[str, str]:
+    """Returns the text of each file, by its path."""
     ignored = [{"type": "folder", "value": "cdn"}, {"type": "suffix", "value": ".md"}]
     setting = {"es6": True, "ignoreDevUnusedFiles": False, "ignoreUploadUnusedFiles": False}
     documents: dict[str, Any] = {
@@ -40,6 +41,8 @@ def users_files() -> dict[str, str]:
 
 
 def _with_newer_library(config: bytes) -> bytes:
+    """Returns project.config.json with its `libVersion` raised, if that is too old."""
+
     def raised(found: re.Match[bytes]) -> bytes:
         versions = found[2], _OLDEST_LIBRARY.encode()
         return found[1] + max(versions, key=lambda each: [*map(int, each.split(b"."))])

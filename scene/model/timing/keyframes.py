@@ -20,7 +20,7 @@ EASES: dict[str, Callable[[float], float]] = {
 
 
 class Keyed(Protocol):
-    """An object or the camera."""
+    """The owner of some keyframes, which is an object or the camera."""
 
     @property
     def keyframes(self) -> Sequence[Any]: ...
@@ -30,16 +30,17 @@ class Keyed(Protocol):
 
 
 def last_time(owner: Keyed) -> float:
+    """Returns the time of the last keyframe, or 0 if there is none."""
     return max((key.time for key in owner.keyframes), default=0.0)
 
 
 def round_length(owner: Keyed) -> float:
-    """The seconds until all of its keyframed movement has been seen."""
+    """Returns the seconds of one whole cycle of the keyframes, there and back for `pingpong`."""
     return last_time(owner) * (2 if owner.repeat == "pingpong" else 1)
 
 
 def folded(time: float, repeat: str, period: float) -> float:
-    """The time among the keyframes, the last of which is at `period`."""
+    """Wraps a clock's time into the span of the keyframes, the last of which is at `period`."""
     if repeat == "once" or not period:
         return time
     passes = math.floor((time + TIME_EPSILON) / period)
@@ -48,7 +49,7 @@ def folded(time: float, repeat: str, period: float) -> float:
 
 
 class Track:
-    """One animated property. It holds its first value before, and its last after."""
+    """One animated property. It holds its first value before its keyframes, and its last after."""
 
     def __init__(self, keyframes: Sequence[Any], name: str, repeat: str = "once") -> None:
         self._repeat = repeat, max((key.time for key in keyframes), default=0.0)

@@ -1,4 +1,4 @@
-"""Float, spin, pulse and pop-in. `Director.motion` in `export/templates/director.js` is the twin."""
+"""The ready-made motions: float, spin, pulse and pop-in. `export/templates/timeline.js` has the twin."""
 
 import math
 from collections.abc import Mapping
@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 
 class Wave(NamedTuple):
+    """The size of one motion, and its period in seconds."""
+
     amount: float
     period: float
 
 
-# The amount of a float is a share of the object's height here, and metres once it is settled.
+# These are the defaults. A float's amount is a share of the object's height here, and
+# `Item.waves` turns it into metres.
 USUAL = {
     "float": Wave(0.08, 3),
     "spin": Wave(360, 4),
@@ -21,15 +24,15 @@ _STILL = Wave(0, 1)
 
 
 class Offset(NamedTuple):
-    """In the object's own axes."""
+    """How far its motions have moved an object, in the object's own axes."""
 
     lift: float  # metres along Y
     turn: float  # degrees about Y
-    growth: float
+    growth: float  # a factor on its scale
 
 
 def offset(waves: Mapping[str, Wave], time: float) -> Offset:
-    """`time` counts from when the object appears."""
+    """Returns the motions' combined offset, `time` seconds after the object appears."""
     time = max(time, 0)
 
     def swing(name: str) -> float:
@@ -38,6 +41,6 @@ def offset(waves: Mapping[str, Wave], time: float) -> Offset:
 
     spin, growth = waves.get("spin", _STILL), 1 + swing("pulse")
     if (pop := waves.get("pop-in")) and (left := 1 - time / pop.period) > 0:
-        # It overshoots by about its amount.
+        # A pop-in overshoots the full size by about its amount.
         growth *= 1 - left**3 + 17 * pop.amount * left**2 * (1 - left)
     return Offset(swing("float"), spin.amount * time / spin.period, growth)

@@ -1,4 +1,4 @@
-"""Which frame of a clip is due.
+"""Works out which frame of a clip is due.
 
 A *position* counts frames without ever wrapping: on the second pass of a 90-frame loop, frame 0 is
 position 90. A decoder can then run ahead across the loop point like anywhere else.
@@ -12,7 +12,11 @@ _SHORT_SECONDS = 10
 
 
 class Playback:
-    """Waits for `delay`, plays `start` to `end`, then repeats from `loop_from` if that is given."""
+    """The timing of one clip on its object's clock.
+
+    The clip waits for `delay`, plays from `start` to `end`, and then repeats from `loop_from` if
+    that is given.
+    """
 
     def __init__(
         self,
@@ -54,21 +58,21 @@ class Playback:
 
     @property
     def period(self) -> float:
-        """Of each pass after the first, on the object's clock."""
+        """The length of each pass after the first, in seconds of the object's clock."""
         return (self.end - (self.loop_from or 0)) / self.speed
 
     @property
     def lead(self) -> float:
-        """How many seconds before its start it repeats from, if it does."""
+        """The seconds by which `loop_from` comes before `start`, on the object's clock, or 0."""
         return 0.0 if self.loop_from is None else max(self.start - self.loop_from, 0) / self.speed
 
     @property
     def first_end(self) -> float:
-        """When the first pass is over, on the object's clock."""
+        """The time at which the first pass is over, on the object's clock."""
         return self.delay + (self.end - self.start) / self.speed
 
     def locate(self, elapsed: float) -> tuple[int, float]:
-        """The number of completed passes, and the time in the clip."""
+        """Returns the number of completed passes, and the time in the clip."""
         time = self.start + max(elapsed - self.delay, 0) * self.speed
         if time + TIME_EPSILON < self.end:
             return 0, time
@@ -79,12 +83,14 @@ class Playback:
         return passes, time - passes * period
 
     def position_at(self, elapsed: float) -> int:
+        """Returns the position that is due at a time on the object's clock."""
         passes, time = self.locate(elapsed)
         index = self.times.index_at(time)
         index = min(max(index, self.loop_first if passes else self.first), self.last)
         return index + passes * (self.last + 1 - self.loop_first) * self.repeats
 
     def index_of(self, position: int) -> int:
+        """Returns the number in the clip of the frame at a position."""
         if position <= self.last:
             return position
         return self.loop_first + (position - self.loop_first) % (self.last + 1 - self.loop_first)

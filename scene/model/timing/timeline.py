@@ -1,4 +1,4 @@
-"""Where everything is: a pure function of the project, the objects' clocks and the anchors."""
+"""Places every item, as a pure function of the project, the objects' clocks and the anchors."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from .motion import offset
 DEFAULT_FOV = 60.0
 _UP = np.array([0.0, 1, 0])
 ANIMATED = ("position", "rotation", "scale", "opacity")
-# Where an object is placed from: an anchor's name, or None for the world.
+# The matrices that objects are placed from, by an anchor's name, or by None for the world.
 Origins = Mapping[str | None, Floats]
 
 
@@ -33,14 +33,16 @@ Origins = Mapping[str | None, Floats]
 class SceneState:
     """The state of every item, in the project's order."""
 
-    parents: Floats  # the space that its position is given in, to world
-    worlds: Floats  # object to world
-    shapes: Floats  # the unit quad or box to world
-    opacities: Floats  # 0 while it is not showing
-    elapsed: Floats  # its own clock
+    parents: Floats  # from the space of each item's position to the world
+    worlds: Floats  # from each object to the world
+    shapes: Floats  # from the unit quad or box to the world
+    opacities: Floats  # 0 while an item is not showing
+    elapsed: Floats  # the seconds on each item's clock
 
 
 class Timeline:
+    """Turns the director's clocks into matrices and opacities, and gives the scene's camera."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self.director = Director(project)
@@ -70,10 +72,10 @@ class Timeline:
             if item.parent is None or item.spec.anchor:
                 self._roots.setdefault(item.anchor, []).append(index)
         depths = np.array([len(list(project.lineage(index))) for index in range(len(items))])
-        self._generations = [np.flatnonzero(depths == depth) for depth in sorted(set(depths))]
+        self._by_depth = [np.flatnonzero(depths == depth) for depth in sorted(set(depths))]
         self._parents = np.array([item.parent or 0 for item in items], int)
         self._follows = np.array([i.parent is not None and not i.spec.anchor for i in items], bool)
-        self._turns = [
+        self._billboards = [
             (turn, np.array([item.spec.billboard == kind for item in items], bool))
             for kind, turn in ((True, _facing), ("upright", _facing_upright))
         ]
@@ -86,7 +88,11 @@ class Timeline:
         origins: Origins | None = None,
         camera: Floats | None = None,
     ) -> SceneState:
-        """Anchors that `origins` leaves out rest at the origin. `camera` is camera to world."""
+        """Returns the state of every item at those clocks.
+
+        Anchors that `origins` leaves out rest at the origin. `camera` is the matrix from the camera
+        to the world, which billboards face.
+        """
         elapsed = np.array(clock_states.elapsed, float)[self._clock_of]
         values, local = self._rest, self._locals
         if self._tracks:
@@ -102,14 +108,14 @@ class Timeline:
         opacities = (
             values["opacity"] * is_alive * np.array(clock_states.showing, bool)[self._clock_of]
         )
-        for depth, members in enumerate(self._generations):
+        for depth, members in enumerate(self._by_depth):
             if depth:
                 following = members[self._follows[members]]
                 parents[following] = worlds[self._parents[following]]
                 opacities[members] *= opacities[self._parents[members]]
             worlds[members] = parents[members] @ local[members]
             if camera is not None:
-                for turn, applies in self._turns:
+                for turn, applies in self._billboards:
                     if len(chosen := members[applies[members]]):
                         worlds[chosen, :3, :3] = turn(worlds[chosen], camera)
             if len(chosen := members[self._moving[members]]):
@@ -117,7 +123,7 @@ class Timeline:
         return SceneState(parents, worlds, worlds @ self._shapes, opacities, elapsed)
 
     def viewpoint(self, time: float, aspect: float, lens_fov: float | None = None) -> Viewpoint:
-        """The scene's camera, or the one that frames everything the objects ever reach."""
+        """Returns the scene's camera, or one that frames everywhere that the objects ever reach."""
         camera = self._project.scene.camera
         position, look_at, fov = (
             track.at(time) if track else getattr(camera, name)
@@ -138,7 +144,10 @@ class Timeline:
         )
 
     def _local_matrices(self, values: dict[str, Floats]) -> Floats:
-        """A motion comes before the scale, so that a stretched object spins without shearing."""
+        """Returns each item's matrix in its parent's space, without the scale if it has a motion.
+
+        `_motions` applies that scale inside the motion, so a stretched object spins without shearing.
+        """
         scales = np.where(self._moving[:, None], 1, values["scale"])
         return compose(values["position"], values["rotation"], scales)
 
@@ -150,6 +159,7 @@ class Timeline:
         return compose(lift * _UP, turn * _UP, growth * scales[numbers])
 
     def _extent(self, tracked: bool) -> Floats:
+        """Returns the corners of the objects to frame, sampled over their keyframes and motions."""
         items = self._project.items
         framed = [
             bool(item.visual) and not item.helper and not (tracked and item.anchor)
@@ -160,9 +170,9 @@ class Timeline:
         keyed = sorted({time for _, _, track in self._tracks for time in track.times})
         # Between keyframes, a turning quad can reach further than at either of them.
         between = np.linspace(0, keyed[-1], 16).tolist() if keyed else [0.0]
-        rounds = {(item.delay, wave.period) for item in items for wave in item.waves.values()}
+        cycles = {(item.delay, wave.period) for item in items for wave in item.waves.values()}
         between += [
-            start + period * at / 8 for start, period in sorted(rounds)[:16] for at in range(1, 9)
+            start + period * at / 8 for start, period in sorted(cycles)[:16] for at in range(1, 9)
         ]
         count = len(self.director.clocks)
         reaches = [item.reach for item, on in zip(items, framed, strict=True) if on]
@@ -183,12 +193,12 @@ class Timeline:
 
 
 def _facing(worlds: Floats, camera: Floats) -> Floats:
-    """The camera's axes, at each object's own scale."""
+    """Returns the camera's axes, at each object's own scale."""
     return np.asarray(camera[:3, :3] * np.linalg.norm(worlds[:, :3, :3], axis=1, keepdims=True))
 
 
 def _facing_upright(worlds: Floats, camera: Floats) -> Floats:
-    """Each object's axes, turned about its own Y so that +Z is toward the camera."""
+    """Returns each object's axes, turned about its own Y so that +Z is toward the camera."""
     axes = worlds[:, :3, :3]
     scales = np.linalg.norm(axes, axis=1, keepdims=True)
     up = axes[..., 1] / np.maximum(scales[..., 1], 1e-12)

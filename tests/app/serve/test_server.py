@@ -98,7 +98,8 @@ def test_an_edit_wakes_every_page_and_an_overtaken_one_gets_its_own_files(server
 
 def test_reports_are_plain_text_and_limited_in_size(server, told, monkeypatch):
     # On the real clock, a slow run would add lines for the frame rate and for a silent phone.
-    monkeypatch.setattr(phones, "time", SimpleNamespace(monotonic=lambda now=time.monotonic(): now))
+    now = time.monotonic()
+    monkeypatch.setattr(phones, "time", SimpleNamespace(monotonic=lambda: now))
 
     def post(body):
         return ask(server.address, "live/report", "POST", body).status
@@ -117,9 +118,11 @@ def test_reports_are_limited_in_rate_and_a_silent_phone_is_forgotten(told, monke
     clock = SimpleNamespace(monotonic=lambda: 100)
     monkeypatch.setattr(phones, "time", clock)
     listening = phones.Phones(lambda _, text: told.append(text))
-    assert sum(listening.hear(report(state="playing")) for _ in range(99)) == 10 and len(told) == 1
-    assert sum(listening.hear(report(str(n), [*"abcd"])) for n in range(99)) == 15
+    assert (
+        sum(listening.receive(report(state="playing")) for _ in range(99)) == 10 and len(told) == 1
+    )
+    assert sum(listening.receive(report(str(n), [*"abcd"])) for n in range(99)) == 15
     assert len(told) == 40
     clock.monotonic = lambda: 107
     listening.forget_silent()
-    assert "Phone 1 (iPhone): gone, or asleep" in told and listening.hear(report("new"))
+    assert "Phone 1 (iPhone): gone, or asleep" in told and listening.receive(report("new"))
