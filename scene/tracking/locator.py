@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+import cv2
 from numpy.typing import NDArray
 
 from scene.model.geometry.lens import Lens
 from scene.model.targets import PlanarTarget, Tracked
 from scene.model.video.clip import FrameTimes
+from scene.system.cache import results
+from scene.system.cache.digests import code_digest
 
 Pixels = NDArray[Any]
 
@@ -72,6 +75,14 @@ class Locator(ABC):
     def guess_lens(cls, anchors: Mapping[str, Any], guess: Lens) -> Lens:
         """Improves the guess at an unknown lens from the anchors alone, before any picture is seen."""
         return guess
+
+    def cached(self, name: str, settings: object, make: Callable[[], bytes]) -> bytes:
+        """Returns what `make` gives, through the cache if the pictures have a recipe.
+
+        `settings` must hold all that `make` depends on besides the pictures.
+        """
+        recipe = self.setup.recipe, settings, code_digest(), cv2.__version__
+        return results.cached(name, recipe, make) if self.setup.recipe else make()
 
     @abstractmethod
     def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:

@@ -21,7 +21,6 @@ from scene.model.targets import Located, TrackingState
 from scene.model.timing.events import Event
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Picture
-from scene.system.cache.digests import code_digest
 from scene.system.terminal.progress import Progress, silently
 from scene.tracking.locator import Locator, PictureRequest, Pixels, Setup
 from scene.tracking.locators import locate_footage, locators_for
@@ -33,25 +32,23 @@ def locators_of(project: Project, *, cached: bool = False) -> list[Locator]:
     """Returns the locators for a project's anchors. `cached` lets them cache their results."""
     assert project.backdrop
     scene, lens = project.scene, project.lens or Lens.ideal(project.backdrop.size)
-    return locators_for(
-        Setup(
-            scene.anchors,
-            project.targets_by_anchor,
-            lens,
-            bool(project.lens),
-            scene.background.mirror,
-            None if scene.background.webcam else project.backdrop.clip.times,
-            (asset_recipe(project.backdrop), code_digest(), av.__version__) if cached else None,
-            project.covered,
-        )
+    setup = Setup(
+        scene.anchors,
+        project.targets_by_anchor,
+        lens,
+        bool(project.lens),
+        scene.background.mirror,
+        None if scene.background.webcam else project.backdrop.clip.times,
+        (asset_recipe(project.backdrop), av.__version__) if cached else None,
+        project.covered,
     )
+    return locators_for(setup)
 
 
 def requested(asset: Asset, picture: Picture, request: PictureRequest) -> Pixels:
     """Converts a decoded picture to the size, and the colour or grey, that a locator asks for."""
-    if request.colour:
-        return colour_picture(asset, picture, request.size)
-    return grey_picture(asset, picture, request.size)
+    convert = colour_picture if request.colour else grey_picture
+    return convert(asset, picture, request.size)
 
 
 class TrackedFootage:
@@ -69,9 +66,8 @@ class TrackedFootage:
         def every_frame(request: PictureRequest) -> Iterator[Pixels]:
             with closing(read_pictures(asset.clip)) as pictures:
                 done = 0
-                for index, picture in (
-                    progress(pictures, count, "tracking") if count > 1 else pictures
-                ):
+                shown = progress(pictures, count, "tracking") if count > 1 else pictures
+                for index, picture in shown:
                     yield from [requested(asset, picture, request)] * (index + 1 - done)
                     done = index + 1
 
@@ -92,9 +88,8 @@ class TrackedFootage:
         message = "{} was never found in the backdrop, so its objects do not show; check that {}"
         project, document = self._project, self._project.document
         doubts = dict.fromkeys(project.targets_by_anchor, "it is the right print")
-        doubts |= dict.fromkeys(
-            body_numbers(project.scene.anchors), "it is in view, and large enough"
-        )
+        bodies = body_numbers(project.scene.anchors)
+        doubts |= dict.fromkeys(bodies, "it is in view, and large enough")
         found = [
             document.mistake(("anchors", name), message.format(name, doubts[name]))
             for name, seen in self._seen.items()
@@ -102,9 +97,8 @@ class TrackedFootage:
         ]
         for locator in self._locators:
             name = next(iter(locator.setup.anchors), "")
-            found += [
-                document.mistake(("anchors", name), f"{name}: {each}") for each in locator.notices
-            ]
+            for notice in locator.notices:
+                found.append(document.mistake(("anchors", name), f"{name}: {notice}"))
         return found
 
     def state_at(self, frame: int, time: float) -> TrackingState:
@@ -132,11 +126,8 @@ class TrackedFootage:
         """Yields the output of `track`, one line for each frame."""
         for number, frame in enumerate(self.frames):
             anchors = {name: _as_json(each, frame.lens) for name, each in frame.anchors.items()}
-            line = {
-                "frame": number,
-                "time": round(self._times.starts[number], 6),
-                "anchors": anchors,
-            }
+            time = round(self._times.starts[number], 6)
+            line = {"frame": number, "time": time, "anchors": anchors}
             line["fov"] = round(frame.lens.fov, 4)
             if frame.lens.distortion and not self._project.lens:
                 line["k1"] = round(frame.lens.distortion[0], 6)
@@ -179,8 +170,7 @@ class TrackedFootage:
 
 
 def _as_json(located: Located, lens: Lens) -> dict[str, Any]:
-    corners = located.corners(lens)
-    key, place = (
-        ("point", lens.project(located.pose[:3, 3])) if corners is None else ("corners", corners)
-    )
-    return {key: place.round(3).tolist(), "pose": located.pose.ravel().round(8).tolist()}
+    pose = located.pose.ravel().round(8).tolist()
+    if (corners := located.corners(lens)) is None:
+        return {"point": lens.project(located.pose[:3, 3]).round(3).tolist(), "pose": pose}
+    return {"corners": corners.round(3).tolist(), "pose": pose}

@@ -1,6 +1,5 @@
 """Runs one MediaPipe model on a part of a picture."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -9,8 +8,6 @@ import numpy as np
 from scene.model.errors import MachineError
 from scene.model.geometry.transforms import Floats
 from scene.system.cache import model_files
-from scene.system.cache.digests import code_digest
-from scene.system.cache.results import cached
 from scene.tracking.locator import Pixels
 
 
@@ -48,9 +45,8 @@ class Crop(NamedTuple):
         fine = 2 if self.width > 1.7 * size[0] else 1
         matrix[:, :2] /= fine
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        part = cv2.warpAffine(
-            picture, _for_opencv(matrix), (size[0] * fine, size[1] * fine), None, flags
-        )
+        large = size[0] * fine, size[1] * fine
+        part = cv2.warpAffine(picture, _for_opencv(matrix), large, None, flags)
         return cv2.resize(part, size, interpolation=cv2.INTER_AREA) if fine > 1 else part
 
     def paste(self, part: Pixels, size: tuple[int, int]) -> Pixels:
@@ -58,9 +54,8 @@ class Crop(NamedTuple):
         # The part's edge is repeated, so that a mask stays solid up to the picture's own edge.
         matrix = self.to_picture(part.shape[1::-1])
         matrix[:, 2] -= matrix[:, :2].sum(axis=1)
-        return cv2.warpAffine(
-            cv2.copyMakeBorder(part, 1, 1, 1, 1, cv2.BORDER_REPLICATE), _for_opencv(matrix), size
-        )
+        padded = cv2.copyMakeBorder(part, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        return cv2.warpAffine(padded, _for_opencv(matrix), size)
 
     def scaled(self, factor: float) -> "Crop":
         return Crop(self.x * factor, self.y * factor, self.width * factor, self.angle)
@@ -108,9 +103,8 @@ class Network:
     def __call__(self, rgb: Pixels, crop: Crop) -> list[Pixels]:
         """Runs the model on a crop, and returns each output as a flat array."""
         mean = (-127.5 * self._darkest,) * 3
-        self._net.setInput(
-            cv2.dnn.blobFromImage(crop.cut(rgb, self.size), (1 - self._darkest) / 255, mean=mean)
-        )
+        blob = cv2.dnn.blobFromImage(crop.cut(rgb, self.size), (1 - self._darkest) / 255, mean=mean)
+        self._net.setInput(blob)
         return [each.ravel() for each in self._net.forward(self._outputs)]
 
 
@@ -118,14 +112,3 @@ def fit_within(size: tuple[float, float], side: int) -> tuple[int, int]:
     """Returns a size shrunk, if need be, so that its longer side is at most `side`."""
     zoom = min(side / max(size), 1)
     return max(round(size[0] * zoom), 1), max(round(size[1] * zoom), 1)
-
-
-def cached_result(
-    name: str, pictures: object, settings: object, make: Callable[[], bytes]
-) -> bytes:
-    """Returns what `make` gives, through the cache if `pictures` is a recipe rather than None."""
-    if not pictures:
-        return make()
-    return cached(
-        name, (pictures, settings, model_files.paths(), code_digest(), cv2.__version__), make
-    )

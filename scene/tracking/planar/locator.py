@@ -4,11 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
-import cv2
-
 from scene.model.targets import Located, Tracked
-from scene.system.cache.digests import code_digest
-from scene.system.cache.results import cached
 from scene.tracking.locator import LiveLocator, Locator, PictureRequest, Setup
 
 from .footage import track_footage
@@ -31,14 +27,13 @@ class PlanarLocator(Locator):
         return LivePlanar(self.setup, self._working, look_again)
 
     def locate_all(self, pictures: Iterable[Grey], known: Sequence[Tracked]) -> list[Tracked]:
-        setup = self.setup
-        if not setup.recipe:
-            return self._tracked(pictures, len(known))
-        tools = code_digest(), cv2.__version__
-        recipe = setup.recipe, list(setup.targets.values()), setup.lens, setup.lens_is_known, tools
-        names, count = list(setup.targets), len(known)
-        data = cached("prints", recipe, lambda: to_bytes(self._tracked(pictures, count), names))
-        return from_bytes(data, setup.targets, setup.lens)
+        setup, names = self.setup, list(self.setup.targets)
+
+        def make() -> bytes:
+            return to_bytes(self._tracked(pictures, len(known)), names)
+
+        settings = list(setup.targets.values()), setup.lens, setup.lens_is_known
+        return from_bytes(self.cached("prints", settings, make), setup.targets, setup.lens)
 
     def _tracked(self, pictures: Iterable[Grey], count: int) -> list[Tracked]:
         """Tracks the whole footage, then fits the lens and the stretches, then solves every pose."""

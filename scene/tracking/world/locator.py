@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
 
-import cv2
 import numpy as np
 
 from scene.model.geometry.lens import Lens
 from scene.model.schema import Anchor, PlaneAnchor
 from scene.model.targets import Tracked
 from scene.model.video.clip import FrameTimes
-from scene.system.cache.digests import code_digest
-from scene.system.cache.results import cached
 from scene.tracking.locator import LiveLocator, Locator, PictureRequest, Pixels, Setup
 
 from .floor.rectangles import lens_from_points
@@ -66,14 +63,13 @@ class WorldLocator(Locator):
         def make() -> bytes:
             return solve_footage(pictures, count, view, prior).to_bytes()
 
-        recipe = setup.recipe, setup.lens, prior, code_digest(), cv2.__version__
-        return Solve.from_bytes(cached("world", recipe, make) if setup.recipe else make())
+        return Solve.from_bytes(self.cached("world", (setup.lens, prior), make))
 
 
 def _frame_in(shot: Shot, solve: Solve, times: FrameTimes, seconds: float) -> int | None:
     """Returns the frame at a time if it belongs to this shot.
 
-    An unsolved frame belongs to the nearest.
+    An unsolved frame belongs to the nearest shot.
     """
     frame = times.index_at(seconds)
     nearest = min(solve.shots, key=lambda each: int(np.abs(each.frames - frame).min()))

@@ -11,7 +11,7 @@ from scene.model.schema.anchors import body_numbers
 from scene.model.targets import Tracked
 from scene.system.cache import model_files
 from scene.tracking.locator import LiveLocator, Locator, PictureRequest, Pixels, Setup
-from scene.tracking.people.network import cached_result, fit_within
+from scene.tracking.people.network import fit_within
 
 from .faces import Faces
 from .follower import Follower, follow_footage, follow_sparsely
@@ -33,7 +33,7 @@ class _BodyLocator(Locator):
         super().__init__(setup)
         self._size = fit_within(setup.lens.size, _SIDE)
         self.request = PictureRequest(self._size, colour=True)
-        self._poses = Poses(self.part, setup.anchors, self._size, setup.mirrored)
+        self._poses = Poses(self.part, setup, self._size)
 
     @classmethod
     def can_run(cls) -> bool:
@@ -55,18 +55,17 @@ class _BodyLocator(Locator):
                 seen = follow_sparsely(Follower(self.part(), self.most, _SPARE_WAITS), pictures)
             return _to_bytes(shapes for _, shapes in seen)
 
-        settings = self.most, bool(self.setup.anchors)
-        data = cached_result(self.part.__name__.lower(), self.setup.recipe, settings, make)
+        settings = self.most, bool(self.setup.anchors), model_files.paths()
+        data = self.cached(self.part.__name__.lower(), settings, make)
         return list(map(self.tracked, _from_bytes(data, len(known)), known))
 
     def follow(self, look_again: Callable[[], None]) -> LiveLocator:
         share, waits = (1, (1, 12)) if self.setup.anchors else (_SPARE_SHARE, (1, 3))
-        return _LiveBody(
-            self,
-            LiveFollower(
-                lambda: Follower(self.part(), self.most, waits), look_again, share, self.patience
-            ),
-        )
+
+        def make() -> Follower:
+            return Follower(self.part(), self.most, waits)
+
+        return _LiveBody(self, LiveFollower(make, look_again, share, self.patience))
 
 
 class FaceLocator(_BodyLocator):
@@ -95,9 +94,8 @@ class _LiveBody:
 
     def locate(self, picture: Pixels | None, known: Tracked) -> Tracked:
         started = time.perf_counter()
-        return self._locator.tracked(
-            self._follower.shapes(picture), known, time.perf_counter() - started
-        )
+        shapes = self._follower.shapes(picture)
+        return self._locator.tracked(shapes, known, time.perf_counter() - started)
 
 
 def _to_bytes(frames: Iterable[list[Shape]]) -> bytes:

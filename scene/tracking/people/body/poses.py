@@ -10,6 +10,7 @@ from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats, nearest_rotation
 from scene.model.schema.anchors import BodyAnchor, body_numbers
 from scene.model.targets import Located
+from scene.tracking.locator import Setup
 
 from .parts import AnchoredPart, PoseEstimate, Shape
 from .slots import SlotAssigner
@@ -39,33 +40,21 @@ class _Followed:
 class Poses:
     """Turns the shapes of each picture into the poses of the anchors."""
 
-    def __init__(
-        self,
-        part: type[AnchoredPart],
-        anchors: Mapping[str, BodyAnchor],
-        size: tuple[int, int],
-        mirrored: bool,
-    ) -> None:
-        """Sets up the anchors of one part.
-
-        `size` is that of the pictures that the shapes are in.
-        """
-        self._part, self._anchors, self._size, self._mirrored = part, anchors, size, mirrored
-        self._numbers = body_numbers(anchors)
+    def __init__(self, part: type[AnchoredPart], setup: Setup, size: tuple[int, int]) -> None:
+        """Sets up the anchors of one part. `size` is that of the pictures that the shapes are in."""
+        self._part, self._size, self._mirrored = part, size, setup.mirrored
+        self._anchors: Mapping[str, BodyAnchor] = setup.anchors
+        self._numbers = body_numbers(self._anchors)
         counts = dict[str | None, int]()
         for name, number in self._numbers.items():
-            side = anchors[name].own_side
+            side = self._anchors[name].own_side
             counts[side] = max(counts.get(side, 0), number)
-        self._assigners = {
-            side: SlotAssigner(count, self._prominence) for side, count in counts.items()
-        }
+        self._slots = {side: SlotAssigner(most, self._prominence) for side, most in counts.items()}
         self._followed: dict[int, _Followed] = {}
 
     def __call__(self, shapes: list[Shape], lens: Lens) -> dict[str, Located]:
         self._followed = {each.number: self._follow(each) for each in shapes}
-        assigned = {
-            side: slots(self._of_side(side, shapes)) for side, slots in self._assigners.items()
-        }
+        assigned = {side: slots(self._of_side(side, shapes)) for side, slots in self._slots.items()}
         chosen = {
             name: assigned[anchor.own_side][self._numbers[name] - 1]
             for name, anchor in self._anchors.items()
@@ -76,9 +65,8 @@ class Poses:
         new, (degrees, share, _) = self._part.estimate(shape), self._part.jitter
         followed = self._followed.get(shape.number) or _Followed(new)
         # Two rotation matrices differ by √2 times the angle between them.
-        turn = nearest_rotation(
-            smoothed(followed.estimate.rotation, new.rotation, np.radians(degrees) * np.sqrt(2))
-        )
+        jitter = np.radians(degrees) * np.sqrt(2)
+        turn = nearest_rotation(smoothed(followed.estimate.rotation, new.rotation, jitter))
         scale = float(np.exp(smoothed(np.log(followed.estimate.scale), np.log(new.scale), share)))
         followed.estimate = PoseEstimate(turn, scale, new.gap)
         followed.is_gesturing = is_gesturing(self._part.gesture, new.gap, was=followed.is_gesturing)
@@ -91,9 +79,8 @@ class Poses:
         """
         places, estimate = shape.points[:, :2] / self._size, self._followed[shape.number].estimate
         inside = float(((places > 0) & (places < 1)).all(axis=1).mean())
-        return float(
-            inside**2 * (2 + estimate.rotation[1, 1]) * (2 - places[:, 1].mean()) * estimate.scale
-        )
+        upright, raised = 2 + estimate.rotation[1, 1], 2 - places[:, 1].mean()
+        return float(inside**2 * upright * raised * estimate.scale)
 
     def _of_side(self, side: str | None, shapes: list[Shape]) -> list[Shape]:
         sign = 1 if (side == "right") != self._mirrored else -1
@@ -105,9 +92,8 @@ class Poses:
         zoom = lens.size[0] / self._size[0]
         turn, scale, _ = followed.estimate
         seen = shape.points[list(point.landmarks), :2].mean(axis=0)
-        pixel = followed.pixels[name] = smoothed(
-            followed.pixels.get(name, seen), seen, self._part.jitter[2] * scale
-        )
+        last = followed.pixels.get(name, seen)
+        pixel = followed.pixels[name] = smoothed(last, seen, self._part.jitter[2] * scale)
         ray = lens.rays(pixel * zoom)
         nearer = turn[2] @ np.subtract(point.rest, self._part.middle)
         pose = np.eye(4)

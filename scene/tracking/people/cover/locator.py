@@ -13,7 +13,7 @@ from scene.tracking.locator import LiveLocator, Locator, PictureRequest, Pixels,
 from scene.tracking.people.body.follower import Follower, follow_sparsely
 from scene.tracking.people.body.live import LiveFollower
 from scene.tracking.people.body.parts import Shape
-from scene.tracking.people.network import cached_result, fit_within
+from scene.tracking.people.network import fit_within
 
 from .bodies import Bodies
 from .fingers import Fingers
@@ -67,14 +67,16 @@ class CoverLocator(Locator):
             for each in known
         ]
         hands = [each.hands for each in known]
-        made_from = list(self._prints.values()), places, hands, self._has_models
-        stored = split(cached_result("cover", self.setup.recipe, made_from, make))
+        models = model_files.paths() if self._has_models else None
+        made_from = list(self._prints.values()), places, hands, models
+        stored = split(self.cached("cover", made_from, make))
         masks = {key: partial(from_png, data) for key, data in stored.items()}
-        found = []
-        for frame, each in enumerate(known):
-            people, over_prints = masks.get(f"people {frame}"), masks.get(f"prints {frame}")
-            found.append(Tracked(each.lens, people=people, over_prints=over_prints))
-        return found
+        return [
+            Tracked(
+                each.lens, people=masks.get(f"people {n}"), over_prints=masks.get(f"prints {n}")
+            )
+            for n, each in enumerate(known)
+        ]
 
     def masks(self, rgb: Pixels, bodies: list[Shape], known: Tracked) -> dict[str, Pixels]:
         masks = {}
@@ -108,9 +110,8 @@ class CoverLocator(Locator):
             on = cv2.max(on, own)
             papers = papers | paper
             is_held = is_held or self._held[name] > 0.1
-        return cv2.max(
-            on, cv2.subtract(cv2.min(hands, people) if is_held else people, dilated(papers, 1))
-        )
+        in_front = cv2.min(hands, people) if is_held else people
+        return cv2.max(on, cv2.subtract(in_front, dilated(papers, 1)))
 
 
 class _LiveCover:
