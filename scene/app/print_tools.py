@@ -32,19 +32,15 @@ def calibrate_from(
     sources: list[Path], board: tuple[int, int], output: Path, progress: Progress
 ) -> calibrate.Calibration:
     """Calibrates a lens from photos or footage of a chessboard, and writes the calibration file."""
-    paths = [
-        path for source in sources for path in (_photos_in(source) if source.is_dir() else [source])
-    ]
+    paths = [path for source in sources for path in _files_of(source)]
     refuse_inputs([output], paths)
     views, size = [], None
-    for path, grey in progress(
-        _views(paths), len(paths) if len(paths) > 1 else _FOOTAGE_VIEWS, "searching"
-    ):
+    total = len(paths) if len(paths) > 1 else _FOOTAGE_VIEWS
+    for path, grey in progress(_views(paths), total, "searching"):
         size = size or (grey.shape[1], grey.shape[0])
         if grey.shape[::-1] != size:
-            raise FileError(
-                path, f"this is not {size[0]}x{size[1]} like the first; use one camera mode"
-            )
+            reason = f"this is not {size[0]}x{size[1]} like the first; use one camera mode"
+            raise FileError(path, reason)
         if (corners := calibrate.find_board(grey, board)) is not None:
             views.append(corners)
     if not views or not size:
@@ -59,8 +55,11 @@ def calibrate_from(
     return result
 
 
-def _photos_in(folder: Path) -> list[Path]:
-    found = (path for path in folder.iterdir() if path.suffix.lower() in _PHOTO_SUFFIXES)
+def _files_of(source: Path) -> list[Path]:
+    """Returns the photos in a folder, or else the source itself."""
+    if not source.is_dir():
+        return [source]
+    found = (path for path in source.iterdir() if path.suffix.lower() in _PHOTO_SUFFIXES)
     return sorted(path for path in found if not path.name.startswith("."))
 
 
@@ -95,13 +94,11 @@ def examine_target(
     rgb, codec = np.asarray(load_on_paper(source)), open_still(source).codec
     if flat:
         points = np.reshape(corners, (4, 2)) if corners else straighten.find_corners(rgb)
-        if points is None or not is_a_rectangle_seen(points):
-            reason = (
-                "the print's outline was not found"
-                if points is None
-                else "those corners are out of order"
-            )
-            raise FileError(source, f"{reason}; give --corners clockwise from its top left")
+        remedy = "give --corners clockwise from its top left"
+        if points is None:
+            raise FileError(source, f"the print's outline was not found; {remedy}")
+        if not is_a_rectangle_seen(points):
+            raise FileError(source, f"those corners are out of order; {remedy}")
         lens = photo_lens(source, (rgb.shape[1], rgb.shape[0]))
         rgb, codec = straighten.straightened(rgb, points, lens, aspect and 1 / aspect), "png"
     grey = np.asarray(Image.fromarray(rgb).convert("L"))
@@ -112,15 +109,13 @@ def examine_target(
         if output:
             with staged(output) as draft:
                 Image.fromarray(pixels).save(draft, quality=95)
+    is_estimated = bool(flat and not aspect)
+    is_patchy, repeats = found.spread < 0.7, found.repetition > 0.5
     advice = {
-        "its proportions are an estimate; measure the print and give --aspect": bool(
-            flat and not aspect
-        ),
+        "its proportions are an estimate; measure the print and give --aspect": is_estimated,
         "add sharp, high-contrast detail": found.detail < 0.6,
-        "fill the plain areas (-o shows them), or the lock is lost when the rest is covered": found.spread
-        < 0.7,
-        "much of it repeats, so it can be found in the wrong place; make each part different": found.repetition
-        > 0.5,
+        "fill the plain areas (-o shows them), or the lock is lost when the rest is covered": is_patchy,
+        "much of it repeats, so it can be found in the wrong place; make each part different": repeats,
     }
     return {
         "score": found.score,
@@ -154,9 +149,8 @@ def write_print(
         try:
             anchor = MarkerAnchor.model_validate({"marker": what, "dictionary": dictionary})
         except ValidationError as error:
-            raise InputError(
-                Mistake("marker", None, str(error.errors()[0]["ctx"]["error"]))
-            ) from error
+            reason = str(error.errors()[0]["ctx"]["error"])
+            raise InputError(Mistake("marker", None, reason)) from error
         picture, width = marker_cells(anchor.dictionary, int(what)), width or 0.05
         caption = f"Its anchor is {{marker: {int(what)}, dictionary: {anchor.dictionary}, width: {width:g}}}"
     try:

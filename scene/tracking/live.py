@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import reduce
+from itertools import pairwise
 from operator import or_
 from typing import Generic, TypeVar
 
@@ -12,16 +13,14 @@ from scene.system.threads.worker import Worker
 from .locator import Locator, PictureRequest, Pixels
 
 _T = TypeVar("_T")
+_Convert = Callable[[_T, PictureRequest], Pixels]
 
 
 class _LocatorThread(Generic[_T]):
     """The thread of one locator, which takes the newest picture and then passes it to `next`."""
 
     def __init__(
-        self,
-        locator: Locator,
-        convert: Callable[[_T, PictureRequest], Pixels],
-        changed: threading.Condition,
+        self, locator: Locator, convert: _Convert[_T], changed: threading.Condition
     ) -> None:
         self.next: _LocatorThread[_T] | None = None
         self.newest: tuple[_T, Tracked] | None = None
@@ -71,18 +70,15 @@ class LiveTracker(Generic[_T]):
     others run beside the chain, and may fall behind it.
     """
 
-    def __init__(
-        self, locators: list[Locator], convert: Callable[[_T, PictureRequest], Pixels]
-    ) -> None:
+    def __init__(self, locators: list[Locator], convert: _Convert[_T]) -> None:
         self._changed = threading.Condition()
         self._blank = Tracked(locators[0].setup.lens)
         self._submitted: tuple[_T, Tracked] | None = None
-        self._holding = [
-            _LocatorThread(each, convert, self._changed) for each in locators if each.holds_picture
-        ]
+        chained = [each for each in locators if each.holds_picture]
         beside = [each for each in locators if not each.holds_picture]
+        self._holding = [_LocatorThread(each, convert, self._changed) for each in chained]
         self._independent = [_LocatorThread(each, convert, self._changed) for each in beside]
-        for thread, after in zip(self._holding, self._holding[1:], strict=False):
+        for thread, after in pairwise(self._holding):
             thread.next = after
 
     def submit(self, picture: _T) -> None:

@@ -4,38 +4,33 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pkgutil import resolve_name
 
-from scene.model.schema import (
-    Anchor,
-    FaceAnchor,
-    HandAnchor,
-    MarkerAnchor,
-    PictureAnchor,
-    PlaneAnchor,
-)
+from scene.model import schema
 from scene.model.targets import Tracked
 
 from .locator import Locator, PictureRequest, Pixels, Setup
 
 # The locators run in this order, because the room takes its scale from the prints. Each is imported
 # only when a scene needs it.
-LOCATORS: dict[type[Anchor], str] = {
-    PictureAnchor: "scene.tracking.planar.locator:PlanarLocator",
-    MarkerAnchor: "scene.tracking.planar.locator:PlanarLocator",
-    PlaneAnchor: "scene.tracking.world.locator:WorldLocator",
-    FaceAnchor: "scene.tracking.people.body.locator:FaceLocator",
-    HandAnchor: "scene.tracking.people.body.locator:HandLocator",
+LOCATORS: dict[type[schema.Anchor], str] = {
+    schema.PictureAnchor: "scene.tracking.planar.locator:PlanarLocator",
+    schema.MarkerAnchor: "scene.tracking.planar.locator:PlanarLocator",
+    schema.PlaneAnchor: "scene.tracking.world.locator:WorldLocator",
+    schema.FaceAnchor: "scene.tracking.people.body.locator:FaceLocator",
+    schema.HandAnchor: "scene.tracking.people.body.locator:HandLocator",
 }
 _COVER = "scene.tracking.people.cover.locator:CoverLocator"
+_Anchors = dict[str, schema.Anchor]
 
 
 def locators_for(setup: Setup) -> list[Locator]:
     """Returns the locators that a scene needs, in running order, each set up with its own anchors."""
-    served: dict[str, dict[str, Anchor]] = {path: {} for path in (*LOCATORS.values(), _COVER)}
+    served: dict[str, _Anchors] = {path: {} for path in (*LOCATORS.values(), _COVER)}
     for name, anchor in setup.anchors.items():
-        for kind in (type(anchor), PlaneAnchor) if anchor.needs_the_room else (type(anchor),):
-            served[LOCATORS[kind]][name] = anchor
-    for_people = (LOCATORS[HandAnchor], _COVER) if setup.covered else ()
-    anchors_of: dict[type[Locator], dict[str, Anchor]] = {
+        served[LOCATORS[type(anchor)]][name] = anchor
+        if anchor.needs_the_room:
+            served[LOCATORS[schema.PlaneAnchor]][name] = anchor
+    for_people = (LOCATORS[schema.HandAnchor], _COVER) if setup.covered else ()
+    anchors_of: dict[type[Locator], _Anchors] = {
         resolve_name(path): own for path, own in served.items() if own or path in for_people
     }
     for locator, anchors in anchors_of.items() if not setup.lens_is_known else ():

@@ -42,9 +42,8 @@ class RoomSimulator:
         self._size = size
         self.lens = Lens.ideal(size).with_focal(FOCAL)
         random, floor = np.random.default_rng(3), _floor()
-        for target, centre in zip(
-            targets, arranged(list(map(paper_size, targets)), size)[0], strict=True
-        ):
+        centres, _ = arranged([paper_size(target) for target in targets], size)
+        for target, centre in zip(targets, centres, strict=True):
             pixel = (np.array([_LENGTH - _SIDE, _BACK]) + centre * (1, -1)) * _PIXELS
             draw_print(floor, target, pixel, _PIXELS)
         x, y, z = np.eye(3) / _PIXELS
@@ -65,9 +64,8 @@ class RoomSimulator:
         distance = HEIGHT / math.tan(math.radians(_TILT)) - 0.25 * (1 - math.cos(2 * turn))
         orbit = compose((0, 0, 0), (0, _HEADING + 26 * math.sin(turn), 0))
         place = 0, HEIGHT + 0.012 * math.sin(14 * turn), distance
-        return np.linalg.inv(
-            orbit @ compose(place, np.add((-_TILT, 3 * math.sin(2 * turn), 0), shake))
-        )
+        angles = np.add((-_TILT, 3 * math.sin(2 * turn), 0), shake)
+        return np.linalg.inv(orbit @ compose(place, angles))
 
     def frame(self, number: int) -> Planes:
         """Returns the Y, U and V planes of a frame."""
@@ -88,9 +86,8 @@ class RoomSimulator:
             rows = [np.linalg.inv(each)[2].astype(np.float32) for each in own]
             inv_depths = [a * x + (b * y + c)[:, None] for a, b, c in rows]
             picture, nearest = warp(self._panels[0].planes[plane], own[0], size), inv_depths[0]
-            for panel, homography, near in zip(
-                self._panels[1:], own[1:], inv_depths[1:], strict=True
-            ):
+            walls = zip(self._panels[1:], own[1:], inv_depths[1:], strict=True)
+            for panel, homography, near in walls:
                 if (shows := near > nearest).any():
                     np.copyto(picture, warp(panel.planes[plane], homography, size), where=shows)
                     nearest = np.maximum(nearest, near)
@@ -100,11 +97,10 @@ class RoomSimulator:
         return cv2.add(planes[0], noise, dtype=cv2.CV_8U), planes[1], planes[2]
 
 
-def _panel(
-    rgb: NDArray[Any], across: Floats, down: Floats, room_from_texture: Sequence[float]
-) -> _Panel:
+def _panel(rgb: NDArray[Any], across: Floats, down: Floats, corner: Sequence[float]) -> _Panel:
+    """Makes a panel whose texture starts at `corner`, with one pixel's steps `across` and `down`."""
     y, red, blue = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))
-    matrix = np.vstack([np.column_stack([across, down, room_from_texture]), (0, 0, 1)])
+    matrix = np.vstack([np.column_stack([across, down, corner]), (0, 0, 1)])
     return _Panel(matrix, (cv2.GaussianBlur(y, (0, 0), 0.8), cv2.pyrDown(blue), cv2.pyrDown(red)))
 
 

@@ -28,6 +28,7 @@ _REACH = 0.94  # the share of the frame that the prints stay within
 _GAP = 0.15  # the gap between prints, as a share of the longest side of any
 
 Planes = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
+_Layout = tuple[list[Floats], tuple[float, float]]  # the prints' centres, and the extent of all
 
 
 def frame_size(output: tuple[int, int] | None) -> tuple[int, int]:
@@ -72,17 +73,15 @@ class Simulator:
     def _pose(self, frame: float, distance: float) -> Floats:
         """Returns the pose at a given distance. Every motion is periodic, so the footage loops."""
         turn = 2 * math.pi * frame / FRAMES
-        shake = (1 + 5 * self._difficulty) * np.array(
-            [math.sin(n * turn + n) + 0.5 * math.sin((2 * n + 5) * turn) for n in (11, 17, 13)]
-        )
+        waves = [math.sin(n * turn + n) + 0.5 * math.sin((2 * n + 5) * turn) for n in (11, 17, 13)]
+        shake = (1 + 5 * self._difficulty) * np.array(waves)
         swing, nod = math.sin(turn), math.sin(2 * turn + 1)
         if self._on_wall:
             orbit, headroom = compose((0, 0, 0), (5 * nod, 24 * swing, 0)), 0.0
         else:
             # The camera aims above the prints, where whatever stands on them will be.
-            orbit = compose((0, 0, 0), (0, 0, 16 * swing)) @ compose(
-                (0, 0, 0), (42 + 7 * nod, 0, 0)
-            )
+            tilt = compose((0, 0, 0), (42 + 7 * nod, 0, 0))
+            orbit = compose((0, 0, 0), (0, 0, 16 * swing)) @ tilt
             headroom = 0.045
         distance *= 1 - 0.03 * math.cos(2 * turn)
         hand = compose((0, headroom * distance, distance), shake * (0.22, 0.22, 0.4))
@@ -95,9 +94,8 @@ class Simulator:
         poses = np.array([self._pose(frame, 1) for frame in range(0, FRAMES, 15)])
         for _ in range(10):
             distance = math.sqrt(near * far)
-            seen = self.lens.project(
-                corners @ poses.mT + (distance - 1) * poses[:, None, :, 3] * (1, 1, 1, 0)
-            )
+            backward = (distance - 1) * poses[:, None, :, 3] * (1, 1, 1, 0)
+            seen = self.lens.project(corners @ poses.mT + backward)
             is_inside = (np.abs(seen - middle) <= _REACH * middle).all()
             near, far = (near, distance) if is_inside else (distance, far)
         return far
@@ -105,10 +103,9 @@ class Simulator:
     def frame(self, number: int) -> Planes:
         """Returns the Y, U and V planes of a frame."""
         frame_from_table = self._homography(number)
-        middle = np.full(2, self._table[0].shape[0] / 2)
-        trail = geometry.apply(self._homography(number + 0.5), middle) - geometry.apply(
-            frame_from_table, middle
-        )
+        middle = np.full(2, _TABLE_SIDE / 2)
+        later = geometry.apply(self._homography(number + 0.5), middle)
+        trail = later - geometry.apply(frame_from_table, middle)
         width, height = self._size
         luma = warp(self._table[0], frame_from_table, self._size)
         if (length := math.hypot(*trail)) > 1.5:
@@ -121,9 +118,8 @@ class Simulator:
 
     def _homography(self, frame: float) -> Floats:
         """Returns the homography from the table's pixels to the frame's."""
-        side = self._table[0].shape[0]
-        pixels = side / 2 + (geometry.UNIT_SQUARE - 0.5) * min(self._size) / 2
-        flat = (pixels - side / 2) / self._scale * (1, -1)
+        pixels = _TABLE_SIDE / 2 + (geometry.UNIT_SQUARE - 0.5) * min(self._size) / 2
+        flat = (pixels - _TABLE_SIDE / 2) / self._scale * (1, -1)
         points = np.column_stack([flat, np.zeros(4), np.ones(4)])
         return geometry.fit_homography(pixels, self.lens.project(points @ self.pose(frame).T))
 
@@ -136,9 +132,7 @@ def paper_size(target: PlanarTarget) -> tuple[float, float]:
     return side, side
 
 
-def arranged(
-    sizes: list[tuple[float, float]], view: tuple[int, int]
-) -> tuple[list[Floats], tuple[float, float]]:
+def arranged(sizes: list[tuple[float, float]], view: tuple[int, int]) -> _Layout:
     """Sets prints out in the rows that show them largest, and returns their centres and extent."""
     if not sizes:
         return [], (1, 1)
@@ -146,9 +140,7 @@ def arranged(
     return min(options, key=lambda each: max(each[1][0] / view[0], each[1][1] / view[1]))
 
 
-def _in_rows(
-    sizes: list[tuple[float, float]], columns: int
-) -> tuple[list[Floats], tuple[float, float]]:
+def _in_rows(sizes: list[tuple[float, float]], columns: int) -> _Layout:
     gap = _GAP * max(map(max, sizes))
     centres, widest, top = [], 0.0, 0.0
     for first in range(0, len(sizes), columns):
@@ -197,10 +189,8 @@ def _plaster(side: int) -> NDArray[Any]:
 
 
 def _tinted(shade: Floats, colour: tuple[int, ...], black: tuple[int, ...]) -> NDArray[Any]:
-    pairs = zip(colour, black, strict=True)
-    return cv2.merge(
-        [np.clip(shade * gain + lift, 0, 255).astype(np.uint8) for gain, lift in pairs]
-    )
+    channels = (shade * gain + lift for gain, lift in zip(colour, black, strict=True))
+    return cv2.merge([np.clip(each, 0, 255).astype(np.uint8) for each in channels])
 
 
 def draw_print(table: NDArray[Any], target: PlanarTarget, centre: Floats, scale: float) -> None:
@@ -216,13 +206,11 @@ def draw_print(table: NDArray[Any], target: PlanarTarget, centre: Floats, scale:
     left, top = np.maximum(centre - reach, 0).astype(int)
     right, bottom = (centre + reach).astype(int)
     table, (x, y) = table[top:bottom, left:right], centre - (left, top)
-    small = cv2.resize(
-        picture, (max(round(width), 1), max(round(height), 1)), interpolation=cv2.INTER_AREA
-    )
-    across, down = width / small.shape[1], height / small.shape[0]
-    place = np.array(
-        [[across, 0, x - width / 2 + across / 2 - 0.5], [0, down, y - height / 2 + down / 2 - 0.5]]
-    )
+    columns, rows = max(round(width), 1), max(round(height), 1)
+    small = cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)
+    across, down = width / columns, height / rows
+    shift = x - width / 2 + across / 2 - 0.5, y - height / 2 + down / 2 - 0.5
+    place = np.column_stack([np.diag([across, down]), shift])
     size = table.shape[1], table.shape[0]
     cover = cv2.warpAffine(np.ones(small.shape[:2], np.float32), place, size)[..., None]
     shadow = np.roll(cv2.GaussianBlur(cover, (0, 0), 4), 3, axis=0)[..., None]

@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from scene.system.cache import digests, results
+from scene.system.cache import digests, results, store
 from scene.system.cache.digests import code_digest, digest
 from scene.system.cache.folder import cache_folder
 from tests.conftest import ROOT
@@ -71,7 +71,7 @@ def test_source_that_has_not_changed_is_not_read_again(source, monkeypatch):
 def test_source_that_was_just_written_is_not_trusted_to_stay(source, monkeypatch):
     monkeypatch.setattr(digests, "time", Mock(time_ns=lambda: source.stat().st_mtime_ns))
     code_digest()
-    assert not results.sizes()
+    assert not store.sizes()
 
 
 def test_a_large_file_is_read_once_for_all_runs(source, monkeypatch):
@@ -109,11 +109,11 @@ def test_nothing_is_kept_of_a_file_that_changed_meanwhile(tmp_path):
 def test_what_was_used_longest_ago_makes_room(monkeypatch):
     monkeypatch.setenv("ALPHASTAGE_CACHE_MB", "0.0025")
     for age, key in enumerate("ab"):
-        results.keep(key, bytes(1000))
+        store.keep(key, bytes(1000))
         os.utime(cache_folder("results") / key, (age, age))
-    results.recall("a")
-    results.keep("c", bytes(1000))
-    results.keep("too large", bytes(3000))
+    store.recall("a")
+    store.keep("c", bytes(1000))
+    store.keep("too large", bytes(3000))
     assert sorted(path.name for path in cache_folder("results").iterdir()) == ["a", "c"]
 
 

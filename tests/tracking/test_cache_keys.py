@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from scene.system.cache import results
+from scene.system.cache import store
 from tests.support.filming import artwork, card_scene, film, waving
 from tests.system.test_results import edit, source  # noqa: F401
 
 
 def entries():
-    return Counter(path.name.rpartition("-")[0] for path in results.folder().iterdir())
+    return Counter(path.name.rpartition("-")[0] for path in store.folder().iterdir())
 
 
 def test_a_change_outside_tracking_changes_the_trackers_keys(track, tmp_path, source):  # noqa: F811

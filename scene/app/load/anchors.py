@@ -87,17 +87,15 @@ def given_lens(scene: Scene, backdrop: Asset | None) -> Lens | None:
     # When the camera has a position, its field of view is the scene camera's, not the backdrop's.
     if camera.fov and camera.position is None:
         return Lens.ideal(backdrop.size, camera.fov)
-    return (
-        photo_lens(backdrop.clip.path, backdrop.size) if backdrop.clip.reader == "still" else None
-    )
+    is_photo = backdrop.clip.reader == "still"
+    return photo_lens(backdrop.clip.path, backdrop.size) if is_photo else None
 
 
 def photo_lens(path: Path, size: tuple[int, int]) -> Lens | None:
     """Returns the lens that a photo's EXIF focal length gives, if the photo has one."""
-    focal = exif_focal_length(path)
-    return (
-        Lens.ideal(size).with_focal(focal * math.hypot(*size) / _FILM_DIAGONAL) if focal else None
-    )
+    if not (focal := exif_focal_length(path)):
+        return None
+    return Lens.ideal(size).with_focal(focal * math.hypot(*size) / _FILM_DIAGONAL)
 
 
 def simulated_backdrop(
@@ -108,10 +106,11 @@ def simulated_backdrop(
 
     # A scene whose anchors are not prints needs a floor and walls, which only the room has.
     place = "room" if scene.anchors and not targets else scene.background.simulator
-    sound_aside = scene.background.model_copy(
-        update={"volume": 0, "mute": False, "simulator": place}
+    # The sound's keys are reset, so that a change of volume does not film it again.
+    keys = {"volume": 0, "mute": False, "simulator": place}
+    return _filmed(
+        scene.background.model_copy(update=keys), tuple(targets.values()), frame_size(output)
     )
-    return _filmed(sound_aside, tuple(targets.values()), frame_size(output))
 
 
 class _Film:
@@ -160,12 +159,8 @@ def grid_items(scene: Scene) -> list[Item]:
         if anchor.grid:
             side, rotation = 8 * anchor.grid_cell, (-90 * (anchor.up_axis == 1), 0, 0)
             spec = helper_spec((side, side), anchor=name, rotation=rotation)
-            grid = QuadVisual(grid_asset())
-            items.append(
-                Item(
-                    f"grid of {name}", spec, ("anchors", name), None, grid, anchor=name, helper=True
-                )
-            )
+            label, grid = f"grid of {name}", QuadVisual(grid_asset())
+            items.append(Item(label, spec, ("anchors", name), None, grid, anchor=name, helper=True))
     return items
 
 

@@ -20,7 +20,7 @@ from scene.model.source.document import Location
 from scene.model.targets import Artwork
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, Orientation, Picture
-from scene.system.cache import model_files, results
+from scene.system.cache import model_files, results, store
 from scene.system.cache.digests import code_digest
 from scene.system.terminal.progress import Progress
 
@@ -34,9 +34,8 @@ def lacking_models(project: Project) -> list[Mistake]:
         ((*item.location, "alpha"), "alpha: person") for item in uncut(project)
     ]
     if is_filmed:
-        users += [
-            (("anchors", name), f"a {anchors[name].key} anchor") for name in body_numbers(anchors)
-        ]
+        for name in body_numbers(anchors):
+            users.append((("anchors", name), f"a {anchors[name].key} anchor"))
         users += [
             ((*item.location, "behind"), "behind: people")
             for item in project.items
@@ -47,11 +46,8 @@ def lacking_models(project: Project) -> list[Mistake]:
     if not users or model_files.are_there():
         return []
     location, user = users[0]
-    return [
-        project.document.mistake(
-            location, f"{user} needs the models for people; {model_files.REMEDY}"
-        )
-    ]
+    message = f"{user} needs the models for people; {model_files.REMEDY}"
+    return [project.document.mistake(location, message)]
 
 
 def uncut(project: Project) -> list[Item]:
@@ -69,9 +65,8 @@ def with_cut_outs(project: Project, progress: Progress) -> Project:
     for item in waiting:
         assert item.quad and item.asset
         try:
-            made[item] = replace(
-                item, visual=replace(item.quad, asset=cut_out(item.asset, progress))
-            )
+            visual = replace(item.quad, asset=cut_out(item.asset, progress))
+            made[item] = replace(item, visual=visual)
         except FileError as error:
             raise InputError(project.document.file_mistake(item.source_location, error)) from error
     return replace(project, items=[made.get(item, item) for item in project.items])
@@ -82,7 +77,7 @@ def known_cut_out(asset: Asset) -> Asset:
     if (
         asset.awaits_its_matte
         and asset not in _cut_outs
-        and (data := results.recall(results.key_of("matte", _recipe(asset))))
+        and (data := store.recall(results.key_of("matte", _recipe(asset))))
     ):
         _cut_outs[asset] = _matted(asset, data)
     return _cut_outs.get(asset, asset)
@@ -91,9 +86,8 @@ def known_cut_out(asset: Asset) -> Asset:
 def cut_out(asset: Asset, progress: Progress) -> Asset:
     """Returns the asset with a matte of its people, which is made if the cache lacks it."""
     if asset not in _cut_outs:
-        _cut_outs[asset] = _matted(
-            asset, results.cached("matte", _recipe(asset), lambda: _mattes(asset, progress))
-        )
+        data = results.cached("matte", _recipe(asset), lambda: _mattes(asset, progress))
+        _cut_outs[asset] = _matted(asset, data)
     return _cut_outs[asset]
 
 
@@ -123,9 +117,8 @@ def _mattes(asset: Asset, progress: Progress) -> bytes:
         mattes.append(masks.to_png(oriented(matte, back)))
         has_someone = has_someone or bool(matte.any())
     if not has_someone:
-        raise FileError(
-            clip.path, "nobody was found in it to cut out; a face, a hand or a whole body must show"
-        )
+        reason = "nobody was found in it to cut out; a face, a hand or a whole body must show"
+        raise FileError(clip.path, reason)
     return results.joined({str(frame): data for frame, data in enumerate(mattes)})
 
 
@@ -144,7 +137,6 @@ class _Mattes:
 def _matted(asset: Asset, data: bytes) -> Asset:
     clip, mattes = asset.clip, _Mattes(data, _recipe(asset))
     height, width = mattes(0).planes[0].shape
-    matte = Clip(
-        clip.sources()[0], "generated", "png", "gray", width, height, clip.times, generate=mattes
-    )
+    source = clip.sources()[0]
+    matte = Clip(source, "generated", "png", "gray", width, height, clip.times, generate=mattes)
     return replace(asset, clip=with_matte(clip, matte), layout=replace(asset.layout, native=True))

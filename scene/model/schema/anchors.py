@@ -20,10 +20,8 @@ _NO_RECTANGLE = "points and size describe a rectangle on a plane; add plane and 
 
 def _dictionary(value: Any) -> str:
     name = str(value).strip().lower().replace("-", "_").removeprefix("dict_")
-    aliases = {
-        "original": "aruco_original",
-        **{key[9:]: key for key in DICTIONARIES if "tag" in key},
-    }
+    aliases = {key.removeprefix("apriltag_"): key for key in DICTIONARIES if "tag" in key}
+    aliases["original"] = "aruco_original"
     name = aliases.get(name.removeprefix("tag"), name)
     if name not in DICTIONARIES:
         raise ValueError(f"{value} is unknown; {suggestion(name, list(DICTIONARIES))}")
@@ -90,9 +88,8 @@ class Anchor(Family):
     def refuse_mixtures(cls, keys: list[str], idle: dict[str, Any]) -> None:
         if len(keys) != 1:
             *others, last = cls.kinds
-            raise ValueError(
-                f"an anchor is one of {', '.join(others)} and {last}; give exactly one"
-            )
+            kinds = f"{', '.join(others)} and {last}"
+            raise ValueError(f"an anchor is one of {kinds}; give exactly one")
         if idle.keys() & {"points", "size"}:
             raise ValueError(_NO_RECTANGLE)
 

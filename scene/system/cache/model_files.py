@@ -67,9 +67,8 @@ def download(announce: Callable[[str], None]) -> None:
         )  # fmt: skip
         if result.returncode:
             reason = (result.stderr.strip().splitlines() or ["no reason"])[-1]
-            raise MachineError(
-                f"pip could not download {PACKAGE} ({reason}); check pip and the network"
-            )
+            remedy = "check pip and the network"
+            raise MachineError(f"pip could not download {PACKAGE} ({reason}); {remedy}")
         unpack(next(Path(draft).glob("*.whl")))
 
 
@@ -79,16 +78,12 @@ def unpack(wheel: Path) -> None:
     with zipfile.ZipFile(wheel) as archive:
         for member in archive.infolist():
             name = member.filename.rpartition("/")[2]
-            if (
-                name in PINNED
-                and member.file_size < 1e8
-                and _is_pinned(name, data := archive.read(member))
-            ):
+            is_wanted = name in PINNED and member.file_size < 1e8
+            if is_wanted and _is_pinned(name, data := archive.read(member)):
                 found[name] = data
     if wrong := sorted(PINNED.keys() - found.keys()):
-        raise MachineError(
-            f"{wrong[0]} in {wheel.name} is not Google's own; check which index pip uses"
-        )
+        remedy = "check which index pip uses"
+        raise MachineError(f"{wrong[0]} in {wheel.name} is not Google's own; {remedy}")
     for name, data in found.items():
         remember(folder() / ("LICENSE-mediapipe.txt" if name == _LICENCE else name), data)
 

@@ -121,13 +121,11 @@ def _fit(matches: Matches, guess: Floats, step: float) -> Observation | None:
         return None
     share = inliers.sum() / np.isfinite(matches.correlation).sum()
     # Patches that overlap repeat each other's evidence.
-    area = abs(np.linalg.det(geometry.jacobian(homography, reference.mean(axis=0)))) * np.prod(
-        high - low
-    )
+    slope = geometry.jacobian(homography, reference.mean(axis=0))
+    area = abs(np.linalg.det(slope)) * np.prod(high - low)
     independent = min(area / (len(uvs) * (0.7 * patches.SIDE * step) ** 2), 1)
-    return Observation(
-        homography, reference, normal * independent + prior, pixels[inliers], float(share)
-    )
+    information = normal * independent + prior
+    return Observation(homography, reference, information, pixels[inliers], float(share))
 
 
 def _lengths(errors: Floats, shapes: Floats) -> Floats:

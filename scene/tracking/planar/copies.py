@@ -84,9 +84,8 @@ def assign_copies(
 
     A copy goes to the anchor that was lost nearest to it, and the rest go from left to right.
     """
-    taken = nearest_pairs(
-        {name: last_places[name] for name in names if name in last_places}, centres
-    )
+    lost = {name: last_places[name] for name in names if name in last_places}
+    taken = nearest_pairs(lost, centres)
     free = sorted(set(range(len(centres))) - set(taken.values()), key=lambda at: centres[at][0])
     return taken | dict(zip((name for name in names if name not in taken), free, strict=False))
 

@@ -42,6 +42,14 @@ class Features(NamedTuple):
     descriptors: Floats  # unit length
     min_similarity: float = 0.8  # the least dot product that can be a match
 
+    def mirrored(self) -> "Features":
+        """Returns SIFT features as the mirrored picture would give them, at the same points.
+
+        A mirror flips SIFT's grid of histograms and reverses the order of their directions.
+        """
+        bins = self.descriptors.reshape(-1, 4, 4, 8)
+        return Features(self.points, bins[:, ::-1, :, -np.arange(8)].reshape(-1, 128))
+
 
 def sift_features(grey: Grey, limit: int, mask: Grey | None = None) -> Features:
     sift: Any = cv2.SIFT.create(limit, 3, 0.02)
@@ -96,9 +104,8 @@ class Finder:
     def sift(self) -> Features:
         """The artwork's SIFT features in several squashed views, since SIFT copes with only 50° of tilt."""
         views = [(side, np.diag([x, y]), limit) for side, x, y, limit in _VIEWS]
-        views += [
-            (400, np.array([[0.72, s], [s, 0.72]]), _DIAGONAL_FEATURES) for s in (-0.28, 0.28)
-        ]
+        for shear in (-0.28, 0.28):
+            views.append((400, np.array([[0.72, shear], [shear, 0.72]]), _DIAGONAL_FEATURES))
         return self._extract(sift_features, views)
 
     @cached_property
@@ -113,19 +120,16 @@ class Finder:
 
         def extract() -> bytes:
             grey = cv2.normalize(artwork, artwork.copy(), 0, 255, cv2.NORM_MINMAX)
-            points, descriptors, minima = zip(
-                *(_view_features(detect, grey, *view) for view in views), strict=True
-            )
-            np.savez(
-                file := io.BytesIO(), np.concatenate(points), np.concatenate(descriptors), minima[0]
-            )
+            found = (_view_features(detect, grey, *view) for view in views)
+            points, descriptors, minima = zip(*found, strict=True)
+            file = io.BytesIO()
+            np.savez(file, np.concatenate(points), np.concatenate(descriptors), minima[0])
             return file.getvalue()
 
         artwork = self._template.grey
         recipe = artwork, detect.__name__, code_digest(), cv2.__version__
-        points, descriptors, min_similarity = np.load(
-            io.BytesIO(cached("target", recipe, extract))
-        ).values()
+        stored = np.load(io.BytesIO(cached("target", recipe, extract)))
+        points, descriptors, min_similarity = stored.values()
         return Features(points, descriptors, float(min_similarity))
 
     def features_like(self, seen: Features) -> Features:
@@ -165,13 +169,8 @@ class Finder:
             return None
         found = align(self._template, frame, guess, 12)
         found = found and align(self._template, frame, found.homography, 4)
-        if (
-            found
-            and len(found.inliers) >= 12
-            and found.inlier_ratio > (0.3 if matches >= 20 else 0.5)
-        ):
-            return found
-        return None
+        least = 0.3 if matches >= 20 else 0.5
+        return found if found and len(found.inliers) >= 12 and found.inlier_ratio > least else None
 
     def _matches(self, seen: Features) -> tuple[Floats, Floats, Floats]:
         """Returns the matches' UVs, their pixels, and their distance ratios for the ratio test."""
@@ -231,19 +230,8 @@ def _view_features(detect: _Detect, grey: Grey, side: int, squash: Floats, limit
     shift = 8 - corners.min(axis=0)
     # OpenCV's pixel centres are at whole numbers, and ours at halves.
     view_from_artwork = np.column_stack([squash, shift + squash @ [0.5, 0.5] - 0.5])
-    width, height = np.ceil(corners.max(axis=0) + shift + 8).astype(int).tolist()
-    view = cv2.warpAffine(
-        small, view_from_artwork, (width, height), borderMode=cv2.BORDER_REPLICATE
-    )
-    mask = cv2.warpAffine(np.full_like(small, 255), view_from_artwork, (width, height))
+    canvas = np.ceil(corners.max(axis=0) + shift + 8).astype(int).tolist()
+    view = cv2.warpAffine(small, view_from_artwork, canvas, borderMode=cv2.BORDER_REPLICATE)
+    mask = cv2.warpAffine(np.full_like(small, 255), view_from_artwork, canvas)
     found = detect(view, limit, mask)
     return found._replace(points=(found.points - shift) @ np.linalg.inv(squash).T / size)
-
-
-def mirrored_features(seen: Features) -> Features:
-    """Returns the SIFT descriptors that the mirrored picture would give, at the same points.
-
-    A mirror flips SIFT's grid of histograms and reverses the order of their directions.
-    """
-    bins = seen.descriptors.reshape(-1, 4, 4, 8)
-    return Features(seen.points, bins[:, ::-1, :, -np.arange(8)].reshape(-1, 128))

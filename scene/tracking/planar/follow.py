@@ -86,9 +86,8 @@ def _flow(track: Track, frame: Pyramid, seed: Floats) -> Floats | None:
     both, room = np.vstack([start, guess]), 160 >> level
     low = np.maximum(both.min(axis=0) - room, 0).astype(int)
     high = (both.max(axis=0) + room).astype(int)
-    first, second = (
-        each.level(level)[low[1] : high[1], low[0] : high[0]] for each in (track.frame, frame)
-    )
+    box = np.s_[low[1] : high[1], low[0] : high[0]]
+    first, second = track.frame.level(level)[box], frame.level(level)[box]
     if min(first.shape) < 16:
         return None
     corner = low.astype(np.float32)

@@ -37,9 +37,8 @@ def track_footage(
             found = tracker.search(frame, missing, thorough=thorough, is_still=count == 1)
             tracker.add_tracks(found)
             if count == 1 and tracker.missing:
-                tracker.add_tracks(
-                    tracker.search(frame, tracker.missing, thorough=False, is_still=True)
-                )
+                found = tracker.search(frame, tracker.missing, thorough=False, is_still=True)
+                tracker.add_tracks(found)
             misses = 0 if tracker.tracks.keys() & missing else misses + 1
             wait = min(misses, 16 if tracker.tracks else 8)
         wait -= 1

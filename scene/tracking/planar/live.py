@@ -85,9 +85,8 @@ class LivePlanar:
         share = 1.0 if is_still else _LENS_EASING
         focal = _eased(self._lens.focal[1], lens.focal[1], share)
         self._lens = lens if focal == lens.focal[1] else self._lens.with_focal(focal)
-        observations = with_shared_copies(
-            tracker.observations(), tracker.duplicates, tracker.last_centres
-        )
+        own = tracker.observations()
+        observations = with_shared_copies(own, tracker.duplicates, tracker.last_centres)
         self._poses = {name: self._poses.get(name) or LivePose() for name in observations}
         anchors = {}
         for name, observation in observations.items():
@@ -97,9 +96,8 @@ class LivePlanar:
             pose = self._poses[name].solve(observation, stretched(size, stretch), self._lens)
             anchors[name] = self._working.located(size, stretch, pose, observation)
             self._remember(name, observation)
-        return Tracked(
-            self._working.full(self._lens), anchors, 1000 * (time.perf_counter() - started)
-        )
+        milliseconds = 1000 * (time.perf_counter() - started)
+        return Tracked(self._working.full(self._lens), anchors, milliseconds)
 
     def _remember(self, name: str, observation: Observation) -> None:
         """Keeps an observation for fitting the lens.
@@ -116,9 +114,8 @@ class LivePlanar:
         self._samples = self._samples | {name: samples}
         # Several prints share the one estimate, so only the first of them asks for the regular
         # fits.
-        self._lens_is_due |= len(samples) in (1, 6) or (
-            len(samples) % 12 == 0 and name == next(iter(self._poses))
-        )
+        is_regular = len(samples) % 12 == 0 and name == next(iter(self._poses))
+        self._lens_is_due |= is_regular or len(samples) in (1, 6)
 
     def _search(self) -> None:
         tracker = self._tracker
@@ -127,11 +124,10 @@ class LivePlanar:
         misses = 0
 
         def has_work() -> bool:
-            is_fresh = self._recent and (
-                self._recent[-1] is not searched[0] or searched[1] < _SEARCHES_PER_FRAME
-            )
-            can_search = is_fresh and tracker.missing and not self._found
-            return bool((self._lens_is_due and self._recent) or can_search)
+            if not self._recent:
+                return False
+            is_fresh = self._recent[-1] is not searched[0] or searched[1] < _SEARCHES_PER_FRAME
+            return bool(self._lens_is_due or (is_fresh and tracker.missing and not self._found))
 
         while self._searcher.rest(until=has_work):
             frame = self._recent[-1]

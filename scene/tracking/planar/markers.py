@@ -87,6 +87,5 @@ class Marker:
     def without_margin(self, observation: Observation) -> Observation:
         """Converts an observation from the template's UVs to the marker's own."""
         uvs = geometry.apply(np.linalg.inv(self._template_from_marker), observation.uvs)
-        return replace(
-            observation, homography=observation.homography @ self._template_from_marker, uvs=uvs
-        )
+        homography = observation.homography @ self._template_from_marker
+        return replace(observation, homography=homography, uvs=uvs)

@@ -79,10 +79,8 @@ def measure(
         levels = levels.reshape(len(uvs), -1)
         seen, _ = _normalised(levels, mask, weights)
         correlation = np.einsum("ij,ij->i", seen, model)
-        pull = (inverses @ (gradients @ seen[..., None]))[..., 0] / np.maximum(correlation, 0.6)[
-            :, None
-        ]
-        shifts -= np.clip(pull, -2, 2)
+        pull = (inverses @ (gradients @ seen[..., None]))[..., 0]
+        shifts -= np.clip(pull / np.maximum(correlation, 0.6)[:, None], -2, 2)
     # What the match leaves unexplained is the noise. The constant stands for the model's own
     # errors.
     noise = (1 - np.minimum(correlation, 1) ** 2 + 0.02) / 12
@@ -112,9 +110,8 @@ def mismatch_ratio(matches: Matches) -> float:
     same_tones = np.abs(seen - lit).max(axis=1) < 0.25 * np.ptp(lit, axis=1)
     limit = min(_ALIKE, 1 - 4 * (1 - float(np.median(correlation[best]))))
     # When even the best patches match poorly, only blur (smoother) or noise (rougher) excuses it.
-    rough_expected, rough_seen = (
-        _roughness(each[kept][same_tones]) for each in (matches.expected, matches.seen)
-    )
+    rough_expected = _roughness(matches.expected[kept][same_tones])
+    rough_seen = _roughness(matches.seen[kept][same_tones])
     if 0.7 * rough_expected < rough_seen < 1.4 * rough_expected:
         limit = max(limit, _UNLIKE)
     return float((same_tones & (correlation < limit)).mean())
@@ -148,9 +145,8 @@ def _predicted(
     The patches have a border of one pixel, for gradients.
     """
     size = np.array(view.shape[::-1])
-    view_from_frame = (np.linalg.inv(geometry.jacobian(homography, uvs)) * size[:, None]).astype(
-        np.float32
-    )
+    uv_from_frame = np.linalg.inv(geometry.jacobian(homography, uvs))
+    view_from_frame = (uv_from_frame * size[:, None]).astype(np.float32)
     middles = (uvs * size - 0.5).astype(np.float32)
     across = _OFFSETS * np.float32(step)
     x, y = (

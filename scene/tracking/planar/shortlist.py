@@ -29,9 +29,8 @@ class Shortlist:
         self._centroids = descriptors[:: len(descriptors) // _CELLS + 1]
         for _ in range(2):
             cells = self._cells(descriptors[::4])
-            sums = (cells == np.arange(len(self._centroids))[:, None]).astype(
-                np.float32
-            ) @ descriptors[::4]
+            is_member = cells == np.arange(len(self._centroids))[:, None]
+            sums = is_member.astype(np.float32) @ descriptors[::4]
             self._centroids = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
         cells = self._cells(descriptors)
         members = (np.flatnonzero(cells == cell) for cell in range(len(self._centroids)))
@@ -39,30 +38,23 @@ class Shortlist:
 
     def likely(self, seen: Features) -> list[int]:
         """Returns the indices of the artworks with enough matches that fit one affine view."""
-        return [
-            number for number, support in enumerate(self.supports(seen)) if support >= _FEWEST_VOTES
-        ]
-
-    def supports(self, seen: Features) -> list[int]:
-        """Returns, for each artwork, how many of its matches fit one affine view."""
         found = [np.zeros((0, 6))]
         nearest = np.argpartition(-seen.descriptors @ self._centroids.T, 1, axis=1)[:, :2]
         for cell, (descriptors, owners, places) in enumerate(self._parts):
-            if len(owners) >= _SMALLEST_CELL and len(
-                asked := np.flatnonzero((nearest == cell).any(axis=1))
-            ):
+            asked = np.flatnonzero((nearest == cell).any(axis=1))
+            if len(owners) >= _SMALLEST_CELL and len(asked):
                 gaps = 1 - seen.descriptors[asked] @ descriptors.T
                 # A true match stands out from the rest of its cell.
                 usual = gaps.mean(axis=1, keepdims=True)
-                rows, columns = np.nonzero(
-                    gaps <= np.minimum(gaps.min(axis=1, keepdims=True) + _TIE, _STANDS_OUT * usual)
-                )
+                limits = np.minimum(gaps.min(axis=1, keepdims=True) + _TIE, _STANDS_OUT * usual)
+                rows, columns = np.nonzero(gaps <= limits)
                 ratios = gaps[rows, columns] / usual[rows, 0]
                 pixels = seen.points[asked[rows]]
                 found.append(np.column_stack([ratios, owners[columns], places[columns], pixels]))
         matches = np.concatenate(found)
         matches = matches[np.argsort(matches[:, 0])]
-        return [_support(matches[matches[:, 1] == each, 2:]) for each in range(self._count)]
+        supports = (_support(matches[matches[:, 1] == each, 2:]) for each in range(self._count))
+        return [number for number, support in enumerate(supports) if support >= _FEWEST_VOTES]
 
     def _cells(self, descriptors: Floats) -> Floats:
         return np.asarray((descriptors @ self._centroids.T).argmax(axis=1))
@@ -79,7 +71,6 @@ def _support(matches: Floats) -> int:
     if len(matches := matches[:_BEST].astype(np.float32)) < _FEWEST_VOTES:
         return 0
     reach = 0.02 * float(np.ptp(matches[:, 2:], axis=0).max()) + 2
-    _, inliers = cv2.estimateAffine2D(
-        matches[:, :2] * 500, matches[:, 2:].copy(), None, cv2.RANSAC, reach, 150, 0.95, 0
-    )
+    uvs, pixels = matches[:, :2], matches[:, 2:].copy()
+    _, inliers = cv2.estimateAffine2D(uvs * 500, pixels, None, cv2.RANSAC, reach, 150, 0.95, 0)
     return 0 if inliers is None else int(inliers.sum())

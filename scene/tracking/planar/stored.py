@@ -16,15 +16,14 @@ def to_bytes(frames: Sequence[Tracked], names: Sequence[str]) -> bytes:
         for number, frame in enumerate(frames)
         for name, each in frame.anchors.items()
     ]
+    inliers = [np.zeros((0, 2), np.float32), *(each.inliers for _, each in found)]
     np.savez(
         file := io.BytesIO(),
         focal=frames[0].lens.focal,
         spent=[frame.milliseconds for frame in frames],
         rows=np.array([row for row, _ in found], int).reshape(-1, 3),
         poses=np.array([each.pose for _, each in found]),
-        inliers=np.concatenate(
-            [np.zeros((0, 2), np.float32), *(each.inliers for _, each in found)]
-        ),
+        inliers=np.concatenate(inliers),
     )
     return file.getvalue()
 

@@ -11,15 +11,7 @@ from scene.model.targets import Artwork, PlanarTarget
 
 from . import geometry
 from .copies import assign_copies, centre_of, duplicates_of, is_one_print, nearest_pairs
-from .find import (
-    QUICK,
-    THOROUGH,
-    Features,
-    Finder,
-    frame_orb_features,
-    frame_sift_features,
-    mirrored_features,
-)
+from .find import QUICK, THOROUGH, Features, Finder, frame_orb_features, frame_sift_features
 from .follow import Track, follow
 from .geometry import Observation, Pyramid
 from .markers import Detector, Marker
@@ -37,6 +29,10 @@ _HYSTERESIS = 0.03
 # A new print is rejected at the first dissimilarity, and a tracked one is dropped at the second.
 _REJECT_NEW, _REJECT_TRACKED = 1.0, 1.7
 _FEW = 2  # Up to this many missing artworks are quicker to try one by one than to shortlist.
+
+_Group = tuple[str, ...]  # the anchors that have one design
+_Views = Mapping[bool, Features]  # a frame's features, by whether they are mirrored
+_Markers = Mapping[_Group, list[Floats]]  # the corners of each copy of each design
 
 
 class Tracker:
@@ -67,9 +63,8 @@ class Tracker:
                 self._markers |= dict.fromkeys(group, marker)
                 template = marker.template
             self.templates |= dict.fromkeys(group, template)
-        self._detectors = {
-            each.dictionary: Detector(each.dictionary) for each in self._markers.values()
-        }
+        dictionaries = {marker.dictionary for marker in self._markers.values()}
+        self._detectors = {each: Detector(each) for each in dictionaries}
 
     @property
     def missing(self) -> list[str]:
@@ -130,9 +125,8 @@ class Tracker:
         if name in self._markers:
             return track
         others = [each for each in prints if not is_one_print(each, track.observation)]
-        dissimilarity = dissimilarity_of(
-            self.templates[name], track.frame, track.observation, others
-        )
+        template = self.templates[name]
+        dissimilarity = dissimilarity_of(template, track.frame, track.observation, others)
         if dissimilarity >= (_REJECT_TRACKED if name in self.tracks else _REJECT_NEW):
             return None
         return replace(track, observation=replace(track.observation, dissimilarity=dissimilarity))
@@ -167,7 +161,7 @@ class Tracker:
         if pictures := [name for name in names if name in self._finders]:
             seen = frame_sift_features(frame, THOROUGH if thorough else QUICK)
             # Front cameras and meeting software deliver mirrored pictures without saying so.
-            views = {False: seen, True: mirrored_features(seen)}
+            views = {False: seen, True: seen.mirrored()}
             likely = pictures if is_still else self._likely(pictures, views, extra=thorough)
             found |= self._find(frame, likely, views)
         return found
@@ -180,9 +174,8 @@ class Tracker:
             offered = [tracks[name] for name in group if name in tracks]
             new = [each for each in offered if not self.is_taken(group[0], each.observation, held)]
             free = [name for name in group if name not in held]
-            assigned = assign_copies(
-                free, self.last_centres, [centre_of(track.observation) for track in new]
-            )
+            centres = [centre_of(track.observation) for track in new]
+            assigned = assign_copies(free, self.last_centres, centres)
             taken |= {name: new[index] for name, index in assigned.items()}
         for name in taken:
             self._lost.pop(name, None)
@@ -218,39 +211,33 @@ class Tracker:
             score = own.inlier_ratio - own.mismatch_ratio - own.dissimilarity / 4
             return score + _HYSTERESIS * (name in holders)
 
-        ranked = sorted(
-            (name for name in observations if name in self._finders), key=fit, reverse=True
-        )
+        artworks = (name for name in observations if name in self._finders)
+        ranked = sorted(artworks, key=fit, reverse=True)
         losers: set[str] = set()
         for better, worse in combinations(ranked, 2):
             if better not in losers and is_one_print(observations[worse], observations[better]):
                 losers.add(worse)
         return losers
 
-    def _groups(self, names: Iterable[str]) -> Iterable[tuple[str, ...]]:
+    def _groups(self, names: Iterable[str]) -> Iterable[_Group]:
         return dict.fromkeys(self.duplicates[name] for name in names)
 
     def _held(self) -> dict[str, Observation]:
         return {name: track.observation for name, track in self.tracks.items()}
 
     def _set_tracks(self, tracks: dict[str, Track]) -> None:
-        losers = self.suppressed(
-            {name: track.observation for name, track in tracks.items()}, self.tracks
-        )
+        observations = {name: track.observation for name, track in tracks.items()}
+        losers = self.suppressed(observations, self.tracks)
         self.tracks = {name: track for name, track in tracks.items() if name not in losers}
-        self.last_centres |= {
-            name: centre_of(track.observation) for name, track in self.tracks.items()
-        }
+        self.last_centres |= {name: centre_of(observations[name]) for name in self.tracks}
 
     def _jump(self, name: str, track: Track) -> float:
         """Returns how many pixels a track is from where its last motion predicted it."""
         if not (last := self.tracks.get(name)):
             return np.inf
-        return float(np.linalg.norm(centre_of(track.observation) - _expected(last)))
+        return float(np.linalg.norm(centre_of(track.observation) - _predicted(last)))
 
-    def _likely(
-        self, names: list[str], views: Mapping[bool, Features], *, extra: bool = False
-    ) -> list[str]:
+    def _likely(self, names: list[str], views: _Views, *, extra: bool = False) -> list[str]:
         """Returns the anchors whose artworks are worth a full search.
 
         `extra` adds one more artwork, a different one each time, in case a view is too faint for
@@ -262,16 +249,13 @@ class Tracker:
         designs, chosen = list(self._groups(self._finders)), set[str]()
         for seen in views.values():
             if (kind := seen.descriptors.shape[1]) not in self._shortlists:
-                self._shortlists[kind] = Shortlist(
-                    [self._finders[each[0]].features_like(seen) for each in designs]
-                )
+                known = [self._finders[each[0]].features_like(seen) for each in designs]
+                self._shortlists[kind] = Shortlist(known)
             chosen.update(*(designs[each] for each in self._shortlists[kind].likely(seen)))
         chosen.update(groups[next(self._turns) % len(groups)] if extra else ())
         return [name for name in names if name in chosen]
 
-    def _find(
-        self, frame: Pyramid, names: list[str], views: Mapping[bool, Features]
-    ) -> dict[str, Track]:
+    def _find(self, frame: Pyramid, names: list[str], views: _Views) -> dict[str, Track]:
         held, found = self._held(), {}
         prints, doubted = list(held.values()), []
         for group in self._groups(names):
@@ -292,16 +276,9 @@ class Tracker:
         return found
 
     def _copies(
-        self,
-        frame: Pyramid,
-        group: tuple[str, ...],
-        views: Mapping[bool, Features],
-        held: Mapping[str, Observation],
+        self, frame: Pyramid, group: _Group, views: _Views, held: Mapping[str, Observation]
     ) -> Iterator[Observation]:
-        """Yields the untracked copies of one design.
-
-        `views` has the frame's features, by mirroring.
-        """
+        """Yields the untracked copies of one design."""
         known = [held[name] for name in group if name in held]
         for mirrored in sorted(views, key=lambda each: each != self._mirrored):
             # A camera does not mirror one copy and leave another.
@@ -321,7 +298,7 @@ class Tracker:
         mirrored: bool,
         zoom: int = 1,
         alone: bool = False,
-    ) -> dict[tuple[str, ...], list[Floats]]:
+    ) -> _Markers:
         """Returns the corners of each design's copies, largest first.
 
         With `alone`, nothing counts if the frame also has markers that decode with the opposite
@@ -336,32 +313,25 @@ class Tracker:
                 read = []
             seen[dictionary] = sorted(read, key=lambda each: -np.ptp(each[1], axis=0).sum())
         return {
-            group: [
-                corners for number, corners in seen[marker.dictionary] if number == marker.number
-            ]
-            for group, marker in markers.items()
+            group: [corners for number, corners in seen[each.dictionary] if number == each.number]
+            for group, each in markers.items()
         }
 
-    def _held_markers(
-        self, frame: Pyramid, read: Mapping[tuple[str, ...], list[Floats]]
-    ) -> dict[str, Track]:
+    def _held_markers(self, frame: Pyramid, read: _Markers) -> dict[str, Track]:
         """Gives each tracked marker the detected copy that is nearest to its predicted place."""
         tracks = {}
         for group, copies in read.items():
-            places = {name: _expected(self.tracks[name]) for name in group if name in self.tracks}
+            places = {name: _predicted(self.tracks[name]) for name in group if name in self.tracks}
             reach = max((np.ptp(corners, axis=0).max() for corners in copies), default=0)
             centres = [corners.mean(axis=0) for corners in copies]
             for name, index in nearest_pairs(places, centres, reach).items():
                 observation = self._markers[name].observation(frame, copies[index])
-                motion = observation.homography @ np.linalg.inv(
-                    self.tracks[name].observation.homography
-                )
+                before = self.tracks[name].observation
+                motion = observation.homography @ np.linalg.inv(before.homography)
                 tracks[name] = Track(frame, observation, motion)
         return tracks
 
-    def _new_markers(
-        self, frame: Pyramid, read: Mapping[tuple[str, ...], list[Floats]]
-    ) -> dict[str, Track]:
+    def _new_markers(self, frame: Pyramid, read: _Markers) -> dict[str, Track]:
         held, tracks = self._held(), {}
         for group, copies in read.items():
             free = [name for name in group if name not in held]
@@ -372,6 +342,6 @@ class Tracker:
         return tracks
 
 
-def _expected(track: Track) -> Floats:
+def _predicted(track: Track) -> Floats:
     centre = centre_of(track.observation)
     return centre if track.motion is None else geometry.apply(track.motion, centre)

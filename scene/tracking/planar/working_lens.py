@@ -44,9 +44,8 @@ class WorkingLens:
         """
         lens = self._lens
         rays = (observation.inliers.astype(float) - lens.centre) / lens.focal
-        inliers = (
-            (lens.distort(rays) * lens.focal + lens.centre) * self._full_size[0] / lens.size[0]
-        )
+        pixels = lens.distort(rays) * lens.focal + lens.centre
+        inliers = pixels * self._full_size[0] / lens.size[0]
         return Located(pose * (1, stretch, 1, 1), outline_of(size), inliers.astype(np.float32))
 
     @cached_property

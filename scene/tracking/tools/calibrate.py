@@ -33,9 +33,8 @@ def find_board(grey: Grey, board: tuple[int, int]) -> Floats | None:
     square = min(np.linalg.norm(np.diff(grid, axis=axis), axis=2).min() for axis in (0, 1))
     window = int(np.clip(square * 0.35, 2, 15))
     criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 0.005
-    refined = cv2.cornerSubPix(
-        grey, corners.reshape(-1, 1, 2), (window, window), (-1, -1), criteria
-    )
+    seeds = corners.reshape(-1, 1, 2)
+    refined = cv2.cornerSubPix(grey, seeds, (window, window), (-1, -1), criteria)
     return np.asarray(refined, np.float32).reshape(-1, 2)
 
 
@@ -60,9 +59,8 @@ def calibrate(views: list[Floats], board: tuple[int, int], size: tuple[int, int]
     if np.abs(normals @ normals.T).min() > np.cos(np.radians(10)):
         raise ValueError("the board faces the same way in every view; tilt it by 20 to 45 degrees")
     focal, centre = (matrix[0, 0], matrix[1, 1]), (matrix[0, 2] + 0.5, matrix[1, 2] + 0.5)
-    return Calibration(
-        Lens(size, focal, centre, tuple(map(float, distortion.ravel()))), error, len(views)
-    )
+    lens = Lens(size, focal, centre, tuple(map(float, distortion.ravel())))
+    return Calibration(lens, error, len(views))
 
 
 def storage_text(result: Calibration, suffix: str) -> str:
@@ -86,9 +84,8 @@ def _most_varied(views: list[Floats], apart: float) -> list[Floats]:
     chosen = views[:1]
     distances = np.full(len(views), np.inf)
     while chosen and len(chosen) < _MAX_VIEWS:
-        distances = np.minimum(
-            distances, np.linalg.norm(np.array(views) - chosen[-1], axis=2).mean(axis=1)
-        )
+        to_last = np.linalg.norm(np.array(views) - chosen[-1], axis=2).mean(axis=1)
+        distances = np.minimum(distances, to_last)
         if distances.max() < apart:
             break
         chosen.append(views[int(distances.argmax())])

@@ -24,15 +24,12 @@ def page(picture: Grey, width: float, paper: str, caption: str) -> bytes:
     A grey array is drawn as sharp black cells, and an RGB one as a photo.
     """
     height = width * picture.shape[0] / picture.shape[1]
-    sizes = PAPERS[paper], PAPERS[paper][::-1]
-    fitting = [
-        (w, h) for w, h in sizes if width <= w - 2 * _MARGIN and height <= h - _MARGIN - _FOOTER
-    ]
-    if not fitting:
-        raise ValueError(
-            f"{width * 1000:.0f} x {height * 1000:.0f} mm does not fit on {paper.upper()}"
-        )
-    across, down = fitting[0]
+    for across, down in (PAPERS[paper], PAPERS[paper][::-1]):
+        if width <= across - 2 * _MARGIN and height <= down - _MARGIN - _FOOTER:
+            break
+    else:
+        size = f"{width * 1000:.0f} x {height * 1000:.0f} mm"
+        raise ValueError(f"{size} does not fit on {paper.upper()}")
     left, bottom = (across - width) / 2, (down - height + _FOOTER - _MARGIN) / 2
     placing = f"{_pt(width)} 0 0 {_pt(height)} {_pt(left)} {_pt(bottom)} cm"
     objects, images = [], ""
@@ -70,9 +67,8 @@ def _jpeg(rgb: Grey) -> bytes:
     data = io.BytesIO()
     Image.fromarray(rgb).save(data, "JPEG", quality=95, subsampling=0)
     keys = f"/Type /XObject /Subtype /Image /Width {rgb.shape[1]} /Height {rgb.shape[0]}"
-    return _stream(
-        f"{keys} /ColorSpace /DeviceRGB /BitsPerComponent 8 /Filter /DCTDecode", data.getvalue()
-    )
+    keys += " /ColorSpace /DeviceRGB /BitsPerComponent 8 /Filter /DCTDecode"
+    return _stream(keys, data.getvalue())
 
 
 def _stream(keys: str, data: bytes) -> bytes:

@@ -45,9 +45,8 @@ def unusable(grey: Grey) -> str | None:
     if (corner_strength(_as_seen(grey)) > 1.5).mean() < 0.002:
         remedy = "use artwork with detail and contrast"
         if np.median(grey) == 255:
-            remedy = (
-                f"any transparency was taken as white, so add the print's background, or {remedy}"
-            )
+            background = "any transparency was taken as white, so add the print's background"
+            remedy = f"{background}, or {remedy}"
         return f"it is blank, with nothing to track; {remedy}"
     return None
 
@@ -57,19 +56,16 @@ def assess(grey: Grey) -> Quality:
     seen = _as_seen(grey)
     strength = np.minimum(corner_strength(seen) / _FIRM, 1)
     parts = [np.array_split(band, _CELLS, axis=1) for band in np.array_split(strength, _CELLS)]
-    cells = np.array(
-        [[np.percentile(part, 90) if part.size else 0 for part in row] for row in parts]
-    )
+    strongest = [[np.percentile(part, 90) if part.size else 0 for part in row] for row in parts]
+    cells = np.array(strongest)
     found = sift_features(cv2.resize(seen, None, fx=1.5, fy=1.5), 600)
     repetition = 0.0
     if len(found.points) > 1:
         apart = np.linalg.norm(found.points[:, None] - found.points, axis=2) > 0.06 * _SEEN_AT
-        repetition = float(
-            ((found.descriptors @ found.descriptors.T * apart).max(axis=1) > 0.96).mean()
-        )
-    amount = min(len(found.points) / 300, 1) ** 0.5 * float(
-        np.sort(cells, axis=None)[-len(cells) * 2 :].mean()
-    )
+        similarity = found.descriptors @ found.descriptors.T * apart
+        repetition = float((similarity.max(axis=1) > 0.96).mean())
+    best_cells = np.sort(cells, axis=None)[-len(cells) * 2 :]
+    amount = min(len(found.points) / 300, 1) ** 0.5 * float(best_cells.mean())
     return Quality(amount, float(np.minimum(cells / 0.6, 1).mean()), repetition, cells)
 
 

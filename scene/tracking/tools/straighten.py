@@ -18,10 +18,8 @@ _LINES = 22
 def find_corners(rgb: Grey) -> Floats | None:
     """Returns the corners of the largest quadrilateral that edges support nearly all the way round."""
     scale = min(_WORKING_SIDE / max(rgb.shape), 1)
-    small = cv2.GaussianBlur(
-        cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), (0, 0), 1.2
-    )
-    edges = cv2.Canny(small, 25, 60)
+    small = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    edges = cv2.Canny(cv2.GaussianBlur(small, (0, 0), 1.2), 25, 60)
     lines = _lines(edges)
     near_edge = cv2.dilate(edges, np.ones((5, 5), np.uint8)) > 0
     size = np.array(edges.shape[::-1])
@@ -40,11 +38,8 @@ def find_corners(rgb: Grey) -> Floats | None:
         x, y = np.moveaxis(np.clip(along, 0, size - 1).astype(int), -1, 0)
         support = near_edge[y, x].mean(axis=1)
         area = cv2.contourArea(corners.astype(np.float32)) / size.prod()
-        if (
-            support.min() > 0.7
-            and area > 0.04
-            and (score := area * support.mean() ** 4) > best_score
-        ):
+        score = area * support.mean() ** 4
+        if support.min() > 0.7 and area > 0.04 and score > best_score:
             best, best_score = corners, score
     if best is None:
         return None
@@ -66,11 +61,9 @@ def _lines(edges: Grey) -> list[Floats]:
             line = np.array([dy, -dx, dx * y - dy * x], float)
         # Lines count as one within 4 pixels, which still tells the two edges of a narrow border
         # apart.
-        if any(
-            min(np.abs(ends @ (line - s * other)).max() for s in (1, -1)) < 4 for other in lines
-        ):
-            continue
-        lines.append(line)
+        gaps = (np.abs(ends @ (line - sign * other)).max() for other in lines for sign in (1, -1))
+        if not any(gap < 4 for gap in gaps):
+            lines.append(line)
         if len(lines) == _LINES:
             break
     return lines
@@ -89,7 +82,6 @@ def straightened(rgb: Grey, corners: Floats, lens: Lens | None, aspect: float | 
     # The print is drawn at twice the size and then halved, since the photo may be much larger.
     matrix = geometry.fit_homography(UNIT_SQUARE * size * 2 - 0.5, corners - 0.5)
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    large = cv2.warpPerspective(
-        rgb, matrix, (2 * size[0], 2 * size[1]), None, flags, cv2.BORDER_REPLICATE
-    )
+    double = 2 * size[0], 2 * size[1]
+    large = cv2.warpPerspective(rgb, matrix, double, None, flags, cv2.BORDER_REPLICATE)
     return cv2.resize(large, size, interpolation=cv2.INTER_AREA)

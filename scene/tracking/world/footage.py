@@ -1,7 +1,9 @@
 """Solves a whole footage: cuts it into shots, finishes each, and checks it."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import groupby, pairwise
 
 import cv2
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 from .floor.structure import deferred_structure
 from .floor.up import with_ups
 from .shot import PLAIN, SOLVED, UNSURE, ZOOM, Shot, Solve, still_shot
-from .solve.camera import Flags, Observations, Pose, interpolated, lengths
+from .solve.camera import Flags, Indices, Observations, Pose, interpolated, lengths
 from .solve.checks import among_outliers, coverage, refuted, zooming
 from .solve.finish import every_pose, refine_map
 from .solve.jobs import LensPrior
@@ -21,6 +23,7 @@ from .tracker import JITTER, WorldTracker
 from .working_view import WorkingView
 
 Grey = NDArray[np.uint8]
+_Frames = dict[int, Observations]  # by frame number
 
 # Frames with detail that are not recognised become a new shot after this many.
 _MAX_LOST_FRAMES = 45
@@ -35,8 +38,8 @@ def solve_footage(
     """Returns the camera's path in each shot, and the reason for each frame that has no pose."""
     faults, shots = np.full(count, PLAIN), []
     watched = _BorderWatcher(pictures)
-    for segment in _segments(watched, view, prior):
-        shots += segment.shots(faults)
+    for segment in _segments(watched, partial(_Segment, view, prior, faults)):
+        shots += segment.shots()
     # If nothing says that the camera has moved, a fade or a plain backdrop should hide nothing.
     has_moved = any(shot.structure for shot in shots) or (faults > PLAIN).any()
     if not has_moved and (shots or not watched.changes):
@@ -65,20 +68,18 @@ class _BorderWatcher:
             yield grey
 
 
-def _segments(
-    pictures: Iterable[Grey], view: WorkingView, prior: LensPrior
-) -> Iterator["_Segment"]:
+def _segments(pictures: Iterable[Grey], start: Callable[[], "_Segment"]) -> Iterator["_Segment"]:
     """Tracks the footage, starting a new segment from the first frame that one could not recognise."""
     source = enumerate(pictures)
     again: deque[tuple[int, Grey]] = deque()
-    segment = _Segment(view, prior)
+    segment = start()
     while (each := again.popleft() if again else next(source, None)) or segment.lost:
         if each:
             segment.step(*each)
         is_brief = len(segment.frames) < _SHORTEST_SHOT
         if segment.lost and (not each or len(segment.lost) > (2 if is_brief else _MAX_LOST_FRAMES)):
             again.extendleft(reversed(segment.lost))
-            before, segment = segment, _Segment(view, prior)
+            before, segment = segment, start()
             if is_brief:
                 segment.unlocated = (before.unlocated + before.first_frames)[-_MOST_UNLOCATED:]
             else:
@@ -88,12 +89,15 @@ def _segments(
 
 
 class _Segment:
-    """The frames that one tracker has followed, which give one shot or several."""
+    """The frames that one tracker has followed, which give one shot or several.
 
-    def __init__(self, view: WorkingView, prior: LensPrior) -> None:
-        self._view, self._prior = view, prior
+    The segment notes in `faults` why any of its frames is left out.
+    """
+
+    def __init__(self, view: WorkingView, prior: LensPrior, faults: Indices) -> None:
+        self._view, self._prior, self._faults = view, prior, faults
         self._tracker = WorldTracker(view, prior)
-        self.frames: dict[int, Observations] = {}
+        self.frames: _Frames = {}
         self.first_frames: list[tuple[int, Grey]] = []
         self.lost: list[tuple[int, Grey]] = []  # the frames since tracking was lost
         # These lost frames are relocalised once the map is whole.
@@ -111,18 +115,16 @@ class _Segment:
             self.first_frames.append((number, grey))
         _map(tracker.mapper)
 
-    def shots(self, faults: NDArray[np.intp]) -> list[Shot]:
-        """Refines and checks the segment, returns its shots, and notes in `faults` why frames are left out."""
+    def shots(self) -> list[Shot]:
+        """Refines and checks the segment, and returns its shots."""
         mapper, frames = self._tracker.mapper, self.frames
         if not self._tracker.has_moved or _stands_still(frames):
             return [still_shot(min(frames), max(frames) + 1, self._prior.intrinsics)]
         refine_map(mapper, frames, self._tracker.loop_closer.close_all)
-        faults[list(frames)] = UNSURE
-        return self._checked(*self._without_people(mapper.world, frames), faults, 2)
+        self._faults[list(frames)] = UNSURE
+        return self._checked(*self._without_people(mapper.world, frames), 2)
 
-    def _without_people(
-        self, world: WorldMap, frames: dict[int, Observations]
-    ) -> tuple[WorldMap, dict[int, Observations]]:
+    def _without_people(self, world: WorldMap, frames: _Frames) -> tuple[WorldMap, _Frames]:
         """Returns the map, or a better one that leaves out the moving people, with its observations.
 
         Where much was rejected as moving, that part is solved too, in case it is the room. Then the
@@ -142,36 +144,22 @@ class _Segment:
         differs = abs(candidate.intrinsics.focal / world.intrinsics.focal - 1) > 0.03
         return (candidate, room) if is_better and differs else (world, frames)
 
-    def _checked(
-        self,
-        world: WorldMap,
-        frames: dict[int, Observations],
-        faults: NDArray[np.intp],
-        splits: int,
-    ) -> list[Shot]:
+    def _checked(self, world: WorldMap, frames: _Frames, splits: int) -> list[Shot]:
         """Returns the shots that pass the checks, splitting round what fails at most `splits` times."""
         zooms = zooming(world)
         if wrong := _frames_of(zooms != 0, world):
-            parts = self._without(wrong, frames, faults, splits)
+            parts = self._without(wrong, frames, splits)
             if _is_a_zoom(float(np.abs(zooms).sum()), parts):
-                faults[sorted(wrong)] = ZOOM
+                self._faults[sorted(wrong)] = ZOOM
                 return parts
         if wrong := _frames_of(refuted(world), world):
             # A start with little parallax is the usual cause, and the other end seldom has one too.
             backward = self._solved_again(frames, backward=True)
             if len(also := _frames_of(refuted(backward), backward)) < len(wrong):
                 world, wrong = backward, also
-        return (
-            self._without(wrong, frames, faults, splits) if wrong else self._finished(world, frames)
-        )
+        return self._without(wrong, frames, splits) if wrong else self._finished(world, frames)
 
-    def _without(
-        self,
-        wrong: set[int],
-        frames: dict[int, Observations],
-        faults: NDArray[np.intp],
-        splits: int,
-    ) -> list[Shot]:
+    def _without(self, wrong: set[int], frames: _Frames, splits: int) -> list[Shot]:
         """Returns the shots between the `wrong` frames, each solved afresh so as not to inherit the error."""
         shots = []
         for is_wrong, run in groupby(sorted(frames) if splits else (), wrong.__contains__):
@@ -180,10 +168,10 @@ class _Segment:
             if _stands_still(part):
                 shots.append(still_shot(min(part), max(part) + 1, self._prior.intrinsics))
             else:
-                shots += self._checked(self._solved_again(part), part, faults, splits - 1)
+                shots += self._checked(self._solved_again(part), part, splits - 1)
         return shots
 
-    def _solved_again(self, frames: dict[int, Observations], *, backward: bool = False) -> WorldMap:
+    def _solved_again(self, frames: _Frames, *, backward: bool = False) -> WorldMap:
         """Builds a new map from recorded observations, with the same keyframes."""
         mapper = Mapper(self._prior)
         keyframes = {each.frame for each in self._tracker.mapper.world.keyframes}
@@ -197,7 +185,7 @@ class _Segment:
             mapper.world.reverse()
         return mapper.world
 
-    def _finished(self, world: WorldMap, frames: dict[int, Observations]) -> list[Shot]:
+    def _finished(self, world: WorldMap, frames: _Frames) -> list[Shot]:
         """Returns the shot of a map that has passed, with every frame's pose and short gaps interpolated."""
         unlocated = self._relocalised() if world is self._tracker.mapper.world else {}
         if not (poses := unlocated | every_pose(world, frames)):
@@ -210,7 +198,7 @@ class _Segment:
         homes = {each.frame: at for at, each in enumerate(world.keyframes)}
         original = self._tracker.mapper.world.keyframes
         places = [
-            place.at(homes[frame])
+            replace(place, keyframe=homes[frame])
             for place in self._tracker.places.all
             if (frame := original[place.keyframe].frame) in homes
         ]
@@ -224,7 +212,7 @@ class _Segment:
         return {number: pose for number, pose in found.items() if pose}
 
 
-def _only(frames: dict[int, Observations], kept: Flags) -> dict[int, Observations]:
+def _only(frames: _Frames, kept: Flags) -> _Frames:
     return {number: each.only(kept[each.ids]) for number, each in frames.items()}
 
 
@@ -242,7 +230,7 @@ def _is_a_zoom(amount: float, parts: list[Shot]) -> bool:
     return bool(np.ptp(focals) > 0.13 or amount > 0.22 if len(focals) > 1 else amount > 0.13)
 
 
-def _stands_still(frames: dict[int, Observations]) -> bool:
+def _stands_still(frames: _Frames) -> bool:
     """Returns whether the camera stays put.
 
     A person who briefly covers the view does not count as motion.

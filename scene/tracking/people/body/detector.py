@@ -33,17 +33,15 @@ class Detector:
         scores = sigmoid(logits)
         likely = np.flatnonzero(scores > least)
         pairs = values.reshape(len(scores), -1, 2)[likely].astype(float)
-        points = window.map_points(
-            np.delete(pairs, 1, axis=1) + self._priors[likely, None], self._side
-        )
+        offsets = np.delete(pairs, 1, axis=1)  # The second pair is the box's size.
+        points = window.map_points(offsets + self._priors[likely, None], self._side)
         widths = pairs[:, 1].max(axis=1) * window.width / self._side
         scores = scores[likely]
         found = []
         while scores.any():
             best = int(scores.argmax())
-            same = scores * (
-                np.linalg.norm(points[:, 0] - points[best, 0], axis=1) <= abs(widths[best]) / 2
-            )
+            distances = np.linalg.norm(points[:, 0] - points[best, 0], axis=1)
+            same = scores * (distances <= abs(widths[best]) / 2)
             mean = np.average(points, 0, same)
             width = float(np.average(widths, 0, same))
             found.append(Detection(float(scores[best]), mean[0], width, mean[1:]))

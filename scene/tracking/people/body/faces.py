@@ -32,9 +32,8 @@ class Faces(AnchoredPart):
     gesture, jitter = "mouth-open", (3.5, 0.03, 0.0012)
 
     def __init__(self) -> None:
-        self._detect = Detector(
-            Network("face_detection_short_range", (128, 128), ["regressors", "classificators"], -1)
-        )
+        outputs = ["regressors", "classificators"]
+        self._detect = Detector(Network("face_detection_short_range", (128, 128), outputs, -1))
         self._mesh = Network("face_landmark", (_SIDE, _SIDE), ["conv2d_21", "conv2d_31"])
 
     def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
@@ -46,9 +45,8 @@ class Faces(AnchoredPart):
 
     def is_in(self, rgb: Pixels, window: Crop) -> bool:
         """Returns whether a window holds a face that both the detector and the landmark model accept."""
-        shapes = (
-            self.measure(rgb, crop, is_new=False) for crop in self._candidates(rgb, [window])[:2]
-        )
+        crops = self._candidates(rgb, [window])[:2]
+        shapes = (self.measure(rgb, crop, is_new=False) for crop in crops)
         return any(each and self.measure(rgb, self.crop_of(each), is_new=True) for each in shapes)
 
     def _candidates(self, rgb: Pixels, parts: list[Crop]) -> list[Crop]:
@@ -76,25 +74,21 @@ class Faces(AnchoredPart):
         The landmarks slide off a fast face while their confidence stays high.
         """
         crop, shape = self.crop_of(last), super().followed(rgb, last)
-        if (
-            shape
-            and np.linalg.norm((shape.points - last.points)[:, :2], axis=1).mean()
-            < _QUICK * crop.width
-        ):
+        moved = np.linalg.norm((shape.points - last.points)[:, :2], axis=1).mean() if shape else 0
+        if shape and moved < _QUICK * crop.width:
             return shape
         for found in self._candidates(rgb, [crop._replace(width=2.2 * crop.width, angle=0)]):
             if shape and math.dist(found[:2], self.crop_of(shape)[:2]) < _AGREES * crop.width:
                 break
-            is_it = math.dist(found[:2], crop[:2]) < 0.45 * crop.width
-            if is_it and (rough := self.measure(rgb, found, is_new=False)):
+            is_near = math.dist(found[:2], crop[:2]) < 0.45 * crop.width
+            if is_near and (rough := self.measure(rgb, found, is_new=False)):
                 return super().followed(rgb, rough) or shape
         return shape
 
     @staticmethod
     def crop_of(shape: Shape) -> Crop:
-        return Crop.around(
-            shape.points, angle_of(shape.points[263] - shape.points[33]) - np.pi / 2, 1.5
-        )
+        angle = angle_of(shape.points[263] - shape.points[33]) - np.pi / 2
+        return Crop.around(shape.points, angle, 1.5)
 
     @staticmethod
     def estimate(shape: Shape) -> PoseEstimate:
@@ -103,6 +97,5 @@ class Faces(AnchoredPart):
         up = (points[_UPPER] - points[_LOWER]).mean(axis=0) / _UP
         scale = float(np.linalg.norm(across) + np.linalg.norm(up)) / 2
         turn = nearest_rotation(np.column_stack([across, up, np.cross(across, up) / scale])) @ _LEAN
-        return PoseEstimate(
-            turn, scale, float(np.linalg.norm(points[13] - points[14]) / scale / FACE_WIDTH)
-        )
+        gap = float(np.linalg.norm(points[13] - points[14]) / scale / FACE_WIDTH)
+        return PoseEstimate(turn, scale, gap)

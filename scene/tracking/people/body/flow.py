@@ -23,16 +23,14 @@ class FlowPicture(NamedTuple):
 
 def flow_picture(rgb: Pixels) -> FlowPicture:
     zoom = min(_SIDE / max(rgb.shape), 1)
-    return FlowPicture(
-        cv2.cvtColor(cv2.resize(rgb, None, fx=zoom, fy=zoom), cv2.COLOR_RGB2GRAY), zoom
-    )
+    small = cv2.resize(rgb, None, fx=zoom, fy=zoom)
+    return FlowPicture(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), zoom)
 
 
 def propagated(shape: Shape, before: FlowPicture, after: FlowPicture) -> Shape:
     """Returns the shape moved as one piece, or unmoved if the flow makes no sense."""
-    points = (shape.points[:: max(len(shape.points) // _POINTS, 1), :2] * before.zoom).astype(
-        np.float32
-    )
+    stride = max(len(shape.points) // _POINTS, 1)
+    points = (shape.points[::stride, :2] * before.zoom).astype(np.float32)
     moved, status, _ = cv2.calcOpticalFlowPyrLK(
         before.grey, after.grey, points, points.copy(), winSize=(15, 15)
     )
@@ -48,13 +46,11 @@ def propagated(shape: Shape, before: FlowPicture, after: FlowPicture) -> Shape:
 
 def _moved(shape: Shape, matrix: Floats) -> Shape:
     growth, turn = float(np.hypot(*matrix[:, 0])), float(np.arctan2(matrix[1, 0], matrix[0, 0]))
-    points = np.column_stack(
-        [shape.points[:, :2] @ matrix[:, :2].T + matrix[:, 2], shape.points[:, 2] * growth]
-    )
+    pixels = shape.points[:, :2] @ matrix[:, :2].T + matrix[:, 2]
+    points = np.column_stack([pixels, shape.points[:, 2] * growth])
     if not shape.mask:
         return shape._replace(points=points)
     crop, mask = shape.mask
     x, y = matrix @ (crop.x, crop.y, 1)
-    return shape._replace(
-        points=points, mask=(Crop(x, y, crop.width * growth, crop.angle + turn), mask)
-    )
+    moved = Crop(x, y, crop.width * growth, crop.angle + turn)
+    return shape._replace(points=points, mask=(moved, mask))

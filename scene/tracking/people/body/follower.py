@@ -45,8 +45,8 @@ class Follower:
         if len(self.shapes) < before:
             self._since_a_loss = 0
             return self.search(rgb, thoroughly=True)
-        is_content = before and self._since_a_loss > _LOOK_BACK
-        return self.search(rgb) if self._unsearched >= self._waits[bool(is_content)] else []
+        is_steady = before and self._since_a_loss > _LOOK_BACK
+        return self.search(rgb) if self._unsearched >= self._waits[bool(is_steady)] else []
 
     def follow(self, rgb: Pixels) -> None:
         old, self.shapes = self.shapes, []
@@ -69,12 +69,11 @@ class Follower:
         part, known, tried = self.part, len(self.shapes), 0
         self._unsearched = 0
         for crop in () if self.is_full else part.search(rgb, next(self._attempts)):
-            if (
-                self.is_full
-                or any(part.is_near(crop, part.crop_of(each)) for each in self.shapes)
-                or (tried := tried + 1) > _MOST_TRIES
-            ):
+            if self.is_full or tried == _MOST_TRIES:
+                break
+            if any(part.is_near(crop, part.crop_of(each)) for each in self.shapes):
                 continue
+            tried += 1
             # The second measurement uses the crop that following will, so that nothing jumps after
             # it.
             rough = part.measure(rgb, crop, is_new=False)
@@ -113,9 +112,8 @@ def follow_footage(
         for found in follower.step(rgb):
             shape = found
             for earlier, shapes in reversed(recent):
-                if len(shapes) >= follower.most or any(
-                    each.number == found.number for each in shapes
-                ):
+                is_known = any(each.number == found.number for each in shapes)
+                if is_known or len(shapes) >= follower.most:
                     break
                 before = follower.next_of(earlier, shape)
                 if not before or follower.is_taken(before, shapes):

@@ -22,12 +22,9 @@ class Hands(AnchoredPart):
     gesture, jitter = "pinch", (9.0, 0.15, 0.001)
 
     def __init__(self) -> None:
-        self._detect = Detector(
-            Network("palm_detection_full", (192, 192), ["Identity", "Identity_1"])
-        )
-        self._joints = Network(
-            "hand_landmark_full", (_SIDE, _SIDE), ["Identity", "Identity_1", "Identity_2"]
-        )
+        outputs = ["Identity", "Identity_1", "Identity_2"]
+        self._detect = Detector(Network("palm_detection_full", (192, 192), outputs[:2]))
+        self._joints = Network("hand_landmark_full", (_SIDE, _SIDE), outputs)
 
     def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
         size = rgb.shape[1], rgb.shape[0]
@@ -46,9 +43,8 @@ class Hands(AnchoredPart):
         points, presence, is_right = self._joints(rgb, crop)
         if presence[0] < (0.9 if is_new else 0.5):
             return None
-        return Shape(
-            crop.map_points(points.reshape(-1, 3).astype(float), _SIDE), float(is_right[0])
-        )
+        joints = crop.map_points(points.reshape(-1, 3).astype(float), _SIDE)
+        return Shape(joints, float(is_right[0]))
 
     @staticmethod
     def crop_of(shape: Shape) -> Crop:

@@ -51,12 +51,11 @@ class LiveFollower:
     def shapes(self, rgb: Pixels | None) -> list[Shape]:
         """Returns the shapes in this picture, or in the last one if `rgb` is None."""
         worker, steps = self._worker, int(rgb is not None)
-        with worker.changed:
-            if rgb is not None:
+        if rgb is not None:
+            with worker.changed:
                 self._count += 1
                 self._waiting = self._count, rgb
                 worker.changed.notify_all()
-        if rgb is not None:
             self._greys.append(flow_picture(rgb))
         with worker.changed:
             patience = self._patience * bool(self._shapes)
@@ -68,11 +67,12 @@ class LiveFollower:
                 (number, self._shapes), self._answer = self._answer, None
                 steps = self._count - number
         steps = min(steps, len(self._greys) - 1)
-        way = np.linspace(-steps - 1, -1, min(steps, _FLOW_STEPS) + 1).round().astype(int).tolist()
-        for before, after in pairwise(way):
-            self._shapes = [
-                propagated(each, self._greys[before], self._greys[after]) for each in self._shapes
-            ]
+        route = (
+            np.linspace(-steps - 1, -1, min(steps, _FLOW_STEPS) + 1).round().astype(int).tolist()
+        )
+        for before, after in pairwise(route):
+            pair = self._greys[before], self._greys[after]
+            self._shapes = [propagated(each, *pair) for each in self._shapes]
         return self._shapes
 
     def close(self) -> None:
@@ -86,15 +86,15 @@ class LiveFollower:
                 (number, rgb), self._waiting = self._waiting, None
             started = time.thread_time()
             follower.step(rgb)
-            self._tell(number, follower.shapes)
+            self._publish(number, follower.shapes)
             share = self._share if follower.shapes else min(self._share, _SEARCHING_SHARE)
             worker.rest((time.thread_time() - started) * (1 / share - 1))
             if worker.rest(_RESTING_SECONDS, until=lambda: self._waiting) and not self._waiting:
                 follower.settle(rgb)
-                self._tell(number, follower.shapes)
+                self._publish(number, follower.shapes)
                 self._look_again()
 
-    def _tell(self, number: int, shapes: list[Shape]) -> None:
+    def _publish(self, number: int, shapes: list[Shape]) -> None:
         with self._worker.changed:
             self._answer = number, list(shapes)
             self._worker.changed.notify_all()

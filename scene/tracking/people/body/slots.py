@@ -30,11 +30,11 @@ class SlotAssigner:
 
     def _contest(self, shapes: list[Shape]) -> None:
         self._best *= 0.93
-        worths = {
+        scores = {
             each.number: self._prominence(each) * (1.6 if each.number in self._numbers else 1)
             for each in shapes
         }
-        best = max(worths, key=worths.__getitem__, default=None)
+        best = max(scores, key=scores.__getitem__, default=None)
         # The decaying threshold keeps an idle hand from replacing one that is lost for a moment.
-        if best is not None and (best in self._numbers or worths[best] >= self._best / 2.5):
-            self._numbers[0], self._best = best, worths[best]
+        if best is not None and (best in self._numbers or scores[best] >= self._best / 2.5):
+            self._numbers[0], self._best = best, scores[best]

@@ -37,12 +37,10 @@ def covering_blobs(
     is_kept = (total(depths <= 3) > 4) & (areas > _SMALLEST * labels.size)
     is_kept &= total(anomaly > 1.5) > areas / 4
     # Glare or a colour cast is not a cover, because the artwork's own lines still show through it.
-    seen, due = (
-        cv2.Laplacian(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), -1) for each in (flat, expected)
-    )
-    is_kept &= total(seen * due, middles) <= 0.5 * np.sqrt(
-        total(seen**2, middles) * total(due**2, middles)
-    )
+    greys = (cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (flat, expected))
+    seen, due = (cv2.Laplacian(each, -1) for each in greys)
+    norms = np.sqrt(total(seen**2, middles) * total(due**2, middles))
+    is_kept &= total(seen * due, middles) <= 0.5 * norms
     # Artwork that was photographed has some of its surroundings along its edges, so a blob there
     # must have the colour of skin.
     red, green, blue = cv2.split(flat)

@@ -25,19 +25,16 @@ class Bodies(Part):
     def __init__(self, *, only_far: bool) -> None:
         self._only_far = only_far
         self._faces = Faces()
-        self._pose = Network(
-            "pose_landmark_full", (_SIDE, _SIDE), ["Identity", "Identity_1", "Identity_2"]
-        )
+        outputs = ["Identity", "Identity_1", "Identity_2"]
+        self._pose = Network("pose_landmark_full", (_SIDE, _SIDE), outputs)
 
     def search(self, rgb: Pixels, attempt: int) -> list[Crop]:
         height, width = rgb.shape[:2]
         # The hips are about three face crops below a face's middle.
         faces = self._faces.search(rgb, 0)
         crops = [Crop(each.x, each.y + 2.7 * each.width, 8.5 * each.width) for each in faces]
-        guesses = [
-            each._replace(width=1.2 * height) for each in windows((width, height), height, 0.7)
-        ]
-        guesses = guesses if width > height else [Crop(width / 2, height / 2, 1.2 * height)]
+        squares = windows((width, height), height, 0.7)
+        guesses = [each._replace(width=1.2 * height) for each in squares]
         guesses.sort(key=lambda each: abs(each.x - width / 2))
         crops += guesses if not attempt else [guesses[attempt % len(guesses)]]
         return [each for each in crops if not self._only_far or each.width < _NEAR * height]
@@ -69,9 +66,8 @@ class Bodies(Part):
     @staticmethod
     def crop_of(shape: Shape) -> Crop:
         hips, reach = shape.points[[_HIPS, _REACH], :2]
-        return Crop(
-            hips[0], hips[1], 2.5 * float(np.linalg.norm(reach - hips)), angle_of(reach - hips)
-        )
+        width = 2.5 * float(np.linalg.norm(reach - hips))
+        return Crop(hips[0], hips[1], width, angle_of(reach - hips))
 
 
 def outline(shapes: list[Shape], size: tuple[int, int], factor: float = 1) -> Pixels:

@@ -24,9 +24,8 @@ _AHEAD = 60  # The background is also learned from up to this many frames ahead.
 def cut_out(pictures: Iterable[Pixels], size: tuple[int, int]) -> Iterator[Pixels]:
     """Yields a matte for each picture."""
     plate, temporal = CleanPlate(size), TemporalFilter()
-    seen = _roughly(
-        follow_footage(Follower(Bodies(only_far=False), _MOST_PEOPLE, (3, 20)), pictures), size
-    )
+    follower = Follower(Bodies(only_far=False), _MOST_PEOPLE, (3, 20))
+    seen = _rough_masks(follow_footage(follower, pictures), size)
     while part := list(islice(seen, _AHEAD)):
         for rgb, rough in part[::-1] if len(part) > 1 else ():
             plate.refine(rgb, rough)
@@ -35,7 +34,7 @@ def cut_out(pictures: Iterable[Pixels], size: tuple[int, int]) -> Iterator[Pixel
             yield temporal(guided_filter(plate.refine(rgb, rough), grey, 2), grey)
 
 
-def _roughly(
+def _rough_masks(
     seen: Iterable[tuple[Pixels, list[Shape]]], size: tuple[int, int]
 ) -> Iterator[tuple[Pixels, Pixels]]:
     """Yields each picture with a rough mask, blended from two models.

@@ -11,9 +11,8 @@ def guided_filter(mask: Pixels, grey: Pixels, radius: int) -> Pixels:
     side = (2 * radius + 1,) * 2
     guide, values = grey.astype(np.float32), mask.astype(np.float32)
     mean_guide, mean = cv2.blur(guide, side), cv2.blur(values, side)
-    slope = (cv2.blur(guide * values, side) - mean_guide * mean) / (
-        cv2.sqrBoxFilter(guide, -1, side) - mean_guide**2 + 60
-    )
+    variance = cv2.sqrBoxFilter(guide, -1, side) - mean_guide**2
+    slope = (cv2.blur(guide * values, side) - mean_guide * mean) / (variance + 60)
     fitted = cv2.blur(slope, side) * guide + cv2.blur(mean - slope * mean_guide, side)
     return np.asarray(fitted)
 

@@ -1,5 +1,7 @@
 """Finds what covers a print by comparing the picture with its artwork. It needs no model."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -26,9 +28,8 @@ class Fingers:
         height, width = artwork.shape[:2]
         zoom = _SIDE / max(width, height)
         self._size = size = max(round(width * zoom), 16), max(round(height * zoom), 16)
-        colour = cv2.GaussianBlur(
-            cv2.resize(artwork, size, interpolation=cv2.INTER_AREA), (0, 0), 1
-        ) / np.float32(255)
+        small = cv2.resize(artwork, size, interpolation=cv2.INTER_AREA)
+        colour = cv2.GaussianBlur(small, (0, 0), 1) / np.float32(255)
         y, x = np.mgrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j].astype(np.float32)[..., None]
         shade = np.dstack([colour.mean(axis=2), np.ones(size[::-1], np.float32)])
         # Whatever a printer, a camera and uneven light make of the artwork is a weighted sum of
@@ -55,42 +56,26 @@ class Fingers:
         width, height = self._size
         own = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
         flat, in_view = self._rectified(rgb, own, corners)
-        self._covered = (
-            self._compare(flat, in_view) if in_view.mean() > 25 else np.zeros_like(in_view)
-        )
-        mask = cv2.copyMakeBorder(
-            cv2.GaussianBlur(self._covered, (0, 0), 1), _RIM, _RIM, _RIM, _RIM, cv2.BORDER_REPLICATE
-        )
-        placed = (corners * size[0] / rgb.shape[1] - 0.5).astype(np.float32)
-        return cv2.warpPerspective(
-            mask, cv2.getPerspectiveTransform(own + _RIM - 0.5, placed), size
-        )
+        is_seen = in_view.mean() > 25
+        self._covered = self._compare(flat, in_view) if is_seen else np.zeros_like(in_view)
+        soft = cv2.GaussianBlur(self._covered, (0, 0), 1)
+        mask = cv2.copyMakeBorder(soft, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_REPLICATE)
+        return _warped(mask, own + _RIM, corners * size[0] / rgb.shape[1], size)
 
     def _rectified(self, rgb: Pixels, own: Floats, corners: Floats) -> tuple[Pixels, Pixels]:
-        width, height = self._size
-        flat_from_picture = cv2.getPerspectiveTransform(
-            (corners - 0.5).astype(np.float32), 2 * own - 0.5
-        )
-        fine = cv2.warpPerspective(
-            rgb, flat_from_picture, (2 * width, 2 * height), borderMode=cv2.BORDER_REPLICATE
-        )
-        flat = cv2.GaussianBlur(
-            cv2.resize(fine, self._size, interpolation=cv2.INTER_AREA), (0, 0), 0.8
-        )
+        """Returns the print at the artwork's size, and a mask of its part that is in view."""
+        double = 2 * self._size[0], 2 * self._size[1]
+        fine = _warped(rgb, corners, 2 * own, double, borderMode=cv2.BORDER_REPLICATE)
+        small = cv2.resize(fine, self._size, interpolation=cv2.INTER_AREA)
         whole = np.full((rgb.shape[0] // 8, rgb.shape[1] // 8), 255, np.uint8)
-        flat_from_picture = cv2.getPerspectiveTransform(
-            (corners / 8 - 0.5).astype(np.float32), own - 0.5
-        )
-        return flat.astype(np.float32), cv2.warpPerspective(
-            whole, flat_from_picture, self._size, flags=cv2.INTER_NEAREST
-        )
+        in_view = _warped(whole, corners / 8, own, self._size, flags=cv2.INTER_NEAREST)
+        return cv2.GaussianBlur(small, (0, 0), 0.8).astype(np.float32), in_view
 
     def _compare(self, flat: Pixels, in_view: Bytes) -> Pixels:
         """Returns the mask of what covers the rectified print, and learns from the uncovered part."""
         inner = eroded(np.pad(in_view, 1), 2)[1:-1, 1:-1]
-        fitted = self._fitted(
-            flat - self._residual, inner & (~dilated(self._covered, 3) | _COVERED_WEIGHT)
-        )
+        trust = inner & (~dilated(self._covered, 3) | _COVERED_WEIGHT)
+        fitted = self._fitted(flat - self._residual, trust)
         expected = fitted + self._residual
         # Blur and a slightly wrong pose may bring in any nearby colour, so that range is allowed.
         low, high = eroded(expected, 1), dilated(expected, 1)
@@ -100,9 +85,8 @@ class Fingers:
             return np.zeros_like(inner)
         usual = float(np.median(largest_channel(cv2.absdiff(flat, expected))[::2, ::2][open_parts]))
         misfit = usual / (float(expected[::2, ::2][open_parts].std(axis=0).mean()) + 1)
-        self._misfit = (
-            misfit if self._misfit is None else self._misfit + 0.1 * (misfit - self._misfit)
-        )
+        last = misfit if self._misfit is None else self._misfit
+        self._misfit = last + 0.1 * (misfit - last)
         allowed = 12 + 1.5 * usual + 2 * self._mean_error
         anomaly = error / allowed * _is_not_light(flat, expected, usual) * (inner > 0)
         is_young = self._frames < _LEARNING_FRAMES
@@ -123,12 +107,19 @@ class Fingers:
         weights = given = trust[::_STEP, ::_STEP].reshape(-1, 1) / np.float32(255)
         for _ in range(3 if self._frames else 8):
             weighted = (terms * weights).T
-            shares = np.linalg.solve(
-                weighted @ terms + 0.01 * np.eye(count), weighted @ seen
-            ).astype(np.float32)
+            normal = weighted @ terms + 0.01 * np.eye(count)
+            shares = np.linalg.solve(normal, weighted @ seen).astype(np.float32)
             misses = ((terms @ shares - seen) ** 2).sum(axis=1, keepdims=True)
             weights = given / (1 + misses / (3 * np.median(misses) + 20)) ** 2
         return np.asarray((self._terms.reshape(-1, count) @ shares).reshape(flat.shape))
+
+
+def _warped(
+    picture: Pixels, source: Floats, target: Floats, size: tuple[int, int], **options: Any
+) -> Pixels:
+    """Warps a picture so that four `source` points land on four `target` points."""
+    start, end = ((each - 0.5).astype(np.float32) for each in (source, target))
+    return cv2.warpPerspective(picture, cv2.getPerspectiveTransform(start, end), size, **options)
 
 
 def _is_not_light(flat: Pixels, expected: Pixels, usual: float) -> Pixels:

@@ -14,9 +14,8 @@ Bytes = NDArray[np.uint8]
 def _disc(radius: float) -> Pixels:
     """Returns a round structuring element, or a square for a large radius, which is far quicker."""
     side = 2 * max(round(radius), 1) + 1
-    return cv2.getStructuringElement(
-        cv2.MORPH_ELLIPSE if side < 9 else cv2.MORPH_RECT, (side, side)
-    )
+    shape = cv2.MORPH_ELLIPSE if side < 9 else cv2.MORPH_RECT
+    return cv2.getStructuringElement(shape, (side, side))
 
 
 def dilated(mask: Pixels, radius: float) -> Bytes:

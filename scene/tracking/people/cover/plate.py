@@ -37,9 +37,8 @@ class CleanPlate:
         differs = changed & ~_shadows(rgb, plate, noise) & dilated(body, 36 * unit)
         mask = cv2.max(rough & ~(known & same & ~core), _joined(differs, body))
         # On the outline, a pixel's alpha is its change relative to that of the pixels just inside.
-        share = cv2.addWeighted(
-            cv2.divide(sharp, dilated(change, 3), scale=255), 1, rough, 0.3, -40
-        )
+        relative = cv2.divide(sharp, dilated(change, 3), scale=255)
+        share = cv2.addWeighted(relative, 1, rough, 0.3, -40)
         cv2.copyTo(cv2.min(mask, share), dilated(~thresholded(mask, 126), 3) & known & ~core, mask)
         self._learn(rgb, same, ~dilated(thresholded(cv2.max(mask, rough), 50), unit), core)
         return mask

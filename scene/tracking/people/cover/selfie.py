@@ -41,10 +41,9 @@ class Selfie:
 
         The models see someone in much furniture.
         """
-        count, labels, stats, _ = cv2.connectedComponentsWithStats((mask > 0.4).view(np.uint8))
-        is_kept = (
-            np.bincount(np.asarray(labels, int)[known > 0.5], minlength=count) > 0.03 * stats[:, 4]
-        )
+        count, components, stats, _ = cv2.connectedComponentsWithStats((mask > 0.4).view(np.uint8))
+        labels = np.asarray(components, int)
+        is_kept = np.bincount(labels[known > 0.5], minlength=count) > 0.03 * stats[:, 4]
         for number in np.argsort(-stats[:, 4])[:4]:
             x, y, width, height, area = stats[number].tolist()
             if rgb is not None and number and not is_kept[number] and area > _SMALLEST * mask.size:
@@ -52,9 +51,7 @@ class Selfie:
                 top = Crop(x + width / 2, y + side / 2, 1.1 * max(width, side)).scaled(zoom)
                 is_kept[number] = self._faces.is_in(rgb, top)
         is_kept[0] = False
-        return np.asarray(
-            mask * dilated(is_kept[np.asarray(labels, int)].view(np.uint8), max(mask.shape) / 100)
-        )
+        return np.asarray(mask * dilated(is_kept[labels].view(np.uint8), max(mask.shape) / 100))
 
     def _whole(self, rgb: Pixels, size: tuple[int, int]) -> Pixels:
         network = self._wide if size[0] > 1.2 * size[1] else self._square

@@ -17,10 +17,7 @@ from .plate import CleanPlate
 from .selfie import Selfie
 
 _SIDE = 320
-_FINGERS = [
-    [0, 1, 2, 3, 4],
-    *([knuckle + joint for joint in range(4)] for knuckle in (5, 9, 13, 17)),
-]
+_FINGERS = [(0, 1, 2, 3, 4), (5, 6, 7, 8), (9, 10, 11, 12), (13, 14, 15, 16), (17, 18, 19, 20)]
 _PALM = [0, 1, 2, 5, 9, 13, 17]
 
 
@@ -39,9 +36,8 @@ class Silhouette:
         # A small picture, and the model's mask of it.
         self._seen: tuple[Pixels, Pixels] | None = None
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._places = np.dstack(
-            np.meshgrid(*(np.arange(side, dtype=np.float32) for side in self.size))
-        )
+        axes = (np.arange(side, dtype=np.float32) for side in self.size)
+        self._places = np.dstack(np.meshgrid(*axes))
 
     def __call__(self, rgb: Pixels, bodies: list[Shape], hands: Sequence[Floats]) -> Pixels:
         small = cv2.resize(rgb, self.size, interpolation=cv2.INTER_AREA)
@@ -56,9 +52,8 @@ class Silhouette:
             rough = cv2.remap(self._seen[1], x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
             self._seen = None
         else:
-            rough = cv2.convertScaleAbs(
-                self._selfie(rgb, cv2.max(self._mask, hints) / np.float32(255)), alpha=255
-            )
+            known = cv2.max(self._mask, hints) / np.float32(255)
+            rough = cv2.convertScaleAbs(self._selfie(rgb, known), alpha=255)
             self._seen = grey, rough
         self._mask = self._plate.refine(small, np.maximum(rough, hints))
         return self._temporal(guided_filter(self._mask, grey, 1), grey)
@@ -72,9 +67,8 @@ def hand_mask(hands: Sequence[Floats], size: tuple[int, int]) -> Pixels:
     mask = np.zeros(size[::-1], np.uint8)
     for hand in hands:
         points = hand * size[0] - 0.5
-        length = max(
-            np.linalg.norm(points[9] - points[0]), 1.45 * np.linalg.norm(points[5] - points[17])
-        )
+        breadth = np.linalg.norm(points[5] - points[17])
+        length = max(np.linalg.norm(points[9] - points[0]), 1.45 * breadth)
         fixed = (16 * points).round().astype(np.int32)
         palm, forearm = cv2.convexHull(fixed[_PALM]), fixed[0] + (fixed[0] - fixed[9]) // 3
         cv2.fillConvexPoly(mask, palm, (255,), cv2.LINE_AA, 4)

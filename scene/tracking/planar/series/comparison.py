@@ -119,9 +119,8 @@ class Comparison:
         if not new.any():
             return np.asarray(new)
         least = CLEAR * math.sqrt(self.strong)
-        ridges = cv2.Canny(
-            edges.x.astype(np.int16), edges.y.astype(np.int16), least, least, None, True
-        )
+        x, y = edges.x.astype(np.int16), edges.y.astype(np.int16)
+        ridges = cv2.Canny(x, y, least, least, None, True)
         return np.asarray(new & (ridges > 0))
 
     @cached_property
@@ -131,24 +130,20 @@ class Comparison:
 
     def looseness(self, where: Grey) -> float:
         """Returns the share of the detail within a mask that agrees less than well."""
-        agreement = self._agreement[
-            where & self.flat.valid & (self.flat.edges.energy > CLEAR**2 * self.strong)
-        ]
+        is_clear = self.flat.edges.energy > CLEAR**2 * self.strong
+        agreement = self._agreement[where & self.flat.valid & is_clear]
         return float(np.count_nonzero(agreement < 0.9) / max(len(agreement), 1))
 
     def contrast(self, box: tuple[slice, slice], area: Grey) -> float:
         """Returns the contrast of the artwork's edges in an area, over that of the frame's."""
-        expected, seen = (
-            np.quantile(each.energy[box][area], 0.9) for each in (self.edges, self.flat.edges)
-        )
+        expected = np.quantile(self.edges.energy[box][area], 0.9)
+        seen = np.quantile(self.flat.edges.energy[box][area], 0.9)
         return math.sqrt(expected / self._strong_expected * self.strong / (seen + 1))
 
     def dewarped(self) -> "Comparison":
         """Returns the comparison with the artwork bent to fit, as smoothly as paper and lenses bend it."""
-        places = np.argwhere(
-            self.flat.valid & (self.edges.energy > FAINT**2 * self._strong_expected)
-        )
-        rows, columns = places[:: max(len(places) // _SAMPLES, 1)].T
+        is_edge = self.edges.energy > FAINT**2 * self._strong_expected
+        rows, columns = _sampled(self.flat.valid & is_edge)
         gain = math.sqrt(self.strong / self._strong_expected)
         lift = self.flat.grey.mean() - gain * self.expected.mean()
         lit = cv2.addWeighted(self.expected, gain, self.expected, 0, lift)
@@ -167,12 +162,10 @@ class Comparison:
 
     def blur_matched(self) -> "Comparison":
         """Returns the comparison with the artwork filtered to match the frame's blur or sharpening."""
-        places = np.argwhere(self.detail & ~self.differs)
-        rows, columns = places[:: max(len(places) // _SAMPLES, 1)].T
+        rows, columns = _sampled(self.detail & ~self.differs)
         offsets = np.indices((_KERNEL, _KERNEL)).reshape(2, -1) - _KERNEL // 2
-        around = (
-            (rows[:, None] + offsets[0]) * self.expected.shape[1] + columns[:, None] + offsets[1]
-        )
+        width = self.expected.shape[1]
+        around = (rows[:, None] + offsets[0]) * width + columns[:, None] + offsets[1]
         known = np.vstack([each.take(around) for each in self.edges[:2]])
         seen = np.concatenate([each[rows, columns] for each in self.flat.edges[:2]])
         normal = (known.T @ known).astype(float)
@@ -195,9 +188,8 @@ class Comparison:
         tone = expected - expected.mean()
         terms = np.dstack([np.ones_like(x), x, y, tone, tone * tone, tone * x, tone * y])
         # The light is measured round the detail that agrees, since nothing covers the print there.
-        trusted = (
-            dilated(self.detail & (self._agreement > 0.85), 3) & self.flat.valid & ~self.differs
-        )
+        agreeing = dilated(self.detail & (self._agreement > 0.85), 3)
+        trusted = agreeing & self.flat.valid & ~self.differs
         kept = trusted[: 2 * size[1] : 2, : 2 * size[0] : 2]
         every = max(int(kept.sum()) // _SAMPLES, 1)
         known, levels = terms[kept][::every].astype(float), seen[kept][::every]
@@ -206,10 +198,15 @@ class Comparison:
         return np.asarray(self.flat.valid & (np.abs(errors) > _OTHER_TONE))
 
 
+def _sampled(mask: Grey) -> Grey:
+    """Returns the rows and the columns of an even sample of a mask's pixels."""
+    places = np.argwhere(mask)
+    return places[:: max(len(places) // _SAMPLES, 1)].T
+
+
 def _cubic_terms(x: Floats, y: Floats) -> Floats:
-    return np.stack(
-        [(2 * x - 1) ** i * (2 * y - 1) ** j for i in range(4) for j in range(4 - i)], axis=-1
-    )
+    terms = [(2 * x - 1) ** i * (2 * y - 1) ** j for i in range(4) for j in range(4 - i)]
+    return np.stack(terms, axis=-1)
 
 
 def _robust_fit(terms: Floats, values: Floats, scales: Sequence[float], ridge: float) -> Floats:

@@ -76,9 +76,8 @@ def _unexplained(pair: Comparison) -> float:
     suspects = []
     rest = ~hidden
     # Parts of a hand have the tone of the print behind them, and show only by their edges.
-    for area in _areas(
-        pair, eroded(dilated((changed & ~hidden) | covered, 3), 3) & pair.flat.valid
-    ):
+    joined = eroded(dilated((changed & ~hidden) | covered, 3), 3)
+    for area in _areas(pair, joined & pair.flat.valid):
         if _reaches_in(pair, area):
             hidden[area.box] |= dilated(area.hull, 3)
         # Writing on the bare paper changes nothing of the artwork, so it is not suspect.
@@ -125,9 +124,8 @@ def _areas(pair: Comparison, mask: Grey) -> Iterator[_Area]:
         x, y, width, height = cv2.boundingRect(hull)
         box = np.s_[y - _SHIFT : y + height + _SHIFT, x - _SHIFT : x + width + _SHIFT]
         blank, offset = np.zeros(mask[box].shape, np.uint8), (_SHIFT - x, _SHIFT - y)
-        filled, whole = (
-            cv2.fillPoly(blank.copy(), [each], 1, offset=offset) > 0 for each in (contour, hull)
-        )
+        filled = cv2.fillPoly(blank.copy(), [contour], 1, offset=offset) > 0
+        whole = cv2.fillPoly(blank, [hull], 1, offset=offset) > 0
         beyond = dilated(filled, RIM) & mask[box] & (core[box] == 0)
         yield _Area(box, filled | beyond, whole | beyond)
 

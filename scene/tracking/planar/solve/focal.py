@@ -52,7 +52,8 @@ def estimate_lens(seen: Sequence[Seen], guess: Lens) -> Lens:
 
 def subsample(items: Sequence[_T], count: int) -> list[_T]:
     """Returns at most `count` of the items, evenly spaced from the first to the last."""
-    return [items[int(at)] for at in np.unique(np.linspace(0, len(items) - 1, count).round())]
+    places = np.linspace(0, len(items) - 1, min(len(items), count)).round()
+    return [items[int(at)] for at in places]
 
 
 def parabola_minimum(costs: Floats) -> float:

@@ -59,9 +59,8 @@ def both_poses(batch: Batch, lens: Lens, focals: Floats | None = None) -> PoseFi
     """
     count = len(batch.model)
     scale = np.tile(lens.focal, (count, 1)) if focals is None else np.column_stack([focals, focals])
-    rotations, translations = _planar_poses(
-        batch.model, (batch.pixels - lens.centre) / scale[:, None]
-    )
+    rays = (batch.pixels - lens.centre) / scale[:, None]
+    rotations, translations = _planar_poses(batch.model, rays)
     twice = np.repeat(np.arange(count), 2)
     return _refine(batch.take(twice), lens, scale[twice], rotations, translations, None, 8)
 
@@ -228,9 +227,8 @@ class LivePose:
         side = int(evidence.argmin())
         if self._normal is not None:
             side = int((fits.rotations[..., 2] @ self._normal).argmax())
-            self._doubt = max(
-                0.9 * self._doubt + evidence[side] - evidence[1 - side], -_FLIP_EVIDENCE
-            )
+            doubt = 0.9 * self._doubt + evidence[side] - evidence[1 - side]
+            self._doubt = max(doubt, -_FLIP_EVIDENCE)
             if self._doubt > _FLIP_EVIDENCE:
                 side, self._doubt, self._normal = 1 - side, 0.0, None
         fit = _smoothed(batch, lens, fits, side, self._normal)

@@ -57,9 +57,8 @@ def fit_lens(
         for observation in own
     ]
     lens = focal.estimate_lens(seen, guess)
-    return LensFit(
-        lens, {name: _stretch(_costs(views[name], lens, np.zeros(1))[0]) for name in stretches}
-    )
+    refitted = {name: _stretch(_costs(views[name], lens, np.zeros(1))[0]) for name in stretches}
+    return LensFit(lens, refitted)
 
 
 def stretched(size: Size, stretch: float) -> Size:
@@ -88,9 +87,8 @@ def _views(observations: Sequence[Observation], size: Size) -> Floats:
         errors = np.linalg.cholesky(np.linalg.inv(each.information) + focal.BIAS**2 * np.eye(8)).T
         shifts = np.vstack([np.zeros(8), errors, -errors]).reshape(-1, 4, 2)
         pixels = geometry.apply(each.homography, each.uvs)
-        views.append(
-            [geometry.fit_homography(each.uvs, pixels + shift)[:, :2] / size for shift in shifts]
-        )
+        variants = (geometry.fit_homography(each.uvs, pixels + shift) for shift in shifts)
+        views.append([variant[:, :2] / size for variant in variants])
     return np.array(views)
 
 
@@ -107,9 +105,8 @@ def _costs(views: Floats, guess: Lens, logs: Floats) -> Floats:
     spreads = np.concatenate([(more - less) / 2, more + less - 2 * own], axis=2)
     weights = np.linalg.inv(spreads.swapaxes(2, 3) @ spreads + 1e-8 * np.eye(2))[..., None]
     across, down = own[..., 0], own[..., 1] - np.append(_STRETCHES, 0)
-    misfits = weights[:, :, 0, 0] * across**2 + down * (
-        2 * weights[:, :, 0, 1] * across + weights[:, :, 1, 1] * down
-    )
+    xx, xy, yy = weights[:, :, 0, 0], weights[:, :, 0, 1], weights[:, :, 1, 1]
+    misfits = xx * across**2 + down * (2 * xy * across + yy * down)
     # A bent print fits nothing, and frames of one footage share their errors, so both count less.
     noise = np.maximum(misfits.min(axis=(0, 2), keepdims=True), 1)
     costs = 8 * np.log1p(misfits / noise / 16).mean(axis=1) * min(len(views), 3)

@@ -66,9 +66,8 @@ def place_planes(
     for name, anchor in anchors.items():
         normal, units = surfaces[name]
         metres = units * scale if units and scale else None
-        lying = [
-            each for each in prints if each.axes[:, 2] @ normal > 0.99 and each.centre @ normal < 0
-        ]
+        parallel = (each for each in prints if each.axes[:, 2] @ normal > 0.99)
+        lying = [each for each in parallel if each.centre @ normal < 0]
         if not anchor.through:
             if lying:
                 metres = float(-lying[0].centre @ normal)
@@ -138,14 +137,14 @@ def _located(
         else:
             y, z = unit(up - normal * (up @ normal)), normal
         pose[:3, :3] = np.column_stack([np.cross(y, z), y, z])
-        if metres is None:
-            metres = (
-                anchor.camera_height if is_floor else _wall_distance(finder, anchor, normal, up)
-            )
+        if metres is None and is_floor:
+            metres = anchor.camera_height
+        elif metres is None:
+            metres = _wall_distance(finder, anchor, normal, up)
         pose[:3, 3] = _usual_origin(finder, anchor, normal, metres)
-    picks = finder.pick_rays([anchor.origin] if anchor.origin else []) or (
-        [] if anchor.points else finder.pick_rays(anchor.through)
-    )
+    picks = finder.pick_rays([anchor.origin] if anchor.origin else [])
+    if not picks and not anchor.points:
+        picks = finder.pick_rays(anchor.through)
     if hits := [_hit(line, scale, normal, metres) for line in picks if line.ray @ normal < 0]:
         pose[:3, 3] = np.mean(hits, axis=0)
     return Located(pose, outline_of(size) @ lying.T)

@@ -1,7 +1,6 @@
 """Extracts the room's structure from a map: its well-measured points and its straight edges."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -9,16 +8,9 @@ import numpy as np
 
 from scene.model.geometry.transforms import Floats
 from scene.system.threads.priority import give_way
+from scene.tracking.planar.solve.focal import subsample
 from scene.tracking.world.follow.places import Place
-from scene.tracking.world.solve.camera import (
-    Flags,
-    Indices,
-    Intrinsics,
-    Pose,
-    area_weights,
-    lengths,
-    unit,
-)
+from scene.tracking.world.solve.camera import Indices, Intrinsics, Pose, area_weights, lengths, unit
 from scene.tracking.world.solve.world_map import WorldMap
 from scene.tracking.world.working_view import WorkingView
 
@@ -44,12 +36,9 @@ class Structure(NamedTuple):
     lines: Floats
     ups: Floats = np.zeros((0, 3))  # up for a scene with a floor, and for one with only walls
 
-    def weights(self, until: int | None = None) -> Floats:
-        """Returns how much of the footage each point fills, in the keyframes before `until`."""
-        kept = self.views[:, 0] < (until or len(self.frames))
-        return np.asarray(
-            np.bincount(self.views[kept, 1], self.shares[kept], len(self.points)), float
-        )
+    def weights(self) -> Floats:
+        """Returns how much of the footage each point fills."""
+        return np.asarray(np.bincount(self.views[:, 1], self.shares, len(self.points)), float)
 
     def seen_near(self, frame: int) -> Indices:
         """Returns the points of the two keyframes that are nearest to a frame in time."""
@@ -61,47 +50,41 @@ def deferred_structure(
     world: WorldMap, places: list[Place], view: WorkingView
 ) -> Callable[[], Structure]:
     """Copies what it needs from the map, and returns a function that does the slow part on any thread."""
-    numbers = _spread(len(world.keyframes), _KEYFRAMES)
-    ids = np.unique(np.concatenate([world.keyframes[each].observations.ids for each in numbers]))
-    ids = ids[measured(world, ids)]
-    points = world.points(ids)
+    numbers = subsample(range(len(world.keyframes)), _KEYFRAMES)
     keyframes = [world.keyframes[each] for each in numbers]
+    ids = _measured(world, np.unique(np.concatenate([each.observations.ids for each in keyframes])))
+    points = world.points(ids)
     poses = list(map(world.pose, numbers))
-    places = sorted(places, key=lambda place: place.keyframe)
-    sampled = [places[at] for at in _spread(len(places), _PICTURES_FOR_LINES)]
+    sampled = subsample(sorted(places, key=lambda place: place.keyframe), _PICTURES_FOR_LINES)
     pictures = [(place, world.pose(place.keyframe)) for place in sampled]
-    lines = partial(_lines, view=view, intrinsics=world.intrinsics)
+    intrinsics = world.intrinsics
     errors = np.sqrt(points.variance) * world.tolerance / points.inv_depth**2
 
     def structure() -> Structure:
         seen = [each.observations.only(np.isin(each.observations.ids, ids)) for each in keyframes]
         rows = np.repeat(np.arange(len(seen)), [len(each.ids) for each in seen])
+        columns = np.searchsorted(ids, np.concatenate([each.ids for each in seen]))
+        lines = [_lines(place, pose, view, intrinsics) for place, pose in pictures]
         return Structure(
             np.array([each.frame for each in keyframes]),
             np.array([pose.rotation for pose in poses]),
             np.array([pose.centre for pose in poses]),
             points.positions,
             errors,
-            np.column_stack(
-                [rows, np.searchsorted(ids, np.concatenate([each.ids for each in seen]))]
-            ),
+            np.column_stack([rows, columns]),
             np.concatenate([area_weights(each.pixels) for each in seen]),
-            np.concatenate([np.zeros((0, 7)), *(lines(*each) for each in pictures)]),
+            np.concatenate([np.zeros((0, 7)), *lines]),
         )
 
     return structure
 
 
-def measured(world: WorldMap, ids: Indices) -> Flags:
-    """Returns whether each point's distance is known to a few percent."""
+def _measured(world: WorldMap, ids: Indices) -> Indices:
+    """Returns those of the points whose distance is known to a few percent."""
     rows = world.table.take(ids)
     is_sharp = np.sqrt(rows["variance"]) * world.tolerance < 0.04 * rows["inv_depth"]
     is_trusted = (rows["views"] > 2) & ~rows["is_outlier"] & ~rows["is_suspect"]
-    return np.asarray(is_sharp & is_trusted & (not world.is_panning))
-
-
-def _spread(count: int, most: int) -> list[int]:
-    return list(map(int, np.linspace(0, count - 1, min(count, most)).round()))
+    return np.asarray(ids[is_sharp & is_trusted & (not world.is_panning)])
 
 
 def _lines(place: Place, pose: Pose, view: WorkingView, intrinsics: Intrinsics) -> Floats:

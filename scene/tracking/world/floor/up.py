@@ -4,8 +4,7 @@ import numpy as np
 
 from scene.model.geometry.transforms import Floats
 from scene.system.threads.priority import give_way
-from scene.tracking.world.solve.bundle import tangents
-from scene.tracking.world.solve.camera import lengths, unit
+from scene.tracking.world.solve.camera import lengths, tangents, unit
 
 from .layers import layers, plane_normals, smooth_histogram
 from .structure import Structure
@@ -80,10 +79,7 @@ class _Evidence:
         return up
 
     def score(self, up: Floats) -> float:
-        return float(sum(self.parts(up)))
-
-    def parts(self, up: Floats) -> tuple[float, ...]:
-        """Returns the scores for upright edges, level edges, level layers and the camera's attitude.
+        """Sums the scores for upright edges, level edges, level layers and the camera's attitude.
 
         Square roots make several kinds of evidence count for more than much of one kind, such as a
         tilted screen gives.
@@ -94,13 +90,11 @@ class _Evidence:
         # keyboard.
         heights = self._points @ up / found[0].distance + 1 if found else self._weights * 0
         sunk = self._sure_weights @ ((heights < -0.035) & (heights > -0.3))
-        return (
-            1.25 * np.sqrt(self._lengths @ is_upright + 0.02),
-            self._level_lines(up, self._lengths * (1 - is_upright)),
-            # Points whose depth is uncertain lie in layers across the view, whichever way is up.
-            self._sureness * (np.sqrt(sum(each.share for each in found) + 0.1) - sunk),
-            self._likelihood(up),
-        )
+        upright = 1.25 * np.sqrt(self._lengths @ is_upright + 0.02)
+        level = self._level_lines(up, self._lengths * (1 - is_upright))
+        # Points whose depth is uncertain lie in layers across the view, whichever way is up.
+        layered = self._sureness * (np.sqrt(sum(each.share for each in found) + 0.1) - sunk)
+        return float(upright + level + layered + self._likelihood(up))
 
     def _agreement(self, directions: Floats) -> Floats:
         """Returns how well each edge agrees with each direction, by the angle between them in the picture."""
@@ -142,7 +136,5 @@ class _Evidence:
             scatter = (self._normals.T * (own * weights)) @ self._normals
             axes.append(np.linalg.eigh(scatter)[1][:, 0])
             weights = weights * (1 - own) ** 2 + 1e-9
-        pairs = [
-            np.cross(a, b) for at, a in enumerate(axes) for b in axes[:at] if abs(a @ b) < 0.95
-        ]
-        return axes + [unit(each) for each in pairs]
+        pairs = ((a, b) for at, a in enumerate(axes) for b in axes[:at])
+        return axes + [unit(np.cross(a, b)) for a, b in pairs if abs(a @ b) < 0.95]

@@ -16,14 +16,14 @@ _MOST, _FEWEST = 120, 8
 
 class LoopCloser:
     def __init__(self, world: WorldMap, places: Places, view: WorkingView) -> None:
-        self._atlas, self._places, self._view = world, places, view
+        self._world, self._places, self._view = world, places, view
 
     def likeliest(self, frame: GreyFrame, pose: Pose, known: Indices) -> list[Place]:
         """Returns places by how many of their points should be in view but are not `known`, most first."""
         places, samples = self._places.all, self._places.samples
         due = self._due(samples.ravel(), frame, pose, known)[0].reshape(samples.shape).sum(axis=1)
         # Older places are preferred, because their points undo the most drift.
-        ages = np.array([place.keyframe for place in places]) / len(self._atlas.keyframes)
+        ages = np.array([place.keyframe for place in places]) / len(self._world.keyframes)
         return [places[at] for at in np.argsort(due * (ages - 1.5)) if due[at] > 1]
 
     def found(
@@ -48,7 +48,7 @@ class LoopCloser:
 
         Used offline, once most drift is gone.
         """
-        world = self._atlas
+        world = self._world
         for place in self._places.all:
             frame, pose = GreyFrame(place.grey), world.pose(place.keyframe)
             keyframe = world.keyframes[place.keyframe]
@@ -61,7 +61,7 @@ class LoopCloser:
         self, ids: Indices, frame: GreyFrame, pose: Pose, known: Indices
     ) -> tuple[Flags, Floats]:
         """Returns which points should be in view and are not `known`, and the predicted pixels of all."""
-        world = self._atlas
+        world = self._world
         rays = world.points(ids).seen_from(pose)
         pixels = self._view.uncentred(world.intrinsics.pixels(rays))
         is_wanted = world.usable(ids) & (world.table["views"][ids] > 1) & ~np.isin(ids, known)

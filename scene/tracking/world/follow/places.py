@@ -1,6 +1,6 @@
 """Keeps some keyframes with their pictures, for closing loops and for relocalising after a loss."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -42,10 +42,6 @@ class Place:
     @cached_property
     def samples(self) -> Indices:
         return self.ids[np.linspace(0, len(self.ids) - 1, _SAMPLES).astype(np.intp)]
-
-    def at(self, keyframe: int) -> "Place":
-        """Returns this place under the number that its keyframe has in another map."""
-        return replace(self, keyframe=keyframe)
 
     def tracks(self, kept: Flags | Indices) -> Tracks:
         return tracks_of(self.ids[kept], self.warps[kept], self.patches[kept].astype(np.float32))

@@ -8,8 +8,8 @@ import numpy as np
 from scene.model.geometry.transforms import Floats, rotations_by
 from scene.system.threads.priority import give_way
 
-from .bundle import Bundle, Points, Projection, tangents
-from .camera import Indices, Intrinsics, unit
+from .bundle import Bundle, Points, Projection
+from .camera import Indices, Intrinsics, tangents, unit
 
 ROTATION, TRANSLATION, ZOOM = (0, 1, 2), (3, 4, 5), (6,)
 # Points are numbered as they appear, so each run of this many is seen by few cameras.

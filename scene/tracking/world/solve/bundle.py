@@ -9,18 +9,7 @@ import numpy as np
 from scene.model.geometry.transforms import Floats
 from scene.system.threads.priority import give_way
 
-from .camera import (
-    Flags,
-    Indices,
-    Intrinsics,
-    Observations,
-    Pose,
-    cell_counts,
-    cells_of,
-    lengths,
-    rotated,
-    unit,
-)
+from .camera import Flags, Indices, Intrinsics, Observations, Pose, cell_counts, cells_of, rotated
 
 
 class Points(NamedTuple):
@@ -214,15 +203,3 @@ class Projection:
 
 def errors_of(bundle: Bundle) -> Floats:
     return np.asarray(np.sqrt(Projection(bundle).squares))
-
-
-def tangents(directions: Floats) -> Floats:
-    """Returns two unit vectors at right angles to each direction, as (direction, 2, 3)."""
-    helper = np.eye(3)[np.abs(directions).argmin(axis=1)]
-    first = unit(np.cross(directions, helper))
-    return np.stack([first, np.cross(directions, first)], axis=1)
-
-
-def parallax(first: Floats, second: Floats) -> Floats:
-    """Returns the angle in radians between each pair of rays. It is accurate for small angles."""
-    return lengths(unit(first) - unit(second))

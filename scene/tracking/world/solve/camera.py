@@ -72,6 +72,13 @@ def lengths(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
 
 
+def tangents(directions: Floats) -> Floats:
+    """Returns two unit vectors at right angles to each direction, as (direction, 2, 3)."""
+    helper = np.eye(3)[np.abs(directions).argmin(axis=1)]
+    first = unit(np.cross(directions, helper))
+    return np.stack([first, np.cross(directions, first)], axis=1)
+
+
 def rotated(rotations: Floats, vectors: Floats) -> Floats:
     return np.asarray(np.einsum("...ij,...j->...i", rotations, vectors))
 

@@ -14,9 +14,8 @@ import numpy as np
 from scene.model.geometry.transforms import Floats, nearest_rotation, rotations_by
 
 from .adjust import ROTATION, TRANSLATION, Unknowns, adjust, robust_cost
-from .bundle import Bundle, Projection, errors_of, parallax
+from .bundle import Bundle, Projection, errors_of
 from .camera import (
-    Observations,
     Pose,
     area_weights,
     cells_of,
@@ -53,19 +52,19 @@ def try_restarts(bundle: Bundle, tolerance: float, unknowns: Unknowns) -> Restar
     Returns None if no view shares enough with it.
     """
     last = len(bundle.centres) - 1
+    newest = bundle.seen_by(last)
     is_seen = np.zeros(len(bundle.points.inv_depth), bool)
-    is_seen[bundle.seen_by(last).ids] = True
+    is_seen[newest.ids] = True
     # Shared points are counted by area, since people stay in view longer than the room behind them.
     cells = np.zeros(len(is_seen), np.intp)
-    cells[bundle.seen_by(last).ids] = cells_of(bundle.seen_by(last).pixels)
+    cells[newest.ids] = cells_of(newest.pixels)
     kept = is_seen[bundle.observations.ids] & (bundle.camera_of < last)
     camera_cells = bundle.camera_of[kept] * 256 + cells[bundle.observations.ids[kept]]
     areas = np.bincount(np.unique(camera_cells) // 256)
     if areas.max(initial=0) < _FEWEST_CELLS:
         return None
     first = int(np.argmax(areas >= max(0.55 * areas.max(), _FEWEST_CELLS)))
-    both = bundle.seen_by(last)
-    both = both.only(np.isin(both.ids, bundle.seen_by(first).ids))
+    both = newest.only(np.isin(newest.ids, bundle.seen_by(first).ids))
     ranks = ranks_within(cells_of(both.pixels))
     most = np.clip(1.3 * (ranks == 0).sum(), 60, _POINTS)
     is_seen[:] = False
@@ -81,9 +80,11 @@ def try_restarts(bundle: Bundle, tolerance: float, unknowns: Unknowns) -> Restar
     solves = [adjust(each, unknowns, tolerance, 5, 0.01) for each in rough]
     costs = [robust_cost(Projection(each).squares, tolerance) for each in solves]
     own, best = solves[0], solves[int(np.argmin(costs))]
-    ends = {at: _sorted(sample, at).pixels for at in (0, len(cameras) - 1)}
-    rays = (panning.intrinsics.rays(ends[at]) @ panning.rotations[at] for at in ends)
-    unexplained = float(np.percentile(parallax(*rays), 70)) * sample.intrinsics.focal
+    before, after = (
+        unit(panning.intrinsics.rays(_pixels_by_id(sample, at)) @ panning.rotations[at])
+        for at in (0, len(cameras) - 1)
+    )
+    unexplained = float(np.percentile(lengths(before - after), 70)) * sample.intrinsics.focal
     restart = RestartResult(first, _is_panning(panning, best), unexplained)
     if min(costs) > 0.97 * costs[0]:
         return restart
@@ -140,9 +141,10 @@ def _relative(bundle: Bundle) -> Pose:
     return Pose(bundle.rotations[-1] @ bundle.rotations[0].T, bundle.rotations[0] @ moved)
 
 
-def _sorted(bundle: Bundle, camera: int) -> Observations:
+def _pixels_by_id(bundle: Bundle, camera: int) -> Floats:
+    """Returns a camera's observed pixels, in the order of their points."""
     seen = bundle.seen_by(camera)
-    return seen.only(np.argsort(seen.ids))
+    return seen.pixels[np.argsort(seen.ids)]
 
 
 def _is_panning(panning: Bundle, moving: Bundle) -> bool:
@@ -158,7 +160,7 @@ def _is_panning(panning: Bundle, moving: Bundle) -> bool:
     noise = float(np.median(errors))
     fits = errors < 3 * noise + 0.1
     has_parallax = fits & (pan_errors > 2 * errors + max(noise, 0.15))
-    pixels = _sorted(panning, 0).pixels
+    pixels = _pixels_by_id(panning, 0)
     weights = area_weights(pixels) * fits
     is_low = pixels[:, 1] >= np.percentile(pixels[:, 1], 75)
     is_underfoot = weights @ (has_parallax & is_low) > 0.7 * (weights @ is_low)
@@ -168,7 +170,7 @@ def _is_panning(panning: Bundle, moving: Bundle) -> bool:
 def _starts(sample: Bundle, tolerance: float) -> Iterator[Pose]:
     """Yields distinct motions from the first camera to the last, each with most points in front of both."""
     ends = 0, len(sample.centres) - 1
-    before, after = (sample.intrinsics.rays(_sorted(sample, camera).pixels) for camera in ends)
+    before, after = (sample.intrinsics.rays(_pixels_by_id(sample, camera)) for camera in ends)
     tried: list[Pose] = []
     for rotation, shift in _motions(before, after, 1.5 * tolerance / sample.intrinsics.focal):
         centre = unit(-shift @ rotation)
