@@ -12,6 +12,7 @@ from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.source.document import Location
 from scene.model.source.operations import Change, remapped
+from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track, folded, last_time
 
 from .edits import anchors, arranging, changes, clipboard, timing
@@ -34,9 +35,8 @@ class ToolChoice(NamedTuple):
 class Context:
     """The editor's shared state: the selection, the gizmo's mode, and the edits that act on them.
 
-    Objects and anchors are selected by their locations in the text. `documents.project` is the
-    scene as the text has it, and `view.project` is the one on screen, which may be a preview or a
-    tick behind.
+    Objects and anchors are selected by their locations in the text. `project` is the scene as the
+    text has it, and `view.project` is the one on screen, which may be a preview or a tick behind.
     """
 
     view: View
@@ -59,6 +59,15 @@ class Context:
         self.tool: ToolChoice | None = None
         self._text = documents.text
         self._selections: dict[int, tuple[dict[Location, None], set[Key]]] = {}
+
+    @property
+    def project(self) -> Project:
+        """The scene as the text has it, without any preview."""
+        return self.documents.project
+
+    def written(self, path: Path) -> str:
+        """Returns a path as the scene's text would name it."""
+        return written_path(path, self.project.document.path.parent)
 
     def follow_text(self) -> None:
         """Restores the selection that went with the current text, after an undo or a redo."""
@@ -87,23 +96,14 @@ class Context:
         self.select(*others, *[location] * (location not in self.selection))
 
     def select_all(self) -> None:
-        self.select(
-            *(
-                item.location
-                for item in self.documents.project.items
-                if item.parent is None and not item.helper
-            )
-        )
+        tops = (item for item in self.project.items if item.parent is None and not item.helper)
+        self.select(*(item.location for item in tops))
 
     @property
     def anchor(self) -> str | None:
         """The name of the selected anchor, if an anchor is selected."""
-        names = (
-            name
-            for name in self.documents.project.scene.anchors
-            if ("anchors", name) == self.selected
-        )
-        return next(names, None)
+        names = self.project.scene.anchors
+        return next((name for name in names if ("anchors", name) == self.selected), None)
 
     def is_locked(self, number: int) -> bool:
         """Returns whether an item or one of its ancestors is locked."""
@@ -139,14 +139,12 @@ class Context:
         """The project with the clocks and anchor poses on screen, for the edits in `arranging`."""
         shown, elapsed = self.view.project, self.view.scene_state.elapsed
         times = {place: float(elapsed[number]) for place, number in shown.numbers.items() if place}
-        return arranging.Layout(
-            self.documents.project, times, self.view.origins if shown.is_tracked else {}
-        )
+        return arranging.Layout(self.project, times, self.view.origins if shown.is_tracked else {})
 
     @property
     def items(self) -> list[Item]:
         """The selected objects, in file order."""
-        items = self.documents.project.items
+        items = self.project.items
         return [item for item in items if item.location in self.selection and not item.helper]
 
     @property
@@ -159,8 +157,8 @@ class Context:
     @property
     def item(self) -> Item | None:
         """The object that was selected last, as the text has it, without any preview."""
-        number = self.documents.project.numbers.get(self.selected)
-        return None if number is None else self.documents.project.items[number]
+        number = self.project.numbers.get(self.selected)
+        return None if number is None else self.project.items[number]
 
     def is_waiting(self, number: int) -> bool:
         """Returns whether an item's clock still waits at zero for a trigger."""
@@ -176,11 +174,9 @@ class Context:
         A clock that waits for a trigger would put every edit on the first keyframe, so the scene's
         time stands in for it.
         """
-        return (
-            self.view.time
-            if number is None or self.is_waiting(number)
-            else float(self.view.scene_state.elapsed[number])
-        )
+        if number is None or self.is_waiting(number):
+            return self.view.time
+        return float(self.view.scene_state.elapsed[number])
 
     def key_time(self, item: Item | None) -> float:
         """Returns the time at which an edit of the item sets a keyframe.
@@ -195,34 +191,24 @@ class Context:
     def value(self, name: str) -> Any:
         """Returns a property of the selected object, as it shows at the time being edited."""
         assert self.number is not None
-        return changes.current(
-            self.view.project.items[self.number], name, self.time_of(self.number)
-        )
+        item = self.view.project.items[self.number]
+        return changes.current(item, name, self.time_of(self.number))
 
     def placement(self, number: int | None) -> Placement | None:
         """Returns an item's placement for the gizmo, or None if it is locked or its anchor is lost."""
         if number is None or self.is_locked(number):
             return None
         item, anchors = self.view.project.items[number], self.view.project.scene.anchors
-        if item.anchor and self.view.project.is_tracked and item.anchor not in self.view.found:
+        if self.view.is_lost(item):
             return None
-        ground = None
-        if item.spec.anchor and item.anchor:
-            ground = anchors[item.anchor].up_axis
+        ground = anchors[item.anchor].up_axis if item.spec.anchor and item.anchor else None
         position, rotation, scale = (
             np.array(changes.current(item, name, self.time_of(number)), float)
             for name in ("position", "rotation", "scale")
         )
-        anchor = self.view.origins.get(item.anchor, np.eye(4))
-        return Placement(
-            self.view.scene_state.parents[number],
-            position,
-            rotation,
-            scale,
-            ground,
-            item.default_width,
-            None if self.uses_own_axes else anchor,
-        )
+        parent = self.view.scene_state.parents[number]
+        anchor = None if self.uses_own_axes else self.view.origins.get(item.anchor, np.eye(4))
+        return Placement(parent, position, rotation, scale, ground, item.default_width, anchor)
 
     def edit(self, change: Change, *select: Location) -> None:
         """Applies a change as one undo step.
@@ -234,9 +220,8 @@ class Context:
         self.was_refused = not self.documents.edit(change)
         if not self.was_refused:
             keys = {key for key in self.keys if remapped(key.location, change) == key.location}
-            self.select(
-                *select or filter(None, (remapped(each, change) for each in self.selection))
-            )
+            moved = (remapped(each, change) for each in self.selection)
+            self.select(*select or filter(None, moved))
             self._text, self.keys = self.documents.text, set() if select else keys
             self._remember_selection()
 
@@ -249,18 +234,17 @@ class Context:
         self.preview_each(name, dict.fromkeys(self._sharing_field(name), value))
 
     def preview_each(self, name: str, values: Mapping[Item, Any]) -> None:
-        self.documents.preview(changes.previewed(self.documents.project, name, values))
+        self.documents.preview(changes.previewed(self.project, name, values))
 
     def set(self, name: str, value: Any, *, keyed: bool = False) -> None:
         """Sets a property of the selection. With `keyed`, the value goes on a keyframe."""
         self.set_each(name, dict.fromkeys(self._sharing_field(name), value), keyed=keyed)
 
     def set_each(self, name: str, values: Mapping[Item, Any], *, keyed: bool = False) -> None:
-        parts = (
-            changes.object_values(item, {name: value}, self.key_time(item), keyed=keyed)
-            for item, value in values.items()
-        )
-        self.edit([each for part in parts for each in part])
+        change: Change = []
+        for item, value in values.items():
+            change += changes.object_values(item, {name: value}, self.key_time(item), keyed=keyed)
+        self.edit(change)
 
     def _sharing_field(self, name: str) -> list[Item]:
         """Returns the selected objects that a field changes: all of the last one's kind.
@@ -269,11 +253,9 @@ class Context:
         """
         if not (last := self.item):
             return []
-        return (
-            [last]
-            if name == "position"
-            else [each for each in self.items if each.spec.key == last.spec.key]
-        )
+        if name == "position":
+            return [last]
+        return [each for each in self.items if each.spec.key == last.spec.key]
 
     def begin_change(self, name: str) -> None:
         """Pauses if the property has keyframes, so that the new one lands where the change began."""
@@ -290,16 +272,16 @@ class Context:
         self.set_each(name, values, keyed=True)
 
     def duplicate(self) -> None:
-        change, copies = changes.duplicate(self.items, self.documents.project)
+        change, copies = changes.duplicate(self.items, self.project)
         self.edit(change, *copies)
 
     def rename(self, name: str) -> None:
         if item := self.item:
-            self.edit(changes.rename(item, self.documents.project, name.strip() or None))
+            self.edit(changes.rename(item, self.project, name.strip() or None))
 
     def delete(self) -> None:
         """Deletes the selected keyframes, or else the selected anchor or objects."""
-        project = self.documents.project
+        project = self.project
         if self.keys:
             self.edit(timing.deleted(project, self.keys))
             self.keys = set()
@@ -315,29 +297,29 @@ class Context:
 
     def add(self, entries: list[dict[str, Any]]) -> None:
         """Adds objects on the active anchor, and selects them."""
-        change, places = changes.add_objects(self.documents.project, entries, self.active_anchor)
+        change, places = changes.add_objects(self.project, entries, self.active_anchor)
         self.edit(change, *places)
 
     def add_plain(self, key: str) -> None:
         """Adds a text, plane or box of a size that suits the active anchor."""
-        anchor = self.documents.project.scene.anchors.get(self.active_anchor or "")
+        anchor = self.project.scene.anchors.get(self.active_anchor or "")
         self.add([changes.plain_entry(key, anchor.breadth if anchor else 1.0)])
 
     def add_files(self, paths: Sequence[Path]) -> None:
-        self.add([changes.file_entry(path, self.documents.project) for path in paths])
+        self.add([changes.file_entry(path, self.project) for path in paths])
 
     def add_anchor(self, stem: str, entry: dict[str, Any]) -> None:
-        change, name = anchors.added(self.documents.project, stem, entry, self.items)
+        change, name = anchors.added(self.project, stem, entry, self.items)
         self.edit(change, ("anchors", name))
 
     def add_plane(self, plane: str) -> None:
         """Adds a floor or a wall as an anchor."""
-        self.add_anchor(plane, anchors.plane_entry(self.documents.project, plane))
+        self.add_anchor(plane, anchors.plane_entry(self.project, plane))
 
     @property
     def active_anchor(self) -> str | None:
         """The anchor for new objects: the selected one, the selected object's, or else the first."""
-        first = next(iter(self.documents.project.scene.anchors), None)
+        first = next(iter(self.project.scene.anchors), None)
         return self.anchor or (self.item.anchor if self.item else None) or first
 
     def group(self) -> None:
@@ -358,11 +340,10 @@ class Context:
         self.set_each("position", arranging.distributed(self.layout, self.items, axis))
 
     def copy(self) -> None:
-        self._copied_keys = timing.values_of(self.documents.project, self.keys)
+        self._copied_keys = timing.values_of(self.project, self.keys)
         if self.keys or self.items:
-            imgui.set_clipboard_text(
-                _KEYS if self.keys else clipboard.text_of(self.documents.project, self.items)
-            )
+            text = _KEYS if self.keys else clipboard.text_of(self.project, self.items)
+            imgui.set_clipboard_text(text)
 
     def cut(self) -> None:
         if self.keys or self.items:
@@ -370,7 +351,7 @@ class Context:
             self.delete()
 
     def paste(self) -> None:
-        project, text = self.documents.project, imgui.get_clipboard_text()
+        project, text = self.project, imgui.get_clipboard_text()
         if text == _KEYS and self._copied_keys:
             owner = self.item.location if self.item else CAMERA
             time = changes.key_time(self.time_of(self.number), project.fps)
@@ -388,6 +369,5 @@ class Context:
         view = self.view
         drawn = [at for at, item in enumerate(view.project.items) if item.visual]
         shapes = view.scene_state.shapes[self.selected_visuals(view.project) or drawn]
-        return view.viewpoint.holding(
-            (shapes @ QUAD_CORNERS.T)[:, :3].swapaxes(1, 2).reshape(-1, 3)
-        )
+        corners = (shapes @ QUAD_CORNERS.T)[:, :3].swapaxes(1, 2).reshape(-1, 3)
+        return view.viewpoint.holding(corners)

@@ -8,7 +8,6 @@ from imgui_bundle import imgui
 
 from scene.editor.panels.dialogs import Dialogs
 from scene.model.picking import Point
-from scene.model.source.paths import written_path
 from scene.model.video.alpha_layout import Rect
 from scene.render.window.controls import Button, InputEvent
 from scene.render.window.window import Window
@@ -151,7 +150,7 @@ class Editor:
 
     def ask_for_print(self) -> None:
         def add(path: Path) -> None:
-            written = written_path(path, self.context.documents.project.document.path.parent)
+            written = self.context.written(path)
             self.context.add_anchor(path.stem, {"image": written, "width": USUAL_PRINT_WIDTH})
 
         self.dialogs.ask_for_file("Choose the artwork that was printed", settings.PRINTS, add)
@@ -166,9 +165,8 @@ class Editor:
         context = self.context
         if button.name == "mouse3":
             self._outliner.wants_menu = True
-        if button.name == "mouse1" or self._viewport.picked(
-            pointer
-        ) not in context.selected_visuals(context.view.project):
+        selected = context.selected_visuals(context.view.project)
+        if button.name == "mouse1" or self._viewport.picked(pointer) not in selected:
             self._viewport.click(pointer, button.held)
 
     def draw(self, view: View) -> bool:
@@ -179,12 +177,9 @@ class Editor:
             return False
         self._has_begun = False
         # Left alone, the panels change only with the frame, and ticks come twice as often.
-        shown = (
-            view.project,
-            int(view.time * view.project.fps),
-            view.tracking and id(view.tracking.tracked),
-            self._window.size,
-        )
+        frame = int(view.time * view.project.fps)
+        tracked = view.tracking and view.tracking.tracked
+        shown = view.project, frame, id(tracked), self._window.size
         if self._is_idle:
             if shown == self._shown and time.monotonic() - self._drawn_at < _IDLE_REDRAW_SECONDS:
                 return False
@@ -193,10 +188,8 @@ class Editor:
         self.context.follow_text()
         if self.start:
             with panel("start", Rect(0, 0, *self._window.size), covers=True):
-                has_a_scene = view.project.document.root is not None
-                start.draw(
-                    self.start, partial(setattr, self, "start", None) if has_a_scene else None
-                )
+                back = partial(setattr, self, "start", None)
+                start.draw(self.start, None if view.project.document.root is None else back)
         elif self.visible:
             self._draw_panels()
         self.dialogs.draw()

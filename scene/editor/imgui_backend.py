@@ -69,11 +69,10 @@ class ImGuiBackend:
                 self.io.add_input_character_utf16(ord(event))
             else:
                 self.io.add_input_character(ord(event))
-        is_idle = not events and not self.has_queued_input
-        for name in _MODIFIERS.keys() - controls.held if is_idle else ():
-            self.io.add_key_event(
-                _MODIFIERS[name], False
-            )  # Another window may have had the release.
+        if not events and not self.has_queued_input:
+            # Another window may have had a modifier's release.
+            for name in _MODIFIERS.keys() - controls.held:
+                self.io.add_key_event(_MODIFIERS[name], False)
         imgui.new_frame()
 
     def end(self, *, is_typing_text: bool) -> None:

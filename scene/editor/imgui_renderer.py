@@ -13,6 +13,7 @@ from scene.render.programs import blend_state, picture_texture, program, set_inp
 from scene.render.window.window import Window
 
 _COMMANDS_A_LAYER = 200
+_INDEX_TYPE = core.Geom.NT_uint32 if imgui.INDEX_SIZE == 4 else core.Geom.NT_uint16
 
 
 class ImGuiRenderer:
@@ -80,9 +81,7 @@ class ImGuiRenderer:
             if not count or right <= left or bottom <= top:
                 continue
             triangles = core.GeomTriangles(core.Geom.UH_static)
-            triangles.set_index_type(
-                core.Geom.NT_uint32 if imgui.INDEX_SIZE == 4 else core.Geom.NT_uint16
-            )
+            triangles.set_index_type(_INDEX_TYPE)
             indices = index_bytes[start * imgui.INDEX_SIZE : (start + count) * imgui.INDEX_SIZE]
             triangles.modify_vertices().modify_handle().set_data(indices)
             geom = core.Geom(vertices)
@@ -100,9 +99,8 @@ class ImGuiRenderer:
         states = imgui.ImTextureStatus
         if atlas.status in (states.want_create, states.want_updates):
             old = atlas.get_tex_id()
-            atlas.set_tex_id(
-                self.add_texture(atlas.get_pixels_array().reshape(atlas.height, atlas.width, 4))
-            )
+            rgba = atlas.get_pixels_array().reshape(atlas.height, atlas.width, 4)
+            atlas.set_tex_id(self.add_texture(rgba))
             self._textures.pop(old, None)
             atlas.set_status(states.ok)
         elif atlas.status == states.want_destroy and atlas.unused_frames:
@@ -112,6 +110,5 @@ class ImGuiRenderer:
 
 
 def _copied(buffer: Any, item_size: int) -> bytes:
-    return (
-        ctypes.string_at(buffer.data_address(), buffer.size() * item_size) if buffer.size() else b""
-    )
+    length = buffer.size() * item_size
+    return ctypes.string_at(buffer.data_address(), length) if length else b""

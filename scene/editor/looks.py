@@ -37,13 +37,10 @@ def packed(colour: tuple[float, float, float, float]) -> int:
 def apply(other_scripts: Path | None) -> None:
     """Loads the fonts and sets ImGui's style. `other_scripts` is a font with Chinese and Japanese."""
     own, io = Path(imgui_bundle.__file__).parent / "assets" / "fonts", imgui.get_io()
-    io.font_default = io.fonts.add_font_from_file_ttf(
-        str(own / "Roboto" / "Roboto-Regular.ttf"), TEXT
-    )
-    for path, size in (
-        (own / "Font_Awesome_6_Free-Solid-900.otf", TEXT - 2),
-        (other_scripts, TEXT),
-    ):
+    letters = own / "Roboto" / "Roboto-Regular.ttf"
+    icons = own / "Font_Awesome_6_Free-Solid-900.otf"
+    io.font_default = io.fonts.add_font_from_file_ttf(str(letters), TEXT)
+    for path, size in ((icons, TEXT - 2), (other_scripts, TEXT)):
         if path:
             merged = imgui.ImFontConfig()
             merged.merge_mode = True

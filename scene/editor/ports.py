@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from scene.model.geometry.transforms import Viewpoint
+from scene.model.item import Item
 from scene.model.picking import AlphaAt, ScreenCamera
 from scene.model.project import Project
 from scene.model.source.operations import Change
@@ -94,3 +95,7 @@ class View:
     origins: Origins  # each anchor's matrix in the world
     job: RunningJob | None
     shows_help: bool
+
+    def is_lost(self, item: Item) -> bool:
+        """Returns whether an item is on a tracked anchor that is not in view."""
+        return bool(item.anchor) and self.project.is_tracked and item.anchor not in self.found

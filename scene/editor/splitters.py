@@ -49,10 +49,7 @@ class Splitters:
             with panel(f"{name} edge", where):
                 widgets.area(f"{name} edge", where.width, where.height)
                 if imgui.is_item_hovered() or imgui.is_item_active():
-                    corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
-                    imgui.get_window_draw_list().add_rect_filled(
-                        *corners, looks.packed(looks.ACCENT)
-                    )
+                    widgets.fill_item(looks.ACCENT)
                 if imgui.is_item_active() and imgui.is_mouse_pos_valid():
                     self._sizes[name] = round(size - _THICKNESS / 2)
                 if imgui.is_item_deactivated():

@@ -20,8 +20,10 @@ LABELS = dict.fromkeys(
     ["numbers", "text", "lines", "colour", "check", "choice", "choices", "read_only_text"], (0,)
 )
 SENTENCES = dict.fromkeys(
-    ["tr", "section", "_heading", "_open", "tell", "ask_for_file", "ask_for_name", "_run"], (0,)
+    ["tr", "section", "_heading", "_open", "_ask", "tell", "ask_for_file", "ask_for_name", "_run"],
+    (0,),
 )
+LABELS["number"] = (0,)
 SENTENCES |= {"button": (0, 1), "tool_button": (1, 2)}
 
 
@@ -52,8 +54,9 @@ def used_words():
                         for each in parts
                         if isinstance(getattr(each, "value", 0), str)
                     ]
-                if name == "_buttons" and isinstance(call.args[0], ast.Dict):
-                    found += [key.value for key in call.args[0].keys]
+                if name in ("_buttons", "_ask"):
+                    choices = [each for each in call.args if isinstance(each, ast.Dict)]
+                    found += [key.value for each in choices for key in each.keys]
     return list(dict.fromkeys(found))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from scene.model.item import Item
 from scene.model.project import Project
-from scene.model.source.document import value_at
+from scene.model.source.document import Location, value_at
 from scene.model.source.operations import Change, Rename
 
 from . import arranging, changes
@@ -29,12 +29,8 @@ def added(
     change: Change = [(("anchors", name), entry)]
     for item in (each for each in arranging.outermost(items) if not each.anchor):
         change.append(((*item.location, "anchor"), name))
-        if (
-            entry.get("plane") == "floor"
-            and item.visual
-            and not item.spec.position[1]
-            and not item.spec.keyframes
-        ):
+        is_unplaced = not item.spec.position[1] and not item.spec.keyframes
+        if entry.get("plane") == "floor" and item.visual and is_unplaced:
             x, _, z = item.spec.position
             lift = changes.height_above_base(item, item.spec.scale)
             change += changes.object_values(item, {"position": (x, lift, z)}, 0)
@@ -51,9 +47,8 @@ def plane_entry(project: Project, plane: str) -> dict[str, Any]:
     """Returns the keys of a new floor or wall."""
     # A photo has no motion to find the tilt by.
     is_photo = project.backdrop and not project.footage
-    return {"plane": plane, "camera_height": 1.5} | (
-        {"tilt": 15} if is_photo and plane == "floor" else {}
-    )
+    tilt = {"tilt": 15} if is_photo and plane == "floor" else {}
+    return {"plane": plane, "camera_height": 1.5, **tilt}
 
 
 def resized(project: Project, name: str, width: float) -> Change:
@@ -61,11 +56,9 @@ def resized(project: Project, name: str, width: float) -> Change:
     factor = width / project.scene.anchors[name].breadth
     change: Change = [(("anchors", name, "width"), width)]
     for item in (each for each in project.items if each.anchor == name and not each.helper):
-        places = [(key,) for key in _LENGTHS] + [("motion", "float", "amount")]
-        for place in [
-            *places,
-            *(("keyframes", at, "position") for at in range(len(item.spec.keyframes))),
-        ]:
+        places: list[Location] = [*((key,) for key in _LENGTHS), ("motion", "float", "amount")]
+        places += [("keyframes", at, "position") for at in range(len(item.spec.keyframes))]
+        for place in places:
             old = value_at(project.document.data, (*item.location, *place))
             with suppress(ValueError):  # The value may be a word.
                 if isinstance(old, str | list) and (new := np.array(old, float) * factor).any():
@@ -80,18 +73,13 @@ def renamed(project: Project, old: str, new: str) -> Change:
 
 def removed(project: Project, name: str) -> Change:
     """Returns the change that removes an anchor. Its objects stay, on no anchor."""
-    change = [
-        each
-        for item in _placed_on(project, name)
-        for each in arranging.on_anchor(item, project, None)
-    ]
+    change: Change = []
+    for item in _placed_on(project, name):
+        change += arranging.on_anchor(item, project, None)
     return [*change, (("anchors", name) if len(project.scene.anchors) > 1 else ("anchors",), None)]
 
 
 def _placed_on(project: Project, name: str) -> list[Item]:
     """Returns the objects that name an anchor themselves, rather than inherit it."""
-    return [
-        item
-        for item in project.items
-        if item.spec.anchor and item.anchor == name and not item.helper
-    ]
+    items = (item for item in project.items if not item.helper)
+    return [item for item in items if item.spec.anchor and item.anchor == name]

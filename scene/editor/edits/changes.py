@@ -20,6 +20,7 @@ from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track
 from scene.model.timing.timeline import ANIMATED
 
+CAMERA_KEYS = ("position", "look_at", "fov")  # what a keyframe of the camera can hold
 _BACKDROP_SWITCHES = ("transparent", "checker", "simulator")
 _KEY_SETTINGS = {
     "threshold": ("black",),
@@ -117,9 +118,8 @@ def object_values(
         for name in values
         if name in ANIMATED and (keyed or Track(keys, name))
     }
-    return settings(item.location, plain) + keyframes(
-        item.location, keys, {time: moving} if moving else {}
-    )
+    by_time = {time: moving} if moving else {}
+    return settings(item.location, plain) + keyframes(item.location, keys, by_time)
 
 
 def previewed(project: Project, name: str, values: Mapping[Item, Any]) -> Project:
@@ -131,9 +131,8 @@ def previewed(project: Project, name: str, values: Mapping[Item, Any]) -> Projec
         value = tuple(value) if isinstance(value, list | np.ndarray) else value
         return replace(item, spec=item.spec.model_copy(update={name: value, "keyframes": keys}))
 
-    return replace(
-        project, items=[changed(each) if each in values else each for each in project.items]
-    )
+    items = [changed(each) if each in values else each for each in project.items]
+    return replace(project, items=items)
 
 
 def fit(item: Item, how: str | None) -> Change:
@@ -162,11 +161,9 @@ def fade_in(item: Item) -> Change:
 
 def height_above_base(item: Item, scale: Any) -> float:
     """Returns how far an item's position is above its bottom edge. That is 0 for a group."""
-    return (
-        float(np.linalg.norm(item.shape[:3, 1]) / 2 - item.shape[1, 3]) * scale[1]
-        if item.visual
-        else 0.0
-    )
+    if not item.visual:
+        return 0.0
+    return float(np.linalg.norm(item.shape[:3, 1]) / 2 - item.shape[1, 3]) * float(scale[1])
 
 
 def stand_up(item: Item, project: Project, time: float, position: Any, scale: Any) -> Change:
@@ -178,9 +175,7 @@ def stand_up(item: Item, project: Project, time: float, position: Any, scale: An
 
 
 def camera_values(viewpoint: Viewpoint) -> dict[str, Any]:
-    return {
-        key: np.round(getattr(viewpoint, key), 3).tolist() for key in ("position", "look_at", "fov")
-    }
+    return {key: np.round(getattr(viewpoint, key), 3).tolist() for key in CAMERA_KEYS}
 
 
 def camera_fov(project: Project, fov: float, time: float) -> Change:
@@ -202,20 +197,16 @@ def add_objects(
     """Returns the change that appends objects on an anchor, and their locations after it."""
     first, on = len(project.scene.objects), {"anchor": anchor} if anchor else {}
     places: list[Location] = [("objects", first + at) for at in range(len(entries))]
-    entries = [
-        entry | _resting(entry, project.scene.anchors.get(anchor or "")) for entry in entries
-    ]
-    return [(place, entry | on) for place, entry in zip(places, entries, strict=True)], places
+    surface = project.scene.anchors.get(anchor or "")
+    entries = [entry | _resting(entry, surface) | on for entry in entries]
+    return list(zip(places, entries, strict=True)), places
 
 
 def _resting(entry: dict[str, Any], anchor: Anchor | None) -> dict[str, Any]:
     """Returns the keys that keep a new object from being half sunk into its surface."""
     if anchor and "box" in entry:
-        return {
-            "position": [
-                each / 2 * (axis == anchor.up_axis) for axis, each in enumerate(entry["box"])
-            ]
-        }
+        lift = [each / 2 * (axis == anchor.up_axis) for axis, each in enumerate(entry["box"])]
+        return {"position": lift}
     if anchor and anchor.up_axis == 1 and entry.keys() & {"video", "image", "text"}:
         height = entry.get("height", anchor.breadth)
         return {"height": height, "position": [0, height / 2, 0]}
@@ -235,17 +226,12 @@ def replace_file(item: Item, project: Project, path: Path) -> Change:
     The object keeps its name if anything uses that, and loses the keys that its new kind lacks.
     """
     [(key, written)] = file_entry(path, project).items()
-    lost = dict.fromkeys(
-        type(item.spec).model_fields.keys() - SceneObject.kinds[key].model_fields.keys()
-    )
-    used = {tap.object for tap in project.scene.taps}
-    used |= {
-        name for each in project.items for trigger in each.spec.triggers for name in trigger.target
-    }
+    lost = type(item.spec).model_fields.keys() - SceneObject.kinds[key].model_fields.keys()
+    triggers = (trigger for each in project.items for trigger in each.spec.triggers)
+    used = {tap.object for tap in project.scene.taps}.union(*(each.target for each in triggers))
     name = {"name": item.name} if item.name in used and not item.spec.name else {}
-    return settings(
-        item.location, lost | dict.fromkeys(["trim", "loop_from"]) | name | {key: written}
-    )
+    values = dict.fromkeys([*lost, "trim", "loop_from"]) | name | {key: written}
+    return settings(item.location, values)
 
 
 def file_entry(path: Path, project: Project) -> dict[str, Any]:
@@ -344,9 +330,8 @@ def motion(item: Item, name: str, given: dict[str, float] | None) -> Change:
         del moves[name]
     else:
         moves[name] = moves.get(name, {}) | given
-    return [
-        ((*item.location, "motion"), moves if any(moves.values()) else one_or_list(list(moves)))
-    ]
+    written = moves if any(moves.values()) else one_or_list(list(moves))
+    return settings(item.location, {"motion": written})
 
 
 def whole_address(typed: str | None) -> str | None:

@@ -50,8 +50,9 @@ def pasted_objects(project: Project, text: str, onto: str | None = None) -> tupl
     objects = value_at(applied(document.data, paths), ("objects",))
     entries = [each for top in objects for each in _with_descendants(top)]
     taken, renamed = {item.name for item in project.items}, dict[str, str]()
-    for entry in (each for top in objects for each in _with_descendants(top)[:1] if onto):
-        entry["anchor"] = onto
+    for top in objects:
+        if onto and isinstance(top, dict):
+            top["anchor"] = onto
     for entry in entries:
         if isinstance(name := entry.get("name"), str):
             entry["name"] = renamed[name] = changes.free_name(name, taken)
@@ -63,33 +64,24 @@ def pasted_objects(project: Project, text: str, onto: str | None = None) -> tupl
         triggers = entry.get("triggers")
         for trigger in triggers if isinstance(triggers, list) else ():
             if isinstance(trigger, dict) and (targets := trigger.get("target")):
-                names = targets if isinstance(targets, list) else [targets]
-                trigger["target"] = changes.one_or_list(
-                    [renamed.get(str(each), str(each)) for each in names]
-                )
-    return [(("objects", len(project.scene.objects)), Insert(list(map(Read, objects))))], len(
-        objects
-    )
+                names = map(str, targets if isinstance(targets, list) else [targets])
+                trigger["target"] = changes.one_or_list([renamed.get(each, each) for each in names])
+    end = "objects", len(project.scene.objects)
+    return [(end, Insert(list(map(Read, objects))))], len(objects)
 
 
 def copied_files(text: str) -> list[Path]:
     """Returns the files that a file manager copied, from paths or file addresses, one a line."""
     lines = [line.strip().strip('"') for line in text.splitlines()[:_MOST_FILES] if line.strip()]
-    if (
-        not lines
-        and sys.platform == "win32"
-        and isinstance(listed := ImageGrab.grabclipboard(), list)
-    ):
-        lines = listed  # Explorer's copy is not text.
+    if not lines and sys.platform == "win32":
+        listed = ImageGrab.grabclipboard()  # Explorer's copy is not text.
+        lines = listed if isinstance(listed, list) else []
     lines = [
         url2pathname(urlsplit(each).path) if each.startswith("file:") else each for each in lines
     ]
     try:
-        return [
-            locate(each, Path.cwd(), sequences=True)
-            for each in lines
-            if each not in ("copy", "cut")
-        ]
+        paths = (each for each in lines if each not in ("copy", "cut"))
+        return [locate(each, Path.cwd(), sequences=True) for each in paths]
     except ValueError:
         return []
 
@@ -98,12 +90,5 @@ def _with_descendants(entry: Any) -> list[dict[str, Any]]:
     """Returns an object's entry, followed by those of all its descendants."""
     if not isinstance(entry, dict):
         return []
-    children = entry.get("children")
-    return [
-        entry,
-        *(
-            each
-            for child in (children if isinstance(children, list) else ())
-            for each in _with_descendants(child)
-        ),
-    ]
+    children = entry["children"] if isinstance(entry.get("children"), list) else []
+    return [entry, *(each for child in children for each in _with_descendants(child))]

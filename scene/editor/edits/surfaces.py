@@ -69,12 +69,8 @@ def onto_spot(item: Item, project: Project, plane: str, spot: Pick, scale: Any) 
     """
     anchors, name = planes_of(project), item.anchor or ""
     others = [each for each in project.items if each.spec.anchor == name and not each.helper]
-    if not (
-        name in anchors
-        and len(anchors[name].through) == 1
-        and others == [item]
-        and len(anchors) > 1
-    ):
+    is_its_own = name in anchors and len(anchors[name].through) == 1 and others == [item]
+    if not is_its_own or len(anchors) == 1:
         name = changes.free_name(f"{item.name}-spot", list(project.scene.anchors))
     # The object's size may have come from its anchor's width.
     width = {"width": item.default_width} if item.default_width != 1 else {}

@@ -8,6 +8,7 @@ from scene.model.project import Project
 from scene.model.source.document import Location
 from scene.model.source.operations import Change
 from scene.model.timing.keyframes import Keyed
+from scene.model.timing.timeline import ANIMATED
 
 from . import changes
 
@@ -67,11 +68,7 @@ def pasted(
 
     Values that the owner does not have, such as a camera's `fov` on an object, are left out.
     """
-    known = (
-        ("position", "look_at", "fov")
-        if owner == CAMERA
-        else ("position", "rotation", "scale", "opacity")
-    )
+    known = changes.CAMERA_KEYS if owner == CAMERA else ANIMATED
     by_time = {
         round(each["time"] - values[0]["time"] + time, 4): {
             name: each[name] for name in (*known, "ease") if name in each
@@ -89,9 +86,8 @@ def slid(project: Project, item: Item, by: float) -> Change:
     change: Change = [((*item.location, "start"), round(item.spec.start + by, 4) or None)]
     for each in family:
         for number, key in enumerate(() if each.helper else each.spec.keyframes):
-            change.append(
-                ((*Key(each.location, number).location, "time"), round(max(key.time + by, 0), 4))
-            )
+            time = round(max(key.time + by, 0), 4)
+            change.append(((*Key(each.location, number).location, "time"), time))
     return change
 
 
@@ -106,10 +102,9 @@ def trimmed(item: Item, start_by: float, end_by: float) -> Change:
     earliest = max(playback.start - item.spec.start * speed, 0)
     start = min(max(playback.start + start_by * speed, earliest), playback.end - _SHORTEST)
     end = max(min(playback.end + end_by * speed, whole), start + _SHORTEST)
+    is_whole = start < 1e-4 and end > whole - 1e-4
     values = {
-        "trim": None
-        if start < 1e-4 and end > whole - 1e-4
-        else [round(start, 4), round(end - 5e-5, 4)],
+        "trim": None if is_whole else [round(start, 4), round(end - 5e-5, 4)],
         "start": round(item.spec.start + (start - playback.start) / speed, 4) or None,
     }
     if (getattr(item.spec, "loop_from", None) or 0) >= end - _SHORTEST:

@@ -19,6 +19,7 @@ from .system_dialogs import SystemDialog
 
 _POPUP = "question"
 _MAX_LISTED = 500
+_Choices = Mapping[str, Callable[[], object]]  # what each button does, by its label
 
 
 class Dialogs:
@@ -52,7 +53,7 @@ class Dialogs:
 
     def tell(self, text: str) -> None:
         """Shows a message with an OK button."""
-        self._open(text, lambda: self._buttons({}, "OK"))
+        self._ask(text, {}, "OK")
 
     def ask_for_name(
         self, title: str, name: str, suffixes: tuple[str, ...], chosen: Callable[[Path], object]
@@ -63,8 +64,7 @@ class Dialogs:
         def body() -> None:
             widgets.note(str(path.parent))
             if (self._field("") | widgets.button("OK###confirm")) and self._typed.strip():
-                new = Path(os.path.normpath(path.parent / self._typed_path))
-                answer(new, was_asked=False)
+                answer(Path(os.path.normpath(path.parent / self._typed_path)), was_asked=False)
                 return
             imgui.same_line()
             self._buttons({})
@@ -74,9 +74,9 @@ class Dialogs:
                 new, was_asked = new.with_name(new.name + suffixes[0]), False
             self.close()
             if new.is_file() and not was_asked:
-                self._open(
+                self._ask(
                     f"{new.name}\n{tr('It is there already.')}",
-                    lambda: self._buttons({"Replace it": partial(chosen, new)}),
+                    {"Replace it": partial(chosen, new)},
                 )
             else:
                 chosen(new)
@@ -122,10 +122,8 @@ class Dialogs:
 
         def body() -> None:
             imgui.text_unformatted(str(self._folder))
-            if (
-                self._field(tr("Type a path and press Enter, or choose below"))
-                and self._typed.strip()
-            ):
+            is_entered = self._field(tr("Type a path and press Enter, or choose below"))
+            if is_entered and self._typed.strip():
                 go(self._folder / self._typed_path)
             imgui.begin_child("files", (520, 260), imgui.ChildFlags_.borders.value)
             for number, (label, path) in enumerate(_listing(self._folder, suffixes)):
@@ -190,9 +188,7 @@ class Dialogs:
             self._ask_about_conflict(again)
         elif documents.is_read_only and not overwrite:
             choices = {"Save as a copy": partial(self.save_as, then), "Replace it": again}
-            self._open(
-                f"{document.path.name}\n{tr('It is read-only.')}", lambda: self._buttons(choices)
-            )
+            self._ask(f"{document.path.name}\n{tr('It is read-only.')}", choices)
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
         documents, project = self._documents, self._documents.project
@@ -202,39 +198,30 @@ class Dialogs:
                 then()
 
         taken = [path.stem for path in project.document.path.parent.glob("*.yaml")]
-        self.ask_for_name(
-            "Save As", changes.free_name(project.stem, taken) + ".yaml", (".yaml", ".yml"), write
-        )
+        name = changes.free_name(project.stem, taken) + ".yaml"
+        self.ask_for_name("Save As", name, (".yaml", ".yml"), write)
 
     def offer_recovery(self, question: str) -> None:
-        choices = {
-            "Restore them": self._documents.restore,
-            "Discard them": self._documents.forget_recovered,
-        }
-        self._open(question, lambda: self._buttons(choices))
+        restore, discard = self._documents.restore, self._documents.forget_recovered
+        self._ask(question, {"Restore them": restore, "Discard them": discard})
 
     def ask_to_open(self, link: str, follow: Callable[[], object]) -> None:
         rows = (link[at : at + 64] for at in range(0, len(link), 64))
-        self._open(
-            "\n".join([tr("Open this address?"), *rows]), lambda: self._buttons({"Open": follow})
-        )
+        self._ask("\n".join([tr("Open this address?"), *rows]), {"Open": follow})
 
     def offer_models(self, get: Callable[[], object]) -> None:
-        self._open(
+        self._ask(
             "Faces, hands and people need Google's MediaPipe models: one download of 36 MB with pip, under "
             "the Apache-2.0 licence. No picture leaves this computer.",
-            lambda: self._buttons({"Get the models": get}),
+            {"Get the models": get},
         )
 
     def ask_to_save_first(self, then: Callable[[], object]) -> None:
-        self._open(
-            "The scene has to be saved first.",
-            lambda: self._buttons({"Save and go on": lambda: self.save(then)}),
-        )
+        self._ask("The scene has to be saved first.", {"Save and go on": lambda: self.save(then)})
 
     def ask_before_closing(self, leave: Callable[[], object]) -> None:
         choices = {"Save and close": lambda: self.save(leave), "Discard my changes": leave}
-        self._open("There are unsaved changes.", lambda: self._buttons(choices))
+        self._ask("There are unsaved changes.", choices)
 
     def draw(self) -> None:
         if self._documents.has_conflict and not self._conflict_seen and not self.is_open:
@@ -263,9 +250,11 @@ class Dialogs:
             "Load that version": self._documents.load_from_disk,
             "Overwrite it with mine": overwrite,
         }
-        self._open(
-            "The scene's file was changed by another program.", lambda: self._buttons(choices)
-        )
+        self._ask("The scene's file was changed by another program.", choices)
+
+    def _ask(self, question: str, choices: _Choices, last: str = "Cancel") -> None:
+        """Opens the dialog with a question and only buttons under it."""
+        self._open(question, lambda: self._buttons(choices, last))
 
     def _open(self, title: str, body: Callable[[], None]) -> None:
         """Opens the dialog. `body` draws its content in each frame."""
@@ -277,14 +266,12 @@ class Dialogs:
             imgui.set_keyboard_focus_here()
             self._is_new = False
         imgui.set_next_item_width(520)
-        flags = (
-            imgui.InputTextFlags_.enter_returns_true.value
-            | imgui.InputTextFlags_.auto_select_all.value
-        )
+        kinds = imgui.InputTextFlags_
+        flags = kinds.enter_returns_true.value | kinds.auto_select_all.value
         entered, self._typed = imgui.input_text_with_hint("##typed", hint, self._typed, flags)
         return entered
 
-    def _buttons(self, choices: Mapping[str, Callable[[], object]], last: str = "Cancel") -> None:
+    def _buttons(self, choices: _Choices, last: str = "Cancel") -> None:
         """Draws a button for each choice, and a last one that only closes the dialog."""
         for number, (label, action) in enumerate({**choices, last: self.close}.items()):
             if widgets.button(label, beside=number > 0):
@@ -296,10 +283,8 @@ def _listing(folder: Path, suffixes: tuple[str, ...]) -> list[tuple[str, Path]]:
     """Returns the label and path of a folder's parent, subfolders and matching files."""
     found = [("../", folder.parent)]
     with suppress(OSError):
-        paths = sorted(
-            (path for path in folder.iterdir() if not path.name.startswith(".")),
-            key=lambda path: path.name.lower(),
-        )
+        paths = [path for path in folder.iterdir() if not path.name.startswith(".")]
+        paths.sort(key=lambda path: path.name.lower())
         found += [(f"{path.name}/", path) for path in paths if path.is_dir()]
         found += [(path.name, path) for path in paths if path.suffix.lower() in suffixes]
     return found[:_MAX_LISTED]

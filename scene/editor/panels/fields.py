@@ -57,12 +57,8 @@ def limits(field: FieldInfo) -> tuple[float, float]:
 def _traits(field: FieldInfo) -> tuple[list[str], bool, tuple[float, float]]:
     """Returns a field's literal choices, whether it is a colour, and its numeric limits."""
     parts = list(_parts(field.rebuild_annotation()))
-    words = [
-        word
-        for part in parts
-        if typing.get_origin(part) is Literal
-        for word in typing.get_args(part)
-    ]
+    literals = [part for part in parts if typing.get_origin(part) is Literal]
+    words = [word for part in literals for word in typing.get_args(part)]
     low, high = -1e6, 1e6
     for part in parts:
         low = part.gt + _SMALLEST if hasattr(part, "gt") else getattr(part, "ge", low)

@@ -17,7 +17,6 @@ from scene.model.schema import AudioObject, SceneObject
 from scene.model.schema.alpha import Alpha, AlphaMode
 from scene.model.schema.traits import Sized
 from scene.model.source.document import Location
-from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import EASES, Track
 from scene.model.video.alpha_layout import BlackKey, ChromaKey
 
@@ -28,7 +27,7 @@ ANY_OBJECT = tuple(suffix for kind in SceneObject.kinds.values() for suffix in k
 
 
 def draw(context: Context, dialogs: Dialogs) -> None:
-    item, project = context.item, context.documents.project
+    item, project = context.item, context.project
     if item is None or context.number is None:
         return
     imgui.push_id(str(item.location))
@@ -37,7 +36,6 @@ def draw(context: Context, dialogs: Dialogs) -> None:
     widgets.text("name", item.spec.name or item.name, context.rename)
     if isinstance(path := getattr(item.spec, item.spec.key, None), Path):
         file_row(
-            context,
             dialogs,
             path,
             ANY_OBJECT,
@@ -107,9 +105,8 @@ def _shown_for_default(item: Item, name: str) -> Any:
     if name == "crop":
         return 0, 0, 0, 0
     if playback := item.playback:
-        return {"trim": (0, round(playback.times.duration, 4)), "loop_from": playback.start}.get(
-            name
-        )
+        whole = 0, round(playback.times.duration, 4)
+        return {"trim": whole, "loop_from": playback.start}.get(name)
     return None
 
 
@@ -117,18 +114,14 @@ def _applies(item: Item, name: str) -> bool:
     """Returns whether a key has any effect on this item, as `volume` has only with sound."""
     loops = bool(item.playback and item.playback.loop_from is not None)
     has_sound = bool(item.asset.clip.audio if item.asset else item.playback)
-    return {"loop_from": loops, "hold": not loops, "volume": has_sound, "mute": has_sound}.get(
-        name, True
-    )
+    applies = {"loop_from": loops, "hold": not loops, "volume": has_sound, "mute": has_sound}
+    return applies.get(name, True)
 
 
 def _placement(context: Context, item: Item) -> None:
-    for name, speed in (
-        ("position", item.default_width / 200),
-        ("rotation", 0.5),
-        ("scale", 0.005),
-        ("opacity", 0.005),
-    ):
+    per_pixel = item.default_width / 200
+    speeds = {"position": per_pixel, "rotation": 0.5, "scale": 0.005, "opacity": 0.005}
+    for name, speed in speeds.items():
         limits = fields.limits(SceneObject.model_fields[name])
         setter, preview = partial(context.set, name), partial(context.preview, name)
         begin = partial(context.begin_change, name)
@@ -156,13 +149,10 @@ def _size(context: Context, item: Item, name: str) -> None:
 
 
 def _fit(context: Context, item: Item, name: str) -> None:
-    fields.draw(
-        name,
-        type(item.spec),
-        context.value(name),
-        lambda fit: context.edit(changes.fit(item, fit)),
-        0,
-    )
+    def commit(fit: str | None) -> None:
+        context.edit(changes.fit(item, fit))
+
+    fields.draw(name, type(item.spec), context.value(name), commit, 0)
 
 
 def _facing(context: Context, item: Item, name: str) -> None:
@@ -174,9 +164,7 @@ def _facing(context: Context, item: Item, name: str) -> None:
     ):
         position, scale = context.value("position"), context.value("scale")
         context.edit(
-            changes.stand_up(
-                item, context.documents.project, context.key_time(item), position, scale
-            )
+            changes.stand_up(item, context.project, context.key_time(item), position, scale)
         )
 
 
@@ -191,7 +179,7 @@ def tool_button(
 
 
 def _surface_buttons(context: Context, item: Item) -> None:
-    project, tracking = context.documents.project, context.view.tracking
+    project, tracking = context.project, context.view.tracking
     planes = surfaces.planes_of(project)
     has_footage = bool(tracking and tracking.tracked.points and not project.scene.background.webcam)
     if tracking and (item.anchor in planes or (has_footage and planes)):
@@ -213,9 +201,7 @@ def _alpha(context: Context, item: Item, name: str) -> None:
     alpha, layout = context.value(name), item.asset.layout
 
     def setter(key: str) -> widgets.Commit:
-        return lambda value: context.edit(
-            changes.alpha_setting(item, context.documents.project, key, value)
-        )
+        return lambda value: context.edit(changes.alpha_setting(item, context.project, key, value))
 
     shown = f"auto ({layout.mode})" if alpha.mode == "auto" else alpha.mode
     widgets.choice("alpha", shown, get_args(AlphaMode), setter("mode"))
@@ -231,18 +217,19 @@ def _alpha(context: Context, item: Item, name: str) -> None:
         widgets.choice(
             "colour is", shown, list(kinds), lambda key: setter("premultiplied")(kinds[key])
         )
-    if isinstance(key := layout.key, BlackKey):
-        fields.explain("threshold", Alpha)
-        widgets.numbers("threshold", key.threshold, setter("threshold"), 0.002, (0, 3))
-    elif isinstance(key, ChromaKey):
-        widgets.colour("key colour", key.colour, setter("color"))
-        fields.explain("tolerance", Alpha)
-        widgets.numbers("tolerance", key.tolerance, setter("tolerance"), 0.002, (0, 0.9))
-        fields.explain("spill", Alpha)
-        widgets.numbers("spill", key.spill, setter("spill"), 0.005, (0, 1))
-    if key:
-        fields.explain("softness", Alpha)
-        widgets.numbers("softness", key.softness, setter("softness"), 0.002, (0, 3))
+
+    def number(setting: str, most: float, speed: float = 0.002) -> None:
+        fields.explain(setting, Alpha)
+        widgets.numbers(setting, getattr(layout.key, setting), setter(setting), speed, (0, most))
+
+    if isinstance(layout.key, BlackKey):
+        number("threshold", 3)
+    elif isinstance(layout.key, ChromaKey):
+        widgets.colour("key colour", layout.key.colour, setter("color"))
+        number("tolerance", 0.9)
+        number("spill", 1, 0.005)
+    if layout.key:
+        number("softness", 3)
 
 
 def _slots(context: Context, item: Item, name: str) -> None:
@@ -250,15 +237,15 @@ def _slots(context: Context, item: Item, name: str) -> None:
     for slot in item.asset.slots.infos if item.asset else ():
         tag = next((own for own in given if own.strip("[]") == slot.tag.strip("[]")), slot.tag)
         filling = given.get(tag)
-        folder = context.documents.project.document.path.parent
-        shown = (
-            filling and (filling.text or (filling.image and written_path(filling.image, folder)))
-        ) or ""
-        widgets.text(slot.tag, shown, partial(_fill_slot, context, (*item.location, "slots", tag)))
+        shown = filling and (filling.text or (filling.image and context.written(filling.image)))
+        widgets.text(
+            slot.tag, shown or "", partial(put_text, context, (*item.location, "slots", tag))
+        )
 
 
-def _fill_slot(context: Context, location: tuple[str | int, ...], filling: str) -> None:
-    context.put(location, filling or None)
+def put_text(context: Context, location: Location, typed: str) -> None:
+    """Sets a value to what was typed, or removes its key if that is empty."""
+    context.put(location, typed or None)
 
 
 def keyframe_rows(context: Context, location: Location, keys: list[Any]) -> None:
@@ -268,13 +255,8 @@ def keyframe_rows(context: Context, location: Location, keys: list[Any]) -> None
     ):
         imgui.push_id(number)
         key, here = keys[number], (*location, "keyframes", number)
-        imgui.separator_text(
-            ", ".join(
-                label_of(name)
-                for name, value in key
-                if value is not None and name not in ("time", "ease")
-            )
-        )
+        names = [name for name, value in key if value is not None and name not in ("time", "ease")]
+        imgui.separator_text(", ".join(map(label_of, names)))
         widgets.numbers("time", key.time, partial(context.put, (*here, "time")), 0.01, (0, 86_400))
         widgets.choice(
             "ease", key.ease or "linear", list(EASES), partial(context.put, (*here, "ease"))
@@ -292,7 +274,6 @@ def _keyframes(context: Context, item: Item) -> None:
 
 
 def file_row(
-    context: Context,
     dialogs: Dialogs,
     path: Path | None,
     suffixes: tuple[str, ...],

@@ -6,7 +6,7 @@ from imgui_bundle import ImVec2, imgui
 
 from scene.editor import looks
 from scene.editor.context import Context
-from scene.editor.edits import arranging, changes
+from scene.editor.edits import arranging
 from scene.editor.words import tr
 from scene.model.item import Item
 from scene.model.project import Project
@@ -16,6 +16,7 @@ from . import widgets
 
 _INDENT, _ICON = 12, 22
 _DRAG_PIXELS = 6
+_DROP = 0xFF40C0FF  # the ABGR colour of the mark where a dragged row would land
 
 
 class Row(NamedTuple):
@@ -36,27 +37,11 @@ def rows_of(project: Project) -> list[Row]:
     rows = []
     for anchor in (None, *project.scene.anchors):
         own = [item for item in items if tops[item.location[:2]] == anchor]
-        rows.append(
-            Row(
-                ("anchors", anchor) if anchor else (),
-                anchor or tr("Scene"),
-                0,
-                None,
-                anchor,
-                bool(own),
-            )
-        )
-        rows += [
-            Row(
-                item.location,
-                item.name,
-                len(item.location) // 2,
-                item,
-                anchor,
-                bool(item.spec.children),
-            )
-            for item in own
-        ]
+        location: Location = ("anchors", anchor) if anchor else ()
+        rows.append(Row(location, anchor or tr("Scene"), 0, None, anchor, bool(own)))
+        for item in own:
+            depth, has_children = len(item.location) // 2, bool(item.spec.children)
+            rows.append(Row(item.location, item.name, depth, item, anchor, has_children))
     return rows
 
 
@@ -76,7 +61,7 @@ class Outliner:
         context = self._context
         widgets.buttons(context.view.menu("add"))
         widgets.buttons(context.view.menu("selection"), beside=True)
-        if self._listed is not context.documents.project:
+        if self._listed is not context.project:
             self._list()
         imgui.begin_child("objects", (0, -looks.ROW - looks.GAP))
         self._reveal()
@@ -91,7 +76,7 @@ class Outliner:
 
     def _list(self) -> None:
         """Rebuilds `rows`, leaving out those under a folded one."""
-        self._listed, self.rows, below = self._context.documents.project, [], None
+        self._listed, self.rows, below = self._context.project, [], None
         for row in rows_of(self._listed):
             if below is None or row.depth <= below:
                 self.rows.append(row)
@@ -114,10 +99,8 @@ class Outliner:
         imgui.set_cursor_screen_pos(corner)
         imgui.set_next_item_allow_overlap()
         widgets.area(row.name, width, looks.ROW)
-        is_hovered = (
-            imgui.is_mouse_hovering_rect(corner, corner + ImVec2(width, looks.ROW))
-            and imgui.is_window_hovered()
-        )
+        is_inside = imgui.is_mouse_hovering_rect(corner, corner + ImVec2(width, looks.ROW))
+        is_hovered = is_inside and imgui.is_window_hovered()
         if imgui.is_item_activated():
             self._pressed = row, imgui.get_mouse_pos()
         if imgui.is_item_clicked(1):
@@ -126,24 +109,18 @@ class Outliner:
                 context.select(*filter(None, [row.location]))
         if is_selected or is_hovered:
             colour = looks.ACCENT if is_selected and row.location else looks.RAISED
-            canvas.add_rect_filled(
-                corner, corner + ImVec2(width, looks.ROW), looks.packed(colour), looks.GAP
-            )
+            widgets.fill_item(colour, looks.GAP)
         left = corner + ImVec2(row.depth * _INDENT + 2 * looks.GAP, 0)
-        is_faint = (
-            not item.spec.visible
-            if item
-            else bool(row.anchor and row.anchor not in context.view.found)
-        )
+        is_lost = bool(row.anchor and row.anchor not in context.view.found)
+        is_faint = not item.spec.visible if item else is_lost
         ink = looks.packed(looks.FAINT) if is_faint and not is_selected else 0xFFFFFFFF
         icon = looks.ICONS.get(item.spec.key if item else "anchor" if row.anchor else "scene", "")
         canvas.add_text(left + ImVec2(_INDENT, 3), ink, icon)
         right = corner.x + width - 2 * _ICON * bool(item)
         widgets.clipped_text(left + ImVec2(_INDENT + _ICON, 3), right, ink, row.name)
         key = bool(item), row.name
-        if row.has_children and _switch(
-            f"fold {row.name}", left, _INDENT, "shut" if key in self._folded else "open"
-        ):
+        arrow = "shut" if key in self._folded else "open"
+        if row.has_children and _switch(f"fold {row.name}", left, _INDENT, arrow):
             self._folded ^= {key}
             self._listed = None
         if item:
@@ -152,21 +129,14 @@ class Outliner:
 
     def _switches(self, item: Item, corner: ImVec2, shows_all: bool) -> None:
         """Draws a row's lock and eye. Unless `shows_all`, only a closed lock or eye is drawn."""
-        spec = item.spec
-        change: dict[str, bool | None] = {}
-        if (shows_all or spec.locked) and _switch(
-            f"lock {item.name}", corner, _ICON, "locked" if spec.locked else "unlocked"
-        ):
-            change = {"locked": not spec.locked or None}
-        if (shows_all or not spec.visible) and _switch(
-            f"hide {item.name}",
-            corner + ImVec2(_ICON, 0),
-            _ICON,
-            "shown" if spec.visible else "hidden",
-        ):
-            change = {"visible": False if spec.visible else None}
-        if change:
-            self._context.edit(changes.settings(item.location, change))
+        spec, put = item.spec, self._context.put
+        beside = corner + ImVec2(_ICON, 0)
+        lock = "locked" if spec.locked else "unlocked"
+        eye = "shown" if spec.visible else "hidden"
+        if (shows_all or spec.locked) and _switch(f"lock {item.name}", corner, _ICON, lock):
+            put((*item.location, "locked"), not spec.locked or None)
+        if (shows_all or not spec.visible) and _switch(f"hide {item.name}", beside, _ICON, eye):
+            put((*item.location, "visible"), False if spec.visible else None)
 
     def _drag(self, top: ImVec2, width: float) -> None:
         """Follows a pressed row, and ends in a click or a drop when it is released."""
@@ -179,10 +149,8 @@ class Outliner:
             if not is_down:
                 self._click(pressed)
             return
-        window_top = imgui.get_window_pos().y
-        beyond = min(pointer.y - window_top, 0) + max(
-            pointer.y - window_top - imgui.get_window_height(), 0
-        )
+        down = pointer.y - imgui.get_window_pos().y
+        beyond = min(down, 0) + max(down - imgui.get_window_height(), 0)
         imgui.set_scroll_y(imgui.get_scroll_y() + beyond / 4)
         if not 0 <= pointer.x - top.x <= width:
             return
@@ -190,14 +158,8 @@ class Outliner:
         row = self.rows[int(place)]
         side = 0 if not row.item or 0.25 < place % 1 < 0.75 else -1 if place % 1 < 0.5 else 1
         corner = top + ImVec2(row.depth * _INDENT, (int(place) + (side > 0)) * looks.ROW)
-        imgui.get_window_draw_list().add_rect(
-            corner,
-            ImVec2(top.x + width, corner.y + (1 if side else looks.ROW)),
-            0xFF40C0FF,
-            looks.GAP * (not side),
-            0,
-            2,
-        )
+        end = ImVec2(top.x + width, corner.y + (1 if side else looks.ROW))
+        imgui.get_window_draw_list().add_rect(corner, end, _DROP, looks.GAP * (not side), 0, 2)
         if not is_down:
             self._drop(pressed.item, row, side)
 
@@ -214,7 +176,7 @@ class Outliner:
 
     def _drop(self, dragged: Item, row: Row, side: int) -> None:
         """Moves the dragged objects into a row if `side` is 0, above it if -1, or below it if 1."""
-        context, project = self._context, self._context.documents.project
+        context, project = self._context, self._context.project
         items = context.items if dragged.location in context.selection else [dragged]
         if not (target := row.item):
             parent, index = None, len(project.scene.objects)

@@ -1,5 +1,6 @@
 """The inspector for an anchor, and for the scene itself while nothing is selected."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -12,34 +13,30 @@ from scene.model.schema import Anchor, ImageObject, PictureAnchor, PlaneAnchor, 
 from scene.model.schema.anchors import BodyAnchor, PrintAnchor, body_numbers
 from scene.model.schema.fields import Section
 from scene.model.source.document import Location, value_at
-from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track
 
 from . import fields, widgets
 from .dialogs import Dialogs
-from .inspector import file_row, keyframe_rows, tool_button
+from .inspector import file_row, keyframe_rows, put_text, tool_button
 
 PRINTS = (*ImageObject.suffixes, ".webp")
 _LOSING = ("wait", "replay", "pause_when_lost", "hide_when_lost", "grace")
 
 
 def draw_anchor(context: Context, dialogs: Dialogs, name: str) -> None:
-    project, here = context.documents.project, ("anchors", name)
+    project, here = context.project, ("anchors", name)
     anchor = project.scene.anchors[name]
 
     def rename(typed: str) -> None:
-        if (new := typed.strip()).lower() in {
-            each.lower() for each in project.scene.anchors if each != name
-        }:
+        new = typed.strip()
+        if new.lower() in {each.lower() for each in project.scene.anchors if each != name}:
             context.documents.say(tr("Another anchor has that name."))
         elif new and new != name:
-            context.edit(anchors.renamed(context.documents.project, name, new), ("anchors", new))
+            context.edit(anchors.renamed(context.project, name, new), ("anchors", new))
 
     widgets.text("name", name, rename)
     if isinstance(anchor, PictureAnchor):
-        file_row(
-            context, dialogs, anchor.image, PRINTS, partial(_put_file, context, (*here, "image"))
-        )
+        file_row(dialogs, anchor.image, PRINTS, partial(_put_file, context, (*here, "image")))
     widgets.note(tr("In view." if name in context.view.found else "Not in view."))
     if widgets.section("Placement"):
         _anchor_placement(context, name, anchor)
@@ -50,23 +47,16 @@ def draw_anchor(context: Context, dialogs: Dialogs, name: str) -> None:
 
 
 def draw_scene(context: Context, dialogs: Dialogs) -> None:
-    project = context.documents.project
+    project = context.project
     if widgets.section("Backdrop"):
         _backdrop(context, dialogs)
     if not project.is_tracked and widgets.section("Camera"):
         _camera(context)
     if widgets.section("Output"):
-        frame = next(
-            (name for name, size in PHONE_FRAMES.items() if size == project.scene.output.size),
-            "auto",
-        )
+        frames = (name for name, size in PHONE_FRAMES.items() if size == project.scene.output.size)
+        frame, options = next(frames, "auto"), ["auto", *PHONE_FRAMES]
         size = partial(context.put, ("output", "size"))
-        widgets.choice(
-            "shape",
-            frame,
-            ["auto", *PHONE_FRAMES],
-            lambda name: size(PHONE_FRAMES.get(name) and name),
-        )
+        widgets.choice("shape", frame, options, lambda name: size(None if name == "auto" else name))
         widgets.numbers(
             "pixels", project.size, lambda new: size([round(each) for each in new]), 1, (16, 8192)
         )
@@ -75,34 +65,19 @@ def draw_scene(context: Context, dialogs: Dialogs) -> None:
         page = project.scene.page
         for key in ("title", "loading", "scan", "place", "sound"):
             is_plain = len(set(getattr(page, key).model_dump().values())) == 1
-            put = partial(context.put, ("page", key) if is_plain else ("page", key, "en"))
+            location = ("page", key) if is_plain else ("page", key, "en")
             fields.explain(key, type(page))
-            widgets.text(key, getattr(page, key).en or "", partial(_put_text, put))
-        file_row(
-            context,
-            dialogs,
-            page.logo,
-            PRINTS,
-            partial(_put_file, context, ("page", "logo")),
-            "logo",
-        )
+            widgets.text(key, getattr(page, key).en or "", partial(put_text, context, location))
+        file_row(dialogs, page.logo, PRINTS, partial(_put_file, context, ("page", "logo")), "logo")
         _plain(context, ("page",), page, ("color",))
 
 
-def _put_text(put: widgets.Commit, typed: str) -> None:
-    put(typed or None)
-
-
 def _put_file(context: Context, location: Location, path: Path) -> None:
-    context.put(location, written_path(path, context.documents.project.document.path.parent))
+    context.put(location, context.written(path))
 
 
 def _plain(
-    context: Context,
-    here: Location,
-    section: Section,
-    keys: tuple[str, ...],
-    settled: object = None,
+    context: Context, here: Location, section: Section, keys: Iterable[str], settled: object = None
 ) -> None:
     """Draws the fields for some keys of a section. `settled` gives the values of those left out."""
     for key in keys:
@@ -114,34 +89,24 @@ def _plain(
 
 def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
     tracking, here = context.view.tracking, ("anchors", name)
-    is_found = (
-        bool(tracking and tracking.tracked.world_from_camera is not None)
-        and "tilt" not in anchor.model_fields_set
-    )
+
+    def resize(width: float) -> None:
+        context.edit(anchors.resized(context.project, name, width))
+
     if isinstance(anchor, PrintAnchor):
-        fields.draw(
-            "width",
-            type(anchor),
-            anchor.breadth,
-            lambda new: context.edit(anchors.resized(context.documents.project, name, new)),
-            0.002,
-        )
+        fields.draw("width", type(anchor), anchor.breadth, resize, 0.002)
     else:
-        _plain(
-            context,
-            here,
-            anchor,
-            tuple(key for key in anchor.settings if key != "tilt" or not is_found),
-        )
+        is_solved = tracking and tracking.tracked.world_from_camera is not None
+        shows_tilt = not is_solved or "tilt" in anchor.model_fields_set
+        keys = [key for key in anchor.settings if key != "tilt" or shows_tilt]
+        _plain(context, here, anchor, keys)
     if isinstance(anchor, BodyAnchor):
         options = ["first", "second"]
-        number = body_numbers(context.documents.project.scene.anchors)[name]
+        number = body_numbers(context.project.scene.anchors)[name]
         fields.explain("number", type(anchor))
+        put = partial(context.put, (*here, "number"))
         widgets.choice(
-            "which",
-            options[number - 1],
-            options,
-            lambda new: context.put((*here, "number"), options.index(new) + 1),
+            "which", options[number - 1], options, lambda new: put(options.index(new) + 1)
         )
     if isinstance(anchor, PlaneAnchor):
         _plain(context, here, anchor, ("still",))
@@ -158,24 +123,20 @@ def _anchor_placement(context: Context, name: str, anchor: Anchor) -> None:
 
 
 def _backdrop(context: Context, dialogs: Dialogs) -> None:
-    project = context.documents.project
+    project = context.project
 
     def put(word: str) -> None:
-        now = value_at(context.documents.project.document.data, ("background",))
+        now = value_at(context.project.document.data, ("background",))
         context.edit(changes.backdrop(now, word.strip()))
 
     widgets.explain(tr("A colour, a file, webcam, simulator, checker or transparent"))
-    widgets.text(
-        "background", changes.backdrop_word(value_at(project.document.data, ("background",))), put
-    )
+    written = value_at(project.document.data, ("background",))
+    widgets.text("background", changes.backdrop_word(written), put)
     if not project.scene.background.is_a_place:
         widgets.colour("color", project.scene.background.color, lambda word: put(word or ""))
     if widgets.button("Photo or footage"):
-        folder = project.document.path.parent
         suffixes = VideoObject.suffixes + ImageObject.suffixes
-        dialogs.ask_for_file(
-            "Choose a backdrop", suffixes, lambda path: put(written_path(path, folder))
-        )
+        dialogs.ask_for_file("Choose a backdrop", suffixes, lambda path: put(context.written(path)))
     if widgets.button("Webcam", beside=True):
         put("webcam")
     if project.scene.anchors:
@@ -188,12 +149,12 @@ def _backdrop(context: Context, dialogs: Dialogs) -> None:
 
 
 def _camera(context: Context) -> None:
-    view, camera = context.view, context.documents.project.scene.camera
+    view, camera = context.view, context.project.scene.camera
     values = changes.camera_values(view.viewpoint)
     time = changes.key_time(view.time, view.project.fps)
 
     def set_fov(fov: float) -> None:
-        context.edit(changes.camera_fov(context.documents.project, fov, time))
+        context.edit(changes.camera_fov(context.project, fov, time))
         view.set_viewpoint(None)  # An orbit keeps the fov that it began with.
 
     begin = context.transport.pause if Track(camera.keyframes, "fov") else None

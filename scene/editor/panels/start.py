@@ -65,12 +65,7 @@ def _card(title: str, icon: str) -> bool:
     """Draws a template's card, and returns whether it was clicked."""
     corner, canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
     clicked = imgui.invisible_button(title, _CARD)
-    canvas.add_rect_filled(
-        corner,
-        corner + _CARD,
-        looks.packed(looks.HOVERED if imgui.is_item_hovered() else looks.FIELD),
-        2 * looks.GAP,
-    )
+    widgets.fill_item(looks.HOVERED if imgui.is_item_hovered() else looks.FIELD, 2 * looks.GAP)
     for text, size, down in ((icon, 1.75 * looks.HEADING, 0.4), (tr(title), looks.TEXT, 0.8)):
         imgui.push_font(None, size)
         middle = corner + ImVec2(_CARD.x / 2, _CARD.y * down)

@@ -8,7 +8,6 @@ from scene.editor.context import Context
 from scene.editor.edits import changes
 from scene.model.item import Item
 from scene.model.schema.text import WEIGHTS
-from scene.model.source.paths import written_path
 
 from . import widgets
 
@@ -18,14 +17,14 @@ _LIMITS = 0, 1e5
 def _words(context: Context, item: Item, name: str) -> None:
     def commit(typed: str) -> None:
         if latest := context.item:
-            context.edit(changes.reword(latest, context.documents.project, typed))
+            context.edit(changes.reword(latest, context.project, typed))
 
     widgets.lines(name, context.value(name), commit)
 
 
 def _font(context: Context, item: Item, name: str) -> None:
-    font, folder = context.value(name), context.documents.project.document.path.parent
-    shown = written_path(font, folder) if isinstance(font, Path) else font or ""
+    font = context.value(name)
+    shown = context.written(font) if isinstance(font, Path) else font or ""
     widgets.text(name, shown, lambda typed: context.set(name, typed.strip() or None))
 
 

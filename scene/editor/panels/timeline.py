@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from imgui_bundle import ImVec2, imgui
@@ -74,16 +75,11 @@ class Timeline:
         imgui.same_line(190)
         imgui.text_disabled(f"{tr('frame')} {int(view.time * view.project.fps + 1e-6)}")
         imgui.same_line(264)
-        imgui.text_disabled(self._clock_note() or "")
+        imgui.text_disabled(self._clock_note())
         imgui.same_line(max(imgui.get_window_width() - 248, 272))
         imgui.begin_child("duration", (176, looks.ROW))
-        widgets.numbers(
-            "duration",
-            view.project.duration,
-            lambda new: context.put(("output", "duration"), new),
-            0.02,
-            (0.04, 86_400),
-        )
+        put = partial(context.put, ("output", "duration"))
+        widgets.numbers("duration", view.project.duration, put, 0.02, (0.04, 86_400))
         imgui.end_child()
         for name, factor in (("Zoom out", 0.5), ("Zoom in", 2)):
             if widgets.button(
@@ -91,17 +87,15 @@ class Timeline:
             ):
                 self._zoom_by(factor, view.time)
 
-    def _clock_note(self) -> str | None:
-        """Returns a note if the selected object's clock differs from the scene's."""
+    def _clock_note(self) -> str:
+        """Returns a note, which is empty unless the selected object's clock differs from the scene's."""
         context, number = self._context, self._context.number
         if number is None or not context.item or not context.item.spec.keyframes:
-            return None
+            return ""
         if context.is_waiting(number):
             return tr("Its clock waits for a trigger.")
         own = context.time_of(number)
-        return (
-            f"{tr('Its own clock')}: {own:.2f} s" if abs(own - context.view.time) > 1e-3 else None
-        )
+        return f"{tr('Its own clock')}: {own:.2f} s" if abs(own - context.view.time) > 1e-3 else ""
 
     def _zoom_by(self, factor: float, about: float) -> None:
         share = min(max((about - self._first) / self._span, 0), 1)
@@ -144,17 +138,12 @@ class Timeline:
 
     def _rows(self, items: list[Item]) -> None:
         context = self._context
-        rows: list[Item | None] = [
-            *[None] * bool(context.documents.project.scene.camera.keyframes),
-            *items,
-        ]
+        camera: list[Item | None] = [None] if context.project.scene.camera.keyframes else []
+        rows = [*camera, *items]
         imgui.begin_child("rows", (0, 0))
         top, canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
-        widgets.area(
-            "tracks",
-            self._left + self._width - top.x,
-            max(len(rows) * looks.ROW, imgui.get_content_region_avail().y),
-        )
+        height = max(len(rows) * looks.ROW, imgui.get_content_region_avail().y)
+        widgets.area("tracks", self._left + self._width - top.x, height)
         pointer = imgui.get_mouse_pos()
         under = int((pointer.y - top.y) // looks.ROW) if imgui.is_item_hovered() else -1
         if 0 <= under < len(rows):
@@ -165,9 +154,8 @@ class Timeline:
         for number in widgets.rows_in_view(len(rows)):
             self._row(rows[number], top + ImVec2(0, number * looks.ROW))
         if self._left <= (x := self._x(context.view.time)) <= self._left + self._width:
-            canvas.add_line(
-                (x, top.y), (x, top.y + imgui.get_scroll_y() + imgui.get_window_height()), _HEAD, 2
-            )
+            bottom = top.y + imgui.get_scroll_y() + imgui.get_window_height()
+            canvas.add_line((x, top.y), (x, bottom), _HEAD, 2)
         self._key_menu()
         imgui.end_child()
 
@@ -181,18 +169,15 @@ class Timeline:
     def _keys(self, item: Item | None) -> dict[Key, float]:
         """Returns the keyframes of an item, or of the camera if None, with their scene times."""
         owner: Location = item.location if item else CAMERA
-        keyframes = (
-            item.spec.keyframes if item else self._context.documents.project.scene.camera.keyframes
-        )
+        keyframes = item.spec.keyframes if item else self._context.project.scene.camera.keyframes
         offset = self._offset(item) if keyframes else 0
         return {Key(owner, at): key.time + offset for at, key in enumerate(keyframes)}
 
     def _bar(self, item: Item) -> tuple[float, float]:
         """Returns the start and end of an item's bar: one pass of its clip, or else to the scene's end."""
         offset = self._offset(item)
-        return offset + item.delay, offset + item.end if _can_trim(
-            item
-        ) else self._context.view.project.duration
+        end = offset + item.end if _can_trim(item) else self._context.view.project.duration
+        return offset + item.delay, end
 
     def _point_at(self, item: Item | None, x: float) -> None:
         """Handles a click on a row: selects what is under the pointer, and starts a drag or a menu."""
@@ -222,13 +207,12 @@ class Timeline:
 
     def _follow_drag(self, x: float) -> None:
         """Updates the drag, and makes its edit when the button is released."""
-        context, drag, project = self._context, self._drag, self._context.documents.project
+        context, drag, project = self._context, self._drag, self._context.project
         if not drag:
             return
         if drag.by or abs(x - drag.pressed_at) > _SLOP_PIXELS:
-            drag.by = (
-                round((self._time(x) - self._time(drag.pressed_at)) * project.fps) / project.fps
-            )
+            seconds = self._time(x) - self._time(drag.pressed_at)
+            drag.by = round(seconds * project.fps) / project.fps
         if imgui.is_mouse_down(0):
             return
         self._drag = None
@@ -238,12 +222,10 @@ class Timeline:
             context.edit(timing.shifted(project, context.keys, drag.by))
         elif drag.item and drag.part == "bar":
             context.edit(timing.slid(project, drag.item, drag.by))
+        elif drag.item and drag.part == "start":
+            context.edit(timing.trimmed(drag.item, drag.by, 0))
         elif drag.item:
-            context.edit(
-                timing.trimmed(
-                    drag.item, drag.by * (drag.part == "start"), drag.by * (drag.part == "end")
-                )
-            )
+            context.edit(timing.trimmed(drag.item, 0, drag.by))
 
     def _row(self, item: Item | None, corner: ImVec2) -> None:
         context, canvas, drag = self._context, imgui.get_window_draw_list(), self._drag
@@ -251,27 +233,22 @@ class Timeline:
         if item and item.location in context.selection:
             canvas.add_rect_filled(corner, (right, bottom), looks.packed(looks.RAISED))
         indent = looks.GAP + 6 * (len(item.location) - 2 if item else 0)
-        canvas.add_text(
-            corner + ImVec2(indent, 3),
-            _TICK,
-            looks.ICONS.get(item.spec.key if item else "camera", ""),
-        )
+        icon = looks.ICONS.get(item.spec.key if item else "camera", "")
+        canvas.add_text(corner + ImVec2(indent, 3), _TICK, icon)
         name = item.name if item else tr("Camera")
         widgets.clipped_text(
             corner + ImVec2(indent + 22, 3), self._left - looks.GAP, 0xFFE8E4E0, name
         )
-        moves: dict[str, float] = (
-            {drag.part: drag.by} if drag and (drag.item is item or drag.part == "keys") else {}
-        )
+        is_dragged = drag and (drag.item is item or drag.part == "keys")
+        moves: dict[str, float] = {drag.part: drag.by} if drag and is_dragged else {}
         if item:
             start, end = (
                 time + moves.get("bar", 0) + moves.get(part, 0)
                 for time, part in zip(self._bar(item), ("start", "end"), strict=True)
             )
             colour = _BARS.get(item.spec.key, _PLAIN_BAR)
-            lasts = item.lifetime[1] == math.inf and (
-                item.visual or (item.playback and item.playback.repeats)
-            )
+            goes_on = item.visual or (item.playback and item.playback.repeats)
+            lasts = item.lifetime[1] == math.inf and goes_on
             parts = (
                 (start, end, 0xFF if _can_trim(item) else 0x90),
                 (end, math.inf if lasts else end, 0x48),
@@ -292,20 +269,13 @@ class Timeline:
         if not imgui.begin_popup("keys"):
             return
         context = self._context
-        now = {
-            timing.keyframe(context.documents.project, key).ease or "linear" for key in context.keys
-        }
+        now = {timing.keyframe(context.project, key).ease or "linear" for key in context.keys}
         for ease in EASES:
             if widgets.menu_item(ease, is_on=now == {ease}):
                 context.edit(timing.eased(context.keys, ease))
         imgui.separator()
-        widgets.menu_items(
-            [
-                each
-                for each in context.view.menu("context")
-                if each.label in ("Copy", "Paste", "Delete")
-            ]
-        )
+        items = context.view.menu("context")
+        widgets.menu_items([each for each in items if each.label in ("Copy", "Paste", "Delete")])
         imgui.end_popup()
 
 

@@ -240,9 +240,7 @@ def dropdown(
         imgui.end_combo()
 
 
-def entry(
-    number: int, label: str, *, selected: bool = False, indent: float = 0, closes: bool = True
-) -> bool:
+def entry(number: int, label: str, *, selected: bool = False, closes: bool = True) -> bool:
     """Draws a line of a list, and returns whether it was clicked.
 
     The label is drawn apart, since ImGui would read ## in it as markup.
@@ -253,7 +251,7 @@ def entry(
         imgui.push_style_color(part.value, looks.ACCENT if selected else looks.HOVERED)
     clicked, _ = imgui.selectable(f"##{number}", selected, flags)
     imgui.pop_style_color(2)
-    imgui.same_line(left + indent + 1)
+    imgui.same_line(left + 1)
     imgui.text_unformatted(label)
     return clicked
 
@@ -271,12 +269,10 @@ def button(
     if beside:
         imgui.same_line()
     words = tr(label.split("##")[0])
-    imgui.push_style_color(
-        imgui.Col_.button.value, looks.ACCENT if active else looks.PANEL if flat else looks.FIELD
-    )
-    clicked = imgui.button(
-        f"{icon or words}###{label.split('###')[-1]}", (looks.ROW + looks.GAP if icon else 0, 0)
-    )
+    ground = looks.ACCENT if active else looks.PANEL if flat else looks.FIELD
+    width = looks.ROW + looks.GAP if icon else 0
+    imgui.push_style_color(imgui.Col_.button.value, ground)
+    clicked = imgui.button(f"{icon or words}###{label.split('###')[-1]}", (width, 0))
     imgui.pop_style_color()
     if (icon or hint) and imgui.is_item_hovered():
         tooltip(": ".join(filter(None, [words * bool(icon), tr(hint)])))
@@ -289,16 +285,9 @@ def clipped_text(corner: ImVec2, right: float, colour: int, text: str) -> None:
     The glyphs are clipped on the CPU, since a clip rectangle for each row would be a draw call for
     each.
     """
-    imgui.get_window_draw_list().add_text(
-        imgui.get_font(),
-        imgui.get_font_size(),
-        corner,
-        colour,
-        text,
-        None,
-        0,
-        (corner.x, corner.y, right, corner.y + looks.ROW),
-    )
+    font, size = imgui.get_font(), imgui.get_font_size()
+    clip = corner.x, corner.y, right, corner.y + looks.ROW
+    imgui.get_window_draw_list().add_text(font, size, corner, colour, text, None, 0, clip)
 
 
 def area(name: str, width: float, height: float) -> bool:
@@ -306,7 +295,14 @@ def area(name: str, width: float, height: float) -> bool:
     return imgui.invisible_button(name.replace("#", "_") or "_", (max(width, 1), max(height, 1)))
 
 
+def fill_item(colour: tuple[float, float, float, float], rounding: float = 0) -> None:
+    """Fills the last widget's rectangle with a colour."""
+    corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+    imgui.get_window_draw_list().add_rect_filled(*corners, looks.packed(colour), rounding)
+
+
 def buttons(items: Sequence[MenuItem], *, beside: bool = False) -> None:
+    """Draws commands as a row of buttons, each as its icon if it has one."""
     for number, item in enumerate(items):
         icon = looks.ICONS.get(item.label, "")
         hint = tr(item.hint) + f" ({item.shortcut})" * bool(item.shortcut)
@@ -339,12 +335,8 @@ def menu_items(items: Sequence[MenuItem]) -> None:
     for item in items:
         if item.label in _AFTER_A_SEPARATOR and item is not items[0]:
             imgui.separator()
-        if menu_item(
-            item.label,
-            item.shortcut,
-            is_on=item.is_on and item.label != "Save",
-            is_enabled=item.is_enabled,
-        ):
+        is_ticked = item.is_on and item.label != "Save"  # Save is on while there are changes.
+        if menu_item(item.label, item.shortcut, is_on=is_ticked, is_enabled=item.is_enabled):
             item.run()
 
 

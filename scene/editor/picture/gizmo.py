@@ -66,9 +66,8 @@ def handles(mode: Mode, placement: Placement, eye: ScreenCamera) -> dict[int, Fl
             # An axis that points at the eye cannot be dragged along.
             if np.linalg.norm(line[1] - line[0]) > 12:
                 lines[axis] = line
-    return (
-        lines if mode == "rotation" else {FREE: eye.to_screen(np.array([centre, centre]))} | lines
-    )
+    middle = {} if mode == "rotation" else {FREE: eye.to_screen(np.array([centre, centre]))}
+    return middle | lines
 
 
 def handle_at(lines: dict[int, Floats], pointer: Point) -> int | None:
@@ -76,9 +75,8 @@ def handle_at(lines: dict[int, Floats], pointer: Point) -> int | None:
     distances = {}
     for handle, line in lines.items():
         along, offset = np.diff(line, axis=0), pointer - line[:-1]
-        share = np.clip(
-            (offset * along).sum(axis=1) / np.maximum((along * along).sum(axis=1), 1e-9), 0, 1
-        )
+        squares = np.maximum((along * along).sum(axis=1), 1e-9)
+        share = np.clip((offset * along).sum(axis=1) / squares, 0, 1)
         distances[handle] = np.linalg.norm(offset - share[:, None] * along, axis=1).min()
     nearest = min(distances, key=distances.__getitem__, default=None)
     return nearest if nearest is not None and distances[nearest] < _GRAB_PIXELS else None
@@ -143,16 +141,12 @@ class Drag:
             self._normal = placement.ground or 0 if slides else int(np.abs(ray).argmax())
         if self.handle == FREE:
             depth = -origin[self._normal] / (ray[self._normal] or 1e-9)
-            point = (origin + np.clip(depth, 0, 50 * np.linalg.norm(origin)) * ray) * (
-                np.arange(3) != self._normal
-            )
+            point = origin + np.clip(depth, 0, 50 * np.linalg.norm(origin)) * ray
+            point[self._normal] = 0
         else:
             lean = ray[self.handle]
-            point = (
-                np.eye(3)[self.handle]
-                * (origin[self.handle] - lean * (origin @ ray))
-                / max(1 - lean**2, 1e-3)
-            )
+            along = (origin[self.handle] - lean * (origin @ ray)) / max(1 - lean**2, 1e-3)
+            point = np.eye(3)[self.handle] * along
         self._grabbed = point if self._grabbed is None else self._grabbed
         step = 10.0 ** math.floor(math.log10(placement.unit / 4))
         return self.start + (point - self._grabbed), step
@@ -168,9 +162,8 @@ class Drag:
         before = offset if self._grabbed is None else self._grabbed
         self._grabbed = offset
         if abs(facing) > 0.25:
-            turn = math.atan2(
-                before[0] * offset[1] - before[1] * offset[0], before @ offset
-            ) * np.sign(facing)
+            cross = before[0] * offset[1] - before[1] * offset[0]
+            turn = math.atan2(cross, before @ offset) * np.sign(facing)
         else:  # Seen edge on, the ring is pushed along like a wheel.
             rim = (eye.view[:3, :3] @ np.cross(frame[:, axis], toward))[:2]
             turn = (offset - before) @ rim / np.linalg.norm(rim) / _REACH_PIXELS

@@ -21,9 +21,8 @@ _WIDGET_REACH, _WIDGET_MARGIN, _KNOB = 26, 44, 8
 def banner(where: Rect, text: str, down: float = 0) -> None:
     """Draws centred text on a dark ground, at the top of `where` or the fraction `down` below it."""
     size, canvas = imgui.calc_text_size(text), imgui.get_background_draw_list()
-    corner = ImVec2(
-        where.x + (where.width - size.x) / 2, where.y + 12 + down * (where.height - size.y)
-    )
+    left = where.x + (where.width - size.x) / 2
+    corner = ImVec2(left, where.y + 12 + down * (where.height - size.y))
     canvas.add_rect_filled(corner - ImVec2(10, 6), corner + size + ImVec2(10, 6), _PAPER, 4)
     canvas.add_text(corner, 0xFFFFFFFF, text)
 
@@ -50,22 +49,16 @@ def ground_grid(view: View, anchor: str | None) -> None:
     cell = 10.0 ** math.floor(math.log10(max(math.dist(view.eye.position, space[:3, 3]), 1e-3) / 2))
     # Seen edge on, the grid's lines would add up to a bright one.
     toward = view.eye.position - space[:3, 3]
-    fade = min(
-        abs(float(toward @ space[:3, 3 - along])) / max(float(np.linalg.norm(toward)), 1e-9) / 0.25,
-        1,
-    )
+    height = abs(float(toward @ space[:3, 3 - along]))
+    fade = min(height / max(float(np.linalg.norm(toward)), 1e-9) / 0.25, 1)
     if fade < 0.05:
         return
     steps, rim = np.arange(-_CELLS, _CELLS + 1) * cell, np.array([-1, 1]) * _CELLS * cell
+    colour = _faded(_GRID, (0.4 if project.is_tracked else 0.16) * fade)
     for first, second in ((0, along), (along, 0)):
-        ends = (
-            space[:3, 3]
-            + steps[:, None, None] * space[:3, first]
-            + rim[:, None] * space[:3, second]
-        )
-        segments(
-            view.eye, ends[steps != 0], _faded(_GRID, (0.4 if project.is_tracked else 0.16) * fade)
-        )
+        middles = space[:3, 3] + steps[:, None, None] * space[:3, first]
+        ends = middles + rim[:, None] * space[:3, second]
+        segments(view.eye, ends[steps != 0], colour)
         segments(view.eye, ends[steps == 0], _faded(AXIS_COLOURS[second], 0.4 * fade))
 
 
@@ -79,9 +72,8 @@ def _knobs(view: View, anchor: str | None) -> tuple[Floats, Floats]:
     space = view.origins.get(anchor, np.eye(4)) if anchor else np.eye(4)
     axes = (view.eye.view @ space)[:3, :3].T * (1, -1, 1)
     middle = np.array([x + width - _WIDGET_MARGIN, y + _WIDGET_MARGIN])
-    return middle, axes / np.maximum(
-        np.linalg.norm(axes, axis=1, keepdims=True), 1e-9
-    ) * _WIDGET_REACH
+    lengths = np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-9)
+    return middle, axes / lengths * _WIDGET_REACH
 
 
 def axis_widget(view: View, anchor: str | None) -> None:
@@ -103,6 +95,5 @@ def view_from_knob(view: View, pointer: Point) -> Viewpoint | None:
     gaps, old = np.linalg.norm(middle + axes[:, :2] - pointer, axis=1), view.viewpoint
     if gaps.min() > _KNOB or view.project.is_tracked or view.eye.where.width < _NARROWEST:
         return None
-    return Viewpoint(
-        triple(np.eye(3)[gaps.argmin()] * old.distance + old.look_at), old.look_at, old.fov
-    )
+    position = np.eye(3)[gaps.argmin()] * old.distance + old.look_at
+    return Viewpoint(triple(position), old.look_at, old.fov)

@@ -11,6 +11,7 @@ from scene.editor.edits import changes, surfaces
 from scene.editor.words import tr
 from scene.model.geometry.transforms import Floats, compose
 from scene.model.picking import Point
+from scene.model.targets import TrackingState
 from scene.render.window.controls import Button
 
 from .guides import banner
@@ -33,33 +34,41 @@ class SurfaceTool:
     def __init__(self, context: Context, choice: ToolChoice) -> None:
         self.choice = choice
         self.task, self.anchor = choice
-        self.is_dragging = False
         self._context = context
         self._picks: list[surfaces.Pick] = []
         self._start: tuple[Point, frozenset[str], Floats] | None = None
         self._pose: Floats | None = None
 
     @property
+    def is_dragging(self) -> bool:
+        return self._start is not None
+
+    @property
     def has_a_subject(self) -> bool:
-        """Whether the scene is tracked and still has the anchor or the selection to act on."""
+        """Whether the scene is tracked and still has the anchor or the selection to act on.
+
+        The editor passes input to the tool only while this holds.
+        """
         context = self._context
-        planes = surfaces.planes_of(context.documents.project)
+        planes = surfaces.planes_of(context.project)
         return bool(
             context.view.tracking and (self.anchor in planes if self.anchor else context.item)
         )
 
+    @property
+    def _tracking(self) -> TrackingState:
+        assert self._context.view.tracking
+        return self._context.view.tracking
+
     def press(self, pointer: Point, held: frozenset[str]) -> None:
         context, view = self._context, self._context.view
-        if not view.tracking:
-            return
         if self.task == "grid":
-            if (pose := view.tracking.poses.get(self.anchor)) is not None:
-                self._start, self.is_dragging = (pointer, held, pose), True
+            if (pose := self._tracking.poses.get(self.anchor)) is not None:
+                self._start = pointer, held, pose
         elif self.task == "three":
             pick = surfaces.pick(view.footage_time, self._snapped(pointer))
-            if not any(
-                old[0] == pick[0] and math.dist(old, pick) < _SNAP_PIXELS for old in self._picks
-            ):
+            in_frame = (old for old in self._picks if old[0] == pick[0])
+            if not any(math.dist(old, pick) < _SNAP_PIXELS for old in in_frame):
                 self._picks.append(pick)
             if len(self._picks) == 3:
                 context.edit(surfaces.through(self.anchor, self._picks))
@@ -69,7 +78,7 @@ class SurfaceTool:
             context.tool = None
 
     def move(self, pointer: Point) -> None:
-        if not self._start or not (tracking := self._context.view.tracking):
+        if not self._start:
             return
         start, held, pose = self._start
         across, down = np.subtract(pointer, start) * _DEGREES_A_PIXEL
@@ -80,20 +89,20 @@ class SurfaceTool:
             self._pose = pose @ compose((0, 0, 0), (0, 2 * across, 0))
         else:
             normal = pose[:3, self._context.view.project.scene.anchors[self.anchor].up_axis]
-            rays = tracking.tracked.lens.rays(np.array([self._pixel(start), self._pixel(pointer)]))
+            rays = self._tracking.tracked.lens.rays(self._pixel(np.array([start, pointer])))
             if (rays @ normal < -0.02).all():
                 hits = rays * (pose[:3, 3] @ normal / (rays @ normal))[:, None]
                 self._pose[:3, 3] += hits[1] - hits[0]
 
     def release(self, button: Button) -> None:
         start, pose, view = self._start, self._pose, self._context.view
-        self._start, self._pose, self.is_dragging = None, None, False
-        if not start or pose is None or not view.tracking or button.name != "mouse1":
+        self._start = self._pose = None
+        if not start or pose is None or button.name != "mouse1":
             return
         anchor = surfaces.planes_of(view.project).get(self.anchor)
         if not anchor or np.allclose(pose, start[2]) or pose[2, 3] >= 0:
             return
-        origin = surfaces.pick(view.footage_time, view.tracking.tracked.lens.project(pose[:3, 3]))
+        origin = surfaces.pick(view.footage_time, self._project(pose[:3, 3]))
         change = changes.settings(("anchors", self.anchor), {"origin": origin})
         if start[1] & {"shift", "control"}:
             change += surfaces.turned(self.anchor, anchor, view.footage_time, pose)
@@ -106,9 +115,7 @@ class SurfaceTool:
         x, y, width, height = view.eye.where
         canvas.push_clip_rect(ImVec2(x, y), ImVec2(x + width, y + height))
         if self.task == "grid":
-            self._draw_grid(
-                canvas, view.tracking.poses.get(self.anchor) if self._pose is None else self._pose
-            )
+            self._draw_grid(canvas)
         else:
             for dot in self._on_screen(self._dots()).tolist():
                 canvas.add_circle_filled(dot, 2, _DOT, 6)
@@ -119,36 +126,28 @@ class SurfaceTool:
         prompt = tr(_PROMPTS[self.task]) + f" ({len(self._picks)}/3)" * (self.task == "three")
         banner(view.eye.where, prompt)
 
-    def _draw_grid(self, canvas: imgui.ImDrawList, pose: Floats | None) -> None:
-        view = self._context.view
-        if (
-            pose is None
-            or not view.tracking
-            or not (anchor := view.project.scene.anchors.get(self.anchor))
-        ):
+    def _draw_grid(self, canvas: imgui.ImDrawList) -> None:
+        pose = self._tracking.poses.get(self.anchor) if self._pose is None else self._pose
+        anchor = self._context.view.project.scene.anchors.get(self.anchor)
+        if pose is None or not anchor:
             return
         steps = np.arange(-_CELLS, _CELLS + 1) * np.linalg.norm(pose[:3, 3]) / 10
         across, along = pose[:3, 0], pose[:3, 3 - anchor.up_axis]
         vertices = pose[:3, 3] + steps[:, None, None] * across + steps[:, None] * along
         for row in (*vertices, *vertices.swapaxes(0, 1)):
-            line = self._on_screen(
-                view.tracking.tracked.lens.project(row[row[:, 2] < -0.05])
-            ).tolist()
+            line = self._on_screen(self._project(row[row[:, 2] < -0.05])).tolist()
             for start, end in pairwise(line):
                 canvas.add_line(start, end, _GRID, 1.5)
         if pose[2, 3] < 0:
-            canvas.add_circle_filled(
-                self._on_screen(view.tracking.tracked.lens.project(pose[:3, 3])).tolist(),
-                5,
-                _CHOSEN,
-            )
+            origin = self._on_screen(self._project(pose[:3, 3]))
+            canvas.add_circle_filled(origin.tolist(), 5, _CHOSEN)
 
     def _place_selection(self, pixel: Floats) -> None:
         """Puts the selected object on the surface at a pixel of the backdrop."""
         context, view, item = self._context, self._context.view, self._context.item
-        if not item or context.number is None or not view.tracking:
+        if not item or context.number is None:
             return
-        project, tracked = context.documents.project, view.tracking.tracked
+        project, tracked = context.project, self._tracking.tracked
         scale = context.value("scale")
         located = tracked.anchors.get(item.anchor or "")
         if tracked.points and not project.scene.background.webcam and item.parent is None:
@@ -168,13 +167,15 @@ class SurfaceTool:
 
     def _dots(self) -> Floats:
         """Returns the room's mapped points that are ahead of the camera, in backdrop pixels."""
-        tracking = self._context.view.tracking
-        if not tracking or not tracking.tracked.points:
+        tracked = self._tracking.tracked
+        if not tracked.points:
             return np.zeros((0, 2))
-        points = tracking.tracked.points()
-        return tracking.tracked.lens.project(
-            points[points[:, 2] < -0.5 * np.abs(points[:, :2]).max(axis=1)]
-        )
+        points = tracked.points()
+        return self._project(points[points[:, 2] < -0.5 * np.abs(points[:, :2]).max(axis=1)])
+
+    def _project(self, points: Floats) -> Floats:
+        """Returns the backdrop pixels of points in the camera's space."""
+        return self._tracking.tracked.lens.project(points)
 
     def _snapped(self, pointer: Point) -> Floats:
         """Returns the backdrop pixel of the dot near the pointer, or else of the pointer itself."""
@@ -184,7 +185,7 @@ class SurfaceTool:
             dots[gaps.argmin()] if gaps.min(initial=np.inf) < _SNAP_PIXELS else self._pixel(pointer)
         )
 
-    def _pixel(self, pointer: Point) -> Floats:
+    def _pixel(self, pointer: Point | Floats) -> Floats:
         corner, zoom = self._mapping()
         return np.asarray((pointer - corner) / zoom)
 
@@ -194,8 +195,7 @@ class SurfaceTool:
 
     def _mapping(self) -> tuple[Floats, float]:
         """Returns where the backdrop's corner is in the window, and the size of one of its pixels."""
-        view = self._context.view
-        assert view.tracking
-        size, where = np.array(view.tracking.tracked.lens.size), np.array(view.eye.where)
+        size = np.array(self._tracking.tracked.lens.size)
+        where = np.array(self._context.view.eye.where)
         zoom = float((where[2:] / size).max())
         return where[:2] + (where[2:] - size * zoom) / 2, zoom

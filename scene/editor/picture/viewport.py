@@ -46,20 +46,12 @@ class Viewport:
     def picked(self, pointer: Point) -> int | None:
         """Returns the index of the unlocked item that is visible under the pointer."""
         context, view = self._context, self._context.view
-        locked = [
-            at
-            for at, item in enumerate(view.project.items)
-            if item.visual and context.is_locked(at)
-        ]
         opacities = view.scene_state.opacities.copy()
-        opacities[locked] = 0
-        return pick(
-            view.project,
-            replace(view.scene_state, opacities=opacities),
-            view.eye,
-            pointer,
-            view.alpha_at,
-        )
+        for at, item in enumerate(view.project.items):
+            if item.visual and context.is_locked(at):
+                opacities[at] = 0
+        unlocked = replace(view.scene_state, opacities=opacities)
+        return pick(view.project, unlocked, view.eye, pointer, view.alpha_at)
 
     def press(self, pointer: Point, held: frozenset[str]) -> bool:
         """Handles a press of the left button, and returns whether it did. If not, the view may orbit."""
@@ -117,9 +109,8 @@ class Viewport:
         if button.name != "mouse1":
             return
         if drag and self._values:
-            context.set_each(
-                drag.mode, {item: value.tolist() for item, value in self._values.items()}
-            )
+            values = {item: value.tolist() for item, value in self._values.items()}
+            context.set_each(drag.mode, values)
         elif end and math.dist(end, self._pressed_at) > _SLOP_PIXELS:
             context.select(*self._within(self._pressed_at, end))
         elif end or (drag and drag.handle == FREE and self.picked(self._pressed_at) is not None):
@@ -134,9 +125,8 @@ class Viewport:
         related = (each for each in outermost(context.items) if not each.holds(item.location))
         others = {each: context.placement(numbers.get(each.location)) for each in related}
         self._starts = {each: getattr(own, drag.mode) for each, own in others.items() if own}
-        is_on_a_print = (
-            drag.mode == "position" and item.anchor in context.view.project.targets_by_anchor
-        )
+        prints = context.view.project.targets_by_anchor
+        is_on_a_print = drag.mode == "position" and item.anchor in prints
         self._corners = context.layout.corners(item) if is_on_a_print else None
 
     def _snapped_to_print(self, item: Item, own: gizmo.Placement, value: Floats) -> Floats:
@@ -147,9 +137,8 @@ class Viewport:
         anchor = view.origins.get(item.anchor, np.eye(4))
         to_print = np.linalg.solve(anchor, own.parent)[:3, :3]
         moved = to_print @ (value - self._drag.start)
-        shift, lines = snapping.snap_offset(
-            self._corners, moved, item.print_size, view.eye.pixel_size(own.centre)
-        )
+        pixel = view.eye.pixel_size(own.centre)
+        shift, lines = snapping.snap_offset(self._corners, moved, item.print_size, pixel)
         self._snap_lines = lines @ anchor[:3, :3].T + anchor[:3, 3]
         return np.asarray(np.round(value + np.linalg.pinv(to_print) @ shift, 4))
 
@@ -159,12 +148,10 @@ class Viewport:
         low, high = np.sort([first, second], axis=0)
         middles = view.scene_state.shapes[:, :3, 3]
         spots = view.eye.to_screen(middles)
-        is_inside = ((spots >= low) & (spots <= high)).all(axis=1) & (
-            view.scene_state.opacities > 0.02
-        )
+        is_inside = ((spots >= low) & (spots <= high)).all(axis=1)
         return [
             item.location
-            for at in np.flatnonzero(is_inside).tolist()
+            for at in np.flatnonzero(is_inside & (view.scene_state.opacities > 0.02)).tolist()
             if (item := view.project.items[at]).visual
             and not item.helper
             and not context.is_locked(at)
@@ -174,9 +161,8 @@ class Viewport:
     def draw(self, pointer: Point) -> None:
         context, view, canvas = self._context, self._context.view, imgui.get_background_draw_list()
         x, y, width, height = view.eye.where
-        anchor = (
-            context.active_anchor if context.active_anchor in view.project.scene.anchors else None
-        )
+        active = context.active_anchor
+        anchor = active if active in view.project.scene.anchors else None
         canvas.push_clip_rect(ImVec2(x, y), ImVec2(x + width, y + height))
         if context.shows_grid:
             guides.ground_grid(view, anchor)
@@ -185,16 +171,12 @@ class Viewport:
         canvas.pop_clip_rect()
         guides.axis_widget(view, anchor if view.project.is_tracked else None)
         if not view.project.scene.objects:
-            prompt = "Add a clip, a picture or text from the Add menu, or paste a file."
-            guides.banner(
-                view.eye.where,
-                tr(
-                    prompt
-                    if view.project.scene.anchors
-                    else "Start with Add a print or Add a floor,\nor add a clip, a picture or text."
-                ),
-                0.3,
-            )
+            prompt = tr("Add a clip, a picture or text from the Add menu, or paste a file.")
+            if not view.project.scene.anchors:
+                prompt = tr(
+                    "Start with Add a print or Add a floor,\nor add a clip, a picture or text."
+                )
+            guides.banner(view.eye.where, prompt, 0.3)
         if self._box_end:
             low, high = np.sort([self._pressed_at, self._box_end], axis=0).tolist()
             canvas.add_rect_filled(low, high, 0x2030A0FF)
@@ -207,18 +189,13 @@ class Viewport:
         context, view = self._context, self._context.view
         for number in context.selected_visuals(view.project)[:_MOST_OUTLINES]:
             item, shape = view.project.items[number], view.scene_state.shapes[number]
-            if view.project.is_tracked and item.anchor and item.anchor not in view.found:
+            if view.is_lost(item):
                 continue
-            if (
-                item.spec.keyframes
-                and context.is_waiting(number)
-                and (held := context.placement(number))
-            ):
+            is_waiting = item.spec.keyframes and context.is_waiting(number)
+            if is_waiting and (held := context.placement(number)):
                 shape = held.parent @ compose(held.position, held.rotation, held.scale) @ item.shape
-            path = (
-                (QUAD_CORNERS[[0, 1, 2, 3, 0]] if item.is_flat else BOX_CORNERS[_BOX_PATH])
-                @ shape.T
-            )[:, :3]
+            corners = QUAD_CORNERS[[0, 1, 2, 3, 0]] if item.is_flat else BOX_CORNERS[_BOX_PATH]
+            path = (corners @ shape.T)[:, :3]
             if (path @ view.eye.view[2, :3] + view.eye.view[2, 3]).max() < 0:
                 colour = _OUTLINE if number == context.number else _OTHERS
                 _line(imgui.get_background_draw_list(), view.eye.to_screen(path), colour, 1.5)
@@ -237,10 +214,8 @@ class Viewport:
                 canvas.add_rect_filled(ImVec2(*(tip - 5)), ImVec2(*(tip + 5)), colour)
             elif context.mode == "position":
                 x, y = along = (tip - line[0]) / np.linalg.norm(tip - line[0]) * 6
-                points = tip + 2 * along, np.add(tip, (-y, x)), np.add(tip, (y, -x))
-                canvas.add_triangle_filled(
-                    ImVec2(*points[0]), ImVec2(*points[1]), ImVec2(*points[2]), colour
-                )
+                point, left, right = (tip + np.array([2 * along, (-y, x), (y, -x)])).tolist()
+                canvas.add_triangle_filled(point, left, right, colour)
 
 
 def _line(canvas: imgui.ImDrawList, points: Floats, colour: int, width: float) -> None:
