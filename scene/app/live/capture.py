@@ -80,10 +80,9 @@ class Capture:
         def listen(at: float, count: int) -> Samples:
             if not playing:
                 return silence(count)
+            start = self._cursor.advance(scene_time + at - drawn_at, count)
             try:
-                return mixer.mix(
-                    self._cursor.advance(scene_time + at - drawn_at, count), count, events
-                )
+                return mixer.mix(start, count, events)
             except FileError:
                 return silence(count)  # The window has reported the clip already.
 
@@ -98,9 +97,7 @@ class Capture:
         if recorder:
             recorder.close()
             self.failure = recorder.failure
-            self._say(
-                "saved", str(recorder.failure or f"Saved {path}"), 15 if recorder.failure else 4
-            )
+            self._say("saved", str(self.failure or f"Saved {path}"), 15 if self.failure else 4)
         elif path:
             path.unlink(missing_ok=True)
             self._say("saved", "Nothing was recorded: the camera never gave a picture.", 10)
@@ -109,9 +106,8 @@ class Capture:
         project, path = self._step.project, None
         try:
             path = create_numbered_file(FOLDER, project.stem, ".png")
-            save_png(
-                path, self._step.stage.target.read(), alpha=project.scene.background.transparent
-            )
+            picture = self._step.stage.target.read()
+            save_png(path, picture, alpha=project.scene.background.transparent)
             self._say("saved", f"Saved {path}", 4)
         except OSError as error:
             if path:

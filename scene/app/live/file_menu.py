@@ -28,9 +28,9 @@ _RENDERS = (".mp4", ".webm", ".mov", ".gif", ".png")
 
 def recent_scenes() -> list[Path]:
     listed = preferences().get("recent")
-    return (
-        [Path(each) for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
-    )
+    if not isinstance(listed, list):
+        return []
+    return [Path(each) for each in listed if isinstance(each, str)]
 
 
 def note_recent(path: Path) -> None:
@@ -59,22 +59,17 @@ class FileMenu:
         self._after_closing(self._ask_for_scene)
 
     def collect(self) -> None:
-        self._run("Collect", "-copy", (), lambda path: ["collect", "-o", str(path)])
+        self._run("Collect", "-copy", lambda _: ["collect"])
 
     def render(self) -> None:
-        def arguments(path: Path) -> list[str]:
-            path = path if path.suffix else path.with_suffix(".mp4")
-            moment = ["--time", str(self.clock.now())] * (
-                path.suffix.lower() == ".png" and "%" not in path.name
-            )
-            return ["render", "-o", str(path), *moment]
+        def command(path: Path) -> list[str]:
+            is_one_picture = path.suffix.lower() == ".png" and "%" not in path.name
+            return ["render", "--time", str(self.clock.now())] if is_one_picture else ["render"]
 
-        self._run("Render", ".mp4", _RENDERS, arguments)
+        self._run("Render", ".mp4", command, _RENDERS)
 
     def export(self, platform: str) -> None:
-        self._run(
-            "Export", f"-{platform}", (), lambda path: ["export", "--to", platform, "-o", str(path)]
-        )
+        self._run("Export", f"-{platform}", lambda _: ["export", "--to", platform])
 
     def _after_closing(self, then: Callable[[], object]) -> None:
         """Calls `then`, after asking about any unsaved changes.
@@ -109,25 +104,22 @@ class FileMenu:
         self,
         title: str,
         ending: str,
-        suffixes: tuple[str, ...],
-        arguments: Callable[[Path], list[str]],
+        command: Callable[[Path], list[str]],
+        suffixes: tuple[str, ...] = (),
     ) -> None:
         """Asks for an output's name, and starts a child command that writes it.
 
         The command reads the scene's file, so that has to be saved first. The suggested name is the
-        scene's with `ending`, and `arguments` makes the command line from the chosen path.
+        scene's with `ending`, and `command` gives the command and its options for the chosen path.
         """
         scene = self.scene
 
         def start(path: Path) -> None:
             source = scene.project.document.path.absolute()
-            self.jobs.start(title, [*arguments(path), "--", str(source)])
+            self.jobs.start(title, [*command(path), "-o", str(path), "--", str(source)])
 
         def ask() -> None:
-            folder = scene.project.document.path.absolute().parent
-            self.editor.dialogs.ask_for_name(
-                title, str(folder / (scene.project.stem + ending)), suffixes, start
-            )
+            self.editor.dialogs.ask_for_name(title, scene.project.stem + ending, suffixes, start)
 
         if self.jobs.current:
             self.editor.dialogs.tell("Wait for the work under way, or stop it.")

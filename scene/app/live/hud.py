@@ -39,6 +39,10 @@ class Hud:
                 print(text, file=sys.stderr)
         self._messages[topic] = text, time.monotonic() + seconds
 
+    def status(self, topic: str, text: str, is_shown: bool) -> None:
+        """Keeps a line on screen, but off the terminal, for as long as `is_shown` holds."""
+        self.say(topic, text if is_shown and text else None, echo=False)
+
     def clear(self) -> None:
         self._messages.clear()
 
@@ -70,13 +74,11 @@ def _panels(rows: list[tuple[str, str]], space: Rect, scale: float) -> NDArray[n
     """Returns a picture of the rows, in several panels side by side if one would be too tall."""
     count = math.ceil(len(rows) / max((space.height - 4 * _PADDING) // _LINE, _MAX_MESSAGES + 1))
     each = math.ceil(len(rows) / count)
-    parts = [
-        _panel(rows[at : at + each], space.width * scale, scale) for at in range(0, len(rows), each)
-    ]
+    width = space.width * scale
+    parts = [_panel(rows[at : at + each], width, scale) for at in range(0, len(rows), each)]
     height = max(map(len, parts))
-    return np.hstack(
-        [np.pad(part, ((0, height - len(part)), (0, 0), (0, 0)), "edge") for part in parts]
-    )
+    padded = [np.pad(part, ((0, height - len(part)), (0, 0), (0, 0)), "edge") for part in parts]
+    return np.hstack(padded)
 
 
 def _panel(rows: list[tuple[str, str]], width: float, scale: float) -> NDArray[np.uint8]:

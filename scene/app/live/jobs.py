@@ -27,9 +27,12 @@ class ChildCommand:
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._cancel = Path(self._folder.name, "cancel")
         self._was_cancelled = False
-        paths = filter(
-            None, [str(Path(scene.__file__).parent.parent), os.environ.get("PYTHONPATH")]
-        )
+        paths = [str(Path(scene.__file__).parent.parent), os.environ.get("PYTHONPATH")]
+        variables = {
+            CANCEL: str(self._cancel),
+            "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+            "PYTHONIOENCODING": "utf-8",
+        }
         self._process = subprocess.Popen(
             # -P keeps a folder named scene, beside the user's work, from being imported.
             [sys.executable, "-P", "-m", "scene", *arguments],
@@ -38,12 +41,7 @@ class ChildCommand:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
-            env=os.environ
-            | {
-                CANCEL: str(self._cancel),
-                "PYTHONPATH": os.pathsep.join(paths),
-                "PYTHONIOENCODING": "utf-8",
-            },
+            env=os.environ | variables,
         )
         self._reader = Worker("job", self._read)
         self._reader.start()
@@ -51,14 +49,12 @@ class ChildCommand:
     def outcome(self) -> str | None:
         """Returns the message to show once the command has ended, and None until then."""
         self._reader.check()
-        if not self._reader.has_ended or self._process.poll() is None:
+        if not self._reader.has_ended or (status := self._process.poll()) is None:
             return None
         is_too_late = AFTER_WRITING in self._output
-        if self._process.returncode and self._was_cancelled and not is_too_late:
+        if status and self._was_cancelled and not is_too_late:
             return "Cancelled. No file was replaced."
-        return (
-            "\n".join(self._output) or f"{self.title} ended with status {self._process.returncode}."
-        )
+        return "\n".join(self._output) or f"{self.title} ended with status {status}."
 
     def cancel(self) -> None:
         self._was_cancelled = True

@@ -48,12 +48,8 @@ class Loop:
                 tick(False)
                 ticks += 1
                 delays.note(step.backdrop.captured_at)
-            figures = {
-                "ticks": ticks,
-                "seconds": time.perf_counter() - started,
-                "clips": step.object_streams.counts(),
-            }
-            return figures | delays.figures()
+            seconds, clips = time.perf_counter() - started, step.object_streams.counts()
+            return {"ticks": ticks, "seconds": seconds, "clips": clips, **delays.figures()}
 
 
 def _stopping_signals() -> list[int]:
@@ -62,11 +58,8 @@ def _stopping_signals() -> list[int]:
     A closed terminal sends SIGHUP, or SIGBREAK on Windows. Under nohup that stays ignored.
     """
     closed = [getattr(signal, name) for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name)]
-    return [
-        signal.SIGINT,
-        signal.SIGTERM,
-        *(each for each in closed if signal.getsignal(each) != signal.SIG_IGN),
-    ]
+    heeded = [each for each in closed if signal.getsignal(each) != signal.SIG_IGN]
+    return [signal.SIGINT, signal.SIGTERM, *heeded]
 
 
 class _Delays:

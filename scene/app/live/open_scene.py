@@ -82,7 +82,7 @@ class OpenScene:
 
     def restore(self) -> None:
         """Applies the recovered text as an edit, so that undo brings back the file's own."""
-        if self._abandoned and self._switch_to(self._abandoned[1], self._undo, self._redo.clear):
+        if self._abandoned and self._commit(self._abandoned[1]):
             self.forget_recovered()
 
     def forget_recovered(self) -> None:
@@ -119,11 +119,9 @@ class OpenScene:
         try:
             document = edited(self.project.document, change)
         except EditError as error:
-            self._say("edit", str(error), 8)
+            self.say(str(error))
             return False
-        return document.text == self.text or self._switch_to(
-            document, self._undo, self._redo.clear, is_typed=True
-        )
+        return document.text == self.text or self._commit(document, is_typed=True)
 
     def relink(self, missing: Path, chosen: Path) -> bool:
         """Points a missing file at `chosen`, and returns whether the scene changed.
@@ -134,12 +132,10 @@ class OpenScene:
         try:
             document = relinked(self.project.document, missing, chosen)
         except (ValueError, OSError, EditError) as error:
-            self._say("edit", str(error), 8)
+            self.say(str(error))
             return False
-        if document.text != self.text and self._switch_to(document, self._undo, self._redo.clear):
-            self._say(
-                "edit", f"Relinked {max(before - len(self.project.missing), 1)} of {before}.", 6
-            )
+        if document.text != self.text and self._commit(document):
+            self.say(f"Relinked {max(before - len(self.project.missing), 1)} of {before}.", 6)
             return True
         return False
 
@@ -160,21 +156,21 @@ class OpenScene:
     def can_redo(self) -> bool:
         return bool(self._redo)
 
-    def say(self, text: str) -> None:
-        self._say("edit", text, 8)
+    def say(self, text: str | None, seconds: float = 8) -> None:
+        """Shows a message about an edit, in place of the last one. None only takes that away."""
+        self._say("edit", text, seconds)
 
     def undo(self) -> None:
-        if self._undo:
-            self._switch_to(self._undo[-1], self._redo, self._undo.pop)
+        if self._undo and self._switch_to(self._undo[-1], self._redo):
+            self._undo.pop()
 
     def redo(self) -> None:
-        if self._redo:
-            self._switch_to(self._redo[-1], self._undo, self._redo.pop)
+        if self._redo and self._switch_to(self._redo[-1], self._undo):
+            self._redo.pop()
 
     def load_from_disk(self) -> None:
         """Resolves a conflict by taking the file's text, as one undo step."""
-        theirs = self._on_disk
-        if theirs is not None and self._switch_to(theirs, self._undo, self._redo.clear):
+        if self._on_disk is not None and self._commit(self._on_disk):
             self.discard_changes()
 
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> bool:
@@ -191,9 +187,7 @@ class OpenScene:
                 )
                 if self._on_disk not in (None, self._saved, self.text) and not overwrite:
                     if not self.is_modified:
-                        self._say(
-                            "edit", "There is nothing to save, and the file has newer changes.", 6
-                        )
+                        self.say("There is nothing to save, and the file has newer changes.", 6)
                     return False
                 if self.is_read_only and not overwrite:
                     return False
@@ -208,22 +202,21 @@ class OpenScene:
                 if path.parent != document.path.parent:
                     self._undo, self._redo = [], []  # Earlier texts have the old folder's paths.
         except (InputError, MachineError, EditError) as error:
-            self._say("edit", str(error), 15)
+            self.say(str(error), 15)
             return False
         self._saved = self._on_disk = text
         self._keep_a_copy()
         self._recovery = Recovery(path or document.path)
-        self._say("edit", f"Saved {path or document.path}", 3)
+        self.say(f"Saved {path or document.path}", 3)
         return True
 
     def rescue(self) -> Path:
         """Writes unsaved changes to a new file, for when there is nobody to ask, and returns its path."""
+        stem = f"{self.project.stem}-unsaved"
         try:
-            path = create_numbered_file(
-                self.project.document.path.parent, f"{self.project.stem}-unsaved", ".yaml"
-            )
+            path = create_numbered_file(self.project.document.path.parent, stem, ".yaml")
         except OSError:
-            path = create_numbered_file(Path("out"), f"{self.project.stem}-unsaved", ".yaml")
+            path = create_numbered_file(Path("out"), stem, ".yaml")
         try:
             path.write_bytes(moved_to(self.project, path.parent).encode())
         except OSError:
@@ -261,35 +254,33 @@ class OpenScene:
         with self._loading:
             return self._loader.load(source)
 
+    def _commit(self, source: Document | str, *, is_typed: bool = False) -> bool:
+        """Switches to another text as a new undo step, and returns whether that worked."""
+        if has_switched := self._switch_to(source, self._undo, is_typed=is_typed):
+            self._redo.clear()
+        return has_switched
+
     def _switch_to(
-        self,
-        source: Document | str,
-        remember_in: list[str],
-        then: Callable[[], object],
-        *,
-        is_typed: bool = False,
+        self, source: Document | str, history: list[str], *, is_typed: bool = False
     ) -> bool:
         """Loads another text and makes it current. Returns False, with a message, if it has mistakes.
 
-        On success the old text is pushed on `remember_in`, the undo or redo stack, and `then` is
-        called.
+        On success the old text is pushed on `history`, the undo or the redo stack.
         """
         try:
             project = self._load(source)
             # A path that has just been typed is more likely mistyped than moved away.
-            known = {*self.project.inputs()} if is_typed and project.missing else None
-            if known and (
-                new := [each.notice for each in project.missing if each.path not in known]
-            ):
-                raise InputError(*new)
+            if is_typed and project.missing:
+                known = set(self.project.inputs())
+                if new := [each.notice for each in project.missing if each.path not in known]:
+                    raise InputError(*new)
         except InputError as error:
-            self._say("edit", "\n".join(mistake.message for mistake in error.mistakes), 8)
+            self.say("\n".join(mistake.message for mistake in error.mistakes))
             return False
-        remember_in[:] = [*remember_in[-_UNDO_DEPTH:], self.text]
-        then()
+        history[:] = [*history[-_UNDO_DEPTH:], self.text]
         self._adopt(project)
         self._keep_a_copy()
-        self._say("edit", None, 0)
+        self.say(None)
         return True
 
     def _adopt(self, project: Project) -> None:
@@ -322,14 +313,11 @@ class OpenScene:
     def _signatures(self) -> dict[Path, Hashable]:
         """Returns a value for each watched file, which changes when the file does."""
         project = self.project
+        signatures: dict[Path, Hashable] = {path: signature(path) for path in project.watched}
         # A missing file may come back in another letter case, or an import with an ending.
-        folders = {each.path: _nearest_folder(each.path) for each in project.missing}
-        return {
-            path: (signature(path), file_signature(folders[path]))
-            if path in folders
-            else signature(path)
-            for path in project.watched
-        }
+        for path in signatures.keys() & {each.path for each in project.missing}:
+            signatures[path] = signatures[path], file_signature(_nearest_folder(path))
+        return signatures
 
     def _watch(self, known: dict[Path, Hashable]) -> None:
         """Reloads the scene when one of its files has changed and then stopped changing.
@@ -348,11 +336,9 @@ class OpenScene:
             if not is_due or not is_steady or self._reloaded:
                 continue
             known = now
-            reloaded = self._reloaded = self._reload(
-                files_changed=bool(changed - {self.project.document.path})
-                or is_pending
-                or failed_polls > 0
-            )
+            is_retry = is_pending or failed_polls > 0
+            files_changed = is_retry or bool(changed - {self.project.document.path})
+            reloaded = self._reloaded = self._reload(files_changed=files_changed)
             failed_polls = int(isinstance(reloaded.result, InputError))
             while self._reloaded and self._watcher.rest(0.01):
                 pass

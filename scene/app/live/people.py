@@ -41,11 +41,8 @@ class People:
             scene.reload()
         elif scene.project is not self._checked and not self._worker:
             self._check(scene.project)
-        busy = (
-            self._worker
-            and f"Cutting out the people: {self._fraction:.0%}. Until then, the clip shows whole."
-        )
-        self._hud.say("cut-out", busy or self._failure, echo=not busy)
+        busy = f"Cutting out the people: {self._fraction:.0%}. Until then, the clip shows whole."
+        self._hud.say("cut-out", busy if self._worker else self._failure, echo=not self._worker)
 
     def get_models(self) -> None:
         """Starts the download of the models."""

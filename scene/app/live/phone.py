@@ -80,9 +80,8 @@ class Phone:
         """Yields the steps while noting their progress. This runs on the preview's thread."""
         try:
             for done, step in enumerate(steps):
-                self._progress_text = (
-                    f"{label.capitalize()} a clip for phones: {10 * (10 * done // total)}%"
-                )
+                percent = 10 * (10 * done // total)
+                self._progress_text = f"{label.capitalize()} a clip for phones: {percent}%"
                 yield step
         finally:
             self._progress_text = None

@@ -67,9 +67,7 @@ class Session:
         self.jobs = JobRunner(self.hud.say)
         self.people = People(self.hud, self.jobs, self._offer_models)
         self.open_scene = OpenScene(loader, project, self.hud.say)
-        self.step = FrameStep(
-            window.host, project, window.in_pixels(Rect(0, 0, *window.size)).whole()[2:], live=True
-        )
+        self.step = FrameStep(window.host, project, window.pixels, live=True)
         self.audio = LiveAudio(self.clock, self.step.event_log)
         self.capture = Capture(self.step, self.audio.sounds, self.hud.say)
         self.phone = Phone(window, self.hud)
@@ -165,28 +163,27 @@ class Session:
     def _apply_changes(self) -> None:
         """Passes edits, reloads and view modes on to the frame step, the sound and the title."""
         self.open_scene.poll()
-        is_dragging = self.open_scene.shown is not self.open_scene.project
-        if is_dragging and self.open_scene.project.scene.camera.position is None:
+        project, shown = self.open_scene.project, self.open_scene.shown
+        is_dragging = shown is not project
+        if is_dragging and project.scene.camera.position is None:
             # A camera that frames the content would follow the object that is being dragged.
             self.navigation.viewpoint = self.navigation.viewpoint or self.step.camera.viewpoint
         elif self.step.project.is_tracked:
             self.navigation.reset()
-        if self._loaded != (wanted := (self.open_scene.shown, self.view_modes)):
+        if self._loaded != (wanted := (shown, self.view_modes)):
             self._loaded = wanted
             try:
-                self.step.load(self.view_modes.apply(self.open_scene.shown))
-                self.step.resting = (
-                    side_by_side(self.open_scene.shown) if self.view_modes.free_view else {}
-                )
+                self.step.load(self.view_modes.apply(shown))
+                self.step.resting = side_by_side(shown) if self.view_modes.free_view else {}
                 self.hud.say("shader", None)
-                self.phone.show(self.open_scene.project)
+                self.phone.show(project)
             except InputError as error:
                 self.hud.say("shader", str(error), math.inf)
-        if self._audio_project and self._audio_project is not self.open_scene.project:
+        if self._audio_project and self._audio_project is not project:
             self._load_audio()
             release_freed_memory()
             self.hud.say("failure", None)
-        document = self.open_scene.project.document
+        document = project.document
         self.window.set_title(document.path.name, modified=self.open_scene.is_modified)
         if self.editor and document.path != self._recent_path and not document.generated:
             self._recent_path = document.path
@@ -194,7 +191,7 @@ class Session:
 
     def _report(self) -> None:
         """Polls the background work, and updates the messages over the picture."""
-        step, say = self.step, self.hud.say
+        step, say, status = self.step, self.hud.say, self.hud.status
         if step.object_streams.failures:
             say("failure", "\n".join(map(str, step.object_streams.failures)), math.inf)
             step.object_streams.failures.clear()
@@ -206,33 +203,19 @@ class Session:
             say("sound", self.audio.notice, 6)
             self.audio.notice = None
         self.stats.tick(step)
-        shows_readout = self.stats.is_shown or step.debug
+
         say("camera", step.backdrop.problem)
         say("tracking", step.backdrop.news, echo=False)
         if step.backdrop.notices:
             say("solve", "\n".join(map(str, step.backdrop.notices)), 12)
             step.backdrop.notices = []
-        say(
-            "readout",
-            self.stats.text if shows_readout and self.stats.text else None,
-            echo=False,
-        )
-        say(
-            "frozen",
-            "The camera picture is frozen (F)." if step.backdrop.frozen else None,
-            echo=False,
-        )
-        say("muted", "The sound is muted (U)." if self.audio.muted else None, echo=False)
-        say(
-            "recording",
-            f"Recording, {self.capture.seconds:.0f} s (C stops)"
-            if self.capture.is_recording
-            else None,
-            echo=False,
-        )
-        self.hud.refresh(
-            self._picture_space(), partial(self._commands.help_rows, is_editing=self.is_editing)
-        )
+        status("readout", self.stats.text, self.stats.is_shown or step.debug)
+        status("frozen", "The camera picture is frozen (F).", step.backdrop.frozen)
+        status("muted", "The sound is muted (U).", self.audio.muted)
+        recording = f"Recording, {self.capture.seconds:.0f} s (C stops)"
+        status("recording", recording, self.capture.is_recording)
+        help_rows = partial(self._commands.help_rows, is_editing=self.is_editing)
+        self.hud.refresh(self._picture_space(), help_rows)
 
     @property
     def is_editing(self) -> bool:
@@ -240,17 +223,14 @@ class Session:
 
     def _picture_space(self) -> Rect:
         """Returns the part of the window that the editor's panels leave free, in points."""
-        return (
-            self.editor.picture_space()
-            if self.editor and self.editor.visible
-            else Rect(0, 0, *self.window.size)
-        )
+        if self.editor and self.editor.visible:
+            return self.editor.picture_space()
+        return Rect(0, 0, *self.window.size)
 
     def _picture_rect(self) -> Rect:
         """Returns the picture's place in the window, in pixels."""
-        return letterbox(
-            self.capture.size or self.step.size, self.window.in_pixels(self._picture_space())
-        )
+        space = self.window.in_pixels(self._picture_space())
+        return letterbox(self.capture.size or self.step.size, space)
 
     def _eye(self) -> ScreenCamera:
         """Returns the camera that maps the world to the window's points."""
@@ -357,9 +337,8 @@ class Session:
         if self.editor is None:
             from scene.editor.editor import Editor  # imgui takes a while to import.
 
-            self.editor = Editor(
-                self.window, self.open_scene, self.clock, self._view(), find_font("Aa\u4e2d\u3042")
-            )
+            font = find_font("Aa\u4e2d\u3042")
+            self.editor = Editor(self.window, self.open_scene, self.clock, self._view(), font)
         return self.editor
 
     def file_menu(self) -> FileMenu:

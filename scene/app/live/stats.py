@@ -21,8 +21,7 @@ class Stats:
         self._ticks += 1
         if (passed := time.perf_counter() - self._since) < _REFRESH_SECONDS:
             return
-        parts = [f"{self._ticks / passed:.0f} ticks/s", f"{step.object_streams.dropped()} dropped"]
-        self.text = " | ".join(
-            [*parts, tracking_readout(step.tracking)] if step.tracking else parts
-        )
+        self.text = f"{self._ticks / passed:.0f} ticks/s | {step.object_streams.dropped()} dropped"
+        if step.tracking:
+            self.text += f" | {tracking_readout(step.tracking)}"
         self._since, self._ticks = self._since + passed, 0

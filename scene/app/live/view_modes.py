@@ -43,27 +43,15 @@ class ViewModes:
     def apply(self, project: Project) -> Project:
         """Returns the project as these modes show it."""
         if self.raw:
-            items = [
-                replace(
-                    item,
-                    visual=replace(quad, asset=whole_asset(quad.asset.clip), fills={}, effect=None),
-                )
-                if (quad := item.quad) and quad.asset and quad.playback
-                else item
-                for item in project.items
-            ]
-            project = replace(project, items=items)
+            project = replace(project, items=list(map(_with_raw_frames, project.items)))
         if self.phone_frame:
             project = project.with_output(size=PHONE_FRAMES[self.phone_frame])
         # Without its backdrop, a tracked scene would be seen from straight above its prints.
         if self.free_view or (self.background and project.is_tracked):
             scene = project.scene.model_copy(update={"camera": _overview(project)})
             prints = _prints(project) if self.free_view else []
-            project = replace(
-                project,
-                scene=scene,
-                items=[*map(_with_its_head_seen, _without_grids(project)), *prints],
-            )
+            items = [*map(_with_its_head_seen, _without_grids(project)), *prints]
+            project = replace(project, scene=scene, items=items)
         if background := self.background or (self.free_view and _FREE_VIEW_BACKGROUND):
             project = project.with_output(
                 size=project.size, fps=project.fps, duration=project.duration
@@ -94,9 +82,8 @@ def _overview(project: Project) -> Camera:
     if not project.targets_by_anchor:
         return Camera(position=(3, 2.5, 5), look_at=(0, 0.8, 0))
     side = max(max(target.size) for target in project.targets_by_anchor.values())
-    side = max(
-        side, 1.5 * max(abs(each[0, 3]) for each in side_by_side(project).values()) + side / 2
-    )
+    furthest = max(abs(each[0, 3]) for each in side_by_side(project).values())
+    side = max(side, 1.5 * furthest + side / 2)
     return Camera(position=(0.5 * side, -1.3 * side, 1.5 * side), look_at=(0, 0, 0.15 * side))
 
 
@@ -111,11 +98,18 @@ def side_by_side(project: Project) -> dict[str | None, Floats]:
     for name, number in body_numbers(project.scene.anchors).items():
         anchor, mirrored = project.scene.anchors[name], project.scene.background.mirror
         assert isinstance(anchor, BodyAnchor)
-        beside = 0.28 * (anchor.key == "hand") - 0.56 * (number == 2 or anchor.own_side == "left")
-        places[name] = anchor.point.seen(mirrored=mirrored).rest + np.array(
-            [beside, -0.1 * (anchor.key == "hand"), 0]
-        )
+        is_a_hand, is_second = anchor.key == "hand", number == 2 or anchor.own_side == "left"
+        shift = np.array([0.28 * is_a_hand - 0.56 * is_second, -0.1 * is_a_hand, 0])
+        places[name] = anchor.point.seen(mirrored=mirrored).rest + shift
     return {name: compose(place) for name, place in places.items()}
+
+
+def _with_raw_frames(item: Item) -> Item:
+    """Returns the item, showing its clip's frames as they are stored if it has one."""
+    if not ((quad := item.quad) and quad.asset and quad.playback):
+        return item
+    raw = replace(quad, asset=whole_asset(quad.asset.clip), fills={}, effect=None)
+    return replace(item, visual=raw)
 
 
 def _with_its_head_seen(item: Item) -> Item:

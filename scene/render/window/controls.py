@@ -85,12 +85,10 @@ class Controls:
         Call this before Panda3D's own tasks, which would empty the device.
         """
         moves = self._device.get_pointer_events()
-        trail = [self._latest] + [
-            _Pointer(
-                (moves.get_xpos(at) / scale, moves.get_ypos(at) / scale), moves.get_in_window(at)
-            )
-            for at in range(moves.get_num_events())
-        ]
+        trail = [self._latest]
+        for at in range(moves.get_num_events()):
+            point = moves.get_xpos(at) / scale, moves.get_ypos(at) / scale
+            trail.append(_Pointer(point, moves.get_in_window(at)))
         self._latest = trail[-1]
         noted = [
             (event, self._down)

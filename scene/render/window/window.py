@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -43,8 +44,6 @@ _DESKTOP_BARS = 40  # points left at the screen's edge for a title bar or a task
 
 class NoDisplayError(Exception):
     """No window can be opened on this machine."""
-
-    pass
 
 
 class Window:
@@ -106,10 +105,11 @@ class Window:
 
     @property
     def size(self) -> tuple[float, float]:
-        return self._pixels[0] / self.scale, self._pixels[1] / self.scale
+        return self.pixels[0] / self.scale, self.pixels[1] / self.scale
 
     @property
-    def _pixels(self) -> tuple[int, int]:
+    def pixels(self) -> tuple[int, int]:
+        """The window's size in pixels."""
         return max(self._window.get_x_size(), 1), max(self._window.get_y_size(), 1)
 
     def in_pixels(self, rect: Rect) -> Rect:
@@ -149,7 +149,7 @@ class Window:
         """
         self._window.set_clear_color(core.LColor(*colour or _SURROUND))
         self._picture_region.set_clear_color_active(bool(colour))
-        x, y, width, height = np.array(self.in_pixels(inside)) / (self._pixels * 2)
+        x, y, width, height = np.array(self.in_pixels(inside)) / (self.pixels * 2)
         self._picture_region.set_dimensions(*np.clip([x, x + width, 1 - y - height, 1 - y], 0, 1))
 
     def compose_at(self, caret: tuple[float, float] | None) -> None:
@@ -166,15 +166,10 @@ class Window:
         """Enlarges the window as far as the screen allows, and moves it if it would pass the edge."""
         pipe, now = self._base.pipe, self._window.get_properties()
         origin = now.get_x_origin(), now.get_y_origin()
-        (x, width), (y, height) = map(
-            _grown,
-            origin,
-            self._pixels,
-            self.in_pixels(Rect(0, 0, *size)).whole()[2:],
-            _screen(pipe),
-            [round(_DESKTOP_BARS * self.scale)] * 2,
-        )
-        if (width, height) != self._pixels:
+        least = self.in_pixels(Rect(0, 0, *size)).whole()[2:]
+        grown = partial(_grown, bars=round(_DESKTOP_BARS * self.scale))
+        (x, width), (y, height) = map(grown, origin, self.pixels, least, _screen(pipe))
+        if (width, height) != self.pixels:
             wanted = core.WindowProperties(size=(width, height))
             if (x, y) != origin:
                 wanted.set_origin(x, y)
@@ -192,7 +187,7 @@ class Window:
         where, margin = self.in_pixels(self.overlay_space), round(_MARGIN * self.scale)
         for node, (width, height), (across, down) in self._overlays.values():
             left = where.x + margin + round((where.width - width - 2 * margin) * across)
-            left = max(min(left, self._pixels[0] - width), 0)
+            left = max(min(left, self.pixels[0] - width), 0)
             top = where.y + margin + round((where.height - height - 2 * margin) * down)
             set_inputs(node, u_target=self._in_clip_space(Rect(left, top, width, height)))
 
@@ -228,7 +223,7 @@ class Window:
         return node
 
     def _in_clip_space(self, rect: Rect) -> tuple[float, float, float, float]:
-        x, y, width, height = np.array(rect) / (self._pixels * 2) * 2
+        x, y, width, height = np.array(rect) / (self.pixels * 2) * 2
         return x - 1, 1 - y, width, -height
 
     def _trim_showbase(self) -> None:
