@@ -3,7 +3,6 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -55,11 +54,11 @@ def track(source: Path, output: Path, background: str | None) -> None:
             draft.write_bytes(camera_path_file(keys, binary=kind == ".glb"))
         else:
             raise InputError(*tracked_footage.notices())
-    tell(tracked_footage.notices())
-    for name in project.scene.anchors:
-        held = sum(name in frame.anchors for frame in tracked_footage.frames)
-        click.echo(f"{name}: seen in {held} of {len(tracked_footage.frames)} frames")
+    tell(*tracked_footage.notices())
     frames = tracked_footage.frames
+    for name in project.scene.anchors:
+        held = sum(name in frame.anchors for frame in frames)
+        click.echo(f"{name}: seen in {held} of {len(frames)} frames")
     lens = f"{next((each for each in frames if each.anchors), frames[0]).lens.fov:.1f} degrees high"
     if project.lens is None:
         lens += ", which is an estimate; `alphastage calibrate` measures it"
@@ -83,7 +82,7 @@ def calibrate(sources: tuple[Path, ...], output: Path, board: tuple[int, int]) -
         f"with an error of {result.error:.2f} px"
     )
     if result.error > 1.5:
-        tell(["That error is large. Keep the board flat, sharp and well lit, and try again."])
+        tell("That error is large. Keep the board flat, sharp and well lit, and try again.")
 
 
 def _corners(_ctx: click.Context, _param: click.Parameter, text: str | None) -> list[float] | None:
@@ -120,7 +119,7 @@ def target(
 
     if (corners or aspect) and not straighten:
         raise click.UsageError("--corners and --aspect go with --straighten")
-    found: dict[str, Any] = examine_target(existing(source), weak, straighten, corners, aspect)
+    found = examine_target(existing(source), weak, straighten, corners, aspect)
     if as_json:
         click.echo(json.dumps(found, indent=2))
         return
@@ -172,9 +171,8 @@ def marker(
     if output.suffix.lower() != ".pdf":
         raise FileError(output, "this writes a PDF; end the name in .pdf")
     is_file = not what.isdecimal() and what.lower() not in ("chessboard", "card")
-    caption = write_print(
-        existing(Path(what)) if is_file else what.lower(), output, dictionary, width, board, paper
-    )
+    subject = existing(Path(what)) if is_file else what.lower()
+    caption = write_print(subject, output, dictionary, width, board, paper)
     click.echo(f"Wrote {output}. Print it at 100%. {caption}")
 
 

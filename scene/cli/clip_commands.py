@@ -143,7 +143,7 @@ def pack(
         made.colour[2:] != made.content
         and f"H.264 needs even sides, so it is padded to {content}.",
     ]
-    tell(filter(None, notes))
+    tell(*filter(None, notes))
     Packer(asset, made, crf or DEFAULT_CRF, max_size, progress).write(output)
     click.echo(f"Wrote {output}: {content}, alpha: {layout}, {output.stat().st_size / 1e6:.2f} MB")
 

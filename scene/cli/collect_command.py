@@ -4,14 +4,12 @@ from pathlib import Path
 
 import click
 
-from .options import PATH, tell
+from .options import PATH, output_option, tell
 
 
 @click.command(short_help="Copy a scene and every file that it needs into one folder or .zip.")
 @click.argument("source", type=PATH, metavar="SCENE")
-@click.option(
-    "-o", "--output", type=PATH, required=True, metavar="DIR|NAME.zip", help="What to write."
-)
+@output_option("DIR|NAME.zip", "What to write.")
 def collect(source: Path, output: Path) -> None:
     """Copy a scene and every file that it needs, so that it opens on another computer.
 
@@ -21,7 +19,7 @@ def collect(source: Path, output: Path) -> None:
     from scene.app.load.loader import load_project
 
     project = load_project(source)
-    tell(project.notices)
+    tell(*project.notices)
     name, files, size = job.collect(project, output)
     count = "1 file" if files == 1 else f"{files} files"
     click.echo(f"Wrote {output}: {count}, {size / 1e6:.1f} MB. The scene in it is {name}.")

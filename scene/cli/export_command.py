@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import click
 
-from .options import PATH, progress, tell
+from .options import PATH, output_option, progress, tell
 
 
 def _base_url(_ctx: click.Context, _param: click.Parameter, text: str | None) -> str | None:
@@ -26,9 +26,7 @@ def _base_url(_ctx: click.Context, _param: click.Parameter, text: str | None) ->
     required=True,
     help="A WeChat mini-program, or an A-Frame site.",
 )
-@click.option(
-    "-o", "--output", type=PATH, required=True, metavar="DIR", help="The folder to write."
-)
+@output_option("DIR", "The folder to write.")
 @click.option(
     "--base-url",
     callback=_base_url,
@@ -45,16 +43,9 @@ def export(source: Path, platform: str, output: Path, base_url: str | None, vend
     if (base_url and platform == "web") or (vendor and platform != "web"):
         raise click.UsageError("--base-url is for --to xr-frame, and --vendor for --to web")
     left_out, notices, size = export_scene(
-        source,
-        platform,
-        output,
-        base_url=base_url,
-        vendor=vendor,
-        progress=progress,
-        announce=lambda line: tell([line]),
+        source, platform, output, base_url=base_url, vendor=vendor, progress=progress, announce=tell
     )
-    tell(f"Not carried over: {line}." for line in left_out)
-    tell(notices)
+    tell(*(f"Not carried over: {line}." for line in left_out), *notices)
     click.echo(
         f"Wrote {output}, {size / 1e6:.1f} MB. Its README.md says how to open it on a phone."
     )

@@ -15,7 +15,7 @@ def models() -> None:
     from scene.system.cache import model_files
 
     if not model_files.are_whole():
-        model_files.download(lambda line: tell([line]))
+        model_files.download(tell)
     click.echo(f"{model_files.DESCRIPTION} are in {model_files.folder()}:")
     for path in model_files.paths():
         click.echo(f"  {path.name}, {path.stat().st_size / 1e6:.1f} MB")

@@ -70,10 +70,8 @@ background_option = click.option(
 )
 
 
-def output_option(metavar: str) -> Callable[[_F], _F]:
-    return click.option(
-        "-o", "--output", type=PATH, required=True, metavar=metavar, help="The file to write."
-    )
+def output_option(metavar: str, help: str = "The file to write.") -> Callable[[_F], _F]:
+    return click.option("-o", "--output", type=PATH, required=True, metavar=metavar, help=help)
 
 
 def existing(path: Path, *, folders: bool = False) -> Path:
@@ -86,7 +84,7 @@ def existing(path: Path, *, folders: bool = False) -> Path:
         raise FileError(path, str(error)) from error
 
 
-def tell(messages: Iterable[object]) -> None:
+def tell(*messages: object) -> None:
     """Prints each message on standard error."""
     for message in messages:
         click.echo(str(message), err=True)

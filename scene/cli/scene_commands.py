@@ -12,7 +12,17 @@ import click
 
 from scene.model.errors import InputError, MachineError
 
-from .options import DURATION, MOMENT, PATH, Number, Size, background_option, progress, tell
+from .options import (
+    DURATION,
+    MOMENT,
+    PATH,
+    Number,
+    Size,
+    background_option,
+    output_option,
+    progress,
+    tell,
+)
 from .startup import import_loader, while_importing
 
 if TYPE_CHECKING:
@@ -82,9 +92,8 @@ def play(
                 raise click.UsageError("There is no display, so name a scene or a clip.") from None
             if document.root is None:
                 document = read_document(source)
-            figures = _play_without_display(
-                Loader(loader.background).load(document), record, exit_after
-            )
+            project = Loader(loader.background).load(document)
+            figures = _play_without_display(project, record, exit_after)
         else:
             live = Session(loader, project, window, commands.COMMANDS)
             figures = live.run(exit_after, record, start_screen=source is None)
@@ -112,9 +121,9 @@ def _play_without_display(
     if record and project.scene.background.webcam:
         if lacking := lacking_models(project := with_cut_outs(project, progress)):
             raise InputError(*lacking)
-        tell([f"There is no display, so this only records to {record}. Ctrl-C ends it."])
+        tell(f"There is no display, so this only records to {record}. Ctrl-C ends it.")
         return record_headless(
-            project, record, exit_after, lambda _topic, text, _seconds: tell([text])
+            project, record, exit_after, lambda _topic, text, _seconds: tell(text)
         )
     refuse_webcam(
         project, "there is no display to show it on, so add --record OUT.mp4 or use a desktop"
@@ -122,7 +131,7 @@ def _play_without_display(
     project = as_conversion(project)
     duration = exit_after if record or not exit_after else min(exit_after, project.duration)
     job = RenderJob(record or Path("out", f"{project.stem}.mp4"), 0, duration)
-    tell([f"There is no display, so this renders to {job.output} instead."])
+    tell(f"There is no display, so this renders to {job.output} instead.")
     started = time.perf_counter()
     clips = _render(project, job)
     return {"ticks": job.frames(project), "seconds": time.perf_counter() - started, "clips": clips}
@@ -132,23 +141,16 @@ def _render(project: "Project", job: "RenderJob") -> dict[str, dict[str, int]]:
     from scene.app import render_job
 
     render_job.check(project, job)
-    tell([*project.notices, *render_job.notes(project, job)])
+    tell(*project.notices, *render_job.notes(project, job))
     clips, notices = render_job.render(project, job, progress)
-    tell(notices)
+    tell(*notices)
     click.echo(f"Wrote {job.output}")
     return clips
 
 
 @click.command(short_help="Render a scene to a video or to pictures, with no display.")
 @click.argument("source", type=PATH, metavar="SCENE|CLIP")
-@click.option(
-    "-o",
-    "--output",
-    type=PATH,
-    required=True,
-    metavar="OUT",
-    help=".mp4, .webm, .mov, .gif, DIR/%04d.png or one .png.",
-)
+@output_option("OUT", ".mp4, .webm, .mov, .gif, DIR/%04d.png or one .png.")
 @click.option("--time", "moment", type=MOMENT, help="The moment of a single .png.")
 @click.option("--size", type=Size(), help="Pixels, or a frame such as phone-portrait.")
 @click.option("--fps", type=Number("rate", 0.01, 240), help="Frames a second.")
@@ -190,7 +192,7 @@ def render(
     project = as_conversion(project.with_output(size=size, fps=fps))
     if output.suffix.lower() == ".gif" and project.fps > writer.MAX_GIF_FPS:
         fps = writer.MAX_GIF_FPS
-        tell([f"Viewers slow down a GIF above {fps} fps, so that rate is used."])
+        tell(f"Viewers slow down a GIF above {fps} fps, so that rate is used.")
     job = RenderJob(output, start if moment is None else moment, duration, debug)
     _render(_with_taps(project, taps).with_output(fps=fps), job)
 
@@ -207,9 +209,8 @@ def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":
             fault = f"there is no object {name}" if name else "write TIME:NAME"
             raise click.BadParameter(f"{fault}; {suggestion(name, names[:30])}", param_hint="--tap")
         added.append(Tap(time=MOMENT.convert(moment, None, None), object=name))
-    return replace(
-        project, scene=project.scene.model_copy(update={"taps": project.scene.taps + added})
-    )
+    scene = project.scene.model_copy(update={"taps": project.scene.taps + added})
+    return replace(project, scene=scene)
 
 
 @click.command(short_help="Validate a scene and its files without drawing.")
@@ -224,7 +225,7 @@ def check(source: Path) -> None:
 
     project = Loader(strict=True).load(read_document(source))
     check_decoding(project)
-    tell([*project.notices, *lacking_models(project), *check_effects(project)])
+    tell(*project.notices, *lacking_models(project), *check_effects(project))
     count = sum(not item.helper for item in project.items)
     click.echo(
         f"OK: {count} object{'s' * (count != 1)}, {project.size[0]}x{project.size[1]}, "

@@ -10,10 +10,8 @@ _CHINESE = 0x04
 
 def reads_chinese() -> bool:
     """Returns whether ALPHASTAGE_LANGUAGE, or else the system's language, is Chinese."""
-    for name in (
-        "ALPHASTAGE_LANGUAGE",
-        *["LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"] * (sys.platform == "linux"),
-    ):
+    locale = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG") if sys.platform == "linux" else ()
+    for name in ("ALPHASTAGE_LANGUAGE", *locale):
         if value := os.environ.get(name):
             return value.lower().startswith("zh")
     if sys.platform == "win32":

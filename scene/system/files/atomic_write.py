@@ -77,11 +77,7 @@ def _clear_abandoned(parent: Path) -> None:
     """Removes the staging folders that killed or interrupted commands left in `parent`."""
     for folder in parent.glob(f"{_STAGING_PREFIX}*"):
         with suppress(OSError):
-            if (
-                not _STAGING_NAME.fullmatch(folder.name)
-                or folder.is_symlink()
-                or not folder.is_dir()
-            ):
+            if not is_drafts(folder) or folder.is_symlink():
                 continue
             # A new folder with no marker is left alone, because its owner is about to lock it.
             is_old = time.time() - folder.stat().st_mtime > _LOCK_WITHIN_SECONDS
@@ -145,11 +141,9 @@ def create_numbered_file(folder: Path, stem: str, suffix: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     for number in count(1):
         path = folder / f"{stem}-{number:03d}{suffix}"
-        try:
+        with suppress(FileExistsError):
             path.touch(exist_ok=False)
-        except FileExistsError:
-            continue
-        return path
+            return path
     raise AssertionError
 
 

@@ -30,14 +30,11 @@ _TYPES = {".js": "text/javascript", ".html": "text/html", ".jpg": "image/jpeg"}
 
 def find_browser() -> str:
     """Returns the path of Chromium, Chrome or Edge. Raises MachineError if there is none."""
-    names = (
-        [os.environ["ALPHASTAGE_CHROMIUM"]] if "ALPHASTAGE_CHROMIUM" in os.environ else _BROWSERS
-    )
-    if not (program := next(filter(None, map(shutil.which, names)), None)):
-        raise MachineError(
-            "no Chromium, Chrome or Edge was found; ALPHASTAGE_CHROMIUM can name one"
-        )
-    return program
+    chosen = os.environ.get("ALPHASTAGE_CHROMIUM")
+    for name in _BROWSERS if chosen is None else [chosen]:
+        if program := shutil.which(name):
+            return program
+    raise MachineError("no Chromium, Chrome or Edge was found; ALPHASTAGE_CHROMIUM can name one")
 
 
 def browser_command(profile: str) -> list[str]:
@@ -45,18 +42,12 @@ def browser_command(profile: str) -> list[str]:
 
     The browser has WebGL even where there is no GPU.
     """
-    flags = "headless no-first-run enable-unsafe-swiftshader disable-quic disable-sync "
-    flags += "disable-background-networking disable-component-update"
+    flags = "--headless --no-first-run --enable-unsafe-swiftshader --disable-quic --disable-sync "
+    flags += "--disable-background-networking --disable-component-update"
     # Chromium refuses to start as root with its sandbox on.
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"
-    return [
-        find_browser(),
-        *(f"--{flag}" for flag in flags.split()),
-        *as_root,
-        only_loopback,
-        f"--user-data-dir={profile}",
-    ]
+    return [find_browser(), *flags.split(), *as_root, only_loopback, f"--user-data-dir={profile}"]
 
 
 def run_page(served: dict[str, bytes], seconds: int, query: str = "") -> bytes | None:
