@@ -1,6 +1,10 @@
 // Sorts quads from back to front. model/geometry/draw_order.py is the twin, for quads that need no cut.
 
-/** @typedef {ReturnType<typeof measureQuad>} Measured */
+/**
+ * A quad's measures. `under` has the quads that must be drawn before it, and `next` counts those that the search has visited.
+ * @typedef {Record<"place" | `${"" | "u" | "v" | "n"}${"x" | "y" | "z"}` | "clearance" | "size", number>
+ *   & Record<"left" | "right" | "bottom" | "top" | "next", number> & { under: Measured[] }} Measured
+ */
 
 // Planes this close, as a share of the smaller quad's size, are one plane.
 const COPLANAR = 2e-5;
@@ -9,6 +13,7 @@ const COPLANAR = 2e-5;
  * Returns a quad's middle, its half sides u and v, its plane with the normal toward the eye, and its bounds on screen.
  * @param {number[][]} corners
  * @param {number} place Its index among the quads.
+ * @returns {Measured}
  */
 function measureQuad(corners, place) {
   const [a, b, c, d] = corners;
@@ -28,9 +33,7 @@ function measureQuad(corners, place) {
     top = Math.max(top, isInFront ? up : 1e9);
   }
   const size = 2 * Math.sqrt((ux + vx) ** 2 + (uy + vy) ** 2 + (uz + vz) ** 2);
-  /** @type {number[]} The places of the quads that must be drawn before it. */
-  const under = [];
-  return { place, x, y, z, ux, uy, uz, vx, vy, vz, nx, ny, nz, clearance: -(nx * x + ny * y + nz * z), size, left, right, bottom, top, under, next: -1 };
+  return { place, x, y, z, ux, uy, uz, vx, vy, vz, nx, ny, nz, clearance: -(nx * x + ny * y + nz * z), size, left, right, bottom, top, under: [], next: -1 };
 }
 
 /** @type {(a: Measured, b: Measured) => number} The height of the middle of `b` above the plane of `a`. */
@@ -96,7 +99,6 @@ export function drawOrder(corners) {
   const [first] = quads;
   if (quads.every(({ nx, ny, nz }) => Math.abs(nx * first.nx + ny * first.ny + nz * first.nz) > 1 - 1e-14)) return byLayer(quads);
   // A sweep across the screen meets only the pairs that may overlap.
-  const byPlace = [...quads];
   quads.sort((a, b) => a.left - b.left);
   const [lefts, bottoms, tops] = /** @type {const} */ (["left", "bottom", "top"]).map((key) => new Float64Array(quads.map((quad) => quad[key])));
   quads.forEach((a, at) => {
@@ -106,7 +108,7 @@ export function drawOrder(corners) {
       const b = quads[other];
       // A pair that only seems to overlap could close a ring that is not there.
       const order = isBeside(a, b) || isBeside(b, a) ? 0 : precedence(a, b);
-      if (order) (order > 0 ? b : a).under.push((order > 0 ? a : b).place);
+      if (order) (order > 0 ? b : a).under.push(order > 0 ? a : b);
     }
   });
   // A depth-first search puts each quad after all that are under it. A ring has no right order, and is broken.
@@ -115,11 +117,9 @@ export function drawOrder(corners) {
     const path = start.next < 0 ? [Object.assign(start, { next: 0 })] : [];
     while (path.length) {
       const quad = path[path.length - 1];
-      const below = quad.next < quad.under.length ? byPlace[quad.under[quad.next++]] : null;
-      if (!below) {
-        order.push(quad.place);
-        path.pop();
-      } else if (below.next < 0) path.push(Object.assign(below, { next: 0 }));
+      const below = quad.under[quad.next++];
+      if (!below) order.push(/** @type {Measured} */ (path.pop()).place);
+      else if (below.next < 0) path.push(Object.assign(below, { next: 0 }));
     }
   }
   return order;
