@@ -330,8 +330,8 @@ def halfway(monkeypatch, studio):
         left = max(rule.settings - state.elapsed[rule.clock], 0)
         return left if state.running[rule.clock] or not left else math.inf
 
-    def middle(item, _trigger):
-        return (item.delay + item.playback.first_end) / 2
+    def middle(playback, _keys):
+        return (playback.delay + playback.first_end) / 2
 
     row = Condition(needs_clip=True, wait=wait, prepare=middle)
     monkeypatch.setitem(CONDITIONS, "halfway", row)

@@ -4,37 +4,36 @@ The schema, the checks, the editor, the director and the exports all follow from
 """
 
 import math
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from scene.model.video.clip import TIME_EPSILON
 
+from .playback import Playback
 from .state import DirectorState, Plan, Rule
-
-if TYPE_CHECKING:  # The schema imports this module, and these import the schema.
-    from scene.model.item import Item
-    from scene.model.project import Project
-    from scene.model.schema import Trigger
 
 ANY_ANCHOR = "any"
 
 
 class Condition(NamedTuple):
-    """One value of a trigger's `when`. An event of its name fires it, or else its `wait` does."""
+    """One value of a trigger's `when`. An event of its name fires it, or else its `wait` does.
+
+    If it needs an anchor, the event names one, and reaches every item on it. Otherwise the event
+    names an item, and reaches that item and then each of its ancestors.
+    """
 
     anchor: str | None = None
     """The key of the kind of anchor that the object must be on, or ANY_ANCHOR."""
     needs_clip: bool = False
     """Whether the object must have a clip or a sound."""
-    listeners: Callable[["Project"], Iterable[tuple[str, int]]] | None = None
-    """Pairs each subject that an event can have with the items that it fires on, in firing order."""
     accept: Callable[[DirectorState, Plan, str], bool] | None = None
     """Records an event's subject in the state, and returns whether the event is news."""
     wait: Callable[[DirectorState, Rule], float] | None = None
     """Returns the seconds until the condition holds if nothing else changes: 0 if it holds
     already, and infinity for never. The rule fires once each time that it comes to hold."""
-    prepare: Callable[["Item", "Trigger"], Any] | None = None
-    """Returns the plain values that `wait` finds in `Rule.settings`."""
+    prepare: Callable[[Playback | None, Mapping[str, Any]], Any] | None = None
+    """Returns the plain values that `wait` finds in `Rule.settings`, given the object's playback
+    and the trigger's keys."""
     is_exported: bool = False
     """Whether conditions.js has the row. An export lists any other as not carried over."""
 
@@ -46,17 +45,6 @@ class Condition(NamedTuple):
         if self.needs_clip and not has_clip:
             return "needs a clip; put the trigger on the video or audio object"
         return None
-
-
-def _on_anchor(project: "Project") -> Iterable[tuple[str, int]]:
-    """An anchor's event reaches every item on that anchor."""
-    return ((item.anchor, number) for number, item in enumerate(project.items) if item.anchor)
-
-
-def _bubbling(project: "Project") -> Iterable[tuple[str, int]]:
-    """An item's event reaches that item, and then each one above it."""
-    items = enumerate(project.items)
-    return ((item.name, above) for number, item in items for above in project.lineage(number))
 
 
 def _find(state: DirectorState, plan: Plan, anchor: str) -> bool:
@@ -77,9 +65,8 @@ def _lose(state: DirectorState, _plan: Plan, anchor: str) -> bool:
     return was_present
 
 
-def _clip_ends(item: "Item", _trigger: "Trigger") -> tuple[float, float | None]:
+def _clip_ends(playback: Playback | None, _keys: object) -> tuple[float, float | None]:
     """Returns the end of the clip's first pass, and the length of each later one if it loops."""
-    playback = item.playback
     assert playback
     return playback.first_end, None if playback.loop_from is None else playback.period
 
@@ -98,10 +85,10 @@ def _until_end(state: DirectorState, rule: Rule) -> float:
 
 
 CONDITIONS = {
-    "found": Condition(ANY_ANCHOR, listeners=_on_anchor, accept=_find, is_exported=True),
-    "lost": Condition(ANY_ANCHOR, listeners=_on_anchor, accept=_lose, is_exported=True),
-    "tap": Condition(listeners=_bubbling, is_exported=True),
+    "found": Condition(ANY_ANCHOR, accept=_find, is_exported=True),
+    "lost": Condition(ANY_ANCHOR, accept=_lose, is_exported=True),
+    "tap": Condition(is_exported=True),
     "end": Condition(needs_clip=True, wait=_until_end, prepare=_clip_ends, is_exported=True),
-    "mouth-open": Condition("face", listeners=_on_anchor, is_exported=True),
-    "pinch": Condition("hand", listeners=_on_anchor, is_exported=True),
+    "mouth-open": Condition("face", is_exported=True),
+    "pinch": Condition("hand", is_exported=True),
 }

@@ -32,7 +32,7 @@ def make_plan(
             if lacks or not is_kept(number, trigger):
                 continue
             owned[trigger.when].setdefault(number, []).append(len(rules))
-            settings = condition.prepare(item, trigger) if condition.prepare else None
+            settings = condition.prepare and condition.prepare(item.playback, dict(trigger))
             aims = [targets[name] for name in project.targets(item, trigger.target)]
             rules.append(
                 Rule(trigger.when, clock_of[number], settings, trigger.delay, trigger.actions, aims)
@@ -82,10 +82,15 @@ def _targets(
 
 
 def _listeners(project: Project, owned: dict[str, dict[int, list[int]]]) -> dict[str, list[int]]:
+    """Returns the rules that each event fires, in their order, by "KIND SUBJECT"."""
+    items = list(enumerate(project.items))
+    on_anchors = [(item.anchor, number) for number, item in items]
     listeners: dict[str, list[int]] = {}
     for kind, rules in owned.items():
-        pairs = CONDITIONS[kind].listeners
-        for subject, number in pairs(project) if pairs else ():
+        if CONDITIONS[kind].wait:
+            continue
+        bubbling = ((item.name, each) for number, item in items for each in project.lineage(number))
+        for subject, number in on_anchors if CONDITIONS[kind].anchor else bubbling:
             if number in rules:
                 listeners.setdefault(f"{kind} {subject}", []).extend(rules[number])
     return listeners
