@@ -14,11 +14,11 @@ from scene.app.render_job import open_step
 from scene.media.encode.writer import to_rgba
 from scene.model.errors import InputError
 from scene.model.project import Project
-from scene.system.terminal.native_output import hush_duplicate_classes
+from scene.system.terminal.native_output import hide_duplicate_class_warning
 
 __all__ = ["InputError", "Renderer", "collect", "load"]
 
-hush_duplicate_classes()
+hide_duplicate_class_warning()
 
 
 class Renderer:

@@ -18,7 +18,6 @@ DEMO_PACKAGES = [
     "libopengl0",
     "libgl1-mesa-dri",
     "libx11-6",
-    "fontconfig",
     "fonts-wqy-microhei",
 ]
 TEST_PACKAGES = ["xvfb", "xauth", "xdotool", "poppler-utils"]

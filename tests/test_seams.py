@@ -360,7 +360,9 @@ def test_a_new_condition_is_checked_offered_and_kept_by_the_editor(halfway, stud
     project = load_project(path)
     assert conditions_for(project.items[0], project) == ["tap", "end", "halfway", "found", "lost"]
     assert conditions_for(project.items[1], project) == ["tap"]
-    change, _ = arranging.moved(arranging.Layout(project, {}, {}), project.items[:1], None, None, 0)
+    change, _ = arranging.moved(
+        arranging.SceneSpaces(project, {}, {}), project.items[:1], None, None, 0
+    )
     triggers = edited(project.document, change).data["objects"][0]["triggers"]
     assert [each["when"] for each in triggers] == ["halfway", "tap"]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scene.export import folder as exporting
-from scene.system.cache import results
+from scene.system.cache import results, store
 from scene.system.cache.digests import code_digest, digest
 from scene.system.terminal.progress import Progress
 
@@ -92,7 +92,7 @@ def export_scene(
             made = _Record([*map(str, inputs)], [*map(str, fonts)], state, notices, left_out)
             paths = (path for path in draft.rglob("*") if path.is_file())
             parts = {path.relative_to(draft).as_posix(): path.read_bytes() for path in paths}
-            results.keep(key, results.joined(parts | {_RECORD: json.dumps(made).encode()}))
+            store.keep(key, results.joined(parts | {_RECORD: json.dumps(made).encode()}))
         return left_out
 
     return exporting.deliver(build, platform, folder, inputs)
@@ -100,7 +100,7 @@ def export_scene(
 
 def _cached(key: str) -> tuple[_Record, dict[str, bytes]] | None:
     """Returns the record and the files of a cached export, if its inputs have not changed."""
-    if (data := results.recall(key)) is None:
+    if (data := store.recall(key)) is None:
         return None
     files = results.split(data)
     record = _Record(*json.loads(files.pop(_RECORD)))

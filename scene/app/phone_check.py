@@ -14,7 +14,7 @@ from scene.model.errors import InputError, MachineError, Mistake
 from scene.model.project import Project
 from scene.shaders import es100
 from scene.system.log import log
-from scene.system.memory import kept_with_subject
+from scene.system.memory import weak_cache
 
 if TYPE_CHECKING:
     from scene.render.host import Host
@@ -67,7 +67,7 @@ def check_effects(
     return list(dict.fromkeys(notices))
 
 
-@kept_with_subject
+@weak_cache
 def _programs(effect: Effect) -> list[tuple[Program, int]]:
     """Returns each pass's program, and the number of lines put before the user's first."""
     programs = []

@@ -10,13 +10,13 @@ from PIL import Image
 from pydantic import ValidationError
 
 from scene.app.load.anchors import photo_lens
-from scene.app.templates.projects import own_art
+from scene.app.templates.projects import bundled_asset
 from scene.media.alpha.choose_layout import opaque_asset
 from scene.media.alpha.unpack import grey_picture
 from scene.media.decode.clips import open_clip, read_pictures
 from scene.media.pictures.stills import load_on_paper, open_still
 from scene.model.errors import FileError, InputError, Mistake
-from scene.model.geometry.transforms import is_a_rectangle_seen
+from scene.model.geometry.transforms import is_convex_clockwise
 from scene.model.schema import MarkerAnchor
 from scene.system.files.atomic_write import refuse_inputs, staged
 from scene.system.terminal.progress import Progress
@@ -97,7 +97,7 @@ def examine_target(
         remedy = "give --corners clockwise from its top left"
         if points is None:
             raise FileError(source, f"the print's outline was not found; {remedy}")
-        if not is_a_rectangle_seen(points):
+        if not is_convex_clockwise(points):
             raise FileError(source, f"those corners are out of order; {remedy}")
         lens = photo_lens(source, (rgb.shape[1], rgb.shape[0]))
         rgb, codec = straighten.straightened(rgb, points, lens, aspect and 1 / aspect), "png"
@@ -141,7 +141,7 @@ def write_print(
         picture, width = printing.chessboard(board), width or 0.22
         caption = f"Use it with: alphastage calibrate --board {board[0]}x{board[1]}"
     elif isinstance(what, Path) or what == "card":
-        path = what if isinstance(what, Path) else own_art("card.jpg")
+        path = what if isinstance(what, Path) else bundled_asset("card.jpg")
         refuse_inputs([output], [path])
         picture, width = np.asarray(load_on_paper(path)), width or 0.09
         caption = f"Its anchor has width: {width:g}"

@@ -11,7 +11,7 @@ import click
 
 from scene import __version__
 from scene.model.errors import InputError, MachineError
-from scene.system.terminal.native_output import hush_duplicate_classes
+from scene.system.terminal.native_output import hide_duplicate_class_warning
 from scene.system.threads.policy import apply_thread_policy
 
 from . import ar_commands, clip_commands, scene_commands
@@ -120,5 +120,5 @@ def main() -> None:
             # Windows gives pipes and files a code page, which may have no Chinese.
             is_settled = stream.isatty() or os.environ.get("PYTHONIOENCODING")
             stream.reconfigure(encoding=None if is_settled else "utf-8", errors="backslashreplace")
-    hush_duplicate_classes()
+    hide_duplicate_class_warning()
     sys.exit(run(sys.argv[1:]))

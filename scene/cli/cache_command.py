@@ -10,12 +10,12 @@ def cache(clear: bool) -> None:
 
     Clearing it costs only time. Downloads, recovery copies and preferences stay.
     """
-    from scene.system.cache import results
+    from scene.system.cache import store
 
     if clear:
-        click.echo(f"Cleared {results.clear() / 1e6:.1f} MB.")
-    sizes = results.sizes()
-    total = f"{sum(sizes.values()) / 1e6:.1f} of at most {results.limit() / 1e6:g} MB"
-    click.echo(f"{results.folder()}: {total}")
+        click.echo(f"Cleared {store.clear() / 1e6:.1f} MB.")
+    sizes = store.sizes()
+    total = f"{sum(sizes.values()) / 1e6:.1f} of at most {store.limit() / 1e6:g} MB"
+    click.echo(f"{store.folder()}: {total}")
     for kind, size in sizes.most_common():
         click.echo(f"  {kind}: {size / 1e6:.1f} MB")

@@ -121,7 +121,7 @@ def pack(
     IN is a clip, a numbered sequence, or a scene with one clip, whose `alpha` settings are used.
     """
     import_loader()
-    from scene.media.encode.pack import DEFAULT_CRF, Packer, plan
+    from scene.media.encode.pack import DEFAULT_CRF, Packer, pack_geometry
     from scene.system.files.atomic_write import refuse_inputs
 
     if output.suffix.lower() != ".mp4":
@@ -131,10 +131,10 @@ def pack(
     if asset.suggest:
         remedy = f"add --from {asset.suggest} to key it, or --from opaque to keep it solid"
         raise FileError(source, f"it has no transparency, but {asset.evidence[-1]}; {remedy}")
-    made = plan(asset.size, layout, max_side)
+    made = pack_geometry(asset.size, layout, max_side)
     content = "{:g}x{:g}".format(*made.colour[2:])
     notes = [
-        asset.doubt and asset.doubt.worded("--from"),
+        asset.notice and asset.notice.worded("--from"),
         asset.layout.mode == "opaque"
         and not asset.layout.native
         and "The source has no transparency, so the matte is solid.",

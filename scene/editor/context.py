@@ -13,7 +13,7 @@ from scene.model.project import Project
 from scene.model.source.document import Location
 from scene.model.source.operations import Change, remapped
 from scene.model.source.paths import written_path
-from scene.model.timing.keyframes import Track, folded, last_time
+from scene.model.timing.keyframes import Track, last_time, wrapped_time
 
 from .edits import anchors, arranging, changes, clipboard, timing
 from .edits.timing import CAMERA, Key
@@ -135,11 +135,13 @@ class Context:
         ]
 
     @property
-    def layout(self) -> arranging.Layout:
+    def layout(self) -> arranging.SceneSpaces:
         """The project with the clocks and anchor poses on screen, for the edits in `arranging`."""
         shown, elapsed = self.view.project, self.view.scene_state.elapsed
         times = {place: float(elapsed[number]) for place, number in shown.numbers.items() if place}
-        return arranging.Layout(self.project, times, self.view.origins if shown.is_tracked else {})
+        return arranging.SceneSpaces(
+            self.project, times, self.view.origins if shown.is_tracked else {}
+        )
 
     @property
     def items(self) -> list[Item]:
@@ -185,7 +187,7 @@ class Context:
         """
         time = self.time_of(self.view.project.numbers.get(item.location) if item else None)
         if item and time > (period := last_time(item.spec)) + 1e-3:
-            time = folded(time, item.spec.repeat, period)
+            time = wrapped_time(time, item.spec.repeat, period)
         return changes.key_time(time, self.view.project.fps)
 
     def value(self, name: str) -> Any:

@@ -12,7 +12,7 @@ from scene.model.video.alpha_layout import Rect
 from scene.render.window.controls import Button, InputEvent
 from scene.render.window.window import Window
 
-from . import looks
+from . import theme
 from .context import Context
 from .edits.anchors import USUAL_PRINT_WIDTH
 from .imgui_backend import ImGuiBackend, panel
@@ -172,7 +172,7 @@ class Editor:
     def draw(self, view: View) -> bool:
         """Builds the panels if they may have changed, and returns whether it did."""
         self.context.view = view
-        self._window.set_border(looks.PANEL if self.visible else None, self.picture_space())
+        self._window.set_border(theme.PANEL if self.visible else None, self.picture_space())
         if not self._has_begun:
             return False
         self._has_begun = False
@@ -226,7 +226,7 @@ class Editor:
                 settings.draw_scene(context, self.dialogs)
         with panel("timeline", Rect(0, bottom, right, height - bottom)):
             items = [row.item for row in self._outliner.rows if row.item]
-            self._timeline.draw(items, space.x - 2 * looks.GAP)
+            self._timeline.draw(items, space.x - 2 * theme.GAP)
         self._splitters.draw(self._window.size)
         if self._closes_menus and self._has_a_menu_open:
             imgui.internal.close_popups_except_modals()

@@ -12,7 +12,7 @@ from scene.model.video.alpha_layout import Rect
 from scene.render.window.controls import Button, InputEvent
 from scene.render.window.window import Window
 
-from . import looks
+from . import theme
 from .imgui_renderer import ImGuiRenderer
 
 _NOWHERE = (-imgui.FLT_MAX, -imgui.FLT_MAX)
@@ -43,7 +43,7 @@ class ImGuiBackend:
         self._began_at = perf_counter()
         self.io.set_ini_filename("")
         self.io.config_drag_click_to_input_text = True
-        looks.apply(font)
+        theme.apply(font)
         self._clipboard = ""
         platform = imgui.get_platform_io()
         platform.platform_set_clipboard_text_fn = lambda _, text: self._copy(text)

@@ -5,7 +5,7 @@ from imgui_bundle import imgui
 from scene.model.video.alpha_layout import Rect
 from scene.system.cache.preferences import prefer, preferences
 
-from . import looks
+from . import theme
 from .imgui_backend import panel
 from .panels import widgets
 
@@ -49,7 +49,7 @@ class Splitters:
             with panel(f"{name} edge", where):
                 widgets.area(f"{name} edge", where.width, where.height)
                 if imgui.is_item_hovered() or imgui.is_item_active():
-                    widgets.fill_item(looks.ACCENT)
+                    widgets.fill_item(theme.ACCENT)
                 if imgui.is_item_active() and imgui.is_mouse_pos_valid():
                     self._sizes[name] = round(size - _THICKNESS / 2)
                 if imgui.is_item_deactivated():

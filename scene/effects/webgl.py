@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from scene.model.effect import Program, ShaderDiagnostic
 from scene.model.errors import MachineError
-from scene.system.cache import results
+from scene.system.cache import results, store
 from scene.system.log import log
 
 _SECONDS = 60
@@ -19,7 +19,7 @@ def cached(programs: list[Program]) -> Errors:
     """Returns the results for those of the programs that a browser has compiled before."""
     found: Errors = {}
     for program in programs:
-        if (data := results.recall(_key(program))) is not None:
+        if (data := store.recall(_key(program))) is not None:
             found[program] = _diagnostic(json.loads(data))
     log.info("cache: a browser's verdict on %d of %d shaders", len(found), len(programs))
     return found
@@ -41,7 +41,7 @@ def compile_all(programs: list[Program]) -> Errors:
         raise MachineError("the browser gave no answer with WebGL")
     answers = dict(zip(programs, json.loads(data), strict=True))
     for program, answer in answers.items():
-        results.keep(_key(program), json.dumps(answer).encode())
+        store.keep(_key(program), json.dumps(answer).encode())
     return {program: _diagnostic(answer) for program, answer in answers.items()}
 
 

@@ -32,7 +32,7 @@ class Node:
     item: Item
     framing: Framing
     children: list["Node"] = field(default_factory=list)
-    surface: MediaFile | None = None
+    texture_file: MediaFile | None = None
     effect: Effect | None = None
     player: int | None = None
     textures: dict[str, str] = field(default_factory=dict)  # files, by sampler
@@ -51,11 +51,11 @@ class Node:
     @property
     def uniforms(self) -> dict[str, tuple[float, ...]]:
         """The uniforms in which this node differs from the other users of our own effect."""
-        if self.item.effect or not self.surface:
+        if self.item.effect or not self.texture_file:
             return {}
         framing = self.framing
         framed = {"u_window": tuple(framing.window), "u_corner": framing.corner}
-        return {"u_frameSize": self.surface.frame, **(framed if framing != WHOLE else {})}
+        return {"u_frameSize": self.texture_file.frame, **(framed if framing != WHOLE else {})}
 
 
 def write_texts(root: Path, texts: dict[str, str]) -> None:
@@ -146,7 +146,7 @@ class Bundle:
         caster = self.project.caster(item)
         node = Node(place, item, caster.framing)
         if item.asset:
-            node.surface = self.media.surface(item if caster.effect else caster)
+            node.texture_file = self.media.texture_file(item if caster.effect else caster)
             node.effect = self._effect(node, number)
             node.textures = {
                 key: self.media.texture(key, rgba)
@@ -154,7 +154,7 @@ class Bundle:
             }
         if item.sound and item.sound.volume:
             node.sound = self.media.sound(item)
-        if node.surface and node.surface.placeholder:
+        if node.texture_file and node.texture_file.placeholder:
             twin = next(
                 (each for each in self.players if self._plays_with(each, node, number)), None
             )
@@ -170,13 +170,13 @@ class Bundle:
             mine
             and theirs
             and mine.key == theirs.key
-            and other.surface == node.surface
+            and other.texture_file == node.texture_file
             and clocks[index] == clocks[number]
         )
 
     def _effect(self, node: Node, number: int) -> Effect:
         item = node.item
-        assert node.surface and item.quad
+        assert node.texture_file and item.quad
         if item.effect:
             above = [self.project.items[each].spec for each in self.project.lineage(number)]
             fades = any(spec.opacity < 1 or Track(spec.keyframes, "opacity") for spec in above)
@@ -185,9 +185,9 @@ class Bundle:
             )
         else:
             effect = own_effect(
-                node.surface.layout,
+                node.texture_file.layout,
                 item.quad.blend,
-                node.surface.frame,
+                node.texture_file.frame,
                 framed=node.framing != WHOLE,
             )
         return self.effects.setdefault(effect.name, effect)
@@ -206,7 +206,7 @@ class Bundle:
                 if node.item.visual and (not self.tracked or node.item.anchor == anchor)
             ]
             solids = [n for n in members if self.nodes[n].item.solid]
-            members = [n for n in members if self.nodes[n].surface]
+            members = [n for n in members if self.nodes[n].texture_file]
             camera = Viewpoint((0, 1.5, 2.5), (0, 0, 0), 60) if anchor else self.viewpoint
             if anchor in self.bodies:
                 camera = Viewpoint((0, 0, 0.5), (0, 0, 0), 60)

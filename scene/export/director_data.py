@@ -6,7 +6,7 @@ from pydantic.alias_generators import to_camel
 
 from scene.media.models.write.glb import animation_name
 from scene.model.timing.conditions import CONDITIONS
-from scene.model.timing.keyframes import Keyed, Track, last_time
+from scene.model.timing.keyframes import Keyframed, Track, last_time
 from scene.model.timing.plan import make_plan
 from scene.model.timing.timeline import ANIMATED
 
@@ -119,7 +119,7 @@ def _object(bundle: Bundle, number: int, clock: int, is_tapped: bool) -> dict[st
     return {key: value for key, value in data.items() if value is not None}
 
 
-def _repeat(owner: Keyed) -> dict[str, Any]:
+def _repeat(owner: Keyframed) -> dict[str, Any]:
     return {} if owner.repeat == "once" else {"repeat": [owner.repeat, last_time(owner)]}
 
 

@@ -18,7 +18,7 @@ from scene.media.alpha.choose_layout import whole_asset
 from scene.media.alpha.unpack import unpack, with_slots
 from scene.media.alpha.unpremultiply import bled_rgba, straight_bytes, to_bytes
 from scene.media.decode.clips import first_picture, open_clip, read_pictures
-from scene.media.encode.pack import Packer, plan
+from scene.media.encode.pack import Packer, pack_geometry
 from scene.media.encode.sound_file import write_sound
 from scene.media.recipes import artwork_recipe, asset_recipe
 from scene.model.drawing import Drawing, pixels_for
@@ -64,7 +64,7 @@ class MediaFiles:
         self._stems: set[str] = set()
         folder.mkdir(parents=True, exist_ok=True)
 
-    def surface(self, item: Item) -> MediaFile:
+    def texture_file(self, item: Item) -> MediaFile:
         """Writes an item's clip or picture, with trim, speed, keys and slots baked in for phones."""
         assert item.quad and item.asset
         playback, fills = item.quad.playback, item.quad.fills
@@ -91,7 +91,7 @@ class MediaFiles:
         else:
             layout = asset.layout
             is_solid = item.effect or not (layout.matte or layout.native or layout.key)
-            made = plan(
+            made = pack_geometry(
                 asset.size,
                 "opaque" if is_solid else "right" if asset.size[0] <= asset.size[1] else "bottom",
                 _largest_clip(item),

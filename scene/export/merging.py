@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from scene.system.files.atomic_write import move_over, refuse_inputs
-from scene.system.files.sharing import patiently
+from scene.system.files.sharing import retry_if_locked
 
 MANIFEST = ".alphastage-export.json"
 # The files that users edit, each with the function that upgrades their version from an older export.
@@ -64,7 +64,7 @@ def merge(
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         move_over(path, folder / name)
     for name in stale:
-        patiently((folder / name).unlink)
+        retry_if_locked((folder / name).unlink)
     (draft / MANIFEST).write_text(json.dumps(written, indent=1) + "\n", encoding="utf-8")
     move_over(draft / MANIFEST, folder / MANIFEST)
     return notices

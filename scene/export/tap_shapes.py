@@ -14,7 +14,7 @@ from scene.model.item import SOLID_ENOUGH, Item
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.framing import Framing
 from scene.system.cache.results import cached
-from scene.system.memory import kept_with_subject
+from scene.system.memory import weak_cache
 
 from .media_files import shipped_cut
 from .tools import tools
@@ -46,7 +46,7 @@ def tap_shape(item: Item) -> dict[str, Any]:
     return shape | {"masks": [None if a == b else a for a, b in zip(masks, before, strict=False)]}
 
 
-@kept_with_subject  # A crowd often shows one clip.
+@weak_cache  # A crowd often shows one clip.
 def _masks(asset: Asset, frames: tuple[int, ...], framing: Framing, is_light: bool) -> list[str]:
     def find() -> bytes:
         return json.dumps(_find_masks(asset, frames, framing, is_light)).encode()

@@ -18,7 +18,7 @@ from .geometry.transforms import Floats, Triple, compose, triple
 from .schema import PlaneObject, SceneObject
 from .schema.traits import Fitted, Rounded, Sized
 from .source.document import Location
-from .timing.motion import USUAL, Wave
+from .timing.motion import DEFAULT_WAVES, Wave
 from .timing.playback import Playback
 from .video.alpha_layout import Asset, Rect
 from .video.clip import SoundTrack
@@ -247,7 +247,7 @@ class Item:
         """The item's ready-made motions by name, with their defaults settled."""
         waves = {}
         for name, move in self.spec.motion.moves.items():
-            amount, period = USUAL[name]
+            amount, period = DEFAULT_WAVES[name]
             if name == "float":
                 height = self.shape[1, 1] if self.visual else self.default_width / 4
                 amount *= float(height) * abs(self.spec.scale[1])

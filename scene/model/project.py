@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from scene.model.geometry.lens import Lens
 from scene.model.source.document import Document, Location
 from scene.model.timing.events import Event
-from scene.model.timing.keyframes import Keyed, round_length
+from scene.model.timing.keyframes import Keyframed, cycle_length
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset
 
@@ -139,8 +139,8 @@ class Project:
             return self.scene.output.duration
         if self.footage:
             return self.footage.clip.times.duration
-        keyed: list[Keyed] = [self.scene.camera, *(item.spec for item in self.items)]
-        ends = [*map(round_length, keyed), *(item.end for item in self.items)]
+        keyed: list[Keyframed] = [self.scene.camera, *(item.spec for item in self.items)]
+        ends = [*map(cycle_length, keyed), *(item.end for item in self.items)]
         ends += [
             item.delay + wave.period
             for item in self.items

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def kept_with_subject(function: _Function) -> _Function:
+def weak_cache(function: _Function) -> _Function:
     """Caches a function's results for as long as its first argument lives.
 
     No result may refer to that argument, or neither is ever freed. `lru_cache` would keep the

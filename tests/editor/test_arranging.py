@@ -50,7 +50,7 @@ def named(project, names):
 
 
 def layout(project):
-    return arranging.Layout(project, {}, {})
+    return arranging.SceneSpaces(project, {}, {})
 
 
 def places(project, time=0):

@@ -21,7 +21,7 @@ from scene.model.timing.conditions import CONDITIONS, Condition
 from scene.model.timing.director import StateMachine
 from scene.model.timing.events import Event
 from scene.model.timing.keyframes import EASES, Track
-from scene.model.timing.motion import USUAL, offset
+from scene.model.timing.motion import DEFAULT_WAVES, offset
 from scene.model.timing.state import DirectorState
 from scene.system.terminal.progress import silently
 from tests.support.filming import artwork
@@ -71,7 +71,7 @@ TENTHS = st.integers(0, 20).map(lambda count: count / 10)
 class Unpacked(MediaFiles):
     """Only the data is compared, so nothing is encoded."""
 
-    def surface(self, item):
+    def texture_file(self, item):
         return MediaFile("a.mp4", "opaque", (2, 2), "a.png")
 
     def sound(self, item):
@@ -126,7 +126,7 @@ def scenes(draw):
         autoplay=st.booleans(),
         anchor=st.sampled_from(ANCHORS),
         keyframes=keyframes,
-        motion=st.lists(st.sampled_from(list(USUAL))),
+        motion=st.lists(st.sampled_from(list(DEFAULT_WAVES))),
     )
     clip = optional(
         loop=st.booleans(),

@@ -13,14 +13,14 @@ from tests.conftest import ROOT
 ON_A_MAC = """
 import os, sys
 from importlib.machinery import ExtensionFileLoader
-from scene.system.terminal.native_output import hush_duplicate_classes
+from scene.system.terminal.native_output import hide_duplicate_class_warning
 create = ExtensionFileLoader.create_module
 def noisy(self, spec):
     if spec.name == "cv2":
         os.write(2, b"objc[7]: Class AVFFrameReceiver is implemented in both a and b.\\nother\\n")
     return create(self, spec)
 ExtensionFileLoader.create_module = noisy
-hush_duplicate_classes(sys.argv[1])
+hide_duplicate_class_warning(sys.argv[1])
 assert not {"av", "cv2"} & sys.modules.keys()
 import av, cv2
 assert cv2.add(1, 2).any()

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from scene.model.errors import FileError
 from scene.model.schema import VideoObject
 from scene.model.source.paths import folded
-from scene.system.files.atomic_write import is_drafts, move_over
+from scene.system.files.atomic_write import is_staging_folder, move_over
 
 MANIFEST = ".alphastage-collect.json"
 # File managers leave these in any folder that is looked at.
@@ -106,7 +106,7 @@ def _archive_digests(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
 
 
 def _entries(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not is_drafts(path))
+    return sorted(path for path in folder.iterdir() if not is_staging_folder(path))
 
 
 def write_archive(draft: Path, archive: Path) -> None:

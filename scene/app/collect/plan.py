@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scene.effects.imports import with_imports_moved
-from scene.media.alpha.metadata import side_files
-from scene.media.models.parts import with_parts_moved
+from scene.media.alpha.metadata import sidecar_files
+from scene.media.models.parts import relinked_model
 from scene.model.errors import FileError, InputError
 from scene.model.project import Project, numbered
 from scene.model.source.document import Document, Location
 from scene.model.source.editing import EditError, edited, with_strings
-from scene.model.source.paths import NUMBER_FIELD, folded, sequence_files, unmistakable
+from scene.model.source.paths import NUMBER_FIELD, explicit_path, folded, sequence_files
 from scene.model.source.references import references
 
 from .names import NewPath, NewPaths, legal
@@ -35,7 +35,7 @@ def plan(project: Project, reserved: str) -> Plan:
     planner = _Planner(project, [each.path for each in named], (name, reserved))
     moved = planner.moved
     strings = {
-        each.place: unmistakable(str(moved[each.path]))
+        each.place: explicit_path(str(moved[each.path]))
         for each in named
         if each.written.removeprefix("./") != str(moved[each.path])
     }
@@ -66,7 +66,7 @@ class _Planner:
             self._place(path)
         models = (item.solid.source for item in project.items if item.solid)
         for path in dict.fromkeys(filter(None, models)):
-            if data := with_parts_moved(path, self._relative):
+            if data := relinked_model(path, self._relative):
                 self.rewritten[self.moved[path]] = data
         scripts = list({item.effect.files[0]: None for item in project.items if item.effect})
         for path in scripts:  # The list grows as imports are found.
@@ -133,7 +133,7 @@ def _side_files(project: Project) -> dict[Path, dict[Path, None]]:
     found: dict[Path, dict[Path, None]] = {}
     clips = {item.asset.clip: None for item in project.items if item.asset}
     for clip in (each for each in clips if each.reader != "still" and each.path.is_file()):
-        beside = side_files(clip.path)
+        beside = sidecar_files(clip.path)
         matte = clip.matte_clip.path if clip.matte_clip else clip.path
         is_beside = matte != clip.path and matte.parent == clip.path.parent and matte.is_file()
         if is_beside and matte.name.startswith(clip.path.stem):

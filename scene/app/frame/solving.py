@@ -5,7 +5,7 @@ from contextlib import suppress
 from scene.app.load.tracked_footage import TrackedFootage
 from scene.model.errors import InputError
 from scene.model.project import Project
-from scene.system.terminal.progress import Unwanted, watched
+from scene.system.terminal.progress import Cancelled, cancellable
 from scene.system.threads.worker import Worker
 
 
@@ -40,14 +40,14 @@ class Solving:
             return self._result if self._answered is self._wanted else None
 
     def close(self) -> None:
-        self._worker.close(patience=0.5)
+        self._worker.close(timeout=0.5)
 
     def _work(self) -> None:
-        progress = watched(self._tell, lambda: not self._worker.is_stopping)
+        progress = cancellable(self._tell, lambda: not self._worker.is_stopping)
         while self._worker.rest(until=lambda: self._answered is not self._wanted):
             project, result = self._wanted, None
             assert project
-            with suppress(Unwanted, InputError):  # Damaged footage is reported by its player.
+            with suppress(Cancelled, InputError):  # Damaged footage is reported by its player.
                 result = TrackedFootage(project, progress)
             with self._worker.changed:
                 self._answered, self._result, self.share = project, result, None

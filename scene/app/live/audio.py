@@ -4,7 +4,7 @@ import gc
 from functools import partial
 
 from scene.app.frame.event_log import EventLog
-from scene.media.audio.mixer import Cursor, Mixer, SoundLibrary
+from scene.media.audio.mixer import DriftCorrector, Mixer, SoundLibrary
 from scene.media.audio.sound import Samples, silence
 from scene.media.audio.speaker import LATENCY, NoSoundCardError, Speaker
 from scene.model.errors import FileError
@@ -23,7 +23,7 @@ class LiveAudio:
         self.sounds = SoundLibrary()
         self._clock = clock
         self._event_log = event_log
-        self._cursor = Cursor()
+        self._cursor = DriftCorrector()
         self._wanted: Mixer | None = None
         self._mixer: Mixer | None = None
         self._speaker: Speaker | None = None

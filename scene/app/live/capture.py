@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scene.app.frame.step import FrameStep
-from scene.media.audio.mixer import Cursor, Mixer, SoundLibrary
+from scene.media.audio.mixer import DriftCorrector, Mixer, SoundLibrary
 from scene.media.audio.sound import Samples, silence
 from scene.media.encode.recorder import Recorder
 from scene.media.encode.writer import save_png
@@ -28,7 +28,7 @@ class Capture:
         self._path: Path | None = None
         self._recorder: Recorder | None = None
         self._mixer: tuple[Project, Mixer] | None = None
-        self._cursor = Cursor()
+        self._cursor = DriftCorrector()
 
     @property
     def is_recording(self) -> bool:

@@ -7,7 +7,7 @@ from scene.app.load.people import lacking_models, uncut, with_cut_outs
 from scene.model.errors import InputError, MachineError
 from scene.model.project import Project
 from scene.system.cache import model_files
-from scene.system.terminal.progress import Unwanted, watched
+from scene.system.terminal.progress import Cancelled, cancellable
 from scene.system.threads.worker import Worker
 
 from .hud import Hud
@@ -67,8 +67,8 @@ class People:
 
     def _cut(self, project: Project) -> None:
         try:
-            with suppress(Unwanted):
-                with_cut_outs(project, watched(self._set_fraction, self._is_wanted))
+            with suppress(Cancelled):
+                with_cut_outs(project, cancellable(self._set_fraction, self._is_wanted))
         except (InputError, MachineError) as error:
             self._failure = str(error)
 

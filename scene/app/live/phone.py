@@ -57,7 +57,7 @@ class Phone:
         self._hud.say("phone packing", self._progress_text, 1, echo=False)
         scale = round(_MODULE_POINTS * self._window.scale)
         if preview.address and self._drawn != (preview.address, scale):
-            from scene.app.serve.codes import as_picture
+            from scene.app.serve.qr_code import as_picture
 
             self._drawn = preview.address, scale
             self._window.set_overlay("phone", as_picture(*self._drawn), (1, 0))

@@ -12,10 +12,10 @@ from scene.model.targets import PlanarTarget
 from scene.model.timing.conditions import CONDITIONS
 
 from .file_cache import FileCache
-from .idle_keys import report_idle_keys
 from .missing import load_what_is_there
 from .objects import LOADERS
 from .problems import Problems
+from .unused_keys import report_unused_keys
 
 
 def load_items(
@@ -27,7 +27,7 @@ def load_items(
     items = [
         replace(item, print_size=sizes.get(item.anchor or "")) for item in _named(scene, problems)
     ]
-    report_idle_keys(scene, items, problems)
+    report_unused_keys(scene, items, problems)
     items = [load_what_is_there(LOADERS[type(item.spec)], item, cache, problems) for item in items]
     _check_references(scene, items, problems)
     return items + _shadows(items)

@@ -152,9 +152,9 @@ def _picture_quad(
     """Waits for a clip or a still, and returns its quad, which has no asset if opening failed."""
     with problems.at(item.source_location):
         asset = known_cut_out(opening.result())
-        if asset.doubt and not spec.effect:
-            doubt = FileError(asset.clip.path, asset.doubt.worded())
-            problems.note_once(asset, item.source_location, doubt)
+        if asset.notice and not spec.effect:
+            notice = FileError(asset.clip.path, asset.notice.worded())
+            problems.note_once(asset, item.source_location, notice)
         fills = _fills(item, spec, asset, cache, problems)
         effect = _effect(item, spec, cache, problems)
         return QuadVisual(asset, blend=spec.blend, shadow=spec.shadow, fills=fills, effect=effect)

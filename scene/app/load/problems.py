@@ -24,11 +24,11 @@ class Problems:
     missing: dict[Path, Missing] = field(default_factory=dict)
     _noted: set[Hashable] = field(default_factory=set)
 
-    def note_once(self, subject: Hashable, location: Location, doubt: FileError) -> None:
+    def note_once(self, subject: Hashable, location: Location, notice: FileError) -> None:
         """Adds a notice about a file, unless there has been one about `subject`."""
         if subject not in self._noted:
             self._noted.add(subject)
-            self.notices.append(self.document.file_mistake(location, doubt))
+            self.notices.append(self.document.file_mistake(location, notice))
 
     def add(self, location: Location, message: str) -> None:
         self.mistakes.append(self.document.mistake(location, message))

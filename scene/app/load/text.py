@@ -7,7 +7,7 @@ from pathlib import Path
 from scene.media.paint.patterns import drawn_asset, placeholder_asset
 from scene.model.drawing import pixels_for
 from scene.model.item import Item, QuadVisual
-from scene.model.schema.text import TextLook, TextObject
+from scene.model.schema.text import TextObject, TextStyle
 
 from .file_cache import FileCache
 from .problems import Problems
@@ -37,7 +37,7 @@ def load_text(item: Item, spec: TextObject, cache: FileCache, problems: Problems
     return item
 
 
-def _make(look: TextLook, default_width: float) -> tuple[QuadVisual, str | None]:
+def _make(look: TextStyle, default_width: float) -> tuple[QuadVisual, str | None]:
     from scene.media.text.label import make_label
 
     label = make_label(look, default_width)

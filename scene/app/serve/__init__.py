@@ -1,4 +1,4 @@
 """The web export, served to phones on the local network while it is edited.
 
-Inside: certificate, codes, network, phones, preview, server, snapshot, terminal.
+Inside: certificate, network, phones, preview, qr_code, server, snapshot, terminal.
 """

@@ -13,7 +13,7 @@ from scene.app.phone_check import check_effects
 from scene.model.errors import InputError
 from scene.system.terminal.progress import Progress
 
-from . import codes
+from . import qr_code
 from .preview import KEPT, Preview
 
 _POLL_SECONDS = 0.02
@@ -62,7 +62,7 @@ def serve_scene(source: Path, host: str | None, port: int | None, progress: Prog
 
 def _show(address: str, advice: list[str]) -> None:
     """Prints the code and the advice. Standard output gets the address alone, for scripts."""
-    _print(codes.as_text(address, coloured=_takes_colours()))
+    _print(qr_code.as_text(address, coloured=_takes_colours()))
     _print("Scan this with a phone on the same network, and accept the certificate. Ctrl-C stops.")
     for line in advice:
         _print(line)

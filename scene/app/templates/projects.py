@@ -10,7 +10,7 @@ _HERE = Path(__file__).parent
 _CLUTTER = {".DS_Store", "desktop.ini", "Thumbs.db", ".git"}
 
 
-def own_art(name: str) -> Path:
+def bundled_asset(name: str) -> Path:
     """Returns the path of a file in `assets/`, which is inside a wheel and beside a checkout."""
     in_wheel = _HERE.parents[1] / "assets"
     return (in_wheel if in_wheel.is_dir() else _HERE.parents[2] / "assets") / name
@@ -25,7 +25,7 @@ def start_project(template: str, folder: Path) -> Path:
         (draft / "assets").mkdir()
         for name in set(re.findall(r"assets/([\w.-]+)", text)):
             # Copying the file would keep an installed file's read-only mode.
-            (draft / "assets" / name).write_bytes(own_art(name).read_bytes())
+            (draft / "assets" / name).write_bytes(bundled_asset(name).read_bytes())
         (draft / path.name).write_text(text, encoding="utf-8")
         with uninterrupted():
             for name in ("assets", path.name):

@@ -19,7 +19,7 @@ from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.schema.objects import PictureObject
 from scene.model.source.document import Location
-from scene.model.source.editing import landing
+from scene.model.source.editing import destination
 from scene.model.source.operations import Change, Move
 from scene.model.timing.conditions import CONDITIONS
 from scene.model.timing.keyframes import Track
@@ -29,7 +29,7 @@ from . import changes
 _PLACEMENT = {"position": (0, 0, 0), "rotation": (0, 0, 0), "scale": (1, 1, 1)}
 
 
-class Layout(NamedTuple):
+class SceneSpaces(NamedTuple):
     """The scene as it stands now, without the sway of motions and billboards."""
 
     project: Project
@@ -80,7 +80,7 @@ def outermost(items: Sequence[Item]) -> list[Item]:
 
 
 def moved(
-    layout: Layout, items: Sequence[Item], parent: Item | None, anchor: str | None, index: int
+    layout: SceneSpaces, items: Sequence[Item], parent: Item | None, anchor: str | None, index: int
 ) -> tuple[Change, list[Location]]:
     """Returns the change that moves the items in the tree, and their places afterwards.
 
@@ -102,7 +102,7 @@ def moved(
         change += _transformed(item, np.linalg.pinv(space) @ old)
         change += on_anchor(item, layout.project, anchor, is_inherited=bool(parent))
     move = Move([item.location for item in items])
-    *way, first = landing(place, move)
+    *way, first = destination(place, move)
     return [*change, (place, move)], [(*way, int(first) + at) for at in range(len(items))]
 
 
@@ -146,7 +146,7 @@ def on_anchor(
     return change
 
 
-def grouped(layout: Layout, items: Sequence[Item]) -> tuple[Change, Location]:
+def grouped(layout: SceneSpaces, items: Sequence[Item]) -> tuple[Change, Location]:
     """Returns the change that puts the items in a new group, and the group's place.
 
     The group takes the first item's place in the file, and stands at the items' middle.
@@ -174,10 +174,10 @@ def grouped(layout: Layout, items: Sequence[Item]) -> tuple[Change, Location]:
         "position": middle.tolist() if middle.any() else None,
     }
     move = Move([item.location for item in items], keys)
-    return [*change, (first.location, move)], landing(first.location, move)
+    return [*change, (first.location, move)], destination(first.location, move)
 
 
-def ungrouped(layout: Layout, group: Item) -> tuple[Change, list[Location]]:
+def ungrouped(layout: SceneSpaces, group: Item) -> tuple[Change, list[Location]]:
     """Returns the change that replaces a group with its children, and their places afterwards.
 
     The group's own motion, keyframes and triggers are deleted with it.
@@ -197,7 +197,9 @@ def ungrouped(layout: Layout, group: Item) -> tuple[Change, list[Location]]:
     ], places
 
 
-def aligned(layout: Layout, items: Sequence[Item], axis: int, side: float) -> dict[Item, Floats]:
+def aligned(
+    layout: SceneSpaces, items: Sequence[Item], axis: int, side: float
+) -> dict[Item, Floats]:
     """Returns positions that line the items up. `side` runs from 0, the axis's low end, to 1."""
     spans = _spans(layout, items, axis)
     low, high = min(each[0] for each in spans.values()), max(each[1] for each in spans.values())
@@ -208,7 +210,7 @@ def aligned(layout: Layout, items: Sequence[Item], axis: int, side: float) -> di
     }
 
 
-def distributed(layout: Layout, items: Sequence[Item], axis: int) -> dict[Item, Floats]:
+def distributed(layout: SceneSpaces, items: Sequence[Item], axis: int) -> dict[Item, Floats]:
     """Returns positions that leave even gaps along an axis. The outer two items stay."""
     spans = sorted(_spans(layout, items, axis).items(), key=lambda each: sum(each[1]))
     room = spans[-1][1][1] - spans[0][1][0] - sum(end - start for _, (start, end) in spans)
@@ -219,12 +221,14 @@ def distributed(layout: Layout, items: Sequence[Item], axis: int) -> dict[Item, 
     return positions
 
 
-def _spans(layout: Layout, items: Sequence[Item], axis: int) -> dict[Item, tuple[float, float]]:
+def _spans(
+    layout: SceneSpaces, items: Sequence[Item], axis: int
+) -> dict[Item, tuple[float, float]]:
     along = {item: layout.corners(item)[:, axis] for item in outermost(items)}
     return {item: (float(each.min()), float(each.max())) for item, each in along.items()}
 
 
-def _shifted(layout: Layout, item: Item, axis: int, by: float) -> Floats:
+def _shifted(layout: SceneSpaces, item: Item, axis: int, by: float) -> Floats:
     """Returns an item's position after a move along an axis of its anchor's space."""
     return np.asarray(
         layout.local(item)[:3, 3] + np.linalg.pinv(layout.parent_space(item))[:3, axis] * by

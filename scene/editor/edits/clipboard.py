@@ -13,8 +13,8 @@ from scene.model.errors import InputError
 from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.source.document import MAX_BYTES, parse, value_at
-from scene.model.source.operations import Change, Insert, Read, applied
-from scene.model.source.paths import locate, unmistakable, written_path
+from scene.model.source.operations import Change, Insert, Raw, applied
+from scene.model.source.paths import explicit_path, locate, written_path
 from scene.model.source.references import references
 from scene.model.source.writing import block
 
@@ -45,7 +45,8 @@ def pasted_objects(project: Project, text: str, onto: str | None = None) -> tupl
         return [], 0
     folder = project.document.path.absolute().parent
     paths: Change = [
-        (each.place, unmistakable(written_path(each.path, folder))) for each in references(document)
+        (each.place, explicit_path(written_path(each.path, folder)))
+        for each in references(document)
     ]
     objects = value_at(applied(document.data, paths), ("objects",))
     entries = [each for top in objects for each in _with_descendants(top)]
@@ -67,7 +68,7 @@ def pasted_objects(project: Project, text: str, onto: str | None = None) -> tupl
                 names = map(str, targets if isinstance(targets, list) else [targets])
                 trigger["target"] = changes.one_or_list([renamed.get(each, each) for each in names])
     end = "objects", len(project.scene.objects)
-    return [(end, Insert(list(map(Read, objects))))], len(objects)
+    return [(end, Insert(list(map(Raw, objects))))], len(objects)
 
 
 def copied_files(text: str) -> list[Path]:

@@ -7,7 +7,7 @@ from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.source.document import Location
 from scene.model.source.operations import Change
-from scene.model.timing.keyframes import Keyed
+from scene.model.timing.keyframes import Keyframed
 from scene.model.timing.timeline import ANIMATED
 
 from . import changes
@@ -27,7 +27,7 @@ class Key(NamedTuple):
         return *self.owner, "keyframes", self.number
 
 
-def owner_at(project: Project, owner: Location) -> Keyed:
+def owner_at(project: Project, owner: Location) -> Keyframed:
     return project.scene.camera if owner == CAMERA else project.items[project.numbers[owner]].spec
 
 

@@ -6,14 +6,14 @@ from imgui_bundle import imgui
 
 from scene.editor.context import Context
 from scene.editor.edits import changes
-from scene.editor.looks import ICONS
+from scene.editor.theme import ICONS
 from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.schema import Trigger
 from scene.model.source.document import Location
 from scene.model.timing.actions import ACTIONS
 from scene.model.timing.conditions import CONDITIONS
-from scene.model.timing.motion import USUAL
+from scene.model.timing.motion import DEFAULT_WAVES
 
 from . import fields, widgets
 
@@ -27,7 +27,7 @@ def motions(context: Context, item: Item) -> None:
     def tune(name: str, key: str, value: float) -> None:
         context.edit(changes.motion(item, name, {key: value}))
 
-    for name in USUAL:
+    for name in DEFAULT_WAVES:
         imgui.push_id(name)
         widgets.check(name, name in item.waves, partial(switch, name))
         if wave := item.waves.get(name):

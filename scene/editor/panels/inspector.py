@@ -10,7 +10,7 @@ from imgui_bundle import imgui
 
 from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import changes, surfaces
-from scene.editor.looks import ICONS
+from scene.editor.theme import ICONS
 from scene.editor.words import label_of, tr
 from scene.model.item import Item
 from scene.model.schema import AudioObject, SceneObject

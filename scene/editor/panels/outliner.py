@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from imgui_bundle import ImVec2, imgui
 
-from scene.editor import looks
+from scene.editor import theme
 from scene.editor.context import Context
 from scene.editor.edits import arranging
 from scene.editor.words import tr
@@ -63,12 +63,12 @@ class Outliner:
         widgets.buttons(context.view.menu("selection"), beside=True)
         if self._listed is not context.project:
             self._list()
-        imgui.begin_child("objects", (0, -looks.ROW - looks.GAP))
+        imgui.begin_child("objects", (0, -theme.ROW - theme.GAP))
         self._reveal()
         top, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
         for number in widgets.rows_in_view(len(self.rows)):
-            self._row(self.rows[number], top + ImVec2(0, number * looks.ROW), width)
-        imgui.set_cursor_screen_pos(top + ImVec2(0, len(self.rows) * looks.ROW))
+            self._row(self.rows[number], top + ImVec2(0, number * theme.ROW), width)
+        imgui.set_cursor_screen_pos(top + ImVec2(0, len(self.rows) * theme.ROW))
         imgui.dummy((1, 1))
         self._drag(top, width)
         imgui.end_child()
@@ -89,8 +89,8 @@ class Outliner:
             self._revealed = selected
             at = next((at for at, row in enumerate(self.rows) if row.location == selected), None)
             scroll, height = imgui.get_scroll_y(), imgui.get_window_height()
-            if at is not None and not 0 <= at * looks.ROW - scroll <= height - looks.ROW:
-                imgui.set_scroll_y(at * looks.ROW - height / 2)
+            if at is not None and not 0 <= at * theme.ROW - scroll <= height - theme.ROW:
+                imgui.set_scroll_y(at * theme.ROW - height / 2)
 
     def _row(self, row: Row, corner: ImVec2, width: float) -> None:
         context, canvas, item = self._context, imgui.get_window_draw_list(), row.item
@@ -98,8 +98,8 @@ class Outliner:
         imgui.push_id(str(row.location))
         imgui.set_cursor_screen_pos(corner)
         imgui.set_next_item_allow_overlap()
-        widgets.area(row.name, width, looks.ROW)
-        is_inside = imgui.is_mouse_hovering_rect(corner, corner + ImVec2(width, looks.ROW))
+        widgets.area(row.name, width, theme.ROW)
+        is_inside = imgui.is_mouse_hovering_rect(corner, corner + ImVec2(width, theme.ROW))
         is_hovered = is_inside and imgui.is_window_hovered()
         if imgui.is_item_activated():
             self._pressed = row, imgui.get_mouse_pos()
@@ -108,13 +108,13 @@ class Outliner:
             if row.location not in context.selection:
                 context.select(*filter(None, [row.location]))
         if is_selected or is_hovered:
-            colour = looks.ACCENT if is_selected and row.location else looks.RAISED
-            widgets.fill_item(colour, looks.GAP)
-        left = corner + ImVec2(row.depth * _INDENT + 2 * looks.GAP, 0)
+            colour = theme.ACCENT if is_selected and row.location else theme.RAISED
+            widgets.fill_item(colour, theme.GAP)
+        left = corner + ImVec2(row.depth * _INDENT + 2 * theme.GAP, 0)
         is_lost = bool(row.anchor and row.anchor not in context.view.found)
         is_faint = not item.spec.visible if item else is_lost
-        ink = looks.packed(looks.FAINT) if is_faint and not is_selected else 0xFFFFFFFF
-        icon = looks.ICONS.get(item.spec.key if item else "anchor" if row.anchor else "scene", "")
+        ink = theme.packed(theme.FAINT) if is_faint and not is_selected else 0xFFFFFFFF
+        icon = theme.ICONS.get(item.spec.key if item else "anchor" if row.anchor else "scene", "")
         canvas.add_text(left + ImVec2(_INDENT, 3), ink, icon)
         right = corner.x + width - 2 * _ICON * bool(item)
         widgets.clipped_text(left + ImVec2(_INDENT + _ICON, 3), right, ink, row.name)
@@ -154,12 +154,12 @@ class Outliner:
         imgui.set_scroll_y(imgui.get_scroll_y() + beyond / 4)
         if not 0 <= pointer.x - top.x <= width:
             return
-        place = min(max((pointer.y - top.y) / looks.ROW, 0), len(self.rows) - 0.01)
+        place = min(max((pointer.y - top.y) / theme.ROW, 0), len(self.rows) - 0.01)
         row = self.rows[int(place)]
         side = 0 if not row.item or 0.25 < place % 1 < 0.75 else -1 if place % 1 < 0.5 else 1
-        corner = top + ImVec2(row.depth * _INDENT, (int(place) + (side > 0)) * looks.ROW)
-        end = ImVec2(top.x + width, corner.y + (1 if side else looks.ROW))
-        imgui.get_window_draw_list().add_rect(corner, end, _DROP, looks.GAP * (not side), 0, 2)
+        corner = top + ImVec2(row.depth * _INDENT, (int(place) + (side > 0)) * theme.ROW)
+        end = ImVec2(top.x + width, corner.y + (1 if side else theme.ROW))
+        imgui.get_window_draw_list().add_rect(corner, end, _DROP, theme.GAP * (not side), 0, 2)
         if not is_down:
             self._drop(pressed.item, row, side)
 
@@ -192,7 +192,7 @@ class Outliner:
 def _switch(name: str, corner: ImVec2, width: float, icon: str) -> bool:
     """Draws an icon as a button, and returns whether it was clicked."""
     imgui.set_cursor_screen_pos(corner)
-    clicked = widgets.area(name, width, looks.ROW)
+    clicked = widgets.area(name, width, theme.ROW)
     ink = 0xFFFFFFFF if imgui.is_item_hovered() else 0xFFC8BCB4
-    imgui.get_window_draw_list().add_text(corner + ImVec2(2, 3), ink, looks.ICONS[icon])
+    imgui.get_window_draw_list().add_text(corner + ImVec2(2, 3), ink, theme.ICONS[icon])
     return clicked

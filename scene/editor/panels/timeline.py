@@ -7,7 +7,7 @@ from typing import Literal
 
 from imgui_bundle import ImVec2, imgui
 
-from scene.editor import looks
+from scene.editor import theme
 from scene.editor.context import Context
 from scene.editor.edits import timing
 from scene.editor.edits.timing import CAMERA, Key
@@ -50,10 +50,10 @@ class Timeline:
         self._controls()
         corner = imgui.get_cursor_screen_pos()
         self._left = corner.x + names_width
-        self._width = max(imgui.get_content_region_avail().x - names_width - 3 * looks.GAP, 1)
+        self._width = max(imgui.get_content_region_avail().x - names_width - 3 * theme.GAP, 1)
         self._follow_wheel()
         self._ruler(corner.y)
-        if imgui.get_content_region_avail().y >= looks.ROW:
+        if imgui.get_content_region_avail().y >= theme.ROW:
             self._rows(rows)
 
     @property
@@ -70,20 +70,20 @@ class Timeline:
     def _controls(self) -> None:
         context, view = self._context, self._context.view
         widgets.buttons(view.menu("transport"))
-        imgui.same_line(0, 2 * looks.GAP)
+        imgui.same_line(0, 2 * theme.GAP)
         imgui.text_unformatted(f"{view.time:.2f} s")
         imgui.same_line(190)
         imgui.text_disabled(f"{tr('frame')} {int(view.time * view.project.fps + 1e-6)}")
         imgui.same_line(264)
         imgui.text_disabled(self._clock_note())
         imgui.same_line(max(imgui.get_window_width() - 248, 272))
-        imgui.begin_child("duration", (176, looks.ROW))
+        imgui.begin_child("duration", (176, theme.ROW))
         put = partial(context.put, ("output", "duration"))
         widgets.numbers("duration", view.project.duration, put, 0.02, (0.04, 86_400))
         imgui.end_child()
         for name, factor in (("Zoom out", 0.5), ("Zoom in", 2)):
             if widgets.button(
-                name, "or Ctrl and the wheel", beside=True, icon=looks.ICONS[name], flat=True
+                name, "or Ctrl and the wheel", beside=True, icon=theme.ICONS[name], flat=True
             ):
                 self._zoom_by(factor, view.time)
 
@@ -132,7 +132,7 @@ class Timeline:
         for number in range(int(self._first / step), math.ceil((self._first + self._span) / step)):
             x = self._x(number * step)
             canvas.add_line((x, top + _RULER / 2), (x, top + _RULER), _TICK)
-            canvas.add_text((x + looks.GAP, top + 2), _TICK, f"{round(number * step, 2):g}")
+            canvas.add_text((x + theme.GAP, top + 2), _TICK, f"{round(number * step, 2):g}")
         canvas.add_line((self._x(view.time), top), (self._x(view.time), high.y), _HEAD, 2)
         canvas.pop_clip_rect()
 
@@ -142,17 +142,17 @@ class Timeline:
         rows = [*camera, *items]
         imgui.begin_child("rows", (0, 0))
         top, canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
-        height = max(len(rows) * looks.ROW, imgui.get_content_region_avail().y)
+        height = max(len(rows) * theme.ROW, imgui.get_content_region_avail().y)
         widgets.area("tracks", self._left + self._width - top.x, height)
         pointer = imgui.get_mouse_pos()
-        under = int((pointer.y - top.y) // looks.ROW) if imgui.is_item_hovered() else -1
+        under = int((pointer.y - top.y) // theme.ROW) if imgui.is_item_hovered() else -1
         if 0 <= under < len(rows):
             self._point_at(rows[under], pointer.x)
         elif imgui.is_item_activated():
             context.keys = set()
         self._follow_drag(pointer.x)
         for number in widgets.rows_in_view(len(rows)):
-            self._row(rows[number], top + ImVec2(0, number * looks.ROW))
+            self._row(rows[number], top + ImVec2(0, number * theme.ROW))
         if self._left <= (x := self._x(context.view.time)) <= self._left + self._width:
             bottom = top.y + imgui.get_scroll_y() + imgui.get_window_height()
             canvas.add_line((x, top.y), (x, bottom), _HEAD, 2)
@@ -229,15 +229,15 @@ class Timeline:
 
     def _row(self, item: Item | None, corner: ImVec2) -> None:
         context, canvas, drag = self._context, imgui.get_window_draw_list(), self._drag
-        right, bottom = self._left + self._width, corner.y + looks.ROW
+        right, bottom = self._left + self._width, corner.y + theme.ROW
         if item and item.location in context.selection:
-            canvas.add_rect_filled(corner, (right, bottom), looks.packed(looks.RAISED))
-        indent = looks.GAP + 6 * (len(item.location) - 2 if item else 0)
-        icon = looks.ICONS.get(item.spec.key if item else "camera", "")
+            canvas.add_rect_filled(corner, (right, bottom), theme.packed(theme.RAISED))
+        indent = theme.GAP + 6 * (len(item.location) - 2 if item else 0)
+        icon = theme.ICONS.get(item.spec.key if item else "camera", "")
         canvas.add_text(corner + ImVec2(indent, 3), _TICK, icon)
         name = item.name if item else tr("Camera")
         widgets.clipped_text(
-            corner + ImVec2(indent + 22, 3), self._left - looks.GAP, 0xFFE8E4E0, name
+            corner + ImVec2(indent + 22, 3), self._left - theme.GAP, 0xFFE8E4E0, name
         )
         is_dragged = drag and (drag.item is item or drag.part == "keys")
         moves: dict[str, float] = {drag.part: drag.by} if drag and is_dragged else {}
@@ -263,7 +263,7 @@ class Timeline:
             x = self._x(time + moves.get("bar", 0) + moves.get("keys", 0) * (key in context.keys))
             if self._left - 1 <= x <= right + 1:
                 ink = _CHOSEN if key in context.keys else _KEY
-                canvas.add_ngon_filled((x, corner.y + looks.ROW / 2), _KEY_RADIUS, ink, 4)
+                canvas.add_ngon_filled((x, corner.y + theme.ROW / 2), _KEY_RADIUS, ink, 4)
 
     def _key_menu(self) -> None:
         if not imgui.begin_popup("keys"):

@@ -2,7 +2,7 @@
 
 from imgui_bundle import imgui
 
-from scene.editor import looks
+from scene.editor import theme
 from scene.editor.context import Context
 from scene.editor.words import tr
 from scene.model.phone_frames import PHONE_FRAMES
@@ -20,7 +20,7 @@ def draw(context: Context) -> None:
         if items := view.menu(name):
             widgets.buttons(items, beside=True)
             imgui.same_line()
-            imgui.dummy((2 * looks.GAP, 0))
+            imgui.dummy((2 * theme.GAP, 0))
     imgui.same_line()
     if job := view.job:
         imgui.progress_bar(
@@ -41,9 +41,9 @@ def draw(context: Context) -> None:
 
 
 def _menus(context: Context) -> None:
-    width = sum(imgui.calc_text_size(tr(name)).x + 6 * looks.GAP for name in MENUS) + 3 * looks.GAP
-    imgui.begin_child("menus", (width, looks.ROW), 0, imgui.WindowFlags_.menu_bar.value)
-    imgui.push_style_var(imgui.StyleVar_.item_spacing.value, (3 * looks.GAP, 1.5 * looks.GAP))
+    width = sum(imgui.calc_text_size(tr(name)).x + 6 * theme.GAP for name in MENUS) + 3 * theme.GAP
+    imgui.begin_child("menus", (width, theme.ROW), 0, imgui.WindowFlags_.menu_bar.value)
+    imgui.push_style_var(imgui.StyleVar_.item_spacing.value, (3 * theme.GAP, 1.5 * theme.GAP))
     if imgui.begin_menu_bar():
         for name in MENUS:
             if widgets.menu_title(name):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from imgui_bundle import ImVec2, imgui
 
-from scene.editor import looks
+from scene.editor import theme
 from scene.editor.ports import MenuItem
 from scene.editor.words import UNITS, label_of, tr
 from scene.model.video.colour import hex_colour
@@ -59,7 +59,7 @@ def tooltip(text: str) -> None:
 
 def note(text: str) -> None:
     """Draws faint text that wraps."""
-    imgui.push_style_color(imgui.Col_.text.value, looks.FAINT)
+    imgui.push_style_color(imgui.Col_.text.value, theme.FAINT)
     imgui.push_text_wrap_pos(0)
     imgui.text_unformatted(text)
     imgui.pop_text_wrap_pos()
@@ -248,7 +248,7 @@ def entry(number: int, label: str, *, selected: bool = False, closes: bool = Tru
     left = imgui.get_cursor_pos_x()
     flags = 0 if closes else imgui.SelectableFlags_.no_auto_close_popups.value
     for part in (imgui.Col_.header, imgui.Col_.header_hovered):
-        imgui.push_style_color(part.value, looks.ACCENT if selected else looks.HOVERED)
+        imgui.push_style_color(part.value, theme.ACCENT if selected else theme.HOVERED)
     clicked, _ = imgui.selectable(f"##{number}", selected, flags)
     imgui.pop_style_color(2)
     imgui.same_line(left + 1)
@@ -269,8 +269,8 @@ def button(
     if beside:
         imgui.same_line()
     words = tr(label.split("##")[0])
-    ground = looks.ACCENT if active else looks.PANEL if flat else looks.FIELD
-    width = looks.ROW + looks.GAP if icon else 0
+    ground = theme.ACCENT if active else theme.PANEL if flat else theme.FIELD
+    width = theme.ROW + theme.GAP if icon else 0
     imgui.push_style_color(imgui.Col_.button.value, ground)
     clicked = imgui.button(f"{icon or words}###{label.split('###')[-1]}", (width, 0))
     imgui.pop_style_color()
@@ -286,7 +286,7 @@ def clipped_text(corner: ImVec2, right: float, colour: int, text: str) -> None:
     each.
     """
     font, size = imgui.get_font(), imgui.get_font_size()
-    clip = corner.x, corner.y, right, corner.y + looks.ROW
+    clip = corner.x, corner.y, right, corner.y + theme.ROW
     imgui.get_window_draw_list().add_text(font, size, corner, colour, text, None, 0, clip)
 
 
@@ -298,13 +298,13 @@ def area(name: str, width: float, height: float) -> bool:
 def fill_item(colour: tuple[float, float, float, float], rounding: float = 0) -> None:
     """Fills the last widget's rectangle with a colour."""
     corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
-    imgui.get_window_draw_list().add_rect_filled(*corners, looks.packed(colour), rounding)
+    imgui.get_window_draw_list().add_rect_filled(*corners, theme.packed(colour), rounding)
 
 
 def buttons(items: Sequence[MenuItem], *, beside: bool = False) -> None:
     """Draws commands as a row of buttons, each as its icon if it has one."""
     for number, item in enumerate(items):
-        icon = looks.ICONS.get(item.label, "")
+        icon = theme.ICONS.get(item.label, "")
         hint = tr(item.hint) + f" ({item.shortcut})" * bool(item.shortcut)
         imgui.begin_disabled(not item.is_enabled)
         clicked = button(
@@ -349,5 +349,5 @@ def section(label: str, *, is_open: bool = True) -> bool:
 
 def rows_in_view(count: int) -> range:
     """Returns the indices of the rows that a scrolled list shows."""
-    first = int(imgui.get_scroll_y() // looks.ROW)
-    return range(first, min(first + int(imgui.get_window_height() // looks.ROW) + 2, count))
+    first = int(imgui.get_scroll_y() // theme.ROW)
+    return range(first, min(first + int(imgui.get_window_height() // theme.ROW) + 2, count))

@@ -78,7 +78,7 @@ const EASES = {
  * @param {number} time
  * @param {Repeat} [repeat]
  */
-function folded(time, [mode, period] = ["loop", 0]) {
+function wrappedTime(time, [mode, period] = ["loop", 0]) {
   if (!period) return time;
   const passes = Math.floor((time + TIME_EPSILON) / period);
   const within = Math.max(time - passes * period, 0);
@@ -185,7 +185,7 @@ export class Timeline {
   /** Returns the scene's camera. Its `fov` is vertical, in degrees. */
   camera() {
     const { position, look_at: target, fov, repeat } = this.scene.camera;
-    const time = folded(this.time, repeat);
+    const time = wrappedTime(this.time, repeat);
     return { position: valueAt(position, time), target: valueAt(target, time), fov: valueAt(fov, time) };
   }
 
@@ -215,7 +215,7 @@ export class Timeline {
    */
   placements(index) {
     const { clock, keyframes = {}, repeat, motion, scale: rest = [1, 1, 1] } = this.scene.objects[index];
-    const time = folded(this.clocks.elapsed[clock], repeat);
+    const time = wrappedTime(this.clocks.elapsed[clock], repeat);
     const [position, rotation, scale] = [keyframes.position, keyframes.rotation, keyframes.scale].map((track) => track && valueAt(track, time));
     if (!motion) return { [`object-${index}`]: { position, rotation, scale } };
     const { lift, turn, growth } = offset(motion, Math.max(this.age(index), 0));
@@ -242,7 +242,7 @@ export class Timeline {
     const { clock, parent, opacity = 1, keyframes = {}, repeat, clip } = this.scene.objects[index];
     const hasVanished = clip && !clip.hold && this.clip(index).isOver;
     if (!this.clocks.showing[clock] || this.age(index) + TIME_EPSILON < 0 || hasVanished) return 0;
-    const own = keyframes.opacity ? valueAt(keyframes.opacity, folded(this.clocks.elapsed[clock], repeat)) : opacity;
+    const own = keyframes.opacity ? valueAt(keyframes.opacity, wrappedTime(this.clocks.elapsed[clock], repeat)) : opacity;
     return parent === undefined ? own : own * this.opacity(parent);
   }
 

@@ -26,7 +26,9 @@ def site_data(bundle: Bundle, models: dict[int, ModelFile]) -> dict[str, Any]:
             {"under": under.get(node.number), "placement": _placement(bundle, node), "shape": shape}
             for node, shape in zip(nodes, shapes, strict=True)
         ],
-        "clips": [f"assets/{node.surface.name}" for node in bundle.players if node.surface],
+        "clips": [
+            f"assets/{node.texture_file.name}" for node in bundle.players if node.texture_file
+        ],
         "effects": {name: _effect(effect) for name, effect in bundle.effects.items()},
         "first": list(dict.fromkeys(first)),
     }
@@ -67,10 +69,12 @@ def _effect(effect: Effect) -> dict[str, Any]:
 
 def _shape(node: Node, models: dict[int, ModelFile]) -> dict[str, Any] | None:
     item = node.item
-    if node.surface and node.effect:
+    if node.texture_file and node.effect:
         textures = dict(node.textures)
         if node.effect.video_key:
-            textures[node.effect.video_key] = node.surface.placeholder or node.surface.name
+            textures[node.effect.video_key] = (
+                node.texture_file.placeholder or node.texture_file.name
+            )
         return {
             "effect": node.effect.name,
             "size": node.size,

@@ -156,29 +156,29 @@ class Markup:
     def _assets(self) -> Iterator[str]:
         bundle = self._bundle
         for number, node in enumerate(bundle.players):
-            assert node.surface
+            assert node.texture_file
             playback = node.item.playback
             loops = bool(
                 playback and playback.loop_from is not None and playback.loop_from <= playback.start
             )
             options = f"autoPlay:false,loop:{js(loops)},abortAudio:true"
-            options += f",placeHolder:/assets/{node.surface.placeholder}"
+            options += f",placeHolder:/assets/{node.texture_file.placeholder}"
             attributes = {
                 "type": "video-texture",
                 "asset-id": f"clip{number}",
-                "src": self._source(node.surface.name),
+                "src": self._source(node.texture_file.name),
             }
             yield from _element("xr-asset-load", attributes | {"options": options})
         loads: dict[str, str] = {}
         for node in bundle.nodes.values():
-            stills = [node.surface.name] if node.surface and node.player is None else []
+            stills = [node.texture_file.name] if node.texture_file and node.player is None else []
             loads |= dict.fromkeys([*stills, *node.textures.values()], "texture")
         loads |= {each.name: "gltf" for each in self._models.values()}
         # A picture is often far larger than it is seen. Only powers of two can have mipmaps.
         mipmapped = {
-            node.surface.name
+            node.texture_file.name
             for node in bundle.nodes.values()
-            if node.surface and all(side.bit_count() == 1 for side in node.surface.frame)
+            if node.texture_file and all(side.bit_count() == 1 for side in node.texture_file.frame)
         }
         for name, kind in loads.items():
             attributes = {"type": kind, "asset-id": _asset_id(name), "src": self._source(name)}
@@ -188,9 +188,9 @@ class Markup:
 
     def _materials(self) -> Iterator[str]:
         for node in self._bundle.nodes.values():
-            if node.effect and node.surface:
+            if node.effect and node.texture_file:
                 video = (
-                    _asset_id(node.surface.name)
+                    _asset_id(node.texture_file.name)
                     if node.player is None
                     else f"video-clip{node.player}"
                 )
@@ -253,7 +253,7 @@ class Markup:
     def _shape(self, node: Node) -> list[str]:
         item = node.item
         common = {"id": f"shape-{node.number}"}
-        if node.surface:
+        if node.texture_file:
             plane = {
                 "geometry": "plane",
                 "rotation": "90 0 0",

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from scene.model.video.alpha_layout import BlackKey, ChromaKey, Doubt, Layout, Rect
+from scene.model.video.alpha_layout import BlackKey, ChromaKey, Layout, LayoutNotice, Rect
 
 
 class AlphaAnalysis(NamedTuple):
@@ -13,7 +13,7 @@ class AlphaAnalysis(NamedTuple):
     layout: Layout
     evidence: tuple[str, ...]
     suggest: str | None
-    doubt: Doubt | None
+    notice: LayoutNotice | None
     matrix: str | None
     matte: int | None  # an index into the clip's possible separate mattes
     has_slots: bool
@@ -25,9 +25,9 @@ class AlphaAnalysis(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "AlphaAnalysis":
-        layout, evidence, suggest, doubt, matrix, matte, has_slots = json.loads(data)
-        doubt = doubt and Doubt(doubt[0], tuple(doubt[1]))
-        return cls(_layout(layout), tuple(evidence), suggest, doubt, matrix, matte, has_slots)
+        layout, evidence, suggest, notice, matrix, matte, has_slots = json.loads(data)
+        notice = notice and LayoutNotice(notice[0], tuple(notice[1]))
+        return cls(_layout(layout), tuple(evidence), suggest, notice, matrix, matte, has_slots)
 
 
 def _layout(values: dict[str, Any]) -> Layout:

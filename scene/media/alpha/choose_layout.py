@@ -15,8 +15,8 @@ from scene.model.video.alpha_layout import (
     SIDES,
     Asset,
     BlackKey,
-    Doubt,
     Layout,
+    LayoutNotice,
     Rect,
     Slots,
     split_layout,
@@ -131,7 +131,7 @@ class _LayoutChooser:
         mattes = [(each, getattr(each, "name", None)) for each in self._possible_mattes]
         settings = self.alpha.model_dump(exclude={"matte"}), self._may_be_packed
         declaration = metadata and (metadata.layout, metadata.source, metadata.is_own_tag)
-        code = code_digest("media/alpha", "media/decode")
+        code = code_digest()
         recipe = clip_recipe(clip), settings, declaration, mattes, code
         found = AlphaAnalysis.from_bytes(cached("verdict", recipe, self._analyse))
         if found.matte is not None:
@@ -139,14 +139,20 @@ class _LayoutChooser:
         if clip.encoding and found.matrix and found.matrix != clip.encoding.matrix:
             clip = replace(clip, encoding=replace(clip.encoding, matrix=found.matrix))
         slots = metadata.slots if metadata and found.has_slots else Slots()
-        return Asset(clip, found.layout, slots, found.evidence, found.suggest, found.doubt)
+        return Asset(clip, found.layout, slots, found.evidence, found.suggest, found.notice)
 
     def _analyse(self) -> bytes:
         asset = self._choose()
         matrix = asset.clip.encoding.matrix if asset.clip.encoding else None
         has_slots = asset.slots != Slots()
         return AlphaAnalysis(
-            asset.layout, asset.evidence, asset.suggest, asset.doubt, matrix, self._matte, has_slots
+            asset.layout,
+            asset.evidence,
+            asset.suggest,
+            asset.notice,
+            matrix,
+            self._matte,
+            has_slots,
         ).to_bytes()
 
     def _open_matte(self, matte: int | Path) -> Clip:
@@ -227,29 +233,29 @@ class _LayoutChooser:
         split = detect.find_split(clip, self.pictures)
         if split and split.strength > 0.5:
             asset = self._packed(split_layout(clip, split.side), split.evidence)
-            doubt = Doubt(
+            notice = LayoutNotice(
                 "it looks packed, so it is drawn with {}; set that to confirm, or {} if it is ordinary video",
                 (split.side, "opaque"),
             )
-            return asset if split.strength > 1 else replace(asset, doubt=doubt)
+            return asset if split.strength > 1 else replace(asset, notice=notice)
         # Frames that were not sampled may still be clear, so an alpha channel stays in use.
         layout = Layout("opaque", whole_frame(clip), native=clip.has_alpha)
         evidence = f"no metadata, and no matte or clear pixel at {len(self.pictures)} moments"
         if split:
-            doubt = Doubt(
+            notice = LayoutNotice(
                 f"it is drawn opaque; if its {split.side} half is a matte, set {{}}", (split.side,)
             )
-            return Asset(clip, layout, evidence=(evidence,), doubt=doubt)
+            return Asset(clip, layout, evidence=(evidence,), notice=notice)
         if detect.has_small_matte(self.rgb):
-            doubt = Doubt(
+            notice = LayoutNotice(
                 "it is drawn opaque, but looks like a VAP or YYEVA clip that lost its metadata; "
                 "use the original file, or give color_rect and matte_rect under `alpha`"
             )
-            return Asset(clip, layout, evidence=(evidence,), doubt=doubt)
+            return Asset(clip, layout, evidence=(evidence,), notice=notice)
         if suggested := keying.suggest_key(self.rgb):
             key, reason = suggested
-            doubt = Doubt(f"it is drawn opaque; {reason}, so try {{}}", (key,))
-            return Asset(clip, layout, evidence=(evidence, reason), suggest=key, doubt=doubt)
+            notice = LayoutNotice(f"it is drawn opaque; {reason}, so try {{}}", (key,))
+            return Asset(clip, layout, evidence=(evidence, reason), suggest=key, notice=notice)
         return Asset(clip, layout, evidence=(evidence,))
 
     def _separate_matte(self) -> tuple[Clip, str] | None:

@@ -131,11 +131,11 @@ def _documents(clip: Clip) -> Iterator[tuple[str, bytes, bool]]:
     for value in clip.tags.values():
         if _YYEVA_START in value:
             yield "its YYEVA tag", inflate_yyeva(value), False
-    for path in side_files(clip.path):
+    for path in sidecar_files(clip.path):
         yield f"the file {path.name}", _limited(_head(path)), path.name.lower() == "vapc.json"
 
 
-def side_files(clip: Path) -> list[Path]:
+def sidecar_files(clip: Path) -> list[Path]:
     """Returns the JSON files beside a clip that may describe it."""
     names = [f"{name}.json".lower() for name in (clip.stem, clip.name, "vapc")]
     beside = {path.name.lower(): path for path in clip.parent.glob("*.[jJ][sS][oO][nN]")}

@@ -98,7 +98,7 @@ class Mixer:
             done += count
 
 
-class Cursor:
+class DriftCorrector:
     """Keeps live sound continuous while the clock that it follows jitters."""
 
     def __init__(self) -> None:

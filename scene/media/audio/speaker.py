@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Generator
 
 from scene.system.log import log
-from scene.system.terminal.native_output import hushed
+from scene.system.terminal.native_output import stderr_to_log
 
 from .sound import RATE, Samples, silence
 
@@ -46,7 +46,7 @@ class Speaker:
         source = blocks()
         next(source)
         try:
-            with hushed():  # ALSA and JACK print pages of complaints while they are probed.
+            with stderr_to_log():  # ALSA and JACK print pages of complaints while they are probed.
                 self._device = miniaudio.PlaybackDevice(
                     miniaudio.SampleFormat.FLOAT32,
                     2,

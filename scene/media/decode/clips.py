@@ -20,7 +20,7 @@ from .video import open_video, read_video
 
 DEFAULT_SEQUENCE_FPS = 30.0
 # Windows checks the file only this often, because even a `stat` can make another program's rename
-# fail there. That is safe, since an `UnheldFile` never mixes two versions.
+# fail there. That is safe, since a `ReopeningFile` never mixes two versions.
 _FRAMES_PER_CHECK = 15
 
 

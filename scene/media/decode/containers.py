@@ -55,7 +55,7 @@ def open_container(path: Path, *, probe: bool = True, for_sound: bool = False) -
         options["codec_whitelist"] = "none"
     # FFmpeg's own handle would keep the designer from replacing the clip.
     source = (
-        sharing.UnheldFile(path, _READ_BYTES)
+        sharing.ReopeningFile(path, _READ_BYTES)
         if sharing.OPEN_FILES_ARE_LOCKED
         else f"file:{path.absolute()}"
     )

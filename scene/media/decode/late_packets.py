@@ -6,10 +6,10 @@ from typing import Any
 from av.video.stream import VideoStream
 
 from scene.model.video.clip import Clip
-from scene.system.memory import kept_with_subject
+from scene.system.memory import weak_cache
 
 
-@kept_with_subject
+@weak_cache
 def can_skip(clip: Clip) -> bool:
     """Tells whether late frames of the clip may be dropped without being decoded.
 

@@ -55,7 +55,7 @@ class PackGeometry:
     matte: Rect | None
 
 
-def plan(size: tuple[int, int], layout: str, longest: int | None = None) -> PackGeometry:
+def pack_geometry(size: tuple[int, int], layout: str, longest: int | None = None) -> PackGeometry:
     """Lays out the largest packed frame that phones decode, up to the content's own size.
 
     `longest` limits the longer side of the content.

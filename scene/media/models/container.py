@@ -37,7 +37,7 @@ _SUPPORTED = {
 }
 
 
-class Container:
+class GltfFile:
     """An open glTF file. `data` is its JSON, and `files` has the signature of each file read."""
 
     def __init__(self, path: Path) -> None:

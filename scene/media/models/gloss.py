@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scene.model.geometry.material import Material, Picture, Texture, to_encoded, to_linear
+from scene.model.geometry.material import Material, Texture, TextureImage, to_encoded, to_linear
 from scene.model.geometry.transforms import Floats
 
 from .resizing import resized
@@ -45,7 +45,7 @@ def from_gloss(material: Material, specular: tuple[float, ...], glossiness: floa
     metal_rough = np.full(shape, 255, np.uint8)
     metal_rough[..., 1] = np.rint(255 - gloss[..., 3] * np.float32(np.clip(glossiness, 0, 1)))
     is_lossy = any(each.is_lossy for each in pictures)
-    textures["metallicRoughness"] = gloss_map._replace(picture=Picture(metal_rough, is_lossy))
+    textures["metallicRoughness"] = gloss_map._replace(picture=TextureImage(metal_rough, is_lossy))
     if not finds_metal:
         return replace(material, roughness=1)
     colours = _resized(diffuse, shape).copy() if diffuse else np.full(shape, 255, np.uint8)
@@ -54,7 +54,7 @@ def from_gloss(material: Material, specular: tuple[float, ...], glossiness: floa
         base, metallic = _solve(_planes(colours[rows], tint), _planes(gloss[rows], reflects))
         colours[rows, :, :3] = np.moveaxis(np.rint(255 * to_encoded(base)), 0, -1)
         metal_rough[rows, :, 2] = np.rint(255 * metallic[0])
-    textures["baseColor"] = (diffuse or gloss_map)._replace(picture=Picture(colours, is_lossy))
+    textures["baseColor"] = (diffuse or gloss_map)._replace(picture=TextureImage(colours, is_lossy))
     return replace(material, colour=(1, 1, 1, material.colour[3]), metallic=1, roughness=1)
 
 

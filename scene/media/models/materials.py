@@ -15,12 +15,12 @@ from scene.model.geometry.material import (
     SLOTS,
     UV_SETS,
     Material,
-    Picture,
     Texture,
+    TextureImage,
 )
 from scene.model.geometry.transforms import Floats
 
-from .container import Container
+from .container import GltfFile
 from .gloss import from_gloss
 from .structure import MalformedError
 
@@ -48,10 +48,10 @@ class UvMapping(NamedTuple):
 class Materials:
     """Reads a file's materials and their pictures, each only once."""
 
-    def __init__(self, file: Container) -> None:
+    def __init__(self, file: GltfFile) -> None:
         self._file = file
         self._read: dict[tuple[int | None, bool], tuple[Material, list[UvMapping]]] = {}
-        self._pictures: dict[tuple[int, bool], Picture] = {}
+        self._pictures: dict[tuple[int, bool], TextureImage] = {}
 
     def get(self, number: int | None, has_clear_vertices: bool) -> tuple[Material, list[UvMapping]]:
         """Returns a material, and the mapping that makes each of its UV sets."""
@@ -143,7 +143,7 @@ class Materials:
         picture, is_smooth = self._picture(image, is_colour), sampler.get("magFilter") != _NEAREST
         return Texture(picture, mappings.index(mapping), (across, down), is_smooth)
 
-    def _picture(self, number: int, is_colour: bool) -> Picture:
+    def _picture(self, number: int, is_colour: bool) -> TextureImage:
         if (key := (number, is_colour)) not in self._pictures:
             data = self._file.image_bytes(number)
             try:
@@ -151,7 +151,9 @@ class Materials:
                     image.load()
                     if not is_colour:
                         image.info.pop("icc_profile", None)
-                    self._pictures[key] = Picture(np.asarray(to_srgb(image)), image.format != "PNG")
+                    self._pictures[key] = TextureImage(
+                        np.asarray(to_srgb(image)), image.format != "PNG"
+                    )
             except Image.DecompressionBombError as error:
                 raise MalformedError(f"its image {number} is too large") from error
             except (OSError, SyntaxError, ValueError) as error:

@@ -12,7 +12,7 @@ from scene.model.geometry.animation import Animation, Channel
 from scene.model.geometry.mesh import PLACEMENT, Model, Node, Primitive, Skin, rest_values
 from scene.model.geometry.transforms import Floats
 
-from .container import Container
+from .container import GltfFile
 from .materials import Materials
 from .primitives import read_primitive
 from .structure import MalformedError
@@ -24,7 +24,7 @@ class ModelReader:
     """Reads one file as a `Model`. A node's place is its index in that model, not in the file."""
 
     def __init__(self, path: Path) -> None:
-        self._file = Container(path)
+        self._file = GltfFile(path)
         self._data = self._file.data
         self._materials = Materials(self._file)
         self._meshes: dict[int, tuple[Primitive, ...]] = {}

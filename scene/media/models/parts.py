@@ -15,7 +15,7 @@ _ABSOLUTE = re.compile(r"[A-Za-z]:[\\/]|/[^/]+/|~/|\\\\|file:")
 _NOT_PATHS = ("animations", "pointer", "uri")
 
 
-def with_parts_moved(path: Path, link: Callable[[Path, Path], str]) -> bytes | None:
+def relinked_model(path: Path, link: Callable[[Path, Path], str]) -> bytes | None:
     """Returns a model's bytes with its links rewritten, or None if nothing changes.
 
     The model must have been read without error. `link` takes the paths of the model and of a file

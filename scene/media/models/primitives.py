@@ -10,7 +10,7 @@ from scene.model.geometry.mesh import Primitive, unit
 from scene.model.geometry.transforms import Floats
 
 from . import normals
-from .container import Container
+from .container import GltfFile
 from .materials import Materials
 from .structure import MalformedError
 
@@ -19,7 +19,7 @@ Columns = dict[str, NDArray[Any]]
 
 
 def read_primitive(
-    file: Container, materials: Materials, source: dict[str, Any]
+    file: GltfFile, materials: Materials, source: dict[str, Any]
 ) -> Primitive | None:
     """Returns a primitive as triangles, or None if it is made of points or lines or is empty."""
     mode = source.get("mode", _TRIANGLES)
@@ -72,7 +72,7 @@ def read_primitive(
     return primitive
 
 
-def _geometry(file: Container, source: dict[str, Any], mode: int) -> tuple[Columns, NDArray[Any]]:
+def _geometry(file: GltfFile, source: dict[str, Any], mode: int) -> tuple[Columns, NDArray[Any]]:
     """Returns the vertex attributes by name, and the indices as a flat list of triangles."""
     decoded: Columns = {}
     order = None

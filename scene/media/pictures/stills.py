@@ -27,7 +27,7 @@ from scene.model.video.clip import (
     file_signature,
     still_clip,
 )
-from scene.system.files.sharing import UnheldFile, open_shared
+from scene.system.files.sharing import ReopeningFile, open_shared
 
 from . import vectors
 from .profiles import from_floats, needs_converting, to_srgb
@@ -100,7 +100,7 @@ def _open(path: Path) -> Image.Image:
         return vectors.draw_svg(path)
     if head.startswith(_TIFF_MARKS) and (image := _open_float_tiff(path)):
         return image
-    return _open_raster(cast(IO[bytes], UnheldFile(path)), head)
+    return _open_raster(cast(IO[bytes], ReopeningFile(path)), head)
 
 
 def _open_float_tiff(path: Path) -> Image.Image | None:
@@ -112,7 +112,7 @@ def _open_float_tiff(path: Path) -> Image.Image | None:
 
     tifffile.logger().disabled = True  # Its log would print every flaw of a file.
     try:
-        with tifffile.TiffFile(cast(IO[bytes], UnheldFile(path))) as tiff:
+        with tifffile.TiffFile(cast(IO[bytes], ReopeningFile(path))) as tiff:
             page = tiff.pages.first
             size, profile = (int(page.imagewidth), int(page.imagelength)), page.iccprofile
     except (ValueError, TypeError, LookupError, struct.error):

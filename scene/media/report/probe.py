@@ -38,7 +38,7 @@ def facts(asset: Asset) -> dict[str, Any]:
         "frames": len(clip.times),
         "audio": clip.audio,
         "evidence": list(asset.evidence),
-        "doubt": asset.doubt and asset.doubt.worded(),
+        "doubt": asset.notice and asset.notice.worded(),
         "color_rect": _numbers(layout.colour),
         "matte_rect": layout.matte and _numbers(layout.matte),
         "channel": layout.matte and layout.channel,

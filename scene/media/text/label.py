@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scene.model.geometry.transforms import Triple
-from scene.model.schema.text import TextLook
+from scene.model.schema.text import TextStyle
 
 from .fallback import TextError
 from .layout import TextBlock, Typesetter, bisect_least
@@ -47,7 +47,7 @@ class _Axis(NamedTuple):
         return self.length or (content + 2 * self.ems) * em + 2 * self.metres
 
 
-def make_label(look: TextLook, default_width: float) -> TextDrawing:
+def make_label(look: TextStyle, default_width: float) -> TextDrawing:
     """Lays out a text object. Raises TextError or FileError if it cannot be drawn."""
     setter = Typesetter(look.text, look.font, look.weight, look.align, look.line_height)
     across, down = _axes(look, default_width)
@@ -88,7 +88,7 @@ def make_line(
     return TextDrawing(block, size, em, corner, colour)
 
 
-def _axes(look: TextLook, default_width: float) -> list[_Axis]:
+def _axes(look: TextStyle, default_width: float) -> list[_Axis]:
     width, height = look.size or (look.width, look.height)
     if not (width or height or look.font_size):
         width = default_width

@@ -15,7 +15,7 @@ REPEAT, CLAMP, MIRROR = 10497, 33071, 33648
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class TextureImage:
     """The pixels of a texture."""
 
     rgba: NDArray[np.uint8]  # top row first; sRGB if it holds colour
@@ -25,7 +25,7 @@ class Picture:
 class Texture(NamedTuple):
     """A picture, and how a material samples it."""
 
-    picture: Picture
+    picture: TextureImage
     uv_set: int = 0
     wrap: tuple[int, int] = (REPEAT, REPEAT)
     is_smooth: bool = True

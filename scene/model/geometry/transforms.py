@@ -177,7 +177,7 @@ def framing(points: Floats, fov: float, aspect: float, centre: Triple | None = N
     return Viewpoint(triple(target + np.array([0, 0, max(distance, 1e-3)])), triple(target), fov)
 
 
-def is_a_rectangle_seen(points: Floats) -> bool:
+def is_convex_clockwise(points: Floats) -> bool:
     """Returns whether four points run clockwise round a convex shape."""
     sides = np.roll(points, -1, axis=0) - points
     following = np.roll(sides, -1, axis=0)

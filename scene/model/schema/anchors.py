@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from scene.model.geometry.body import FACE_POINTS, FACE_WIDTH, HAND_POINTS, PALM_WIDTH, BodyPoint
-from scene.model.geometry.transforms import is_a_rectangle_seen
+from scene.model.geometry.transforms import is_convex_clockwise
 from scene.model.targets import DICTIONARIES, MarkerCode
 
 from .fields import AnyCase, Extent, File, Length, Pick, Point, Seconds, suggestion
@@ -196,7 +196,7 @@ class PlaneAnchor(Anchor):
     @field_validator("points")
     @classmethod
     def _run_clockwise(cls, points: list[Any] | None) -> list[Any] | None:
-        if points and not is_a_rectangle_seen(np.array(points)):
+        if points and not is_convex_clockwise(np.array(points)):
             raise ValueError(
                 "these are not a rectangle's corners; list them clockwise from the top left"
             )

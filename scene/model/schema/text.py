@@ -79,7 +79,7 @@ _Align = Annotated[
 ]
 
 
-class TextLook(Sized):
+class TextStyle(Sized):
     """Every key that the picture of a text depends on."""
 
     topic: ClassVar[str] = "Text"
@@ -126,7 +126,7 @@ class TextLook(Sized):
         return text
 
 
-class TextObject(TextLook, Flat, SceneObject):
+class TextObject(TextStyle, Flat, SceneObject):
     key = "text"
 
     @property
@@ -137,7 +137,7 @@ class TextObject(TextLook, Flat, SceneObject):
         return shown[:_NAME_LENGTH].strip() or self.key
 
     @property
-    def look(self) -> TextLook:
+    def look(self) -> TextStyle:
         """The keys that the text's picture depends on, without those that only place it."""
-        keys = {key: getattr(self, key) for key in TextLook.model_fields}
-        return TextLook.model_construct(**keys)
+        keys = {key: getattr(self, key) for key in TextStyle.model_fields}
+        return TextStyle.model_construct(**keys)

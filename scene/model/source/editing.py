@@ -7,7 +7,7 @@ from typing import Any
 from scene.model.errors import InputError
 
 from .document import Document, Location, parse, value_at
-from .operations import Change, Insert, Move, Read, Rename, applied, remapped
+from .operations import Change, Insert, Move, Raw, Rename, applied, remapped
 from .spans import Span
 from .splicing import SpliceError, Splicer, spliced, with_scalars
 
@@ -37,7 +37,7 @@ def edited(document: Document, change: Change) -> Document:
     raise EditError("This part of the scene cannot be edited here without disturbing the rest.")
 
 
-def landing(place: Location, move: Move) -> Location:
+def destination(place: Location, move: Move) -> Location:
     """Returns the location of the first moved entry, or of the new group, after a move."""
     removals: Change = [(source, None) for source in move.sources]
     gone = sum(each[:-1] == place[:-1] and int(each[-1]) < int(place[-1]) for each in move.sources)
@@ -62,7 +62,7 @@ def _moved(document: Document, place: Location, move: Move) -> Document:
         ]
         return [*((each, None) for each in [*move.sources, *emptied]), (place, Insert(values))]
 
-    plain = change([Read(value_at(document.data, each)) for each in move.sources])
+    plain = change([Raw(value_at(document.data, each)) for each in move.sources])
     with suppress(InputError, SpliceError, EditError):
         document = _ready_for_children(document, place[:-2])
         splicer = Splicer(document.text)
@@ -71,7 +71,7 @@ def _moved(document: Document, place: Location, move: Move) -> Document:
         in_blocks = [item for parent, item in spans if not parent.is_flow]
         bare = splicer.without_comments_above(in_blocks)
         between = edited(parse(document.path, bare), change([{"name": "x"}]))
-        new = (*landing(place, move), *(() if move.group is None else ("children", 0)))
+        new = (*destination(place, move), *(() if move.group is None else ("children", 0)))
         parent, item = _entry_at(between, new)
         text = "" if parent.is_flow else Splicer(between.text).with_entry(item, lines)
         if result := _verified(document, text, applied(document.data, plain)):
@@ -90,7 +90,7 @@ def _ready_for_children(document: Document, location: Location) -> Document:
 
 
 def _renamed(document: Document, place: Location, name: str) -> Document:
-    plain: Change = [(place, None), ((*place[:-1], name), Read(value_at(document.data, place)))]
+    plain: Change = [(place, None), ((*place[:-1], name), Raw(value_at(document.data, place)))]
     owner = document.root and _span_at(document.root, place[:-1])
     for key, _ in owner.pairs() if owner else ():
         if key.value == place[-1]:

@@ -27,7 +27,7 @@ class Copy:
 
 @dataclass(frozen=True)
 class Insert:
-    """An operation that puts new values before a list's entry. They may be `Read` values."""
+    """An operation that puts new values before a list's entry. They may be `Raw` values."""
 
     values: list[Any]
 
@@ -52,7 +52,7 @@ class Rename:
 
 
 @dataclass(frozen=True)
-class Read:
+class Raw:
     """A value that is already in a document's form, in which numbers are text."""
 
     data: Any
@@ -137,7 +137,7 @@ def _applied_to_list(old: list[Any], inner: dict[str | int, Change]) -> EditedLi
 
 def _as_read(value: Any, old: Any) -> Any:
     """Returns `value` as parsing would give it. Numbers that `old` has keep their spelling."""
-    if isinstance(value, Read):
+    if isinstance(value, Raw):
         return value.data
     if isinstance(value, dict):
         known = old if isinstance(old, dict) else {}

@@ -129,7 +129,7 @@ def written_path(path: Path, folder: Path) -> str:
         return path.as_posix()
 
 
-def unmistakable(written: str) -> str:
+def explicit_path(written: str) -> str:
     """Returns a path with `./` in front if it could be taken for a colour, a keyword or `~`."""
     is_a_word = "." not in written and "/" not in written
     return f"./{written}" if is_a_word or written.startswith(("~", "#")) else written

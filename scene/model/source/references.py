@@ -10,7 +10,7 @@ from scene.model.project import Project, named_files, walk
 from .document import Document, Location, value_at
 from .editing import edited, with_strings
 from .operations import Change
-from .paths import NUMBER_FIELD, locate, sequence_files, unmistakable, written_path
+from .paths import NUMBER_FIELD, explicit_path, locate, sequence_files, written_path
 from .validation import validate
 
 
@@ -41,7 +41,7 @@ def moved_to(project: Project, folder: Path) -> str:
     if folder.absolute() == document.path.absolute().parent:
         return document.text
     strings = {
-        each.place: unmistakable(written_path(each.path, folder))
+        each.place: explicit_path(written_path(each.path, folder))
         for each in references(document)
         if not _is_absolute(each.written)
     }
@@ -61,7 +61,7 @@ def relinked(document: Document, old: Path, chosen: Path) -> Document:
             if each.is_missing:
                 relative = "./" + os.path.relpath(each.path, old.parent)
                 path = new if each.path == old else locate(relative, new.parent, sequences=True)
-                strings[each.place] = unmistakable(written_path(path, folder))
+                strings[each.place] = explicit_path(written_path(path, folder))
     return _with_names_kept(document, with_strings(document, strings))
 
 

@@ -19,7 +19,7 @@ EASES: dict[str, Callable[[float], float]] = {
 }
 
 
-class Keyed(Protocol):
+class Keyframed(Protocol):
     """The owner of some keyframes, which is an object or the camera."""
 
     @property
@@ -29,17 +29,17 @@ class Keyed(Protocol):
     def repeat(self) -> str: ...
 
 
-def last_time(owner: Keyed) -> float:
+def last_time(owner: Keyframed) -> float:
     """Returns the time of the last keyframe, or 0 if there is none."""
     return max((key.time for key in owner.keyframes), default=0.0)
 
 
-def round_length(owner: Keyed) -> float:
+def cycle_length(owner: Keyframed) -> float:
     """Returns the seconds of one whole cycle of the keyframes, there and back for `pingpong`."""
     return last_time(owner) * (2 if owner.repeat == "pingpong" else 1)
 
 
-def folded(time: float, repeat: str, period: float) -> float:
+def wrapped_time(time: float, repeat: str, period: float) -> float:
     """Wraps a clock's time into the span of the keyframes, the last of which is at `period`."""
     if repeat == "once" or not period:
         return time
@@ -66,7 +66,7 @@ class Track:
         return bool(self.times)
 
     def at(self, time: float) -> Floats:
-        time = folded(time, *self._repeat)
+        time = wrapped_time(time, *self._repeat)
         after = bisect.bisect_right(self.times, time + TIME_EPSILON)
         value: Floats = self.values[max(after - 1, 0)]
         if 0 < after < len(self.times):

@@ -14,7 +14,7 @@ class Wave(NamedTuple):
 
 # These are the defaults. A float's amount is a share of the object's height here, and
 # `Item.waves` turns it into metres.
-USUAL = {
+DEFAULT_WAVES = {
     "float": Wave(0.08, 3),
     "spin": Wave(360, 4),
     "pulse": Wave(0.06, 1.5),

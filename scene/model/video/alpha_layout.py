@@ -121,7 +121,7 @@ class Slots:
     frames: dict[int, list[SlotFrame]] = field(default_factory=dict)  # bottom to top
 
 
-class Doubt(NamedTuple):
+class LayoutNotice(NamedTuple):
     """A notice that the detected layout may be wrong.
 
     Each {} in `text` stands for the setting that selects one of `modes`.
@@ -144,7 +144,7 @@ class Asset:
     slots: Slots = field(default_factory=Slots)
     evidence: tuple[str, ...] = ()  # the reasons for the layout
     suggest: str | None = None  # a key that may suit a clip which is drawn opaque
-    doubt: Doubt | None = None
+    notice: LayoutNotice | None = None
 
     @property
     def awaits_its_matte(self) -> bool:

@@ -24,7 +24,7 @@ from scene.render.programs import (
 )
 from scene.render.video.surface import SurfacePool
 from scene.shaders import es100
-from scene.system.memory import kept_with_subject
+from scene.system.memory import weak_cache
 
 # XR-Frame's plane lies in XZ. This stands it up to be our unit quad.
 _STAND_UP = compose((0, 0, 0), (90, 0, 0))
@@ -135,7 +135,7 @@ class EffectDrawer(Drawer):
         return node
 
 
-@kept_with_subject
+@weak_cache
 def compiled(effect: Effect, host: Host, is_behind: bool) -> list[core.Shader]:
     """Compiles an effect's passes. A mistake raises InputError with the line in the user's file."""
     return [_compile(host, each, effect.macros, is_behind) for each in effect.passes]
@@ -153,7 +153,7 @@ def _compile(host: Host, each: Pass, macros: dict[str, str], is_behind: bool) ->
     raise InputError(each.mistake(first_diagnostic(log), (vertex_head, fragment_head), "compile"))
 
 
-@kept_with_subject
+@weak_cache
 def _inputs(effect: Effect) -> dict[str, es100.Input]:
     sources = [source for each in effect.passes for source in (each.vertex, each.fragment)]
     found = [es100.inputs(es100.active_code(source.text, effect.macros)) for source in sources]
@@ -165,7 +165,7 @@ def _inputs(effect: Effect) -> dict[str, es100.Input]:
     }
 
 
-@kept_with_subject
+@weak_cache
 def _values(effect: Effect) -> dict[str, Any]:
     """Returns an effect's constant shader inputs. A uniform that nothing sets is zero, as in WebGL."""
     values: dict[str, Any] = {}

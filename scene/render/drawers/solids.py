@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from panda3d import core
 
-from scene.model.geometry.material import CLAMP, MIRROR, REPEAT, Material, Picture, Texture
+from scene.model.geometry.material import CLAMP, MIRROR, REPEAT, Material, Texture, TextureImage
 from scene.model.geometry.mesh import Model, Posed, Primitive
 from scene.model.geometry.transforms import Floats, Triple
 from scene.model.item import Item
@@ -30,7 +30,7 @@ _WRAPS = {REPEAT: _Sampler.WM_repeat, CLAMP: _Sampler.WM_clamp, MIRROR: _Sampler
 _ROOM_BETWEEN_QUADS = 1000
 
 # Copies of a model share these, which go when the model does.
-_textures: WeakKeyDictionary[Picture, core.Texture] = WeakKeyDictionary()
+_textures: WeakKeyDictionary[TextureImage, core.Texture] = WeakKeyDictionary()
 _geoms: WeakKeyDictionary[Primitive, core.Geom] = WeakKeyDictionary()
 
 

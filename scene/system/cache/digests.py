@@ -46,7 +46,7 @@ def file_digest(path: Path) -> str | None:
 
 
 @cache
-def code_digest(*_: str) -> str:
+def code_digest() -> str:
     """Returns the digest of all our source, since a checkout changes while its version does not.
 
     Opening 500 files would delay the first frame, so they are only listed unless one has changed.

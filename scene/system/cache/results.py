@@ -7,9 +7,7 @@ from itertools import accumulate, pairwise
 from scene import __version__
 
 from .digests import digest
-from .store import clear, folder, keep, limit, recall, sizes
-
-__all__ = ["clear", "folder", "keep", "limit", "recall", "sizes"]
+from .store import keep, recall
 
 
 def cached(name: str, recipe: object, make: Callable[[], bytes]) -> bytes:

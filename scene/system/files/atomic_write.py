@@ -18,7 +18,7 @@ from scene.system.interruption import note_writing
 from scene.system.log import log
 
 from .locks import try_lock
-from .sharing import OPEN_FILES_ARE_LOCKED, patiently
+from .sharing import OPEN_FILES_ARE_LOCKED, retry_if_locked
 
 _STAGING_PREFIX = ".alphastage-"
 _STAGING_NAME = re.compile(rf"{re.escape(_STAGING_PREFIX)}(\w{{8}}|\w{{12}})")
@@ -68,7 +68,7 @@ def staging_folder(output: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def is_drafts(path: Path) -> bool:
+def is_staging_folder(path: Path) -> bool:
     """Returns whether a path is the staging folder of some command."""
     return bool(_STAGING_NAME.fullmatch(path.name)) and path.is_dir()
 
@@ -77,7 +77,7 @@ def _clear_abandoned(parent: Path) -> None:
     """Removes the staging folders that killed or interrupted commands left in `parent`."""
     for folder in parent.glob(f"{_STAGING_PREFIX}*"):
         with suppress(OSError):
-            if not is_drafts(folder) or folder.is_symlink():
+            if not is_staging_folder(folder) or folder.is_symlink():
                 continue
             # A new folder with no marker is left alone, because its owner is about to lock it.
             is_old = time.time() - folder.stat().st_mtime > _LOCK_WITHIN_SECONDS
@@ -97,7 +97,7 @@ def staged(output: Path) -> Iterator[Path]:
     with staging_folder(real) as folder:
         draft = folder / f"draft{output.suffix}"
         yield draft
-        with patiently(lambda: draft.open("r+b")) as file:
+        with retry_if_locked(lambda: draft.open("r+b")) as file:
             os.fsync(file.fileno())
         if real.exists():
             shutil.copymode(real, draft)
@@ -111,7 +111,7 @@ def move_over(draft: Path, target: Path) -> None:
     if is_protected:  # Windows renames nothing over such a file.
         target.chmod(stat.S_IWRITE)
     try:
-        patiently(lambda: draft.replace(target))
+        retry_if_locked(lambda: draft.replace(target))
     except PermissionError as error:
         if is_protected:
             target.chmod(stat.S_IREAD)

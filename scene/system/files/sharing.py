@@ -32,7 +32,7 @@ class ChangedError(FileError):
         super().__init__(path, "the file was changed or removed while it played; open it again")
 
 
-def patiently(step: Callable[[], _T]) -> _T:
+def retry_if_locked(step: Callable[[], _T]) -> _T:
     """Runs `step`, and on Windows retries it for three seconds while it raises PermissionError.
 
     Windows reports a file that is in use as one that is forbidden, so only waiting tells them
@@ -51,7 +51,7 @@ def open_shared(path: Path) -> io.BufferedReader:
     return io.BufferedReader(io.FileIO(path, opener=_shared_descriptor))
 
 
-class UnheldFile(io.BufferedIOBase):
+class ReopeningFile(io.BufferedIOBase):
     """A readable file that is opened anew for each block, so that no handle stays open.
 
     A read raises ChangedError rather than mix two versions of the file.

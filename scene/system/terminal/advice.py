@@ -14,7 +14,7 @@ _ADVICE = {
     "font": {
         "win32": "add Chinese (Simplified) Supplemental Fonts in Settings > System > Optional features",
         "darwin": "download or turn on PingFang or Hiragino Sans GB in Font Book",
-        "linux": "on Debian or Ubuntu, sudo apt-get install fontconfig fonts-wqy-microhei",
+        "linux": "on Debian or Ubuntu, sudo apt-get install fonts-wqy-microhei",
     },
     "camera": {
         "win32": "in Settings > Privacy & security > Camera, "

@@ -16,7 +16,7 @@ _diverting = threading.RLock()
 
 
 @contextmanager
-def hushed(pattern: bytes = b"") -> Iterator[None]:
+def stderr_to_log(pattern: bytes = b"") -> Iterator[None]:
     """Captures standard error during the block, and logs the lines that start with `pattern`.
 
     The other lines are printed when the block ends.
@@ -42,7 +42,7 @@ def hushed(pattern: bytes = b"") -> Iterator[None]:
                     os.write(2, line)
 
 
-def hush_duplicate_classes(platform: str = sys.platform) -> None:
+def hide_duplicate_class_warning(platform: str = sys.platform) -> None:
     """Hides macOS's warning that OpenCV and PyAV define the same classes.
 
     This installs an import hook, because OpenCV is loaded late, from many places, and often not at
@@ -56,7 +56,7 @@ class _Loader(ExtensionFileLoader):
     """An extension loader that hides the warning about duplicate classes."""
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        with hushed(_DEFINED_TWICE):
+        with stderr_to_log(_DEFINED_TWICE):
             return super().create_module(spec)
 
 

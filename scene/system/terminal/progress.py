@@ -17,20 +17,20 @@ def silently(steps: Iterable[_T], total: int, label: str) -> Iterable[_T]:
     return steps
 
 
-class Unwanted(Exception):
+class Cancelled(Exception):
     """The exception that ends work which nobody waits for any more."""
 
 
-def watched(report: Callable[[float], object], is_wanted: Callable[[], bool]) -> Progress:
+def cancellable(report: Callable[[float], object], is_wanted: Callable[[], bool]) -> Progress:
     """Returns a `Progress` that passes the finished fraction to `report`, and can be cancelled.
 
-    The work ends with `Unwanted` once `is_wanted` returns False.
+    The work ends with `Cancelled` once `is_wanted` returns False.
     """
 
     def progress(steps: Iterable[_T], total: int, label: str) -> Iterator[_T]:
         for number, step in enumerate(steps):
             if not is_wanted():
-                raise Unwanted
+                raise Cancelled
             report(number / total)
             yield step
 

@@ -68,10 +68,10 @@ class Worker:
             self.is_stopping = True
             self.changed.notify_all()
 
-    def close(self, patience: float | None = 2) -> None:
-        """Stops the thread, and waits up to `patience` seconds for it. None waits without limit."""
+    def close(self, timeout: float | None = 2) -> None:
+        """Stops the thread, and waits up to `timeout` seconds for it. None waits without limit."""
         self.stop()
-        self._thread.join(patience)
+        self._thread.join(timeout)
         self.failure = None  # The failure's traceback would keep the owner alive.
         atexit.unregister(self.close)
 
@@ -118,7 +118,7 @@ class JobQueue(Generic[_T]):
 
     def close(self) -> None:
         """Drops the queued jobs, and waits only for the one that is running."""
-        self.worker.close(patience=None)
+        self.worker.close(timeout=None)
 
     def _taken(self) -> Iterator[_T]:
         while self.worker.rest(until=lambda: self._jobs or self._is_complete) and self._jobs:

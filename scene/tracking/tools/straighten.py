@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from scene.model.geometry.lens import Lens
-from scene.model.geometry.transforms import Floats, is_a_rectangle_seen
+from scene.model.geometry.transforms import Floats, is_convex_clockwise
 from scene.tracking.planar import geometry
 from scene.tracking.planar.geometry import UNIT_SQUARE, Grey
 from scene.tracking.world.floor.rectangles import lens_and_aspect
@@ -30,8 +30,8 @@ def find_corners(rgb: Grey) -> Floats | None:
         if np.abs(crossings[:, 2]).min() < 0.3:
             continue
         corners = crossings[:, :2] / crossings[:, 2:]
-        corners = corners if is_a_rectangle_seen(corners) else corners[::-1]
-        if not is_a_rectangle_seen(corners) or (corners < -2).any() or (corners > size + 2).any():
+        corners = corners if is_convex_clockwise(corners) else corners[::-1]
+        if not is_convex_clockwise(corners) or (corners < -2).any() or (corners > size + 2).any():
             continue
         sides = np.roll(corners, -1, 0) - corners
         along = corners[:, None] + np.linspace(0, 1, 40)[:, None] * sides[:, None]

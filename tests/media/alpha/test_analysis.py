@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from scene.media.alpha import samples
-from scene.system.cache import results
+from scene.system.cache import store
 from tests.support.media import disc, gradient, grey, packed, write_clip
 
 
@@ -32,7 +32,7 @@ def test_new_content_and_a_new_matte_file_are_judged_anew(probe, tmp_path):
 
 def test_a_damaged_entry_is_a_miss(probe, tmp_path):
     first = probe(path := clip(tmp_path))
-    (entry,) = results.folder().glob("verdict-*")
+    (entry,) = store.folder().glob("verdict-*")
     entry.write_bytes(entry.read_bytes().replace(b"right", b"left "))
     assert probe(path) == first
 
@@ -40,7 +40,7 @@ def test_a_damaged_entry_is_a_miss(probe, tmp_path):
 def test_the_command_lists_and_clears_only_results(cli, probe, tmp_path):
     assert cli("cache").status == 0
     probe(clip(tmp_path))
-    (preferences := results.folder().with_name("preferences.json")).write_text("{}")
+    (preferences := store.folder().with_name("preferences.json")).write_text("{}")
     assert "verdict" in cli("cache").out
     assert "verdict" not in cli("cache", "--clear").out
-    assert not list(results.folder().iterdir()) and preferences.exists()
+    assert not list(store.folder().iterdir()) and preferences.exists()

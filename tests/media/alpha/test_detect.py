@@ -138,10 +138,10 @@ def test_keys_are_suggested_but_never_turned_on(tmp_path, screen, key):
     subject = texture(2) * 0.3 + (150, 110, 100)
     asset = detect(tmp_path, [over(subject, matte_of("hard", step), screen) for step in range(8)])
     assert (asset.layout.mode, asset.suggest) == ("opaque", key)
-    assert f"alpha: {key}" in asset.doubt.worded()
+    assert f"alpha: {key}" in asset.notice.worded()
 
 
 def test_doubt_is_said_and_names_the_setting(tmp_path):
     ramp = np.tile(np.linspace(90, 200, 160), (120, 1))
     asset = detect(tmp_path, [packed(texture(1), ramp, "right")] * 4)
-    assert "alpha: right" in asset.doubt.worded()
+    assert "alpha: right" in asset.notice.worded()

@@ -82,7 +82,7 @@ def test_other_grey_halves_stay_opaque(tmp_path, decoy):
     for seed in range(4):
         asset = detect(tmp_path, [decoy(seed, step) for step in range(8)])
         # A depth map is just like the matte of something see-through, so it gets a notice.
-        assert asset.layout.mode == "opaque" or (decoy is depth_map and asset.doubt)
+        assert asset.layout.mode == "opaque" or (decoy is depth_map and asset.notice)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from scene.app.frame.event_log import EventLog
 from scene.app.live.audio import LiveAudio
 from scene.app.live.clock import Clock
 from scene.app.load.loader import load_project
-from scene.media.audio.mixer import Cursor
+from scene.media.audio.mixer import DriftCorrector
 from scene.media.audio.sound import RATE
 from tests.support.desktop import eventually
 from tests.support.media import barcode, read_barcode, read_frames, read_sound, write_clip
@@ -98,7 +98,7 @@ def test_a_tap_starts_the_sound_at_its_own_time(cli, studio, beeping):
 
 @pytest.mark.parametrize("pace", [1, 1.002, 0.998])
 def test_live_sound_is_continuous_yet_follows_a_drifting_jittery_clock(pace):
-    cursor, rng = Cursor(), np.random.default_rng(0)
+    cursor, rng = DriftCorrector(), np.random.default_rng(0)
     truth = np.arange(8000) * 0.015 * pace
     starts = np.array([cursor.advance(time + rng.uniform(0, 0.012), 720) for time in truth])
     assert np.abs(starts - truth).max() < 0.03

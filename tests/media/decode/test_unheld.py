@@ -70,7 +70,7 @@ def test_it_decodes_and_seeks_as_ffmpegs_own_reader_does(tmp_path, monkeypatch, 
 def test_any_read_gives_the_files_own_bytes(tmp_path, size):
     data = np.random.default_rng(0).bytes(size)
     (tmp_path / "a").write_bytes(data)
-    file = sharing.UnheldFile(tmp_path / "a")
+    file = sharing.ReopeningFile(tmp_path / "a")
     assert file.read() == data and file.tell() == size
     for start, count in [(5400, 500), (10, 4000), (999, 2), (9000, 1)]:
         file.seek(start)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from scene.app.load.anchors import load_artwork
-from scene.media.models.container import Container
+from scene.media.models.container import GltfFile
 from scene.model.geometry.transforms import compose
 from scene.tracking.simulated_room import RoomSimulator
 from tests.conftest import ROOT
@@ -153,7 +153,7 @@ def test_a_wall_shares_the_floors_scale(path, keys):
 @pytest.mark.parametrize("name", ["path.glb", "path.GLTF"])
 def test_the_path_as_gltf(path, cli, tmp_path, name):
     assert cli("track", path, "-o", name).status == 0
-    container = Container(tmp_path / name)
+    container = GltfFile(tmp_path / name)
     data = (tmp_path / name).read_bytes()
     document = json.loads(
         data[20 : 20 + struct.unpack_from("<I", data, 12)[0]] if name.endswith("glb") else data

@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from scene.media.models.resizing import resized
-from scene.model.geometry.material import Material, Picture, Texture
+from scene.model.geometry.material import Material, Texture, TextureImage
 
 LARGEST_PICTURE = 2048
 _NEAREST, _LINEAR, _TRILINEAR = 9728, 9729, 9987
@@ -24,7 +24,7 @@ class MaterialWriter:
         self.parts: dict[str, list[Any]] = {"images": [], "samplers": [], "textures": []}
         self.is_shrunk = False
         self._store = store
-        self._images: dict[tuple[Picture, bool, bool], int] = {}
+        self._images: dict[tuple[TextureImage, bool, bool], int] = {}
         self.parts["materials"] = [self._material(n, each) for n, each in enumerate(materials)]
 
     def _material(self, number: int, material: Material) -> dict[str, Any]:
@@ -65,7 +65,7 @@ class MaterialWriter:
         entry = {"source": self._images[key], "sampler": self._index_of("samplers", sampler)}
         return self._index_of("textures", entry)
 
-    def _image(self, picture: Picture, needs_alpha: bool, is_smooth: bool) -> dict[str, Any]:
+    def _image(self, picture: TextureImage, needs_alpha: bool, is_smooth: bool) -> dict[str, Any]:
         height, width = picture.rgba.shape[:2]
         self.is_shrunk |= max(width, height) > LARGEST_PICTURE
         pixels = picture.rgba if needs_alpha else picture.rgba[..., :3]

@@ -25,7 +25,7 @@ _SIZES = ("width", "height", "size")
 _SIZED_BY = {"box": "`box` gives its size", "plane": "`plane` gives its size", "": "use `scale`"}
 
 
-def report_idle_keys(scene: Scene, items: list[Item], problems: Problems) -> None:
+def report_unused_keys(scene: Scene, items: list[Item], problems: Problems) -> None:
     document = problems.document
     found = [each for item in items for each in _of_object(document, item)]
     for name, anchor in scene.anchors.items():
