@@ -330,8 +330,8 @@ def halfway(monkeypatch, studio):
         left = max(rule.settings - state.elapsed[rule.clock], 0)
         return left if state.running[rule.clock] or not left else math.inf
 
-    def middle(playback, _keys):
-        return (playback.delay + playback.first_end) / 2
+    def middle(source):
+        return (source.playback.delay + source.playback.first_end) / 2
 
     row = Condition(needs_clip=True, wait=wait, prepare=middle)
     monkeypatch.setitem(CONDITIONS, "halfway", row)

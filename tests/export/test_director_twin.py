@@ -292,7 +292,7 @@ def test_a_new_condition_on_the_state_is_one_row_in_each_language(folder, bundle
     def wait(state, rule):
         return 0 if rule.settings in state.hidden else math.inf
 
-    row = Condition(wait=wait, prepare=lambda item, _: item.name, is_exported=True)
+    row = Condition(wait=wait, prepare=lambda source: source.name, is_exported=True)
     monkeypatch.setitem(CONDITIONS, "hidden", row)
     twin = "CONDITIONS.hidden = { wait: (state, rule) => (state.hidden.has(rule.settings) ? 0 : Infinity) };"
     triggers = [{"when": "tap", "do": "switch"}, {"when": "hidden", "do": "restart", "target": "b"}]

@@ -15,6 +15,14 @@ from .state import DirectorState, Plan, Rule
 ANY_ANCHOR = "any"
 
 
+class TriggerSource(NamedTuple):
+    """A trigger and the item that has it, as plain values, since the schema imports this module."""
+
+    name: str
+    playback: Playback | None
+    keys: Mapping[str, Any]  # the trigger's
+
+
 class Condition(NamedTuple):
     """One value of a trigger's `when`. An event of its name fires it, or else its `wait` does.
 
@@ -31,9 +39,8 @@ class Condition(NamedTuple):
     wait: Callable[[DirectorState, Rule], float] | None = None
     """Returns the seconds until the condition holds if nothing else changes: 0 if it holds
     already, and infinity for never. The rule fires once each time that it comes to hold."""
-    prepare: Callable[[Playback | None, Mapping[str, Any]], Any] | None = None
-    """Returns the plain values that `wait` finds in `Rule.settings`, given the object's playback
-    and the trigger's keys."""
+    prepare: Callable[[TriggerSource], Any] | None = None
+    """Returns the plain values that `wait` finds in `Rule.settings`."""
     is_exported: bool = False
     """Whether conditions.js has the row. An export lists any other as not carried over."""
 
@@ -65,8 +72,9 @@ def _lose(state: DirectorState, _plan: Plan, anchor: str) -> bool:
     return was_present
 
 
-def _clip_ends(playback: Playback | None, _keys: object) -> tuple[float, float | None]:
+def _clip_ends(source: TriggerSource) -> tuple[float, float | None]:
     """Returns the end of the clip's first pass, and the length of each later one if it loops."""
+    playback = source.playback
     assert playback
     return playback.first_end, None if playback.loop_from is None else playback.period
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from scene.model.project import Project
 from scene.model.schema import Trigger
 
-from .conditions import CONDITIONS
+from .conditions import CONDITIONS, TriggerSource
 from .state import ActionTarget, AnchorRules, ClockKey, Plan, Rule
 
 
@@ -32,7 +32,8 @@ def make_plan(
             if lacks or not is_kept(number, trigger):
                 continue
             owned[trigger.when].setdefault(number, []).append(len(rules))
-            settings = condition.prepare and condition.prepare(item.playback, dict(trigger))
+            source = TriggerSource(item.name, item.playback, dict(trigger))
+            settings = condition.prepare(source) if condition.prepare else None
             aims = [targets[name] for name in project.targets(item, trigger.target)]
             rules.append(
                 Rule(trigger.when, clock_of[number], settings, trigger.delay, trigger.actions, aims)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from cryptography import x509
 
-from scene.app.serve import certificate, codes, network
+from scene.app.serve import certificate, qr_code, network
 
 ADDRESS = "https://127.0.0.1:8443/Ab3_dEf-0123456789xyzQ/"
 
@@ -54,7 +54,7 @@ def test_it_is_made_again_only_for_another_address_damage_or_age(monkeypatch):
 
 @pytest.mark.parametrize("coloured", [True, False])
 def test_the_terminals_code_scans(coloured):
-    text, rows = codes.as_text(ADDRESS, coloured=coloured), []
+    text, rows = qr_code.as_text(ADDRESS, coloured=coloured), []
     for line in text.splitlines():
         cells = re.findall(r"\x1b\[38;5;(\d+);48;5;(\d+)m(.)", line) or [
             ("231", "16", c) for c in line
