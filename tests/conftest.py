@@ -15,6 +15,7 @@ import scene
 from scene.cli import run
 from scene.system.cache import model_files
 from scene.system.threads.policy import apply_thread_policy
+from tests.support import programs
 
 apply_thread_policy()  # Tests call the commands in this process.
 
@@ -35,6 +36,20 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)  # `-m` chooses by these marks in the same hook.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "desktop" in item.fixturenames:
+            item.add_marker("window")
+        if not any(map(item.get_closest_marker, ("slow", "browser", "window"))):
+            item.add_marker("quick")
+
+
+@pytest.hookimpl(tryfirst=True)  # Fixtures that open a browser are set up in the same hook.
+def pytest_runtest_setup(item):
+    programs.is_marked_browser = bool(item.get_closest_marker("browser"))
 
 
 class Studio:

@@ -12,6 +12,7 @@ from tests.conftest import ROOT
 EXAMPLES = [ROOT / "scene.yaml", *sorted(ROOT.glob("examples/*.yaml"))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_example_looks_as_it_should(path, tmp_path):
     with scene.load(path, size=(256, 144)) as renderer:

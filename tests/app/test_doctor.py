@@ -39,6 +39,7 @@ runpy.run_module("scene.app.doctor", run_name="__main__")
     return run
 
 
+@pytest.mark.slow
 def test_it_really_draws_decodes_and_plays(monkeypatch, tmp_path):
     monkeypatch.setenv("ALPHASTAGE_SOUND", "null")
     monkeypatch.chdir(tmp_path)
@@ -48,6 +49,7 @@ def test_it_really_draws_decodes_and_plays(monkeypatch, tmp_path):
     assert [finding.works for finding in findings] == [True] * 4, findings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["opengl", "decoding"])
 def test_a_wrong_pixel_fails_it(doctor, name):
     code = "near = checks._is_near; checks._is_near = lambda colour: near(colour[::-1])"

@@ -214,6 +214,7 @@ def files_limited_to(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("output", ["o.mp4", "o.webm", "%04d.png"])
 @limits_files
 def test_a_full_disk_during_a_render_keeps_the_earlier_output(studio, tmp_path, output):
@@ -254,6 +255,7 @@ def test_unsaved_changes_that_the_disk_cannot_take_are_printed(desktop, studio, 
     assert "could not be kept (File too large)" in result.stderr and "#fedcba" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can have no display")
 def test_a_full_disk_ends_a_recording_that_still_plays(studio, tmp_path):
     arguments = studio.write([]), "--webcam", "--record", "take.mp4"
@@ -262,6 +264,7 @@ def test_a_full_disk_ends_a_recording_that_still_plays(studio, tmp_path):
     assert len(read_frames(tmp_path / "take.mp4")) >= 15
 
 
+@pytest.mark.slow
 @limits_files
 def test_a_recording_plays_wherever_the_disk_fills(tmp_path):
     def record(name, limit):
@@ -336,6 +339,7 @@ MOMENTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", MOMENTS)
 def test_ctrl_c_during_a_render_changes_nothing(counting, tmp_path, moment):
     (tmp_path / "o.mp4").write_text("earlier")
@@ -345,6 +349,7 @@ def test_ctrl_c_during_a_render_changes_nothing(counting, tmp_path, moment):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_ctrl_c_never_leaves_half_of_a_sequence(counting, tmp_path):
     prelude = ctrl_c_at("pathlib", "pathlib.Path", "replace", 3)
     arguments = "render", counting, "-o", "o/%04d.png", "--duration", 0.2
@@ -352,6 +357,7 @@ def test_ctrl_c_never_leaves_half_of_a_sequence(counting, tmp_path):
     assert set(contents(tmp_path / "o")) == {tmp_path / f"o/{n:04d}.png" for n in range(6)}
 
 
+@pytest.mark.slow
 def test_ctrl_c_never_leaves_half_of_an_export(studio, tmp_path):
     arguments = "export", studio.write([{"box": [1, 1, 1]}]), "--to", "xr-frame", "-o"
     assert alphastage(tmp_path, *arguments, "whole").returncode == 0
@@ -373,6 +379,7 @@ def test_ctrl_c_in_the_window_finishes_the_recording(desktop, counting, tmp_path
     assert read_sound(tmp_path / "take.mp4").max() > 0.25
 
 
+@pytest.mark.slow
 def test_adjoining_ranges_give_the_frames_and_sound_of_one_render(
     cli, studio, tmp_path, every_upload
 ):

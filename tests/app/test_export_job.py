@@ -59,6 +59,7 @@ def test_a_move_makes_no_media_and_no_change_loads_nothing(
     assert export(platform) == first
 
 
+@pytest.mark.slow
 def test_each_change_gives_what_an_empty_cache_gives(export, studio, objects, monkeypatch):
     def changed(number, **keys):
         return lambda: studio.write([objects[number] | keys])

@@ -59,6 +59,7 @@ def places(project, time=0):
     return {item.name: shapes[at] for at, item in enumerate(project.items) if item.visual}
 
 
+@pytest.mark.slow
 @settings(max_examples=60, suppress_health_check=[HealthCheck.too_slow])
 @given(st.sampled_from(["\n", "\r\n"]), st.data())
 def test_any_run_of_moves_and_groups_keeps_places_comments_and_line_ends(newline, data):

@@ -63,6 +63,7 @@ def test_factors_culling_and_the_queue(studio, user, cli):
     assert f"effect.js:{line_of(source, 'm.renderQueue')}: queue 2000" in said
 
 
+@pytest.mark.slow
 def test_a_mask_macros_and_uniforms(studio, user):
     fragment = """precision mediump float; uniform float u_alphaCutoff, u_gain; uniform vec3 u_tint;
 varying vec2 v_UV;

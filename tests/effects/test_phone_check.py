@@ -80,6 +80,7 @@ def assert_refused(studio, user, cli, source, place):
         scene.load(path)
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("name", REFUSED | ONLY_BY_WEBGL)
 def test_a_browser_refuses_at_the_line(studio, user, cli, browser, name):
     assert_refused(studio, user, cli, *(REFUSED | ONLY_BY_WEBGL)[name])
@@ -90,6 +91,7 @@ def test_the_driver_refuses_at_the_line(studio, user, cli, driver, name):
     assert_refused(studio, user, cli, *REFUSED[name])
 
 
+@pytest.mark.browser
 def test_what_a_phone_takes_is_not_refused(studio, user, cli, browser):
     extension = "#version 100\n#extension GL_OES_standard_derivatives : enable"
     sources = [
@@ -108,6 +110,7 @@ def test_what_a_phone_takes_is_not_refused(studio, user, cli, browser):
     assert result.status == 0 and ".js" not in result.err, result.err
 
 
+@pytest.mark.browser
 def test_a_browsers_verdict_is_remembered_by_content(studio, user, cli, browser, monkeypatch):
     assert cli("check", studio.write([user(LOOP)])).status == 2
     monkeypatch.setenv("ALPHASTAGE_CHROMIUM", "missing")

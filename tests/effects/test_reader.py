@@ -75,6 +75,7 @@ def test_every_form_draws_the_formula(studio, user, name):
     assert_close(studio.draw([user(FORMS[name], name)]), over(gradient(), disc(), BEHIND))
 
 
+@pytest.mark.slow
 def test_a_scene_picks_an_effect_and_sets_its_uniforms_and_textures(studio, user, cli):
     fragment = """precision mediump float; uniform vec3 u_tint; uniform float u_gain; varying vec2 v_UV;
 #ifdef HAS_EXTRA
@@ -119,6 +120,7 @@ def test_a_far_card_does_not_bring_an_effect_in_front_of_a_near_one(studio, user
     assert tuple(picture[32, 48, :3]) == (255, 0, 0)
 
 
+@pytest.mark.slow
 def test_many_effects_are_drawn_far_to_near(studio, user):
     fragment = "uniform lowp vec3 u_tint; void main() { gl_FragColor = vec4(u_tint, 1.0); }"
     source = plain(fragment=fragment, states="depthWrite: false")

@@ -206,6 +206,7 @@ def compare(node, bundle, steps):
             assert other.get("link") == project.link(number)
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(scenes(), st.data())
 def test_generated_scenes_and_events(node, bundled, scene, data):

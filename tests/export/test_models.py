@@ -112,6 +112,7 @@ def difference(exported, studio, objects):
     return error
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize(
     "build",
     [gold, every_map, mirrors_and_backs, see_through, eight_joints, morphs, curves_and_steps, one_pose, instances],
@@ -121,12 +122,14 @@ def test_a_model_looks_as_it_does_on_the_desktop(exported, studio, build):
     assert difference(exported, studio, [{"model": file.write(studio.folder / "m.gltf")}]) < 4
 
 
+@pytest.mark.browser
 def test_boxes_alone_show_in_their_colour_and_fade(exported, studio):
     box = {"box": [0.4, 0.3, 0.2], "color": "#c08040", "rotation": [20, 30, 0]}
     faded = box | {"color": "white", "opacity": 0.5, "position": [0.2, 0.1, 0.4]}
     assert difference(exported, studio, [faded, box]) < 4
 
 
+@pytest.mark.browser
 def test_an_occluder_hides_what_is_behind_it_but_not_copies_of_its_model(exported, studio):
     gold(file := Gltf())
     ball = {"model": file.write(studio.folder / "m.gltf")}
@@ -134,6 +137,7 @@ def test_an_occluder_hides_what_is_behind_it_but_not_copies_of_its_model(exporte
     assert difference(exported, studio, [ball, occluder]) < 4
 
 
+@pytest.mark.browser
 def test_a_see_through_solid_goes_between_the_quads(exported, studio):
     planes = [
         {"plane": [0.5, 0.5], "color": colour, "opacity": 0.7, "position": [z / 2, 0, z]}

@@ -52,6 +52,7 @@ def test_what_is_not_carried_over_is_listed(cli, studio, no_models, platform, lo
         assert complaints(studio.folder / "out") == ([], [])
 
 
+@pytest.mark.browser
 def test_the_web_follows_a_face_as_the_desktop_does(visit, models):  # noqa: F811
     def show(**keys):
         picture, _, points = person(room((240, 320)), (110, 140), 600, **keys)
@@ -90,6 +91,7 @@ def test_the_web_follows_a_face_as_the_desktop_does(visit, models):  # noqa: F81
         }})(alphastage.stage)""")
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("kind", ["face", "hand"])
 def test_xr_frame_follows_a_face_or_a_hand(phone, studio, kind):  # noqa: F811
     def show(points, count):

@@ -94,6 +94,7 @@ def test_a_clips_clear_pixels_move_with_it(studio):
         ]
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("platform", ["web", "xr-frame"])
 def test_a_tap_goes_through_a_hole_and_through_what_is_hidden(studio, platform):
     objects = [
@@ -111,6 +112,7 @@ def test_a_tap_goes_through_a_hole_and_through_what_is_hidden(studio, platform):
         assert picture.tapped(220, 120)[120, 220].tolist() == [32, 64, 128]
 
 
+@pytest.mark.browser
 def test_a_clip_can_repeat_from_before_its_start(studio):
     clip = write_clip(studio.folder / "a.mp4", [barcode(number) for number in range(20)])
     entry = {"video": clip, "alpha": "opaque", "trim": [1, 1.5], "loop_from": 0.2}

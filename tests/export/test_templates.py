@@ -39,6 +39,7 @@ def card(cli, tmp_path):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("template", ["business-card", "poster", "floor"])
 def test_a_template_is_a_whole_project_and_replaces_nothing(cli, tmp_path, template):
     assert cli("new", template).status == 0
@@ -77,6 +78,7 @@ def test_the_card_in_the_window(desktop, card):
     assert desktop.finish() == 0 and opened.read_text() == "https://example.com"
 
 
+@pytest.mark.browser
 def test_the_card_in_chromium(cli, card, tmp_path):
     need("npm")
     need_browser()

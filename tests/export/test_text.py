@@ -12,6 +12,7 @@ SIZE = (600, 400)
 HOSTILE = '</script>"{{x}}`${1}\n<img src=x>\u2028\\'
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("platform", ["web", "xr-frame"])
 def test_an_export_looks_like_the_desktop_and_takes_a_tap_between_letters(studio, platform):
     font = write_font(studio.folder / "blocks.ttf")

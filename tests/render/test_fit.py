@@ -75,6 +75,7 @@ def test_round_corners_cover_what_circles_do(studio, radius):
     assert np.abs(picture[..., 0] - expected).max() < 24
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("platform", ["web", "xr-frame"])
 def test_exports_fit_round_and_move_as_we_do(studio, platform):
     picture = banded(studio.folder, "image")
@@ -92,6 +93,7 @@ def test_exports_fit_round_and_move_as_we_do(studio, platform):
     assert wrong.mean() < 2.5 and (wrong > 160).mean() < 0.001
 
 
+@pytest.mark.browser
 def test_the_web_casts_our_shadow(studio):
     figure = banded(studio.folder, "video") | {
         "width": 0.6,

@@ -140,6 +140,7 @@ def with_extensions():
     return file
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(st.data())
 def test_a_model_with_any_value_spoilt_loads_or_is_refused(tmp_path, data):

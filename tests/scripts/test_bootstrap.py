@@ -67,6 +67,7 @@ def test_it_has_no_syntax_that_would_stop_an_old_python_first():
     assert not any(getattr(node, key, None) for node in nodes for key in ("annotation", "returns"))
 
 
+@pytest.mark.slow
 def test_a_package_with_no_wheel_is_never_built(tmp_path, monkeypatch, capfd):
     with zipfile.ZipFile(tmp_path / "unbuilt-1.0.zip", "w") as archive:
         archive.writestr("unbuilt-1.0/setup.py", "")

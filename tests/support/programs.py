@@ -8,6 +8,8 @@ import pytest
 from scene.model.errors import MachineError
 from scene.system.programs.browser import find_browser
 
+is_marked_browser = True  # conftest.py sets this for each test. Benchmarks have no marks.
+
 
 def lacking(reason):
     """On Linux the test command installs everything, so a skip there would only hide a fault."""
@@ -15,11 +17,12 @@ def lacking(reason):
 
 
 def need(program):
-    """Its path."""
+    """Returns the program's path."""
     return shutil.which(program) or lacking(f"{program} is not installed")
 
 
 def need_browser():
+    assert is_marked_browser, "mark this test with pytest.mark.browser"
     try:
         find_browser()
     except MachineError as error:

@@ -11,6 +11,7 @@ from tests.conftest import ROOT
 from tests.support.media import gradient, write_picture
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [0, 1, 4, None])
 def test_it_names_the_driver_the_upload_path_and_the_cache(studio, place):
     path = studio.write([{"image": write_picture(studio.folder / "a.png", gradient())}])

@@ -87,6 +87,7 @@ def test_a_damaged_model_is_named(models, no_models, cli, studio):
     assert result.status == 1 and ".tflite cannot be read" in result.err
 
 
+@pytest.mark.slow
 def test_a_scene_without_people_loads_none_of_it(tmp_path):
     script = "import scene, sys; scene.load(sys.argv[1], (64, 36)).frame(0); print([*sys.modules])"
     loaded = subprocess.check_output(

@@ -90,6 +90,7 @@ def comment(scene, monkeypatch, words):
     return text
 
 
+@pytest.mark.slow
 def test_200_saves_succeed_while_the_file_is_watched(scene, monkeypatch):
     path = scene.project.document.path
 

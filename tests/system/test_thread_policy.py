@@ -21,6 +21,7 @@ def settings_after(code):
     return json.loads(printed.splitlines()[-1])
 
 
+@pytest.mark.slow
 def test_drawing_a_tracked_scene_leaves_the_hosts_settings(studio):
     path = studio.write(
         [{"video": ROOT / "assets/flame.mp4", "anchor": "card"}],

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from scene.system.cache import store
 from tests.support.filming import artwork, card_scene, film, waving
 from tests.system.test_results import edit, source  # noqa: F401
@@ -11,6 +13,7 @@ def entries():
     return Counter(path.name.rpartition("-")[0] for path in store.folder().iterdir())
 
 
+@pytest.mark.slow
 def test_a_change_outside_tracking_changes_the_trackers_keys(track, tmp_path, source):  # noqa: F811
     frames = [film([(artwork(1), 0.2, waving(step))], step) for step in range(3)]
     path = card_scene(tmp_path, frames, anchor={"hide_when_lost": False})

@@ -49,6 +49,7 @@ def test_each_takes_a_copy_from_left_to_right(track, tmp_path, kind, count):
     assert_tracks(track, tmp_path, kind, [take] * 2, take)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_copies_come_and_go_and_keep_their_names(track, tmp_path, kind):
     places = {"a": at(0.15), "b": at(-0.15)}
@@ -56,6 +57,7 @@ def test_copies_come_and_go_and_keep_their_names(track, tmp_path, kind):
     assert_tracks(track, tmp_path, kind, [{name: places[name] for name in each} for each in shown])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("apart", [0.0, 0.08, 0.18])
 @pytest.mark.parametrize("order", ["ab", "ba"])

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import cv2
 import numpy as np
+import pytest
 
 from scene.model.geometry.lens import Lens
 from scene.model.targets import Artwork
@@ -64,6 +65,7 @@ def test_a_card_that_is_swapped_for_another_of_its_series_is_let_go():
         assert settles(tracker, [(series_card(name=1), 0.2, place)], {})
 
 
+@pytest.mark.slow
 def test_a_stretched_print_is_fitted_in_a_photo_and_in_a_stream():
     card, place = artwork(1), waving(0, 0.35)
     prints, wanted = [(cv2.resize(card, (320, 264)), 0.2, place)], corners(place, 0.2, 0.165)

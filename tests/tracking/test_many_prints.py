@@ -1,5 +1,7 @@
 """One search serves every print that is missing."""
 
+import pytest
+
 from scene.tracking.planar.find import Finder
 from tests.support.filming import artwork, card_scene, corners, error, film, pose
 from tests.support.media import write_picture
@@ -7,6 +9,7 @@ from tests.support.media import write_picture
 LENS = {"size": (640, 480)}
 
 
+@pytest.mark.slow
 def test_each_of_many_is_found_as_it_comes_and_few_others_are_tried(track, tmp_path, monkeypatch):
     tried, find = [], Finder.find
     monkeypatch.setattr(

@@ -34,6 +34,7 @@ def tilt_error(line, placement, name="card"):
     return np.degrees(np.arccos(min(normal @ placement[:3, 2], 1)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fov", "size"), [(38, (480, 360)), (75, (360, 480))])
 def test_corners_pose_and_lens_with_nothing_given(track, tmp_path, fov, size):
     poses = [waving(step, 0.5 if fov < 50 else 0.3) for step in range(16)]
@@ -54,6 +55,7 @@ def test_it_is_still_at_rest(track, tmp_path):
     assert np.std([line["anchors"]["card"]["corners"] for line in lines], axis=0).max() < 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turn", [(-35, 15, 0), (0, 0, 0)])
 def test_a_target_that_recedes_or_faces_the_camera_does_not_flip(track, tmp_path, turn):
     poses = [pose((0.02, 0, -distance), turn) for distance in np.geomspace(0.5, 2.2, 30)]
@@ -62,6 +64,7 @@ def test_a_target_that_recedes_or_faces_the_camera_does_not_flip(track, tmp_path
     assert max(map(tilt_error, lines, poses)) < 12
 
 
+@pytest.mark.slow
 def test_glare_and_a_hand_do_not_move_it(track, tmp_path):
     frames = [film([(CARD, 0.2, waving(n))], n) for n in range(12)]
     y, x = np.mgrid[:360, :480]
@@ -72,6 +75,7 @@ def test_glare_and_a_hand_do_not_move_it(track, tmp_path):
     assert max(error(line, corners(waving(n), 0.2, 0.15)) for n, line in enumerate(lines)) < 1
 
 
+@pytest.mark.slow
 def test_an_anchor_is_absent_exactly_while_it_is_gone(track, tmp_path):
     places = [waving(0, x=-0.1)] * 3 + [None] * 14 + [waving(9, x=0.12)] * 6
     frames = [
@@ -93,6 +97,7 @@ def series(folder, shared, **seeds):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("shared", "distance"), [(1, 0.3), (1, 0.5), (2, 0.4)])
 def test_another_card_of_the_series_is_neither_found_nor_followed(
     track, tmp_path, shared, distance
@@ -106,6 +111,7 @@ def test_another_card_of_the_series_is_neither_found_nor_followed(
     assert [bool(line["anchors"]) for line in lines] == [seed == 1 for seed in seeds]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shared", [1, 5])
 def test_one_print_satisfies_one_anchor(track, tmp_path, shared):
     shown = ["bob"] * 3 + ["jane"] * 6
@@ -115,6 +121,7 @@ def test_one_print_satisfies_one_anchor(track, tmp_path, shared):
     assert [list(line["anchors"]) for line in lines] == [[name] for name in shown]
 
 
+@pytest.mark.slow
 def test_overlapping_cards_of_a_series_and_twin_anchors_are_all_seen(track, tmp_path):
     places = {
         "jane": pose((-0.06, 0.04, -0.4), (-20, 10, 0)),
@@ -169,6 +176,7 @@ def test_small_imperfect_markers_leave_the_lens_near_the_usual(cli, tmp_path):
     assert "52.0 degrees high." in cli("track", given, "-o", "t.jsonl").out
 
 
+@pytest.mark.slow
 def test_pictures_and_markers_together(track, tmp_path):
     places = {
         name: pose((x, y, -0.55), (-25, 15, 10))

@@ -19,6 +19,7 @@ def with_cover(frame, by, place, tip):
     return covered(frame, by, on_print(tip, place), on_print((tip[0] - 60, 520), place), 45)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("detail", OTHERS)
 @pytest.mark.parametrize(("distance", "blur"), [(0.24, 1.0), (0.33, 0.1)])
 def test_one_detail_tells_a_card_apart(track, tmp_path, detail, distance, blur):
@@ -53,6 +54,7 @@ def test_a_thumb_elsewhere_does_not_excuse_another_name(track, tmp_path):
     assert not track(scene_of(tmp_path, [frame]))[0]["anchors"]
 
 
+@pytest.mark.slow
 def test_ours_is_picked_out_from_among_the_series(track, tmp_path):
     lens = {"size": (960, 720)}
     places = [pose((x, y, -0.42), (-15, 0, 0)) for x in (-0.115, 0.115) for y in (-0.08, 0.08)]

@@ -22,6 +22,7 @@ def corners(camera, target, centre, frame):
     return camera.lens.project(outline @ camera.pose(frame).T)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", SHAPES)
 @pytest.mark.parametrize("on_wall", [False, True])
 def test_a_print_fills_the_view_and_is_found_where_it_is(on_wall, size):

@@ -45,6 +45,7 @@ def small(tmp_path):
     return tmp_path / "job/s.yaml"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sent", "sent.zip"])
 def test_the_copy_stands_alone_and_draws_the_same(cli, tmp_path, name):
     path = strewn_project(home := tmp_path / "alice")

@@ -54,6 +54,7 @@ def frames_of(path, times, **keys):
         return [renderer.frame(time) for time in times]
 
 
+@pytest.mark.slow
 def test_quads_lie_on_the_print_and_stand_out_of_it(tmp_path, magenta):
     frames = [film([(CARD, 0.2, waving(n))], n) for n in range(8)]
     lying = card_scene(tmp_path, frames, [{"image": magenta, "anchor": "card"}])
@@ -78,6 +79,7 @@ def test_a_quad_as_large_as_the_artwork_covers_a_stretched_print(tmp_path, magen
     assert_covers(frames_of(path, [0])[0], corners(waving(0), 0.2, 0.165))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("anchor", "expected"),
     [
@@ -182,6 +184,7 @@ def test_with_opencvs_calibration_the_overlay_bends_with_the_lens(tmp_path, mage
     assert drawn[cv2.erode(mask, np.ones((3, 3))) > 254].all() and not drawn[mask < 60].any()
 
 
+@pytest.mark.slow
 def test_calibrate_recovers_the_lens_and_refuses_another_aspect(cli, tmp_path):
     board = np.kron(
         np.pad(np.indices((7, 10)).sum(axis=0) % 2, 1, constant_values=1), np.full((40, 40), 255)

@@ -28,6 +28,7 @@ def opened(path):
         yield scene, said
 
 
+@pytest.mark.slow
 def test_any_one_file_may_be_missing(path, tmp_path):
     whole, loader = load_project(path), Loader(placeholders=True)
     # Without its unnamed matte a clip is opaque, which is no mistake.

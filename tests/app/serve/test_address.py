@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from cryptography import x509
 
-from scene.app.serve import certificate, qr_code, network
+from scene.app.serve import certificate, network, qr_code
 
 ADDRESS = "https://127.0.0.1:8443/Ab3_dEf-0123456789xyzQ/"
 

@@ -42,6 +42,7 @@ def test_a_taken_port_no_network_and_a_mistake_are_explained(cli, studio, monkey
     assert result.status == 2 and "absent.png" in result.err
 
 
+@pytest.mark.slow
 def test_edits_are_followed_and_a_mistake_keeps_the_last_good_version(studio):
     picture = write_picture(studio.folder / "a.png", solid((255, 0, 0)))
     with serving(studio.write([SQUARE, {"image": picture}]), NO_LIBRARIES) as served:

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import cv2
 import numpy as np
+import pytest
 
 from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.transforms import QUAD_CORNERS, Viewpoint, compose
@@ -23,6 +24,7 @@ def arrangement(random):
     return quads
 
 
+@pytest.mark.slow
 def test_generated_arrangements(tmp_path):
     random, compared = np.random.default_rng(1), 0
     with node_function(

@@ -18,6 +18,8 @@ from tests.support.filming import artwork
 from tests.support.media import barcode, gradient, solid, write_clip, write_picture
 from tests.support.programs import need
 
+pytestmark = pytest.mark.browser
+
 PHONE = (390, 700)
 IWER = npm.Library("iwer", "2.5.0", "build/iwer.min.js")
 # A grey camera, which `refusal` denies and `film` turns.

@@ -44,6 +44,7 @@ def scenes(studio):
         yield studio.write(objects, anchors={"a": anchor}, camera=camera, page={"logo": picture})
 
 
+@pytest.mark.slow
 def test_real_exports_satisfy_the_type_of_scene_json(studio, cli, no_models, monkeypatch):
     monkeypatch.setattr("scene.export.web.mindar.compile_targets", lambda *_: b"target")
     sites = []

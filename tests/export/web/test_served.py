@@ -1,6 +1,7 @@
 """The served page, in Chromium with a synthetic camera, while its scene is edited."""
 
 import numpy as np
+import pytest
 
 from tests.support.browser import open_page
 from tests.support.desktop import eventually
@@ -25,6 +26,7 @@ CLIP_REQUESTS = (
 )
 
 
+@pytest.mark.browser
 def test_an_edit_moves_the_object_and_keeps_the_camera_and_the_clip(studio):
     need("npm")
     clip = write_clip(studio.folder / "a.mp4", [solid((255, 0, 255), (32, 32))] * 10)

@@ -15,6 +15,8 @@ from tests.support.media import disc, gradient, packed, solid, write_clip, write
 from tests.support.models import write_model
 from tests.support.programs import need, need_browser
 
+pytestmark = pytest.mark.browser
+
 SIZE = (480, 320)
 CORNERS = np.array([[-0.5, 0.5], [0.5, 0.5], [0.5, -0.5], [-0.5, -0.5]])
 SLOPED = FRAGMENT.replace("vec4(colour,", "vec4(colour + 20.0 * dFdx(v_UV.x),").replace(

@@ -27,6 +27,7 @@ def complaints(folder):
     return [each["message"] for each in newer], [each.stderr for each in older if each.returncode]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["plain", "print", "floor"])
 def test_it_compiles_and_holds_no_text_of_the_users(studio, cli, kind):
     clip = {"video": write_clip(studio.folder / "a.mp4", [gradient()] * 2), "alpha": "opaque"}

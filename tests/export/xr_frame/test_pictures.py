@@ -15,6 +15,8 @@ from scene.model.video.colour import hex_colour
 from tests.conftest import ROOT
 from tests.support.media import disc, gradient, solid, write_picture
 
+pytestmark = pytest.mark.browser
+
 SIZE = (640, 360)
 TIME = 1.02  # within a frame of every clip, not between two
 EXAMPLES = [

@@ -116,6 +116,7 @@ def test_a_figure_whose_feet_dip_into_the_floor_is_drawn_after_it(studio, cli):
     assert figure_queue > floor_queue
 
 
+@pytest.mark.slow
 def test_the_generated_code_and_data_type_check(studio, cli):
     export(cli, layered_scene(studio))
     out = studio.folder / "out"

@@ -57,6 +57,7 @@ def test_an_edited_released_folder_keeps_its_edits(studio, cli):
     assert contents(out)["project.config.json"] == after["project.config.json"]
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("edits", [{}, EDITS], ids=["untouched", "edited"])
 def test_a_released_folder_runs_once_updated(phone, studio, edits):
     out = released(phone.folder / f"released-{len(edits)}", edits)

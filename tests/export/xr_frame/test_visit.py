@@ -12,6 +12,8 @@ from tests.export.xr_frame.test_markup import HOSTILE
 from tests.support import filming
 from tests.support.media import barcode, gradient, read_barcode, solid, write_clip, write_picture
 
+pytestmark = pytest.mark.browser
+
 MIDDLE = (187, 333)
 RED, GREEN, BLUE, BEHIND, CAMERA = [255, 0, 0], [0, 255, 0], [0, 0, 255], [32, 64, 128], [102] * 3
 PAGE = {

@@ -5,8 +5,11 @@ import json
 import av
 import cv2
 import numpy as np
+import pytest
 
 from tests.support.media import over
+
+pytestmark = pytest.mark.slow
 
 BEHIND = (0x20, 0x40, 0x80)
 

@@ -57,6 +57,7 @@ FAMILY = list(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("shape", "fill"), FAMILY)
 def test_sides_and_fills(tmp_path, shape, fill):
     for seed, side in enumerate(SIDES):

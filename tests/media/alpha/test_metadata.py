@@ -194,6 +194,7 @@ def places(data, trail=()):
             yield from places(data[key], (*trail, key))
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.sampled_from([VAP, YYEVA]), st.data())
 def test_fuzzed_json_parses_or_is_refused(document, data):

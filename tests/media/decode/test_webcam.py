@@ -39,6 +39,7 @@ def test_busy_then_live_then_unplugged(monkeypatch):
         eventually(lambda: "unplugged" in (camera.problem or ""))
 
 
+@pytest.mark.slow
 def test_a_driver_that_hangs_is_noticed_and_does_not_hang_us(monkeypatch):
     monkeypatch.setattr(webcam, "STALL_SECONDS", 0.05)
     released = threading.Event()

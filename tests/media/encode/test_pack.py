@@ -120,6 +120,7 @@ def test_tags_that_are_not_utf8_do_no_harm(probe, tmp_path):
     assert probe(clip)["width"] == 96
 
 
+@pytest.mark.slow
 def test_a_hole_in_a_webm_is_reported(cli, tmp_path):
     noise = [np.random.default_rng(n).integers(0, 255, (64, 96, 4), dtype="u1") for n in range(40)]
     clip = write_native(

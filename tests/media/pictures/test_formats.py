@@ -65,6 +65,7 @@ def test_an_svgs_text_is_drawn_whatever_font_it_names(tmp_path, monkeypatch, has
     assert 0.05 < (load_picture(tmp_path / "a.svg")[..., 3] > 128).mean() < 0.5
 
 
+@pytest.mark.slow
 def test_an_svg_opens_no_other_file(tmp_path):
     secret = write_picture(tmp_path / "secret.png", solid((0, 255, 0)))
     path = tmp_path / "a.svg"
@@ -88,6 +89,7 @@ def test_an_svg_opens_no_other_file(tmp_path):
     assert load_picture(path)[600, 1000].tolist() == [0, 255, 0, 255]
 
 
+@pytest.mark.slow
 def test_a_pdfs_first_page_is_tracked_without_its_bleed(studio, cli):
     art = artwork(1)
     pages = [Image.fromarray(np.pad(art, ((40, 40), (40, 40), (0, 0)))), Image.new("RGB", (50, 50))]

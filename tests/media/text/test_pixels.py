@@ -114,6 +114,7 @@ def test_a_floor_that_passes_behind_the_camera_is_sharp_nearby(draw):
     assert column[:, :2].max() < 10 and column[:, -2:].min() > 245
 
 
+@pytest.mark.slow
 def test_a_frame_does_not_depend_on_the_frames_before_it(studio):
     keys = [{"time": 0, "scale": 0.1}, {"time": 1, "scale": 1}, {"time": 2, "scale": 40}]
     objects = [{"text": "Zoom", "outline": "red", "keyframes": keys}]

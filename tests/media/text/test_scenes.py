@@ -139,6 +139,7 @@ def test_a_font_that_is_installed_meanwhile_mends_the_next_load(write, tmp_path,
     assert loader.load(document).items[0].quad.drawing.block.glyphs[0].font.family == "Han"
 
 
+@pytest.mark.slow
 def test_a_scene_without_text_imports_no_shaper(studio):
     script = (
         "import sys, scene; scene.load(sys.argv[1]).frame();"

@@ -75,6 +75,7 @@ def test_a_crowd_that_crosses_a_floor_and_itself_is_drawn_far_to_near(count, siz
     assert_drawn_once_and_far_to_near(np.array([*crowd, floor]))
 
 
+@pytest.mark.slow
 def test_a_long_chain_of_crossing_quads_is_drawn_far_to_near():
     links = [
         compose((n / 1000 - 0.6, 0, 0), (0, 40 - n % 2 * 80, 0), (0.004, 1, 1)) for n in range(1200)
@@ -82,6 +83,7 @@ def test_a_long_chain_of_crossing_quads_is_drawn_far_to_near():
     assert_drawn_once_and_far_to_near(np.array(links))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("depth", [-1, 0, 1])
 def test_a_tangle_too_dense_to_cut_spoils_no_other_cluster(seed, depth):

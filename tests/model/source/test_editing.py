@@ -104,6 +104,7 @@ SETTINGS = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(scenes(), st.data())
 def test_any_run_of_edits_changes_only_what_was_edited(text, data):
@@ -143,6 +144,7 @@ def test_any_run_of_edits_changes_only_what_was_edited(text, data):
         text = edited
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(scenes(), st.data())
 def test_many_operations_at_once_give_what_each_would_alone(text, data):

@@ -133,6 +133,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.one_of(VALUES, st.builds(lambda value: {"objects": [value]}, VALUES)))
 def test_any_data_loads_or_is_refused_with_lines(tmp_path, data):
@@ -144,6 +145,7 @@ def test_any_data_loads_or_is_refused_with_lines(tmp_path, data):
         assert all(mistake.line and mistake.message for mistake in error.mistakes)
 
 
+@pytest.mark.slow
 def test_the_published_schema_is_current_and_fits_the_examples(cli):
     schema = json.loads(cli("schema").out)
     assert schema == json.loads((ROOT / "docs" / "scene.schema.json").read_text(encoding="utf-8"))

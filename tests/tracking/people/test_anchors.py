@@ -97,6 +97,7 @@ def test_two_faces_keep_their_anchors_when_one_leaves(cli, studio):
     assert frames[-1]["b"]["point"][0] == pytest.approx(470, abs=5)
 
 
+@pytest.mark.slow
 def test_a_face_that_is_hidden_for_a_moment_is_not_swapped_for_a_bystanders(cli, studio):
     bystander = person(room(), (500, 200), 520)[0]
     both = person(bystander, (160, 200), 650)[0]
@@ -121,6 +122,7 @@ def test_a_quick_face_is_not_slid_off(step):
     assert np.abs((after.points - before.points)[:, :2] - step).mean() < 1
 
 
+@pytest.mark.slow
 def test_two_right_hands_beside_a_left_one_keep_their_anchors(cli, studio):
     left = hand(room(), (320, 380), 700, 0, "left")[0]
     second, _, points = hand(left, (530, 380), 700, 0, "right")
@@ -146,6 +148,7 @@ def test_a_face_of_60_pixels_is_found_at_720p_and_none_in_a_room(cli, studio):
     assert track(cli, studio, [room(), filming.artwork(1, (640, 480))], anchors) == [{}, {}]
 
 
+@pytest.mark.slow
 def test_a_face_is_steady_at_rest_and_does_not_trail(cli, studio):
     noise, still = np.random.default_rng(0), person(room(), (200, 200))[0]
     shifts = [0] * 14 + [12 * step for step in range(1, 9)]

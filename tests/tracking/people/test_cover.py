@@ -96,6 +96,7 @@ def test_the_mask_follows_a_crop_a_mirror_and_a_lens(models, studio):
     assert overlap(~is_green(drawn), mask[:, ::-1][:, 120:520]) > 0.95
 
 
+@pytest.mark.slow
 def test_a_moving_person_is_not_trailed_and_a_still_one_does_not_flicker(models, studio):
     noise = np.random.default_rng(0)
     people = [person(room(), (x, 190), 800)[:2] for x in range(200, 301, 20)]
@@ -118,6 +119,7 @@ def test_a_lone_hand_covers(models, studio):
     assert overlap(~is_green(drawn)[:400], mask[:400]) > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mirror", [False, True])
 def test_fingers_cover_a_print_with_no_model(no_models, studio, mirror):
     bare = with_card(room())
@@ -135,6 +137,7 @@ def test_fingers_cover_a_print_with_no_model(no_models, studio, mirror):
     assert before.mean() < 0.002 and overlap(after, mask[PLACE][3:-3, 3:-3]) > 0.85
 
 
+@pytest.mark.slow
 def test_whoever_holds_a_print_does_not_cover_what_is_on_it(models, studio):
     picture = with_card(person(room(), (320, 20), 1100)[0])
     entry = {"plane": [1.9, 1.5], "color": "lime", "anchor": "card", "behind": "people"}
@@ -174,6 +177,7 @@ def presenter(folder, turned=False):
     return path, [mask for _, mask in people]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turned", [False, True])
 def test_a_cut_out_plays_and_is_made_once(models, cli, studio, turned):
     path, masks = presenter(studio.folder, turned)
@@ -189,6 +193,7 @@ def test_a_cut_out_plays_and_is_made_once(models, cli, studio, turned):
         assert overlap(~is_green(read_frames(f"a/{number}.png")[0]), mask) > 0.92
 
 
+@pytest.mark.slow
 def test_a_cut_out_packs_and_exports(models, cli, studio):
     path, masks = presenter(studio.folder)
     assert cli("pack", path, "--from", "person", "-o", "o.mp4").status == 0

@@ -57,6 +57,7 @@ def test_white_artwork_on_a_transparent_ground_is_explained(cli, tmp_path):
     assert "blank" in grey.err and "transparency" not in grey.err
 
 
+@pytest.mark.slow
 def test_a_photo_is_straightened_to_the_prints_own_shape(cli, tmp_path):
     card = artwork(4)
     card[:8], card[-8:], card[:, :8], card[:, -8:] = 250, 250, 250, 250
@@ -86,6 +87,7 @@ def test_a_marker_prints_at_true_size(cli):
     assert np.allclose(outlines[0].reshape(4, 2)[2] - outlines[0].reshape(4, 2)[0], 500, atol=2)
 
 
+@pytest.mark.slow
 def test_the_chessboard_and_the_card(cli):
     cli("marker", "chessboard", "-o", "b.pdf")
     found, points = cv2.findChessboardCorners(printed("b.pdf")[::2, ::2].copy(), (9, 6))

@@ -74,6 +74,7 @@ def green_middle(picture):
     return np.array([x.mean(), y.mean()]) + 0.5 if len(x) else None
 
 
+@pytest.mark.slow
 def test_the_floor_is_found_level_at_its_height_and_stays_put(path):
     footage = track(path)
     place = in_room(footage.frames[-1], WALK[-1])
@@ -85,6 +86,7 @@ def test_the_floor_is_found_level_at_its_height_and_stays_put(path):
     ) == pytest.approx((320, 180))
 
 
+@pytest.mark.slow
 def test_render_draws_on_the_true_floor(path, cli):
     assert cli("render", path, "-o", "o.mov").status == 0
     first = np.linalg.inv(WALK[0])
@@ -174,11 +176,13 @@ def test_the_path_as_gltf(path, cli, tmp_path, name):
     )
 
 
+@pytest.mark.slow
 def test_people_crossing_do_not_move_the_floor(tmp_path, pictures):
     frames = track(write_scene(tmp_path, list(with_people(pictures)))).frames
     assert all(each.anchors for each in frames) and slide(frames, WALK) < 2
 
 
+@pytest.mark.slow
 def test_a_pan_with_people_keeps_the_camera_in_one_place(tmp_path):
     poses = [camera((0, 1.4, 3), (-15 + np.sin(at / 3), at - 12, 0)) for at in range(24)]
     frames = track(write_scene(tmp_path, list(with_people(filmed(poses))))).frames
@@ -186,6 +190,7 @@ def test_a_pan_with_people_keeps_the_camera_in_one_place(tmp_path):
     assert slide(frames, poses) < 1 and np.ptp(centres, axis=0).max() < 1e-6
 
 
+@pytest.mark.slow
 def test_a_blackout_is_named_and_hidden_and_the_floor_comes_back(tmp_path, pictures, cli):
     dark = [each * 0 if 12 <= at < 18 else each for at, each in enumerate(pictures)]
     path = write_scene(tmp_path, dark, objects=[DISC])
@@ -197,6 +202,7 @@ def test_a_blackout_is_named_and_hidden_and_the_floor_comes_back(tmp_path, pictu
     assert slide(track(path).frames, WALK) < 1.5
 
 
+@pytest.mark.slow
 def test_a_cut_starts_a_new_shot(tmp_path, pictures):
     other = [camera((0, 1.4, 4 + at / 25), (-25, -80 - at / 2, 0)) for at in range(20)]
     footage = track(write_scene(tmp_path, pictures + filmed(other)))
@@ -204,6 +210,7 @@ def test_a_cut_starts_a_new_shot(tmp_path, pictures):
     assert ["a new shot starts at 1.60 s" in each.message for each in footage.notices()] == [True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_a_tripod", [True, False])
 def test_a_zoom_is_named_and_hidden(tmp_path, on_a_tripod):
     poses = walk(48, -0.4) if not on_a_tripod else WALK[:1] * 48
@@ -240,6 +247,7 @@ def test_a_still_camera_is_placed_by_its_numbers(tmp_path, pictures, case):
         assert np.allclose(each.anchors["ground"].pose, compose((0, -1.4, -4)))
 
 
+@pytest.mark.slow
 def test_a_print_gives_the_scale_and_its_objects_stay_when_it_leaves(tmp_path, cli):
     card = ROOT / "assets/card.jpg"
     simulator = RoomSimulator([load_artwork(card, 0.8, False)], SIZE)
@@ -264,6 +272,7 @@ def test_a_print_gives_the_scale_and_its_objects_stay_when_it_leaves(tmp_path, c
     )
 
 
+@pytest.mark.slow
 def test_real_footage(corpus, tmp_path):
     clip = corpus / "world/kitchen_a.mp4"
     (path := tmp_path / "s.yaml").write_text(

@@ -29,6 +29,7 @@ def follow():
         yield lambda pictures: list(map(each, pictures))
 
 
+@pytest.mark.slow
 def test_it_starts_by_the_numbers_finds_the_floor_and_finds_it_again(follow):
     poses = walk(120, 0, 80)
     pictures = filmed(poses)
