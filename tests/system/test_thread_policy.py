@@ -46,4 +46,4 @@ with contextlib.suppress(SystemExit):
     scene.cli.main()
 assert "cv2" not in sys.modules
 """
-    assert settings_after(code) == [pytest.approx(2e-4, abs=2e-6), 1, "1"]
+    assert settings_after(code) == [pytest.approx(1e-3, abs=2e-6), 1, "1"]

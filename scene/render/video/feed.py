@@ -33,6 +33,7 @@ class Feed:
         self.version = 0  # counts the frames shown
         self._uploader, self._reduce, self._decode = uploader, reduce, decode
         self._needs: dict[object, Reduction | None] = {}  # by surface; None is the planes
+        self._was_drawn = False
         self._picture: Picture | None = None
         self._reduced: dict[Reduction, Reduced] = {}
         self._uploaded = 0  # the version that the planes' textures hold
@@ -48,6 +49,8 @@ class Feed:
 
     def weight(self) -> float:
         """Returns its share of the decoders' time: 1 if small on screen, up to 3, and 0 if off it."""
+        if not self._was_drawn:  # A weight of 0 for its first frames would set it back for seconds.
+            return 1
         planes, reductions = self.formats
         sides = [max(each.size) for each in reductions]
         sides += [max(self.clip.width, self.clip.height)] * planes
@@ -61,7 +64,7 @@ class Feed:
     def need(self, surface: object, reduction: Reduction | None) -> None:
         """Notes that `surface` draws it at that reduced size, or with None from its planes."""
         if self._needs.get(surface, ()) != reduction:
-            self._needs[surface] = reduction
+            self._needs[surface], self._was_drawn = reduction, True
             self._update_formats()
 
     def release(self, surface: object) -> None:

@@ -10,8 +10,9 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
 # A decoder or a tracker needs the GIL several times a frame. With Python's default, it would wait
-# 5 ms each time behind a thread that runs Python for long.
-_SWITCH_SECONDS = 2e-4
+# 5 ms each time behind a thread that runs Python for long. A shorter interval than this one costs
+# the window ticks.
+_SWITCH_SECONDS = 1e-3
 
 
 def apply_thread_policy() -> None:

@@ -9,8 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scene.app.frame.streams import make_feed
 from scene.media.decode.clips import open_clip, read_pictures
 from scene.media.decode.scheduler import DecodeScheduler
+from scene.model.video.reduction import Reduction
+from scene.render.host import headless_host
 from tests.support.media import barcode, gradient, write_clip
 
 
@@ -77,3 +80,14 @@ def test_the_scheduler_goes_by_weight_and_starves_nobody():
         list(pool.map(decode, [3, 3, 3, 3, 1, 1, 1, 1, 0]))
     assert served.count(3) > 2 * served.count(1) > 100
     assert 0 < served.count(0) < 10
+
+
+def test_a_clip_weighs_by_its_size_on_screen_and_as_a_small_one_until_it_is_drawn(tmp_path):
+    clip = open_clip(write_clip(tmp_path / "a.mp4", [barcode(0)]))
+    feed, weights = make_feed(headless_host(), clip), []
+    weights.append(feed.weight())
+    for side in (64, 640, 4000):
+        feed.need("surface", Reduction(None, (side, side // 2)))
+        weights.append(feed.weight())
+    feed.release("surface")
+    assert [*weights, feed.weight()] == [1, 1, 2, 3, 0]
