@@ -21,7 +21,7 @@ with scene.load(sys.argv[1]) as renderer:
 
 
 def report(folder: Path, only: tuple[str, ...]) -> Iterator[str]:
-    """Each starts from an empty cache, and is then run again."""
+    """Times each command, which starts from an empty cache, and is then run again."""
     yield "| seconds, first and again (MB) | small | ten times | \n| --- | --- | --- |"
     sizes = [_cases(folder.absolute() / f"commands-{times}", times) for times in (1, 10)]
     for name in (each for each in sizes[0] if not only or each.startswith(only)):

@@ -67,7 +67,7 @@ class Inputs:
         return self._made("boards", lambda path: _python(_BOARDS, path, 12 * self._times))
 
     def photo(self) -> Path:
-        """Of 48 megapixels."""
+        """Returns a photo of 48 megapixels."""
         return self._made(
             "photo.jpg", lambda path: _python(_ENLARGED, ROOT / "assets/card.jpg", path, 20 / 3)
         )

@@ -92,7 +92,7 @@ def camera(folder: Path) -> str:
 
 
 def scaling(folder: Path, counts: tuple[int, ...]) -> Iterator[str]:
-    """`render` of 2 s for each count, and of ten times as long for the first."""
+    """Times `render` of 2 s for each count, and of ten times as long for the first."""
     # A child inherits its parent's peak memory, so the clips are made elsewhere.
     with ProcessPoolExecutor(1) as pool:
         pool.submit(make_clips, folder, max(counts)).result()

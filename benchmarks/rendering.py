@@ -23,7 +23,7 @@ _X264 = "-c:v libx264 -preset veryfast -crf 18 -pix_fmt yuv420p -colorspace bt70
 
 
 def _corners(scene: Path) -> Floats:
-    """In output pixels: top left, top right, bottom left, bottom right."""
+    """Returns each quad's corners in output pixels: top left, top right, bottom left, bottom right."""
     timeline = Timeline(load_project(scene))
     aspect = OUTPUT[0] / OUTPUT[1]
     camera = timeline.viewpoint(0, aspect)
@@ -38,7 +38,7 @@ def _corners(scene: Path) -> Floats:
 
 
 def _ffmpeg(clips: list[Path], corners: Floats, output: Path) -> list[str]:
-    """Each clip is shrunk to its bounding box first, which is the cheapest order that does not alias."""
+    """Returns ffmpeg's command. It shrinks each clip first, the cheapest order that does not alias."""
     graph = [f"color=black:s={OUTPUT[0]}x{OUTPUT[1]}:r={FPS}[under0]"]
     for n, points in enumerate(corners):
         origin = points.min(axis=0).astype(int) // 2 * 2

@@ -78,7 +78,7 @@ def movie_texture(clips: list[Path], ticks: int) -> Rate:
 
 
 def decoding(clips: list[Path], ticks: int) -> Rate:
-    """With the same threads as ours, and nothing done with the frames."""
+    """Times decoding alone, with the same threads as ours."""
 
     def decode(path: Path) -> None:
         left = ticks

@@ -14,6 +14,8 @@ _NOBODY = np.zeros((1, 1), np.uint8)
 
 
 class Masks(Versioned):
+    """A texture for each mask that an object is behind. Shaders read it by the pixel's place."""
+
     def __init__(self) -> None:
         super().__init__()
         self._textures: dict[str, core.Texture] = {}

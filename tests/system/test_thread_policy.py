@@ -9,6 +9,10 @@ import pytest
 
 from tests.conftest import ROOT
 
+pytestmark = pytest.mark.skipif(
+    sys.platform == "darwin", reason="OpenCV there reports only the cores"
+)
+
 SETTINGS = (
     "[sys.getswitchinterval(), cv2.getNumThreads(), os.environ.get('OPENBLAS_NUM_THREADS', '')]"
 )

@@ -19,7 +19,7 @@ MAX_PICTURE_SIDE = 16_384
 
 @dataclass(frozen=True)
 class FrameTimes:
-    """When each frame starts, in seconds from the first, and when the last one ends."""
+    """The timing of a clip: when each frame starts, in seconds from the first, and when the last ends."""
 
     starts: Sequence[float]
     duration: float

@@ -16,7 +16,7 @@ from .quad import Quad, packed_matrices
 
 
 class BackdropDrawer(Versioned):
-    """The backdrop fills the output, keeps its aspect and is cropped evenly."""
+    """Draws the backdrop so that it fills the output, keeps its aspect and is cropped evenly."""
 
     def __init__(self, host: Host, parent: core.NodePath, *, deep: bool) -> None:
         super().__init__()

@@ -20,7 +20,7 @@ def packed_matrices(worlds: Floats) -> list[bytes]:
 
 
 class Quad(Versioned):
-    """A quad has a node for each piece that it is cut into, which is nearly always one."""
+    """The nodes of one quad: one for each piece that it is cut into, which is nearly always one."""
 
     def __init__(
         self,

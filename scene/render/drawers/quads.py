@@ -22,7 +22,7 @@ from .quad import Quad, packed_matrices
 
 
 class QuadDrawer(Drawer):
-    """Quads never write depth, so they cut no holes, and are sorted on the CPU instead."""
+    """Sorts and draws the quads. They never write depth, so that they cut no holes in each other."""
 
     place_for: PlaceAmongQuads
 

@@ -19,8 +19,9 @@ POST_PASSES: list[type[PostPass]] = [LensWarp]
 
 
 class PostChain(Versioned):
-    """Each pass reads a target of its own, and the last one draws over the backdrop in `output`.
+    """The post passes in use, connected one to the next.
 
+    Each pass reads a target of its own, and the last one draws over the backdrop in `output`.
     With no pass there is no such target, and `content` is drawn straight into `output`.
     """
 

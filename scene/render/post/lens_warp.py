@@ -14,7 +14,7 @@ _MOST_OVERSCAN = 1.6
 
 
 class LensWarp(PostPass):
-    """A coarse map says where each pixel of the output lies in the undistorted picture."""
+    """Reads the picture through a coarse map of where each pixel of the output lies in the undistorted picture."""
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)

@@ -12,7 +12,7 @@ from .uploaders import PlaneUploader
 
 
 class Feed:
-    """Every surface that shows this clip at this time reads the same feed.
+    """A clip's current frame, which every surface that shows the clip at this time reads.
 
     `reduce` shrinks a picture on the CPU. `decode` makes a frame's picture again, for one that was
     cached only at reduced sizes. Only `prepare` and `weight` may be called from another thread.
@@ -48,7 +48,7 @@ class Feed:
         return Frame(number, picture, reduced, staged)
 
     def weight(self) -> float:
-        """Returns its share of the decoders' time: 1 if small on screen, up to 3, and 0 if off it."""
+        """Returns the clip's share of the decoders' time: 1 if small on screen, up to 3, and 0 if off it."""
         if not self._was_drawn:  # A weight of 0 for its first frames would set it back for seconds.
             return 1
         planes, reductions = self.formats

@@ -28,7 +28,7 @@ _ALIGNMENT = 256
 
 
 class MappedUploader(PlaneUploader):
-    """A frame that misses the ring, as the first ones do, is uploaded as plain planes."""
+    """Uploads frames from the ring. One that misses it, as the first ones do, goes as plain planes."""
 
     def __init__(self, host: Host) -> None:
         super().__init__()

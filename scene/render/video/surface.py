@@ -52,7 +52,7 @@ def direct_taps(footprint: Footprint) -> int | None:
 
 
 class Surface(Versioned):
-    """`prepare` chooses its `shader` and fills its `inputs`, which the quads that show it take on."""
+    """A feed read through one alpha layout, with the shader and inputs that quads draw it by."""
 
     def __init__(
         self,
