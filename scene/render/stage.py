@@ -19,7 +19,7 @@ from .layer_cache import LayerCache
 from .masks import Masks
 from .post.chain import PostChain
 from .programs import check_programs
-from .target import RenderTarget, Sort, TargetFormat, flat_scene
+from .target import RenderTarget, Sort, TargetFormat
 from .versioned import Versioned
 from .video.feed import VideoSource
 
@@ -42,7 +42,7 @@ class Stage(Versioned):
         self._backdrop = BackdropDrawer(host, self.target.root, deep=format.deep)
         self._content = ContentLayer(host, self._masks, deep=format.deep)
         self._post = PostChain(host, self._content.root, self.target)
-        self._lines = LineDrawer(host, flat_scene(self.target.buffer.make_display_region(), sort=1))
+        self._lines = LineDrawer(host, self.target.add_scene())
         self._cache = LayerCache(host, self.target)
         self._pixels: NDArray[Any] | None = None
 

@@ -33,9 +33,8 @@ class TargetFormat(NamedTuple):
     multisample: bool = False
 
 
-def flat_scene(region: core.DisplayRegion, sort: int = 0) -> core.NodePath:
+def flat_scene(region: core.DisplayRegion) -> core.NodePath:
     """Returns a root for `region`. Shaders do all the placing, so Panda3D must not cull or sort by depth."""
-    region.set_sort(sort)
     root = core.NodePath("root")
     root.node().set_bounds(core.OmniBoundingVolume())
     root.node().set_final(True)
@@ -68,12 +67,19 @@ class RenderTarget:
         self.texture.set_wrap_u(core.SamplerState.WM_clamp)
         self.texture.set_wrap_v(core.SamplerState.WM_clamp)
         self.buffer.add_render_texture(self.texture, core.GraphicsOutput.RTM_bind_or_copy)
-        self.root = flat_scene(self.buffer.make_display_region())
+        self.root = self.add_scene()
         if depth:
             self.buffer.set_clear_depth_active(True)
-        if multisample:
-            self.root.set_antialias(core.AntialiasAttrib.M_multisample)
         self.buffer.set_active(False)
+
+    def add_scene(self) -> core.NodePath:
+        """Returns the root of a new scene graph, which is drawn over those that came before."""
+        region = self.buffer.make_display_region()
+        region.set_sort(self.buffer.get_num_display_regions())
+        root = flat_scene(region)
+        if self.format.multisample:
+            root.set_antialias(core.AntialiasAttrib.M_multisample)
+        return root
 
     def redraw(self) -> None:
         self.buffer.set_active(True)
