@@ -9,9 +9,7 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
-from panda3d import core
 
-from scene import shaders
 from scene.app.frame.step import FrameStep
 from scene.app.live import commands
 from scene.app.load.loader import load_project
@@ -19,11 +17,13 @@ from scene.app.load.objects import LOADERS
 from scene.app.load.tracked_footage import TrackedFootage, locators_of
 from scene.editor.edits import arranging
 from scene.editor.panels.behaviour import conditions_for
+from scene.export.bundle import Bundle
+from scene.export.media_files import MediaFiles
 from scene.media.paint.patterns import colour_asset
 from scene.model.geometry.transforms import compose
 from scene.model.item import ItemSound, QuadVisual, Visual
 from scene.model.picking import ScreenCamera, pick
-from scene.model.schema import Anchor, SceneObject
+from scene.model.schema import Anchor, Scene, SceneObject
 from scene.model.schema.fields import Colour, File
 from scene.model.source.editing import edited
 from scene.model.targets import Located, Tracked
@@ -36,6 +36,7 @@ from scene.render.host import headless_host
 from scene.render.post import chain
 from scene.render.post.post_pass import PostPass
 from scene.render.programs import attach_quad, blend_state, matrix_input, program, set_inputs
+from scene.system.terminal.progress import silently
 from scene.tracking.live import LiveTracker
 from scene.tracking.locator import Locator, PictureRequest
 from scene.tracking.locators import LOCATORS
@@ -78,7 +79,7 @@ def test_an_object_kind_is_a_class_and_a_loader(own_kinds, monkeypatch, studio, 
 
 BACK, RED, LIME = (32, 64, 128), (255, 0, 0), (0, 255, 0)
 RING_SHADERS = (
-    """#version 120
+    """
     uniform mat4 u_world, u_view, u_projection;
     attribute vec3 a_position;
     varying vec2 v_place;
@@ -86,11 +87,15 @@ RING_SHADERS = (
         v_place = a_position.xy;
         gl_Position = u_projection * u_view * u_world * vec4(a_position, 1.0);
     }""",
-    """#version 120
+    """
+#include "cover.glsl"
     uniform float u_opacity;
     varying vec2 v_place;
     void main() {
         gl_FragColor = vec4(0.0, 1.0, 0.0, u_opacity * step(abs(length(v_place) - 0.375), 0.125));
+#ifdef BEHIND
+        gl_FragColor.a *= uncovered();
+#endif
     }""",
 )
 
@@ -100,9 +105,12 @@ class RingDrawer(Drawer):
 
     def load(self, items):
         self.root.node().remove_all_children()
-        self.root.set_shader(core.Shader.make(core.Shader.SL_GLSL, *RING_SHADERS))
         self.root.set_attrib(blend_state("straight"))
         self.nodes = {each.number: attach_quad(self.root) for each in items}
+        for each in items:
+            node = self.nodes[each.number]
+            node.set_shader(program(self.host, *RING_SHADERS, {"BEHIND": bool(each.mask)}))
+            set_inputs(node, **self.masks.inputs(each.mask))
 
     def update(self, frame):
         for number, node in self.nodes.items():
@@ -127,7 +135,7 @@ def ring_visual(own_kinds, monkeypatch):
         ring: float
 
         def measured(self, natural):
-            return self.ring, self.ring, 0
+            return self.ring, self.ring, self.ring / 8
 
     # The second is app/load/objects.py.
     class RingVisual(Visual):
@@ -169,6 +177,17 @@ def test_a_new_visual_is_sorted_among_quads_that_stand_still(ring_visual, studio
     assert tuple(frames[39][13, 48, :3]) == LIME
 
 
+def test_a_new_visual_can_have_depth(ring_visual, monkeypatch, studio):
+    monkeypatch.setattr(ring_visual, "is_flat", False)
+    monkeypatch.setattr(RingDrawer, "needs_depth", True)
+    objects = [{"ring": 0.8}, {"box": [0.2, 0.2, 0.01], "position": [0.25, 0, 0.05]}]
+    assert np.allclose(
+        load_project(studio.write(objects)).items[0].shape.diagonal(), (0.8, 0.8, 0.1, 1)
+    )
+    frame = studio.draw(objects)
+    assert tuple(frame[32, 29, :3]) == LIME and frame[32, 67, 0] > 100
+
+
 def test_a_new_visual_is_framed_and_takes_taps_by_its_own_shape(ring_visual, studio):
     objects = [{"ring": 30}, {"plane": [1, 1], "color": "red", "position": [0, 0, -1]}]
     project = load_project(studio.write(objects, camera=None))
@@ -197,20 +216,19 @@ def test_an_export_lists_a_visual_that_has_no_hook(ring_visual, monkeypatch, stu
 
 
 def post_pass(monkeypatch, glsl, since):
-    """Adds a pass in three files: its shader, its class, and its place in `POST_PASSES`."""
-    source = "uniform sampler2D u_picture; uniform float u_time; varying vec2 v_UV;"
+    """Adds a pass in two files: its own, and the one with `POST_PASSES`. A key for it is the third."""
+    source = "uniform sampler2D u_picture; uniform float u_time; varying vec2 v_UV;\n"
     source += f"void main() {{ vec4 c = texture2D(u_picture, v_UV); gl_FragColor = {glsl}; }}"
-    name, text = f"{glsl}.frag", shaders.text
-    monkeypatch.setattr(shaders, "text", lambda asked: source if asked == name else text(asked))
 
     class Pass(PostPass):
+        fragment = source
+
         @staticmethod
         def is_needed(frame):
             return since <= frame.time < 9
 
         def update(self, frame):
             if self.changed("time", frame.time):
-                self.root.set_shader(program(self.host, "screen.vert", name, {}))
                 set_inputs(self.root, u_time=float(frame.time))
 
     monkeypatch.setattr(chain, "POST_PASSES", [*chain.POST_PASSES, Pass])
@@ -240,6 +258,16 @@ def test_a_post_pass_costs_a_target_only_while_it_is_needed(monkeypatch, studio)
             step.picture_at(time)
             targets.append(host.engine.get_num_windows() - before)
     assert targets == [1, 2, 1]
+
+
+def test_an_export_lists_a_key_that_it_does_not_know(studio, tmp_path):
+    class GrainyScene(Scene):
+        grain: float = 0
+
+    project = replace(load_project(studio.write([{"plane": [1, 1]}])), scene=GrainyScene(grain=1))
+    assert Bundle(project, MediaFiles(tmp_path, silently)).left_out == [
+        "grain has no effect on a phone"
+    ]
 
 
 def test_the_screen_layer_is_drawn_after_the_post_passes(monkeypatch, spot_scene, cli):

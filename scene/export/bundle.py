@@ -23,6 +23,9 @@ from .bodies import body_limits, followed_bodies
 from .effect_writer import own_effect, users_effect
 from .media_files import MediaFile, MediaFiles, slug
 
+# Any other key of a scene, such as one that turns on a post pass, is listed as not carried over.
+_KNOWN_KEYS = {"version", "output", "camera", "background", "page", "anchors", "objects", "taps"}
+
 
 @dataclass
 class Node:
@@ -275,5 +278,7 @@ class Bundle:
             yield from (
                 f"{item.name}: {problem}" for problem, applies in problems.items() if applies
             )
+        for key in sorted(scene.model_fields_set - _KNOWN_KEYS):
+            yield f"{key} has no effect on a phone"
         if project.scene.taps:
             yield "scripted taps are for offline renders only"

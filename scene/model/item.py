@@ -41,7 +41,9 @@ class Visual:
 
     def bounds(self, item: "Item") -> Floats:
         """Returns the matrix from the unit quad or box to the place that it fills in the item's space."""
-        return np.diag([*item.size, 1, 1])
+        width, height = item.size
+        depth = 1 if self.is_flat else item.spec.measured((width, height, width))[2]
+        return np.diag([width, height, depth, 1])
 
     def reach(self, item: "Item") -> Floats:
         """Returns bounds that also hold everywhere that its own animation takes it."""

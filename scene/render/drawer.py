@@ -58,12 +58,13 @@ class Drawer(Versioned):
     The nodes inherit `u_view`, `u_projection` and `u_viewport`. `deep` says that the target holds floats.
     """
 
-    needs_depth: ClassVar[bool] = False  # whether it writes or tests depth
+    needs_depth: ClassVar[bool] = False  # whether its nodes test depth, and may write it
 
     def __init__(self, host: Host, masks: Masks, *, deep: bool) -> None:
         super().__init__()
         self.host, self.masks, self.deep = host, masks, deep
         self.root = core.NodePath(type(self).__name__)
+        self.root.set_depth_test(self.needs_depth)
         self.setup()
 
     def setup(self) -> None:

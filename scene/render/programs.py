@@ -26,7 +26,10 @@ _FACTORS = {
 
 
 def program(host: Host, vertex: str, fragment: str, defines: Mapping[str, int]) -> core.Shader:
-    """Returns the shader made of two files in `scene/shaders`, compiled once for each set of defines."""
+    """Returns a shader, which is compiled once for each set of defines.
+
+    Each half is the name of a file in `scene/shaders`, or lines of GLSL, which may include those files.
+    """
     return _program(host, vertex, fragment, tuple(sorted(defines.items())))
 
 
@@ -36,7 +39,7 @@ def _program(
 ) -> core.Shader:
     sources = shaders.desktop_source(vertex, {}), shaders.desktop_source(fragment, dict(defines))
     shader = core.Shader.make(core.Shader.SL_GLSL, *sources)
-    _unchecked.append((shader, fragment))
+    _unchecked.append((shader, fragment.strip().splitlines()[0]))
     return shader
 
 

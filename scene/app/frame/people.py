@@ -1,4 +1,4 @@
-"""Brings the masks of people from the backdrop's pixels to those that the objects are drawn in."""
+"""Crops and undistorts the backdrop's masks of people, so that they line up with the content layer."""
 
 from functools import lru_cache
 from typing import Any

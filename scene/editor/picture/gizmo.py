@@ -121,7 +121,7 @@ class Drag:
         return angles_of(axes @ turn @ axes.T @ rotation_matrix(start), start).round(1)
 
     def _turned_by(self, degrees: float) -> Floats:
-        """Returns the angles after a turn, taken in small steps so that they count past half a turn."""
+        """Returns the Euler angles after a turn. Small steps keep them from wrapping round at 180 degrees."""
         assert self._axis is not None
         first, angles = rotation_matrix(self.start), self.start
         for step in np.linspace(0, math.radians(degrees), int(abs(degrees) / 60) + 2)[1:]:

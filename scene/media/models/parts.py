@@ -1,4 +1,4 @@
-"""Points a model's buffers and images at the places that their files are copied to."""
+"""Rewrites the URIs of a model's buffers and images, for when their files are copied elsewhere."""
 
 import json
 import re

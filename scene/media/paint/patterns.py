@@ -68,7 +68,7 @@ def colour_asset(colour: tuple[float, float, float]) -> Asset:
 
 
 def drawn_asset(rgba: NDArray[np.uint8]) -> Asset:
-    """Wraps pixels that have no name of their own as an asset, under a new name."""
+    """Wraps freshly painted pixels as an asset, with a unique name so that no other shares its stream."""
     return picture_asset(f"drawing {next(_drawings)}", rgba)
 
 

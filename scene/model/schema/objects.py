@@ -35,8 +35,8 @@ class SceneObject(Family):
     """A clip, a picture, text, a sound, a prop, or a group that only has children."""
 
     kinds = {}
-    # The editor's Add menu offers a kind that has file `suffixes`, or a `starter`, which is the
-    # value of its key for a unit size.
+    # The editor adds a kind from a file with one of its `suffixes`, or from a row of the Add menu. Such a
+    # row writes `starter` under the key, scaled to suit the scene.
     suffixes: ClassVar[tuple[str, ...]] = ()
     starter: ClassVar[tuple[float, ...]] = ()
 

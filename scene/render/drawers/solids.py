@@ -38,7 +38,6 @@ class SolidDrawer(Drawer):
     needs_depth = True
 
     def setup(self) -> None:
-        self.root.set_depth_test(True)
         self.root.set_attrib(blend_state("straight"))
         self._solids: list[tuple[int, _Solid]] = []  # with their items' numbers
 

@@ -5,7 +5,7 @@ from panda3d import core
 
 from scene.render.frame_state import FrameState
 from scene.render.host import Host
-from scene.render.programs import program, set_inputs
+from scene.render.programs import set_inputs
 
 from .post_pass import PostPass
 
@@ -16,11 +16,12 @@ _MOST_OVERSCAN = 1.6
 class LensWarp(PostPass):
     """Reads the picture through a coarse map of where each pixel of the output lies in the undistorted picture."""
 
+    fragment = "warp.frag"
+
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._map = core.Texture("lens")
         self._map.setup_2d_texture(_MAP_SIDE, _MAP_SIDE, core.Texture.T_float, core.Texture.F_rgb32)
-        self.root.set_shader(program(host, "screen.vert", "warp.frag", {}))
         set_inputs(self.root, u_map=self._map, u_mapSide=float(_MAP_SIDE))
 
     @staticmethod

@@ -129,5 +129,8 @@ def _fit(matches: Matches, guess: Floats, step: float) -> Observation | None:
 
 
 def _lengths(errors: Floats, shapes: Floats) -> Floats:
-    """Returns the length of each error, leaving out the part that runs along its patch's edge."""
+    """Returns each patch's residual in pixels, weighted by its `shapes` matrix.
+
+    A patch that shows a straight edge cannot be placed along that edge, so that direction counts little.
+    """
     return np.asarray(np.sqrt(np.abs(np.einsum("ni,nij,nj->n", errors, shapes, errors))))

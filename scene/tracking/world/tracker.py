@@ -137,7 +137,10 @@ class WorldTracker:
         return tracks
 
     def _relocalised(self, frame: GreyFrame, tries: int) -> Tracks:
-        """Relocalises against the newest place, the `tries` most similar, and one other, each in turn."""
+        """Returns the tracks found by matching a lost frame against stored views, which may be none.
+
+        It tries the newest view, the `tries` most similar, and one more that differs from frame to frame.
+        """
         features, most_similar = features_of(frame.grey), self.places.most_similar(frame.grey)
         self.sees_detail = len(features.pixels) >= _FEWEST_TO_START
         self._motion, world = np.eye(3), self.mapper.world

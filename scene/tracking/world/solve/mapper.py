@@ -33,7 +33,8 @@ class Mapper:
 
     @property
     def is_young(self) -> bool:
-        """Whether the map has yet to agree with its restarts three times running, with enough parallax."""
+        """Whether the map is still unconfirmed: solving it again from scratch has not yet given the same
+        answer three times running, with enough parallax."""
         return self._agreements < 3
 
     def locate(
