@@ -37,22 +37,25 @@ class Stream:
         )
         feed.may_reduce |= self._reduces_to_cache
         self.caching: CachingPlayer | None = None
-        self.player: Player | None = None
         if playback and len(clip.times) > 1:
             cache = cache or FrameCache()
             self.caching = CachingPlayer(clip, playback, threads, feed, scheduler, cache)
-            self.player = self.caching.player
         else:
             feed.show(Frame(0, first_picture(clip)))
 
+    @property
+    def player(self) -> Player | None:
+        return self.caching.player if self.caching else None
+
     def request(self, elapsed: float, *, jumped: bool) -> None:
         """Asks for the frame that is due at `elapsed` on the object's clock."""
-        if not (self.caching and self.player):
+        if not self.caching:
             return
         self.caching.follow_formats(is_live=not self.feed.is_exact)
         if self._reduces_to_cache and self.caching.is_refused:
             self.feed.may_reduce &= self.feed.formats.planes
-        self.player.request(self.player.playback.position_at(elapsed), jumped=jumped)
+        player = self.caching.player
+        player.request(player.playback.position_at(elapsed), jumped=jumped)
 
     def refresh(self, *, wait: bool) -> None:
         """Shows the requested frame or, unless waiting, the latest one that is ready."""
