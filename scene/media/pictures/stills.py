@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import logging
 import re
 import struct
 import warnings
@@ -59,6 +60,9 @@ _CICP = re.compile(rb"\x04cICP(..)", re.DOTALL)
 # Browsers show an animation frame of 10 ms or less for this long.
 _DEFAULT_DELAY_MS = 100
 
+# With no handler, Python would print each flaw of a file that tifffile logs.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
 
 class NotAPictureError(FileError):
     """A file is in none of the picture formats. It may still be a video."""
@@ -110,7 +114,6 @@ def _open_float_tiff(path: Path) -> Image.Image | None:
     """
     import tifffile
 
-    tifffile.logger().disabled = True  # Its log would print every flaw of a file.
     try:
         with tifffile.TiffFile(cast(IO[bytes], ReopeningFile(path))) as tiff:
             page = tiff.pages.first
