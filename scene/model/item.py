@@ -179,6 +179,8 @@ class Item:
     helper: bool = False  # made by the program, such as a grid, so it is not in the document
     delay: float = 0.0  # the sum of its own `start` and its ancestors'
     is_behind: bool = False  # whether people hide it, by its own key or an ancestor's
+    matches: tuple[str, ...] = ()  # what it takes on from the camera, if it is on an anchor
+    is_graded: bool = False  # whether it or an ancestor ever has an exposure, tint or saturation
 
     @property
     def quad(self) -> QuadVisual | None:

@@ -68,6 +68,12 @@ class Project:
         """The anchors of the objects that are behind people."""
         return frozenset(item.anchor for item in self.items if item.is_behind and item.visual)
 
+    @cached_property
+    def matched(self) -> frozenset[str]:
+        """The tracked anchors whose objects take on the camera's light, blur or grain."""
+        items = self.items if self.is_tracked else []
+        return frozenset(it.anchor for it in items if it.anchor and it.matches and it.visual)
+
     @property
     def is_watched(self) -> bool:
         """Whether anything is looked for in the backdrop: anchors, or people."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from scene.model.appearance import Appearance
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import QUAD_CORNERS, Floats
 
@@ -75,6 +76,8 @@ class Tracked:
     over_prints: Mask | None = None  # the people and fingers in front of what is on a print
     hands: Sequence[Floats] = ()  # each hand's joints, in backdrop widths
     doubts: Sequence[tuple[str, str]] = ()  # live, the anchors that are only guessed, and why
+    # How each matched anchor looks, from when it is first seen. One that is lost keeps an entry.
+    appearances: Mapping[str, Appearance] = field(default_factory=dict)
 
     def __or__(self, later: "Tracked") -> "Tracked":
         """Merges in what a later locator found, which wins where both have an answer."""
@@ -90,6 +93,7 @@ class Tracked:
             later.over_prints or self.over_prints,
             later.hands or self.hands,
             later.doubts or self.doubts,
+            {**self.appearances, **later.appearances},
         )
 
 

@@ -122,7 +122,7 @@ def drawn(asset, picture, fills=None):
     scene = Scene.model_validate({"background": "transparent"})
     item = Item("clip", helper_spec((2, 2)), (), None, QuadVisual(asset, fills=fills or {}))
     shapes = np.diag([2.0, 2, 1, 1])[None]
-    placed = SceneState(shapes, shapes, shapes, np.ones(1), np.zeros(1))
+    placed = SceneState(shapes, shapes, shapes, np.ones(1), np.zeros(1), np.ones((1, 5)))
     with (
         closing(Feed(asset.clip, PlaneUploader(), reduced, picture_at)) as feed,
         closing(Stage(headless_host(), asset.size, TargetFormat(deep=True))) as stage,

@@ -61,7 +61,8 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
     items: list[Item] = []
     for (location, spec), name in zip(objects, names, strict=True):
         parent = numbers.get(location[:-2])
-        anchor = None if parent is None else items[parent].anchor
+        above = None if parent is None else items[parent]
+        anchor = above.anchor if above else None
         if spec.anchor:
             anchor = anchors.get(spec.anchor.lower())
             # An anchor with a mistake of its own is missing here, and has been reported.
@@ -72,8 +73,9 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
                     else "add it under anchors"
                 )
                 problems.add((*location, "anchor"), f"anchor: {spec.anchor} is unknown; {remedy}")
-        delay = spec.start + (0 if parent is None else items[parent].delay)
-        is_behind = spec.behind == "people" or (parent is not None and items[parent].is_behind)
+        delay = spec.start + (above.delay if above else 0)
+        is_behind = spec.behind == "people" or bool(above and above.is_behind)
+        inherited = above.matches if above else scene.match
         width = scene.anchors[anchor].breadth if anchor else 1.0
         items.append(
             Item(
@@ -85,6 +87,8 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
                 default_width=width,
                 delay=delay,
                 is_behind=is_behind,
+                matches=inherited if spec.match is None else spec.match,
+                is_graded=spec.is_graded or bool(above and above.is_graded),
             )
         )
     return items

@@ -13,11 +13,9 @@ from scene.model.geometry.transforms import is_convex_clockwise
 from scene.model.spelling import suggestion
 from scene.model.targets import DICTIONARIES, MarkerCode
 
-from .fields import AnyCase, Extent, File, Length, PageNumber, Pick, Point, Seconds
+from .fields import AnyCase, Extent, File, Length, PageNumber, Pick, Point, Seconds, some_of
 from .kinds import Family
 
-_MOVES = ["drag", "turn", "resize"]
-_MOVE = {"enum": _MOVES}
 _NO_RECTANGLE = "points and size describe a rectangle on a plane; add plane and points"
 
 
@@ -29,18 +27,6 @@ def _dictionary(value: Any) -> str:
     if name not in DICTIONARIES:
         raise ValueError(f"{value} is unknown; {suggestion(name, list(DICTIONARIES))}")
     return name
-
-
-def _moves(value: Any) -> list[str]:
-    words = [str(each).strip().lower() for each in (value if isinstance(value, list) else [value])]
-    if words in (["true"], ["yes"], ["on"]):
-        return [*_MOVES]
-    if words in (["false"], ["no"], ["off"]):
-        return []
-    for word in words:
-        if word not in _MOVES:
-            raise ValueError(f"{word} is unknown; write true, or a list of drag, turn and resize")
-    return [move for move in _MOVES if move in words]
 
 
 class Anchor(Family):
@@ -179,11 +165,7 @@ class PlaneAnchor(Anchor):
     """For a plane: where its origin is seen, as [seconds, x, y] in the backdrop."""
     still: bool = False
     """For a plane: the camera does not move, whatever the picture seems to do."""
-    movable: Annotated[
-        list[str],
-        BeforeValidator(_moves),
-        WithJsonSchema({"anyOf": [{"type": "boolean"}, _MOVE, {"type": "array", "items": _MOVE}]}),
-    ] = []
+    movable: Annotated[list[str], *some_of("drag", "turn", "resize")] = []
     """For a floor: lets a web page's visitor drag, turn and resize what stands on it. A list allows only some."""
     grace: Annotated[float, Field(ge=0, le=60)] = 0
     """Seconds that it may be unseen before it counts as lost."""

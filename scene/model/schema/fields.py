@@ -75,6 +75,25 @@ def one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def some_of(*names: str) -> tuple[BeforeValidator, WithJsonSchema]:
+    """Returns the annotations of a key that takes some of these words, `true` for all or `false`."""
+
+    def check(value: Any) -> list[str]:
+        words = [_keyword(str(each)) for each in (value if isinstance(value, list) else [value])]
+        if words in (["true"], ["yes"], ["on"]):
+            return [*names]
+        if words in (["false"], ["no"], ["off"]):
+            return []
+        for word in (each for each in words if each not in names):
+            listed = f"{', '.join(names[:-1])} and {names[-1]}"
+            raise ValueError(f"{word} is unknown; write true, or a list of {listed}")
+        return [name for name in names if name in words]
+
+    one = {"enum": list(names)}
+    forms = [{"type": "boolean"}, one, {"type": "array", "items": one}]
+    return BeforeValidator(check), WithJsonSchema({"anyOf": forms})
+
+
 def _ratio(value: Any) -> Any:
     """Turns a rate such as 30000/1001 into a number."""
     if isinstance(value, str) and (match := re.fullmatch(r"(\d{1,9})/([1-9]\d{0,8})", value)):
@@ -142,6 +161,9 @@ Scale = Annotated[
     ),
 ]
 Colour = Annotated[tuple[float, float, float], BeforeValidator(parse_colour), _TEXT]
+Stops = Annotated[float, Field(ge=-10, le=10)]
+Saturation = Annotated[float, Field(ge=0, le=4)]
+Match = Annotated[tuple[str, ...], *some_of("light", "blur", "grain")]
 File = Annotated[Path, _file(sequences=False), _TEXT]
 ClipFile = Annotated[Path, _file(sequences=True), _TEXT]
 

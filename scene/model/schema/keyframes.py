@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from .fields import AnyCase, Scale, Seconds, Section, Share, Vector
+from .fields import AnyCase, Colour, Saturation, Scale, Seconds, Section, Share, Stops, Vector
 
+GRADES = ("exposure", "tint", "saturation")
 Ease = Literal["linear", "ease-in", "ease-out", "ease-in-out", "step"]
 _EASE_ALIASES = {
     "in": "ease-in",
@@ -42,3 +43,6 @@ class Keyframe(Key):
     rotation: Vector | None = None
     scale: Scale | None = None
     opacity: Share | None = None
+    exposure: Stops | None = None
+    tint: Colour | None = None
+    saturation: Saturation | None = None

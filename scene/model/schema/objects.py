@@ -12,17 +12,21 @@ from .alpha import Decoded
 from .fields import (
     AnyCase,
     ClipFile,
+    Colour,
     Extent,
     File,
+    Match,
     PageNumber,
     Rate,
+    Saturation,
     Scale,
     Seconds,
     Share,
+    Stops,
     Vector,
     Volume,
 )
-from .keyframes import Keyframe, Repeat
+from .keyframes import GRADES, Keyframe, Repeat
 from .kinds import Family
 from .motion import Motion
 from .traits import (
@@ -63,6 +67,14 @@ class SceneObject(Family):
     """One factor, or one for each axis. Children scale too."""
     opacity: Share = 1.0
     """From 0 to 1. Children fade too."""
+    exposure: Stops = 0
+    """Stops of light: 1 doubles it, and -1 halves it. Children take it too."""
+    tint: Colour = (1, 1, 1)
+    """A colour that it and its children are multiplied by."""
+    saturation: Saturation = 1.0
+    """0 is grey, and 1 leaves it as it is. Children take it too."""
+    match: Match | None = None
+    """What it and its children take on of the camera's light, blur and grain. The scene's when left out."""
     start: Seconds = 0
     """Seconds before it appears and its clip starts."""
     visible: bool = True
@@ -89,6 +101,12 @@ class SceneObject(Family):
     def default_name(self) -> str:
         source = getattr(self, self.key, None)
         return source.stem if isinstance(source, Path) else self.key or "group"
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether it ever has an exposure, a tint or a saturation of its own."""
+        is_keyed = any(getattr(key, name) is not None for key in self.keyframes for name in GRADES)
+        return is_keyed or (self.exposure, self.tint, self.saturation) != (0, (1, 1, 1), 1)
 
     def measured(self, natural: Triple) -> Triple:
         """Returns the width, height and depth in metres, given the content's natural size."""

@@ -15,6 +15,7 @@ from .fields import (
     FieldOfView,
     File,
     Gain,
+    Match,
     PageNumber,
     PixelSize,
     Rate,
@@ -164,6 +165,8 @@ class Scene(Section):
     output: Output = Output()
     camera: Camera = Camera()
     background: Background = Background()
+    match: Match = ()
+    """Anchored objects take on the camera's light, blur and grain. A list asks for only some."""
     page: Page = Page()
     anchors: dict[str, Anchor] = {}
     """Things in the backdrop that objects can be fixed to, by name."""

@@ -18,6 +18,7 @@ from scene.model.geometry.transforms import (
 )
 from scene.model.item import Item
 from scene.model.project import Project
+from scene.model.schema.keyframes import GRADES
 from scene.model.video.clip import TIME_EPSILON
 
 from .director import ClockStates, Director
@@ -27,7 +28,8 @@ from .motion import offset
 DEFAULT_FOV = 60.0
 _SIDE_MARGIN = 1.05
 _UP = np.array([0.0, 1, 0])
-ANIMATED = ("position", "rotation", "scale", "opacity")
+ANIMATED = ("position", "rotation", "scale", "opacity", *GRADES)
+_SCALARS = ("opacity", "exposure", "saturation")
 # The matrices that objects are placed from, by an anchor's name, or by None for the world.
 Origins = Mapping[str | None, Floats]
 
@@ -41,6 +43,8 @@ class SceneState:
     shapes: Floats  # from the unit quad or box to the world
     opacities: Floats  # 0 while an item is not showing
     elapsed: Floats  # the seconds on each item's clock
+    # The factors of each item's grade, its ancestors' included: R, G, B, saturation and light.
+    grades: Floats
 
 
 class Timeline:
@@ -53,7 +57,7 @@ class Timeline:
         self._clock_of = np.array(self.director.clock_of, int)
         self._rest = {
             name: np.array([getattr(item.spec, name) for item in items], float).reshape(
-                (len(items),) if name == "opacity" else (len(items), 3)
+                (len(items),) if name in _SCALARS else (len(items), 3)
             )
             for name in ANIMATED
         }
@@ -84,6 +88,8 @@ class Timeline:
             for kind, turn in ((True, _facing), ("upright", _facing_upright))
         ]
         self._locals = self._local_matrices(self._rest)
+        self._grades = self._graded(self._rest)
+        self._has_keyed_grades = any(name in GRADES for _, name, _ in self._tracks)
         self._framings: dict[tuple[float, float, bool], Viewpoint] = {}
         self._points: dict[bool, Floats] = {}
         self._narrowest: dict[float | None, float] = {}
@@ -131,7 +137,8 @@ class Timeline:
         if origins and None in origins:
             for matrices in (parents, worlds):
                 matrices[self._unanchored] = origins[None] @ matrices[self._unanchored]
-        return SceneState(parents, worlds, worlds @ self._shapes, opacities, elapsed)
+        grades = self._graded(values) if self._has_keyed_grades else self._grades
+        return SceneState(parents, worlds, worlds @ self._shapes, opacities, elapsed, grades)
 
     def viewpoint(self, time: float, aspect: float, lens_fov: float | None = None) -> Viewpoint:
         """Returns the scene's camera, or one that frames everywhere that the objects ever reach.
@@ -197,6 +204,12 @@ class Timeline:
         """
         scales = np.where(self._moving[:, None], 1, values["scale"])
         return compose(values["position"], values["rotation"], scales)
+
+    def _graded(self, values: dict[str, Floats]) -> Floats:
+        grades = np.column_stack([values["tint"], values["saturation"], 2 ** values["exposure"]])
+        for members in self._by_depth[1:]:
+            grades[members] *= grades[self._parents[members]]
+        return grades
 
     def _motions(self, numbers: NDArray[np.intp], elapsed: Floats, scales: Floats) -> Floats:
         items = self._project.items
