@@ -31,6 +31,7 @@ _LABELS = {
     "grid": "Render a grid",
     "still": "Camera is still",
     "movable": "Visitors move it",
+    "match": "Match camera",
 }
 _UNITS = {
     "m": "position width height size radius box plane font_size padding camera_height distance",

@@ -98,6 +98,13 @@ class Pass(NamedTuple):
     def is_premultiplied(self) -> bool:
         return bool(self.states["blendOn"] and self.states["blendSrc"] == "ONE")
 
+    @property
+    def covers(self) -> bool:
+        """Whether it is laid over what is behind it, rather than brightening or tinting that."""
+        source, behind = self.states["blendSrc"], self.states["blendDst"]
+        is_over = source in ("ONE", "SRC_ALPHA") and behind in ("ZERO", "ONE_MINUS_SRC_ALPHA")
+        return is_over or not self.states["blendOn"]
+
     def mistake(
         self, diagnostic: ShaderDiagnostic, heads: tuple[int, int], failure: str
     ) -> Mistake:

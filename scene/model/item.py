@@ -199,6 +199,12 @@ class Item:
         return place[: len(self.location)] == self.location
 
     @property
+    def is_lit(self) -> bool:
+        """Whether it takes on the camera's light, which glows do not."""
+        is_plain = not self.quad or self.quad.blend == "normal"
+        return bool(self.anchor and "light" in self.matches and is_plain)
+
+    @property
     def is_head(self) -> bool:
         """Whether this is the unseen head that comes with a face anchor, to hide what is behind it."""
         return self.helper and bool(self.solid)

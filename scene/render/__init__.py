@@ -1,5 +1,5 @@
 """Draws with Panda3D.
 
-Inside: drawers/, post/, video/, window/, content, drawer, es_compiler, frame_state, gl, host,
+Inside: drawers/, post/, video/, window/, content, drawer, es_compiler, frame_state, gl, grade, host,
 layer_cache, masks, programs, stage, target, versioned.
 """

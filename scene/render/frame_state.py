@@ -1,12 +1,13 @@
 """What the stage is told about each frame."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scene.model.appearance import Appearance
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 from scene.model.schema import Scene
@@ -31,6 +32,8 @@ class FrameState:
     masks: Callable[[float], Mapping[str, NDArray[np.uint8]]] | None = None
     lines: Floats | None = None  # for the screen layer, as `LineDrawer` takes them
     show_matte: bool = False
+    # What each matched item takes on, by its number, with lengths in the content layer's pixels.
+    appearances: Mapping[int, Appearance] = field(default_factory=dict)
 
     @cached_property
     def camera(self) -> object:

@@ -18,4 +18,4 @@ def text(shader: str) -> str:
 def desktop_source(shader: str, defines: Mapping[str, int]) -> str:
     """Returns a complete shader in GLSL 120, the newest that macOS's default profile takes."""
     lines = [f"#define {key} {int(value)}\n" for key, value in defines.items() if value]
-    return "".join(["#version 120\n", *lines, text(shader)])
+    return "".join(["#version 120\n#define mediump\n", *lines, text(shader)])

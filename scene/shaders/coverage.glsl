@@ -1,6 +1,8 @@
 // Turns a quad's premultiplied colour into the fragment that its blend state expects.
 uniform float u_opacity;
 
+#include "grade.glsl"
+
 #ifdef BEHIND
 #include "cover.glsl"
 #endif
@@ -52,6 +54,6 @@ vec4 fragment(vec4 colour, vec2 uv) {
 #if defined(SHOW_MATTE)
     return vec4(vec3(colour.a), share);
 #else
-    return blendable(colour, share);
+    return blendable(objectColour(colour), share);
 #endif
 }

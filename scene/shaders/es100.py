@@ -42,6 +42,8 @@ uniform vec2 u_viewport;
 #define es_FragCoord vec4(gl_FragCoord.x, u_viewport.y - gl_FragCoord.y, gl_FragCoord.zw)
 #define es_dFdy(x) (-dFdy(x))
 """
+# These names of `grade.glsl` may be an effect's own.
+_GRADE_NAMES = re.compile(r"\b(GRADED|LIT|objectColour|objectGrade|cameraLight)\b")
 _TOP_ROW_FIRST = "vec2(gl_FragCoord.x, 1.0 / u_coverTexel.y - gl_FragCoord.y)"
 FADE_UNIFORM = "u_objectOpacity"
 
@@ -127,21 +129,33 @@ def _wrapped(text: str, after: str) -> str:
     return re.sub(r"\bmain\b", "effect_main", text) + f"\n{after}\n"
 
 
-def with_fade(fragment: str, *, premultiplied: bool, is_behind: bool = False) -> str:
-    """Returns an ES 1.00 fragment shader that also applies the object's opacity and `behind`.
+def with_fade(
+    fragment: str,
+    *,
+    premultiplied: bool,
+    is_behind: bool = False,
+    is_graded: bool = False,
+    is_lit: bool = False,
+) -> str:
+    """Returns an ES 1.00 fragment shader that also applies the object's opacity, grade and so on.
 
-    An effect knows nothing of either, so they are applied to its output.
+    An effect knows nothing of these, so they are applied to its output.
     """
-    shares = {}  # each factor of the opacity, with the GLSL that declares it
-    if is_behind:
-        shares["uncovered()"] = shader_text("cover.glsl").replace("gl_FragCoord.xy", _TOP_ROW_FIRST)
-    if FADE_UNIFORM not in fragment:  # An exported effect has its own.
-        shares[FADE_UNIFORM] = f"uniform mediump float {FADE_UNIFORM};\n"
-    if not shares:
-        return fragment
     output = "gl_FragColor" if "gl_FragColor" in without_comments(fragment) else "gl_FragData[0]"
-    fade = f"{output}{'' if premultiplied else '.a'} *= {' * '.join(shares)};"
-    return _wrapped(fragment, f"{''.join(shares.values())}void main() {{ effect_main(); {fade} }}")
+    steps = {}  # each statement, with the GLSL that declares what it uses
+    if is_graded or is_lit:
+        defines = "#define GRADED\n" * is_graded + "#define LIT\n" * is_lit
+        grade = _GRADE_NAMES.sub(r"effect_\g<0>", defines + shader_text("grade.glsl"))
+        straight = f"{output}.rgb = effect_objectColour(clamp({output}.rgb, 0.0, 1.0), 0.0);"
+        steps[f"{output} = effect_objectColour({output});" if premultiplied else straight] = grade
+    faded = output if premultiplied else f"{output}.a"
+    if is_behind:
+        cover = shader_text("cover.glsl").replace("gl_FragCoord.xy", _TOP_ROW_FIRST)
+        steps[f"{faded} *= uncovered();"] = cover
+    if FADE_UNIFORM not in fragment:  # An exported effect has its own.
+        steps[f"{faded} *= {FADE_UNIFORM};"] = f"uniform mediump float {FADE_UNIFORM};\n"
+    main = f"void main() {{ effect_main(); {' '.join(steps)} }}"
+    return _wrapped(fragment, "".join(steps.values()) + main) if steps else fragment
 
 
 def for_phone(text: str, macros: Mapping[str, str]) -> tuple[str, int]:

@@ -27,19 +27,22 @@ mediump vec3 cameraLight(mediump vec3 rgb) {
 }
 #endif
 
-// Takes and returns premultiplied colour. What is brighter than its matte is a glow, and is not lit.
-mediump vec4 objectColour(mediump vec4 colour) {
-#if defined(GRADED) || defined(LIT)
-    mediump float peak = max(max(colour.a, 0.0001), max(colour.r, max(colour.g, colour.b)));
-    mediump vec3 rgb = colour.rgb / peak;
+// Takes and returns straight colour. `glow` is the share of it that shines by itself, and is not lit.
+mediump vec3 objectColour(mediump vec3 rgb, mediump float glow) {
 #ifdef GRADED
     rgb = objectGrade(rgb);
 #endif
 #ifdef LIT
-    colour.rgb = cameraLight(rgb) * colour.a + rgb * (peak - colour.a);
-#else
-    colour.rgb = rgb * peak;
+    rgb = mix(cameraLight(rgb), rgb, glow);
 #endif
+    return rgb;
+}
+
+// Takes and returns premultiplied colour. What is brighter than its matte is a glow.
+mediump vec4 objectColour(mediump vec4 colour) {
+#if defined(GRADED) || defined(LIT)
+    mediump float peak = max(max(colour.a, 0.0001), max(colour.r, max(colour.g, colour.b)));
+    colour.rgb = objectColour(colour.rgb / peak, 1.0 - colour.a / peak) * peak;
 #endif
     return colour;
 }

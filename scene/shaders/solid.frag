@@ -23,6 +23,8 @@ varying vec4 v_color;
 varying vec4 v_UV12;
 varying vec4 v_UV34;
 
+#include "grade.glsl"
+
 const vec3 SUN = vec3(0.358, 0.717, 0.598);
 // The room is not really there, and glass that mirrored all of it would look milky.
 const float ROOM_IN_GLASS = 0.233;
@@ -66,8 +68,8 @@ float specularLight(vec3 ray, float roughness, float strength) {
     return mix(room * strength + lamp(ray, SUN, 0.004, 0.08, blur), diffuseLight(ray) * strength, slope);
 }
 
-// Returns the surface's own light. `through` is the share of the light from behind that it lets
-// pass, and `clear` is how much of it is glass.
+// Returns the light that the surface reflects. `through` is the share of the light from behind that it
+// lets pass, and `clear` is how much of it is glass.
 vec3 lit(vec3 base, bool isFront, inout vec3 through, inout float clear) {
     vec3 normal = v_normal / max(length(v_normal), 1e-6);
 #ifdef NORMAL_UV
@@ -107,11 +109,7 @@ vec3 lit(vec3 base, bool isFront, inout vec3 through, inout float clear) {
 #ifdef OCCLUSION_UV
     light *= mix(1.0, texture2D(u_occlusionMap, uvSet(OCCLUSION_UV)).r, u_strengths.y);
 #endif
-    vec3 glow = u_emission.rgb;
-#ifdef EMISSIVE_UV
-    glow *= toLinear(texture2D(u_emissiveMap, uvSet(EMISSIVE_UV)).rgb);
-#endif
-    return light + glow;
+    return light;
 }
 
 #ifdef GLASS
@@ -145,8 +143,17 @@ void main() {
 #endif
     vec3 through = vec3(0.0);
     float clear = 0.0;
+    vec3 glow = vec3(0.0);
 #ifndef UNLIT
-    colour.rgb = lit(colour.rgb, isFront, through, clear);
+    glow = u_emission.rgb;
+#ifdef EMISSIVE_UV
+    glow *= toLinear(texture2D(u_emissiveMap, uvSet(EMISSIVE_UV)).rgb);
+#endif
+    colour.rgb = lit(colour.rgb, isFront, through, clear) + glow;
+#endif
+    vec3 encoded = toEncoded(clamp(colour.rgb, 0.0, 1.0));
+#if defined(GRADED) || defined(LIT)
+    encoded = objectColour(encoded, dot(glow, vec3(1.0)) / max(dot(colour.rgb, vec3(1.0)), 1e-4));
 #endif
 #ifdef ONE_SIDED
     if (!isFront) discard;
@@ -168,8 +175,11 @@ void main() {
     colour.a *= open;
 #endif
 #ifdef GLASS
-    gl_FragColor = glassPass(colour.rgb, through, clear, colour.a);
+#ifdef GRADED
+    through *= toLinear(u_objectTint.rgb);
+#endif
+    gl_FragColor = glassPass(toLinear(encoded), through, clear, colour.a);
 #else
-    gl_FragColor = vec4(toEncoded(clamp(colour.rgb, 0.0, 1.0)), colour.a);
+    gl_FragColor = vec4(encoded, colour.a);
 #endif
 }

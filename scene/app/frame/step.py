@@ -226,5 +226,5 @@ def _compile_effects(host: Host, project: Project, live: bool) -> list[Mistake]:
     """
     for item in project.items:
         if item.effect:
-            compiled(item.effect, host, item.is_behind)
+            compiled(item.effect, host, item.is_behind, item.is_graded, item.is_lit)
     return check_effects(project, host, live=live)

@@ -20,6 +20,7 @@ from scene.model.source.operations import Change, Copy, remapped
 from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track
 from scene.model.timing.timeline import ANIMATED
+from scene.model.video.colour import hex_colour
 
 CAMERA_KEYS = ("position", "look_at", "fov")  # what a keyframe of the camera can hold
 _BACKDROP_SWITCHES = ("transparent", "checker", "simulator")
@@ -102,6 +103,8 @@ def keyframes(
 
 def tidy(name: str, value: Any) -> Any:
     """Returns a value as it should be written: rounded, and a uniform scale as one number."""
+    if name == "tint":
+        return value if value is None or isinstance(value, str) else hex_colour(value)
     is_uniform = name == "scale" and len(set(value)) == 1
     return np.round(value[0] if is_uniform else value, 4).tolist() if name in ANIMATED else value
 

@@ -15,6 +15,7 @@ from scene.editor.words import label_of, tr
 from scene.model.item import Item
 from scene.model.schema import AudioObject, ImageObject, PictureAnchor, SceneObject
 from scene.model.schema.alpha import Alpha, AlphaMode
+from scene.model.schema.keyframes import GRADES
 from scene.model.schema.traits import Sized
 from scene.model.source.document import Location
 from scene.model.timing.keyframes import EASES, Track
@@ -81,7 +82,8 @@ def _topics(kind: type[SceneObject]) -> dict[str, list[str]]:
             if name in kind.model_fields and name not in SceneObject.model_fields:
                 topics.setdefault(getattr(owner, "topic", "Look"), []).append(name)
     topics["Placement"] = [*topics.get("Placement", []), "billboard"]
-    topics["Look"] = [*topics.get("Look", []), *["behind"] * (kind is not AudioObject)]
+    seen = () if kind is AudioObject else (*GRADES, "match", "behind")
+    topics["Look"] = [*topics.get("Look", []), *seen]
     return topics
 
 
@@ -119,25 +121,42 @@ def _applies(item: Item, name: str) -> bool:
 
 
 def _placement(context: Context, item: Item) -> None:
-    per_pixel = item.default_width / 200
-    speeds = {"position": per_pixel, "rotation": 0.5, "scale": 0.005, "opacity": 0.005}
-    for name, speed in speeds.items():
-        limits = fields.limits(SceneObject.model_fields[name])
-        setter, preview = partial(context.set, name), partial(context.preview, name)
-        begin = partial(context.begin_change, name)
+    for name in ("position", "rotation", "scale", "opacity"):
         fields.explain(name, SceneObject)
-        widgets.numbers(
-            name, context.value(name), setter, speed, limits, preview, widgets.BUTTON_ROOM, begin
-        )
-        if widgets.button(
-            f"Keyframe##{name}",
-            "Set a keyframe at this time",
-            active=bool(Track(item.spec.keyframes, name)),
-            beside=True,
-            icon=ICONS["Keyframe"],
-        ):
-            context.add_key(name)
+        _animated(context, item, name)
     _surface_buttons(context, item)
+
+
+def _animated(context: Context, item: Item, name: str) -> None:
+    """Draws a property that takes keyframes, with the button that sets one."""
+    value, setter, room = context.value(name), partial(context.set, name), widgets.BUTTON_ROOM
+    if name == "tint":
+        widgets.colour(name, value, lambda typed: setter(typed or "white"), room)
+    else:
+        speed = {"position": item.default_width / 200, "rotation": 0.5, "exposure": 0.01}
+        limits = fields.limits(SceneObject.model_fields[name])
+        preview, begin = partial(context.preview, name), partial(context.begin_change, name)
+        widgets.numbers(name, value, setter, speed.get(name, 0.005), limits, preview, room, begin)
+    if widgets.button(
+        f"Keyframe##{name}",
+        "Set a keyframe at this time",
+        active=bool(Track(item.spec.keyframes, name)),
+        beside=True,
+        icon=ICONS["Keyframe"],
+    ):
+        context.add_key(name)
+
+
+def _match(context: Context, item: Item, name: str) -> None:
+    """Draws the switch that leaves an anchored object out of the scene's `match`."""
+    project = context.project
+    above = project.scene.match if item.parent is None else project.items[item.parent].matches
+    if item.anchor and (above or item.matches):
+        widgets.check(
+            name,
+            bool(item.matches),
+            lambda on: context.set(name, None if on == bool(above) else on),
+        )
 
 
 def _size(context: Context, item: Item, name: str) -> None:
@@ -300,6 +319,8 @@ def file_row(
 
 # These keys need a widget that does not follow from their type.
 _EDITORS = {
+    **dict.fromkeys(GRADES, _animated),
+    "match": _match,
     "fit": _fit,
     "page": _page,
     "size": _size,

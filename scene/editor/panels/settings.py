@@ -156,6 +156,10 @@ def _backdrop(context: Context, dialogs: Dialogs) -> None:
             "On a wall", "The simulator, with the prints hung up", beside=True
         ):
             put("simulator:wall")
+        fields.explain("match", type(project.scene))
+        widgets.check(
+            "match", bool(project.scene.match), lambda on: context.put(("match",), on or None)
+        )
 
 
 def _camera(context: Context) -> None:

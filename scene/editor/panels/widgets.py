@@ -177,12 +177,12 @@ def lines(label: str, value: str, commit: Commit) -> None:
         _finish(key, changed, new, commit)
 
 
-def colour(label: str, value: Sequence[float], commit: Commit) -> None:
+def colour(label: str, value: Sequence[float], commit: Commit, room: float = 0) -> None:
     """Draws a colour as text and a swatch.
 
     Typed text is passed on as it is, so that the scene's own check explains a bad colour.
     """
-    room = imgui.get_frame_height() + imgui.get_style().item_spacing.x
+    room += imgui.get_frame_height() + imgui.get_style().item_spacing.x
     text(label, hex_colour(value), lambda typed: commit(typed.strip() or None), room)
     imgui.same_line()
     swatch = f"##{label} swatch"

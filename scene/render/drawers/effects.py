@@ -13,6 +13,7 @@ from scene.model.errors import InputError
 from scene.model.geometry.transforms import compose
 from scene.render.drawer import Drawer, Order, PlaceAmongQuads, RenderItem
 from scene.render.frame_state import FrameState
+from scene.render.grade import Grade
 from scene.render.host import Host
 from scene.render.programs import (
     compile_log,
@@ -52,8 +53,9 @@ class EffectDrawer(Drawer):
     def load(self, items: Sequence[RenderItem]) -> None:
         self.root.node().remove_all_children()
         self._numbers = [each.number for each in items]
+        self._grades: list[Grade] = []
         self._users = [
-            (effect, surface, self._attach(effect, each.mask))
+            (effect, surface, self._attach(effect, each))
             for each, surface in zip(items, self._surfaces.load(items), strict=True)
             if (effect := each.item.effect)
         ]
@@ -68,6 +70,7 @@ class EffectDrawer(Drawer):
                 "u_viewInverse": np.linalg.inv(frame.view),
             }
             set_inputs(self.root, **{name: matrix_input(each) for name, each in matrices.items()})
+        self.changed("grades", [grade.update(frame) for grade in self._grades])
         versions = [surface.feed.version for _, surface, _ in self._users]
         is_timed = any("u_gameTime" in _inputs(effect) for effect, _, _ in self._users)
         state = shapes.tobytes(), opacities.tobytes(), versions, is_timed and frame.time
@@ -119,15 +122,17 @@ class EffectDrawer(Drawer):
                 part.set_bin("fixed", first + min(taken[first], room - 1))
                 taken[first] += 1
 
-    def _attach(self, effect: Effect, mask: str | None) -> core.NodePath:
+    def _attach(self, effect: Effect, user: RenderItem) -> core.NodePath:
+        item, mask = user.item, user.mask
         node = self.root.attach_new_node("effect")
         node.set_shader_inputs(**_values(effect))
         if mask:
             node.set_tag("behind", mask)
             node.set_shader_inputs(**self.masks.inputs(mask))
-        for each, shader in zip(
-            effect.passes, compiled(effect, self.host, bool(mask)), strict=True
-        ):
+        if item.is_graded or item.is_lit:
+            self._grades.append(Grade(node, user.number))
+        shaders = compiled(effect, self.host, bool(mask), item.is_graded, item.is_lit)
+        for each, shader in zip(effect.passes, shaders, strict=True):
             part = node.attach_new_node(core.GeomNode("pass"))
             part.node().add_geom(_plane())
             part.set_shader(shader)
@@ -136,16 +141,20 @@ class EffectDrawer(Drawer):
 
 
 @weak_cache
-def compiled(effect: Effect, host: Host, is_behind: bool) -> list[core.Shader]:
+def compiled(
+    effect: Effect, host: Host, is_behind: bool, is_graded: bool, is_lit: bool
+) -> list[core.Shader]:
     """Compiles an effect's passes. A mistake raises InputError with the line in the user's file."""
-    return [_compile(host, each, effect.macros, is_behind) for each in effect.passes]
+    switches = {"is_behind": is_behind, "is_graded": is_graded}
+    return [
+        _compile(host, each, effect.macros, **switches, is_lit=is_lit and each.covers)
+        for each in effect.passes
+    ]
 
 
-def _compile(host: Host, each: Pass, macros: dict[str, str], is_behind: bool) -> core.Shader:
+def _compile(host: Host, each: Pass, macros: dict[str, str], **switches: bool) -> core.Shader:
     vertex, vertex_head = es100.for_desktop(each.vertex.text, macros, is_vertex=True)
-    faded = es100.with_fade(
-        each.fragment.text, premultiplied=each.is_premultiplied, is_behind=is_behind
-    )
+    faded = es100.with_fade(each.fragment.text, premultiplied=each.is_premultiplied, **switches)
     fragment, fragment_head = es100.for_desktop(faded, macros, is_vertex=False)
     shader = core.Shader.make(core.Shader.SL_GLSL, vertex, fragment)
     if (log := compile_log(host, shader)) is None:

@@ -7,6 +7,9 @@ from panda3d import core
 from scene.model.geometry.quad_cuts import MAX_CUTS
 from scene.model.geometry.transforms import Floats, Triple
 from scene.model.video.framing import WHOLE, Framing
+from scene.render.drawer import RenderItem
+from scene.render.frame_state import FrameState
+from scene.render.grade import Grade
 from scene.render.host import Host
 from scene.render.programs import attach_quad, blend_state, program, set_inputs, shared_input
 from scene.render.versioned import Versioned
@@ -37,6 +40,7 @@ class Quad(Versioned):
         self.is_cut = False
         self._host, self._blend, self._is_behind = host, blend, bool(mask_inputs)
         self._pieces = [attach_quad(self.root)]
+        self._defines: dict[str, int] = {}
         self._bound: dict[str, Any] | None = None
         world, values = shared_input(core.PTA_LMatrix4f)
         self._world = values.data.cast("B")
@@ -49,6 +53,16 @@ class Quad(Versioned):
             u_corner=framing.corner,
             **mask_inputs or {},
         )
+
+    def grade_as(self, item: RenderItem) -> None:
+        """Has it take on an item's grade and light, which `finish` then keeps up to date."""
+        self._grade = Grade(self.root, item.number)
+        self._defines = {"GRADED": item.item.is_graded, "LIT": item.item.is_lit}
+
+    def finish(self, frame: FrameState) -> int:
+        """Brings its grade up to date, and returns `version`."""
+        self.changed("grade", self._grade.update(frame))
+        return self.version
 
     def place(self, world: bytes, opacity: float) -> None:
         """Moves and fades the quad. `world` is one of `packed_matrices`."""
@@ -85,13 +99,17 @@ class Quad(Versioned):
             return
         fragment, defines = surface.shader
         glows = self._blend in ("add", "screen")
-        defines = defines | {
-            "BEHIND": self._is_behind,
-            "CUT": self.is_cut,
-            "FRAMED": self.framing != WHOLE,
-            "GLOW": glows,
-            "SHOW_MATTE": show_matte,
-        }
+        defines = (
+            defines
+            | self._defines
+            | {
+                "BEHIND": self._is_behind,
+                "CUT": self.is_cut,
+                "FRAMED": self.framing != WHOLE,
+                "GLOW": glows,
+                "SHOW_MATTE": show_matte,
+            }
+        )
         self.root.set_shader(program(self._host, "quad.vert", fragment, defines))
         kind = self._blend if glows else "premultiplied" if surface.premultiplied else "straight"
         self.root.set_attrib(blend_state("straight" if show_matte else kind))

@@ -34,10 +34,14 @@ class QuadDrawer(Drawer):
         self.root.node().remove_all_children()
         self._numbers = np.array([each.number for each in items], int)
         self._quads = []
+        self._graded = []
         for each, surface in zip(items, self._surfaces.load(items), strict=True):
             assert each.item.quad
             blend, mask = each.item.quad.blend, self.masks.inputs(each.mask)
             self._quads.append(Quad(self.host, self.root, surface, blend, each.framing, mask))
+            if each.item.is_graded or each.item.is_lit:
+                self._quads[-1].grade_as(each)
+                self._graded.append(self._quads[-1])
         shown = [np.multiply(quad.surface.pixels, quad.framing.window[2:]) for quad in self._quads]
         self._pixels = np.array(shown, float).reshape(-1, 2)  # the stored pixels that each spans
         self._feeds = list({quad.surface.feed: None for quad in self._quads})
@@ -64,6 +68,7 @@ class QuadDrawer(Drawer):
             if surface.prepare(footprint, whole=frame.show_matte) or is_sorted:
                 for quad in users:
                     quad.bind_surface(show_matte=frame.show_matte)
+        self.changed("grades", [quad.finish(frame) for quad in self._graded])
         self.changed("surfaces", [surface.version for surface in self._shown])
 
     def layers(self) -> list[Quad]:

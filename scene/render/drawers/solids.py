@@ -20,6 +20,7 @@ from scene.model.geometry.transforms import Floats, Triple
 from scene.model.item import Item
 from scene.render.drawer import TINT_MASK, Drawer, Order, PlaceAmongQuads, RenderItem
 from scene.render.frame_state import FrameState
+from scene.render.grade import Grade
 from scene.render.host import Host
 from scene.render.programs import (
     blend_state,
@@ -56,11 +57,13 @@ class SolidDrawer(Drawer):
     def load(self, items: Sequence[RenderItem]) -> None:
         old = {solid.key: solid for _, solid in self._solids}
         self.root.node().remove_all_children()
-        self._solids = []
+        self._solids, self._grades = [], []
         for number, item, _, _, mask in items:
             solid = old.pop(_key(item), None) or _Solid(self.host, item)
             solid.root.reparent_to(self.root)
             set_inputs(solid.root, **self.masks.inputs(mask))
+            if item.is_graded or item.is_lit:
+                self._grades.append(Grade(solid.root, number))
             solid.item = item
             solid.invalidate()
             self._solids.append((number, solid))
@@ -71,6 +74,7 @@ class SolidDrawer(Drawer):
         for number, solid in self._solids:
             solid.place(worlds[number], float(opacities[number]), float(elapsed[number]))
             solid.show_fills(frame.scene.background.transparent)
+        self.changed("grades", [grade.update(frame) for grade in self._grades])
         self.changed("solids", [solid.version for _, solid in self._solids])
 
     def sort(self, frame: FrameState, place_among_quads: PlaceAmongQuads) -> None:
@@ -91,7 +95,7 @@ class _Solid(Versioned):
     def __init__(self, host: Host, item: Item) -> None:
         super().__init__()
         self.item = item
-        self.key = model, colour, self._is_occluder, is_behind = _key(item)
+        self.key = model, colour, self._is_occluder, *switches = _key(item)
         self.root = core.NodePath("solid")
         self.world: Floats = np.eye(4)
         self._world_from_object: Floats = self.world
@@ -106,7 +110,7 @@ class _Solid(Versioned):
         self._parts = []
         for posed in model.pose(None, 0):
             if (key := (posed.primitive.material, posed.joints is not None)) not in states:
-                states[key] = _state(host, *key, colour, is_behind)
+                states[key] = _state(host, *key, colour, *switches)
             self._parts.append(_Part(self.root, posed, states[key], self._is_occluder))
         self.has_glass = any(part.passes for part in self._parts)
 
@@ -210,10 +214,11 @@ class _Part(Versioned):
         return node
 
 
-def _key(item: Item) -> tuple[Model, Triple, bool, bool]:
+def _key(item: Item) -> tuple[Model, Triple, bool, bool, bool, bool]:
     """Returns what a solid's nodes are built from. While that stays the same, they can be kept."""
-    assert item.solid
-    return item.solid.model, item.solid.colour, item.solid.is_occluder, item.is_behind
+    solid = item.solid
+    assert solid
+    return solid.model, solid.colour, solid.is_occluder, item.is_behind, item.is_graded, item.is_lit
 
 
 def _geom(primitive: Primitive) -> core.Geom:
@@ -235,15 +240,19 @@ def _geom(primitive: Primitive) -> core.Geom:
 
 
 def _state(
-    host: Host, material: Material, is_skinned: bool, tint: Triple, is_behind: bool
+    host: Host,
+    material: Material,
+    is_skinned: bool,
+    tint: Triple,
+    is_behind: bool,
+    is_graded: bool,
+    is_lit: bool,
 ) -> core.RenderState:
     holder = core.NodePath("material")
     vertex = "solid.skinned.vert" if is_skinned else "solid.vert"
-    holder.set_shader(
-        program(
-            host, vertex, "solid.behind.frag" if is_behind else "solid.frag", material.defines()
-        )
-    )
+    fragment = "solid.behind.frag" if is_behind else "solid.frag"
+    defines = material.defines() | {"GRADED": is_graded, "LIT": is_lit}
+    holder.set_shader(program(host, vertex, fragment, defines))
     set_inputs(holder, u_pass=float(GlassPass.SHINE), **material.uniforms(tint))
     for slot, texture in material.textures.items():
         if texture.picture not in _textures:
