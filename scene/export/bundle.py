@@ -19,6 +19,7 @@ from scene.model.video.framing import WHOLE, Framing
 
 from .bodies import body_limits, cover_limits
 from .effect_writer import own_effect, users_effect
+from .matching import Grading, match_limits
 from .media_files import MediaFile, MediaFiles
 from .public_names import never_shown, with_public_names
 from .shown import untextured
@@ -26,6 +27,7 @@ from .web.tracking import followed_anchors
 
 # Any other key of a scene, such as one that turns on a post pass, is listed as not carried over.
 _KNOWN_KEYS = {"version", "output", "camera", "background", "page", "anchors", "objects", "taps"}
+_KNOWN_KEYS |= {"match"}
 
 
 @dataclass
@@ -44,6 +46,7 @@ class Node:
     rank: int = 0  # in the draw order
     sound: str | None = None  # its file, unless it is in the clip's
     mask: str | None = None  # the mask of people that hides it
+    grading: Grading = field(default_factory=Grading)
 
     @property
     def id(self) -> str:
@@ -126,6 +129,7 @@ class Bundle:
             node = self.nodes[number] = Node(len(self.nodes), item, names[number])
             if item.visual and is_web and (self.tracked or self.shows_camera):
                 node.mask = project.mask_of(item)
+            node.grading = Grading(item.is_graded, is_web and bool(self.tracked) and item.is_lit)
             self._write_media(node, number)
             is_root = item.parent not in self.nodes or item.spec.anchor
             siblings = (
@@ -211,13 +215,18 @@ class Bundle:
             above = [self.project.items[each].spec for each in self.project.lineage(number)]
             fades = any(spec.opacity < 1 or Track(spec.keyframes, "opacity") for spec in above)
             effect = users_effect(
-                item.effect, f"effect-{node.number}", fades=fades, is_behind=bool(node.mask)
+                item.effect,
+                f"effect-{node.number}",
+                node.grading,
+                fades=fades,
+                is_behind=bool(node.mask),
             )
         else:
             effect = own_effect(
                 node.texture_file.layout,
                 item.quad.blend,
                 node.texture_file.frame,
+                node.grading,
                 framed=node.framing != WHOLE,
                 is_behind=bool(node.mask),
             )
@@ -265,6 +274,11 @@ class Bundle:
                 yield f"{name} passes through or between other quads, and is drawn wholly before or after each"
 
     @property
+    def _may_use_webxr(self) -> bool:
+        """Whether the page may leave its floor to WebXR, as `chooseView` in main.js decides."""
+        return bool(self.floors and not self.targets and not self.covered)
+
+    @property
     def _followed(self) -> str:
         if self.is_web:
             return "pictures and the floor, or faces and hands if there are no pictures"
@@ -309,6 +323,10 @@ class Bundle:
                 yield f"{item.name}: people and fingers do not cover it on a phone"
         if self.covered:
             yield from cover_limits(has_prints=bool(self.covered & {*self.targets}))
+        if self.tracked:
+            yield from match_limits((n.item for n in self.nodes.values()), is_web=self.is_web)
+        if any(node.grading.is_lit for node in self.nodes.values()) and self._may_use_webxr:
+            yield "match: in WebXR, as on Android, objects on the floor keep their own light"
         for key in sorted(scene.model_fields_set - _KNOWN_KEYS):
             yield f"{key} has no effect on a phone"
         if project.scene.taps:

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 
 from scene.media.models.write.glb import animation_name
+from scene.model.schema.keyframes import GRADES
 from scene.model.timing.conditions import CONDITIONS
 from scene.model.timing.keyframes import Keyframed, Track, last_time
 from scene.model.timing.plan import make_plan
@@ -100,6 +101,7 @@ def _object(bundle: Bundle, number: int, clock: int, is_tapped: bool) -> dict[st
         "parent": parent and parent.number,
         "anchor": item.anchor,
         "opacity": spec.opacity if spec.opacity != 1 else None,
+        "grade": {name: getattr(spec, name) for name in GRADES} if item.is_graded else None,
         "start": item.delay or None,
         "keyframes": {name: track for name in ANIMATED if (track := _track(spec.keyframes, name))}
         or None,

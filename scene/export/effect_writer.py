@@ -19,6 +19,8 @@ from scene.model.video.alpha_layout import halves
 from scene.model.video.colour import CHANNEL_WEIGHTS
 from scene.shaders import es100
 
+from .matching import Grading
+
 _BLENDS = {
     "normal": {},
     "shadow": {},
@@ -39,7 +41,13 @@ _TYPES = {
 
 
 def own_effect(
-    layout: str, blend: str, frame: tuple[int, int], *, framed: bool, is_behind: bool = False
+    layout: str,
+    blend: str,
+    frame: tuple[int, int],
+    grading: Grading,
+    *,
+    framed: bool,
+    is_behind: bool = False,
 ) -> Effect:
     """Returns our alpha shader as an effect, for one layout and blend.
 
@@ -57,6 +65,7 @@ def own_effect(
         defines["SHADOW" if blend == "shadow" else "GLOW"] = "1"
     if framed:
         defines["FRAMED"] = "1"
+    defines |= dict.fromkeys(grading.defines, "1")
     head = "".join(f"#define {name} {value}\n" for name, value in defines.items())
     vertex, fragment = (
         f"#version 100\n{shaders.text('phone.vert')}",
@@ -67,6 +76,8 @@ def own_effect(
         f"-{blend}" if blend != "normal" else ""
     )
     uniforms: dict[str, tuple[float, ...]] = {"u_frameSize": frame, es100.FADE_UNIFORM: (1,)}
+    name += "".join(f"-{each.lower()}" for each in grading.defines)
+    uniforms |= grading.uniforms
     if framed:
         name += "-framed"
         uniforms |= {"u_window": (0, 0, 1, 1), "u_corner": (0, 0)}
@@ -79,8 +90,10 @@ def own_effect(
     return Effect(name, TRANSPARENT_QUEUE, passes, uniforms, {"u_videoMap": Image()}, "u_videoMap")
 
 
-def users_effect(effect: Effect, name: str, *, fades: bool, is_behind: bool = False) -> Effect:
-    """Returns a user's effect with its macros written in, and the object's opacity if it `fades`.
+def users_effect(
+    effect: Effect, name: str, grading: Grading, *, fades: bool, is_behind: bool = False
+) -> Effect:
+    """Returns a user's effect with its macros written in, its grade, and its opacity if it `fades`.
 
     Its comments are left out, but for copyright and licence notices.
     """
@@ -102,8 +115,11 @@ def users_effect(effect: Effect, name: str, *, fades: bool, is_behind: bool = Fa
     for each in effect.passes:
         vertex, fragment, states = each
         text = fragment.text
+        switches = {"is_behind": is_behind, "is_graded": grading.is_graded}
+        switches["is_lit"] = grading.is_lit and each.covers
+        if fades or any(switches.values()):
+            text = es100.with_fade(text, premultiplied=each.is_premultiplied, **switches)
         if fades or is_behind:
-            text = es100.with_fade(text, premultiplied=each.is_premultiplied, is_behind=is_behind)
             states = (
                 states
                 if states["blendOn"]
@@ -114,7 +130,7 @@ def users_effect(effect: Effect, name: str, *, fades: bool, is_behind: bool = Fa
         effect,
         name=name,
         passes=tuple(passes),
-        uniforms=effect.uniforms | {es100.FADE_UNIFORM: (1,)},
+        uniforms=effect.uniforms | {es100.FADE_UNIFORM: (1,)} | grading.uniforms,
     )
 
 

@@ -12,6 +12,7 @@ uniform vec2 u_corner;
 varying highp vec2 v_UV;
 
 #include "alpha.glsl"
+#include "grade.glsl"
 
 vec4 sampleRect(vec4 rect, vec2 uv) {
     vec4 pixels = rect * u_frameSize.xyxy;
@@ -53,5 +54,5 @@ void main() {
     float inside = (1.0 - length(reach)) * min(u_corner.x, u_corner.y) * 400.0;
     colour.a *= min(reach.x, reach.y) > 0.0 ? clamp(inside + 0.5, 0.0, 1.0) : 1.0;
 #endif
-    gl_FragData[0] = blendable(vec4(colour.rgb, 1.0) * colour.a, u_objectOpacity);
+    gl_FragData[0] = blendable(vec4(objectColour(colour.rgb, 0.0), 1.0) * colour.a, u_objectOpacity);
 }

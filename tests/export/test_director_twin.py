@@ -49,7 +49,7 @@ function answer(data, steps) {
       elapsed: timeline.clocks.elapsed[clock], running: timeline.clocks.running[clock],
       opacity: timeline.opacity(index), time: timeline.clip(index).time,
       position: timeline.placements(index)[`object-${index}`].position,
-      gain: sound && timeline.gain(index), link,
+      grade: timeline.grade(index), gain: sound && timeline.gain(index), link,
       motion: timeline.placements(index)[`motion-${index}`],
     }))];
   });
@@ -112,7 +112,13 @@ def scenes(draw):
     switches = dict.fromkeys(("wait", "replay", "pause_when_lost"), st.booleans())
     anchors = {name: {"image": "card.png"} | draw(optional(**switches)) for name in ANCHORS}
     names = NAMES[: draw(st.integers(1, len(NAMES)))]
+    grades = {
+        "exposure": st.sampled_from([-2, -0.3, 0, 1.5]),
+        "tint": st.sampled_from(["white", "#ff8040", "#10c0e0"]),
+        "saturation": TENTHS,
+    }
     values = optional(
+        **grades,
         opacity=st.floats(0.1, 1),
         position=st.tuples(*[TENTHS] * 3),
         ease=st.sampled_from(list(EASES)),
@@ -121,6 +127,7 @@ def scenes(draw):
         st.builds(lambda time, more: {"time": time} | more, TENTHS, values), max_size=3
     )
     common = optional(
+        **grades,
         start=TENTHS,
         visible=st.booleans(),
         autoplay=st.booleans(),
@@ -185,6 +192,8 @@ def compare(node, bundle, steps):
             assert other["elapsed"] == pytest.approx(elapsed, abs=1e-5), (item.name, time)
             assert other["running"] == clock_states.running[timeline.director.clock_of[number]]
             assert other["opacity"] == pytest.approx(scene_state.opacities[number], abs=1e-4)
+            grade = [*other["grade"]["tint"], other["grade"]["gain"]] if other["grade"] else [1] * 5
+            assert grade == pytest.approx(scene_state.grades[number], rel=1e-4, abs=1e-4)
             if playback := item.playback:
                 begins = min(
                     playback.start, 9 if playback.loop_from is None else playback.loop_from

@@ -12,6 +12,7 @@ from scene.app.load.floors import with_floors_and_lens
 from scene.app.load.loader import Loader
 from scene.app.load.tracked_footage import TrackedFootage, anchor_notice
 from scene.export.scripts import classic_script
+from scene.export.web.light import METERED_SIDE, light_setup
 from scene.export.web.tracking import (
     MOST_PRINTS,
     TRACKER,
@@ -31,6 +32,7 @@ from scene.tracking.people.network import fit_within
 from scene.tracking.phone.targets import prepare_targets
 
 from .doubts import floor_doubts
+from .light import add_light
 from .node_worker import NodeWorker, find_node, node_worker
 from .people import add_people
 from .sensor import simulated_turns
@@ -91,6 +93,9 @@ class WebFootage(TrackedFootage):
         if followed.bodies or project.covered:
             colours = pictures(PictureRequest(fit_within(size, _PEOPLE_SIDE), colour=True))
             frames = [*add_people(frames, colours, project, followed)]
+        if setup := light_setup(project, project.items):
+            colours = pictures(PictureRequest(fit_within(size, METERED_SIDE), colour=True))
+            frames = [*add_light(frames, colours, self._times.starts, setup)]
         return frames
 
     def _follow(

@@ -9,8 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from scene.model.errors import MachineError
 from scene.system.terminal.advice import advice
+from scene.tracking.locator import Pixels
 
 
 class NodeWorker:
@@ -41,6 +44,11 @@ class NodeWorker:
                 "the page's tracker stopped in Node, which has to be version 16 or later"
             )
         return json.loads(line)
+
+
+def rgba_bytes(rgb: Pixels) -> bytes:
+    """Returns a picture as the page reads it back."""
+    return np.dstack([rgb, np.full_like(rgb[..., 0], 255)]).tobytes()
 
 
 def find_node() -> str:

@@ -20,7 +20,7 @@ from scene.model.targets import Located, Tracked
 from scene.tracking.locator import Pixels
 from scene.tracking.people.cover.masks import from_png, to_png
 
-from .node_worker import NodeWorker, node_worker
+from .node_worker import NodeWorker, node_worker, rgba_bytes
 
 
 def add_people(
@@ -42,7 +42,7 @@ def add_people(
                 frame.lens.resized((width, height)).focal,
             )
             lens = size | {"focal": focal[0], "isMirrored": project.scene.background.mirror}
-            picture = size | {"data": np.dstack([rgb, np.full_like(rgb[..., 0], 255)]).tobytes()}
+            picture = size | {"data": rgba_bytes(rgb)}
             began = time.perf_counter()
             for name, worker in workers.items():
                 asked = {key: jobs[name][key] for key in ("anchors", "most")}

@@ -1,4 +1,4 @@
-// Turns the director's clocks into placements, opacities and times in clips. It knows nothing about drawing.
+// Turns the director's clocks into placements, opacities, grades and times in clips. It knows nothing about drawing.
 // The twins are timeline.py, keyframes.py, motion.py and playback.py in model/timing/.
 import { StateMachine } from "./director.js";
 import { TIME_EPSILON } from "./state.js";
@@ -15,6 +15,7 @@ import { TIME_EPSILON } from "./state.js";
  * @typedef {["loop" | "pingpong", number]} Repeat How keyframes repeat, and the time of the last one.
  * @typedef {{ position?: number[], rotation?: number[], scale?: number[] }} Placement Angles are in degrees.
  * @typedef {Partial<Record<"float" | "spin" | "pulse" | "pop-in", [number, number]>>} Waves An amount and a period for each.
+ * @typedef {{ exposure: number, tint: number[], saturation: number }} Grade
  * @typedef {{ time: number, kind: string, subject: string }} SceneEvent
  */
 /**
@@ -43,8 +44,9 @@ import { TIME_EPSILON } from "./state.js";
  * @property {string} [anchor]
  * @property {string} [link] The address that a real tap on it opens.
  * @property {number} [opacity]
+ * @property {Grade} [grade] Its own, if it or an object above it ever has one.
  * @property {number} [start]
- * @property {{ position?: Track<number[]>, rotation?: Track<number[]>, scale?: Track<number[]>, opacity?: Track<number> }} [keyframes]
+ * @property {Partial<Record<keyof Placement | "tint", Track<number[]>> & Record<"opacity" | "exposure" | "saturation", Track<number>>>} [keyframes]
  * @property {Repeat} [repeat]
  * @property {Waves} [motion]
  * @property {number[]} [scale] Given only with a motion, whose node takes the scale.
@@ -260,6 +262,22 @@ export class Timeline {
     if (!this.clocks.showing[clock] || this.age(index) + TIME_EPSILON < 0 || hasVanished) return 0;
     const own = keyframes.opacity ? valueAt(keyframes.opacity, wrappedTime(this.clocks.elapsed[clock], repeat)) : opacity;
     return parent === undefined ? own : own * this.opacity(parent);
+  }
+
+  /**
+   * Returns the factors of an object's grade times those above it, as the uniforms of grade.glsl, or null if it has none.
+   * @param {number} index
+   * @returns {{ tint: number[], gain: number } | null}
+   */
+  grade(index) {
+    const { clock, parent, grade, keyframes = {}, repeat } = this.scene.objects[index];
+    if (!grade) return null;
+    const time = wrappedTime(this.clocks.elapsed[clock], repeat);
+    /** @type {<T extends number | number[]>(track: Track<T> | undefined, rest: T) => T} */
+    const now = (track, rest) => (track ? valueAt(track, time) : rest);
+    const above = (parent !== undefined && this.grade(parent)) || { tint: [1, 1, 1, 1], gain: 1 };
+    const tint = [...now(keyframes.tint, grade.tint), now(keyframes.saturation, grade.saturation)];
+    return { tint: tint.map((each, at) => each * above.tint[at]), gain: Math.pow(2, now(keyframes.exposure, grade.exposure)) * above.gain };
   }
 
   /**

@@ -1,4 +1,5 @@
 """The web export, which is a static site on three.js.
 
-Inside: templates/, index_page, libraries, listing, npm, people, previews, site, site_data, tracking.
+Inside: templates/, index_page, libraries, light, listing, npm, people, previews, site, site_data,
+tracking.
 """

@@ -16,6 +16,7 @@ from scene.system.cache.results import cached
 
 from . import libraries, people
 from .index_page import app_script, index_page, upgraded
+from .light import METER, METERED_SIDE, light_setup
 from .listing import listed
 from .site_data import site_data
 from .tracking import TRACKER, WORKING_SIDE, tracker_setup
@@ -62,6 +63,9 @@ def write(
     if bundle.bodies or bundle.covered:
         site["people"] = people.people_data(bundle, remote)
         _write_with_packed_copy(root / people.WORKER, classic_script(people.SOURCE).encode())
+    if setup := light_setup(bundle.project, (node.item for node in bundle.nodes.values())):
+        site["light"] = {"script": "light.js", "side": METERED_SIDE, "setup": setup}
+        _write_with_packed_copy(root / "light.js", classic_script(METER).encode())
     # A packed copy of app.js would hide the changes that its user makes on the host.
     write_texts(root, {"app.js": app_script()})
     paths = (path for path in sorted(root.rglob("*")) if path.is_file() and path.suffix != ".gz")

@@ -103,9 +103,13 @@ def _shape(node: Node, models: dict[int, ModelFile]) -> dict[str, Any] | None:
     return {
         "model": f"assets/{models[node.number].name}",
         "materials": [
-            {"defines": each.defines(), "uniforms": each.uniforms(item.solid.colour)}
+            {
+                "defines": each.defines() | node.grading.defines,
+                "uniforms": each.uniforms(item.solid.colour),
+            }
             for each in item.solid.model.materials
         ],
+        "uniforms": node.grading.uniforms,
         "scale": item.model_matrix.diagonal()[:3].tolist(),
         "occluder": item.solid.is_occluder,
     }

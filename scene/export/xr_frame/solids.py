@@ -5,6 +5,7 @@ from typing import Any
 
 from scene import shaders
 from scene.export.bundle import Node
+from scene.export.matching import Grading
 from scene.export.solids import ModelFile, solid_vertex_shader
 from scene.media.models.write.glb import Limits
 from scene.media.models.write.materials import spare_slot
@@ -60,7 +61,7 @@ class Solids:
             ]
             kind = {
                 "material": primitive["material"],
-                "effect": self._effect(material, dict.fromkeys(flags, 1)),
+                "effect": self._effect(material, dict.fromkeys(flags, 1), node.grading),
                 "uniforms": material.uniforms(solid.colour),
                 "maps": {f"u_{ours}Map": f"u_{theirs}Map" for ours, theirs in slots.items()},
                 "blends": material.blends,
@@ -75,8 +76,8 @@ class Solids:
         queue = TRANSPARENT_QUEUE + node.rank
         return {"occluder": solid.is_occluder, "queue": queue, "kinds": kinds, "nodes": nodes}
 
-    def _effect(self, material: Material, flags: dict[str, int]) -> str:
-        defines = material.defines() | flags
+    def _effect(self, material: Material, flags: dict[str, int], grading: Grading) -> str:
+        defines = material.defines() | flags | grading.defines
         # XR-Frame's picture is never transparent, so glass needs no fill.
         draws = [
             (_head(defines | _FACES[side] | {"u_pass": kind}), _GLASS_STATES[kind])
@@ -90,7 +91,7 @@ class Solids:
                 Pass(Source(own + vertex), Source(own + fragment), _STATES | states)
                 for own, states in draws
             )
-            uniforms = Material().uniforms() | {"u_opacity": (1,)}
+            uniforms = Material().uniforms() | {"u_opacity": (1,)} | grading.uniforms
             images = {f"u_{slot}Map": Image() for slot in SLOTS}
             self.effects[name] = Effect(name, 1000, passes, uniforms, images, None)
         return self._names[head]

@@ -35,7 +35,13 @@ def scenes(studio):
     video |= {"keyframes": keys, "repeat": "pingpong", "triggers": triggers, "billboard": "upright"}
     model = write_model(folder / "n.glb", motion="node")
     objects = [
-        video | {"anchor": "a", "motion": ["float", "spin", "pulse", "pop-in"]},
+        video
+        | {
+            "anchor": "a",
+            "match": True,
+            "exposure": 1,
+            "motion": ["float", "spin", "pulse", "pop-in"],
+        },
         {"name": "chime", "audio": clip, "loop": False, "autoplay": False},
         {"model": model, "visible": False, "billboard": True},
     ]

@@ -8,6 +8,7 @@ import { THREE } from "./libraries.js";
 /** @import { VideoFrameTexture, WebGLRenderer } from "three" */
 /** @import { PhoneCamera } from "./camera.js" */
 /** @import { Picture } from "./display.js" */
+/** @import { Lighting } from "./lighting.js" */
 /** @import { People, Persons } from "./people/people.js" */
 /** @import { Found } from "./tracker/session.js" */
 /** @import { Tracker } from "./tracking.js" */
@@ -27,22 +28,28 @@ export class Frames {
   textures = [];
   grey;
   colour;
+  /** The light meter's pictures are far smaller than those for people, so it has a reader of its own. */
+  small;
   phoneCamera;
   tracker;
   people;
+  lighting;
 
   /**
    * @param {WebGLRenderer} renderer
    * @param {PhoneCamera} phoneCamera
    * @param {Tracker} tracker
    * @param {People} people
+   * @param {Lighting} lighting
    */
-  constructor(renderer, phoneCamera, tracker, people) {
+  constructor(renderer, phoneCamera, tracker, people, lighting) {
     this.grey = new FrameReader(renderer, true);
     this.colour = new FrameReader(renderer, false);
+    this.small = new FrameReader(renderer, false);
     this.phoneCamera = phoneCamera;
     this.tracker = tracker;
     this.people = people;
+    this.lighting = lighting;
   }
 
   /**
@@ -91,8 +98,11 @@ export class Frames {
   async take(picture, isHeld, aspect) {
     if (isHeld) this.waiting.add(picture);
     const finding = this.tracker.look(picture, this.grey);
-    const [found, persons] = await Promise.all([finding, this.people.look(picture, this.colour, finding, aspect)]);
+    const answers = Promise.all([finding, this.people.look(picture, this.colour, finding, aspect)]);
+    const [[found, persons], lights] = await Promise.all([answers, isHeld && this.lighting.look(picture, this.small, answers)]);
     this.waiting.delete(picture);
-    if ((found || persons) && picture.time > (this.held?.picture.time ?? 0)) this.held = { picture, found, persons };
+    if (!(found || persons) || picture.time <= (this.held?.picture.time ?? 0)) return;
+    this.held = { picture, found, persons };
+    if (lights) this.lighting.lights = lights;
   }
 }

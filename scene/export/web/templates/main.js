@@ -9,6 +9,7 @@ import { FloorView, WebXrView } from "./floor.js";
 import { Frames } from "./frames.js";
 import { Gestures } from "./gestures.js";
 import { loadThree } from "./libraries.js";
+import { Lighting } from "./lighting.js";
 import { Media } from "./media.js";
 import { CAMERA_PROBLEMS, Page, PageError } from "./page.js";
 import { showMasks } from "./people/cover.js";
@@ -37,6 +38,7 @@ export class App {
   phoneCamera = new PhoneCamera((error) => this.fail(error));
   people = new People(this.phoneCamera, this.downloads, (error) => this.fail(error));
   tracker = new Tracker(this.phoneCamera, this.downloads, (error) => this.fail(error));
+  lighting = new Lighting(this.phoneCamera, this.downloads);
   cameraSwitch = new CameraSwitch(this.phoneCamera);
   /** @type {Page} */
   page = new Page({
@@ -161,12 +163,13 @@ export class App {
     this.page.brand(site.page, (path) => downloads.url(path));
     const kind = await this.chooseView(site);
     const tracker = (kind === CameraView && site.tracker) || null;
+    const light = (kind === CameraView && site.light) || null;
     // A print's own files load while the visitor scans.
     const later = (site.tracker?.setup.prints || []).map(({ name }) => name).filter((name) => !old?.seen.has(name));
     const isFirst = (/** @type {number} */ index) => !later.includes(site.scene.objects[index].anchor || "");
     const { three, gltf = [] } = site.libraries;
     const shapes = site.nodes.flatMap(({ shape }, index) => (shape && isFirst(index) ? pathsOf(shape) : []));
-    this.awaited = [...three, ...gltf, ...(tracker ? [tracker.script] : []), ...shapes];
+    this.awaited = [...three, ...gltf, ...[tracker, light].flatMap((each) => (each ? [each.script] : [])), ...shapes];
     // The first target comes with the code, and nothing waits for it. The loader tries it again if it fails.
     if (tracker?.targets.length) downloads.url(tracker.targets[0]).catch(() => {});
     const needsCamera = kind === PlainView ? !site.scene.tracked && !this.isWithoutCamera : kind !== WebXrView;
@@ -181,6 +184,7 @@ export class App {
     const view = this.view?.constructor === kind ? this.view : this.makeView(kind, display);
     try {
       await Promise.all([this.tracker.start(tracker), this.people.start(needsCamera ? site : null)]);
+      await this.lighting.start(light);
       view.start(site);
     } catch (error) {
       if (view !== this.view) view.close();
@@ -217,7 +221,7 @@ export class App {
   /** @param {boolean} isClear */
   makeDisplay(isClear) {
     const display = new Display(isClear);
-    this.frames = new Frames(display.renderer, this.phoneCamera, this.tracker, this.people);
+    this.frames = new Frames(display.renderer, this.phoneCamera, this.tracker, this.people, this.lighting);
     this.gestures = new Gestures(display, this.page);
     display.canvas.onclick = (event) => display.renderer.xr.isPresenting || this.tap(display.ray(event), event.isTrusted);
     // A phone that is short of memory takes the context away, and may or may not give it back.
@@ -303,6 +307,7 @@ export class App {
     if (HELD_TIME === null && !this.isWaiting) timeline.advance(seconds);
     display.resize();
     const viewpoint = stage.viewpoint(display.aspect);
+    this.lighting.placed = this.floorView?.place ? Object.keys(stage.site.floor?.offsets || {}) : [];
     const held = this.frames?.step(display.aspect) || null;
     const sight = view.see(display.aspect, viewpoint, held);
     this.gestures?.apply(sight, stage, this.floorView?.place || null);
@@ -314,7 +319,7 @@ export class App {
     }
     if (!phoneCamera.isBlocked) phoneCamera.play();
     display.aim(viewpoint, sight);
-    stage.update(viewpoint, sight, media.clips);
+    stage.update(viewpoint, sight, media.clips, this.lighting.lights);
     showMasks(held?.persons?.masks, display.canvas);
     display.draw(held?.picture || phoneCamera.picture, stage.site.background);
     this.recorder.follow(display, !this.problem && !(view instanceof WebXrView));

@@ -1,6 +1,7 @@
 // Declares the type of scene.json. A test checks real exports against it.
 
 /** @import { Placement, SceneData, Track } from "../../templates/timeline.js" */
+/** @import { LightSetup } from "./light/meter.js" */
 /** @import { BodyAnchor } from "./people/poses.js" */
 /** @import { Setup } from "./tracker/session.js" */
 
@@ -49,6 +50,7 @@
  * @typedef {object} SolidData
  * @property {string} model
  * @property {{ defines: Record<string, number>, uniforms: Record<string, number[]> }[]} materials
+ * @property {Record<string, number[]>} uniforms Those that all its materials share, and that change.
  * @property {number[]} scale
  * @property {boolean} occluder
  * @property {MaskName | null} mask
@@ -83,6 +85,7 @@
  * @property {Setup} setup
  * @property {string[]} targets The path of each print's, in the setup's order.
  */
+/** @typedef {{ script: string, side: number, setup: LightSetup }} LightData `side` is the longer side of the pictures that it meters. */
 /** @typedef {{ vertexShader: string, fragmentShader: string }} Shaders */
 /** @typedef {"people" | "over_prints"} MaskName */
 /** @typedef {{ path: string, part: number[] }} ModelFile `part` is the model's first byte and its end, since a file on a CDN may hold several. */
@@ -118,6 +121,7 @@
  * @property {TrackerData} [tracker]
  * @property {Record<string, number>} [graces] The seconds for which each print, face or hand may be unseen.
  * @property {PeopleData} [people]
+ * @property {LightData} [light]
  * @property {Record<string, FileData>} files
  */
 

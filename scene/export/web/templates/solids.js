@@ -7,7 +7,7 @@ import { coverUniforms } from "./people/cover.js";
 /** @import { Shaders, SolidData } from "./site.js" */
 /**
  * @typedef {Mesh<BufferGeometry, ShaderMaterial>} Piece
- * @typedef {{ opacity: IUniform<number>, parts: Piece[], textures: Texture[], mixer?: AnimationMixer }} SolidState
+ * @typedef {{ shared: Record<string, IUniform>, parts: Piece[], textures: Texture[], mixer?: AnimationMixer }} SolidState
  * @typedef {Group & { userData: SolidState }} Solid
  */
 
@@ -23,13 +23,13 @@ const GLASS = { depth: 1, tint: 2, fill: 3, shine: 4 };
  * @param {Material} loaded
  * @param {BufferGeometry} geometry
  * @param {SolidData} shape
- * @param {IUniform<number>} opacity
+ * @param {Record<string, IUniform>} shared The uniforms of the whole solid.
  * @param {Shaders} shaders
  */
-function solidMaterial(loaded, geometry, shape, opacity, shaders) {
+function solidMaterial(loaded, geometry, shape, shared, shaders) {
   const own = shape.materials[Number(loaded.name.replace("material-", ""))];
   /** @type {Record<string, IUniform>} */
-  const uniforms = { u_opacity: opacity, u_pass: { value: GLASS.shine }, ...coverUniforms(shape.mask, true) };
+  const uniforms = { ...shared, u_pass: { value: GLASS.shine }, ...coverUniforms(shape.mask, true) };
   for (const [key, value] of Object.entries(own.uniforms)) uniforms[key] = { value };
   for (const [key, name] of Object.entries(SOLID_MAPS)) {
     // The shader decodes sRGB itself.
@@ -91,8 +91,9 @@ function twinsOf(mesh, materials) {
  */
 export async function makeSolid(shape, animation, shaders, files) {
   const gltf = await new THREE.GLTFLoader().loadAsync(await files.url(shape.model));
+  const values = Object.entries({ ...shape.uniforms, u_opacity: [1] });
   /** @type {SolidState} */
-  const state = { opacity: { value: 1 }, parts: [], textures: [] };
+  const state = { shared: Object.fromEntries(values.map(([key, value]) => [key, { value: value.length > 1 ? value : value[0] }])), parts: [], textures: [] };
   const solid = Object.assign(new THREE.Group().add(gltf.scene), { userData: state });
   solid.scale.fromArray(shape.scale);
   const clip = gltf.animations.find(({ name }) => name === animation);
@@ -108,7 +109,7 @@ export async function makeSolid(shape, animation, shaders, files) {
     const key = `${mesh.material.uuid} ${Object.keys(mesh.geometry.attributes)}`;
     let materials = made.get(key);
     if (!materials) {
-      const material = solidMaterial(mesh.material, mesh.geometry, shape, state.opacity, shaders);
+      const material = solidMaterial(mesh.material, mesh.geometry, shape, state.shared, shaders);
       made.set(key, (materials = material.defines.GLASS && !shape.occluder ? glassPasses(material) : [material]));
     }
     state.textures.push(...Object.values(SOLID_MAPS).map((name) => mesh.material[name]).filter(Boolean));
@@ -127,7 +128,7 @@ export async function makeSolid(shape, animation, shaders, files) {
  * @param {number} opacity
  */
 export function fadeSolid(solid, opacity) {
-  solid.userData.opacity.value = opacity;
+  solid.userData.shared.u_opacity.value = opacity;
   for (const { material } of solid.userData.parts) {
     if (material.defines.GLASS) continue;
     material.transparent = opacity < 1 || Boolean(material.defines.BLEND);

@@ -8,6 +8,7 @@ import { fadeSolid, makeSolid, sortSolids } from "./solids.js";
 /** @import { Matrix4, Ray } from "three" */
 /** @import { Placement } from "../../templates/timeline.js" */
 /** @import { Clip } from "./clips.js" */
+/** @import { Lights } from "./light/meter.js" */
 /** @import { Part } from "./loader.js" */
 /** @import { Files, Quad } from "./shapes.js" */
 /** @import { QuadData, Shaders, Site, SolidData } from "./site.js" */
@@ -141,8 +142,9 @@ export class Stage {
    * @param {Viewpoint} viewpoint
    * @param {Sight} sight
    * @param {Clip[]} clips
+   * @param {Lights} lights
    */
-  update({ pose, half }, { lens, poses, lost, hidden }, clips) {
+  update({ pose, half }, { lens, poses, lost, hidden }, clips, lights) {
     const { timeline, site } = this;
     const toEye = this.eye.copy(pose).clone().invert();
     for (const [name, seen] of [...poses, ...(lost || [])]) this.origins.set(name, pose.clone().multiply(seen));
@@ -155,6 +157,7 @@ export class Stage {
       if (motion) matrix.multiply(composed(animated[`motion-${index}`]));
       this.nodes[index].visible = !hidden?.includes(index);
       this.dress(index, clips[player ?? -1]);
+      this.colour(index, lights[anchor ?? ""]);
     });
     // What has no anchor is warped, so that it lands where the scene's own camera puts it. Doing so earlier would resize billboards.
     const warp = pose.clone().scale(new THREE.Vector3(lens / half, lens / half, 1)).multiply(toEye);
@@ -187,6 +190,20 @@ export class Stage {
       fadeSolid(shape, opacity);
       if (animation) shape.userData.mixer?.setTime(timeline.progress(index) * animation.length);
     }
+  }
+
+  /**
+   * Gives an object's shape the uniforms of grade.glsl, where it has them.
+   * @param {number} index
+   * @param {number[] | undefined} light The curve of the light at its anchor.
+   */
+  colour(index, light) {
+    const shape = this.shapes[index];
+    if (!shape?.visible) return;
+    const { u_objectTint, u_objectGain, u_objectLight } = isQuad(shape) ? shape.userData.uniforms : shape.userData.shared;
+    const grade = u_objectTint && this.timeline.grade(index);
+    if (grade) [u_objectTint.value, u_objectGain.value] = [grade.tint, grade.gain];
+    if (u_objectLight) u_objectLight.value = [0, 1, 2, 3].flatMap((point) => (light ? [...light.slice(3 * point, 3 * point + 3), 0] : Array(4).fill(point / 3)));
   }
 
   /**

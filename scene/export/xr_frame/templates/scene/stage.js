@@ -187,6 +187,12 @@ export class Stage {
     const mesh = shape && shape.getComponent(xr.Mesh);
     if (mesh) mesh.material.setFloat("u_objectOpacity", opacity);
     if (index in solidData) this.pose(index, shape, opacity, object.animation);
+    const [grade, solid] = [this.timeline.grade(index), this.solids.get(index)];
+    if (!grade || !(mesh || solid)) return;
+    (solid ? solid.materials : [mesh.material]).forEach((material) => {
+      material.setVector("u_objectTint", xr.Vector4.createFromArray(grade.tint));
+      material.setFloat("u_objectGain", grade.gain);
+    });
   }
 
   /**

@@ -1,0 +1,76 @@
+// A print's artwork as a coarse grid of colours, which export/web/light.py writes, and the same cells in the camera's picture.
+
+/** @import { Frame } from "./meter.js" */
+/**
+ * @typedef {object} SwatchData
+ * @property {number[]} size The print's, in metres.
+ * @property {number} margin The share of each side that the grid leaves out, since the table bleeds into it.
+ * @property {number} columns
+ * @property {string} cells In Base64, each one's mean R, G and B, and its standard deviation.
+ */
+
+// A cell is sampled at most so many times each way.
+const MOST_TAPS = 4;
+
+export class Swatches {
+  /** @param {SwatchData} data */
+  constructor({ size, margin, columns, cells }) {
+    const bytes = Uint8Array.from(atob(cells), (each) => each.charCodeAt(0));
+    this.count = bytes.length / 4;
+    this.columns = columns;
+    this.rows = this.count / columns;
+    this.extent = size.map((side) => side * (1 - 2 * margin));
+    /**
+     * A cell mixes inks, and a curve bends and clips each by itself. So every channel of a cell is a dark and a light tone
+     * with its mean and its deviation, and this has the light one's share and then the four Bernstein weights of each.
+     */
+    this.tones = new Float32Array(27 * this.count);
+    for (let at = 0; at < 3 * this.count; at++) {
+      const cell = 4 * Math.floor(at / 3), mean = (bytes[cell + (at % 3)] + 0.5) / 256, deviation = (bytes[cell + 3] + 0.5) / 256;
+      const light = Math.min(mean + Math.max(deviation, deviation ** 2 / mean), 1), dark = Math.max(mean - deviation ** 2 / (light - mean), 0);
+      const weights = [dark, light].flatMap((x) => [(1 - x) ** 3, 3 * x * (1 - x) ** 2, 3 * x * x * (1 - x), x ** 3]);
+      this.tones.set([(mean - dark) / (light - dark), ...weights], 9 * at);
+    }
+    /** The cells that were in view, and the colour of each cell, where white is 1. */
+    this.visible = /** @type {number[]} */ ([]);
+    this.seen = new Float32Array(3 * this.count);
+    /** The side of a cell in the frame's pixels, across and down. */
+    this.sides = [1, 1];
+  }
+
+  /**
+   * Averages the picture over each cell.
+   * @param {Frame} frame
+   * @param {number[]} pose From the print to the camera, row by row.
+   */
+  sample({ pixels, width, height, focal }, pose) {
+    const { columns, rows, extent, seen } = this, lens = focal * Math.max(width, height);
+    // These take a place on the grid to the camera's space, scaled so that X and Y over Z are a pixel's.
+    const [ax, ay, az] = [[lens, 0, 0.5 - width / 2], [0, -lens, 0.5 - height / 2], [0, 0, -1]].map((row) => {
+      const [x, y, origin] = [0, 1, 3].map((column) => row[0] * pose[column] + row[1] * pose[4 + column] + row[2] * pose[8 + column]);
+      return [(x * extent[0]) / columns, (-y * extent[1]) / rows, origin - (x * extent[0] - y * extent[1]) / 2];
+    });
+    const [midX, midY, midZ] = [ax, ay, az].map(([u, v, one]) => (u * columns + v * rows) / 2 + one);
+    this.sides = [0, 1].map((way) => Math.hypot(ax[way] - (az[way] * midX) / midZ, ay[way] - (az[way] * midY) / midZ) / Math.abs(midZ));
+    const [across, down] = this.sides.map((side) => Math.min(Math.ceil(side / 1.5), MOST_TAPS)), taps = across * down;
+    this.visible = [];
+    for (let cell = 0; cell < this.count; cell++) {
+      let red = 0, green = 0, blue = 0, tap = 0;
+      for (; tap < taps; tap++) {
+        const u = (cell % columns) + ((tap % across) + 0.5) / across, v = Math.floor(cell / columns) + (Math.floor(tap / across) + 0.5) / down;
+        const z = az[0] * u + az[1] * v + az[2], x = (ax[0] * u + ax[1] * v + ax[2]) / z, y = (ay[0] * u + ay[1] * v + ay[2]) / z;
+        if (!(z > 0 && x >= 0 && y >= 0 && x < width - 1 && y < height - 1)) break;
+        const right = x - (x | 0), below = y - (y | 0), top = 4 * ((y | 0) * width + (x | 0)), bottom = top + 4 * width;
+        const d = right * below, c = below - d, b = right - d, a = 1 - right - c;
+        red += a * pixels[top] + b * pixels[top + 4] + c * pixels[bottom] + d * pixels[bottom + 4];
+        green += a * pixels[top + 1] + b * pixels[top + 5] + c * pixels[bottom + 1] + d * pixels[bottom + 5];
+        blue += a * pixels[top + 2] + b * pixels[top + 6] + c * pixels[bottom + 2] + d * pixels[bottom + 6];
+      }
+      if (tap < taps) continue;
+      this.visible.push(cell);
+      seen[3 * cell] = red / (255 * taps);
+      seen[3 * cell + 1] = green / (255 * taps);
+      seen[3 * cell + 2] = blue / (255 * taps);
+    }
+  }
+}
