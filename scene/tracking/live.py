@@ -14,6 +14,7 @@ from .locator import Locator, PictureRequest, Pixels
 
 _T = TypeVar("_T")
 _Convert = Callable[[_T, PictureRequest], Pixels]
+_Finish = Callable[[_T, Tracked], Tracked]
 
 
 class _LocatorThread(Generic[_T]):
@@ -23,13 +24,14 @@ class _LocatorThread(Generic[_T]):
         self, locator: Locator, convert: _Convert[_T], changed: threading.Condition
     ) -> None:
         self.next: _LocatorThread[_T] | None = None
+        self.finish: _Finish[_T] | None = None
         self.newest: tuple[_T, Tracked] | None = None
         self._request = locator.request
         self._convert = convert
         self._waiting: tuple[_T, Tracked] | None = None
         self._looks_again = False
         self.worker = Worker(type(locator).__name__, self._work, changed)
-        self._live = locator.follow(self._look_again)
+        self._live = locator.follow(self.look_again)
         self.worker.start()
 
     def submit(self, picture: _T, known: Tracked) -> None:
@@ -41,7 +43,7 @@ class _LocatorThread(Generic[_T]):
         self.worker.close()
         self._live.close()
 
-    def _look_again(self) -> None:
+    def look_again(self) -> None:
         with self.worker.changed:
             self._looks_again = True
             self.worker.changed.notify_all()
@@ -56,6 +58,8 @@ class _LocatorThread(Generic[_T]):
             picture, known = last
             pixels = self._convert(picture, self._request) if fresh and self._request else None
             found = known | self._live.locate(pixels, known)
+            if finish := self.finish:
+                found = finish(picture, found)
             with self.worker.changed:
                 self.newest = picture, found
                 self.worker.changed.notify_all()
@@ -89,6 +93,15 @@ class LiveTracker(Generic[_T]):
         held = self._held()
         for thread in self._independent:
             thread.submit(picture, Tracked(held[1].lens) if held else self._blank)
+
+    def finish_with(self, finish: _Finish[_T] | None) -> None:
+        """Has the chain's last thread pass what is found in each picture through `finish`.
+
+        It may change at any time, and the locators lose nothing by that.
+        """
+        last = (self._holding or self._independent)[-1]
+        last.finish = finish
+        last.look_again()
 
     def newest(self, *, wait: bool = False) -> tuple[_T, Tracked] | None:
         """Returns the newest picture that has passed the chain, with what was found in that picture.

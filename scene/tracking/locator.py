@@ -39,6 +39,14 @@ class Setup:
     # This reads the footage from its start, for a locator that finds it needs a second pass.
     read_again: Callable[[PictureRequest], Iterable[Pixels]] | None = None
 
+    def cached(self, name: str, settings: object, make: Callable[[], bytes]) -> bytes:
+        """Returns what `make` gives, through the cache if the pictures have a recipe.
+
+        `settings` must hold all that `make` depends on besides the pictures.
+        """
+        recipe = self.recipe, settings, code_digest(), cv2.__version__
+        return results.cached(name, recipe, make) if self.recipe else make()
+
 
 class LiveLocator(Protocol):
     """A locator's state on a live picture. Only the locator's own worker calls `locate`."""
@@ -65,7 +73,7 @@ class Locator(ABC):
     holds_picture = True
 
     def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+        self.setup, self.cached = setup, setup.cached
         self.notices: list[str] = []  # what `locate_all` has to report about all of its anchors
         self.doubts: list[tuple[str, str]] = []  # the anchors that it could only guess, and why
 
@@ -78,14 +86,6 @@ class Locator(ABC):
     def guess_lens(cls, anchors: Mapping[str, Any], guess: Lens) -> Lens:
         """Improves the guess at an unknown lens from the anchors alone, before any picture is seen."""
         return guess
-
-    def cached(self, name: str, settings: object, make: Callable[[], bytes]) -> bytes:
-        """Returns what `make` gives, through the cache if the pictures have a recipe.
-
-        `settings` must hold all that `make` depends on besides the pictures.
-        """
-        recipe = self.setup.recipe, settings, code_digest(), cv2.__version__
-        return results.cached(name, recipe, make) if self.setup.recipe else make()
 
     @abstractmethod
     def locate_all(self, pictures: Iterable[Pixels], known: Sequence[Tracked]) -> list[Tracked]:

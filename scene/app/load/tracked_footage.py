@@ -4,7 +4,8 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import av
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from scene.media.alpha.unpack import colour_picture, grey_picture
 from scene.media.decode.clips import read_pictures
 from scene.media.models.write.camera_path import CameraKey
+from scene.media.pictures.sampler import PictureSampler
 from scene.media.recipes import asset_recipe
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.geometry.lens import Lens
@@ -27,17 +29,20 @@ from scene.tracking.locators import locate_footage, locators_for
 
 from .people import lacking_models
 
+_Read = Callable[[PictureRequest], Iterator[Pixels]]
+_T = TypeVar("_T")
 
-def locators_of(
-    project: Project, read: Callable[[PictureRequest], Iterator[Pixels]] | None = None
-) -> list[Locator]:
-    """Returns the locators for a project's anchors.
 
-    With a way to `read` the whole footage, they cache their results.
-    """
+def locators_of(project: Project, read: _Read | None = None) -> list[Locator]:
+    """Returns the locators for a project's anchors."""
+    return locators_for(setup_of(project, read))
+
+
+def setup_of(project: Project, read: _Read | None = None) -> Setup:
+    """Returns what the trackers are told. With a way to `read` the footage, they cache results."""
     assert project.backdrop
     scene, lens = project.scene, project.lens or Lens.ideal(project.backdrop.size)
-    setup = Setup(
+    return Setup(
         scene.anchors,
         project.targets_by_anchor,
         lens,
@@ -48,7 +53,6 @@ def locators_of(
         project.covered,
         read,
     )
-    return locators_for(setup)
 
 
 def requested(asset: Asset, picture: Picture, request: PictureRequest) -> Pixels:
@@ -71,17 +75,26 @@ class TrackedFootage:
         self._times = asset.clip.times
         count = len(self._times)
 
-        def every_frame(request: PictureRequest) -> Iterator[Pixels]:
+        def converted(convert: Callable[[Picture], _T], task: str) -> Iterator[_T]:
             with closing(read_pictures(asset.clip)) as pictures:
                 done = 0
-                shown = progress(pictures, count, "tracking") if count > 1 else pictures
+                shown = progress(pictures, count, task) if count > 1 else pictures
                 for index, picture in shown:
-                    yield from [requested(asset, picture, request)] * (index + 1 - done)
+                    yield from [convert(picture)] * (index + 1 - done)
                     done = index + 1
+
+        def every_frame(request: PictureRequest) -> Iterator[Pixels]:
+            return converted(partial(requested, asset, request=request), "tracking")
 
         self._locators: list[Locator] = []
         try:
             self.frames = self._locate(every_frame)
+            if project.matched:
+                from scene.tracking.appearance.footage import with_appearances
+
+                setup = setup_of(project, every_frame if count > 1 else None)
+                pictures = converted(partial(PictureSampler, asset), "matching")
+                self.frames = with_appearances(setup, project.matched, pictures, self.frames)
         except FileError as error:
             raise InputError(project.document.file_mistake(("background",), error)) from error
         self._seen = {
@@ -163,7 +176,7 @@ class TrackedFootage:
             if pose is not None
         ]
 
-    def _locate(self, pictures: Callable[[PictureRequest], Iterator[Pixels]]) -> list[Tracked]:
+    def _locate(self, pictures: _Read) -> list[Tracked]:
         if lacking := lacking_models(self._project):
             raise InputError(*lacking)
         self._locators = locators_of(self._project, pictures if len(self._times) > 1 else None)

@@ -1,4 +1,4 @@
-"""Reads stills, in sRGB and the right way up.
+"""Reads stills, and places in any picture, in sRGB and the right way up.
 
-Inside: drawn, pdf, profiles, stills, svg/.
+Inside: drawn, pdf, profiles, sampler, stills, svg/.
 """

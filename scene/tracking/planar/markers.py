@@ -71,7 +71,7 @@ class Marker:
         cells = marker_cells(dictionary, number)
         large = np.kron(cells, np.ones((_CELL_PIXELS, _CELL_PIXELS), np.uint8))
         self.template = Template(np.pad(large, int(_MARGIN * _CELL_PIXELS), constant_values=255))
-        inset = _MARGIN / (len(cells) + 2 * _MARGIN)
+        self.inset = inset = _MARGIN / (len(cells) + 2 * _MARGIN)  # the margin, in UVs
         self._corner_uvs = inset + UNIT_SQUARE * (1 - 2 * inset)
         self._template_from_marker = geometry.fit_homography(UNIT_SQUARE, self._corner_uvs)
 

@@ -1,0 +1,75 @@
+"""Pools the evidence of many frames into a focus and a shutter time.
+
+Variances add: across an edge, the blur's is focus² + (shutter * speed)² / 12. So each frame gives
+linear equations in focus² and shutter². Focus may change quickly. The shutter changes slowly, and
+only frames with fast motion say anything about it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from scene.model.geometry.transforms import Floats
+
+_LONGEST_USUAL_SHUTTER = 1 / 48  # Slow footage is most often sampled from faster.
+_SHUTTER_SECONDS = 1.0
+_ELSEWHERE = 0.03  # the weight that frames far away in time keep for the shutter
+_USUAL_FOCUS = 0.5
+
+
+class Blur(NamedTuple):
+    focus: float  # pixels
+    shutter: float  # seconds
+
+
+class BlurReading(NamedTuple):
+    """One frame's normal equations, in focus² and shutter², weighted by how well they are known."""
+
+    normal: Floats
+    target: Floats
+
+    @classmethod
+    def of(cls, terms: Floats, values: Floats, weights: Floats) -> "BlurReading":
+        """Returns the reading of equations, each a row of two `terms` with its value."""
+        weighted = terms.T * weights
+        return cls(weighted @ terms, weighted @ values)
+
+    def known_to(self, variance: float) -> "BlurReading":
+        """Returns the reading, trusted no further than to tell focus² within `variance`."""
+        share = min(1 / (variance**2 * self.normal[0, 0] + 1e-12), 1)
+        return BlurReading(self.normal * share, self.target * share)
+
+    def solved(self, expected: Blur, interval: float) -> Blur:
+        """Returns the blur of this frame alone, with `expected` for what it does not tell."""
+        prior = np.diag([1e-3, (interval**2 / 2 + 1e-9) ** -2])
+        squares = np.linalg.solve(self.normal + prior, self.target + prior @ np.square(expected))
+        shutter = min(max(squares[1], 0), interval**2)
+        focus = squares[0] + (squares[1] - shutter) * self.normal[0, 1] / (self.normal[0, 0] + 1e-3)
+        return Blur(math.sqrt(max(focus, 0)), math.sqrt(shutter))
+
+
+def pooled_blur(
+    times: Floats, readings: Floats, time: float, interval: float, focus_seconds: float
+) -> Blur:
+    """Returns the blur at a time. A row of `readings` is a reading's six numbers.
+
+    `interval` is the time between frames, which is 0 for a photo.
+    """
+    usual = min(interval / 2, _LONGEST_USUAL_SHUTTER)
+    if not len(times):
+        return Blur(_USUAL_FOCUS, usual)
+    own, shared, _, moving, focus, shutter = readings.T
+    away = np.abs(times - time)
+    # Each frame has a focus of its own, which is eliminated here.
+    weights = np.exp(-0.5 * (away / _SHUTTER_SECONDS) ** 2) + _ELSEWHERE
+    prior = (usual**2 + 1e-9) ** -2
+    evidence = weights @ (shutter - shared * focus / own) + prior * usual**2
+    square = evidence / (weights @ (moving - shared**2 / own) + prior)
+    square = min(max(square, 0), interval**2)
+    # The weights leave out how well each focus is known, which would favour the sharper frames.
+    near = np.exp(-0.5 * ((away - away.min()) / focus_seconds) ** 2)
+    variances = (focus - shared * square) / own
+    near /= 1 + square * shared / own / (np.abs(variances) + 1)
+    sigma = near @ np.sqrt(np.maximum(variances, 0)) / near.sum()
+    return Blur(float(sigma), math.sqrt(square))

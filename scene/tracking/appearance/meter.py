@@ -1,0 +1,143 @@
+"""Measures frames in order, for footage and for a live camera alike.
+
+The light is measured in every frame. Blur and grain cost more and change less, so they are read now
+and then, and the readings round a moment are pooled.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from scene.model.appearance import Appearance
+from scene.model.geometry.transforms import Floats
+from scene.model.targets import PlanarTarget
+
+from .blur import Blur, pooled_blur
+from .edge_blur import read_edges
+from .grain import read_grain
+from .pictures import Sampler
+from .print_blur import PrintBlur
+from .print_light import PrintLight
+from .printed import PrintView, printed_picture
+from .room_light import Exposure, RoomLight
+from .thumbnail import Thumbnail
+
+_BLUR_SECONDS, _GRAIN_SECONDS = 0.095, 0.195  # between readings
+_FOCUS_POOLING = {True: 0.1, False: 0.4}  # seconds, for a print and for the room's rougher readings
+_GRAIN_POOLING = 0.3
+_POOLED = 150  # the most readings on each side of a moment
+
+
+class Sample(NamedTuple):
+    """One frame, with what is known of it."""
+
+    time: float
+    interval: float  # the usual seconds between frames, or 0 for a photo
+    picture: Sampler
+    prints: Mapping[str, PrintView]
+    small: Thumbnail | None = None
+
+
+class _Readings:
+    """Rows of numbers in the order of their times. One thread may add while another reads."""
+
+    def __init__(self, spacing: float) -> None:
+        self._spacing, self._tried_at = spacing, -np.inf
+        self._rows = np.zeros((0, 1))
+
+    def is_due(self, time: float) -> bool:
+        """Returns whether to try for a reading now, and if so starts the wait for the next."""
+        is_due = time - self._tried_at >= self._spacing
+        self._tried_at = time if is_due else self._tried_at
+        return is_due
+
+    def add(self, time: float, values: Floats, most: int | None) -> None:
+        row = np.append(time, values)[None]
+        self._rows = np.concatenate([self._rows[-(most or 0) :], row]) if len(self._rows) else row
+
+    def around(self, time: float) -> tuple[Floats, Floats]:
+        rows = self._rows
+        at = int(np.searchsorted(rows[:, 0], time))
+        near = rows[max(at - _POOLED, 0) : at + _POOLED]
+        return near[:, 0], near[:, 1:]
+
+
+class Meter:
+    """Measures the named anchors. A print has its own light and blur, and the rest share the room's.
+
+    `see` and `read` may each have a thread of their own.
+    """
+
+    def __init__(
+        self, names: Collection[str], targets: Mapping[str, PlanarTarget], *, is_live: bool
+    ) -> None:
+        printed = {
+            name: printed_picture(targets[name]) for name in sorted(names) if name in targets
+        }
+        self.sizes = {name: size for name, (_, size) in printed.items()}
+        self.lights = {name: PrintLight(rgb) for name, (rgb, _) in printed.items()}
+        self.exposure: Exposure | None = None
+        self._tiles = {name: PrintBlur(rgb) for name, (rgb, _) in printed.items()}
+        self._room = RoomLight() if len(printed) < len(names) else None
+        self._blurs = {name: _Readings(_BLUR_SECONDS) for name in (*printed, None)}
+        self._grain = _Readings(_GRAIN_SECONDS)
+        self._most = _POOLED if is_live else None
+
+    def prepared(self, sample: Sample) -> Sample:
+        return sample._replace(small=Thumbnail(sample.picture)) if self._room else sample
+
+    def see(self, sample: Sample) -> None:
+        """Measures the light."""
+        for name, view in sample.prints.items():
+            self.lights[name].see(
+                sample.picture, view, self.blur(name, sample.time, sample.interval)
+            )
+        if self._room and sample.small:
+            self.exposure = self._room.see(sample.small)
+
+    def read(self, sample: Sample, before: Sample | None) -> None:
+        """Takes the readings of blur and grain that are due."""
+        time, interval, picture, prints, small = sample
+        if (before or not interval) and self._grain.is_due(time):
+            grain = read_grain(picture, before.picture if before else None)
+            if grain is not None:
+                self._grain.add(time, grain, self._most)
+        for name, readings in self._blurs.items():
+            if not (name in prints if name else small) or not readings.is_due(time):
+                continue
+            expected = self.blur(name, time, interval)
+            if name:
+                noise = self.grain(time)[0]
+                reading = self._tiles[name].read(picture, prints[name], expected, interval, noise)
+            else:
+                assert small
+                earlier, seconds = (before.small, time - before.time) if before else (None, 0)
+                reading = read_edges(picture, small, earlier, seconds, expected)
+            if reading:
+                readings.add(time, np.append(*reading), self._most)
+
+    def blur(self, name: str | None, time: float, interval: float) -> Blur:
+        is_print = name in self.lights
+        readings = self._blurs[name if is_print else None].around(time)
+        return pooled_blur(*readings, time, interval, _FOCUS_POOLING[is_print])
+
+    def grain(self, time: float) -> Floats:
+        times, readings = self._grain.around(time)
+        if not len(times):
+            return np.zeros(3)
+        away = np.abs(times - time)
+        weights = np.exp(-0.5 * ((away - away.min()) / _GRAIN_POOLING) ** 2)
+        return np.asarray(weights @ readings / weights.sum())
+
+    def appearance(self, name: str, time: float, interval: float) -> Appearance:
+        """Returns an anchor's blur and grain at a time, under unchanged light."""
+        focus, shutter = self.blur(name, time, interval)
+        noise, colour_noise, grain_size = self.grain(time).tolist()
+        return Appearance(
+            focus=focus,
+            shutter=shutter,
+            noise=noise,
+            colour_noise=colour_noise,
+            grain_size=grain_size,
+        )
