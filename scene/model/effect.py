@@ -58,6 +58,10 @@ NAMED_TEXTURES = {
     "yellow": (255, 255, 0, 255),
     "normal": (128, 128, 255, 255),
 }
+_USUAL_PLACE = re.compile(
+    r"gl_Position\s*=\s*(u_projection\s*\*\s*u_view|u_vp)\s*\*\s*u_world\s*\*\s*"
+    r"vec4\s*\(\s*a_position\s*,\s*1\.0*\s*\)\s*;"
+)
 
 
 class Source(NamedTuple):
@@ -105,6 +109,11 @@ class Pass(NamedTuple):
         is_over = source in ("ONE", "SRC_ALPHA") and behind in ("ZERO", "ONE_MINUS_SRC_ALPHA")
         return is_over or not self.states["blendOn"]
 
+    @property
+    def adds(self) -> bool:
+        """Whether it only adds its light to what is behind it."""
+        return not self.covers and self.states["blendDst"] == "ONE"
+
     def mistake(
         self, diagnostic: ShaderDiagnostic, heads: tuple[int, int], failure: str
     ) -> Mistake:
@@ -150,3 +159,9 @@ class Effect:
     files: tuple[Path, ...] = ()
     signatures: tuple[tuple[int, int], ...] = ()
     faults: tuple[Mistake, ...] = ()  # notices, which do not stop it from being drawn
+
+    @property
+    def moves_vertices(self) -> bool:
+        """Whether it may draw outside its quad, because its vertex shader is not the usual one."""
+        texts = (_USUAL_PLACE.sub("", each.vertex.text) for each in self.passes)
+        return any("gl_Position" in text for text in texts)

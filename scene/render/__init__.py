@@ -1,5 +1,5 @@
 """Draws with Panda3D.
 
-Inside: drawers/, post/, video/, window/, content, drawer, es_compiler, frame_state, gl, grade, host,
-layer_cache, masks, programs, stage, target, versioned.
+Inside: drawers/, post/, video/, window/, blur, blurred_layer, content, drawer, es_compiler,
+frame_state, gl, grade, grain, host, layer_cache, masks, programs, stage, target, versioned.
 """

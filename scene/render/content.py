@@ -1,7 +1,7 @@
 """The content layer: the scene's items, each drawn by the drawer that its visual names."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pkgutil import resolve_name
 from typing import cast
@@ -10,6 +10,7 @@ from panda3d import core
 
 from scene.model.item import Item
 
+from .blurred_layer import BlurredLayer, is_layered
 from .drawer import Drawer, Layer, RenderItem
 from .drawers.quads import QuadDrawer
 from .frame_state import TOP_ROW_FIRST, FrameState
@@ -18,6 +19,7 @@ from .masks import Masks
 from .programs import matrix_input, set_inputs
 from .versioned import Versioned
 
+_QUADS: tuple[type[Drawer], bool] = QuadDrawer, False
 _resolved = cache(resolve_name)
 
 
@@ -38,37 +40,60 @@ class ContentLayer(Versioned):
         self.root = core.NodePath("content")
         self._host, self._masks, self._deep = host, masks, deep
         self._quads = QuadDrawer(host, masks, deep=deep)
-        self._others: dict[type[Drawer], Drawer] = {}
+        # Each kind has one drawer for what is in the blurred layer, and one for the rest.
+        self._others: dict[tuple[type[Drawer], bool], Drawer] = {}
+        self._layer: BlurredLayer | None = None
 
     @property
     def tints(self) -> bool:
-        return any(each.tints for each in self._others.values())
+        return any(each.tints for each in (self._quads, *self._others.values()))
 
-    def load(self, items: Sequence[RenderItem]) -> None:
-        """Hands each drawer its items."""
+    def load(self, items: Sequence[RenderItem], matched: Collection[str]) -> None:
+        """Hands each drawer its items. `matched` are the anchors whose appearance is measured."""
+        layered = {each.number: each.item for each in items if is_layered(each.item, matched)}
         groups = defaultdict(list)
         for each in items:
-            groups[drawer_of(each.item)].append(each)
-        for kind in self._others.keys() - groups.keys():
-            self._others.pop(kind).load([])
-        for kind in [each for each in groups if each not in (QuadDrawer, *self._others)]:
-            self._others[kind] = kind(self._host, self._masks, deep=self._deep)
+            groups[drawer_of(each.item), each.number in layered].append(each)
+        for key in self._others.keys() - groups.keys():
+            self._others.pop(key).load([])
+        for key in [each for each in groups if each not in (_QUADS, *self._others)]:
+            self._others[key] = key[0](self._host, self._masks, deep=self._deep)
         self.root.node().remove_all_children()
-        for drawer in (self._quads, *self._others.values()):
-            drawer.root.reparent_to(self.root)
+        # Of the layer's drawers, only the nodes that tint the picture show through here.
+        hidden = self.root.attach_new_node("layered")
+        hidden.hide(core.PandaNode.get_all_camera_mask())
+        drawers = {_QUADS: self._quads, **self._others}
+        for key, drawer in drawers.items():
+            drawer.root.reparent_to(hidden if key[1] else self.root)
             drawer.invalidate()
-            drawer.load(groups[type(drawer)])
-        self._quads.test_depth(any(kind.needs_depth for kind in groups))
+            drawer.load(groups[key])
+        self._quads.test_depth(any(kind.needs_depth for kind, _ in groups))
+        if layered:
+            self._layer = self._layer or BlurredLayer(self._host)
+            self._layer.load([(drawer, key[1]) for key, drawer in drawers.items()], layered)
+            self._layer.root.reparent_to(self.root)
+            self._quads.draw_atop()
+        elif self._layer:
+            self._layer.close()
+            self._layer = None
         self.invalidate()
+
+    def redraw(self) -> None:
+        if self._layer:
+            self._layer.target.redraw()
 
     def update(self, frame: FrameState) -> None:
         if self.changed("camera", frame.camera):
-            set_inputs(
-                self.root,
-                u_view=matrix_input(frame.view),
-                u_projection=matrix_input(TOP_ROW_FIRST @ frame.projection),
-                u_viewport=frame.size,
-            )
+            for root in (self.root, *([self._layer.scene] if self._layer else [])):
+                set_inputs(
+                    root,
+                    u_view=matrix_input(frame.view),
+                    u_projection=matrix_input(TOP_ROW_FIRST @ frame.projection),
+                    u_viewport=frame.size,
+                )
+        if self._layer:
+            self._layer.update(frame)
+            self.changed("layer", self._layer.version)
         self._quads.update(frame)
         self.changed("quads", self._quads.version)
         for drawer in self._others.values():

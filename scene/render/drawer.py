@@ -34,6 +34,8 @@ class Order(IntEnum):
 
 # A node that multiplies what is behind it, or hides such a node, shows through this camera mask.
 TINT_MASK = core.BitMask32.bit(1)
+# A node that writes premultiplied colour gives the kind of its `blend_state` under this tag.
+BLEND_TAG = "blend"
 
 # Takes a depth and a box (the unit box to the world), and gives a place among the quads.
 PlaceAmongQuads = Callable[[float, Floats], int]

@@ -34,6 +34,8 @@ class FrameState:
     show_matte: bool = False
     # What each matched item takes on, by its number, with lengths in the content layer's pixels.
     appearances: Mapping[int, Appearance] = field(default_factory=dict)
+    velocities: Floats | None = None  # of `items.shapes`, in a second, if any item has motion blur
+    grain_seed: int = 0  # It changes with the backdrop's picture.
 
     @cached_property
     def camera(self) -> object:

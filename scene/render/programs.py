@@ -94,9 +94,9 @@ def first_diagnostic(log: str) -> ShaderDiagnostic:
     return ShaderDiagnostic(is_vertex, None, " ".join(lines[:2]).removeprefix("error: "))
 
 
-def blend_state(kind: str) -> core.RenderAttrib:
-    """Returns a blend state. Alpha always accumulates as "over", so that a transparent render composites."""
-    over = _FACTORS["premultiplied"]
+def blend_state(kind: str, *, keeps_alpha: bool = False) -> core.RenderAttrib:
+    """Returns a blend state. Alpha accumulates as "over", so that a transparent render composites."""
+    over = (_Blend.O_zero, _Blend.O_one) if keeps_alpha else _FACTORS["premultiplied"]
     return _Blend.make(_Blend.M_add, *_FACTORS[kind], _Blend.M_add, *over)
 
 

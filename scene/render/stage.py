@@ -1,6 +1,6 @@
 """The pipeline of a frame: the backdrop, the content layer, post passes and the screen layer."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from scene.model.project import Project
 
+from .blurred_layer import is_layered
 from .content import ContentLayer, drawer_of
 from .drawer import RenderItem
 from .drawers.backdrop import BackdropDrawer
@@ -18,6 +19,7 @@ from .host import Host
 from .layer_cache import LayerCache
 from .masks import Masks
 from .post.chain import PostChain
+from .post.lens_warp import LensWarp
 from .programs import check_programs
 from .target import RenderTarget, Sort, TargetFormat
 from .versioned import Versioned
@@ -25,9 +27,12 @@ from .video.feed import VideoSource
 
 
 def target_format(project: Project) -> TargetFormat:
-    """Returns the cheapest format that can draw the project. An unseen head needs no smooth edge."""
+    """Returns the cheapest format that can draw the project.
+
+    An unseen head needs no smooth edge, and the blurred layer smooths its own.
+    """
     with_depth = [each for each in project.items if each.visual and drawer_of(each).needs_depth]
-    is_smooth = not all(each.is_head for each in with_depth)
+    is_smooth = not all(each.is_head or is_layered(each, project.matched) for each in with_depth)
     return TargetFormat(project.scene.background.transparent, bool(with_depth), is_smooth)
 
 
@@ -58,10 +63,15 @@ class Stage(Versioned):
     def resize(self, size: tuple[int, int]) -> None:
         self.target.resize(size)
 
-    def load(self, items: Sequence[RenderItem], backdrop: VideoSource | None) -> None:
+    def load(
+        self,
+        items: Sequence[RenderItem],
+        backdrop: VideoSource | None,
+        matched: Collection[str] = (),
+    ) -> None:
         """Shows these items from the next frame on. Textures that are still in use are kept."""
         self._cache.clear()
-        self._content.load(items)
+        self._content.load(items, matched)
         self._backdrop.load(backdrop)
 
     def compose(self, frame: FrameState) -> None:
@@ -70,7 +80,7 @@ class Stage(Versioned):
         self._post.update(frame, is_tinted=self._content.tints)
         overscan = self._post.overscan
         self._masks.update(frame.masks(overscan) if frame.masks else {}, frame.size)
-        self._content.update(frame if overscan == 1 else _widened(frame, overscan))
+        self._content.update(_widened(frame, overscan) if self._post.passes else frame)
         self._lines.update(frame)
         background = frame.scene.background
         colour = (0, 0, 0, 0) if background.transparent else (*background.color, 1)
@@ -82,6 +92,7 @@ class Stage(Versioned):
                 *(() if self._post.passes else self._content.layers()),
             ]
             self._cache.update(layers, colour, shared)
+            self._content.redraw()
             self._post.redraw()
             self.target.redraw()
             self._pixels = None
@@ -105,4 +116,9 @@ class Stage(Versioned):
 
 
 def _widened(frame: FrameState, overscan: float) -> FrameState:
-    return replace(frame, projection=np.diag([1 / overscan, 1 / overscan, 1, 1]) @ frame.projection)
+    """Returns the frame as the content layer draws it for post passes."""
+    projection = np.diag([1 / overscan, 1 / overscan, 1, 1]) @ frame.projection
+    appearances = frame.appearances
+    if LensWarp.is_needed(frame):
+        appearances = {at: each.before_warping(overscan) for at, each in appearances.items()}
+    return replace(frame, projection=projection, appearances=appearances)

@@ -15,7 +15,7 @@ vec4 blendable(vec4 colour, float share) {
 #if defined(GLOW)
     // Light has no matte of its own. This alpha lets a transparent target carry it.
     return vec4(colour.rgb, max(colour.r, max(colour.g, colour.b))) * share;
-#elif defined(PREMULTIPLIED)
+#elif defined(PREMULTIPLIED) || defined(ATOP)
     // Dividing by alpha would clip the glows that are brighter than their matte.
     return colour * share;
 #else

@@ -3,6 +3,10 @@ uniform float u_opacity;
 
 #include "grade.glsl"
 
+#ifdef GRAINED
+#include "grain.glsl"
+#endif
+
 #ifdef BEHIND
 #include "cover.glsl"
 #endif
@@ -19,20 +23,36 @@ uniform vec2 u_corner;
 #define IN_PICTURE(uv) (uv)
 #endif
 
+// Returns the share of this pixel in which a value is positive, given its change to the right and down.
+float positiveShare(float value, vec2 slope) {
+    float square = max(dot(slope, slope), 1e-20);
+#ifdef BLURRED
+    // A box gives a straight ramp, and a Gaussian nearly a smoothstep. Their mix has the variance of both.
+    float lens = square * u_blur.x * u_blur.x;
+    float variance = lens + (square + dot(slope, smear) * dot(slope, smear)) / 12.0;
+    float soft = lens / variance;
+    float ramp = clamp(value * sqrt(mix(1.0 / 12.0, 1.0 / 20.0, soft) / variance) + 0.5, 0.0, 1.0);
+    return mix(ramp, ramp * ramp * (3.0 - 2.0 * ramp), soft);
+#else
+    return clamp(value * inversesqrt(square) + 0.5, 0.0, 1.0);
+#endif
+}
+
 // Returns how much of this pixel the quad covers.
 // The result is exact along straight edges, and needs no multisampling.
 float coverage(vec2 uv) {
     vec2 across = dFdx(uv);
     vec2 down = dFdy(uv);
-    vec2 pixels = inversesqrt(max(across * across + down * down, 1e-20));
-    vec2 inside = clamp(uv * pixels + 0.5, 0.0, 1.0) + clamp((1.0 - uv) * pixels + 0.5, 0.0, 1.0);
-    float covered = (inside.x - 1.0) * (inside.y - 1.0);
+    vec2 ofX = vec2(across.x, down.x);
+    vec2 ofY = vec2(across.y, down.y);
+    float covered = (positiveShare(uv.x, ofX) + positiveShare(1.0 - uv.x, ofX) - 1.0)
+        * (positiveShare(uv.y, ofY) + positiveShare(1.0 - uv.y, ofY) - 1.0);
 #if defined(FRAMED) && !defined(SQUARE_CORNERS)
     vec2 reach = cornerReach(uv, u_corner);
     if (min(min(reach.x, reach.y), u_corner.x) > 0.0) {
         vec2 slope = normalize(reach) * sign(uv - 0.5) / u_corner;
-        float perPixel = length(vec2(dot(slope, across), dot(slope, down)));
-        covered = min(covered, clamp((1.0 - length(reach)) / perPixel + 0.5, 0.0, 1.0));
+        vec2 perPixel = vec2(dot(slope, across), dot(slope, down));
+        covered = min(covered, positiveShare(1.0 - length(reach), perPixel));
     }
 #endif
 #ifdef CUT
@@ -53,6 +73,8 @@ vec4 fragment(vec4 colour, vec2 uv) {
 #endif
 #if defined(SHOW_MATTE)
     return vec4(vec3(colour.a), share);
+#elif defined(GRAINED)
+    return blendable(withGrain(objectColour(colour)), share);
 #else
     return blendable(objectColour(colour), share);
 #endif

@@ -3,6 +3,7 @@
 #extension GL_ARB_shader_texture_lod : require
 #include "alpha.glsl"
 #include "coverage.glsl"
+#include "ellipse.glsl"
 
 uniform sampler2D u_resolved;
 uniform vec2 u_resolvedSize;
@@ -17,16 +18,11 @@ void main() {
     vec2 across = dFdx(uv) * u_resolvedSize;
     vec2 down = dFdy(uv) * u_resolvedSize;
     // The pixel's footprint is an ellipse. Taps go along its long axis, each as wide as the short.
-    vec2 squares = across * across + down * down;
-    float shear = across.x * across.y + down.x * down.y;
-    float excess = length(vec2(0.5 * (squares.x - squares.y), shear));
-    float mean = 0.5 * (squares.x + squares.y);
-    float major = sqrt(mean + excess);
-    float width = max(sqrt(max(mean - excess, 1.0)), major / 8.0);
+    vec4 shape = ellipse(outerSquare(across) + outerSquare(down));
+    float major = sqrt(shape.z);
+    float width = max(sqrt(max(shape.w, 1.0)), major / 8.0);
     float taps = max(ceil(major / width - 0.25), 1.0);
-    vec2 axis = squares.x > squares.y ? vec2(mean + excess - squares.y, shear)
-                                      : vec2(shear, mean + excess - squares.x);
-    vec2 stride = axis / max(length(axis), 1e-12) * major / taps / u_resolvedSize;
+    vec2 stride = shape.xy * major / taps / u_resolvedSize;
     float level = log2(width);
     vec4 colour = vec4(0.0);
     for (float tap = 0.5; tap < taps; tap++) {

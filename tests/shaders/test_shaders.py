@@ -14,7 +14,13 @@ def test_the_vertex_shader_has_xr_frames_names():
     declared = set(
         re.findall(r"(?:uniform mat4|attribute vec\d) (\w+);", shaders.text("quad.vert"))
     )
-    assert declared == {"u_world", "u_view", "u_projection", "a_position", "a_texCoord"}
+    assert declared - {"u_sweep"} == {
+        "u_world",
+        "u_view",
+        "u_projection",
+        "a_position",
+        "a_texCoord",
+    }
 
 
 def test_a_shader_that_does_not_compile_is_reported():

@@ -23,6 +23,7 @@ from scene.model.video.frame import Frame
 from scene.render.host import Host
 from scene.render.video.feed import VideoSource
 
+from .matching import Neighbour
 from .streams import Stream, close_streams, make_feed
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 _NOT_FOR_LOCATORS = Anchor.model_fields.keys() - {"width"} | {"movable"}
 _CACHE_SECONDS = 2
+_NEIGHBOURING_SECONDS = 0.3
 
 
 class Arrival(NamedTuple):
@@ -69,6 +71,8 @@ class Backdrop:
         self.frozen = False
         self.captured_at = 0.0  # when the picture that is showing arrived
         self.time = 0.0  # that picture's time in its footage
+        self.number = 0  # that picture's number
+        self.neighbours: list[Neighbour] = []  # the frames on either side of it that are known
         self.video: VideoSource | None = None
         self.tracked_footage = tracked_footage
         self._host = host
@@ -84,6 +88,7 @@ class Backdrop:
         self._tracking_key: Hashable = None
         self._arrival: Arrival | None = None
         self._seen: dict[str, tuple[float, Floats]] = {}
+        self._shown: Tracked | None = None
         self._problem: str | None = None
         background = project.scene.background
         if background.webcam:
@@ -172,8 +177,17 @@ class Backdrop:
             arrival, tracking = newest[0][0], self._remember(newest[1])
         feed = self.video.feed
         feed.show(arrival.frame)
-        self.captured_at = arrival.captured_at
-        self.time = feed.clip.times.starts[arrival.frame.number] if self._stream else 0.0
+        number, starts = arrival.frame.number, feed.clip.times.starts
+        time = starts[number] if self._stream else 0.0
+        if whole := self.tracked_footage or self._solved:
+            near = (each for each in (number - 1, number + 1) if 0 <= each < len(starts))
+            self.neighbours = [Neighbour(starts[at] - time, whole.frames[at]) for at in near]
+        elif number != self.number:
+            ago = time - self.time if self._stream else arrival.captured_at - self.captured_at
+            is_near = 0 < ago < _NEIGHBOURING_SECONDS
+            self.neighbours = [Neighbour(-ago, self._shown)] if self._shown and is_near else []
+        self.captured_at, self.time, self.number = arrival.captured_at, time, number
+        self._shown = tracking.tracked if tracking else None
         return tracking
 
     def close(self) -> None:

@@ -16,6 +16,7 @@ from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.project import Project
 from scene.model.targets import Tracked, TrackingState
+from scene.model.timing.director import ClockStates
 from scene.model.timing.events import Event
 from scene.model.timing.timeline import Origins, SceneState, Timeline
 from scene.render.drawers.effects import compiled
@@ -27,6 +28,7 @@ from .backdrop import Backdrop, backdrop_key
 from .camera import FrameCamera, frame_camera
 from .drawings import Drawings
 from .event_log import EventLog
+from .matching import appearances, velocities
 from .object_streams import ObjectStreams
 from .streams import close_streams
 from .tracking_overlay import debug_lines
@@ -158,6 +160,10 @@ class FrameStep:
             debug_lines(self.tracking, width / height) if self.debug and self.tracking else None,
             self.show_matte,
         )
+        if tracking and camera.lens and self.project.matched:
+            frame = self._matched(
+                frame, clock_states, tracking.tracked, height / camera.lens.size[1]
+            )
         self.stage.compose(frame)
 
     def picture_at(self, time: float) -> Drawn:
@@ -170,6 +176,17 @@ class FrameStep:
         self.object_streams.close()
         self._drawings.close()
         self.backdrop.close()
+
+    def _matched(
+        self, frame: FrameState, clocks: ClockStates, tracked: Tracked, scale: float
+    ) -> FrameState:
+        """Adds what the items take on from the camera."""
+        shown, speeds = appearances(self.project, tracked, scale), None
+        if any(each.shutter for each in shown.values()):
+            shapes, neighbours = self.scene_state.shapes, self.backdrop.neighbours
+            speeds = velocities(self.timeline, clocks, self.camera, shapes, tracked, neighbours)
+            speeds = self._drawings.cut(speeds)
+        return replace(frame, appearances=shown, velocities=speeds, grain_seed=self.backdrop.number)
 
     def _masks(self, tracked: Tracked, overscan: float) -> dict[str, NDArray[np.uint8]]:
         """Returns the masks of people, in the pixels of the content layer."""
@@ -186,7 +203,8 @@ class FrameStep:
         }
 
     def _load_stage(self) -> None:
-        self.stage.load(self._drawings.sharpened(self.object_streams.items), self.backdrop.video)
+        items = self._drawings.sharpened(self.object_streams.items)
+        self.stage.load(items, self.backdrop.video, self.project.matched)
         self._drawings.release()
 
     def _tell_unchecked(self, notices: list[Mistake]) -> None:

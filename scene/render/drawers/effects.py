@@ -35,6 +35,8 @@ _ROOM: dict[int, int] = {
     Order.LATE_EFFECTS: Order.END - Order.LATE_EFFECTS,
 }
 _ROOM_BETWEEN_QUADS = 1023
+# Light hides nothing, so a layer that is laid over the backdrop must get no alpha from it.
+_KEEPING_ALPHA = {"blendSrcAlpha": "ZERO", "blendDstAlpha": "ONE"}
 _WIDTHS = {"2": 2, "3": 3, "4": 4}
 _EQUATIONS = {
     "FUNC_ADD": "add",
@@ -95,9 +97,9 @@ class EffectDrawer(Drawer):
             )
             set_inputs(node, **inputs, **video)
             for each, part in zip(effect.passes, node.get_children(), strict=True):
-                part.set_attrib(
-                    _blending(each.states, fading=opacity < 1 or node.has_tag("behind"))
-                )
+                is_fading = opacity < 1 or node.has_tag("behind")
+                states = each.states | (_KEEPING_ALPHA if each.adds and not self.deep else {})
+                part.set_attrib(_blending(states, fading=is_fading))
 
     def sort(self, frame: FrameState, place_among_quads: PlaceAmongQuads) -> None:
         """Orders the effects as XR-Frame does: by queue, then opaque ones near to far, and others far to near."""

@@ -7,9 +7,7 @@ from panda3d import core
 from scene.model.geometry.quad_cuts import MAX_CUTS
 from scene.model.geometry.transforms import Floats, Triple
 from scene.model.video.framing import WHOLE, Framing
-from scene.render.drawer import RenderItem
-from scene.render.frame_state import FrameState
-from scene.render.grade import Grade
+from scene.render.drawer import BLEND_TAG, TINT_MASK
 from scene.render.host import Host
 from scene.render.programs import attach_quad, blend_state, program, set_inputs, shared_input
 from scene.render.versioned import Versioned
@@ -38,9 +36,10 @@ class Quad(Versioned):
         self.surface, self.framing = surface, framing
         self.root = parent.attach_new_node("object")
         self.is_cut = False
+        self.is_atop = False  # whether it is also drawn in the `BlurredLayer`
         self._host, self._blend, self._is_behind = host, blend, bool(mask_inputs)
         self._pieces = [attach_quad(self.root)]
-        self._defines: dict[str, int] = {}
+        self.finish: dict[str, bool] = {}  # the defines of its grade and of what it matches
         self._bound: dict[str, Any] | None = None
         world, values = shared_input(core.PTA_LMatrix4f)
         self._world = values.data.cast("B")
@@ -53,16 +52,6 @@ class Quad(Versioned):
             u_corner=framing.corner,
             **mask_inputs or {},
         )
-
-    def grade_as(self, item: RenderItem) -> None:
-        """Has it take on an item's grade and light, which `finish` then keeps up to date."""
-        self._grade = Grade(self.root, item.number)
-        self._defines = {"GRADED": item.item.is_graded, "LIT": item.item.is_lit}
-
-    def finish(self, frame: FrameState) -> int:
-        """Brings its grade up to date, and returns `version`."""
-        self.changed("grade", self._grade.update(frame))
-        return self.version
 
     def place(self, world: bytes, opacity: float) -> None:
         """Moves and fades the quad. `world` is one of `packed_matrices`."""
@@ -95,14 +84,18 @@ class Quad(Versioned):
         if self._bound is not surface.inputs:
             self._bound = surface.inputs
             set_inputs(self.root, **surface.inputs)
-        if not self.changed("shader", (surface.shader, self.is_cut, show_matte)):
+        if not self.changed("shader", (surface.shader, self.is_cut, self.finish, show_matte)):
             return
         fragment, defines = surface.shader
+        vertex = "quad.vert"
+        if self.finish.get("BLURRED"):
+            vertex, fragment = "quad.blurred.vert", "blurred.frag"
         glows = self._blend in ("add", "screen")
         defines = (
             defines
-            | self._defines
+            | self.finish
             | {
+                "ATOP": self.is_atop,
                 "BEHIND": self._is_behind,
                 "CUT": self.is_cut,
                 "FRAMED": self.framing != WHOLE,
@@ -110,6 +103,14 @@ class Quad(Versioned):
                 "SHOW_MATTE": show_matte,
             }
         )
-        self.root.set_shader(program(self._host, "quad.vert", fragment, defines))
-        kind = self._blend if glows else "premultiplied" if surface.premultiplied else "straight"
-        self.root.set_attrib(blend_state("straight" if show_matte else kind))
+        self.root.set_shader(program(self._host, vertex, fragment, defines))
+        is_premultiplied = surface.premultiplied or self.is_atop
+        kind = self._blend if glows else "premultiplied" if is_premultiplied else "straight"
+        # Light hides nothing, so only a transparent picture needs its alpha.
+        keeps_alpha = glows and not (surface.deep or show_matte)
+        self.root.set_attrib(
+            blend_state("straight" if show_matte else kind, keeps_alpha=keeps_alpha)
+        )
+        self.root.set_tag(BLEND_TAG, kind)
+        if kind == "screen":
+            self.root.show_through(TINT_MASK)

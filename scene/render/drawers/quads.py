@@ -19,6 +19,7 @@ from scene.render.video.footprints import Footprint
 from scene.render.video.surface import Surface, SurfacePool
 
 from .quad import Quad, packed_matrices
+from .quad_finish import QuadFinish, finish_quads
 
 
 class QuadDrawer(Drawer):
@@ -34,17 +35,22 @@ class QuadDrawer(Drawer):
         self.root.node().remove_all_children()
         self._numbers = np.array([each.number for each in items], int)
         self._quads = []
-        self._graded = []
+        self._finishes = []
         for each, surface in zip(items, self._surfaces.load(items), strict=True):
             assert each.item.quad
             blend, mask = each.item.quad.blend, self.masks.inputs(each.mask)
             self._quads.append(Quad(self.host, self.root, surface, blend, each.framing, mask))
-            if each.item.is_graded or each.item.is_lit:
-                self._quads[-1].grade_as(each)
-                self._graded.append(self._quads[-1])
+            if each.item.is_graded or (each.item.matches and each.item.anchor):
+                self._finishes.append(QuadFinish(self._quads[-1], each))
+        self.tints = any(each.item.quad and each.item.quad.blend == "screen" for each in items)
         shown = [np.multiply(quad.surface.pixels, quad.framing.window[2:]) for quad in self._quads]
         self._pixels = np.array(shown, float).reshape(-1, 2)  # the stored pixels that each spans
         self._feeds = list({quad.surface.feed: None for quad in self._quads})
+
+    def draw_atop(self) -> None:
+        """Readies the quads that were just loaded to be drawn in the `BlurredLayer` too."""
+        for quad in self._quads:
+            quad.is_atop = True
 
     def test_depth(self, is_on: bool) -> None:
         """Lets solids hide the quads. The offset shows a clip that lies on a box's face."""
@@ -64,11 +70,13 @@ class QuadDrawer(Drawer):
                 quad.place(world, opacity)
         if is_sorted := self.changed("camera", frame.camera) or has_moved:
             self._sort(shapes, opacities, frame)
+        blurred = {quad.surface for quad in finish_quads(self._finishes, frame)}
+        is_finished = self.changed("finishes", [each.quad.version for each in self._finishes])
         for surface, (footprint, users) in self._shown.items():
-            if surface.prepare(footprint, whole=frame.show_matte) or is_sorted:
+            is_new = surface.prepare(footprint, whole=frame.show_matte, blurred=surface in blurred)
+            if is_new or is_sorted or is_finished:
                 for quad in users:
                     quad.bind_surface(show_matte=frame.show_matte)
-        self.changed("grades", [quad.finish(frame) for quad in self._graded])
         self.changed("surfaces", [surface.version for surface in self._shown])
 
     def layers(self) -> list[Quad]:

@@ -1,10 +1,10 @@
-"""Tints the backdrop behind coloured glass, when post passes keep the two apart."""
+"""Tints the backdrop behind coloured glass and `screen` glows, when post passes keep the two apart."""
 
 from collections.abc import Sequence
 
 from panda3d import core
 
-from scene.render.drawer import TINT_MASK, Order
+from scene.render.drawer import BLEND_TAG, TINT_MASK, Order
 from scene.render.host import Host
 from scene.render.programs import attach_quad, blend_state, program, set_inputs
 from scene.render.target import WHOLE_TARGET, RenderTarget, Sort
@@ -25,7 +25,11 @@ class BackdropTint:
         self.target = RenderTarget(host, output.size, Sort.POST - 1, output.format)
         self.target.buffer.set_clear_color_active(True)
         self.target.buffer.set_clear_color((1, 1, 1, 1))
-        self.target.root.find("camera").node().set_camera_mask(TINT_MASK)
+        camera, blend = self.target.root.find("camera").node(), core.ColorBlendAttrib
+        camera.set_camera_mask(TINT_MASK)
+        camera.set_tag_state_key(BLEND_TAG)
+        dimming = blend.make(blend.M_add, blend.O_zero, blend.O_one_minus_incoming_color)
+        camera.set_tag_state("screen", core.RenderState.make(dimming, 1))
         self.target.root.hide(TINT_MASK)
         self._content = content.instance_to(self.target.root)
         if warp := next((each for each in passes if isinstance(each, LensWarp)), None):

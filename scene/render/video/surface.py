@@ -73,8 +73,9 @@ class Surface(Versioned):
         bounds, self._bounds = shared_input(core.PTA_LVecBase4f)
         self.inputs: dict[str, Any] = decoding_inputs(asset) | {"u_bounds": bounds}
         self._host = host
-        self._deep = deep
+        self.deep = deep
         self._fills = fills
+        self._is_blurred = False
         self._is_shadow = is_shadow
         self._defines = decoding_defines(asset)
         width, height = (round(side) for side in asset.layout.colour[2:])
@@ -83,16 +84,18 @@ class Surface(Versioned):
         self._slots: SlotLayer | None = None
         self._reduced = ReducedUploader()
 
-    def prepare(self, footprint: Footprint, *, whole: bool = False) -> bool:
+    def prepare(self, footprint: Footprint, *, whole: bool = False, blurred: bool = False) -> bool:
         """Readies the current frame to be drawn at that size. Returns whether anything changed.
 
-        Unless `whole`, the clear margin of a frame may be left undrawn.
+        Unless `whole`, the clear margin of a frame may be left undrawn. A `blurred` one is always
+        resolved, with mipmaps.
         """
         if self._is_shadow:
             # An uneven footprint is resolved with mipmaps, which are most of a shadow's blur.
             span = max(max(self.pixels) / _SHADOW_PIXELS, 1)
             footprint = Footprint((span, span), (10 * span, 10 * span), 1)
-        if not self.changed("frame", (self.feed.version, self.feed.is_exact, footprint, whole)):
+        self._is_blurred, feed = blurred, self.feed
+        if not self.changed("frame", (feed.version, feed.is_exact, footprint, whole, blurred)):
             return False
         shader = self._prepare(footprint, whole)
         self.shader = ("shadow.frag", {}) if self._is_shadow else shader
@@ -121,7 +124,7 @@ class Surface(Versioned):
         may_reduce = (
             feed.may_reduce
             and not self._fills
-            and not self._deep
+            and not self.deep
             and (min(footprint.smallest) >= self._host.reduces_from or feed.clip.is_large_still)
         )
         chosen = reduction.choose(self.asset, self.pixels, *footprint[:2]) if may_reduce else None
@@ -131,10 +134,10 @@ class Surface(Versioned):
         if chosen:
             return self._prepare_reduced(chosen, footprint, whole)
         self._bind(**feed.plane_inputs())
-        taps = direct_taps(footprint)
+        taps = not self._is_blurred and direct_taps(footprint)
         if taps and not self._fills and not _NEEDS_RESOLVING & self._defines.keys():
             return "direct.frag", self._defines | {"TAPS": taps}
-        self._resolve(mipmaps=max(footprint.largest) > BILINEAR_LIMIT)
+        self._resolve(mipmaps=self._is_blurred or max(footprint.largest) > BILINEAR_LIMIT)
         return self._filtered(footprint)
 
     def _bind(self, **inputs: Any) -> None:
@@ -155,7 +158,7 @@ class Surface(Versioned):
         pixels, bounds = self.feed.reduced(chosen)
         footprint = footprint.scaled(*np.divide(chosen.size, self.pixels))
         mipmaps = max(footprint.largest) > 1.05 * BILINEAR_LIMIT
-        self._reduced.upload(pixels, mipmaps=mipmaps)
+        self._reduced.upload(pixels, mipmaps=mipmaps or self._is_blurred)
         self._bounds[:] = _WHOLE if mipmaps or whole else bounds
         self._bind(u_resolved=self._reduced.texture, u_resolvedSize=chosen.size)
         return self._filtered(footprint)
@@ -178,7 +181,7 @@ class Surface(Versioned):
 
     def _make_target(self) -> RenderTarget:
         target = self._target = RenderTarget(
-            self._host, self.pixels, Sort.RESOLVE, TargetFormat(self._deep)
+            self._host, self.pixels, Sort.RESOLVE, TargetFormat(self.deep)
         )
         set_inputs(target.root, **decoding_inputs(self.asset), u_target=WHOLE_TARGET)
         shader = program(self._host, "screen.vert", "resolve.frag", self._defines)

@@ -1,0 +1,2 @@
+#define BLURRED 1
+#include "quad.vert"
