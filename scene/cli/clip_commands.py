@@ -39,10 +39,18 @@ def _open(source: Path, mode: str, fps: float | None) -> tuple["Asset", list[Pat
     """
     from scene.app.load.loader import Loader, read_document
     from scene.app.load.people import with_cut_outs
+    from scene.model.refining import tools_of, with_tools
+    from scene.model.schema import VideoObject
+    from scene.model.video.framing import WHOLE
 
     document = read_document(source, alpha=mode, fps=fps)
     project = with_cut_outs(Loader().load(document), progress)
-    assets = {item.asset for item in project.items if item.asset and item.playback}
+    # The whole frame is packed, whatever an object's crop.
+    assets = {
+        with_tools(item.asset, tools_of(item.spec, WHOLE))
+        for item in project.items
+        if item.asset and item.playback and isinstance(item.spec, VideoObject)
+    }
     if len(assets) != 1 or (mode != "auto" and not document.generated):
         raise FileError(source, "name a clip, or a scene with exactly one clip and no --from")
     return assets.pop(), project.inputs()
@@ -118,7 +126,7 @@ def pack(
 ) -> None:
     """Turn any transparent source into packed H.264 that phones play.
 
-    IN is a clip, a numbered sequence, or a scene with one clip, whose `alpha` settings are used.
+    IN is a clip, a numbered sequence, or a scene with one clip, whose `alpha` and `mask` are used.
     """
     import_loader()
     from scene.media.decode.sound_streams import lost_sound
@@ -129,7 +137,7 @@ def pack(
         raise FileError(output, "a packed clip is an MP4; end the name in .mp4")
     asset, inputs = _open(source, mode, fps)
     refuse_inputs([output], inputs)
-    if asset.suggest:
+    if asset.suggest and not asset.tools:
         remedy = f"add --from {asset.suggest} to key it, or --from opaque to keep it solid"
         raise FileError(source, f"it has no transparency, but {asset.evidence[-1]}; {remedy}")
     made = pack_geometry(asset.size, layout, max_side)
@@ -137,9 +145,7 @@ def pack(
     notes = [
         asset.notice and asset.notice.worded("--from"),
         (lost := lost_sound(asset.clip)) and str(lost),
-        asset.layout.mode == "opaque"
-        and not asset.layout.native
-        and "The source has no transparency, so the matte is solid.",
+        not asset.has_alpha and "The source has no transparency, so the matte is solid.",
         asset.slots.infos and "The source's slots are not carried over; keep it if you need them.",
         made.content != asset.size and not max_side and f"Phones need it smaller: now {content}.",
         made.colour[2:] != made.content

@@ -26,9 +26,9 @@ _REMEMBERED = 1000  # the most selections that are kept for undo
 
 
 class ToolChoice(NamedTuple):
-    """What the user has asked the surface tool to do."""
+    """What the user has asked a tool in the picture to do."""
 
-    task: Literal["floor", "wall", "three", "grid"]
+    task: Literal["floor", "wall", "three", "grid", "mask"]
     anchor: str = ""  # the plane anchor to change, or empty to place the selected object
 
 
@@ -104,6 +104,11 @@ class Context:
         """The name of the selected anchor, if an anchor is selected."""
         names = self.project.scene.anchors
         return next((name for name in names if ("anchors", name) == self.selected), None)
+
+    @property
+    def masking(self) -> Location | None:
+        """The location of the object whose mask is being edited."""
+        return self.selected if self.tool and self.tool.task == "mask" else None
 
     def is_locked(self, number: int) -> bool:
         """Returns whether an item or one of its ancestors is locked."""

@@ -19,6 +19,7 @@ from .imgui_backend import ImGuiBackend, panel
 from .panels import inspector, settings, start, toolbar, widgets
 from .panels.outliner import Outliner
 from .panels.timeline import Timeline
+from .picture.mask_tool import MaskTool
 from .picture.surface_tool import SurfaceTool
 from .picture.viewport import Viewport
 from .ports import Documents, StartScreen, Transport, View
@@ -47,7 +48,7 @@ class Editor:
         context.view = view
         self.start: StartScreen | None = None  # set while the start screen shows
         self._viewport = Viewport(context)
-        self._surface_tool: SurfaceTool | None = None
+        self._picture_tool: SurfaceTool | MaskTool | None = None
         self._outliner, self._timeline = Outliner(context), Timeline(context)
         self._splitters = Splitters()
         self._pointer: Point = (0, 0)
@@ -128,6 +129,8 @@ class Editor:
             if tool and button.name == "mouse1":
                 tool.press(pointer, button.held)
                 return True
+            if isinstance(tool, MaskTool):
+                return tool.handle_button(button, pointer)
             return (
                 button.name == "mouse1"
                 and not button.held & {"alt", "shift"}
@@ -139,7 +142,7 @@ class Editor:
         if tool and button.name == "escape":
             self.context.tool = None
             return True
-        return False
+        return isinstance(tool, MaskTool) and tool.handle_button(button, pointer)
 
     def ask_for_object(self) -> None:
         self.dialogs.ask_for_file(
@@ -196,12 +199,13 @@ class Editor:
         self._backend.end(is_typing_text=widgets.is_typing_text())
         return True
 
-    def _tool(self) -> SurfaceTool | None:
-        """Returns the surface tool if one is chosen. Each press of a tool's button starts it afresh."""
+    def _tool(self) -> SurfaceTool | MaskTool | None:
+        """Returns the picture's tool if one is chosen. Each press of a tool's button starts it afresh."""
         choice = self.context.tool
-        if not (self._surface_tool and self._surface_tool.choice is choice):
-            self._surface_tool = SurfaceTool(self.context, choice) if choice else None
-        return self._surface_tool
+        if not (self._picture_tool and self._picture_tool.choice is choice):
+            kind = MaskTool if choice and choice.task == "mask" else SurfaceTool
+            self._picture_tool = kind(self.context, choice) if choice else None
+        return self._picture_tool
 
     def _draw_panels(self) -> None:
         context, (width, height) = self.context, self._window.size

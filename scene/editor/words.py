@@ -36,6 +36,7 @@ _LABELS = {
 _UNITS = {
     "m": "position width height size radius box plane font_size padding camera_height distance",
     "\u00b0": "rotation fov tilt roll turn",
+    "px": "choke feather",
     "s": "start trim loop_from fade_in fade_out delay duration grace time seconds",
 }
 UNITS = {key: unit for unit, keys in _UNITS.items() for key in keys.split()}

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from scene.media.alpha.choose_layout import whole_asset
+from scene.media.alpha.refine import refined
 from scene.media.alpha.unpack import resized, unpack, with_slots
 from scene.media.alpha.unpremultiply import bled_rgba, straight_bytes, to_bytes
 from scene.media.decode.clips import first_picture, open_clip, read_pictures
@@ -33,6 +34,7 @@ from scene.model.video.framing import WHOLE, Framing
 from scene.system.cache.results import cached_parts
 from scene.system.terminal.progress import Progress
 
+from .masked_source import SourceMask, needs_masking
 from .shown import Concealer, cropped, shipped_cut, shown_frames, without_faint
 from .tools import tools
 
@@ -103,7 +105,8 @@ class MediaFiles:
         else:
             made = _geometry(asset, has_effect=bool(item.effect))
             size, cut = made.content, shown_frames(playback, fastest_rate(made.frame), fps)
-            read = partial(_filled, asset, fills) if fills else None
+            is_plain = not (fills or needs_masking(asset, framing))
+            read = None if is_plain else partial(_filled, asset, fills, SourceMask(asset, framing))
             retouch = partial(_concealed, Concealer(asset, framing))
             packer = Packer(asset, made, _CRF, None, self._progress, read, retouch, cut)
             file, first = self._write(
@@ -208,8 +211,8 @@ def _reserved(name: str, taken: set[str]) -> str:
 
 def _geometry(asset: Asset, *, has_effect: bool) -> PackGeometry:
     """Returns the layout of a clip's frame. An effect's usually holds a matte too, so it is larger."""
-    layout, (width, height) = asset.layout, asset.size
-    is_solid = has_effect or not (layout.matte or layout.native or layout.key)
+    width, height = asset.size
+    is_solid = has_effect or not asset.has_alpha
     side = "opaque" if is_solid else "right" if width <= height else "bottom"
     made = pack_geometry(asset.size, side, _LARGEST_CLIP * (1 + has_effect))
     # The clip is stretched to even sides, not padded, so that its halves are exactly the content.
@@ -219,16 +222,21 @@ def _geometry(asset: Asset, *, has_effect: bool) -> PackGeometry:
 def _filled(
     asset: Asset,
     fills: dict[int, NDArray[np.uint8]],
+    mask: SourceMask,
     index: int,
     picture: Picture,
     size: tuple[int, int],
 ) -> Pixels:
     """Returns a frame with its slots filled.
 
-    A cropped frame is filled at its own size, so that no filter reaches a slot's part that is cut off.
+    A cropped or masked frame is filled at its own size, so that no filter reaches a slot's part that is cut off.
     """
-    frame = unpack(asset, picture, None if fills and asset.layout.uncropped else size)
-    return resized(with_slots(asset, fills, frame, index, picture), size)
+    picture = mask(picture)
+    is_cut = asset.tools or (fills and asset.layout.uncropped)
+    frame = unpack(replace(asset, tools=None), picture, asset.pixels if is_cut else size)
+    if fills:
+        frame = mask.over_slots(with_slots(asset, fills, frame, index, picture))
+    return resized(refined(frame, asset), size)
 
 
 def _concealed(conceal: Concealer, frame: Yuva) -> Yuva:
@@ -237,7 +245,8 @@ def _concealed(conceal: Concealer, frame: Yuva) -> Yuva:
 
 def _still(item: Item, asset: Asset, framing: Framing, size: tuple[int, int]) -> _Parts:
     assert item.quad
-    pixels = _filled(asset, item.quad.fills, 0, first_picture(asset.clip), size)
+    mask = SourceMask(asset, framing)
+    pixels = _filled(asset, item.quad.fills, mask, 0, first_picture(asset.clip), size)
     if item.effect:  # Its shader may read the colour under any alpha.
         return _picture(to_bytes(pixels))
     return _cleared(Concealer(asset, framing)(straight_bytes(pixels)))

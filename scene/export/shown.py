@@ -30,16 +30,13 @@ def cropped(asset: Asset, framing: Framing) -> tuple[Asset, Framing]:
     if framing.window == WHOLE.window:
         return asset, framing
     left, top, right, bottom = asset.layout.colour.whole()
-    size, turn = np.array([right - left, bottom - top]), asset.clip.orientation
-    ends = [turn.to_stored(*framing.in_picture(end, end)) for end in (0, 1)]
-    start, stop = np.sort(ends, axis=0) * size
-    # A centre that is on the edge counts as cut off.
-    first = np.minimum(np.floor(start + 0.5 + 1e-6), size - 1)
-    kept = np.maximum(np.ceil(stop - 0.5 - 1e-6) - first, 1)
-    low, high = np.round((np.array([start, stop]) - first) / kept, 6)
+    size, turn = (right - left, bottom - top), asset.clip.orientation
+    start, stop = np.sort([turn.to_stored(*framing.in_picture(end, end)) for end in (0, 1)], axis=0)
+    x, y, width, height = Framing(Rect(*start, *stop - start)).pixels(size)
+    low, high = np.round((np.array([start, stop]) * size - (x, y)) / (width, height), 6)
     low, high = (low[::-1], high[::-1]) if turn.transpose else (low, high)
     corner = np.where((turn.flip_x, turn.flip_y), 1 - high, low)
-    x, y, width, height = map(int, (*first, *kept))
+    window = Rect(*corner.tolist(), *(high - low).tolist())
     colour = Rect(left + x, top + y, width, height)
     layout = replace(asset.layout, colour=colour, uncropped=asset.layout.colour)
     frames = {
@@ -49,8 +46,9 @@ def cropped(asset: Asset, framing: Framing) -> tuple[Asset, Framing]:
         ]
         for index, slots in asset.slots.frames.items()
     }
-    part = replace(asset, layout=layout, slots=replace(asset.slots, frames=frames))
-    return part, framing._replace(window=Rect(*corner.tolist(), *(high - low).tolist()))
+    tools = asset.tools and asset.tools._replace(window=window)
+    part = replace(asset, layout=layout, slots=replace(asset.slots, frames=frames), tools=tools)
+    return part, framing._replace(window=window)
 
 
 def without_faint(alpha: NDArray[Any]) -> NDArray[Any]:
@@ -85,14 +83,21 @@ class Concealer:
         on_quad = np.clip((u - x) / across, 0, 1), np.clip((v - y) / down, 0, 1)
         reach = np.ones((2 * self._margin + 1,) * 2, np.uint8)
         hidden = cv2.dilate((~self._framing.covers(*on_quad)).view(np.uint8), reach)
+        return nearest_shown(hidden)
+
+
+def nearest_shown(hidden: NDArray[Any], reach: float = math.inf) -> tuple[Any, Any]:
+    """Returns the hidden pixels within `reach` of any that shows, and the nearest such for each."""
+    height, width = hidden.shape
+    if hidden.all():
         hidden[height // 2, width // 2] = 0
-        _, labels = cv2.distanceTransformWithLabels(
-            hidden, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
-        )
-        places = np.nonzero(hidden)
-        # The labels count the pixels that show, row by row from 1.
-        nearest = np.flatnonzero(hidden == 0)[labels[places].astype(int) - 1]
-        return places, np.divmod(nearest, width)
+    distances, labels = cv2.distanceTransformWithLabels(
+        hidden, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    places = np.nonzero(hidden & (distances <= reach))
+    # The labels count the pixels that show, row by row from 1.
+    nearest = np.flatnonzero(hidden == 0)[labels[places].astype(int) - 1]
+    return places, np.divmod(nearest, width)
 
 
 @weak_cache  # Occluders that share a model share its file.

@@ -3,6 +3,7 @@
 import json
 import math
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from scene.media.recipes import asset_recipe
 from scene.model.item import SOLID_ENOUGH, Item
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.framing import Framing
+from scene.model.video.outline import is_inside
 from scene.system.cache.results import cached
 from scene.system.memory import weak_cache
 
+from .masked_source import SourceMask
 from .shown import Concealer, cropped, shipped_cut
 from .tools import tools
 
@@ -31,8 +34,8 @@ def tap_shape(item: Item) -> dict[str, Any]:
     shape: dict[str, Any] = {"centre": box[:3, 3].tolist(), "size": size.tolist()}
     if not (quad := item.quad) or not (asset := quad.asset) or quad.drawing:
         return shape
-    layout, is_light = asset.layout, quad.blend != "normal"
-    if not (layout.matte or layout.native or layout.key or is_light or any(item.framing.corner)):
+    is_light = quad.blend != "normal"
+    if not (asset.has_alpha or is_light or any(item.framing.corner)):
         return shape
     frames = [0]
     if quad.playback:
@@ -60,15 +63,18 @@ def _find_masks(
 ) -> list[str]:
     found: dict[int, str] = {}
     asset, framing = cropped(asset, framing)
-    conceal = Concealer(asset, framing)
+    conceal, mask = Concealer(asset, framing), SourceMask(asset, framing)
     own = asset.size if any(framing.corner) else (_CELLS, _CELLS)
     places = np.meshgrid(*[(np.arange(_CELLS) + 0.5) / _CELLS] * 2)
     u, v = (np.clip(each * _CELLS, 0, _CELLS - 1) for each in framing.in_picture(*places))
     cells, covered = (v.astype(int), u.astype(int)), framing.covers(*places)
+    if asset.tools and asset.tools.mask:
+        covered &= np.vectorize(partial(is_inside, asset.tools.mask))(*places)
     with closing(read_pictures(asset.clip, frames[0])) as pictures:
         for index, picture in pictures:
             if index in frames:
-                pixels = resized(conceal(unpack(asset, picture, own)), (_CELLS, _CELLS))[cells]
+                whole = conceal(unpack(asset, mask(picture), own))
+                pixels = resized(whole, (_CELLS, _CELLS))[cells]
                 alpha = pixels[..., :3].max(axis=2) if is_light else pixels[..., 3]
                 found[index] = np.packbits(covered & (alpha > SOLID_ENOUGH)).tobytes().hex()
             if index >= frames[-1]:

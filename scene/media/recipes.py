@@ -16,7 +16,7 @@ _digests = WeakKeyDictionary[Clip | Artwork, str]()
 
 def asset_recipe(asset: Asset) -> object:
     """Returns what a cached result depends on when it is made from this asset."""
-    return clip_recipe(asset.clip), asset.layout, asset.slots
+    return clip_recipe(asset.clip), asset.layout, asset.slots, asset.tools
 
 
 def artwork_recipe(artwork: Artwork) -> object:

@@ -19,6 +19,7 @@ WHOLE_TARGET = (-1.0, -1.0, 2.0, 2.0)
 class Sort(IntEnum):
     """The order in which targets are drawn within a frame. The window comes last."""
 
+    MATTE = -200  # the first of several
     RESOLVE = -100
     POST = -60  # the first of several
     LAYER_CACHE = -20

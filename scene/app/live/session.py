@@ -100,6 +100,9 @@ class Session:
         """Reads input, applies changes, advances the frame, and draws it if it has changed."""
         if not is_first:
             self._read_input()
+        is_captured = self.capture.is_recording or self.capture.wants_screenshot
+        shows_ghosts = self.is_editing and not is_captured
+        self.set_modes(masking=self.editing.masking if shows_ghosts else None)
         self._apply_changes()
         step, where = self.step, self._picture_rect()
         size = self.capture.size or (int(where.width), int(where.height))
@@ -111,8 +114,6 @@ class Session:
             self.clock.seek(0)
         self._time, drawn_at = self.clock.now(), time.perf_counter()
         wait = is_first or self.capture.wants_screenshot
-        is_captured = self.capture.is_recording or self.capture.wants_screenshot
-        shows_ghosts = self.is_editing and not is_captured
         step.ghosts = self.editing.selected_visuals(step.project) if shows_ghosts else []
         step.advance(
             self._time, wait=wait, jumped=self.clock.take_jump(), free=self.navigation.viewpoint

@@ -12,8 +12,10 @@ from scene.model.geometry.transforms import Floats, compose
 from scene.model.item import Item, QuadVisual, helper_spec
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.project import Project
+from scene.model.refining import refined_item
 from scene.model.schema import Background, Camera
 from scene.model.schema.anchors import BodyAnchor, body_numbers
+from scene.model.source.document import Location
 from scene.model.targets import Artwork
 from scene.model.video.alpha_layout import Asset
 
@@ -21,6 +23,7 @@ _BACKGROUNDS = (None, "#101010", "#f0f0f0", "checker")
 _FREE_VIEW_BACKGROUND = "#303038"
 # A print is drawn just under its anchor's plane, so that what lies on it is drawn over it.
 _UNDER = -1e-3
+_GHOST = 0.25
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class ViewModes:
     free_view: bool = False
     background: str | None = None
     phone_frame: str | None = None
+    masking: Location | None = None  # the object that shows faintly what its mask cuts off
 
     def next_background(self, project: Project) -> str | None:
         choices = _BACKGROUNDS[:-1] if project.scene.background.checker else _BACKGROUNDS
@@ -42,6 +46,10 @@ class ViewModes:
 
     def apply(self, project: Project) -> Project:
         """Returns the project as these modes show it."""
+        if (number := project.numbers.get(self.masking)) is not None and self.masking:
+            items = list(project.items)
+            items[number] = refined_item(items[number], _GHOST)
+            project = replace(project, items=items)
         if self.raw:
             project = replace(project, items=list(map(_with_raw_frames, project.items)))
         if self.phone_frame:

@@ -20,6 +20,7 @@ from scene.model.effect import Effect
 from scene.model.errors import FileError, InputError
 from scene.model.geometry.mesh import unit_box
 from scene.model.item import Item, ItemSound, QuadVisual, SolidVisual
+from scene.model.refining import refined_item
 from scene.model.schema import (
     AudioObject,
     BoxObject,
@@ -64,17 +65,14 @@ def _load_video(item: Item, spec: VideoObject, cache: FileCache, problems: Probl
     clip = quad.asset.clip
     playback = _playback(item, spec, clip.times, problems)
     track = clip.sound if spec.volume and not spec.mute else None
-    return replace(
-        item,
-        visual=replace(quad, playback=playback, holds=spec.hold),
-        sound=ItemSound(track, playback, spec.volume) if track else None,
-    )
+    quad = replace(quad, playback=playback, holds=spec.hold)
+    sound = ItemSound(track, playback, spec.volume) if track else None
+    return refined_item(replace(item, visual=quad, sound=sound))
 
 
 def _load_image(item: Item, spec: ImageObject, cache: FileCache, problems: Problems) -> Item:
-    return replace(
-        item, visual=_picture_quad(item, spec, _opening_image(spec, cache), cache, problems)
-    )
+    quad = _picture_quad(item, spec, _opening_image(spec, cache), cache, problems)
+    return refined_item(replace(item, visual=quad))
 
 
 def _load_audio(item: Item, spec: AudioObject, cache: FileCache, problems: Problems) -> Item:
@@ -131,18 +129,20 @@ LOADERS: dict[type[SceneObject], Callable[[Item, Any, FileCache, Problems], Item
 
 def _opening_video(spec: VideoObject, cache: FileCache) -> Future[Asset]:
     def read() -> Asset:
-        return read_asset(with_overrides(open_clip(spec.video, spec.fps), spec), spec.alpha)
+        return read_asset(with_overrides(open_clip(spec.video, spec.fps), spec), alpha)
 
-    files = cache.signature(spec.video, spec.alpha.matte)
-    key = "video", files, spec.alpha, spec.matrix, spec.range, spec.fps
+    alpha = spec.alpha.for_reading
+    files = cache.signature(spec.video, alpha.matte)
+    key = "video", files, alpha, spec.matrix, spec.range, spec.fps
     return cache.start(spec.video, key, read)
 
 
 def _opening_image(spec: ImageObject, cache: FileCache) -> Future[Asset]:
     def read() -> Asset:
-        return read_asset(open_still(spec.image, spec.page), spec.alpha, may_be_packed=False)
+        return read_asset(open_still(spec.image, spec.page), alpha, may_be_packed=False)
 
-    key = "image", cache.signature(spec.image, spec.alpha.matte), spec.alpha, spec.page
+    alpha = spec.alpha.for_reading
+    key = "image", cache.signature(spec.image, alpha.matte), alpha, spec.page
     return cache.start(spec.image, key, read)
 
 

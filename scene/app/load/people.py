@@ -15,11 +15,12 @@ from scene.media.recipes import asset_recipe
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.item import Item
 from scene.model.project import Project
+from scene.model.refining import with_tools
 from scene.model.schema.anchors import body_numbers
 from scene.model.source.document import Location
 from scene.model.targets import Artwork
 from scene.model.video.alpha_layout import Asset
-from scene.model.video.clip import Clip, Orientation, Picture
+from scene.model.video.clip import Clip, Picture
 from scene.system.cache import model_files, results, store
 from scene.system.cache.digests import code_digest
 from scene.system.terminal.progress import Progress
@@ -85,10 +86,11 @@ def known_cut_out(asset: Asset) -> Asset:
 
 def cut_out(asset: Asset, progress: Progress) -> Asset:
     """Returns the asset with a matte of its people, which is made if the cache lacks it."""
+    tools, asset = asset.tools, with_tools(asset, None)
     if asset not in _cut_outs:
         data = results.cached("matte", _recipe(asset), lambda: _mattes(asset, progress))
         _cut_outs[asset] = _matted(asset, data)
-    return _cut_outs[asset]
+    return with_tools(_cut_outs[asset], tools)
 
 
 def _recipe(asset: Asset) -> object:
@@ -103,7 +105,6 @@ def _mattes(asset: Asset, progress: Progress) -> bytes:
 
     clip, turn = asset.clip, asset.clip.orientation
     size = fit_within(clip.displayed(clip.width / clip.sample_aspect, clip.height), cutout.SIDE)
-    back = Orientation(True, turn.flip_y, turn.flip_x) if turn.transpose else turn
 
     def pictures() -> Iterator[np.ndarray]:
         with closing(read_pictures(clip)) as decoded:
@@ -114,7 +115,7 @@ def _mattes(asset: Asset, progress: Progress) -> bytes:
 
     mattes, has_someone = [], False
     for matte in cutout.cut_out(pictures(), size):
-        mattes.append(masks.to_png(oriented(matte, back)))
+        mattes.append(masks.to_png(oriented(matte, turn.undone())))
         has_someone = has_someone or bool(matte.any())
     if not has_someone:
         reason = "nobody was found in it to cut out; a face or a whole body must show"

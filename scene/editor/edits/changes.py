@@ -12,6 +12,7 @@ import numpy as np
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project, numbered
+from scene.model.refining import refined_item
 from scene.model.schema import Anchor, AudioObject, Background, SceneObject, Trigger, VideoObject
 from scene.model.schema.objects import PAGED_SUFFIXES
 from scene.model.schema.traits import Sized
@@ -134,7 +135,8 @@ def previewed(project: Project, name: str, values: Mapping[Item, Any]) -> Projec
         keys, value = item.spec.keyframes, values[item]
         keys = [key.model_copy(update={name: None}) for key in keys] if name in ANIMATED else keys
         value = tuple(value) if isinstance(value, list | np.ndarray) else value
-        return replace(item, spec=item.spec.model_copy(update={name: value, "keyframes": keys}))
+        spec = item.spec.model_copy(update={name: value, "keyframes": keys})
+        return refined_item(replace(item, spec=spec))
 
     items = [changed(each) if each in values else each for each in project.items]
     return replace(project, items=items)

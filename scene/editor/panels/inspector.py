@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 
 from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import changes, surfaces
+from scene.editor.picture.mask_tool import starting_mask
 from scene.editor.theme import ICONS
 from scene.editor.words import label_of, tr
 from scene.model.item import Item
@@ -200,7 +201,7 @@ def _facing(context: Context, item: Item, name: str) -> None:
 def tool_button(
     context: Context, label: str, hint: str, choice: ToolChoice, *, beside: bool = False
 ) -> None:
-    """Draws a button that turns the surface tool on or off. Turning it on pauses playback."""
+    """Draws a button that turns a tool of the picture on or off. Turning it on pauses playback."""
     if widgets.button(label, hint, active=context.tool == choice, beside=beside):
         context.tool = None if context.tool == choice else choice
         if context.tool:
@@ -259,6 +260,31 @@ def _alpha(context: Context, item: Item, name: str) -> None:
         number("spill", 1, 0.005)
     if layout.key:
         number("softness", 3)
+
+    def preview(key: str, value: float) -> None:
+        context.preview_each(name, {item: alpha.model_copy(update={key: value})})
+
+    def commit(key: str, value: float) -> None:
+        setter(key)(value or None)
+
+    for key in () if item.effect else ("choke", "feather"):
+        fields.draw(
+            key, Alpha, getattr(alpha, key), partial(commit, key), 0.05, partial(preview, key)
+        )
+
+
+def _mask(context: Context, item: Item, name: str) -> None:
+    if not item.asset or item.effect:
+        return
+    location, choice = (*item.location, name), ToolChoice("mask")
+    if context.value(name):
+        tool_button(context, "Edit mask", "Move, add and delete its points in the picture", choice)
+        if widgets.button("Remove mask", "Show the whole picture again", beside=True):
+            context.put(location, None)
+    elif widgets.button("Add a mask", "Cut off all that is outside an outline"):
+        context.put(location, starting_mask(item))
+        context.tool = choice
+        context.transport.pause()
 
 
 def _slots(context: Context, item: Item, name: str) -> None:
@@ -327,5 +353,6 @@ _EDITORS = {
     "billboard": _facing,
     "animation": _animation,
     "alpha": _alpha,
+    "mask": _mask,
     "slots": _slots,
 }

@@ -1,4 +1,4 @@
 """What is drawn over the picture, and dragged in it.
 
-Inside: gizmo, guides, snapping, surface_tool, viewport.
+Inside: gizmo, guides, mask_tool, snapping, surface_tool, viewport.
 """

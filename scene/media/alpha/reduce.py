@@ -9,6 +9,7 @@ from scene.model.video.alpha_layout import Asset, BlackKey, Rect, glow_limit
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.reduction import Reduced, Reduction
 
+from .refine import refined
 from .unpack import oriented, shrunk
 from .unpremultiply import Bytes
 
@@ -17,7 +18,17 @@ _GLOW_LIMITS = np.rint(255 * np.minimum(glow_limit(np.linspace(0, 1, 256)), 1)).
 
 def reduced(picture: Picture, reduction: Reduction) -> Reduced:
     """Unpacks a picture into premultiplied BGRA, at the size that `reduction` asks for."""
-    asset, shown = reduction
+    asset, size = reduction
+    if not asset.tools:
+        return _unrefined(picture, asset, size)
+    # A choke must see the source's own pixels, to take out a speck at any size on screen.
+    is_exact = asset.tools.reach and not asset.clip.is_large_still
+    pixels = _unrefined(picture, asset, asset.pixels if is_exact else size).pixels
+    bgra = shrunk(refined(pixels, asset), size)
+    return Reduced(bgra, _bounds(bgra))
+
+
+def _unrefined(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduced:
     clip, layout = asset.clip, asset.layout
     size = (shown[1], shown[0]) if clip.orientation.transpose else shown
     if not clip.encoding:

@@ -56,10 +56,19 @@ class Alpha(Section):
     """For `chroma`: how far the screen may stray from its colour and stay clear."""
     spill: Share = 1.0
     """For `chroma`: how much of the screen's tint is taken out of the subject."""
+    choke: Annotated[float, Field(ge=-100, le=100)] = 0
+    """Shrinks the matte by so many of the source's pixels. A negative number spreads it."""
+    feather: Annotated[float, Field(ge=0, le=250)] = 0
+    """Softens the matte's edge, by so many of the source's pixels to each side."""
 
     @classmethod
     def expand(cls, word: str) -> Any:
         return {"mode": word}
+
+    @property
+    def for_reading(self) -> Self:
+        """These settings without choke and feather, which have no say in how a clip is read."""
+        return self.model_copy(update={"choke": 0, "feather": 0})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -2,14 +2,29 @@
 
 from typing import Annotated, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from scene.model.geometry.transforms import Triple
+from scene.model.video.alpha_layout import Polygon
 
 from .alpha import Alpha, EffectUse, Slot
-from .fields import AnyCase, Colour, Extent, Gain, Length, Margins, Seconds, Section, Share, Trim
+from .fields import (
+    AnyCase,
+    Colour,
+    Extent,
+    Gain,
+    Length,
+    Margins,
+    Point,
+    Seconds,
+    Section,
+    Share,
+    Trim,
+)
 
 Blend = Literal["normal", "add", "screen"]
+MOST_MASK_POINTS = 256
 EFFECT_MISUSE = (
     "an effect draws a video or image and does its own blending; add one, and no slots or blend"
 )
@@ -94,15 +109,33 @@ class Flat(Section):
 class Textured(Flat):
     alpha: Alpha = Alpha()
     """Where its transparency comes from. `auto` finds that out; `black` and `chroma` key it."""
+    mask: tuple[Point, ...] = ()
+    """A polygon, [[x, y], ...], in shares of the content from its top left. All outside it is clear."""
     effect: EffectUse | None = None
     """An XR-Frame effect that draws the clip or picture, in place of `alpha`."""
     slots: dict[str, Slot] = {}
     """Pictures and text for a VAP or YYEVA clip, by tag."""
 
+    @field_validator("mask")
+    @classmethod
+    def _encloses_something(cls, mask: Polygon) -> Polygon:
+        if mask and not 3 <= len(mask) <= MOST_MASK_POINTS:
+            raise ValueError(f"needs 3 to {MOST_MASK_POINTS} points; write [[x, y], [x, y], ...]")
+        if any(not -1 <= share <= 2 for point in mask for share in point):
+            raise ValueError("a point is far outside the picture; write shares of it, from 0 to 1")
+        if mask and np.linalg.matrix_rank(np.subtract(mask, mask[0]), 1e-9) < 2:
+            raise ValueError("its points are on one line, so nothing is left; move one")
+        return mask
+
     @model_validator(mode="after")
     def _effect_alone(self) -> Self:
         if self.effect and (self.slots or self.blend != "normal"):
             raise ValueError(EFFECT_MISUSE)
+        if self.effect and (self.mask or self.alpha.choke or self.alpha.feather):
+            raise ValueError(
+                "an effect gets the whole frame, with no mask, choke or feather; remove it, or "
+                "bake them in with `alphastage pack` and unpack that clip in the shader"
+            )
         return self
 
 

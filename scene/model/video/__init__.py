@@ -1,4 +1,4 @@
 """Clips, their colour and their layout.
 
-Inside: alpha_layout, clip, colour, frame, framing, reduction.
+Inside: alpha_layout, clip, colour, frame, framing, matte_filters, outline, reduction.
 """

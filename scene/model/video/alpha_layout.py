@@ -1,6 +1,7 @@
 """How a clip's pixels become colour and alpha, for the player, the packer and the exports."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from .clip import Clip
 from .colour import CHANNEL_WEIGHTS, RGB_BYTES
 
 SIDES = ("right", "left", "bottom", "top")
+
+Polygon = tuple[tuple[float, float], ...]
 
 
 class Rect(NamedTuple):
@@ -90,6 +93,26 @@ class Layout:
     key: BlackKey | ChromaKey | None = None
     uncropped: Rect | None = None  # the rectangle that the matte covers, if `colour` is part of it
 
+    @property
+    def has_alpha(self) -> bool:
+        return bool(self.matte or self.native or self.key)
+
+
+class MatteTools(NamedTuple):
+    """What is done to a picture's matte once it is unpacked. Lengths are in the source's pixels."""
+
+    choke: float = 0.0
+    feather: float = 0.0
+    mask: Polygon = ()  # in UVs of the quad, so that cropping the source leaves it as it is
+    window: Rect = Rect(0, 0, 1, 1)  # of the quad's `Framing`; the tools see nothing outside it
+    corner: tuple[float, float] = (0, 0)  # of the same
+    ghost: float = 0.0  # the opacity of what the mask cuts off, while that is being edited
+
+    @property
+    def reach(self) -> float:
+        """How far the tools move an edge."""
+        return abs(self.choke) + self.feather
+
 
 @dataclass(frozen=True)
 class SlotInfo:
@@ -146,11 +169,31 @@ class Asset:
     evidence: tuple[str, ...] = ()  # the reasons for the layout
     suggest: str | None = None  # a key that may suit a clip which is drawn opaque
     notice: LayoutNotice | None = None
+    tools: MatteTools | None = None
+
+    @property
+    def has_alpha(self) -> bool:
+        """Whether any of it can be clear, once its matte tools are applied."""
+        return self.layout.has_alpha or bool(self.tools)
+
+    @cached_property
+    def is_solid(self) -> bool:
+        """Whether the source fills its frame, as a screenshot does even with an alpha channel."""
+        clip, mode = self.clip, self.layout.mode
+        if mode == "native" and clip.picture and not (clip.encoding or clip.matte_clip):
+            return bool(clip.picture.first_plane((1, 1))[..., 3].min() >= 250)
+        return mode == "opaque"
 
     @property
     def awaits_its_matte(self) -> bool:
         """Whether the clip needs a cut-out of its people that has not been made yet."""
         return self.layout.mode == "person" and not self.layout.native
+
+    @property
+    def pixels(self) -> tuple[int, int]:
+        """The stored pixels of the content, across and down as it is displayed."""
+        width, height = (round(side) for side in self.layout.colour[2:])
+        return (height, width) if self.clip.orientation.transpose else (width, height)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -51,6 +51,10 @@ class Orientation:
     def mirrored(self) -> "Orientation":
         return Orientation(self.transpose, not self.flip_x, self.flip_y)
 
+    def undone(self) -> "Orientation":
+        """Returns the orientation that turns a displayed picture back to the stored one."""
+        return Orientation(True, self.flip_y, self.flip_x) if self.transpose else self
+
     def to_stored(self, u: float, v: float) -> tuple[float, float]:
         """Converts a place in the displayed picture to one in the stored picture, both from 0 to 1."""
         u, v = 1 - u if self.flip_x else u, 1 - v if self.flip_y else v

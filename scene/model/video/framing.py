@@ -20,6 +20,19 @@ class Framing(NamedTuple):
         x, y, width, height = self.window
         return x + u * width, y + v * height
 
+    def on_quad(self, u: Any, v: Any) -> tuple[Any, Any]:
+        """Converts UVs in the picture to UVs on the quad."""
+        x, y, width, height = self.window
+        return (u - x) / width, (v - y) / height
+
+    def pixels(self, size: tuple[int, int]) -> Rect:
+        """Returns the pixels of a picture whose centres are in the window, or at least one."""
+        start, stop = np.array([self.in_picture(end, end) for end in (0, 1)]) * size
+        # A centre that is on the edge counts as cut off.
+        first = np.clip(np.floor(start + 0.5 + 1e-6), 0, np.subtract(size, 1))
+        kept = np.maximum(np.minimum(np.ceil(stop - 0.5 - 1e-6), size) - first, 1)
+        return Rect(*map(int, (*first, *kept)))
+
     def covers(self, u: Any, v: Any) -> Any:
         """Returns whether UVs are inside the round corners, like `cornerReach` in `alpha.glsl`."""
         across, down = (

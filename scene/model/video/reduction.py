@@ -69,7 +69,8 @@ def choose(
     # A small matte is only good as it is when the picture is no larger.
     if plane and (plane.width, plane.height) != layout.colour[2:]:
         is_enough = layout.premultiplied and size[0] * size[1] <= 1.02 * plane.width * plane.height
-        return Reduction(asset, (size[0], size[1])) if is_enough else None
+        is_choked = asset.tools and asset.tools.reach  # That is done at full size.
+        return Reduction(asset, (size[0], size[1])) if is_enough and not is_choked else None
     return Reduction(asset, (size[0], size[1]))
 
 
