@@ -1,4 +1,4 @@
-# Props, a shadow, a camera move and a tap. Click the flame to put it out, and the box to light it.
+# Props, shadows, a camera move and a tap. Click the flame to put it out, and the box to light it.
 background: "#aab4c4"
 camera:
   look_at: [0, 0.5, 0]
@@ -12,6 +12,7 @@ objects:
     box: [0.5, 0.3, 0.5]
     color: "#7a5c8c"
     position: [0.55, 0.15, 0]
+    shadow: true
     triggers: [{when: tap, do: show, target: flame}]
   - name: flame
     video: ../assets/flame.mp4

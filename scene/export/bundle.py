@@ -10,8 +10,10 @@ import numpy as np
 
 from scene.model.effect import Effect
 from scene.model.geometry.draw_order import draw_order
+from scene.model.geometry.shadow_order import Patch, order_with_shadows
 from scene.model.geometry.transforms import Floats, Viewpoint
 from scene.model.item import Item, SolidVisual
+from scene.model.lighting import Lighting
 from scene.model.project import Project
 from scene.model.timing.keyframes import Track
 from scene.model.timing.timeline import Timeline
@@ -22,12 +24,13 @@ from .effect_writer import own_effect, users_effect
 from .matching import Grading, match_limits
 from .media_files import MediaFile, MediaFiles
 from .public_names import never_shown, with_public_names
+from .shadows import Shadows
 from .shown import untextured
 from .web.tracking import followed_anchors
 
 # Any other key of a scene, such as one that turns on a post pass, is listed as not carried over.
 _KNOWN_KEYS = {"version", "output", "camera", "background", "page", "anchors", "objects", "taps"}
-_KNOWN_KEYS |= {"match"}
+_KNOWN_KEYS |= {"match", "light"}
 
 
 @dataclass
@@ -54,7 +57,7 @@ class Node:
 
     @property
     def size(self) -> list[float]:
-        """The width and height of the node's quad. A shadow's is wider than its caster's."""
+        """The width and height of the node's quad."""
         return list(np.linalg.norm(self.item.shape[:3, :2], axis=0).tolist())
 
     @property
@@ -90,6 +93,34 @@ def _exported(item: Item) -> Item:
     if isinstance(visual, SolidVisual) and visual.is_occluder and visual.source:
         visual = replace(visual, model=untextured(visual.model))
     return item if visual is item.visual else replace(item, visual=visual)
+
+
+def _ranked(
+    shapes: Floats,
+    quads: list[int],
+    solids: list[int],
+    patches: dict[int, Patch],
+    eye: Floats,
+    view_projection: Floats,
+) -> list[int]:
+    """Returns the numbers of quads and solids from back to front, with `~index` for each patch of shadow."""
+    order = order_with_shadows(shapes[quads], quads, [*patches.values()], eye, view_projection)
+    numbers = [*quads, *(~index for index in patches)]
+    # A phone draws whole quads, so a figure whose feet dip into the floor goes after it.
+    largest = {each.quad: each for each in sorted(order, key=lambda piece: piece.area)}
+    ranked = [numbers[piece.quad] for piece in order if piece is largest[piece.quad]]
+    # A see-through solid goes after the last thing that is further away, and the shadows under it.
+    depths = shapes[:, :, 3] @ view_projection[3]
+    for solid in solids:
+        further = (
+            at
+            for at, each in enumerate(ranked)
+            if (
+                patches[~each].is_under(shapes[solid]) if each < 0 else depths[each] > depths[solid]
+            )
+        )
+        ranked.insert(max(further, default=-1) + 1, solid)
+    return ranked
 
 
 class Bundle:
@@ -140,6 +171,14 @@ class Bundle:
             siblings.append(node)
         # The anchors of the objects that people cover, which only the page's camera can do.
         self.covered = {node.item.anchor for node in self.nodes.values() if node.mask}
+        self.lighting = Lighting(replace(project, items=originals))
+        shown = {n: node for n, node in self.nodes.items() if node.item.visual}
+        self.shadows = Shadows(
+            self.lighting,
+            {n: node.item for n, node in shown.items()},
+            lambda n: bool(shown[n].mask),
+        )
+        self.effects |= self.shadows.effects
         self.left_out = [
             f"{node.item.name}: a phone cannot draw this kind of object, so it is left out"
             for number, node in self.nodes.items()
@@ -163,8 +202,6 @@ class Bundle:
     def placement(self, node: Node) -> dict[str, str]:
         """Returns a node's transform when its clock starts, as markup. A motion's own node takes the scale."""
         spec, values = node.item.spec, {}
-        if node.item.is_shadow:
-            return {"position": numbers(node.item.shape[:3, 3]), "rotation": "-90 0 0"}
         for name in ("position", "rotation", "scale")[: 2 if node.item.waves else 3]:
             track = Track(spec.keyframes, name)
             values[name] = numbers(track.at(0) if track else getattr(spec, name))
@@ -177,10 +214,10 @@ class Bundle:
 
     def _write_media(self, node: Node, number: int) -> None:
         """Gives a node its files, its effect and its video element."""
-        item, caster = node.item, self.project.caster(node.item)
+        item = node.item
         if item.asset:
-            shown, framing = item if caster.effect else caster, caster.framing
-            node.texture_file = self.media.texture_file(node.name, shown, framing, self.project.fps)
+            framing = item.framing
+            node.texture_file = self.media.texture_file(node.name, item, framing, self.project.fps)
             node.framing = framing._replace(window=node.texture_file.window)
             node.effect = self._effect(node, number)
             node.textures = {
@@ -224,11 +261,11 @@ class Bundle:
         else:
             effect = own_effect(
                 node.texture_file.layout,
-                item.quad.blend,
+                "shadow" if item.is_shadow else item.quad.blend,
                 node.texture_file.frame,
                 node.grading,
                 framed=node.framing != WHOLE,
-                is_behind=bool(node.mask),
+                is_behind=bool(node.mask) and not item.is_shadow,
             )
         return self.effects.setdefault(effect.name, effect)
 
@@ -237,13 +274,15 @@ class Bundle:
 
         Yields a note for each quad that the desktop cuts.
         """
-        scene_state = self.timeline.at(self.timeline.director.at(0, []))
+        scene_state = self.lighting.start
         rank = 0
         for anchor in self.roots:
             members = [
                 n
                 for n, node in self.nodes.items()
-                if node.item.visual and (not self.tracked or node.item.anchor == anchor)
+                if node.item.visual
+                and not node.item.is_shadow
+                and (not self.tracked or node.item.anchor == anchor)
             ]
             solids = [n for n in members if self.nodes[n].item.solid]
             members = [n for n in members if self.nodes[n].texture_file]
@@ -253,21 +292,19 @@ class Bundle:
             elif anchor in self.targets:
                 side = self.targets[anchor].size[0]
                 camera = Viewpoint((0, -1.5 * side, 2.5 * side), (0, 0, 0), 45)
-            order = draw_order(
-                scene_state.shapes[members],
-                np.array(camera.position),
-                camera.projection(1) @ camera.view(),
-            )
-            # A phone draws whole quads, so a figure whose feet dip into the floor goes after it.
-            largest = {each.quad: each for each in sorted(order, key=lambda piece: piece.area)}
-            ranked = [members[piece.quad] for piece in order if piece is largest[piece.quad]]
-            # A see-through solid goes after the last thing that is further away.
-            depths = scene_state.shapes[:, :, 3] @ -camera.view()[2]
-            for solid in solids:
-                further = (at for at, each in enumerate(ranked) if depths[each] > depths[solid])
-                ranked.insert(max(further, default=-1) + 1, solid)
-            for each in ranked:
-                self.nodes[each].rank, rank = rank, rank + 1
+            seen_from = np.array(camera.position), camera.projection(1) @ camera.view()
+            patches = {
+                index: self.shadows.resting_patch(ground)
+                for index, ground in enumerate(self.shadows.grounds)
+                if not self.tracked or ground.anchor == anchor
+            }
+            for each in _ranked(scene_state.shapes, members, solids, patches, *seen_from):
+                if each < 0:
+                    self.shadows.ranks[~each] = rank
+                else:
+                    self.nodes[each].rank = rank
+                rank += 1
+            order = draw_order(scene_state.shapes[members], *seen_from)
             for name in dict.fromkeys(
                 self.nodes[members[piece.quad]].item.name for piece in order if piece.cuts
             ):

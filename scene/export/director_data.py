@@ -15,6 +15,7 @@ from .bodies import bodies_data
 from .bundle import Bundle
 from .effect_writer import js
 from .screens import half_of, screen_track
+from .shadows import by_column
 from .tap_shapes import tap_shape
 
 
@@ -41,10 +42,12 @@ def director_data(bundle: Bundle) -> dict[str, Any]:
     is_tapped = any(rule.when == "tap" for rule in plan.rules)
     # A drag begins on an object, which is found as a tap's is.
     is_tapped |= bundle.is_web and any(floor.movable for floor in bundle.floors.values())
+    shadows = bundle.shadows.data(lambda number: bundle.nodes[number].number)
     return {
         "tracked": bool(bundle.tracked),
         "anchors": [name for name in anchors if name in bundle.tracked or not bundle.tracked],
         **({"bodies": bodies_data(scene, bundle.bodies)} if bundle.bodies else {}),
+        **({"shadows": shadows} if shadows["grounds"] else {}),
         "camera": _camera(bundle),
         "plan": _plain(plan._replace(anchors=anchors)),
         "objects": [_object(bundle, n, clock_of[n], is_tapped) for n in bundle.nodes],
@@ -129,6 +132,8 @@ def _object(bundle: Bundle, number: int, clock: int, is_tapped: bool) -> dict[st
         fades = {"fadeIn": timed.sound.fade_in, "fadeOut": timed.sound.fade_out}
         data["sound"] = fades | {"file": node.sound and bundle.address(node.sound)}
         data["sound"] |= {"isAlone": not timed.visual}
+    if item.solid and not item.is_shadow and item.anchor in bundle.lighting.turns:
+        data["toLight"] = by_column(bundle.lighting.turns[item.anchor])
     if item.solid and (animation := item.solid.animation):
         data["animation"] = {
             "name": animation_name(item.solid.model, animation),

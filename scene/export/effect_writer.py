@@ -20,6 +20,7 @@ from scene.model.video.colour import CHANNEL_WEIGHTS
 from scene.shaders import es100
 
 from .matching import Grading
+from .shadow_effects import casting
 
 _BLENDS = {
     "normal": {},
@@ -52,7 +53,7 @@ def own_effect(
     """Returns our alpha shader as an effect, for one layout and blend.
 
     `layout` is the matte's side, or "opaque" for a texture that is shown as it is, with any alpha
-    of its own. `framed` adds the crop and the round corners.
+    of its own. The blend "shadow" draws into the shadow map. `framed` adds the crop and the round corners.
     """
     defines = {"COLOUR_RECT": "vec4(0.0, 0.0, 1.0, 1.0)"}
     if layout != "opaque":
@@ -87,7 +88,9 @@ def own_effect(
             fragment, premultiplied=states["blendSrc"] == "ONE", is_behind=True
         )
     passes = (Pass(Source(vertex), Source(fragment), states),)
-    return Effect(name, TRANSPARENT_QUEUE, passes, uniforms, {"u_videoMap": Image()}, "u_videoMap")
+    images = {"u_videoMap": Image()}
+    effect = Effect(name, TRANSPARENT_QUEUE, passes, uniforms, images, "u_videoMap")
+    return casting(effect) if blend == "shadow" else effect
 
 
 def users_effect(

@@ -40,8 +40,8 @@ def write_models(
     return files, losses
 
 
-def solid_vertex_shader(platform: str) -> str:
+def solid_vertex_shader(platform: str, *, is_shadow: bool) -> str:
     """Returns the platform's vertex shader for solids, with the part that it shares with the desktop."""
     return template("solid.vert", platform).replace(
-        '#include "solid.glsl"', shaders.text("solid.glsl")
+        '#include "solid.glsl"', shaders.text("shadow_solid.glsl" if is_shadow else "solid.glsl")
     )

@@ -24,8 +24,6 @@ from .video.alpha_layout import Asset, Rect
 from .video.clip import SoundTrack
 from .video.framing import Framing, Size, cropped, fitted
 
-SHADOW_MARGIN = 1.25
-_SHADOW_LENGTH = 0.55
 SOLID_ENOUGH = 0.1  # the alpha from which a pixel takes a tap
 
 
@@ -70,8 +68,7 @@ class QuadVisual(Visual):
     asset: Asset | None  # None for a clip that is damaged
     playback: Playback | None = None
     holds: bool = True  # whether its last frame stays, instead of vanishing
-    blend: str = "normal"  # or "shadow", for the shadow of its parent
-    shadow: float = 0.0  # the opacity of the shadow that it casts
+    blend: str = "normal"
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)  # RGBA, by slot number
     effect: Effect | None = None
     drawing: Drawing | None = None  # a text, of which `asset` is a small picture
@@ -80,15 +77,6 @@ class QuadVisual(Visual):
     def drawer(self) -> str:
         name = "effects:EffectDrawer" if self.effect else "quads:QuadDrawer"
         return f"scene.render.drawers.{name}"
-
-    def bounds(self, item: "Item") -> Floats:
-        if self.blend != "shadow":
-            return super().bounds(item)
-        # A shadow lies behind the bottom edge, with a margin for its blur.
-        width, height = item.size
-        length = _SHADOW_LENGTH * height
-        scale = SHADOW_MARGIN * width, SHADOW_MARGIN * length, 1
-        return compose((0, -height / 2, -length / 2), (-90, 0, 0), scale)
 
     def is_hit(
         self, item: "Item", point: Floats, alpha_at: Callable[[float, float], float]
@@ -181,6 +169,8 @@ class Item:
     is_behind: bool = False  # whether people hide it, by its own key or an ancestor's
     matches: tuple[str, ...] = ()  # what it takes on from the camera, if it is on an anchor
     is_graded: bool = False  # whether it or an ancestor ever has an exposure, tint or saturation
+    shadow: float = 0.0  # how dark a shadow it casts, by its own key or its group's
+    is_shadow: bool = False  # whether it is its parent's shadow
 
     @property
     def quad(self) -> QuadVisual | None:
@@ -189,10 +179,6 @@ class Item:
     @property
     def solid(self) -> SolidVisual | None:
         return self.visual if isinstance(self.visual, SolidVisual) else None
-
-    @property
-    def is_shadow(self) -> bool:
-        return bool(self.quad and self.quad.blend == "shadow")
 
     def holds(self, place: Location) -> bool:
         """Says whether `place` in the scene's text is the item's own, or inside it."""
@@ -207,7 +193,7 @@ class Item:
     @property
     def is_head(self) -> bool:
         """Whether this is the unseen head that comes with a face anchor, to hide what is behind it."""
-        return self.helper and bool(self.solid)
+        return self.helper and bool(self.solid) and not self.is_shadow
 
     @property
     def asset(self) -> Asset | None:
@@ -275,6 +261,11 @@ class Item:
     def reach(self) -> Floats:
         """A matrix like `shape`, round everywhere that a model's animation takes it."""
         return (self.visual or Visual()).reach(self)
+
+    @property
+    def extent(self) -> Floats:
+        """The same as `reach`, but with no thickness for a quad."""
+        return self.reach * (1, 1, not self.is_flat, 1)
 
     @property
     def is_flat(self) -> bool:

@@ -101,10 +101,6 @@ class Project:
         found = (each for name in names for each in self._namesakes.get(name, []))
         return list(dict.fromkeys(found)) if names else [source.name]
 
-    def caster(self, item: Item) -> Item:
-        """Returns the item that casts `item` if that is a shadow, and otherwise `item` itself."""
-        return self.items[item.parent or 0] if item.is_shadow else item
-
     def link(self, tapped: int) -> str | None:
         """Returns the address that a real tap on an item opens: its own, or its nearest ancestor's."""
         triggers = (each for at in self.lineage(tapped) for each in self.items[at].spec.triggers)

@@ -13,6 +13,7 @@ from scene.model.item import Item
 from .blurred_layer import BlurredLayer, is_layered
 from .drawer import Drawer, Layer, RenderItem
 from .drawers.quads import QuadDrawer
+from .drawers.shadows import ShadowDrawer
 from .frame_state import TOP_ROW_FIRST, FrameState
 from .host import Host
 from .masks import Masks
@@ -20,19 +21,22 @@ from .programs import matrix_input, set_inputs
 from .versioned import Versioned
 
 _QUADS: tuple[type[Drawer], bool] = QuadDrawer, False
+_SHADOWS: tuple[type[Drawer], bool] = ShadowDrawer, False
 _resolved = cache(resolve_name)
 
 
 def drawer_of(item: Item) -> type[Drawer]:
     """Returns the drawer that an item's visual names, which is imported only once it is used."""
     assert item.visual
+    if item.is_shadow:
+        return ShadowDrawer
     return cast(type[Drawer], _resolved(item.visual.drawer))
 
 
 class ContentLayer(Versioned):
     """Runs the drawers of a set of items.
 
-    Quads are sorted first, since every other drawer places its transparent nodes among them.
+    Quads and shadows are sorted first, since every other drawer places its transparent nodes among them.
     """
 
     def __init__(self, host: Host, masks: Masks, *, deep: bool) -> None:
@@ -40,6 +44,7 @@ class ContentLayer(Versioned):
         self.root = core.NodePath("content")
         self._host, self._masks, self._deep = host, masks, deep
         self._quads = QuadDrawer(host, masks, deep=deep)
+        self._shadows = ShadowDrawer(host, masks, deep=deep)
         # Each kind has one drawer for what is in the blurred layer, and one for the rest.
         self._others: dict[tuple[type[Drawer], bool], Drawer] = {}
         self._layer: BlurredLayer | None = None
@@ -56,18 +61,19 @@ class ContentLayer(Versioned):
             groups[drawer_of(each.item), each.number in layered].append(each)
         for key in self._others.keys() - groups.keys():
             self._others.pop(key).load([])
-        for key in [each for each in groups if each not in (_QUADS, *self._others)]:
+        for key in [each for each in groups if each not in (_QUADS, _SHADOWS, *self._others)]:
             self._others[key] = key[0](self._host, self._masks, deep=self._deep)
         self.root.node().remove_all_children()
         # Of the layer's drawers, only the nodes that tint the picture show through here.
         hidden = self.root.attach_new_node("layered")
         hidden.hide(core.PandaNode.get_all_camera_mask())
-        drawers = {_QUADS: self._quads, **self._others}
+        drawers = {_QUADS: self._quads, _SHADOWS: self._shadows, **self._others}
         for key, drawer in drawers.items():
             drawer.root.reparent_to(hidden if key[1] else self.root)
             drawer.invalidate()
             drawer.load(groups[key])
-        self._quads.test_depth(any(kind.needs_depth for kind, _ in groups))
+        for flat in (self._quads, self._shadows):
+            flat.test_depth(any(kind.needs_depth for kind, _ in groups))
         if layered:
             self._layer = self._layer or BlurredLayer(self._host)
             self._layer.load([(drawer, key[1]) for key, drawer in drawers.items()], layered)
@@ -94,8 +100,11 @@ class ContentLayer(Versioned):
         if self._layer:
             self._layer.update(frame)
             self.changed("layer", self._layer.version)
+        self._shadows.update(frame)
+        self._quads.patches = self._shadows.patches
         self._quads.update(frame)
-        self.changed("quads", self._quads.version)
+        if self.changed("quads", (self._quads.version, self._shadows.version)):
+            self._shadows.arrange(self._quads.patch_places)
         for drawer in self._others.values():
             drawer.update(frame)
             # The quads make a new `place_for` each time that they are sorted.

@@ -81,6 +81,14 @@ class Drawer(Versioned):
         """Builds the nodes of these items, in place of those that it had. No items frees them all."""
         raise NotImplementedError
 
+    def test_depth(self, is_on: bool) -> None:
+        """Lets solids hide its nodes. The offset shows a clip that lies on a box's face."""
+        tests = core.RenderAttrib
+        self.root.set_attrib(
+            core.DepthTestAttrib.make(tests.M_less_equal if is_on else tests.M_none)
+        )
+        self.root.set_depth_offset(2 * is_on)
+
     def update(self, frame: FrameState) -> None:
         """Brings its nodes up to date, and passes all that they depend on to `changed`."""
         raise NotImplementedError

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scene.model.appearance import Appearance
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
+from scene.model.lighting import Lighting
 from scene.model.schema import Scene
 from scene.model.timing.timeline import SceneState
 
@@ -22,6 +23,7 @@ class FrameState:
     """All that drawers and post passes may read about one frame, besides their own feeds."""
 
     scene: Scene
+    lighting: Lighting
     time: float
     items: SceneState
     view: Floats

@@ -21,6 +21,7 @@ class Sort(IntEnum):
 
     MATTE = -200  # the first of several
     RESOLVE = -100
+    SHADOWS = -90  # the first of several
     POST = -60  # the first of several
     LAYER_CACHE = -20
     STAGE = -10

@@ -31,24 +31,23 @@ vec4 colourAt(vec2 uv) {
 }
 
 #ifdef SHADOW
-// Averages four samples of the matte, since a video texture has no mipmaps to blur it.
-float matteNear(vec2 place, float radius) {
-    vec2 one = radius * vec2(0.5, 0.2);
-    vec2 other = radius * vec2(-0.2, 0.5);
-    float first = colourAt(place + one).a + colourAt(place - one).a;
-    return 0.25 * (first + colourAt(place + other).a + colourAt(place - other).a);
+// Averages four samples in a texel, since a video texture has no mipmaps.
+float matteAt(vec2 uv, vec2 across, vec2 up) {
+    vec4 reach = vec4(0.375 * across + 0.125 * up, 0.375 * up - 0.125 * across);
+    vec4 one = clamp(uv.xyxy + reach, 0.0, 1.0);
+    vec4 other = clamp(uv.xyxy - reach, 0.0, 1.0);
+    return 0.25 * (colourAt(one.xy).a + colourAt(one.zw).a + colourAt(other.xy).a + colourAt(other.zw).a);
 }
 
-#include "shadow.glsl"
-#endif
+#include "shadow_quad.glsl"
 
 void main() {
-#ifdef SHADOW
-    vec4 colour = vec4(0.0, 0.0, 0.0, shadowAt(v_UV));
+    gl_FragData[0] = quadShadow(v_UV);
+}
 #else
+void main() {
     vec4 colour = colourAt(v_UV);
-#endif
-#if defined(FRAMED) && !defined(SHADOW)
+#ifdef FRAMED
     // Not every phone has derivatives, so the arc fades over a fixed share of the quad.
     vec2 reach = cornerReach(v_UV, u_corner);
     float inside = (1.0 - length(reach)) * min(u_corner.x, u_corner.y) * 400.0;
@@ -56,3 +55,4 @@ void main() {
 #endif
     gl_FragData[0] = blendable(vec4(objectColour(colour.rgb, 0.0), 1.0) * colour.a, u_objectOpacity);
 }
+#endif

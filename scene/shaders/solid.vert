@@ -10,7 +10,11 @@ attribute vec4 a_color;
 attribute vec4 a_UV12;
 attribute vec4 a_UV34;
 
+#ifdef SHADOW
+#include "shadow_solid.glsl"
+#else
 #include "solid.glsl"
+#endif
 
 #ifdef SKINNED
 // A row of three texels for each joint, since a large skeleton does not fit in uniforms.
@@ -52,5 +56,5 @@ void main() {
     v_color = a_color;
     v_UV12 = a_UV12;
     v_UV34 = a_UV34;
-    place(u_world * toModel(), mat3(1.0), a_position, a_normal, a_tangent, u_front);
+    place(u_world * toModel(), a_position, a_normal, a_tangent, u_front);
 }

@@ -1,4 +1,4 @@
-"""Models, boxes, planes, occluders and shadows."""
+"""Models, boxes, planes and occluders."""
 
 import json
 
@@ -13,10 +13,7 @@ from scene.model.errors import FileError
 from tests.support.gltf import Gltf
 from tests.support.media import (
     assert_close,
-    disc,
     gradient,
-    packed,
-    solid,
     write_clip,
     write_picture,
 )
@@ -85,26 +82,6 @@ def test_an_occluder_hides_what_is_behind_it_and_shows_the_backdrop(studio, shap
     picture = studio.draw([hidden, shape | {"occluder": True}], background=photo)
     assert_close(picture[:, 38:58], gradient()[:, 38:58], worst=1)
     assert (picture[32, [20, 76], :3] == (255, 0, 0)).all()
-
-
-def test_a_shadow_lies_behind_the_bottom_edge_and_follows_the_matte(studio, every_upload):
-    frames = [
-        packed(solid((255, 0, 0), (96, 64)), disc(centre=(x, 0.5), radius=0.25, edge=0.02), "right")
-        for x in (0.25, 0.75)
-    ]
-    entry = {
-        "video": write_clip(studio.folder / "a.mp4", frames),
-        "alpha": "right",
-        "position": [0, 1 / 3, 0],
-        "shadow": True,
-    }
-    above = {"position": [0, 3, 0], "fov": 25}
-    for picture, x in zip(
-        studio.frames([entry], [0, 0.1], camera=above, background="white"), (36, 60), strict=True
-    ):
-        darkness = 255 - picture[..., :1].astype(int)
-        assert np.allclose(centroid(darkness), (x, 23.5), atol=1.5), centroid(darkness)
-        assert 50 < darkness.max() < 128 and np.abs(np.diff(darkness[23, :, 0])).max() < 40
 
 
 @pytest.mark.parametrize("damage", ["cut", "url", "animation"])

@@ -60,7 +60,7 @@ class Drawings:
         old, self._known, self._users = self._known, {}, {}
         copies: Counter[Drawing] = Counter()
         for number, item in enumerate(project.items):
-            if item.quad and (drawing := item.quad.drawing) and item.quad.blend != "shadow":
+            if item.quad and (drawing := item.quad.drawing) and not item.is_shadow:
                 key = drawing, copies[drawing]
                 copies[drawing] += 1
                 self._users[number] = self._known[key] = old.get(key) or _User(drawing)

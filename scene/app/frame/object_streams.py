@@ -84,8 +84,9 @@ class ObjectStreams:
                 )
             # An effect unpacks the clip by itself.
             video = VideoSource(stream.feed, whole_asset(asset.clip) if item.effect else asset)
-            framing = project.caster(item).framing
-            self.items[number] = RenderItem(number, item, video, framing, project.mask_of(item))
+            self.items[number] = RenderItem(
+                number, item, video, item.framing, project.mask_of(item)
+            )
         return [each.stream for each in old.values()]
 
     def request(self, clock_states: ClockStates, *, jumped: bool) -> None:

@@ -14,6 +14,7 @@ from scene.media.encode.writer import Drawn
 from scene.model.errors import FileError, InputError, Mistake
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Viewpoint
+from scene.model.lighting import Lighting
 from scene.model.project import Project
 from scene.model.targets import Tracked, TrackingState
 from scene.model.timing.director import ClockStates
@@ -87,6 +88,7 @@ class FrameStep:
         self._tell_unchecked(_compile_effects(self._host, project, self._live))
         self.project = project
         self.timeline = Timeline(project)
+        self._lighting = Lighting(project)
         unused = self.object_streams.load(project, self.timeline.director)
         self._drawings.load(project)
         self._script = None
@@ -150,6 +152,7 @@ class FrameStep:
             self._load_stage()
         frame = FrameState(
             self.project.scene,
+            self._lighting,
             time,
             replace(scene_state, shapes=self._drawings.cut(scene_state.shapes)),
             camera.view,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from scene.model.item import Item, helper_spec
+from scene.model.item import Item
 from scene.model.project import numbered, walk
 from scene.model.schema import Scene, SceneObject
 from scene.model.source.document import Document, value_at
@@ -15,6 +15,7 @@ from .file_cache import FileCache
 from .missing import load_what_is_there
 from .objects import LOADERS
 from .problems import Problems
+from .shadows import darkness_of, shadow_items
 from .unused_keys import report_lost_alpha, report_unused_keys
 
 
@@ -32,24 +33,7 @@ def load_items(
     for item in items:
         report_lost_alpha(item, problems)
     _check_references(scene, items, problems)
-    return items + _shadows(items)
-
-
-def _shadows(items: list[Item]) -> list[Item]:
-    """Returns an item for each shadow. A shadow is a child of its quad, and shows the same frames."""
-    return [
-        replace(
-            item,
-            name=f"shadow of {item.name}",
-            spec=helper_spec(item.size, opacity=quad.shadow),
-            parent=number,
-            visual=replace(quad, blend="shadow", shadow=0, fills={}, effect=None),
-            sound=None,
-            helper=True,
-        )
-        for number, item in enumerate(items)
-        if (quad := item.quad) and quad.shadow and quad.asset
-    ]
+    return items + shadow_items(scene, items, problems)
 
 
 def _named(scene: Scene, problems: Problems) -> list[Item]:
@@ -87,6 +71,7 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
                 default_width=width,
                 delay=delay,
                 is_behind=is_behind,
+                shadow=darkness_of(spec, above),
                 matches=inherited if spec.match is None else spec.match,
                 is_graded=spec.is_graded or bool(above and above.is_graded),
             )

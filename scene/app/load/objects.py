@@ -111,7 +111,7 @@ def _load_box(item: Item, spec: BoxObject | PlaneObject, *_: object) -> Item:
 def _load_plane(item: Item, spec: PlaneObject, *_: object) -> Item:
     if spec.occluder:
         return _load_box(item, spec)
-    quad = QuadVisual(colour_asset(spec.color), blend=spec.blend, shadow=spec.shadow)
+    quad = QuadVisual(colour_asset(spec.color), blend=spec.blend)
     return replace(item, visual=quad)
 
 
@@ -164,7 +164,7 @@ def _picture_quad(
             problems.note_once(str(notice), item.source_location, notice)
         fills = _fills(item, spec, asset, cache, problems)
         effect = _effect(item, spec, cache, problems)
-        return QuadVisual(asset, blend=spec.blend, shadow=spec.shadow, fills=fills, effect=effect)
+        return QuadVisual(asset, blend=spec.blend, fills=fills, effect=effect)
     return QuadVisual(None, blend=spec.blend)
 
 

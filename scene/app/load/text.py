@@ -12,8 +12,8 @@ from scene.model.schema.text import TextObject, TextStyle
 from .file_cache import FileCache
 from .problems import Problems
 
-# The first picture serves the shadow, and stands in until there is a better one.
-_FIRST_SIDE = 256
+# The first picture stands in until there is a better one. It also casts the shadow, for which it is larger.
+_FIRST_SIDE, _SHADOW_SIDE = 256, 1024
 
 
 def load_text(item: Item, spec: TextObject, cache: FileCache, problems: Problems) -> Item:
@@ -21,10 +21,11 @@ def load_text(item: Item, spec: TextObject, cache: FileCache, problems: Problems
 
     look = spec.look
     file = look.font if isinstance(look.font, Path) else None
-    key = "text", look, item.default_width, cache.signature(file)
+    side = _SHADOW_SIDE if item.shadow else _FIRST_SIDE
+    key = "text", look, item.default_width, side, cache.signature(file)
     with problems.at((*item.location, "font")):
         try:
-            making = partial(_make, look, item.default_width)
+            making = partial(_make, look, item.default_width, side)
             quad, notice = cache.start(f"text {item.name}", key, making).result()
         except TextError as error:
             cache.forget(key)  # The font may be installed by the next load.
@@ -33,13 +34,13 @@ def load_text(item: Item, spec: TextObject, cache: FileCache, problems: Problems
         if notice:
             mistake = problems.document.mistake(item.source_location, f"text: {notice}")
             problems.notices.append(mistake)
-        return replace(item, visual=replace(quad, blend=spec.blend, shadow=spec.shadow))
+        return replace(item, visual=replace(quad, blend=spec.blend))
     return item
 
 
-def _make(look: TextStyle, default_width: float) -> tuple[QuadVisual, str | None]:
+def _make(look: TextStyle, default_width: float, side: int) -> tuple[QuadVisual, str | None]:
     from scene.media.text.label import make_label
 
     label = make_label(look, default_width)
-    asset = drawn_asset(label.draw(pixels_for(label, _FIRST_SIDE)))
+    asset = drawn_asset(label.draw(pixels_for(label, side)))
     return QuadVisual(asset, drawing=label), label.notice

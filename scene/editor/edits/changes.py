@@ -132,14 +132,17 @@ def previewed(project: Project, name: str, values: Mapping[Item, Any]) -> Projec
     """Returns the project with one property changed on some items, without going through the text."""
 
     def changed(item: Item) -> Item:
-        keys, value = item.spec.keyframes, values[item]
+        # A shadow has the keys that shape its caster, and follows the rest as a child.
+        is_shaped = item.is_shadow and name not in SceneObject.model_fields
+        if (source := project.items[item.parent or 0] if is_shaped else item) not in values:
+            return item
+        keys, value = item.spec.keyframes, values[source]
         keys = [key.model_copy(update={name: None}) for key in keys] if name in ANIMATED else keys
         value = tuple(value) if isinstance(value, list | np.ndarray) else value
         spec = item.spec.model_copy(update={name: value, "keyframes": keys})
         return refined_item(replace(item, spec=spec))
 
-    items = [changed(each) if each in values else each for each in project.items]
-    return replace(project, items=items)
+    return replace(project, items=[*map(changed, project.items)])
 
 
 def fit(item: Item, how: str | None) -> Change:

@@ -89,7 +89,7 @@ def _topics(kind: type[SceneObject]) -> dict[str, list[str]]:
 
 
 def _field(context: Context, item: Item, name: str) -> None:
-    value = context.value(name)
+    value = item.shadow if name == "shadow" else context.value(name)  # It may be its group's.
     is_size = name in _topics(type(item.spec))["Placement"]
     preview = partial(context.preview, name) if is_size else None
     speed = item.default_width / 200 if is_size else 0.005

@@ -1,6 +1,7 @@
 """The inspector for an anchor, and for the scene itself while nothing is selected."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,13 +9,16 @@ from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import anchors, changes, surfaces
 from scene.editor.edits.timing import CAMERA
 from scene.editor.words import tr
+from scene.model.lighting import Lighting
 from scene.model.phone_frames import PHONE_FRAMES
+from scene.model.project import Project
 from scene.model.schema import Anchor, ImageObject, PictureAnchor, PlaneAnchor, VideoObject
 from scene.model.schema.anchors import BodyAnchor, PrintAnchor, body_numbers
 from scene.model.schema.fields import Section
 from scene.model.schema.objects import PAGED_SUFFIXES
 from scene.model.source.document import Location, value_at
 from scene.model.timing.keyframes import Track
+from scene.system.memory import weak_cache
 
 from . import fields, widgets
 from .dialogs import Dialogs
@@ -59,6 +63,8 @@ def draw_scene(context: Context, dialogs: Dialogs) -> None:
         _backdrop(context, dialogs)
     if not project.is_tracked and widgets.section("Camera"):
         _camera(context)
+    if widgets.section("Light", is_open=any(item.is_shadow for item in project.items)):
+        _light(context)
     if widgets.section("Output"):
         frames = (name for name, size in PHONE_FRAMES.items() if size == project.scene.output.size)
         frame, options = next(frames, "auto"), ["auto", *PHONE_FRAMES]
@@ -160,6 +166,27 @@ def _backdrop(context: Context, dialogs: Dialogs) -> None:
         widgets.check(
             "match", bool(project.scene.match), lambda on: context.put(("match",), on or None)
         )
+
+
+def _light(context: Context) -> None:
+    project = context.project
+    light = project.scene.light
+
+    def preview(key: str, value: float) -> None:
+        scene = project.scene.model_copy(update={"light": light.model_copy(update={key: value})})
+        context.documents.preview(replace(project, scene=scene))
+
+    for key, speed in (("azimuth", 0.5), ("elevation", 0.2), ("softness", 0.005)):
+        value = _azimuth(project) if key == "azimuth" else getattr(light, key)
+        put = partial(context.put, ("light", key))
+        fields.draw(key, type(light), value, put, speed, partial(preview, key))
+
+
+@weak_cache
+def _azimuth(project: Project) -> float:
+    """Returns the azimuth of the first shadow's light, since its default depends on the anchor."""
+    anchors = (item.anchor for item in project.items if item.is_shadow)
+    return Lighting(project).azimuth(next(anchors, None))
 
 
 def _camera(context: Context) -> None:

@@ -4,6 +4,7 @@ import { StateMachine } from "./director.js";
 import { TIME_EPSILON } from "./state.js";
 
 /** @import { TapShape } from "./picking.js" */
+/** @import { ShadowData } from "./shadow-map.js" */
 /** @import { Plan } from "./state.js" */
 
 /**
@@ -53,6 +54,7 @@ import { TIME_EPSILON } from "./state.js";
  * @property {true | "upright"} [billboard]
  * @property {number} [player] The number of the video that it shows.
  * @property {TapShape} [shape]
+ * @property {number[]} [toLight] For a solid: from its anchor's space to the one that its environment is fixed in, or else the world.
  * @property {ClipData} [clip]
  * @property {{ fadeIn: number, fadeOut: number, file: string | null, isAlone: boolean }} [sound]
  * @property {{ name: string, length: number, speed: number, loop: boolean }} [animation]
@@ -71,6 +73,7 @@ import { TIME_EPSILON } from "./state.js";
  * @property {boolean} tracked
  * @property {string[]} anchors The names of those that are tracked, or of all in a plain 3D scene.
  * @property {Bodies} [bodies]
+ * @property {ShadowData} [shadows]
  * @property {CameraData} camera
  * @property {Plan} plan
  * @property {ObjectData[]} objects

@@ -36,9 +36,13 @@ def site_data(bundle: Bundle, models: dict[int, ModelFile]) -> dict[str, Any]:
         "previews": previews(bundle),
     }
     if models:
-        vertex = solid_vertex_shader("web")
+        vertex = solid_vertex_shader("web", is_shadow=False)
         fragment = shaders.text("cover.glsl") + shaders.text("solid.frag")
         site["solidShaders"] = {"vertexShader": vertex, "fragmentShader": fragment}
+    if any(node.item.solid and node.item.is_shadow for node in nodes):
+        vertex = solid_vertex_shader("web", is_shadow=True)
+        fragment = shaders.text("shadow_solid.frag")
+        site["shadowShaders"] = {"vertexShader": vertex, "fragmentShader": fragment}
     if bundle.floors:
         offsets = [matrix_data(bundle.ground_from_floor(name)) for name in bundle.floors]
         site["floor"] = {
@@ -104,7 +108,7 @@ def _shape(node: Node, models: dict[int, ModelFile]) -> dict[str, Any] | None:
         "model": f"assets/{models[node.number].name}",
         "materials": [
             {
-                "defines": each.defines() | node.grading.defines,
+                "defines": each.defines(is_shadow=item.is_shadow) | node.grading.defines,
                 "uniforms": each.uniforms(item.solid.colour),
             }
             for each in item.solid.model.materials

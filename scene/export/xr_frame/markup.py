@@ -6,6 +6,7 @@ from typing import Any
 
 from scene.export.bundle import Bundle, Node, numbers
 from scene.export.effect_writer import js
+from scene.export.shadow_effects import MAP_SIDE
 from scene.export.solids import ModelFile
 from scene.model.effect import TRANSPARENT_QUEUE
 from scene.model.geometry.transforms import angles_of
@@ -14,6 +15,16 @@ from scene.model.geometry.transforms import angles_of
 _SMOOTH = "magFilter:2,minFilter:2"
 _MIPMAPPED = "generateMipmaps:true,anisoLevel:8"
 _RETICLE_METRES = 0.3
+# A camera draws a node only if it has the layers of all above it, so each has layer 0 and one more.
+_SEEN, _SHADOW_MAP = 1, 2
+_SCREEN_CAMERA = {"cull-mask": 1 | 1 << _SEEN, "depth": 32}  # It draws last.
+# A mesh that is never culled ignores layers, so the shadow map's cameras hold everything instead.
+_SEES_ALL = {
+    "is-perspective": "false",
+    "position": "0 0 -100000",
+    "orth-size": 100000,
+    "far": 200000,
+}
 
 
 def _asset_id(name: str) -> str:
@@ -58,6 +69,18 @@ def _outline(width: float, height: float, thickness: float) -> list[str]:
     ]
 
 
+def _maps(own: int, source: int) -> str:
+    """Returns the uniforms that bind two targets of the shadow map."""
+    return f"u_own: render-shadows-{own}, u_source: render-shadows-{source}"
+
+
+def _unplaced(name: str, effect: str, uniforms: str, queue: int | None = None) -> list[str]:
+    """Returns a material, and a plane that the material's own shader places."""
+    material = {"asset-id": name, "effect": effect, "uniforms": uniforms, "render-queue": queue}
+    mesh = {"id": name, "geometry": "plane", "material": name}
+    return _element("xr-asset-material", material) + _element("xr-mesh", mesh)
+
+
 class Markup:
     """The component's WXML. It holds no name from the scene, since WXML would evaluate {{ }} in one."""
 
@@ -75,7 +98,8 @@ class Markup:
         assets = list(self._assets())
         body = _element("xr-assets", events, assets) if assets else []
         # A material that is made before its texture has loaded is white for a moment.
-        content = [*self._materials(), *self._content()]
+        seen = _element("xr-node", {"layer": _SEEN}, self._content())
+        content = [*self._materials(), *self._shadow_map(), *seen]
         body += _element("xr-node", {"wx:if": "{{loaded}}"}, content)
         body += self._phone_camera() if bundle.tracked else self._camera()
         attributes = {"bind:ready": "onReady"}
@@ -130,6 +154,7 @@ class Markup:
             "near": numbers([max(camera.distance / 200, 1e-5)]),
             "far": numbers([max(100 * camera.distance, 1000)]),
             "clear-color": numbers((*scene.background.color, 1)),
+            **_SCREEN_CAMERA,
             "camera-orbit-control": not scene.camera.keyframes,
         }
         return _element("xr-node", target) + _element("xr-camera", view)
@@ -141,9 +166,47 @@ class Markup:
         # hand, it leaves the camera as it is.
         turn = {"rotation": "0 180 0"} if self._bundle.bodies else {"scale": "1 1 -1"}
         lens = _element("xr-node", {"id": "lens"}, placed)
-        eye = _element("xr-node", {"id": "eye", **turn}, lens)
+        eye = _element("xr-node", {"id": "eye", "layer": _SEEN, **turn}, lens)
         view = {"id": "camera", "background": "ar", "is-ar-camera": True, "near": 0.01}
-        return _element("xr-camera", view, eye)
+        return _element("xr-camera", view | _SCREEN_CAMERA, eye)
+
+    def _shadow_map(self) -> list[str]:
+        """Returns a target, a layer and a camera for the shadow map, and for each step of its blur."""
+        shadows = self._bundle.shadows
+        if not shadows.grounds:
+            return []
+        nodes = (node for node in self._bundle.nodes.values() if node.item.is_shadow)
+        layers = [(MAP_SIDE, [line for node in nodes for line in self._shape(node)])]
+        for place, step in enumerate(shadows.steps):
+            uniforms = f"{_maps(step['own'], place)}, u_step: {' '.join(map(repr, step['step']))}"
+            layers.append((step["side"], _unplaced(f"blur-{place}", step["effect"], uniforms)))
+        lines = []
+        for place, (side, meshes) in enumerate(layers):
+            name, layer = f"shadows-{place}", _SHADOW_MAP + place
+            target = {"asset-id": name, "width": side, "height": side}
+            camera = {"render-target": name, "depth": place, "clear-color": "0 0 0 0"}
+            lines += _element("xr-asset-render-texture", target)
+            lines += _element("xr-node", {"layer": layer}, meshes)
+            lines += _element("xr-camera", camera | _SEES_ALL | {"cull-mask": 1 | 1 << layer})
+        return lines
+
+    def _patches(self, root: Node) -> list[str]:
+        """Returns the patches of shadow that go beside a node: those whose first caster is under it."""
+        bundle, lines = self._bundle, []
+        shadows = bundle.shadows
+        for number, ground in enumerate(shadows.grounds):
+            above = (bundle.nodes[at] for at in bundle.project.lineage(ground.shadows[0]))
+            if next(n for n in above if n.item.parent is None or n.item.spec.anchor) is root:
+                pose = ground.matrix
+                place = {
+                    "position": numbers(pose[:3, 3]),
+                    "rotation": numbers(angles_of(pose[:3, :3])),
+                }
+                queue = self._queue(TRANSPARENT_QUEUE, shadows.ranks[number])
+                effect, uniforms = shadows.patch_effects[number].name, _maps(0, len(shadows.steps))
+                mesh = _unplaced(f"patch-{number}", effect, uniforms, queue)
+                lines += _element("xr-node", place, mesh)
+        return lines
 
     def _floor(self) -> list[str]:
         square = _outline(_RETICLE_METRES, _RETICLE_METRES, 0.01)
@@ -250,7 +313,9 @@ class Markup:
     def _nodes(self, nodes: list[Node]) -> list[str]:
         lines = []
         for node in nodes:
-            inside = self._shape(node) + self._nodes(node.children)
+            shape = [] if node.item.is_shadow else self._shape(node)
+            inside = shape + self._nodes(node.children)
+            lines += self._patches(node)
             if node.item.waves:
                 inside = _element("xr-node", {"id": f"motion-{node.number}"}, inside)
             if node.item.spec.billboard:
@@ -260,14 +325,19 @@ class Markup:
 
     def _shape(self, node: Node) -> list[str]:
         item = node.item
-        common = {"id": f"shape-{node.number}"}
+        common: dict[str, Any] = {"id": f"shape-{node.number}"}
+        unplaced = (
+            {"scale": None, "never-cull": False} if item.is_shadow else {}
+        )  # Its uniforms do that.
         if node.texture_file:
             plane = {
                 "geometry": "plane",
                 "rotation": "90 0 0",
                 "scale": numbers((node.size[0], 1, node.size[1])),
             }
-            return _element("xr-mesh", common | plane | {"material": f"material-{node.number}"})
+            return _element(
+                "xr-mesh", common | plane | unplaced | {"material": f"material-{node.number}"}
+            )
         if not item.solid:
             return []
         model = {
@@ -276,4 +346,4 @@ class Markup:
             # XR-Frame culls by the bounds of a model's rest pose.
             "never-cull": bool(item.solid.animation) or any(n.skin for n in item.solid.model.nodes),
         }
-        return _element("xr-gltf", common | model)
+        return _element("xr-gltf", common | model | unplaced)

@@ -28,8 +28,28 @@ _MOST_PRINTS = 6
 # A longer loop is streamed. The twin is in templates/scene/voices.js.
 _LONGEST_LOOP = 120
 _SCENE = "components/scene"
-_SCRIPTS = ("anchors", "bodies", "index", "playback", "solids", "space", "stage", "view", "voices")
-_SHARED_SCRIPTS = ("actions", "conditions", "director", "loops", "picking", "state", "timeline")
+_SCRIPTS = (
+    "anchors",
+    "bodies",
+    "index",
+    "playback",
+    "shadows",
+    "solids",
+    "space",
+    "stage",
+    "view",
+    "voices",
+)
+_SHARED_SCRIPTS = (
+    "actions",
+    "conditions",
+    "director",
+    "loops",
+    "picking",
+    "shadow-map",
+    "state",
+    "timeline",
+)
 
 
 def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from scene import shaders
 from scene.export.bundle import Node
-from scene.export.matching import Grading
+from scene.export.shadow_effects import CAST_UNIFORMS
 from scene.export.solids import ModelFile, solid_vertex_shader
 from scene.media.models.write.glb import Limits
 from scene.media.models.write.materials import spare_slot
@@ -17,6 +19,7 @@ LIMITS = Limits(targets=8, attributes=16)
 # The shader culls, since XR-Frame's own culling does not allow for mirrors.
 _STATES = DEFAULT_STATES | {"cullOn": False}
 _FACES = {1: {"ONE_SIDED": 1}, -1: {"BACK_ONLY": 1}, 0: {}}
+_FRAGMENTS = {False: "solid.frag", True: "shadow_solid.frag"}
 _GLASS_STATES: dict[GlassPass, dict[str, Any]] = {
     GlassPass.DEPTH: {"blendSrc": "ONE"},
     GlassPass.TINT: {"blendSrc": "ZERO", "blendDst": "SRC_COLOR", "depthWrite": False},
@@ -61,7 +64,7 @@ class Solids:
             ]
             kind = {
                 "material": primitive["material"],
-                "effect": self._effect(material, dict.fromkeys(flags, 1), node.grading),
+                "effect": self._effect(material, dict.fromkeys(flags, 1), node),
                 "uniforms": material.uniforms(solid.colour),
                 "maps": {f"u_{ours}Map": f"u_{theirs}Map" for ours, theirs in slots.items()},
                 "blends": material.blends,
@@ -74,24 +77,36 @@ class Solids:
         meshes = [list(map(kind_of, mesh["primitives"])) for mesh in file.document["meshes"]]
         nodes = {n["name"]: meshes[n["mesh"]] for n in file.document["nodes"] if "mesh" in n}
         queue = TRANSPARENT_QUEUE + node.rank
-        return {"occluder": solid.is_occluder, "queue": queue, "kinds": kinds, "nodes": nodes}
+        return {
+            "occluder": solid.is_occluder,
+            "shadow": node.item.is_shadow,
+            "queue": queue,
+            "kinds": kinds,
+            "nodes": nodes,
+        }
 
-    def _effect(self, material: Material, flags: dict[str, int], grading: Grading) -> str:
-        defines = material.defines() | flags | grading.defines
+    def _effect(self, material: Material, flags: dict[str, int], node: Node) -> str:
+        grading, is_shadow = node.grading, node.item.is_shadow
+        defines = material.defines(is_shadow=is_shadow) | flags | grading.defines
         # XR-Frame's picture is never transparent, so glass needs no fill.
         draws = [
             (_head(defines | _FACES[side] | {"u_pass": kind}), _GLASS_STATES[kind])
             for kind, side in material.glass_passes
             if kind != GlassPass.FILL
         ] or [(_head(defines | _FACES[0 if material.is_two_sided else 1]), {})]
+        if is_shadow:  # Its depth test keeps the darkest.
+            draws = [(_head(defines | {"SHADOW": 1}), {"blendOn": False})]
         if (head := "".join(each for each, _ in draws)) not in self._names:
             name = self._names[head] = f"solid_{len(self._names)}"
-            vertex, fragment = _vertex_shader(), shaders.text("solid.frag")
+            vertex, fragment = _vertex_shader(is_shadow), shaders.text(_FRAGMENTS[is_shadow])
             passes = tuple(
                 Pass(Source(own + vertex), Source(own + fragment), _STATES | states)
                 for own, states in draws
             )
             uniforms = Material().uniforms() | {"u_opacity": (1,)} | grading.uniforms
+            uniforms |= (
+                CAST_UNIFORMS if is_shadow else {"u_toLight": tuple(np.eye(4).ravel().tolist())}
+            )
             images = {f"u_{slot}Map": Image() for slot in SLOTS}
             self.effects[name] = Effect(name, 1000, passes, uniforms, images, None)
         return self._names[head]
@@ -102,8 +117,10 @@ def _head(defines: dict[str, int]) -> str:
     return f"#version 100\nprecision highp float;\n{lines}"
 
 
-def _vertex_shader() -> str:
-    return solid_vertex_shader("xr_frame").replace('#include "morphs"', _morphs())
+def _vertex_shader(is_shadow: bool) -> str:
+    return solid_vertex_shader("xr_frame", is_shadow=is_shadow).replace(
+        '#include "morphs"', _morphs()
+    )
 
 
 def _morphs() -> str:

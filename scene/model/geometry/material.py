@@ -81,10 +81,11 @@ class Material:
         is_clear = self.transmission * (1 - self.metallic) > 0.5
         return self.transmission > 0 and (not is_clear or "transmission" in self.textures)
 
-    def defines(self) -> dict[str, int]:
-        """Returns the macros that `solid.frag` is compiled with for this material."""
+    def defines(self, *, is_shadow: bool = False) -> dict[str, int]:
+        """Returns the macros that `solid.frag`, or `shadow_solid.frag`, is compiled with for this material."""
         flags = {mode: self.alpha_mode == mode for mode in ("BLEND", "MASK")}
-        flags |= {"GLASS": self.transmission > 0, "GLASS_DEPTH": self._has_opaque_glass}
+        if not is_shadow:
+            flags |= {"GLASS": self.transmission > 0, "GLASS_DEPTH": self._has_opaque_glass}
         flags["UNLIT"] = self.is_unlit
         flags["MATT"] = not (self.metallic or self.specular or self.transmission)
         sets = {f"{slot.upper()}_UV": each.uv_set + 1 for slot, each in self.textures.items()}

@@ -31,6 +31,7 @@ from .kinds import Family
 from .motion import Motion
 from .traits import (
     EFFECT_MISUSE,
+    Casting,
     Coloured,
     Fitted,
     Flat,
@@ -123,7 +124,7 @@ class SceneObject(Family):
             raise ValueError("an occluder needs a shape; add box, plane or model")
 
 
-class GroupObject(SceneObject):
+class GroupObject(Casting, SceneObject):
     key = ""
 
 
@@ -195,7 +196,7 @@ class AudioObject(Sounding, SceneObject):
     """Seconds that it takes to fall silent at its end. A loop then fades in again too."""
 
 
-class ModelObject(Moving, Occluding, Sized, SceneObject):
+class ModelObject(Moving, Occluding, Casting, Sized, SceneObject):
     key = "model"
     suffixes = (".glb", ".gltf")
 
@@ -210,7 +211,7 @@ class ModelObject(Moving, Occluding, Sized, SceneObject):
         return natural[0] * factor, natural[1] * factor, natural[2] * factor
 
 
-class BoxObject(Coloured, Occluding, SceneObject):
+class BoxObject(Coloured, Occluding, Casting, SceneObject):
     key = "box"
     starter = (0.5, 0.5, 0.5)
     topic: ClassVar[str] = "Placement"

@@ -25,6 +25,7 @@ from .fields import (
     parse_colour,
 )
 from .keyframes import Key, Repeat
+from .light import Light
 from .objects import SceneObject
 from .page import Page
 
@@ -167,6 +168,7 @@ class Scene(Section):
     background: Background = Background()
     match: Match = ()
     """Anchored objects take on the camera's light, blur and grain. A list asks for only some."""
+    light: Light = Light()
     page: Page = Page()
     anchors: dict[str, Anchor] = {}
     """Things in the backdrop that objects can be fixed to, by name."""

@@ -91,18 +91,21 @@ class Occluding(Section):
     """Makes a box, plane or model unseen, yet it hides what is behind it."""
 
 
-# The keys of every object that is drawn as a quad.
-class Flat(Section):
-    blend: Annotated[
-        Blend, BeforeValidator(lambda word: "add" if word == "additive" else word), AnyCase
-    ] = "normal"
-    """`add` and `screen` only ever brighten, for glows."""
+class Casting(Section):
     shadow: Annotated[
         Share,
         BeforeValidator(lambda value: {"true": 0.5, "false": 0}.get(str(value).lower(), value)),
         WithJsonSchema({"type": ["boolean", "number"]}),
     ] = 0
-    """A soft shadow on the ground at its bottom edge, from its matte: how dark, from 0 to 1."""
+    """How dark a shadow it casts on its anchor's surface or the ground, from 0 to 1. A group's is its children's."""
+
+
+# The keys of every object that is drawn as a quad.
+class Flat(Casting):
+    blend: Annotated[
+        Blend, BeforeValidator(lambda word: "add" if word == "additive" else word), AnyCase
+    ] = "normal"
+    """`add` and `screen` only ever brighten, for glows."""
 
 
 # The keys of a quad that shows a clip or a still.

@@ -165,7 +165,7 @@ class Timeline:
         numbers = [at for at, it in enumerate(items) if it.visual and not it.helper and chosen(it)]
         if not numbers:
             return np.zeros((0, 3))
-        boxes = self._corners[:, numbers]
+        boxes = self.corners[:, numbers]
         moved = boxes[1:][(boxes[1:] != boxes[0]).any(axis=(2, 3))]
         # Framing reads one axis at a time, which is several times as fast in this order.
         return np.asfortranarray(np.concatenate([boxes[0], moved]).reshape(-1, 3))
@@ -219,7 +219,7 @@ class Timeline:
         return compose(lift * _UP, turn * _UP, growth * scales[numbers])
 
     @cached_property
-    def _corners(self) -> Floats:
+    def corners(self) -> Floats:
         """The eight corners of each item's reach, at times that cover its keyframes and motions."""
         items = self._project.items
         keyed = sorted({time for _, _, track in self._tracks for time in track.times})
@@ -230,10 +230,7 @@ class Timeline:
             start + period * at / 8 for start, period in sorted(cycles)[:16] for at in range(1, 9)
         ]
         count = len(self.director.clocks)
-        boxes = np.array([item.reach for item in items]) @ BOX_CORNERS.T
-        # A quad is the middle of its box, with no thickness.
-        flat = np.array([item.is_flat for item in items], bool)
-        boxes[flat] = np.tile((boxes[flat, :, :4] + boxes[flat, :, 4:]) / 2, 2)
+        boxes = np.array([item.extent for item in items]) @ BOX_CORNERS.T
         worlds = (
             self.at(ClockStates([time] * count, [], [True] * count)).worlds
             for time in {*keyed[:: len(keyed) // 64 + 1], *between}

@@ -1,4 +1,4 @@
 """The drawers of the kinds of visual, and of the backdrop and the screen's lines.
 
-Inside: backdrop, effects, lines, quad, quad_finish, quads, solids.
+Inside: backdrop, effects, lines, quad, quad_finish, quads, shadows, solids.
 """

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import takewhile
 
 import numpy as np
-from panda3d import core
 
-from scene.model.geometry.draw_order import draw_order
 from scene.model.geometry.quad_cuts import Piece
 from scene.model.geometry.quad_pairs import screen_bounds
+from scene.model.geometry.shadow_order import Patch, order_with_shadows
 from scene.model.geometry.transforms import BOX_CORNERS, QUAD_CORNERS, Floats, Triple
 from scene.render.drawer import Drawer, Order, PlaceAmongQuads, RenderItem
 from scene.render.frame_state import TOP_ROW_FIRST, FrameState
@@ -21,11 +20,15 @@ from scene.render.video.surface import Surface, SurfacePool
 from .quad import Quad, packed_matrices
 from .quad_finish import QuadFinish, finish_quads
 
+_BETWEEN_QUADS = 1024
+
 
 class QuadDrawer(Drawer):
     """Sorts and draws the quads. They never write depth, so that they cut no holes in each other."""
 
     place_for: PlaceAmongQuads
+    patches: Sequence[Patch] = ()  # of shadow, which are sorted with the quads
+    patch_places: list[int]  # in Panda3D's bin
 
     def setup(self) -> None:
         self._surfaces = SurfacePool(self.host, deep=self.deep)
@@ -52,14 +55,6 @@ class QuadDrawer(Drawer):
         for quad in self._quads:
             quad.is_atop = True
 
-    def test_depth(self, is_on: bool) -> None:
-        """Lets solids hide the quads. The offset shows a clip that lies on a box's face."""
-        tests = core.RenderAttrib
-        self.root.set_attrib(
-            core.DepthTestAttrib.make(tests.M_less_equal if is_on else tests.M_none)
-        )
-        self.root.set_depth_offset(2 * is_on)
-
     def update(self, frame: FrameState) -> None:
         shapes, opacities = frame.items.shapes[self._numbers], frame.items.opacities[self._numbers]
         if not all(feed.frame for feed in self._feeds):
@@ -68,7 +63,7 @@ class QuadDrawer(Drawer):
             placements = zip(self._quads, packed_matrices(shapes), opacities.tolist(), strict=True)
             for quad, world, opacity in placements:
                 quad.place(world, opacity)
-        if is_sorted := self.changed("camera", frame.camera) or has_moved:
+        if is_sorted := self.changed("camera", (frame.camera, self.patches)) or has_moved:
             self._sort(shapes, opacities, frame)
         blurred = {quad.surface for quad in finish_quads(self._finishes, frame)}
         is_finished = self.changed("finishes", [each.quad.version for each in self._finishes])
@@ -80,8 +75,9 @@ class QuadDrawer(Drawer):
         self.changed("surfaces", [surface.version for surface in self._shown])
 
     def layers(self) -> list[Quad]:
-        """Returns the quads from the back up to the first that is drawn in several pieces."""
-        quads = (self._quads[piece.quad] for piece in self._order)
+        """Returns the quads from the back up to the first shadow, or quad in several pieces."""
+        unshaded = takewhile(lambda piece: piece.quad < len(self._quads), self._order)
+        quads = (self._quads[piece.quad] for piece in unshaded)
         return [*takewhile(lambda quad: not quad.is_cut, quads)]
 
     def _sort(self, shapes: Floats, opacities: Floats, frame: FrameState) -> None:
@@ -90,17 +86,26 @@ class QuadDrawer(Drawer):
         measured = footprints.measure(clip_from_world @ shapes, self._pixels, frame.size)
         visible = np.flatnonzero(measured.in_view & (opacities > 0))
         numbers = visible.tolist()
-        order = draw_order(shapes[visible], np.linalg.inv(frame.view)[:3, 3], clip_from_world)
-        if len(visible) < len(shapes):
-            order = [Piece(numbers[quad], cuts) for quad, cuts in order]
+        eye, count, patches = np.linalg.inv(frame.view)[:3, 3], len(shapes), self.patches
+        order = order_with_shadows(
+            shapes[visible], self._numbers[visible], patches, eye, clip_from_world
+        )
+        if len(visible) < count:
+            indices = [*numbers, *range(count, count + len(patches))]
+            order = [Piece(indices[quad], cuts) for quad, cuts in order]
         if self.changed("order", order):
             self._order = order
-            pieces: list[list[tuple[int, tuple[Triple, ...]]]] = [[] for _ in self._quads]
+            pieces: list[list[tuple[int, tuple[Triple, ...]]]] = [
+                [] for _ in range(count + len(patches))
+            ]
             for place, (index, cuts) in enumerate(order):
                 pieces[index].append((_bin_order(place), cuts))
-            for quad, own in zip(self._quads, pieces, strict=True):
+            for quad, own in zip(self._quads, pieces[:count], strict=True):
                 quad.arrange(own)
+            self.patch_places = [own[0][0] for own in pieces[count:]]
         self.place_for = _placer(shapes, order, clip_from_world)
+        if patches:
+            self.place_for = partial(_beside_shadows, self.place_for, patches, self.patch_places)
         users = defaultdict(list)
         for index in numbers:
             users[self._quads[index].surface].append(index)
@@ -117,7 +122,8 @@ def _placer(shapes: Floats, order: list[Piece], clip_from_world: Floats) -> Plac
 
     @cache
     def sorted_quads() -> tuple[Floats, Floats, Floats]:
-        drawn = shapes[[piece.quad for piece in order]]
+        # A patch of shadow counts as a point at the origin that covers nothing.
+        drawn = np.r_[shapes, np.zeros((1, 4, 4))][[min(quad, len(shapes)) for quad, _ in order]]
         depths = drawn[:, :, 3] @ clip_from_world[3]
         return depths, *screen_bounds(QUAD_CORNERS @ drawn.mT, clip_from_world)
 
@@ -130,6 +136,23 @@ def _placer(shapes: Floats, order: list[Piece], clip_from_world: Floats) -> Plac
     return place_for
 
 
+def _beside_shadows(
+    place_for: PlaceAmongQuads,
+    patches: Sequence[Patch],
+    places: list[int],
+    depth: float,
+    box: Floats,
+) -> int:
+    """Moves a box's place to before the shadows that fall on it, and after those that are under it."""
+    place = place_for(depth, box)
+    for patch, own in zip(patches, places, strict=True):
+        if patch.carries(box[None])[0]:
+            place = min(place, own - _BETWEEN_QUADS + 1)
+        elif patch.is_under(box):
+            place = max(place, own + 1)
+    return place
+
+
 def _bin_order(place: int) -> int:
     """Spreads the sorted pieces out in Panda3D's bin, to leave room for other drawers' nodes."""
-    return Order.TRANSPARENT + 1024 * (place + 1)
+    return Order.TRANSPARENT + _BETWEEN_QUADS * (place + 1)

@@ -52,14 +52,14 @@ class SolidDrawer(Drawer):
 
     def setup(self) -> None:
         self.root.set_attrib(blend_state("straight"))
-        self._solids: list[tuple[int, _Solid]] = []  # with their items' numbers
+        self._solids: list[tuple[int, Solid]] = []  # with their items' numbers
 
     def load(self, items: Sequence[RenderItem]) -> None:
         old = {solid.key: solid for _, solid in self._solids}
         self.root.node().remove_all_children()
         self._solids, self._grades = [], []
         for number, item, _, _, mask in items:
-            solid = old.pop(_key(item), None) or _Solid(self.host, item)
+            solid = old.pop(solid_key(item), None) or Solid(self.host, item)
             solid.root.reparent_to(self.root)
             set_inputs(solid.root, **self.masks.inputs(mask))
             if item.is_graded or item.is_lit:
@@ -73,6 +73,7 @@ class SolidDrawer(Drawer):
         worlds, opacities, elapsed = frame.items.worlds, frame.items.opacities, frame.items.elapsed
         for number, solid in self._solids:
             solid.place(worlds[number], float(opacities[number]), float(elapsed[number]))
+            solid.light_by(frame.lighting.to_light(solid.item.anchor, frame.items))
             solid.show_fills(frame.scene.background.transparent)
         self.changed("grades", [grade.update(frame) for grade in self._grades])
         self.changed("solids", [solid.version for _, solid in self._solids])
@@ -89,13 +90,13 @@ class SolidDrawer(Drawer):
             node.set_bin("fixed", place_among_quads(depth, solid.box) + within)
 
 
-class _Solid(Versioned):
+class Solid(Versioned):
     """The nodes of one item's model."""
 
     def __init__(self, host: Host, item: Item) -> None:
         super().__init__()
         self.item = item
-        self.key = model, colour, self._is_occluder, *switches = _key(item)
+        self.key = model, colour, self._is_occluder, *switches = solid_key(item)
         self.root = core.NodePath("solid")
         self.world: Floats = np.eye(4)
         self._world_from_object: Floats = self.world
@@ -110,14 +111,21 @@ class _Solid(Versioned):
         self._parts = []
         for posed in model.pose(None, 0):
             if (key := (posed.primitive.material, posed.joints is not None)) not in states:
-                states[key] = _state(host, *key, colour, *switches)
-            self._parts.append(_Part(self.root, posed, states[key], self._is_occluder))
+                states[key] = _state(host, *key, colour, item.is_shadow, *switches)
+            self._parts.append(
+                _Part(self.root, posed, states[key], self._is_occluder or item.is_shadow)
+            )
         self.has_glass = any(part.passes for part in self._parts)
 
     @property
     def box(self) -> Floats:
         """The matrix from the unit box to the world, round all that the model reaches."""
         return self._world_from_object @ self.item.reach
+
+    def light_by(self, to_light: Floats) -> None:
+        """Sets the matrix from the world to the space that its environment is fixed in."""
+        if self.changed("light", to_light.tobytes()):
+            set_inputs(self.root, u_toLight=matrix_input(to_light))
 
     def show_fills(self, is_transparent: bool) -> None:
         """Draws the `FILL` passes of glass only if the picture is transparent."""
@@ -154,11 +162,11 @@ class _Part(Versioned):
     """One primitive at one node. Joints move it in the shader, and morph targets here."""
 
     def __init__(
-        self, parent: core.NodePath, posed: Posed, state: core.RenderState, is_occluder: bool
+        self, parent: core.NodePath, posed: Posed, state: core.RenderState, is_outline: bool
     ) -> None:
         super().__init__()
         primitive = posed.primitive
-        passes = [] if is_occluder else primitive.material.glass_passes
+        passes = [] if is_outline else primitive.material.glass_passes
         self._mesh = core.GeomNode("mesh")
         self.node = parent.attach_new_node(core.PandaNode("glass") if passes else self._mesh)
         if primitive not in _geoms:
@@ -167,7 +175,7 @@ class _Part(Versioned):
         self.passes = [(self._add_pass(kind), kind, side) for kind, side in passes]
         self.node.set_state(state)
         self.blends = primitive.material.blends
-        self._is_two_sided = primitive.material.is_two_sided or is_occluder
+        self._is_two_sided = primitive.material.is_two_sided or is_outline
         self._posed = posed
         self._joints = core.Texture("joints")
         if posed.joints is not None:
@@ -214,7 +222,7 @@ class _Part(Versioned):
         return node
 
 
-def _key(item: Item) -> tuple[Model, Triple, bool, bool, bool, bool]:
+def solid_key(item: Item) -> tuple[Model, Triple, bool, bool, bool, bool]:
     """Returns what a solid's nodes are built from. While that stays the same, they can be kept."""
     solid = item.solid
     assert solid
@@ -244,6 +252,7 @@ def _state(
     material: Material,
     is_skinned: bool,
     tint: Triple,
+    is_shadow: bool,
     is_behind: bool,
     is_graded: bool,
     is_lit: bool,
@@ -251,6 +260,8 @@ def _state(
     holder = core.NodePath("material")
     vertex = "solid.skinned.vert" if is_skinned else "solid.vert"
     fragment = "solid.behind.frag" if is_behind else "solid.frag"
+    if is_shadow:
+        vertex, fragment = f'#define SHADOW 1\n#include "{vertex}"\n', "shadow_solid.frag"
     defines = material.defines() | {"GRADED": is_graded, "LIT": is_lit}
     holder.set_shader(program(host, vertex, fragment, defines))
     set_inputs(holder, u_pass=float(GlassPass.SHINE), **material.uniforms(tint))

@@ -36,7 +36,6 @@ FragmentShader = tuple[str, dict[str, int]]  # its file and its defines
 _DIRECT_TAPS = ((BILINEAR_LIMIT, 2), (3.05, 3), (4.5, 4))
 # More taps are cheaper than resolving every stored pixel only if the whole quad is that small.
 _EVEN_TAPS = ((6.05, 5), (7.5, 6), (9.05, 7))
-_SHADOW_PIXELS = 128
 _STRETCH_LIMIT = 1.7
 _WHOLE = (0.0, 0.0, 1.0, 1.0)
 _MINIFY = {True: core.SamplerState.FT_linear_mipmap_linear, False: core.SamplerState.FT_linear}
@@ -61,7 +60,6 @@ class Surface(Versioned):
         fills: dict[int, NDArray[np.uint8]] | None = None,
         *,
         deep: bool,
-        is_shadow: bool = False,
     ) -> None:
         super().__init__()
         self.feed, asset = source
@@ -76,7 +74,6 @@ class Surface(Versioned):
         self.deep = deep
         self._fills = fills
         self._is_blurred = False
-        self._is_shadow = is_shadow
         self._defines = decoding_defines(asset)
         width, height = (round(side) for side in asset.layout.colour[2:])
         self.pixels = (height, width) if asset.clip.orientation.transpose else (width, height)
@@ -90,15 +87,10 @@ class Surface(Versioned):
         Unless `whole`, the clear margin of a frame may be left undrawn. A `blurred` one is always
         resolved, with mipmaps.
         """
-        if self._is_shadow:
-            # An uneven footprint is resolved with mipmaps, which are most of a shadow's blur.
-            span = max(max(self.pixels) / _SHADOW_PIXELS, 1)
-            footprint = Footprint((span, span), (10 * span, 10 * span), 1)
         self._is_blurred, feed = blurred, self.feed
         if not self.changed("frame", (feed.version, feed.is_exact, footprint, whole, blurred)):
             return False
-        shader = self._prepare(footprint, whole)
-        self.shader = ("shadow.frag", {}) if self._is_shadow else shader
+        self.shader = self._prepare(footprint, whole)
         return True
 
     def whole_texture(self) -> core.Texture:
@@ -204,14 +196,12 @@ class SurfacePool:
         old, self._surfaces, found = self._surfaces, {}, []
         for _, item, video, _, _ in items:
             assert item.quad and video
-            fills, is_shadow = item.quad.fills, item.is_shadow
-            key = video, tuple((slot, id(pixels)) for slot, pixels in fills.items()), is_shadow
+            fills = item.quad.fills
+            key = video, tuple((slot, id(pixels)) for slot, pixels in fills.items())
             if key in old:
                 self._surfaces[key] = old.pop(key)
             elif key not in self._surfaces:
-                self._surfaces[key] = Surface(
-                    self._host, video, fills, deep=self._deep, is_shadow=is_shadow
-                )
+                self._surfaces[key] = Surface(self._host, video, fills, deep=self._deep)
             found.append(self._surfaces[key])
         for unused in old.values():
             unused.close()

@@ -321,6 +321,7 @@ export class App {
     display.aim(viewpoint, sight);
     stage.update(viewpoint, sight, media.clips, this.lighting.lights);
     showMasks(held?.persons?.masks, display.canvas);
+    stage.shadows?.draw(display.renderer);
     display.draw(held?.picture || phoneCamera.picture, stage.site.background);
     this.recorder.follow(display, !this.problem && !(view instanceof WebXrView));
     this.report();

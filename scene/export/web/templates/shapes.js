@@ -6,8 +6,11 @@ import { coverUniforms } from "./people/cover.js";
 /** @import { Group, IUniform, Matrix4, ShaderMaterialParameters, Texture } from "three" */
 /** @import { EffectData, QuadData, RenderStates } from "./site.js" */
 /** @typedef {Group & { userData: { uniforms: Record<string, IUniform>, queue: number, videoKey: string | null } }} Quad */
+/** @typedef {{ quad: Quad, ceiling: number, rectangle: number[], anchor?: string }} SortedPatch A ground's shadows. Its quad has the ground's space. */
 /** @typedef {{ texture(path: string): Promise<Texture>, url(path: string): Promise<string> }} Files */
 
+// A small quad lies on a ground only up to this share of its longer side.
+const LOW = 0.1;
 /** @type {Record<string, number[]>} */
 const NAMED_TEXTURES = { black: [0, 0, 0, 255], transparent: [0, 0, 0, 0], red: [255, 0, 0, 255],
   green: [0, 255, 0, 255], blue: [0, 0, 255, 255], yellow: [255, 255, 0, 255], normal: [128, 128, 255, 255] };
@@ -103,21 +106,50 @@ export async function makeQuad(shape, effect, files) {
 }
 
 /**
+ * Moves a quad's corners into a patch's plane if it lies on that, and returns its height there.
+ * @param {number[][]} corners
+ * @param {Matrix4} ground From the patch's ground to the eye.
+ * @param {number} ceiling
+ */
+function layOn(corners, ground, ceiling) {
+  const toGround = ground.clone().invert();
+  const own = corners.map((corner) => new THREE.Vector3(...corner).applyMatrix4(toGround));
+  const highest = Math.min(ceiling, LOW * Math.max(own[0].distanceTo(own[1]), own[1].distanceTo(own[2])));
+  if (own.some(({ z }) => Math.abs(z) > highest)) return 0;
+  const height = Math.round((5000 * (own[0].z + own[2].z)) / ceiling);
+  own.forEach((point, at) => { corners[at] = point.setZ(0).applyMatrix4(ground).toArray(); });
+  return height;
+}
+
+/**
  * Sets the render order of each mesh, by its queue, its quad's depth and its pass.
+ * Shadows go over what lies on their ground, as in model/geometry/shadow_order.py.
  * @param {Quad[]} quads
+ * @param {(string | undefined)[]} anchors Each quad's.
+ * @param {SortedPatch[]} patches
  * @param {Matrix4} toEye
  */
-export function sortQuads(quads, toEye) {
+export function sortQuads(quads, anchors, patches, toEye) {
   const seen = new THREE.Matrix4();
-  const corners = quads.map((quad) => {
+  const layers = quads.map((quad) => {
     const m = seen.multiplyMatrices(toEye, quad.matrixWorld).elements;
     const at = (/** @type {number} */ x, /** @type {number} */ z) => [m[12] + x * m[0] + z * m[8], m[13] + x * m[1] + z * m[9], m[14] + x * m[2] + z * m[10]];
-    return [at(-0.5, -0.5), at(0.5, -0.5), at(0.5, 0.5), at(-0.5, 0.5)];
+    return { quad, height: 0, corners: [at(-0.5, -0.5), at(0.5, -0.5), at(0.5, 0.5), at(-0.5, 0.5)] };
   });
-  drawOrder(corners).forEach((index, place) => {
-    const { userData: { queue }, children } = quads[index];
+  for (const { quad, ceiling, rectangle: [x, y, width, height], anchor } of patches) {
+    seen.multiplyMatrices(toEye, quad.matrixWorld);
+    anchors.forEach((own, at) => { if (own === anchor) layers[at].height += layOn(layers[at].corners, seen, ceiling); });
+    // Of two quads that cross, the larger decides the order, which must be the ground.
+    const side = Math.max(width, height, ...quads.map(({ matrixWorld }) => matrixWorld.getMaxScaleOnAxis()));
+    const corners = [[-1, 1], [1, 1], [1, -1], [-1, -1]]
+      .map(([across, up]) => new THREE.Vector3(x + width / 2 + across * side, y + height / 2 + up * side, 0).applyMatrix4(seen).toArray());
+    layers.push({ quad, height: 1e6, corners });
+  }
+  layers.sort((a, b) => a.height - b.height);
+  drawOrder(layers.map(({ corners }) => corners)).forEach((index, place) => {
+    const { userData: { queue }, children } = layers[index].quad;
     // Below 2500, XR-Frame draws near to far.
-    const rank = queue < 2500 ? quads.length - place : place;
+    const rank = queue < 2500 ? layers.length - place : place;
     children.forEach((mesh, pass) => { mesh.renderOrder = queue * 1e5 + rank * 10 + pass; });
   });
 }

@@ -115,6 +115,7 @@
  * @property {string[]} clips Paths, by the number of the player.
  * @property {Record<string, EffectData>} effects
  * @property {Shaders} [solidShaders]
+ * @property {Shaders} [shadowShaders] Those of a solid in the shadow map.
  * @property {Floor} [floor]
  * @property {Preview[]} previews
  * @property {Record<string, string[]>} libraries The paths of each one's files.

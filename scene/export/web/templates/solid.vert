@@ -56,5 +56,5 @@ void main() {
 #else
     float front = 1.0;
 #endif
-    place(toWorld, mat3(1.0), transformed, objectNormal, along, front);
+    place(toWorld, transformed, objectNormal, along, front);
 }

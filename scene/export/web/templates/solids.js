@@ -3,7 +3,7 @@ import { THREE } from "./libraries.js";
 import { coverUniforms } from "./people/cover.js";
 
 /** @import { AnimationMixer, Box3, BufferGeometry, Group, IUniform, Material, Matrix4, Mesh, ShaderMaterial, Side, Texture, Vector3 } from "three" */
-/** @import { Files, Quad } from "./shapes.js" */
+/** @import { Files, Quad, SortedPatch } from "./shapes.js" */
 /** @import { Shaders, SolidData } from "./site.js" */
 /**
  * @typedef {Mesh<BufferGeometry, ShaderMaterial>} Piece
@@ -91,7 +91,7 @@ function twinsOf(mesh, materials) {
  */
 export async function makeSolid(shape, animation, shaders, files) {
   const gltf = await new THREE.GLTFLoader().loadAsync(await files.url(shape.model));
-  const values = Object.entries({ ...shape.uniforms, u_opacity: [1] });
+  const values = Object.entries({ ...shape.uniforms, u_opacity: [1], u_toLight: new THREE.Matrix4().elements });
   /** @type {SolidState} */
   const state = { shared: Object.fromEntries(values.map(([key, value]) => [key, { value: value.length > 1 ? value : value[0] }])), parts: [], textures: [] };
   const solid = Object.assign(new THREE.Group().add(gltf.scene), { userData: state });
@@ -137,19 +137,22 @@ export function fadeSolid(solid, opacity) {
 }
 
 /**
- * Puts each see-through part after the last quad that is further away. Call it after sortQuads.
+ * Puts each see-through part after the last quad that is further away, and the shadows under it. Call it after sortQuads.
  * @param {Solid[]} solids
  * @param {Quad[]} quads
+ * @param {SortedPatch[]} patches
  * @param {Matrix4} toEye
  */
-export function sortSolids(solids, quads, toEye) {
+export function sortSolids(solids, quads, patches, toEye) {
   const depthOf = (/** @type {Vector3} */ point) => -point.applyMatrix4(toEye).z;
+  const middleOf = (/** @type {Piece} */ mesh) => mesh.localToWorld(/** @type {Box3} */ (mesh.geometry.boundingBox).getCenter(new THREE.Vector3()));
   const seen = quads.filter(({ userData }) => userData.queue === 2500)
     .map((quad) => ({ depth: depthOf(quad.getWorldPosition(new THREE.Vector3())), order: quad.children[0].renderOrder }));
   const parts = solids.flatMap(({ userData }) => userData.parts).filter(({ material }) => material.transparent)
-    .map((mesh) => ({ mesh, depth: depthOf(mesh.localToWorld(/** @type {Box3} */ (mesh.geometry.boundingBox).getCenter(new THREE.Vector3()))) }));
+    .map((mesh) => ({ mesh, depth: depthOf(middleOf(mesh)) }));
   parts.sort((a, b) => b.depth - a.depth).forEach(({ mesh, depth }, rank) => {
-    const after = Math.max(2500e5 - 10, ...seen.filter((quad) => quad.depth > depth).map(({ order }) => order));
+    const under = patches.filter(({ quad }) => quad.worldToLocal(middleOf(mesh)).z > 0).map(({ quad }) => quad.children[0].renderOrder);
+    const after = Math.max(2500e5 - 10, ...under, ...seen.filter((quad) => quad.depth > depth).map(({ order }) => order));
     [mesh, ...mesh.userData.twins].forEach((each, pass, all) => {
       each.renderOrder = after + 9 + (rank + pass / all.length) / parts.length;
     });

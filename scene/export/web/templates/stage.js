@@ -2,6 +2,7 @@
 import { pick } from "../../templates/picking.js";
 import { Timeline } from "../../templates/timeline.js";
 import { THREE } from "./libraries.js";
+import { Shadows } from "./shadows.js";
 import { makeQuad, sortQuads } from "./shapes.js";
 import { fadeSolid, makeSolid, sortSolids } from "./solids.js";
 
@@ -71,6 +72,8 @@ export class Stage {
   nodes;
   /** @type {Part[]} The shapes, as things to load. */
   parts;
+  /** @type {Shadows | undefined} */
+  shadows;
   site;
   timeline;
 
@@ -83,13 +86,20 @@ export class Stage {
     this.timeline = new Timeline(site.scene);
     this.nodes = site.scene.objects.map(({ name }) => Object.assign(new THREE.Group(), { name, matrixAutoUpdate: false }));
     this.nodes.forEach((node) => this.root.add(node));
+    this.shadows = site.scene.shadows && new Shadows(site, site.scene.shadows, files);
+    if (this.shadows) this.root.add(this.shadows.root);
     this.parts = site.nodes.flatMap(({ shape }, index) => {
       if (!shape) return [];
       const load = async () => {
+        const shadows = this.shadows?.has(index) ? this.shadows : undefined;
+        await shadows?.ready;
         const made = await ("effect" in shape
           ? makeQuad(shape, site.effects[shape.effect], files)
-          : makeSolid(shape, site.scene.objects[index].animation?.name, /** @type {Shaders} */ (site.solidShaders), files));
-        if (!this.isClosed) this.nodes[index].add((this.shapes[index] = made));
+          : makeSolid(shape, site.scene.objects[index].animation?.name, /** @type {Shaders} */ (shadows ? site.shadowShaders : site.solidShaders), files));
+        if (this.isClosed) return;
+        this.shapes[index] = made;
+        if (shadows) shadows.add(index, made);
+        else this.nodes[index].add(made);
       };
       return [{ index, paths: pathsOf(shape), isShape: true, load, isLoaded: () => Boolean(this.shapes[index]) }];
     });
@@ -162,11 +172,28 @@ export class Stage {
     // What has no anchor is warped, so that it lands where the scene's own camera puts it. Doing so earlier would resize billboards.
     const warp = pose.clone().scale(new THREE.Vector3(lens / half, lens / half, 1)).multiply(toEye);
     site.scene.objects.forEach(({ anchor }, index) => anchor || this.nodes[index].matrix.premultiply(warp));
+    const originOf = (/** @type {number} */ index) => {
+      const { anchor } = site.scene.objects[index];
+      return anchor ? this.origins.get(anchor) || new THREE.Matrix4() : warp;
+    };
+    const darknessOf = (/** @type {number} */ index) => (this.nodes[index].visible ? timeline.opacity(index) : 0);
+    const patches = this.shadows?.update(darknessOf, (index) => this.nodes[index].matrix, originOf) || [];
     this.root.updateMatrixWorld(true);
-    const shown = /** @type {(Quad | Solid)[]} */ (this.shapes.filter((shape) => shape?.visible));
-    const quads = shown.filter(isQuad);
-    sortQuads(quads, toEye);
-    sortSolids(/** @type {Solid[]} */ (shown.filter((shape) => !isQuad(shape))), quads, toEye);
+    /** @type {[Quad[], (string | undefined)[], Solid[]]} */
+    const [quads, anchors, solids] = [[], [], []];
+    this.shapes.forEach((shape, index) => {
+      if (!shape?.visible || this.shadows?.has(index)) return;
+      const { anchor, toLight } = site.scene.objects[index];
+      if (isQuad(shape)) {
+        quads.push(shape);
+        anchors.push(anchor);
+        return;
+      }
+      solids.push(shape);
+      if (toLight) shape.userData.shared.u_toLight.value = new THREE.Matrix4().fromArray(toLight).multiply(originOf(index).clone().invert());
+    });
+    sortQuads(quads, anchors, patches, toEye);
+    sortSolids(solids, quads, patches, toEye);
   }
 
   /**
@@ -217,11 +244,11 @@ export class Stage {
 
   close() {
     this.isClosed = true;
-    this.root.traverse((node) => {
+    [this.root, ...(this.shadows?.close() || [])].forEach((each) => each.traverse((node) => {
       const { geometry, material } = /** @type {Partial<Piece>} */ (node);
       geometry?.dispose();
       material?.dispose();
-    });
+    }));
     this.shapes.forEach((shape) => shape && !isQuad(shape) && shape.userData.textures.forEach((texture) => texture.dispose()));
   }
 }

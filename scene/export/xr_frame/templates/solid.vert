@@ -55,6 +55,11 @@ mat4 mixed(vec4 joints, vec4 weights) {
 #endif
 
 void main() {
+#ifndef SHADOW
+    // A model that is never culled also reaches the shadow map's cameras, which alone have no perspective.
+    gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
+    if (u_projection[2].w == 0.0) return;
+#endif
     vec3 position = a_position;
     vec3 normal = a_normal;
     morph(position, normal);
@@ -89,5 +94,5 @@ void main() {
     // XR-Frame's front is clockwise, whatever a mirrored node or its AR camera does to the winding.
     mat4 lens = mat4(u_projection[0].xywz, u_projection[1].xywz, u_projection[2].xywz, vec4(0.0));
     float front = handedness(toWorld) * handedness(u_view) * handedness(lens);
-    place(toWorld, mat3(1.0), position, normal, tangent, front);
+    place(toWorld, position, normal, tangent, front);
 }

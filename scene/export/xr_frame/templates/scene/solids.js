@@ -14,6 +14,7 @@
  * The data that export/xr_frame/solids.py writes for one solid.
  * @typedef {object} SolidData
  * @property {boolean} occluder
+ * @property {boolean} shadow Whether it is drawn into the shadow map.
  * @property {number} queue Its render queue while it is see-through.
  * @property {MaterialData[]} kinds
  * @property {Record<string, number[]>} nodes The kind of each primitive, by its node's name.
@@ -62,9 +63,9 @@ export class Solid {
   fade(opacity) {
     if (opacity === this.opacity) return;
     this.opacity = opacity;
-    const { occluder, kinds, queue } = this.data;
+    const { occluder, shadow, kinds, queue } = this.data;
     this.materials.forEach((material, kind) => {
-      const isClear = !occluder && (opacity < 1 || kinds[kind].blends);
+      const isClear = !occluder && !shadow && (opacity < 1 || kinds[kind].blends);
       material.setFloat("u_opacity", opacity);
       if (!kinds[kind].glass) material.setRenderStates({ blendOn: isClear, depthWrite: !isClear });
       material.renderQueue = isClear ? queue : QUEUES[occluder ? "occluder" : "opaque"];

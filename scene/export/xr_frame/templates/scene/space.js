@@ -1,7 +1,7 @@
 // Does the arithmetic of poses on plain arrays.
 // XR-Frame's own world matrices are a frame old during a tick, which would make billboards swim.
 
-/** @import { Element, Transform } from "XrFrame" */
+/** @import { Element, Scene, Transform } from "XrFrame" */
 /** @typedef {number[]} Vector */
 /** @typedef {Vector[]} Pose Its x, y and z axes, and its position. */
 
@@ -23,6 +23,9 @@ export const length = (a) => Math.sqrt(dot(a, a));
 export const unit = (a) => times(a, 1 / (length(a) || 1));
 /** @type {(pose: Pose, a: Vector) => Vector} Turns and scales a vector by a pose's axes. */
 export const along = (pose, a) => plus(plus(times(pose[0], a[0]), times(pose[1], a[1])), times(pose[2], a[2]));
+
+/** @type {(pose: Pose) => number[]} Returns a pose as a matrix, column by column. */
+export const columnsOf = ([x, y, z, position]) => [...x, 0, ...y, 0, ...z, 0, ...position, 1];
 
 export const ORIGIN = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]];
 
@@ -98,6 +101,18 @@ export function worldPose(element, world) {
   const turned = (a) => plus(a, times(cross([x, y, z], plus(cross([x, y, z], a), times(a, w))), 2));
   const axes = transform.scale.toArray().map((scale, axis) => times(turned(ORIGIN[axis]), scale));
   return multiply(worldPose(element.parent, world), [...axes, transform.position.toArray()]);
+}
+
+/**
+ * Returns the element that has the space of an object's anchor, or of the scene.
+ * @param {Scene} scene
+ * @param {{ parent?: number, anchor?: string }[]} objects
+ * @param {number} index
+ * @returns {Element}
+ */
+export function anchorSpace(scene, objects, index) {
+  const { parent, anchor } = objects[index];
+  return parent !== undefined && objects[parent].anchor === anchor ? anchorSpace(scene, objects, parent) : scene.getElementById(`object-${index}`).parent;
 }
 
 /**

@@ -1,11 +1,13 @@
 // Applies the timeline's state to the elements of index.wxml on every tick, and gives it the taps.
 import { pick } from "../../../templates/picking.js";
+import { product } from "../../../templates/shadow-map.js";
 import { Timeline } from "../../../templates/timeline.js";
 import { Floor, followPrints } from "./anchors.js";
 import { followBodies } from "./bodies.js";
 import { Clip } from "./playback.js";
+import { castShadows } from "./shadows.js";
 import { Solid } from "./solids.js";
-import { ORIGIN, facing, facingUpright, inverse, multiply, setAngles, setPose, withoutShear, worldPose } from "./space.js";
+import { ORIGIN, anchorSpace, columnsOf, facing, facingUpright, inverse, multiply, setAngles, setPose, withoutShear, worldPose } from "./space.js";
 import { View } from "./view.js";
 import { Voices } from "./voices.js";
 import data from "./scene-data.js";
@@ -141,6 +143,7 @@ export class Stage {
     this.eye = this.view.follow();
     if (this.floor && !this.floor.isPlaced) this.floor.aim(this.eye);
     data.objects.forEach((object, index) => this.place(index, object));
+    if (data.shadows) castShadows(this.scene, this.timeline, data.shadows, this.solids);
     this.clips.forEach((clip) => clip.follow());
     this.voices.follow(this.isSoundOn);
     const phase = data.tracked && !this.timeline.present.size ? "searching" : "showing";
@@ -213,7 +216,7 @@ export class Stage {
   }
 
   /**
-   * Fades a solid, and sets the frame of its animation.
+   * Fades and lights a solid, and sets the frame of its animation.
    * @param {number} index
    * @param {Element} shape
    * @param {number} opacity
@@ -226,6 +229,12 @@ export class Stage {
     const solid = this.solids.get(index) || new Solid(this.scene, gltf, solidData[index]);
     this.solids.set(index, solid);
     solid.fade(opacity);
+    const { toLight } = data.objects[index];
+    if (toLight && opacity > 0) {
+      const fromWorld = inverse(worldPose(anchorSpace(this.scene, data.objects, index)));
+      const matrix = xr.Matrix4.createFromArray(product(toLight, columnsOf(fromWorld)));
+      solid.materials.forEach((material) => material.setMatrix("u_toLight", matrix));
+    }
     if (animation) shape.getComponent(xr.Animator).pauseToFrame(animation.name, this.timeline.progress(index));
   }
 }

@@ -1,0 +1,99 @@
+// Lays out the shadow map, which has a tile for the shadows on each ground. The twin is model/geometry/shadow_map.py.
+// Matrices are 16 numbers, column by column.
+
+/**
+ * @typedef {object} CasterData
+ * @property {number} index The object that is its shadow.
+ * @property {number[]} box From the unit box round it to that object's space.
+ * @property {number[]} shape From the unit quad, or from its model, to the same.
+ * @property {boolean} isBehind Whether people hide it.
+ */
+/**
+ * @typedef {object} GroundData
+ * @property {number[]} matrix From its own space, in which it is the XY plane, to its anchor's.
+ * @property {number[]} inverse
+ * @property {number[]} slant Slides a point along the light to over its shadow.
+ * @property {number} blur For each metre of height.
+ * @property {number} hair The height up to which a quad lies on it.
+ * @property {string} effect The one that draws its patch.
+ * @property {CasterData[]} casters
+ */
+/**
+ * The data that export/shadows.py writes.
+ * @typedef {object} ShadowData
+ * @property {number} side The map's, in texels.
+ * @property {{ effect: string, side: number, step: number[], own: number }[]} steps Each reads the target before it, and the map is the first.
+ * @property {GroundData[]} grounds
+ */
+/**
+ * The shadows on one ground. `uniforms` are those of its patch, and of each caster by its object's index.
+ * @typedef {object} Patch
+ * @property {number} ground
+ * @property {number} ceiling Quads that stay below this height take its shadows.
+ * @property {{ u_patch: number[], u_tile: number[] }} uniforms
+ * @property {Map<number, { u_toMap: number[], u_cast: number[] }>} casts
+ */
+
+const CELL = 32;
+const WIDEST_BLUR = 0.91 * CELL;
+const BLUR_REACH = 3.5;
+const MARGIN = 3;
+const FADE = 4;
+const FLAT = 1e-4;
+const AXES = [0, 1];
+
+/** @type {(a: number[], b: number[]) => number[]} */
+export const product = (a, b) => b.map((_, at) => [0, 1, 2, 3].reduce((sum, k) => sum + a[4 * k + (at % 4)] * b[at - (at % 4) + k], 0));
+
+/**
+ * Returns where a caster's shadow lies on its ground.
+ * @param {GroundData} ground
+ * @param {CasterData} caster
+ * @param {number[]} pose From its object's space to its anchor's.
+ */
+function extent(ground, caster, pose) {
+  const toGround = product(ground.inverse, pose);
+  const box = product(toGround, caster.box);
+  const size = Math.max(...[0, 4, 8].map((at) => Math.hypot(box[at], box[at + 1], box[at + 2])));
+  const laid = product(ground.slant, box);
+  const half = [0, 1, 2].map((row) => (Math.abs(laid[row]) + Math.abs(laid[4 + row]) + Math.abs(laid[8 + row])) / 2);
+  const top = laid[14] + half[2];
+  const [low, high] = [-1, 1].map((side) => AXES.map((axis) => laid[12 + axis] + side * (half[axis] + BLUR_REACH * ground.blur * top)));
+  return { caster, shape: product(ground.slant, product(toGround, caster.shape)), size, top, low, high };
+}
+
+/**
+ * Returns a patch for each ground that has a shadow now.
+ * @param {ShadowData} data
+ * @param {(index: number) => number} darknessOf
+ * @param {(index: number) => number[]} poseOf Gives the matrix from an object's space to its anchor's.
+ * @returns {Patch[]}
+ */
+export function layOut({ side: whole, grounds }, darknessOf, poseOf) {
+  const shaded = grounds.map((ground, number) => {
+    const showing = ground.casters.filter(({ index }) => darknessOf(index) > 0);
+    const extents = showing.map((caster) => extent(ground, caster, poseOf(caster.index)));
+    return { ground, number, extents: extents.filter(({ top, size }) => size > 0 && top > FLAT * size) };
+  }).filter(({ extents }) => extents.length);
+  const columns = 2 ** Math.ceil(Math.log2(shaded.length) / 2);
+  const side = whole / columns;
+  return shaded.map(({ ground, number, extents }, at) => {
+    const low = AXES.map((axis) => Math.min(...extents.map((each) => each.low[axis])));
+    const high = AXES.map((axis) => Math.max(...extents.map((each) => each.high[axis])));
+    const tops = extents.map(({ top }) => top);
+    const widest = Math.max(high[0] - low[0], high[1] - low[1]) / (side - CELL - 2 * MARGIN);
+    const texel = 2 ** Math.ceil(Math.log2(Math.max(widest, (ground.blur * Math.max(...tops)) / WIDEST_BLUR)));
+    const place = [at % columns, Math.floor(at / columns)];
+    // The ground's origin is at this UV of the map.
+    const origin = AXES.map((axis) => (place[axis] * side - Math.floor((low[axis] / texel - MARGIN) / CELL) * CELL) / whole);
+    const scale = 1 / texel / whole;
+    const corner = low.map((each) => each - 2 * texel);
+    const span = AXES.map((axis) => high[axis] - low[axis] + 4 * texel);
+    const casts = new Map(extents.map(({ caster: { index, isBehind }, shape, size }) => {
+      const toMap = [2 * scale, 0, 0, 0, 0, 2 * scale, 0, 0, 0, 0, 1 / size, 0, 2 * origin[0] - 1, 2 * origin[1] - 1, 0, 1];
+      return [index, { u_toMap: product(toMap, shape), u_cast: [(ground.blur * size) / texel, FADE * ground.blur, Number(!isBehind), darknessOf(index)] }];
+    }));
+    const tile = [...AXES.map((axis) => origin[axis] + corner[axis] * scale), ...span.map((each) => each * scale)];
+    return { ground: number, ceiling: 0.999 * Math.min(ground.hair, ...tops), uniforms: { u_patch: [...corner, ...span], u_tile: tile }, casts };
+  });
+}

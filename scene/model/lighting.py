@@ -1,0 +1,201 @@
+"""Settles a scene's light: the surface that each shadow falls on, and the side that solids are lit from."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .geometry.shadow_map import Ground
+from .geometry.transforms import Floats, compose, cross
+from .project import Project
+from .schema import Anchor, PlaneAnchor
+from .schema.anchors import BodyAnchor
+from .timing.director import ClockStates
+from .timing.timeline import SceneState, Timeline
+
+# Standing things are lit from the viewer's right, and hanging ones from above.
+_STANDING_AZIMUTH, _HANGING_AZIMUTH = 30.0, 150.0
+# At softness 1, a shadow's blur is this share of its distance from the caster, as a standard deviation.
+_SPREAD = 0.12
+# What is within this share of an anchor's width from its surface lies on it.
+_HAIR = 0.025
+# A figure may be sunk into a floor by this share of its height, and still stand on it.
+_SUNK = 0.75
+_MOST_LEVELS = 16
+_SUN = np.array([0.358, 0.717, 0.598])  # SUN in solid.frag
+_LEVEL = compose((0, 0, 0), (-90, 0, 0))
+
+
+class Lighting:
+    """The grounds of a project's shadows, and the turn of its solids' environment."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        items, scene = project.items, project.scene
+        shadows: dict[str | None, list[int]] = defaultdict(list)
+        for number, item in enumerate(items):
+            if item.is_shadow:
+                shadows[item.anchor].append(number)
+        is_given = "light" in scene.model_fields_set
+        # The parent's space of these items is their anchor's.
+        self.roots = {
+            item.anchor: number
+            for number, item in enumerate(items)
+            if item.parent is None or item.spec.anchor
+        }
+        self.members: dict[str | None, set[int]] = defaultdict(set)
+        for number, item in enumerate(items):
+            self.members[item.anchor].add(number)
+        self.grounds: list[Ground] = []
+        # By anchor, the rotation from its space to the one in which `solid.frag` has its sun.
+        self.turns: dict[str | None, Floats] = {}
+        if not (shadows or is_given):
+            return
+        spread = _SPREAD * scene.light.softness
+        for name in self.roots if is_given else shadows:
+            anchor = scene.anchors[name] if name else None
+            axes = _LEVEL if _is_level(anchor) else np.eye(4)
+            turn, rise = math.radians(self.azimuth(name)), math.radians(scene.light.elevation)
+            side = np.array([math.cos(turn), math.sin(turn), 0])
+            light = np.array([side[1] * math.cos(rise), -side[0] * math.cos(rise), math.sin(rise)])
+            sun = _basis(_SUN, cross(_LEVEL[:3, 2], _SUN))
+            self.turns[name] = sun @ (axes @ _basis(light, side)).T
+            if anchor and name in shadows:
+                hair = _HAIR * anchor.breadth
+                self.grounds.append(Ground(name, axes, light, spread, hair, shadows[name]))
+            elif name in shadows:
+                for height, hair, numbers in self._levels(shadows[name]):
+                    matrix = compose((0, height, 0)) @ axes
+                    self.grounds.append(Ground(None, matrix, light, spread, hair, numbers))
+
+    def azimuth(self, name: str | None) -> float:
+        """Returns the degrees round an anchor's surface that its light comes from."""
+        scene = self._project.scene
+        if scene.light.azimuth is not None:
+            return scene.light.azimuth
+        is_level = name is None or _is_level(scene.anchors[name]) or self._lies(name)
+        return _STANDING_AZIMUTH if is_level else _HANGING_AZIMUTH
+
+    def to_light(self, anchor: str | None, state: SceneState) -> Floats:
+        """Returns `u_toLight` for the solids on an anchor."""
+        if anchor not in self.turns:
+            return np.eye(4)
+        return self.turns[anchor] @ np.linalg.inv(state.parents[self.roots[anchor]])
+
+    @cached_property
+    def start(self) -> SceneState:
+        """Where everything is at the start, once it has popped in."""
+        return self._timeline.at(self._timeline.director.at(0, []))
+
+    @cached_property
+    def _timeline(self) -> Timeline:
+        return Timeline(_without_pop_in(self._project))
+
+    def _lies(self, name: str) -> bool:
+        """Says whether a print lies on a table, which shows in that something stands up on it."""
+        if isinstance(self._project.scene.anchors[name], PlaneAnchor):
+            return False
+        count = len(self._timeline.director.clocks)
+        ups = self._timeline.at(ClockStates([1e6] * count, [], [True] * count)).worlds[:, :3, 1]
+        return any(
+            item.anchor == name and item.visual and not item.helper and up[2] > math.hypot(*up[:2])
+            for item, up in zip(self._project.items, ups, strict=True)
+        )
+
+    def _levels(self, shadows: list[int]) -> list[tuple[float, float, list[int]]]:
+        """Returns the grounds of what has no anchor: each one's height, its hair and its shadows.
+
+        A figure's ground is the floor under it. With none, it is the lowest that its feet ever come.
+        """
+        project, corners = self._project, self._timeline.corners
+        figures: dict[int, list[int]] = defaultdict(list)
+        for number in shadows:
+            *_, outermost = (at for at in project.lineage(number) if project.items[at].shadow)
+            figures[outermost].append(number)
+        floors = [
+            _Floor(box[:, 1].max(), box.min(axis=0), box.max(axis=0), number)
+            for number, box in enumerate(corners[0])
+            if _is_a_floor(project, number, corners[:, number])
+        ]
+        found = []
+        for numbers in sorted(figures.values(), key=lambda each: corners[:, each, :, 1].min()):
+            own, first = corners[:, numbers], corners[0, numbers].reshape(-1, 3)
+            feet, middle = own[..., 1].min(), first.mean(axis=0)
+            sides = np.ptp(own, axis=(1, 2)).max(axis=0)
+            casters = {project.items[number].parent for number in numbers}
+            under = [
+                floor.height
+                for floor in floors
+                if floor.number not in casters and floor.is_under(middle, feet + _SUNK * sides[1])
+            ]
+            # What lies flat has no feet.
+            alone = feet if sides[1] > _HAIR * sides.max() else min(feet, 0)
+            height = float(max(under, default=alone))
+            found.append((height, _HAIR * float(sides.max()), numbers))
+            if not under:  # What hovers over a figure shares its ground.
+                floors.append(_Floor(height, middle - sides.max() / 2, middle + sides.max() / 2))
+        return _merged(sorted(found))
+
+
+class _Floor(NamedTuple):
+    """A level rectangle that figures with no anchor can stand on."""
+
+    height: float
+    low: Floats
+    high: Floats
+    number: int | None = None  # its item's
+
+    def is_under(self, point: Floats, highest: float) -> bool:
+        return bool(
+            self.height <= highest and ((self.low <= point) & (point <= self.high))[::2].all()
+        )
+
+
+def _is_level(anchor: Anchor | None) -> bool:
+    """Says whether an anchor's light is reckoned from its XZ plane. A face or a hand has no surface."""
+    return not anchor or isinstance(anchor, BodyAnchor) or anchor.up_axis == 1
+
+
+def _is_a_floor(project: Project, number: int, corners: Floats) -> bool:
+    """Says whether an item with no anchor is a level quad or box that keeps its height."""
+    item, heights = project.items[number], corners[..., 1]
+    if item.anchor or item.helper or not item.visual or (item.solid and item.solid.source):
+        return False
+    is_on_top = heights > heights.max() - 1e-3 * np.ptp(corners[0], axis=0).max()
+    return bool((is_on_top.sum(axis=1) >= (8 if item.is_flat else 4)).all())
+
+
+def _merged(levels: list[tuple[float, float, list[int]]]) -> list[tuple[float, float, list[int]]]:
+    """Joins each level to the one below if that is within a hair, so that their shadows do not add up."""
+    reach = 1
+    while True:
+        merged = levels[:1]
+        for height, hair, numbers in levels[1:]:
+            below, widest, others = merged[-1]
+            if height - below <= reach * max(hair, widest, 1e-9):
+                merged[-1] = below, max(hair, widest), others + numbers
+            else:
+                merged.append((height, hair, numbers))
+        if len(merged) <= _MOST_LEVELS:
+            return merged
+        reach *= 2
+
+
+def _without_pop_in(project: Project) -> Project:
+    """Returns the project without `pop-in`, whose overshoot is not where a figure's feet rest."""
+    items = list(project.items)
+    for number, item in enumerate(items):
+        if item.spec.motion.pop_in:
+            motion = item.spec.motion.model_copy(update={"pop_in": None})
+            items[number] = replace(item, spec=item.spec.model_copy(update={"motion": motion}))
+    return replace(project, items=items)
+
+
+def _basis(first: Floats, second: Floats) -> Floats:
+    """Returns the rotation whose first two columns are along these, which are square to each other."""
+    axes, matrix = np.column_stack([first, second, cross(first, second)]), np.eye(4)
+    matrix[:3, :3] = axes / np.linalg.norm(axes, axis=0)
+    return matrix

@@ -1,0 +1,12 @@
+// What quads and solids share as they are drawn into the shadow map. Heights are shares of the caster's size.
+#include "shadow_levels.glsl"
+
+uniform vec4 u_cast;  // the blur and the fade at height 1, 0 if people hide it, and its darkness
+
+float darknessAt(float height) {
+    return u_cast.w / (1.0 + u_cast.y * max(height, 0.0));
+}
+
+vec4 shadowOf(float matte, float height) {
+    return shadowTexel(matte * darknessAt(height), u_cast.x * max(height, 0.0), u_cast.z);
+}
