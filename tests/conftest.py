@@ -173,3 +173,4 @@ def desktop(tmp_path):
 @pytest.fixture(params=["planes", "reduced", "mapped"])
 def every_upload(request, monkeypatch):
     monkeypatch.setenv("ALPHASTAGE_UPLOAD", request.param)
+    return request.param

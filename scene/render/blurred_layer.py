@@ -49,7 +49,8 @@ class BlurredLayer(Versioned):
     def __init__(self, host: Host) -> None:
         super().__init__()
         self.root = attach_quad(core.NodePath("layer"))
-        self.root.set_shader(program(host, "screen.vert", "layer.frag", {}))
+        defines = {"SOFTWARE": host.upload == "reduced"}
+        self.root.set_shader(program(host, "screen.vert", "layer.frag", defines))
         self.root.set_attrib(blend_state("premultiplied"))
         self.root.set_bin("fixed", Order.END)
         self.target = RenderTarget(host, (1, 1), Sort.POST - 2, TargetFormat(False, True, True))

@@ -2,8 +2,14 @@
 // The mip level makes most of the blur's width, and the taps make up the rest of its covariance.
 #include "ellipse.glsl"
 
-const float MOST_TAPS = 16.0;
-const float TAP_SPACING = 1.1;  // in the level's texels
+// Software OpenGL pays 6 ns for each tap. The spacing is in the level's texels.
+#ifdef SOFTWARE
+const float MOST_TAPS = 12.0;
+const float TAP_SPACING = 1.7;
+#else
+const float MOST_TAPS = 48.0;
+const float TAP_SPACING = 1.0;
+#endif
 
 struct Kernel {
     float level;
@@ -17,12 +23,14 @@ Kernel blurKernel(vec2 right, vec2 down, float focus, vec2 smear) {
     vec3 lens = (outerSquare(right) + outerSquare(down)) * (focus * focus + 1.0 / 12.0);
     vec4 shape = ellipse(lens + outerSquare(right * smear.x + down * smear.y) / 12.0);
     // Texels are about as large as the blur's sigma across, and larger if the taps would leave gaps.
-    float least = max(0.36 * shape.w, 12.0 * shape.z / pow(MOST_TAPS * TAP_SPACING, 2.0));
+    float least = max(0.5 * shape.w, 12.0 * shape.z / pow(MOST_TAPS * TAP_SPACING, 2.0));
     float level = ceil(0.5 * log2(max(least, 1.0)));
     float texel = exp2(level);
-    vec2 rest = max(shape.zw - (texel * texel / 4.0 - 1.0 / 6.0), 0.0);
+    // The level has done this much: a twelfth for the first, and for later ones by where an edge falls.
+    vec2 rest = max(shape.zw - (texel * texel / 5.0 - 7.0 / 60.0), 0.0);
     float needed = sqrt(12.0 * (rest.x + rest.y)) / (TAP_SPACING * texel);
-    float taps = clamp(4.0 * ceil(needed / 4.0), 4.0, MOST_TAPS);
+    // Four taps would show as ghosts in a wide blur.
+    float taps = clamp(4.0 * ceil(needed / 4.0), focus > 1.4 ? 8.0 : 4.0, MOST_TAPS);
     vec2 steps = sqrt(rest * vec2(12.0 / (taps * taps - 1.0), 0.8));
     return Kernel(level, taps, shape.xy * steps.x, vec2(-shape.y, shape.x) * steps.y);
 }

@@ -90,6 +90,7 @@ class Quad(Versioned):
         vertex = "quad.vert"
         if self.finish.get("BLURRED"):
             vertex, fragment = "quad.blurred.vert", "blurred.frag"
+            defines = defines | {"SOFTWARE": self._host.upload == "reduced"}
         glows = self._blend in ("add", "screen")
         defines = (
             defines
