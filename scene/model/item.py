@@ -23,6 +23,7 @@ from .timing.playback import Playback
 from .video.alpha_layout import Asset, Rect
 from .video.clip import SoundTrack
 from .video.framing import Framing, Size, cropped, fitted
+from .video.outline import is_inside
 
 SOLID_ENOUGH = 0.1  # the alpha from which a pixel takes a tap
 
@@ -84,6 +85,9 @@ class QuadVisual(Visual):
         if self.drawing:  # A tap between two letters is meant for the text.
             return True
         framing, uv = item.framing, (point[0] + 0.5, 0.5 - point[1])
+        tools = self.asset and self.asset.tools
+        if tools and tools.mask and not is_inside(tools.mask, *uv):
+            return False
         return bool(framing.covers(*uv) and alpha_at(*framing.in_picture(*uv)) > SOLID_ENOUGH)
 
     def exported(self, item: "Item") -> Self:

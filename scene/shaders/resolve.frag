@@ -65,7 +65,9 @@ void main() {
     pixel.a = 1.0;
 #endif
 
-#if defined(BLACK_KEY) || defined(CHROMA_KEY)
+#if defined(CHROMA_KEY)
+    gl_FragColor = vec4(pixel.rgb, keyed(pixel.rgb).a);  // rim.frag finishes the key.
+#elif defined(BLACK_KEY)
     gl_FragColor = keyed(pixel.rgb) * pixel.a;
 #elif defined(PREMULTIPLIED)
     gl_FragColor = vec4(withoutHaze(pixel.rgb, pixel.a), pixel.a);

@@ -38,6 +38,7 @@ TAP = {"triggers": [{"when": "tap", "do": "hide"}]}
 CROP = [0.41, 0.3, 0.115, 0.08]  # Each edge is inside a pixel, and splits a chroma sample.
 Y, X = np.mgrid[:64, :96] + 0.5
 CUT_OFF = (X < 0.41 * 96) | (Y < 0.3 * 64) | (X > 0.885 * 96) | (Y > 0.92 * 64)
+WEDGE = [[0.41, 0.3], [1, 0.3], [1, 1], [0.1, 1]]
 MATTE = disc(centre=(0.55, 0.5), radius=0.45)
 
 
@@ -108,6 +109,12 @@ def sided(side, turns=0, premultiplied=False):
     return make
 
 
+def with_tools(entry, choke):
+    alpha = entry.get("alpha", "auto")
+    alpha = {"mode": alpha} if isinstance(alpha, str) else alpha
+    return entry | {"alpha": alpha | {"choke": choke, "feather": 2}}
+
+
 KINDS = {
     "opaque": lambda folder, paint: clip(folder, paint(gradient())) | {"alpha": "opaque"},
     "wide pixels": lambda folder, paint: (
@@ -140,9 +147,11 @@ def test_what_is_cropped_off_changes_no_byte(export, studio, kind):
     assert files(CUT_OFF, 1) == files(CUT_OFF, 2) != files(CUT_OFF | (X < 44), 2)
 
 
+@pytest.mark.parametrize("has_tools", [False, True])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_cropped_file_draws_what_the_desktop_does(export, studio, kind):
+def test_a_cropped_file_draws_what_the_desktop_does(export, studio, kind, has_tools):
     entry = KINDS[kind](studio.folder, lambda pixels: pixels) | {"size": [1.5, 1]}
+    entry = with_tools(entry, 2) | {"mask": [[0.3, 0], [1, 0.5], [0.4, 1]]} if has_tools else entry
     entry |= {"crop": [38 / 96, 20 / 64, 10 / 96, 4 / 64]}
     ours = studio.draw([entry])
     export([entry], "xr-frame")
@@ -153,6 +162,16 @@ def test_a_cropped_file_draws_what_the_desktop_does(export, studio, kind):
     theirs = studio.draw([{key: file, "size": [1.5, 1], "effect": effect}])
     assert "u_window" not in markup
     assert_close(theirs, ours[..., :3], 3, 255 if kind == "keyed" else 32)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_what_is_masked_off_changes_no_byte(export, studio, kind):
+    def files(hidden, seed):
+        entry = with_tools(KINDS[kind](studio.folder, painter(hidden, seed)), -3)
+        return export([entry | TAP | {"mask": WEDGE, "crop": [0, 0, 0.115, 0], "shadow": 0.5}])
+
+    hidden = (Y < 0.3 * 64) | (X < 0.41 * 96 - (Y - 0.3 * 64) * 0.31 * 96 / (0.7 * 64))
+    assert files(hidden, 1) == files(hidden, 2) != files(hidden | (Y < 28), 2)
 
 
 def test_a_window_inside_a_pixel_keeps_the_pictures_place(export, studio):

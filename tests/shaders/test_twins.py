@@ -20,6 +20,7 @@ from scene.model.video.alpha_layout import (
     BlackKey,
     ChromaKey,
     Layout,
+    MatteTools,
     Rect,
     SlotFrame,
     SlotInfo,
@@ -56,6 +57,7 @@ ENCODINGS = {
     "hlg": Encoding("bt2020", depth=10, transfer="hlg"),
     "pq": Encoding("bt2020", depth=10, transfer="pq"),
 }
+CORNERS = [(0, 0), (1, 0), (1, 1), (0, 1)]
 TURNS = [Orientation(*each) for each in product((False, True), repeat=3)]
 
 
@@ -129,13 +131,13 @@ def drawn(asset, picture, fills=None):
     ):
         feed.show(Frame(0, picture))
         stage.load([RenderItem(0, item, VideoSource(feed, asset))], None)
-        stage.compose(FrameState(scene, 0, placed, np.eye(4), np.eye(4), asset.size))
+        stage.compose(FrameState(scene, None, 0, placed, np.eye(4), np.eye(4), asset.size))
         return stage.pixels()[..., [2, 1, 0, 3]].astype(float)
 
 
-def assert_twins(first, second, mean, worst, outliers=0.0):
+def assert_twins(first, second, mean, worst, outliers=0.0, span=0.5):
     error = 255 * np.abs(first - second)
-    assert np.ptp(first) > 0.5
+    assert np.ptp(first) > span
     is_close = error.mean() < mean and (error > worst).mean() <= outliers
     assert is_close, (error.mean(), error.max(), np.argwhere(error > worst)[:6].tolist())
 
@@ -149,18 +151,21 @@ def test_unpack_and_the_shaders_agree(name, encoding):
         primaries = TAGGED_PRIMARIES.get({"p3": 12, "hlg": 9, "pq": 9}.get(encoding), SRGB)
         asset = replace(asset, clip=replace(asset.clip, primaries=primaries))
         # A hard key flips a whole pixel where rounding meets its threshold.
-        outliers = 0.002 * (name == "black")
+        # A rim's steep ramps magnify rounding too.
+        outliers = 0.002 * (name in ("black", "green", "yellow"))
         # A soft key adds up the errors of three channels, and its ramp doubles them.
         worst = 3 if name == "soft black" else 2.1
         assert_twins(unpack(asset, picture), drawn(asset, picture), 0.3, worst, outliers)
 
 
 @pytest.mark.parametrize("encoding", ["601", "709 full"])
-@pytest.mark.parametrize("name", ["opaque", "native", "right", "top", "odd rects", "black"])
+@pytest.mark.parametrize(
+    "name", ["opaque", "native", "right", "top", "odd rects", "black", "green"]
+)
 def test_the_software_reduction_and_the_shaders_agree(name, encoding):
     for number, turn in enumerate(TURNS):
         asset, picture = make(
-            name, ENCODINGS[encoding], turn, name not in ("opaque", "black") and number % 3 == 1
+            name, ENCODINGS[encoding], turn, name not in ("opaque", *KEYS) and number % 3 == 1
         )
         asset = replace(asset, layout=replace(asset.layout, grey_matte=True))
         pixels = reduced(picture, choose(asset, asset.size, (1, 1), (1, 1))).pixels
@@ -169,8 +174,27 @@ def test_the_software_reduction_and_the_shaders_agree(name, encoding):
             drawn(asset, picture),
             0.9,
             3.5,
-            0.02 * (name == "black" or turn.transpose),
+            0.02 * (name in KEYS or turn.transpose),
         )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_matte_tools_agree_on_every_path(seed):
+    random = np.random.default_rng(seed)
+    name = ["native", "opaque", "right", "odd rects", "black", "green"][seed % 6]
+    asset, picture = make(name, ENCODINGS["601"], TURNS[seed % 8], seed in (2, 6))
+    tools = MatteTools(
+        choke=[0.4, 1, -2.5, 4.3, -7, 0][(seed + seed // 6) % 6],
+        feather=[2, 0, 0.6, 11, 19][seed % 5],
+        mask=tuple(map(tuple, random.uniform(-0.2, 0.2, (4, 2)) + CORNERS)) * (seed % 3 == 0),
+        window=Rect(0.1, 0.07, 0.8, 0.9) if seed % 4 == 1 else Rect(0, 0, 1, 1),
+    )
+    asset = replace(asset, layout=replace(asset.layout, grey_matte=True), tools=tools)
+    on_the_gpu, outliers = drawn(asset, picture), 0.01 * (name in KEYS)
+    assert_twins(unpack(asset, picture), on_the_gpu, 0.4, 3, outliers, span=0.1)
+    if chosen := choose(asset, asset.size, (1, 1), (1, 1)):
+        pixels = reduced(picture, chosen).pixels[..., [2, 1, 0, 3]] / 255
+        assert_twins(pixels, on_the_gpu, 0.9, 5, 0.02, span=0.1)
 
 
 @pytest.mark.parametrize("turned", [False, True])

@@ -112,6 +112,8 @@ class MaskTool:
         if not self.has_a_subject or (shape := self._shape()) is None:
             banner(view.eye.where, tr("Go to a time when it is in view, to edit its mask."))
             return
+        prompt = tr("Drag a point, or an edge to add one. Right-click deletes one. Esc ends.")
+        banner(view.eye.where, prompt)  # The handles go over it.
         grip = self._grip or self._under(pointer)
         points = self._points if not self._grip else self._grip.points
         points = points if self._moved is None else self._moved
@@ -128,8 +130,6 @@ class MaskTool:
         if grip and is_new:
             spot = self._on_screen(grip.points[grip.held])[0]
             canvas.add_circle(ImVec2(*spot), _HANDLE_PIXELS + 1, _ACTIVE, 0, 2)
-        prompt = tr("Drag a point, or an edge to add one. Right-click deletes one. Esc ends.")
-        banner(view.eye.where, prompt)
 
     def _write(self, points: Floats) -> None:
         if self._location and not np.array_equal(points, self._points):

@@ -12,7 +12,7 @@ from scene.model.video.colour import LUMA, Pixels, hex_colour
 from .samples import brightest, eroded, saturation
 
 _SKIN = np.array([0.85, 0.65, 0.5], np.float32)
-_CHROMA = np.array([[-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32)
+CHROMA = np.array([[-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32)
 
 
 def screen_share(rgb: Pixels, key: Triple) -> Pixels:
@@ -20,10 +20,10 @@ def screen_share(rgb: Pixels, key: Triple) -> Pixels:
 
     The result is 1 on the key colour, 0 on grey, and below 0 for hues over 45 degrees from the key.
     """
-    along = _CHROMA @ np.array(key, np.float32)
+    along = CHROMA @ np.array(key, np.float32)
     along /= max(float(along @ along), 1e-6)
     across = np.array([-along[1], along[0]])
-    share: Pixels = rgb @ (along @ _CHROMA) - np.abs(rgb @ (across @ _CHROMA))
+    share: Pixels = rgb @ (along @ CHROMA) - np.abs(rgb @ (across @ CHROMA))
     return share
 
 
@@ -52,7 +52,7 @@ def find_screen_colour(rgb: Pixels) -> Triple | None:
         vivid = pixels[saturation(pixels) > 0.12]
         if len(vivid) < 0.1 * len(pixels):
             continue
-        chroma = vivid @ _CHROMA.T
+        chroma = vivid @ CHROMA.T
         hues = np.arctan2(chroma[:, 1], chroma[:, 0])
         counts, edges = np.histogram(hues, 36, (-np.pi, np.pi))
         smoothed = counts + (np.roll(counts, 1) + np.roll(counts, -1)) / 2

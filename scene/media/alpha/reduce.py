@@ -1,17 +1,20 @@
 """Shrinks a frame to premultiplied BGRA, for software OpenGL. See `model/video/reduction.py`."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from scene.model.video.alpha_layout import Asset, BlackKey, Rect, glow_limit
+from scene.model.video.alpha_layout import Asset, BlackKey, ChromaKey, Rect, glow_limit
 from scene.model.video.clip import Clip, Picture
 from scene.model.video.reduction import Reduced, Reduction
+from scene.system.memory import weak_cache
 
+from .key_table import KeyTable
 from .refine import refined
-from .unpack import oriented, shrunk
-from .unpremultiply import Bytes
+from .unpack import oriented, resized, shrunk
+from .unpremultiply import Bytes, to_bytes
 
 _GLOW_LIMITS = np.rint(255 * np.minimum(glow_limit(np.linspace(0, 1, 256)), 1)).astype(np.uint8)
 
@@ -37,6 +40,8 @@ def _unrefined(picture: Picture, asset: Asset, shown: tuple[int, int]) -> Reduce
     luma, matte = layout.colour.crop(picture.planes[0]), _matte(asset, picture)
     if isinstance(layout.key, BlackKey):
         bgra = shrunk(_black_keyed(_bgra(clip, picture, layout.colour, luma), layout.key), size)
+    elif layout.key:
+        bgra = shrunk(_key_table(clip, layout.key)(*full_planes(asset, picture)), size)
     elif matte is None:
         bgra = _bgra(clip, picture, layout.colour, shrunk(luma, size))
     else:
@@ -94,6 +99,20 @@ def _bgra(clip: Clip, picture: Picture, rect: Rect, luma: Bytes) -> Bytes:
     yuv = cv2.merge([luma, *(shrunk(plane, size) for plane in chroma)])
     bgr = cv2.transform(yuv, 255 * clip.encoding.to_rgb()[::-1])
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2BGRA)
+
+
+def full_planes(asset: Asset, picture: Picture) -> list[Bytes]:
+    """Returns the Y, U and V of the content, each with a sample for every pixel."""
+    rect, step = asset.layout.colour, asset.clip.chroma_step
+    luma = rect.crop(picture.planes[0])
+    chroma = (chroma_within(plane, step, rect) for plane in picture.planes[1:])
+    return [luma, *(resized(each, luma.shape[::-1]) for each in chroma)]
+
+
+@weak_cache
+def _key_table(clip: Clip, key: ChromaKey) -> KeyTable:
+    """Returns the table of a clip's key. It holds a copy of the clip, so that both can be freed."""
+    return KeyTable(replace(clip), key, lambda rgba: to_bytes(rgba.take([2, 1, 0, 3], axis=2)))
 
 
 def chroma_within(plane: Bytes, step: tuple[int, int], rect: Rect) -> Bytes:

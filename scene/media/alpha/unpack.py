@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from scene.model.video.alpha_layout import (
     Asset,
+    ChromaKey,
     Layout,
     Rect,
     glow_limit,
@@ -21,6 +22,8 @@ from scene.model.video.clip import Clip, Orientation, Picture
 from scene.model.video.colour import LUMA, RGB_BYTES, Pixels, as_srgb, bands
 
 from .keying import apply_key
+from .refine import refined
+from .rim import Places, RgbAt, mended_rim
 from .unpremultiply import to_bytes
 
 
@@ -42,7 +45,11 @@ def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) 
         if may_glow or alpha[rows].max():
             rgb = _rgb(clip, [plane[rows] for plane in stored])
             cv2.merge(_premultiplied(layout, rgb, alpha[rows]), rgba[rows])
-    return resized(oriented(rgba, clip.orientation), size or asset.size)
+    if isinstance(layout.key, ChromaKey):
+        plain = np.asarray(cv2.extractChannel(rgba, 3), np.float32)
+        places, mended = mended_rim(plain, rgb_reader(clip, stored), layout.key)
+        rgba.reshape(-1, 4)[places] = mended
+    return resized(refined(oriented(rgba, clip.orientation), asset), size or asset.size)
 
 
 def _premultiplied(layout: Layout, rgb: Pixels, alpha: Pixels) -> list[Any]:
@@ -89,6 +96,18 @@ def with_slots(
 def rect_rgb(clip: Clip, picture: Picture, rect: Rect) -> Pixels:
     """Returns a rectangle of the stored frame as sRGB from 0 to 1, with no alpha applied."""
     return _rgb(clip, _stored(clip, picture, rect))
+
+
+def rgb_reader(clip: Clip, stored: Sequence[NDArray[Any]]) -> RgbAt:
+    """Returns a function that gives the sRGB at some places of stored planes, all of one size."""
+    rows = [plane.reshape(1, -1, *plane.shape[2:]) for plane in stored]
+
+    def read(places: Places) -> Pixels:
+        if not len(places):
+            return np.zeros((0, 3), np.float32)
+        return _rgb(clip, [row.take(places, axis=1) for row in rows]).reshape(-1, 3)
+
+    return read
 
 
 def _rgb(clip: Clip, stored: Sequence[NDArray[Any]]) -> Pixels:

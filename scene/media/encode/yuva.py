@@ -1,7 +1,7 @@
 """Converts frames to the planes that a packed clip stores: straight colour in YUV, and alpha.
 
 `unpack` can read any clip, but in floats it costs more than x264 does. So a clip that is straight
-already keeps its bytes, and a key is worked out only once for each colour.
+already keeps its bytes, and a key is worked out only once for each colour, but for the subject's rim.
 """
 
 from collections.abc import Callable
@@ -11,15 +11,15 @@ from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from scene.media.alpha.reduce import chroma_within
-from scene.media.alpha.unpack import alpha_of, oriented, resized, unpack
+from scene.media.alpha.key_table import KeyTable
+from scene.media.alpha.reduce import chroma_within, full_planes
+from scene.media.alpha.unpack import alpha_of, oriented, resized
 from scene.media.alpha.unpremultiply import Bytes, bled, straight_bytes, to_bytes
 from scene.model.geometry.transforms import Floats
-from scene.model.video.alpha_layout import Asset, Rect
-from scene.model.video.clip import MattePlane, Orientation, Picture
-from scene.model.video.colour import RGB_BYTES, SRGB, Encoding
+from scene.model.video.alpha_layout import Asset
+from scene.model.video.clip import MattePlane, Picture
+from scene.model.video.colour import RGB_BYTES, SRGB, Encoding, Pixels
 
 BLACK, NEUTRAL = 16, 128
 
@@ -81,8 +81,10 @@ def direct_reader(asset: Asset, encoding: Encoding) -> Callable[[Picture], Yuva]
     matted = layout.uncropped or layout.colour
     has_full_matte = not plane or (plane.width, plane.height) == matted[2:]
     read: Callable[[Picture], Yuva]
+    if asset.tools:
+        return None
     if layout.key and clip.encoding and clip.encoding.depth == 8:
-        read = _KeyTable(asset, encoding)
+        read = partial(_keyed, asset, KeyTable(clip, layout.key, partial(_encoded, encoding)))
     elif not layout.key and is_plain and has_full_matte:
         read = partial(_stored, asset, encoding)
     else:
@@ -118,36 +120,9 @@ def _conversion(to_rgb: Floats, encoding: Encoding) -> Floats:
     return np.linalg.solve(wanted, given)[:3]
 
 
-class _KeyTable:
-    """A lookup table from each stored colour to its keyed YUVA, filled in as colours are met.
+def _encoded(encoding: Encoding, premultiplied: Pixels) -> Bytes:
+    return cv2.merge(Yuva.of(straight_bytes(premultiplied), encoding))
 
-    An entry of 0 is one that is not filled yet, since limited-range luma is never 0.
-    """
 
-    def __init__(self, asset: Asset, encoding: Encoding) -> None:
-        self._asset, self._encoding = asset, encoding
-        self._table = np.zeros(1 << 24, np.uint32)
-
-    def __call__(self, picture: Picture) -> Yuva:
-        rect, step = self._asset.layout.colour, self._asset.clip.chroma_step
-        luma = rect.crop(picture.planes[0])
-        cb, cr = (
-            resized(chroma_within(plane, step, rect), luma.shape[::-1])
-            for plane in picture.planes[1:]
-        )
-        colours = cv2.merge([luma, cb, cr, np.zeros_like(luma)]).view("<u4")
-        entries = self._table.take(colours, mode="clip")
-        if not entries.all():
-            new = colours[is_new := entries == 0]
-            self._fill(np.unique(new))
-            entries[is_new] = self._table[new]
-        return Yuva(*cv2.split(entries.view(np.uint8)))
-
-    def _fill(self, colours: NDArray[np.uint32]) -> None:
-        asset = self._asset
-        clip = replace(asset.clip, chroma_step=(1, 1), orientation=Orientation())
-        for part in np.array_split(colours, len(colours) // 16_000 + 1):
-            row = Picture(tuple(cv2.split(part.view(np.uint8).reshape(1, -1, 4)))[:3])
-            layout = replace(asset.layout, colour=Rect(0, 0, len(part), 1), native=False)
-            keyed = straight_bytes(unpack(Asset(clip, layout), row, (len(part), 1)))
-            self._table[part] = cv2.merge(Yuva.of(keyed, self._encoding)).view("u4").ravel()
+def _keyed(asset: Asset, table: KeyTable, picture: Picture) -> Yuva:
+    return Yuva(*cv2.split(table(*full_planes(asset, picture))))

@@ -55,9 +55,7 @@ def choose(
         return None
     if clip.primaries != SRGB:
         return None
-    if layout.key and (
-        layout.native or not isinstance(layout.key, BlackKey) or layout.key.softness
-    ):
+    if layout.key and (layout.native or (isinstance(layout.key, BlackKey) and layout.key.softness)):
         return None
     if layout.matte and not layout.grey_matte:
         return None

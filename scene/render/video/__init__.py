@@ -1,4 +1,4 @@
 """Turns decoded frames into textures.
 
-Inside: feed, footprints, mapped, plane_uniforms, slots, surface, uploaders.
+Inside: feed, footprints, mapped, matte_passes, plane_uniforms, slots, surface, uploaders.
 """

@@ -2,7 +2,7 @@
 
 Near its own size, a YUV clip is drawn straight from its planes. Otherwise each new frame is first
 resolved into a premultiplied, mipmapped texture: when it is far or steeply tilted, when it has a
-key, slots or HDR, or when its matte is a different size. Both ways weight colour by alpha before
+key, slots, matte tools or HDR, or when its matte is a different size. Both ways weight colour by alpha before
 they average it, so neither leaves a fringe. On software GL most clips, and in a GPU's window the
 small ones, arrive already resolved and shrunk by their decoder's thread.
 """
@@ -25,6 +25,7 @@ from scene.render.versioned import Versioned
 
 from .feed import VideoSource
 from .footprints import Footprint
+from .matte_passes import MattePasses, needs_passes
 from .plane_uniforms import decoding_defines, decoding_inputs
 from .slots import SlotLayer
 from .uploaders import ReducedUploader
@@ -75,9 +76,9 @@ class Surface(Versioned):
         self._fills = fills
         self._is_blurred = False
         self._defines = decoding_defines(asset)
-        width, height = (round(side) for side in asset.layout.colour[2:])
-        self.pixels = (height, width) if asset.clip.orientation.transpose else (width, height)
+        self.pixels = asset.pixels
         self._target: RenderTarget | None = None
+        self._passes: MattePasses | None = None
         self._slots: SlotLayer | None = None
         self._reduced = ReducedUploader()
 
@@ -107,17 +108,24 @@ class Surface(Versioned):
     def close(self) -> None:
         self.release()
         self._reduced.close()
-        if self._target:
-            self._target.close()
+        self._close_targets()
+
+    def _close_targets(self) -> None:
+        for each in filter(None, (self._target, self._passes)):
+            each.close()
+        self._target = self._passes = None
 
     def _prepare(self, footprint: Footprint, whole: bool) -> FragmentShader:
         self._bounds[:] = _WHOLE
         feed = self.feed
+        # Shrinking saves a GPU nothing, so it must not cost the CPU a key's rim or a choke.
+        is_cheap = self._host.upload == "reduced" or not needs_passes(self.asset)
+        is_small = is_cheap and min(footprint.smallest) >= self._host.reduces_from
         may_reduce = (
             feed.may_reduce
             and not self._fills
             and not self.deep
-            and (min(footprint.smallest) >= self._host.reduces_from or feed.clip.is_large_still)
+            and (is_small or feed.clip.is_large_still)
         )
         chosen = reduction.choose(self.asset, self.pixels, *footprint[:2]) if may_reduce else None
         feed.need(self, chosen)
@@ -127,7 +135,8 @@ class Surface(Versioned):
             return self._prepare_reduced(chosen, footprint, whole)
         self._bind(**feed.plane_inputs())
         taps = not self._is_blurred and direct_taps(footprint)
-        if taps and not self._fills and not _NEEDS_RESOLVING & self._defines.keys():
+        is_plain = not (self._fills or self.asset.tools)
+        if taps and is_plain and not _NEEDS_RESOLVING & self._defines.keys():
             return "direct.frag", self._defines | {"TAPS": taps}
         self._resolve(mipmaps=self._is_blurred or max(footprint.largest) > BILINEAR_LIMIT)
         return self._filtered(footprint)
@@ -157,30 +166,35 @@ class Surface(Versioned):
 
     def _resolve(self, *, mipmaps: bool) -> None:
         """Unpacks the current frame into a premultiplied texture, unless it is there already."""
-        if self.changed("mipmaps", mipmaps) and self._target:
+        if self.changed("mipmaps", mipmaps):
             # Panda3D leaves the smaller levels empty in a texture that it first made without them.
-            self._target.close()
-            self._target = None
+            self._close_targets()
         target = self._target or self._make_target()
         self._bind(u_resolved=target.texture, u_resolvedSize=self.pixels)
         if not self.changed("resolved", (self.feed.version, mipmaps)):
             return
         target.texture.set_minfilter(_MINIFY[mipmaps])
-        set_inputs(target.root, **self.feed.plane_inputs())
+        first = self._passes.first if self._passes else target
+        set_inputs(first.root, **self.feed.plane_inputs())
         if self._slots and self.feed.frame:
             self._slots.show(self.feed.frame.number)
         target.redraw()
+        if self._passes:
+            self._passes.redraw()
 
     def _make_target(self) -> RenderTarget:
         target = self._target = RenderTarget(
             self._host, self.pixels, Sort.RESOLVE, TargetFormat(self.deep)
         )
-        set_inputs(target.root, **decoding_inputs(self.asset), u_target=WHOLE_TARGET)
+        if needs_passes(self.asset):
+            self._passes = MattePasses(self._host, self.asset, target)
+        root = (self._passes.first if self._passes else target).root
+        set_inputs(root, **decoding_inputs(self.asset), u_target=WHOLE_TARGET)
         shader = program(self._host, "screen.vert", "resolve.frag", self._defines)
-        attach_quad(target.root).set_shader(shader)
+        attach_quad(root).set_shader(shader)
         if self._fills:
             shader = program(self._host, "screen.vert", "slot.frag", self._defines)
-            self._slots = SlotLayer(target.root, shader, self.asset, self._fills)
+            self._slots = SlotLayer(root, shader, self.asset, self._fills)
         return target
 
 
