@@ -1,5 +1,6 @@
 # An AR business card. Print assets/business-card.jpg 9 cm wide and add --webcam to try it for real.
 background: simulator
+match: true   # Objects take on the camera's light, blur and grain.
 page: {title: {en: My AR card, zh: 我的 AR 名片, ja: AR 名刺}}
 anchors:
   card: {image: assets/business-card.jpg, width: 0.09}

@@ -1,5 +1,6 @@
 # A figure on the floor. Add --webcam, or --background with a photo or footage of a room.
 background: {simulator: room}
+match: true   # Objects take on the camera's light, blur and grain.
 page: {title: {en: In your room, zh: 来到你的房间, ja: あなたの部屋に}}
 anchors:
   # On a web page, `movable` lets the visitor drag, turn and resize what stands here.

@@ -1,5 +1,6 @@
 # A poster that comes alive. Print assets/card.jpg 42 cm wide and add --webcam to try it for real.
 background: {simulator: wall}
+match: true   # Objects take on the camera's light, blur and grain.
 page: {title: {en: Living poster, zh: 会动的海报, ja: 動くポスター}}
 anchors:
   poster: {image: assets/card.jpg, width: 0.42, replay: true}

@@ -1,5 +1,6 @@
 # You in your webcam. Run `alphastage models` once first, or let the window get them.
 background: {webcam: 0, mirror: true}
+match: true   # Objects take on the camera's light, blur and grain.
 page: {title: {en: Magic mirror, zh: 魔镜, ja: 魔法の鏡}}
 anchors:
   me: {face: forehead}
