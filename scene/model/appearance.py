@@ -31,13 +31,14 @@ class Appearance(NamedTuple):
     noise: float = 0.0  # the standard deviation that R, G and B share, where white is 1
     colour_noise: float = 0.0  # the standard deviation of each of them about the three's mean
     grain_size: float = 0.0  # Neighbouring pixels' noise correlates by exp(-1 / (4 size²)).
+    saturation: float = 1.0  # It is applied before `light`, and is 0 for black-and-white footage.
 
     def only(self, parts: Collection[str]) -> "Appearance":
         """Returns it with no other parts than these of light, blur and grain."""
-        light = self.light if "light" in parts else UNCHANGED
+        light, saturation = (self.light, self.saturation) if "light" in parts else (UNCHANGED, 1.0)
         blur = (self.focus, self.shutter) if "blur" in parts else (0.0, 0.0)
         grain = (self.noise, self.colour_noise) if "grain" in parts else (0.0, 0.0)
-        return Appearance(light, *blur, *grain, self.grain_size)
+        return Appearance(light, *blur, *grain, self.grain_size, saturation)
 
     def resized(self, scale: float) -> "Appearance":
         """Returns the appearance of the backdrop once it is drawn `scale` times as large."""

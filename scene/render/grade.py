@@ -2,7 +2,7 @@
 
 from panda3d import core
 
-from scene.model.appearance import UNCHANGED
+from scene.model.appearance import Appearance
 
 from .frame_state import FrameState
 from .programs import set_inputs, shared_input
@@ -18,13 +18,16 @@ class Grade(Versioned):
         tint, self._tint = shared_input(core.PTA_LVecBase4f)
         gain, self._gain = shared_input(core.PTA_float)
         light, values = shared_input(core.PTA_LMatrix4f)
-        self._light = values.reshape(4, 4)[:, :3]
+        self._light = values.reshape(4, 4)
         set_inputs(node, u_objectTint=tint, u_objectGain=gain, u_objectLight=light)
 
     def update(self, frame: FrameState) -> int:
         """Sets the inputs, and returns `version`."""
-        grade, appearance = frame.items.grades[self._number], frame.appearances.get(self._number)
-        light = appearance.light if appearance else UNCHANGED
-        if self.changed("values", (grade.tobytes(), light.tobytes())):
-            self._tint[:], self._gain[0], self._light[:] = grade[:4], grade[4], light
+        grade = frame.items.grades[self._number]
+        appearance = frame.appearances.get(self._number, Appearance())
+        if self.changed(
+            "values", (grade.tobytes(), appearance.light.tobytes(), appearance.saturation)
+        ):
+            self._tint[:], self._gain[0] = grade[:4], grade[4]
+            self._light[:, :3], self._light[0, 3] = appearance.light, 1 - appearance.saturation
         return self.version

@@ -17,9 +17,11 @@ mediump vec3 objectGrade(mediump vec3 rgb) {
 #endif
 
 #ifdef LIT
-uniform mediump mat4 u_objectLight;  // Its columns are the control points of `Appearance.light`.
+// Its columns are the control points of `Appearance.light`. The first's w is the saturation lost.
+uniform mediump mat4 u_objectLight;
 
 mediump vec3 cameraLight(mediump vec3 rgb) {
+    rgb = mix(rgb, vec3(dot(rgb, vec3(0.2126, 0.7152, 0.0722))), u_objectLight[0].w);
     mediump vec3 rest = 1.0 - rgb;
     mediump vec3 low = u_objectLight[0].rgb * rest + u_objectLight[1].rgb * 3.0 * rgb;
     mediump vec3 high = u_objectLight[2].rgb * 3.0 * rest + u_objectLight[3].rgb * rgb;

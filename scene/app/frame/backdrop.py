@@ -28,6 +28,7 @@ from .streams import Stream, close_streams, make_feed
 
 if TYPE_CHECKING:
     from scene.app.load.tracked_footage import TrackedFootage
+    from scene.tracking.appearance.live import LiveAppearances
     from scene.tracking.live import LiveTracker
     from scene.tracking.locator import PictureRequest, Pixels
 
@@ -80,6 +81,8 @@ class Backdrop:
         self._stream: Stream | None = None
         self._webcam: Webcam | None = None
         self._tracker: LiveTracker[_Submitted] | None = None
+        self._appearances: LiveAppearances | None = None
+        self._matched = project.matched
         self._solving: Solving | None = None
         self._solved: TrackedFootage | None = None
         self._advice: str | None = None
@@ -113,6 +116,8 @@ class Backdrop:
     def news(self) -> str | None:
         """What the tracking is busy with, or needs from the user."""
         if self._solving and (share := self._solving.share) is not None:
+            if self._solved:
+                return f"Matching the footage's light, blur and grain: {share:.0%}."
             return f"Solving the camera's path: {share:.0%}. Until then, this is a rough preview."
         return self._advice if self._webcam else None
 
@@ -137,7 +142,12 @@ class Backdrop:
             project.covered,
             bool(lacking_models(project)),
         )
+        matched, self._matched = self._matched, project.matched
         if key == self._tracking_key:
+            if matched != project.matched:
+                self._start_matching()
+                if (self._solved or self._solving) and project.matched - matched:
+                    self._solve()  # The camera's path comes from the cache.
             return
         self._tracking_key, self._arrival, self._seen, self._problem = key, None, {}, None
         self._stop_tracking()
@@ -147,10 +157,7 @@ class Backdrop:
             and project.footage
             and any(each.needs_the_room for each in scene.anchors.values())
         ):
-            from .solving import Solving
-
-            self._solving = self._solving or Solving()
-            self._solving.ask(project)
+            self._solve()
             self._collect_solve(_CACHE_SECONDS)
         else:
             self._stop_solving()
@@ -232,11 +239,35 @@ class Backdrop:
             self._problem = f"{error}. The lens is estimated instead."
         if locators := locators_of(project):
             self._tracker = LiveTracker(locators, lambda each, request: each[1](request))
+            self._start_matching()
+
+    def _start_matching(self) -> None:
+        """Has the live tracker measure the matched anchors' appearances. Its tracking goes on."""
+        if not self._tracker or not self.video:
+            return
+        old, asset, self._appearances = self._appearances, self.video.asset, None
+        if self._matched:
+            from scene.app.load.tracked_footage import setup_of
+            from scene.tracking.appearance.live import LiveAppearances
+
+            setup = setup_of(replace(self._project, backdrop=asset))
+            self._appearances = LiveAppearances(setup, self._matched)
+        new = self._appearances
+        self._tracker.finish_with(partial(_measured, new, asset, not self._webcam) if new else None)
+        if old:
+            old.close()
 
     def _stop_tracking(self) -> None:
-        if self._tracker:
-            self._tracker.close()
-        self._tracker = self._solved = self._advice = None
+        for each in (self._tracker, self._appearances):
+            if each:
+                each.close()
+        self._tracker = self._appearances = self._solved = self._advice = None
+
+    def _solve(self) -> None:
+        from .solving import Solving
+
+        self._solving = self._solving or Solving()
+        self._solving.ask(self._project)
 
     def _stop_solving(self) -> None:
         if self._solving:
@@ -245,9 +276,10 @@ class Backdrop:
 
     def _collect_solve(self, patience: float) -> None:
         if self._solving and (solved := self._solving.result(patience)):
+            self.notices = self.notices if self._solved else solved.notices()
             self._stop_tracking()
             self._stop_solving()
-            self._solved, self.notices = solved, solved.notices()
+            self._solved = solved
 
     def _remember(self, tracked: Tracked) -> TrackingState:
         """Adds the last poses of lost anchors, which count as present during their grace."""
@@ -261,6 +293,17 @@ class Backdrop:
             self._doubts |= new
             self.notices = [anchor_notice(self._project, *each) for each in sorted(new)]
         return TrackingState(tracked, poses | dict(tracked.carried), present)
+
+
+def _measured(
+    appearances: "LiveAppearances", asset: Asset, is_file: bool, each: _Submitted, known: Tracked
+) -> Tracked:
+    from scene.media.pictures.sampler import PictureSampler
+
+    frame, captured_at = each[0]
+    assert frame.picture
+    time = asset.clip.times.starts[frame.number] if is_file else captured_at
+    return appearances.measured(PictureSampler(asset, frame.picture), time, known)
 
 
 def _converter(asset: Asset, frame: Frame) -> Callable[["PictureRequest"], "Pixels"]:

@@ -63,13 +63,17 @@ def pooled_blur(
     away = np.abs(times - time)
     # Each frame has a focus of its own, which is eliminated here.
     weights = np.exp(-0.5 * (away / _SHUTTER_SECONDS) ** 2) + _ELSEWHERE
-    prior = (usual**2 + 1e-9) ** -2
+    prior = (2 * usual**2 + 1e-9) ** -2
     evidence = weights @ (shutter - shared * focus / own) + prior * usual**2
     square = evidence / (weights @ (moving - shared**2 / own) + prior)
     square = min(max(square, 0), interval**2)
-    # The weights leave out how well each focus is known, which would favour the sharper frames.
+    variances = np.maximum((focus - shared * square) / own, 0)
     near = np.exp(-0.5 * ((away - away.min()) / focus_seconds) ** 2)
-    variances = (focus - shared * square) / own
-    near /= 1 + square * shared / own / (np.abs(variances) + 1)
-    sigma = near @ np.sqrt(np.maximum(variances, 0)) / near.sum()
-    return Blur(float(sigma), math.sqrt(square))
+    # A frame counts by its relative precision. The absolute one would favour the sharper frames.
+    near *= own * (variances + 0.4) ** 2
+    near, sigmas = near / near.sum(), np.sqrt(variances)
+    # A mean would trail a focus that racks, at the ends of footage and always when live.
+    offsets = times - (middle := near @ times)
+    slope = near * offsets @ sigmas / (near @ offsets**2 + focus_seconds**2 / 8)
+    sigma = near @ sigmas + slope * min(max(time - middle, -focus_seconds), focus_seconds)
+    return Blur(max(float(sigma), 0), math.sqrt(square))

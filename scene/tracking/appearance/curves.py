@@ -1,17 +1,17 @@
 """Holds the arithmetic of light curves, and what is assumed of them before anything is seen."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
 
 # A curve is its black, plus its gain times x, plus a bow and an S that are 0 at both ends. These
 # rows give the four from its control points.
-_SHAPES = np.array([[1, 0, 0, 0], [-1, 0, 0, 1], [-3, 3, 3, -3], [-1, 3, -3, 1]]) / [
-    [1],
-    [1],
-    [8],
-    [16],
-]
+_SHAPES = np.array([[8, 0, 0, 0], [-8, 0, 0, 8], [-3, 3, 3, -3], [-0.5, 1.5, -1.5, 0.5]]) / 8
+# Less linear light also sinks and sags an sRGB curve, and a gain on encoded values does not. The
+# black and the bow are counted from halfway between the two.
+_SHAPES -= np.outer((0.02, 0, 0.014, 0), _SHAPES[1])
 _JITTER = 1 / 255
 _SHARED = np.full((3, 3), 1 / 3)
 
@@ -22,7 +22,7 @@ def bernstein(x: Floats) -> Floats:
     return np.stack([rest**3, 3 * rest**2 * x, 3 * rest * x**2, x**3], axis=-1)
 
 
-def precision(shared: Floats, apart: Floats) -> Floats:
+def precision(shared: Sequence[float], apart: Sequence[float]) -> Floats:
     """Returns the inverse covariance of a curve's 12 numbers, row by row.
 
     `shared` is the standard deviation of the black, gain, bow and S that the channels have in

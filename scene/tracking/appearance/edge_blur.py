@@ -20,7 +20,8 @@ _NEAR = 8  # An edge is within this many samples of where the thumbnail has it.
 # Between these shares of its rise, an edge is as many sigmas wide under a Gaussian as under a box.
 _FOOT, _SIGMAS = 0.07, 2.88
 _SAMPLING = 0.42  # the variance that pixels, their interpolation and their differences add
-_SHARPER = 0.35  # the share of the edges that are sharper than the fit
+_FASTEST = 20  # samples a frame
+_SHARPER = 0.4  # the share of the edges that are sharper than the fit
 
 
 def read_edges(
@@ -41,6 +42,8 @@ def read_edges(
     if before and seconds:
         moved = points - before.followed(small.detail, points, points)
         speeds = (moved * normals).sum(axis=1) * small.zoom / seconds
+        # Of edges that may be smeared far, only the exceptions are still clean steps.
+        weights /= 1 + (np.linalg.norm(moved, axis=1) * small.zoom / 2**level / _FASTEST) ** 6
     if weights.sum() < 3:
         return None
     terms = np.column_stack([np.ones(len(points)), speeds**2 / 12])

@@ -83,7 +83,7 @@ def _measured(
             own = [(each, 1.0) for each in accumulate(curves, steadied)]
         own += own[-1:] * (len(frames) - first - len(own))  # A file may end before it says it does.
         yield [
-            meter.appearance(name, time, interval)._replace(light=light)
+            meter.appearance(name, time, interval)._replace(light=light, saturation=saturation)
             for time, (light, saturation) in zip(times[first:], own, strict=True)
         ]
 

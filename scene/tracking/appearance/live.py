@@ -1,12 +1,12 @@
 """Gives the anchors their appearances in a live picture."""
 
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from scene.model.appearance import Appearance
-from scene.model.geometry.transforms import Floats
 from scene.model.targets import Tracked
 from scene.system.threads.worker import JobQueue
 from scene.tracking.locator import Setup
@@ -29,56 +29,63 @@ class LiveAppearances:
         self._meter: Meter | None = None
         times = setup.times
         self._interval = (len(times) > 1) / times.fps if times else _USUAL_INTERVAL
-        self._last: Sample | None = None
-        self._stamp = 0.0
+        self._stamp = -math.inf
+        self._now: Sample | None = None
+        self._before: Sample | None = None
         self._references: dict[str, LiveReference] = {}
-        self._lights: dict[str, Floats] = {}
-        self._seen: set[str] = set()
+        self._appearances: dict[str, Appearance] = {}
         self._jobs = JobQueue[tuple[Meter, Sample, Sample | None]]("matching", _read, 1)
 
     def measured(self, picture: Sampler, stamp: float, known: Tracked) -> Tracked:
-        """Returns what is known of a picture, with the appearances. `stamp` is its time in seconds."""
+        """Returns what is known of a picture, with the appearances. `stamp` is its time in seconds.
+
+        The same picture may come again, once more has been found in it.
+        """
         self._jobs.worker.check()
         # Preparing the artwork takes a moment, which this thread can spare and the window's cannot.
         meter = self._meter = self._meter or Meter(self._names, self._setup.targets, is_live=True)
-        gap, self._stamp = stamp - self._stamp, stamp
-        before = self._last if 0 < gap < _LONGEST_GAP else None
-        if before and not self._setup.times:
-            # A camera slows down in dim light, and a busy tracker skips frames.
-            self._interval += (gap - self._interval) * (0.3 if gap < self._interval else 0.02)
-        prints = {
-            name: PrintView(known.lens, size, known.anchors[name].pose, np.zeros((4, 4)))
-            for name, size in meter.sizes.items()
-            if name in known.anchors
-        }
-        for name in prints.keys() & before.prints if before else ():
-            assert before
-            rate = (prints[name].pose - before.prints[name].pose) / gap
-            prints[name] = prints[name]._replace(pose_rate=rate)
-        time = self._last.time + (gap if before else _LONGEST_GAP) if self._last else 0
-        self._last = sample = meter.prepared(Sample(time, self._interval, picture, prints))
-        self._seen |= known.anchors.keys() & self._names
-        if not self._interval or gap == 0:
-            meter.read(sample, None)  # No later picture may come to show what the worker finds.
-        elif not self._jobs.is_full:
-            self._jobs.put((meter, sample, before))
-        meter.see(sample)
-        return replace(
-            known, appearances={name: self._of(name, meter, time) for name in self._seen}
-        )
+        names = self._appearances.keys() | known.anchors.keys() & self._names
+        has_new = len(names) > len(self._appearances)
+        if stamp != self._stamp or has_new:
+            sample = self._now = meter.prepared(self._sample(meter, picture, stamp, known))
+            if has_new:  # A still or paused picture would never show what the worker finds.
+                meter.read(sample, self._before)
+            elif not self._jobs.is_full:
+                self._jobs.put((meter, sample, self._before))
+            meter.see(sample)
+            self._appearances = {name: self._of(name, meter, sample.time) for name in names}
+        return replace(known, appearances=self._appearances)
 
     def close(self) -> None:
         self._jobs.close()
 
+    def _sample(self, meter: Meter, picture: Sampler, stamp: float, known: Tracked) -> Sample:
+        """Returns a picture on a clock that never goes back, and notes the one before it."""
+        gap, self._stamp, time = stamp - self._stamp, stamp, self._now.time if self._now else 0
+        if gap:
+            self._before = self._now if 0 < gap < _LONGEST_GAP else None
+            time += gap if self._before else _LONGEST_GAP
+        if gap and self._before and not self._setup.times:
+            # A camera slows down in dim light, and a busy tracker skips frames.
+            self._interval += (gap - self._interval) * (0.1 if gap < self._interval else 0.03)
+        prints, before = {}, self._before
+        for name in meter.sizes.keys() & known.anchors.keys():
+            pose = known.anchors[name].pose
+            rate = np.zeros_like(pose)
+            if before and name in before.prints:
+                rate = (pose - before.prints[name].pose) / (time - before.time)
+            prints[name] = PrintView(known.lens, meter.sizes[name], pose, rate)
+        return Sample(time, self._interval, picture, prints)
+
     def _of(self, name: str, meter: Meter, time: float) -> Appearance:
         appearance = meter.appearance(name, time, self._interval)
         if own := meter.lights.get(name):
-            return appearance._replace(light=own.light)
+            return appearance._replace(light=own.light, saturation=own.saturation)
         now = meter.exposure
         assert now
         light = relative_light(now, self._references.setdefault(name, LiveReference(now))(now))
-        self._lights[name] = steadied(self._lights.get(name, light), light)
-        return appearance._replace(light=self._lights[name])
+        last = self._appearances.get(name)
+        return appearance._replace(light=steadied(last.light, light) if last else light)
 
 
 def _read(jobs: Iterator[tuple[Meter, Sample, Sample | None]]) -> None:

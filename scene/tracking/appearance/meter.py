@@ -4,6 +4,7 @@ The light is measured in every frame. Blur and grain cost more and change less, 
 and then, and the readings round a moment are pooled.
 """
 
+import threading
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -23,9 +24,9 @@ from .printed import PrintView, printed_picture
 from .room_light import Exposure, RoomLight
 from .thumbnail import Thumbnail
 
-_BLUR_SECONDS, _GRAIN_SECONDS = 0.095, 0.195  # between readings
-_FOCUS_POOLING = {True: 0.1, False: 0.4}  # seconds, for a print and for the room's rougher readings
-_GRAIN_POOLING = 0.3
+_BLUR_SECONDS, _GRAIN_SECONDS = 0.095, 0.16  # between readings
+# These are seconds too. The room's readings of focus are rougher than a print's.
+_PRINT_POOLING, _ROOM_POOLING, _GRAIN_POOLING = 0.1, 0.4, 0.3
 _POOLED = 150  # the most readings on each side of a moment
 
 
@@ -66,7 +67,7 @@ class _Readings:
 class Meter:
     """Measures the named anchors. A print has its own light and blur, and the rest share the room's.
 
-    `see` and `read` may each have a thread of their own.
+    Any thread may `read` while one does the rest.
     """
 
     def __init__(
@@ -82,6 +83,8 @@ class Meter:
         self._room = RoomLight() if len(printed) < len(names) else None
         self._blurs = {name: _Readings(_BLUR_SECONDS) for name in (*printed, None)}
         self._grain = _Readings(_GRAIN_SECONDS)
+        self._lone_grain: Floats | None = None  # from one frame alone, until there is better
+        self._reading = threading.Lock()
         self._most = _POOLED if is_live else None
 
     def prepared(self, sample: Sample) -> Sample:
@@ -98,11 +101,20 @@ class Meter:
 
     def read(self, sample: Sample, before: Sample | None) -> None:
         """Takes the readings of blur and grain that are due."""
-        time, interval, picture, prints, small = sample
-        if (before or not interval) and self._grain.is_due(time):
-            grain = read_grain(picture, before.picture if before else None)
+        with self._reading:
+            self._read_grain(sample, before)
+            self._read_blur(sample, before)
+
+    def _read_grain(self, sample: Sample, before: Sample | None) -> None:
+        if not before:
+            self._lone_grain = read_grain(sample.picture, None)
+        elif self._grain.is_due(sample.time):
+            grain = read_grain(sample.picture, before.picture)
             if grain is not None:
-                self._grain.add(time, grain, self._most)
+                self._grain.add(sample.time, grain, self._most)
+
+    def _read_blur(self, sample: Sample, before: Sample | None) -> None:
+        time, interval, picture, prints, small = sample
         for name, readings in self._blurs.items():
             if not (name in prints if name else small) or not readings.is_due(time):
                 continue
@@ -120,12 +132,12 @@ class Meter:
     def blur(self, name: str | None, time: float, interval: float) -> Blur:
         is_print = name in self.lights
         readings = self._blurs[name if is_print else None].around(time)
-        return pooled_blur(*readings, time, interval, _FOCUS_POOLING[is_print])
+        return pooled_blur(*readings, time, interval, _PRINT_POOLING if is_print else _ROOM_POOLING)
 
     def grain(self, time: float) -> Floats:
         times, readings = self._grain.around(time)
         if not len(times):
-            return np.zeros(3)
+            return np.zeros(3) if self._lone_grain is None else self._lone_grain
         away = np.abs(times - time)
         weights = np.exp(-0.5 * ((away - away.min()) / _GRAIN_POOLING) ** 2)
         return np.asarray(weights @ readings / weights.sum())

@@ -1,6 +1,7 @@
 """Defines how the measurements read a frame, which is only where they need to."""
 
 import math
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -23,6 +24,13 @@ def centres(columns: int, rows: int) -> Floats:
     """Returns the centres of a picture's pixels, as [row, column, axis]."""
     across, down = (np.arange(count, dtype=np.float32) + 0.5 for count in (columns, rows))
     return np.dstack(np.meshgrid(across, down))
+
+
+@cache
+def quadratics(columns: int, rows: int) -> Floats:
+    """Returns 1, x, y, x², xy and y² for each pixel of a picture that spans from -1 to 1."""
+    x, y = (2 * centres(columns, rows) / (columns, rows) - 1).reshape(-1, 2).T
+    return np.array([x**0, x, y, x * x, x * y, y * y], np.float32)
 
 
 def level_for(spacing: float) -> int:

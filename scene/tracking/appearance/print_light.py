@@ -1,38 +1,45 @@
-"""Fits the light on a print, as the curves that take its artwork to what the frame shows.
-
-Both are flattened to a coarse grid of cells. A cell of the artwork is a histogram, not a mean
-colour, so a curve that bends or clips predicts it exactly, however fine the detail in it.
-"""
+"""Fits the light on a print, as the curves that take its artwork to what the frame shows."""
 
 import math
+from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from scene.model.appearance import UNCHANGED
 from scene.model.geometry.transforms import Floats
-from scene.model.video.colour import LUMA
 from scene.tracking.locator import Pixels
 
 from .blur import Blur
-from .curves import bernstein, precision, steadied
-from .pictures import Sampler, centres, level_for
+from .curves import precision, steadied
+from .glare import glare_terms
+from .pictures import Sampler, centres, level_for, quadratics
+from .print_cells import CURVE, GREYED, HISTOGRAM_BLUR, UNKNOWNS, Cells, histograms_of
 from .printed import PrintView
 
 _CELLS = 700
-_TONES = np.linspace(0, 1, 13, dtype=np.float32)  # the bins of the histograms
-_AT_TONES = bernstein(_TONES)
-# Of the unknowns, the curve's 12 come first. Then come the loss of saturation, and a shift and a
-# blur of the artwork, which are fitted only so that they do not pass for lower contrast.
-_CURVE, _GREYED, _UNKNOWNS = slice(12), 12, 16
-_EXTRA_SPREADS = np.array([0.04, 0.3, 0.3, 0.1])
-_USUAL = precision(np.array([0.08, 2, 0.03, 0.01]), np.array([0.02, 0.2, 0.015, 0.005]))
+# These priors decide the tones and hues that the artwork lacks.
+_USUAL = precision((0.1, 2, 0.028, 0.012), (0.013, 0.2, 0.009, 0.002))
+_USUAL_EXTRAS = np.array([0.04, 0.3, 0.3, 0.1, 0.2, 0.05, 0.05])
 # From one frame to the next, the gains may do anything, and the shape changes little.
-_USUAL_CHANGE = precision(np.array([0.01, 2, 0.003, 0.001]), np.array([0.004, 1, 0.002, 0.001]))
+_USUAL_CHANGE = precision((0.01, 2, 0.003, 0.001), (0.004, 1, 0.002, 0.001))
 _RISES = np.kron(np.diff(np.eye(4), axis=0), np.eye(3))
-_ALIKE = 6  # Errors are alike in about this many cells, which therefore count as one.
-_LEAST_ERROR = 0.5 / 255
-_BUSY = 0.15  # A cell whose tones spread this much has twice the variance of a flat one.
+_ALIKE = 4  # Errors are alike in about this many cells, which therefore count as one.
+# Even a perfect print is off by this much, plus this share of the spread of a cell's tones.
+_LEAST_ERROR, _BUSY_ERROR = 1.4 / 255, 0.04
+_CREEP = 0.5 / 255
+_DEEPEST_BLACK = -0.1  # A fit that needs less has taken the print itself for glare.
+_GLARE_GAIN = 0.4  # Glare is believed if it leaves less than this share of the squared error.
+
+
+class _Fit(NamedTuple):
+    unknowns: Floats
+    trust: Floats  # how surely each cell shows the bare print
+    error: float  # the usual squared error of those that do
+    excess: Floats  # how much lighter each cell is than the light makes it
+    glare: Floats  # the part of that which is glare, by channel
+    has_glare: bool = False
 
 
 class PrintLight:
@@ -41,14 +48,14 @@ class PrintLight:
     def __init__(self, rgb: Pixels) -> None:
         self.light, self.saturation = UNCHANGED, 1.0
         aspect = min(max(rgb.shape[1] / rgb.shape[0], 1 / 8), 8)
-        columns, rows = (round(math.sqrt(_CELLS * each)) for each in (aspect, 1 / aspect))
-        self._grid = np.array([columns, rows])
-        # Cells are made from samples twice as fine, and `pyrDown` centres them on the even ones.
-        self._uvs = centres(2 * columns, 2 * rows) / (2 * self._grid)
-        self._histograms = _histograms(rgb, (2 * columns, 2 * rows))
-        self._artwork: _Cells | None = None
-        self._trust: Pixels = np.ones((rows, columns), np.float32)
-        self._fit: Floats | None = None
+        columns, rows = (2 * round(math.sqrt(_CELLS * each)) for each in (aspect, 1 / aspect))
+        self._samples = np.array([columns, rows])
+        self._uvs = centres(columns, rows) / self._samples
+        self._histograms_at = partial(histograms_of, rgb, (columns, rows))
+        self._histograms, self._greyed = self._histograms_at(1), 0.0
+        self._cells: Cells | None = None
+        self._last: _Fit | None = None
+        self._seen: Floats = np.zeros(0)
 
     def see(self, picture: Sampler, view: PrintView, blur: Blur) -> None:
         pixels = view.pixels(self._uvs)
@@ -56,141 +63,147 @@ class PrintLight:
         if in_view.sum() < 60:
             return
         middle = self._uvs[in_view].mean(axis=0)[None]
-        per_sample = view.jacobians(middle)[0] / (2 * self._grid)
-        level = level_for(math.sqrt(abs(np.linalg.det(per_sample))))
+        per_sample = view.jacobians(middle)[0] / self._samples
+        level = level_for(1.3 * math.sqrt(abs(np.linalg.det(per_sample))))
         streak = view.velocities(middle)[0] * blur.shutter
         smear = np.eye(2) * (blur.focus**2 + 4**level / 4) + np.outer(streak, streak) / 12
         inverse = np.linalg.pinv(per_sample)
-        spread = inverse @ smear @ inverse.T - np.eye(2) / 12
-        if not self._artwork or not self._artwork.suits(spread):
-            self._artwork = _Cells(self._histograms, spread)
-        usable = self._artwork.inside * (cv2.pyrDown(in_view.astype(np.float32)) > 0.99)
+        spread = inverse @ smear @ inverse.T - np.eye(2) * HISTOGRAM_BLUR
+        if not self._cells or not self._cells.suits(spread):
+            self._cells = Cells(self._histograms, spread)
+        usable = self._cells.inside * (cv2.pyrDown(in_view.astype(np.float32)) > 0.99)
         if usable.sum() < 12:
             return
-        seen = cv2.pyrDown(picture.rgb(np.clip(pixels, -1e4, 1e5), level)).reshape(-1, 3).T
-        is_first = self._fit is None
-        self._fit = fit = self._fitted(self._artwork, np.ascontiguousarray(seen), usable)
-        light = np.maximum.accumulate(fit[_CURVE].reshape(4, 3))
-        self.light = light if is_first else steadied(self.light, light)
-        saturation = float(np.clip(1 - fit[_GREYED], 0, 1.5))
-        self.saturation += (saturation - self.saturation) * (1 if is_first else 0.3)
+        colours = cv2.pyrDown(picture.rgb(np.clip(pixels, -1e4, 1e5), level))
+        seen = np.ascontiguousarray(colours.reshape(-1, 3).T, np.float32)
+        last = self._last
+        fit = _Frame(self._cells, seen, usable, last, self._greyed).fitted()
+        if abs(fit.unknowns[GREYED]) > 0.25 and 0 <= self._greyed + fit.unknowns[GREYED] < 1.1:
+            # The fit is linear in the saturation, which holds only near that of the histograms.
+            self._greyed = min(self._greyed + fit.unknowns[GREYED], 1)
+            self._histograms = self._histograms_at(1 - self._greyed)
+            self._cells = Cells(self._histograms, spread)
+            fit = _Frame(self._cells, seen, usable, None, self._greyed).fitted()
+        self._last = fit
+        light = np.maximum.accumulate(fit.unknowns[CURVE].reshape(4, 3))
+        if last:
+            # The light moves no faster than the cells do. A fit may also jump by changing its mind.
+            weights = usable.ravel() * np.minimum(last.trust + 0.01, 1)
+            moved, glared = (
+                _change(each, self._cells.grey, weights)
+                for each in (seen - self._seen, fit.glare - last.glare)
+            )
+            allowed = _CREEP + 3 * max(moved - 2 * glared, 0)
+            step = light - self.light
+            light = self.light + step * min(max(allowed / (np.abs(step).mean() + 1e-9), 0.06), 1)
+        self.light, self._seen = steadied(self.light, light) if last else light, seen
+        # A slight loss is compression's, which spares an object's larger areas.
+        greyed = self._greyed + fit.unknowns[GREYED]
+        saturation = float(np.interp(greyed, (0.08, 0.2, 0.95), (1, 0.8, 0)))
+        self.saturation += (saturation - self.saturation) * (0.3 if last else 1)
 
-    def _fitted(self, artwork: "_Cells", seen: Floats, usable: Floats) -> Floats:
-        """Returns the unknowns, by reweighted Gauss-Newton steps.
 
-        The cells start with the trust that they had in the last frame. So a change of light, which
-        moves them all, is followed at once, and what creeps over the print is never taken for one.
-        """
-        given = usable.ravel() * artwork.flatness
-        weights = given * (self._trust.ravel() + 1e-3)
-        level = float((seen.mean(axis=0) @ weights + 0.02) / (artwork.grey @ weights + 0.02))
-        level = min(max(level, 0.05), 1.5)
-        usual = np.concatenate([UNCHANGED.ravel() * level, np.zeros(_UNKNOWNS - 12)])
-        prior = np.diag(np.concatenate([np.zeros(12), _EXTRA_SPREADS**-2.0]))
-        prior[_CURVE, _CURVE] = _USUAL / level**2
-        pull, fit = prior @ usual, usual
-        if self._fit is not None:
-            prior[_CURVE, _CURVE] += _USUAL_CHANGE
-            pull[_CURVE] += _USUAL_CHANGE @ self._fit[_CURVE]
-            fit = self._fit
-        error, flat = 0.0, np.zeros(len(_RISES), bool)
-        for step in range(16 if self._fit is None else 6):
-            expected, slopes = artwork.under(fit)
-            misses = seen - expected
-            if step:
-                trust, error = self._trusted((misses**2).mean(axis=0) * artwork.flatness, usable)
-                weights = given * trust.ravel()
-            weighted = slopes * np.tile(weights, 3)
-            normal, toward = (weighted @ slopes.T).astype(float), weighted @ misses.ravel()
-            if not step:  # The error is what this step will leave, since the light may have jumped.
-                explained = toward @ np.linalg.solve(normal + 1e-4 * np.eye(_UNKNOWNS), toward)
-                error = ((misses**2).sum(axis=0) @ weights - explained) / (3 * weights.sum())
-            variance = _ALIKE * (max(error, 0) + _LEAST_ERROR**2)
-            system = normal / variance + prior
-            # A stretch of a curve that would fall is held level.
-            flat |= _RISES @ fit[_CURVE] < -0.01
-            system[_CURVE, _CURVE] += 1e5 * _RISES[flat].T @ _RISES[flat]
-            before, fit = fit, np.linalg.solve(system, (normal @ fit + toward) / variance + pull)
-            if step and self._fit is not None and np.abs(fit - before)[_CURVE].max() < 0.004:
+def _change(changes: Floats, grey: Floats, weights: Floats) -> float:
+    """Returns how much the light has changed, by the cells of two frames and not by the artwork."""
+    trusted = np.flatnonzero(weights >= 0.3 * weights.max())
+    darker_first = trusted[np.argsort(grey[trusted], kind="stable")]
+    halves = np.array_split(changes[:, darker_first], min(len(trusted), 2), axis=1)
+    middles = [np.sort(each)[:, each.shape[1] // 2] for each in halves]
+    return float(np.abs(middles).mean() / min(2 * grey[trusted].mean() + 0.05, 1))
+
+
+class _Frame:
+    """The fit of one frame's cells, by reweighted Gauss-Newton steps.
+
+    The cells start with the trust that they had in the last frame. So a change of light, which
+    moves them all, is followed at once, and what creeps over the print is never taken for one.
+    """
+
+    def __init__(
+        self, cells: Cells, seen: Floats, usable: Floats, last: _Fit | None, greyed: float
+    ) -> None:
+        self._greyed = greyed
+        self._cells, self._seen, self._usable, self._last = cells, seen, usable, last
+        self._given = usable.ravel() > 0
+        places = quadratics(*usable.shape[::-1])[1:3]
+        self._places = places - places[:, self._given].mean(axis=1, keepdims=True)
+        self._neighbours = cv2.blur(usable, (3, 3)) + 1e-6
+        level = (seen.mean(axis=0) @ self._given + 1) / (cells.grey @ self._given + 1)
+        self._level = level = min(max(float(level), 0.05), 1.5)
+        self._least = (_LEAST_ERROR**2 + _BUSY_ERROR**2 * cells.variances) * max(level, 0.3) ** 2
+        self._usual = np.append(UNCHANGED * level, np.zeros(UNKNOWNS - GREYED))
+        self._prior = np.diag(np.append(np.zeros(GREYED), _USUAL_EXTRAS**-2.0))
+        self._prior[CURVE, CURVE] = _USUAL / level**2
+        self._pull = self._prior[:, CURVE] @ UNCHANGED.ravel()
+        if last:
+            self._prior[CURVE, CURVE] += _USUAL_CHANGE
+            self._pull[CURVE] += _USUAL_CHANGE @ last.unknowns[CURVE]
+
+    def fitted(self) -> _Fit:
+        start = self._last or _Fit(self._usual, self._given * 1.0, 0.01, np.zeros(0), np.zeros(0))
+        plain = self._refined(start, has_glare=False)
+        assert plain
+        origin = start._replace(excess=plain.excess) if start.has_glare else plain
+        glossy = self._refined(origin, has_glare=True)
+        most = plain.error * (1 if start.has_glare else _GLARE_GAIN)
+        is_sound = glossy and glossy.unknowns[:3].mean() > _DEEPEST_BLACK
+        return glossy if glossy and is_sound and glossy.error < most else plain
+
+    def _refined(self, start: _Fit, *, has_glare: bool) -> _Fit | None:
+        """Returns the fit that steps from `start` reach, or None if there is no glare to fit."""
+        unknowns, trust, error, excess = start[:4]
+        given, is_level = self._given, np.zeros(len(_RISES), bool)
+        lit, slopes = self._cells.under(unknowns, self._places)
+        for step in range(5 if self._last else 12):
+            misses, weights = self._seen - lit, given * (trust + 1e-3) / (self._least + error)
+            if has_glare:
+                unclipped = given & (self._seen.min(axis=0) < 0.97)
+                excess = misses.mean(axis=0) if step or start.has_glare else excess
+                terms = glare_terms(excess.reshape(self._usable.shape), lit, unclipped)
+                if terms is None:
+                    return None
+                slopes, weights = np.vstack([slopes, terms]), weights * unclipped
+            elif not self._last and step < 5:
+                slopes[-2:] = 0  # A slope of the light would pass for half of a shadow.
+            is_level |= _RISES @ unknowns[CURVE] < -0.01
+            before = unknowns
+            unknowns, glare = self._stepped(unknowns, slopes, misses, weights, is_level)
+            veil = (glare @ slopes[UNKNOWNS:]).reshape(lit.shape)
+            lit, slopes = self._cells.under(unknowns, self._places)
+            trust, error = self._trusted(self._seen - np.minimum(lit + veil, 1))
+            if step and self._last and np.abs(unknowns - before)[CURVE].max() < 0.004:
                 break
-        self._trust = np.where(usable > 0, trust, self._trust)
-        return fit
+        trust = np.where(given, trust, np.maximum(start.trust, 0.5))
+        return _Fit(unknowns, trust, error, (self._seen - lit).mean(axis=0), veil, has_glare)
 
-    def _trusted(self, errors: Floats, usable: Floats) -> tuple[Floats, float]:
+    def _stepped(
+        self, unknowns: Floats, slopes: Floats, misses: Floats, weights: Floats, is_level: Pixels
+    ) -> tuple[Floats, Floats]:
+        """Returns better unknowns, and the weights of any further rows of `slopes`."""
+        weighted = slopes * np.tile(weights / _ALIKE, 3).astype(np.float32)
+        system = (weighted @ slopes.T).astype(float)
+        target = system[:, :UNKNOWNS] @ unknowns + weighted @ misses.ravel()
+        system[:UNKNOWNS, :UNKNOWNS] += self._prior
+        system[UNKNOWNS:, UNKNOWNS:] += np.eye(len(system) - UNKNOWNS)
+        target[:UNKNOWNS] += self._pull
+        # Most cameras keep the saturation, and those that do not may lose all of it.
+        usual, greyed = _USUAL_EXTRAS[0], self._greyed + unknowns[GREYED]
+        system[GREYED, GREYED] += 1 / (usual**2 + 9 * greyed**2) - 1 / usual**2
+        # A stretch of a curve that would fall is held level.
+        system[CURVE, CURVE] += 1e5 * _RISES[is_level].T @ _RISES[is_level]
+        solved = np.linalg.solve(system, target)
+        return solved[:UNKNOWNS], solved[UNKNOWNS:].astype(np.float32)
+
+    def _trusted(self, misses: Floats) -> tuple[Floats, float]:
         """Returns how surely each cell shows the bare print, and the squared error of those that do.
 
         Fingers, shadows and glare come in patches, so a cell is judged with its neighbours.
         """
-        around: Floats = np.asarray(cv2.blur(errors.reshape(usable.shape) * usable, (3, 3)))
-        around /= cv2.blur(usable, (3, 3)) + 1e-6
-        known = around[usable > 0]
-        usual = float(np.partition(known, len(known) // 4)[len(known) // 4])
-        return 1 / (1 + around / (8 * usual + 4 * _LEAST_ERROR**2)) ** 3, 2 * usual
+        errors = (misses**2).mean(axis=0)
+        known = self._around(errors)[self._given]
+        usual = 2 * float(np.partition(known, len(known) // 4)[len(known) // 4])
+        return 1 / (1 + self._around(errors / (self._least + usual)) / 4) ** 3, usual
 
-
-class _Cells:
-    """The artwork's cells, blurred by a covariance that is given in samples."""
-
-    def __init__(self, histograms: Pixels, spread: Floats) -> None:
-        self._spread = spread
-        kernel = _gaussian(spread)
-        blurred = cv2.pyrDown(cv2.filter2D(histograms, -1, kernel))
-        rows, columns = blurred.shape[:2]
-        # These are indexed by channel, bin and cell.
-        self._shares = np.ascontiguousarray(blurred.reshape(-1, 3, len(_TONES)).transpose(1, 2, 0))
-        means = _TONES @ self._shares
-        self.grey = means.mean(axis=0)
-        self.flatness = 1 / (1 + (_TONES**2 @ self._shares - means**2).mean(axis=0) / _BUSY**2)
-        planes = means.reshape(3, rows, columns)
-        changes = [
-            [cv2.Sobel(each, -1, *order, scale=1 / 8) for each in planes]
-            for order in ((1, 0), (0, 1))
-        ]
-        changes.append([cv2.Laplacian(each, -1) / 2 for each in planes])
-        self._extras = np.array([LUMA @ means - means, *np.reshape(changes, (3, 3, -1))])
-        # The table round the print bleeds into the cells at its rim.
-        whole: Pixels = np.ones(histograms.shape[:2], np.float32)
-        whole[[0, -1]] = whole[:, [0, -1]] = 0.5
-        own = cv2.pyrDown(cv2.filter2D(whole, -1, kernel, borderType=cv2.BORDER_CONSTANT))
-        self.inside = (own >= min(0.99, np.quantile(own, 0.7))).astype(np.float32)
-
-    def suits(self, spread: Floats) -> bool:
-        return bool(np.abs(spread - self._spread).max() < 0.08 + 0.1 * np.trace(spread))
-
-    def under(self, fit: Floats) -> tuple[Floats, Floats]:
-        """Returns the cells under a fit's light, and their derivatives by each of its unknowns."""
-        curve = fit[_CURVE].reshape(4, 3).astype(np.float32)
-        tones = (_AT_TONES @ curve).T
-        clipped = np.clip(tones, 0, 1)
-        slopes = np.zeros((_UNKNOWNS, 3, len(self.grey)), np.float32)
-        by_point = (_AT_TONES.T * (tones == clipped)[:, None]) @ self._shares
-        for channel in range(3):
-            slopes[channel:12:3, channel] = by_point[channel]
-        steepness = np.gradient(clipped, _TONES[1], axis=1)[:, None] @ self._shares
-        slopes[12:] = self._extras * steepness[:, 0]
-        slopes = slopes.reshape(_UNKNOWNS, -1)
-        extra = (fit[12:].astype(np.float32) @ slopes[12:]).reshape(3, -1)
-        return (clipped[:, None] @ self._shares)[:, 0] + extra, slopes
-
-
-def _histograms(rgb: Pixels, size: tuple[int, int]) -> Pixels:
-    """Returns the artwork at `size`, with each pixel's share in each bin of each channel."""
-    fine = cv2.resize(rgb, (8 * size[0], 8 * size[1]), interpolation=cv2.INTER_LINEAR_EXACT)
-    shares = np.maximum(1 - np.abs(np.arange(256) / 255 - _TONES[:, None]) / _TONES[1], 0)
-    bins = (cv2.LUT(fine, each.astype(np.float32)) for each in shares)
-    small = [cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in bins]
-    return np.stack(small, axis=-1).reshape(size[1], size[0], -1)
-
-
-def _gaussian(spread: Floats) -> Pixels:
-    """Returns a kernel of about this covariance, which may be well under a pixel."""
-    variances, axes = np.linalg.eigh(spread)
-    variances = np.clip(variances, 0, 25)
-    # A sampled Gaussian is narrower than its sigma says when that is small.
-    sampled = np.interp(
-        variances, (0, 0.013, 0.08, 0.215, 0.35, 25), (0.03, 0.1, 0.16, 0.25, 0.36, 25)
-    )
-    reach = math.ceil(2.5 * math.sqrt(sampled[1]))
-    offsets = (centres(2 * reach + 1, 2 * reach + 1) - reach - 0.5) @ axes
-    kernel = np.exp(-0.5 * (offsets**2 / sampled).sum(axis=-1))
-    return np.asarray(kernel / kernel.sum(), np.float32)
+    def _around(self, values: Floats) -> Floats:
+        grid = values.reshape(self._usable.shape) * self._usable
+        return np.asarray(cv2.blur(grid, (3, 3)) / self._neighbours).ravel()

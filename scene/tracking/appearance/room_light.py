@@ -25,6 +25,7 @@ _CLIPPED = 0.97
 # Less light darkens sRGB toward -0.055, and a gain on encoded values toward 0. This lies between.
 _PIVOT = -0.03
 _WHIP = 4  # A view that is lost at this many pixels a frame has been left by a pan, not by a cut.
+_DRIFT_KEPT = 0.9  # from one frame to the next
 _RELIT = 1.6  # A keyframe serves until the light has changed by this factor.
 
 
@@ -66,6 +67,7 @@ class RoomLight:
         self._keyframes: list[_Keyframe] = []
         self._last: _Match | None = None
         self._motion = np.eye(3)  # from the frame before to the last one
+        self._drift = np.ones(3)  # what an older keyframe has shown to be wrong, which fades
 
     def see(self, small: Thumbnail) -> Exposure:
         last, found = self._last, None
@@ -77,12 +79,15 @@ class RoomLight:
         if not found:
             exposure = last.exposure if last and was_fast else _guessed(small)
             found = self._recognised(small, exposure) or self._added(small, exposure, None)
-        elif found.share < 0.6 or _is_relit(found.keyframe, found.exposure):
+        elif _is_spent(found, small):
             to_mosaic = found.keyframe.to_mosaic @ np.linalg.inv(found.homography)
             older = self._revisited(small, found, to_mosaic)
+            if older and not _is_relit(found.keyframe, found.exposure):
+                self._drift *= found.exposure.gain / older.exposure.gain
             found = older or self._added(small, found.exposure, to_mosaic)
         found.keyframe.trust, self._last = found.trust, found
-        return found.exposure._replace(highlights=small.highlights)
+        self._drift **= _DRIFT_KEPT
+        return Exposure(found.exposure.gain * self._drift, found.exposure.black, small.highlights)
 
     def _revisited(self, small: Thumbnail, now: _Match, to_mosaic: Floats) -> _Match | None:
         """Returns the oldest other keyframe that the camera's path says is in view, if it is."""
@@ -206,6 +211,12 @@ def _shift(homography: Floats, small: Thumbnail) -> float:
     """Returns how far a homography moves a thumbnail's corners, on average."""
     corners = geometry.UNIT_SQUARE * small.size
     return float(np.linalg.norm(geometry.apply(homography, corners) - corners, axis=1).mean())
+
+
+def _is_spent(found: _Match, small: Thumbnail) -> bool:
+    """Returns whether a keyframe has to be replaced. While the camera rests, it outwaits people."""
+    has_moved = _shift(found.homography, small) > 0.08 * small.size.max()
+    return found.share < (0.6 if has_moved else 0.2) or _is_relit(found.keyframe, found.exposure)
 
 
 def _is_relit(keyframe: _Keyframe, exposure: Exposure) -> bool:
