@@ -41,7 +41,9 @@ from scene.media.encode.encoder import Encoder, h264
 from scene.media.models.write.glb import write_glb
 from scene.model.geometry.body import head_model
 from scene.render.window.window import NoDisplayError, Window
-from scene.tracking.simulator import Simulator
+from scene.tracking.simulator.film import Simulator
+from scene.tracking.simulator.paths import Orbit
+from scene.tracking.simulator.plan import FilmPlan, Print, Spread
 
 ROOT = Path(__file__).parent.parent
 CARD = ROOT / "assets" / "card.jpg"
@@ -129,7 +131,11 @@ def write_files(folder: Path) -> None:
     for source in (CARD, ROOT / "assets/music.mp3", ROOT / "examples/ripple.js"):
         shutil.copy(source, folder)
     (folder / "head.glb").write_bytes(write_glb(head_model(), []).data)
-    filming = Simulator([load_artwork(CARD, CARD_WIDTH, strict=False)])
+    card, path = (
+        Print(load_artwork(CARD, CARD_WIDTH, strict=False)),
+        Orbit(False, 48, distance=0.16),
+    )
+    filming = Simulator(FilmPlan("table", (960, 540), (Spread((card,), path),)))
     there_and_back = (filming.frame(abs(number))[0] for number in range(-10, 10))
     write_clip(folder / "camera.mp4", there_and_back, CAMERA_SIZE, sound=False)
 

@@ -22,7 +22,6 @@ from PIL import Image
 from scene.app.load.loader import load_project
 from scene.export.web.tracking import followed_anchors
 from scene.system.cache.folder import cache_folder
-from scene.tracking.simulated_room import RoomSimulator
 
 from .processes import ROOT
 
@@ -154,7 +153,7 @@ def following(folder: Path, scene: Path) -> Iterator[str]:
     yield from (f"The card. {line}" for line in _slowed(site, frames))
     (floor := site.with_suffix(".yaml")).write_text(_FLOOR, encoding="utf-8")
     _run("export", floor, "--to", "web", "-o", site := site.with_name("floor"))
-    there = rooms.filmed(rooms.walk(31, frames_a_metre=48), RoomSimulator(size=(1280, 720)))
+    there = rooms.filmed(rooms.walk(31, frames_a_metre=48), rooms.ReferenceRoom((1280, 720)))
     frames = [np.dstack([grey] * 3) for grey in there + there[-2:0:-1]]
     yield from (f"A floor, with no sensor. {line}" for line in _slowed(site, frames))
 

@@ -1,6 +1,7 @@
 """Whether `target`'s score predicts tracking: artwork is spoilt in several ways, and then filmed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -8,13 +9,17 @@ import numpy as np
 
 from scene.media.pictures.stills import load_on_paper
 from scene.model.targets import Artwork, outline_of
-from scene.tracking import simulator
 from scene.tracking.planar import geometry
 from scene.tracking.planar.geometry import UNIT_SQUARE, Grey, Pyramid
 from scene.tracking.planar.tracker import Tracker
+from scene.tracking.simulator.film import Simulator
+from scene.tracking.simulator.framing import framed_orbit
+from scene.tracking.simulator.paths import Orbit, lens_for
+from scene.tracking.simulator.plan import FilmPlan, Print, Spread
 from scene.tracking.tools import quality
 
 _VIEWS = 8
+_SIZE = 960, 540
 
 
 def _variants(rgb: Grey) -> Iterator[Grey]:
@@ -34,11 +39,18 @@ def _variants(rgb: Grey) -> Iterator[Grey]:
 def _success(artwork: Artwork) -> float:
     """Returns the share of views, from easy to hard, in which artwork is detected within 3 px."""
     tracker, hits = Tracker({"a": artwork}), []
+    prints, random = (Print(artwork),), np.random.default_rng(1)
+    nearest, _ = framed_orbit(Orbit(False, 48), lens_for(_SIZE), prints, {}, None)
     for difficulty in (0.0, 0.3, 0.6):
-        camera = simulator.Simulator([artwork], difficulty)
-        for number in range(0, simulator.FRAMES, simulator.FRAMES // _VIEWS):
-            track = tracker.search(Pyramid(camera.frame(number)[0]), ["a"], thorough=True).get("a")
-            truth = camera.lens.project(outline_of(artwork.size) @ camera.pose(number).T)
+        path = replace(nearest, distance=nearest.distance * (1 + 1.5 * difficulty))
+        plan = FilmPlan("table", _SIZE, (Spread(prints, path),))
+        camera = Simulator(plan)
+        for number in range(0, plan.count, plan.count // _VIEWS):
+            grey = cv2.GaussianBlur(camera.frame(number)[0], (0, 0), 0.4 + 0.9 * difficulty)
+            grey = cv2.add(grey, random.normal(0, 1 + 5 * difficulty, grey.shape), dtype=cv2.CV_8U)
+            track = tracker.search(Pyramid(grey), ["a"], thorough=True).get("a")
+            pose = camera.pose(number / plan.rate)
+            truth = camera.lens.project(outline_of(artwork.size) @ pose.T)
             hits.append(
                 bool(
                     track

@@ -49,13 +49,12 @@ class Project:
     notices: list[Mistake] = field(default_factory=list)
     targets_by_anchor: dict[str, PlanarTarget] = field(default_factory=dict)
     lens: Lens | None = None  # known if the scene or a photo's EXIF gives it
-    film: Callable[[tuple[int, int] | None], Asset] | None = (
-        None  # makes the simulator's footage for an output size
-    )
+    film: Callable[["Project"], "Project"] | None = None  # has the simulator film it for its output
     missing: tuple[Missing, ...] = ()
     designed_aspect: float | None = None  # the scene's own, while it is shown on a phone's screen
     is_on_the_web: bool = False  # whether the web page's own trackers find its anchors
     floor_poses: dict[str, Floats] = field(default_factory=dict)  # for exports, in camera space
+    film_view: tuple[float, float] = (1, 90)  # the `distance` and `angle` that the simulator took
     web_targets: dict[str, bytes] = field(default_factory=dict)  # what the page finds prints by
 
     @property
@@ -174,9 +173,11 @@ class Project:
         given = {name: value for name, value in changes.items() if value is not None}
         output = self.scene.output.model_copy(update=given)
         scene = self.scene.model_copy(update={"output": output})
-        is_filmed = self.backdrop and scene.background.simulator
-        backdrop = self.film(output.size) if self.film and is_filmed else self.backdrop
-        return replace(self, scene=scene, backdrop=backdrop)
+        changed, is_filmed = (
+            replace(self, scene=scene),
+            self.backdrop and scene.background.simulator,
+        )
+        return self.film(changed) if self.film and is_filmed else changed
 
     def on_a_phone(self, size: tuple[int, int] | None = None) -> "Project":
         """Returns the project as a phone frames it, on a screen of this size or else of its own."""

@@ -1,5 +1,4 @@
 """Finds the poses of anchors in pictures.
 
-Inside: appearance/, people/, phone/, planar/, tools/, world/, live, locator, locators,
-simulated_room, simulator.
+Inside: appearance/, people/, phone/, planar/, simulator/, tools/, world/, live, locator, locators.
 """

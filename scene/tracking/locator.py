@@ -38,6 +38,8 @@ class Setup:
     covered: frozenset[str | None] = frozenset()  # anchors with objects behind people
     # This reads the footage from its start, for a locator that finds it needs a second pass.
     read_again: Callable[[PictureRequest], Iterable[Pixels]] | None = None
+    # If prints are known to come in turn, this has each turn's frame count and prints.
+    turns: Sequence[tuple[int, Sequence[str]]] = ()
 
     def cached(self, name: str, settings: object, make: Callable[[], bytes]) -> bytes:
         """Returns what `make` gives, through the cache if the pictures have a recipe.

@@ -1,4 +1,4 @@
-"""Footage of the simulated room from cameras of a test's choosing, and what `track` makes of it."""
+"""Footage of the reference room from cameras of a test's choosing, and what `track` makes of it."""
 
 import json
 from functools import cache
@@ -9,9 +9,9 @@ import numpy as np
 from scene.app.load.loader import load_project
 from scene.app.load.tracked_footage import TrackedFootage
 from scene.model.geometry.transforms import compose
-from scene.tracking.simulated_room import RoomSimulator
 from tests.support.filming import artwork
 from tests.support.media import grey, write_clip
+from tests.support.reference_room import ReferenceRoom
 
 SIZE = 640, 360
 FPS = 15
@@ -21,7 +21,7 @@ BACK_WALL = -2.2
 
 @cache
 def room():
-    return RoomSimulator(size=SIZE)
+    return ReferenceRoom(SIZE)
 
 
 def camera(place, turn=(-20, 0, 0)):
@@ -41,8 +41,8 @@ def walk(count=24, start=0.0, frames_a_metre=24):
     ]
 
 
-def filmed(poses, simulator=None):
-    return [(simulator or room()).seen_from(pose, at)[0] for at, pose in enumerate(poses)]
+def filmed(poses, place=None):
+    return [(place or room()).seen_from(pose, at) for at, pose in enumerate(poses)]
 
 
 def shown(poses, points):

@@ -1,4 +1,4 @@
-"""Generated walks through the simulated room, for the page's own floor tracker."""
+"""Generated walks through the reference room, for the page's own floor tracker."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -14,9 +14,8 @@ from scene.media.paint.patterns import placeholder_print
 from scene.model.geometry.transforms import compose
 from scene.model.targets import Artwork
 from scene.tracking.phone.targets import prepare_targets
-from scene.tracking.simulated_room import RoomSimulator
-from scene.tracking.simulator import FOCAL
 from tests.support.programs import need
+from tests.support.reference_room import FOCAL, ReferenceRoom
 
 FPS = 30
 HEIGHT = 1.4
@@ -43,7 +42,7 @@ def artwork():
 
 @cache
 def _room(size, has_print=False):
-    return RoomSimulator([artwork()] * has_print, size)
+    return ReferenceRoom(size, artwork() if has_print else None)
 
 
 def looking(eye, at, time=0.0):
@@ -73,10 +72,10 @@ def orbit(degrees, seconds, radius=1.7):
 
 def picture(pose, size=(640, 360), focal=0.8, number=0, has_print=False):
     """Returns the grey frame of a camera, with `focal` in longer sides."""
-    # The simulator has one focal length in pixels, so its frame is larger or smaller.
+    # The room has one focal length in pixels, so its frame is larger or smaller.
     scale = FOCAL / (focal * max(size))
-    simulator = _room(tuple(2 * round(side * scale / 2) for side in size), has_print)
-    drawn = simulator.seen_from(np.linalg.inv(pose), number)[0]
+    room = _room(tuple(2 * round(side * scale / 2) for side in size), has_print)
+    drawn = room.seen_from(np.linalg.inv(pose), number)
     return cv2.resize(drawn, size, interpolation=cv2.INTER_AREA if scale > 1 else cv2.INTER_LINEAR)
 
 

@@ -135,7 +135,10 @@ COMMANDS: tuple[Command[Session], ...] = (
     _editing("Distribute in depth", "", "leave even gaps", lambda c: c.distribute(2), "ARRANGE", 3),
 
     Command("Editor", "tab", "the editor", lambda s: s.show_editor(not s.is_editing), "VIEW"),
-    Command("Home view", "0", "back to the scene's camera", lambda s: s.navigation.reset(), "VIEW"),
+    Command("Home view", "0", "back to the scene's camera", lambda s: s.go_home(), "VIEW"),
+    Command("Reframe", "", "have the simulator frame the design as it is now", lambda s: s.go_home(), "VIEW simulator",
+            is_enabled=lambda s: s.open_scene.is_framing_held,
+            is_visible=lambda s: bool(s.open_scene.project.scene.background.simulator)),
     Command("Frame selection", ".", "look closely at the selection", lambda s: s.frame_selection(), "VIEW context",
             needs_editor=True),
     _toggle("Grid", "", "the ground grid, which is never rendered", "editing.shows_grid", "VIEW"),

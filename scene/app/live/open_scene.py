@@ -152,6 +152,18 @@ class OpenScene:
         with suppress(InputError):  # The watcher tells of a file that has gone wrong meanwhile.
             self._adopt(self._load(self.text))
 
+    @property
+    def is_framing_held(self) -> bool:
+        """Whether the simulator's camera was chosen for an earlier version of the objects."""
+        return self._loader.is_framing_held
+
+    def hold_framing(self, is_held: bool) -> None:
+        """Says whether edits leave the simulator's camera where it is. If not, it catches up now."""
+        self._loader.holds_framing = is_held
+        if not is_held and self.is_framing_held:
+            self._loader.is_framing_held = False
+            self.reload()
+
     def preview(self, project: Project | None) -> None:
         """Shows a changed project without editing the text. None ends the preview."""
         self.shown = project or self.project

@@ -162,6 +162,7 @@ class Session:
 
     def _apply_changes(self) -> None:
         """Passes edits, reloads and view modes on to the frame step, the sound and the title."""
+        self.open_scene.hold_framing(self.is_editing)
         self.open_scene.poll()
         project, shown = self.open_scene.project, self.open_scene.shown
         is_dragging = shown is not project
@@ -261,6 +262,11 @@ class Session:
 
     def _set_viewpoint(self, viewpoint: Viewpoint | None) -> None:
         self.navigation.viewpoint = viewpoint
+
+    def go_home(self) -> None:
+        """Goes back to the scene's camera, and has the simulator frame the design as it is now."""
+        self.navigation.reset()
+        self.open_scene.hold_framing(False)
 
     def frame_selection(self) -> None:
         """Moves the view so that the selection fills it."""

@@ -1,14 +1,11 @@
-"""Loads what anchors need: their artwork, the lens, and the simulated camera."""
+"""Loads what anchors need: their artwork, the lens, and their grids and heads."""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scene.media.alpha.choose_layout import backdrop_asset
 from scene.media.paint.patterns import grid_asset, placeholder_print
 from scene.media.pictures.stills import exif_focal_length, load_on_paper
 from scene.model.errors import FileError
@@ -17,19 +14,14 @@ from scene.model.geometry.calibration import read_calibration
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import triple
 from scene.model.item import Item, QuadVisual, SolidVisual, helper_spec
-from scene.model.schema import Background, BoxObject, FaceAnchor, Scene
+from scene.model.schema import BoxObject, FaceAnchor, Scene
 from scene.model.schema.anchors import body_numbers
 from scene.model.targets import Artwork, MarkerCode, PlanarTarget
 from scene.model.video.alpha_layout import Asset
-from scene.model.video.clip import Clip, FrameTimes, Picture
-from scene.system.cache.digests import code_digest
 
 from .file_cache import FileCache
 from .pages import at_page
 from .problems import Problems
-
-if TYPE_CHECKING:
-    from scene.tracking.simulator import Planes
 
 # The diagonal of a frame of 35 mm film, in millimetres.
 _FILM_DIAGONAL = 43.27
@@ -107,60 +99,6 @@ def photo_lens(path: Path, size: tuple[int, int]) -> Lens | None:
     if not (focal := exif_focal_length(path)):
         return None
     return Lens.ideal(size).with_focal(focal * math.hypot(*size) / _FILM_DIAGONAL)
-
-
-def simulated_backdrop(
-    scene: Scene, targets: Mapping[str, PlanarTarget], output: tuple[int, int] | None
-) -> Asset:
-    """Returns the simulator's footage of the prints, in the shape of the output."""
-    from scene.tracking.simulator import frame_size
-
-    # A scene whose anchors are not prints needs a floor and walls, which only the room has.
-    place = "room" if scene.anchors and not targets else scene.background.simulator
-    # The sound's keys are reset, so that a change of volume does not film it again.
-    keys = {"volume": 0, "mute": False, "simulator": place}
-    return _filmed(
-        scene.background.model_copy(update=keys), tuple(targets.values()), frame_size(output)
-    )
-
-
-class _Film:
-    """A simulator's frames, with the recipe that identifies them in the cache."""
-
-    def __init__(self, frame: Callable[[int], "Planes"], *made_from: object) -> None:
-        self._frame = frame
-        self.recipe = made_from, code_digest()
-
-    def __call__(self, number: int) -> Picture:
-        return Picture(self._frame(number))
-
-
-@lru_cache(2)  # The window keeps tracking across a reload while the asset is the same object.
-def _filmed(
-    background: Background, targets: tuple[PlanarTarget, ...], size: tuple[int, int]
-) -> Asset:
-    from scene.tracking import simulator
-    from scene.tracking.simulated_room import RoomSimulator
-
-    place = background.simulator
-    camera = (
-        RoomSimulator(targets, size)
-        if place == "room"
-        else simulator.Simulator(targets, on_wall=place == "wall", size=size)
-    )
-    clip = Clip(
-        Path("simulator"),
-        "generated",
-        "simulator",
-        "yuvj420p",
-        *size,
-        FrameTimes.regular(simulator.FRAMES, simulator.FPS),
-        simulator.ENCODING,
-        chroma_step=(2, 2),
-        keyframes=range(simulator.FRAMES),
-        generate=_Film(camera.frame, place, targets),
-    )
-    return backdrop_asset(clip, background)
 
 
 def grid_items(scene: Scene) -> list[Item]:

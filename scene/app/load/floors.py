@@ -34,10 +34,10 @@ def _estimated_lens(project: Project, progress: Progress) -> Lens | None:
     if scene.background.webcam or all(isinstance(a, BodyAnchor) for a in scene.anchors.values()):
         return None
     if scene.background.simulator:
-        from scene.tracking.simulator import FOCAL, SIZE
+        from scene.tracking.simulator.paths import lens_for
 
         # The simulator films anew for each screen, and every such frame is a crop of this square.
-        return Lens.ideal((SIZE[0], SIZE[0])).with_focal(FOCAL)
+        return lens_for((960, 960))
     from .tracked_footage import TrackedFootage
 
     return None if lacking_models(project) else TrackedFootage(project, progress).frames[0].lens

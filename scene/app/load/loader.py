@@ -4,6 +4,7 @@ import difflib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -20,13 +21,18 @@ from scene.model.source.paths import locate
 from scene.model.source.validation import validate
 from scene.model.video.alpha_layout import Asset
 
-from .anchors import given_lens, grid_items, head_items, load_targets, simulated_backdrop
+from .anchors import given_lens, grid_items, head_items, load_targets
 from .file_cache import FileCache, signature
 from .items import load_items
 from .missing import missing_files, settings_without
 from .objects import start_opening
 from .pages import at_page
 from .problems import Problems
+
+if TYPE_CHECKING:
+    from scene.tracking.simulator.plan import Photo
+
+    from .mockup import Mockup
 
 _SCENE_SUFFIXES = (".yaml", ".yml", ".json", ".txt")
 
@@ -99,6 +105,11 @@ class Loader:
         self._placeholders = placeholders
         self._strict = strict
         self._cache = FileCache()
+        self._mockup: Mockup | None = None
+        self.holds_framing = (
+            False  # whether an edit of the objects leaves the simulator's camera be
+        )
+        self.is_framing_held = False  # whether the last load did so
 
     def load(self, document: Document) -> Project:
         if document.root is None and not self._placeholders:
@@ -119,7 +130,7 @@ class Loader:
             raise InputError(*mistakes, document.mistake(("objects",), message))
         problems = Problems(document, mistakes, self._placeholders, missing=missing)
         cache, background = self._cache, scene.background
-        backdrop = lens = film = None
+        backdrop = lens = photo = None
         with cache.loading():
             strict = self._strict or background.is_a_place
             start_opening([spec for _, spec in walk(scene.objects)], cache)
@@ -129,9 +140,12 @@ class Loader:
                 if item.asset and isinstance(item.spec, VideoObject):
                     _check_sound(item.asset, item.spec, item.source_location, cache, problems)
             items += head_items(scene) + grid_items(scene)
-            if background.simulator:
-                film = partial(simulated_backdrop, scene, targets)
-                backdrop = film(scene.output.size)
+            if file := background.photo:
+                from .mockup import load_photo  # OpenCV takes a while to import.
+
+                with problems.at(("background", "photo")):
+                    loading = partial(load_photo, file)
+                    photo = cache.start(file, ("photo", signature(file)), loading).result()
             elif file := background.file:
                 location = ("--background",) if self.background else ("background",)
                 with problems.at(location), at_page(problems, location):
@@ -152,9 +166,19 @@ class Loader:
             if problems.mistakes:
                 raise InputError(*problems.mistakes)
         notices = list(dict.fromkeys(problems.notices))
-        return Project(
-            document, scene, items, backdrop, notices, targets, lens, film, tuple(missing.values())
+        project = Project(
+            document, scene, items, backdrop, notices, targets, lens, None, tuple(missing.values())
         )
+        return self._filmed(project, photo) if background.simulator else project
+
+    def _filmed(self, project: Project, photo: "Photo | None") -> Project:
+        """Returns the project with the simulator's footage as its backdrop."""
+        from .mockup import Mockup  # OpenCV takes a while to import.
+
+        mockup, held = Mockup(project, photo), self._mockup
+        self.is_framing_held = bool(self.holds_framing and held and held.stands_for(mockup))
+        self._mockup = held if held and self.is_framing_held else mockup
+        return self._mockup(replace(project, film=self._mockup))
 
 
 def _check_sound(

@@ -27,6 +27,7 @@ from scene.system.terminal.progress import Progress, silently
 from scene.tracking.locator import Locator, PictureRequest, Pixels, Setup
 from scene.tracking.locators import locate_footage, locators_for
 
+from .mockup import Film
 from .people import lacking_models
 
 _Read = Callable[[PictureRequest], Iterator[Pixels]]
@@ -42,7 +43,7 @@ def setup_of(project: Project, read: _Read | None = None) -> Setup:
     """Returns what the trackers are told. With a way to `read` the footage, they cache results."""
     assert project.backdrop
     scene, lens = project.scene, project.lens or Lens.ideal(project.backdrop.size)
-    return Setup(
+    setup = Setup(
         scene.anchors,
         project.targets_by_anchor,
         lens,
@@ -53,6 +54,8 @@ def setup_of(project: Project, read: _Read | None = None) -> Setup:
         project.covered,
         read,
     )
+    film = project.backdrop.clip.generate
+    return film.informed(setup) if isinstance(film, Film) else setup
 
 
 def requested(asset: Asset, picture: Picture, request: PictureRequest) -> Pixels:
@@ -72,7 +75,7 @@ class TrackedFootage:
         asset = project.backdrop
         assert asset
         self._project = project
-        self._times = asset.clip.times
+        self._times, self._anchors = asset.clip.times, setup_of(project).anchors
         count = len(self._times)
 
         def converted(convert: Callable[[Picture], _T], task: str) -> Iterator[_T]:
@@ -202,7 +205,7 @@ class TrackedFootage:
                     if expires > -math.inf:
                         yield Event(expires, "lost", name)
                     yield Event(start, "found", name)
-                expires = offset + edges[run[-1] + 1] + self._project.scene.anchors[name].grace
+                expires = offset + edges[run[-1] + 1] + self._anchors[name].grace
 
 
 def _as_json(located: Located, lens: Lens) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from scene.model.project import Project, numbered
 from scene.model.refining import refined_item
 from scene.model.schema import Anchor, AudioObject, Background, SceneObject, Trigger, VideoObject
 from scene.model.schema.objects import PAGED_SUFFIXES
+from scene.model.schema.scene import SIMULATOR_KEYS
 from scene.model.schema.traits import Sized
 from scene.model.source.document import Location, value_at
 from scene.model.source.operations import Change, Copy, remapped
@@ -73,7 +74,18 @@ def backdrop(written: Any, word: str) -> Change:
         return [(("background",), word or None)]
     new = Background.expand(word) if word else {"color": None}
     old = dict.fromkeys(("file", "webcam", *_BACKDROP_SWITCHES)) | without_page(Path(word))
+    if "simulator" not in new:
+        old |= dict.fromkeys(SIMULATOR_KEYS)
+    elif str(new["simulator"]).lower() == "room":
+        old["photo"] = None
     return settings(("background",), old | new)
+
+
+def simulator_setting(written: Any, place: str, key: str, value: Any) -> Change:
+    """Returns the change that sets one key of the simulator, which may be written as one word."""
+    if isinstance(written, dict):
+        return [(("background", key), value)]
+    return [] if value is None else [(("background",), {"simulator": place, key: value})]
 
 
 def current(item: Item, name: str, elapsed: float) -> Any:

@@ -12,7 +12,14 @@ from scene.editor.words import tr
 from scene.model.lighting import Lighting
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.project import Project
-from scene.model.schema import Anchor, ImageObject, PictureAnchor, PlaneAnchor, VideoObject
+from scene.model.schema import (
+    Anchor,
+    Background,
+    ImageObject,
+    PictureAnchor,
+    PlaneAnchor,
+    VideoObject,
+)
 from scene.model.schema.anchors import BodyAnchor, PrintAnchor, body_numbers
 from scene.model.schema.fields import Section
 from scene.model.schema.objects import PAGED_SUFFIXES
@@ -61,6 +68,8 @@ def draw_scene(context: Context, dialogs: Dialogs) -> None:
     project = context.project
     if widgets.section("Backdrop"):
         _backdrop(context, dialogs)
+    if project.scene.background.simulator and widgets.section("Simulated camera"):
+        _simulator(context, dialogs, project.scene.background.simulator)
     if not project.is_tracked and widgets.section("Camera"):
         _camera(context)
     if widgets.section("Light", is_open=any(item.is_shadow for item in project.items)):
@@ -74,6 +83,8 @@ def draw_scene(context: Context, dialogs: Dialogs) -> None:
             "pixels", project.size, lambda new: size([round(each) for each in new]), 1, (16, 8192)
         )
         _plain(context, ("output",), project.scene.output, ("fps", "duration"), project)
+        if project.scene.taps:
+            _plain(context, ("output",), project.scene.output, ("show_taps",))
     if widgets.section("Phone page", is_open=False):
         page = project.scene.page
         for key in ("title", "loading", "scan", "place", "sound"):
@@ -187,6 +198,42 @@ def _azimuth(project: Project) -> float:
     """Returns the azimuth of the first shadow's light, since its default depends on the anchor."""
     anchors = (item.anchor for item in project.items if item.is_shadow)
     return Lighting(project).azimuth(next(anchors, None))
+
+
+def _simulator(context: Context, dialogs: Dialogs, place: str) -> None:
+    project = context.project
+    background, view = project.scene.background, context.view.project.film_view
+
+    def put(key: str, value: object) -> None:
+        now = value_at(context.project.document.data, ("background",))
+        context.edit(changes.simulator_setting(now, place, key, value))
+
+    widgets.choice("setting", place, ["table", "wall", "room"], partial(_put_place, context))
+    for key, usual, speed in (("distance", view[0], view[0] / 200), ("angle", view[1], 0.2)):
+        given = getattr(background, key)
+        fields.draw(key, Background, given or usual, partial(put, key), speed)
+        if given and widgets.button(f"Auto##{key}", "Let the simulator choose"):
+            put(key, None)
+    if len(project.targets_by_anchor) > 1:
+        fields.draw("prints", Background, background.prints, partial(put, "prints"), 0)
+    if project.targets_by_anchor and place != "room":
+        fields.explain("photo", Background)
+        file_row(
+            dialogs,
+            background.photo,
+            PRINTS,
+            lambda path: put("photo", context.written(path)),
+            "photo",
+        )
+        if background.photo and widgets.button("Remove the photo"):
+            put("photo", None)
+    widgets.buttons(context.view.menu("simulator"))
+    widgets.note(tr("The view stays as it is while you edit. A render frames the design anew."))
+
+
+def _put_place(context: Context, place: str) -> None:
+    now = value_at(context.project.document.data, ("background",))
+    context.edit(changes.backdrop(now, f"simulator:{place}"))
 
 
 def _camera(context: Context) -> None:

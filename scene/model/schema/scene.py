@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from .alpha import Decoded
 from .anchors import Anchor
@@ -30,6 +30,7 @@ from .objects import SceneObject
 from .page import Page
 
 FORMAT_VERSION = 1
+SIMULATOR_KEYS = "distance", "angle", "photo", "prints"
 
 
 class Output(Section):
@@ -41,6 +42,8 @@ class Output(Section):
     """Frames a second. The backdrop footage's rate when left out, else 30."""
     duration: Duration | None = None
     """Seconds. The footage's length when left out, else the longest clip or animation, else 5."""
+    show_taps: bool = False
+    """A render draws a touch mark where each of the scene's `taps` lands."""
 
 
 class CameraKeyframe(Key):
@@ -108,6 +111,14 @@ class Background(Decoded):
         WithJsonSchema({"enum": ["table", "wall", "room", True, False]}),
     ] = None
     """A simulated handheld camera that films the anchors, on a `table`, on a `wall` or in a `room`."""
+    distance: Annotated[float, Field(ge=0.01, le=1000)] | None = None
+    """Metres from the simulated camera to the print or the plane's origin. It frames the design when left out."""
+    angle: Annotated[float, Field(ge=10, le=90)] | None = None
+    """Degrees between the simulated camera's view and the table, wall or floor. 90 is square on."""
+    photo: File | None = None
+    """Your own photo of a table or a wall, for the simulator to put the prints on."""
+    prints: Annotated[Literal["together", "in-turn"], AnyCase] | None = None
+    """How the simulator shows prints. When left out, a PDF's pages and more than three prints come in turn."""
     mirror: bool = False
     """Flips the backdrop left to right, as a mirror would. Objects stay on their anchors."""
     volume: Gain = 1.0
@@ -139,6 +150,12 @@ class Background(Decoded):
         kinds = self.transparent, self.checker, self.simulator, self.file, self.webcam
         if sum(map(bool, kinds)) > 1:
             raise ValueError("keep one of transparent, checker, simulator, file and webcam")
+        for key in SIMULATOR_KEYS:
+            if getattr(self, key) and not self.simulator:
+                remedy = "write file for a plain backdrop" if key == "photo" else "remove it"
+                raise ValueError(f"{key} is for the simulator; add simulator: table, or {remedy}")
+        if self.photo and self.simulator == "room":
+            raise ValueError("photo is of a table or a wall; for a room, write {file: PHOTO} alone")
         if self.page and not self.file:
             raise ValueError("only a PDF has pages; remove `page`")
         return self

@@ -221,6 +221,10 @@ class Timeline:
     @cached_property
     def corners(self) -> Floats:
         """The eight corners of each item's reach, at times that cover its keyframes and motions."""
+        return self.corners_facing(None)
+
+    def corners_facing(self, camera: Floats | None) -> Floats:
+        """Returns `corners`, with billboards turned to a camera. Anchors rest at the origin."""
         items = self._project.items
         keyed = sorted({time for _, _, track in self._tracks for time in track.times})
         # Between keyframes, a turning quad can reach further than at either of them.
@@ -232,7 +236,7 @@ class Timeline:
         count = len(self.director.clocks)
         boxes = np.array([item.extent for item in items]) @ BOX_CORNERS.T
         worlds = (
-            self.at(ClockStates([time] * count, [], [True] * count)).worlds
+            self.at(ClockStates([time] * count, [], [True] * count), camera=camera).worlds
             for time in {*keyed[:: len(keyed) // 64 + 1], *between}
         )
         return np.array([(world @ boxes).swapaxes(1, 2)[..., :3] for world in worlds])

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from scene.model.targets import Located, Tracked
 from scene.tracking.locator import LiveLocator, Locator, PictureRequest, Setup
@@ -46,7 +46,13 @@ class PlanarLocator(Locator):
                 yield working.undistorted(grey)
                 spent[number] = 1000 * (time.perf_counter() - started)
 
-        frames = track_footage(Tracker(setup.targets, mirrored=setup.mirrored), timed(), count)
+        frames, greys = [], timed()
+        for length, names in setup.turns or [(count, list(setup.targets))]:
+            tracker = Tracker(
+                {name: setup.targets[name] for name in names}, mirrored=setup.mirrored
+            )
+            frames += track_footage(tracker, islice(greys, length), length)
+        next(greys, None)  # This times the last frame, and ends the progress bar.
         frames += [{} for _ in range(count - len(frames))]
         sizes = {name: target.size for name, target in setup.targets.items()}
         seen = {name: [frame[name] for frame in frames if name in frame] for name in sizes}

@@ -13,11 +13,11 @@ from scene.model.geometry.transforms import compose
 from scene.model.schema import PlaneAnchor
 from scene.model.targets import Located, Tracked, outline_of
 from scene.tracking.locator import Setup
-from scene.tracking.simulated_room import RoomSimulator
 from scene.tracking.world.bars import WHOLE, BarSurvey
 from scene.tracking.world.floor.prints import with_lens
 from scene.tracking.world.live import LiveWorld
 from tests.support.desktop import eventually
+from tests.support.reference_room import ReferenceRoom, stroll
 from tests.support.rooms import FLOOR, degrees, filmed, in_room, room, track, walk, write_scene
 
 WALK = walk()
@@ -73,8 +73,8 @@ def test_bars_within_bars_and_bars_in_one_shot_only():
 
 @pytest.mark.slow
 def test_a_wall_whose_foot_stands_still_for_a_moment_is_no_bar():
-    simulator = RoomSimulator(size=(540, 960))
-    frames = (simulator.frame(number)[0] for number in range(80, 124))
+    room = ReferenceRoom((540, 960))
+    frames = (room.seen_from(stroll(number), number) for number in range(80, 124))
     shrunk = [cv2.resize(each, (360, 640), interpolation=cv2.INTER_AREA) for each in frames]
     assert surveyed(shrunk) == [([0, 0, 640, 360], 44)]
 

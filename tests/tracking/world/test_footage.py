@@ -11,9 +11,9 @@ import pytest
 from scene.app.load.anchors import load_artwork
 from scene.media.models.container import GltfFile
 from scene.model.geometry.transforms import compose
-from scene.tracking.simulated_room import RoomSimulator
 from tests.conftest import ROOT
 from tests.support.media import read_frames
+from tests.support.reference_room import ReferenceRoom
 from tests.support.rooms import (
     BACK_WALL,
     FLOOR,
@@ -250,7 +250,7 @@ def test_a_still_camera_is_placed_by_its_numbers(tmp_path, pictures, case):
 @pytest.mark.slow
 def test_a_print_gives_the_scale_and_its_objects_stay_when_it_leaves(tmp_path, cli):
     card = ROOT / "assets/card.jpg"
-    simulator = RoomSimulator([load_artwork(card, 0.8, False)], SIZE)
+    with_card = ReferenceRoom(SIZE, load_artwork(card, 0.8, False))
     poses = [camera((at / 22, 2, 1.7), (-50, 3 * np.sin(at / 4), 0)) for at in range(44)]
     anchors = {
         "card": {"image": str(card), "width": 0.8, "hide_when_lost": False},
@@ -262,7 +262,7 @@ def test_a_print_gives_the_scale_and_its_objects_stay_when_it_leaves(tmp_path, c
         "position": [1.6, 0, 0],
         "plane": [0.1, 0.1],
     }
-    path = write_scene(tmp_path, filmed(poses, simulator), anchors, [disc])
+    path = write_scene(tmp_path, filmed(poses, with_card), anchors, [disc])
     frames = track(path).frames
     assert "card" in frames[0].anchors and "card" not in frames[-1].anchors
     assert np.linalg.inv(frames[0].anchors["ground"].pose)[1, 3] == pytest.approx(2, rel=0.04)

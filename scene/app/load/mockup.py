@@ -1,0 +1,345 @@
+"""Plans the simulator's film of a scene, and gives it to the project as its footage."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from scene.media.alpha.choose_layout import backdrop_asset
+from scene.media.pictures.stills import load_on_paper
+from scene.model.errors import Mistake
+from scene.model.geometry.lens import Lens
+from scene.model.geometry.transforms import Floats
+from scene.model.lighting import Lighting
+from scene.model.project import DEFAULT_FPS, Project
+from scene.model.schema import Background, PlaneAnchor
+from scene.model.video.alpha_layout import Asset
+from scene.model.video.clip import Clip, FrameTimes, Picture
+from scene.system.cache.digests import code_digest
+from scene.tracking.locator import Setup
+from scene.tracking.simulator import framing
+from scene.tracking.simulator.film import ENCODING, Simulator
+from scene.tracking.simulator.paths import (
+    EYE_HEIGHT,
+    SURFACE_FROM_ROOM,
+    Orbit,
+    Walk,
+    lens_for,
+)
+from scene.tracking.simulator.plan import (
+    CHANGE_SECONDS,
+    LOOP_SECONDS,
+    FilmPlan,
+    Photo,
+    Print,
+    Spread,
+)
+
+from .design import play_times, reaches
+
+_DEFAULT_SIZE = 960, 540  # Smaller outputs are filmed this large too, for the tracker's sake.
+_LONGEST_SIDE = 3840
+_SLOWEST_RATE = 24  # A slower film would move too far between frames to be followed.
+_ANGLES = {"table": 48.0, "wall": 90.0, "room": 35.0}
+_PHOTO_SWAY = 0.25  # A photo has nothing beyond its edges, and what stands in it is flat.
+_MOST_TOGETHER = 3
+_PAGE_SECONDS = (
+    3.0,
+    30.0,
+)  # the least and the most that a page stays, unless the scene has a duration
+_BRIEFEST_PAGE = 0.7
+_WALL_DEPTH = 2.2
+_STEEPEST_WALK = 75
+_LOWEST_ANGLE = 33.0
+
+
+def load_photo(path: Path) -> Photo:
+    picture = load_on_paper(path)
+    if (shrink := min(picture.size) // _LONGEST_SIDE) > 1:
+        picture = picture.reduce(shrink)
+    return Photo(np.asarray(picture))
+
+
+def frame_size(output: tuple[int, int] | None) -> tuple[int, int]:
+    """Returns the size that an output is filmed at. Its sides are even, for the chroma."""
+    shape = output or _DEFAULT_SIZE
+    scale = min(max(max(shape), _DEFAULT_SIZE[0]), _LONGEST_SIDE) / max(shape)
+    width, height = (max(2 * math.ceil(scale * side / 2 - 0.01), 240) for side in shape)
+    return width, height
+
+
+class Mockup:
+    """The design of one version of a scene, which is filmed for any output's size, rate and length."""
+
+    def __init__(self, project: Project, photo: Photo | None) -> None:
+        scene, self._project = project.scene, project
+        self._background, self._targets = scene.background, project.targets_by_anchor
+        self._planes = {n: a for n, a in scene.anchors.items() if isinstance(a, PlaneAnchor)}
+        # A scene whose anchors are not prints needs a floor and walls, which only the room has.
+        needs_room = scene.anchors and not self._targets
+        self._place = "room" if needs_room else self._background.simulator or "table"
+        self._photo = None if self._place == "room" else photo
+        self._is_a_walk = self._place == "room" and bool(self._planes or not self._targets)
+        angle = self._background.angle or _ANGLES[self._place]
+        self._orbit = Orbit(self._place == "wall", angle, _PHOTO_SWAY if self._photo else 1)
+        self._told: set[Mistake] = set()
+
+    def stands_for(self, other: "Mockup") -> bool:
+        """Says whether only objects differ between the two, so that the editor may keep this one's film."""
+        return self._setting == other._setting
+
+    @property
+    def _setting(self) -> object:
+        planes = {name: (each.plane, each.camera_height) for name, each in self._planes.items()}
+        return self._background, self._place, self._photo, self._targets, planes
+
+    def __call__(self, project: Project) -> Project:
+        """Returns the project with a film for its output, and with the notices about that."""
+        output = project.scene.output
+        size, fps = frame_size(output.size), output.fps or DEFAULT_FPS
+        width, height = output.size or size
+        lens, groups = lens_for(size).cropped(width / height), self._groups()
+        prints = [self._laid_out(names, width / height) for names in groups]
+        paths: Sequence[Orbit | Walk]
+        distances: dict[str, float] = {}
+        if self._is_a_walk:
+            walk, cut, depth, distances = self._walk(lens, prints)
+            paths = [walk] * len(groups)
+        else:
+            paths, cut, depth = self._orbits(lens, prints)
+        *starts, seconds = self._schedule(groups, output.duration)
+        spreads = map(Spread, ((*each.values(),) for each in prints), paths, starts)
+        rate = fps * math.ceil(_SLOWEST_RATE / fps - 0.01)
+        plan = FilmPlan(
+            self._place, size, (*spreads,), rate, seconds, depth, self._shadow, self._photo
+        )
+        # The sound's keys are reset, so that a change of volume does not film it again.
+        background = project.scene.background.model_copy(update={"volume": 0, "mute": False})
+        notices = [project.document.mistake(("background",), text) for text in self._remarks(cut)]
+        kept = [each for each in project.notices if each not in self._told]
+        self._told.update(notices)
+        backdrop = _filmed(Film(plan, (*distances.items(),), (*map(tuple, groups),)), background)
+        eye = paths[0].poses(np.zeros(1))[0, :3, 3]
+        view = round(float(np.linalg.norm(eye)), 3), round(paths[0].angle, 1)
+        return replace(project, backdrop=backdrop, notices=kept + notices, film_view=view)
+
+    def _groups(self) -> list[list[str]]:
+        """Returns the names of the prints that are in view together, in the order that they come."""
+        names, targets = list(self._targets), list(self._targets.values())
+        sides = [max(each.size) for each in targets] or [1.0]
+        anchors = self._project.scene.anchors
+        is_a_book = any(getattr(anchors[name], "page", None) for name in names)
+        are_too_many = len(names) > _MOST_TOGETHER or max(sides) > 4 * min(sides)
+        # Copies of one print are told apart only while they are in view together.
+        has_copies = len(set(targets)) < len(targets)
+        usual = "in-turn" if (is_a_book or are_too_many) and not has_copies else "together"
+        is_in_turn = names and (self._background.prints or usual) == "in-turn"
+        return [[name] for name in names] if is_in_turn else [names]
+
+    def _laid_out(self, names: list[str], aspect: float) -> dict[str, Print]:
+        """Sets prints out with room for their designs. One alone lies at the origin."""
+        prints = [Print(self._targets[name]) for name in names]
+        if len(prints) > 1:
+            extents = []
+            for name, paper in zip(names, framing.outlines(prints), strict=True):
+                near = 2 * np.abs(paper).max()
+                points = np.concatenate([paper, framing.points_of(self._design[name])])[:, :2]
+                extents.append(np.clip([points.min(axis=0), points.max(axis=0)], -near, near))
+            centres = framing.arranged(extents, aspect)
+            prints = [Print(each.target, at) for each, at in zip(prints, centres, strict=True)]
+        return dict(zip(names, prints, strict=True))
+
+    def _on(self, prints: dict[str, Print]) -> dict[str, Floats]:
+        """Returns the design on these prints, in the surface's space."""
+        return {
+            name: boxes + np.array([*each.centre, 0])
+            for anchor, each in prints.items()
+            for name, boxes in self._design[anchor].items()
+        }
+
+    def _orbits(
+        self, lens: Lens, spreads: list[dict[str, Print]]
+    ) -> tuple[list[Orbit], list[str], float]:
+        """Returns the camera of each spread, the objects that they cut, and where the back wall stands."""
+        orbits, cut, depth = [], [], _WALL_DEPTH * (self._place == "room")
+        usual = replace(self._orbit, angle=self._angle())
+        for prints in spreads:
+            design, laid = self._on(prints), [*prints.values()]
+            points = np.concatenate([framing.points_of(design), *framing.outlines(laid)])
+            orbit, lost = framing.framed_orbit(usual, lens, laid, design, self._background.distance)
+            furthest = min(points[:, int(not orbit.on_wall)].max(initial=0), 4 * orbit.distance)
+            # Steps of a half keep the wall where it is through small edits.
+            depth = max(depth, 1.5 ** math.ceil(math.log(max(furthest, 1e-6), 1.5) + 0.5))
+            orbits.append(orbit)
+            cut += lost
+        return orbits, cut, depth
+
+    def _angle(self) -> float:
+        """Returns the camera's angle. It comes lower for tall designs, which would loom from above."""
+        if self._background.angle or self._place != "table" or self._photo or not self._targets:
+            return self._orbit.angle
+        tallness = max(
+            boxes[..., 2].max(axis=1).min() / max(self._targets[anchor].size)
+            for anchor in self._targets
+            for boxes in [np.zeros((1, 1, 3)), *self._design[anchor].values()]
+        )
+        return round(float(np.interp(tallness, (0.7, 2), (self._orbit.angle, _LOWEST_ANGLE))))
+
+    def _walk(
+        self, lens: Lens, spreads: list[dict[str, Print]]
+    ) -> tuple[Walk, list[str], float, dict[str, float]]:
+        """Returns the walk, the objects that it cuts, where the back wall stands, and each plane's distance."""
+        floors = {name: each for name, each in self._planes.items() if each.plane == "floor"}
+        walls = {name: each for name, each in self._planes.items() if name not in floors}
+        prints = [each for spread in spreads for each in spread.values()]
+        # The scene's metres are the film's, unless `camera_height` or a wall's `distance` gives the scale.
+        scale, reach = 1.0, next((each.distance for each in floors.values() if each.distance), None)
+        if floors and not prints:
+            scale = EYE_HEIGHT / next(iter(floors.values())).camera_height
+        elif not floors:
+            reach = next((each.distance for each in walls.values() if each.distance), None)
+        if distance := self._background.distance:
+            height = EYE_HEIGHT / scale * bool(floors or not walls)
+            reach = math.sqrt(max(distance**2 - height**2, (0.3 / scale) ** 2))
+        turn = framing.surface_from_floor(scale)[:3, :3].T
+        on_floor: dict[str, Floats] = {
+            n: b @ turn for floor in floors for n, b in self._design[floor].items()
+        }
+        on_floor |= {n: b for spread in spreads for n, b in self._on(spread).items()}
+        on_wall = {n: b * scale for wall in walls for n, b in self._design[wall].items()}
+        furthest = min(framing.points_of(on_floor)[:, 1].max(initial=0), 20)
+        depth = max(_WALL_DEPTH, math.ceil(furthest + 0.3)) * bool(floors or prints or not walls)
+        given = self._background.angle or max((each.tilt for each in floors.values()), default=0)
+        tilt = min(given, _STEEPEST_WALK) if given > 0 else None
+        walk, cut = framing.framed_walk(
+            lens,
+            prints,
+            on_floor,
+            on_wall if walls else None,
+            depth,
+            reach=reach and reach * scale,
+            tilt=tilt,
+        )
+        distances = dict.fromkeys(floors, walk.reach / scale)
+        distances |= dict.fromkeys(walls, framing.wall_distance(walk, depth) / scale)
+        return walk, cut, depth, distances
+
+    def _schedule(self, groups: list[list[str]], duration: float | None) -> list[float]:
+        """Returns when each group of prints lies still, and then the length of the film."""
+        if len(groups) == 1:
+            return [0, LOOP_SECONDS]
+        stays = np.clip([self._play_times.get(name, 0) + 0.5 for (name,) in groups], *_PAGE_SECONDS)
+        if duration:
+            stays *= (duration - CHANGE_SECONDS * (len(stays) - 1)) / stays.sum()
+        ends = np.cumsum(np.maximum(stays, _BRIEFEST_PAGE) + CHANGE_SECONDS).round(3).tolist()
+        return [0, *ends[:-1], ends[-1] - CHANGE_SECONDS]
+
+    def _remarks(self, cut: list[str]) -> list[str]:
+        remarks = []
+        if cut:
+            names = ", ".join(cut[:4]) + " and more" * (len(cut) > 4)
+            why = "from further back" + (
+                " the floor could not be followed"
+                if self._is_a_walk
+                else " a print is too small to track"
+            )
+            remarks.append(
+                f"the simulator cuts off {names}, since {why}; "
+                "bring them nearer or make them smaller, or give the background a distance"
+            )
+        if self._background.photo and self._place == "room":
+            remarks.append(
+                "with no print, the simulator films its own room; use the photo as the background itself"
+            )
+        return remarks
+
+    @cached_property
+    def _lighting(self) -> Lighting:
+        return Lighting(self._project)
+
+    @cached_property
+    def _shadow(self) -> tuple[float, float]:
+        """How far the scene's light throws a shadow along the first print, for a height of 1."""
+        turn = math.radians(self._lighting.azimuth(next(iter(self._targets), None)))
+        length = 1 / math.tan(math.radians(self._project.scene.light.elevation))
+        return -length * math.sin(turn), length * math.cos(turn)
+
+    @cached_property
+    def _design(self) -> dict[str, dict[str, Floats]]:
+        path = Walk(4, 15) if self._is_a_walk else self._orbit
+        eyes = path.poses(np.array([0, 0.5, 1.5, 0.3, 1.3, 1]) * math.pi)
+        if self._place == "table" and not self._background.angle:
+            eyes[0] = replace(self._orbit, angle=_LOWEST_ANGLE).poses(np.zeros(1))[0]
+        # An upright billboard faces the camera's place, which may be to any side of its own.
+        sides = [(0, -0.6), (0.25, 0), (-0.25, 0), (0.7, 0.4), (-0.7, 0.4), (0, 0.6)]
+        eyes[:, :3, 3] = [
+            eye[:3, :3] @ (*side, 1) * 1e3 for eye, side in zip(eyes, sides, strict=True)
+        ]
+        spaces: dict[str, Floats] = dict.fromkeys(self._targets, np.eye(4))
+        for name, plane in self._planes.items():
+            spaces[name] = (
+                framing.surface_from_floor(1) if plane.plane == "floor" else SURFACE_FROM_ROOM
+            )
+        cameras = {name: space.T @ eyes for name, space in spaces.items()}
+        return reaches(self._project, self._lighting, cameras)
+
+    @cached_property
+    def _play_times(self) -> dict[str | None, float]:
+        return play_times(self._project, _PAGE_SECONDS[1])
+
+
+@dataclass(frozen=True)
+class Film:
+    """A simulator's frames, and what it knows of its own camera, which a tracker need not guess."""
+
+    plan: FilmPlan
+    distances: tuple[tuple[str, float], ...]  # along the floor, to the origin of each plane
+    groups: tuple[tuple[str, ...], ...]  # the anchors of each spread
+    code: str = field(default_factory=code_digest)
+
+    def __call__(self, number: int) -> Picture:
+        return Picture(self.simulator.frame(number))
+
+    @cached_property
+    def simulator(self) -> Simulator:
+        return Simulator(self.plan)
+
+    def informed(self, setup: Setup) -> Setup:
+        """Returns a tracker's setup, with the lens, the planes' distances and the prints' turns."""
+        plan, anchors = self.plan, dict(setup.anchors)
+        for name, distance in self.distances:
+            if isinstance(anchor := anchors.get(name), PlaneAnchor) and not anchor.distance:
+                anchors[name] = anchor.model_copy(update={"distance": distance})
+        turns: list[tuple[int, Sequence[str]]] = []
+        if len(self.groups) > 1:
+            changes = (each.start - CHANGE_SECONDS / 2 for each in plan.spreads[1:])
+            lengths = np.diff([0, *(round(time * plan.rate) for time in changes), plan.count])
+            for length, names in zip(lengths.tolist(), self.groups, strict=True):
+                turns.append((length, [name for name in names if name in setup.targets]))
+            # A page's objects would linger over the next page for their grace.
+            for name in setup.targets:
+                if "grace" not in anchors[name].model_fields_set:
+                    anchors[name] = anchors[name].model_copy(update={"grace": 0})
+        lens = self.simulator.lens
+        return replace(setup, anchors=anchors, lens=lens, lens_is_known=True, turns=turns)
+
+
+@lru_cache(2)  # The window keeps tracking across a reload while the asset is the same object.
+def _filmed(film: Film, background: Background) -> Asset:
+    plan = film.plan
+    clip = Clip(
+        Path("simulator"),
+        "generated",
+        "simulator",
+        "yuvj420p",
+        *plan.size,
+        FrameTimes.regular(plan.count, plan.rate),
+        ENCODING,
+        chroma_step=(2, 2),
+        keyframes=range(plan.count),
+        generate=film,
+    )
+    return backdrop_asset(clip, background)
