@@ -49,7 +49,7 @@ class RenderResult(NamedTuple):
     """What a finished render has to report."""
 
     clips: dict[str, dict[str, int]]  # the frame counts of each clip, by name
-    notices: list[Mistake]  # the notices from tracking the backdrop
+    notices: list[Mistake]  # the notices from tracking the backdrop, and from the taps
 
 
 def _bare_clip(project: Project) -> Asset | None:
@@ -155,4 +155,4 @@ def render(project: Project, job: RenderJob, progress: Progress = silently) -> R
             write(number, picture, samples)
         tracked_footage = step.backdrop.tracked_footage
         notices = tracked_footage.notices() if tracked_footage else []
-        return RenderResult(step.object_streams.counts(), notices)
+        return RenderResult(step.object_streams.counts(), notices + step.taps.notices())

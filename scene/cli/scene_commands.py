@@ -161,6 +161,7 @@ def _render(project: "Project", job: "RenderJob") -> dict[str, dict[str, int]]:
 @click.option(
     "--tap", "taps", multiple=True, metavar="TIME:NAME", help="Tap an object then. May be repeated."
 )
+@click.option("--show-taps", is_flag=True, help="Draw a touch mark where each tap lands.")
 @click.option("--debug", is_flag=True, help="Draw each anchor's outline, axes and patches.")
 @as_option
 def render(
@@ -173,6 +174,7 @@ def render(
     duration: float | None,
     background: str | None,
     taps: tuple[str, ...],
+    show_taps: bool,
     debug: bool,
     platform: str | None,
 ) -> None:
@@ -201,7 +203,7 @@ def render(
         fps = writer.MAX_GIF_FPS
         tell(f"Viewers slow down a GIF above {fps} fps, so that rate is used.")
     job = RenderJob(output, start if moment is None else moment, duration, debug)
-    _render(_with_taps(project, taps).with_output(fps=fps), job)
+    _render(_with_taps(project, taps).with_output(fps=fps, show_taps=show_taps or None), job)
 
 
 def _with_taps(project: "Project", taps: tuple[str, ...]) -> "Project":

@@ -34,6 +34,7 @@ class FrameState:
     masks: Callable[[float], Mapping[str, NDArray[np.uint8]]] | None = None
     lines: Floats | None = None  # for the screen layer, as `LineDrawer` takes them
     show_matte: bool = False
+    touches: Floats | None = None  # for the screen layer, as `TouchDrawer` takes them
     # What each matched item takes on, by its number, with lengths in the content layer's pixels.
     appearances: Mapping[int, Appearance] = field(default_factory=dict)
     velocities: Floats | None = None  # of `items.shapes`, in a second, if any item has motion blur

@@ -14,6 +14,7 @@ from .content import ContentLayer, drawer_of
 from .drawer import RenderItem
 from .drawers.backdrop import BackdropDrawer
 from .drawers.lines import LineDrawer
+from .drawers.touches import TouchDrawer
 from .frame_state import FrameState
 from .host import Host
 from .layer_cache import LayerCache
@@ -47,7 +48,8 @@ class Stage(Versioned):
         self._backdrop = BackdropDrawer(host, self.target.root, deep=format.deep)
         self._content = ContentLayer(host, self._masks, deep=format.deep)
         self._post = PostChain(host, self._content.root, self.target)
-        self._lines = LineDrawer(host, self.target.add_scene())
+        screen = self.target.add_scene()
+        self._lines, self._touches = LineDrawer(host, screen), TouchDrawer(host, screen)
         self._cache = LayerCache(host, self.target)
         self._pixels: NDArray[Any] | None = None
 
@@ -82,10 +84,11 @@ class Stage(Versioned):
         self._masks.update(frame.masks(overscan) if frame.masks else {}, frame.size)
         self._content.update(_widened(frame, overscan) if self._post.passes else frame)
         self._lines.update(frame)
+        self._touches.update(frame)
         background = frame.scene.background
         colour = (0, 0, 0, 0) if background.transparent else (*background.color, 1)
         shared = frame.camera, colour, self._masks.version
-        parts = self._backdrop, self._content, self._post, self._lines
+        parts = self._backdrop, self._content, self._post, self._lines, self._touches
         if self.changed("picture", (shared, [part.version for part in parts])):
             layers = [
                 *self._backdrop.layers(),

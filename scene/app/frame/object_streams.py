@@ -1,6 +1,6 @@
 """Gives each item that shows a clip or a still its stream of frames."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -109,19 +109,24 @@ class ObjectStreams:
 
     def alpha_at(self, number: int, u: float, v: float) -> float:
         """Returns the alpha, or a glow's brightness, at a UV of the frame that item `number` shows."""
+        return self.alpha_of(number)(u, v)
+
+    def alpha_of(self, number: int) -> Callable[[float, float], float]:
+        """Returns `alpha_at` for one item's current frame, which is unpacked once for many UVs."""
         from scene.media.alpha.unpack import resized, unpack  # OpenCV takes a while to import.
 
         _, item, video, _, _ = self.items[number]
         if not (item.quad and video and video.feed.frame):
-            return 0.0
+            return lambda _u, _v: 0.0
         feed, asset = video.feed, (item.effect and item.asset) or video.asset
         if reduction := feed.stand_in(asset):
             pixels = resized(feed.reduced(reduction).pixels, (_PICKING_CELLS,) * 2) / 255
         else:
             pixels = unpack(asset, feed.picture(), (_PICKING_CELLS,) * 2)
-        row, column = (min(int(share * _PICKING_CELLS), _PICKING_CELLS - 1) for share in (v, u))
-        pixel, is_glow = pixels[row, column], item.quad.blend != "normal" and not item.effect
-        return float(pixel[:3].max() if is_glow else pixel[3])
+        is_glow = item.quad.blend != "normal" and not item.effect
+        cells = pixels[..., :3].max(axis=2) if is_glow else pixels[..., 3]
+        last = _PICKING_CELLS - 1
+        return lambda u, v: float(cells[*(min(int(at * _PICKING_CELLS), last) for at in (v, u))])
 
     def dropped(self) -> int:
         return sum(each.stream.counts()["dropped"] for each in self._streams.values())

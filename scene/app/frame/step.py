@@ -32,6 +32,7 @@ from .event_log import EventLog
 from .matching import appearances, velocities
 from .object_streams import ObjectStreams
 from .streams import close_streams
+from .taps import ScriptedTaps
 from .tracking_overlay import debug_lines
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ class FrameStep:
         self._drawings = Drawings(host)
         self.stage = Stage(host, size, target_format(project))
         self._script: tuple[Sequence[Event], Sequence[Event]] | None = None
+        self._untapped: Event | None = None  # a tap that is left out, to see what it will land on
         self.backdrop = Backdrop(host, project, tracked_footage)
         self._host = host
         self._live = live
@@ -91,7 +93,7 @@ class FrameStep:
         self._lighting = Lighting(project)
         unused = self.object_streams.load(project, self.timeline.director)
         self._drawings.load(project)
-        self._script = None
+        self._script, self.taps = None, ScriptedTaps(project)
         if self.stage.target.format != (format := target_format(project)):
             self.stage.close()
             self.stage = Stage(self._host, self.stage.size, format)
@@ -114,7 +116,8 @@ class FrameStep:
                 happened,
                 sorted([*happened, *self.project.scripted_taps()], key=lambda event: event.time),
             )
-        return self._script[1]
+        script = self._script[1]
+        return [each for each in script if each != self._untapped] if self._untapped else script
 
     def advance(
         self, time: float, *, wait: bool, jumped: bool = False, free: Viewpoint | None = None
@@ -162,6 +165,7 @@ class FrameStep:
             partial(self._masks, tracking.tracked) if tracking and self.project.covered else None,
             debug_lines(self.tracking, width / height) if self.debug and self.tracking else None,
             self.show_matte,
+            self.taps.marks(time, scene_state, camera),
         )
         if tracking and camera.lens and self.project.matched:
             frame = self._matched(
@@ -171,6 +175,12 @@ class FrameStep:
 
     def picture_at(self, time: float) -> Drawn:
         """Returns the exact picture at `time`. The array may be given again, so it must not be changed."""
+        for tap in self.taps.unplaced(time):
+            self._untapped = tap
+            self.advance(tap.time, wait=True, jumped=True)
+            self._untapped, (width, height) = None, self.stage.size
+            alpha_of = self.object_streams.alpha_of
+            self.taps.place(tap, self.scene_state, self.camera, width / height, alpha_of)
         self.advance(time, wait=True, jumped=True)
         return self.stage.pixels()
 
