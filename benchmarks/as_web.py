@@ -3,6 +3,7 @@
 import json
 import runpy
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,15 @@ from typing import Any
 import numpy as np
 
 from scene.app.as_web.footage import WebFootage, as_on_the_web
+from scene.app.as_web.light import add_light
 from scene.app.load.loader import load_project
-from scene.app.load.tracked_footage import TrackedFootage
+from scene.app.load.tracked_footage import TrackedFootage, requested
+from scene.export.web.light import METERED_SIDE, light_setup
+from scene.media.decode.clips import read_pictures
 from scene.media.paint.patterns import placeholder_print
 from scene.model.targets import Tracked
+from scene.tracking.locator import PictureRequest
+from scene.tracking.people.network import fit_within
 
 from .tracking import REAL, corner_error, drawn_corners, match_error, project_for
 from .world import figures, recut, scene_of, solve_of
@@ -23,9 +29,10 @@ _ARTWORK = (*REAL.values(), "art_mindar_card.png", "art_pinball.jpg")
 
 
 def report(corpus: Path, folder: Path, parts: tuple[str, ...]) -> Iterator[str]:
-    for name, part in {"prints": _prints, "real": _real, "book": _book, "floor": _floor}.items():
+    every = {"prints": _prints, "real": _real, "book": _book, "floor": _floor, "light": _light}
+    for name, part in every.items():
         if name in parts or not parts:
-            yield from part(corpus / ("world" if name == "floor" else "tracking"), folder)
+            yield from part(corpus / {"floor": "world", "light": ""}.get(name, "tracking"), folder)
 
 
 def _tracked(footage: Path, pictures: list[Path], folder: Path) -> WebFootage:
@@ -39,9 +46,9 @@ def _names() -> list[str]:
     return ["a", *(f"page {number}" for number in range(_BOOK))]
 
 
-def _times(frames: list[Tracked]) -> str:
+def _times(frames: list[Tracked], digits: int = 1) -> str:
     usual, slow = np.percentile([each.milliseconds for each in frames] or [np.nan], (50, 95))
-    return f"{usual:.1f} ms, 95% under {slow:.1f}"
+    return f"{usual:.{digits}f} ms, 95% under {slow:.{digits}f}"
 
 
 def _scored(path: Path, folder: Path) -> tuple[WebFootage, Any, list[Any], list[float]]:
@@ -129,6 +136,40 @@ def _floor(corpus: Path, folder: Path) -> Iterator[str]:
             order = range(len(truth["poses"]))[::-1]
             backward = recut(clip, folder / "backward.mp4", order)
             yield f"  backward: {row(backward, truth | {'poses': truth['poses'][::-1]})}"
+
+
+def _light(corpus: Path, folder: Path) -> Iterator[str]:
+    """Compares the page's light with the desktop's, on the desktop's poses."""
+    anchors: dict[str, dict[str, str]] = {
+        f"tracking/{clip}": {"image": str(corpus / "tracking" / target)}
+        for clip, target in REAL.items()
+    }
+    anchors |= {f"world/{name}.mp4": {"plane": "floor"} for name in ("kitchen_a", "phone_desk")}
+    anchors["people/call_seated.mp4"] = {"face": "nose"}
+    x = np.array([[64], [128], [192]]) / 255
+    greys = np.hstack([(1 - x) ** 3, 3 * x * (1 - x) ** 2, 3 * x * x * (1 - x), x**3])
+    for clip, anchor in anchors.items():
+        scene = {"background": str(corpus / clip), "anchors": {"a": anchor}, "match": "light"}
+        path = folder / "light.yaml"
+        path.write_text(json.dumps(scene | {"objects": [{"plane": [1, 1], "anchor": "a"}]}))
+        project = load_project(path)
+        asset, setup = project.backdrop, light_setup(project, project.items)
+        assert asset and setup
+        desktop = [replace(each, milliseconds=0) for each in TrackedFootage(project).frames]
+        request = PictureRequest(fit_within(asset.size, METERED_SIDE), colour=True)
+        pictures = (requested(asset, each, request) for _, each in read_pictures(asset.clip))
+        page = [*add_light(desktop, pictures, asset.clip.times.starts, setup)]
+        pairs = [
+            pair for pair in zip(desktop, page, strict=True) if all(f.appearances for f in pair)
+        ]
+        curves = [[each.appearances["a"].light for each in pair] for pair in pairs]
+        theirs, ours = 255 * np.clip(greys @ np.swapaxes(curves, 0, 1), 0, 1)
+        gaps, change = (np.abs(theirs - each).mean() for each in (ours, 255 * x))
+        flicker = np.median(np.abs(np.diff(ours, 2, axis=0)).max(axis=(1, 2)))
+        yield (
+            f"{clip}: greys are {gaps:.1f} levels from the desktop's, which moves them by "
+            f"{change:.1f}; flicker {flicker:.2f}; a frame {_times(page, 2)}"
+        )
 
 
 def _from_the_desktop(scene: Path) -> str:

@@ -17,10 +17,10 @@ from .tracking import followed_anchors
 METER = "web/templates/light/worker.js"
 # The longer side of the pictures that the meter is given.
 METERED_SIDE = 192
-# A print has about this many cells, of four bytes each.
-_CELLS = 180
+# A print has about this many cells, of nine bytes each.
+_CELLS = 120
 _MARGIN = 0.04
-# A cell's deviation is taken from this many samples each way, which is about what a camera resolves.
+# A cell's tones are taken from this many samples each way, which is about what a camera resolves.
 _DETAIL = 24
 
 
@@ -45,8 +45,13 @@ def swatches_of(artwork: Artwork) -> dict[str, Any]:
     box = _MARGIN * width, _MARGIN * height, (1 - _MARGIN) * width, (1 - _MARGIN) * height
     size = columns * _DETAIL, rows * _DETAIL
     fine = np.asarray(Image.fromarray(artwork.rgb).resize(size, Image.Resampling.BOX, box), float)
-    cells = fine.reshape(rows, _DETAIL, columns, _DETAIL, 3)
-    deviations = np.sqrt(cells.var(axis=(1, 3)).mean(axis=2))
-    values = np.dstack([cells.mean(axis=(1, 3)), deviations]).round().astype(np.uint8)
+    cells = fine.reshape(rows, _DETAIL, columns, _DETAIL, 3).transpose(1, 3, 0, 2, 4)
+    mean = cells.mean(axis=(0, 1))
+    variance, third = (((cells - mean) ** power).mean(axis=(0, 1)) for power in (2, 3))
+    # These two tones have the cell's first three moments, so a cubic curve does the same to both.
+    skew = third / (2 * variance + 1e-6)
+    reach = np.sqrt(variance + skew**2)
+    tones = np.stack([mean + skew - reach, mean, mean + skew + reach], axis=-1)
+    values = tones.round().clip(0, 255).astype(np.uint8)
     text = base64.b64encode(values.tobytes()).decode()
     return {"size": artwork.size, "margin": _MARGIN, "columns": columns, "cells": text}

@@ -31,14 +31,14 @@ def test_an_edit_moves_the_object_and_keeps_the_camera_and_the_clip(studio):
     need("npm")
     clip = write_clip(studio.folder / "a.mp4", [solid((255, 0, 255), (32, 32))] * 10)
 
-    def write(x):
-        figure = {"video": clip, "alpha": "opaque", "width": 0.2, "anchor": "ground"}
+    def write(x, **keys):
+        figure = {"video": clip, "alpha": "opaque", "width": 0.2, "anchor": "ground", **keys}
         return studio.write(
             [figure | {"position": [x, 0.1, 0]}], anchors={"ground": {"plane": "floor"}}
         )
 
-    def column():
-        columns = np.nonzero(np.abs(page.picture() - np.array([255, 0, 255])).max(axis=2) < 30)[1]
+    def column(colour=(255, 0, 255)):
+        columns = np.nonzero(np.abs(page.picture() - np.array(colour)).max(axis=2) < 30)[1]
         return columns.mean() if len(columns) > 20 else 0
 
     (studio.folder / "index.html").write_text('<link rel="icon" href="data:,"><body data-ready=1>')
@@ -55,6 +55,9 @@ def test_an_edit_moves_the_object_and_keeps_the_camera_and_the_clip(studio):
         page.until(CLIP_REQUESTS)
         write(0.25)
         eventually(lambda: column() > before + 15, "the figure to move")
+        write(0.25, tint="blue", match="light")
+        page.until("alphastage.lighting.lights.ground")
+        eventually(lambda: column((0, 0, 255)), "the figure to turn blue")
         assert page.value("asked") == 1 and page.value(CLIP_REQUESTS) == 1 and not page.errors
         eventually(
             lambda: (

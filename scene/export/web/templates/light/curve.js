@@ -23,7 +23,8 @@ export function exposed(curve, gain) {
  * Returns the share of a measured change to follow now, so that noise does not flicker and a switch does not lag.
  * @param {number} change Where white is 1.
  * @param {number} seconds Since the last measurement.
+ * @param {number} error That of the measurement. A change has to stand out from it to count as sudden.
  */
-export function followedShare(change, seconds) {
-  return 1 - Math.exp(-seconds / STEADYING) / (1 + (change / SUDDEN) ** 3);
+export function followedShare(change, seconds, error = 0) {
+  return 1 - Math.exp(-seconds / STEADYING) / (1 + (change / (SUDDEN + error)) ** 3);
 }

@@ -2,78 +2,19 @@
 //
 // A picture's mean would fall in a pan onto darker things, and ratios from frame to frame would drift. A kept picture serves
 // for as long as much of it is in view, and again when the camera comes back, so the error cannot grow while it stays in one room.
-import { Block, BLOCK } from "./block.js";
-import { followedShare } from "./curve.js";
+import { followedShare, TOE } from "./curve.js";
+import { Keyframe, LINKED, Vignette } from "./keyframe.js";
 import { Thumbnail } from "./thumbnail.js";
-import { Votes } from "./votes.js";
 
 /** @import { Frame } from "./meter.js" */
 
 const MOST_KEYFRAMES = 32;
-// A keyframe gives a gain while the first share of its blocks agree. Under the second another is kept, and over the third an old one is taken up again.
-const LINKED = 0.15, FRESH = 0.4, REVISITED = 0.45;
-// A plain block counts for this much, since it may be on something else by now.
-const PLAIN_WEIGHT = 0.25;
+// When under this share of a keyframe's blocks agree, another is kept. With more, an old one is taken up again.
+const FRESH = 0.35;
 // An old keyframe that is more unlike the picture than this is not worth aligning.
-const UNLIKE = 0.4;
+const UNLIKE = 0.5;
 // A keyframe that nothing linked to the one before counts as so many links from the first.
 const BROKEN = 1000;
-
-/** @param {number[]} values */
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
-
-class Keyframe {
-  /** @type {Block[]} */
-  blocks = [];
-  /** How far the whole picture had moved when it was last compared. */
-  shift = { x: 0, y: 0 };
-  /** Whether it has been of use in a later frame. */
-  hasLinked = false;
-
-  /**
-   * @param {Thumbnail} picture
-   * @param {number[]} gain Since the first keyframe.
-   * @param {number} links How many keyframes that gain was handed through.
-   */
-  constructor(picture, gain, links) {
-    this.picture = picture;
-    this.gain = gain;
-    this.links = links;
-    const starts = (/** @type {number} */ side) => {
-      const count = Math.floor((side - 2) / BLOCK);
-      return Array.from({ length: count }, (_, n) => ((side - count * BLOCK) >> 1) + n * BLOCK);
-    };
-    for (const top of starts(picture.height)) for (const left of starts(picture.width)) this.blocks.push(new Block(picture, left, top));
-    this.detailed = this.blocks.filter((block) => !block.isPlain);
-    this.plain = this.blocks.filter((block) => block.isPlain && block.light);
-    this.weight = this.detailed.filter((block) => block.light).length + PLAIN_WEIGHT * this.plain.length;
-  }
-
-  /**
-   * Returns a picture's gain since the first keyframe, and the share of this one's blocks that agree on it.
-   * @param {Thumbnail} picture
-   * @param {{ x: number, y: number }} shift The whole picture's.
-   * @param {number[]} last The last frame's gain.
-   */
-  compare(picture, shift, last) {
-    const votes = new Votes(0.07), [right, below] = [shift.x - this.shift.x, shift.y - this.shift.y];
-    const vote = (/** @type {Block} */ block) => {
-      const gain = block.gain(picture);
-      if (gain) votes.add(gain.map((each, channel) => each + this.gain[channel] - last[channel]), block.isPlain ? PLAIN_WEIGHT : 1);
-    };
-    // The whole picture's shift may be that of a person in front, so a block also tries where it was, and where it began.
-    const found = this.detailed.filter((block) => block.find(picture, [block.x + right, block.y + below, block.x, block.y, shift.x, shift.y, 0, 0]));
-    found.forEach(vote);
-    // Plain blocks go where the detail has gone. With no sign of that, they may be a finger on the lens.
-    if (found.length >= LINKED * this.detailed.length) {
-      const moved = found.length ? [median(found.map(({ x }) => x)), median(found.map(({ y }) => y))] : [0, 0];
-      this.plain.filter((block) => block.find(picture, moved)).forEach(vote);
-    }
-    this.shift = shift;
-    const { gain, weight } = votes.winner(true);
-    return { keyframe: /** @type {Keyframe} */ (this), gain: gain.map((each, channel) => each + last[channel]), share: weight / Math.max(this.weight, 4) };
-  }
-}
 
 export class Exposure {
   /** @type {Keyframe[]} The one in use comes first. */
@@ -81,9 +22,13 @@ export class Exposure {
   /** The last frame's gain since the first, and the same steadied. */
   measured = [0, 0, 0];
   gain = [0, 0, 0];
+  /** The last frame's lightest tone, but for a few. */
+  highlights = 1;
+  vignette = new Vignette();
   time = -Infinity;
-  /** Counts the old keyframes that have been tried. */
+  /** Counts the old keyframes that have been tried, and those that have been made. */
   tries = 0;
+  made = 0;
 
   /** @param {Frame} frame */
   measure(frame) {
@@ -100,6 +45,7 @@ export class Exposure {
     const changes = this.measured.map((each, channel) => each - this.gain[channel]);
     const share = followedShare(Math.max(...changes.map(Math.abs)) / 2, frame.time - this.time);
     this.gain = this.gain.map((each, channel) => each + share * changes[channel]);
+    this.highlights = Math.exp(picture.coarse.slice().sort()[Math.floor(0.97 * picture.coarse.length)]) - TOE;
     this.time = frame.time;
   }
 
@@ -108,16 +54,18 @@ export class Exposure {
    * @param {Thumbnail} picture
    */
   compare(picture) {
-    const [current, ...others] = this.keyframes;
+    const [current, ...old] = this.keyframes;
     if (!current) return null;
-    const own = current.compare(picture, picture.shiftFrom(current.picture), this.measured);
-    const isWeak = own.share < FRESH, better = others.filter(({ links }) => isWeak || links < current.links);
-    // When the view is lost or comes back, the keyframes that served last are the likeliest.
-    const tried = new Set([...better.slice(0, isWeak ? 3 : 0), better[this.tries++ % better.length]]);
-    for (const keyframe of better.length ? tried : []) {
+    const own = current.compare(picture, picture.shiftFrom(current.picture), this.measured, this.vignette);
+    const isWeak = own.share < FRESH, better = old.filter(({ links }) => isWeak || links < current.links);
+    // Keyframes that were made one after another show neighbouring places, so those are the likeliest.
+    const near = better.sort((a, b) => Math.abs(a.number - current.number) - Math.abs(b.number - current.number));
+    const turn = this.tries++, others = near.slice(1);
+    const tried = isWeak ? [...near.slice(0, 3), others[turn % others.length]] : [turn % 2 ? others[(turn >> 1) % others.length] : near[0]];
+    for (const keyframe of new Set(tried.filter(Boolean))) {
       const shift = picture.shiftFrom(keyframe.picture);
-      const old = shift.unlikeness < UNLIKE && keyframe.compare(picture, shift, this.measured);
-      if (old && old.share > REVISITED) return old;
+      const again = shift.unlikeness < UNLIKE && keyframe.compare(picture, shift, this.measured, this.vignette);
+      if (again && again.share > FRESH) return again;
     }
     return own;
   }
@@ -130,6 +78,6 @@ export class Exposure {
     const kept = this.keyframes.filter((each) => each.hasLinked || !each.links);
     // Of a full store, one goes that was handed through the most links.
     if (kept.length >= MOST_KEYFRAMES) kept.splice(kept.indexOf(kept.slice(1).reduce((one, other) => (other.links > one.links ? other : one))), 1);
-    this.keyframes = [new Keyframe(picture, this.measured, links), ...kept];
+    this.keyframes = [new Keyframe(picture, this.measured, links, this.made++), ...kept];
   }
 }

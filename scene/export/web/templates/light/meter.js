@@ -1,7 +1,8 @@
 // Measures the light at each anchor that matches it, in small colour copies of the camera's pictures.
-import { exposed, unchanged } from "./curve.js";
+import { unchanged } from "./curve.js";
 import { Exposure } from "./exposure.js";
 import { PrintLight } from "./print-light.js";
+import { Reference } from "./reference.js";
 
 /** @import { SwatchData } from "./swatches.js" */
 /**
@@ -22,16 +23,13 @@ import { PrintLight } from "./print-light.js";
  */
 /** @typedef {Record<string, number[]>} Lights The curve of each anchor that has been seen. */
 
-// However far the exposure goes, an object keeps between these factors of its encoded values.
-const DIMMEST = Math.log(0.1), BRIGHTEST = Math.log(2);
-
 export class Meter {
   /** @type {LightSetup} */
   setup = { prints: {}, exposed: [] };
   /** @type {Map<string, PrintLight>} */
   prints = new Map();
   exposure = new Exposure();
-  /** @type {Map<string, { curve: Float64Array, gain: number[] }>} Each anchor's light when it was known, and the exposure at that time. */
+  /** @type {Map<string, Reference>} Those of the anchors that have been seen. */
   known = new Map();
 
   /**
@@ -52,20 +50,17 @@ export class Meter {
    * @returns {Lights}
    */
   step(frame) {
-    const { setup, prints, exposure, known } = this;
+    const { setup, prints, exposure, known } = this, seconds = frame.time - exposure.time;
     if (setup.exposed.length) exposure.measure(frame);
-    const { gain } = exposure;
+    const { gain, highlights } = exposure;
     for (const [name, pose] of Object.entries(frame.poses).filter(([each]) => setup.prints[each])) {
       const print = prints.get(name) || new PrintLight(setup.prints[name]);
       prints.set(name, print);
       print.measure(frame, pose);
-      if (print.curve && print.time === frame.time) known.set(name, { curve: print.curve, gain });
+      if (print.curve && print.time === frame.time) known.set(name, new Reference(print.curve, gain));
     }
     // Nothing says how a floor or a face is lit, so its objects first show as they were made.
-    for (const name of frame.shown) if (setup.exposed.includes(name) && !known.has(name)) known.set(name, { curve: unchanged(), gain });
-    return Object.fromEntries([...known].map(([name, then]) => {
-      const since = gain.map((each, channel) => Math.min(Math.max(each - then.gain[channel], DIMMEST), BRIGHTEST));
-      return [name, [...(setup.exposed.includes(name) ? exposed(then.curve, since) : then.curve)]];
-    }));
+    for (const name of frame.shown) if (setup.exposed.includes(name) && !known.has(name)) known.set(name, new Reference(unchanged(), gain, highlights));
+    return Object.fromEntries([...known].map(([name, each]) => [name, [...(setup.exposed.includes(name) ? each.lightAt(gain, seconds) : each.curve)]]));
   }
 }

@@ -13,29 +13,37 @@ import { Votes } from "./votes.js";
 const UNKNOWNS = 16, SLOPE = 12, BLUR = 14;
 // With fewer cells in view than this, the light stays as it was.
 const FEWEST_CELLS = 8;
-// The cells' errors are far from independent, so together they count as so many.
-const INDEPENDENT_CELLS = 40;
+// The cells' errors are far from independent, so together they count as so many, and so much error never averages out.
+const INDEPENDENT_CELLS = 40, BIAS = 0.003;
 // The error is judged by the best share of the cells, so that fingers may cover the rest. It is never under so much.
 const SUREST_SHARE = 0.35, LEAST_ERROR = 0.006;
+// It may grow at this rate a second, so that glare which creeps over the print is not taken for the usual error.
+const ERROR_GROWTH = 0.7;
 // A cell that is off by so many errors has no say.
-const OUTLIER = 5;
+const OUTLIER = 4;
+// One step keeps the fit up while this share of the cells agree on a smaller change of exposure than that.
+const AGREEING = 0.5, SMALL_GAIN = 0.1;
+// What was seen of a print counts for this many seconds.
+const MEMORY = 1;
 // These weigh the control points into a curve's black, its white and its two bends. Each has a standard deviation for
 // the channels' mean, and one for a channel about that. They decide what the artwork has no tones or no hues to show.
 const SHAPES = [
-  { weights: [1, 0, 0, 0], usual: 0, shared: 0.1, own: 0.02 },
-  { weights: [0, 0, 0, 1], usual: 1, shared: 1, own: 0.2 },
-  { weights: [1, -2, 1, 0], usual: 0, shared: 0.2, own: 0.04 },
-  { weights: [0, 1, -2, 1], usual: 0, shared: 0.2, own: 0.04 },
+  { weights: [1, 0, 0, 0], shared: 0.1, own: 0.02 },
+  { weights: [0, 0, 0, 1], shared: 10, own: 0.2 },
+  { weights: [1, -2, 1, 0], shared: 0.2, own: 0.04 },
+  { weights: [0, 1, -2, 1], shared: 0.2, own: 0.04 },
 ];
+// This keeps a control point where it is while clipping hides it.
+const DAMPING = 2;
 const SLOPE_DEVIATION = 0.15, BLUR_DEVIATION = 0.04;
-// A pixel of the frame, read between its neighbours, is blurred by this variance.
-const PIXEL_VARIANCE = 0.25;
+// The frame's own pixels mix about this much of one, on each side of a cell, with its neighbour.
+const PIXEL_BLEED = 0.15;
 
-const PRIOR = { matrix: new Float64Array(UNKNOWNS ** 2), vector: new Float64Array(UNKNOWNS) };
-for (const { weights, usual, shared, own } of SHAPES) {
+const PRIOR = new Float64Array(UNKNOWNS ** 2);
+for (const { weights, shared, own } of SHAPES) {
   for (const channel of [-1, 0, 1, 2]) {
     const row = Array.from({ length: UNKNOWNS }, (_, at) => (weights[Math.floor(at / 3)] || 0) * (channel < 0 ? 1 / 3 : +(at % 3 === channel) - 1 / 3));
-    addEquation(PRIOR.matrix, PRIOR.vector, UNKNOWNS, row, channel < 0 ? usual : 0, (channel < 0 ? shared : own) ** -2);
+    addEquation(PRIOR, [], UNKNOWNS, row, 0, (channel < 0 ? shared : own) ** -2);
   }
 }
 
@@ -45,7 +53,9 @@ export class PrintLight {
   /** @type {Float64Array | null} The steadied curve, once the print has been seen. */
   curve = null;
   time = -Infinity;
-  /** The middle of the cells in view, which is where the curve holds. */
+  /** The usual error of a cell. */
+  deviation = 0;
+  /** The middle of the cells that are trusted, which is where the curve holds. */
   middle = [0, 0];
 
   /** @param {SwatchData} data */
@@ -60,7 +70,8 @@ export class PrintLight {
     this.slopes = new Float32Array(12 * count);
     /** Each cell's squared error. */
     this.misses = new Float32Array(count);
-    this.fit.set(unchanged());
+    /** Whether each cell agreed with the last fit. Fingers stay where they are, so they cannot take the print over bit by bit. */
+    this.isTrusted = new Uint8Array(count);
   }
 
   /**
@@ -72,33 +83,40 @@ export class PrintLight {
     swatches.sample(frame, pose);
     const { visible, columns } = swatches;
     if (visible.length < FEWEST_CELLS) return;
-    const mean = (/** @type {(cell: number) => number} */ value) => visible.reduce((sum, cell) => sum + value(cell), 0) / visible.length;
+    const kept = seconds < MEMORY ? visible.filter((cell) => this.isTrusted[cell]) : [];
+    const hasPast = kept.length >= FEWEST_CELLS, trusted = hasPast ? kept : visible;
+    const mean = (/** @type {(cell: number) => number} */ value) => trusted.reduce((sum, cell) => sum + value(cell), 0) / trusted.length;
     this.middle = [mean((cell) => cell % columns), mean((cell) => Math.floor(cell / columns))];
-    // A print that comes back may be in another light, and an old fit would lead the new one astray.
-    const hasPast = seconds < 1;
-    if (!hasPast) fit.fill(0).set(unchanged());
-    fit.set(exposed(fit.subarray(0, SLOPE), this.gain(hasPast)));
-    for (let step = hasPast ? 2 : 10; step > 0; step--) this.refine();
+    let vote = hasPast ? this.vote(trusted, true) : null, steps = 1;
+    // In another light, the old fit would lead the new one astray.
+    if (!vote || Math.hypot(...vote.gain) > SMALL_GAIN || vote.weight < AGREEING * trusted.length) {
+      fit.fill(0).set(unchanged());
+      [vote, steps] = [this.vote(trusted, false), 10];
+    }
+    fit.set(exposed(fit.subarray(0, SLOPE), vote.gain));
+    const most = steps > 1 ? Infinity : this.deviation * Math.exp(ERROR_GROWTH * seconds);
+    while (steps--) this.refine(trusted, most);
     const fitted = fit.slice(0, SLOPE);
     // No curve may turn lighter colours darker.
     for (let at = 3; at < SLOPE; at++) fitted[at] = Math.max(fitted[at], fitted[at - 3] - (at < 6 || at > 8 ? 0 : 0.1));
-    const shown = this.curve || fitted, share = followedShare(this.change(shown, fitted), seconds);
+    const shown = this.curve || fitted, share = followedShare(this.change(shown, fitted), seconds, this.deviation);
     this.curve = shown.map((point, at) => point + share * (fitted[at] - point));
     this.time = frame.time;
   }
 
   /**
    * Returns the change of exposure that most cells show. It starts the fit, which fingers could otherwise capture.
+   * @param {number[]} trusted
    * @param {boolean} hasPast
    */
-  gain(hasPast) {
-    const { swatches: { visible, seen }, error } = this, votes = new Votes(0.12), gain = [0, 0, 0];
+  vote(trusted, hasPast) {
+    const { swatches: { seen }, error } = this, votes = new Votes(0.12), gain = [0, 0, 0];
     this.predict();
-    for (const cell of visible) {
+    for (const cell of trusted) {
       for (let at = 3 * cell, channel = 0; channel < 3; at++, channel++) gain[channel] = Math.log((seen[at] + TOE) / (Math.max(seen[at] - error[at], 0) + TOE));
       votes.add(gain, 1);
     }
-    return votes.winner(hasPast).gain;
+    return votes.winner(hasPast);
   }
 
   /**
@@ -150,16 +168,28 @@ export class PrintLight {
     }
   }
 
-  /** Takes one Gauss-Newton step, with Tukey's weights. */
-  refine() {
+  /**
+   * Takes one Gauss-Newton step, with Tukey's weights.
+   * @param {number[]} trusted The cells that say how large an error is usual.
+   * @param {number} most The limit of that error.
+   */
+  refine(trusted, most) {
     const { fit, bleed, error, slopes, misses, swatches: { visible, sides } } = this;
     this.predict();
-    const sorted = Float32Array.from(visible, (cell) => misses[cell]).sort();
-    const variance = Math.max(2 * sorted[Math.floor(SUREST_SHARE * sorted.length)], LEAST_ERROR ** 2);
-    const matrix = PRIOR.matrix.slice(), vector = PRIOR.vector.slice();
+    const sorted = Float32Array.from(trusted, (cell) => misses[cell]).sort();
+    const variance = Math.max(Math.min(2 * sorted[Math.floor(SUREST_SHARE * sorted.length)], most ** 2), LEAST_ERROR ** 2);
+    this.deviation = Math.sqrt(variance);
+    const precision = 1 / this.swatches.count / (variance / INDEPENDENT_CELLS + BIAS ** 2);
+    // A dim picture's curve is smaller all over.
+    const white = Math.min(0.15 + (fit[9] + fit[10] + fit[11]) / 3, 1.15);
+    const matrix = PRIOR.map((each) => each / white ** 2), vector = new Float64Array(UNKNOWNS);
+    for (let at = 0; at < SLOPE; at++) {
+      matrix[at * UNKNOWNS + at] += DAMPING;
+      vector[at] = DAMPING * fit[at];
+    }
     for (let at = SLOPE; at < UNKNOWNS; at++) {
       const weight = (matrix[at * UNKNOWNS + at] = (at < BLUR ? SLOPE_DEVIATION : BLUR_DEVIATION) ** -2);
-      if (at >= BLUR) vector[at] = weight * Math.min(PIXEL_VARIANCE / 2 / sides[at - BLUR] ** 2, 1 / 3);
+      if (at >= BLUR) vector[at] = weight * Math.min(PIXEL_BLEED / sides[at - BLUR], 1 / 3);
     }
     // A channel's equation has only eight of the unknowns, so it is summed apart.
     const own = new Float64Array(64), ownVector = new Float64Array(8), row = new Float64Array(8);
@@ -169,7 +199,7 @@ export class PrintLight {
       ownVector.fill(0);
       for (const cell of visible) {
         const at = 3 * cell + channel, closeness = 1 - misses[cell] / (OUTLIER ** 2 * variance);
-        if (closeness <= 0) continue;
+        if (!(this.isTrusted[cell] = +(closeness > 0))) continue;
         let unclipped = 0;
         for (let point = 0; point < 4; point++) unclipped += (row[point] = slopes[4 * at + point]) * fit[places[point]];
         row[4] = unclipped * this.across(cell);
@@ -178,7 +208,7 @@ export class PrintLight {
         row[7] = bleed[2 * at + 1];
         let aim = error[at] + unclipped;
         for (let n = 4; n < 8; n++) aim += row[n] * fit[places[n]];
-        addEquation(own, ownVector, 8, row, aim, (closeness * closeness * INDEPENDENT_CELLS) / (this.swatches.count * variance));
+        addEquation(own, ownVector, 8, row, aim, closeness * closeness * precision);
       }
       for (let one = 0; one < 8; one++) {
         vector[places[one]] += ownVector[one];

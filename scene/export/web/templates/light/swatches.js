@@ -6,7 +6,8 @@
  * @property {number[]} size The print's, in metres.
  * @property {number} margin The share of each side that the grid leaves out, since the table bleeds into it.
  * @property {number} columns
- * @property {string} cells In Base64, each one's mean R, G and B, and its standard deviation.
+ * @property {string} cells In Base64, a dark tone, the mean and a light tone for each one's R, G and B. A cell mixes inks, and
+ *   a curve bends and clips each by itself.
  */
 
 // A cell is sampled at most so many times each way.
@@ -16,20 +17,16 @@ export class Swatches {
   /** @param {SwatchData} data */
   constructor({ size, margin, columns, cells }) {
     const bytes = Uint8Array.from(atob(cells), (each) => each.charCodeAt(0));
-    this.count = bytes.length / 4;
+    this.count = bytes.length / 9;
     this.columns = columns;
     this.rows = this.count / columns;
     this.extent = size.map((side) => side * (1 - 2 * margin));
-    /**
-     * A cell mixes inks, and a curve bends and clips each by itself. So every channel of a cell is a dark and a light tone
-     * with its mean and its deviation, and this has the light one's share and then the four Bernstein weights of each.
-     */
+    /** For each cell and channel: the light tone's share, and the four Bernstein weights of the dark tone and of the light. */
     this.tones = new Float32Array(27 * this.count);
     for (let at = 0; at < 3 * this.count; at++) {
-      const cell = 4 * Math.floor(at / 3), mean = (bytes[cell + (at % 3)] + 0.5) / 256, deviation = (bytes[cell + 3] + 0.5) / 256;
-      const light = Math.min(mean + Math.max(deviation, deviation ** 2 / mean), 1), dark = Math.max(mean - deviation ** 2 / (light - mean), 0);
+      const [dark, mean, light] = [...bytes.subarray(3 * at, 3 * at + 3)].map((level) => level / 255);
       const weights = [dark, light].flatMap((x) => [(1 - x) ** 3, 3 * x * (1 - x) ** 2, 3 * x * x * (1 - x), x ** 3]);
-      this.tones.set([(mean - dark) / (light - dark), ...weights], 9 * at);
+      this.tones.set([(mean - dark) / (light - dark || 1), ...weights], 9 * at);
     }
     /** The cells that were in view, and the colour of each cell, where white is 1. */
     this.visible = /** @type {number[]} */ ([]);
@@ -52,7 +49,7 @@ export class Swatches {
     });
     const [midX, midY, midZ] = [ax, ay, az].map(([u, v, one]) => (u * columns + v * rows) / 2 + one);
     this.sides = [0, 1].map((way) => Math.hypot(ax[way] - (az[way] * midX) / midZ, ay[way] - (az[way] * midY) / midZ) / Math.abs(midZ));
-    const [across, down] = this.sides.map((side) => Math.min(Math.ceil(side / 1.5), MOST_TAPS)), taps = across * down;
+    const [across, down] = this.sides.map((side) => Math.min(Math.ceil(side / 1.5) || 1, MOST_TAPS)), taps = across * down;
     this.visible = [];
     for (let cell = 0; cell < this.count; cell++) {
       let red = 0, green = 0, blue = 0, tap = 0;
