@@ -138,7 +138,7 @@ def following(folder: Path, scene: Path) -> Iterator[str]:
     filming, rooms = (import_module(f"tests.support.{name}") for name in ("filming", "rooms"))
     _run("export", scene, "--to", "web", "-o", site := folder.absolute() / "followed")
     data = json.loads((site / "scene.json").read_bytes())
-    code = ["index.html", "scene.json", "app.js", data["tracker"]["script"]]
+    code = ["index.html", "scene.json", "app.js", data["tracker"]["script"], "light.js"]
     code += [
         *(path for paths in data["libraries"].values() for path in paths),
         *data["tracker"]["targets"],

@@ -92,7 +92,7 @@ class TrackedFootage:
         self._locators: list[Locator] = []
         try:
             self.frames = self._locate(every_frame)
-            if project.matched:
+            if project.matched and not project.is_on_the_web:  # The page has a meter of its own.
                 from scene.tracking.appearance.footage import with_appearances
 
                 setup = setup_of(project, every_frame if count > 1 else None)
