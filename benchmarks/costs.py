@@ -7,6 +7,9 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +44,16 @@ for (const [name, turn, spread] of [["facing one way", 0, 3], ["turned", 2, 3], 
 
 def report(folder: Path, parts: tuple[str, ...]) -> Iterator[str]:
     costs = _Costs(folder.absolute() / "costs")
-    for part in parts or ("pack", "gif", "anchors", "stills", "memory", "web_sort"):
+    for part in parts or (
+        "pack",
+        "gif",
+        "anchors",
+        "stills",
+        "memory",
+        "web_sort",
+        "mattes",
+        "rim",
+    ):
         yield from getattr(costs, part)()
 
 
@@ -107,6 +119,43 @@ class _Costs:
             ]
             ours = ["pack", real, "--from", "chroma"]
             yield self._beside_ffmpeg("pack a real green screen", ".mp4", ours, theirs)
+
+    def mattes(self) -> Iterator[str]:
+        mask = [[0.2, 0], [0.8, 0], [0.9, 1], [0.1, 1]]
+        for clip, mode in ((self._inputs.packed(), "auto"), (self._inputs.green(), "chroma")):
+            costs = []
+            for alpha, keys in (({}, {}), ({}, {"mask": mask}), ({"choke": 1, "feather": 2}, {})):
+                path = self._scene(
+                    objects=[{"video": clip, "alpha": {"mode": mode, **alpha}, **keys}]
+                )
+                job = partial(alphastage, "render", path, "-o", self._folder / "mattes.mp4")
+                costs.append(_median(job).cpu)
+            plain, masked, refined = costs
+            yield (
+                f"{clip.name}: {plain:.1f} s of CPU, {masked / plain:.2f} times that with a mask, "
+                f"and {refined / plain:.2f} times with a choke and a feather"
+            )
+
+    def rim(self) -> Iterator[str]:
+        from scene.media.alpha.choose_layout import read_asset
+        from scene.media.alpha.keying import apply_key
+        from scene.media.alpha.unpack import rect_rgb, unpack
+        from scene.media.decode.clips import first_picture, open_clip
+        from scene.model.schema import Alpha
+
+        screens, path, found = import_module("tests.support.screens"), self._folder / "rim.mp4", []
+        for seed, (screen, is_linear) in enumerate(product(screens.SCREENS, (False, True)), 10):
+            truth = screens.filmed(path, screen, is_linear=is_linear, seed=seed)
+            asset = read_asset(open_clip(path), Alpha(mode="chroma"))
+            assert asset.layout.key
+            picture = first_picture(asset.clip)
+            plain = apply_key(rect_rgb(asset.clip, picture, asset.layout.colour), asset.layout.key)
+            keyed = np.dstack(plain), unpack(asset, picture)
+            found.append([np.mean(screens.errors(each, *truth), axis=2) for each in keyed])
+        means = np.mean(found, axis=0).T
+        for edge, errors in zip(screens.EDGES, means, strict=True):
+            pairs = zip(("colour", "alpha", "inside"), errors, strict=True)
+            yield f"{edge}: " + ", ".join(f"{name} {a:.1f} to {b:.1f}" for name, (a, b) in pairs)
 
     def gif(self) -> Iterator[str]:
         for name, clip in (

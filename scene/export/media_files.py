@@ -232,10 +232,11 @@ def _filled(
     A cropped or masked frame is filled at its own size, so that no filter reaches a slot's part that is cut off.
     """
     picture = mask(picture)
-    is_cut = asset.tools or (fills and asset.layout.uncropped)
+    if not fills:
+        return unpack(asset, picture, size)
+    is_cut = asset.tools or asset.layout.uncropped
     frame = unpack(replace(asset, tools=None), picture, asset.pixels if is_cut else size)
-    if fills:
-        frame = mask.over_slots(with_slots(asset, fills, frame, index, picture))
+    frame = mask.over_slots(with_slots(asset, fills, frame, index, picture))
     return resized(refined(frame, asset), size)
 
 

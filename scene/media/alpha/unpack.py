@@ -49,7 +49,10 @@ def unpack(asset: Asset, picture: Picture, size: tuple[int, int] | None = None) 
         plain = np.asarray(cv2.extractChannel(rgba, 3), np.float32)
         places, mended = mended_rim(plain, rgb_reader(clip, stored), layout.key)
         rgba.reshape(-1, 4)[places] = mended
-    return resized(refined(oriented(rgba, clip.orientation), asset), size or asset.size)
+    rgba, size = oriented(rgba, clip.orientation), size or asset.size
+    if clip.is_large_still:  # Its matte tools would take gigabytes at its own size.
+        rgba = resized(rgba, size)
+    return resized(refined(rgba, asset), size)
 
 
 def _premultiplied(layout: Layout, rgb: Pixels, alpha: Pixels) -> list[Any]:

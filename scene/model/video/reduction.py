@@ -45,7 +45,8 @@ def choose(
     `smallest` and `largest` are how many stored pixels a screen pixel spans, across and down.
     """
     clip, layout = asset.clip, asset.layout
-    if clip.is_large_still:
+    # Any other still is resolved once, but its matte tools would make dragging them slow.
+    if clip.is_large_still or (asset.tools and clip.picture and not clip.encoding):
         if layout.key or layout.matte or layout.premultiplied or clip.matte_clip:
             return None
         # Both sides take one step, since each size that is asked for stays in memory.

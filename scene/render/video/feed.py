@@ -79,6 +79,11 @@ class Feed:
 
     def reduced(self, reduction: Reduction) -> Reduced:
         if reduction not in self._reduced:
+            # Dragging a mask's point makes an asset for each step, and a still keeps its frame.
+            drawn = {each.asset for each in self._needs.values() if each}
+            for stale in [each for each in self._reduced if each.asset.tools]:
+                if stale.asset not in drawn:
+                    del self._reduced[stale]
             self._reduced[reduction] = self._reduce(self.picture(), reduction)
         return self._reduced[reduction]
 

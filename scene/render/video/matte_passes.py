@@ -140,7 +140,8 @@ class MattePasses:
             for each in draw.layers.values():
                 self._texture(each)
             # Half floats keep the colour of a blur's faint edge, which is divided by its alpha.
-            sort, format = Sort.MATTE + 2 + len(self._targets), TargetFormat(deep=True)
+            format = TargetFormat(deep=not (layer.is_still or "EXTREME" in draw.defines))
+            sort = Sort.MATTE + 2 + len(self._targets)
             target = self._targets[draw] = RenderTarget(self._host, draw.size, sort, format)
             self._attach(draw, target, (0, 0, *draw.size))
             if layer.is_still:

@@ -124,7 +124,7 @@ class Surface(Versioned):
         may_reduce = (
             feed.may_reduce
             and not self._fills
-            and not self.deep
+            and (not self.deep or (self.asset.tools and feed.clip.is_large_still))
             and (is_small or feed.clip.is_large_still)
         )
         chosen = reduction.choose(self.asset, self.pixels, *footprint[:2]) if may_reduce else None
