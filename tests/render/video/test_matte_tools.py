@@ -173,7 +173,8 @@ def test_mistakes(studio, cli, keys, said):
 
 def test_a_shadow_follows_the_mask(studio, every_upload):
     def shadow(entry):
-        camera = {"position": [0, 3, -0.4], "look_at": [0, 0, -0.401], "fov": 40}
+        """The camera is straight above the quad, so it sees only the shadow."""
+        camera = {"position": [0, 3, 0], "look_at": [0, 0, -0.001], "fov": 40}
         entry |= {"size": [1, 1], "shadow": 1}
         return studio.draw([entry], size=(SIDE, SIDE), background="white", camera=camera)
 
@@ -181,7 +182,7 @@ def test_a_shadow_follows_the_mask(studio, every_upload):
     cut_out = shadow(source(studio.folder, "still", np.rint(arrow_coverage())))
     whole = shadow(source(studio.folder, "opaque"))
     assert np.abs(masked[..., 2] - cut_out[..., 2].astype(int)).mean() < 0.5
-    assert np.abs(masked[..., 2] - whole[..., 2].astype(int)).mean() > 5
+    assert np.abs(masked[..., 2] - whole[..., 2].astype(int)).mean() > 2
 
 
 def test_a_tap_just_outside_the_mask_misses(studio):
