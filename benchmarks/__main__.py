@@ -58,7 +58,7 @@ def track_the_world(corpus: Path, minutes: float) -> None:
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("parts", nargs=-1)
 def track_as_the_page(corpus: Path, parts: tuple[str, ...]) -> None:
-    """The page's trackers on a folder with tracking/, world/ and people/: any of prints, real, book, floor and light."""
+    """The page's trackers on the corpus: any of prints, real, book, floor and light."""
     from . import as_web
 
     for line in as_web.report(corpus.resolve(), FOLDER, parts):

@@ -221,7 +221,8 @@ FILMED = {name: light(np.full(3, 180.0)) * 0.85 + 10 for name, light in LIGHTS.i
 # This notes the light of every frame in which the first object is drawn.
 WATCH = """drawn = []; (function watch() { requestAnimationFrame(watch);
   const shape = window.alphastage?.stage?.shapes[0];
-  if (shape && alphastage.stage.timeline.present.size) drawn.push(shape.userData.uniforms.u_objectLight?.value[14]); })()"""
+  if (shape && alphastage.stage.timeline.present.size)
+    drawn.push(shape.userData.uniforms.u_objectLight?.value[14]); })()"""
 
 
 @pytest.mark.browser
