@@ -2,9 +2,9 @@
 
 Near its own size, a YUV clip is drawn straight from its planes. Otherwise each new frame is first
 resolved into a premultiplied, mipmapped texture: when it is far or steeply tilted, when it has a
-key, slots, matte tools or HDR, or when its matte is a different size. Both ways weight colour by alpha before
-they average it, so neither leaves a fringe. On software GL most clips, and in a GPU's window the
-small ones, arrive already resolved and shrunk by their decoder's thread.
+key, slots, matte tools or HDR, or when its matte is a different size. Both ways weight colour by
+alpha before they average it, so neither leaves a fringe. On software GL most clips, and in a GPU's
+window the small ones, arrive already resolved and shrunk by their decoder's thread.
 """
 
 from collections.abc import Hashable, Sequence
@@ -111,8 +111,9 @@ class Surface(Versioned):
         self._close_targets()
 
     def _close_targets(self) -> None:
-        for each in filter(None, (self._target, self._passes)):
-            each.close()
+        for each in (self._target, self._passes):
+            if each:
+                each.close()
         self._target = self._passes = None
 
     def _prepare(self, footprint: Footprint, whole: bool) -> FragmentShader:
