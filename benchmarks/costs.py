@@ -53,6 +53,7 @@ def report(folder: Path, parts: tuple[str, ...]) -> Iterator[str]:
         "web_sort",
         "mattes",
         "rim",
+        "shadows",
     ):
         yield from getattr(costs, part)()
 
@@ -190,6 +191,21 @@ class _Costs:
         for name, is_prepared in (("new", False), ("prepared before", True)):
             one, many = (cost(each, is_prepared=is_prepared) for each in (card, others | card))
             yield f"20 anchors that are {name}, one in view: {many:.1f} s of CPU, {many / one:.2f} times that of one"
+
+    def shadows(self) -> Iterator[str]:
+        keys = [{"time": 0, "position": [0, 0.75, 0]}, {"time": 6, "position": [0.5, 0.75, 0]}]
+        figure = {"video": ROOT / "assets/hologram.mp4", "height": 1.5, "keyframes": keys}
+
+        def cost(shadow: bool) -> float:
+            scene = self._scene(
+                background=ROOT / "assets/wall.jpg",
+                output={"size": [1280, 720], "duration": 6},
+                camera={"position": [0, 1.5, 3], "look_at": [0, 0.5, 0]},
+                objects=[figure | {"shadow": shadow}],
+            )
+            return _median(lambda: alphastage("render", scene, "-o", self._folder / "o.mp4")).cpu
+
+        yield f"a figure with a shadow: {cost(True) / cost(False):.2f} times the CPU time of one without"
 
     def stills(self) -> Iterator[str]:
         footage, card = (

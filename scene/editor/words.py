@@ -35,7 +35,7 @@ _LABELS = {
 }
 _UNITS = {
     "m": "position width height size radius box plane font_size padding camera_height distance",
-    "\u00b0": "rotation fov tilt roll turn angle",
+    "\u00b0": "rotation fov tilt roll turn angle azimuth elevation",
     "px": "choke feather",
     "s": "start trim loop_from fade_in fade_out delay duration grace time seconds",
 }

@@ -10,7 +10,11 @@ MAP_SIDE = 1024
 _HEAD = "#version 100\nprecision highp float;\n"
 _FLAT = DEFAULT_STATES | {"cullOn": False, "depthWrite": False}
 _OFFSCREEN = _FLAT | {"depthTestOn": False}
-CAST_UNIFORMS: dict[str, tuple[float, ...]] = {"u_toMap": (0,) * 16, "u_cast": (0,) * 4}
+CAST_UNIFORMS: dict[str, tuple[float, ...]] = {
+    "u_toMap": (0,) * 16,
+    "u_cast": (0,) * 4,
+    "u_cameraBlur": (0,),
+}
 
 
 def casting(effect: Effect) -> Effect:

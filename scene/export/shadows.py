@@ -91,8 +91,7 @@ class Shadows:
         state, members = self._lighting.start, self._lighting.members[ground.anchor]
         to_ground = np.linalg.inv(ground.matrix)
         boxes = [state.worlds[at] @ self._shipped[at].extent for at in ground.shadows]
-        tops = shadow_map.extents(ground, to_ground @ boxes).tops
+        lifted = shadow_map.extents(ground, to_ground @ boxes).lifted
         corners = (to_ground @ state.shapes[[*members]] @ BOX_CORNERS.T)[:, :2]
         low, high = corners.min(axis=(0, 2)), corners.max(axis=(0, 2))
-        ceiling = shadow_map.ceiling(ground, tops)
-        return Patch(ground.matrix, 2 * low - high, 2 * high - low, ceiling, members)
+        return Patch(ground.matrix, 2 * low - high, 2 * high - low, ground.hair, lifted, members)

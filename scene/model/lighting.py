@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .effect import TRANSPARENT_QUEUE
 from .geometry.shadow_map import Ground
-from .geometry.transforms import Floats, compose, cross
+from .geometry.shadow_order import LOW
+from .geometry.transforms import BOX_CORNERS, Floats, compose, cross
 from .project import Project
 from .schema import Anchor, PlaneAnchor
 from .schema.anchors import BodyAnchor
@@ -17,7 +19,7 @@ from .timing.director import ClockStates
 from .timing.timeline import SceneState, Timeline
 
 # Standing things are lit from the viewer's right, and hanging ones from above.
-_STANDING_AZIMUTH, _HANGING_AZIMUTH = 30.0, 150.0
+_STANDING_AZIMUTH, _HANGING_AZIMUTH = 40.0, 140.0
 # At softness 1, a shadow's blur is this share of its distance from the caster, as a standard deviation.
 _SPREAD = 0.12
 # What is within this share of an anchor's width from its surface lies on it.
@@ -65,7 +67,8 @@ class Lighting:
             self.turns[name] = sun @ (axes @ _basis(light, side)).T
             if anchor and name in shadows:
                 hair = _HAIR * anchor.breadth
-                self.grounds.append(Ground(name, axes, light, spread, hair, shadows[name]))
+                matrix = axes @ compose((0, 0, self._slab_top(name, axes, hair)))
+                self.grounds.append(Ground(name, matrix, light, spread, hair, shadows[name]))
             elif name in shadows:
                 for height, hair, numbers in self._levels(shadows[name]):
                     matrix = compose((0, height, 0)) @ axes
@@ -104,6 +107,18 @@ class Lighting:
             item.anchor == name and item.visual and not item.helper and up[2] > math.hypot(*up[:2])
             for item, up in zip(self._project.items, ups, strict=True)
         )
+
+    def _slab_top(self, name: str | None, axes: Floats, hair: float) -> float:
+        """Returns the top of any thin solid that lies on an anchor, whose depth would hide shadows under it."""
+        tops = [0.0]
+        for number in self.members[name]:
+            item = self._project.items[number]
+            is_early = item.effect and item.effect.queue < TRANSPARENT_QUEUE
+            if not item.shadow and (is_early or (item.solid and not item.solid.is_occluder)):
+                corners = axes.T @ self.start.worlds[number] @ item.extent @ BOX_CORNERS.T
+                if (top := corners[2].max()) <= min(hair, LOW * np.ptp(corners[:2], axis=1).min()):
+                    tops.append(float(top))
+        return max(tops)
 
     def _levels(self, shadows: list[int]) -> list[tuple[float, float, list[int]]]:
         """Returns the grounds of what has no anchor: each one's height, its hair and its shadows.

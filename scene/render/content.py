@@ -104,7 +104,7 @@ class ContentLayer(Versioned):
         self._quads.patches = self._shadows.patches
         self._quads.update(frame)
         if self.changed("quads", (self._quads.version, self._shadows.version)):
-            self._shadows.arrange(self._quads.patch_places)
+            self._shadows.arrange(self._quads.patch_places, self._quads.bare_patches)
         for drawer in self._others.values():
             drawer.update(frame)
             # The quads make a new `place_for` each time that they are sorted.

@@ -23,7 +23,8 @@ class ShadowMap:
         self.root.set_attrib(_DARKEST, 1)
         used, self._used = shared_input(core.PTA_LVecBase2f)
         for step in BLUR_STEPS:
-            target = _target(host, len(self._targets), TargetFormat())
+            # In 8 bits, the faint rim of a wide blur would waver as it moves.
+            target = _target(host, len(self._targets), TargetFormat(deep=step.level > 1))
             defines = {"DOUBLING": step.own is not None}
             attach_quad(target.root).set_shader(
                 program(host, "shadow_blur.vert", "shadow_blur.frag", defines)
@@ -31,12 +32,15 @@ class ShadowMap:
             source, own = self._targets[-1], self._targets[step.own or 0]
             set_inputs(target.root, u_used=used, u_source=source.texture, u_own=own.texture)
             self._targets.append(target)
-        # With these inputs, shadow_patch.frag reads it.
-        self.inputs = {"u_own": self._targets[0].texture, "u_source": self._targets[-1].texture}
         self._size = 0, 0
 
-    def redraw(self, size: tuple[int, int], used: tuple[float, float]) -> None:
-        """Draws a map of `size`, of which only the first `used` texels each way may have a shadow."""
+    def redraw(
+        self, size: tuple[int, int], used: tuple[float, float], *, is_soft: bool
+    ) -> dict[str, core.Texture]:
+        """Draws a map of `size`, and returns the inputs that shadow_patch.frag reads it by.
+
+        Only the first `used` texels each way may have a shadow.
+        """
         if size != self._size:
             self._size = width, height = size
             self._targets[0].resize(size)
@@ -45,8 +49,10 @@ class ShadowMap:
                 target.resize((width >> level, height >> level))
                 set_inputs(target.root, u_step=(reach / width, reach / height, level))
         self._used[:] = min(used[0] / size[0], 1), min(used[1] / size[1], 1)
-        for target in self._targets:
+        drawn = self._targets if is_soft else self._targets[:1]
+        for target in drawn:
             target.redraw()
+        return {"u_own": drawn[0].texture, "u_source": drawn[-1].texture}
 
     def close(self) -> None:
         for target in self._targets:

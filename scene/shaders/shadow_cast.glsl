@@ -2,11 +2,13 @@
 #include "shadow_levels.glsl"
 
 uniform vec4 u_cast;  // the blur and the fade at height 1, 0 if people hide it, and its darkness
+uniform float u_cameraBlur;  // in texels
 
 float darknessAt(float height) {
     return u_cast.w / (1.0 + u_cast.y * max(height, 0.0));
 }
 
 vec4 shadowOf(float matte, float height) {
-    return shadowTexel(matte * darknessAt(height), u_cast.x * max(height, 0.0), u_cast.z);
+    float blur = length(vec2(u_cast.x * max(height, 0.0), u_cameraBlur));
+    return shadowTexel(matte * darknessAt(height), blur, u_cast.z);
 }

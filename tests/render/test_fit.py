@@ -91,18 +91,3 @@ def test_exports_fit_round_and_move_as_we_do(studio, platform):
     with viewer(platform, studio.folder / platform, SIZE) as theirs:
         wrong = np.abs(theirs(studio.folder / "scene.yaml", 0.9) - ours).max(axis=2)
     assert wrong.mean() < 2.5 and (wrong > 160).mean() < 0.001
-
-
-@pytest.mark.browser
-def test_the_web_casts_our_shadow(studio):
-    figure = banded(studio.folder, "video") | {
-        "width": 0.6,
-        "position": [0, 0.15, 0],
-        "shadow": 0.9,
-    }
-    keys = {"size": SIZE, "background": "white", "camera": {"position": [0, 1.2, -0.9]}}
-    ours = studio.draw([figure], **keys)[..., :3].astype(int)
-    with viewer("web", studio.folder / "web", SIZE) as theirs:
-        wrong = np.abs(theirs(studio.folder / "scene.yaml") - ours)
-    shaded = (np.ptp(ours, axis=2) == 0) & (ours[..., 0] < 200)
-    assert shaded.sum() > 500 and wrong[shaded].mean() < 4

@@ -269,3 +269,10 @@ def test_a_models_own_glow_is_not_dimmed(shoot, tmp_path):
     file.square(pbr((0, 0, 0, 1)) | {"emissiveFactor": [1, 0.5, 0]}, side=0.15)
     picture = shoot([{"model": file.write(tmp_path / "lamp.glb")}], Appearance(DIM))
     assert_close(picture[90, 120, :2], [255, 188], mean=4)
+
+
+def test_a_hard_shadow_is_as_far_out_of_focus_as_its_caster(shoot):
+    caster = {"plane": [0.08, 0.1], "position": [0.1, 0, 0.1], "shadow": 1}
+    light = {"azimuth": 90, "elevation": 45, "softness": 0}
+    picture = shoot([caster], Appearance(focus=3), light=light)
+    assert spread(picture[90, 80:120]) == pytest.approx(3, rel=0.25)

@@ -29,7 +29,7 @@
  * The shadows on one ground. `uniforms` are those of its patch, and of each caster by its object's index.
  * @typedef {object} Patch
  * @property {number} ground
- * @property {number} ceiling Quads that stay below this height take its shadows.
+ * @property {{ low: number[], high: number[], top: number }[]} lifted The casters that are only a hair off the ground.
  * @property {{ u_patch: number[], u_tile: number[] }} uniforms
  * @property {Map<number, { u_toMap: number[], u_cast: number[] }>} casts
  */
@@ -39,7 +39,7 @@ const WIDEST_BLUR = 0.91 * CELL;
 const BLUR_REACH = 3.5;
 const MARGIN = 3;
 const FADE = 4;
-const FLAT = 1e-4;
+const FLAT = 0.02;
 const AXES = [0, 1];
 
 /** @type {(a: number[], b: number[]) => number[]} */
@@ -54,12 +54,13 @@ export const product = (a, b) => b.map((_, at) => [0, 1, 2, 3].reduce((sum, k) =
 function extent(ground, caster, pose) {
   const toGround = product(ground.inverse, pose);
   const box = product(toGround, caster.box);
-  const size = Math.max(...[0, 4, 8].map((at) => Math.hypot(box[at], box[at + 1], box[at + 2])));
+  const [, width, size] = [0, 4, 8].map((at) => Math.hypot(box[at], box[at + 1], box[at + 2])).sort((a, b) => a - b);
   const laid = product(ground.slant, box);
   const half = [0, 1, 2].map((row) => (Math.abs(laid[row]) + Math.abs(laid[4 + row]) + Math.abs(laid[8 + row])) / 2);
   const top = laid[14] + half[2];
   const [low, high] = [-1, 1].map((side) => AXES.map((axis) => laid[12 + axis] + side * (half[axis] + BLUR_REACH * ground.blur * top)));
-  return { caster, shape: product(ground.slant, product(toGround, caster.shape)), size, top, low, high };
+  const [casts, isLifted] = [width > 0 && top > Math.min(FLAT * width, ground.hair), top > 2 * half[2] && top <= ground.hair];
+  return { caster, shape: product(ground.slant, product(toGround, caster.shape)), size, top, low, high, casts, isLifted };
 }
 
 /**
@@ -73,16 +74,16 @@ export function layOut({ side: whole, grounds }, darknessOf, poseOf) {
   const shaded = grounds.map((ground, number) => {
     const showing = ground.casters.filter(({ index }) => darknessOf(index) > 0);
     const extents = showing.map((caster) => extent(ground, caster, poseOf(caster.index)));
-    return { ground, number, extents: extents.filter(({ top, size }) => size > 0 && top > FLAT * size) };
+    return { ground, number, extents: extents.filter(({ casts }) => casts) };
   }).filter(({ extents }) => extents.length);
   const columns = 2 ** Math.ceil(Math.log2(shaded.length) / 2);
   const side = whole / columns;
   return shaded.map(({ ground, number, extents }, at) => {
     const low = AXES.map((axis) => Math.min(...extents.map((each) => each.low[axis])));
     const high = AXES.map((axis) => Math.max(...extents.map((each) => each.high[axis])));
-    const tops = extents.map(({ top }) => top);
+    const highest = Math.max(...extents.map(({ top }) => top));
     const widest = Math.max(high[0] - low[0], high[1] - low[1]) / (side - CELL - 2 * MARGIN);
-    const texel = 2 ** Math.ceil(Math.log2(Math.max(widest, (ground.blur * Math.max(...tops)) / WIDEST_BLUR)));
+    const texel = 2 ** Math.ceil(Math.log2(Math.max(widest, (ground.blur * highest) / WIDEST_BLUR)));
     const place = [at % columns, Math.floor(at / columns)];
     // The ground's origin is at this UV of the map.
     const origin = AXES.map((axis) => (place[axis] * side - Math.floor((low[axis] / texel - MARGIN) / CELL) * CELL) / whole);
@@ -94,6 +95,6 @@ export function layOut({ side: whole, grounds }, darknessOf, poseOf) {
       return [index, { u_toMap: product(toMap, shape), u_cast: [(ground.blur * size) / texel, FADE * ground.blur, Number(!isBehind), darknessOf(index)] }];
     }));
     const tile = [...AXES.map((axis) => origin[axis] + corner[axis] * scale), ...span.map((each) => each * scale)];
-    return { ground: number, ceiling: 0.999 * Math.min(ground.hair, ...tops), uniforms: { u_patch: [...corner, ...span], u_tile: tile }, casts };
+    return { ground: number, lifted: extents.filter(({ isLifted }) => isLifted), uniforms: { u_patch: [...corner, ...span], u_tile: tile }, casts };
   });
 }

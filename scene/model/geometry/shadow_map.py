@@ -14,10 +14,10 @@ from .transforms import BOX_CORNERS, Floats
 LEVELS = 5  # how often the map is halved for its blur, as in shadow_levels.glsl
 _CELL = 2**LEVELS
 _WIDEST_BLUR = 0.91 * _CELL  # in texels
-_BLUR_REACH = 3.5  # standard deviations
+BLUR_REACH = 3.5  # standard deviations
 _MARGIN = 3  # texels
 _FADE = 4  # A shadow is half as dark where its caster is this many times as wide as its blur.
-_FLAT = 1e-4  # What is no higher than this share of its size casts nothing.
+_FLAT = 0.02  # What lies on the ground within this share of its width casts nothing.
 
 
 class BlurStep(NamedTuple):
@@ -64,6 +64,7 @@ class Extents(NamedTuple):
     highs: Floats
     tops: Floats  # each caster's greatest height, or 0 if it casts nothing
     sizes: Floats  # each caster's longest side
+    lifted: Floats  # rows of low, high and top, for the casters that are only a hair off the ground
 
 
 class Tile(NamedTuple):
@@ -76,11 +77,13 @@ class Tile(NamedTuple):
 def extents(ground: Ground, boxes: Floats) -> Extents:
     """Measures shadows, given the matrix from the unit box round each caster to the ground."""
     corners = ground.slant @ boxes @ BOX_CORNERS.T
-    sizes = np.linalg.norm(boxes[:, :3, :3], axis=1).max(axis=1)
+    _, widths, sizes = np.sort(np.linalg.norm(boxes[:, :3, :3], axis=1)).T
     tops = corners[:, 2].max(axis=1)
-    reach = _BLUR_REACH * ground.blur * tops[:, None]
+    reach = BLUR_REACH * ground.blur * tops[:, None]
     lows, highs = corners[:, :2].min(axis=2) - reach, corners[:, :2].max(axis=2) + reach
-    return Extents(lows, highs, np.where(tops > _FLAT * sizes, tops, 0), sizes)
+    casts = (widths > 0) & (tops > np.minimum(_FLAT * widths, ground.hair))
+    is_lifted = casts & (corners[:, 2].min(axis=1) > 0) & (tops <= ground.hair)
+    return Extents(lows, highs, tops * casts, sizes, np.c_[lows, highs, tops][is_lifted])
 
 
 def tile_for(low: Floats, high: Floats, blur: float, side: int, finest: float = 0) -> Tile:
@@ -93,11 +96,6 @@ def tile_for(low: Floats, high: Floats, blur: float, side: int, finest: float = 
 def texels_to(tile: Tile, high: Floats) -> Floats:
     """Returns how many texels across and up a tile needs to reach a point, in whole cells."""
     return np.asarray(np.ceil(((high - tile.corner) / tile.texel + _MARGIN) / _CELL) * _CELL)
-
-
-def ceiling(ground: Ground, tops: Floats) -> float:
-    """Returns the height up to which quads take shadows, which is below the top of every caster."""
-    return float(0.999 * tops[tops > 0].min(initial=ground.hair))
 
 
 def rectangles(

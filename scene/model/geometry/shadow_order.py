@@ -14,7 +14,7 @@ from .quad_cuts import Piece
 from .transforms import Floats
 
 # A small quad lies on a ground only up to this share of its longer side.
-_LOW = 0.1
+LOW = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +24,27 @@ class Patch:
     matrix: Floats  # from the ground's space to the world
     low: Floats
     high: Floats
-    ceiling: float  # What stays below this height lies on it, and is under every caster.
+    hair: float
+    lifted: Floats  # as in `Extents`
     members: Collection[int]  # the numbers of the items on its anchor
 
     def carries(self, boxes: Floats) -> NDArray[np.bool_]:
         """Says which boxes lie on it, given the matrices from the unit box to the world."""
         own = np.linalg.solve(self.matrix, boxes)
-        tops = np.abs(own[:, 2, 3]) + np.abs(own[:, 2, :3]).sum(axis=1) / 2
+        middles, halves = own[:, :3, 3], np.abs(own[:, :3, :3]).sum(axis=2) / 2
+        tops = np.abs(middles[:, 2]) + halves[:, 2]
         sides = np.linalg.norm(own[:, :3, :2], axis=1).max(axis=1)
-        return np.asarray(tops <= np.minimum(self.ceiling, _LOW * sides))
+        lies = tops <= np.minimum(self.hair, LOW * sides)
+        # A lifted caster is over its own shadow, and so is what lies on it.
+        for low, high, (top,) in (np.split(each, [2, 4]) for each in self.lifted):
+            meets = (
+                np.abs(middles[:, :2] - (low + high) / 2) < halves[:, :2] + (high - low) / 2
+            ).all(axis=1)
+            is_smaller = 4 * halves[:, :2].prod(axis=1) <= 1.001 * np.prod(high - low)
+            lies &= ~meets | (
+                middles[:, 2] + halves[:, 2] < np.where(is_smaller, 0.999, 1.001) * top
+            )
+        return np.asarray(lies)
 
     def is_under(self, box: Floats) -> bool:
         """Says whether the middle of a box is above its ground."""
@@ -62,7 +74,7 @@ def order_with_shadows(
         is_member = np.array([number in patch.members for number in numbers], bool)
         lying = np.flatnonzero(patch.carries(shapes[:count]) & is_member)
         own = np.linalg.solve(patch.matrix, shapes[lying])
-        heights[lying] = np.round(own[:, 2, 3] / patch.ceiling, 4)
+        heights[lying] = np.round(own[:, 2, 3] / patch.hair, 4)
         own[:, 2] = 0
         shapes[lying] = patch.matrix @ own
         rectangle = np.diag([*np.maximum(patch.high - patch.low, side), 0, 1])

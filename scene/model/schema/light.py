@@ -13,9 +13,9 @@ class Light(Section):
     azimuth: Annotated[float, Field(ge=-360, le=360)] | None = None
     """Degrees round the surface: 0 is the viewer's side or a print's bottom edge, and 90 is +X.
 
-    When left out it is 30, or 150 on a wall and on a print with nothing standing on it.
+    When left out it is 40, or 140 on a wall and on a print with nothing standing on it.
     """
-    elevation: Annotated[float, Field(ge=1, le=90)] = 50
+    elevation: Annotated[float, Field(ge=1, le=90)] = 45
     """Degrees above the surface. A low light gives long shadows."""
     softness: Share = 0.3
     """How much shadows blur and fade with height, from 0 (hard) to 1."""

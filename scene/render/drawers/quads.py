@@ -29,6 +29,7 @@ class QuadDrawer(Drawer):
     place_for: PlaceAmongQuads
     patches: Sequence[Patch] = ()  # of shadow, which are sorted with the quads
     patch_places: list[int]  # in Panda3D's bin
+    bare_patches: list[bool]  # whether no quad lies on each
 
     def setup(self) -> None:
         self._surfaces = SurfacePool(self.host, deep=self.deep)
@@ -103,6 +104,9 @@ class QuadDrawer(Drawer):
             for quad, own in zip(self._quads, pieces[:count], strict=True):
                 quad.arrange(own)
             self.patch_places = [own[0][0] for own in pieces[count:]]
+        self.bare_patches = [
+            not each.carries(shapes[visible] * (1, 1, 0, 1)).any() for each in patches
+        ]
         self.place_for = _placer(shapes, order, clip_from_world)
         if patches:
             self.place_for = partial(_beside_shadows, self.place_for, patches, self.patch_places)

@@ -12,6 +12,7 @@ from scene.model.geometry.shadow_map import Ground, Tile
 from scene.model.geometry.shadow_order import Patch
 from scene.model.geometry.transforms import QUAD_CORNERS, Floats
 from scene.model.video.framing import WHOLE
+from scene.render.blur import measure_blurs
 from scene.render.drawer import BLEND_TAG, Drawer, RenderItem
 from scene.render.frame_state import FrameState
 from scene.render.programs import attach_quad, blend_state, matrix_input, program, set_inputs
@@ -41,8 +42,9 @@ class _Seen(NamedTuple):
     patch: Patch
     casters: list[_Caster]
     sizes: list[float]
+    camera_blurs: list[float]  # in metres
     blur: float  # the widest, in metres
-    pixel: float  # the least that a screen pixel spans, in metres
+    finest: float  # the least that a texel need span, in metres
 
 
 class ShadowDrawer(Drawer):
@@ -73,7 +75,6 @@ class ShadowDrawer(Drawer):
         if not items:
             return
         self._map = self._map or ShadowMap(self.host, multisample=has_solids)
-        set_inputs(self.root, **self._map.inputs)
         for each in items:
             item = each.item
             if item.solid:
@@ -98,9 +99,12 @@ class ShadowDrawer(Drawer):
         for number, caster in self._casters.items():
             opacities[number] *= isinstance(caster.drawn, Solid) or bool(caster.drawn.feed.frame)
         origins = items.parents[list(frame.lighting.roots.values())]
-        placed = items.worlds[numbers].tobytes(), opacities[numbers].tobytes(), origins.tobytes()
+        blurs = self._camera_blurs(frame)
+        placed = [
+            each.tobytes() for each in (items.worlds[numbers], opacities[numbers], origins, blurs)
+        ]
         if self.changed("layout", (placed, frame.camera, frame.lighting)):
-            grounds = (self._seen(each, frame, opacities) for each in frame.lighting.grounds)
+            grounds = (self._seen(each, frame, opacities, blurs) for each in frame.lighting.grounds)
             self._lay_out([each for each in grounds if each], frame, opacities)
         for surface, span in self._spans.items():
             surface.prepare(Footprint.even(span, span), whole=True, blurred=True)
@@ -114,20 +118,39 @@ class ShadowDrawer(Drawer):
                 set_inputs(node, **{key: drawn.inputs[key] for key in _RESOLVED})
             versions.append(drawn.version)
         if self.changed("map", (placed, frame.camera, frame.lighting, versions)) and self.patches:
-            self._map.redraw(self._size, self._used)
+            is_soft = frame.scene.light.softness > 0 or bool(blurs.any())
+            set_inputs(self.root, **self._map.redraw(self._size, self._used, is_soft=is_soft))
 
-    def arrange(self, places: Sequence[int]) -> None:
-        """Gives each of the patches its place in the draw order."""
-        for node, place in zip(self._nodes, places, strict=True):
+    def arrange(self, places: Sequence[int], are_bare: Sequence[bool]) -> None:
+        """Gives each patch its place in the draw order. `are_bare` says that no quad lies on it."""
+        for node, place, is_bare in zip(self._nodes, places, are_bare, strict=True):
             node.set_bin("fixed", place)
+            # The quads' offset would darken the foot of a box, so it is taken only to cover them.
+            node.clear_depth_offset()
+            if is_bare:
+                node.set_depth_offset(0)
 
-    def _seen(self, ground: Ground, frame: FrameState, opacities: Floats) -> _Seen | None:
+    def _camera_blurs(self, frame: FrameState) -> Floats:
+        """Returns, by item, the pixels of blur that a shadow shares with a caster that matches the camera."""
+        blurs = np.zeros(len(frame.items.opacities))
+        if frame.appearances:
+            casters = [each.shown.item.parent or 0 for each in self._casters.values()]
+            focus, smear, _ = measure_blurs(frame, casters, np.eye(4)[3:]).lengths.T
+            # A smear runs one way, and the map blurs both ways.
+            blurs[list(self._casters)] = np.sqrt(focus**2 + smear**2 / 24)
+        return blurs
+
+    def _seen(
+        self, ground: Ground, frame: FrameState, opacities: Floats, blurs: Floats
+    ) -> _Seen | None:
         showing = [at for at in ground.shadows if opacities[at] > 0]
         matrix = frame.items.parents[frame.lighting.roots[ground.anchor]] @ ground.matrix
         if not showing or not np.linalg.det(matrix):
             return None
         boxes = frame.items.worlds[showing] @ [self._casters[at].box for at in showing]
-        lows, highs, tops, sizes = shadow_map.extents(ground, np.linalg.solve(matrix, boxes))
+        lows, highs, tops, sizes, lifted = shadow_map.extents(
+            ground, np.linalg.solve(matrix, boxes)
+        )
         rectangles = np.tile(np.eye(4), (len(showing), 1, 1))
         rectangles[:, [0, 1], [0, 1]], rectangles[:, :2, 3] = highs - lows, (lows + highs) / 2
         to_clip = frame.projection @ frame.view @ matrix @ rectangles
@@ -135,17 +158,24 @@ class ShadowDrawer(Drawer):
         if not len(chosen := np.flatnonzero(casts * seen_parts.are_in_view(to_clip, 1))):
             return None
         spans = seen_parts.magnifications(to_clip[chosen], QUAD_CORNERS, frame.size)
+        pixels = ((highs - lows)[chosen] / np.maximum(spans, 1e-9)).min(axis=1)
+        blurs = blurs[showing][chosen] * pixels
+        reach = shadow_map.BLUR_REACH * blurs[:, None]
         patch = Patch(
             matrix,
-            lows[chosen].min(axis=0),
-            highs[chosen].max(axis=0),
-            shadow_map.ceiling(ground, tops),
+            (lows[chosen] - reach).min(axis=0),
+            (highs[chosen] + reach).max(axis=0),
+            ground.hair,
+            lifted,
             frame.lighting.members[ground.anchor],
         )
         casters = [self._casters[showing[at]] for at in chosen]
-        pixel = float(((highs - lows)[chosen] / np.maximum(spans, 1e-9)).min())
-        blur = ground.blur * float(tops[chosen].max())
-        return _Seen(ground, patch, casters, sizes[chosen].tolist(), blur, pixel)
+        pixel, blur = float(pixels.min()), float(np.hypot(ground.blur * tops[chosen], blurs).max())
+        # A shadow that is mostly blurred does with larger texels, which software OpenGL draws sooner.
+        finest = min(max(blur / 8, pixel), 1.5 * pixel)
+        # However far its shadows reach, a tile has no more texels than the screen has pixels.
+        finest = max(finest, math.sqrt(np.prod(patch.high - patch.low) / math.prod(frame.size)))
+        return _Seen(ground, patch, casters, sizes[chosen].tolist(), blurs.tolist(), blur, finest)
 
     def _lay_out(self, grounds: list[_Seen], frame: FrameState, opacities: Floats) -> None:
         """Gives each ground a tile, with texels about as large as the screen's pixels."""
@@ -158,7 +188,7 @@ class ShadowDrawer(Drawer):
             most = min(max(_power_of_two(max(frame.size)), _SMALLEST_MAP), _LARGEST_MAP)
             columns, side = shadow_map.grid_for(len(grounds), most)
             tiles = [
-                shadow_map.tile_for(each.patch.low, each.patch.high, each.blur, side, each.pixel)
+                shadow_map.tile_for(each.patch.low, each.patch.high, each.blur, side, each.finest)
                 for each in grounds
             ]
             highs = [each.patch.high for each in grounds]
@@ -186,7 +216,8 @@ class ShadowDrawer(Drawer):
         self, seen: _Seen, tile: Tile, place: Floats, frame: FrameState, opacities: Floats
     ) -> None:
         from_world = np.linalg.inv(seen.patch.matrix)
-        for (shown, node, box, drawn), size in zip(seen.casters, seen.sizes, strict=True):
+        for caster, size, blur in zip(seen.casters, seen.sizes, seen.camera_blurs, strict=True):
+            shown, node, box, drawn = caster
             to_map, rates = shadow_map.casting(seen.ground, tile, place, self._size, size)
             to_map = to_map @ from_world
             if isinstance(drawn, Surface):
@@ -196,7 +227,9 @@ class ShadowDrawer(Drawer):
                 span = _power_of_two(max(0.7 * (pixels / np.maximum(texels, 1e-9)).min(), 1))
                 self._spans[drawn] = min(span, self._spans.get(drawn, span))
             cast = *rates, not shown.mask, opacities[shown.number]
-            set_inputs(node, u_toMap=matrix_input(to_map), u_cast=cast)
+            set_inputs(
+                node, u_toMap=matrix_input(to_map), u_cast=cast, u_cameraBlur=blur / tile.texel
+            )
             node.show()
 
     def _show_patches(self, count: int) -> None:

@@ -97,6 +97,22 @@ objects:
     assert compare_tracked(phone, path, "unanchored")[1] < 4
 
 
+def test_shadows_fall_on_a_tracked_print_and_its_box_is_lit_from_their_side(phone, tmp_path):
+    shutil.copy(ROOT / "assets/card.jpg", tmp_path)
+    (path := tmp_path / "a.yaml").write_text("""
+background: simulator
+anchors: {card: {image: card.jpg, width: 0.09}}
+light: {azimuth: -110, elevation: 35}
+objects:
+  - {plane: [0.08, 0.05], color: white, anchor: card, position: [0, 0, 0.001]}
+  - {box: [0.02, 0.02, 0.02], anchor: card, position: [-0.025, 0.01, 0.01], shadow: 1}
+  - {plane: [0.02, 0.02], anchor: card, position: [-0.02, -0.01, 0.02], billboard: true, shadow: 1}
+  - {box: [0.2, 0.2, 0.2], position: [0.7, 0.4, 0], rotation: [0, 30, 0], shadow: 1}
+  - {plane: [0.1, 0.1], position: [-0.7, -0.4, 0]}
+""")
+    assert compare_tracked(phone, path, "shadows")[1] < 4
+
+
 def test_billboards_shadows_and_a_keyed_field_of_view(phone, studio):
     # XR-Frame has a texture of its own called white.
     picture = {"image": write_picture(studio.folder / "white.png", np.dstack([gradient(), disc()]))}

@@ -36,6 +36,20 @@ def with_card(picture):
     return picture
 
 
+def test_a_person_covers_the_shadows_of_only_the_casters_that_they_cover(models, studio):
+    picture, mask, _ = person(room(), (260, 190))
+    # The casters are behind the camera, and their shadows fill the picture.
+    caster = {"plane": [9, 9], "position": [0, 0, 2], "anchor": "wall"}
+    keys = filmed(studio, [picture]) | {"light": {"elevation": 90, "softness": 0}}
+    keys["anchors"] = {"wall": {"plane": "wall", "still": True, "distance": 1}}
+    drawn = studio.draw(
+        [caster | {"shadow": 1, "behind": "people"}, caster | {"shadow": 0.5}], **keys
+    )
+    is_lit = drawn[..., :3].max(axis=2) > 8
+    assert overlap(is_lit, mask) > 0.9
+    assert np.median(drawn[mask, :3] / np.maximum(picture[mask], 1)) == pytest.approx(0.5, abs=0.05)
+
+
 @pytest.mark.parametrize("kind", ["quad", "child", "box", "effect"])
 def test_a_person_covers_every_kind_of_object_with_a_soft_edge(models, studio, kind):
     picture, mask, _ = person(room(), (260, 190))

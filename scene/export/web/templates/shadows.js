@@ -100,18 +100,18 @@ export class Shadows {
     const laid = layOut(this.data, (index) => (this.shapes.has(index) ? darknessOf(index) : 0), poseOf);
     this.patches.forEach((patch) => { patch.visible = false; });
     this.shapes.forEach(({ shape }) => { shape.visible = false; });
-    return laid.map(({ ground, ceiling, uniforms, casts }) => {
+    return laid.map(({ ground, lifted, uniforms, casts }) => {
       for (const [index, values] of casts) {
         const cast = this.shapes.get(index);
         if (!cast) continue;
         cast.shape.visible = true;
         for (const [key, value] of Object.entries(values)) cast.uniforms[key].value = value;
       }
-      const [quad, { matrix, casters: [{ index }] }] = [this.patches[ground], this.data.grounds[ground]];
+      const [quad, { matrix, hair, casters: [{ index }] }] = [this.patches[ground], this.data.grounds[ground]];
       quad.visible = true;
       quad.matrix.fromArray(matrix).premultiply(originOf(index));
       for (const [key, value] of Object.entries(uniforms)) quad.userData.uniforms[key].value = value;
-      return { quad, ceiling, rectangle: uniforms.u_patch, anchor: this.site.scene.objects[index].anchor };
+      return { quad, hair, lifted, rectangle: uniforms.u_patch, anchor: this.site.scene.objects[index].anchor };
     });
   }
 

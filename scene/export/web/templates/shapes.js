@@ -4,9 +4,13 @@ import { THREE } from "./libraries.js";
 import { coverUniforms } from "./people/cover.js";
 
 /** @import { Group, IUniform, Matrix4, ShaderMaterialParameters, Texture } from "three" */
+/** @import { Patch } from "../../templates/shadow-map.js" */
 /** @import { EffectData, QuadData, RenderStates } from "./site.js" */
 /** @typedef {Group & { userData: { uniforms: Record<string, IUniform>, queue: number, videoKey: string | null } }} Quad */
-/** @typedef {{ quad: Quad, ceiling: number, rectangle: number[], anchor?: string }} SortedPatch A ground's shadows. Its quad has the ground's space. */
+/**
+ * A ground's shadows. Its quad has the ground's space.
+ * @typedef {{ quad: Quad, hair: number, lifted: Patch["lifted"], rectangle: number[], anchor?: string }} SortedPatch
+ */
 /** @typedef {{ texture(path: string): Promise<Texture>, url(path: string): Promise<string> }} Files */
 
 // A small quad lies on a ground only up to this share of its longer side.
@@ -109,16 +113,21 @@ export async function makeQuad(shape, effect, files) {
  * Moves a quad's corners into a patch's plane if it lies on that, and returns its height there.
  * @param {number[][]} corners
  * @param {Matrix4} ground From the patch's ground to the eye.
- * @param {number} ceiling
+ * @param {SortedPatch} patch
  */
-function layOn(corners, ground, ceiling) {
+function layOn(corners, ground, { hair, lifted }) {
   const toGround = ground.clone().invert();
   const own = corners.map((corner) => new THREE.Vector3(...corner).applyMatrix4(toGround));
-  const highest = Math.min(ceiling, LOW * Math.max(own[0].distanceTo(own[1]), own[1].distanceTo(own[2])));
+  const highest = Math.min(hair, LOW * Math.max(own[0].distanceTo(own[1]), own[1].distanceTo(own[2])));
   if (own.some(({ z }) => Math.abs(z) > highest)) return 0;
-  const height = Math.round((5000 * (own[0].z + own[2].z)) / ceiling);
+  const { min, max } = new THREE.Box3().setFromPoints(own);
+  // A lifted caster is over its own shadow, and so is what lies on it.
+  if (lifted.some(({ low, high, top }) => {
+    const isSmaller = (max.x - min.x) * (max.y - min.y) <= 1.001 * (high[0] - low[0]) * (high[1] - low[1]);
+    return min.x < high[0] && low[0] < max.x && min.y < high[1] && low[1] < max.y && max.z >= (isSmaller ? 0.999 : 1.001) * top;
+  })) return 0;
   own.forEach((point, at) => { corners[at] = point.setZ(0).applyMatrix4(ground).toArray(); });
-  return height;
+  return Math.round((5000 * (min.z + max.z)) / hair);
 }
 
 /**
@@ -136,9 +145,10 @@ export function sortQuads(quads, anchors, patches, toEye) {
     const at = (/** @type {number} */ x, /** @type {number} */ z) => [m[12] + x * m[0] + z * m[8], m[13] + x * m[1] + z * m[9], m[14] + x * m[2] + z * m[10]];
     return { quad, height: 0, corners: [at(-0.5, -0.5), at(0.5, -0.5), at(0.5, 0.5), at(-0.5, 0.5)] };
   });
-  for (const { quad, ceiling, rectangle: [x, y, width, height], anchor } of patches) {
+  for (const patch of patches) {
+    const { quad, rectangle: [x, y, width, height], anchor } = patch;
     seen.multiplyMatrices(toEye, quad.matrixWorld);
-    anchors.forEach((own, at) => { if (own === anchor) layers[at].height += layOn(layers[at].corners, seen, ceiling); });
+    anchors.forEach((own, at) => { if (own === anchor) layers[at].height += layOn(layers[at].corners, seen, patch); });
     // Of two quads that cross, the larger decides the order, which must be the ground.
     const side = Math.max(width, height, ...quads.map(({ matrixWorld }) => matrixWorld.getMaxScaleOnAxis()));
     const corners = [[-1, 1], [1, 1], [1, -1], [-1, -1]]
