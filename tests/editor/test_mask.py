@@ -76,7 +76,8 @@ def test_points_are_dragged_added_and_deleted_in_perspective(editing, path):
     assert mask_of(editing, path) == pytest.approx(start[1:])
 
     editing.key("p")
-    shot = eventually(lambda: next(path.parent.glob("out/scene*.png"), None), "a screenshot")
+    shot = path.parent / "out/scene-001.png"
+    eventually(lambda: shot.exists() and shot.read_bytes()[-8:-4] == b"IEND", "a whole screenshot")
     x, y = np.subtract(in_window(0.3, 0.3), (230, 38))
     assert np.asarray(Image.open(shot))[int(y), int(x), 0] == 0
     editing.key("Escape")
