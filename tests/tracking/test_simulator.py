@@ -140,11 +140,12 @@ def test_an_object_that_flies_far_off_does_not_shrink_the_rest(tmp_path):
 
 
 @pytest.mark.parametrize("place", PLACES)
-@pytest.mark.parametrize(("distance", "angle"), [(0.08, 90), (0.5, 60), (3, 25)])
+@pytest.mark.parametrize(("distance", "angle"), [(0.02, 45), (0.08, 90), (0.5, 60), (3, 25)])
 def test_the_camera_takes_a_distance_and_an_angle(tmp_path, place, distance, angle):
     project = load(tmp_path, {"simulator": place, "distance": distance, "angle": angle})
     poses = np.linalg.inv([camera_of(project).pose(time) for time in np.arange(0, 12, 0.5)])
     assert np.linalg.norm(poses[:, :3, 3], axis=1).mean() == pytest.approx(distance, rel=0.03)
+    assert any("too small" in each.message for each in project.notices) == (distance == 3)
     back = poses[:, :3, 2].mean(axis=0)
     assert np.degrees(np.arctan2(back[2], np.hypot(*back[:2]))) == pytest.approx(angle, abs=1.5)
 
@@ -152,7 +153,7 @@ def test_the_camera_takes_a_distance_and_an_angle(tmp_path, place, distance, ang
 @pytest.mark.slow
 @pytest.mark.parametrize("place", PLACES)
 def test_there_is_no_void_from_anywhere(tmp_path, place):
-    views = (2, 10, (960, 540)), (40, 25, (540, 960)), (0.7, 90, (960, 960))
+    views = (2, 10, (960, 540)), (900, 25, (540, 960)), (0.7, 90, (960, 960))
     for distance, angle, size in views:
         background = {"simulator": place, "distance": distance, "angle": angle}
         camera = camera_of(load(tmp_path, background, size=size))

@@ -1,7 +1,7 @@
 """Plans the simulator's film of a scene, and gives it to the project as its footage."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -42,9 +42,10 @@ from .design import play_times, reaches
 
 _DEFAULT_SIZE = 960, 540  # Smaller outputs are filmed this large too, for the tracker's sake.
 _LONGEST_SIDE = 3840
+_WIDEST = 8  # A narrower strip would lose any design to the shake of the hand.
 _SLOWEST_RATE = 24  # A slower film would move too far between frames to be followed.
 _ANGLES = {"table": 48.0, "wall": 90.0, "room": 35.0}
-_PHOTO_SWAY = 0.25  # A photo has nothing beyond its edges, and what stands in it is flat.
+_PHOTO_SWAY = 0.3  # A photo has nothing beyond its edges, and what stands in it is flat.
 _MOST_TOGETHER = 3
 _PAGE_SECONDS = (
     3.0,
@@ -52,6 +53,7 @@ _PAGE_SECONDS = (
 )  # the least and the most that a page stays, unless the scene has a duration
 _BRIEFEST_PAGE = 0.7
 _WALL_DEPTH = 2.2
+_BARELY = 0.7  # the `trackability` below which a print may not be found
 _STEEPEST_WALK = 75
 _LOWEST_ANGLE = 33.0
 
@@ -84,7 +86,8 @@ class Mockup:
         self._photo = None if self._place == "room" else photo
         self._is_a_walk = self._place == "room" and bool(self._planes or not self._targets)
         angle = self._background.angle or _ANGLES[self._place]
-        self._orbit = Orbit(self._place == "wall", angle, _PHOTO_SWAY if self._photo else 1)
+        sway = _PHOTO_SWAY * math.sin(math.radians(angle)) if self._photo else 1
+        self._orbit = Orbit(self._place == "wall", angle, sway)
         self._told: set[Mistake] = set()
 
     def stands_for(self, other: "Mockup") -> bool:
@@ -101,8 +104,9 @@ class Mockup:
         output = project.scene.output
         size, fps = frame_size(output.size), output.fps or DEFAULT_FPS
         width, height = output.size or size
-        lens, groups = lens_for(size).cropped(width / height), self._groups()
-        prints = [self._laid_out(names, width / height) for names in groups]
+        aspect = min(max(width / height, 1 / _WIDEST), _WIDEST)
+        lens, groups = lens_for(size).cropped(aspect), self._groups()
+        prints = [self._laid_out(names, aspect) for names in groups]
         paths: Sequence[Orbit | Walk]
         distances: dict[str, float] = {}
         if self._is_a_walk:
@@ -118,7 +122,8 @@ class Mockup:
         )
         # The sound's keys are reset, so that a change of volume does not film it again.
         background = project.scene.background.model_copy(update={"volume": 0, "mute": False})
-        notices = [project.document.mistake(("background",), text) for text in self._remarks(cut)]
+        remarks = self._remarks(plan, lens, cut, output.duration)
+        notices = [project.document.mistake(("background",), text) for text in remarks]
         kept = [each for each in project.notices if each not in self._told]
         self._told.update(notices)
         backdrop = _filmed(Film(plan, (*distances.items(),), (*map(tuple, groups),)), background)
@@ -213,7 +218,7 @@ class Mockup:
         furthest = min(framing.points_of(on_floor)[:, 1].max(initial=0), 20)
         depth = max(_WALL_DEPTH, math.ceil(furthest + 0.3)) * bool(floors or prints or not walls)
         given = self._background.angle or max((each.tilt for each in floors.values()), default=0)
-        tilt = min(given, _STEEPEST_WALK) if given > 0 else None
+        tilt = min(given, _STEEPEST_WALK) if given > 0 and not walls else None
         walk, cut = framing.framed_walk(
             lens,
             prints,
@@ -237,24 +242,36 @@ class Mockup:
         ends = np.cumsum(np.maximum(stays, _BRIEFEST_PAGE) + CHANGE_SECONDS).round(3).tolist()
         return [0, *ends[:-1], ends[-1] - CHANGE_SECONDS]
 
-    def _remarks(self, cut: list[str]) -> list[str]:
-        remarks = []
+    def _remarks(
+        self, plan: FilmPlan, lens: Lens, cut: list[str], duration: float | None
+    ) -> Iterator[str]:
+        """Yields what the user should know of a film that is not as they would expect."""
+        background, papers = (
+            self._background,
+            ((s.path, framing.outlines(s.prints)) for s in plan.spreads),
+        )
         if cut:
             names = ", ".join(cut[:4]) + " and more" * (len(cut) > 4)
-            why = "from further back" + (
-                " the floor could not be followed"
-                if self._is_a_walk
-                else " a print is too small to track"
+            tracked = "the floor" if self._is_a_walk else "the print"
+            yield (
+                f"the simulator cuts off {names}, since {tracked} would be hard to track from "
+                "further back; make the design smaller, or give the background a distance"
             )
-            remarks.append(
-                f"the simulator cuts off {names}, since {why}; "
-                "bring them nearer or make them smaller, or give the background a distance"
+        if any(framing.trackability(path, lens, paper) < _BARELY for path, paper in papers):
+            remedy = (
+                "use simulator: table" if self._is_a_walk else "show fewer together, or come nearer"
             )
-        if self._background.photo and self._place == "room":
-            remarks.append(
-                "with no print, the simulator films its own room; use the photo as the background itself"
-            )
-        return remarks
+            yield f"a print may be too small for the tracker in the simulator's picture; {remedy}"
+        if duration and len(plan.spreads) > 1 and plan.seconds > duration + 0.1:
+            yield f"the prints need {plan.seconds:.3g} s to come in turn; lengthen the duration, or remove it"
+        if background.photo and self._place == "room":
+            yield "with no print, the simulator films its own room; write {file: PHOTO} alone"
+        if (
+            background.angle
+            and self._is_a_walk
+            and any(each.plane == "wall" for each in self._planes.values())
+        ):
+            yield "the simulator looks straight at a wall anchor, so angle does nothing; remove it"
 
     @cached_property
     def _lighting(self) -> Lighting:

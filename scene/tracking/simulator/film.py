@@ -1,20 +1,19 @@
 """Makes the frames of a simulated film, as a camera with a real shutter and sensor would record them."""
 
 import math
-from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
 
-from scene.model.geometry.transforms import Floats, triple
+from scene.model.geometry.transforms import Floats
 from scene.model.targets import outline_of
 from scene.model.video.colour import Encoding
 
 from .paper import Book, Sheet, paper_size, printed
-from .paths import TURNS, Orbit, lens_for
+from .paths import TURNS, lens_for
 from .places import Place, place_of
-from .plan import FilmPlan
+from .plan import FilmPlan, between
 from .warping import Pixels, projection
 
 ENCODING = Encoding("bt601", full_range=True)
@@ -42,14 +41,11 @@ class Simulator:
 
     def pose(self, time: float) -> Floats:
         """Returns `camera_from_surface` at a time. Between two spreads, it moves from one's view to the next's."""
-        number, share = self.plan.spread_at(time)
-        path = self.plan.spreads[number].path
-        following = self.plan.spreads[number + bool(share)].path
-        if share and isinstance(path, Orbit) and isinstance(following, Orbit):
-            ends = np.array([(*each.pivot, each.distance) for each in (path, following)])
-            *pivot, distance = ends[0] + _eased(share) * (ends[1] - ends[0])
-            path = replace(path, pivot=triple(pivot), distance=distance)
-        return np.linalg.inv(path.poses(np.array([self.plan.turn_at(time)]))[0])
+        progress, turns = self.plan.progress_at(time), np.array([self.plan.turn_at(time)])
+        # The paths of spreads differ only in their places, so their poses can be mixed.
+        near = self.plan.spreads[int(progress) : math.ceil(progress) + 1]
+        poses = np.concatenate([each.path.poses(turns) for each in near])
+        return np.linalg.inv(between(poses, progress % 1))
 
     def frame(self, number: int) -> Planes:
         """Returns the Y, U and V planes of a frame. Its exposure is centred on its time."""
@@ -66,7 +62,7 @@ class Simulator:
 
     def _picture(self, pose: Floats, time: float) -> Pixels:
         camera, (number, share) = projection(self.lens, pose), self.plan.spread_at(time)
-        picture = self._place.picture(camera, self._travel(time) * self._goes_along)
+        picture = self._place.picture(camera, self.plan.progress_at(time))
         if self._is_book:
             self._book.draw(picture, camera)
             self._sheets(number + bool(share))[0].draw(picture, camera, 0, 0)
@@ -85,8 +81,7 @@ class Simulator:
 
     def _travel(self, time: float) -> float:
         """Returns the metres by which prints have passed by."""
-        number, share = self.plan.spread_at(time)
-        return float(np.interp(number + _eased(share), range(len(self._stops)), self._stops))
+        return float(between(self._stops, self.plan.progress_at(time)))
 
     def _recorded(self, picture: Pixels, number: int, trail: Floats) -> Planes:
         """Smears a picture along the `trail` that it made in the exposure, and adds noise."""
@@ -116,7 +111,7 @@ class Simulator:
 
     @cached_property
     def _place(self) -> Place:
-        return place_of(self.plan, self.lens)
+        return place_of(self.plan, self.lens, self._stops * self._goes_along)
 
     @cached_property
     def _book(self) -> Book:
@@ -128,10 +123,6 @@ class Simulator:
         shape = self.plan.size[1] + 64, self.plan.size[0] + 64
         normal = np.random.default_rng(1).standard_normal(shape, np.float32)
         return np.asarray(np.rint(NOISE * normal), np.int8)
-
-
-def _eased(share: float) -> float:
-    return share * share * (3 - 2 * share)
 
 
 def _smeared(plane: Pixels, trail: Floats) -> Pixels:

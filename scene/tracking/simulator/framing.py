@@ -24,7 +24,7 @@ _ROOM_FILL = 0.88  # A floor is placed less exactly than a print.
 _SMALLEST_PRINT = 54  # the side of a square print that is still tracked steadily, of 960 pixels
 _GAP = 0.15  # the gap between prints, as a share of the longest side of any
 _USUAL_TILT, _WALL_TILT, _LOWEST_TILT = 20.0, 4.0, -12.0
-_NEAREST, _WALL_REACH, _FARTHEST = 1.2, 3.0, 25.0  # in metres along the floor
+_NEAREST, _WALL_REACH, _FARTHEST = 0.8, 3.0, 25.0  # in metres along the floor
 
 
 def points_of(design: Design) -> Floats:
@@ -77,13 +77,13 @@ def framed_orbit(
     bare = paper.reshape(-1, 3) if prints else outline_of((0.3, 0.2))[:, :3]
     if not design and not orbit.on_wall:  # Something will be stood on a bare print.
         bare = np.vstack([bare, (0, 0, 0.6 * np.ptp(bare, axis=0).max())])
-    enough = min(0.7 * _trackability(_fitted(orbit, lens, bare), lens, paper), 1)
+    enough = min(0.7 * trackability(_fitted(orbit, lens, bare), lens, paper), 1)
 
     def attempt(part: Design) -> Orbit | None:
         fitted = _fitted(orbit, lens, np.concatenate([bare, points_of(part)]))
         if distance:
             return fitted if _moved(fitted, distance).distance >= fitted.distance else None
-        return fitted if _trackability(fitted, lens, paper) >= enough else None
+        return fitted if trackability(fitted, lens, paper) >= enough else None
 
     found, cut = _as_much_as_fits(design, attempt, float(np.abs(bare).max()))
     found = found or _fitted(orbit, lens, bare)
@@ -110,9 +110,17 @@ def _fitted(orbit: Orbit, lens: Lens, points: Floats) -> Orbit:
 def _moved(orbit: Orbit, distance: float) -> Orbit:
     """Returns the orbit with its camera moved along its line of sight, to so far from the origin."""
     back = replace(orbit, sway=0).poses(np.zeros(1))[0, :3, 2]
-    aside = orbit.pivot - back * (back @ orbit.pivot)
-    along = math.sqrt(max(distance**2 - float(aside @ aside), 0)) - back @ orbit.pivot
-    return replace(orbit, distance=max(float(along), distance / 10))
+    if (shrink := distance / np.linalg.norm(orbit.pivot + back * orbit.distance)) < 1:
+        # Its aim comes in too, or it would pass the print by.
+        return replace(
+            orbit,
+            pivot=triple(shrink * np.array(orbit.pivot)),
+            distance=float(shrink * orbit.distance),
+        )
+    past = float(back @ orbit.pivot)
+    return replace(
+        orbit, distance=math.sqrt(distance**2 - math.hypot(*orbit.pivot) ** 2 + past**2) - past
+    )
 
 
 def framed_walk(
@@ -132,7 +140,7 @@ def framed_walk(
     """
     paper, has_wall = outlines(prints), on_wall is not None
     walks = list(_walks(has_wall, bool(depth), bool(prints), reach, tilt))
-    walks = [each for each in walks if _trackability(each, lens, paper) >= 1] or walks
+    walks = [each for each in walks if trackability(each, lens, paper) >= 1] or walks
     cameras = [np.linalg.inv(walk.poses(TURNS)) for walk in walks[:1]]
     slopes = _ROOM_FILL * np.divide(lens.size, lens.focal) / 2
 
@@ -169,7 +177,7 @@ def _walks(
 ) -> Iterator[Walk]:
     """Yields the walks to choose from, the most usual first."""
     usual = EYE_HEIGHT / math.tan(math.radians(tilt or _USUAL_TILT)) if has_floor else _WALL_REACH
-    reaches = [usual * 1.1**step for step in sorted(range(-12 * may_come_nearer, 24), key=abs)]
+    reaches = [usual * 1.1**step for step in sorted(range(-16 * may_come_nearer, 24), key=abs)]
     reaches = [usual, *(each for each in reaches[1:] if _NEAREST <= each <= _FARTHEST)]
     for each in [reach or usual] if reach or tilt else reaches:
         # A wall's origin is where the camera looks, and a steep view would put it under the floor.
@@ -210,12 +218,14 @@ def _as_much_as_fits(
     return found, [name for name, reach in reaches.items() if reach.max() > low]
 
 
-def _trackability(path: Path, lens: Lens, paper: Floats) -> float:
+def trackability(path: Path, lens: Lens, paper: Floats) -> float:
     """Returns how large the smallest print ever is, where 1 is just enough to be tracked steadily."""
     if not len(paper):
         return 1
     seen = _seen(np.linalg.inv(path.poses(TURNS[::4])), paper.reshape(-1, 3))
     corners = (seen / np.maximum(-seen[..., 2:], 1e-9)).reshape(-1, 4, 3) * lens.focal[0]
+    if (np.abs(corners[..., :2]) > np.divide(lens.size, 2)).any() and isinstance(path, Walk):
+        return 0  # A walk does not aim at prints.
     areas = cross(corners[:, 3] - corners[:, 1], corners[:, 2] - corners[:, 0])[:, 2] / 2
     # The tracker works at up to 1920 pixels, where a print's jitter is also easier to see.
     side = max(lens.size)

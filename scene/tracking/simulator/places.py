@@ -12,7 +12,7 @@ from scene.model.geometry.transforms import Floats
 from . import materials
 from .paper import paper_size
 from .paths import TURNS, Orbit
-from .plan import FilmPlan, Photo
+from .plan import FilmPlan, Photo, between
 from .warping import Panel, Pixels, draw_panel, plane, projection, shaded, warp
 
 _FAR = 1000.0  # in repeats of a texture, which is as good as endless
@@ -21,18 +21,19 @@ _X, _Y, _Z = np.eye(3)
 
 
 class Place(Protocol):
-    def picture(self, camera: Floats, travel: float) -> Pixels:
-        """Returns what a camera's `projection` shows, once it has gone `travel` metres along the place."""
+    def picture(self, camera: Floats, progress: float) -> Pixels:
+        """Returns what a camera's `projection` shows. `progress` counts the spreads that have passed."""
 
 
-def place_of(plan: FilmPlan, lens: Lens) -> Place:
+def place_of(plan: FilmPlan, lens: Lens, stops: Floats) -> Place:
+    """Returns a plan's place. `stops` are the metres that the camera has gone along it, at each spread."""
     if plan.photo:
         return _Photographed(plan, lens, plan.photo)
-    return _Room(plan) if plan.place == "room" else _Surface(plan)
+    return _Room(plan) if plan.place == "room" else _Surface(plan, stops)
 
 
 def _detail(plan: FilmPlan) -> int:
-    return 1 + (max(plan.size) > 1280)
+    return 1 + (max(plan.size) > 1000)
 
 
 def _drawn(panels: list[Panel], camera: Floats, size: tuple[int, int]) -> Pixels:
@@ -45,12 +46,13 @@ def _drawn(panels: list[Panel], camera: Floats, size: tuple[int, int]) -> Pixels
 class _Surface:
     """An endless table or wall in a pool of light. A second wall stands where its horizon would be."""
 
-    def __init__(self, plan: FilmPlan) -> None:
-        self._size, detail = plan.size, _detail(plan)
+    def __init__(self, plan: FilmPlan, stops: Floats) -> None:
+        self._size, self._stops, detail = plan.size, stops, _detail(plan)
         orbits = [each.path for each in plan.spreads if isinstance(each.path, Orbit)]
         sides = [max(paper_size(each.target)) for spread in plan.spreads for each in spread.prints]
-        # The grain is as large as the print, whatever that measures, so it is neither a blur nor a haze.
+        # The grain goes by the print's size, and by the distance from afar, so it is never a blur or a haze.
         repeat, far = 3 * max(sides, default=0.2), max(each.distance for each in orbits)
+        repeat *= 2 ** max(math.ceil(math.log2(far / repeat / 2)), 0)
         wall = materials.plaster(detail, 1.0)
         if plan.place == "wall":
             corner = max(plan.depth, 2.5 * far)
@@ -69,8 +71,8 @@ class _Surface:
         shares = np.stack(np.meshgrid(*[(np.arange(16) + 0.5) / 16] * 2), axis=2)
         self._cells = np.dstack([shares * plan.size, np.ones((16, 16))])
 
-    def picture(self, camera: Floats, travel: float) -> Pixels:
-        front, behind = self._panels
+    def picture(self, camera: Floats, progress: float) -> Pixels:
+        (front, behind), travel = self._panels, between(self._stops, progress)
         moved = front._replace(matrix=front.matrix - np.outer((travel, 0, 0, 0), (0, 0, 1)))
         picture = _drawn([moved, behind], camera, self._size)
         spots = self._cells @ np.linalg.inv(_on_surface(camera)).T
@@ -108,7 +110,7 @@ class _Room:
                 Panel(plain, matrix * (1 / 9, 1 / 3, 1), (9 * start, -_FAR, 9 * end, 0.3)),
             ]
 
-    def picture(self, camera: Floats, travel: float) -> Pixels:
+    def picture(self, camera: Floats, progress: float) -> Pixels:
         return _drawn(self._panels, camera, self._size)
 
 
@@ -121,12 +123,16 @@ class _Photographed:
     def __init__(self, plan: FilmPlan, lens: Lens, photo: Photo) -> None:
         self._size = plan.size
         poses = np.array([each.path.poses(TURNS) for each in plan.spreads])
-        # The view from the furthest camera takes in the others.
-        path = poses[np.linalg.norm(poses[:, 0, :3, 3], axis=1).argmax()]
-        self._shot = _on_surface(projection(lens, np.linalg.inv(path.mean(axis=0))))
-        cameras = [projection(lens, pose) for pose in np.linalg.inv(poses.reshape(-1, 4, 4))]
+        middles = np.linalg.inv(poses.mean(axis=1))
+        self._shots = np.array([_on_surface(projection(lens, each)) for each in middles])
         corners = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]]) * (*plan.size, 1)
-        seen = np.concatenate([corners @ self._from(camera).T for camera in cameras])
+        seen = np.concatenate(
+            [
+                corners @ self._from(projection(lens, pose), number).T
+                for number, path in enumerate(np.linalg.inv(poses))
+                for pose in path
+            ]
+        )
         seen = seen[:, :2] / seen[:, 2:]
         low, high, shape = seen.min(axis=0), seen.max(axis=0), np.array(photo.rgb.shape[1::-1])
         zoom = 1.01 * float(
@@ -142,13 +148,14 @@ class _Photographed:
         self._rgba = cv2.cvtColor(crop, cv2.COLOR_RGB2RGBA)
         scale = (width, height) / (kept * zoom)
         shift = np.divide((width, height), 2) - scale * (low + high) / 2
-        self._shot = np.vstack([np.column_stack([np.diag(scale), shift]), (0, 0, 1)]) @ self._shot
+        self._shots = np.vstack([np.column_stack([np.diag(scale), shift]), (0, 0, 1)]) @ self._shots
 
-    def picture(self, camera: Floats, travel: float) -> Pixels:
-        return warp(self._rgba, self._from(camera), self._size, cv2.BORDER_REPLICATE)
+    def picture(self, camera: Floats, progress: float) -> Pixels:
+        return warp(self._rgba, self._from(camera, progress), self._size, cv2.BORDER_REPLICATE)
 
-    def _from(self, camera: Floats) -> Floats:
-        return np.asarray(self._shot @ np.linalg.inv(_on_surface(camera)))
+    def _from(self, camera: Floats, progress: float) -> Floats:
+        """Returns the homography from a camera's pixels to the photo's."""
+        return np.asarray(between(self._shots, progress) @ np.linalg.inv(_on_surface(camera)))
 
 
 def _on_surface(camera: Floats) -> Floats:

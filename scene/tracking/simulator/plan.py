@@ -1,12 +1,14 @@
 """The plan of a simulated film. It holds all that the pictures depend on, so it is also their recipe."""
 
 import bisect
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scene.model.geometry.transforms import Floats
 from scene.model.targets import PlanarTarget
 
 from .paths import Path
@@ -62,3 +64,14 @@ class FilmPlan:
         if later == len(self.spreads):
             return later - 1, 0.0
         return later - 1, max(1 - (self.spreads[later].start - time) / CHANGE_SECONDS, 0)
+
+    def progress_at(self, time: float) -> float:
+        """Returns the number of the spread at a time, which eases up to the next during a change."""
+        number, share = self.spread_at(time)
+        return number + share * share * (3 - 2 * share)
+
+
+def between(values: Floats, progress: float) -> Floats:
+    """Interpolates values that each spread has. `progress` is as `FilmPlan.progress_at` gives it."""
+    number, share = int(progress), progress % 1
+    return np.asarray(values[number] + share * (values[math.ceil(progress)] - values[number]))
