@@ -92,7 +92,7 @@ def test_any_design_stays_in_the_picture_and_fills_it(tmp_path, seed):
     camera = camera_of(project)
     reach = outermost(project, camera.lens, lambda time: {"card": camera.pose(time)})
     paper = max(np.abs(corners(camera, t) / camera.lens.centre - 1).max() for t in range(12))
-    assert not project.notices and 0.75 < max(reach, paper) < 1
+    assert not project.notices and 0.65 < max(reach, paper) < 1
 
 
 @pytest.mark.slow
@@ -129,6 +129,21 @@ def test_a_huge_design_leaves_the_print_large_enough_to_find(tmp_path, height):
     assert len(project.with_output(size=(720, 1280)).notices) == 1
     picture = geometry.Pyramid(camera_of(project).frame(0)[0])
     assert Tracker(project.targets_by_anchor).search(picture, ["card"], thorough=True)
+
+
+def test_the_light_and_not_a_shadows_key_leaves_room_for_shadows(tmp_path):
+    figure = {"box": [0.02, 0.02, 0.15], "anchor": "card", "position": [0.04, 0, 0.075]}
+    path, views = write(tmp_path, objects=[figure], size=[720, 1280]), []
+    for shadow in (0, 1):
+        keys = {
+            "light": {"azimuth": -90, "elevation": 56},
+            "objects": [figure | {"shadow": shadow}],
+        }
+        path.write_text(json.dumps(json.loads(path.read_text()) | keys))
+        camera = camera_of(load_project(path))
+        tip = 0.05 + 0.15 / np.tan(np.radians(56)), 0, 0, 1
+        views.append([camera.lens.project(camera.pose(time) @ tip)[0] for time in range(12)])
+    assert views[0] == views[1] and 600 < max(views[0]) < 720
 
 
 def test_an_object_that_flies_far_off_does_not_shrink_the_rest(tmp_path):

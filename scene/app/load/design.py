@@ -1,5 +1,6 @@
 """Measures what stands on each anchor, for the simulator to frame: where it reaches, and how long it plays."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -12,18 +13,32 @@ from scene.model.timing.events import Event
 from scene.model.timing.keyframes import cycle_length
 from scene.model.timing.timeline import Timeline
 
-_LONGEST_SHADOW = 1.2  # in heights of its caster. A low sun's long, faint tail is not framed.
+_LONGEST_SHADOW = 0.7  # in heights of its caster. A low sun's long, faint tail is not framed.
+
+
+def shadow_of(lighting: Lighting, project: Project, anchor: str | None) -> tuple[float, float]:
+    """Returns how far the light throws a shadow along an anchor's surface, for a height of 1.
+
+    The second number is away from the viewer, or up a print.
+    """
+    turn = math.radians(lighting.azimuth(anchor))
+    length = 1 / math.tan(math.radians(project.scene.light.elevation))
+    return -length * math.sin(turn), length * math.cos(turn)
 
 
 def reaches(
     project: Project, lighting: Lighting, cameras: Mapping[str, Floats]
 ) -> dict[str, dict[str, Floats]]:
-    """Returns the corners of each object's box and shadow over its keyframes and motions, by anchor and name.
+    """Returns the corners of each object's box over its keyframes and motions, by anchor and name.
 
-    Hidden objects count, since a trigger may show them. `cameras` has, in each anchor's space, the
-    poses that its billboards will face.
+    Hidden objects count, since a trigger may show them. Each has room for a shadow, so that turning
+    one on does not move the camera. `cameras` has the poses that billboards will face, by anchor.
     """
-    lights = {each.anchor: each.matrix[:3, :3] @ each.light for each in lighting.grounds}
+    ways = {}
+    for name in cameras:
+        x, y = shadow_of(lighting, project, name)
+        x, y = np.multiply((x, y), min(_LONGEST_SHADOW / max(math.hypot(x, y), 1e-9), 1))
+        ways[name] = (x, -1, -y) if project.scene.anchors[name].up_axis == 1 else (x, y, -1)
     timeline, items = Timeline(project), project.items
     has_billboards = any(item.spec.billboard for item in items)
     occluded = {item.anchor for item in items if item.solid and item.solid.is_occluder}
@@ -41,10 +56,8 @@ def reaches(
         if item.anchor in occluded:  # What lies in a pit shows only through its opening.
             boxes[boxes[..., up].max(axis=1) < 0] = 0
             boxes[..., up] = np.maximum(boxes[..., up], 0)
-        if item.shadow and (light := lights.get(item.anchor)) is not None:
-            way = np.clip(-light / light[up], -_LONGEST_SHADOW, _LONGEST_SHADOW)
-            boxes = np.concatenate([boxes, boxes + np.maximum(boxes[..., [up]], 0) * way], axis=1)
-        found[item.anchor][item.name] = boxes
+        shadows = boxes + np.maximum(boxes[..., [up]], 0) * ways[item.anchor]
+        found[item.anchor][item.name] = np.concatenate([boxes, shadows], axis=1)
     return found
 
 

@@ -38,7 +38,7 @@ from scene.tracking.simulator.plan import (
     Spread,
 )
 
-from .design import play_times, reaches
+from .design import play_times, reaches, shadow_of
 
 _DEFAULT_SIZE = 960, 540  # Smaller outputs are filmed this large too, for the tracker's sake.
 _LONGEST_SIDE = 3840
@@ -117,9 +117,8 @@ class Mockup:
         *starts, seconds = self._schedule(groups, output.duration)
         spreads = map(Spread, ((*each.values(),) for each in prints), paths, starts)
         rate = fps * math.ceil(_SLOWEST_RATE / fps - 0.01)
-        plan = FilmPlan(
-            self._place, size, (*spreads,), rate, seconds, depth, self._shadow, self._photo
-        )
+        shadow = shadow_of(self._lighting, self._project, next(iter(self._targets), None))
+        plan = FilmPlan(self._place, size, (*spreads,), rate, seconds, depth, shadow, self._photo)
         # The sound's keys are reset, so that a change of volume does not film it again.
         background = project.scene.background.model_copy(update={"volume": 0, "mute": False})
         remarks = self._remarks(plan, lens, cut, output.duration)
@@ -276,13 +275,6 @@ class Mockup:
     @cached_property
     def _lighting(self) -> Lighting:
         return Lighting(self._project)
-
-    @cached_property
-    def _shadow(self) -> tuple[float, float]:
-        """How far the scene's light throws a shadow along the first print, for a height of 1."""
-        turn = math.radians(self._lighting.azimuth(next(iter(self._targets), None)))
-        length = 1 / math.tan(math.radians(self._project.scene.light.elevation))
-        return -length * math.sin(turn), length * math.cos(turn)
 
     @cached_property
     def _design(self) -> dict[str, dict[str, Floats]]:

@@ -169,10 +169,6 @@ def _backdrop(context: Context, dialogs: Dialogs) -> None:
     if project.scene.anchors:
         if widgets.button("Simulator", "A simulated camera that films the anchors"):
             put("simulator")
-        if project.targets_by_anchor and widgets.button(
-            "On a wall", "The simulator, with the prints hung up", beside=True
-        ):
-            put("simulator:wall")
         fields.explain("match", type(project.scene))
         widgets.check(
             "match", bool(project.scene.match), lambda on: context.put(("match",), on or None)

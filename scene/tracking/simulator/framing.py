@@ -15,7 +15,7 @@ from .paper import paper_size
 from .paths import EYE_HEIGHT, HEADING, SURFACE_FROM_ROOM, TURNS, Orbit, Path, Walk
 from .plan import Print
 
-# A design has, for each object's name, the eight corners of its box at each of some moments.
+# A design has, for each object's name, the corners of its box and its shadow at each of some moments.
 Design = Mapping[str, Floats]
 _T = TypeVar("_T")
 
