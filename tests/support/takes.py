@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import av
 import cv2
@@ -15,6 +16,8 @@ FPS = 30
 WIDTH = 0.2  # of a print, in metres
 TABLE = (128, 118, 104)
 MARKER = 7
+COLOURS = np.array([*([each] * 3 for each in (0.1, 0.5, 0.9)), (0.8, 0.2, 0.15), (0.2, 0.3, 0.8)])
+STILL_FLOOR = {"plane": "floor", "still": True}
 
 
 def linear_gain(gain, lift=0.0):
@@ -158,13 +161,34 @@ class Take:
         return cv2.remap(rgb, *maps, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
-def decoded(path):
+def lit(appearance, rgb):
+    """Returns colours from 0 to 1 under a measured light, by de Casteljau's construction."""
+    grey = (rgb @ (0.2126, 0.7152, 0.0722))[..., None]
+    rgb, points = grey + (rgb - grey) * appearance.saturation, list(appearance.light)
+    while len(points) > 1:
+        points = [a + (b - a) * rgb for a, b in pairwise(points)]
+    return np.clip(points[0], 0, 1)
+
+
+def lumas(path):
     with av.open(str(path)) as container:
-        return [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+        planes = [frame.to_ndarray()[: frame.height] for frame in container.decode(video=0)]
+    return (np.array(planes, np.float32) - 16) * 255 / 219
 
 
 def table_noise(path):
     """Returns the standard deviation, in levels, of the bare table at the top left of footage."""
-    with av.open(str(path)) as container:
-        lumas = [frame.to_ndarray()[4:52, 4:100] for frame in container.decode(video=0)]
-    return float(np.mean([each.std() for each in lumas])) * 255 / 219
+    return float(lumas(path)[:, 4:52, 4:100].std(axis=(1, 2)).mean())
+
+
+def flat_noise(take, path):
+    """Returns the standard deviation, in levels, of footage wherever it is flat without noise."""
+    deviations = []
+    for frame, luma in list(enumerate(lumas(path)))[::3]:
+        clean, square = (
+            255 * take.clean(frame) @ np.float32([0.2126, 0.7152, 0.0722]),
+            np.ones((17, 17)),
+        )
+        is_flat = (cv2.morphologyEx(clean, cv2.MORPH_GRADIENT, square) < 1.5) & (clean < 245)
+        deviations.append((luma - clean)[is_flat].std())
+    return float(np.mean(deviations))

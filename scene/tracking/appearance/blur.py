@@ -15,6 +15,7 @@ from scene.model.geometry.transforms import Floats
 _LONGEST_USUAL_SHUTTER = 1 / 48  # Slow footage is most often sampled from faster.
 _SHUTTER_SECONDS = 1.0
 _ELSEWHERE = 0.03  # the weight that frames far away in time keep for the shutter
+_SLIGHT = 0.2  # the variance of a smear, in square pixels
 _USUAL_FOCUS = 0.5
 
 
@@ -61,16 +62,21 @@ def pooled_blur(
         return Blur(_USUAL_FOCUS, usual)
     own, shared, _, moving, focus, shutter = readings.T
     away = np.abs(times - time)
-    # Each frame has a focus of its own, which is eliminated here.
-    weights = np.exp(-0.5 * (away / _SHUTTER_SECONDS) ** 2) + _ELSEWHERE
+    # These are the equations of the shutter alone, once each frame's own focus is eliminated.
+    precision, evidence = moving - shared**2 / own, shutter - shared * focus / own
+    # A tilt or an encoder smears a little too, and always alike, so slow motion proves nothing.
+    smear = (shared / own * usual**2 / _SLIGHT) ** 2
+    weights = (np.exp(-0.5 * (away / _SHUTTER_SECONDS) ** 2) + _ELSEWHERE) * smear / (1 + smear)
     prior = (2 * usual**2 + 1e-9) ** -2
-    evidence = weights @ (shutter - shared * focus / own) + prior * usual**2
-    square = evidence / (weights @ (moving - shared**2 / own) + prior)
+    square = (weights @ evidence + prior * usual**2) / (weights @ precision + prior)
     square = min(max(square, 0), interval**2)
-    variances = np.maximum((focus - shared * square) / own, 0)
+    # Each frame's shutter may differ a little, so that an error in its speed does not become focus.
+    leeway = (0.4 * square + 1e-9) ** -2
+    squares = (evidence + leeway * square) / (precision + leeway)
+    variances = np.maximum((focus - shared * squares) / own, 0)
     near = np.exp(-0.5 * ((away - away.min()) / focus_seconds) ** 2)
     # A frame counts by its relative precision. The absolute one would favour the sharper frames.
-    near *= own * (variances + 0.4) ** 2
+    near *= (own - shared**2 / (moving + leeway)) * (variances + 0.4) ** 2
     near, sigmas = near / near.sum(), np.sqrt(variances)
     # A mean would trail a focus that racks, at the ends of footage and always when live.
     offsets = times - (middle := near @ times)

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from scene.model.geometry.transforms import Floats
 from scene.model.targets import Tracked
 from scene.tracking.locator import Setup
 
-from .curves import steadied
+from .curves import Light, smoothed
 from .meter import Meter, Sample
 from .pictures import Sampler
 from .printed import PrintView
@@ -57,8 +56,8 @@ def _measured(
     assert setup.times
     times, interval = setup.times.starts, (len(frames) > 1) / setup.times.fps
     meter, before = Meter(firsts, setup.targets, is_live=False), None
-    lights: dict[str, list[tuple[Floats, float]]] = {name: [] for name in meter.lights}
-    exposures = []
+    lights: dict[str, dict[int, Light]] = {name: {} for name in firsts}  # by frame
+    exposures = {}
     for number, (frame, picture) in enumerate(zip(frames, pictures, strict=False)):
         prints = {
             name: PrintView(
@@ -69,22 +68,24 @@ def _measured(
         }
         sample = meter.prepared(Sample(times[number], interval, picture, prints))
         meter.read(sample, before)
-        meter.see(sample)
+        found, exposure = meter.see(sample)
+        for name, light in found.items():
+            lights[name][number] = light
+        if exposure:
+            exposures[number] = exposure
         before = sample
-        exposures += [meter.exposure] if meter.exposure else []
-        for name, each in meter.lights.items():
-            lights[name].append((each.light, each.saturation))
     for name, first in firsts.items():
-        if name in lights:
-            own = lights[name][first:]
-        else:
-            reference = reference_of(exposures[first:])
-            curves = (relative_light(each, reference) for each in exposures[first:])
-            own = [(each, 1.0) for each in accumulate(curves, steadied)]
-        own += own[-1:] * (len(frames) - first - len(own))  # A file may end before it says it does.
+        own = lights[name]
+        if name not in meter.sizes:
+            since = {number: each for number, each in exposures.items() if number >= first}
+            reference = reference_of([*since.values()])
+            own = {number: relative_light(each, reference) for number, each in since.items()}
+        steady = smoothed([*own.values()] or [Light()])
+        # A frame with no light of its own keeps the last one.
+        held = np.maximum(np.searchsorted([*own], np.arange(first, len(frames)), "right") - 1, 0)
         yield [
-            meter.appearance(name, time, interval)._replace(light=light, saturation=saturation)
-            for time, (light, saturation) in zip(times[first:], own, strict=True)
+            meter.appearance(name, time, interval, steady[at])
+            for time, at in zip(times[first:], held, strict=True)
         ]
 
 

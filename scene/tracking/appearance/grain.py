@@ -49,7 +49,7 @@ def read_grain(picture: Sampler, before: Sampler | None) -> Floats | None:
         few = chosen[:: math.ceil(len(chosen) / _COMPARED)]
         changing, own_size = _strength_and_size(_changes(picture, before, corners[few]))
         # An encoder carries some noise over too, but that is finer than most textures.
-        most = noise * np.interp(size, (0.5, 1), (0.3, 0.7))
+        most = noise * np.interp(size, (0.45, 0.95), (0.1, 0.7))
         texture = float(np.clip(5 - 5 * changing / most, 0, 1))
         kept = noise + texture * (max(changing, _FAINT) - noise)
         noise, share, size = kept, share * kept / noise, size + texture * (own_size - size)

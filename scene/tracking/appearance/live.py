@@ -11,7 +11,7 @@ from scene.model.targets import Tracked
 from scene.system.threads.worker import JobQueue
 from scene.tracking.locator import Setup
 
-from .curves import steadied
+from .curves import Light, followed
 from .meter import Meter, Sample
 from .pictures import Sampler
 from .printed import PrintView
@@ -33,6 +33,7 @@ class LiveAppearances:
         self._now: Sample | None = None
         self._before: Sample | None = None
         self._references: dict[str, LiveReference] = {}
+        self._lights: dict[str, Light] = {}
         self._appearances: dict[str, Appearance] = {}
         self._jobs = JobQueue[tuple[Meter, Sample, Sample | None]]("matching", _read, 1)
 
@@ -52,8 +53,13 @@ class LiveAppearances:
                 meter.read(sample, self._before)
             elif not self._jobs.is_full:
                 self._jobs.put((meter, sample, self._before))
-            meter.see(sample)
-            self._appearances = {name: self._of(name, meter, sample.time) for name in names}
+            self._follow_light(meter, sample, names)
+            self._appearances = {
+                name: meter.appearance(
+                    name, sample.time, self._interval, self._lights.get(name, Light())
+                )
+                for name in names
+            }
         return replace(known, appearances=self._appearances)
 
     def close(self) -> None:
@@ -77,15 +83,14 @@ class LiveAppearances:
             prints[name] = PrintView(known.lens, meter.sizes[name], pose, rate)
         return Sample(time, self._interval, picture, prints)
 
-    def _of(self, name: str, meter: Meter, time: float) -> Appearance:
-        appearance = meter.appearance(name, time, self._interval)
-        if own := meter.lights.get(name):
-            return appearance._replace(light=own.light, saturation=own.saturation)
-        now = meter.exposure
-        assert now
-        light = relative_light(now, self._references.setdefault(name, LiveReference(now))(now))
-        last = self._appearances.get(name)
-        return appearance._replace(light=steadied(last.light, light) if last else light)
+    def _follow_light(self, meter: Meter, sample: Sample, names: Collection[str]) -> None:
+        lights, now = meter.see(sample)
+        for name in names - meter.sizes.keys():
+            assert now
+            reference = self._references.setdefault(name, LiveReference(now))
+            lights[name] = relative_light(now, reference(now))
+        for name, light in lights.items():
+            self._lights[name] = followed(self._lights.get(name, light), light)
 
 
 def _read(jobs: Iterator[tuple[Meter, Sample, Sample | None]]) -> None:

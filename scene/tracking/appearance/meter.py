@@ -15,6 +15,7 @@ from scene.model.geometry.transforms import Floats
 from scene.model.targets import PlanarTarget
 
 from .blur import Blur, pooled_blur
+from .curves import Light
 from .edge_blur import read_edges
 from .grain import read_grain
 from .pictures import Sampler
@@ -77,8 +78,7 @@ class Meter:
             name: printed_picture(targets[name]) for name in sorted(names) if name in targets
         }
         self.sizes = {name: size for name, (_, size) in printed.items()}
-        self.lights = {name: PrintLight(rgb) for name, (rgb, _) in printed.items()}
-        self.exposure: Exposure | None = None
+        self._lights = {name: PrintLight(rgb) for name, (rgb, _) in printed.items()}
         self._tiles = {name: PrintBlur(rgb) for name, (rgb, _) in printed.items()}
         self._room = RoomLight() if len(printed) < len(names) else None
         self._blurs = {name: _Readings(_BLUR_SECONDS) for name in (*printed, None)}
@@ -90,14 +90,16 @@ class Meter:
     def prepared(self, sample: Sample) -> Sample:
         return sample._replace(small=Thumbnail(sample.picture)) if self._room else sample
 
-    def see(self, sample: Sample) -> None:
-        """Measures the light."""
-        for name, view in sample.prints.items():
-            self.lights[name].see(
-                sample.picture, view, self.blur(name, sample.time, sample.interval)
-            )
-        if self._room and sample.small:
-            self.exposure = self._room.see(sample.small)
+    def see(self, sample: Sample) -> tuple[dict[str, Light], Exposure | None]:
+        """Returns the light on each print that shows, and the room's exposure if it is needed."""
+        time, interval, picture, prints, small = sample
+        noise = self.grain(time)[0]
+        lights = {
+            name: self._lights[name].see(picture, view, self.blur(name, time, interval), noise)
+            for name, view in prints.items()
+        }
+        exposure = self._room.see(small) if self._room and small else None
+        return {name: each for name, each in lights.items() if each}, exposure
 
     def read(self, sample: Sample, before: Sample | None) -> None:
         """Takes the readings of blur and grain that are due."""
@@ -130,7 +132,7 @@ class Meter:
                 readings.add(time, np.append(*reading), self._most)
 
     def blur(self, name: str | None, time: float, interval: float) -> Blur:
-        is_print = name in self.lights
+        is_print = name in self._lights
         readings = self._blurs[name if is_print else None].around(time)
         return pooled_blur(*readings, time, interval, _PRINT_POOLING if is_print else _ROOM_POOLING)
 
@@ -142,14 +144,8 @@ class Meter:
         weights = np.exp(-0.5 * ((away - away.min()) / _GRAIN_POOLING) ** 2)
         return np.asarray(weights @ readings / weights.sum())
 
-    def appearance(self, name: str, time: float, interval: float) -> Appearance:
-        """Returns an anchor's blur and grain at a time, under unchanged light."""
+    def appearance(self, name: str, time: float, interval: float, light: Light) -> Appearance:
+        """Returns an anchor's appearance at a time, under that light."""
         focus, shutter = self.blur(name, time, interval)
-        noise, colour_noise, grain_size = self.grain(time).tolist()
-        return Appearance(
-            focus=focus,
-            shutter=shutter,
-            noise=noise,
-            colour_noise=colour_noise,
-            grain_size=grain_size,
-        )
+        noise, colour_noise, size = self.grain(time).tolist()
+        return Appearance(light.curves, focus, shutter, noise, colour_noise, size, light.saturation)

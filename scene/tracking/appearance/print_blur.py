@@ -131,14 +131,15 @@ class _Tiles:
         terms = np.stack([drawn_power * each @ bands / due for each in falls], -1) * -4 * np.pi**2
         # A band counts while the detail that is due in it stands out from noise and compression.
         due *= (seen.sum(axis=1) / due.sum(axis=1))[:, None]
-        floor = (noise**2 / area + 0.002**2) * (self._windows**2).sum(axis=(1, 2))
-        floor = (floor + 1e-5 * seen.sum(axis=1))[:, None] * bands.sum(axis=0)
+        white = np.outer((self._windows**2).sum(axis=(1, 2)), bands.sum(axis=0))
+        grain = noise**2 / area * white
+        floor = grain + 0.002**2 * white + 1e-5 * np.outer(seen.sum(axis=1), bands.sum(axis=0))
         weights = self._likeness(drawn)[:, None] / (
             0.03 + (3 * floor / np.minimum(due, 4 * seen)) ** 2
         )
         if (totals := weights.sum(axis=1, keepdims=True) + 1e-9).sum() < 60:
             return None
-        misses = np.log(seen / due)
+        misses = np.log(seen / (due + grain))
         misses -= (weights * misses).sum(axis=1, keepdims=True) / totals
         terms -= ((weights[..., None] * terms).sum(axis=1) / totals)[:, None]
         # A tile that disagrees with most, as at a finger's edge, is left out.

@@ -36,7 +36,7 @@ class Cells:
         rows, columns = blurred.shape[:2]
         # These are indexed by channel, bin and cell.
         self._shares = np.ascontiguousarray(blurred.reshape(-1, 3, len(_TONES)).transpose(1, 2, 0))
-        means = _TONES @ self._shares
+        self.means = means = _TONES @ self._shares
         self.grey = means.mean(axis=0)
         self.variances = (_TONES**2 @ self._shares - means**2).mean(axis=0)
         planes = means.reshape(3, rows, columns)
@@ -56,7 +56,7 @@ class Cells:
     def suits(self, spread: Floats) -> bool:
         return bool(np.abs(spread - self._spread).max() < 0.08 + 0.1 * np.trace(spread))
 
-    def under(self, unknowns: Floats, places: Floats) -> tuple[Floats, Floats]:
+    def under(self, unknowns: Floats, places: Floats, noise: float) -> tuple[Floats, Floats]:
         """Returns the cells under a light, by channel, and their derivatives by each unknown.
 
         `places` are the cells' x and y, from where the light's slope leaves it as it is.
@@ -69,12 +69,16 @@ class Cells:
         slopes[range(12), [0, 1, 2] * 4] = np.concatenate(by_point)
         slopes[GREYED:-2], slopes[-2:] = self._extras * steepness, places[:, None] * lit
         slopes = slopes.reshape(UNKNOWNS, -1)
-        return lit + (unknowns[GREYED:].astype(np.float32) @ slopes[GREYED:]).reshape(3, -1), slopes
+        lit = lit + (unknowns[GREYED:].astype(np.float32) @ slopes[GREYED:]).reshape(3, -1)
+        # Noise that is cut off at white leaves what is near white a little darker.
+        cut = np.clip((lit - 1) / (2.5 * noise + 1e-6) + 1, 0, 1) ** 3
+        return lit - 0.4 * float(noise) * cut, slopes
 
 
 def histograms_of(rgb: Pixels, size: tuple[int, int], saturation: float) -> Pixels:
     """Returns the artwork at `size`, with each pixel's share in each bin of each channel."""
-    fine = cv2.resize(rgb, (9 * size[0], 9 * size[1]))
+    # Interpolation would make up tones that the artwork lacks.
+    fine = cv2.resize(rgb, (9 * size[0], 9 * size[1]), interpolation=cv2.INTER_NEAREST_EXACT)
     fine = cv2.transform(fine, np.eye(3) * saturation + _LUMA * (1 - saturation))
     shares = np.maximum(1 - np.abs(np.arange(256) / 255 - _TONES[:, None]) / _TONES[1], 0)
     bins = (cv2.LUT(fine, each.astype(np.float32)) for each in shares)
@@ -94,7 +98,7 @@ def _gaussian(spread: Floats) -> Pixels:
     sampled = np.interp(
         variances, (0, 0.013, 0.08, 0.215, 0.35, 25), (0.03, 0.1, 0.16, 0.25, 0.36, 25)
     )
-    reach = math.ceil(2.5 * math.sqrt(sampled[1]))
+    reach = math.ceil(3.2 * math.sqrt(sampled[1]))
     offsets = (centres(2 * reach + 1, 2 * reach + 1) - reach - 0.5) @ axes
     kernel = np.exp(-0.5 * (offsets**2 / sampled).sum(axis=-1))
     return np.asarray(kernel / kernel.sum(), np.float32)

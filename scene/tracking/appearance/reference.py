@@ -8,20 +8,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scene.model.geometry.transforms import Floats
+from scene.model.appearance import UNCHANGED
 
-from .curves import line
+from .curves import Light
 from .room_light import Exposure
 
 _MUCH_LIGHTER = 1.4
 _DIM, _DARK = 0.75, 0.35  # the highlights of a picture that may be, and that is, underexposed
 
 
-def relative_light(now: Exposure, reference: Exposure) -> Floats:
+def relative_light(now: Exposure, reference: Exposure) -> Light:
     """Returns the curves from the colours under `reference` to those under `now`."""
     gain = now.gain / reference.gain
-    black = now.black - gain * reference.black
-    return line(black, black + gain)
+    return Light(now.black + gain * (UNCHANGED - reference.black))
 
 
 def reference_of(exposures: Sequence[Exposure]) -> Exposure:
