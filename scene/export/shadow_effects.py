@@ -14,6 +14,7 @@ CAST_UNIFORMS: dict[str, tuple[float, ...]] = {
     "u_toMap": (0,) * 16,
     "u_cast": (0,) * 4,
     "u_cameraBlur": (0,),
+    "u_within": (0, 0, MAP_SIDE, MAP_SIDE),
 }
 
 

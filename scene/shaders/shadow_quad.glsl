@@ -18,5 +18,5 @@ vec4 quadShadow(vec2 uv) {
 #endif
     // What is below the ground casts nothing.
     covered = min(covered, clamp(v_height.x / max(v_height.y, 1e-8) + 0.5, 0.0, 1.0));
-    return shadowOf(covered * matteAt(uv, v_texel.xy, v_texel.zw), v_height.x);
+    return shadowOf(covered * matteAt(uv, v_texel.xy, v_texel.zw), v_height.x, gl_FragCoord.xy);
 }

@@ -17,5 +17,5 @@ void main() {
     alpha = 1.0;
 #endif
     if (v_height < -0.0001 || alpha < 0.02) discard;
-    gl_FragColor = shadowOf(alpha * stopped(), v_height);
+    gl_FragColor = shadowOf(alpha * stopped(), v_height, gl_FragCoord.xy);
 }

@@ -45,6 +45,13 @@ def test_generated_scenes_are_as_traced(studio, seed):
     assert_traced(studio.draw(on_it(entries), **table.keys), table.traced(entries))
 
 
+def test_one_that_runs_far_out_of_view_stays_sharp_and_off_another_anchors(studio):
+    table, beam = Table(), RED | {"box": [300, 0.1, 0.2], "position": [0, 0.5, -0.3]}
+    keys = table.keys | {"anchors": {name: {"plane": "floor"} for name in ("on", "other")}}
+    figure = FIGURE | {"position": [0.2, 0.4, 1], "anchor": "other"}
+    assert_traced(studio.draw([*on_it([beam]), figure], **keys), table.traced([beam, figure]))
+
+
 def test_a_print_has_azimuth_0_at_its_bottom_edge(studio):
     table, entries = Table("wall", 0), [RED | {"plane": [0.5, 0.5], "position": [0, 0, 0.6]}]
     keys = table.keys | {"anchors": {"on": {"image": ROOT / "assets/card.jpg"}}}

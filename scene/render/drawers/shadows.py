@@ -10,7 +10,7 @@ from panda3d import core
 from scene.model.geometry import seen_parts, shadow_map
 from scene.model.geometry.shadow_map import Ground, Tile
 from scene.model.geometry.shadow_order import Patch
-from scene.model.geometry.transforms import QUAD_CORNERS, Floats
+from scene.model.geometry.transforms import Floats
 from scene.model.video.framing import WHOLE
 from scene.render.blur import measure_blurs
 from scene.render.drawer import BLEND_TAG, Drawer, RenderItem
@@ -151,30 +151,28 @@ class ShadowDrawer(Drawer):
         lows, highs, tops, sizes, lifted = shadow_map.extents(
             ground, np.linalg.solve(matrix, boxes)
         )
-        rectangles = np.tile(np.eye(4), (len(showing), 1, 1))
-        rectangles[:, [0, 1], [0, 1]], rectangles[:, :2, 3] = highs - lows, (lows + highs) / 2
-        to_clip = frame.projection @ frame.view @ matrix @ rectangles
-        casts = (tops > 0) & (highs > lows).all(axis=1)
-        if not len(chosen := np.flatnonzero(casts * seen_parts.are_in_view(to_clip, 1))):
+        to_clip = frame.projection @ frame.view @ matrix
+        in_view = seen_parts.are_in_view(to_clip @ _rectangles(lows, highs), 1)
+        if not len(chosen := np.flatnonzero(tops * in_view)):
             return None
-        spans = seen_parts.magnifications(to_clip[chosen], QUAD_CORNERS, frame.size)
-        pixels = ((highs - lows)[chosen] / np.maximum(spans, 1e-9)).min(axis=1)
-        blurs = blurs[showing][chosen] * pixels
-        reach = shadow_map.BLUR_REACH * blurs[:, None]
-        patch = Patch(
-            matrix,
-            (lows[chosen] - reach).min(axis=0),
-            (highs[chosen] + reach).max(axis=0),
-            ground.hair,
-            lifted,
-            frame.lighting.members[ground.anchor],
-        )
+        low, high = lows[chosen].min(axis=0), highs[chosen].max(axis=0)
+        whole = _rectangles(low[None], high[None])
+        if not len(outline := seen_parts.seen_outline(to_clip @ whole[0], 1)):
+            return None
+        [spans] = seen_parts.magnifications(to_clip @ whole, outline, frame.size)
+        pixel = float(np.min((high - low) / np.maximum(spans, 1e-9)))
+        blurs = blurs[showing][chosen] * pixel
+        blur = float(np.hypot(ground.blur * tops[chosen], blurs).max())
+        # The patch holds what is in view, and what blurs into that.
+        seen, reach = (outline @ whole[0].T)[:, :2], shadow_map.BLUR_REACH
+        low = np.maximum(low - reach * blurs.max(), seen.min(axis=0) - reach * blur)
+        high = np.minimum(high + reach * blurs.max(), seen.max(axis=0) + reach * blur)
+        patch = Patch(matrix, low, high, ground.hair, lifted, frame.lighting.members[ground.anchor])
         casters = [self._casters[showing[at]] for at in chosen]
-        pixel, blur = float(pixels.min()), float(np.hypot(ground.blur * tops[chosen], blurs).max())
         # A shadow that is mostly blurred does with larger texels, which software OpenGL draws sooner.
         finest = min(max(blur / 8, pixel), 1.5 * pixel)
         # However far its shadows reach, a tile has no more texels than the screen has pixels.
-        finest = max(finest, math.sqrt(np.prod(patch.high - patch.low) / math.prod(frame.size)))
+        finest = max(finest, math.sqrt(np.prod(high - low) / math.prod(frame.size)))
         return _Seen(ground, patch, casters, sizes[chosen].tolist(), blurs.tolist(), blur, finest)
 
     def _lay_out(self, grounds: list[_Seen], frame: FrameState, opacities: Floats) -> None:
@@ -199,6 +197,8 @@ class ShadowDrawer(Drawer):
             for seen, tile, place, node in zip(grounds, tiles, places, self._nodes, strict=True):
                 self._place_patch(node, seen, tile, place)
                 self._place_casters(seen, tile, place, frame, opacities)
+                for caster in seen.casters:
+                    set_inputs(caster.node, u_within=(*place, *(place + cell)))
         for surface in showing.keys() - self._spans.keys():
             surface.release()
 
@@ -237,6 +237,13 @@ class ShadowDrawer(Drawer):
             self._nodes.append(attach_quad(self.root))
         while len(self._nodes) > count:
             self._nodes.pop().remove_node()
+
+
+def _rectangles(lows: Floats, highs: Floats) -> Floats:
+    """Returns the matrices from the unit quad to rectangles of a ground."""
+    matrices = np.tile(np.eye(4), (len(lows), 1, 1))
+    matrices[:, [0, 1], [0, 1]], matrices[:, :2, 3] = highs - lows, (lows + highs) / 2
+    return matrices
 
 
 def _power_of_two(least: float) -> int:

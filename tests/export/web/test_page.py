@@ -103,7 +103,8 @@ def test_a_figure_is_placed_by_the_sensor_alone_stays_put_and_is_photographed(vi
 
 @chromium_only
 def test_a_figure_is_placed_through_webxr(visit):
-    visit.export([FIGURE], anchors=FLOOR, match=True)  # It keeps its own red there.
+    # It keeps its own red there, and drawing its shadow must not lose WebXR's target.
+    visit.export([FIGURE | {"shadow": True}], anchors=FLOOR, match=True)
     [emulator] = npm.read(*IWER, print).values()
     visit.open(emulator.decode(), WEBXR, "refusal = 'NotAllowedError'")
     visit.reaches("start")

@@ -76,7 +76,7 @@ export class Shadows {
    */
   add(index, shape) {
     shape.scale.set(1, 1, 1);
-    const uniforms = { u_toMap: { value: [] }, u_cast: { value: [] } };
+    const uniforms = { u_toMap: { value: [] }, u_cast: { value: [] }, u_within: { value: [0, 0, this.data.side, this.data.side] } };
     /** @type {Piece[]} */ (shape.getObjectsByProperty("isMesh", true)).forEach((mesh, pass) => {
       Object.assign(mesh.material.uniforms, uniforms);
       Object.assign(mesh, { frustumCulled: false, renderOrder: 2 * index + pass });
