@@ -97,7 +97,8 @@ def first_diagnostic(log: str) -> ShaderDiagnostic:
 def blend_state(kind: str, *, keeps_alpha: bool = False) -> core.RenderAttrib:
     """Returns a blend state. Alpha accumulates as "over", so that a transparent render composites."""
     over = (_Blend.O_zero, _Blend.O_one) if keeps_alpha else _FACTORS["premultiplied"]
-    return _Blend.make(_Blend.M_add, *_FACTORS[kind], _Blend.M_add, *over)
+    # Panda3D takes states that differ only in alpha for the same one, so the unused colour tells them apart.
+    return _Blend.make(_Blend.M_add, *_FACTORS[kind], _Blend.M_add, *over, (0, 0, 0, keeps_alpha))
 
 
 def matrix_input(matrix: Floats) -> core.LMatrix4f:
