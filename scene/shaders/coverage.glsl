@@ -47,7 +47,7 @@ float coverage(vec2 uv) {
     vec2 ofY = vec2(across.y, down.y);
     float covered = (positiveShare(uv.x, ofX) + positiveShare(1.0 - uv.x, ofX) - 1.0)
         * (positiveShare(uv.y, ofY) + positiveShare(1.0 - uv.y, ofY) - 1.0);
-#if defined(FRAMED) && !defined(SQUARE_CORNERS)
+#ifdef FRAMED
     vec2 reach = cornerReach(uv, u_corner);
     if (min(min(reach.x, reach.y), u_corner.x) > 0.0) {
         vec2 slope = normalize(reach) * sign(uv - 0.5) / u_corner;

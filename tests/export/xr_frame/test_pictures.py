@@ -3,6 +3,7 @@
 import re
 import shutil
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -55,6 +56,8 @@ def compare_tracked(phone, path, name):
     with closing(open_step(project)) as step:
         ours = step.picture_at(TIME)[..., [2, 1, 0]].astype(int)
         camera, elapsed = step.camera, max(step.scene_state.elapsed, default=0)
+        step.load(replace(project, items=[]))
+        behind = step.picture_at(TIME)[..., [2, 1, 0]].astype(int)
     phone.open(phone.export(path), SIZE, 0)
     phone.look_from(camera.view, np.degrees(2 * np.arctan(1 / camera.projection[1, 1])))
     phone.find("card", camera.origins["card"], project.targets_by_anchor["card"].size[0])
@@ -66,8 +69,6 @@ def compare_tracked(phone, path, name):
         colour = [level, level, level, 1]
         phone.do(f"inner().component.stage.view.camera.setData({{clearColor: {colour}}})")
         layers.append(phone.picture())
-    path.write_text(path.read_text().split("objects:")[0])
-    behind = rendered(path)
     return error(phone, name, ours, layers[0] + (layers[1] - layers[0]) / 255 * behind, behind)
 
 
