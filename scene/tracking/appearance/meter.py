@@ -6,6 +6,7 @@ and then, and the readings round a moment are pooled.
 
 import threading
 from collections.abc import Collection, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ from .thumbnail import Thumbnail
 _BLUR_SECONDS, _GRAIN_SECONDS = 0.095, 0.16  # between readings
 # These are seconds too. The room's readings of focus are rougher than a print's.
 _PRINT_POOLING, _ROOM_POOLING, _GRAIN_POOLING = 0.1, 0.4, 0.3
+_ROUGH = 3  # the error of a variance, in square pixels
 _POOLED = 150  # the most readings on each side of a moment
 
 
@@ -78,8 +80,9 @@ class Meter:
             name: printed_picture(targets[name]) for name in sorted(names) if name in targets
         }
         self.sizes = {name: size for name, (_, size) in printed.items()}
-        self._lights = {name: PrintLight(rgb) for name, (rgb, _) in printed.items()}
-        self._tiles = {name: PrintBlur(rgb) for name, (rgb, _) in printed.items()}
+        # A book has many pages, and each is prepared only once it is seen.
+        self._lights = cache(lambda name: PrintLight(printed[name][0]))
+        self._tiles = cache(lambda name: PrintBlur(printed[name][0]))
         self._room = RoomLight() if len(printed) < len(names) else None
         self._blurs = {name: _Readings(_BLUR_SECONDS) for name in (*printed, None)}
         self._grain = _Readings(_GRAIN_SECONDS)
@@ -95,7 +98,7 @@ class Meter:
         time, interval, picture, prints, small = sample
         noise = self.grain(time)[0]
         lights = {
-            name: self._lights[name].see(picture, view, self.blur(name, time, interval), noise)
+            name: self._lights(name).see(picture, view, self.blur(name, time, interval), noise)
             for name, view in prints.items()
         }
         exposure = self._room.see(small) if self._room and small else None
@@ -123,16 +126,20 @@ class Meter:
             expected = self.blur(name, time, interval)
             if name:
                 noise = self.grain(time)[0]
-                reading = self._tiles[name].read(picture, prints[name], expected, interval, noise)
+                reading = self._tiles(name).read(picture, prints[name], expected, interval, noise)
+                knows_motion = bool(prints[name].pose_rate.any())
             else:
                 assert small
                 earlier, seconds = (before.small, time - before.time) if before else (None, 0)
                 reading = read_edges(picture, small, earlier, seconds, expected)
+                knows_motion = bool(before)
             if reading:
+                # Unknown motion passes for focus, so such a reading serves only until the next.
+                reading = reading if knows_motion else reading.known_to(_ROUGH)
                 readings.add(time, np.append(*reading), self._most)
 
     def blur(self, name: str | None, time: float, interval: float) -> Blur:
-        is_print = name in self._lights
+        is_print = name in self.sizes
         readings = self._blurs[name if is_print else None].around(time)
         return pooled_blur(*readings, time, interval, _PRINT_POOLING if is_print else _ROOM_POOLING)
 

@@ -1,6 +1,7 @@
 """The light, blur and grain of prints, in footage that was filmed with known ones."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 
 import cv2
@@ -8,8 +9,11 @@ import numpy as np
 import pytest
 
 from scene.app.load.loader import load_project
-from scene.app.load.tracked_footage import TrackedFootage
+from scene.app.load.tracked_footage import TrackedFootage, setup_of
+from scene.media.decode.clips import read_pictures
+from scene.media.pictures.sampler import PictureSampler
 from scene.system.cache import store
+from scene.tracking.appearance.live import LiveAppearances
 from tests.support.media import write_picture
 from tests.support.takes import (
     COLOURS,
@@ -127,6 +131,23 @@ def test_a_photo_has_light_and_focus_but_no_shutter(tmp_path):
     [found] = measured(take.write(tmp_path, background=str(photo)))
     assert colour_errors(take, [found]) < 6
     assert (found.focus, found.shutter, 255 * found.noise) == pytest.approx((1.5, 0, 2), rel=0.25)
+
+
+def test_live_prints_take_turns_and_all_follow_the_light(tmp_path):
+    take = replace(PLAIN, light=lambda frame: encoded_gain(0.9 if frame < 4 else 0.5))
+    project = load_project(take.write(tmp_path, match=False))
+    asset, setup = project.backdrop, setup_of(project)
+    setup = replace(setup, targets=dict.fromkeys("abcde", setup.targets["a"]))
+    frames = zip(read_pictures(asset.clip), TrackedFootage(project).frames, strict=True)
+    with closing(LiveAppearances(setup, set("abcde"))) as meter:
+        for (frame, picture), known in frames:
+            known = replace(known, anchors=dict.fromkeys("abcde", known.anchors["a"]))
+            found = meter.measured(PictureSampler(asset, picture), frame / FPS, known).appearances
+            if frame not in (4, 5):
+                errors = [
+                    lit(found[name], COLOURS) - take.light(frame)(COLOURS) for name in "abcde"
+                ]
+                assert 255 * np.abs(errors).max() < 6
 
 
 def test_an_appearance_starts_when_the_print_is_seen_and_is_held_once_it_is_lost(tmp_path):

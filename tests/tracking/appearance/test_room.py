@@ -116,6 +116,13 @@ def test_blur_and_grain_come_from_the_footage_itself(focus, shutter):
     assert (found.focus, found.shutter * FPS, 255 * found.noise) == pytest.approx(due, rel=0.25)
 
 
+def test_a_photo_keeps_the_light_and_has_its_focus():
+    take = Take(room(3), focus=lambda _: 2, shutter=0, span=3, tilt=0, size=(480, 360))
+    [found] = offline([take.filmed(0)])
+    assert worst([found], [AS_IT_IS]) < 0.01
+    assert (found.focus, found.shutter) == pytest.approx((2, 0), rel=0.25)
+
+
 @pytest.mark.parametrize("size", [(40, 8), (17, 900), (300, 200)])
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_a_blank_picture_of_any_shape_changes_nothing(size, level):
