@@ -317,11 +317,13 @@ class Film:
         return Simulator(self.plan)
 
     def informed(self, setup: Setup) -> Setup:
-        """Returns a tracker's setup, with the lens, the planes' distances and the prints' turns."""
+        """Returns a tracker's setup, with the lens, the planes' places and the prints' turns."""
         plan, anchors = self.plan, dict(setup.anchors)
         for name, distance in self.distances:
-            if isinstance(anchor := anchors.get(name), PlaneAnchor) and not anchor.distance:
-                anchors[name] = anchor.model_copy(update={"distance": distance})
+            if isinstance(anchor := anchors.get(name), PlaneAnchor) and not anchor.points:
+                known = {"distance": distance, "tilt": plan.spreads[0].path.angle}
+                unsaid = {key: value for key, value in known.items() if not anchor.gives(key)}
+                anchors[name] = anchor.model_copy(update=unsaid)
         turns: list[tuple[int, Sequence[str]]] = []
         if len(self.groups) > 1:
             changes = (each.start - CHANGE_SECONDS / 2 for each in plan.spreads[1:])
