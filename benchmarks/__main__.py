@@ -22,6 +22,7 @@ from . import (
     costs,
     editing,
     live,
+    mockup,
     phone,
     processes,
     rendering,
@@ -212,6 +213,13 @@ def to_a_phone(exports: bool) -> None:
         phone.served(card),
         phone.following(FOLDER, card),
     ):
+        click.echo(line)
+
+
+@main.command("mockup")
+def simulate() -> None:
+    """The simulator's frames in each place and size, and a book of fifty pages."""
+    for line in itertools.chain(mockup.frames(FOLDER), mockup.book(FOLDER)):
         click.echo(line)
 
 

@@ -28,7 +28,8 @@ def frames(folder: Path) -> Iterator[str]:
         project = _project(folder, place, {"it": {"plane": "floor"} if place == "room" else card})
         for size in _SIZES:
             footage = project.with_output(size=size).backdrop
-            assert footage and (film := footage.clip.generate)
+            film = footage.clip.generate if footage else None
+            assert film
             started = time.process_time()
             film(0)
             painted, numbers = time.process_time(), range(0, 360, 12)
