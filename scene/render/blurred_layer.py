@@ -18,7 +18,7 @@ from .drawer import BLEND_TAG, Drawer, Order
 from .frame_state import FrameState
 from .grain import Grain
 from .host import Host
-from .programs import attach_quad, blend_state, program, set_inputs
+from .programs import attach_quad, blend_state, blending, program, set_inputs
 from .target import RenderTarget, Sort, TargetFormat
 from .versioned import Versioned
 
@@ -31,7 +31,7 @@ _ATOP = {
     "add": _Blend.O_one,
     "screen": _Blend.O_one_minus_incoming_color,
 }
-_ERASING = _Blend.make(_Blend.M_add, _Blend.O_zero, _Blend.O_one_minus_incoming_alpha)
+_ERASING = _Blend.O_zero, _Blend.O_one_minus_incoming_alpha
 
 
 def is_layered(item: Item, matched: Collection[str]) -> bool:
@@ -61,10 +61,10 @@ class BlurredLayer(Versioned):
         camera = self.target.root.find("camera").node()
         camera.set_tag_state_key(BLEND_TAG)
         for kind, kept in _ATOP.items():
-            factors = _Blend.O_fbuffer_alpha, kept, _Blend.M_add, _Blend.O_zero, _Blend.O_one
-            camera.set_tag_state(
-                kind, core.RenderState.make(_Blend.make(_Blend.M_add, *factors), 2)
-            )
+            atop = blending((_Blend.O_fbuffer_alpha, kept), (_Blend.O_zero, _Blend.O_one))
+            camera.set_tag_state(kind, core.RenderState.make(atop, 2))
+        # Panda3D would resolve only the samples within the last scissor, which an empty scene lifts.
+        self.target.add_scene()
         self._map = core.Texture("blurs")
         self._map.wrap_u = self._map.wrap_v = core.SamplerState.WM_clamp
         self._grain = Grain(self.root)
@@ -82,7 +82,7 @@ class BlurredLayer(Versioned):
         self.scene.node().remove_all_children()
         atop = self._atop = self.scene.attach_new_node("atop")
         # What has no `BLEND_TAG` cuts a hole instead, through which the picture shows it.
-        atop.set_attrib(_ERASING, 1)
+        atop.set_attrib(blending(_ERASING, _ERASING), 1)
         # The layer gets its blur and its grain as a whole.
         atop.set_shader_input(core.ShaderInput("u_blur", core.LVecBase3f(0, 0, 1.5), 1))
         atop.set_shader_input(core.ShaderInput("u_grain", core.LVecBase3f(0), 1))

@@ -1,7 +1,7 @@
 """Makes shaders, their inputs, geometry, textures and blend states for Panda3D."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -97,8 +97,16 @@ def first_diagnostic(log: str) -> ShaderDiagnostic:
 def blend_state(kind: str, *, keeps_alpha: bool = False) -> core.RenderAttrib:
     """Returns a blend state. Alpha accumulates as "over", so that a transparent render composites."""
     over = (_Blend.O_zero, _Blend.O_one) if keeps_alpha else _FACTORS["premultiplied"]
-    # Panda3D takes states that differ only in alpha for the same one, so the unused colour tells them apart.
-    return _Blend.make(_Blend.M_add, *_FACTORS[kind], _Blend.M_add, *over, (0, 0, 0, keeps_alpha))
+    return blending(_FACTORS[kind], over)
+
+
+def blending(
+    colour: Sequence[Any], alpha: Sequence[Any], mode: Any = _Blend.M_add
+) -> core.RenderAttrib:
+    """Returns the blend state with these factors of the source and the destination."""
+    # Panda3D takes states that differ only in alpha for one, so a trace in the constant tells them apart.
+    trace = (32 * alpha[0] + alpha[1]) * 4e-6
+    return _Blend.make(mode, colour[0], colour[1], mode, alpha[0], alpha[1], (0, 0, 0, trace))
 
 
 def matrix_input(matrix: Floats) -> core.LMatrix4f:

@@ -276,3 +276,13 @@ def test_a_hard_shadow_is_as_far_out_of_focus_as_its_caster(shoot):
     light = {"azimuth": 90, "elevation": 45, "softness": 0}
     picture = shoot([caster], Appearance(focus=3), light=light)
     assert spread(picture[90, 80:120]) == pytest.approx(3, rel=0.25)
+
+
+def test_the_blurred_layer_leaves_no_trace_of_an_earlier_frame(shoot, tmp_path):
+    keys = [{"time": 0, "position": [0.08, 0.05, 0]}, {"time": 0.2, "position": [-0.04, -0.02, 0]}]
+    objects = [
+        white("model", tmp_path) | {"keyframes": keys},
+        {"plane": [0.02, 0.02], "position": [0, 0, 0.01]},
+    ]
+    appearance = Appearance(focus=2.5, shutter=0.02)
+    assert (shoot(objects, appearance, frames=(0, 1))[1] == shoot(objects, appearance)).all()

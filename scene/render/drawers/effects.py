@@ -16,6 +16,7 @@ from scene.render.frame_state import FrameState
 from scene.render.grade import Grade
 from scene.render.host import Host
 from scene.render.programs import (
+    blending,
     compile_log,
     first_diagnostic,
     make_geom,
@@ -231,7 +232,7 @@ def _blending(states: dict[str, Any], *, fading: bool) -> core.RenderAttrib:
         getattr(blend, "O_" + each.replace("src", "incoming").replace("dst", "fbuffer"))
         for each in words
     ]
-    return blend.make(mode, *operands[:2], mode, *operands[2:], (0, 0, 0, 0))
+    return blending(operands[:2], operands[2:], mode)
 
 
 def _apply_states(node: core.NodePath, states: dict[str, Any]) -> None:
