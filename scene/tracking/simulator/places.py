@@ -72,7 +72,7 @@ class _Surface:
         self._cells = np.dstack([shares * plan.size, np.ones((16, 16))])
 
     def picture(self, camera: Floats, progress: float) -> Pixels:
-        (front, behind), travel = self._panels, between(self._stops, progress)
+        (front, behind), travel = self._panels, float(between(self._stops, progress))
         moved = front._replace(matrix=front.matrix - np.outer((travel, 0, 0, 0), (0, 0, 1)))
         picture = _drawn([moved, behind], camera, self._size)
         spots = self._cells @ np.linalg.inv(_on_surface(camera)).T
