@@ -14,7 +14,7 @@ from scene.model.geometry.transforms import Floats
 Pixels = NDArray[Any]
 Bounds = tuple[float, float, float, float]  # left, top, right and bottom
 
-_TILES = 9  # Each tile of a surface takes its own level of detail. This many span the picture.
+_TILES = 5, 9  # Each tile of a surface takes its own level of detail. These span the picture.
 _FROM_CENTRES = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 _TO_CENTRES = np.linalg.inv(_FROM_CENTRES)
 
@@ -80,7 +80,7 @@ def draw_panel(picture: Pixels, panel: Panel, camera: Floats, *, is_first: bool)
         return
     drawn = seen.pixels if is_first else np.empty_like(seen.pixels)
     height, width = drawn.shape[:2]
-    step_x, step_y = (-(-side // _TILES) for side in picture.shape[1::-1])
+    step_x, step_y = (-(-np.array(picture.shape[1::-1]) // _TILES)).tolist()
     lefts, tops = np.mgrid[:width:step_x, :height:step_y].reshape(2, -1)
     middles = np.column_stack([lefts + step_x / 2, tops + step_y / 2, np.ones(len(tops))])
     places = middles @ seen.inverse.T
@@ -89,12 +89,14 @@ def draw_panel(picture: Pixels, panel: Panel, camera: Floats, *, is_first: bool)
     # These are the texels that one pixel spans, along each of the texture's axes.
     spans = np.linalg.norm(seen.inverse[:2, :2] - places[..., None] * seen.inverse[2, :2], axis=2)
     levels = np.clip(2 * np.log2(spans / nearness * panel.texture.size) + 0.5, 0, 18).astype(int)
-    for left, top, level, (x, y) in zip(lefts, tops, levels.tolist(), places // 1, strict=True):
-        source, tile = panel.texture.level(*level), drawn[top : top + step_y, left : left + step_x]
-        rows, columns = source.shape[:2]
-        # OpenCV is several times as fast inside the texture as in its repeats.
-        texels = np.array([[columns, 0, -x * columns], [0, rows, -y * rows], [0, 0, 1]])
-        inverse = texels @ seen.inverse @ _shift(left, top)
+    sources = [panel.texture.level(*level) for level in levels.tolist()]
+    inverses = np.tile(seen.inverse, (len(sources), 1, 1))
+    inverses[:, :, 2] += np.column_stack([lefts, tops]) @ seen.inverse[:, :2].T
+    # OpenCV is several times as fast inside the texture as in its repeats.
+    inverses[:, :2] -= (places // 1)[..., None] * inverses[:, 2:]
+    inverses[:, :2] *= np.array([each.shape[1::-1] for each in sources])[..., None]
+    for left, top, source, inverse in zip(lefts, tops, sources, inverses, strict=True):
+        tile = drawn[top : top + step_y, left : left + step_x]
         tile[:] = warp(source, inverse, tile.shape[1::-1], cv2.BORDER_WRAP)
     if not is_first:
         cover: Pixels = np.full((height, width), 255, np.uint8)
