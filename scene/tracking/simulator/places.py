@@ -97,10 +97,11 @@ class _Room:
         bounds = -_FAR, (left - 1) / across, (depth + 1) / along, (right + 1) / across
         self._panels = [Panel(materials.floorboards(detail), floor, bounds)]
         # Each wall has a corner, the way that it runs, how far it is drawn, and its brightness.
+        # The side walls begin at other pictures, or each would mirror the back one.
         walls = (
             ((right, depth), -_X, (-0.1, (right - left + 1) / length), 1.0),
-            ((right, depth), -_Y, (0, _FAR), 0.92),
-            ((left, depth), -_Y, (0, _FAR), 0.92),
+            ((right, depth + 5), -_Y, (5 / length, _FAR), 0.92),
+            ((left, depth + 2), -_Y, (2 / length, _FAR), 0.92),
         )
         for corner, way, (start, end), light in walls:
             matrix = plane((*corner, height), length * way, -height * _Z)
