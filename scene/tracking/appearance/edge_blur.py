@@ -31,7 +31,8 @@ def read_edges(
     points, normals = _strongest_edges(small)
     if len(points) < 8:
         return None
-    level = level_for(small.zoom / 6.5)
+    # Noise breaks up a wide, shallow rise, so a soft picture is measured halved.
+    level = level_for(max(small.zoom / 6.5, expected.focus / 0.8))
     tangents = normals[:, ::-1] * (1, -1)
     offsets = _ACROSS[:, None, None] * normals + _ALONG[:, None, None, None] * tangents
     places = (points + 0.5) * small.zoom + offsets * 2**level

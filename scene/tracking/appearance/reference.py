@@ -14,6 +14,7 @@ from .curves import Light
 from .room_light import Exposure
 
 _MUCH_LIGHTER = 1.4
+_SETTLED = 30  # A live picture has settled once it has grown no lighter for this many frames.
 _DIM, _DARK = 0.75, 0.35  # the highlights of a picture that may be, and that is, underexposed
 
 
@@ -35,12 +36,14 @@ class LiveReference:
     """The reference for a live picture, which rises with it for as long as it settles."""
 
     def __init__(self, first: Exposure) -> None:
-        self._reference, self._is_settling = first, first.highlights < _DARK
+        self._reference = first
+        self._patience = _SETTLED if first.highlights < _DARK else 0
 
     def __call__(self, now: Exposure) -> Exposure:
-        self._is_settling |= _is_outgrown(self._reference, now)
-        if self._is_settling and now.level > 1.02 * self._reference.level:
-            self._reference = now
+        is_rising = self._patience > 0 and now.level > 1.02 * self._reference.level
+        self._patience -= 1
+        if is_rising or _is_outgrown(self._reference, now):
+            self._reference, self._patience = now, _SETTLED
         return self._reference
 
 

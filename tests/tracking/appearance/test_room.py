@@ -11,12 +11,13 @@ from scene.media.alpha.choose_layout import backdrop_asset
 from scene.media.pictures.sampler import PictureSampler
 from scene.model.geometry.lens import Lens
 from scene.model.schema import Background
-from scene.model.targets import Located, Tracked
+from scene.model.targets import Artwork, Located, Tracked
 from scene.model.video.clip import FrameTimes, still_clip
 from scene.tracking.appearance.footage import with_appearances
 from scene.tracking.appearance.live import LiveAppearances
 from scene.tracking.locator import Setup
-from tests.support.takes import COLOURS, FPS, Take, encoded_gain, linear_gain, lit, room
+from tests.support.filming import pose
+from tests.support.takes import COLOURS, FPS, Take, artwork, encoded_gain, linear_gain, lit, room
 
 LENS = Lens.ideal((320, 240))
 SEEN = Tracked(LENS, {"a": Located(np.eye(4))})
@@ -116,11 +117,40 @@ def test_blur_and_grain_come_from_the_footage_itself(focus, shutter):
     assert (found.focus, found.shutter * FPS, 255 * found.noise) == pytest.approx(due, rel=0.25)
 
 
+def test_once_a_live_picture_has_settled_more_light_is_followed():
+    gains = [0.2, 0.4, 0.6, *[0.8] * 35, 1]
+    found = live([view(0, encoded_gain(each)) for each in gains])
+    assert worst(found[-2:], [AS_IT_IS, encoded_gain(1.25)]) < 6
+
+
 def test_a_photo_keeps_the_light_and_has_its_focus():
     take = Take(room(3), focus=lambda _: 2, shutter=0, span=3, tilt=0, size=(480, 360))
     [found] = offline([take.filmed(0)])
     assert worst([found], [AS_IT_IS]) < 0.01
     assert (found.focus, found.shutter) == pytest.approx((2, 0), rel=0.25)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wild_poses_and_pictures_give_sound_appearances(seed):
+    """A tracker may be wrong for a frame, with a print edge on, behind the camera or not there."""
+    rng = np.random.default_rng(seed)
+    rgb = cv2.resize(artwork("colourful", seed), rng.choice([20, 200, 900], 2).tolist())
+    setup = Setup(
+        {}, {"a": Artwork(rgb, rgb[..., 0], (0.2, 0.1))}, LENS, times=FrameTimes.regular(25, 10)
+    )
+    poses = [
+        pose(
+            (*rng.normal(0, 0.05, 2), -rng.choice([0, 0.02, 0.3, 0.3, 9])),
+            rng.choice([0, 0, 30, 90], 3),
+        )
+        for _ in range(25)
+    ]
+    known = [Tracked(LENS, dict.fromkeys("ab", Located(each))) for each in poses]
+    frames = [view(rng.uniform(0, 800), encoded_gain(rng.choice([0, 0.3, 1, 9]))) for _ in poses]
+    for frame in with_appearances(setup, {"a", "b"}, samplers(frames), known):
+        for each in frame.appearances.values():
+            assert (np.diff(each.light, axis=0) > -1e-9).all()
+            assert min(each[1:]) >= 0 and each.focus < 30 and each.shutter <= 0.1
 
 
 @pytest.mark.parametrize("size", [(40, 8), (17, 900), (300, 200)])
