@@ -57,8 +57,8 @@ def track_the_world(corpus: Path, minutes: float) -> None:
 
 @main.command("match")
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--takes", default=24, show_default=True, help="Of generated prints, and of rooms.")
-@click.option("--seed", default=1000, show_default=True, help="That of the first take.")
+@click.option("--takes", default=48, show_default=True, help="Of generated prints, and of rooms.")
+@click.option("--seed", default=3000, show_default=True, help="That of the first take.")
 def match_the_camera(corpus: Path, takes: int, seed: int) -> None:
     """Matched light, blur and grain, on generated footage and on the corpus's real prints."""
     from . import match

@@ -16,6 +16,7 @@ from scene.app.load.loader import load_project
 from scene.app.load.tracked_footage import TrackedFootage
 from scene.model.geometry.transforms import Floats
 
+from .processes import ROOT
 from .tracking import REAL
 
 takes: Any = import_module("tests.support.takes")
@@ -29,6 +30,14 @@ _COLOURS = np.array(
 _GREYS = 60, 150
 _FLAT = 480, 360
 _REAL = {f"tracking/{clip}": f"tracking/{target}" for clip, target in REAL.items()}
+# The light is steady in these clips, whatever passes over the print or through the room.
+_STEADY: dict[str, Path | dict[str, object]] = {
+    "tracking/synthetic/card_still.mp4": Path("tracking/art_mindar_card.png"),
+    "people/hand_on_card.mp4": ROOT / "assets/card.jpg",
+    "tracking/hard/box_glare.mp4": Path("tracking/box_target.png"),
+    "tracking/hard/bookshelf_glare.mp4": Path("tracking/bookshelf_target.jpg"),
+    "people/call_waving.mp4": takes.STILL_FLOOR,
+}
 
 
 def report(corpus: Path, folder: Path, count: int, seed: int) -> Iterator[str]:
@@ -44,6 +53,19 @@ def report(corpus: Path, folder: Path, count: int, seed: int) -> Iterator[str]:
             yield f"{name}: {what}: {spread}, within {limit} in {(each <= limit).sum()}"
     for clip, target in _REAL.items():
         yield f"{clip}: {_own_artwork(corpus.absolute() / clip, corpus.absolute() / target, folder)}"
+    for clip, own in _STEADY.items():
+        anchor = {"image": str(corpus.absolute() / own)} if isinstance(own, Path) else own
+        yield f"{clip}: {_steadiness(corpus.absolute() / clip, anchor, folder)}"
+
+
+def _steadiness(clip: Path, anchor: object, folder: Path) -> str:
+    keys = {"background": str(clip), "anchors": {"a": anchor}, "match": True}
+    keys["objects"] = [{"text": "A", "anchor": "a"}]
+    (path := folder / "steady.yaml").write_text(json.dumps(keys), encoding="utf-8")
+    frames = (each for each in TrackedFootage(load_project(path)).frames if each.anchors)
+    greys = 255 * np.array([takes.lit(each.appearances["a"], np.full(3, 0.5)) for each in frames])
+    step, span = np.abs(np.diff(greys, axis=0)).mean(), np.ptp(greys, axis=0).max()
+    return f"mid grey moves by {step:.2f} levels a frame, and by {span:.1f} in all"
 
 
 def _take(seed: int) -> Any:

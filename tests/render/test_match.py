@@ -286,3 +286,9 @@ def test_the_blurred_layer_leaves_no_trace_of_an_earlier_frame(shoot, tmp_path):
     ]
     appearance = Appearance(focus=2.5, shutter=0.02)
     assert (shoot(objects, appearance, frames=(0, 1))[1] == shoot(objects, appearance)).all()
+
+
+def test_black_and_white_footage_greys_an_object_before_its_light(shoot):
+    entry = {"plane": [0.1, 0.1], "color": "#ff0000"}
+    picture = shoot([entry], Appearance(DIM, saturation=0))
+    assert_close(picture[90, 120], 255 * (DIM[0] + 0.2126 * (DIM[3] - DIM[0])), worst=2)

@@ -190,5 +190,5 @@ def flat_noise(take, path):
             np.ones((17, 17)),
         )
         is_flat = (cv2.morphologyEx(clean, cv2.MORPH_GRADIENT, square) < 1.5) & (clean < 245)
-        deviations.append((luma - clean)[is_flat].std())
+        deviations += [(luma - clean)[is_flat].std()] if is_flat.sum() > 500 else []
     return float(np.mean(deviations))

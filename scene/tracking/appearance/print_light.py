@@ -89,8 +89,10 @@ class PrintLight:
             fit = _Frame(self._cells, seen, usable, self._greyed, noise, True).fitted(None)
         glared = _change(fit.glare - last.glare, grey, weights) if last else 0
         self._last, self._seen = fit, seen
-        # A slight loss is compression's, which spares an object's larger areas.
-        saturation = np.interp(self._greyed + fit.unknowns[GREYED], (0.08, 0.2, 0.95), (1, 0.8, 0))
+        # A small loss is compression's, which spares an object's larger areas.
+        saturation = np.interp(
+            self._greyed + fit.unknowns[GREYED], (0.25, 0.45, 0.95), (1, 0.55, 0)
+        )
         curves = np.maximum.accumulate(fit.unknowns[CURVE].reshape(4, 3))
         return Light(curves, float(saturation), 3 * max(moved - 2 * glared, 0))
 
