@@ -54,6 +54,7 @@ def report(folder: Path, parts: tuple[str, ...]) -> Iterator[str]:
         "mattes",
         "rim",
         "shadows",
+        "match",
     ):
         yield from getattr(costs, part)()
 
@@ -136,6 +137,11 @@ class _Costs:
                 f"{clip.name}: {plain:.1f} s of CPU, {masked / plain:.2f} times that with a mask, "
                 f"and {refined / plain:.2f} times with a choke and a feather"
             )
+
+    def match(self) -> Iterator[str]:
+        from . import match_cost
+
+        return match_cost.report(self._folder)
 
     def rim(self) -> Iterator[str]:
         from scene.media.alpha.choose_layout import read_asset
