@@ -13,22 +13,30 @@ from .geometry.shadow_map import Ground
 from .geometry.shadow_order import LOW
 from .geometry.transforms import BOX_CORNERS, Floats, compose, cross
 from .project import Project
-from .schema import Anchor, PlaneAnchor
+from .schema import Anchor, Scene
 from .schema.anchors import BodyAnchor
-from .timing.director import ClockStates
 from .timing.timeline import SceneState, Timeline
 
-# Standing things are lit from the viewer's right, and hanging ones from above.
-_STANDING_AZIMUTH, _HANGING_AZIMUTH = 40.0, 140.0
+# A floor is lit from the viewer's right, and a print or a wall from its top right.
+_FLOOR_AZIMUTH, _PRINT_AZIMUTH = 40.0, 140.0
 # At softness 1, a shadow's blur is this share of its distance from the caster, as a standard deviation.
 _SPREAD = 0.12
 # What is within this share of an anchor's width from its surface lies on it.
 _HAIR = 0.025
 # A figure may be sunk into a floor by this share of its height, and still stand on it.
 _SUNK = 0.75
+# What is above the others' ground by more than this share of its height hovers over that.
+_HOVERING = 0.5
 _MOST_LEVELS = 16
 _SUN = np.array([0.358, 0.717, 0.598])  # SUN in solid.frag
 _LEVEL = compose((0, 0, 0), (-90, 0, 0))
+
+
+def azimuth(scene: Scene, anchor: str | None) -> float:
+    """Returns the degrees round an anchor's surface that its light comes from."""
+    if scene.light.azimuth is not None:
+        return scene.light.azimuth
+    return _FLOOR_AZIMUTH if not anchor or _is_level(scene.anchors[anchor]) else _PRINT_AZIMUTH
 
 
 class Lighting:
@@ -60,7 +68,7 @@ class Lighting:
         for name in self.roots if is_given else shadows:
             anchor = scene.anchors[name] if name else None
             axes = _LEVEL if _is_level(anchor) else np.eye(4)
-            turn, rise = math.radians(self.azimuth(name)), math.radians(scene.light.elevation)
+            turn, rise = math.radians(azimuth(scene, name)), math.radians(scene.light.elevation)
             side = np.array([math.cos(turn), math.sin(turn), 0])
             light = np.array([side[1] * math.cos(rise), -side[0] * math.cos(rise), math.sin(rise)])
             sun = _basis(_SUN, cross(_LEVEL[:3, 2], _SUN))
@@ -73,14 +81,6 @@ class Lighting:
                 for height, hair, numbers in self._levels(shadows[name]):
                     matrix = compose((0, height, 0)) @ axes
                     self.grounds.append(Ground(None, matrix, light, spread, hair, numbers))
-
-    def azimuth(self, name: str | None) -> float:
-        """Returns the degrees round an anchor's surface that its light comes from."""
-        scene = self._project.scene
-        if scene.light.azimuth is not None:
-            return scene.light.azimuth
-        is_level = name is None or _is_level(scene.anchors[name]) or self._lies(name)
-        return _STANDING_AZIMUTH if is_level else _HANGING_AZIMUTH
 
     def to_light(self, anchor: str | None, state: SceneState) -> Floats:
         """Returns `u_toLight` for the solids on an anchor."""
@@ -97,17 +97,6 @@ class Lighting:
     def _timeline(self) -> Timeline:
         return Timeline(_without_pop_in(self._project))
 
-    def _lies(self, name: str) -> bool:
-        """Says whether a print lies on a table, which shows in that something stands up on it."""
-        if isinstance(self._project.scene.anchors[name], PlaneAnchor):
-            return False
-        count = len(self._timeline.director.clocks)
-        ups = self._timeline.at(ClockStates([1e6] * count, [], [True] * count)).worlds[:, :3, 1]
-        return any(
-            item.anchor == name and item.visual and not item.helper and up[2] > math.hypot(*up[:2])
-            for item, up in zip(self._project.items, ups, strict=True)
-        )
-
     def _slab_top(self, name: str | None, axes: Floats, hair: float) -> float:
         """Returns the top of any thin solid that lies on an anchor, whose depth would hide shadows under it."""
         tops = [0.0]
@@ -123,7 +112,7 @@ class Lighting:
     def _levels(self, shadows: list[int]) -> list[tuple[float, float, list[int]]]:
         """Returns the grounds of what has no anchor: each one's height, its hair and its shadows.
 
-        A figure's ground is the floor under it. With none, it is the lowest that its feet ever come.
+        A figure's ground is the floor under it. With none, `_open_ground` finds one.
         """
         project, corners = self._project, self._timeline.corners
         figures: dict[int, list[int]] = defaultdict(list)
@@ -135,7 +124,7 @@ class Lighting:
             for number, box in enumerate(corners[0])
             if _is_a_floor(project, number, corners[:, number])
         ]
-        found = []
+        found: list[tuple[float, float, list[int]]] = []
         for numbers in sorted(figures.values(), key=lambda each: corners[:, each, :, 1].min()):
             own, first = corners[:, numbers], corners[0, numbers].reshape(-1, 3)
             feet, middle = own[..., 1].min(), first.mean(axis=0)
@@ -146,9 +135,8 @@ class Lighting:
                 for floor in floors
                 if floor.number not in casters and floor.is_under(middle, feet + _SUNK * sides[1])
             ]
-            # What lies flat has no feet.
-            alone = feet if sides[1] > _HAIR * sides.max() else min(feet, 0)
-            height = float(max(under, default=alone))
+            lowest = min((height for height, _, _ in found), default=None)
+            height = float(max(under, default=_open_ground(feet, sides, lowest)))
             found.append((height, _HAIR * float(sides.max()), numbers))
             if not under:  # What hovers over a figure shares its ground.
                 floors.append(_Floor(height, middle - sides.max() / 2, middle + sides.max() / 2))
@@ -167,6 +155,18 @@ class _Floor(NamedTuple):
         return bool(
             self.height <= highest and ((self.low <= point) & (point <= self.high))[::2].all()
         )
+
+
+def _open_ground(feet: float, sides: Floats, lowest: float | None) -> float:
+    """Returns the height of the ground for a caster with no floor under it.
+
+    `feet` is the lowest that it ever comes, and `lowest` the lowest ground of the casters below it.
+    """
+    height = sides[1]
+    if lowest is not None:
+        return lowest if feet - lowest > _HOVERING * height else feet
+    # A figure may stand anywhere, so only a wide thing that is far above Y = 0 is taken to hover.
+    return 0 if feet > height and height <= 1.001 * sides[::2].max() else feet
 
 
 def _is_level(anchor: Anchor | None) -> bool:

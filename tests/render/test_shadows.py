@@ -320,10 +320,30 @@ def test_a_figure_with_no_anchor_keeps_its_ground(studio, entries, ground, risen
 
 
 def test_figures_on_two_levels_each_have_their_own(studio):
-    table, upper = Table(), FIGURE | {"position": [-0.6, 0.8, 0.5]}
+    table, upper = Table(), FIGURE | {"position": [-0.6, 0.7, 0.5]}
     figure = FIGURE | {"position": [0.9, 0.4, 0.2]}
     picture = studio.draw([figure, upper], **table.keys | {"anchors": None})
-    assert_traced(picture, table.traced([figure]) + table.traced([upper], 0.4))
+    assert_traced(picture, table.traced([figure]) + table.traced([upper], 0.3))
+
+
+LOGO = RED | {"plane": [0.6, 0.3], "position": [0.9, 0.7, 0.3]}
+CLEAR_FLOOR = {"plane": [1, 1], "opacity": 0, "position": [0.9, 0.55, 0.3]} | LYING
+
+
+@pytest.mark.parametrize(
+    ("entries", "ground"),
+    [
+        ([LOGO], 0),
+        ([LOGO, FIGURE | {"position": [-0.5, 0, 0.2]}], -0.4),
+        ([hovering(0.9, 0.3), FIGURE | {"position": [-0.5, 0, 0.2]}], -0.4),
+        ([LOGO, CLEAR_FLOOR], 0.55),
+        ([FIGURE | {"plane": [0.3, 0.4], "position": [0.2, 0.8, 0.2]}], 0.6),
+    ],
+    ids=["alone", "beside a figure", "lying", "on a clear floor", "a lone figure does not"],
+)
+def test_what_hovers_with_no_anchor_casts_onto_the_scenes_ground(studio, entries, ground):
+    picture = studio.draw(entries, **Table().keys | {"anchors": None})
+    assert_traced(picture, Table().traced(entries, ground), least=50)
 
 
 @pytest.mark.parametrize(
@@ -332,10 +352,10 @@ def test_figures_on_two_levels_each_have_their_own(studio):
         ("floor", {"plane": "floor"}, 0, 40),
         ("wall", {"plane": "wall"}, 0, 140),
         ("wall", {"image": ROOT / "assets/card.jpg"}, 0, 140),
-        ("wall", {"image": ROOT / "assets/card.jpg"}, 90, 40),
+        ("wall", {"image": ROOT / "assets/card.jpg"}, 90, 140),
     ],
 )
-def test_by_default_what_hangs_is_lit_from_above_and_what_stands_from_the_front(
+def test_the_default_azimuth_depends_only_on_the_kind_of_anchor(
     studio, kind, anchor, rotation, azimuth
 ):
     table = Table(kind, azimuth, 45)
@@ -360,11 +380,20 @@ def test_a_ball_is_brightest_toward_the_light(studio, kind, azimuth):
     )
     entries = on_it([{"model": file.write(studio.folder / "a.gltf")}])
     picture = studio.draw(entries, **table.keys | {"background": "black"})[..., 0]
-    ray = table.points()[picture >= picture.max() - 2].mean(axis=0) - table.eye
-    ray /= np.linalg.norm(ray)
-    middle = -table.eye @ ray
-    normal = (table.eye + ray * (middle - np.sqrt(0.64 - table.eye @ table.eye + middle**2))) / 0.8
-    assert normal @ table.light > np.cos(np.radians(12))
+    rays = table.points()[picture > 0] - table.eye
+    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+    middles = -rays @ table.eye
+    halves = np.sqrt(np.maximum(0.64 - table.eye @ table.eye + middles**2, 0))
+    normals = (table.eye + rays * (middles - halves)[:, None]) / 0.8
+    # A fit over the lit side finds the peak, which rounding would move among the brightest pixels.
+    lit = (halves > 0.2) & (normals @ table.light > 0.2)
+    levels = ((picture[picture > 0][lit] / 255 + 0.055) / 1.055) ** 2.4
+    normal = np.linalg.lstsq(np.c_[normals[lit], np.ones(lit.sum())], levels)[0][:3]
+    normal /= np.linalg.norm(normal)
+    # The key light gives 0.62, and the room 0.12 from the side that is above once it is turned to the key.
+    above = table.normal - table.light * (table.normal @ table.light)
+    brightest = (0.62 + 0.12 * 0.717) * table.light + 0.12 * 0.697 * above / np.linalg.norm(above)
+    assert normal @ brightest / np.linalg.norm(brightest) > np.cos(np.radians(2))
 
 
 def test_a_frame_does_not_depend_on_those_before_it(studio):

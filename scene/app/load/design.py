@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
-from scene.model.lighting import Lighting
+from scene.model.lighting import azimuth
 from scene.model.project import Project
 from scene.model.timing.director import Director
 from scene.model.timing.events import Event
@@ -16,19 +16,17 @@ from scene.model.timing.timeline import Timeline
 _LONGEST_SHADOW = 0.7  # in heights of its caster. A low sun's long, faint tail is not framed.
 
 
-def shadow_of(lighting: Lighting, project: Project, anchor: str | None) -> tuple[float, float]:
+def shadow_of(project: Project, anchor: str | None) -> tuple[float, float]:
     """Returns how far the light throws a shadow along an anchor's surface, for a height of 1.
 
     The second number is away from the viewer, or up a print.
     """
-    turn = math.radians(lighting.azimuth(anchor))
+    turn = math.radians(azimuth(project.scene, anchor))
     length = 1 / math.tan(math.radians(project.scene.light.elevation))
     return -length * math.sin(turn), length * math.cos(turn)
 
 
-def reaches(
-    project: Project, lighting: Lighting, cameras: Mapping[str, Floats]
-) -> dict[str, dict[str, Floats]]:
+def reaches(project: Project, cameras: Mapping[str, Floats]) -> dict[str, dict[str, Floats]]:
     """Returns the corners of each object's box over its keyframes and motions, by anchor and name.
 
     Hidden objects count, since a trigger may show them. Each has room for a shadow, so that turning
@@ -36,7 +34,7 @@ def reaches(
     """
     ways = {}
     for name in cameras:
-        x, y = shadow_of(lighting, project, name)
+        x, y = shadow_of(project, name)
         x, y = np.multiply((x, y), min(_LONGEST_SHADOW / max(math.hypot(x, y), 1e-9), 1))
         ways[name] = (x, -1, -y) if project.scene.anchors[name].up_axis == 1 else (x, y, -1)
     timeline, items = Timeline(project), project.items

@@ -13,7 +13,6 @@ from scene.media.pictures.stills import load_on_paper
 from scene.model.errors import Mistake
 from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
-from scene.model.lighting import Lighting
 from scene.model.project import DEFAULT_FPS, Project
 from scene.model.schema import Background, PlaneAnchor
 from scene.model.video.alpha_layout import Asset
@@ -117,7 +116,7 @@ class Mockup:
         *starts, seconds = self._schedule(groups, output.duration)
         spreads = map(Spread, ((*each.values(),) for each in prints), paths, starts)
         rate = fps * math.ceil(_SLOWEST_RATE / fps - 0.01)
-        shadow = shadow_of(self._lighting, self._project, next(iter(self._targets), None))
+        shadow = shadow_of(self._project, next(iter(self._targets), None))
         plan = FilmPlan(self._place, size, (*spreads,), rate, seconds, depth, shadow, self._photo)
         # The sound's keys are reset, so that a change of volume does not film it again.
         background = project.scene.background.model_copy(update={"volume": 0, "mute": False})
@@ -273,10 +272,6 @@ class Mockup:
             yield "the simulator looks straight at a wall anchor, so angle does nothing; remove it"
 
     @cached_property
-    def _lighting(self) -> Lighting:
-        return Lighting(self._project)
-
-    @cached_property
     def _design(self) -> dict[str, dict[str, Floats]]:
         path = Walk(4, 15) if self._is_a_walk else self._orbit
         eyes = path.poses(np.array([0, 0.5, 1.5, 0.3, 1.3, 1]) * math.pi)
@@ -293,7 +288,7 @@ class Mockup:
                 framing.surface_from_floor(1) if plane.plane == "floor" else SURFACE_FROM_ROOM
             )
         cameras = {name: space.T @ eyes for name, space in spaces.items()}
-        return reaches(self._project, self._lighting, cameras)
+        return reaches(self._project, cameras)
 
     @cached_property
     def _play_times(self) -> dict[str | None, float]:

@@ -9,7 +9,7 @@ from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import anchors, changes, surfaces
 from scene.editor.edits.timing import CAMERA
 from scene.editor.words import tr
-from scene.model.lighting import Lighting
+from scene.model.lighting import azimuth
 from scene.model.phone_frames import PHONE_FRAMES
 from scene.model.project import Project
 from scene.model.schema import (
@@ -25,7 +25,6 @@ from scene.model.schema.fields import Section
 from scene.model.schema.objects import PAGED_SUFFIXES
 from scene.model.source.document import Location, value_at
 from scene.model.timing.keyframes import Track
-from scene.system.memory import weak_cache
 
 from . import fields, widgets
 from .dialogs import Dialogs
@@ -189,11 +188,10 @@ def _light(context: Context) -> None:
         fields.draw(key, type(light), value, put, speed, partial(preview, key))
 
 
-@weak_cache
 def _azimuth(project: Project) -> float:
     """Returns the azimuth of the first shadow's light, since its default depends on the anchor."""
     anchors = (item.anchor for item in project.items if item.is_shadow)
-    return Lighting(project).azimuth(next(anchors, None))
+    return azimuth(project.scene, next(anchors, None))
 
 
 def _simulator(context: Context, dialogs: Dialogs, place: str) -> None:

@@ -13,7 +13,7 @@ class Light(Section):
     azimuth: Annotated[float, Field(ge=-360, le=360)] | None = None
     """Degrees round the surface: 0 is the viewer's side or a print's bottom edge, and 90 is +X.
 
-    When left out it is 40, or 140 on a wall and on a print with nothing standing on it.
+    When left out it is 140 on a print, a marker or a wall, and 40 elsewhere.
     """
     elevation: Annotated[float, Field(ge=1, le=90)] = 45
     """Degrees above the surface. A low light gives long shadows."""
