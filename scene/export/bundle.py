@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -109,6 +110,12 @@ def _ranked(
     # A phone draws whole quads, so a figure whose feet dip into the floor goes after it.
     largest = {each.quad: each for each in sorted(order, key=lambda piece: piece.area)}
     ranked = [numbers[piece.quad] for piece in order if piece is largest[piece.quad]]
+    # Such a figure may have come between a rug and its shadows, which would darken it.
+    for index, patch in patches.items():
+        lying = {*compress(quads, patch.carries(shapes[quads] * (1, 1, 0, 1)))} & {*patch.members}
+        end = ranked.index(~index) + 1
+        start = min(map(ranked.index, lying), default=end)
+        ranked[start:end] = sorted(ranked[start:end], key=lambda at: at not in lying | {~index})
     # A see-through solid goes after the last thing that is further away, and the shadows under it.
     depths = shapes[:, :, 3] @ view_projection[3]
     for solid in solids:

@@ -39,7 +39,8 @@ def blur_effect(*, doubles: bool) -> Effect:
 
 
 def patch_effect(*, is_behind: bool) -> Effect:
-    uniforms = {"u_patch": (-0.5, -0.5, 1, 1), "u_tile": (0,) * 4}
+    rugs = {"u_rugs": (0,) * 16, "u_rugHeights": (0,) * 4, "u_onRugs": (0,)}
+    uniforms = {"u_patch": (-0.5, -0.5, 1, 1), "u_tile": (0,) * 4, **rugs}
     return _effect("patch", "BEHIND" * is_behind, _FLAT, uniforms)
 
 

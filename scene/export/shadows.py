@@ -23,7 +23,7 @@ def by_column(matrix: Floats) -> list[float]:
 class Shadows:
     """The grounds of the shadows that are shipped.
 
-    `shipped` has those shadows by their items' numbers, and `is_covered` says whether people hide one.
+    `shipped` has the items by their numbers, and `is_covered` says whether people hide one.
     """
 
     def __init__(
@@ -81,6 +81,12 @@ class Shadows:
                 "hair": ground.hair,
                 "effect": effect.name,
                 "casters": [*map(caster, ground.shadows)],
+                "rugs": [
+                    {"index": index_of(at), "box": by_column(self._shipped[at].extent)}
+                    for at in ground.rugs
+                    if at in self._shipped
+                ],
+                "isPainted": ground.is_painted,
             }
             for ground, effect in zip(self.grounds, self.patch_effects, strict=True)
         ]

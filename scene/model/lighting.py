@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .effect import TRANSPARENT_QUEUE
-from .geometry.shadow_map import Ground
-from .geometry.shadow_order import LOW
+from .geometry.shadow_map import LOW, Ground
 from .geometry.transforms import BOX_CORNERS, Floats, compose, cross
 from .project import Project
 from .schema import Anchor, Scene
@@ -27,6 +26,8 @@ _HAIR = 0.025
 _SUNK = 0.75
 # What is above the others' ground by more than this share of its height hovers over that.
 _HOVERING = 0.5
+# A rug may be this many hairs below its ground.
+_DEEPEST_RUG = 4
 _MOST_LEVELS = 16
 _SUN = np.array([0.358, 0.717, 0.598])  # SUN in solid.frag
 _LEVEL = compose((0, 0, 0), (-90, 0, 0))
@@ -81,12 +82,21 @@ class Lighting:
                 for height, hair, numbers in self._levels(shadows[name]):
                     matrix = compose((0, height, 0)) @ axes
                     self.grounds.append(Ground(None, matrix, light, spread, hair, numbers))
+        self.grounds = [
+            each._replace(rugs=self._rugs(each), is_painted=self._is_painted(each))
+            for each in self.grounds
+        ]
 
     def to_light(self, anchor: str | None, state: SceneState) -> Floats:
         """Returns `u_toLight` for the solids on an anchor."""
         if anchor not in self.turns:
             return np.eye(4)
         return self.turns[anchor] @ np.linalg.inv(state.parents[self.roots[anchor]])
+
+    @cached_property
+    def extents(self) -> Floats:
+        """Each item's `extent`."""
+        return np.array([item.extent for item in self._project.items])
 
     @cached_property
     def start(self) -> SceneState:
@@ -108,6 +118,36 @@ class Lighting:
                 if (top := corners[2].max()) <= min(hair, LOW * np.ptp(corners[:2], axis=1).min()):
                     tops.append(float(top))
         return max(tops)
+
+    def _rugs(self, ground: Ground) -> tuple[int, ...]:
+        """Returns the level quads, and the solids, whose top is ever at a ground. Glows take no shadow."""
+        heights = self._timeline.corners @ ground.matrix[:3, 2] - ground.matrix[:3, 3].sum()
+        rugs = []
+        for number in sorted(self.members[ground.anchor]):
+            item, own = self._project.items[number], heights[:, number]
+            is_glow = item.quad and item.quad.blend in ("add", "screen")
+            if item.helper or not item.visual or is_glow or (item.solid and item.solid.is_occluder):
+                continue
+            tops = own.max(axis=1)
+            lowest = own.min(axis=1) if item.is_flat else tops
+            if ((tops <= ground.hair) & (lowest >= -_DEEPEST_RUG * ground.hair)).any():
+                rugs.append(number)
+        return tuple(rugs)
+
+    def _is_painted(self, ground: Ground) -> bool:
+        """Says whether a ground with no anchor is in a picture of a place, which stands behind its casters."""
+        if ground.anchor:
+            return False
+        corners, items = self._timeline.corners[0], self._project.items
+        casters, height = corners[ground.shadows], ground.matrix[1, 3]
+        return any(
+            items[number].quad
+            and not items[number].shadow
+            and corners[number, :, 2].max() < casters[..., 2].min()
+            and corners[number, :, 1].min() < height - ground.hair
+            and np.ptp(corners[number, :, 0]) > np.ptp(casters[..., 0], axis=1).max()
+            for number in self.members[None]
+        )
 
     def _levels(self, shadows: list[int]) -> list[tuple[float, float, list[int]]]:
         """Returns the grounds of what has no anchor: each one's height, its hair and its shadows.

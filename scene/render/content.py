@@ -113,4 +113,4 @@ class ContentLayer(Versioned):
 
     def layers(self) -> Sequence[Layer]:
         """Returns the nodes at its back that may be cached, from back to front."""
-        return () if self._others else self._quads.layers()
+        return () if self._others or self._shadows.is_showing else self._quads.layers()

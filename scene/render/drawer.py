@@ -25,8 +25,9 @@ class Order(IntEnum):
     BACKDROP_TINT = 1
     POST_PASS = 2
     OCCLUDERS = 3
-    OPAQUE = 4
-    EARLY_EFFECTS = 5
+    SHADOWS = 4
+    OPAQUE = 5
+    EARLY_EFFECTS = 6
     TRANSPARENT = 2000
     LATE_EFFECTS = 100_000_000
     END = 200_000_000

@@ -6,7 +6,14 @@ import pytest
 import scene
 from scene.model.geometry import shadow_map
 from tests.conftest import ROOT
-from tests.render.test_shadows import FIGURE, LYING, disc_clip, hovering, in_disc
+from tests.render.test_shadows import (
+    FIGURE,
+    LYING,
+    assert_only_the_surface_is_shaded,
+    disc_clip,
+    hovering,
+    in_disc,
+)
 from tests.support.gltf import Gltf, pbr
 from tests.support.models import write_model
 from tests.support.node import importing, node_function
@@ -37,6 +44,14 @@ def test_every_kind_of_caster_is_as_traced_on_a_rug(exported, studio):
     ]
     picture = exported(studio.write(on_it(entries + extra), **table.keys), 0.05)
     assert_traced(picture, table.traced(entries + entries_traced))
+
+
+@pytest.mark.browser
+def test_what_dips_below_the_surface_is_not_darkened(exported, studio):
+    def draw(entries, **keys):
+        return exported(studio.write(entries, **keys))
+
+    assert_only_the_surface_is_shaded(draw, 0.015)
 
 
 @pytest.mark.browser
@@ -90,16 +105,23 @@ def test_the_map_is_laid_out_as_on_the_desktop(tmp_path):
                 "slant": columns(ground.slant),
                 "blur": ground.blur,
                 "hair": 1.2,
+                "rugs": [{"index": 3 + at, "box": unit} for at in range(random.integers(9))],
             }
+            flat = {"position": (-0.3, 0.1), "rotation": (-5, 5), "scale": ((0, 0, 0), (2, 2, 0))}
+            lying = [{key: random.uniform(*flat[key], 3) for key in flat} for _ in data["rugs"]]
+            rugs = np.reshape([*map(placed, lying)], (-1, 4, 4))
             [theirs] = node(
-                {"side": side, "grounds": [data | {"casters": casters}]}, [*map(columns, boxes)]
+                {"side": side, "grounds": [data | {"casters": casters}]},
+                [*map(columns, [*boxes, *rugs])],
             )
             lows, highs, tops, sizes, lifted = shadow_map.extents(ground, boxes)
             low, high, place = lows.min(axis=0), highs.max(axis=0), (np.zeros(2), (side, side))
             tile = shadow_map.tile_for(low, high, ground.blur * tops.max(), side)
-            assert np.allclose(
-                [*theirs["uniforms"].values()], shadow_map.rectangles(tile, *place, low, high)
-            )
+            patch, in_map = shadow_map.rectangles(tile, *place, low, high)
+            on_rugs = shadow_map.rug_inputs(ground, rugs, patch)
+            assert theirs["hasRugs"] == bool(on_rugs)
+            for key, value in ({"u_patch": patch, "u_tile": in_map} | on_rugs).items():
+                assert np.allclose(theirs["uniforms"][key], value)
             assert [each["top"] for each in theirs["lifted"]] == pytest.approx(
                 lifted[:, 4].tolist()
             )

@@ -278,6 +278,23 @@ def test_a_hard_shadow_is_as_far_out_of_focus_as_its_caster(shoot):
     assert spread(picture[90, 80:120]) == pytest.approx(3, rel=0.25)
 
 
+@pytest.mark.parametrize("shape", [{"box": [0.1, 0.1, 0.1]}, {"plane": [0.1, 0.1]}])
+def test_a_shadow_stays_off_the_part_of_its_caster_that_is_below_the_card(shoot, shape):
+    caster = shape | {"color": "white", "rotation": [90, 0, 0]}
+    plain, shaded = (
+        shoot(
+            [caster | {"shadow": shadow}],
+            Appearance(focus=1),
+            lambda _: pose((0, 0, -0.4), (-55, 0, 0)),
+            light={"azimuth": 170, "elevation": 25},
+        )[..., 0]
+        for shadow in (0, 1)
+    )
+    inside = cv2.erode((plain > GREY + 40).astype("u1"), np.ones((7, 7))) > 0
+    assert inside[95:].sum() > 300 and np.abs(shaded - plain)[inside].max() <= 2
+    assert (shaded < GREY - 30).sum() > 500
+
+
 def test_the_blurred_layer_leaves_no_trace_of_an_earlier_frame(shoot, tmp_path):
     keys = [{"time": 0, "position": [0.08, 0.05, 0]}, {"time": 0.2, "position": [-0.04, -0.02, 0]}]
     objects = [

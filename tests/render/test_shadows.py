@@ -254,6 +254,41 @@ def test_a_caster_that_lies_flat_is_not_darkened_nor_is_its_label(studio, lift):
     assert (picture[middle, :2].astype(int).sum(axis=1) >= 254).all()
 
 
+def assert_only_the_surface_is_shaded(draw, rug):
+    """Sinks solids and pictures into a wall, which may have two rugs at the height `rug`.
+
+    `draw` takes objects and the scene's keys, and returns a picture.
+    """
+    table, sides = Table("wall", 170, 35), (-0.75, 0.2) if rug is not None else ()
+    casters = [
+        RED | {"box": [0.5, 0.5, 0.7], "position": [-0.6, 0, 0]},
+        RED | {"plane": [0.6, 0.9], "position": [0.1, 0.6, 0], "rotation": [80, 0, 0]},
+        RED | {"plane": [0.5, 1.2], "position": [0.7, -0.1, 0.2], "rotation": [90, 0, 0]},
+    ]
+    others = [{"box": [0.15, 0.15, 0.3], "color": "red", "position": [-0.1, 0.2, -0.1]}]
+    others += [{"plane": [0.3, 3], "color": "white", "position": [x, 0, rug]} for x in sides]
+    shaded = draw(on_it([*casters, *others]), **table.keys)
+    plain = draw(on_it([*(each | {"shadow": 0} for each in casters), *others]), **table.keys)
+    is_red = (np.maximum(plain, shaded)[..., 1] < 30).astype("u1")
+    for x in sides:  # A rug's shadows reach a little past its edge.
+        is_red[np.abs(np.abs(table.points(rug)[..., 0] - x) - 0.175) < 0.025] = 0
+    is_red = cv2.erode(is_red, np.ones((3, 3))) > 0
+    expected = table.traced(casters)
+    assert (expected[is_red] > 0).sum() > 1000
+    assert np.abs(shaded.astype(int) - plain)[is_red].max() <= 2
+    assert_traced(shaded, expected)
+
+
+@pytest.mark.parametrize("rug", [None, 0, 0.015])
+def test_what_dips_below_the_surface_is_not_darkened(studio, rug):
+    assert_only_the_surface_is_shaded(studio.draw, rug)
+
+
+def test_it_shows_on_a_rug_that_is_a_little_too_low(studio):
+    table, rug = Table(), {"plane": [3, 3], "color": "white", "position": [0, -0.03, 0]} | LYING
+    assert_traced(studio.draw(on_it([FIGURE, rug]), **table.keys), table.traced([FIGURE]))
+
+
 def test_an_occluder_hides_it_and_takes_none_from_its_group(studio):
     table, block = Table(), {"box": [0.3, 0.1, 0.3], "position": [-0.1, 0.05, -0.1]}
     figure = {key: value for key, value in FIGURE.items() if key != "shadow"}
@@ -289,61 +324,6 @@ def test_it_bends_with_the_lens_as_a_grey_patch_in_its_place_does(studio):
     cast = darkness(studio.draw(on_it([hovering(0, 0.7)]), **keys))
     patch = darkness(studio.draw(on_it([hovering(-0.7, 0, color="grey", shadow=0)]), **keys))
     assert patch.sum() > 500 and np.nansum(np.abs(cast - patch)) < 0.08 * patch.sum()
-
-
-JUMPS = {
-    "keyframes": [
-        {"time": 0, "position": [0.2, 0.1, 0.2]},
-        {"time": 1, "position": [0.2, 0.5, 0.2]},
-    ]
-}
-
-
-@pytest.mark.parametrize(
-    ("entries", "ground", "risen"),
-    [
-        ([FIGURE | {"position": [0.2, 0.7, 0.2]}], 0.3, 0),
-        ([FIGURE | {"motion": "pop-in"}], 0, 0),
-        ([FIGURE | {"position": [0.2, 0.1, 0.2]} | JUMPS], -0.3, 0.4),
-        ([FIGURE | {"motion": {"float": {"amount": 0.1, "period": 4}}}], -0.1, 0.1),
-        ([FIGURE, {"plane": [4, 4], "color": "white", "position": [0, -0.3, 0]} | LYING], -0.3, 0),
-        ([FIGURE, FIGURE | {"position": [0.1, 0.41, 0.3]}], 0, 0),
-        ([FIGURE, RED | {"plane": [0.6, 0.2], "position": [0.2, 1.1, 0.2]}], 0, 0),
-    ],
-    ids=["raised", "popping in", "jumping", "floating", "over a floor", "two", "with a title"],
-)
-def test_a_figure_with_no_anchor_keeps_its_ground(studio, entries, ground, risen):
-    table, (first, *others) = Table(), entries
-    picture = studio.draw(entries, 1, **table.keys | {"anchors": None})
-    now = first | {"position": np.add(first["position"], [0, risen, 0])}
-    assert_traced(picture, table.traced([now, *others], ground))
-
-
-def test_figures_on_two_levels_each_have_their_own(studio):
-    table, upper = Table(), FIGURE | {"position": [-0.6, 0.7, 0.5]}
-    figure = FIGURE | {"position": [0.9, 0.4, 0.2]}
-    picture = studio.draw([figure, upper], **table.keys | {"anchors": None})
-    assert_traced(picture, table.traced([figure]) + table.traced([upper], 0.3))
-
-
-LOGO = RED | {"plane": [0.6, 0.3], "position": [0.9, 0.7, 0.3]}
-CLEAR_FLOOR = {"plane": [1, 1], "opacity": 0, "position": [0.9, 0.55, 0.3]} | LYING
-
-
-@pytest.mark.parametrize(
-    ("entries", "ground"),
-    [
-        ([LOGO], 0),
-        ([LOGO, FIGURE | {"position": [-0.5, 0, 0.2]}], -0.4),
-        ([hovering(0.9, 0.3), FIGURE | {"position": [-0.5, 0, 0.2]}], -0.4),
-        ([LOGO, CLEAR_FLOOR], 0.55),
-        ([FIGURE | {"plane": [0.3, 0.4], "position": [0.2, 0.8, 0.2]}], 0.6),
-    ],
-    ids=["alone", "beside a figure", "lying", "on a clear floor", "a lone figure does not"],
-)
-def test_what_hovers_with_no_anchor_casts_onto_the_scenes_ground(studio, entries, ground):
-    picture = studio.draw(entries, **Table().keys | {"anchors": None})
-    assert_traced(picture, Table().traced(entries, ground), least=50)
 
 
 @pytest.mark.parametrize(

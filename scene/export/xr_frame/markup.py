@@ -15,6 +15,7 @@ from scene.model.geometry.transforms import angles_of
 _SMOOTH = "magFilter:2,minFilter:2"
 _MIPMAPPED = "generateMipmaps:true,anisoLevel:8"
 _RETICLE_METRES = 0.3
+_AFTER_OCCLUDERS = 2  # a render queue, between those in solids.js
 # A camera draws a node only if it has the layers of all above it, so each has layer 0 and one more.
 _SEEN, _SHADOW_MAP = 1, 2
 _SCREEN_CAMERA = {"cull-mask": 1 | 1 << _SEEN, "depth": 32}  # It draws last.
@@ -204,8 +205,9 @@ class Markup:
                 }
                 queue = self._queue(TRANSPARENT_QUEUE, shadows.ranks[number])
                 effect, uniforms = shadows.patch_effects[number].name, _maps(0, len(shadows.steps))
-                mesh = _unplaced(f"patch-{number}", effect, uniforms, queue)
-                lines += _element("xr-node", place, mesh)
+                under = _unplaced(f"patch-{number}-0", effect, uniforms, _AFTER_OCCLUDERS)
+                over = _unplaced(f"patch-{number}-1", effect, f"{uniforms}, u_onRugs: 1", queue)
+                lines += _element("xr-node", place, under + over)
         return lines
 
     def _floor(self) -> list[str]:

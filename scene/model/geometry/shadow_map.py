@@ -18,6 +18,12 @@ BLUR_REACH = 3.5  # standard deviations
 _MARGIN = 3  # texels
 _FADE = 4  # A shadow is half as dark where its caster is this many times as wide as its blur.
 _FLAT = 0.02  # What lies on the ground within this share of its width casts nothing.
+# A small quad lies on a ground only up to this share of its longer side.
+LOW = 0.1
+_MOST_RUGS = 4  # as in shadow_patch.frag
+_RUG_MARGIN = (
+    0.01  # of a patch's longer side. A rug's soft edge would show as a bright line without it.
+)
 
 
 class BlurStep(NamedTuple):
@@ -43,6 +49,8 @@ class Ground(NamedTuple):
     spread: float  # the blur for each metre from a caster to its shadow
     hair: float  # the height up to which a quad counts as lying on it
     shadows: list[int]  # the numbers of the items
+    rugs: tuple[int, ...] = ()  # those of the items that may lie on it, and so take its shadows
+    is_painted: bool = False  # whether it is only a part of a picture, which then takes them all
 
     @property
     def slant(self) -> Floats:
@@ -105,6 +113,33 @@ def rectangles(
     corner, size = low - 2 * tile.texel, high - low + 4 * tile.texel
     in_map = np.array([place + (corner - tile.corner) / tile.texel, size / tile.texel]) / map_size
     return (*corner, *size), tuple(in_map.ravel())
+
+
+def rug_inputs(
+    ground: Ground, boxes: Floats, patch: tuple[float, ...], blur: float = 0
+) -> dict[str, tuple[float, ...]]:
+    """Returns `u_rugs` and `u_rugHeights` for a `u_patch`, or nothing if no rug lies there now.
+
+    `boxes` are the matrices from the unit box round each rug that shows to the ground, and `blur` is how
+    far the camera spreads their edges.
+    """
+    corner, size = np.reshape(patch, (2, 2))
+    middles, halves = boxes[:, :3, 3], np.abs(boxes[:, :3, :3]).sum(axis=2) / 2
+    reaches = halves[:, :2] + _RUG_MARGIN * size.max() + blur
+    lows, highs = middles[:, :2] - reaches, middles[:, :2] + reaches
+    tops = (middles + halves)[:, 2]
+    lies = tops <= np.minimum(ground.hair, 2 * LOW * halves[:, :2].max(axis=1))
+    lies &= ((lows < corner + size) & (corner < highs)).all(axis=1)
+    rows = np.c_[(lows - corner) / size, (highs - corner) / size, tops / size.max()][lies]
+    if ground.is_painted:
+        rows = np.array([[-1.0, -1, 2, 2, 0]])
+    if not len(rows):
+        return {}
+    # The last rectangle holds all that remain, and is repeated if there are too few.
+    last = min(len(rows), _MOST_RUGS) - 1
+    rows[last] = *rows[last:, :2].min(axis=0), *rows[last:, 2:].max(axis=0)
+    columns = rows[np.minimum(range(_MOST_RUGS), last)].T
+    return {"u_rugs": tuple(columns[:4].ravel()), "u_rugHeights": tuple(columns[4])}
 
 
 def grid_for(count: int, side: int) -> tuple[int, int]:

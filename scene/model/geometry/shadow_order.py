@@ -11,15 +11,13 @@ from numpy.typing import NDArray
 
 from .draw_order import draw_order
 from .quad_cuts import Piece
+from .shadow_map import LOW
 from .transforms import Floats
-
-# A small quad lies on a ground only up to this share of its longer side.
-LOW = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Patch:
-    """The part of a ground that has shadows."""
+    """The part of a ground that has shadows, as it is drawn over the rugs there."""
 
     matrix: Floats  # from the ground's space to the world
     low: Floats

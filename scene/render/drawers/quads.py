@@ -76,9 +76,8 @@ class QuadDrawer(Drawer):
         self.changed("surfaces", [surface.version for surface in self._shown])
 
     def layers(self) -> list[Quad]:
-        """Returns the quads from the back up to the first shadow, or quad in several pieces."""
-        unshaded = takewhile(lambda piece: piece.quad < len(self._quads), self._order)
-        quads = (self._quads[piece.quad] for piece in unshaded)
+        """Returns the quads from the back up to the first that is in several pieces. No shadow may show."""
+        quads = (self._quads[piece.quad] for piece in self._order)
         return [*takewhile(lambda quad: not quad.is_cut, quads)]
 
     def _sort(self, shapes: Floats, opacities: Floats, frame: FrameState) -> None:

@@ -13,7 +13,7 @@ from scene.model.geometry.shadow_order import Patch
 from scene.model.geometry.transforms import Floats
 from scene.model.video.framing import WHOLE
 from scene.render.blur import measure_blurs
-from scene.render.drawer import BLEND_TAG, Drawer, RenderItem
+from scene.render.drawer import BLEND_TAG, Drawer, Order, RenderItem
 from scene.render.frame_state import FrameState
 from scene.render.programs import attach_quad, blend_state, matrix_input, program, set_inputs
 from scene.render.shadow_map import ShadowMap
@@ -24,6 +24,7 @@ from .solids import Solid, solid_key
 
 _SMALLEST_MAP, _LARGEST_MAP = 512, 2048
 _RESOLVED = "u_resolved", "u_resolvedSize"
+_NO_RUGS = {"u_rugs": (0.0,) * 16, "u_rugHeights": (0.0,) * 4}
 
 
 class _Caster(NamedTuple):
@@ -48,10 +49,14 @@ class _Seen(NamedTuple):
 
 
 class ShadowDrawer(Drawer):
-    """Draws every shadow. The quads sort its `patches` among themselves, and `arrange` places those."""
+    """Draws every shadow, before all objects but on rugs.
+
+    `patches` are those that have rugs. The quads sort them among themselves, and `arrange` places them.
+    """
 
     def setup(self) -> None:
         self.patches: list[Patch] = []
+        self._over_rugs: list[core.NodePath] = []  # by patch
         self._surfaces = SurfacePool(self.host, deep=False)
         self._casters: dict[int, _Caster] = {}
         self._map: ShadowMap | None = None
@@ -65,7 +70,7 @@ class ShadowDrawer(Drawer):
         old = {solid.key: solid for solid in solids}
         for caster in self._casters.values():
             caster.node.detach_node()
-        self._casters, self.patches = {}, []
+        self._casters, self.patches, self._over_rugs = {}, [], []
         self._show_patches(0)
         surfaces = iter(self._surfaces.load([each for each in items if each.video]))
         has_solids = any(each.item.solid for each in items)
@@ -100,6 +105,7 @@ class ShadowDrawer(Drawer):
             opacities[number] *= isinstance(caster.drawn, Solid) or bool(caster.drawn.feed.frame)
         origins = items.parents[list(frame.lighting.roots.values())]
         blurs = self._camera_blurs(frame)
+        numbers += [number for ground in frame.lighting.grounds for number in ground.rugs]
         placed = [
             each.tobytes() for each in (items.worlds[numbers], opacities[numbers], origins, blurs)
         ]
@@ -117,13 +123,17 @@ class ShadowDrawer(Drawer):
             elif self.changed(("inputs", number), drawn.version):
                 set_inputs(node, **{key: drawn.inputs[key] for key in _RESOLVED})
             versions.append(drawn.version)
-        if self.changed("map", (placed, frame.camera, frame.lighting, versions)) and self.patches:
+        if self.changed("map", (placed, frame.camera, frame.lighting, versions)) and self._nodes:
             is_soft = frame.scene.light.softness > 0 or bool(blurs.any())
             set_inputs(self.root, **self._map.redraw(self._size, self._used, is_soft=is_soft))
 
+    @property
+    def is_showing(self) -> bool:
+        return bool(self._nodes)
+
     def arrange(self, places: Sequence[int], are_bare: Sequence[bool]) -> None:
         """Gives each patch its place in the draw order. `are_bare` says that no quad lies on it."""
-        for node, place, is_bare in zip(self._nodes, places, are_bare, strict=True):
+        for node, place, is_bare in zip(self._over_rugs, places, are_bare, strict=True):
             node.set_bin("fixed", place)
             # The quads' offset would darken the foot of a box, so it is taken only to cover them.
             node.clear_depth_offset()
@@ -177,7 +187,7 @@ class ShadowDrawer(Drawer):
 
     def _lay_out(self, grounds: list[_Seen], frame: FrameState, opacities: Floats) -> None:
         """Gives each ground a tile, with texels about as large as the screen's pixels."""
-        self.patches = [each.patch for each in grounds]
+        self.patches, self._over_rugs = [], []
         self._show_patches(len(grounds))
         for caster in self._casters.values():
             caster.node.hide()
@@ -195,14 +205,16 @@ class ShadowDrawer(Drawer):
             self._used = width, height = tuple(np.max(places, axis=0) + cell)
             self._size = _power_of_two(width), _power_of_two(height)
             for seen, tile, place, node in zip(grounds, tiles, places, self._nodes, strict=True):
-                self._place_patch(node, seen, tile, place)
+                self._place_patch(node, seen, tile, place, frame)
                 self._place_casters(seen, tile, place, frame, opacities)
                 for caster in seen.casters:
                     set_inputs(caster.node, u_within=(*place, *(place + cell)))
         for surface in showing.keys() - self._spans.keys():
             surface.release()
 
-    def _place_patch(self, node: core.NodePath, seen: _Seen, tile: Tile, place: Floats) -> None:
+    def _place_patch(
+        self, node: core.NodePath, seen: _Seen, tile: Tile, place: Floats, frame: FrameState
+    ) -> None:
         on_ground, in_map = shadow_map.rectangles(
             tile, place, self._size, seen.patch.low, seen.patch.high
         )
@@ -211,6 +223,18 @@ class ShadowDrawer(Drawer):
         node.set_shader(program(self.host, "shadow_patch.vert", "shadow_patch.frag", defines))
         world = matrix_input(seen.patch.matrix)
         set_inputs(node, u_world=world, u_patch=on_ground, u_tile=in_map, **self.masks.inputs(mask))
+        showing = [at for at in seen.ground.rugs if frame.items.opacities[at] > 0]
+        from_world = np.linalg.inv(seen.patch.matrix)
+        boxes = from_world @ frame.items.worlds[showing] @ frame.lighting.extents[showing]
+        blur = tile.texel + 2 * max(seen.camera_blurs)
+        rugs = shadow_map.rug_inputs(seen.ground, boxes, on_ground, blur)
+        sides, heights = (rugs or _NO_RUGS).values()
+        set_inputs(node, u_rugs=core.LMatrix4f(*sides), u_rugHeights=heights)
+        over = node.get_child(1)
+        (over.show if rugs else over.hide)()
+        if rugs:
+            self.patches.append(seen.patch)
+            self._over_rugs.append(over)
 
     def _place_casters(
         self, seen: _Seen, tile: Tile, place: Floats, frame: FrameState, opacities: Floats
@@ -234,7 +258,12 @@ class ShadowDrawer(Drawer):
 
     def _show_patches(self, count: int) -> None:
         while len(self._nodes) < count:
-            self._nodes.append(attach_quad(self.root))
+            self._nodes.append(node := self.root.attach_new_node("patch"))
+            under, over = attach_quad(node), attach_quad(node)
+            under.set_bin("fixed", Order.SHADOWS)
+            under.set_depth_offset(0)
+            set_inputs(under, u_onRugs=0.0)
+            set_inputs(over, u_onRugs=1.0)
         while len(self._nodes) > count:
             self._nodes.pop().remove_node()
 

@@ -10,6 +10,8 @@ import { makeQuad } from "./shapes.js";
 /** @import { Site } from "./site.js" */
 /** @import { Piece } from "./solids.js" */
 
+const AFTER_OCCLUDERS = -0.5;
+
 export class Shadows {
   /** The casters, which rest at the origin, since their uniforms place them. */
   casters = new THREE.Scene();
@@ -20,7 +22,7 @@ export class Shadows {
   shapes = new Map();
   /** @type {Quad[]} */
   steps = [];
-  /** @type {Quad[]} By ground. */
+  /** @type {Quad[][]} By ground, the one that is drawn before all objects, and the one over its rugs. */
   patches = [];
   data;
   indices;
@@ -52,13 +54,18 @@ export class Shadows {
       return Object.assign(quad, { matrixAutoUpdate: false });
     };
     this.steps = await Promise.all(data.steps.map(({ effect, own, step }, place) => make(effect, own, place, { u_step: step })));
-    this.patches = await Promise.all(data.grounds.map(async ({ effect, casters }) => {
-      const patch = await make(effect, 0, data.steps.length, {});
+    this.patches = await Promise.all(data.grounds.map(({ effect, casters }) => Promise.all([0, 1].map(async (onRugs) => {
+      const patch = await make(effect, 0, data.steps.length, { u_onRugs: [onRugs] });
+      if (!onRugs) {
+        // three.js draws all that is transparent after the solids, and blends this one all the same.
+        const [mesh] = /** @type {Piece[]} */ (patch.children);
+        [mesh.material.transparent, mesh.renderOrder] = [false, AFTER_OCCLUDERS];
+      }
       const mask = casters.map(({ index }) => site.nodes[index].shape?.mask).find(Boolean);
       Object.assign(patch.userData.uniforms, coverUniforms(mask || null, true));
       this.root.add(Object.assign(patch, { visible: false }));
       return patch;
-    }));
+    }))));
   }
 
   /**
@@ -89,7 +96,7 @@ export class Shadows {
   }
 
   /**
-   * Places the casters and the patches, and returns those patches that show.
+   * Places the casters and the patches, and returns those that show on rugs.
    * @param {(index: number) => number} darknessOf
    * @param {(index: number) => Matrix4} worldOf
    * @param {(index: number) => Matrix4} originOf Gives the matrix from an object's anchor to the world.
@@ -97,27 +104,29 @@ export class Shadows {
    */
   update(darknessOf, worldOf, originOf) {
     const poseOf = (/** @type {number} */ index) => originOf(index).clone().invert().multiply(worldOf(index)).elements;
-    const laid = layOut(this.data, (index) => (this.shapes.has(index) ? darknessOf(index) : 0), poseOf);
-    this.patches.forEach((patch) => { patch.visible = false; });
+    const laid = layOut(this.data, (index) => (this.has(index) && !this.shapes.has(index) ? 0 : darknessOf(index)), poseOf);
+    this.patches.flat().forEach((patch) => { patch.visible = false; });
     this.shapes.forEach(({ shape }) => { shape.visible = false; });
-    return laid.map(({ ground, lifted, uniforms, casts }) => {
+    return laid.flatMap(({ ground, lifted, uniforms, hasRugs, casts }) => {
       for (const [index, values] of casts) {
         const cast = this.shapes.get(index);
         if (!cast) continue;
         cast.shape.visible = true;
         for (const [key, value] of Object.entries(values)) cast.uniforms[key].value = value;
       }
-      const [quad, { matrix, hair, casters: [{ index }] }] = [this.patches[ground], this.data.grounds[ground]];
-      quad.visible = true;
-      quad.matrix.fromArray(matrix).premultiply(originOf(index));
-      for (const [key, value] of Object.entries(uniforms)) quad.userData.uniforms[key].value = value;
-      return { quad, hair, lifted, rectangle: uniforms.u_patch, anchor: this.site.scene.objects[index].anchor };
+      const [[under, over], { matrix, hair, casters: [{ index }] }] = [this.patches[ground], this.data.grounds[ground]];
+      [under.visible, over.visible] = [true, hasRugs];
+      for (const quad of [under, over]) {
+        quad.matrix.fromArray(matrix).premultiply(originOf(index));
+        for (const [key, value] of Object.entries(uniforms)) quad.userData.uniforms[key].value = value;
+      }
+      return hasRugs ? [{ quad: over, hair, lifted, rectangle: uniforms.u_patch, anchor: this.site.scene.objects[index].anchor }] : [];
     });
   }
 
   /** @param {WebGLRenderer} renderer */
   draw(renderer) {
-    if (!this.patches.some(({ visible }) => visible)) return;
+    if (!this.patches.some(([{ visible }]) => visible)) return;
     // WebXR has a target of its own, and would put its camera in place of ours.
     const [screen, isXr] = [renderer.getRenderTarget(), renderer.xr.enabled];
     renderer.xr.enabled = false;

@@ -1,4 +1,5 @@
 // Makes the three.js objects of quads, and sorts them.
+import { LOW } from "../../templates/shadow-map.js";
 import { drawOrder } from "./draw-order.js";
 import { THREE } from "./libraries.js";
 import { coverUniforms } from "./people/cover.js";
@@ -8,13 +9,11 @@ import { coverUniforms } from "./people/cover.js";
 /** @import { EffectData, QuadData, RenderStates } from "./site.js" */
 /** @typedef {Group & { userData: { uniforms: Record<string, IUniform>, queue: number, videoKey: string | null } }} Quad */
 /**
- * A ground's shadows. Its quad has the ground's space.
+ * A ground's shadows on its rugs. Its quad has the ground's space.
  * @typedef {{ quad: Quad, hair: number, lifted: Patch["lifted"], rectangle: number[], anchor?: string }} SortedPatch
  */
 /** @typedef {{ texture(path: string): Promise<Texture>, url(path: string): Promise<string> }} Files */
 
-// A small quad lies on a ground only up to this share of its longer side.
-const LOW = 0.1;
 /** @type {Record<string, number[]>} */
 const NAMED_TEXTURES = { black: [0, 0, 0, 255], transparent: [0, 0, 0, 0], red: [255, 0, 0, 255],
   green: [0, 255, 0, 255], blue: [0, 0, 255, 255], yellow: [255, 255, 0, 255], normal: [128, 128, 255, 255] };
@@ -110,7 +109,7 @@ export async function makeQuad(shape, effect, files) {
 }
 
 /**
- * Moves a quad's corners into a patch's plane if it lies on that, and returns its height there.
+ * Moves a quad's corners into a patch's plane if it lies on that, and returns its height there, or else nothing.
  * @param {number[][]} corners
  * @param {Matrix4} ground From the patch's ground to the eye.
  * @param {SortedPatch} patch
@@ -119,13 +118,13 @@ function layOn(corners, ground, { hair, lifted }) {
   const toGround = ground.clone().invert();
   const own = corners.map((corner) => new THREE.Vector3(...corner).applyMatrix4(toGround));
   const highest = Math.min(hair, LOW * Math.max(own[0].distanceTo(own[1]), own[1].distanceTo(own[2])));
-  if (own.some(({ z }) => Math.abs(z) > highest)) return 0;
+  if (own.some(({ z }) => Math.abs(z) > highest)) return undefined;
   const { min, max } = new THREE.Box3().setFromPoints(own);
   // A lifted caster is over its own shadow, and so is what lies on it.
   if (lifted.some(({ low, high, top }) => {
     const isSmaller = (max.x - min.x) * (max.y - min.y) <= 1.001 * (high[0] - low[0]) * (high[1] - low[1]);
     return min.x < high[0] && low[0] < max.x && min.y < high[1] && low[1] < max.y && max.z >= (isSmaller ? 0.999 : 1.001) * top;
-  })) return 0;
+  })) return undefined;
   own.forEach((point, at) => { corners[at] = point.setZ(0).applyMatrix4(ground).toArray(); });
   return Math.round((5000 * (min.z + max.z)) / hair);
 }
@@ -143,21 +142,31 @@ export function sortQuads(quads, anchors, patches, toEye) {
   const layers = quads.map((quad) => {
     const m = seen.multiplyMatrices(toEye, quad.matrixWorld).elements;
     const at = (/** @type {number} */ x, /** @type {number} */ z) => [m[12] + x * m[0] + z * m[8], m[13] + x * m[1] + z * m[9], m[14] + x * m[2] + z * m[10]];
-    return { quad, height: 0, corners: [at(-0.5, -0.5), at(0.5, -0.5), at(0.5, 0.5), at(-0.5, 0.5)] };
+    return { quad, height: 0, liesOn: new Set(), corners: [at(-0.5, -0.5), at(0.5, -0.5), at(0.5, 0.5), at(-0.5, 0.5)] };
   });
   for (const patch of patches) {
     const { quad, rectangle: [x, y, width, height], anchor } = patch;
     seen.multiplyMatrices(toEye, quad.matrixWorld);
-    anchors.forEach((own, at) => { if (own === anchor) layers[at].height += layOn(layers[at].corners, seen, patch); });
+    layers.filter((_, at) => at < anchors.length && anchors[at] === anchor).forEach((layer) => {
+      const lift = layOn(layer.corners, seen, patch);
+      if (lift !== undefined) layer.liesOn.add(quad);
+      layer.height += lift || 0;
+    });
     // Of two quads that cross, the larger decides the order, which must be the ground.
     const side = Math.max(width, height, ...quads.map(({ matrixWorld }) => matrixWorld.getMaxScaleOnAxis()));
     const corners = [[-1, 1], [1, 1], [1, -1], [-1, -1]]
       .map(([across, up]) => new THREE.Vector3(x + width / 2 + across * side, y + height / 2 + up * side, 0).applyMatrix4(seen).toArray());
-    layers.push({ quad, height: 1e6, corners });
+    layers.push({ quad, height: 1e6, liesOn: new Set([quad]), corners });
   }
   layers.sort((a, b) => a.height - b.height);
-  drawOrder(layers.map(({ corners }) => corners)).forEach((index, place) => {
-    const { userData: { queue }, children } = layers[index].quad;
+  const order = drawOrder(layers.map(({ corners }) => corners)).map((index) => layers[index]);
+  for (const { quad } of patches) {
+    // A whole quad that dips into the ground may have come between a rug and its shadows, which would darken it.
+    const first = order.findIndex(({ liesOn }) => liesOn.has(quad));
+    const between = order.slice(first, order.findIndex((layer) => layer.quad === quad) + 1);
+    order.splice(first, between.length, ...between.filter(({ liesOn }) => liesOn.has(quad)), ...between.filter(({ liesOn }) => !liesOn.has(quad)));
+  }
+  order.forEach(({ quad: { userData: { queue }, children } }, place) => {
     // Below 2500, XR-Frame draws near to far.
     const rank = queue < 2500 ? layers.length - place : place;
     children.forEach((mesh, pass) => { mesh.renderOrder = queue * 1e5 + rank * 10 + pass; });

@@ -31,15 +31,16 @@ export function castShadows(scene, timeline, data, solids) {
     (index) => columnsOf(worldPose(scene.getElementById(`object-${index}`), anchorSpace(scene, timeline.scene.objects, index))));
   data.grounds.forEach(({ casters }, number) => {
     const patch = patches.find(({ ground }) => ground === number);
-    const element = scene.getElementById(`patch-${number}`);
-    const transform = element.getComponent(xr.Transform);
-    transform.visible = Boolean(patch);
-    if (patch) {
+    for (const onRugs of [0, 1]) {
+      const element = scene.getElementById(`patch-${number}-${onRugs}`);
+      const transform = element.getComponent(xr.Transform);
+      transform.visible = Boolean(patch && (patch.hasRugs || !onRugs));
+      if (!patch) continue;
       // Its transform places it, since XR-Frame culls by that.
-      const { u_patch: [x, y, width, height], u_tile } = patch.uniforms;
+      const { u_patch: [x, y, width, height], u_tile, u_rugs, u_rugHeights } = patch.uniforms;
       transform.position.setValue(x + width / 2, y + height / 2, 0);
       transform.scale.setValue(width, height, Math.max(width, height));
-      setUniforms(element.getComponent(xr.Mesh).material, { u_tile });
+      setUniforms(element.getComponent(xr.Mesh).material, { u_tile, u_rugs, u_rugHeights });
     }
     for (const { index } of casters) {
       const [shape, uniforms, solid] = [scene.getElementById(`shape-${index}`), patch && patch.casts.get(index), solids.get(index)];
