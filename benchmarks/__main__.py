@@ -153,7 +153,7 @@ def every_command(only: tuple[str, ...]) -> None:
 @main.command("costs")
 @click.argument("parts", nargs=-1)
 def single_costs(parts: tuple[str, ...]) -> None:
-    """Any of pack, gif, anchors, shadows, stills, memory and web_sort."""
+    """Any of pack, gif, anchors, stills, memory, web_sort, mattes, rim, shadows and match."""
     for line in costs.report(FOLDER, parts):
         click.echo(line)
 

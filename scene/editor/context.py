@@ -199,7 +199,7 @@ class Context:
         """Returns a property of the selected object, as it shows at the time being edited."""
         assert self.number is not None
         item = self.view.project.items[self.number]
-        return changes.current(item, name, self.time_of(self.number))
+        return changes.current(item, name, self.key_time(item))
 
     def placement(self, number: int | None) -> Placement | None:
         """Returns an item's placement for the gizmo, or None if it is locked or its anchor is lost."""

@@ -5,6 +5,7 @@ is drawn there too, but only atop them, so that whatever is in front of them sta
 """
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 import numpy as np
 from panda3d import core
@@ -22,7 +23,7 @@ from .programs import attach_quad, blend_state, blending, program, set_inputs
 from .target import RenderTarget, Sort, TargetFormat
 from .versioned import Versioned
 
-_CELL = 12  # the pixels across each cell of the map of blurs
+_CELL = 24  # the pixels across each cell of the map of blurs
 _WHOLE = np.array([[0.0, 0], [1, 1]])
 _Blend = core.ColorBlendAttrib
 # These are the factors for what is in the layer already, by the kind of blend of what is drawn atop it.
@@ -107,10 +108,9 @@ class BlurredLayer(Versioned):
         rects[(blurs.depths <= 1e-9).any(axis=1)] = _WHOLE
         grains = [bool(each.noise + each.colour_noise) for each in appearances]
         cells = _blur_map(blurs, rects, grains, frame.size)
-        if self.changed("map", (cells.shape, values := cells.tobytes())):
-            self._map.setup_2d_texture(
-                *cells.shape[1::-1], core.Texture.T_float, core.Texture.F_rgba32
-            )
+        if self.changed("sides", sides := cells.shape[1::-1]):
+            self._map.setup_2d_texture(*sides, core.Texture.T_float, core.Texture.F_rgba32)
+        if self.changed("map", (sides, values := cells.tobytes())):
             self._map.set_ram_image(values)
         is_bounded = self._unbounded.isdisjoint(numbers)
         low, high = (rects[:, 0].min(0), rects[:, 1].max(0)) if is_bounded else _WHOLE
@@ -122,10 +122,16 @@ class BlurredLayer(Versioned):
         self.target.close()
 
 
+@lru_cache(2)
+def _cell_centres(size: tuple[int, int]) -> Floats:
+    counts = (max(side // _CELL, 24) for side in size)
+    return np.asarray(np.dstack(np.meshgrid(*((np.arange(n) + 0.5) / n for n in counts))) * size)
+
+
 def _blur_map(blurs: Blurs, rects: Floats, grains: list[bool], size: tuple[int, int]) -> Floats:
     """Returns `u_blurs`. Each item fills its rectangle, the nearest last, as its front moves."""
-    counts = -(-np.array(size) // _CELL)
-    centres = np.dstack(np.meshgrid(*((np.arange(n) + 0.5) / n for n in counts))) * size
+    centres = _cell_centres(size)
+    counts = centres.shape[1::-1]
     cells = np.zeros((*centres.shape[:2], 4), np.float32)
     order = np.argsort(-blurs.depths.mean(axis=1)).tolist()
     cells[..., 2:] = blurs.lengths[order[-1], 0], grains[order[-1]]

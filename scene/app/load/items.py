@@ -16,7 +16,7 @@ from .missing import load_what_is_there
 from .objects import LOADERS
 from .problems import Problems
 from .shadows import darkness_of, shadow_items
-from .unused_keys import report_lost_alpha, report_unused_keys
+from .unused_keys import report_empty_mask, report_lost_alpha, report_unused_keys
 
 
 def load_items(
@@ -32,6 +32,7 @@ def load_items(
     items = [load_what_is_there(LOADERS[type(item.spec)], item, cache, problems) for item in items]
     for item in items:
         report_lost_alpha(item, problems)
+        report_empty_mask(item, problems)
     _check_references(scene, items, problems)
     return items + shadow_items(scene, items, problems)
 

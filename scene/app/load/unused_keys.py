@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from scene.model.effect import Effect
 from scene.model.item import Item
 from scene.model.schema import Anchor, PlaneAnchor, Scene, SceneObject, TextObject
@@ -46,6 +48,18 @@ def report_unused_keys(scene: Scene, items: list[Item], problems: Problems) -> N
     # Scenes with such keys have been saved, so the window opens them and says what to mend.
     for location, why in found:
         problems.tolerate(location, f"{location[-1]}: {why}")
+
+
+def report_empty_mask(item: Item, problems: Problems) -> None:
+    """Notes a mask that lies wholly outside the part of a loaded item's picture that shows."""
+    if item.asset and isinstance(item.spec, Textured) and item.spec.mask:
+        window, points = item.framing.window, np.array(item.spec.mask)
+        low, high = np.array(window[:2]), np.add(window[:2], window[2:])
+        if (points.max(axis=0) <= low).any() or (points.min(axis=0) >= high).any():
+            why = "it is outside the part that shows, so nothing is left; its points are shares of the uncropped picture"
+            problems.notices.append(
+                problems.document.mistake((*item.location, "mask"), f"mask: {why}")
+            )
 
 
 def report_lost_alpha(item: Item, problems: Problems) -> None:
@@ -119,7 +133,9 @@ def _foreign(
         # Turning off what never happens misleads nobody, and saved scenes do it.
         if str(value_at(written, (key,))).lower() in ("false", "no", "off"):
             continue
-        owners = [name for name, kind in family.kinds.items() if key in kind.model_fields]
+        owners = [
+            name or "a group" for name, kind in family.kinds.items() if key in kind.model_fields
+        ]
         remedy = _SIZED_BY.get(section.key) if key in _SIZES else _INSTEAD.get(key)
         kind = f"`{section.key}`" if section.key else "a group"
         remedy = remedy or f"remove it, as it is for {' or '.join(owners)}"

@@ -119,6 +119,13 @@ class Textured(Flat):
     slots: dict[str, Slot] = {}
     """Pictures and text for a VAP or YYEVA clip, by tag."""
 
+    @field_validator("mask", mode="before")
+    @classmethod
+    def _is_points(cls, mask: object) -> object:
+        if not isinstance(mask, list | tuple):
+            raise ValueError("needs points, [[x, y], ...]; for a file, write alpha: {matte: FILE}")
+        return mask
+
     @field_validator("mask")
     @classmethod
     def _encloses_something(cls, mask: Polygon) -> Polygon:

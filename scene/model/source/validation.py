@@ -45,6 +45,9 @@ _INSTEAD = {
     "url": "triggers: [{when: tap, do: open, url: ...}]",
     "link": "triggers: [{when: tap, do: open, url: ...}]",
     "sound": "an object of its own, {audio: FILE}",
+    "choke": "alpha: {choke: PIXELS}",
+    "feather": "alpha: {feather: PIXELS}",
+    "brightness": "exposure, in stops",
 }
 
 

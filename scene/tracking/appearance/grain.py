@@ -53,6 +53,11 @@ def read_grain(picture: Sampler, before: Sampler | None) -> Floats | None:
         texture = float(np.clip(5 - 5 * changing / most, 0, 1))
         kept = noise + texture * (max(changing, _FAINT) - noise)
         noise, share, size = kept, share * kept / noise, size + texture * (own_size - size)
+    elif not before:
+        # In one frame, only noise differs between neighbours both across and down. Wood does one way.
+        steps = (np.diff(grey.reshape(-1, _SIDE, _SIDE), axis=axis).std() for axis in (1, 2))
+        if (finest := float(min(steps)) / math.sqrt(2)) < 0.7 * noise:
+            noise, share, size = finest, share * finest / noise, 0.0
     return np.array([noise, colour * share, size])
 
 

@@ -75,10 +75,15 @@ class Cells:
         return lit - 0.4 * float(noise) * cut, slopes
 
 
-def histograms_of(rgb: Pixels, size: tuple[int, int], saturation: float) -> Pixels:
-    """Returns the artwork at `size`, with each pixel's share in each bin of each channel."""
+def histograms_of(rgb: Pixels, size: tuple[int, int], saturation: float, blur: float) -> Pixels:
+    """Returns the artwork at `size`, with each pixel's share in each bin of each channel.
+
+    `blur` is the sigma, in those pixels, with which the camera mixes tones before it clips them.
+    """
     # Interpolation would make up tones that the artwork lacks.
     fine = cv2.resize(rgb, (9 * size[0], 9 * size[1]), interpolation=cv2.INTER_NEAREST_EXACT)
+    if blur:
+        fine = cv2.GaussianBlur(fine, (0, 0), 9 * blur)
     fine = cv2.transform(fine, np.eye(3) * saturation + _LUMA * (1 - saturation))
     shares = np.maximum(1 - np.abs(np.arange(256) / 255 - _TONES[:, None]) / _TONES[1], 0)
     bins = (cv2.LUT(fine, each.astype(np.float32)) for each in shares)

@@ -1,7 +1,7 @@
 """Fits the light on a print, as the curves that take its artwork to what the frame shows."""
 
 import math
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import cv2
@@ -21,6 +21,9 @@ from .printed import PrintView
 _CELLS = 700
 # These priors decide the tones and hues that the artwork lacks.
 _USUAL = precision((0.07, 0.3, 0.024, 0.01), (0.013, 0.2, 0.009, 0.002))
+# With this share of its cells burnt out, two-tone artwork cannot tell its black from its gain.
+_BURNT_SHARE = 0.06
+_USUAL_IF_BURNT = precision((0.02, 0.1, 0.024, 0.01), (0.008, 0.2, 0.009, 0.002))
 _USUAL_EXTRAS = np.array([0.015, 0.3, 0.3, 0.2, 0.2, 0.05, 0.05])
 # From one frame to the next, the gains may do anything, and the shape changes little.
 _USUAL_CHANGE = precision((0.01, 2, 0.003, 0.001), (0.004, 1, 0.002, 0.001))
@@ -50,8 +53,9 @@ class PrintLight:
         columns, rows = (2 * round(math.sqrt(_CELLS * each)) for each in (aspect, 1 / aspect))
         self._samples = np.array([columns, rows])
         self._uvs = centres(columns, rows) / self._samples
-        self._histograms_at = partial(histograms_of, rgb, (columns, rows))
-        self._histograms, self._greyed = self._histograms_at(1), 0.0
+        self._histograms = lru_cache(6)(partial(histograms_of, rgb, (columns, rows)))
+        self._greyed = self._mixing = 0.0  # those that the histograms are made for
+        self._has_two_tones = np.mean((rgb[::3, ::3] > 60) & (rgb[::3, ::3] < 230)) < 0.1
         self._cells: Cells | None = None
         self._last: _Fit | None = None
         self._seen: Floats = np.zeros(0)
@@ -68,25 +72,32 @@ class PrintLight:
         streak = view.velocities(middle)[0] * blur.shutter
         smear = np.eye(2) * (blur.focus**2 + 4**level / 4) + np.outer(streak, streak) / 12
         inverse = np.linalg.pinv(per_sample)
-        spread = inverse @ smear @ inverse.T - np.eye(2) * HISTOGRAM_BLUR
+        colours = cv2.pyrDown(picture.rgb(np.clip(pixels, -1e4, 1e5), level))
+        # Where paper burns out, the blurred edges of the ink are all that shows how bright it is.
+        burnt = self._has_two_tones * np.mean(colours.max(axis=2) > 0.98)
+        is_burnt = bool(burnt > _BURNT_SHARE / (2 if self._mixing else 1))
+        variance = blur.focus**2 + 1 / 12 + streak @ streak / 24
+        mixing = math.sqrt(variance * abs(np.linalg.det(inverse))) if is_burnt else 0.0
+        if not 0.75 * self._mixing <= mixing <= 1.33 * self._mixing:
+            self._mixing, self._cells = mixing and 2 ** (round(2 * math.log2(mixing)) / 2), None
+        spread = inverse @ smear @ inverse.T - np.eye(2) * (HISTOGRAM_BLUR + self._mixing**2)
         if not self._cells or not self._cells.suits(spread):
-            self._cells = Cells(self._histograms, spread)
+            self._cells = Cells(self._histograms(1 - self._greyed, self._mixing), spread)
         usable = self._cells.inside * (cv2.pyrDown(in_view.astype(np.float32)) > 0.99)
         if usable.sum() < 12:
             return None
-        colours = cv2.pyrDown(picture.rgb(np.clip(pixels, -1e4, 1e5), level))
         seen = np.ascontiguousarray(colours.reshape(-1, 3).T, np.float32)
         last, grey = self._last, self._cells.grey
         weights = usable.ravel() * (last.trust + 0.01 if last else 1)
         moved = _change(seen - self._seen, grey, weights) if last else math.inf
+        prior = _USUAL_IF_BURNT if is_burnt else _USUAL
         is_fresh = moved > _JUMP * (3 if last and last.has_glare else 1)
-        fit = _Frame(self._cells, seen, usable, self._greyed, noise, is_fresh).fitted(last)
+        fit = _Frame(self._cells, seen, usable, self._greyed, noise, prior, is_fresh).fitted(last)
         if abs(fit.unknowns[GREYED]) > 0.25 and 0 <= self._greyed + fit.unknowns[GREYED] < 1.1:
             # The fit is linear in the saturation, which holds only near that of the histograms.
             self._greyed = min(self._greyed + fit.unknowns[GREYED], 1)
-            self._histograms = self._histograms_at(1 - self._greyed)
-            self._cells = Cells(self._histograms, spread)
-            fit = _Frame(self._cells, seen, usable, self._greyed, noise, True).fitted(None)
+            self._cells = Cells(self._histograms(1 - self._greyed, self._mixing), spread)
+            fit = _Frame(self._cells, seen, usable, self._greyed, noise, prior, True).fitted(None)
         glared = _change(fit.glare - last.glare, grey, weights) if last else 0
         self._last, self._seen = fit, seen
         # A small loss is compression's, which spares an object's larger areas.
@@ -121,6 +132,7 @@ class _Frame:
         usable: Floats,
         greyed: float,
         noise: float,
+        prior: Floats,
         is_fresh: bool,
     ) -> None:
         """`is_fresh` says that the last frame's curves are no place to start from."""
@@ -135,7 +147,7 @@ class _Frame:
         self._least = (_LEAST_ERROR**2 + _BUSY_ERROR**2 * cells.variances) * max(level, 0.3) ** 2
         self._usual = np.append(usual_curves(min(level, 1)), np.zeros(UNKNOWNS - GREYED))
         self._prior = np.diag(np.append(np.zeros(GREYED), _USUAL_EXTRAS**-2.0))
-        self._prior[CURVE, CURVE] = _USUAL / level**2
+        self._prior[CURVE, CURVE] = prior / level**2
         self._pull = self._prior @ self._usual
 
     def fitted(self, last: _Fit | None) -> _Fit:

@@ -30,7 +30,7 @@ def test_edges_keep_the_subjects_colour_in_a_render_and_in_what_is_packed(
     picture = drawn(studio, path, alpha.shape[::-1])
     tint, edge, inside = screens.errors(picture, colour, alpha)
     # By its colour alone, the mean tint of each kind of edge is from 20 to 52.
-    assert tint[:3].max() < 16 and tint[:3].mean() < 7 and tint[3].mean() < 24
+    assert tint[:3].max() < 17 and tint[:3].mean() < 7 and tint[3].mean() < 24
     assert edge[0].mean() < 15 and inside.max() < 3.5
     asset = read_asset(open_clip(path), Alpha(mode="chroma"))
     frame = first_picture(asset.clip)

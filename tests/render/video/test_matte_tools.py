@@ -163,12 +163,21 @@ def test_pack_bakes_in_a_scenes_tools(studio, cli):
         ({"mask": [[0, 0], [1, 1], [0]]}, "[x, y]"),
         ({"mask": [[0, 0], [640, 0], [0, 480]]}, "shares"),
         ({"mask": ARROW, "effect": "a.js"}, "no mask"),
+        ({"mask": "a.png"}, "alpha: {matte: FILE}"),
+        ({"feather": 2}, "alpha: {feather: PIXELS}"),
     ],
 )
 def test_mistakes(studio, cli, keys, said):
     (studio.folder / "a.js").touch()
     result = cli("check", studio.write([source(studio.folder, "still") | keys]))
     assert result.status == 2 and said in result.err and "scene.yaml:" in result.err
+
+
+@pytest.mark.parametrize(("left", "is_empty"), [(0.4, False), (0.6, True)])
+def test_a_mask_that_is_cropped_away_gets_a_notice(studio, cli, left, is_empty):
+    keys = {"mask": [[0, 0], [0.5, 0], [0, 1]], "crop": [left, 0, 0, 0]}
+    result = cli("check", studio.write([source(studio.folder, "still") | keys]))
+    assert (result.status, "nothing is left" in result.err + result.out) == (0, is_empty)
 
 
 def test_a_shadow_follows_the_mask(studio, every_upload):

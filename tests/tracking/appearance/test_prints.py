@@ -171,3 +171,21 @@ def test_switching_match_on_measures_once_and_tracks_nothing_again(tmp_path):
     np.testing.assert_equal(measured(path), first)
     (store.folder() / after["appearance"]).unlink()
     np.testing.assert_equal(measured(path), first)
+
+
+def test_burnt_out_paper_is_told_by_the_edges_of_its_ink(tmp_path):
+    def camera(rgb, _):  # A lens mixes the light before the sensor clips it.
+        return bright(cv2.GaussianBlur(rgb, (0, 0), 1.2)).astype("f4")
+
+    bright, words = linear_gain(1.5), artwork("lettering", 3)
+    take = Take(words, lambda _: linear_gain(1), focus=lambda _: 0, over=camera, frames=9, crf=10)
+    found = measured(take.write(tmp_path))
+    assert colour_errors(replace(take, light=lambda _: bright), found).max() < 10
+
+
+def test_wood_in_a_photo_is_not_grain(tmp_path):
+    take, rng = replace(PLAIN, frames=1, shutter=0), np.random.default_rng(0)
+    wood = cv2.resize(rng.normal(0, 6, (140, 12)), (384, 288), interpolation=cv2.INTER_CUBIC)
+    photo = write_picture(tmp_path / "photo.png", (take.filmed(0) + wood[..., None]).round())
+    [found] = measured(take.write(tmp_path, background=str(photo)))
+    assert 255 * found.noise == pytest.approx(2, rel=0.25)
