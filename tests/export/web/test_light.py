@@ -69,18 +69,19 @@ def metered(setup, pictures, poses=None):
     return np.array(answers)
 
 
-def on_a_print(art, lights, distance=0.3, spoil=lambda picture, number: picture):
+def on_a_print(art, lights, distance=0.3, spoil=lambda picture, number: picture, blur=1):
     """Returns the answers and their errors for a waving print, with one light for each frame."""
     poses = [filming.waving(step / 2, distance) for step in range(len(lights))]
     height, width = art.shape[:2]
     large = 2 * SIZE[0], 2 * SIZE[1]
+    soft = cv2.GaussianBlur(np.float32(art), (0, 0), blur * width * distance / 200)
 
     def film(number):
         corners = filming.corners(poses[number], 0.2, 0.2 * height / width, size=large) - 0.5
         source = np.float32([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
         matrix = cv2.getPerspectiveTransform(source, np.float32(corners))
-        inks = np.float32(LIGHTS[lights[number]](art.astype(float)))
-        inks = cv2.GaussianBlur(inks, (0, 0), width * distance / 200)
+        # A camera blurs first and clips last, so burnt-out paper eats into lettering.
+        inks = np.float32(LIGHTS[lights[number]](soft))
         return spoil(cv2.warpPerspective(inks, matrix, large, borderValue=(90, 60, 40)), number)
 
     prints = {"a": swatches_of(Artwork(art, art[..., 0], (0.2, 0.2 * height / width)))}
@@ -93,14 +94,33 @@ def on_a_print(art, lights, distance=0.3, spoil=lambda picture, number: picture)
 )
 def test_a_prints_light_is_right_from_the_first_frame_and_steady(light, distance):
     answers, errors = on_a_print(filming.artwork(2), [light] * 10, distance)
-    # Each channel clips at another tone, which few cells show.
-    assert errors.max() < (9 if light == "blown" else 6)
+    # Haze bends the darkest tones, which blur takes out of a small print.
+    assert errors.max() < (10 if light == "hazy" else 6)
     assert np.abs(np.diff(answers, axis=0)).max() < 1
 
 
 @pytest.mark.parametrize("light", ["warm", "dark"])
 def test_black_words_on_white_show_the_light_too(light):
     assert on_a_print(filming.business_card(1), [light] * 4)[1].max() < 8
+
+
+@pytest.mark.parametrize(
+    ("distance", "blur", "most"), [(0.2, 0.6, 18), (0.3, 1, 10), (0.5, 1.3, 28)]
+)
+def test_a_white_card_whose_paper_burns_out_lightens_its_objects(distance, blur, most):
+    answers, errors = on_a_print(filming.business_card(1), ["blown"] * 8, distance, blur=blur)
+    assert errors.max() < most and np.abs(np.diff(answers, axis=0)).max() < 2.5
+
+
+def test_burnt_out_paper_that_shows_no_gain_darkens_nothing_and_a_switch_is_followed():
+    lights = [*["plain"] * 3, *["blown"] * 3, *["dark"] * 3]
+    answers, errors = on_a_print(filming.marker_print(0, 3), lights, 0.25, blur=0.6)
+    assert errors[:3].max() < 6 and errors[7:].max() < 6
+    assert (answers[3:6] > TONES - 0.5).all()
+
+
+def test_a_bent_curve_on_black_and_white_stays_near_a_change_of_exposure():
+    assert on_a_print(filming.business_card(1), ["contrasty"] * 4, 0.2, blur=0.6)[1].max() < 15
 
 
 def test_a_print_that_is_all_but_burnt_out_stays_steady():
@@ -131,10 +151,15 @@ def test_what_is_over_a_print_does_not_fool_it(spoil):
     assert errors.max() < 6 and np.abs(np.diff(answers, axis=0)).max() < 1.5
 
 
+@pytest.mark.parametrize(("light", "distance"), [("warm", 0.5), ("dark", 0.6)])
+def test_glare_over_most_of_a_small_print_is_not_taken_for_light(light, distance):
+    assert on_a_print(filming.artwork(2), [light] * 24, distance, glare)[1].max() < 14
+
+
 def test_a_switch_is_followed_at_once_under_fingers():
     lights = [*["warm"] * 6, *["dark"] * 6, *["blown"] * 6, *["plain"] * 6]
     errors = on_a_print(filming.artwork(2), lights, spoil=fingers)[1]
-    assert (errors.reshape(4, 6)[:, 1:].max(axis=1) < (6, 6, 12, 6)).all()
+    assert (errors.reshape(4, 6)[:, 1:].max(axis=1) < 6).all()
 
 
 @cache

@@ -8,6 +8,8 @@ const INCUMBENCY = 2;
 export class Votes {
   /** @type {number[]} Each vote's gain in R, G and B, and its weight. */
   values = [];
+  /** The sum of their weights. */
+  total = 0;
 
   /** @param {number} tolerance How far a vote may be from a gain and still agree with it. */
   constructor(tolerance) {
@@ -20,6 +22,7 @@ export class Votes {
    */
   add(gain, weight) {
     this.values.push(gain[0], gain[1], gain[2], weight);
+    this.total += weight;
   }
 
   /**
@@ -50,6 +53,7 @@ export class Votes {
       const at = 4 * Math.floor(((n * 0.618034) % 1) * count), tried = this.near(this.values.slice(at, at + 3));
       if (tried.weight > most) [best, most] = [tried, tried.weight];
     }
-    return this.near(this.near(best.gain).gain);
+    const { gain, weight } = this.near(this.near(best.gain).gain);
+    return { gain, weight, share: weight / this.total };
   }
 }
