@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import scene
+from scene.render.host import headless_host
 from tests.conftest import ROOT
 
 EXAMPLES = [ROOT / "scene.yaml", *sorted(ROOT.glob("examples/*.yaml"))]
@@ -30,4 +31,6 @@ def test_example_looks_as_it_should(path, tmp_path):
     Image.fromarray(np.minimum(error[..., 3] * 8, 255).astype("u1")).save(
         tmp_path / "alpha-diff.png"
     )
-    assert error.mean() < 1.5 and np.percentile(error, 99) < 24, f"see {tmp_path}"
+    # The pictures come from software OpenGL. A GPU shrinks footage by another filter.
+    slack = 1 if headless_host().upload == "reduced" else 2
+    assert error.mean() < 1.5 * slack and np.percentile(error, 99) < 24 * slack, f"see {tmp_path}"

@@ -56,7 +56,7 @@ def report_empty_mask(item: Item, problems: Problems) -> None:
         window, points = item.framing.window, np.array(item.spec.mask)
         low, high = np.array(window[:2]), np.add(window[:2], window[2:])
         if (points.max(axis=0) <= low).any() or (points.min(axis=0) >= high).any():
-            why = "it is outside the part that shows, so nothing is left; its points are shares of the uncropped picture"
+            why = "it is outside the part that shows, so nothing is left; its points count from the uncropped picture"
             problems.notices.append(
                 problems.document.mistake((*item.location, "mask"), f"mask: {why}")
             )

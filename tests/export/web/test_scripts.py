@@ -40,10 +40,11 @@ def scenes(studio):
             "anchor": "a",
             "match": True,
             "exposure": 1,
+            "shadow": True,
             "motion": ["float", "spin", "pulse", "pop-in"],
         },
         {"name": "chime", "audio": clip, "loop": False, "autoplay": False},
-        {"model": model, "visible": False, "billboard": True},
+        {"model": model, "visible": False, "billboard": True, "shadow": True},
     ]
     picture = write_picture(folder / "art.png", artwork(1))
     camera = {"keyframes": [{"time": 1, "position": [0, 0, 2], "fov": 50}], "repeat": "loop"}
