@@ -1,5 +1,6 @@
 """Measures on screen how far matched items are smeared, and how far their blur reaches."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,12 @@ class Blurs(NamedTuple):
     depths: Floats  # [item, point]
     smears: Floats  # [item, point, axis]
     lengths: Floats  # each item's focus, its longest smear, and the reach of both beyond an edge
+
+
+def coarsest_texel(focus: float, smear: float) -> float:
+    """Returns a bound, in pixels, on the texels that `blurKernel` in `blur.glsl` asks for."""
+    sigma = math.sqrt(focus**2 + 1 / 12)
+    return max(sigma / 1.4, math.hypot(smear, 3.5 * sigma) / 20)
 
 
 def measure_blurs(frame: FrameState, numbers: list[int], points: Floats) -> Blurs:

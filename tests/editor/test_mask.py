@@ -72,7 +72,9 @@ def test_points_are_dragged_added_and_deleted_in_perspective(editing, path):
     assert mask_of(editing, path) == pytest.approx(start)
     editing.point(*in_window(*start[0]))
     editing.settle()
-    editing.key("Delete", "Delete")
+    for _ in range(2):  # The second finds only three points.
+        editing.key("Delete")
+        editing.settle()
     assert mask_of(editing, path) == pytest.approx(start[1:])
 
     editing.key("p")

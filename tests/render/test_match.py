@@ -309,3 +309,20 @@ def test_black_and_white_footage_greys_an_object_before_its_light(shoot):
     entry = {"plane": [0.1, 0.1], "color": "#ff0000"}
     picture = shoot([entry], Appearance(DIM, saturation=0))
     assert_close(picture[90, 120], 255 * (DIM[0] + 0.2126 * (DIM[3] - DIM[0])), worst=2)
+
+
+@pytest.mark.parametrize(
+    ("focus", "shutter"), [(0.4, 0.01), (0.9, 0), (1.5, 0), (0.3, 0.05), (0, 0.1)]
+)
+def test_mipmaps_are_left_out_only_where_no_tap_reads_them(
+    shoot, tmp_path, monkeypatch, focus, shutter
+):
+    monkeypatch.setenv("ALPHASTAGE_UPLOAD", "reduced")
+    entry = {
+        "video": write_clip(tmp_path / "a.mp4", [artwork(5)] * 2),
+        "alpha": "opaque",
+        "width": 0.24,
+    }
+    spared = shoot([entry], Appearance(focus=focus, shutter=shutter), sliding)
+    monkeypatch.setattr("scene.render.drawers.quad_finish.coarsest_texel", lambda *_: 99)
+    assert_close(shoot([entry], Appearance(focus=focus, shutter=shutter), sliding), spared, 0.01, 1)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from panda3d import core
 
 from scene.model.geometry.transforms import QUAD_CORNERS, Floats
-from scene.render.blur import measure_blurs
+from scene.render.blur import coarsest_texel, measure_blurs
 from scene.render.drawer import RenderItem
 from scene.render.frame_state import FrameState
 from scene.render.grade import Grade
 from scene.render.grain import Grain
 from scene.render.programs import set_inputs, shared_input
+from scene.render.video.surface import Surface
 
 from .quad import Quad
 
@@ -45,13 +46,16 @@ class QuadFinish:
             self._sweep[:], self._blur[:] = sweep, lengths
 
 
-def finish_quads(finishes: Sequence[QuadFinish], frame: FrameState) -> list[Quad]:
-    """Brings those that show up to date, and returns the quads that are blurred."""
+def finish_quads(finishes: Sequence[QuadFinish], frame: FrameState) -> dict[Surface, float]:
+    """Brings those that show up to date, and returns the `blur` that each surface must be prepared for."""
     showing = [each for each in finishes if frame.items.opacities[each.number]]
     for each in showing:
         each.update(frame)
+    texels: dict[Surface, float] = {}
     if blurred := [each for each in showing if each.quad.finish["BLURRED"]]:
         blurs = measure_blurs(frame, [each.number for each in blurred], QUAD_CORNERS)
         for each, sweep, lengths in zip(blurred, blurs.sweeps, blurs.lengths, strict=True):
             each.blur(sweep, lengths)
-    return [each.quad for each in blurred]
+            surface = each.quad.surface
+            texels[surface] = max(texels.get(surface, 0), coarsest_texel(*lengths[:2]))
+    return texels

@@ -66,10 +66,10 @@ class QuadDrawer(Drawer):
                 quad.place(world, opacity)
         if is_sorted := self.changed("camera", (frame.camera, self.patches)) or has_moved:
             self._sort(shapes, opacities, frame)
-        blurred = {quad.surface for quad in finish_quads(self._finishes, frame)}
+        blurs = finish_quads(self._finishes, frame)
         is_finished = self.changed("finishes", [each.quad.version for each in self._finishes])
         for surface, (footprint, users) in self._shown.items():
-            is_new = surface.prepare(footprint, whole=frame.show_matte, blurred=surface in blurred)
+            is_new = surface.prepare(footprint, whole=frame.show_matte, blur=blurs.get(surface, 0))
             if is_new or is_sorted or is_finished:
                 for quad in users:
                     quad.bind_surface(show_matte=frame.show_matte)

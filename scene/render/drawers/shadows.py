@@ -113,7 +113,7 @@ class ShadowDrawer(Drawer):
             grounds = (self._seen(each, frame, opacities, blurs) for each in frame.lighting.grounds)
             self._lay_out([each for each in grounds if each], frame, opacities)
         for surface, span in self._spans.items():
-            surface.prepare(Footprint.even(span, span), whole=True, blurred=True)
+            surface.prepare(Footprint.even(span, span), whole=True, blur=math.inf)
         versions = []
         for number, (_, node, _, drawn) in self._casters.items():
             if node.is_hidden():

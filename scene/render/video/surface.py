@@ -7,6 +7,7 @@ alpha before they average it, so neither leaves a fringe. On software GL most cl
 window the small ones, arrive already resolved and shrunk by their decoder's thread.
 """
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -74,7 +75,7 @@ class Surface(Versioned):
         self._host = host
         self.deep = deep
         self._fills = fills
-        self._is_blurred = False
+        self._blur = 0.0
         self._defines = decoding_defines(asset)
         self.pixels = asset.pixels
         self._target: RenderTarget | None = None
@@ -82,14 +83,14 @@ class Surface(Versioned):
         self._slots: SlotLayer | None = None
         self._reduced = ReducedUploader()
 
-    def prepare(self, footprint: Footprint, *, whole: bool = False, blurred: bool = False) -> bool:
+    def prepare(self, footprint: Footprint, *, whole: bool = False, blur: float = 0) -> bool:
         """Readies the current frame to be drawn at that size. Returns whether anything changed.
 
-        Unless `whole`, the clear margin of a frame may be left undrawn. A `blurred` one is always
-        resolved, with mipmaps.
+        Unless `whole`, the clear margin of a frame may be left undrawn. With a `blur`, it is always resolved.
+        That is the width in screen pixels of the coarsest texel that the blur may ask for.
         """
-        self._is_blurred, feed = blurred, self.feed
-        if not self.changed("frame", (feed.version, feed.is_exact, footprint, whole, blurred)):
+        self._blur, feed = blur, self.feed
+        if not self.changed("frame", (feed.version, feed.is_exact, footprint, whole, blur)):
             return False
         self.shader = self._prepare(footprint, whole)
         return True
@@ -135,11 +136,11 @@ class Surface(Versioned):
         if chosen:
             return self._prepare_reduced(chosen, footprint, whole)
         self._bind(**feed.plane_inputs())
-        taps = not self._is_blurred and direct_taps(footprint)
+        taps = not self._blur and direct_taps(footprint)
         is_plain = not (self._fills or self.asset.tools)
         if taps and is_plain and not _NEEDS_RESOLVING & self._defines.keys():
             return "direct.frag", self._defines | {"TAPS": taps}
-        self._resolve(mipmaps=self._is_blurred or max(footprint.largest) > BILINEAR_LIMIT)
+        self._resolve(mipmaps=bool(self._blur) or max(footprint.largest) > BILINEAR_LIMIT)
         return self._filtered(footprint)
 
     def _bind(self, **inputs: Any) -> None:
@@ -160,7 +161,9 @@ class Surface(Versioned):
         pixels, bounds = self.feed.reduced(chosen)
         footprint = footprint.scaled(*np.divide(chosen.size, self.pixels))
         mipmaps = max(footprint.largest) > 1.05 * BILINEAR_LIMIT
-        self._reduced.upload(pixels, mipmaps=mipmaps or self._is_blurred)
+        # Software OpenGL takes milliseconds to make mipmaps, which a slight blur never reads.
+        is_wide = self._blur * math.hypot(*footprint.largest) > 1
+        self._reduced.upload(pixels, mipmaps=mipmaps or is_wide)
         self._bounds[:] = _WHOLE if mipmaps or whole else bounds
         self._bind(u_resolved=self._reduced.texture, u_resolvedSize=chosen.size)
         return self._filtered(footprint)
