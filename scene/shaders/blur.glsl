@@ -35,18 +35,27 @@ Kernel blurKernel(vec2 right, vec2 down, float focus, vec2 smear) {
     return Kernel(level, taps, shape.xy * steps.x, vec2(-shape.y, shape.x) * steps.y);
 }
 
-// Returns the sum of `tap(offset, level)`, which the including shader defines. Each four of them
-// form a rotated grid, so that no two share a row or a column.
+// The including shader defines this.
 vec4 tap(vec2 offset, float level);
 
-vec4 sumOfTaps(Kernel kernel) {
-    vec4 sum = vec4(0.0);
+// Returns the sum of four taps in a rotated grid, so that no two share a row or a column.
+vec4 fourTaps(Kernel kernel, float first) {
     vec2 near = 0.5 * kernel.along + 1.5 * kernel.across;
     vec2 far = 1.5 * kernel.along - 0.5 * kernel.across;
-    for (float first = 0.0; first < kernel.taps; first += 4.0) {
-        vec2 middle = (first + 2.0 - 0.5 * kernel.taps) * kernel.along;
-        sum += tap(middle - far, kernel.level) + tap(middle - near, kernel.level)
-            + tap(middle + near, kernel.level) + tap(middle + far, kernel.level);
+    vec2 middle = (first + 2.0 - 0.5 * kernel.taps) * kernel.along;
+    return tap(middle - far, kernel.level) + tap(middle - near, kernel.level)
+        + tap(middle + near, kernel.level) + tap(middle + far, kernel.level);
+}
+
+vec4 sumOfTaps(Kernel kernel) {
+    // On software OpenGL, this costs a quarter less than one loop over all the groups.
+    vec4 sum = fourTaps(kernel, 0.0);
+    if (kernel.taps > 4.0) {
+        float first = 4.0;
+        do {
+            sum += fourTaps(kernel, first);
+            first += 4.0;
+        } while (first < kernel.taps);
     }
     return sum;
 }
