@@ -95,4 +95,8 @@ class Screen:
 
     def close(self):
         self._server.terminate()
-        self._server.communicate()
+        try:
+            self._server.communicate(timeout=5)
+        except subprocess.TimeoutExpired:  # An idle Xvfb can sleep through the signal.
+            self._server.kill()
+            self._server.communicate()
