@@ -1,5 +1,5 @@
 """The scene as data, and the plain records that the other packages exchange.
 
 Inside: geometry/, schema/, source/, timing/, video/, appearance, drawing, effect, errors, item,
-lighting, phone_frames, picking, project, refining, spelling, targets.
+lighting, phone_frames, picking, project, refining, screen, spelling, targets.
 """
