@@ -361,7 +361,7 @@ def halfway(monkeypatch, studio):
     def middle(source):
         return (source.playback.delay + source.playback.first_end) / 2
 
-    row = Condition(needs_clip=True, wait=wait, prepare=middle)
+    row = Condition(needs_end=True, wait=wait, prepare=middle)
     monkeypatch.setitem(CONDITIONS, "halfway", row)
     clip = write_clip(studio.folder / "a.mp4", [solid((255, 0, 0))] * 20)
     triggers = [
@@ -386,7 +386,15 @@ def test_a_new_condition_is_checked_offered_and_kept_by_the_editor(halfway, stud
     clip["triggers"].append({"when": "found", "do": "play"})
     path = studio.write([clip | {"anchor": "m"}, square], anchors={"m": {"marker": 0}})
     project = load_project(path)
-    assert conditions_for(project.items[0], project) == ["tap", "end", "halfway", "found", "lost"]
+    assert conditions_for(project.items[0], project) == [
+        "tap",
+        "start",
+        "end",
+        "reached",
+        "halfway",
+        "found",
+        "lost",
+    ]
     assert conditions_for(project.items[1], project) == ["tap"]
     change, _ = arranging.moved(
         arranging.SceneSpaces(project, {}, {}), project.items[:1], None, None, 0

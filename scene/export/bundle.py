@@ -31,7 +31,7 @@ from .web.tracking import followed_anchors
 
 # Any other key of a scene, such as one that turns on a post pass, is listed as not carried over.
 _KNOWN_KEYS = {"version", "output", "camera", "background", "page", "anchors", "objects", "taps"}
-_KNOWN_KEYS |= {"match", "light"}
+_KNOWN_KEYS |= {"match", "light", "counters"}
 
 
 @dataclass

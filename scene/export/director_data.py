@@ -1,5 +1,6 @@
 """Builds the `SceneData` of templates/timeline.js: the director's plan, the camera and each object."""
 
+import math
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -106,12 +107,12 @@ def _object(bundle: Bundle, number: int, clock: int, is_tapped: bool) -> dict[st
         "opacity": spec.opacity if spec.opacity != 1 else None,
         "grade": {name: getattr(spec, name) for name in GRADES} if item.is_graded else None,
         "start": item.delay or None,
+        "until": item.until if item.until < math.inf else None,
         "keyframes": {name: track for name in ANIMATED if (track := _track(spec.keyframes, name))}
         or None,
         **_repeat(spec),
         "motion": item.waves or None,
         "scale": spec.scale if item.waves else None,
-        "link": bundle.project.link(number),
         "billboard": spec.billboard or None,
         "player": node.player,
         "shape": tap_shape(item) if item.visual and is_tapped and not item.helper else None,

@@ -141,6 +141,7 @@ class ItemSound:
     volume: float
     fade_in: float = 0.0
     fade_out: float = 0.0
+    until: float = math.inf  # when it is cut off, on its clock
 
     def fading(self, elapsed: float, later: Floats) -> Floats:
         """Returns the gain of the fades at `later` seconds after `elapsed`, all within one pass."""
@@ -149,7 +150,7 @@ class ItemSound:
         since = elapsed - playback.delay
         if passes and self.fade_out:
             since = (time - (playback.loop_from or 0)) / playback.speed
-        left = (playback.end - time) / playback.speed
+        left = min((playback.end - time) / playback.speed, self.until - elapsed)
         rising = np.clip((since + later) / self.fade_in, 0, 1) if self.fade_in else 1
         falling = np.clip((left - later) / self.fade_out, 0, 1) if self.fade_out else 1
         return np.ones_like(later) * rising * falling
@@ -170,6 +171,8 @@ class Item:
     print_size: Size | None = None  # the size of its anchor's print
     helper: bool = False  # made by the program, such as a grid, so it is not in the document
     delay: float = 0.0  # the sum of its own `start` and its ancestors'
+    until: float = math.inf  # when its `end` or an ancestor's comes, on its clock
+    screen: str | None = None  # where it is pinned, by its own key or an ancestor's
     is_behind: bool = False  # whether people hide it, by its own key or an ancestor's
     matches: tuple[str, ...] = ()  # what it takes on from the camera, if it is on an anchor
     is_graded: bool = False  # whether it or an ancestor ever has an exposure, tint or saturation
@@ -287,16 +290,21 @@ class Item:
         """The times on the item's clock between which it shows."""
         quad, playback = self.quad, self.playback
         if quad and playback and playback.loop_from is None and not quad.holds:
-            return self.delay, playback.first_end
-        return self.delay, math.inf
+            return self.delay, min(playback.first_end, self.until)
+        return self.delay, self.until
+
+    @property
+    def has_an_end(self) -> bool:
+        """Whether `when: end` can fire."""
+        return bool(self.playback) or self.until < math.inf
 
     @property
     def end(self) -> float:
         """The time on the item's clock at which its clip, sound or animation has played once, or 0."""
         if self.solid and self.solid.animation and self.solid.animation.duration:
-            return self.delay + self.solid.animation.duration / self.solid.speed
+            return min(self.delay + self.solid.animation.duration / self.solid.speed, self.until)
         is_still = self.asset and self.asset.clip.reader == "still"
-        return self.playback.first_end if self.playback and not is_still else 0.0
+        return min(self.playback.first_end, self.until) if self.playback and not is_still else 0.0
 
 
 def helper_spec(size: tuple[float, float], **keys: object) -> SceneObject:

@@ -100,11 +100,6 @@ class Project:
         found = (each for name in names for each in self._namesakes.get(name, []))
         return list(dict.fromkeys(found)) if names else [source.name]
 
-    def link(self, tapped: int) -> str | None:
-        """Returns the address that a real tap on an item opens: its own, or its nearest ancestor's."""
-        triggers = (each for at in self.lineage(tapped) for each in self.items[at].spec.triggers)
-        return next((each.url for each in triggers if each.url), None)
-
     @cached_property
     def _namesakes(self) -> dict[str | None, list[str]]:
         found: dict[str | None, list[str]] = {}

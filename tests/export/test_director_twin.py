@@ -44,12 +44,12 @@ function answer(data, steps) {
   return steps.map(([seconds, kind, subject]) => {
     timeline.advance(seconds);
     if (kind) timeline.send(kind, subject);
-    const state = JSON.stringify(timeline.machine.state, (_, value) => (value instanceof Set ? [...value] : value));
-    return [JSON.parse(state), objects.map(({ clock, sound, link }, index) => ({
+    const state = JSON.stringify(timeline.machine.state, (_, value) => (value instanceof Set || value instanceof Map ? [...value] : value));
+    return [JSON.parse(state), objects.map(({ clock, sound }, index) => ({
       elapsed: timeline.clocks.elapsed[clock], running: timeline.clocks.running[clock],
       opacity: timeline.opacity(index), time: timeline.clip(index).time,
       position: timeline.placements(index)[`object-${index}`].position,
-      grade: timeline.grade(index), gain: sound && timeline.gain(index), link,
+      grade: timeline.grade(index), gain: sound && timeline.gain(index),
       motion: timeline.placements(index)[`motion-${index}`],
     }))];
   });
@@ -158,7 +158,7 @@ def scenes(draw):
         trigger = st.fixed_dictionaries(
             {
                 "when": st.sampled_from(whens),
-                "do": st.lists(st.sampled_from(list(ACTIONS)[:-1]), min_size=1, max_size=2),
+                "do": st.lists(st.sampled_from(list(ACTIONS)[:-3]), min_size=1, max_size=2),
             },
             optional={"target": st.lists(st.sampled_from(names), max_size=3), "delay": TENTHS},
         ) | st.just({"when": "tap", "do": "open", "url": f"https://{name}.example"})
@@ -169,8 +169,10 @@ def scenes(draw):
 
 
 def compare_states(ours, theirs):
-    for name in ("paused", "hidden", "present", "ever_found", "met"):
+    for name in ("paused", "hidden", "present", "ever_found", "spent"):
         assert set(theirs[to_camel(name)]) == getattr(ours, name), name
+    assert (dict(theirs["met"]), dict(theirs["counters"])) == (ours.met, ours.counters)
+    assert theirs["link"] == ours.link
     for name in ("time", "elapsed", "restarts", "running", "showing"):
         assert theirs[name] == pytest.approx(getattr(ours, name), abs=1e-6), name
     assert [at for at, _ in theirs["delayed"]] == pytest.approx([at for at, _ in ours.delayed])
@@ -212,7 +214,6 @@ def compare(node, bundle, steps):
                     node["rotation"][1],
                     node["scale"][0],
                 ) == pytest.approx(offset(item.waves, elapsed - item.delay), abs=1e-3)
-            assert other.get("link") == project.link(number)
 
 
 @pytest.mark.slow

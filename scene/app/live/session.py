@@ -310,7 +310,7 @@ class Session:
             if number is None:
                 return
             step.event_log.add(Event(self.clock.now(), "tap", step.project.items[number].name))
-            if link := step.project.link(number):
+            if link := step.timeline.director.link(step.event_log.events):
                 self.ensure_editor().dialogs.ask_to_open(link, partial(self._open_link, link))
 
     def _open_link(self, link: str) -> None:

@@ -1,12 +1,13 @@
 """Turns a scene's objects into items: names them, loads each by its kind, and adds their shadows."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
 from scene.model.item import Item
 from scene.model.project import numbered, walk
 from scene.model.schema import Scene, SceneObject
-from scene.model.source.document import Document, value_at
+from scene.model.source.document import Document, Location, value_at
 from scene.model.spelling import suggestion
 from scene.model.targets import PlanarTarget
 from scene.model.timing.conditions import CONDITIONS
@@ -59,6 +60,7 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
                 )
                 problems.add((*location, "anchor"), f"anchor: {spec.anchor} is unknown; {remedy}")
         delay = spec.start + (above.delay if above else 0)
+        until = math.inf if spec.end is None else delay - spec.start + spec.end
         is_behind = spec.behind == "people" or bool(above and above.is_behind)
         inherited = above.matches if above else scene.match
         width = scene.anchors[anchor].breadth if anchor else 1.0
@@ -71,6 +73,8 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
                 anchor=anchor,
                 default_width=width,
                 delay=delay,
+                until=min(until, above.until) if above else until,
+                screen=spec.screen or (above.screen if above else None),
                 is_behind=is_behind,
                 shadow=darkness_of(spec, above),
                 matches=inherited if spec.match is None else spec.match,
@@ -99,7 +103,10 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
             )
     for item in items:
         is_damaged = (item.quad and not item.asset) or item.spec.key == "audio" or problems.missing
-        kind, has_clip = item.anchor and scene.anchors[item.anchor].key, item.playback or is_damaged
+        kind, has_end = (
+            item.anchor and scene.anchors[item.anchor].key,
+            item.has_an_end or is_damaged,
+        )
         for number, trigger in enumerate(item.spec.triggers):
             place = (*item.location, "triggers", number)
             for target in (
@@ -107,7 +114,24 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
             ):
                 remedy = suggestion(target, names[:30])
                 problems.add((*place, "target"), f"target: {target} is unknown; {remedy}")
+            _check_counter(scene, trigger.counter, (*place, "counter"), problems)
+            _check_counter(
+                scene, trigger.guard and trigger.guard.counter, (*place, "if", "counter"), problems
+            )
             if problems.mistakes:
                 continue  # What the trigger needs may have been left out as faulty.
-            if need := CONDITIONS[trigger.when].unmet_need(kind, has_clip=bool(has_clip)):
+            if need := CONDITIONS[trigger.when].unmet_need(kind, has_end=bool(has_end)):
                 problems.add(place, f"when: {trigger.when} {need}")
+
+
+def _check_counter(scene: Scene, name: str | None, place: Location, problems: Problems) -> None:
+    # A counter with a mistake of its own is missing here, and has been reported.
+    if (
+        name is None
+        or scene.counter_named(name)
+        or ("counters", name.lower()) in problems.document.lines
+    ):
+        return
+    declare = f"add counters: {{{name}: 0}} to the scene"
+    remedy = suggestion(name, list(scene.counters)[:30]) if scene.counters else declare
+    problems.add(place, f"counter: {name} is unknown; {remedy}")

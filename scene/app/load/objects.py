@@ -66,7 +66,7 @@ def _load_video(item: Item, spec: VideoObject, cache: FileCache, problems: Probl
     playback = _playback(item, spec, clip.times, problems)
     track = clip.sound if spec.volume and not spec.mute else None
     quad = replace(quad, playback=playback, holds=spec.hold)
-    sound = ItemSound(track, playback, spec.volume) if track else None
+    sound = ItemSound(track, playback, spec.volume, until=item.until) if track else None
     return refined_item(replace(item, visual=quad, sound=sound))
 
 
@@ -80,7 +80,8 @@ def _load_audio(item: Item, spec: AudioObject, cache: FileCache, problems: Probl
         track = _opening_audio(spec, cache).result()
         playback = _playback(item, spec, FrameTimes([0], track.duration, 1), problems)
         volume = 0 if spec.mute else spec.volume
-        return replace(item, sound=ItemSound(track, playback, volume, spec.fade_in, spec.fade_out))
+        sound = ItemSound(track, playback, volume, spec.fade_in, spec.fade_out, item.until)
+        return replace(item, sound=sound)
     return item
 
 

@@ -139,7 +139,7 @@ def on_anchor(
         if idle := [
             at
             for at, trigger in enumerate(each.spec.triggers)
-            if CONDITIONS[trigger.when].unmet_need(kind, has_clip=True)
+            if CONDITIONS[trigger.when].unmet_need(kind, has_end=True)
         ]:
             places = [()] if len(idle) == len(each.spec.triggers) else [(at,) for at in idle]
             change += [((*each.location, "triggers", *place), None) for place in places]

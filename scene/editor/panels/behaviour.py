@@ -55,8 +55,8 @@ def triggers(context: Context, item: Item) -> None:
 
 def conditions_for(item: Item, project: Project) -> list[str]:
     """Returns the conditions whose needs the item meets, with those that need an anchor last."""
-    kind, has_clip = item.anchor and project.scene.anchors[item.anchor].key, bool(item.playback)
-    met = [name for name, row in CONDITIONS.items() if not row.unmet_need(kind, has_clip=has_clip)]
+    kind, has_end = item.anchor and project.scene.anchors[item.anchor].key, item.has_an_end
+    met = [name for name, row in CONDITIONS.items() if not row.unmet_need(kind, has_end=has_end)]
     return sorted(met, key=lambda name: bool(CONDITIONS[name].anchor))
 
 
@@ -75,9 +75,8 @@ def _trigger(context: Context, item: Item, here: Location, trigger: Trigger) -> 
     if widgets.button("Remove", beside=True, icon=ICONS["Remove"]):
         context.put(here if len(item.spec.triggers) > 1 else here[:-1], None)
     widgets.choices("do", trigger.do, list(ACTIONS), set_actions)
-    arguments = {key: value for each in trigger.actions for key, value in each.arguments.items()}
-    for key, value in arguments.items():
-        fields.draw(key, type(trigger), value, put(key), 0.01)
+    for key in dict.fromkeys(key for name in trigger.do for key in ACTIONS[name].arguments):
+        fields.draw(key, type(trigger), getattr(trigger, key), put(key), 0.01)
     if trigger.do != ["open"]:
         others = [each.name for each in context.documents.project.items if not each.helper]
         targets = trigger.target or [item.name]

@@ -1,5 +1,5 @@
 // The table of what a trigger can do. model/timing/actions.py has the same rows.
-import { TIME_EPSILON } from "./state.js";
+import { MAX_COUNT, TIME_EPSILON } from "./state.js";
 
 /** @import { Action, ActionTarget, DirectorState } from "./state.js" */
 /** @typedef {(state: DirectorState, target: ActionTarget, given: Action["arguments"]) => void} Run */
@@ -35,6 +35,12 @@ function switchVisibility(state, target) {
   if (!state.hidden.delete(target.name)) state.hidden.add(target.name);
 }
 
+/** @type {Run} */
+function add(state, { name }, { amount }) {
+  const total = Number(state.counters.get(name)) + Number(amount);
+  state.counters.set(name, Math.min(Math.max(total, -MAX_COUNT), MAX_COUNT));
+}
+
 /** @type {Record<string, Run>} */
 export const ACTIONS = {
   play,
@@ -44,6 +50,8 @@ export const ACTIONS = {
   show: (state, target) => state.hidden.delete(target.name),
   hide: (state, target) => state.hidden.add(target.name),
   switch: switchVisibility,
-  // The code that gets the real tap opens the object's `link`.
-  open: () => {},
+  add,
+  set: (state, { name }, { value }) => state.counters.set(name, Number(value)),
+  // The code that gets the real tap opens the link.
+  open: (state, _target, { url }) => { state.link = state.link || String(url); },
 };

@@ -6,6 +6,9 @@ import { DirectorState, TIME_EPSILON } from "./state.js";
 
 /** @import { ClockKey, Plan, Rule } from "./state.js" */
 
+const MOST_ROUNDS = 1000;
+const MOST_DELAYED = 10000;
+
 /**
  * Throws for a name that the table lacks, so that no trigger is ignored in silence.
  * @param {string} kind
@@ -35,12 +38,14 @@ export class StateMachine {
    */
   advance(time) {
     const { state } = this;
+    let rounds = 0;
     for (let change = this.nextChange(); change <= time + TIME_EPSILON; change = this.nextChange()) {
       const due = this.dueTimes().filter(([at]) => at <= change + TIME_EPSILON).map(([, number]) => number);
+      rounds = Number(due.length > 0) + (change <= state.time + TIME_EPSILON ? rounds : 0);
       this.runClocks(change);
       if (due.length) {
-        due.forEach((number) => state.met.add(number));
-        this.fire(due);
+        due.forEach((number) => state.met.set(number, state.restarts[this.plan.rules[number].clock]));
+        this.fire(rounds <= MOST_ROUNDS ? due : []);
       } else {
         this.act(state.delayed.splice(0, 1)[0][1]);
       }
@@ -55,6 +60,7 @@ export class StateMachine {
   handle({ time, kind, subject }) {
     this.advance(time);
     this.runClocks(time);
+    this.state.link = null;
     const { accept } = CONDITIONS[kind];
     if (!accept || accept(this.state, this.plan, subject)) {
       this.fire(this.plan.listeners[`${kind} ${subject}`] || []);
@@ -70,7 +76,7 @@ export class StateMachine {
     const { state } = this;
     const passed = Math.max(time - state.time, 0);
     const elapsed = state.elapsed.map((before, clock) => before + (state.running[clock] ? passed : 0));
-    return { elapsed, running: state.running, showing: state.showing };
+    return { elapsed, running: state.running, showing: state.showing, counters: new Map(state.counters) };
   }
 
   /** Returns when a polled or delayed rule is next due, unless an event comes first. */
@@ -102,20 +108,21 @@ export class StateMachine {
   fire(numbers) {
     const { delayed } = this.state;
     for (const rule of numbers.map((number) => this.plan.rules[number])) {
-      if (rule.delay) {
+      if (!rule.delay) {
+        this.act(rule);
+      } else if (delayed.length < MOST_DELAYED) {
         const due = this.state.time + rule.delay;
         delayed.splice(delayed.filter(([at]) => at <= due + TIME_EPSILON).length, 0, [due, rule]);
-      } else {
-        this.act(rule);
       }
     }
   }
 
   /** @param {Rule} rule */
   act(rule) {
-    for (const target of rule.targets) {
-      for (const action of rule.actions) ACTIONS[action.name](this.state, target, action.arguments);
-    }
+    const { state } = this;
+    if ((rule.once && state.spent.has(rule.once)) || !state.holds(rule.guard)) return;
+    if (rule.once) state.spent.add(rule.once);
+    for (const action of rule.actions) ACTIONS[action.name](state, action.target, action.arguments);
   }
 
   /** Works out the parts of the state that follow from the rest, after a change. */
@@ -123,7 +130,17 @@ export class StateMachine {
     const { state, plan: { clocks } } = this;
     state.running = clocks.map((key, clock) => this.isRunning(key, clock));
     state.showing = clocks.map((key) => this.isShowing(key));
-    state.met = new Set(Array.from(state.met).filter((number) => this.wait(number) <= TIME_EPSILON));
+    state.met = new Map(Array.from(state.met).filter(([number, restarts]) => this.isStillMet(number, restarts)));
+  }
+
+  /**
+   * @param {number} number
+   * @param {number} restarts
+   */
+  isStillMet(number, restarts) {
+    const rule = this.plan.rules[number];
+    if (CONDITIONS[rule.when].isOnceARun) return restarts === this.state.restarts[rule.clock];
+    return this.wait(number) <= TIME_EPSILON;
   }
 
   /**

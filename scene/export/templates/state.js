@@ -3,9 +3,10 @@
 /**
  * @typedef {{ anchor: string | null, controls: string[] }} ClockKey
  * @typedef {{ wait: boolean, replay: boolean, pauseWhenLost: boolean, hideWhenLost: boolean }} AnchorRules
- * @typedef {{ name: string, arguments: Record<string, unknown> }} Action
  * @typedef {{ name: string, clocks: number[], soundEnd: [number, number] | null }} ActionTarget
- * @typedef {{ when: string, clock: number, settings: unknown, delay: number, actions: Action[], targets: ActionTarget[] }} Rule
+ * @typedef {{ name: string, target: ActionTarget, arguments: Record<string, unknown> }} Action
+ * @typedef {{ counter: string, low: number, high: number }} CounterRange
+ * @typedef {{ when: string, clock: number, settings: unknown, delay: number, actions: Action[], guard: CounterRange | null, once: string | null }} Rule
  */
 
 /**
@@ -18,9 +19,11 @@
  * @property {Rule[]} rules
  * @property {Record<string, number[] | undefined>} listeners
  * @property {number[]} polled
+ * @property {[string, number][]} counters
  */
 
 export const TIME_EPSILON = 1e-7;
+export const MAX_COUNT = 999999999;
 
 /** The director's state at its latest change. WeChat's compiler may not take class fields. */
 export class DirectorState {
@@ -30,6 +33,7 @@ export class DirectorState {
     this.restarts = plan.clocks.map(() => 0);
     this.paused = new Set(plan.paused);
     this.hidden = new Set(plan.hidden);
+    this.counters = new Map(plan.counters);
     this.time = 0;
     /** @type {boolean[]} */
     this.running = [];
@@ -41,13 +45,24 @@ export class DirectorState {
     this.everFound = new Set();
     /** @type {[number, Rule][]} */
     this.delayed = [];
-    /** @type {Set<number>} */
-    this.met = new Set();
+    /** @type {Map<number, number>} */
+    this.met = new Map();
+    /** @type {Set<string>} */
+    this.spent = new Set();
+    /** @type {string | null} */
+    this.link = null;
   }
 
   /** @param {number} clock */
   rewind(clock) {
     this.elapsed[clock] = 0;
     this.restarts[clock] += 1;
+  }
+
+  /** @param {CounterRange | null} guard */
+  holds(guard) {
+    if (!guard) return true;
+    const value = Number(this.counters.get(guard.counter));
+    return guard.low <= value && value <= guard.high;
   }
 }

@@ -43,10 +43,10 @@ import { TIME_EPSILON } from "./state.js";
  * @property {number} clock
  * @property {number} [parent]
  * @property {string} [anchor]
- * @property {string} [link] The address that a real tap on it opens.
  * @property {number} [opacity]
  * @property {Grade} [grade] Its own, if it or an object above it ever has one.
  * @property {number} [start]
+ * @property {number} [until] When it vanishes, on its clock.
  * @property {Partial<Record<keyof Placement | "tint", Track<number[]>> & Record<"opacity" | "exposure" | "saturation", Track<number>>>} [keyframes]
  * @property {Repeat} [repeat]
  * @property {Waves} [motion]
@@ -149,6 +149,11 @@ export class Timeline {
     return this.machine.state.present;
   }
 
+  /** The counters' values, by name. */
+  get counters() {
+    return this.clocks.counters;
+  }
+
   /** @param {number} seconds */
   advance(seconds) {
     this.time += seconds;
@@ -209,9 +214,8 @@ export class Timeline {
    * @param {number} index
    */
   tap(index) {
-    const { name, link } = this.scene.objects[index];
-    this.send("tap", name);
-    return link;
+    this.send("tap", this.scene.objects[index].name);
+    return this.machine.state.link;
   }
 
   /**
@@ -234,6 +238,15 @@ export class Timeline {
   age(index) {
     const { clock, start = 0 } = this.scene.objects[index];
     return this.clocks.elapsed[clock] - start;
+  }
+
+  /**
+   * Returns the seconds on an object's clock until its `end`, which are 0 after that.
+   * @param {number} index
+   */
+  left(index) {
+    const { clock, until = Infinity } = this.scene.objects[index];
+    return Math.max(until - TIME_EPSILON - this.clocks.elapsed[clock], 0);
   }
 
   /**
@@ -261,7 +274,7 @@ export class Timeline {
    */
   opacity(index) {
     const { clock, parent, opacity = 1, keyframes = {}, repeat, clip } = this.scene.objects[index];
-    const hasVanished = clip && !clip.hold && this.clip(index).isOver;
+    const hasVanished = !this.left(index) || (clip && !clip.hold && this.clip(index).isOver);
     if (!this.clocks.showing[clock] || this.age(index) + TIME_EPSILON < 0 || hasVanished) return 0;
     const own = keyframes.opacity ? valueAt(keyframes.opacity, wrappedTime(this.clocks.elapsed[clock], repeat)) : opacity;
     return parent === undefined ? own : own * this.opacity(parent);
@@ -298,7 +311,7 @@ export class Timeline {
       time = loopFrom === null ? length : time - passes * (length - loopFrom);
     }
     const isOver = loopFrom === null && passes > 0;
-    const plays = this.clocks.running[clock] && this.age(index) >= 0 && !isOver;
+    const plays = this.clocks.running[clock] && this.age(index) >= 0 && !isOver && this.left(index) > 0;
     const audible = !anchor || this.present.has(anchor);
     const loops = loopFrom === -lead;
     const restarts = this.machine.state.restarts[clock];
@@ -317,7 +330,7 @@ export class Timeline {
     const place = time - (clip.lead || 0);
     const since = passes && sound.fadeOut ? place - (clip.loopFrom || 0) : this.age(index);
     const ramp = (/** @type {number} */ seconds, /** @type {number} */ length) => (length ? Math.min(Math.max(seconds / length, 0), 1) : 1);
-    return ramp(since, sound.fadeIn) * ramp(clip.length - place, sound.fadeOut);
+    return ramp(since, sound.fadeIn) * ramp(Math.min(clip.length - place, this.left(index)), sound.fadeOut);
   }
 
   /**

@@ -56,7 +56,14 @@ class Mixer:
         clocks = [*self._director.clock_of, None]
         voices: dict[Hashable, tuple[ItemSound, int | None]] = {}
         for sound, clock in zip(heard, clocks, strict=True):
-            key = sound and (sound.track, sound.playback.key, sound.fade_in, sound.fade_out, clock)
+            key = sound and (
+                sound.track,
+                sound.playback.key,
+                sound.fade_in,
+                sound.fade_out,
+                sound.until,
+                clock,
+            )
             loudest = voices[key][0].volume if key in voices else 0
             if sound and sound.volume > loudest:
                 voices[key] = sound, clock
@@ -89,6 +96,8 @@ class Mixer:
 def add_voice(voice: ItemSound, sound: Sound, elapsed: float, into: Samples) -> None:
     """Adds one voice to `into`, from the moment when its clock reads `elapsed`."""
     playback = voice.playback
+    if voice.until < math.inf:
+        into = into[: max(math.ceil((voice.until - elapsed) * RATE - 0.01), 0)]
     done = max(math.ceil((playback.delay - elapsed) * RATE - 0.01), 0)
     while done < len(into):
         _, time = playback.locate(elapsed + done / RATE)

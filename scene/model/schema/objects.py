@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, ValidationInfo, field_validator, model_validator
 
 from scene.model.geometry.transforms import Triple
 from scene.model.source.paths import PICTURE_SUFFIXES
@@ -47,6 +47,23 @@ from .triggers import Trigger
 
 _FALSE = ("false", "no", "off", "0", "f", "n")
 PAGED_SUFFIXES = (".pdf", ".ai")
+SHORTEST_LIFE = 0.01  # seconds from `start` to `end`
+
+ScreenSide = Annotated[
+    Literal[
+        "center",
+        "top",
+        "bottom",
+        "left",
+        "right",
+        "top-left",
+        "top-right",
+        "bottom-left",
+        "bottom-right",
+    ],
+    BeforeValidator(lambda word: "center" if word == "centre" else word),
+    AnyCase,
+]
 
 
 class SceneObject(Family):
@@ -78,6 +95,8 @@ class SceneObject(Family):
     """What it and its children take on of the camera's light, blur and grain. The scene's when left out."""
     start: Seconds = 0
     """Seconds before it appears and its clip starts."""
+    end: Seconds | None = None
+    """When it vanishes and falls silent, with its children, counted as `start` is."""
     visible: bool = True
     """If not, it is hidden, and its clock waits, until a `show` trigger."""
     autoplay: bool = True
@@ -86,6 +105,8 @@ class SceneObject(Family):
     """Turns it to face the camera. `upright` turns it about its own Y axis only."""
     anchor: str | None = None
     """The name of the anchor that it is placed on."""
+    screen: ScreenSide | None = None
+    """Pins it to the screen, over everything. Its sizes and position are then shares of the shorter side."""
     behind: Annotated[Literal["nothing", "people"], AnyCase] = "nothing"
     """With `people`, the people, hands and fingers in the backdrop cover it and its children."""
     locked: bool = False
@@ -97,6 +118,13 @@ class SceneObject(Family):
     motion: Motion = Motion()
     children: list["SceneObject"] = []
     """Objects placed relative to this one."""
+
+    @field_validator("end")
+    @classmethod
+    def _follows_its_start(cls, end: float | None, info: ValidationInfo) -> float | None:
+        if end is not None and end - (start := info.data.get("start", 0)) < 0.999 * SHORTEST_LIFE:
+            raise ValueError(f"it is not after the start at {start:g} s; make it later")
+        return end
 
     @property
     def default_name(self) -> str:

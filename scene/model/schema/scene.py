@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from .alpha import Decoded
 from .anchors import Anchor
+from .counters import Counters
 from .fields import (
     AnyCase,
     ClipFile,
@@ -189,7 +190,13 @@ class Scene(Section):
     page: Page = Page()
     anchors: dict[str, Anchor] = {}
     """Things in the backdrop that objects can be fixed to, by name."""
+    counters: Counters = {}
+    """Whole numbers by name, which triggers change and test. A text shows one as {name}."""
     objects: list[SceneObject] = []
     """Clips, pictures and groups. Coplanar ones stack in this order, the last on top."""
     taps: list[Tap] = []
     """Taps for offline renders. In the window, click instead."""
+
+    def counter_named(self, name: str) -> str | None:
+        """Returns a counter's name as it is declared, given in any letter case, or None."""
+        return next((each for each in self.counters if each.lower() == name.lower()), None)

@@ -6,13 +6,13 @@ from functools import partial
 from typing import Annotated, Self
 from urllib.parse import quote, urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from scene.model.spelling import suggestion
 from scene.model.timing.actions import ACTIONS
 from scene.model.timing.conditions import CONDITIONS
-from scene.model.timing.state import Action
 
+from .counters import Count, Guard
 from .fields import AnyCase, Seconds, Section, one_or_more
 
 _LONGEST_ADDRESS = 2000
@@ -61,7 +61,7 @@ class Trigger(Section):
         AnyCase,
         WithJsonSchema({"enum": list(CONDITIONS), "type": "string"}),
     ]
-    """Its anchor is found or lost, it or a child is tapped, its clip ends, or its face or hand makes that gesture."""
+    """Its anchor is found or lost, it is tapped, starts or ends, its `if` is reached, or a gesture is made."""
     do: Annotated[
         list[Annotated[str, AfterValidator(partial(_known, ACTIONS)), AnyCase]],
         BeforeValidator(one_or_more),
@@ -78,6 +78,16 @@ class Trigger(Section):
     """Seconds until it acts."""
     url: Annotated[str, AfterValidator(_address)] | None = None
     """For `open`: an https, http, mailto or tel address."""
+    counter: str | None = None
+    """For `add` and `set`: the name of the counter."""
+    amount: Count = 1
+    """For `add`. A negative one subtracts."""
+    value: Count | None = None
+    """For `set`: the counter's new value."""
+    guard: Guard | None = Field(default=None, alias="if")
+    """It acts only while a counter is in this range. `when: reached` fires as that becomes true."""
+    once: bool = False
+    """It acts only the first time."""
 
     @model_validator(mode="after")
     def _opens_on_a_tap(self) -> Self:
@@ -90,10 +100,27 @@ class Trigger(Section):
             raise ValueError("a link opens only as it is tapped; write when: tap, and no delay")
         return self
 
-    @property
-    def actions(self) -> list[Action]:
-        """The actions in `do`, each with its arguments, which are keys of the trigger."""
-        return [
-            Action(name, {key: getattr(self, key) for key in ACTIONS[name].arguments})
-            for name in self.do
-        ]
+    @model_validator(mode="after")
+    def _counts_something(self) -> Self:
+        counting = self.changes("counter")
+        if counting and not self.counter:
+            raise ValueError(f"{counting[0]} needs a counter; add counter: NAME")
+        if "set" in self.do and self.value is None:
+            raise ValueError("set needs a number; add value: 0")
+        if self.counter and not counting:
+            raise ValueError(
+                "counter is for add and set; to test it, write if: {counter: NAME, ...}"
+            )
+        if "amount" in self.model_fields_set and "add" not in self.do:
+            raise ValueError("amount is for add; set takes a value")
+        if self.value is not None and "set" not in self.do:
+            raise ValueError("value is for set; add takes an amount")
+        if counting and self.target and not self.changes("target"):
+            raise ValueError(f"{counting[0]} changes a counter, not a target; remove target")
+        if CONDITIONS[self.when].is_guard and not self.guard:
+            raise ValueError(f"{self.when} needs a goal; add if: {{counter: NAME, at_least: 3}}")
+        return self
+
+    def changes(self, key: str) -> list[str]:
+        """Returns those of its actions that act on what a key names: `target` or `counter`."""
+        return [name for name in self.do if ACTIONS[name].changes == key]

@@ -47,6 +47,7 @@ _INSTEAD = {
     "sound": "an object of its own, {audio: FILE}",
     "choke": "alpha: {choke: PIXELS}",
     "feather": "alpha: {feather: PIXELS}",
+    "duration": "end, the time at which it vanishes",
     "brightness": "exposure, in stops",
 }
 
@@ -111,7 +112,8 @@ def _mistake(document: Document, error: ErrorDetails) -> Mistake:
     if keys[-2:-1] == ["billboard"]:
         keys, remedy = keys[:-1], "write true, false or upright"
     short_forms = ["alpha", "mode"], ["background", "file"], ["effect", "file"]
-    if keys[-2:] in short_forms and error["type"] != "missing":
+    is_short = keys[-2:] in short_forms or keys[::2] == ["counters", "start"]
+    if is_short and error["type"] != "missing":
         keys.pop()
     mistake = document.mistake(location, f"{keys[-1] if keys else 'the scene'}: {remedy}")
     if hint := document.width_hint(mistake.line):

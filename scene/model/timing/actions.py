@@ -1,11 +1,11 @@
 """The table of what a trigger can do. `export/templates/actions.js` has the same rows."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from scene.model.video.clip import TIME_EPSILON
 
-from .state import ActionTarget, DirectorState
+from .state import MAX_COUNT, ActionTarget, DirectorState
 
 
 class ActionKind(NamedTuple):
@@ -13,6 +13,7 @@ class ActionKind(NamedTuple):
 
     run: Callable[[DirectorState, ActionTarget, Mapping[str, Any]], object]
     arguments: tuple[str, ...] = ()  # the keys of the trigger whose values `run` is given
+    changes: Literal["target", "counter"] | None = "target"  # the key that names what it acts on
 
 
 def _play(state: DirectorState, target: ActionTarget, arguments: object) -> None:
@@ -40,6 +41,20 @@ def _switch_visibility(state: DirectorState, target: ActionTarget, _arguments: o
     state.hidden ^= {target.name}
 
 
+def _add(state: DirectorState, target: ActionTarget, arguments: Mapping[str, Any]) -> None:
+    total = state.counters[target.name] + arguments["amount"]
+    state.counters[target.name] = min(max(total, -MAX_COUNT), MAX_COUNT)
+
+
+def _set(state: DirectorState, target: ActionTarget, arguments: Mapping[str, Any]) -> None:
+    state.counters[target.name] = arguments["value"]
+
+
+def _open(state: DirectorState, _target: ActionTarget, arguments: Mapping[str, Any]) -> None:
+    """Notes the nearest link. The director replays its past, so the code that gets the real tap opens it."""
+    state.link = state.link or arguments["url"]
+
+
 ACTIONS = {
     "play": ActionKind(_play),
     "pause": ActionKind(_pause),
@@ -48,6 +63,7 @@ ACTIONS = {
     "show": ActionKind(lambda state, target, _: state.hidden.discard(target.name)),
     "hide": ActionKind(lambda state, target, _: state.hidden.add(target.name)),
     "switch": ActionKind(_switch_visibility),
-    # The director replays its past, so the code that gets the real tap opens the link.
-    "open": ActionKind(lambda *_: None, ("url",)),
+    "add": ActionKind(_add, ("amount",), "counter"),
+    "set": ActionKind(_set, ("value",), "counter"),
+    "open": ActionKind(_open, ("url",), None),
 }

@@ -20,6 +20,8 @@ class TriggerSource(NamedTuple):
 
     name: str
     playback: Playback | None
+    start: float  # when it appears, on its clock
+    until: float  # when an `end` makes it vanish, or infinity
     keys: Mapping[str, Any]  # the trigger's
 
 
@@ -32,8 +34,12 @@ class Condition(NamedTuple):
 
     anchor: str | None = None
     """The key of the kind of anchor that the object must be on, or ANY_ANCHOR."""
-    needs_clip: bool = False
-    """Whether the object must have a clip or a sound."""
+    needs_end: bool = False
+    """Whether the object must have a clip, a sound or an `end`."""
+    is_guard: bool = False
+    """Whether the trigger's `if` is what fires it, rather than a check as it acts."""
+    is_once_a_run: bool = False
+    """Whether it fires again only after its clock has been rewound."""
     accept: Callable[[DirectorState, Plan, str], bool] | None = None
     """Records an event's subject in the state, and returns whether the event is news."""
     wait: Callable[[DirectorState, Rule], float] | None = None
@@ -44,13 +50,13 @@ class Condition(NamedTuple):
     is_exported: bool = False
     """Whether conditions.js has the row. An export lists any other as not carried over."""
 
-    def unmet_need(self, anchor_kind: str | None, *, has_clip: bool) -> str | None:
+    def unmet_need(self, anchor_kind: str | None, *, has_end: bool) -> str | None:
         """Returns a message on what an object on that kind of anchor lacks, or None."""
         if self.anchor and (anchor_kind is None or self.anchor not in (ANY_ANCHOR, anchor_kind)):
             kind = "an" if self.anchor == ANY_ANCHOR else f"a {self.anchor}"
             return f"needs {kind} anchor; put the object on one"
-        if self.needs_clip and not has_clip:
-            return "needs a clip; put the trigger on the video or audio object"
+        if self.needs_end and not has_end:
+            return "needs a clip; put the trigger on the video or audio object, or give this one an end"
         return None
 
 
@@ -72,31 +78,46 @@ def _lose(state: DirectorState, _plan: Plan, anchor: str) -> bool:
     return was_present
 
 
-def _clip_ends(source: TriggerSource) -> tuple[float, float | None]:
-    """Returns the end of the clip's first pass, and the length of each later one if it loops."""
-    playback = source.playback
-    assert playback
-    return playback.first_end, None if playback.loop_from is None else playback.period
+def _until_start(state: DirectorState, rule: Rule) -> float:
+    left: float = rule.settings - state.elapsed[rule.clock]
+    return max(left, 0) if state.running[rule.clock] else math.inf
+
+
+def _ends(source: TriggerSource) -> tuple[float, float | None, float | None]:
+    """Returns the first end, the length of each later pass if there are any, and the last end if there is one."""
+    playback, last = source.playback, source.until if source.until < math.inf else None
+    if not playback or source.until <= playback.first_end:
+        return source.until, None, last
+    return playback.first_end, None if playback.loop_from is None else playback.period, last
 
 
 def _until_end(state: DirectorState, rule: Rule) -> float:
     """Returns the seconds until the next end of a pass. One that is just over does not count."""
-    first_end, period = rule.settings
+    first_end, period, last = rule.settings
     past: float = state.elapsed[rule.clock] - first_end
     if not state.running[rule.clock]:
         return math.inf
     if past + 10 * TIME_EPSILON < 0:
         return -past
-    if period is None:
+    left = math.inf if last is None else last - first_end - past
+    if period is None or left <= 10 * TIME_EPSILON:
         return math.inf
-    return float((math.floor((past + 10 * TIME_EPSILON) / period) + 1) * period - past)
+    return float(min((math.floor((past + 10 * TIME_EPSILON) / period) + 1) * period - past, left))
+
+
+def _until_reached(state: DirectorState, rule: Rule) -> float:
+    return 0 if state.holds(rule.settings) else math.inf
 
 
 CONDITIONS = {
     "found": Condition(ANY_ANCHOR, accept=_find, is_exported=True),
     "lost": Condition(ANY_ANCHOR, accept=_lose, is_exported=True),
     "tap": Condition(is_exported=True),
-    "end": Condition(needs_clip=True, wait=_until_end, prepare=_clip_ends, is_exported=True),
+    "start": Condition(
+        is_once_a_run=True, wait=_until_start, prepare=lambda source: source.start, is_exported=True
+    ),
+    "end": Condition(needs_end=True, wait=_until_end, prepare=_ends, is_exported=True),
+    "reached": Condition(is_guard=True, wait=_until_reached, is_exported=True),
     "mouth-open": Condition("face", is_exported=True),
     "pinch": Condition("hand", is_exported=True),
 }

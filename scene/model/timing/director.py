@@ -8,7 +8,8 @@ share one clock, and so one decoder.
 
 import bisect
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from scene.model.project import Project
@@ -20,13 +21,18 @@ from .events import Event
 from .plan import make_plan
 from .state import ClockKey, DirectorState, Plan, Rule
 
+# Loading refuses the loops that it finds. These limits keep any other from hanging a phone.
+MOST_ROUNDS = 1000  # of polled rules that fire each other at one moment
+MOST_DELAYED = 10_000
+
 
 class ClockStates(NamedTuple):
-    """The clocks at one moment. Each list has an entry for each clock."""
+    """The clocks and the counters at one moment. Each list has an entry for each clock."""
 
     elapsed: list[float]
     running: list[bool]
     showing: list[bool]
+    counters: Mapping[str, int] = MappingProxyType({})
 
 
 class StateMachine:
@@ -35,18 +41,21 @@ class StateMachine:
     def __init__(self, plan: Plan) -> None:
         count = len(plan.clocks)
         self.plan = plan
-        self.state = DirectorState([0.0] * count, [0] * count, set(plan.paused), set(plan.hidden))
+        self.state = DirectorState(
+            [0.0] * count, [0] * count, set(plan.paused), set(plan.hidden), dict(plan.counters)
+        )
         self._settle()
 
     def advance(self, time: float) -> None:
         """Makes each change that is due by `time` at its own moment, so that no time is lost."""
-        state = self.state
+        state, rounds = self.state, 0
         while (change := self.next_change()) <= time + TIME_EPSILON:
             due = [number for at, number in self._due_times() if at <= change + TIME_EPSILON]
+            rounds = bool(due) + rounds * (change <= state.time + TIME_EPSILON)
             self._run_clocks(change)
             if due:
-                state.met.update(due)
-                self._fire(due)
+                state.met |= {n: state.restarts[self.plan.rules[n].clock] for n in due}
+                self._fire(due if rounds <= MOST_ROUNDS else [])
             else:
                 self._act(state.delayed.pop(0)[1])
             self._settle()
@@ -56,6 +65,7 @@ class StateMachine:
         time, kind, subject = event
         self.advance(time)
         self._run_clocks(time)
+        self.state.link = None
         accept = CONDITIONS[kind].accept
         if not accept or accept(self.state, self.plan, subject):
             self._fire(self.plan.listeners.get(f"{kind} {subject}", []))
@@ -67,7 +77,7 @@ class StateMachine:
         passed = max(time - state.time, 0)
         clocks = zip(state.elapsed, state.running, strict=True)
         elapsed = [before + passed * runs for before, runs in clocks]
-        return ClockStates(elapsed, state.running, state.showing)
+        return ClockStates(elapsed, state.running, state.showing, dict(state.counters))
 
     def next_change(self) -> float:
         """Returns when a polled or delayed rule is next due, unless an event comes first."""
@@ -91,24 +101,34 @@ class StateMachine:
     def _fire(self, numbers: list[int]) -> None:
         delayed = self.state.delayed
         for rule in (self.plan.rules[number] for number in numbers):
-            if rule.delay:
+            if not rule.delay:
+                self._act(rule)
+            elif len(delayed) < MOST_DELAYED:
                 due = self.state.time + rule.delay
                 place = bisect.bisect(delayed, due + TIME_EPSILON, key=lambda each: each[0])
                 delayed.insert(place, (due, rule))
-            else:
-                self._act(rule)
 
     def _act(self, rule: Rule) -> None:
-        for target in rule.targets:
-            for name, arguments in rule.actions:
-                ACTIONS[name].run(self.state, target, arguments)
+        state = self.state
+        if rule.once in state.spent or not state.holds(rule.guard):
+            return
+        if rule.once:
+            state.spent.add(rule.once)
+        for name, target, arguments in rule.actions:
+            ACTIONS[name].run(state, target, arguments)
 
     def _settle(self) -> None:
         """Works out the parts of the state that follow from the rest, after a change."""
         state, clocks = self.state, self.plan.clocks
         state.running = [self._is_running(key, clock) for clock, key in enumerate(clocks)]
         state.showing = [self._is_showing(key) for key in clocks]
-        state.met = {number for number in state.met if self._wait(number) <= TIME_EPSILON}
+        state.met = {n: run for n, run in state.met.items() if self._is_still_met(n, run)}
+
+    def _is_still_met(self, number: int, restarts: int) -> bool:
+        rule = self.plan.rules[number]
+        if CONDITIONS[rule.when].is_once_a_run:
+            return restarts == self.state.restarts[rule.clock]
+        return self._wait(number) <= TIME_EPSILON
 
     def _is_running(self, key: ClockKey, clock: int) -> bool:
         state = self.state
@@ -166,6 +186,11 @@ class Director:
     def present(self) -> set[str]:
         """The anchors that counted as found at the last time asked about."""
         return self._machine.state.present
+
+    def link(self, events: Sequence[Event]) -> str | None:
+        """Returns the address that the last of the events opens, if it is a tap on a link."""
+        self.at(events[-1].time, events)
+        return self._machine.state.link
 
     def _next_event_time(self, events: Sequence[Event]) -> float:
         return events[self._handled].time if self._handled < len(events) else math.inf

@@ -1,13 +1,15 @@
 """Works out once what both directors need of a project: its shared clocks and its rules."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 
+from scene.model.item import Item
 from scene.model.project import Project
-from scene.model.schema import Trigger
+from scene.model.schema import Scene, Trigger
 
+from .actions import ACTIONS
 from .conditions import CONDITIONS, TriggerSource
-from .state import ActionTarget, AnchorRules, ClockKey, Plan, Rule
+from .state import MAX_COUNT, Action, ActionTarget, AnchorRules, ClockKey, CounterRange, Plan, Rule
 
 
 def make_plan(
@@ -19,25 +21,32 @@ def make_plan(
     """
     items, anchors = project.items, project.scene.anchors
     keys = _clock_keys(project)
-    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    timers = {
+        (number, place): _listening_key(project, item, trigger, keys[number])
+        for number, item in enumerate(items)
+        for place, trigger in enumerate(item.spec.triggers)
+    }
+    numbers = {key: number for number, key in enumerate(dict.fromkeys([*keys, *timers.values()]))}
     clock_of = [numbers[key] for key in keys]
     targets = _targets(project, list(numbers), clock_of)
     rules: list[Rule] = []
     owned: dict[str, dict[int, list[int]]] = defaultdict(dict)  # rules, by condition and item
     for number, item in enumerate(items):
-        for trigger in item.spec.triggers:
+        for place, (trigger, once) in enumerate(_with_once_names(item)):
             condition, kind = CONDITIONS[trigger.when], item.anchor and anchors[item.anchor].key
             # The window goes on without a clip that is damaged.
-            lacks = condition.unmet_need(kind, has_clip=bool(item.playback))
+            lacks = condition.unmet_need(kind, has_end=item.has_an_end)
             if lacks or not is_kept(number, trigger):
                 continue
             owned[trigger.when].setdefault(number, []).append(len(rules))
-            source = TriggerSource(item.name, item.playback, dict(trigger))
+            source = TriggerSource(item.name, item.playback, item.delay, item.until, dict(trigger))
             settings = condition.prepare(source) if condition.prepare else None
-            aims = [targets[name] for name in project.targets(item, trigger.target)]
-            rules.append(
-                Rule(trigger.when, clock_of[number], settings, trigger.delay, trigger.actions, aims)
-            )
+            guard = _range(project.scene, trigger)
+            if condition.is_guard:
+                settings, guard = guard, None
+            aims = [targets[name] for name in _aims(project, item, trigger)]
+            actions, clock = _actions(project.scene, trigger, aims), numbers[timers[number, place]]
+            rules.append(Rule(trigger.when, clock, settings, trigger.delay, actions, guard, once))
     waiting = {item.name for item in items if not item.spec.autoplay}
     return Plan(
         list(numbers),
@@ -50,7 +59,54 @@ def make_plan(
         rules,
         _listeners(project, owned),
         [number for number, rule in enumerate(rules) if CONDITIONS[rule.when].wait],
+        [(name, each.start) for name, each in project.scene.counters.items()],
     ), clock_of
+
+
+def _aims(project: Project, item: Item, trigger: Trigger) -> list[str]:
+    """Returns the names of the items that a trigger acts on."""
+    return project.targets(item, trigger.target) if trigger.changes("target") else []
+
+
+def _actions(scene: Scene, trigger: Trigger, aims: list[ActionTarget]) -> list[Action]:
+    """Returns a trigger's actions: all of them on each item in turn, and then those on no item."""
+    counter = ActionTarget(scene.counter_named(trigger.counter or "") or "", [], None)
+    steps = [(name, aim) for aim in aims for name in trigger.changes("target")]
+    steps += [(name, counter) for name in trigger.do if ACTIONS[name].changes != "target"]
+    return [
+        Action(name, aim, {key: getattr(trigger, key) for key in ACTIONS[name].arguments})
+        for name, aim in steps
+    ]
+
+
+def _range(scene: Scene, trigger: Trigger) -> CounterRange | None:
+    if not (guard := trigger.guard):
+        return None
+    low = -MAX_COUNT if guard.at_least is None else guard.at_least
+    high = MAX_COUNT if guard.at_most is None else guard.at_most
+    return CounterRange(scene.counter_named(guard.counter) or "", low, high)
+
+
+def _with_once_names(item: Item) -> Iterator[tuple[Trigger, str | None]]:
+    """Yields each trigger with its `Rule.once`, which adding other objects and triggers leaves as it is."""
+    copies: Counter[str] = Counter()
+    for trigger in item.spec.triggers:
+        name = f"{trigger.when} {(trigger.counter or '').lower()}"
+        copies[name] += trigger.once
+        yield trigger, f"{item.name} {name} {copies[name]}" if trigger.once else None
+
+
+def _listening_key(project: Project, item: Item, trigger: Trigger, own: ClockKey) -> ClockKey:
+    """Returns the key of the clock that a trigger watches, which is its item's.
+
+    But a `start` trigger that itself shows or plays its waiting item would never fire by that clock.
+    """
+    spec, does = item.spec, {*trigger.do}
+    wakes = not spec.visible and does & {"show", "switch"}
+    wakes = wakes or (not spec.autoplay and does & {"play", "toggle", "restart"})
+    if trigger.when == "start" and wakes and item.name in _aims(project, item, trigger):
+        return own._replace(controls=own.controls - {item.name})
+    return own
 
 
 def _clock_keys(project: Project) -> list[ClockKey]:
@@ -58,7 +114,7 @@ def _clock_keys(project: Project) -> list[ClockKey]:
     items = project.items
     controlled = {item.name for item in items if not (item.spec.visible and item.spec.autoplay)}
     for item in items:
-        controlled.update(*(project.targets(item, each.target) for each in item.spec.triggers))
+        controlled.update(*(_aims(project, item, each) for each in item.spec.triggers))
     keys: list[ClockKey] = []
     for item in items:
         above = keys[item.parent].controls if item.parent is not None else frozenset[str]()
@@ -71,7 +127,7 @@ def _targets(
 ) -> dict[str, ActionTarget]:
     """Returns each item that a trigger can act on, by its name."""
     sound_ends = {
-        item.name: (clock, item.sound.playback.first_end)
+        item.name: (clock, min(item.sound.playback.first_end, item.until))
         for item, clock in zip(project.items, clock_of, strict=True)
         if item.sound and not item.visual and item.sound.playback.loop_from is None
     }

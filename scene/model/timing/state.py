@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+MAX_COUNT = 999_999_999  # A counter stops here, either way.
+
 
 class ClockKey(NamedTuple):
     """The things that can stop or rewind a clock. Items with equal keys share one clock."""
@@ -24,19 +26,28 @@ class AnchorRules(NamedTuple):
     hide_when_lost: bool
 
 
+class ActionTarget(NamedTuple):
+    """The item or the counter that an action changes."""
+
+    name: str
+    clocks: list[int]  # an item's own clock, and those of the items below it
+    sound_end: tuple[int, float] | None  # the clock and the end of a lone sound that plays once
+
+
 class Action(NamedTuple):
-    """One entry of a trigger's `do`."""
+    """One entry of a trigger's `do`, on one target."""
 
     name: str  # a key of ACTIONS
+    target: ActionTarget
     arguments: Mapping[str, Any]
 
 
-class ActionTarget(NamedTuple):
-    """An item that a trigger acts on."""
+class CounterRange(NamedTuple):
+    """A trigger's `if`."""
 
-    name: str
-    clocks: list[int]  # its own clock, and those of the items below it
-    sound_end: tuple[int, float] | None  # the clock and the end of a lone sound that plays once
+    counter: str
+    low: int
+    high: int
 
 
 class Rule(NamedTuple):
@@ -47,7 +58,8 @@ class Rule(NamedTuple):
     settings: Any  # the result of its condition's `prepare`
     delay: float
     actions: list[Action]
-    targets: list[ActionTarget]
+    guard: CounterRange | None
+    once: str | None  # If it acts only once, this names it alike in each version of the scene.
 
 
 class Plan(NamedTuple):
@@ -60,6 +72,7 @@ class Plan(NamedTuple):
     rules: list[Rule]
     listeners: dict[str, list[int]]  # the rules that an event fires, by "KIND SUBJECT"
     polled: list[int]  # the rules whose conditions have a `wait`
+    counters: list[tuple[str, int]]  # the name of each, and its value at first
 
 
 @dataclass
@@ -70,14 +83,21 @@ class DirectorState:
     restarts: list[int]
     paused: set[int]  # clocks
     hidden: set[str]  # items' names
+    counters: dict[str, int]
     time: float = 0.0  # the scene's time at which the clocks read `elapsed`
     running: list[bool] = field(default_factory=list)
     showing: list[bool] = field(default_factory=list)
     present: set[str] = field(default_factory=set)  # anchors' names
     ever_found: set[str] = field(default_factory=set)
     delayed: list[tuple[float, Rule]] = field(default_factory=list)  # sorted by their due times
-    met: set[int] = field(default_factory=set)  # polled rules that have fired and still hold
+    # The polled rules that have fired and still hold, each with the restarts of its clock by then.
+    met: dict[int, int] = field(default_factory=dict)
+    spent: set[str] = field(default_factory=set)  # the `once` of each rule that has acted
+    link: str | None = None  # the address that the last event opens
 
     def rewind(self, clock: int) -> None:
         self.elapsed[clock] = 0.0
         self.restarts[clock] += 1
+
+    def holds(self, guard: CounterRange | None) -> bool:
+        return not guard or guard.low <= self.counters[guard.counter] <= guard.high
