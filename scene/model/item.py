@@ -168,7 +168,7 @@ class Item:
     sound: ItemSound | None = None
     anchor: str | None = None  # its own, or the one that it inherits
     default_width: float = 1.0
-    print_size: Size | None = None  # the size of its anchor's print
+    print_size: Size | None = None  # the size of its anchor's print, or of the screen that it fills
     helper: bool = False  # made by the program, such as a grid, so it is not in the document
     delay: float = 0.0  # the sum of its own `start` and its ancestors'
     until: float = math.inf  # when its `end` or an ancestor's comes, on its clock
@@ -190,6 +190,11 @@ class Item:
     def holds(self, place: Location) -> bool:
         """Says whether `place` in the scene's text is the item's own, or inside it."""
         return place[: len(self.location)] == self.location
+
+    @property
+    def is_root(self) -> bool:
+        """Whether it is placed from the world, an anchor or the screen, rather than from its parent."""
+        return self.parent is None or bool(self.spec.anchor or self.spec.screen)
 
     @property
     def is_lit(self) -> bool:

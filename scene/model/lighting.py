@@ -51,14 +51,11 @@ class Lighting:
             if item.is_shadow:
                 shadows[item.anchor].append(number)
         is_given = "light" in scene.model_fields_set
+        lit = [(number, item) for number, item in enumerate(items) if not item.screen]
         # The parent's space of these items is their anchor's.
-        self.roots = {
-            item.anchor: number
-            for number, item in enumerate(items)
-            if item.parent is None or item.spec.anchor
-        }
+        self.roots = {it.anchor: at for at, it in lit if it.is_root}
         self.members: dict[str | None, set[int]] = defaultdict(set)
-        for number, item in enumerate(items):
+        for number, item in lit:
             self.members[item.anchor].add(number)
         self.grounds: list[Ground] = []
         # By anchor, the rotation from its space to the one in which `solid.frag` has its sun.
@@ -217,7 +214,8 @@ def _is_level(anchor: Anchor | None) -> bool:
 def _is_a_floor(project: Project, number: int, corners: Floats) -> bool:
     """Says whether an item with no anchor is a level quad or box that keeps its height."""
     item, heights = project.items[number], corners[..., 1]
-    if item.anchor or item.helper or not item.visual or (item.solid and item.solid.source):
+    is_elsewhere = item.anchor or item.screen
+    if is_elsewhere or item.helper or not item.visual or (item.solid and item.solid.source):
         return False
     is_on_top = heights > heights.max() - 1e-3 * np.ptp(corners[0], axis=0).max()
     return bool((is_on_top.sum(axis=1) >= (8 if item.is_flat else 4)).all())

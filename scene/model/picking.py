@@ -10,8 +10,9 @@ from scene.model.geometry.transforms import Floats
 from scene.model.timing.timeline import SceneState
 from scene.model.video.alpha_layout import Rect
 
-from .item import Visual
+from .item import Item, Visual
 from .project import Project
+from .screen import screen_matrices
 
 # This gives the alpha of an item, by its number, at a UV.
 AlphaAt = Callable[[int, float, float], float]
@@ -29,6 +30,15 @@ class ScreenCamera:
     @cached_property
     def position(self) -> Floats:
         return np.linalg.inv(self.view)[:3, 3]
+
+    @cached_property
+    def of_screen(self) -> "ScreenCamera":
+        """The camera that converts between screen space and the same pixels."""
+        return ScreenCamera(*screen_matrices(self.where.width / self.where.height), self.where)
+
+    def seeing(self, item: Item | None) -> "ScreenCamera":
+        """Returns the camera that an item is drawn with: this one, or that of screen space if it is pinned."""
+        return self.of_screen if item and item.screen else self
 
     def depth(self, point: Floats) -> float:
         return float(-self.view[2] @ (*point, 1))
@@ -55,16 +65,19 @@ class ScreenCamera:
 def pick(
     project: Project, scene_state: SceneState, eye: ScreenCamera, pointer: Point, alpha_at: AlphaAt
 ) -> int | None:
-    """Returns the number of the nearest item that shows at that pixel."""
+    """Returns the number of the nearest item that shows at that pixel. Pinned items are the nearest."""
     hits: list[tuple[float, int, Visual, Floats]] = []
-    origin, direction = np.append(eye.position, 1), np.append(eye.direction(pointer), 0)
+    rays = {
+        each is not eye: (np.append(each.position, 1), np.append(each.direction(pointer), 0))
+        for each in (eye, eye.of_screen)
+    }
     for number, item in enumerate(project.items):
         shape, is_faint = scene_state.shapes[number], scene_state.opacities[number] < 0.02
         if not item.visual or item.helper or is_faint or not np.linalg.det(shape):
             continue
-        start, step = (np.linalg.solve(shape, each)[:3] for each in (origin, direction))
+        start, step = (np.linalg.solve(shape, each)[:3] for each in rays[bool(item.screen)])
         if depth := _depth_of_hit(start, np.where(step == 0, 1e-30, step), is_flat=item.is_flat):
-            hits.append((depth, number, item.visual, start + depth * step))
+            hits.append((0 if item.screen else depth, number, item.visual, start + depth * step))
     # Depths are rounded, so that among coplanar quads the last in the file wins, as on screen.
     hits.sort(key=lambda hit: (float(f"{hit[0]:.5g}"), -hit[1]))
     for _, number, visual, point in hits:

@@ -19,6 +19,7 @@ from scene.model.video.alpha_layout import Asset
 from .errors import Mistake
 from .item import Item, ItemSound
 from .schema import Scene, SceneObject
+from .screen import Pin, fitted_to_screen, pins_of
 from .targets import PlanarTarget
 
 DEFAULT_SIZE = (1280, 720)
@@ -89,6 +90,11 @@ class Project:
         """The number of each item that is in the document, by its place there."""
         return {item.location: at for at, item in enumerate(self.items) if not item.helper}
 
+    @cached_property
+    def pins(self) -> dict[int, Pin]:
+        """The pin of each object that has a `screen` of its own, by its number."""
+        return {pin.root: pin for pin in pins_of(self.items)}
+
     def lineage(self, number: int | None) -> Iterator[int]:
         """Yields the numbers of an item and of its ancestors."""
         while number is not None:
@@ -122,6 +128,10 @@ class Project:
     @property
     def size(self) -> tuple[int, int]:
         return self.scene.output.size or (self.backdrop.size if self.backdrop else DEFAULT_SIZE)
+
+    @property
+    def aspect(self) -> float:
+        return self.size[0] / self.size[1]
 
     @property
     def backdrop_lens(self) -> Lens:
@@ -176,8 +186,15 @@ class Project:
 
     def on_a_phone(self, size: tuple[int, int] | None = None) -> "Project":
         """Returns the project as a phone frames it, on a screen of this size or else of its own."""
-        designed = replace(self, designed_aspect=self.size[0] / self.size[1])
+        designed = replace(self, designed_aspect=self.aspect)
         return designed.with_output(size=size) if size else designed
+
+    def with_frames_fitted(self, aspect: float) -> "Project":
+        """Returns the project with what fills the screen fitted to one of this aspect ratio, or itself."""
+        items = list(self.items)
+        for root in (root for root, pin in self.pins.items() if pin.fills_screen):
+            items[root] = fitted_to_screen(items[root], aspect)
+        return self if items == self.items else replace(self, items=items)
 
     def inputs(self) -> list[Path]:
         """Returns every file that the scene reads, itself included."""

@@ -14,6 +14,7 @@ sure that these are all flat, with no shadow, billboard, `behind` or `match`.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -86,7 +87,8 @@ def fitted_to_screen(item: Item, aspect: float) -> Item:
     As loaded, a frame is 1 wide and shows all that its `crop` leaves, so an export ships all of that. A phone
     then does what `video.framing.fitted` does, with `extent` as the box.
     """
-    return replace(item, print_size=extent(aspect)) if fills_screen(item) else item
+    is_stale = fills_screen(item) and item.print_size != extent(aspect)
+    return replace(item, print_size=extent(aspect)) if is_stale else item
 
 
 def pins_of(items: Sequence[Item]) -> list[Pin]:
@@ -117,7 +119,9 @@ def flattened(matrices: Floats) -> Floats:
     return flat
 
 
-def screen_viewpoint(aspect: float) -> Viewpoint:
-    """Returns the camera whose picture is screen space, on a screen of that aspect ratio."""
+@lru_cache(4)
+def screen_matrices(aspect: float) -> tuple[Floats, Floats]:
+    """Returns the view and the projection whose picture is screen space, on a screen of that aspect ratio."""
     half = np.arctan(extent(aspect)[1] / 2 / _EYE_DISTANCE)
-    return Viewpoint((0, 0, _EYE_DISTANCE), (0, 0, 0), float(2 * np.degrees(half)))
+    eye = Viewpoint((0, 0, _EYE_DISTANCE), (0, 0, 0), float(2 * np.degrees(half)))
+    return eye.view(), eye.projection(aspect)

@@ -33,6 +33,16 @@ def drawer_of(item: Item) -> type[Drawer]:
     return cast(type[Drawer], _resolved(item.visual.drawer))
 
 
+def set_camera(root: core.NodePath, frame: FrameState) -> None:
+    """Sets the inputs that every drawer's nodes inherit."""
+    set_inputs(
+        root,
+        u_view=matrix_input(frame.view),
+        u_projection=matrix_input(TOP_ROW_FIRST @ frame.projection),
+        u_viewport=frame.size,
+    )
+
+
 class ContentLayer(Versioned):
     """Runs the drawers of a set of items.
 
@@ -91,12 +101,7 @@ class ContentLayer(Versioned):
     def update(self, frame: FrameState) -> None:
         if self.changed("camera", frame.camera):
             for root in (self.root, *([self._layer.scene] if self._layer else [])):
-                set_inputs(
-                    root,
-                    u_view=matrix_input(frame.view),
-                    u_projection=matrix_input(TOP_ROW_FIRST @ frame.projection),
-                    u_viewport=frame.size,
-                )
+                set_camera(root, frame)
         if self._layer:
             self._layer.update(frame)
             self.changed("layer", self._layer.version)

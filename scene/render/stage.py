@@ -13,8 +13,6 @@ from .blurred_layer import is_layered
 from .content import ContentLayer, drawer_of
 from .drawer import RenderItem
 from .drawers.backdrop import BackdropDrawer
-from .drawers.lines import LineDrawer
-from .drawers.touches import TouchDrawer
 from .frame_state import FrameState
 from .host import Host
 from .layer_cache import LayerCache
@@ -22,6 +20,7 @@ from .masks import Masks
 from .post.chain import PostChain
 from .post.lens_warp import LensWarp
 from .programs import check_programs
+from .screen_layer import ScreenLayer
 from .target import RenderTarget, Sort, TargetFormat
 from .versioned import Versioned
 from .video.feed import VideoSource
@@ -48,8 +47,7 @@ class Stage(Versioned):
         self._backdrop = BackdropDrawer(host, self.target.root, deep=format.deep)
         self._content = ContentLayer(host, self._masks, deep=format.deep)
         self._post = PostChain(host, self._content.root, self.target)
-        screen = self.target.add_scene()
-        self._lines, self._touches = LineDrawer(host, screen), TouchDrawer(host, screen)
+        self._screen = ScreenLayer(host, self.target.add_scene(), self._masks, deep=format.deep)
         self._cache = LayerCache(host, self.target)
         self._pixels: NDArray[Any] | None = None
 
@@ -73,7 +71,8 @@ class Stage(Versioned):
     ) -> None:
         """Shows these items from the next frame on. Textures that are still in use are kept."""
         self._cache.clear()
-        self._content.load(items, matched)
+        self._content.load([each for each in items if not each.item.screen], matched)
+        self._screen.load([each for each in items if each.item.screen])
         self._backdrop.load(backdrop)
 
     def compose(self, frame: FrameState) -> None:
@@ -83,12 +82,11 @@ class Stage(Versioned):
         overscan = self._post.overscan
         self._masks.update(frame.masks(overscan) if frame.masks else {}, frame.size)
         self._content.update(_widened(frame, overscan) if self._post.passes else frame)
-        self._lines.update(frame)
-        self._touches.update(frame)
+        self._screen.update(frame)
         background = frame.scene.background
         colour = (0, 0, 0, 0) if background.transparent else (*background.color, 1)
         shared = frame.camera, colour, self._masks.version
-        parts = self._backdrop, self._content, self._post, self._lines, self._touches
+        parts = self._backdrop, self._content, self._post, self._screen
         if self.changed("picture", (shared, [part.version for part in parts])):
             layers = [
                 *self._backdrop.layers(),

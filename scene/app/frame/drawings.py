@@ -9,11 +9,14 @@ from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
+import numpy as np
+
 from scene.media.paint.patterns import drawn_asset
 from scene.model.drawing import WHOLE, Drawing
 from scene.model.geometry.seen_parts import quad_from_part
 from scene.model.geometry.transforms import Floats
 from scene.model.project import Project
+from scene.model.screen import screen_matrices
 from scene.model.video.alpha_layout import Asset
 from scene.render.drawer import RenderItem
 from scene.render.host import Host
@@ -64,6 +67,7 @@ class Drawings:
                 key = drawing, copies[drawing]
                 copies[drawing] += 1
                 self._users[number] = self._known[key] = old.get(key) or _User(drawing)
+        self._are_pinned = np.array([bool(project.items[at].screen) for at in self._users])
         self._view, self._is_new = None, bool(self._known.keys() - old.keys())
 
     def update(
@@ -71,14 +75,17 @@ class Drawings:
     ) -> bool:
         """Rasterises what this view needs. Returns whether `sharpened` has changed.
 
-        `shapes` are those of all the items.
+        `shapes` are those of all the items, and `to_clip` is the camera of those that are not pinned.
         """
         users, now = list(self._users.values()), time.monotonic()
         if not users:
             return False
+        if self._are_pinned.any():
+            view, projection = screen_matrices(viewport[0] / viewport[1])
+            to_clip = np.where(self._are_pinned[:, None, None], projection @ view, to_clip)
         matrices = to_clip @ shapes[list(self._users)]
-        if self._view != (view := (matrices.tobytes(), viewport)):
-            self._view = view
+        if self._view != (seen := (matrices.tobytes(), viewport)):
+            self._view = seen
             found = needs([user.drawing for user in users], matrices, viewport)
             for user, need in zip(users, found, strict=True):
                 if need != user.need:

@@ -85,10 +85,14 @@ class FrameStep:
             return replace(self.project, backdrop=video.asset).size
         return self.project.size
 
+    @property
+    def _aspect(self) -> float:
+        return self.stage.size[0] / self.stage.size[1]
+
     def load(self, project: Project) -> None:
         """Shows another version of the scene. Clips that it still has keep playing."""
         self._tell_unchecked(_compile_effects(self._host, project, self._live))
-        self.project = project
+        project = self.project = project.with_frames_fitted(self._aspect)
         self.timeline = Timeline(project)
         self._lighting = Lighting(project)
         unused = self.object_streams.load(project, self.timeline.director)
@@ -123,6 +127,9 @@ class FrameStep:
         self, time: float, *, wait: bool, jumped: bool = False, free: Viewpoint | None = None
     ) -> None:
         """Readies the stage for the picture at `time`."""
+        aspect = self._aspect
+        if self.project.pins and self.project.with_frames_fitted(aspect) is not self.project:
+            self.load(self.project)
         if jumped and self._live:
             self.event_log.rewind(time)
         tracking = self._read_backdrop(time, wait, jumped)
@@ -140,12 +147,9 @@ class FrameStep:
         while not self.object_streams.refresh(wait=wait):
             self.load(self.project)
             self.object_streams.request(clock_states, jumped=jumped)
-        width, height = self.stage.size
-        camera = self.camera = frame_camera(
-            self.timeline, time, width / height, self.tracking, free
-        )
+        camera = self.camera = frame_camera(self.timeline, time, aspect, self.tracking, free)
         scene_state = self.scene_state = self.timeline.at(
-            clock_states, camera.origins or self.resting, camera.viewpoint.camera_to_world()
+            clock_states, camera.origins or self.resting, camera.viewpoint.camera_to_world(), aspect
         )
         if self.ghosts:
             faint = [each for each in self.ghosts if scene_state.opacities[each] < _SEEN]
@@ -163,14 +167,13 @@ class FrameStep:
             self.stage.size,
             camera.lens,
             partial(self._masks, tracking.tracked) if tracking and self.project.covered else None,
-            debug_lines(self.tracking, width / height) if self.debug and self.tracking else None,
+            debug_lines(self.tracking, aspect) if self.debug and self.tracking else None,
             self.show_matte,
-            self.taps.marks(time, scene_state, camera),
+            self.taps.marks(time, scene_state, camera, aspect),
         )
         if tracking and camera.lens and self.project.matched:
-            frame = self._matched(
-                frame, clock_states, tracking.tracked, height / camera.lens.size[1]
-            )
+            scale = self.stage.size[1] / camera.lens.size[1]
+            frame = self._matched(frame, clock_states, tracking.tracked, scale)
         self.stage.compose(frame)
 
     def picture_at(self, time: float) -> Drawn:
@@ -178,9 +181,8 @@ class FrameStep:
         for tap in self.taps.unplaced(time):
             self._untapped = tap
             self.advance(tap.time, wait=True, jumped=True)
-            self._untapped, (width, height) = None, self.stage.size
-            alpha_of = self.object_streams.alpha_of
-            self.taps.place(tap, self.scene_state, self.camera, width / height, alpha_of)
+            self._untapped, alpha_of = None, self.object_streams.alpha_of
+            self.taps.place(tap, self.scene_state, self.camera, self._aspect, alpha_of)
         self.advance(time, wait=True, jumped=True)
         return self.stage.pixels()
 
@@ -207,10 +209,9 @@ class FrameStep:
 
         is_warped = self.camera.lens and self.camera.lens.distortion
         lens = tracked.lens if is_warped else Lens.ideal(tracked.lens.size)
-        width, height = self.stage.size
         masks = {"people": tracked.people, "over_prints": tracked.over_prints}
         return {
-            name: as_drawn(mask, lens, width / height, overscan)
+            name: as_drawn(mask, lens, self._aspect, overscan)
             for name, mask in masks.items()
             if mask
         }

@@ -10,6 +10,7 @@ from scene.model.errors import Mistake
 from scene.model.geometry.transforms import Floats
 from scene.model.picking import ScreenCamera, pick
 from scene.model.project import Project
+from scene.model.screen import screen_matrices
 from scene.model.timing.events import Event
 from scene.model.timing.timeline import SceneState
 from scene.model.video.alpha_layout import Rect
@@ -55,14 +56,16 @@ class ScriptedTaps:
         def spots_on(number: int) -> Iterator[tuple[_Spot, bool]]:
             """Yields the spots that take a tap, from the middle out, and whether those round each do."""
 
+            own = eye.seeing(project.items[number])
+
             def point(x: int, y: int) -> Floats:
                 return np.array([x / _CELLS, y / _CELLS, 0, 1])
 
             @cache
             def is_hit(x: int, y: int) -> bool:
                 place = (state.shapes[number] @ point(x, y))[:3]
-                across, down = eye.to_screen(place)
-                if not (eye.depth(place) > 0 and 0 < across < aspect and 0 < down < 1):
+                across, down = own.to_screen(place)
+                if not (own.depth(place) > 0 and 0 < across < aspect and 0 < down < 1):
                     return False
                 hit = pick(project, state, eye, (across, down), lambda n, u, v: alpha_of(n)(u, v))
                 return target in project.lineage(hit)
@@ -84,18 +87,23 @@ class ScriptedTaps:
                 if is_inside:
                     return
 
-    def marks(self, time: float, state: SceneState, camera: FrameCamera) -> Floats | None:
+    def marks(
+        self, time: float, state: SceneState, camera: FrameCamera, aspect: float
+    ) -> Floats | None:
         """Returns the marks at `time`, as `TouchDrawer` takes them."""
         rows = []
         for tap, spot in self._spots.items() if self._is_shown else ():
             since = time - tap.time
             if not spot or not -_PRESS_SECONDS < since < _FADE_SECONDS:
                 continue
-            seen = camera.view @ state.shapes[spot.number] @ spot.point
+            view, projection, lens = camera.view, camera.projection, camera.lens
+            if self._project.items[spot.number].screen:
+                (view, projection), lens = screen_matrices(aspect), None
+            seen = view @ state.shapes[spot.number] @ spot.point
             if seen[2] < 0:
-                clip = camera.projection @ seen
+                clip = projection @ seen
                 share = clip[:2] / clip[3] * (0.5, -0.5) + 0.5
-                share = camera.lens.project(seen) / camera.lens.size if camera.lens else share
+                share = lens.project(seen) / lens.size if lens else share
                 rows.append(
                     (*share, min(1 + since / _PRESS_SECONDS, 1), max(since / _FADE_SECONDS, 0))
                 )

@@ -44,7 +44,7 @@ def reaches(project: Project, cameras: Mapping[str, Floats]) -> dict[str, dict[s
     found: dict[str, dict[str, Floats]] = {name: {} for name in cameras}
     for number, item in enumerate(items):
         is_unseen = not item.visual or item.helper or (item.solid and item.solid.is_occluder)
-        if is_unseen or item.anchor is None or item.anchor not in cameras:
+        if is_unseen or item.screen or item.anchor is None or item.anchor not in cameras:
             continue
         facing = cameras[item.anchor] if has_billboards else np.eye(4)[None]
         if (key := facing.tobytes()) not in sampled:

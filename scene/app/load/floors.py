@@ -27,7 +27,7 @@ def with_floors_and_lens(project: Project, progress: Progress, *, is_web: bool =
 def _estimated_lens(project: Project, progress: Progress) -> Lens | None:
     """Returns the lens that tracking finds, if it is the field of view of objects with no anchor."""
     scene = project.scene
-    has_unanchored = any(item.visual and not item.anchor for item in project.items)
+    has_unanchored = any(it.visual and not (it.anchor or it.screen) for it in project.items)
     if not (project.is_tracked and has_unanchored) or project.lens or scene.camera.fov:
         return None
     # Faces and hands tell nothing of a lens.

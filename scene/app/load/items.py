@@ -15,6 +15,7 @@ from scene.model.timing.conditions import CONDITIONS
 from .file_cache import FileCache
 from .missing import load_what_is_there
 from .objects import LOADERS
+from .pinned import check_pinned, note_unplaced
 from .problems import Problems
 from .shadows import darkness_of, shadow_items
 from .unused_keys import report_empty_mask, report_lost_alpha, report_unused_keys
@@ -27,7 +28,8 @@ def load_items(
     sizes = {name: getattr(anchor, "size", None) for name, anchor in scene.anchors.items()}
     sizes |= {name: target.size for name, target in targets.items()}
     items = [
-        replace(item, print_size=sizes.get(item.anchor or "")) for item in _named(scene, problems)
+        item if item.screen else replace(item, print_size=sizes.get(item.anchor or ""))
+        for item in _named(scene, problems)
     ]
     report_unused_keys(scene, items, problems)
     items = [load_what_is_there(LOADERS[type(item.spec)], item, cache, problems) for item in items]
@@ -35,6 +37,8 @@ def load_items(
         report_lost_alpha(item, problems)
         report_empty_mask(item, problems)
     _check_references(scene, items, problems)
+    check_pinned(items, problems)
+    note_unplaced(scene, items, problems)
     return items + shadow_items(scene, items, problems)
 
 
@@ -61,9 +65,11 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
                 problems.add((*location, "anchor"), f"anchor: {spec.anchor} is unknown; {remedy}")
         delay = spec.start + (above.delay if above else 0)
         until = math.inf if spec.end is None else delay - spec.start + spec.end
+        screen = spec.screen or (above.screen if above else None)
         is_behind = spec.behind == "people" or bool(above and above.is_behind)
         inherited = above.matches if above else scene.match
-        width = scene.anchors[anchor].breadth if anchor else 1.0
+        matches = inherited if spec.match is None else spec.match
+        width = scene.anchors[anchor].breadth if anchor and not screen else 1.0
         items.append(
             Item(
                 name,
@@ -74,10 +80,10 @@ def _named(scene: Scene, problems: Problems) -> list[Item]:
                 default_width=width,
                 delay=delay,
                 until=min(until, above.until) if above else until,
-                screen=spec.screen or (above.screen if above else None),
-                is_behind=is_behind,
-                shadow=darkness_of(spec, above),
-                matches=inherited if spec.match is None else spec.match,
+                screen=screen,
+                is_behind=is_behind and not screen,
+                shadow=0 if screen else darkness_of(spec, above),
+                matches=() if screen else matches,
                 is_graded=spec.is_graded or bool(above and above.is_graded),
             )
         )

@@ -110,8 +110,8 @@ def _of_object(document: Document, item: Item) -> Iterator[tuple[Location, str]]
             if key in spec.model_fields_set and not value_at(document.data, (*location, needed)):
                 yield (*location, key), f"there is no {needed}; give `{needed}` a colour"
     if isinstance(spec, Fitted) and isinstance(spec, Sized) and spec.fit:
-        is_on_a_print = item.anchor and not spec.has_a_size
-        if not (spec.size or (spec.width and spec.height) or is_on_a_print):
+        has_a_box = (spec.screen if item.screen else item.anchor) and not spec.has_a_size
+        if not (spec.size or (spec.width and spec.height) or has_a_box):
             yield (*location, "fit"), "it has nothing to fit; give size: [width, height]"
 
 

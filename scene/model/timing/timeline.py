@@ -19,6 +19,7 @@ from scene.model.geometry.transforms import (
 from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.schema.keyframes import GRADES
+from scene.model.screen import flattened
 from scene.model.video.clip import TIME_EPSILON
 
 from .director import ClockStates, Director
@@ -36,7 +37,7 @@ Origins = Mapping[str | None, Floats]
 
 @dataclass(frozen=True)
 class SceneState:
-    """The state of every item, in the project's order."""
+    """The state of every item, in the project's order. A pinned item's world is screen space."""
 
     parents: Floats  # from the space of each item's position to the world
     worlds: Floats  # from each object to the world
@@ -76,13 +77,15 @@ class Timeline:
         self._lifetimes = np.array([item.lifetime for item in items]).reshape(-1, 2) - TIME_EPSILON
         self._roots: dict[str | None, list[int]] = {}
         for index, item in enumerate(items):
-            if item.parent is None or item.spec.anchor:
+            if item.is_root and not item.screen:
                 self._roots.setdefault(item.anchor, []).append(index)
-        self._unanchored = np.array([item.anchor is None for item in items], bool)
+        self._unanchored = np.array([not (item.anchor or item.screen) for item in items], bool)
+        self._pinned = np.flatnonzero([item.screen for item in items])
+        self._pin_places: tuple[object, Floats] = None, np.zeros(0)
         depths = np.array([len(list(project.lineage(index))) for index in range(len(items))])
         self._by_depth = [np.flatnonzero(depths == depth) for depth in sorted(set(depths))]
         self._parents = np.array([item.parent or 0 for item in items], int)
-        self._follows = np.array([i.parent is not None and not i.spec.anchor for i in items], bool)
+        self._follows = np.array([not item.is_root for item in items], bool)
         self._billboards = [
             (turn, np.array([item.spec.billboard == kind for item in items], bool))
             for kind, turn in ((True, _facing), ("upright", _facing_upright))
@@ -99,11 +102,12 @@ class Timeline:
         clock_states: ClockStates,
         origins: Origins | None = None,
         camera: Floats | None = None,
+        aspect: float | None = None,
     ) -> SceneState:
         """Returns the state of every item at those clocks.
 
         Anchors that `origins` leaves out rest at the origin. `camera` is the matrix from the camera
-        to the world, which billboards face.
+        to the world, which billboards face. `aspect` is the screen's, and the output's when left out.
         """
         elapsed = np.array(clock_states.elapsed, float)[self._clock_of]
         values, local = self._rest, self._locals
@@ -116,6 +120,8 @@ class Timeline:
         for anchor, matrix in (origins or {}).items():
             if anchor is not None:
                 parents[self._roots.get(anchor, [])] = matrix
+        if pins := self._project.pins:
+            parents[[*pins], :2, 3] = self._pinned_places(self._shapes, aspect)
         worlds = np.empty_like(parents)
         is_alive = (elapsed >= self._lifetimes[:, 0]) & (elapsed < self._lifetimes[:, 1])
         opacities = (
@@ -138,7 +144,10 @@ class Timeline:
             for matrices in (parents, worlds):
                 matrices[self._unanchored] = origins[None] @ matrices[self._unanchored]
         grades = self._graded(values) if self._has_keyed_grades else self._grades
-        return SceneState(parents, worlds, worlds @ self._shapes, opacities, elapsed, grades)
+        shapes = worlds @ self._shapes
+        if pins:
+            shapes[self._pinned] = flattened(shapes[self._pinned])
+        return SceneState(parents, worlds, shapes, opacities, elapsed, grades)
 
     def viewpoint(self, time: float, aspect: float, lens_fov: float | None = None) -> Viewpoint:
         """Returns the scene's camera, or one that frames everywhere that the objects ever reach.
@@ -162,13 +171,25 @@ class Timeline:
     def reach(self, chosen: Callable[[Item], object]) -> Floats:
         """Returns the eight corners of each chosen object, sampled over their keyframes and motions."""
         items = self._project.items
-        numbers = [at for at, it in enumerate(items) if it.visual and not it.helper and chosen(it)]
+        in_world = (at for at, it in enumerate(items) if it.visual and not (it.helper or it.screen))
+        numbers = [at for at in in_world if chosen(items[at])]
         if not numbers:
             return np.zeros((0, 3))
         boxes = self.corners[:, numbers]
         moved = boxes[1:][(boxes[1:] != boxes[0]).any(axis=(2, 3))]
         # Framing reads one axis at a time, which is several times as fast in this order.
         return np.asfortranarray(np.concatenate([boxes[0], moved]).reshape(-1, 3))
+
+    def _pinned_places(self, shapes: Floats, aspect: float | None) -> Floats:
+        """Returns the origin of each pinned root's parent space, which moves only with these arguments."""
+        aspect = aspect or self._project.aspect
+        if self._pin_places[0] != (key := (shapes[self._pinned].tobytes(), aspect)):
+            pins = self._project.pins.values()
+            self._pin_places = (
+                key,
+                np.array([pin.point(aspect) + pin.offset(shapes) for pin in pins]),
+            )
+        return self._pin_places[1]
 
     def _given_camera(self, time: float, lens_fov: float | None) -> Viewpoint:
         position, look_at, fov = (

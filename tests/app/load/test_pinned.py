@@ -1,0 +1,65 @@
+"""What cannot be pinned is refused at its line, and what an AR scene leaves unplaced is noted."""
+
+import pytest
+
+from scene.app.load.loader import Loader, load_project
+from scene.model.errors import InputError
+from scene.model.source.document import parse
+from tests.conftest import ROOT
+
+ANCHORS = "anchors: {tag: {marker: 3, width: 0.1}}\nobjects:\n"
+
+
+def load(objects):
+    return Loader().load(parse(ROOT / "s.yaml", ANCHORS + objects))
+
+
+@pytest.mark.parametrize(
+    ("objects", "line", "words"),
+    [
+        ("- box: [1, 1, 1]\n  screen: top", 4, "screen: only clips"),
+        ("- screen: top\n  children:\n  - {plane: [1, 1], occluder: true}", 5, "pinned parent"),
+        ("- screen: top\n  children:\n  - plane: [1, 1]\n    anchor: tag", 6, "anchor: its parent"),
+        ("- screen: top\n  plane: [1, 1]\n  billboard: true", 5, "billboard: it has no effect"),
+        ("- screen: top\n  plane: [1, 1]\n  shadow: true", 5, "shadow: it has no effect"),
+        ("- screen: top\n  plane: [1, 1]\n  behind: people", 5, "behind: it has no effect"),
+        (
+            "- screen: top\n  children:\n  - {image: assets/card.jpg, fit: cover}",
+            5,
+            "nothing to fit",
+        ),
+    ],
+)
+def test_a_mixture_is_refused_at_its_line(objects, line, words):
+    with pytest.raises(InputError) as caught:
+        load(objects)
+    [mistake] = caught.value.mistakes
+    assert mistake.line == line and words in mistake.message
+
+
+@pytest.mark.parametrize(
+    ("objects", "lines"),
+    [
+        ("- {plane: [1, 1], anchor: tag}\n- {plane: [1, 1], screen: top}\n- {plane: [1, 1]}", [5]),
+        ("- children:\n  - {plane: [1, 1]}\n  - {plane: [1, 1]}", [3]),
+        ("- children:\n  - {plane: [1, 1], anchor: tag}\n  - {plane: [1, 1]}", [5]),
+        ("- plane: [1, 1]\n  children:\n  - {plane: [1, 1], anchor: tag}", [3]),
+        ("- children: [{plane: [1, 1], anchor: tag}, {plane: [1, 1], screen: top}]", []),
+        ("- {audio: assets/music.mp3}\n- {name: empty}\n- {box: [1, 1, 1], occluder: true}", []),
+        ("- {plane: [1, 1]}\n" * 40, [3, 4, 5]),
+    ],
+)
+def test_the_outermost_unplaced_object_gets_a_notice(objects, lines):
+    notices = load(objects).notices
+    assert [each.line for each in notices] == lines
+    assert all("`screen" in each.message and "anchor: tag" in each.message for each in notices)
+
+
+def test_a_solid_is_not_told_to_pin_itself():
+    [notice] = load("- {box: [1, 1, 1]}").notices
+    assert "screen" not in notice.message
+
+
+def test_no_example_leaves_anything_unplaced():
+    for path in [ROOT / "scene.yaml", *(ROOT / "examples").glob("*.yaml")]:
+        assert not [each for each in load_project(path).notices if "no anchor" in each.message]
