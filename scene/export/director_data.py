@@ -51,6 +51,7 @@ def director_data(bundle: Bundle) -> dict[str, Any]:
         **({"shadows": shadows} if shadows["grounds"] else {}),
         "camera": _camera(bundle),
         "plan": _plain(plan._replace(anchors=anchors)),
+        "remembered": [name for name, counter in scene.counters.items() if counter.remember],
         "objects": [_object(bundle, n, clock_of[n], is_tapped) for n in bundle.nodes],
     }
 

@@ -6,7 +6,7 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pydantic.alias_generators import to_camel
 
@@ -14,6 +14,7 @@ from scene.app.load.loader import Loader
 from scene.export.bundle import Bundle
 from scene.export.director_data import director_literal
 from scene.export.media_files import MediaFile, MediaFiles
+from scene.model.errors import InputError
 from scene.model.schema import Trigger
 from scene.model.source.document import parse
 from scene.model.timing.actions import ACTIONS, ActionKind
@@ -22,7 +23,7 @@ from scene.model.timing.director import StateMachine
 from scene.model.timing.events import Event
 from scene.model.timing.keyframes import EASES, Track
 from scene.model.timing.motion import DEFAULT_WAVES, offset
-from scene.model.timing.state import DirectorState
+from scene.model.timing.state import MAX_COUNT, DirectorState
 from scene.system.terminal.progress import silently
 from tests.support.filming import artwork
 from tests.support.media import barcode, write_clip, write_picture
@@ -65,6 +66,8 @@ const answer = () => ({
 });
 """
 NAMES, ANCHORS = "abcde", ("card", "poster")
+COUNTERS = "得分", "__proto__"
+COUNTS = st.integers(-1, 3)
 TENTHS = st.integers(0, 20).map(lambda count: count / 10)
 
 
@@ -105,6 +108,29 @@ def bundled(folder):
 
 def optional(**keys):
     return st.fixed_dictionaries({}, optional=keys)
+
+
+@st.composite
+def triggers(draw, whens, names):
+    trigger = {"when": draw(st.sampled_from(whens))} | draw(optional(once=st.booleans()))
+    if trigger["when"] == "reached" or draw(st.booleans()):
+        low, high = sorted(draw(st.tuples(COUNTS, COUNTS)))
+        ends = [{"at_least": low}, {"at_most": high}, {"at_least": low, "at_most": high}]
+        trigger["if"] = {"counter": draw(st.sampled_from(COUNTERS))} | draw(st.sampled_from(ends))
+    if trigger["when"] == "tap" and not draw(st.integers(0, 3)):
+        return trigger | {"do": "open", "url": f"https://{draw(st.sampled_from(names))}.example"}
+    choices = [*list(ACTIONS)[:-1], "add", "add", "set"]
+    actions = trigger["do"] = draw(st.lists(st.sampled_from(choices), min_size=1, max_size=2))
+    keys = {"delay": TENTHS}
+    if {*actions} - {"add", "set"}:
+        keys["target"] = st.lists(st.sampled_from(names), max_size=3)
+    if {*actions} & {"add", "set"}:
+        trigger["counter"] = draw(st.sampled_from(COUNTERS))
+    if "add" in actions:
+        keys["amount"] = COUNTS | st.just(MAX_COUNT)
+    if "set" in actions:
+        trigger["value"] = draw(COUNTS)
+    return trigger | draw(optional(**keys))
 
 
 @st.composite
@@ -154,18 +180,15 @@ def scenes(draw):
                 {"audio": "a.mp4"} | draw(clip) | draw(optional(fade_in=TENTHS, fade_out=TENTHS))
             )
             entry.pop("hold", None)
-        whens = ["tap", *["end"] * 2 * bool(kind), *["found", "lost"] * ("anchor" in entry)]
-        trigger = st.fixed_dictionaries(
-            {
-                "when": st.sampled_from(whens),
-                "do": st.lists(st.sampled_from(list(ACTIONS)[:-3]), min_size=1, max_size=2),
-            },
-            optional={"target": st.lists(st.sampled_from(names), max_size=3), "delay": TENTHS},
-        ) | st.just({"when": "tap", "do": "open", "url": f"https://{name}.example"})
-        entry["triggers"] = draw(st.lists(trigger, max_size=3))
+        if life := draw(st.none() | TENTHS):
+            entry["end"] = entry.get("start", 0) + life
+        whens = ["tap", "start", "reached", *["end"] * 2 * bool(kind or life)]
+        whens += ["found", "lost"] * ("anchor" in entry)
+        entry["triggers"] = draw(st.lists(triggers(whens, names), max_size=4))
         draw(st.sampled_from([roots, *(each["children"] for each in entries)])).append(entry)
         entries.append(entry)
-    return {"anchors": anchors, "objects": roots}
+    counters = {name: draw(COUNTS) for name in COUNTERS}
+    return {"anchors": anchors, "counters": counters, "objects": roots}
 
 
 def compare_states(ours, theirs):
@@ -220,7 +243,11 @@ def compare(node, bundle, steps):
 @settings(max_examples=250)
 @given(scenes(), st.data())
 def test_generated_scenes_and_events(node, bundled, scene, data):
-    bundle = bundled(scene)
+    try:
+        bundle = bundled(scene)
+    except InputError as error:
+        assume("without end" not in str(error))
+        raise
     seconds = st.sampled_from([0, 1 / 60, 0.1, 0.137, 0.65, 1.3, 4.01])
     taps = st.tuples(
         seconds, st.just("tap"), st.sampled_from([i.name for i in bundle.project.items])
@@ -243,6 +270,15 @@ def test_clips_that_hand_over_lose_no_time(node, bundled):
 
     bundle = bundled({"objects": [clip("a", "b", 0.31), clip("b", "a", 0.47)]})
     compare(node, bundle, [(1 / 60, None, None)] * 600)
+
+
+@pytest.mark.parametrize("delay", [0, 0.5])
+def test_both_come_alike_through_a_loop_that_loading_missed(node, bundled, monkeypatch, delay):
+    monkeypatch.setattr("scene.app.load.loader.endless_triggers", lambda _: [])
+    again = {"when": "start", "do": ["add", "restart"], "counter": "n", "delay": delay}
+    bundle = bundled({"counters": {"n": 0}, "objects": [{"triggers": [again, again]}]})
+    compare(node, bundle, [(1.1, None, None), (1, None, None)])
+    assert bundle.timeline.director.at(2.1, []).counters["n"] == (30 if delay else 2000)
 
 
 def test_both_have_the_same_tables_methods_and_state_in_the_same_order(tmp_path):

@@ -19,6 +19,7 @@ from scene.model.source import document as documents
 from scene.model.source.document import Document, Location
 from scene.model.source.paths import locate
 from scene.model.source.validation import validate
+from scene.model.timing.trigger_loops import endless_triggers
 from scene.model.video.alpha_layout import Asset
 
 from .anchors import given_lens, grid_items, head_items, load_targets
@@ -169,6 +170,8 @@ class Loader:
         project = Project(
             document, scene, items, backdrop, notices, targets, lens, None, tuple(missing.values())
         )
+        if endless := endless_triggers(project):
+            raise InputError(*endless)
         return self._filmed(project, photo) if background.simulator else project
 
     def _filmed(self, project: Project, photo: "Photo | None") -> Project:

@@ -2,10 +2,12 @@
 // The twins are timeline.py, keyframes.py, motion.py and playback.py in model/timing/.
 import { StateMachine } from "./director.js";
 import { TIME_EPSILON } from "./state.js";
+import { recall } from "./visit.js";
 
 /** @import { TapShape } from "./picking.js" */
 /** @import { ShadowData } from "./shadow-map.js" */
-/** @import { Plan } from "./state.js" */
+/** @import { Plan, Rule } from "./state.js" */
+/** @import { Memory } from "./visit.js" */
 
 /**
  * Rows of time, value and, unless it is linear, the ease that arrives there.
@@ -17,7 +19,7 @@ import { TIME_EPSILON } from "./state.js";
  * @typedef {{ position?: number[], rotation?: number[], scale?: number[] }} Placement Angles are in degrees.
  * @typedef {Partial<Record<"float" | "spin" | "pulse" | "pop-in", [number, number]>>} Waves An amount and a period for each.
  * @typedef {{ exposure: number, tint: number[], saturation: number }} Grade
- * @typedef {{ time: number, kind: string, subject: string }} SceneEvent
+ * @typedef {{ time: number, kind: string, subject: string, memory?: Memory }} SceneEvent
  */
 /**
  * The scene's camera on the screen that it was designed for.
@@ -76,6 +78,7 @@ import { TIME_EPSILON } from "./state.js";
  * @property {ShadowData} [shadows]
  * @property {CameraData} camera
  * @property {Plan} plan
+ * @property {string[]} remembered The counters that the phone keeps between visits.
  * @property {ObjectData[]} objects
  */
 
@@ -129,12 +132,29 @@ function offset({ float = [0, 1], spin = [0, 1], pulse = [0, 1], "pop-in": pop }
   return { lift: swing(float), turn: (spin[0] * time) / spin[1], growth: (1 + swing(pulse)) * popped };
 }
 
+/** A director that notes each change of a counter, even one that is undone in the same moment. */
+class ReportingMachine extends StateMachine {
+  /** @param {Plan} plan */
+  constructor(plan) {
+    super(plan);
+    /** @type {[string, object][]} */
+    this.news = [];
+  }
+
+  /** @param {Rule} rule */
+  act(rule) {
+    const before = new Map(this.state.counters);
+    super.act(rule);
+    this.state.counters.forEach((value, counter) => value !== before.get(counter) && this.news.push(["counter", { counter, value }]));
+  }
+}
+
 /** The scene at its present time. An `index` is that of an object. */
 export class Timeline {
   /** @param {SceneData} scene */
   constructor(scene) {
     this.scene = scene;
-    this.machine = new StateMachine(scene.plan);
+    this.machine = new ReportingMachine(scene.plan);
     this.time = 0;
     this.clocks = this.machine.clockStates(0);
     /** @type {SceneEvent[]} All that has happened, which is enough to reach this state again. */
@@ -147,6 +167,11 @@ export class Timeline {
   /** The anchors that are found. */
   get present() {
     return this.machine.state.present;
+  }
+
+  /** The kind and the details of each thing that has happened, until `Visit` takes them. */
+  get news() {
+    return this.machine.news;
   }
 
   /** The counters' values, by name. */
@@ -169,8 +194,18 @@ export class Timeline {
   send(kind, subject) {
     const event = { time: this.time, kind, subject };
     this.events.push(event);
+    if (kind === "tap") this.news.push([kind, { object: subject }]);
+    else if (this.scene.tracked) this.news.push([kind, { anchor: subject }]);
     this.machine.handle(event);
     this.advance(0);
+  }
+
+  /**
+   * Takes on what earlier visits left, as one more event. At the start, it comes before all others.
+   * @param {Memory} memory
+   */
+  recall(memory) {
+    this.rerun([...this.events, { time: this.time, kind: "recall", subject: "", memory }], this.time, this.time ? this.news : null);
   }
 
   /**
@@ -179,11 +214,31 @@ export class Timeline {
    */
   replay(earlier) {
     const isTracking = (/** @type {SceneEvent} */ { kind }) => kind === "found" || kind === "lost";
-    this.events = [...this.events, ...earlier.events.filter((event) => this.scene.tracked || !isTracking(event))];
-    this.machine = new StateMachine(this.scene.plan);
-    this.events.forEach((event) => this.machine.handle(event));
     this.gesturing = earlier.gesturing;
-    this.advance(earlier.time);
+    this.rerun([...this.events, ...earlier.events.filter((event) => this.scene.tracked || !isTracking(event))], earlier.time, earlier.news);
+  }
+
+  /**
+   * Starts again, and runs these events up to a time.
+   * @param {SceneEvent[]} events
+   * @param {number} time
+   * @param {[string, object][] | null} news What is still to be told, if the rest has been.
+   */
+  rerun(events, time, news) {
+    const isFirst = (/** @type {SceneEvent} */ event) => event.memory && !event.time;
+    const machine = new ReportingMachine(this.scene.plan);
+    this.events = [...events.filter(isFirst), ...events.filter((event) => !isFirst(event))];
+    for (const event of this.events) {
+      if (!event.memory) machine.handle(event);
+      else {
+        if (event.time) machine.advance(event.time);
+        machine.runClocks(event.time);
+        recall(machine, this.scene.remembered, event.memory);
+      }
+    }
+    [this.machine, this.time] = [machine, 0];
+    this.advance(time);
+    machine.news = news || machine.news;
   }
 
   /**

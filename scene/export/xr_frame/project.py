@@ -49,6 +49,7 @@ _SHARED_SCRIPTS = (
     "shadow-map",
     "state",
     "timeline",
+    "visit",
 )
 
 

@@ -56,6 +56,10 @@ class Guard(Section):
     at_most: Count | None = None
     """The highest value."""
 
+    @classmethod
+    def expand(cls, word: str) -> Any:
+        raise ValueError("write {counter: NAME, at_least: 3}, with at_least, at_most or both")
+
     @model_validator(mode="after")
     def _can_hold(self) -> Self:
         if self.at_least is None and self.at_most is None:

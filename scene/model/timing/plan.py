@@ -30,9 +30,10 @@ def make_plan(
     clock_of = [numbers[key] for key in keys]
     targets = _targets(project, list(numbers), clock_of)
     rules: list[Rule] = []
+    copies: Counter[str] = Counter()
     owned: dict[str, dict[int, list[int]]] = defaultdict(dict)  # rules, by condition and item
     for number, item in enumerate(items):
-        for place, (trigger, once) in enumerate(_with_once_names(item)):
+        for place, (trigger, once) in enumerate(_with_once_names(item, copies)):
             condition, kind = CONDITIONS[trigger.when], item.anchor and anchors[item.anchor].key
             # The window goes on without a clip that is damaged.
             lacks = condition.unmet_need(kind, has_end=item.has_an_end)
@@ -87,13 +88,13 @@ def _range(scene: Scene, trigger: Trigger) -> CounterRange | None:
     return CounterRange(scene.counter_named(guard.counter) or "", low, high)
 
 
-def _with_once_names(item: Item) -> Iterator[tuple[Trigger, str | None]]:
+def _with_once_names(item: Item, copies: Counter[str]) -> Iterator[tuple[Trigger, str | None]]:
     """Yields each trigger with its `Rule.once`, which adding other objects and triggers leaves as it is."""
-    copies: Counter[str] = Counter()
+    owner = f"{item.spec.name or item.spec.default_name} {item.anchor or ''}"
     for trigger in item.spec.triggers:
-        name = f"{trigger.when} {(trigger.counter or '').lower()}"
+        name = f"{owner} {trigger.when} {(trigger.counter or '').lower()}"
         copies[name] += trigger.once
-        yield trigger, f"{item.name} {name} {copies[name]}" if trigger.once else None
+        yield trigger, f"{name} {copies[name]}" if trigger.once else None
 
 
 def _listening_key(project: Project, item: Item, trigger: Trigger, own: ClockKey) -> ClockKey:

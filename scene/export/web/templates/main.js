@@ -20,6 +20,7 @@ import { Sharing } from "./sharing.js";
 import { pathsOf, Stage } from "./stage.js";
 import { Tracker } from "./tracking.js";
 import { PlainView } from "./views.js";
+import { forgetIfAsked, makeVisit } from "./visits.js";
 
 /** @import { Ray } from "three" */
 /** @import { Site } from "./site.js" */
@@ -58,6 +59,7 @@ export class App {
   });
   sharing = new Sharing(this.page, this.media.mixer);
   recorder = new Recorder(this.page, this.media.mixer, this.sharing);
+  visit = makeVisit(false);
   /** @type {Gestures | undefined} */
   gestures;
   /** @type {Frames | undefined} */
@@ -92,6 +94,9 @@ export class App {
     document.addEventListener("WeixinJSBridgeReady", () => this.unblock());
     document.addEventListener("visibilitychange", () => { this.tickedAt = null; });
     addEventListener("online", () => (this.problem === "failed" ? this.retry() : this.media.loader.retry()));
+    // Each print's QR code may open a tab of its own.
+    for (const name of ["storage", "visibilitychange"]) addEventListener(name, () => this.recall(this.stage));
+    forgetIfAsked();
     setInterval(() => this.report(), 100);
   }
 
@@ -239,7 +244,12 @@ export class App {
    */
   show(stage, view, display) {
     const { stage: old } = this;
-    if (old && HELD_TIME === null) stage.timeline.replay(old.timeline);
+    const isWithoutCamera = stage.site.scene.tracked && view instanceof PlainView;
+    const isNewVisit = isWithoutCamera !== this.visit.isReadOnly;
+    if (isNewVisit) this.visit = makeVisit(isWithoutCamera);
+    // What was counted without the camera does not count with it.
+    if (old && HELD_TIME === null && !(isNewVisit && stage.timeline.counters.size)) stage.timeline.replay(old.timeline);
+    this.recall(stage);
     if (view !== this.view) this.view?.close();
     old?.root.removeFromParent();
     // The old stage is closed once the new one has been drawn, so that their shaders are not compiled again.
@@ -247,6 +257,11 @@ export class App {
     display.scene.add(stage.root);
     this.media.use(stage, HELD_TIME !== null, this.tracker.parts);
     [this.stage, this.view, this.tickedAt] = [stage, view, null];
+  }
+
+  /** @param {Stage} [stage] */
+  recall(stage) {
+    if (stage && HELD_TIME === null) this.visit.recall(stage.timeline);
   }
 
   /**
@@ -292,6 +307,7 @@ export class App {
     const index = this.stage?.pick(ray);
     if (index === undefined && this.state === "placing") this.floorView?.choose(ray);
     const link = index === undefined ? undefined : this.stage?.timeline.tap(index);
+    if (this.stage && HELD_TIME === null) this.visit.follow(this.stage.timeline);
     if (link && isTrusted) window.open(link, link.startsWith("http") ? "_blank" : "_top", "noopener");
   }
 
@@ -313,6 +329,7 @@ export class App {
     this.gestures?.apply(sight, stage, this.floorView?.place || null);
     stage.locate(sight);
     if (HELD_TIME === null) {
+      this.visit.follow(timeline);
       media.load(stage);
       this.isWaiting = Boolean(this.problem) || this.isChanging || media.isLate(stage);
       media.follow(timeline, this.isWaiting);

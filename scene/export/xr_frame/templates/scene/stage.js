@@ -2,6 +2,7 @@
 import { pick } from "../../../templates/picking.js";
 import { product } from "../../../templates/shadow-map.js";
 import { Timeline } from "../../../templates/timeline.js";
+import { Visit } from "../../../templates/visit.js";
 import { Floor, followPrints } from "./anchors.js";
 import { followBodies } from "./bodies.js";
 import { Clip } from "./playback.js";
@@ -24,6 +25,7 @@ const TAP_SLOP = 10;
 const LONGEST_TICK = 1;
 // The clocks wait this many seconds at most for a clip that has been told to play.
 const LONGEST_WAIT = 3;
+const MEMORY_KEY = "alphastage";
 
 /**
  * Dials or copies an address, since WeChat opens no other program's.
@@ -70,6 +72,9 @@ export class Stage {
     this.tell = tell;
     this.onError = onError;
     this.timeline = timeline;
+    const store = { read: () => wx.getStorageSync(MEMORY_KEY), write: (/** @type {string} */ text) => wx.setStorageSync(MEMORY_KEY, text) };
+    this.visit = new Visit(store, (name, detail) => tell("visit", { name, detail }));
+    this.visit.recall(timeline);
     this.view = new View(scene, timeline);
     this.eye = ORIGIN;
     this.floor = scene.getElementById("floor") && new Floor(scene, timeline, settings.floorScale);
@@ -132,6 +137,7 @@ export class Stage {
       return ray.map((point) => toObject.transformPoint(point).toArray());
     });
     const link = index !== undefined && this.timeline.tap(index);
+    this.visit.follow(this.timeline);
     if (link) openLink(link);
   }
 
@@ -146,6 +152,7 @@ export class Stage {
     if (data.shadows) castShadows(this.scene, this.timeline, data.shadows, this.solids);
     this.clips.forEach((clip) => clip.follow());
     this.voices.follow(this.isSoundOn);
+    this.visit.follow(this.timeline);
     const phase = data.tracked && !this.timeline.present.size ? "searching" : "showing";
     if (phase !== this.phase) this.tell("phase", { phase });
     this.phase = phase;

@@ -136,6 +136,14 @@ Component({
       if (this.data.isMounted) this.stop(detail.problem);
     },
 
+    /**
+     * Passes an event of the scene to the page, whose own code may count it.
+     * @param {{ detail: { name: string, detail: object } }} event
+     */
+    onVisit({ detail }) {
+      this.triggerEvent(detail.name, detail.detail);
+    },
+
     // WeChat asks for the camera only once. After that, it is a setting of the phone's or of its own.
     retry() {
       if (this.data.problem !== "denied") this.start();
