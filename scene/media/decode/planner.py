@@ -98,6 +98,10 @@ class Planner:
         self.shown += position != _PREVIEW and not (before and before.position == position)
         return self._current.frame
 
+    def forget_frame(self) -> None:
+        """Makes `take` give nothing until another frame is collected."""
+        self._collected = self._current = None
+
     def start_pass(self, position: int | None) -> int | None:
         """Returns where the decoder starts, given where it meant to go on, or None if it may rest."""
         if self._seek is not None:

@@ -69,6 +69,23 @@ class Player:
             self._worker.wait_for(is_settled)
             return self._planner.take()
 
+    def catch_up(self, seconds: float) -> bool:
+        """Waits at most `seconds` for the requested frame, and returns whether it came.
+
+        If not, no frame from before now is taken any more.
+        """
+
+        def is_ready() -> bool:
+            has_frame = self._planner.collect()
+            self._wake_decoder()
+            return has_frame or self._worker.has_ended
+
+        with self._lock:
+            self._planner.is_live = True
+            if not (has_come := self._lock.wait_for(is_ready, seconds)):
+                self._planner.forget_frame()
+            return has_come
+
     def set_cached(self, frames: Mapping[int, Frame] | None) -> bool:
         """Names the frames that need no decoding. Returns whether that change costs a seek."""
         with self._lock:

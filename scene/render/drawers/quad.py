@@ -84,7 +84,8 @@ class Quad(Versioned):
         if self._bound is not surface.inputs:
             self._bound = surface.inputs
             set_inputs(self.root, **surface.inputs)
-        if not self.changed("shader", (surface.shader, self.is_cut, self.finish, show_matte)):
+        choices = surface.shader, self.is_cut, self.is_atop, self.finish, show_matte
+        if not self.changed("shader", choices):
             return
         fragment, defines = surface.shader
         vertex = "quad.vert"

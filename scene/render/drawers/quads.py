@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,14 @@ from .quad_finish import QuadFinish, finish_quads
 _BETWEEN_QUADS = 1024
 
 
+class _Node(NamedTuple):
+    """What is kept for one item."""
+
+    quad: Quad
+    finish: QuadFinish | None
+    pixels: tuple[float, float]  # the stored pixels that it spans
+
+
 class QuadDrawer(Drawer):
     """Sorts and draws the quads. They never write depth, so that they cut no holes in each other."""
 
@@ -34,38 +43,47 @@ class QuadDrawer(Drawer):
     def setup(self) -> None:
         self._surfaces = SurfacePool(self.host, deep=self.deep)
         self._shown: dict[Surface, tuple[Footprint, list[Quad]]] = {}  # those in view
+        self._nodes: dict[RenderItem, _Node] = {}
+        self._arranged: set[Quad] = set()  # those that have pieces to draw
 
     def load(self, items: Sequence[RenderItem]) -> None:
-        self.root.node().remove_all_children()
+        """Keeps the quads that are as they were, since one text's new picture loads the whole scene."""
+        old, surfaces = self._nodes, self._surfaces.load(items)
+        self._nodes = {
+            each: old.pop(each, None) or self._attach(each, surface)
+            for each, surface in zip(items, surfaces, strict=True)
+        }
+        for quad, _, _ in old.values():
+            self._arranged.discard(quad)
+            quad.root.remove_node()
+        self._listed = list(self._nodes.values())
+        for quad, _, _ in self._listed:
+            quad.is_atop = False
         self._numbers = np.array([each.number for each in items], int)
-        self._quads = []
-        self._finishes = []
-        for each, surface in zip(items, self._surfaces.load(items), strict=True):
-            assert each.item.quad
-            blend, mask = each.item.quad.blend, self.masks.inputs(each.mask)
-            self._quads.append(Quad(self.host, self.root, surface, blend, each.framing, mask))
-            if each.item.is_graded or (each.item.matches and each.item.anchor):
-                self._finishes.append(QuadFinish(self._quads[-1], each))
         self.tints = any(each.item.quad and each.item.quad.blend == "screen" for each in items)
-        shown = [np.multiply(quad.surface.pixels, quad.framing.window[2:]) for quad in self._quads]
-        self._pixels = np.array(shown, float).reshape(-1, 2)  # the stored pixels that each spans
-        self._feeds = list({quad.surface.feed: None for quad in self._quads})
 
     def draw_atop(self) -> None:
         """Readies the quads that were just loaded to be drawn in the `BlurredLayer` too."""
-        for quad in self._quads:
+        for quad, _, _ in self._listed:
             quad.is_atop = True
 
     def update(self, frame: FrameState) -> None:
-        shapes, opacities = frame.items.shapes[self._numbers], frame.items.opacities[self._numbers]
-        if not all(feed.frame for feed in self._feeds):
-            opacities = opacities * [bool(quad.surface.feed.frame) for quad in self._quads]
-        if has_moved := self.changed("placements", (shapes.tobytes(), opacities.tobytes())):
+        """Only the quads that show cost anything, so a book's other pages do not slow a tick."""
+        opaque = np.flatnonzero(frame.items.opacities[self._numbers] > 0).tolist()
+        showing = [at for at in opaque if self._listed[at].quad.surface.feed.frame]
+        if is_other := self.changed("showing", showing):
+            nodes = [self._listed[at] for at in showing]
+            self._quads, self._showing = [each.quad for each in nodes], self._numbers[showing]
+            self._finishes = [each.finish for each in nodes if each.finish]
+            self._pixels = np.array([each.pixels for each in nodes], float).reshape(-1, 2)
+        shapes, opacities = frame.items.shapes[self._showing], frame.items.opacities[self._showing]
+        placed = shapes.tobytes(), opacities.tobytes()
+        if has_moved := self.changed("placements", placed) or is_other:
             placements = zip(self._quads, packed_matrices(shapes), opacities.tolist(), strict=True)
             for quad, world, opacity in placements:
                 quad.place(world, opacity)
         if is_sorted := self.changed("camera", (frame.camera, self.patches)) or has_moved:
-            self._sort(shapes, opacities, frame)
+            self._sort(shapes, frame)
         blurs = finish_quads(self._finishes, frame)
         is_finished = self.changed("finishes", [each.quad.version for each in self._finishes])
         for surface, (footprint, users) in self._shown.items():
@@ -80,20 +98,30 @@ class QuadDrawer(Drawer):
         quads = (self._quads[piece.quad] for piece in self._order)
         return [*takewhile(lambda quad: not quad.is_cut, quads)]
 
-    def _sort(self, shapes: Floats, opacities: Floats, frame: FrameState) -> None:
+    def _attach(self, user: RenderItem, surface: Surface) -> _Node:
+        item, mask = user.item, self.masks.inputs(user.mask)
+        assert item.quad
+        quad = Quad(self.host, self.root, surface, item.quad.blend, user.framing, mask)
+        self._arranged.add(quad)
+        is_finished = item.is_graded or (item.matches and item.anchor)
+        (width, height), window = surface.pixels, user.framing.window
+        pixels = width * window.width, height * window.height
+        return _Node(quad, QuadFinish(quad, user) if is_finished else None, pixels)
+
+    def _sort(self, shapes: Floats, frame: FrameState) -> None:
         """Orders the quads that are in view, and measures how large each surface is on screen."""
         clip_from_world = TOP_ROW_FIRST @ frame.projection @ frame.view
         measured = footprints.measure(clip_from_world @ shapes, self._pixels, frame.size)
-        visible = np.flatnonzero(measured.in_view & (opacities > 0))
+        visible = np.flatnonzero(measured.in_view)
         numbers = visible.tolist()
         eye, count, patches = np.linalg.inv(frame.view)[:3, 3], len(shapes), self.patches
         order = order_with_shadows(
-            shapes[visible], self._numbers[visible], patches, eye, clip_from_world
+            shapes[visible], self._showing[visible], patches, eye, clip_from_world
         )
         if len(visible) < count:
             indices = [*numbers, *range(count, count + len(patches))]
             order = [Piece(indices[quad], cuts) for quad, cuts in order]
-        if self.changed("order", order):
+        if self.changed("order", (order, self._quads)):
             self._order = order
             pieces: list[list[tuple[int, tuple[Triple, ...]]]] = [
                 [] for _ in range(count + len(patches))
@@ -102,6 +130,9 @@ class QuadDrawer(Drawer):
                 pieces[index].append((_bin_order(place), cuts))
             for quad, own in zip(self._quads, pieces[:count], strict=True):
                 quad.arrange(own)
+            for quad in self._arranged.difference(self._quads):
+                quad.arrange([])
+            self._arranged = set(self._quads)
             self.patch_places = [own[0][0] for own in pieces[count:]]
         self.bare_patches = [
             not each.carries(shapes[visible] * (1, 1, 0, 1)).any() for each in patches

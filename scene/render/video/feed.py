@@ -1,7 +1,8 @@
 """One clip's current frame, and the textures that hold its planes."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
+from weakref import WeakSet
 
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, Picture
@@ -9,6 +10,12 @@ from scene.model.video.frame import Frame, FrameFormats
 from scene.model.video.reduction import Reduced, Reduction
 
 from .uploaders import PlaneUploader
+
+
+class Reader(Protocol):
+    """A surface, which makes textures of its own from a feed's frame."""
+
+    def close(self) -> None: ...
 
 
 class Feed:
@@ -31,6 +38,7 @@ class Feed:
         self.formats = FrameFormats()  # what its surfaces drew last
         self.frame: Frame | None = None
         self.version = 0  # counts the frames shown
+        self.readers = WeakSet[Reader]()
         self._uploader, self._reduce, self._decode = uploader, reduce, decode
         self._needs: dict[object, Reduction | None] = {}  # by surface; None is the planes
         self._was_drawn = False
@@ -60,6 +68,11 @@ class Feed:
         if frame is not self.frame:
             self.frame, self._picture, self._reduced = frame, frame.picture, dict(frame.reduced)
             self.version += 1
+
+    def clear(self) -> None:
+        """Lets go of the frame. Nothing is drawn from it until the next is shown."""
+        self.frame, self._picture, self._reduced = None, None, {}
+        self.version += 1
 
     def need(self, surface: object, reduction: Reduction | None) -> None:
         """Notes that `surface` draws it at that reduced size, or with None from its planes."""
@@ -103,6 +116,11 @@ class Feed:
         return self._uploader.inputs
 
     def close(self) -> None:
+        """Frees the frame and every texture made from it. A frame that is shown later starts afresh."""
+        self.clear()
+        self._was_drawn = False
+        for reader in self.readers:
+            reader.close()
         self._uploader.close()
 
     def _update_formats(self) -> None:

@@ -65,6 +65,7 @@ class Surface(Versioned):
     ) -> None:
         super().__init__()
         self.feed, asset = source
+        self.feed.readers.add(self)
         if fills:  # A slot's mask may be red rather than grey.
             asset = replace(asset, layout=replace(asset.layout, grey_matte=False))
         self.asset = asset
@@ -107,7 +108,9 @@ class Surface(Versioned):
         self.changed("frame", None)
 
     def close(self) -> None:
+        """Frees its textures. They are made again if it is prepared again."""
         self.release()
+        self.invalidate()
         self._reduced.close()
         self._close_targets()
 
@@ -115,7 +118,7 @@ class Surface(Versioned):
         for each in (self._target, self._passes):
             if each:
                 each.close()
-        self._target = self._passes = None
+        self._target = self._passes = self._slots = None
 
     def _prepare(self, footprint: Footprint, whole: bool) -> FragmentShader:
         self._bounds[:] = _WHOLE

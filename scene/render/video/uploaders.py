@@ -79,6 +79,7 @@ class PlaneUploader:
     def close(self) -> None:
         for plane in self._planes.values():
             plane.close()
+        self.inputs = {}
 
 
 class ReducedUploader(ArrayTexture):
