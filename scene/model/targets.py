@@ -78,6 +78,7 @@ class Tracked:
     doubts: Sequence[tuple[str, str]] = ()  # live, the anchors that are only guessed, and why
     # How each matched anchor looks, from when it is first seen. One that is lost keeps an entry.
     appearances: Mapping[str, Appearance] = field(default_factory=dict)
+    progress: str | None = None  # live, the work that is left before every anchor can be found
 
     def __or__(self, later: "Tracked") -> "Tracked":
         """Merges in what a later locator found, which wins where both have an answer."""
@@ -94,6 +95,7 @@ class Tracked:
             later.hands or self.hands,
             later.doubts or self.doubts,
             {**self.appearances, **later.appearances},
+            later.progress or self.progress,
         )
 
 

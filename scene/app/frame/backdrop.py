@@ -119,7 +119,7 @@ class Backdrop:
             if self._solved:
                 return f"Matching the footage's light, blur and grain: {share:.0%}."
             return f"Solving the camera's path: {share:.0%}. Until then, this is a rough preview."
-        return self._advice if self._webcam else None
+        return (self._shown and self._shown.progress) or (self._advice if self._webcam else None)
 
     def follow(self, project: Project) -> None:
         """Takes on a new version of the scene. Tracking goes on if its anchors are the same."""

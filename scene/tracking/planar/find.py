@@ -42,6 +42,11 @@ class Features(NamedTuple):
     descriptors: Floats  # unit length
     min_similarity: float = 0.8  # the least dot product that can be a match
 
+    @property
+    def kind(self) -> str:
+        """The name of the `Finder`'s features that these can be matched with."""
+        return "sift" if self.descriptors.shape[1] == 128 else "orb"
+
     def mirrored(self) -> "Features":
         """Returns SIFT features as the mirrored picture would give them, at the same points."""
         return Features(self.points, mirrored_sift(self.descriptors))
@@ -136,10 +141,6 @@ class Finder:
         points, descriptors, min_similarity = stored.values()
         return Features(points, descriptors, float(min_similarity))
 
-    def features_like(self, seen: Features) -> Features:
-        """Returns the artwork's features of the same kind as `seen`."""
-        return self.sift if seen.descriptors.shape[1] == 128 else self.orb
-
     def find(
         self, frame: Pyramid, seen: Features, known: Sequence[Observation], *, mirrored: bool
     ) -> Iterator[Observation]:
@@ -178,7 +179,7 @@ class Finder:
 
     def _matches(self, seen: Features) -> tuple[Floats, Floats, Floats]:
         """Returns the matches' UVs, their pixels, and their distance ratios for the ratio test."""
-        known = self.features_like(seen)
+        known: Features = getattr(self, seen.kind)
         if min(len(known.points), len(seen.points)) < _MIN_MATCHES:
             return np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0)
         similarity = seen.descriptors @ known.descriptors.T

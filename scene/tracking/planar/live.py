@@ -11,6 +11,7 @@ from scene.tracking.locator import Setup
 from .copies import with_shared_copies
 from .follow import Track
 from .geometry import Grey, Observation, Pyramid
+from .shortlist import FEW, Catalogue, growing_catalogues
 from .solve.pose import LivePose
 from .solve.proportions import LensFit, fit_lens, stretched
 from .tracker import Tracker
@@ -20,6 +21,7 @@ from .working_lens import WorkingLens
 _SEARCHES_PER_FRAME = 2
 _LONGEST_REST = 0.12
 _LENS_SAMPLES = 60
+_PREPARING_SECONDS = 0.4  # Artworks are prepared for this long between two searches.
 # A tracked print is compared with its artwork in full once in this many frames.
 RECHECK = 6
 # Each frame moves this share of the way to a new lens or stretch, so that nothing jumps.
@@ -27,13 +29,16 @@ _LENS_EASING = 0.15
 
 
 class LivePlanar:
-    """The live locator of prints. Its second thread searches for missing ones and fits the lens."""
+    """The live locator of prints. Its second thread prepares them, searches for missing ones and fits the lens."""
 
     def __init__(self, setup: Setup, working: WorkingLens, look_again: Callable[[], None]) -> None:
         self._setup = setup
         self._working = working
         self._look_again = look_again
         self._tracker = Tracker(setup.targets, mirrored=setup.mirrored)
+        self._tracker.catalogue = Catalogue({})
+        self._preparing = growing_catalogues(self._tracker.finders)
+        self._unprepared = len(self._tracker.finders)
         self._sizes = {name: target.size for name, target in setup.targets.items()}
         self._lens = working.initial
         self._stretches = dict.fromkeys(self._sizes, 1.0)
@@ -76,7 +81,8 @@ class LivePlanar:
         return tracked
 
     def close(self) -> None:
-        self._searcher.close()
+        # A thread that is still inside OpenCV when Python exits aborts the process.
+        self._searcher.close(timeout=None)
 
     def _solve(self, started: float, *, is_still: bool) -> Tracked:
         """Returns the pose of each tracked print, through a lens that eases toward the newest estimate."""
@@ -97,7 +103,11 @@ class LivePlanar:
             anchors[name] = self._working.located(size, stretch, pose, observation)
             self._remember(name, observation)
         milliseconds = 1000 * (time.perf_counter() - started)
-        return Tracked(self._working.full(self._lens), anchors, milliseconds)
+        count, left = len(tracker.finders), self._unprepared
+        progress = (
+            f"Preparing print {count - left + 1} of {count}." if left and count > FEW else None
+        )
+        return Tracked(self._working.full(self._lens), anchors, milliseconds, progress=progress)
 
     def _remember(self, name: str, observation: Observation) -> None:
         """Keeps an observation for fitting the lens.
@@ -119,7 +129,6 @@ class LivePlanar:
 
     def _search(self) -> None:
         tracker = self._tracker
-        tracker.warm_up()
         searched: tuple[Pyramid | None, int] = None, 0
         misses = 0
 
@@ -129,7 +138,11 @@ class LivePlanar:
             is_fresh = self._recent[-1] is not searched[0] or searched[1] < _SEARCHES_PER_FRAME
             return bool(self._lens_is_due or (is_fresh and tracker.missing and not self._found))
 
-        while self._searcher.rest(until=has_work):
+        while self._searcher.rest(until=lambda: self._unprepared or has_work()):
+            if self._unprepared and self._prepare():
+                searched, misses = (None, 0), 0
+            if self._searcher.is_stopping or not has_work():
+                continue
             frame = self._recent[-1]
             if self._lens_is_due:
                 self._lens_is_due = False
@@ -155,7 +168,19 @@ class LivePlanar:
             if found:
                 self._look_again()
             # A target that stays away should not cost a whole core.
-            self._searcher.rest(min(0.02 * misses, _LONGEST_REST))
+            self._searcher.rest(min(0.02 * misses, _LONGEST_REST), lambda: self._unprepared)
+
+    def _prepare(self) -> bool:
+        """Prepares artworks for a moment, and returns whether more can be searched for than before."""
+        tracker, until = self._tracker, time.monotonic() + _PREPARING_SECONDS
+        before = tracker.catalogue
+        for done, catalogue in self._preparing:
+            tracker.catalogue, self._unprepared = catalogue, len(tracker.finders) - done
+            if self._searcher.is_stopping or time.monotonic() > until:
+                break
+        if self._recent:
+            self._look_again()  # A paused picture has to tell of the progress too.
+        return tracker.catalogue is not before
 
     def _catch_up(self, name: str, found: Track) -> Track | None:
         """Follows a target through the frames that came while it was being found."""

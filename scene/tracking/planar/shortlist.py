@@ -1,18 +1,54 @@
 """Says which of many artworks a frame may hold, at about the cost of looking for one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import cv2
 import numpy as np
 
 from scene.model.geometry.transforms import Floats
 
-from .find import Features
+from .find import Features, Finder
 
+FEW = 2  # Up to this many artworks are quicker to try one by one than to shortlist.
 _CELLS = 96
 _TIE = 0.02  # Artworks of one series share features, so all that match within this get a vote.
 _FEWEST_VOTES, _BEST = 8, 30
 _SMALLEST_CELL, _STANDS_OUT = 5, 0.5
+
+
+class Catalogue:
+    """The artworks that are searched for, by their anchors' names. Copies share a finder."""
+
+    def __init__(self, finders: Mapping[str, Finder]) -> None:
+        self.finders = finders
+        self._designs = list(dict.fromkeys(finders.values()))
+        self._shortlists: dict[str, Shortlist] = {}
+
+    def likely(self, seen: Features) -> set[str]:
+        """Returns the anchors whose artworks a frame with these features may hold."""
+        chosen = {self._designs[each] for each in self.shortlist(seen.kind).likely(seen)}
+        return {name for name, finder in self.finders.items() if finder in chosen}
+
+    def shortlist(self, kind: str) -> "Shortlist":
+        if kind not in self._shortlists:
+            self._shortlists[kind] = Shortlist([getattr(each, kind) for each in self._designs])
+        return self._shortlists[kind]
+
+
+def growing_catalogues(finders: Mapping[str, Finder]) -> Iterator[tuple[int, Catalogue]]:
+    """Prepares one artwork at each step, and yields how many are done, and a catalogue with nothing left to work out.
+
+    A book's first pages can then be found long before its last. Indexing takes as long as the
+    catalogue is large, so a new one comes only when it would be three times the last.
+    """
+    catalogue, done = Catalogue({}), dict[str, Finder]()
+    for name, finder in finders.items():
+        done[name], _ = finder, (finder.sift, finder.orb)
+        if len(done) >= min(3 * len(catalogue.finders), len(finders)):
+            catalogue = Catalogue(dict(done))
+            for kind in ("sift", "orb") if len(done) > FEW else ():
+                catalogue.shortlist(kind)
+        yield len(done), catalogue
 
 
 class Shortlist:

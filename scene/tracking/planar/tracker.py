@@ -19,7 +19,7 @@ from .follow import Track, follow
 from .geometry import Observation, Pyramid
 from .markers import Detector, Marker
 from .series.dissimilarity import dissimilarity_of
-from .shortlist import Shortlist
+from .shortlist import FEW, Catalogue
 from .template import Template
 
 # A lost target is also looked for at its last place for this many frames.
@@ -31,7 +31,6 @@ _MARKER_SHARE, _MARKER_CORRELATION = 0.7, 0.8
 _HYSTERESIS = 0.03
 # A new print is rejected at the first dissimilarity, and a tracked one is dropped at the second.
 _REJECT_NEW, _REJECT_TRACKED = 1.0, 1.7
-_FEW = 2  # Up to this many missing artworks are quicker to try one by one than to shortlist.
 
 _Group = tuple[str, ...]  # the anchors that have one design
 _Views = Mapping[bool, Features]  # a frame's features, by whether they are mirrored
@@ -41,7 +40,8 @@ _Markers = Mapping[_Group, list[Floats]]  # the corners of each copy of each des
 class Tracker:
     """Tracks prints and markers.
 
-    `advance` is quick. `search` is slow, and may run on another thread.
+    `advance` is quick. `search` is slow, and may run on another thread. Only the artworks in
+    `catalogue` are searched for, and it may be replaced at any time.
     """
 
     def __init__(self, targets: Mapping[str, PlanarTarget], *, mirrored: bool = False) -> None:
@@ -53,32 +53,27 @@ class Tracker:
         self.templates: dict[str, Template] = {}
         self._lost: dict[str, tuple[Track, int]] = {}
         self._markers: dict[str, Marker] = {}
-        self._finders: dict[str, Finder] = {}
+        self.finders: dict[str, Finder] = {}
         self._dim_finders: dict[str, DimFinder] = {}
-        self._shortlists: dict[int, Shortlist] = {}  # by the length of the descriptors
         self._turns = count()
         for group in self._groups(targets):
             target = targets[group[0]]
             if isinstance(target, Artwork):
                 template = Template(target.grey)
-                self._finders |= dict.fromkeys(group, Finder(template))
+                self.finders |= dict.fromkeys(group, Finder(template))
                 self._dim_finders[group[0]] = DimFinder(template)
             else:
                 marker = Marker(target.dictionary, target.number)
                 self._markers |= dict.fromkeys(group, marker)
                 template = marker.template
             self.templates |= dict.fromkeys(group, template)
+        self.catalogue = Catalogue(self.finders)
         dictionaries = {marker.dictionary for marker in self._markers.values()}
         self._detectors = {each: Detector(each) for each in dictionaries}
 
     @property
     def missing(self) -> list[str]:
         return [name for name in self.templates if name not in self.tracks]
-
-    def warm_up(self) -> None:
-        """Extracts every artwork's features, which the first search would otherwise wait for."""
-        for finder in self._finders.values():
-            _ = finder.sift, finder.orb
 
     def advance(self, frame: Pyramid, *, recheck: bool = True) -> None:
         """Moves every track on to a new frame, and starts tracks on the markers that appear in it.
@@ -145,7 +140,7 @@ class Tracker:
 
     def search_with_orb(self, frame: Pyramid) -> None:
         """Looks quickly for the missing artworks, and starts tracks on those that it finds."""
-        if missing := [name for name in self.missing if name in self._finders]:
+        if missing := [name for name in self.missing if name in self.catalogue.finders]:
             seen = frame_orb_features(frame, mirrored=self._mirrored)
             views = {self._mirrored: seen}
             self.add_tracks(self._find(frame, self._likely(missing, views), views))
@@ -173,7 +168,7 @@ class Tracker:
             read = self._read_markers(frame, markers, mirrored=not self._mirrored, alone=True)
             found = self._new_markers(frame, read)
             self._mirrored ^= bool(found)
-        pictures = [name for name in names if name in self._finders]
+        pictures = [name for name in names if name in self.catalogue.finders]
         # A quick search seldom finds anything in a dim frame, and would delay the one that does.
         if pictures and (thorough or is_still or not is_dim_throughout(frame)):
             seen = frame_sift_features(frame, THOROUGH if thorough else QUICK)
@@ -230,7 +225,7 @@ class Tracker:
             score = own.inlier_ratio - own.mismatch_ratio - own.dissimilarity / 4
             return score + _HYSTERESIS * (name in holders)
 
-        artworks = (name for name in observations if name in self._finders)
+        artworks = (name for name in observations if name in self.finders)
         ranked = sorted(artworks, key=fit, reverse=True)
         losers: set[str] = set()
         for better, worse in combinations(ranked, 2):
@@ -263,14 +258,9 @@ class Tracker:
         the shortlist.
         """
         groups = list(self._groups(names))
-        if len(groups) <= _FEW:
+        if len(groups) <= FEW:
             return names
-        designs, chosen = list(self._groups(self._finders)), set[str]()
-        for seen in views.values():
-            if (kind := seen.descriptors.shape[1]) not in self._shortlists:
-                known = [self._finders[each[0]].features_like(seen) for each in designs]
-                self._shortlists[kind] = Shortlist(known)
-            chosen.update(*(designs[each] for each in self._shortlists[kind].likely(seen)))
+        chosen = set[str]().union(*map(self.catalogue.likely, views.values()))
         chosen.update(groups[next(self._turns) % len(groups)] if extra else ())
         return [name for name in names if name in chosen]
 
@@ -315,7 +305,7 @@ class Tracker:
             # A camera does not mirror one copy and leave another.
             if known and known[0].mirrored != mirrored:
                 continue
-            finder = self._finders[group[0]]
+            finder = self.finders[group[0]]
             for observation in finder.find(frame, views[mirrored], known, mirrored=mirrored):
                 if mirrored == self._mirrored or observation.inlier_ratio > 0.6:
                     known.append(observation)
