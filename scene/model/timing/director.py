@@ -8,7 +8,8 @@ share one clock, and so one decoder.
 
 import bisect
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -191,6 +192,18 @@ class Director:
         """Returns the address that the last of the events opens, if it is a tap on a link."""
         self.at(events[-1].time, events)
         return self._machine.state.link
+
+    @property
+    def listened(self) -> Iterable[str]:
+        """The events that fire any rule, each as "KIND SUBJECT"."""
+        return self._machine.plan.listeners
+
+    def fork(self) -> "Director":
+        """Returns a copy as of the last time asked about. It is to be given only later times and events."""
+        fork, machine = copy(self), copy(self._machine)
+        machine.state = DirectorState(**{key: copy(it) for key, it in vars(machine.state).items()})
+        fork._machine, fork._handled = machine, 0
+        return fork
 
     def _next_event_time(self, events: Sequence[Event]) -> float:
         return events[self._handled].time if self._handled < len(events) else math.inf
