@@ -78,6 +78,7 @@ export class Download {
     this.size = (window.DecompressionStream && file.packed) || file.bytes;
     this.isPaused = false;
     this.isStalled = false;
+    this.isCancelled = false;
     this.request = new AbortController();
     this.blob = this.run();
   }
@@ -89,6 +90,11 @@ export class Download {
   pause(isPaused) {
     if (isPaused) this.request.abort();
     this.isPaused = isPaused;
+  }
+
+  cancel() {
+    this.isCancelled = true;
+    this.pause(true);
   }
 
   /** Returns the whole file, once it has been checked. */
@@ -120,6 +126,7 @@ export class Download {
   async transfer(address, cache) {
     [this.parts, this.received] = [[], 0];
     for (let failures = 0, furthest = 0; ; await sleep(0.1 + failures / 3)) {
+      if (this.isCancelled) throw new Error("it is no longer wanted");
       if (this.isPaused) continue;
       try {
         await this.attempt(address, cache);

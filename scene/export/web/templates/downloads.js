@@ -33,7 +33,7 @@ export class Downloads {
    */
   forget(address) {
     const job = this.jobs.get(address);
-    job?.download.pause(false);
+    job?.download.cancel();
     job?.url.then(URL.revokeObjectURL, () => {});
     this.jobs.delete(address);
   }
@@ -95,11 +95,12 @@ export class Downloads {
     const known = this.jobs.get(address);
     if (known) return known;
     const download = new Download(path, this.files[path]);
+    /** @type {Promise<string>} */
     const url = download.blob.then((blob) => {
       job.isDone = true;
       return URL.createObjectURL(blob);
     }, (error) => {
-      this.jobs.delete(address);
+      if (this.jobs.get(address) === job) this.jobs.delete(address);
       throw new PageError("failed", `${path} did not load: ${error.message}`);
     });
     const job = { download, url, isDone: false };

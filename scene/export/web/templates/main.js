@@ -10,7 +10,7 @@ import { Frames } from "./frames.js";
 import { Gestures } from "./gestures.js";
 import { loadThree } from "./libraries.js";
 import { Lighting } from "./lighting.js";
-import { Media } from "./media.js";
+import { firstObjects, Media } from "./media.js";
 import { CAMERA_PROBLEMS, Page, PageError } from "./page.js";
 import { showMasks } from "./people/cover.js";
 import { peopleFiles } from "./people/job-worker.js";
@@ -169,14 +169,13 @@ export class App {
     const kind = await this.chooseView(site);
     const tracker = (kind === CameraView && site.tracker) || null;
     const light = (kind === CameraView && site.light) || null;
-    // A print's own files load while the visitor scans.
-    const later = (site.tracker?.setup.prints || []).map(({ name }) => name).filter((name) => !old?.seen.has(name));
-    const isFirst = (/** @type {number} */ index) => !later.includes(site.scene.objects[index].anchor || "");
+    const isFirst = firstObjects(site, old?.inView);
     const { three, gltf = [] } = site.libraries;
-    const shapes = site.nodes.flatMap(({ shape }, index) => (shape && isFirst(index) ? pathsOf(shape) : []));
+    const shapes = site.nodes.flatMap(({ shape }, index) => (shape && isFirst[index] ? pathsOf(shape) : []));
+    media.loader.incoming = shapes;
     this.awaited = [...three, ...gltf, ...[tracker, light].flatMap((each) => (each ? [each.script] : [])), ...shapes];
     // The first target comes with the code, and nothing waits for it. The loader tries it again if it fails.
-    if (tracker?.targets.length) downloads.url(tracker.targets[0]).catch(() => {});
+    if (tracker?.targets.length && !this.tracker.targets.size) downloads.url(tracker.targets[0]).catch(() => {});
     const needsCamera = kind === PlainView ? !site.scene.tracked && !this.isWithoutCamera : kind !== WebXrView;
     if (needsCamera) this.awaited.push(...peopleFiles(site.people));
     // The camera is asked for while the files arrive, and a refusal is shown at once.
@@ -185,7 +184,7 @@ export class App {
     await loadThree(downloads, site.libraries);
     const display = (this.display ||= this.makeDisplay(site.background === "none" && !site.facing));
     const stage = new Stage(site, media);
-    await Promise.all(stage.parts.filter(({ index }) => isFirst(index)).map((part) => part.load()));
+    await Promise.all(stage.parts.filter(({ users }) => isFirst[users[0]]).map((part) => part.load()));
     const view = this.view?.constructor === kind ? this.view : this.makeView(kind, display);
     try {
       await Promise.all([this.tracker.start(tracker), this.people.start(needsCamera ? site : null)]);
@@ -265,16 +264,19 @@ export class App {
   }
 
   /**
-   * Shows the scene at HELD_TIME, once all of it has loaded.
+   * Shows the scene at HELD_TIME, once all that shows then has loaded.
    * @param {Stage} stage
    * @param {View} view
    * @param {Display} display
    */
   async hold(stage, view, display) {
-    await this.media.loadAll();
-    stage.locate(view.see(display.aspect, stage.viewpoint(display.aspect), null));
+    const locate = () => stage.locate(view.see(display.aspect, stage.viewpoint(display.aspect), null));
+    locate();
+    await this.media.settle(stage);
+    // An anchor is found only once its objects have loaded.
+    locate();
     stage.timeline.advance(Number(HELD_TIME));
-    await this.media.hold(stage.timeline);
+    await this.media.settle(stage);
   }
 
   /** Begins a view that needed a tap. If WebXR does not start, our own tracker takes over. */
@@ -328,11 +330,13 @@ export class App {
     const sight = view.see(display.aspect, viewpoint, held);
     this.gestures?.apply(sight, stage, this.floorView?.place || null);
     stage.locate(sight);
+    media.load(stage);
     if (HELD_TIME === null) {
       this.visit.follow(timeline);
-      media.load(stage);
       this.isWaiting = Boolean(this.problem) || this.isChanging || media.isLate(stage);
       media.follow(timeline, this.isWaiting);
+    } else {
+      media.hold(timeline);
     }
     if (!phoneCamera.isBlocked) phoneCamera.play();
     display.aim(viewpoint, sight);
@@ -368,7 +372,7 @@ export class App {
       ...this.recorder.tools((isPlaying || this.state === "scanning") && !(view instanceof WebXrView)),
       this.cameraSwitch.isOffered && "flip",
     ];
-    const prompt = (isBlocked || phoneCamera.isBlocked) ? "play" : (loader.hasFailed && "partial") || (hasSound && !mixer.isOn ? "sound" : "");
+    const prompt = (isBlocked || phoneCamera.isBlocked) ? "play" : (loader.failed.length > 0 && "partial") || (hasSound && !mixer.isOn ? "sound" : "");
     const starvedFor = Math.max(0, ...this.media.clips.map((clip) => clip.starvedFor));
     const [isBuffering, isStalled] = [starvedFor > BUFFERING_SECONDS, downloads.isStalled || starvedFor > STALL_SECONDS];
     this.page.show(this.state, { done, isBare: HELD_TIME !== null, isScanning, isBuffering, isStalled, prompt, tools });

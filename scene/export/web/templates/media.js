@@ -1,23 +1,44 @@
-// Holds the scene's pictures, clips and sounds, loads them as they are needed, and plays them by the timeline.
+// Holds the scene's pictures, clips and sounds, loads and frees them as pages come and go, and plays them by the timeline.
+import { AWAY, DUE, Residency } from "../../templates/residency.js";
+import { Timeline } from "../../templates/timeline.js";
 import { Clip } from "./clips.js";
+import { sleep } from "./download.js";
 import { THREE } from "./libraries.js";
-import { LATER, Loader, NOW, SOON } from "./loader.js";
+import { LAST, LATER, Loader, NOW, SOON } from "./loader.js";
 import { Mixer } from "./mixer.js";
 import { PageError } from "./page.js";
+import { VideoPool } from "./video-pool.js";
 
 /** @import { Texture } from "three" */
-/** @import { Timeline } from "../../templates/timeline.js" */
 /** @import { Downloads } from "./downloads.js" */
 /** @import { Part } from "./loader.js" */
+/** @import { Site } from "./site.js" */
 /** @import { Stage } from "./stage.js" */
+
+const printsOf = (/** @type {Site} */ site) => (site.tracker?.setup.prints || []).map(({ name }) => name);
+
+/**
+ * Returns, for each object, whether the scene waits for its shape. A print's own load while the visitor scans.
+ * @param {Site} site
+ * @param {Set<string>} inView The anchors that are in view already, during an edit.
+ */
+export function firstObjects(site, inView = new Set()) {
+  const residency = new Residency(new Timeline(site.scene), printsOf(site));
+  residency.update(inView, 0);
+  return residency.ranks.map((rank, index) => rank < AWAY || !residency.homes[index].length);
+}
 
 export class Media {
   /** @type {Clip[]} The videos, by the number of the player. */
   clips = [];
-  /** @type {number[]} The index of the first object that shows each of the clips. */
+  /** @type {number[][]} The indices of the objects that show each of the clips. */
   users = [];
   /** @type {Map<string, Promise<Texture>>} The pictures, by address. */
   textures = new Map();
+  /** @type {Residency | undefined} */
+  residency;
+  pool = new VideoPool();
+  isHeld = false;
   downloads;
   mixer;
   loader;
@@ -42,12 +63,14 @@ export class Media {
   /** @param {string} path */
   texture(path) {
     const address = this.downloads.address(path);
+    /** @type {Promise<Texture>} */
     const texture = this.textures.get(address) || this.url(path).then((url) => new THREE.TextureLoader().loadAsync(url)).then(
       (loaded) => Object.assign(loaded, { flipY: false, anisotropy: 8 }),
       (error) => {
-        this.textures.delete(address);
+        if (this.textures.get(address) === texture) this.textures.delete(address);
+        if (error instanceof PageError) throw error;
         this.downloads.forget(address);
-        throw error instanceof PageError ? error : new PageError("failed", `${path} is not a picture`);
+        throw new PageError("failed", `${path} is not a picture`);
       },
     );
     this.textures.set(address, texture);
@@ -57,53 +80,70 @@ export class Media {
   /**
    * Takes on a new stage. Clips, sounds and pictures that have not changed are kept.
    * @param {Stage} stage
-   * @param {boolean} isWhole Whether even a large clip is downloaded before it plays.
+   * @param {boolean} isHeld Whether the scene stays at one time. Even a large clip is then downloaded whole.
    * @param {Part[]} targets The prints', which load before all that is out of view.
    */
-  use({ site, timeline, parts }, isWhole, targets) {
-    const { downloads, mixer, clips: spare } = this;
+  use({ site, timeline, parts }, isHeld, targets) {
+    const { downloads, mixer, pool, clips: spare } = this;
+    const { objects } = site.scene;
+    const residency = new Residency(timeline, printsOf(site));
+    residency.turnTo(this.residency?.focus || []);
+    [this.residency, this.isHeld] = [residency, isHeld];
     downloads.prune(site.files);
     this.clips = site.clips.map((path) => {
       const place = spare.findIndex(({ address }) => address === downloads.address(path));
-      return place < 0 ? new Clip(downloads, path) : spare.splice(place, 1)[0];
+      return place < 0 ? new Clip(downloads, pool, path) : spare.splice(place, 1)[0];
     });
     spare.forEach((clip) => clip.close());
-    this.users = this.clips.map((_, number) => site.scene.objects.findIndex(({ player }) => player === number));
-    for (const [address, texture] of this.textures) {
-      if (!downloads.jobs.has(address) && this.textures.delete(address)) texture.then((each) => each.dispose(), () => {});
-    }
+    pool.resize(Math.min(residency.mostVideos, this.clips.length));
+    this.users = this.clips.map(() => []);
+    objects.forEach(({ player }, index) => this.users[player ?? -1]?.push(index));
     mixer.use(timeline);
     /** @type {Part[]} */
     const played = [
-      ...mixer.voices.map((voice) => ({ index: voice.index, paths: [voice.path], load: () => mixer.load(voice), isLoaded: () => mixer.buffers.has(voice.address) })),
-      ...this.clips.map((clip, number) => ({ index: this.users[number], paths: [clip.path], load: () => clip.load(isWhole), isLoaded: () => clip.isLoaded })),
+      ...mixer.voices.map((voice) => ({
+        users: [voice.index], paths: [voice.path], load: () => mixer.load(voice), isLoaded: () => mixer.buffers.has(voice.address),
+        release: (/** @type {Set<string>} */ kept) => mixer.release(voice, kept.has(voice.path)),
+      })),
+      ...this.clips.map((clip, number) => ({
+        users: this.users[number], paths: [clip.path], load: () => clip.load(isHeld), isLoaded: () => clip.isLoaded, release: () => clip.release(),
+      })),
     ];
-    // Every shape comes first, since they are small and let a print show at once.
-    this.loader = new Loader(downloads, [...parts, ...played.sort((a, b) => a.index - b.index), ...targets]);
+    this.loader = new Loader(downloads, [...parts, ...played.sort((a, b) => a.users[0] - b.users[0]), ...targets]);
   }
 
   /**
-   * Goes on loading, with what is in view first.
+   * Goes on loading, with what is in view first, and frees what is far from view.
    * @param {Stage} stage
    */
-  load(stage) {
-    const { timeline } = stage;
-    this.loader.step(({ index, isShape, isTarget }) => {
-      if (isTarget) return SOON;
-      if (!stage.isInView(index)) return LATER;
-      return isShape || timeline.clocks.running[timeline.scene.objects[index].clock] ? NOW : SOON;
+  load({ timeline, inView }) {
+    const { downloads, clips } = this;
+    const residency = /** @type {Residency} */ (this.residency);
+    residency.update(inView, performance.now() / 1000);
+    const { ranks, nearest, videos } = residency;
+    this.loader.step(({ users, isShape, print }) => {
+      const rank = print ? AWAY + nearest.indexOf(print) : Math.min(...users.map((index) => ranks[index]));
+      if (rank === Infinity) return rank;
+      if (this.isHeld || (isShape ? rank < AWAY : rank === DUE && timeline.clocks.running[timeline.scene.objects[users[0]].clock])) return NOW;
+      // Shapes come before clips, since they are small and let a print show at once.
+      return rank / (rank + 1) + (print || rank < AWAY ? SOON : (isShape && LATER) || LAST);
     });
+    for (const [address, texture] of this.textures) {
+      if (!downloads.jobs.has(address) && this.textures.delete(address)) texture.then((each) => each.dispose(), () => {});
+    }
+    // Decoders are given back before any is taken, so that there are never too many.
+    clips.forEach((clip, number) => videos.has(number) || clip.close());
+    clips.forEach((clip, number) => videos.has(number) && clip.isLoaded && !clip.video && clip.open());
   }
 
   /**
    * Returns whether the clocks have to wait for a clip or a sound that is due. They never wait for one that has failed.
    * @param {Stage} stage
    */
-  isLate(stage) {
-    const { timeline } = stage;
-    const isDue = (/** @type {number} */ index) => stage.isInView(index) && timeline.clip(index).plays;
-    return this.loader.awaited.some(({ index, isShape }) => !isShape && isDue(index))
-      || this.clips.some((clip, number) => clip.isLate && isDue(this.users[number]));
+  isLate({ timeline }) {
+    const isDue = (/** @type {number} */ index) => this.residency?.ranks[index] === DUE && timeline.clip(index).plays;
+    return this.loader.awaited.some(({ users, isShape }) => !isShape && users.some(isDue))
+      || this.clips.some((clip, number) => clip.isLate && this.users[number].some(isDue));
   }
 
   /**
@@ -111,25 +151,43 @@ export class Media {
    * @param {boolean} isWaiting Whether the clocks are waiting.
    */
   follow(timeline, isWaiting) {
-    this.clips.forEach((clip, number) => clip.follow(timeline.clip(this.users[number]), isWaiting));
+    this.clips.forEach((clip, number) => clip.video && clip.follow(timeline.clip(this.leader(timeline, number)), isWaiting));
     this.mixer.follow(timeline, isWaiting);
   }
 
-  /** Loads every part, and fails if one does. */
-  async loadAll() {
-    await Promise.all(this.loader.tasks.map((task) => task.isLoaded() || task.load()));
+  /**
+   * Returns the object that a clip follows, which of those that share it is the last to end.
+   * @param {Timeline} timeline
+   * @param {number} number
+   */
+  leader(timeline, number) {
+    return this.users[number].reduce((best, index) => (timeline.left(index) > timeline.left(best) ? index : best));
   }
 
   /**
-   * Shows each clip's frame for the timeline's time, and waits until it is there.
+   * Sends each open clip to its frame for the timeline's time, and returns whether all are there.
    * @param {Timeline} timeline
    */
-  async hold(timeline) {
-    await Promise.all(this.clips.map((clip, number) => clip.hold(timeline.clip(this.users[number]).time)));
+  hold(timeline) {
+    return this.clips.map((clip, number) => clip.hold(timeline.clip(this.users[number][0]).time)).every(Boolean);
+  }
+
+  /**
+   * Waits until a scene that is held has all that it needs, and fails if a part does.
+   * @param {Stage} stage
+   */
+  async settle(stage) {
+    for (; ; await sleep(0.02)) {
+      this.load(stage);
+      const { failed: [task], awaited } = this.loader;
+      if (task) throw task.error || new PageError("failed", `${task.paths[0]} does not play`);
+      if (this.hold(stage.timeline) && !awaited.length) return;
+    }
   }
 
   /** Plays the videos whose autoplay was refused. Each would need its own tap otherwise, and those that are not due pause again. */
   unblock() {
-    if (this.isBlocked) this.clips.filter(({ isLoaded }) => isLoaded).forEach((clip) => clip.play());
+    this.pool.unlock();
+    if (this.isBlocked) this.clips.forEach((clip) => clip.play());
   }
 }

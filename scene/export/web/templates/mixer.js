@@ -17,6 +17,13 @@ import { PageError } from "./page.js";
  *   `zero` is the audio context's time at which the object's clock read 0.
  */
 
+/** @param {Voice} voice */
+function silence(voice) {
+  voice.playing?.source.stop();
+  voice.playing?.volume.disconnect();
+  voice.playing = undefined;
+}
+
 export class Mixer {
   /** @type {Voice[]} */
   voices = [];
@@ -57,7 +64,7 @@ export class Mixer {
       const key = JSON.stringify([address, player ?? name, clip]);
       if (!voices.has(key)) voices.set(key, Object.assign(old.get(key) || { key, address, path: sound.file }, { index }));
     });
-    this.voices.filter(({ key }) => !voices.has(key)).forEach((voice) => voice.playing?.source.stop());
+    this.voices.filter(({ key }) => !voices.has(key)).forEach(silence);
     this.voices = [...voices.values()];
     this.buffers = new Map([...this.buffers].filter(([address]) => this.voices.some((voice) => voice.address === address)));
     if (!this.voices.length || this.context) return;
@@ -77,6 +84,16 @@ export class Mixer {
       this.downloads.forget(address);
       throw new PageError("failed", `${path} does not play: ${error?.message}`);
     }));
+  }
+
+  /**
+   * Stops a voice, and frees its sound unless another has a use for it.
+   * @param {Voice} voice
+   * @param {boolean} isShared
+   */
+  release(voice, isShared) {
+    silence(voice);
+    if (!isShared) this.buffers.delete(voice.address);
   }
 
   /** Turns the sound on, which browsers allow only during a tap or after one. */
@@ -107,11 +124,7 @@ export class Mixer {
       const { playing } = voice;
       const hasJumped = playing && (restarts !== playing.restarts || Math.abs(zero - playing.zero) > LARGEST_DRIFT);
       // A sound that is over is left to play its last samples.
-      if (playing && (!isHeard || !(plays || isOver) || (plays && hasJumped))) {
-        playing.source.stop();
-        playing.volume.disconnect();
-        voice.playing = undefined;
-      }
+      if (playing && (!isHeard || !(plays || isOver) || (plays && hasJumped))) silence(voice);
       if (!isHeard || !plays) continue;
       if (voice.playing) voice.playing.volume.gain.setTargetAtTime(timeline.gain(voice.index), currentTime, 0.015);
       else voice.playing = { ...this.start(voice, timeline, output), restarts, zero };

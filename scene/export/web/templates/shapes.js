@@ -4,10 +4,13 @@ import { drawOrder } from "./draw-order.js";
 import { THREE } from "./libraries.js";
 import { coverUniforms } from "./people/cover.js";
 
-/** @import { Group, IUniform, Matrix4, ShaderMaterialParameters, Texture } from "three" */
+/** @import { Group, IUniform, Material, Matrix4, Object3D, ShaderMaterialParameters, SkinnedMesh, Texture } from "three" */
 /** @import { Patch } from "../../templates/shadow-map.js" */
 /** @import { EffectData, QuadData, RenderStates } from "./site.js" */
-/** @typedef {Group & { userData: { uniforms: Record<string, IUniform>, queue: number, videoKey: string | null } }} Quad */
+/**
+ * `poster` is the picture that stands in for its clip, and `textures` are those that it alone has.
+ * @typedef {Group & { userData: { uniforms: Record<string, IUniform>, queue: number, videoKey: string | null, poster?: Texture, textures: Texture[] } }} Quad
+ */
 /**
  * A ground's shadows on its rugs. Its quad has the ground's space.
  * @typedef {{ quad: Quad, hair: number, lifted: Patch["lifted"], rectangle: number[], anchor?: string }} SortedPatch
@@ -89,7 +92,9 @@ export async function makeQuad(shape, effect, files) {
     const plain = () => Object.assign(new THREE.DataTexture(new Uint8Array(NAMED_TEXTURES[name] || [255, 255, 255, 255])), { needsUpdate: true });
     uniforms[key] = { value: shape.textures[key] ? await files.texture(shape.textures[key]) : plain() };
   }
-  const quad = Object.assign(new THREE.Group(), { userData: { uniforms, queue: effect.queue, videoKey: shape.videoKey } });
+  const textures = Object.keys(effect.images).filter((key) => !shape.textures[key]).map((key) => uniforms[key].value);
+  const poster = uniforms[shape.videoKey ?? ""]?.value;
+  const quad = Object.assign(new THREE.Group(), { userData: { uniforms, queue: effect.queue, videoKey: shape.videoKey, poster, textures } });
   quad.rotation.x = Math.PI / 2;
   quad.scale.set(shape.size[0], 1, shape.size[1]);
   for (const { vertex, fragment, states } of effect.passes) {
@@ -106,6 +111,18 @@ export async function makeQuad(shape, effect, files) {
     quad.add(mesh);
   }
   return quad;
+}
+
+/**
+ * Frees what the GPU holds for the quads and solids in a tree.
+ * @param {Object3D} root
+ */
+export function dispose(root) {
+  root.traverse((node) => {
+    const { geometry, material, skeleton } = /** @type {Partial<SkinnedMesh> & { material?: Material }} */ (node);
+    const textures = Array.isArray(node.userData.textures) ? node.userData.textures : [];
+    [geometry, material, skeleton, ...textures].forEach((each) => each?.dispose?.());
+  });
 }
 
 /**

@@ -3,7 +3,7 @@ import { pick } from "../../templates/picking.js";
 import { Timeline } from "../../templates/timeline.js";
 import { THREE } from "./libraries.js";
 import { Shadows } from "./shadows.js";
-import { makeQuad, sortQuads } from "./shapes.js";
+import { dispose, makeQuad, sortQuads } from "./shapes.js";
 import { fadeSolid, makeSolid, sortSolids } from "./solids.js";
 
 /** @import { Matrix4, Ray } from "three" */
@@ -13,7 +13,7 @@ import { fadeSolid, makeSolid, sortSolids } from "./solids.js";
 /** @import { Part } from "./loader.js" */
 /** @import { Files, Quad } from "./shapes.js" */
 /** @import { QuadData, Shaders, Site, SolidData } from "./site.js" */
-/** @import { Piece, Solid } from "./solids.js" */
+/** @import { Solid } from "./solids.js" */
 /** @import { Sight, Viewpoint } from "./views.js" */
 
 /** @type {(shape: Quad | Solid) => shape is Quad} */
@@ -57,6 +57,15 @@ function face(world, camera, isUpright) {
   world.scale(scale).setPosition(place);
 }
 
+/**
+ * Returns whether an anchor is close to the camera, or within 70° of its axis, so that its objects may be seen.
+ * @param {Matrix4} pose
+ */
+function isAhead(pose) {
+  const [x, y, z] = pose.elements.slice(12, 15);
+  return Math.hypot(x, y, z) < Math.max(-3 * z, 1);
+}
+
 export class Stage {
   root = new THREE.Group();
   /** @type {Map<string, Matrix4>} From each tracked anchor to the world, where it was last seen. */
@@ -65,6 +74,8 @@ export class Stage {
   eye = new THREE.Matrix4();
   /** @type {Set<string>} The anchors that are in view, whether or not their objects have loaded. */
   seen = new Set();
+  /** @type {Set<string>} Those, and the lost anchors whose objects stay and may be on the screen. */
+  inView = new Set();
   /** @type {(Quad | Solid | undefined)[]} Each object's quad or solid, once it has loaded. */
   shapes = [];
   isClosed = false;
@@ -101,18 +112,20 @@ export class Stage {
         if (shadows) shadows.add(index, made);
         else this.nodes[index].add(made);
       };
-      return [{ index, paths: pathsOf(shape), isShape: true, load, isLoaded: () => Boolean(this.shapes[index]) }];
+      return [{ users: [index], paths: pathsOf(shape), isShape: true, load, isLoaded: () => Boolean(this.shapes[index]), release: () => this.release(index) }];
     });
   }
 
   /**
-   * Returns whether an object is on no tracked anchor, or on one that is in view.
+   * Frees an object's shape. The pictures that it was given are not its own.
    * @param {number} index
    */
-  isInView(index) {
-    const { tracked, objects } = this.site.scene;
-    const { anchor } = objects[index];
-    return !tracked || !anchor || this.seen.has(anchor);
+  release(index) {
+    const shape = this.shapes[index];
+    if (!shape) return;
+    this.shapes[index] = undefined;
+    this.shadows?.shapes.delete(index);
+    dispose(shape.removeFromParent());
   }
 
   /**
@@ -135,11 +148,13 @@ export class Stage {
    * Tells the timeline which anchors are found. One counts only once its objects can be drawn.
    * @param {Sight} sight
    */
-  locate({ poses, gaps }) {
+  locate({ poses, gaps, lost }) {
     const { timeline, site: { scene } } = this;
     if (!scene.tracked) return;
     this.seen = new Set(poses.keys());
-    const unloaded = new Set(this.parts.filter((part) => !part.isLoaded()).map(({ index }) => scene.objects[index].anchor));
+    const kept = [...(lost || [])].filter(([name, pose]) => scene.plan.anchors[name]?.hideWhenLost === false && isAhead(pose));
+    this.inView = new Set([...this.seen, ...kept.map(([name]) => name)]);
+    const unloaded = new Set(this.parts.filter((part) => !part.isLoaded()).map(({ users }) => scene.objects[users[0]].anchor));
     for (const name of scene.anchors) {
       timeline.setPresent(name, poses.has(name) && !unloaded.has(name));
       const gap = gaps?.get(name);
@@ -165,7 +180,7 @@ export class Stage {
       matrix.multiplyMatrices(parent, composed(animated[`object-${index}`], placement));
       if (billboard) face(matrix, pose, billboard === "upright");
       if (motion) matrix.multiply(composed(animated[`motion-${index}`]));
-      this.nodes[index].visible = !hidden?.includes(index);
+      this.nodes[index].visible = !hidden?.includes(index) && !clips[player ?? -1]?.isBlank(timeline.age(index));
       this.dress(index, clips[player ?? -1]);
       this.colour(index, lights[anchor ?? ""]);
     });
@@ -208,10 +223,10 @@ export class Stage {
     const opacity = timeline.opacity(index);
     shape.visible = opacity > 0;
     if (isQuad(shape)) {
-      const { uniforms, videoKey } = shape.userData;
+      const { uniforms, videoKey, poster } = shape.userData;
       uniforms.u_objectOpacity.value = opacity;
       uniforms.u_gameTime.value = timeline.time;
-      if (videoKey && clip?.texture) uniforms[videoKey].value = clip.texture;
+      if (videoKey && clip) uniforms[videoKey].value = clip.texture || poster;
     } else {
       const { animation } = timeline.scene.objects[index];
       fadeSolid(shape, opacity);
@@ -244,11 +259,6 @@ export class Stage {
 
   close() {
     this.isClosed = true;
-    [this.root, ...(this.shadows?.close() || [])].forEach((each) => each.traverse((node) => {
-      const { geometry, material } = /** @type {Partial<Piece>} */ (node);
-      geometry?.dispose();
-      material?.dispose();
-    }));
-    this.shapes.forEach((shape) => shape && !isQuad(shape) && shape.userData.textures.forEach((texture) => texture.dispose()));
+    [this.root, ...(this.shadows?.close() || [])].forEach(dispose);
   }
 }

@@ -159,8 +159,9 @@ export class Tracker {
         if (data !== this.data) return;
         this.send({ target: { name, bytes } });
         targets.set(name, { version, bytes });
+        downloads.forget(downloads.address(path));
       };
-      return { index: -1, paths: [path], isTarget: true, load, isLoaded: () => targets.get(name)?.version === version };
+      return { users: [], paths: [path], print: name, load, isLoaded: () => targets.get(name)?.version === version };
     });
   }
 
