@@ -2,5 +2,5 @@
 
 Inside: templates/, web/, xr_frame/, bodies, bundle, director_data, effect_writer, folder,
 masked_source, matching, media_files, merging, page, public_names, screens, scripts, shadow_effects,
-shadows, shown, solids, tap_shapes, tools.
+shadows, shown, solids, tap_shapes, text_sizes, tools.
 """

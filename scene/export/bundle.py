@@ -27,6 +27,7 @@ from .media_files import MediaFile, MediaFiles
 from .public_names import never_shown, with_public_names
 from .shadows import Shadows
 from .shown import untextured
+from .text_sizes import TextSizes
 from .web.tracking import followed_anchors
 
 # Any other key of a scene, such as one that turns on a post pass, is listed as not carried over.
@@ -146,6 +147,7 @@ class Bundle:
         self.tracked, self.ground = followed.names, followed.ground
         self._lens = project.backdrop_lens if self.tracked and project.is_tracked else None
         self.viewpoint = self.viewpoint_on(project.size[0] / project.size[1])
+        self.text_sizes = TextSizes(project, self.timeline, self.tracked, self.lens_fov)
         background = project.scene.background
         # With nothing to follow, a scene still has the phone's camera where the desktop's is live or watched.
         self.shows_camera = is_web and bool(
@@ -224,7 +226,10 @@ class Bundle:
         item = node.item
         if item.asset:
             framing = item.framing
-            node.texture_file = self.media.texture_file(node.name, item, framing, self.project.fps)
+            pixels = self.text_sizes.pixels(number) if item.quad and item.quad.drawing else None
+            node.texture_file = self.media.texture_file(
+                node.name, item, framing, self.project.fps, pixels
+            )
             node.framing = framing._replace(window=node.texture_file.window)
             node.effect = self._effect(node, number)
             node.textures = {

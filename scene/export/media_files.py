@@ -1,7 +1,6 @@
 """Writes the media of an export in the forms that phones play, by way of the cache."""
 
 import io
-import math
 import re
 from collections.abc import Callable, Hashable
 from contextlib import closing
@@ -24,7 +23,7 @@ from scene.media.encode.sound_file import write_sound
 from scene.media.encode.yuva import Yuva
 from scene.media.recipes import artwork_recipe, asset_recipe
 from scene.media.report.phone_limits import fastest_rate
-from scene.model.drawing import Drawing, pixels_for
+from scene.model.drawing import Drawing
 from scene.model.item import Item
 from scene.model.targets import Artwork
 from scene.model.video.alpha_layout import Asset, Rect
@@ -73,10 +72,12 @@ class MediaFiles:
         self._sound_stems: set[str] = set()  # A clip and its sound share a stem.
         folder.mkdir(parents=True, exist_ok=True)
 
-    def texture_file(self, name: str, item: Item, framing: Framing, fps: float) -> MediaFile:
+    def texture_file(
+        self, name: str, item: Item, framing: Framing, fps: float, pixels: tuple[int, int] | None
+    ) -> MediaFile:
         """Writes what an item shows of its clip or picture, and nothing more of it.
 
-        The window, trim, speed, keys and slots are baked in. `fps` is the scene's.
+        The window, trim, speed, keys and slots are baked in. `fps` is the scene's, and `pixels` a text's.
         """
         assert item.quad and item.asset
         playback, fills = item.quad.playback, item.quad.fills
@@ -88,14 +89,15 @@ class MediaFiles:
             framing,
             playback and (playback.start, playback.loop_from is None, shipped_cut(playback).key),
             tuple(map(id, fills.values())),
+            pixels,
         )
         if key in self._written:
             return self._written[key]
         asset = whole_asset(item.asset.clip) if item.effect else item.asset
         asset, framing = cropped(asset, framing)
         stem, recipe = _reserved(name, self._stems), (asset_recipe(asset), fills, framing)
-        if drawing := item.quad.drawing:
-            written = self._drawing(stem, drawing)
+        if (drawing := item.quad.drawing) and pixels:
+            written = self._drawing(stem, drawing, *pixels)
             size = asset.size
         elif not playback or len(asset.clip.times) == 1:
             size = _fitted(asset.size, _LARGEST_TEXTURE)
@@ -176,12 +178,8 @@ class MediaFiles:
         """Returns a stem that no other file has, for one that the caller writes."""
         return _reserved(name, self._stems)
 
-    def _drawing(self, stem: str, drawing: Drawing) -> MediaFile:
-        """Writes a drawing as a PNG, since a JPEG rings round letters.
-
-        Its sides are powers of two, because XR-Frame makes mipmaps only for those.
-        """
-        across, down = (1 << round(math.log2(n)) for n in pixels_for(drawing, _LARGEST_TEXTURE))
+    def _drawing(self, stem: str, drawing: Drawing, across: int, down: int) -> MediaFile:
+        """Writes a drawing as a PNG, since a JPEG rings round letters."""
 
         def draw() -> _Parts:
             return _saved(Image.fromarray(drawing.draw((across, down))), ".png")

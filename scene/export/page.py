@@ -14,6 +14,8 @@ from .bundle import Bundle, template
 
 _LOGO_SIDE = 384
 _HINT_SIDE = 360
+# More prints than these would be too small to make out, so the first few stand for all.
+_MOST_HINTS, _EXAMPLE_HINTS = 6, 4
 
 
 def page_data(bundle: Bundle) -> dict[str, Any]:
@@ -23,7 +25,10 @@ def page_data(bundle: Bundle) -> dict[str, Any]:
     """
     page, media = bundle.project.scene.page, bundle.media
     words = json.loads(template("words.json"))
+    hinted = [*bundle.targets.items()]
+    is_book = len(hinted) > _MOST_HINTS
     for language, own in words.items():
+        own["scan"] = own["book" if is_book else "scan"]
         # Every template's file is named `scene`, which tells a visitor nothing.
         own["title"] = "AR" if bundle.project.stem == "scene" else bundle.project.stem
         for anchor in bundle.bodies.values():
@@ -45,7 +50,7 @@ def page_data(bundle: Bundle) -> dict[str, Any]:
         "ink": hex_colour(page.text_color or (float(not is_light),) * 3),
         "hints": [
             bundle.address(media.target(f"hint-{name}", artwork, 1, _HINT_SIDE))
-            for name, artwork in bundle.targets.items()
+            for name, artwork in hinted[: _EXAMPLE_HINTS if is_book else None]
         ],
         "words": words,
     }
