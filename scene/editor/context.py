@@ -15,13 +15,15 @@ from scene.model.source.operations import Change, remapped
 from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track, last_time, wrapped_time
 
-from .edits import anchors, arranging, changes, clipboard, timing
+from .edits import anchors, arranging, changes, clipboard, pinning, timing
+from .edits.spaces import SceneSpaces
 from .edits.timing import CAMERA, Key
 from .picture.gizmo import Mode, Placement
 from .ports import Documents, Transport, View
 from .words import tr
 
 _KEYS = "alphastage keyframes"  # the clipboard's text while it stands for copied keyframes
+_SCREEN_UNIT = 0.1  # With this, what is pinned snaps to hundredths of the shorter side.
 _REMEMBERED = 1000  # the most selections that are kept for undo
 
 
@@ -132,21 +134,20 @@ class Context:
                 )
             ]
             self._visuals_cache = project, dict(self.selection), numbers
-        known = {None, *self.view.origins}
+        known, items = {None, *self.view.origins}, project.items
         return [
             at
             for at in self._visuals_cache[2]
-            if not project.is_tracked or project.items[at].anchor in known
+            if not project.is_tracked or items[at].screen or items[at].anchor in known
         ]
 
     @property
-    def layout(self) -> arranging.SceneSpaces:
+    def layout(self) -> SceneSpaces:
         """The project with the clocks and anchor poses on screen, for the edits in `arranging`."""
         shown, elapsed = self.view.project, self.view.scene_state.elapsed
         times = {place: float(elapsed[number]) for place, number in shown.numbers.items() if place}
-        return arranging.SceneSpaces(
-            self.project, times, self.view.origins if shown.is_tracked else {}
-        )
+        origins = self.view.origins if shown.is_tracked else {}
+        return SceneSpaces(self.project, times, origins, self.view.aspect)
 
     @property
     def items(self) -> list[Item]:
@@ -166,6 +167,11 @@ class Context:
         """The object that was selected last, as the text has it, without any preview."""
         number = self.project.numbers.get(self.selected)
         return None if number is None else self.project.items[number]
+
+    @property
+    def shown(self) -> Item | None:
+        """The same object as the frame on screen has it, where one that fills the screen has its size."""
+        return None if (number := self.number) is None else self.view.project.items[number]
 
     def is_waiting(self, number: int) -> bool:
         """Returns whether an item's clock still waits at zero for a trigger."""
@@ -197,8 +203,8 @@ class Context:
 
     def value(self, name: str) -> Any:
         """Returns a property of the selected object, as it shows at the time being edited."""
-        assert self.number is not None
-        item = self.view.project.items[self.number]
+        item = self.shown
+        assert item
         return changes.current(item, name, self.key_time(item))
 
     def placement(self, number: int | None) -> Placement | None:
@@ -214,6 +220,8 @@ class Context:
             for name in ("position", "rotation", "scale")
         )
         parent = self.view.scene_state.parents[number]
+        if item.screen:
+            return Placement(parent, position, rotation, scale, 2, _SCREEN_UNIT, is_flat=True)
         anchor = None if self.uses_own_axes else self.view.origins.get(item.anchor, np.eye(4))
         return Placement(parent, position, rotation, scale, ground, item.default_width, anchor)
 
@@ -312,6 +320,11 @@ class Context:
         anchor = self.project.scene.anchors.get(self.active_anchor or "")
         self.add([changes.plain_entry(key, anchor.breadth if anchor else 1.0)])
 
+    def add_label(self) -> None:
+        """Adds a text that is pinned to the screen. It is on no anchor, so that it always shows."""
+        entry = pinning.label_entry(self.project.items)
+        self.edit([(place := ("objects", len(self.project.scene.objects)), entry)], place)
+
     def add_files(self, paths: Sequence[Path]) -> None:
         self.add([changes.file_entry(path, self.project) for path in paths])
 
@@ -374,7 +387,9 @@ class Context:
     def framing(self) -> Viewpoint:
         """Returns the view from the same side that just holds the selection, or else everything."""
         view = self.view
-        drawn = [at for at, item in enumerate(view.project.items) if item.visual]
-        shapes = view.scene_state.shapes[self.selected_visuals(view.project) or drawn]
+        drawn = [at for at, it in enumerate(view.project.items) if it.visual and not it.screen]
+        shapes = view.scene_state.shapes[
+            sorted({*self.selected_visuals(view.project)} & {*drawn}) or drawn
+        ]
         corners = (shapes @ QUAD_CORNERS.T)[:, :3].swapaxes(1, 2).reshape(-1, 3)
         return view.viewpoint.holding(corners)

@@ -96,6 +96,11 @@ class View:
     job: RunningJob | None
     shows_help: bool
 
+    @property
+    def aspect(self) -> float:
+        return self.eye.where.width / self.eye.where.height
+
     def is_lost(self, item: Item) -> bool:
-        """Returns whether an item is on a tracked anchor that is not in view."""
-        return bool(item.anchor) and self.project.is_tracked and item.anchor not in self.found
+        """Returns whether an item is placed on a tracked anchor that is not in view."""
+        is_placed = bool(item.anchor and not item.screen)
+        return is_placed and self.project.is_tracked and item.anchor not in self.found

@@ -42,8 +42,7 @@ class Pin(NamedTuple):
 
     def point(self, aspect: float) -> Floats:
         """Returns the X and Y of the pinned place, on a screen of that aspect ratio."""
-        reach = np.divide(extent(aspect), 2) - (0 if self.fills_screen else MARGIN)
-        return np.asarray(reach * self.side)
+        return pinned_point(self.side, aspect, 0 if self.fills_screen else MARGIN)
 
     def corners(self, shapes: Floats) -> Floats:
         """Returns the X and Y of its members' corners at rest, from the root's `position`.
@@ -56,6 +55,11 @@ class Pin(NamedTuple):
     def offset(self, shapes: Floats) -> Floats:
         """Returns the X and Y that put its own matching side or corner on the pinned place."""
         return -matching_point(self.corners(shapes), self.side)
+
+
+def pinned_point(side: tuple[int, int], aspect: float, margin: float = MARGIN) -> Floats:
+    """Returns the X and Y of a side's middle, a corner or the centre of the screen, `margin` in from its edge."""
+    return np.asarray((np.divide(extent(aspect), 2) - margin) * side)
 
 
 def matching_point(corners: Floats, side: tuple[int, int]) -> Floats:

@@ -11,13 +11,17 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from scene.media.text.system_fonts import find_font, load_font
+from scene.model.project import Project
 from scene.model.video.alpha_layout import Rect
 from scene.render.window.window import Window
+from scene.system.memory import weak_cache
 
 _POINTS = 15
 _LINE = 21
 _PADDING = 10
 _MAX_MESSAGES = 6
+# Messages take the first of these places that hides the least of what is pinned to the screen.
+_MESSAGE_PLACES = (0, 1), (1, 1), (0, 0), (1, 0), (0, 0.5), (1, 0.5)
 
 
 class Hud:
@@ -46,10 +50,17 @@ class Hud:
     def clear(self) -> None:
         self._messages.clear()
 
-    def refresh(self, space: Rect, help_rows: Callable[[], list[tuple[str, str]]]) -> None:
+    def refresh(
+        self,
+        space: Rect,
+        help_rows: Callable[[], list[tuple[str, str]]],
+        project: Project,
+        picture: Rect,
+    ) -> None:
         """Drops expired messages, and redraws whichever overlay has changed.
 
-        `space` is the part of the window that the editor's panels leave free.
+        `space` is the part of the window that the editor's panels leave free, and `picture` is the
+        place in pixels where `project` shows.
         """
         self._window.overlay_space = space
         now = time.monotonic()
@@ -57,17 +68,49 @@ class Hud:
         lines = [line for text, _ in self._messages.values() for line in text.splitlines()]
         if len(lines) > _MAX_MESSAGES:
             lines[_MAX_MESSAGES:] = [f"and {len(lines) - _MAX_MESSAGES} more in the terminal"]
-        self._show("messages", [("", line) for line in lines], space, (0, 1))
-        self._show("help", help_rows() if self.shows_help else [], space, (0, 0))
+        self._show("messages", [("", line) for line in lines], space, (project, picture))
+        self._show("help", help_rows() if self.shows_help else [], space)
 
     def _show(
-        self, name: str, rows: list[tuple[str, str]], space: Rect, corner: tuple[float, float]
+        self,
+        name: str,
+        rows: list[tuple[str, str]],
+        space: Rect,
+        avoided: tuple[Project, Rect] | None = None,
     ) -> None:
-        if self._drawn.get(name) != (rows, space, scale := self._window.scale):
-            self._drawn[name] = rows, space, scale
-            picture = _panels(rows, space, scale) if rows else None
+        """Shows rows at the top left, or else where they keep clear of a project's pinned objects."""
+        window = self._window
+        boxes = _pinned_boxes(*avoided) if avoided and rows else ()
+        if self._drawn.get(name) != (state := (rows, space, window.scale, boxes)):
+            self._drawn[name] = state
+            picture, corner = _panels(rows, space, window.scale) if rows else None, (0.0, 0.0)
+            if avoided and picture is not None:
+                size = picture.shape[1], picture.shape[0]
+                places = {each: window.overlay_rect(size, each) for each in _MESSAGE_PLACES}
+                corner = min(places, key=lambda at: sum(_overlap(places[at], box) for box in boxes))
             # The help can be wider than the room between the editor's panels.
-            self._window.set_overlay(name, picture, corner, over_panels=name == "help")
+            window.set_overlay(name, picture, corner, over_panels=name == "help")
+
+
+@weak_cache
+def _pinned_boxes(project: Project, picture: Rect) -> tuple[Rect, ...]:
+    """Returns the pixels on which each pinned object rests, shown or not, so that no message hops about."""
+    pins = [pin for pin in project.pins.values() if not pin.fills_screen]
+    shapes = np.array([item.shape for item in project.items]) if pins else np.zeros(0)
+    unit, middle = min(picture[2:]), np.add(picture[:2], np.divide(picture[2:], 2))
+    boxes = []
+    for pin in pins:
+        place = pin.point(picture.width / picture.height) + pin.offset(shapes)
+        corners = pin.corners(shapes) + place + project.items[pin.root].spec.position[:2]
+        pixels = middle + corners * (unit, -unit)
+        boxes.append(Rect(*pixels.min(axis=0), *np.ptp(pixels, axis=0)))
+    return tuple(boxes)
+
+
+def _overlap(first: Rect, second: Rect) -> float:
+    low = np.maximum(first[:2], second[:2])
+    high = np.minimum(np.add(first[:2], first[2:]), np.add(second[:2], second[2:]))
+    return float(np.maximum(high - low, 0).prod())
 
 
 def _panels(rows: list[tuple[str, str]], space: Rect, scale: float) -> NDArray[np.uint8]:

@@ -216,7 +216,7 @@ class Session:
         recording = f"Recording, {self.capture.seconds:.0f} s (C stops)"
         status("recording", recording, self.capture.is_recording)
         help_rows = partial(self._commands.help_rows, is_editing=self.is_editing)
-        self.hud.refresh(self._picture_space(), help_rows)
+        self.hud.refresh(self._picture_space(), help_rows, step.project, self._picture_rect())
 
     @property
     def is_editing(self) -> bool:

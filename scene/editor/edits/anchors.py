@@ -1,20 +1,16 @@
 """Adding, renaming and removing anchors."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
-
-import numpy as np
 
 from scene.model.item import Item
 from scene.model.project import Project
-from scene.model.source.document import Location, value_at
 from scene.model.source.operations import Change, Rename
 
 from . import arranging, changes
+from .spaces import rescaled
 
 USUAL_PRINT_WIDTH = 0.2
-_LENGTHS = ("position", "width", "height", "size", "radius", "box", "plane", "font_size", "padding")
 
 
 def added(
@@ -22,12 +18,12 @@ def added(
 ) -> tuple[Change, str]:
     """Returns the change that adds an anchor, and the anchor's name.
 
-    The selected objects that are on no anchor go onto it, as does a scene's only object.
+    The selected objects that are neither anchored nor pinned go onto it, as does a scene's only object.
     """
     name = changes.free_name(stem, [each.lower() for each in project.scene.anchors])
     items = selection or (project.items[:1] if len(project.scene.objects) == 1 else [])
     change: Change = [(("anchors", name), entry)]
-    for item in (each for each in arranging.outermost(items) if not each.anchor):
+    for item in (each for each in arranging.outermost(items) if not (each.anchor or each.screen)):
         change.append(((*item.location, "anchor"), name))
         is_unplaced = not item.spec.position[1] and not item.spec.keyframes
         if entry.get("plane") == "floor" and item.visual and is_unplaced:
@@ -55,14 +51,9 @@ def resized(project: Project, name: str, width: float) -> Change:
     """Returns the change that sets a print's width and scales its objects with it."""
     factor = width / project.scene.anchors[name].breadth
     change: Change = [(("anchors", name, "width"), width)]
-    for item in (each for each in project.items if each.anchor == name and not each.helper):
-        places: list[Location] = [*((key,) for key in _LENGTHS), ("motion", "float", "amount")]
-        places += [("keyframes", at, "position") for at in range(len(item.spec.keyframes))]
-        for place in places:
-            old = value_at(project.document.data, (*item.location, *place))
-            with suppress(ValueError):  # The value may be a word.
-                if isinstance(old, str | list) and (new := np.array(old, float) * factor).any():
-                    change.append(((*item.location, *place), new.round(5).tolist()))
+    for item in project.items:
+        if item.anchor == name and not (item.helper or item.screen):
+            change += rescaled(project, item, factor)
     return change
 
 

@@ -1,20 +1,11 @@
 """Reorders, groups and lines up objects. One that changes its parent keeps its place in the world."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from scene.model.geometry.transforms import (
-    BOX_CORNERS,
-    QUAD_CORNERS,
-    Floats,
-    angles_of,
-    compose,
-    nearest_rotation,
-    rotation_matrix,
-)
+from scene.model.geometry.transforms import Floats, compose
 from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.schema.objects import PictureObject
@@ -22,51 +13,9 @@ from scene.model.source.document import Location
 from scene.model.source.editing import destination
 from scene.model.source.operations import Change, Move
 from scene.model.timing.conditions import CONDITIONS
-from scene.model.timing.keyframes import Track
 
-from . import changes
-
-_PLACEMENT = {"position": (0, 0, 0), "rotation": (0, 0, 0), "scale": (1, 1, 1)}
-
-
-class SceneSpaces(NamedTuple):
-    """The scene as it stands now, without the sway of motions and billboards."""
-
-    project: Project
-    elapsed: Mapping[Location, float]
-    origins: Mapping[str | None, Floats]  # of the anchors whose places are known
-
-    def local(self, item: Item) -> Floats:
-        """Returns the matrix from an item's own space to its parent's."""
-        elapsed = self.elapsed.get(item.location, 0)
-        return compose(*(changes.current(item, name, elapsed) for name in _PLACEMENT))
-
-    def parent_space(self, item: Item) -> Floats:
-        """Returns the matrix from the space of an item's position to its anchor's."""
-        if item.parent is None or item.spec.anchor:
-            return np.eye(4)
-        return self.space(self.project.items[item.parent])
-
-    def space(self, item: Item) -> Floats:
-        """Returns the matrix from an item's own space to its anchor's."""
-        return self.parent_space(item) @ self.local(item)
-
-    def between(self, old: str | None, new: str | None) -> Floats:
-        """Returns the matrix from one anchor's space to another's, or the identity if one is unseen."""
-        if old and new and old in self.origins and new in self.origins:
-            return np.asarray(np.linalg.solve(self.origins[new], self.origins[old]))
-        return np.eye(4)
-
-    def corners(self, item: Item) -> Floats:
-        """Returns the corners of an item and of its children, in its anchor's space."""
-        items = self.project.items
-        family = [each for each in items if item.holds(each.location)]
-        parts = [
-            (QUAD_CORNERS if each.is_flat else BOX_CORNERS) @ (self.space(each) @ each.shape).T
-            for each in family
-            if each.visual and not each.helper and each.anchor == item.anchor
-        ]
-        return np.concatenate(parts or [self.space(item)[None, :, 3]])[:, :3]
+from . import changes, pinning
+from .spaces import SceneSpaces, transformed
 
 
 def outermost(items: Sequence[Item]) -> list[Item]:
@@ -96,17 +45,26 @@ def moved(
     if not items:
         return [], []
     space, anchor = (layout.space(parent), parent.anchor) if parent else (np.eye(4), anchor)
-    change = _pinned_names(layout.project, items)
+    change = _fixed_names(layout.project, items) + pinning.steadied(layout, items, parent)
     for item in items:
-        old = layout.between(item.anchor, anchor) @ layout.parent_space(item)
-        change += _transformed(item, np.linalg.pinv(space) @ old)
         change += on_anchor(item, layout.project, anchor, is_inherited=bool(parent))
+        change += _carried(layout, item, space, anchor, parent.screen if parent else None)
     move = Move([item.location for item in items])
     *way, first = destination(place, move)
     return [*change, (place, move)], [(*way, int(first) + at) for at in range(len(items))]
 
 
-def _pinned_names(project: Project, items: Sequence[Item]) -> Change:
+def _carried(
+    layout: SceneSpaces, item: Item, space: Floats, anchor: str | None, screen: str | None
+) -> Change:
+    """Returns the change that places an item under a parent that has this space, anchor and `screen`."""
+    if item.screen or screen:
+        return pinning.carried(layout, item, screen, space)
+    old = layout.between(item.anchor, anchor) @ layout.parent_space(item)
+    return transformed(item, np.linalg.pinv(space) @ old)
+
+
+def _fixed_names(project: Project, items: Sequence[Item]) -> Change:
     """Writes out the names of namesakes. They are numbered in file order, so a move would swap them."""
     stems = {item.spec.default_name for item in items if not item.spec.name}
     return [
@@ -131,6 +89,7 @@ def on_anchor(
             continue
         if (
             item.anchor
+            and not each.screen
             and isinstance(each.spec, PictureObject)
             and not each.spec.has_a_size
             and not each.spec.fit
@@ -149,29 +108,36 @@ def on_anchor(
 def grouped(layout: SceneSpaces, items: Sequence[Item]) -> tuple[Change, Location]:
     """Returns the change that puts the items in a new group, and the group's place.
 
-    The group takes the first item's place in the file, and stands at the items' middle.
+    The group takes the place in the file of the first item that is not pinned, and stands at the items'
+    middle. A group of pinned items is pinned itself if they share a side, and else they keep their pins.
     """
-    first, *_ = items = outermost(items)
+    items = outermost(items)
+    first = next((each for each in items if not each.screen), items[0])
+    is_apart = first.spec.screen and not all(pinning.joins(each, first.screen) for each in items)
+    screen = None if is_apart else first.screen
     above = layout.parent_space(first)
-    spaces = [
-        np.linalg.pinv(above)
-        @ layout.between(each.anchor, first.anchor)
-        @ layout.parent_space(each)
+    origins = [
+        layout.between(each.anchor, None if screen else first.anchor) @ layout.space(each)[:, 3]
         for each in items
+        if pinning.joins(each, screen)
     ]
-    middle = np.mean(
-        [space @ layout.local(each)[:, 3] for each, space in zip(items, spaces, strict=True)],
-        axis=0,
-    )[:3].round(4)
-    change: Change = []
-    for item, space in zip(items, spaces, strict=True):
-        change += _transformed(item, compose(-middle) @ space)
+    middle = (np.linalg.pinv(above) @ np.mean(origins or [above[:, 3]], axis=0))[:3].round(4)
+    position = middle
+    if screen and first.spec.screen:
+        corners = np.concatenate([layout.corners(each) for each in items])
+        position = pinning.position_for(layout, corners, screen).round(4)
+    is_inside = screen and not first.spec.screen
+    change = pinning.steadied(
+        layout, items, layout.project.items[first.parent or 0] if is_inside else None
+    )
+    for item in items:
         change += on_anchor(item, layout.project, first.anchor, is_inherited=True)
-    name = changes.free_name("group", [each.name for each in layout.project.items])
+        change += _carried(layout, item, above @ compose(middle), first.anchor, screen)
     keys = {
-        "name": name,
+        "name": changes.free_name("group", [each.name for each in layout.project.items]),
         "anchor": first.spec.anchor,
-        "position": middle.tolist() if middle.any() else None,
+        "screen": screen and first.spec.screen,
+        "position": position.tolist() if position.any() else None,
     }
     move = Move([item.location for item in items], keys)
     return [*change, (first.location, move)], destination(first.location, move)
@@ -233,39 +199,3 @@ def _shifted(layout: SceneSpaces, item: Item, axis: int, by: float) -> Floats:
     return np.asarray(
         layout.local(item)[:3, 3] + np.linalg.pinv(layout.parent_space(item))[:3, axis] * by
     )
-
-
-def _transformed(item: Item, matrix: Floats) -> Change:
-    """Returns the change that applies a matrix to an item's placement and to its keyframes.
-
-    An item cannot shear, so a stretch that would shear it is kept as nearly as can be.
-    """
-    if np.allclose(matrix, np.eye(4), atol=1e-7):
-        return []
-    turn = nearest_rotation(matrix[:3, :3])
-    stretch = np.linalg.norm(matrix[:3, :3] @ rotation_matrix(item.spec.rotation), axis=0)
-
-    def new(name: str, value: Any) -> Any:
-        if name == "position":
-            return matrix[:3] @ (*value, 1)
-        return (
-            angles_of(turn @ rotation_matrix(value), value)
-            if name == "rotation"
-            else stretch * value
-        )
-
-    change: Change = []
-    for name, default in _PLACEMENT.items():
-        owners = [
-            ((*item.location, "keyframes", at), key) for at, key in enumerate(item.spec.keyframes)
-        ]
-        for place, owner in (
-            owners if Track(item.spec.keyframes, name) else [(item.location, item.spec)]
-        ):
-            old = getattr(owner, name)
-            if old is not None and not np.allclose(
-                value := new(name, old).round(4), old, atol=1e-6
-            ):
-                is_default = owner is item.spec and np.allclose(value, default)
-                change.append(((*place, name), None if is_default else changes.tidy(name, value)))
-    return change

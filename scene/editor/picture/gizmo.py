@@ -33,6 +33,7 @@ class Placement(NamedTuple):
     ground: int | None  # the axis that sticks out of its anchor, if it is on one
     unit: float  # a length that suits it, for snapping
     anchor: Floats | None = None  # the space whose axes the rings have, or None for its own
+    is_flat: bool = False  # whether it is on the screen, where Z neither moves nor scales anything
 
     @property
     def centre(self) -> Floats:
@@ -57,6 +58,8 @@ def handles(mode: Mode, placement: Placement, eye: ScreenCamera) -> dict[int, Fl
     reach = _REACH_PIXELS * eye.pixel_size(centre)
     frame, lines = placement.frame(mode), {}
     for axis in range(3):
+        if placement.is_flat and (axis == 2) != (mode == "rotation"):
+            continue
         if mode == "rotation":
             angles = np.linspace(0, 2 * np.pi, 49)[:, None]
             ring = np.cos(angles) * frame[:, axis - 2] + np.sin(angles) * frame[:, axis - 1]

@@ -9,7 +9,7 @@ from scene.editor.context import Context, ToolChoice
 from scene.editor.words import tr
 from scene.model.geometry.transforms import QUAD_CORNERS, Floats
 from scene.model.item import Item
-from scene.model.picking import Point
+from scene.model.picking import Point, ScreenCamera
 from scene.model.schema.traits import MOST_MASK_POINTS, Textured
 from scene.model.video.outline import is_inside
 from scene.render.window.controls import Button
@@ -117,9 +117,9 @@ class MaskTool:
         grip = self._grip or self._under(pointer)
         points = self._points if not self._grip else self._grip.points
         points = points if self._moved is None else self._moved
-        segments(view.eye, _closed((QUAD_CORNERS @ shape.T)[:, :3]), _FRAME)
+        segments(self._eye, _closed((QUAD_CORNERS @ shape.T)[:, :3]), _FRAME)
         for colour, width in ((_SHADE, 3.5), (_LINE, 1.5)):
-            segments(view.eye, _closed(self._in_world(points)), colour, width)
+            segments(self._eye, _closed(self._in_world(points)), colour, width)
         is_new = bool(grip and len(grip.points) > len(points))
         active = grip.held if grip and not is_new and len(grip.held) == 1 else [self._chosen]
         for index, spot in enumerate(self._on_screen(points)):
@@ -158,6 +158,10 @@ class MaskTool:
         is_shown = len(self._points) and self._shape() is not None
         return _closest(self._on_screen(self._points), pointer) if is_shown else None
 
+    @property
+    def _eye(self) -> ScreenCamera:
+        return self._context.view.eye.seeing(self._context.item)
+
     def _shape(self) -> Floats | None:
         """Returns the matrix from the unit quad to the world, unless the object is out of view."""
         view, number = self._context.view, self._context.number
@@ -167,20 +171,20 @@ class MaskTool:
         return shape if np.linalg.det(shape) else None
 
     def _in_world(self, points: Floats) -> Floats:
-        item, shape = self._context.item, self._shape()
+        item, shape = self._context.shown, self._shape()
         assert item and shape is not None
         u, v = item.framing.on_quad(*points.T)
         return np.asarray(np.column_stack([u - 0.5, 0.5 - v]) @ shape[:3, :2].T + shape[:3, 3])
 
     def _on_screen(self, points: Floats) -> Floats:
         """Returns the window's pixels for points of the picture, or NaN for one behind the eye."""
-        eye, places = self._context.view.eye, self._in_world(points)
+        eye, places = self._eye, self._in_world(points)
         is_ahead = np.array([eye.depth(each) > 0 for each in places])
         return np.where(is_ahead[:, None], eye.to_screen(places), np.nan)
 
     def _in_picture(self, pointer: Point) -> Floats | None:
         """Returns the shares of the content that are under the pointer, if its ray meets the plane."""
-        item, eye = self._context.item, self._context.view.eye
+        item, eye = self._context.shown, self._eye
         if not item or (shape := self._shape()) is None:
             return None
         start = np.linalg.solve(shape, (*eye.position, 1))

@@ -1,4 +1,4 @@
-"""Snaps a dragged object's edges and middle to those of its print."""
+"""Snaps a dragged object's edges and middle to those of its print, or of the screen within its margin."""
 
 import numpy as np
 

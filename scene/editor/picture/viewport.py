@@ -11,7 +11,8 @@ from scene.editor.edits.arranging import outermost
 from scene.editor.words import tr
 from scene.model.geometry.transforms import BOX_CORNERS, QUAD_CORNERS, Floats, compose
 from scene.model.item import Item
-from scene.model.picking import Point, pick
+from scene.model.picking import Point, ScreenCamera, pick
+from scene.model.screen import MARGIN, extent, fills_screen
 from scene.model.source.document import Location
 from scene.render.window.controls import Button
 
@@ -35,13 +36,22 @@ class Viewport:
         self._pressed_at: Point = (0, 0)
         self._starts: dict[Item, Floats] = {}  # the first values of the others that move along
         self._values: dict[Item, Floats] = {}
-        self._corners: Floats | None = None  # the corners of an object that is dragged on a print
+        self._corners: Floats | None = (
+            None  # those of an object that is dragged on a print or the screen
+        )
+        # A pinned object's middle moves as it turns or grows, so its drag goes by where it began.
+        self._held: gizmo.Placement | None = None
         self._snap_lines: Floats = _NO_LINES
         self._box_end: Point | None = None
 
     @property
     def is_dragging(self) -> bool:
         return self._drag is not None or self._box_end is not None
+
+    @property
+    def _eye(self) -> ScreenCamera:
+        """The camera that the selected object is drawn with."""
+        return self._context.view.eye.seeing(self._context.item)
 
     def picked(self, pointer: Point) -> int | None:
         """Returns the index of the unlocked item that is visible under the pointer."""
@@ -56,12 +66,12 @@ class Viewport:
     def press(self, pointer: Point, held: frozenset[str]) -> bool:
         """Handles a press of the left button, and returns whether it did. If not, the view may orbit."""
         context, view = self._context, self._context.view
-        if viewpoint := guides.view_from_knob(view, pointer):
+        if self._eye is view.eye and (viewpoint := guides.view_from_knob(view, pointer)):
             view.set_viewpoint(viewpoint)
             return True
         self._pressed_at, self._values = pointer, {}
         placement = context.placement(context.number)
-        lines = gizmo.handles(context.mode, placement, view.eye) if placement else {}
+        lines = gizmo.handles(context.mode, placement, self._eye) if placement else {}
         handle = gizmo.handle_at(lines, pointer)
         if handle is None:
             number = self.picked(pointer)
@@ -91,8 +101,8 @@ class Viewport:
         if not (drag and has_moved and item and (own := context.placement(context.number))):
             return
         snap = context.snap != ("control" in held)
-        value = drag.value(own, context.view.eye, pointer, snap=snap)
-        value = value if snap else self._snapped_to_print(item, own, value)
+        value = drag.value(self._held or own, self._eye, pointer, snap=snap)
+        value = value if snap else self._snapped_to_edges(item, own, value)
         if item in self._values and (value == self._values[item]).all():
             return
         self._values = {item: value}
@@ -121,24 +131,33 @@ class Viewport:
         assert item
         context.begin_change(drag.mode)
         self._drag, numbers = drag, context.view.project.numbers
-        drag.value(placement, context.view.eye, self._pressed_at, snap=False)
-        related = (each for each in outermost(context.items) if not each.holds(item.location))
+        self._held = placement if item.screen else None
+        drag.value(placement, self._eye, self._pressed_at, snap=False)
+        related = (
+            each
+            for each in outermost(context.items)
+            if not each.holds(item.location) and bool(each.screen) == bool(item.screen)
+        )
         others = {each: context.placement(numbers.get(each.location)) for each in related}
         self._starts = {each: getattr(own, drag.mode) for each, own in others.items() if own}
         prints = context.view.project.targets_by_anchor
-        is_on_a_print = drag.mode == "position" and item.anchor in prints
-        self._corners = context.layout.corners(item) if is_on_a_print else None
+        has_edges = not fills_screen(item) if item.screen else item.anchor in prints
+        is_snapped = has_edges and drag.mode == "position"
+        self._corners = context.layout.corners(item) if is_snapped else None
 
-    def _snapped_to_print(self, item: Item, own: gizmo.Placement, value: Floats) -> Floats:
-        """Returns a dragged position, snapped to the edges and middle of the item's print."""
-        if self._corners is None or not self._drag or not item.print_size:
-            return value
+    def _snapped_to_edges(self, item: Item, own: gizmo.Placement, value: Floats) -> Floats:
+        """Returns a dragged position, snapped to the edges and middle of the item's print or the screen."""
         view = self._context.view
-        anchor = view.origins.get(item.anchor, np.eye(4))
+        size, anchor = item.print_size, view.origins.get(item.anchor, np.eye(4))
+        if item.screen:
+            width, height = extent(view.aspect)
+            size, anchor = (width - 2 * MARGIN, height - 2 * MARGIN), np.eye(4)
+        if self._corners is None or not self._drag or not size:
+            return value
         to_print = np.linalg.solve(anchor, own.parent)[:3, :3]
         moved = to_print @ (value - self._drag.start)
-        pixel = view.eye.pixel_size(own.centre)
-        shift, lines = snapping.snap_offset(self._corners, moved, item.print_size, pixel)
+        pixel = self._eye.pixel_size(own.centre)
+        shift, lines = snapping.snap_offset(self._corners, moved, size, pixel)
         self._snap_lines = lines @ anchor[:3, :3].T + anchor[:3, 3]
         return np.asarray(np.round(value + np.linalg.pinv(to_print) @ shift, 4))
 
@@ -147,7 +166,9 @@ class Viewport:
         context, view = self._context, self._context.view
         low, high = np.sort([first, second], axis=0)
         middles = view.scene_state.shapes[:, :3, 3]
+        pinned = [at for at, item in enumerate(view.project.items) if item.screen]
         spots = view.eye.to_screen(middles)
+        spots[pinned] = view.eye.of_screen.to_screen(middles[pinned])
         is_inside = ((spots >= low) & (spots <= high)).all(axis=1)
         return [
             item.location
@@ -155,7 +176,7 @@ class Viewport:
             if (item := view.project.items[at]).visual
             and not item.helper
             and not context.is_locked(at)
-            and view.eye.depth(middles[at]) > 0
+            and view.eye.seeing(item).depth(middles[at]) > 0
         ]
 
     def draw(self, pointer: Point) -> None:
@@ -167,9 +188,10 @@ class Viewport:
         if context.shows_grid:
             guides.ground_grid(view, anchor)
         if len(self._snap_lines):
-            guides.segments(view.eye, self._snap_lines, _SNAPPED, 1.5)
+            guides.segments(self._eye, self._snap_lines, _SNAPPED, 1.5)
         canvas.pop_clip_rect()
-        guides.axis_widget(view, anchor if view.project.is_tracked else None)
+        if self._eye is view.eye:  # The world's axes would only hide a pinned object.
+            guides.axis_widget(view, anchor if view.project.is_tracked else None)
         if not view.project.scene.objects:
             prompt = tr("Add a clip, a picture or text from the Add menu, or paste a file.")
             if not view.project.scene.anchors:
@@ -195,14 +217,14 @@ class Viewport:
             if is_waiting and (held := context.placement(number)):
                 shape = held.parent @ compose(held.position, held.rotation, held.scale) @ item.shape
             corners = QUAD_CORNERS[[0, 1, 2, 3, 0]] if item.is_flat else BOX_CORNERS[_BOX_PATH]
-            path = (corners @ shape.T)[:, :3]
-            if (path @ view.eye.view[2, :3] + view.eye.view[2, 3]).max() < 0:
+            path, eye = (corners @ shape.T)[:, :3], view.eye.seeing(item)
+            if (path @ eye.view[2, :3] + eye.view[2, 3]).max() < 0:
                 colour = _OUTLINE if number == context.number else _OTHERS
-                _line(imgui.get_background_draw_list(), view.eye.to_screen(path), colour, 1.5)
+                _line(imgui.get_background_draw_list(), eye.to_screen(path), colour, 1.5)
 
     def _draw_handles(self, placement: gizmo.Placement, pointer: Point) -> None:
         context, canvas = self._context, imgui.get_background_draw_list()
-        lines = gizmo.handles(context.mode, placement, context.view.eye)
+        lines = gizmo.handles(context.mode, placement, self._eye)
         active = self._drag.handle if self._drag else gizmo.handle_at(lines, pointer)
         for handle, line in lines.items():
             colour, tip = _ACTIVE if handle == active else _COLOURS[handle], line[-1]

@@ -184,12 +184,16 @@ class Window:
         picture.set_minfilter(sampling)
         picture.set_magfilter(sampling)
         set_inputs(self._picture, u_picture=picture, u_target=self._in_clip_space(where))
+        for node, size, corner in self._overlays.values():
+            set_inputs(node, u_target=self._in_clip_space(self.overlay_rect(size, corner)))
+
+    def overlay_rect(self, size: tuple[int, int], corner: tuple[float, float]) -> Rect:
+        """Returns the pixels that an overlay of this size would cover."""
+        (width, height), (across, down) = size, corner
         where, margin = self.in_pixels(self.overlay_space), round(_MARGIN * self.scale)
-        for node, (width, height), (across, down) in self._overlays.values():
-            left = where.x + margin + round((where.width - width - 2 * margin) * across)
-            left = max(min(left, self.pixels[0] - width), 0)
-            top = where.y + margin + round((where.height - height - 2 * margin) * down)
-            set_inputs(node, u_target=self._in_clip_space(Rect(left, top, width, height)))
+        left = where.x + margin + round((where.width - width - 2 * margin) * across)
+        top = where.y + margin + round((where.height - height - 2 * margin) * down)
+        return Rect(max(min(left, self.pixels[0] - width), 0), top, width, height)
 
     def set_overlay(
         self,
