@@ -23,6 +23,7 @@ from scene.render.host import Host
 from scene.render.video.feed import VideoSource
 
 from .drawing_sizes import Need, Raster, needs
+from .residency import Residents
 from .streams import Stream
 
 # While a view moves, a picture is kept for as long as it is this many times the size needed.
@@ -34,7 +35,7 @@ _SECONDS_BETWEEN_SWAPS = 0.1
 _PATIENCE_SECONDS = 0.03
 
 
-@dataclass
+@dataclass(eq=False)
 class _User:
     """One text item, with the rasters that it shows and waits for."""
 
@@ -50,6 +51,8 @@ class Drawings:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._users: dict[int, _User] = {}  # by the number of the item
+        self._showing: dict[int, _User] = {}
+        self._residents: Residents | None = None
         self._known: dict[tuple[Drawing, int], _User] = {}
         self._videos: dict[Raster, VideoSource] = {}
         self._jobs: dict[Raster, Future[Asset]] = {}
@@ -67,8 +70,20 @@ class Drawings:
                 key = drawing, copies[drawing]
                 copies[drawing] += 1
                 self._users[number] = self._known[key] = old.get(key) or _User(drawing)
-        self._are_pinned = np.array([bool(project.items[at].screen) for at in self._users])
-        self._view, self._is_new = None, bool(self._known.keys() - old.keys())
+        self._items, self._residents = project.items, None
+
+    def keep_only(self, residents: Residents) -> bool:
+        """Chooses the texts to draw, and forgets those that are not held. Returns whether `sharpened` has changed."""
+        if residents is self._residents:
+            return False
+        self._residents, self._view, before = residents, None, set(self._showing.values())
+        self._showing = {at: user for at, user in self._users.items() if at in residents.showing}
+        self._is_new |= not before.issuperset(self._showing.values())
+        self._are_pinned = np.array([bool(self._items[at].screen) for at in self._showing])
+        gone = [user for at, user in self._users.items() if user.shown and at not in residents.held]
+        for user in gone:
+            user.shown = user.whole = user.wanted = None
+        return bool(gone)
 
     def update(
         self, shapes: Floats, to_clip: Floats, viewport: tuple[int, int], *, exact: bool
@@ -77,13 +92,13 @@ class Drawings:
 
         `shapes` are those of all the items, and `to_clip` is the camera of those that are not pinned.
         """
-        users, now = list(self._users.values()), time.monotonic()
+        users, now = list(self._showing.values()), time.monotonic()
         if not users:
             return False
         if self._are_pinned.any():
             view, projection = screen_matrices(viewport[0] / viewport[1])
             to_clip = np.where(self._are_pinned[:, None, None], projection @ view, to_clip)
-        matrices = to_clip @ shapes[list(self._users)]
+        matrices = to_clip @ shapes[list(self._showing)]
         if self._view != (seen := (matrices.tobytes(), viewport)):
             self._view = seen
             found = needs([user.drawing for user in users], matrices, viewport)
@@ -118,7 +133,7 @@ class Drawings:
 
     def cut(self, shapes: Floats) -> Floats:
         """Returns `shapes`, with each quad that holds only a part of its drawing shrunk to that part."""
-        for number, user in self._users.items():
+        for number, user in self._showing.items():
             if user.shown and user.shown.part != WHOLE:
                 shapes = shapes.copy()
                 shapes[number] = shapes[number] @ quad_from_part(user.shown.part)

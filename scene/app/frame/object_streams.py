@@ -1,8 +1,8 @@
 """Gives each item that shows a clip or a still its stream of frames."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import replace
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
 
 from scene.media.alpha.choose_layout import whole_asset
 from scene.media.decode.clips import decoder_threads
@@ -19,21 +19,29 @@ from scene.render.drawer import RenderItem
 from scene.render.host import Host
 from scene.render.video.feed import VideoSource
 
+from .residency import Residents
 from .streams import Stream, close_streams, stream_key
 
 _PICKING_CELLS = 96  # Picking is coarse, so that a thin line or a spark can be hit.
+# A tick waits this long for the clips that appear in it, so that a page comes with all its parts.
+_PATIENCE_SECONDS = 0.06
 
 
-class _Shared(NamedTuple):
+@dataclass(eq=False)
+class _Shared:
+    """A stream, with the items that show it."""
+
     stream: Stream
-    clock: int
-    users: list[Item]
+    clock: int = 0
+    users: list[Item] = field(default_factory=list)
+    is_showing: bool = False
 
 
 class ObjectStreams:
     """The streams of a project's items. When `live`, a clip that fails is replaced and noted in `failures`.
 
-    `span` is the seconds that will be drawn, once and in order, if that is all.
+    Only the streams of resident items are open. `span` is the seconds that will be drawn,
+    once and in order, if that is all.
     """
 
     _project: Project
@@ -45,18 +53,20 @@ class ObjectStreams:
         self._host, self._span, self._is_live = host, span, live
         self._scheduler = DecodeScheduler()
         self._streams: dict[Hashable, _Shared] = {}
+        self._by_item: dict[int, _Shared] = {}
+        self._residents: Residents | None = None
+        self._open: dict[_Shared, bool] = {}  # with whether each shows
         self._failed: set[Hashable] = set()
 
     def load(self, project: Project, director: Director) -> list[Stream]:
-        """Opens the streams of a new version of the scene, and returns those that are left to close.
+        """Takes on a new version of the scene, and returns the streams that are left to close.
 
         Clips that are still in the scene keep playing.
         """
         if self._failed and project.document is not self._project.document:
             self._failed.clear()  # A clip that was moved away may be back.
         self._project = project
-        playing = {item.asset for item in project.items if item.quad and item.quad.playback}
-        threads = decoder_threads(len(playing))
+        self._by_item, self._residents = {}, None
         old, self._streams, self.items = self._streams, {}, {}
         for number, item in enumerate(project.items):
             if not (quad := item.quad):
@@ -72,39 +82,51 @@ class ObjectStreams:
                 item = replace(item, visual=replace(quad, fills={}, effect=None))
             key = stream_key(asset.clip, playback, director.clocks[clock])
             if key not in self._streams:
-                stream = (
-                    old.pop(key)[0] if key in old else self._open(asset.clip, playback, threads)
-                )
-                self._streams[key] = _Shared(stream, clock, [])
-            stream, _, users = self._streams[key]
-            users.append(item)
-            if stream.caching and playback:
-                stream.caching.is_enabled = self._span is None or (
-                    playback.repeats and self._span > 1.2 * playback.period
-                )
+                shared = self._streams[key] = old.pop(key, None) or self._make(asset.clip, playback)
+                shared.clock, shared.users = clock, []
+            shared = self._by_item[number] = self._streams[key]
+            shared.users.append(item)
             # An effect unpacks the clip by itself.
-            video = VideoSource(stream.feed, whole_asset(asset.clip) if item.effect else asset)
+            video = VideoSource(
+                shared.stream.feed, whole_asset(asset.clip) if item.effect else asset
+            )
             self.items[number] = RenderItem(
                 number, item, video, item.framing, project.mask_of(item)
             )
+        self._open = {
+            each: each.is_showing for each in self._streams.values() if each.stream.is_open
+        }
         return [each.stream for each in old.values()]
 
-    def request(self, clock_states: ClockStates, *, jumped: bool) -> None:
-        for stream, clock, _ in self._streams.values():
-            stream.request(clock_states.elapsed[clock], jumped=jumped)
-
-    def refresh(self, *, wait: bool) -> bool:
+    def advance(
+        self, clock_states: ClockStates, residents: Residents, *, jumped: bool, wait: bool
+    ) -> bool:
         """Shows each stream's frame. Returns False if a clip failed, and the project must be loaded again."""
-        for stream, _, users in self._streams.values():
-            try:
-                stream.refresh(wait=wait)
-            except FileError as error:
-                mistake = self._project.document.file_mistake(users[0].source_location, error)
-                if not self._is_live:
-                    raise InputError(mistake) from error
-                self.failures.append(mistake)
-                self._failed.add(stream.feed.clip.identity)
-                return False
+        if residents is not self._residents:
+            self._keep_only(residents)
+        # A frame that is waited for needs nothing of the streams that do not show.
+        active = [each for each, shows in self._open.items() if shows or not wait]
+        try:
+            for shared in active:
+                if not shared.stream.is_open:
+                    self._start(shared.stream)
+                elapsed = clock_states.elapsed[shared.clock]
+                if not self._open[shared]:
+                    elapsed = residents.rewound.get(shared.clock, elapsed)
+                shared.stream.request(elapsed, jumped=jumped)
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            for shared in active:
+                if self._open[shared] and not (shared.is_showing or wait):
+                    shared.stream.catch_up(deadline - time.monotonic())
+                shared.is_showing = self._open[shared]
+                shared.stream.refresh(wait=wait)
+        except FileError as error:
+            mistake = self._project.document.file_mistake(shared.users[0].source_location, error)
+            if not self._is_live:
+                raise InputError(mistake) from error
+            self.failures.append(mistake)
+            self._failed.add(shared.stream.feed.clip.identity)
+            return False
         return True
 
     def alpha_at(self, number: int, u: float, v: float) -> float:
@@ -134,16 +156,39 @@ class ObjectStreams:
     def counts(self) -> dict[str, dict[str, int]]:
         """Returns the frames shown and dropped, by the name of each clip object."""
         return {
-            item.name: stream.counts()
-            for stream, _, users in self._streams.values()
-            for item in users
+            item.name: each.stream.counts()
+            for each in self._streams.values()
+            for item in each.users
             if (item.playback or not item.asset) and not item.helper
         }
 
     def close(self) -> None:
         close_streams(each.stream for each in self._streams.values())
 
-    def _open(self, clip: Clip, playback: Playback | None, threads: int) -> Stream:
-        return Stream(
-            self._host, clip, playback, threads, self._scheduler, self.cache, is_live=self._is_live
+    def _keep_only(self, residents: Residents) -> None:
+        """Closes the streams that no resident item shows. `advance` opens those that are new."""
+
+        def streams_of(numbers: Iterable[int]) -> list[_Shared]:
+            return [self._by_item[number] for number in sorted(numbers)]
+
+        showing = dict.fromkeys(streams_of(residents.showing), True)
+        kept = showing | {each: False for each in streams_of(residents.held) if each not in showing}
+        for each in self._open.keys() - showing.keys():
+            each.is_showing = False
+        close_streams(each.stream for each in self._open if each not in kept)
+        self._residents, self._open = residents, kept
+        clips = {each.stream.feed.clip for each in showing if each.stream.playback}
+        self._threads = decoder_threads(len(clips))
+
+    def _make(self, clip: Clip, playback: Playback | None) -> _Shared:
+        shared = self._scheduler, self.cache
+        return _Shared(
+            Stream(self._host, clip, playback, *shared, is_live=self._is_live, is_open=False)
         )
+
+    def _start(self, stream: Stream) -> None:
+        stream.open(self._threads)
+        if stream.caching and (playback := stream.playback):
+            stream.caching.is_enabled = self._span is None or (
+                playback.repeats and self._span > 1.2 * playback.period
+            )

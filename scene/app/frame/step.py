@@ -31,6 +31,7 @@ from .drawings import Drawings
 from .event_log import EventLog
 from .matching import appearances, velocities
 from .object_streams import ObjectStreams
+from .residency import Residency, Residents
 from .streams import close_streams
 from .taps import ScriptedTaps
 from .tracking_overlay import debug_lines
@@ -64,11 +65,13 @@ class FrameStep:
         self._unchecked: list[Mistake] = []
         self.debug = self.show_matte = False
         self.resting: Origins = {}  # the places of anchors that are not tracked
+        self.page: str | None = None  # the only print that counts as found, if none is tracked
         self.ghosts: list[int] = []  # items that show faintly even while they are hidden
         self.tracking: TrackingState | None = None
         self.event_log = EventLog()
         self.object_streams = ObjectStreams(host, live=live, span=span)
         self._drawings = Drawings(host)
+        self._residency = Residency(looks_ahead=live)
         self.stage = Stage(host, size, target_format(project))
         self._script: tuple[Sequence[Event], Sequence[Event]] | None = None
         self._untapped: Event | None = None  # a tap that is left out, to see what it will land on
@@ -97,6 +100,7 @@ class FrameStep:
         self._lighting = Lighting(project)
         unused = self.object_streams.load(project, self.timeline.director)
         self._drawings.load(project)
+        self._residency.load(project, self.timeline)
         self._script, self.taps = None, ScriptedTaps(project)
         if self.stage.target.format != (format := target_format(project)):
             self.stage.close()
@@ -143,10 +147,8 @@ class FrameStep:
             clock_states = director.at(time, self.events(time))
         if tracking and present is not None:
             self.event_log.update_gestures(time, tracking.tracked.anchors)
-        self.object_streams.request(clock_states, jumped=jumped)
-        while not self.object_streams.refresh(wait=wait):
-            self.load(self.project)
-            self.object_streams.request(clock_states, jumped=jumped)
+        if self._drawings.keep_only(self._play(time, clock_states, wait, jumped)):
+            self._load_stage()
         camera = self.camera = frame_camera(self.timeline, time, aspect, self.tracking, free)
         scene_state = self.scene_state = self.timeline.at(
             clock_states, camera.origins or self.resting, camera.viewpoint.camera_to_world(), aspect
@@ -191,6 +193,15 @@ class FrameStep:
         self.object_streams.close()
         self._drawings.close()
         self.backdrop.close()
+
+    def _play(self, time: float, clocks: ClockStates, wait: bool, jumped: bool) -> Residents:
+        """Has the clips show their frames, and loads the scene again without each that fails."""
+        while True:
+            residents = self._residency.at(time, clocks, self.ghosts)
+            if self.object_streams.advance(clocks, residents, jumped=jumped, wait=wait):
+                return residents
+            self.load(self.project)
+            self.timeline.director.at(time, self.events(time))
 
     def _matched(
         self, frame: FrameState, clocks: ClockStates, tracked: Tracked, scale: float
@@ -247,7 +258,8 @@ class FrameStep:
     def _present(self) -> set[str] | None:
         """Returns the anchors that count as found now, unless tracked footage has that in its events."""
         if not self.project.is_tracked:
-            return set(self.project.scene.anchors)
+            others = self.project.targets_by_anchor.keys() - {self.page} if self.page else set()
+            return self.project.scene.anchors.keys() - others
         return self.tracking.present if self.tracking else set()
 
 

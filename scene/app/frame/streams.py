@@ -1,5 +1,6 @@
 """Pairs each playing clip with its feed. Objects that show one clip in step share a pair."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
 
 from scene.media.decode.clips import first_picture, picture_at
@@ -17,35 +18,49 @@ from scene.render.video.uploaders import PlaneUploader
 
 
 class Stream:
-    """A feed and the player that fills it. A still has no player."""
+    """A feed and the player that fills it. A still has no player.
+
+    While it is closed, it holds no thread, frame or texture, and it can be opened again.
+    """
 
     def __init__(
         self,
         host: Host,
         clip: Clip,
         playback: Playback | None = None,
-        threads: int = 1,
         scheduler: DecodeScheduler | None = None,
         cache: FrameCache | None = None,
         *,
         is_live: bool = False,
+        is_open: bool = True,
     ) -> None:
         self.feed = feed = make_feed(host, clip)
         # On a GPU, reducing costs time. It pays only where it lets the window cache a loop.
         self._reduces_to_cache = bool(
             is_live and playback and playback.is_short_loop and not feed.may_reduce
         )
-        feed.may_reduce |= self._reduces_to_cache
+        self.playback = playback if len(clip.times) > 1 else None
+        self.is_open = False
         self.caching: CachingPlayer | None = None
-        if playback and len(clip.times) > 1:
-            cache = cache or FrameCache()
-            self.caching = CachingPlayer(clip, playback, threads, feed, scheduler, cache)
-        else:
-            feed.show(Frame(0, first_picture(clip)))
+        self._scheduler, self._cache = scheduler, cache
+        self._earlier_counts = Counter(shown=int(not self.playback), dropped=0)
+        if is_open:
+            self.open()
 
     @property
     def player(self) -> Player | None:
         return self.caching.player if self.caching else None
+
+    def open(self, threads: int = 1) -> None:
+        """Starts the decoder, with that many threads of its own, or shows the still."""
+        feed = self.feed
+        feed.may_reduce |= self._reduces_to_cache
+        if playback := self.playback:
+            cache = self._cache or FrameCache()
+            self.caching = CachingPlayer(feed.clip, playback, threads, feed, self._scheduler, cache)
+        else:
+            feed.show(Frame(0, first_picture(feed.clip)))
+        self.is_open = True
 
     def request(self, elapsed: float, *, jumped: bool) -> None:
         """Asks for the frame that is due at `elapsed` on the object's clock."""
@@ -63,8 +78,23 @@ class Stream:
         if self.player and (frame := self.player.take(wait=wait)):
             self.feed.show(frame)
 
+    def catch_up(self, seconds: float) -> None:
+        """Waits a little for the requested frame. Until that comes, nothing shows instead of an old one."""
+        if self.player and not self.player.catch_up(seconds):
+            self.feed.clear()
+
     def counts(self) -> dict[str, int]:
-        return self.player.counts() if self.player else {"shown": 1, "dropped": 0}
+        """Returns the frames shown and dropped, over all the times that it has been open."""
+        counts = self._earlier_counts.copy()
+        counts.update(self.player.counts() if self.player else {})
+        return dict(counts)
+
+    def close(self) -> None:
+        if self.caching:
+            self._earlier_counts = Counter(self.counts())
+            self.caching.close()
+        self.feed.close()
+        self.caching, self.is_open = None, False
 
 
 def make_feed(host: Host, clip: Clip) -> Feed:
@@ -94,6 +124,4 @@ def close_streams(streams: Iterable[Stream]) -> None:
         if stream.player:
             stream.player.stop()
     for stream in streams:
-        if stream.caching:
-            stream.caching.close()
-        stream.feed.close()
+        stream.close()

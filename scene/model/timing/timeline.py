@@ -123,10 +123,7 @@ class Timeline:
         if pins := self._project.pins:
             parents[[*pins], :2, 3] = self._pinned_places(self._shapes, aspect)
         worlds = np.empty_like(parents)
-        is_alive = (elapsed >= self._lifetimes[:, 0]) & (elapsed < self._lifetimes[:, 1])
-        opacities = (
-            values["opacity"] * is_alive * np.array(clock_states.showing, bool)[self._clock_of]
-        )
+        opacities = values["opacity"] * self.are_showing(clock_states)
         for depth, members in enumerate(self._by_depth):
             if depth:
                 following = members[self._follows[members]]
@@ -148,6 +145,14 @@ class Timeline:
         if pins:
             shapes[self._pinned] = flattened(shapes[self._pinned])
         return SceneState(parents, worlds, shapes, opacities, elapsed, grades)
+
+    def are_showing(self, clock_states: ClockStates, within: float = 0) -> NDArray[np.bool_]:
+        """Says whether each item's clock lets it show, now or `within` so many seconds if nothing changes."""
+        first = last = np.array(clock_states.elapsed, float)[self._clock_of]
+        if within:
+            last = first + within * np.array(clock_states.running, bool)[self._clock_of]
+        is_alive = (last >= self._lifetimes[:, 0]) & (first < self._lifetimes[:, 1])
+        return np.asarray(is_alive & np.array(clock_states.showing, bool)[self._clock_of])
 
     def viewpoint(self, time: float, aspect: float, lens_fov: float | None = None) -> Viewpoint:
         """Returns the scene's camera, or one that frames everywhere that the objects ever reach.
