@@ -34,6 +34,16 @@ class Drawing(Protocol):
         """Paints that part with so many pixels, as straight RGBA. Any thread may call it."""
 
 
+class Counting(Protocol):
+    """A text that shows counters."""
+
+    def at(self, counters: Mapping[str, int]) -> Drawing:
+        """Returns its drawing for these values, which is the same object while its own stay.
+
+        A counter that is left out has its first value.
+        """
+
+
 def pixels_for(drawing: Drawing, longer_side: int) -> tuple[int, int]:
     """Returns the drawing's size in pixels, given the length of its longer side."""
     across, down = (round(longer_side * side / max(drawing.size)) for side in drawing.size)

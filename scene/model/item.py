@@ -10,7 +10,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .drawing import Drawing
+from .drawing import Counting, Drawing
 from .effect import Effect
 from .geometry.animation import Animation
 from .geometry.mesh import Model
@@ -73,6 +73,7 @@ class QuadVisual(Visual):
     fills: dict[int, NDArray[np.uint8]] = field(default_factory=dict)  # RGBA, by slot number
     effect: Effect | None = None
     drawing: Drawing | None = None  # a text, of which `asset` is a small picture
+    counting: Counting | None = None  # gives `drawing` for other values, if it shows counters
 
     @property
     def drawer(self) -> str:

@@ -1,6 +1,7 @@
 """Suggests what an unknown word was meant to be."""
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 
@@ -9,10 +10,15 @@ def suggestion(word: str, choices: list[str], otherwise: str = "") -> str:
 
     That is the choice that it is a likely slip for, or else `otherwise` followed by all of them.
     """
-    scores = {choice: _slip_score(_letters(word), _letters(choice)) for choice in choices}
-    if any(scores.values()):
-        return f"did you mean {max(scores, key=scores.__getitem__)}?"
+    if meant := likely_meant(word, choices):
+        return f"did you mean {meant}?"
     return f"{otherwise}use one of: {', '.join(choices)}"
+
+
+def likely_meant(word: str, choices: Iterable[str]) -> str | None:
+    """Returns the choice that a word is a likely slip for, if there is one."""
+    scores = {choice: _slip_score(_letters(word), _letters(choice)) for choice in choices}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else None
 
 
 def _letters(word: str) -> str:

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from scene.model.item import Item
 from scene.model.project import numbered, walk
-from scene.model.schema import Scene, SceneObject
+from scene.model.schema import Scene, SceneObject, TextObject
 from scene.model.source.document import Document, Location, value_at
 from scene.model.spelling import suggestion
 from scene.model.targets import PlanarTarget
@@ -18,6 +19,7 @@ from .objects import LOADERS
 from .pinned import check_pinned, note_unplaced
 from .problems import Problems
 from .shadows import darkness_of, shadow_items
+from .text import load_text
 from .unused_keys import report_empty_mask, report_lost_alpha, report_unused_keys
 
 
@@ -32,7 +34,8 @@ def load_items(
         for item in _named(scene, problems)
     ]
     report_unused_keys(scene, items, problems)
-    items = [load_what_is_there(LOADERS[type(item.spec)], item, cache, problems) for item in items]
+    loaders = LOADERS | {TextObject: partial(load_text, scene)}  # A text reads its counters.
+    items = [load_what_is_there(loaders[type(item.spec)], item, cache, problems) for item in items]
     for item in items:
         report_lost_alpha(item, problems)
         report_empty_mask(item, problems)

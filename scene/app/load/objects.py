@@ -29,7 +29,6 @@ from scene.model.schema import (
     ModelObject,
     PlaneObject,
     SceneObject,
-    TextObject,
     VideoObject,
 )
 from scene.model.schema.objects import PictureObject
@@ -43,7 +42,6 @@ from .file_cache import FileCache
 from .pages import at_page
 from .people import known_cut_out
 from .problems import Problems
-from .text import load_text
 
 
 def start_opening(specs: list[SceneObject], cache: FileCache) -> None:
@@ -124,7 +122,6 @@ LOADERS: dict[type[SceneObject], Callable[[Item, Any, FileCache, Problems], Item
     ModelObject: _load_model,
     BoxObject: _load_box,
     PlaneObject: _load_plane,
-    TextObject: load_text,
 }
 
 

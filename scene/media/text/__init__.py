@@ -1,5 +1,5 @@
 """Finds fonts, and turns characters into pixels. Callers import the modules with HarfBuzz late.
 
-Inside: accents, catalogue, direction, faces, fallback, glyphs, label, layout, painting, shaping,
-system_fonts, web_fonts, wrapping.
+Inside: accents, catalogue, counting, direction, faces, fallback, figures, glyphs, label, layout,
+painting, shaping, system_fonts, web_fonts, wrapping.
 """

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scene.model.geometry.transforms import Triple
 from scene.model.schema.text import TextStyle
 
-from .fallback import TextError
+from .fallback import FontFallback, TextError
 from .layout import TextBlock, Typesetter, bisect_least
 from .painting import TextDrawing
 
@@ -22,7 +22,7 @@ _WRAPPING_GAIN = 1.15
 _DARK = 0.1, 0.1, 0.12
 
 
-class _Axis(NamedTuple):
+class Axis(NamedTuple):
     """The quad along one axis: its length if that is given, and the padding at each end.
 
     The padding is the sum of a part in metres and a part in ems.
@@ -47,10 +47,12 @@ class _Axis(NamedTuple):
         return self.length or (content + 2 * self.ems) * em + 2 * self.metres
 
 
-def make_label(look: TextStyle, default_width: float) -> TextDrawing:
+def make_label(
+    look: TextStyle, default_width: float, fonts: FontFallback | None = None
+) -> TextDrawing:
     """Lays out a text object. Raises TextError or FileError if it cannot be drawn."""
-    setter = Typesetter(look.text, look.font, look.weight, look.align, look.line_height)
-    across, down = _axes(look, default_width)
+    setter = Typesetter(look.text, fonts or look.font, look.weight, look.align, look.line_height)
+    across, down = axes_of(look, default_width)
     block = _block(setter, across, down, look.font_size)
     em = min(across.em_for(block.width), down.em_for(block.height), look.font_size or math.inf)
     size = across.settled(block.width, em), down.settled(block.height, em)
@@ -88,14 +90,14 @@ def make_line(
     return TextDrawing(block, size, em, corner, colour)
 
 
-def _axes(look: TextStyle, default_width: float) -> list[_Axis]:
+def axes_of(look: TextStyle, default_width: float) -> list[Axis]:
     width, height = look.size or (look.width, look.height)
     if not (width or height or look.font_size):
         width = default_width
     usual = _BUTTON_PADDING if look.fill and look.padding is None else _BARE_PADDING
     outline = look.outline_width if look.outline else 0
     axes = [
-        _Axis(length, metres, ems + outline)
+        Axis(length, metres, ems + outline)
         for length, metres, ems in zip((width, height), look.padding or (0, 0), usual, strict=True)
     ]
     for axis, name in zip(axes, ("width", "height"), strict=True):
@@ -105,7 +107,7 @@ def _axes(look: TextStyle, default_width: float) -> list[_Axis]:
     return axes
 
 
-def _block(setter: Typesetter, across: _Axis, down: _Axis, font_size: float | None) -> TextBlock:
+def _block(setter: Typesetter, across: Axis, down: Axis, font_size: float | None) -> TextBlock:
     """Lays out the text at the line length that makes its letters largest within the quad."""
     if not across.length or not (down.length or font_size):
         return setter.block(_LONGEST_LINE)

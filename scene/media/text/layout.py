@@ -27,44 +27,45 @@ class TextBlock:
 class Typesetter:
     """Shapes a text once, and lays it out at any width.
 
-    Raises TextError or FileError if the text cannot be drawn.
+    `font` may be the fonts that were chosen for it before. Raises TextError or FileError if the text
+    cannot be drawn.
     """
 
     def __init__(
         self,
         text: str,
-        font: Path | str | None = None,
+        font: FontFallback | Path | str | None = None,
         weight: float = 400,
         align: str = "center",
         line_height: float = 1.25,
     ) -> None:
-        fonts = FontFallback(text, font, weight)
+        fonts = font if isinstance(font, FontFallback) else FontFallback(text, font, weight)
         rows = text.replace("\t", "    ").splitlines()
         paragraphs = [Paragraph(row, fonts) for row in rows]
         fonts.check()
         self.notice = fonts.notice
         self.alignment = _ALIGNMENTS[align]
-        self._wrappers = [*map(LineWrapper, paragraphs)]
+        self.wrappers = [*map(LineWrapper, paragraphs)]
         self._line_height = line_height
 
     @property
     def longest_line(self) -> float:
-        return max((each.length for each in self._wrappers), default=0)
+        return max((each.length for each in self.wrappers), default=0)
 
     @property
     def longest_word(self) -> float:
-        return max((each.longest_word for each in self._wrappers), default=0)
+        return max((each.longest_word for each in self.wrappers), default=0)
 
     def height(self, max_width: float) -> float:
         """Returns the height of the text when no line is longer than `max_width`."""
-        return self._line_height * sum(len(each.lines(max_width)) for each in self._wrappers)
+        return self._line_height * sum(len(each.lines(max_width)) for each in self.wrappers)
 
     def block(self, max_width: float) -> TextBlock:
         """Lays out the text. The block holds all the ink, so no accent or swash is cut off."""
         glyphs: list[Glyph] = []
         lines: list[str] = []
         longest = 0.0
-        for wrapper in self._wrappers:
+        for wrapper in self.wrappers:
             for start, end in wrapper.lines(self._balanced(wrapper, max_width)):
                 own, length = wrapper.paragraph.line(start, end)
                 x = -self.alignment * length

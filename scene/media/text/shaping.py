@@ -1,7 +1,9 @@
 """Turns a paragraph, or a line of it, into placed glyphs. Lengths are in ems."""
 
+from bisect import bisect
 from functools import cached_property
 from itertools import accumulate, groupby
+from string import digits
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +14,11 @@ from .accents import stack
 from .direction import embedding_levels, visual_order
 from .faces import UNITS, Font
 from .fallback import ALPHABETS, FontFallback, has, script_of
+from .figures import FIGURE_OF, Place, figure, marked
 
 _SOFT_HYPHEN = "\xad"
 _HYPHENS = ("\u2010", "\u2011")  # Many fonts have only the keyboard's.
+_MINUS = marked(-1)[0]
 _UNSEEN = 0x2060  # a word joiner, which HarfBuzz drops
 
 
@@ -38,13 +42,17 @@ class _Run(NamedTuple):
 class Paragraph:
     """A text with no line breaks, split into clusters that each have a font and a direction.
 
-    Soft hyphens are taken out of `text`, so that letters kern and join across them.
+    Soft hyphens are taken out of `text`, so that letters kern and join across them. A counter's
+    minus is a digit there, so that it wraps and runs with its number.
     """
 
     def __init__(self, text: str, fonts: FontFallback) -> None:
         syllables = text.split(_SOFT_HYPHEN)
-        self.text = "".join(syllables)
-        self.clusters = list(CharacterBreaker(self.text, "en"))
+        typed = list(CharacterBreaker("".join(syllables), "en"))
+        self.clusters = [FIGURE_OF.get(each, each) if each != _MINUS else "0" for each in typed]
+        self.text = "".join(self.clusters)
+        # These are the glyph and the place of each digit and sign of a counter, by its cluster.
+        self.figures: dict[int, tuple[int, Place]] = {}
         self.offsets = [0, *accumulate(map(len, self.clusters))]
         self._codes = [*map(ord, self.text)]
         self._marks: dict[int, list[tuple[int, float, float]]] = {}  # by their letter's offset
@@ -59,7 +67,12 @@ class Paragraph:
             for at, cluster in zip(places, word, strict=True):
                 if is_plain := cluster in _HYPHENS and not has(fonts.first, cluster):
                     self._codes[self.offsets[at]] = ord("-")
-                font = whole or fonts.choose("-" if is_plain else cluster, script, font)
+                if character := FIGURE_OF.get(typed[at]):
+                    font = fonts.choose(character, script if character == "-" else "", font)
+                    digit_fonts = tuple(fonts.choose(each, "", None) for each in digits)
+                    self.figures[at] = figure(character, font, digit_fonts)
+                else:
+                    font = whole or fonts.choose("-" if is_plain else cluster, script, font)
                 self._styles.append((font, script, levels[at]))
                 if own in ALPHABETS and not cluster.isascii():
                     self._stack_accents(at, font)
@@ -94,21 +107,42 @@ class Paragraph:
         """Shapes these clusters as one line, and returns its glyphs and its length."""
         runs, glyphs, pen = self._runs(start, end), [], 0.0
         for at in visual_order([run.level for run in runs]):
-            font, is_rtl = self._styles[runs[at].start][0], runs[at].level % 2
+            is_rtl = runs[at].level % 2
             hyphen, width = self.hyphens.get(runs[at].end if at == len(runs) - 1 else 0, (None, 0))
             if hyphen and is_rtl:
                 glyphs.append(hyphen._replace(x=pen))
                 pen += width
-            for number, offset, place in self._shaped(runs[at], start, end):
-                x, y = pen + place.x_offset / UNITS, -place.y_offset / UNITS
-                if number:  # Glyph 0 is the empty box.
-                    glyphs.append(Glyph(font, number, x, y))
-                for mark, across, down in self._marks.get(offset, ()):
-                    glyphs.append(Glyph(font, mark, x + across, y + down))
-                pen += place.x_advance / UNITS
+            placed, pen = self._placed(runs[at], start, end, pen)
+            glyphs += [glyph for _, glyph in placed]
             if hyphen and not is_rtl:
                 glyphs.append(hyphen._replace(x=pen))
                 pen += width
+        return glyphs, pen
+
+    def by_cluster(self) -> list[tuple[list[Glyph], int]]:
+        """Returns each cluster's glyphs, placed from its own left edge, and its embedding level."""
+        count, edges = len(self.clusters), self.edges
+        found: list[tuple[list[Glyph], int]] = [([], level) for _, _, level in self._styles]
+        for run in self._runs(0, count):
+            for offset, glyph in self._placed(run, 0, count, 0)[0]:
+                at = bisect(self.offsets, offset) - 1
+                is_rtl = run.level % 2
+                left = edges[run.end] - edges[at + 1] if is_rtl else edges[at] - edges[run.start]
+                found[at][0].append(glyph._replace(x=glyph.x - left))
+        return found
+
+    def _placed(
+        self, run: _Run, line_start: int, line_end: int, pen: float
+    ) -> tuple[list[tuple[int, Glyph]], float]:
+        """Sets a run from `pen`. Returns each glyph after its character's offset, and the pen's new place."""
+        font, glyphs = self._styles[run.start][0], []
+        for number, offset, place in self._shaped(run, line_start, line_end):
+            x, y = pen + place.x_offset / UNITS, -place.y_offset / UNITS
+            if number:  # Glyph 0 is the empty box.
+                glyphs.append((offset, Glyph(font, number, x, y)))
+            for mark, across, down in self._marks.get(offset, ()):
+                glyphs.append((offset, Glyph(font, mark, x + across, y + down)))
+            pen += place.x_advance / UNITS
         return glyphs, pen
 
     def _stack_accents(self, at: int, font: Font) -> None:
@@ -120,7 +154,8 @@ class Paragraph:
 
     def _runs(self, start: int, end: int) -> list[_Run]:
         runs = []
-        for (_, _, level), members in groupby(self._styles[start:end]):
+        kinds = ((self._styles[at], at in self.figures) for at in range(start, end))
+        for ((_, _, level), _), members in groupby(kinds):
             runs.append(_Run(start, start := start + len(list(members)), level))
         return runs
 
@@ -130,6 +165,9 @@ class Paragraph:
         Returns each glyph's number, its first character's offset in the text, and its position.
         """
         font, script, level = self._styles[run.start]
+        if run.start in self.figures:
+            places = range(run.start, run.end)[:: -1 if level % 2 else 1]
+            return [(self.figures[at][0], self.offsets[at], self.figures[at][1]) for at in places]
         start, end = self.offsets[run.start], self.offsets[run.end]
         # HarfBuzz looks at five characters on either side.
         low, high = max(self.offsets[line_start], start - 5), min(self.offsets[line_end], end + 5)

@@ -23,11 +23,11 @@ class LineWrapper:
     @cached_property
     def longest_word(self) -> float:
         """The length of the longest part that no line break or soft hyphen divides."""
-        return max((self._length(*word) for word in self._words), default=0)
+        return max((self._length(*word) for word in self.words), default=0)
 
     @cached_property
     def longest_whole_word(self) -> float:
-        ends = [end for _, end in self._words if end not in self.paragraph.hyphens]
+        ends = [end for _, end in self.words if end not in self.paragraph.hyphens]
         return max((self._length(*word) for word in pairwise([0, *ends])), default=0)
 
     def lines(self, max_width: float) -> list[Span]:
@@ -36,7 +36,7 @@ class LineWrapper:
         if self.length <= max_width + _SLACK:
             return [(0, self._trimmed(0, count))]
         starts = [0]
-        for start, end in self._words:
+        for start, end in self.words:
             if self._length(starts[-1], end) <= max_width + _SLACK:
                 continue
             if self._trimmed(starts[-1], start) > starts[-1]:
@@ -45,19 +45,19 @@ class LineWrapper:
                 self._break_word(starts, start, self._trimmed(start, end), max_width)
         return [(start, self._trimmed(start, end)) for start, end in pairwise([*starts, count])]
 
-    def _break_word(self, starts: list[int], start: int, end: int, max_width: float) -> None:
-        """Breaks a long word, and appends where its lines begin to `starts`.
+    def may_cut(self, at: int) -> bool:
+        """Says whether a long word may be broken before a cluster.
 
         A break comes only before a letter, so that punctuation stays with what it closes.
         """
-        clusters = self.paragraph.clusters
-        breaks = [
-            at
-            for at in range(start + 1, end)
-            if clusters[at][0].isalnum()
-            and category(clusters[at - 1][0]) not in ("Ps", "Pi")
-            and clusters[at - 1] not in _JOINERS
-        ]
+        before, own = self.paragraph.clusters[at - 1], self.paragraph.clusters[at]
+        return (
+            own[0].isalnum() and category(before[0]) not in ("Ps", "Pi") and before not in _JOINERS
+        )
+
+    def _break_word(self, starts: list[int], start: int, end: int, max_width: float) -> None:
+        """Breaks a long word, and appends where its lines begin to `starts`."""
+        breaks = [*filter(self.may_cut, range(start + 1, end))]
         if end - start > 8 * (len(breaks) + 1):  # A row of dots or the like may break anywhere.
             breaks = list(range(start + 1, end))
         for cut, following in pairwise([*breaks, end]):
@@ -65,7 +65,7 @@ class LineWrapper:
                 starts.append(cut)
 
     @cached_property
-    def _words(self) -> list[Span]:
+    def words(self) -> list[Span]:
         allowed = set(accumulate(map(len, LineBreaker(self.paragraph.text, "en"))))
         ends = [at for at, offset in enumerate(self.paragraph.offsets) if at and offset in allowed]
         return list(pairwise([0, *sorted({*ends, *self.paragraph.hyphens})]))

@@ -21,6 +21,7 @@ from .objects import SceneObject
 from .traits import Flat, Sized
 
 MAX_CHARACTERS = 5000
+PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")  # It shows a counter, if one has that name.
 WEIGHTS = {
     "thin": 100,
     "extralight": 200,
@@ -87,7 +88,7 @@ class TextStyle(Sized):
     topic: ClassVar[str] = "Text"
 
     text: Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
-    """The words, exactly as typed. They may have several lines."""
+    """The words, exactly as typed. They may have several lines, and {name} shows a counter."""
     font: FontName | None = None
     """An installed family, or a .ttf, .otf, .ttc, .woff or .woff2 file. Others fill its gaps."""
     font_size: Length | None = None

@@ -25,6 +25,11 @@ MAX_VALUES = 100_000
 _PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value", "merge"}
 _COMMENTED_COLOUR = re.compile(r":\s+(#(?:[0-9a-fA-F]{6}|[0-9a-fA-F]{3}))\s*(?:$|[,}#])")
 _QUOTED_BACKSLASH = re.compile(r'"[^"]*\\[^"]*"')
+# A value in braces with no colon is a counter's name, which YAML takes for a mapping.
+_BARE_COUNTER = re.compile(r"""\{[^{}:,#"'\n]+\}""")
+_UNQUOTED_COUNTER = re.compile(
+    rf"""(?:\btext:\s+|\{{(?:.*,)?\s*text:\s+[^"'][^:]*){_BARE_COUNTER.pattern}""", re.IGNORECASE
+)
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 _TEXT_KEYS = {"text", "url", "title", "scan", "place", "loading", "sound", "en", "zh", "ja"}
 _WIDE_PUNCTUATION = "\uff1a\uff0c\u3010\u3011\u201c\u201d\u3000\u00a0"
@@ -70,6 +75,11 @@ class Document:
         if colour := _COMMENTED_COLOUR.search(self._row(line)):
             return f'YAML reads # as the start of a comment, so write "{colour[1]}" in quotes'
         return ""
+
+    def brace_hint(self, line: int | None) -> str:
+        """Returns the remedy for a counter's braces in an unquoted text on this line, or an empty string."""
+        remedy = "YAML reads { as the start of a mapping, so put all of the text in quotes"
+        return remedy if _UNQUOTED_COUNTER.search(self._row(line)) else ""
 
     def width_hint(self, line: int | None) -> str:
         """Returns the remedy for full-width punctuation on this line, or an empty string."""
@@ -152,7 +162,7 @@ def parse(path: Path, text: str) -> Document:
 
 def _syntax_mistake(document: Document, error: BrokenYamlError) -> Mistake:
     for line in error.lines:
-        if hint := document.typing_hint(line):
+        if hint := document.brace_hint(line) or document.typing_hint(line):
             return Mistake(document.path, line, f"not valid YAML: {hint}")
     # A no-break space turns its line into plain text, so the parser fails only on a later line.
     for number, row in enumerate(document.text.split("\n")[: max(error.lines)], 1):
@@ -188,9 +198,12 @@ class _Flattener:
         for name, (key, child) in self._pairs(span, len(folded)).items():
             self._document.lines[*folded, name] = key.line
             is_empty = child.kind == "scalar" and child.value == ""
-            if (value := self.value(child, (*folded, name))) is not None:
+            is_text = name == "text" and folded and isinstance(folded[-1], int) and not child.tag
+            if is_text and (counter := self._bare_counter(child.resolved)):
+                data[key.value] = counter
+            elif (value := self.value(child, (*folded, name))) is not None:
                 data[key.value] = value
-            elif name == "text" and folded and isinstance(folded[-1], int) and not child.tag:
+            elif is_text:
                 data[key.value] = child.resolved.value  # A text object may show the word `null`.
             elif is_empty and (hint := self._document.colour_hint(key.line)):
                 self._report(key, f"{key.value} has no value: {hint}")
@@ -199,6 +212,13 @@ class _Flattener:
         if span.is_flow:
             self._report_cut_text(span)
         return data
+
+    def _bare_counter(self, span: Span) -> str | None:
+        """Returns a mapping as it is typed, if it is only a name in braces, as in `text: {stamps}`."""
+        typed = span.kind == "map" and _BARE_COUNTER.fullmatch(
+            self._document.text, span.start, span.end
+        )
+        return typed[0] if typed else None
 
     def _report_cut_text(self, span: Span) -> None:
         """Reports text that an unquoted comma cuts short, as in `{text: Mei Lin, Designer}`."""
