@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from demo_art import sparks
@@ -15,6 +16,7 @@ from demo_art.floor import render_floor
 from demo_art.hologram import Hologram
 from demo_art.music import write_music
 from demo_art.paint import Field, to_bytes
+from demo_art.stamps import render_stamp
 from demo_art.wall import render_wall
 from PIL import Image
 
@@ -33,6 +35,10 @@ def write_backdrop(path: Path, picture: Field) -> None:
     Image.fromarray(to_bytes(picture)).save(path, quality=82, keep_rgb=True, optimize=True)
 
 
+def write_stamp(number: int, path: Path) -> None:
+    Image.fromarray(to_bytes(render_stamp(number))).save(path, quality=60, optimize=True)
+
+
 RECIPES: dict[str, Callable[[Path], None]] = {
     "flame.mp4": lambda path: write_clip(
         path, Flame().packed, crf=23, sound=fire_crackle(SAMPLE_RATE, SECONDS)
@@ -46,6 +52,7 @@ RECIPES: dict[str, Callable[[Path], None]] = {
     "brazier.png": lambda path: write_still(path, render_brazier()),
     "card.jpg": lambda path: write_still(path, render_card()),
     "business-card.jpg": lambda path: write_still(path, render_business_card()),
+    **{f"stamp-{number}.jpg": partial(write_stamp, number) for number in (1, 2, 3)},
     "music.mp3": write_music,
 }
 

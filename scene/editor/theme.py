@@ -25,6 +25,7 @@ ICONS = {name: chr(code) for name, code in {
     "text": 0xF031, "": 0xF07B, "anchor": 0xF13D, "scene": 0xF013, "camera": 0xF03D,
     "shown": 0xF06E, "hidden": 0xF070, "locked": 0xF023, "unlocked": 0xF3C1, "open": 0xF0D7, "shut": 0xF0DA,
     "business-card": 0xF2BB, "poster": 0xF03E, "floor": 0xF21D, "webcam": 0xF007, "empty": 0xF15B,
+    "stamp-hunt": 0xF5BF,
 }.items()}
 # fmt: on
 

@@ -18,6 +18,11 @@ _LABELS = {
     "fps": "Frame rate",
     "fov": "Field of view",
     "start": "Starts at",
+    "end": "Ends at",
+    "once": "Only once",
+    "by counter": "If counter",
+    "count": "Number",
+    "value": "Set to",
     "visible": "Shown at first",
     "autoplay": "Plays at once",
     "hold": "Hold last frame",
@@ -37,7 +42,7 @@ _UNITS = {
     "m": "position width height size radius box plane font_size padding camera_height distance",
     "\u00b0": "rotation fov tilt roll turn angle azimuth elevation",
     "px": "choke feather",
-    "s": "start trim loop_from fade_in fade_out delay duration grace time seconds",
+    "s": "start end trim loop_from fade_in fade_out delay duration grace time seconds",
 }
 UNITS = {key: unit for unit, keys in _UNITS.items() for key in keys.split()}
 
@@ -56,6 +61,11 @@ def _table() -> dict[str, str]:
 def tr(words: str) -> str:
     """Returns English words in the user's language, or unchanged if they have no translation."""
     return _table().get(words, words)
+
+
+def option_of(label: str, word: str) -> str:
+    """Returns one of a field's choices in the user's language, where `add` is not one word for all."""
+    return _table().get(f"{label}: {word}") or tr(word)
 
 
 @cache

@@ -5,14 +5,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 from .paint import Field
 
-WIDTH, HEIGHT = 1080, 648
-_OVERSAMPLE = 3
-_INK, _PAPER = "#14183a", "#f6f1e6"
-_COLOURS = (_INK, _PAPER, _PAPER, "#1650e8", "#ff6b4a", "#ffc233", "#19b5a0")
+OVERSAMPLE = 3
+INK, PAPER = "#14183a", "#f6f1e6"
+_LIGHTS = [PAPER, "#ff6b4a", "#ffc233", "#19b5a0"]
 
 
-def _tile(rng: np.random.Generator, side: int) -> Image.Image:
-    dark, light = rng.choice([_INK, "#1650e8"]), rng.choice([_COLOURS[1], *_COLOURS[4:]])
+def _tile(rng: np.random.Generator, side: int, lights: list[str]) -> Image.Image:
+    dark, light = rng.choice([INK, "#1650e8"]), rng.choice(lights)
     ground, figure = rng.permutation([dark, light])
     tile = Image.new("RGB", (side, side), str(ground))
     draw, fill = ImageDraw.Draw(tile), str(figure)
@@ -31,21 +30,29 @@ def _tile(rng: np.random.Generator, side: int) -> Image.Image:
     return tile.rotate(90 * int(rng.integers(4)))
 
 
-def render_business_card() -> Field:
-    rng, unit = np.random.default_rng(11), 108 * _OVERSAMPLE
-    card = Image.new("RGB", (WIDTH * _OVERSAMPLE, HEIGHT * _OVERSAMPLE))
+def mosaic(
+    rng: np.random.Generator, across: int, down: int, unit: int, lights: list[str]
+) -> Image.Image:
+    """Returns so many cells of `unit` pixels, each of one tile or four."""
+    card = Image.new("RGB", (across * unit, down * unit))
     for top in range(0, card.height, unit):
         for left in range(0, card.width, unit):
             side = unit // int(rng.choice([1, 2, 2]))
             for y in range(top, top + unit, side):
                 for x in range(left, left + unit, side):
-                    card.paste(_tile(rng, side), (x, y))
+                    card.paste(_tile(rng, side, lights), (x, y))
+    return card
+
+
+def render_business_card() -> Field:
+    unit = 108 * OVERSAMPLE
+    card = mosaic(np.random.default_rng(11), 10, 6, unit, _LIGHTS)
     draw = ImageDraw.Draw(card)
-    draw.rectangle((unit, 3.5 * unit, 6 * unit, 5 * unit), _PAPER)
+    draw.rectangle((unit, 3.5 * unit, 6 * unit, 5 * unit), PAPER)
     for words, size, down in (
         ("YOUR STUDIO", 0.6, 4.25),
         ("Point your phone at this card", 0.3, 4.7),
     ):
         font = ImageFont.load_default(size * unit)
-        draw.text((3.5 * unit, down * unit), words, _INK, font, "ms", stroke_width=size * 7)
-    return np.asarray(np.asarray(card.reduce(_OVERSAMPLE)) / 255)
+        draw.text((3.5 * unit, down * unit), words, INK, font, "ms", stroke_width=size * 7)
+    return np.asarray(np.asarray(card.reduce(OVERSAMPLE)) / 255)

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from scene.app.load.loader import Loader
-from scene.editor.edits import anchors, arranging, changes, clipboard, timing
+from scene.editor.edits import anchors, arranging, changes, clipboard, timing, triggers
 from scene.model.source.document import parse
 from scene.model.source.editing import edited
 from scene.model.timing.timeline import Timeline
@@ -287,4 +287,4 @@ def test_a_new_object_rests_on_its_surface(entry, anchor, axis):
     ],
 )
 def test_an_address_gets_its_scheme(typed, whole):
-    assert changes.whole_address(typed) == whole
+    assert triggers.whole_address(typed) == whole

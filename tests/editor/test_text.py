@@ -48,6 +48,6 @@ def test_add_a_text_type_two_lines_and_make_it_a_button(desktop, tmp_path):
 def test_triggers_follow_a_text_that_is_known_by_its_words(studio):
     trigger = {"when": "tap", "do": "hide", "target": "Old"}
     project = load_project(studio.write([{"text": "Old"}, {"text": "B", "triggers": [trigger]}]))
-    document = edited(project.document, changes.reword(project.items[0], project, "New\nwords"))
+    document = edited(project.document, changes.reword({project.items[0]: "New\nwords"}, project))
     assert document.data["objects"][0] == {"text": "New\nwords"}
     assert document.data["objects"][1]["triggers"][0]["target"] == "New words"

@@ -23,7 +23,7 @@ SENTENCES = dict.fromkeys(
     ["tr", "section", "_heading", "_open", "_ask", "tell", "ask_for_file", "ask_for_name", "_run"],
     (0,),
 )
-LABELS["number"] = (0,)
+LABELS |= {"number": (0,), "whole": (0,), "choose": (1,)}
 SENTENCES |= {"button": (0, 1), "tool_button": (1, 2)}
 
 

@@ -45,7 +45,7 @@ function answer(data, steps) {
   return steps.map(([seconds, kind, subject]) => {
     timeline.advance(seconds);
     if (kind) timeline.send(kind, subject);
-    const state = JSON.stringify(timeline.machine.state, (_, value) => (value instanceof Set || value instanceof Map ? [...value] : value));
+    const state = JSON.stringify(timeline.machine.state, (_, value) => (value?.has ? [...value] : value));
     return [JSON.parse(state), objects.map(({ clock, sound }, index) => ({
       elapsed: timeline.clocks.elapsed[clock], running: timeline.clocks.running[clock],
       opacity: timeline.opacity(index), time: timeline.clip(index).time,

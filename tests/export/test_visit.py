@@ -13,7 +13,8 @@ IMPORTS = importing("Timeline", "templates/timeline.js") + importing("Visit", "t
 RUN = """
 function answer(data, steps, text) {
   const tabs = [];
-  const store = { read: () => { if (text === "broken") throw new Error(text); return text; }, write: (next) => { store.read(); text = next; } };
+  const read = () => { if (text === "broken") throw new Error(text); return text; };
+  const store = { read, write: (next) => { read(); text = next; } };
   console.warn = () => {};
   return steps.map(([number, kind, subject]) => {
     const told = [];

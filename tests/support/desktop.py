@@ -170,7 +170,8 @@ def noting(owner, name, label_at):
         in_menus.extend([places[label]] * (name == "menu_item"))
         return result
     setattr(owner, name, noted)
-for name in ("button", "section", "numbers", "text", "lines", "check", "choice", "choices", "menu_item"):
+for name in ("button", "section",
+             "numbers", "whole", "text", "lines", "check", "choice", "choices", "menu_item"):
     noting(widgets, name, 0)
 noting(widgets, "entry", 1)
 noting(imgui, "invisible_button", 0)

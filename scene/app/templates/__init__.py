@@ -3,4 +3,4 @@
 Inside: projects.
 """
 
-TEMPLATES = ("business-card", "poster", "floor", "webcam")
+TEMPLATES = ("business-card", "poster", "stamp-hunt", "floor", "webcam")

@@ -1,4 +1,4 @@
 """The editor's actions, as operations on the scene's text.
 
-Inside: anchors, arranging, changes, clipboard, surfaces, timing.
+Inside: anchors, arranging, changes, clipboard, counters, surfaces, timing, triggers.
 """

@@ -1,6 +1,5 @@
 """The editor's actions, each as a list of operations on the scene's text."""
 
-import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -13,7 +12,7 @@ from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project, numbered
 from scene.model.refining import refined_item
-from scene.model.schema import Anchor, AudioObject, Background, SceneObject, Trigger, VideoObject
+from scene.model.schema import Anchor, AudioObject, Background, SceneObject, VideoObject
 from scene.model.schema.objects import PAGED_SUFFIXES
 from scene.model.schema.scene import SIMULATOR_KEYS
 from scene.model.schema.traits import Sized
@@ -273,14 +272,16 @@ def rename(item: Item, project: Project, name: str | None) -> Change:
     return [*follow_names(project, wanted), ((*item.location, "name"), name)]
 
 
-def reword(item: Item, project: Project, words: str) -> Change:
-    """Returns the change that sets a text's words.
+def reword(texts: Mapping[Item, str], project: Project) -> Change:
+    """Returns the change that sets the words of some texts.
 
     A text with no name is known by its words, so triggers on it have to follow them.
     """
     wanted = {each: each.spec.name for each in project.items if not each.helper}
-    name = item.spec.name or item.spec.model_copy(update={"text": words}).default_name
-    return [*follow_names(project, wanted | {item: name}), ((*item.location, "text"), words)]
+    for item, words in texts.items():
+        wanted[item] = item.spec.name or item.spec.model_copy(update={"text": words}).default_name
+    change: Change = [((*item.location, "text"), words) for item, words in texts.items()]
+    return [*follow_names(project, wanted), *change]
 
 
 def delete(items: Sequence[Item], project: Project) -> Change:
@@ -359,21 +360,3 @@ def motion(item: Item, name: str, given: dict[str, float] | None) -> Change:
         moves[name] = moves.get(name, {}) | given
     written = moves if any(moves.values()) else one_or_list(list(moves))
     return settings(item.location, {"motion": written})
-
-
-def whole_address(typed: str | None) -> str | None:
-    """Returns a typed address with https:// or mailto: added if it has no scheme."""
-    if not typed or re.match(r"\s*[a-zA-Z]+:(?!\d+(/|$))|\s*tel:", typed):
-        return typed
-    return ("mailto:" if "@" in typed and "/" not in typed else "https://") + typed.strip()
-
-
-def trigger_actions(location: Location, trigger: Trigger, actions: list[str]) -> Change:
-    """Returns the change that sets a trigger's actions.
-
-    `open` needs an address and a tap, and no other action has an address.
-    """
-    values: dict[str, Any] = {"do": one_or_list(actions), "url": None}
-    if "open" in actions:
-        values |= {"url": trigger.url or "https://example.com", "when": "tap", "delay": None}
-    return settings(location, values)

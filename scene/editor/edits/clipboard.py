@@ -18,18 +18,24 @@ from scene.model.source.paths import explicit_path, locate, written_path
 from scene.model.source.references import references
 from scene.model.source.writing import block
 
-from . import arranging, changes
+from . import arranging, changes, counters
 
 _MOST_FILES = 100
 
 
 def text_of(project: Project, items: Sequence[Item]) -> str:
-    """Returns objects as a scene's text, with absolute paths and the anchors that they inherit."""
+    """Returns objects as a scene's text, with absolute paths, their counters and the anchors that they inherit."""
     document, items = project.document, arranging.outermost(items)
     change: Change = [(each.place, each.path.as_posix()) for each in references(document)]
     change += [((*item.location, "anchor"), item.anchor) for item in items]
     data = applied(document.data, change)
-    return "\n".join(block({"objects": [value_at(data, item.location) for item in items]})) + "\n"
+    used = {
+        name: counters.written(each)
+        for name, each in project.scene.counters.items()
+        if any(item.holds(place) for place in counters.uses(project, name) for item in items)
+    }
+    objects = [value_at(data, item.location) for item in items]
+    return "\n".join(block(({"counters": used} if used else {}) | {"objects": objects})) + "\n"
 
 
 def pasted_objects(project: Project, text: str, onto: str | None = None) -> tuple[Change, int]:
@@ -68,7 +74,13 @@ def pasted_objects(project: Project, text: str, onto: str | None = None) -> tupl
                 names = map(str, targets if isinstance(targets, list) else [targets])
                 trigger["target"] = changes.one_or_list([renamed.get(each, each) for each in names])
     end = "objects", len(project.scene.objects)
-    return [(end, Insert(list(map(Raw, objects))))], len(objects)
+    brought = value_at(document.data, ("counters",))
+    change: Change = [
+        (("counters", name), Raw(counter))
+        for name, counter in (brought.items() if isinstance(brought, dict) else ())
+        if not project.scene.counter_named(name)
+    ]
+    return [*change, (end, Insert(list(map(Raw, objects))))], len(objects)
 
 
 def copied_files(text: str) -> list[Path]:

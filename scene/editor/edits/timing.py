@@ -84,11 +84,19 @@ def slid(project: Project, item: Item, by: float) -> Change:
     by = max(by, -item.spec.start)
     family = (each for each in project.items if item.holds(each.location))
     change: Change = [((*item.location, "start"), round(item.spec.start + by, 4) or None)]
+    if item.spec.end:
+        change.append(((*item.location, "end"), round(item.spec.end + by, 4)))
     for each in family:
         for number, key in enumerate(() if each.helper else each.spec.keyframes):
             time = round(max(key.time + by, 0), 4)
             change.append(((*Key(each.location, number).location, "time"), time))
     return change
+
+
+def ended(item: Item, by: float) -> Change:
+    """Returns the change that moves an object's `end`."""
+    end = max((item.spec.end or 0) + by, item.spec.start + _SHORTEST)
+    return [((*item.location, "end"), round(end, 4))]
 
 
 def trimmed(item: Item, start_by: float, end_by: float) -> Change:

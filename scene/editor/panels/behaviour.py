@@ -6,16 +6,18 @@ from imgui_bundle import imgui
 
 from scene.editor.context import Context
 from scene.editor.edits import changes
+from scene.editor.edits import triggers as edits
 from scene.editor.theme import ICONS
 from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.schema import Trigger
+from scene.model.schema.counters import Guard
 from scene.model.source.document import Location
 from scene.model.timing.actions import ACTIONS
 from scene.model.timing.conditions import CONDITIONS
 from scene.model.timing.motion import DEFAULT_WAVES
 
-from . import fields, widgets
+from . import counters, fields, widgets
 
 
 def motions(context: Context, item: Item) -> None:
@@ -61,29 +63,70 @@ def conditions_for(item: Item, project: Project) -> list[str]:
 
 
 def _trigger(context: Context, item: Item, here: Location, trigger: Trigger) -> None:
-    def put(key: str) -> widgets.Commit:
-        return lambda new: context.put(
-            (*here, key), changes.whole_address(new) if key == "url" else new
-        )
+    project = context.project
+
+    def put(key: str, default: object = None) -> widgets.Commit:
+        return lambda new: context.put((*here, key), None if new == default else new)
+
+    def set_condition(when: str) -> None:
+        context.edit(edits.with_condition(project, here, trigger, when))
 
     def set_actions(actions: list[str]) -> None:
         if actions:
-            context.edit(changes.trigger_actions(here, trigger, actions))
+            context.edit(edits.with_actions(project, here, trigger, actions))
 
-    offered = conditions_for(item, context.documents.project)
-    widgets.choice("when", trigger.when, offered, put("when"), widgets.BUTTON_ROOM)
+    def switch_guard(is_on: bool) -> None:
+        context.edit(edits.guarded(project, here, trigger) if is_on else [((*here, "if"), None)])
+
+    offered, is_a_goal = conditions_for(item, project), CONDITIONS[trigger.when].is_guard
+    widgets.choice("when", trigger.when, offered, set_condition, widgets.BUTTON_ROOM)
     if widgets.button("Remove", beside=True, icon=ICONS["Remove"]):
         context.put(here if len(item.spec.triggers) > 1 else here[:-1], None)
+    if trigger.guard and is_a_goal:
+        _guard(context, here, trigger.guard)
     widgets.choices("do", trigger.do, list(ACTIONS), set_actions)
+    if trigger.counter:
+        counters.choose(
+            context, "counter", trigger.counter, lambda new: [((*here, "counter"), new)]
+        )
     for key in dict.fromkeys(key for name in trigger.do for key in ACTIONS[name].arguments):
-        fields.draw(key, type(trigger), getattr(trigger, key), put(key), 0.01)
-    if trigger.do != ["open"]:
-        others = [each.name for each in context.documents.project.items if not each.helper]
-        targets = trigger.target or [item.name]
+        value = getattr(trigger, key)
+        if key == "url":
+            fields.draw(key, Trigger, value, lambda new: put("url")(edits.whole_address(new)), 0)
+        elif isinstance(value, int):
+            commit = put(key, Trigger.model_fields[key].default)
+            widgets.whole("add by" if key == "amount" else key, value, commit)
+        else:
+            fields.draw(key, Trigger, value, put(key), 0.01)
+    if trigger.changes("target"):
+        others = [each.name for each in project.items if not each.helper]
+        targets, commit = trigger.target or [item.name], put("target")
         widgets.choices(
-            "target", targets, others, lambda new: put("target")(changes.one_or_list(new))
+            "target", targets, others, lambda new: commit(changes.one_or_list(new)), are_names=True
         )
     if "open" not in trigger.do:
-        widgets.numbers(
-            "delay", trigger.delay, lambda new: put("delay")(new or None), 0.01, (0, 86_400)
-        )
+        widgets.numbers("delay", trigger.delay, put("delay", 0), 0.01, (0, 86_400))
+    fields.draw("once", Trigger, trigger.once, put("once", False), 0)
+    if not is_a_goal:
+        widgets.check("only if", bool(trigger.guard), switch_guard)
+        if trigger.guard:
+            _guard(context, here, trigger.guard)
+
+
+def _guard(context: Context, here: Location, guard: Guard) -> None:
+    """Draws a trigger's `if` as a counter, a comparison and a number."""
+    form, number = edits.comparison(guard), guard.at_most or 0
+    number = number if guard.at_least is None else guard.at_least
+
+    def compare(form: str, number: int) -> None:
+        context.edit(edits.compared(here, form, number))
+
+    counters.choose(
+        context, "by counter", guard.counter, lambda new: [((*here, "if", "counter"), new)]
+    )
+    widgets.choice("is", form, list(edits.COMPARISONS), lambda new: compare(new, number))
+    if form == "between":
+        for key in edits.COMPARISONS[form]:
+            widgets.whole(key, getattr(guard, key), partial(context.put, (*here, "if", key)))
+    else:
+        widgets.whole("count", number, partial(compare, form))

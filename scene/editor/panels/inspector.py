@@ -17,6 +17,7 @@ from scene.model.item import Item
 from scene.model.schema import AudioObject, ImageObject, PictureAnchor, SceneObject
 from scene.model.schema.alpha import Alpha, AlphaMode
 from scene.model.schema.keyframes import GRADES
+from scene.model.schema.objects import SHORTEST_LIFE
 from scene.model.schema.traits import Sized
 from scene.model.source.document import Location
 from scene.model.timing.keyframes import EASES, Track
@@ -77,7 +78,7 @@ def draw(context: Context, dialogs: Dialogs) -> None:
 @cache
 def _topics(kind: type[SceneObject]) -> dict[str, list[str]]:
     """Returns a kind's keys by section: the `topic` of the class that declares each, or else Look."""
-    topics = {"Time and sound": ["start", "visible", "autoplay"]}
+    topics = {"Time and sound": ["start", "end", "visible", "autoplay"]}
     for owner in reversed(kind.__mro__):
         for name in inspect.get_annotations(owner):
             if name in kind.model_fields and name not in SceneObject.model_fields:
@@ -173,6 +174,18 @@ def _fit(context: Context, item: Item, name: str) -> None:
         context.edit(changes.fit(item, fit))
 
     fields.draw(name, type(item.spec), context.value(name), commit, 0)
+
+
+def _end(context: Context, item: Item, name: str) -> None:
+    """Draws the switch that makes an object vanish, and the time at which it does."""
+    start, end = item.spec.start, item.spec.end
+    first = round(start + max(context.key_time(item) - item.delay, 1), 4)
+    fields.explain(name, SceneObject)
+    widgets.check("vanishes", bool(end), lambda on: context.set(name, first if on else None))
+    if end:
+        widgets.numbers(
+            name, end, partial(context.set, name), 0.01, (start + SHORTEST_LIFE, 86_400)
+        )
 
 
 def _page(context: Context, item: Item, name: str) -> None:
@@ -347,6 +360,7 @@ def file_row(
 _EDITORS = {
     **dict.fromkeys(GRADES, _animated),
     "match": _match,
+    "end": _end,
     "fit": _fit,
     "page": _page,
     "size": _size,

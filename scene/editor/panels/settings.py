@@ -26,7 +26,7 @@ from scene.model.schema.objects import PAGED_SUFFIXES
 from scene.model.source.document import Location, value_at
 from scene.model.timing.keyframes import Track
 
-from . import fields, widgets
+from . import counters, fields, widgets
 from .dialogs import Dialogs
 from .inspector import file_row, keyframe_rows, page_field, put_text, tool_button
 
@@ -73,6 +73,8 @@ def draw_scene(context: Context, dialogs: Dialogs) -> None:
         _camera(context)
     if widgets.section("Light", is_open=any(item.is_shadow for item in project.items)):
         _light(context)
+    if widgets.section("Counters", is_open=bool(project.scene.counters)):
+        counters.draw(context)
     if widgets.section("Output"):
         frames = (name for name, size in PHONE_FRAMES.items() if size == project.scene.output.size)
         frame, options = next(frames, "auto"), ["auto", *PHONE_FRAMES]

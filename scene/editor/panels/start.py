@@ -14,6 +14,7 @@ _TITLES = {
     "empty": "Empty scene",
     "business-card": "Business card",
     "poster": "Poster",
+    "stamp-hunt": "Stamp hunt",
     "floor": "Figure on a floor",
     "webcam": "You in a webcam",
 }

@@ -8,8 +8,9 @@ from scene.editor.context import Context
 from scene.editor.edits import changes
 from scene.model.item import Item
 from scene.model.schema.text import WEIGHTS
+from scene.model.source.operations import Change
 
-from . import widgets
+from . import counters, widgets
 
 _LIMITS = 0, 1e5
 
@@ -17,9 +18,15 @@ _LIMITS = 0, 1e5
 def _words(context: Context, item: Item, name: str) -> None:
     def commit(typed: str) -> None:
         if latest := context.item:
-            context.edit(changes.reword(latest, context.project, typed))
+            context.edit(changes.reword({latest: typed}, context.project))
+
+    def showing(counter: str) -> Change:
+        return changes.reword(
+            {item: f"{context.value(name).rstrip()} {{{counter}}}"}, context.project
+        )
 
     widgets.lines(name, context.value(name), commit)
+    counters.choose(context, "show a counter", "", showing)
 
 
 def _font(context: Context, item: Item, name: str) -> None:

@@ -31,7 +31,7 @@ _CLOSEST = 400  # the largest zoom
 class _Drag:
     """A drag of the selected keyframes, an object's bar, or one end of that bar."""
 
-    part: Literal["keys", "bar", "start", "end"]
+    part: Literal["keys", "bar", "start", "end", "until"]
     item: Item | None
     pressed_at: float
     by: float = 0  # seconds
@@ -177,19 +177,21 @@ class Timeline:
         """Returns the start and end of an item's bar: one pass of its clip, or else to the scene's end."""
         offset = self._offset(item)
         end = offset + item.end if _can_trim(item) else self._context.view.project.duration
-        return offset + item.delay, end
+        return offset + item.delay, end if _can_trim(item) else min(end, offset + item.until)
 
     def _point_at(self, item: Item | None, x: float) -> None:
         """Handles a click on a row: selects what is under the pointer, and starts a drag or a menu."""
         context, keys = self._context, self._keys(item)
         key = min(keys, key=lambda each: abs(self._x(keys[each]) - x), default=None)
         key = key if key and abs(self._x(keys[key]) - x) <= _KEY_RADIUS + 1 else None
-        part: Literal["keys", "bar", "start", "end"] | None = "keys" if key else None
+        part: Literal["keys", "bar", "start", "end", "until"] | None = "keys" if key else None
         if item and not key and not item.spec.locked and x >= self._left:
             start, end = map(self._x, self._bar(item))
             part = "bar" if start - _GRIP < x < end + _GRIP else None
             if _can_trim(item) and min(abs(x - start), abs(x - end)) < _GRIP:
                 part = "start" if abs(x - start) < abs(x - end) else "end"
+            if item.spec.end and abs(x - self._x(self._offset(item) + item.until)) < _GRIP:
+                part = "until"
         if not (imgui.is_mouse_clicked(0) or imgui.is_mouse_clicked(1)):
             return
         io = imgui.get_io()
@@ -224,6 +226,8 @@ class Timeline:
             context.edit(timing.slid(project, drag.item, drag.by))
         elif drag.item and drag.part == "start":
             context.edit(timing.trimmed(drag.item, drag.by, 0))
+        elif drag.item and drag.part == "until":
+            context.edit(timing.ended(drag.item, drag.by))
         elif drag.item:
             context.edit(timing.trimmed(drag.item, 0, drag.by))
 
@@ -248,10 +252,16 @@ class Timeline:
             )
             colour = _BARS.get(item.spec.key, _PLAIN_BAR)
             goes_on = item.visual or (item.playback and item.playback.repeats)
-            lasts = item.lifetime[1] == math.inf and goes_on
+            last = (
+                self._offset(item) + item.lifetime[1] + moves.get("bar", 0) + moves.get("until", 0)
+            )
             parts = (
-                (start, end, 0xFF if _can_trim(item) else 0x90),
-                (end, math.inf if lasts else end, 0x48),
+                (
+                    start,
+                    min(end, last) if "until" in moves else end,
+                    0xFF if _can_trim(item) else 0x90,
+                ),
+                (end, last if goes_on else end, 0x48),
             )
             for since, until, alpha in parts:
                 # Bars are square, since software OpenGL is slow at the slivers of a long round one.

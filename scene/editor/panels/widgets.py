@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from imgui_bundle import ImVec2, imgui
 
 from scene.editor import theme
 from scene.editor.ports import MenuItem
-from scene.editor.words import UNITS, label_of, tr
+from scene.editor.words import UNITS, label_of, option_of, tr
+from scene.model.timing.state import MAX_COUNT
 from scene.model.video.colour import hex_colour
 
 Commit = Callable[[Any], object]
@@ -155,6 +157,13 @@ def numbers(
         _finish(key, changed, new, commit, preview)
 
 
+def whole(label: str, value: int, commit: Commit) -> None:
+    """Draws a whole number, with buttons that step it."""
+    with _row(label) as key:
+        changed, new = imgui.input_int("##", _shown(key, value), 1, 0)
+        _finish(key, changed, min(max(new, -MAX_COUNT), MAX_COUNT), commit)
+
+
 def text(label: str, value: str, commit: Commit, room: float = 0) -> None:
     with _row(label, room) as key:
         flags = imgui.InputTextFlags_.auto_select_all.value
@@ -208,20 +217,30 @@ def choice(
     *,
     are_names: bool = False,
 ) -> None:
-    """Draws a labelled dropdown."""
+    """Draws a labelled dropdown. Its options are translated, unless they `are_names` that the user gave."""
     with _row(label, room):
-        dropdown(value, options, commit, are_names=are_names)
+        dropdown(value, options, commit, str if are_names else partial(option_of, label))
 
 
-def choices(label: str, values: list[str], options: Sequence[str], commit: Commit) -> None:
+def choices(
+    label: str,
+    values: list[str],
+    options: Sequence[str],
+    commit: Commit,
+    *,
+    are_names: bool = False,
+) -> None:
     """Draws a dropdown of check boxes. A click on a name chooses it alone, and one on its box toggles it."""
+    shown = str if are_names else partial(option_of, label)
     with _row(label):
-        if not imgui.begin_combo("##", ", ".join(values), imgui.ComboFlags_.height_large.value):
+        if not imgui.begin_combo(
+            "##", ", ".join(map(shown, values)), imgui.ComboFlags_.height_large.value
+        ):
             return
         for number, option in enumerate(options):
             changed, is_on = imgui.checkbox(f"##box {number}", option in values)
             imgui.same_line()
-            if entry(number, option) and values != [option]:
+            if entry(number, shown(option)) and values != [option]:
                 commit([option])
             elif changed:
                 commit([*values, option] if is_on else [each for each in values if each != option])
@@ -229,10 +248,8 @@ def choices(label: str, values: list[str], options: Sequence[str], commit: Commi
 
 
 def dropdown(
-    value: str, options: Sequence[str], commit: Commit, *, are_names: bool = False
+    value: str, options: Sequence[str], commit: Commit, shown: Callable[[str], str] = tr
 ) -> None:
-    """Draws a dropdown. Its options are translated, unless they `are_names` that the user gave."""
-    shown = str if are_names else tr
     if imgui.begin_combo("##", shown(value), imgui.ComboFlags_.height_large.value):
         for number, option in enumerate(options):
             if entry(number, shown(option), selected=option == value) and option != value:

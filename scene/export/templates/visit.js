@@ -62,7 +62,8 @@ function parsed(text) {
   try {
     const { counters, spent } = /** @type {Memory} */ (JSON.parse(text));
     return { counters: counters.filter(([, value]) => Number.isInteger(value) && Math.abs(value) <= MAX_COUNT), spent: spent.map(String) };
-  } catch {
+  } catch (error) {
+    console.warn(`What was remembered cannot be read: ${error}`);
     return null;
   }
 }
@@ -88,7 +89,7 @@ export class Visit {
   recall(timeline) {
     if (!timeline.scene.remembered.length) return;
     const text = this.attempt(() => this.store.read()) || "";
-    const memory = text !== this.stored && parsed(text);
+    const memory = text && text !== this.stored && parsed(text);
     this.stored = text;
     if (memory) timeline.recall(memory);
   }

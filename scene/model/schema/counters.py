@@ -23,7 +23,7 @@ class Counter(Section):
     start: Count = 0
     """Its value at first."""
     remember: bool = False
-    """A visitor's phone keeps it between visits, with the `once` triggers that change it."""
+    """A visitor's phone keeps it between visits, with the `once` triggers that change or test it."""
 
     @model_validator(mode="before")
     @classmethod
