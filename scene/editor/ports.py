@@ -86,6 +86,7 @@ class View:
     viewpoint: Viewpoint
     alpha_at: AlphaAt
     found: set[str]  # the anchors that are in view
+    counters: Mapping[str, int]
     menu: Callable[[str], list[MenuItem]]  # the entries of a menu, by its name
     phone_frame: str | None
     set_phone_frame: Callable[[str | None], None]

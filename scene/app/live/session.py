@@ -249,6 +249,7 @@ class Session:
             step.camera.viewpoint,
             step.object_streams.alpha_at,
             set(step.timeline.director.present),
+            dict(step.timeline.director.counters),
             self._commands.menu,
             self.view_modes.phone_frame,
             lambda name: self.set_modes(phone_frame=name),

@@ -57,3 +57,4 @@ def _counter(context: Context, name: str, counter: Counter) -> None:
             context.edit(counters.removed(context.project, name))
     widgets.whole("at first", counter.start, partial(put, "start"))
     fields.draw("remember", Counter, counter.remember, partial(put, "remember"), 0)
+    widgets.note(f"{tr('Now')}: {context.view.counters.get(name, counter.start)}")

@@ -188,6 +188,11 @@ class Director:
         """The anchors that counted as found at the last time asked about."""
         return self._machine.state.present
 
+    @property
+    def counters(self) -> Mapping[str, int]:
+        """The counters at the last time asked about."""
+        return self._machine.state.counters
+
     def link(self, events: Sequence[Event]) -> str | None:
         """Returns the address that the last of the events opens, if it is a tap on a link."""
         self.at(events[-1].time, events)
