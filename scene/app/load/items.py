@@ -124,9 +124,8 @@ def _check_references(scene: Scene, items: list[Item], problems: Problems) -> No
                 remedy = suggestion(target, names[:30])
                 problems.add((*place, "target"), f"target: {target} is unknown; {remedy}")
             _check_counter(scene, trigger.counter, (*place, "counter"), problems)
-            _check_counter(
-                scene, trigger.guard and trigger.guard.counter, (*place, "if", "counter"), problems
-            )
+            if guard := trigger.guard:
+                _check_counter(scene, guard.counter, (*place, "if", "counter"), problems)
             if problems.mistakes:
                 continue  # What the trigger needs may have been left out as faulty.
             if need := CONDITIONS[trigger.when].unmet_need(kind, has_end=bool(has_end)):
