@@ -111,6 +111,7 @@ COMMANDS: tuple[Command[Session], ...] = (
     Command("Add file", "shift+a", "add a clip, picture, sound or model",
             lambda s: s.show_editor(True).ask_for_object(), "ADD add", needs_editor=True),
     _adding("Text", "text"),
+    _editing("Screen label", "", "add a text that stays on the screen", lambda c: c.add_label(), "ADD"),
     _adding("Plane", "plane"),
     _adding("Box", "box"),
     Command("Add a print", "", "the artwork of a poster or a card, as an anchor",

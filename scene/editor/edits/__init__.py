@@ -1,4 +1,5 @@
 """The editor's actions, as operations on the scene's text.
 
-Inside: anchors, arranging, changes, clipboard, counters, surfaces, timing, triggers.
+Inside: anchors, arranging, changes, clipboard, counters, pinning, spaces, surfaces, timing,
+triggers.
 """

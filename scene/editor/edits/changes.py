@@ -159,12 +159,12 @@ def previewed(project: Project, name: str, values: Mapping[Item, Any]) -> Projec
 def fit(item: Item, how: str | None) -> Change:
     """Returns the change that sets `fit`.
 
-    An object with no box to fit gets its print's, or else keeps the size that it has.
+    An object with no box to fit gets its print's or the screen's, or else keeps the size that it has.
     """
     spec, values = item.spec, {"fit": how}
     if not how or not isinstance(spec, Sized) or spec.size or (spec.width and spec.height):
         return settings(item.location, values)
-    size = None if item.print_size else np.round(item.size, 4).tolist()
+    size = None if item.print_size or spec.screen else np.round(item.size, 4).tolist()
     return settings(item.location, values | {"width": None, "height": None, "size": size})
 
 

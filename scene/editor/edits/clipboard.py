@@ -24,10 +24,12 @@ _MOST_FILES = 100
 
 
 def text_of(project: Project, items: Sequence[Item]) -> str:
-    """Returns objects as a scene's text, with absolute paths, their counters and the anchors that they inherit."""
+    """Returns objects as a scene's text, with absolute paths, their counters, and inherited anchors and pins."""
     document, items = project.document, arranging.outermost(items)
     change: Change = [(each.place, each.path.as_posix()) for each in references(document)]
     change += [((*item.location, "anchor"), item.anchor) for item in items]
+    for item in (each for each in items if each.screen and not each.spec.screen):
+        change += changes.settings(item.location, {"screen": item.screen, "position": None})
     data = applied(document.data, change)
     used = {
         name: counters.written(each)

@@ -19,7 +19,7 @@ from .spaces import SceneSpaces, rescaled, transformed
 _ANCHOR_WIDTH = 0.5
 # Whatever comes to the screen or leaves it is kept between these sizes, in its anchor's widths.
 _SIZES = 0.25, 1.5
-_WORLD_KEYS = ("billboard", "shadow", "behind", "match")
+WORLD_KEYS = ("billboard", "shadow", "behind", "match")
 _LABEL_SIDES = ("top", "bottom", "top-left", "top-right", "bottom-left", "bottom-right", "center")
 
 
@@ -126,7 +126,7 @@ def _size_of(item: Item, factor: float) -> dict[str, Any]:
 
 def _flattened(item: Item) -> Change:
     """Returns the change that turns an item to face the screen, and removes the keys that need the world."""
-    change = changes.settings(item.location, dict.fromkeys(_WORLD_KEYS))
+    change = changes.settings(item.location, dict.fromkeys(WORLD_KEYS))
     if any(item.spec.rotation[:2]):
         roll = item.spec.rotation[2]
         change.append(((*item.location, "rotation"), [0, 0, roll] if roll else None))

@@ -1,5 +1,5 @@
 """The editor's panels, in Dear ImGui.
 
-Inside: behaviour, counters, dialogs, fields, inspector, outliner, settings, start, system_dialogs,
-text_fields, timeline, toolbar, widgets.
+Inside: attachment, behaviour, counters, dialogs, fields, inspector, outliner, settings, start,
+system_dialogs, text_fields, timeline, toolbar, widgets.
 """

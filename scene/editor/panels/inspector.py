@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 
 from scene.editor.context import Context, ToolChoice
 from scene.editor.edits import changes, surfaces
+from scene.editor.edits.pinning import WORLD_KEYS
 from scene.editor.picture.mask_tool import starting_mask
 from scene.editor.theme import ICONS
 from scene.editor.words import label_of, tr
@@ -23,7 +24,7 @@ from scene.model.source.document import Location
 from scene.model.timing.keyframes import EASES, Track
 from scene.model.video.alpha_layout import BlackKey, ChromaKey
 
-from . import behaviour, fields, text_fields, widgets
+from . import attachment, behaviour, fields, text_fields, widgets
 from .dialogs import Dialogs
 
 ANY_OBJECT = tuple(suffix for kind in SceneObject.kinds.values() for suffix in kind.suffixes)
@@ -44,19 +45,17 @@ def draw(context: Context, dialogs: Dialogs) -> None:
             ANY_OBJECT,
             lambda new: context.edit(changes.replace_file(item, project, new)),
         )
-    if anchors := list(project.scene.anchors):
-        none = tr("(none)" if item.parent is None else "(its parent's)")
-        own = item.anchor if item.spec.anchor and item.anchor else none
-        fields.explain("anchor", SceneObject)
-        widgets.choice(
-            "anchor",
-            own,
-            [none, *anchors],
-            lambda name: context.set("anchor", None if name == none else name),
-            are_names=True,
-        )
+    attachment.draw(context, item)
+    with widgets.lengths(are_shares=bool(item.screen)):
+        _sections(context, item)
+    imgui.pop_id()
+
+
+def _sections(context: Context, item: Item) -> None:
     topics = _topics(type(item.spec))
     editors = _EDITORS | (text_fields.EDITORS if "Text" in topics else {})
+    # A key that needs the world shows on a pinned object only if it is there to be turned off.
+    idle = {*WORLD_KEYS} - item.spec.model_fields_set if item.screen else set()
     for label, part, is_open in (
         ("Text", None, True),
         ("Placement", _placement, True),
@@ -70,9 +69,9 @@ def draw(context: Context, dialogs: Dialogs) -> None:
             if part:
                 part(context, item)
             for name in topics.get(label, ()):
-                fields.explain(name, type(item.spec))
-                editors.get(name, _field)(context, item, name)
-    imgui.pop_id()
+                if name not in idle:
+                    fields.explain(name, type(item.spec))
+                    editors.get(name, _field)(context, item, name)
 
 
 @cache
@@ -94,7 +93,7 @@ def _field(context: Context, item: Item, name: str) -> None:
     is_size = name in _topics(type(item.spec))["Placement"]
     preview = partial(context.preview, name) if is_size else None
     speed = item.default_width / 200 if is_size else 0.005
-    shown = _shown_for_default(item, name) if value is None else value
+    shown = _shown_for_default(context.shown or item, name) if value is None else value
     commit: widgets.Commit = partial(context.set, name)
     if name in ("width", "height") and value is None:
         commit, preview = lambda new: context.edit(changes.one_side(item, name, new)), None
@@ -225,7 +224,7 @@ def _surface_buttons(context: Context, item: Item) -> None:
     project, tracking = context.project, context.view.tracking
     planes = surfaces.planes_of(project)
     has_footage = bool(tracking and tracking.tracked.points and not project.scene.background.webcam)
-    if tracking and (item.anchor in planes or (has_footage and planes)):
+    if tracking and not item.screen and (item.anchor in planes or (has_footage and planes)):
         floor, wall = ToolChoice("floor"), ToolChoice("wall")
         tool_button(context, "Stand on...", "Click a floor or a table in the picture", floor)
         tool_button(context, "Hang on...", "Click a wall in the picture", wall, beside=True)
@@ -295,7 +294,7 @@ def _mask(context: Context, item: Item, name: str) -> None:
         if widgets.button("Remove mask", "Show the whole picture again", beside=True):
             context.put(location, None)
     elif widgets.button("Add a mask", "Cut off all that is outside an outline"):
-        context.put(location, starting_mask(item))
+        context.put(location, starting_mask(context.shown or item))
         context.tool = choice
         context.transport.pause()
 

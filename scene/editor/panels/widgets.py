@@ -43,11 +43,22 @@ class _Pending(NamedTuple):
 
 _pending: dict[int, _Pending] = {}
 _hints: list[str] = []
+_shares: list[bool] = [False]  # Its last entry says whether lengths are shares of the screen.
 
 
 def explain(hint: str) -> None:
     """Sets the next field's tooltip."""
     _hints[:] = [hint]
+
+
+@contextmanager
+def lengths(*, are_shares: bool) -> Iterator[None]:
+    """Labels the lengths that are drawn in the block as shares of the screen, or else as metres."""
+    _shares.append(are_shares)
+    try:
+        yield
+    finally:
+        _shares.pop()
 
 
 def tooltip(text: str) -> None:
@@ -106,11 +117,14 @@ def _row(label: str, room: float = 0) -> Iterator[int]:
     imgui.push_id(label)
     imgui.align_text_to_frame_padding()
     imgui.text_unformatted(label_of(label))
+    is_a_share = _shares[-1] and UNITS.get(label) == "m"
     if _hints and (hint := _hints.pop()):
-        tooltip(hint)
+        tooltip(
+            hint.replace("Metres", "Shares").replace("metres", "shares") if is_a_share else hint
+        )
     if unit := UNITS.get(label):
         imgui.same_line()
-        imgui.text_disabled(unit)
+        imgui.text_disabled(tr("share") if is_a_share else unit)
     imgui.same_line(_LABEL_WIDTH)
     imgui.set_next_item_width(-1 - room)
     yield imgui.get_id("##")
