@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from .effect import TRANSPARENT_QUEUE
 from .geometry.shadow_map import LOW, Ground
 from .geometry.transforms import BOX_CORNERS, Floats, compose, cross
+from .item import Item
 from .project import Project
 from .schema import Anchor, Scene
 from .schema.anchors import BodyAnchor
@@ -83,6 +85,7 @@ class Lighting:
             each._replace(rugs=self._rugs(each), is_painted=self._is_painted(each))
             for each in self.grounds
         ]
+        self.resize(items)
 
     def to_light(self, anchor: str | None, state: SceneState) -> Floats:
         """Returns `u_toLight` for the solids on an anchor."""
@@ -90,10 +93,9 @@ class Lighting:
             return np.eye(4)
         return self.turns[anchor] @ np.linalg.inv(state.parents[self.roots[anchor]])
 
-    @cached_property
-    def extents(self) -> Floats:
-        """Each item's `extent`."""
-        return np.array([item.extent for item in self._project.items])
+    def resize(self, items: Sequence[Item]) -> None:
+        """Notes each item's `extent`, which a counter changes for its text. The grounds stay."""
+        self.extents = np.array([item.extent for item in items] if self.grounds else [])
 
     @cached_property
     def start(self) -> SceneState:

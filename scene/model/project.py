@@ -16,6 +16,7 @@ from scene.model.timing.keyframes import Keyframed, cycle_length
 from scene.model.timing.playback import Playback
 from scene.model.video.alpha_layout import Asset
 
+from .drawing import Counting
 from .errors import Mistake
 from .item import Item, ItemSound
 from .schema import Scene, SceneObject
@@ -73,6 +74,12 @@ class Project:
         """The tracked anchors whose objects take on the camera's light, blur or grain."""
         items = self.items if self.is_tracked else []
         return frozenset(it.anchor for it in items if it.anchor and it.matches and it.visual)
+
+    @cached_property
+    def counting(self) -> dict[int, Counting]:
+        """The texts that show counters, and their shadows, by the number of the item."""
+        quads = enumerate(item.quad for item in self.items)
+        return {number: quad.counting for number, quad in quads if quad and quad.counting}
 
     @property
     def is_watched(self) -> bool:

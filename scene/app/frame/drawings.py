@@ -40,6 +40,7 @@ class _User:
     """One text item, with the rasters that it shows and waits for."""
 
     drawing: Drawing
+    counts: bool  # whether it shows a counter
     need: Need | None = None
     needed_since: float = 0.0
     whole: Raster | None = None  # the latest whole raster, which stands in while a close-up moves
@@ -69,7 +70,9 @@ class Drawings:
             if item.quad and (drawing := item.quad.drawing) and not item.is_shadow:
                 key = drawing, copies[drawing]
                 copies[drawing] += 1
-                self._users[number] = self._known[key] = old.get(key) or _User(drawing)
+                self._users[number] = self._known[key] = old.get(key) or _User(
+                    drawing, number in project.counting
+                )
         self._items, self._residents = project.items, None
 
     def keep_only(self, residents: Residents) -> bool:
@@ -105,17 +108,20 @@ class Drawings:
             for user, need in zip(users, found, strict=True):
                 if need != user.need:
                     user.need, user.needed_since = need, now
+        # A number that has just changed is being watched, so it is never left blurred.
+        urgent = {user for user in users if user.counts and not user.whole}
         for user in users:
-            user.wanted = _wanted(user, exact, now)
+            user.wanted = _wanted(user, exact or user in urgent, now)
         self._start([user.wanted for user in users])
+        wait([self._jobs[user.wanted] for user in urgent if user.wanted in self._jobs])
         if exact or self._is_new:
             wait(self._jobs.values(), None if exact else _PATIENCE_SECONDS)
         may_swap = exact or self._is_new or now > self._swapped_at + _SECONDS_BETWEEN_SWAPS
         self._is_new = False
         before = [user.shown for user in users]
         for user in users:
-            raster = user.wanted
-            if raster and raster != user.shown and may_swap and self._is_ready(raster):
+            raster, is_due = user.wanted, may_swap or user in urgent
+            if raster and raster != user.shown and is_due and self._is_ready(raster):
                 user.shown, user.whole = raster, raster if raster.part == WHOLE else user.whole
             elif user.shown and user.shown.part != WHOLE and raster != user.shown:
                 user.shown = user.whole  # The view may have left that part.

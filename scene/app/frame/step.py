@@ -1,7 +1,7 @@
 """Makes one frame of a scene. Live and offline differ only in their clock and in whether they wait."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -27,12 +27,13 @@ from scene.render.stage import Stage, target_format
 
 from .backdrop import Backdrop, backdrop_key
 from .camera import FrameCamera, frame_camera
+from .counted_texts import with_counters
 from .drawings import Drawings
 from .event_log import EventLog
 from .matching import appearances, velocities
 from .object_streams import ObjectStreams
 from .residency import Residency, Residents
-from .streams import close_streams
+from .streams import Stream, close_streams
 from .taps import ScriptedTaps
 from .tracking_overlay import debug_lines
 
@@ -78,6 +79,8 @@ class FrameStep:
         self.backdrop = Backdrop(host, project, tracked_footage)
         self._host = host
         self._live = live
+        self._counters: Mapping[str, int] = {}  # as in the last frame
+        self._showing: frozenset[int] = frozenset()
         self.load(project)
 
     @property
@@ -98,8 +101,7 @@ class FrameStep:
         project = self.project = project.with_frames_fitted(self._aspect)
         self.timeline = Timeline(project)
         self._lighting = Lighting(project)
-        unused = self.object_streams.load(project, self.timeline.director)
-        self._drawings.load(project)
+        unused = self._load_pictures(with_counters(project, self._counters, self._showing))
         self._residency.load(project, self.timeline)
         self._script, self.taps = None, ScriptedTaps(project)
         if self.stage.target.format != (format := target_format(project)):
@@ -198,10 +200,27 @@ class FrameStep:
         """Has the clips show their frames, and loads the scene again without each that fails."""
         while True:
             residents = self._residency.at(time, clocks, self.ghosts)
+            self._counters, self._showing = clocks.counters, residents.showing
+            counted = with_counters(self._counted, self._counters, self._showing)
+            if counted is not self._counted:
+                unused = self._load_pictures(counted)
+                self._load_stage()
+                close_streams(unused)
             if self.object_streams.advance(clocks, residents, jumped=jumped, wait=wait):
                 return residents
             self.load(self.project)
             self.timeline.director.at(time, self.events(time))
+
+    def _load_pictures(self, counted: Project) -> list[Stream]:
+        """Takes on the project with its texts at the counters' values, and returns the streams to close.
+
+        Framing and the grounds of shadows go by the first values, so they do not jump as a number grows.
+        """
+        self._counted = counted
+        self._drawings.load(counted)
+        if counted.counting:
+            self._lighting.resize(counted.items)
+        return self.object_streams.load(counted, self.timeline.director)
 
     def _matched(
         self, frame: FrameState, clocks: ClockStates, tracked: Tracked, scale: float

@@ -120,8 +120,11 @@ class Timeline:
         for anchor, matrix in (origins or {}).items():
             if anchor is not None:
                 parents[self._roots.get(anchor, [])] = matrix
+        shapes = self._shapes.copy() if self._project.counting else self._shapes
+        for index, counting in self._project.counting.items():
+            shapes[index, [0, 1], [0, 1]] = counting.at(clock_states.counters).size
         if pins := self._project.pins:
-            parents[[*pins], :2, 3] = self._pinned_places(self._shapes, aspect)
+            parents[[*pins], :2, 3] = self._pinned_places(shapes, aspect)
         worlds = np.empty_like(parents)
         opacities = values["opacity"] * self.are_showing(clock_states)
         for depth, members in enumerate(self._by_depth):
@@ -141,7 +144,7 @@ class Timeline:
             for matrices in (parents, worlds):
                 matrices[self._unanchored] = origins[None] @ matrices[self._unanchored]
         grades = self._graded(values) if self._has_keyed_grades else self._grades
-        shapes = worlds @ self._shapes
+        shapes = worlds @ shapes
         if pins:
             shapes[self._pinned] = flattened(shapes[self._pinned])
         return SceneState(parents, worlds, shapes, opacities, elapsed, grades)
