@@ -16,6 +16,7 @@ from scene.model.geometry.transforms import Floats, Viewpoint
 from scene.model.item import Item, SolidVisual
 from scene.model.lighting import Lighting
 from scene.model.project import Project
+from scene.model.screen import fills_screen
 from scene.model.timing.keyframes import Track
 from scene.model.timing.timeline import Timeline
 from scene.model.video.framing import WHOLE, Framing
@@ -24,6 +25,7 @@ from .bodies import body_limits, cover_limits
 from .effect_writer import own_effect, users_effect
 from .matching import Grading, match_limits
 from .media_files import MediaFile, MediaFiles
+from .pins import Pins, pinned_effect
 from .public_names import never_shown, with_public_names
 from .shadows import Shadows
 from .shown import untextured
@@ -137,6 +139,7 @@ class Bundle:
     def __init__(self, project: Project, media: MediaFiles, *, is_web: bool = False) -> None:
         # The camera frames the scene as the desktop shows it, whatever is left out.
         self.timeline = Timeline(project.on_a_phone())
+        self.pins = Pins(project, self.timeline, is_web=is_web)
         originals = project.items
         project = replace(project, items=[*map(_exported, originals)])
         self.media = media
@@ -156,6 +159,7 @@ class Bundle:
         self.effects: dict[str, Effect] = {}
         self.players: list[Node] = []  # the first user of each video element
         self.roots: dict[str | None, list[Node]] = {name: [] for name in (*self.tracked, None)}
+        self.pinned: list[Node] = []  # the roots that are placed on the screen
         self.nodes: dict[int, Node] = {}
         exported = [number for number, item in enumerate(project.items) if self._has(item)]
         hidden, unseen = never_shown(project, exported)
@@ -171,13 +175,12 @@ class Bundle:
                 node.mask = project.mask_of(item)
             node.grading = Grading(item.is_graded, is_web and bool(self.tracked) and item.is_lit)
             self._write_media(node, number)
-            is_root = item.parent not in self.nodes or item.spec.anchor
-            siblings = (
-                self.roots[item.anchor if self.tracked else None]
-                if is_root
-                else self.nodes[item.parent or 0].children
-            )
-            siblings.append(node)
+            if item.spec.screen:
+                self.pinned.append(node)
+            elif item.is_root or item.parent not in self.nodes:
+                self.roots[item.anchor if self.tracked else None].append(node)
+            else:
+                self.nodes[item.parent or 0].children.append(node)
         # The anchors of the objects that people cover, which only the page's camera can do.
         self.covered = {node.item.anchor for node in self.nodes.values() if node.mask}
         self.lighting = Lighting(replace(project, items=originals))
@@ -225,8 +228,11 @@ class Bundle:
         """Gives a node its files, its effect and its video element."""
         item = node.item
         if item.asset:
-            framing = item.framing
-            pixels = self.text_sizes.pixels(number) if item.quad and item.quad.drawing else None
+            # What a frame's round corners hide depends on the screen.
+            framing = Framing(item.framing.window) if fills_screen(item) else item.framing
+            pixels = self.pins.pixels(number) if item.screen else None
+            if item.quad and item.quad.drawing and not pixels:
+                pixels = self.text_sizes.pixels(number)
             node.texture_file = self.media.texture_file(
                 node.name, item, framing, self.project.fps, pixels
             )
@@ -276,9 +282,10 @@ class Bundle:
                 "shadow" if item.is_shadow else item.quad.blend,
                 node.texture_file.frame,
                 node.grading,
-                framed=node.framing != WHOLE,
+                framed=node.framing != WHOLE or fills_screen(item),
                 is_behind=bool(node.mask) and not item.is_shadow,
             )
+        effect = pinned_effect(effect) if item.screen else effect
         return self.effects.setdefault(effect.name, effect)
 
     def _rank(self) -> Iterator[str]:
@@ -293,7 +300,7 @@ class Bundle:
                 n
                 for n, node in self.nodes.items()
                 if node.item.visual
-                and not node.item.is_shadow
+                and not (node.item.is_shadow or node.item.screen)
                 and (not self.tracked or node.item.anchor == anchor)
             ]
             solids = [n for n in members if self.nodes[n].item.solid]

@@ -49,6 +49,7 @@ def director_data(bundle: Bundle) -> dict[str, Any]:
         "anchors": [name for name in anchors if name in bundle.tracked or not bundle.tracked],
         **({"bodies": bodies_data(scene, bundle.bodies)} if bundle.bodies else {}),
         **({"shadows": shadows} if shadows["grounds"] else {}),
+        **({"pins": _pins(bundle)} if bundle.pinned else {}),
         "camera": _camera(bundle),
         "plan": _plain(plan._replace(anchors=anchors)),
         "remembered": [name for name, counter in scene.counters.items() if counter.remember],
@@ -84,6 +85,11 @@ def _camera(bundle: Bundle) -> dict[str, Any]:
     return tracks | _repeat(camera) | {"distance": own.distance, "screens": screen_track(on_screen)}
 
 
+def _pins(bundle: Bundle) -> dict[str, Any]:
+    indices = {number: node.number for number, node in bundle.nodes.items()}
+    return bundle.pins.data(indices, {n: node.framing.window for n, node in bundle.nodes.items()})
+
+
 def _plain(value: Any) -> Any:
     """Returns a record as JSON, with its fields' names in camel case and its sets sorted."""
     if hasattr(value, "_asdict"):
@@ -100,6 +106,7 @@ def _object(bundle: Bundle, number: int, clock: int, is_tapped: bool) -> dict[st
     node = bundle.nodes[number]
     item, spec = node.item, node.item.spec
     parent = bundle.nodes.get(item.parent) if item.parent is not None else None
+    is_tapped |= bool(item.screen and bundle.floors)  # A tap on it must not place the floor.
     data: dict[str, Any] = {
         "name": item.name,
         "clock": clock,

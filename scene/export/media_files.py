@@ -1,6 +1,7 @@
 """Writes the media of an export in the forms that phones play, by way of the cache."""
 
 import io
+import math
 import re
 from collections.abc import Callable, Hashable
 from contextlib import closing
@@ -77,12 +78,13 @@ class MediaFiles:
     ) -> MediaFile:
         """Writes what an item shows of its clip or picture, and nothing more of it.
 
-        The window, trim, speed, keys and slots are baked in. `fps` is the scene's, and `pixels` a text's.
+        The window, trim, speed, keys and slots are baked in. `fps` is the scene's. `pixels` are as many
+        as a screen can show of it, which is known for a text and for what is pinned.
         """
         assert item.quad and item.asset
         playback, fills = item.quad.playback, item.quad.fills
-        if item.asset.size == (1, 1):  # A plain colour has nothing to hide.
-            framing = WHOLE
+        if item.asset.size == (1, 1) and not item.quad.drawing:
+            framing, pixels = WHOLE, None  # A plain colour has nothing to hide.
         key = (
             item.asset,
             bool(item.effect),
@@ -96,16 +98,17 @@ class MediaFiles:
         asset = whole_asset(item.asset.clip) if item.effect else item.asset
         asset, framing = cropped(asset, framing)
         stem, recipe = _reserved(name, self._stems), (asset_recipe(asset), fills, framing)
+        useful = _useful_side(asset, pixels, has_effect=bool(item.effect))
         if (drawing := item.quad.drawing) and pixels:
-            written = self._drawing(stem, drawing, *pixels)
+            written = self._drawing(stem, drawing, *_fitted(pixels, _LARGEST_TEXTURE))
             size = asset.size
         elif not playback or len(asset.clip.times) == 1:
-            size = _fitted(asset.size, _LARGEST_TEXTURE)
+            size = _fitted(asset.size, min(useful, _LARGEST_TEXTURE))
             still = partial(_still, item, asset, framing, size)
             [file] = self._write(stem, "still", (recipe, size, bool(item.effect)), still)
             written = MediaFile(file, "opaque", size)
         else:
-            made = _geometry(asset, has_effect=bool(item.effect))
+            made = _geometry(asset, useful, has_effect=bool(item.effect))
             size, cut = made.content, shown_frames(playback, fastest_rate(made.frame), fps)
             is_plain = not (fills or needs_masking(asset, framing))
             read = None if is_plain else partial(_filled, asset, fills, SourceMask(asset, framing))
@@ -118,7 +121,7 @@ class MediaFiles:
                 partial(_packed, packer, self.folder / f"{stem}.mp4", playback.lead),
             )
             written = MediaFile(file, made.layout, made.frame, first)
-        if size[0] < asset.size[0]:
+        if size[0] < asset.size[0] and not (pixels and max(size) >= useful):
             self.shrunk.append(f"{item.name}: it is shrunk to {size[0]}x{size[1]} for phones")
         self._written[key] = written._replace(window=framing.window)
         return self._written[key]
@@ -207,12 +210,18 @@ def _reserved(name: str, taken: set[str]) -> str:
     return stem
 
 
-def _geometry(asset: Asset, *, has_effect: bool) -> PackGeometry:
+def _useful_side(asset: Asset, pixels: tuple[int, int] | None, *, has_effect: bool) -> int:
+    """Returns the even longer side that gives an asset those pixels. An effect's frame usually holds a matte too."""
+    scale = np.divide(pixels, asset.size).max() * (1 + has_effect) if pixels else 1
+    return 2 * math.ceil(max(asset.size) * scale / 2)
+
+
+def _geometry(asset: Asset, useful: int, *, has_effect: bool) -> PackGeometry:
     """Returns the layout of a clip's frame. An effect's usually holds a matte too, so it is larger."""
     width, height = asset.size
     is_solid = has_effect or not asset.has_alpha
     side = "opaque" if is_solid else "right" if width <= height else "bottom"
-    made = pack_geometry(asset.size, side, _LARGEST_CLIP * (1 + has_effect))
+    made = pack_geometry(asset.size, side, min(useful, _LARGEST_CLIP * (1 + has_effect)))
     # The clip is stretched to even sides, not padded, so that its halves are exactly the content.
     return replace(made, content=(int(made.colour.width), int(made.colour.height)))
 

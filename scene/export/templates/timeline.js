@@ -5,6 +5,7 @@ import { TIME_EPSILON } from "./state.js";
 import { recall } from "./visit.js";
 
 /** @import { TapShape } from "./picking.js" */
+/** @import { PinData } from "./pins.js" */
 /** @import { ShadowData } from "./shadow-map.js" */
 /** @import { Plan, Rule } from "./state.js" */
 /** @import { Memory } from "./visit.js" */
@@ -76,6 +77,7 @@ import { recall } from "./visit.js";
  * @property {string[]} anchors The names of those that are tracked, or of all in a plain 3D scene.
  * @property {Bodies} [bodies]
  * @property {ShadowData} [shadows]
+ * @property {PinData} [pins]
  * @property {CameraData} camera
  * @property {Plan} plan
  * @property {string[]} remembered The counters that the phone keeps between visits.

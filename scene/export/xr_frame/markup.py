@@ -17,8 +17,20 @@ _MIPMAPPED = "generateMipmaps:true,anisoLevel:8"
 _RETICLE_METRES = 0.3
 _AFTER_OCCLUDERS = 2  # a render queue, between those in solids.js
 # A camera draws a node only if it has the layers of all above it, so each has layer 0 and one more.
-_SEEN, _SHADOW_MAP = 1, 2
-_SCREEN_CAMERA = {"cull-mask": 1 | 1 << _SEEN, "depth": 32}  # It draws last.
+_SEEN, _PINNED, _SHADOW_MAP = 1, 2, 3
+_SCREEN_CAMERA = {"cull-mask": 1 | 1 << _SEEN, "depth": 32}  # It draws after the shadow map's.
+# Pinned items are this far from the world, whose meshes that are never culled would show among them.
+_PINNED_Z = 20000
+_PIN_CAMERA = {
+    "id": "pin-camera",
+    "is-perspective": "false",
+    "position": "0 0 1000",
+    "rotation": "0 180 0",
+    "far": 2000,
+    "is-clear-color": "false",
+    "cull-mask": 1 | 1 << _PINNED,
+    "depth": 33,
+}
 # A mesh that is never culled ignores layers, so the shadow map's cameras hold everything instead.
 _SEES_ALL = {
     "is-perspective": "false",
@@ -100,7 +112,7 @@ class Markup:
         body = _element("xr-assets", events, assets) if assets else []
         # A material that is made before its texture has loaded is white for a moment.
         seen = _element("xr-node", {"layer": _SEEN}, self._content())
-        content = [*self._materials(), *self._shadow_map(), *seen]
+        content = [*self._materials(), *self._shadow_map(), *seen, *self._pinned()]
         body += _element("xr-node", {"wx:if": "{{loaded}}"}, content)
         body += self._phone_camera() if bundle.tracked else self._camera()
         attributes = {"bind:ready": "onReady"}
@@ -170,6 +182,14 @@ class Markup:
         eye = _element("xr-node", {"id": "eye", "layer": _SEEN, **turn}, lens)
         view = {"id": "camera", "background": "ar", "is-ar-camera": True, "near": 0.01}
         return _element("xr-camera", view | _SCREEN_CAMERA, eye)
+
+    def _pinned(self) -> list[str]:
+        """Returns the pinned items, each under a node that pinned.js places, and the camera that draws them last."""
+        lines = []
+        for node in self._bundle.pinned:
+            lines += _element("xr-node", {"id": f"pin-{node.number}"}, self._nodes([node]))
+        layer = {"layer": _PINNED, "position": f"0 0 {_PINNED_Z}"}
+        return lines and _element("xr-node", layer, lines + _element("xr-camera", _PIN_CAMERA))
 
     def _shadow_map(self) -> list[str]:
         """Returns a target, a layer and a camera for the shadow map, and for each step of its blur."""
@@ -278,7 +298,9 @@ class Markup:
                             for key, value in uniforms.items()
                             if key.isidentifier()
                         ),
-                        "render-queue": self._queue(node.effect.queue, node.rank),
+                        "render-queue": self._queue(
+                            node.effect.queue, node.number if node.item.screen else node.rank
+                        ),
                     },
                 )
 

@@ -32,6 +32,7 @@ _SCRIPTS = (
     "anchors",
     "bodies",
     "index",
+    "pinned",
     "playback",
     "shadows",
     "solids",
@@ -46,6 +47,7 @@ _SHARED_SCRIPTS = (
     "director",
     "loops",
     "picking",
+    "pins",
     "shadow-map",
     "state",
     "timeline",
@@ -104,13 +106,17 @@ def _screen(bundle: Bundle) -> dict[str, str]:
         "hasTitle": any(text for _, text in bundle.project.scene.page.title),
         "hasCamera": bool(bundle.tracked),
         "hasFloor": bool(bundle.floors),
+        "hasPins": bool(bundle.pinned),
         "hasSound": any(node.sound for node in bundle.nodes.values()),
     }
     uses = {"ar-scene": f"/{_SCENE}/index"}
     names = ("index.wxml", "index.wxss")
     return {name: template(f"screen/{name}", "xr_frame") for name in names} | {
         "index.json": _json({"component": True, "usingComponents": uses}),
-        "index.js": commonjs("xr_frame/templates/screen/index.js"),
+        **{
+            name: commonjs(f"xr_frame/templates/screen/{name}")
+            for name in ("index.js", "insets.js")
+        },
         "page-data.js": _data('import("./index.js").PageData', js(page)),
     }
 

@@ -99,7 +99,7 @@ export class Gestures {
     if (!stage || !this.floors.length || fingers.size > 2) return;
     const ray = this.display.ray(event);
     const index = stage.pick(ray) ?? -1;
-    const touched = this.floors.find(({ name }) => name === stage.site.scene.objects[index]?.anchor);
+    const touched = this.floors.find(({ name }) => name === stage.site.scene.objects[index]?.anchor && !stage.pinned?.has(index));
     if (touched) this.floors = [touched, ...this.floors.filter((floor) => floor !== touched)];
     // Two fingers need not be on the thing, which may be too small for them.
     const [floor] = this.floors;
@@ -158,7 +158,7 @@ export class Gestures {
     const span = () => new THREE.Vector2(b.last.clientX - a.last.clientX, a.last.clientY - b.last.clientY);
     const [first, size, box] = [span(), floor.move.getMaxScaleOnAxis(), new THREE.Box3()];
     stage.site.scene.objects.forEach(({ anchor, shape }, index) => {
-      if (anchor === floor.name && shape && stage.shapes[index]?.visible) box.expandByPoint(new THREE.Vector3().setFromMatrixPosition(this.spaceOf(stage, floor, index)));
+      if (anchor === floor.name && shape && stage.shapes[index]?.visible && !stage.pinned?.has(index)) box.expandByPoint(new THREE.Vector3().setFromMatrixPosition(this.spaceOf(stage, floor, index)));
     });
     const pivot = box.getCenter(new THREE.Vector3()).setY(0);
     return () => {

@@ -340,6 +340,7 @@ export class App {
     }
     if (!phoneCamera.isBlocked) phoneCamera.play();
     display.aim(viewpoint, sight);
+    this.page.keepHintsIn(stage.pinned?.follow(this.page.measure(HELD_TIME !== null), display.camera));
     stage.update(viewpoint, sight, media.clips, this.lighting.lights);
     showMasks(held?.persons?.masks, display.canvas);
     stage.shadows?.draw(display.renderer);

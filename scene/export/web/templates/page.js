@@ -34,12 +34,17 @@ const ICONS = {
 export const CAMERA_PROBLEMS = ["denied", "missing", "insecure", "untracked"];
 const PROBLEMS = [...CAMERA_PROBLEMS, "failed", "unsupported", "stopped"];
 const NOTICE_SECONDS = 6;
+// In a room of fewer pixels than these, the hints go side by side.
+const LOW_ROOM = 240;
 
 const PAGE_MARKUP = `
-  <div id="hint" class="screen" hidden><div id="pictures"></div><p id="scan" class="pill"></p><p id="place" class="pill"></p></div>
+  <div id="safe"></div>
   <div id="tools" hidden>
-    <div class="line"><p id="notice" class="pill" role="status" hidden></p></div>
-    <p id="timer" class="pill" role="timer"></p><p id="waiting" class="pill"></p><button id="start"></button>
+    <div id="room">
+      <div id="hint" class="screen" hidden><div id="pictures"></div><p id="scan" class="pill"></p><p id="place" class="pill"></p></div>
+      <div class="line"><p id="notice" class="pill" role="status" hidden></p></div>
+      <p id="timer" class="pill" role="timer"></p><p id="waiting" class="pill"></p><button id="start"></button>
+    </div>
     <div class="icons">${Object.entries(ICONS).map(([id, path]) =>
       `<button id="${id}" class="icon"><svg viewBox="0 0 24 24"><path d="${path}"/></svg></button>`).join("")}</div>
   </div>
@@ -64,6 +69,8 @@ export class Page {
   /** The last arguments of `show`, which is called on every frame. */
   shown = "";
   noticeTimer = 0;
+  /** @type {number[] | undefined} The last argument of `keepHintsIn`. */
+  room;
 
   /** @param {Record<string, () => unknown>} actions What each button does, by its id. */
   constructor(actions) {
@@ -139,6 +146,29 @@ export class Page {
     parts.go.textContent = isProblem ? words.retry : words.start;
     parts.waiting.textContent = `${isStalled ? words.slow : words.loading}${done < 1 ? ` ${percent}%` : ""}`;
     parts.start.textContent = words[prompt] || "";
+  }
+
+  /**
+   * Returns the page's size, and what a notch and the buttons' strip take of it.
+   * @param {boolean} isBare Whether there are no buttons.
+   */
+  measure(isBare) {
+    this.parts.safe.classList.toggle("beside-buttons", !isBare);
+    const [whole, safe] = [this.root, this.parts.safe].map((each) => each.getBoundingClientRect());
+    return { size: [whole.width || 1, whole.height || 1], insets: [safe.left - whole.left, safe.top - whole.top, whole.right - safe.right, whole.bottom - safe.bottom] };
+  }
+
+  /**
+   * Keeps hints and messages in the room that pinned objects leave, and the buttons in their strip.
+   * @param {number[]} [room] Its left, top, right and bottom. A scene with nothing pinned has none.
+   */
+  keepHintsIn(room) {
+    if (room === this.room) return;
+    this.room = room;
+    this.root.classList.toggle("pinned", Boolean(room));
+    const [left, top, right, bottom] = room || [];
+    this.parts.room.style.cssText = room ? `left: ${left}px; top: ${top}px; --width: ${right - left}px; --height: ${bottom - top}px` : "";
+    this.parts.room.classList.toggle("low", bottom - top < LOW_ROOM);
   }
 
   /**

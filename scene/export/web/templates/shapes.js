@@ -4,12 +4,12 @@ import { drawOrder } from "./draw-order.js";
 import { THREE } from "./libraries.js";
 import { coverUniforms } from "./people/cover.js";
 
-/** @import { Group, IUniform, Material, Matrix4, Object3D, ShaderMaterialParameters, SkinnedMesh, Texture } from "three" */
+/** @import { Camera, Group, IUniform, Material, Matrix4, Object3D, ShaderMaterialParameters, SkinnedMesh, Texture } from "three" */
 /** @import { Patch } from "../../templates/shadow-map.js" */
 /** @import { EffectData, QuadData, RenderStates } from "./site.js" */
 /**
  * `poster` is the picture that stands in for its clip, and `textures` are those that it alone has.
- * @typedef {Group & { userData: { uniforms: Record<string, IUniform>, queue: number, videoKey: string | null, poster?: Texture, textures: Texture[] } }} Quad
+ * @typedef {Group & { userData: { uniforms: Record<string, IUniform>, queue: number, videoKey: string | null, camera?: Camera, poster?: Texture, textures: Texture[] } }} Quad
  */
 /**
  * A ground's shadows on its rugs. Its quad has the ground's space.
@@ -101,7 +101,8 @@ export async function makeQuad(shape, effect, files) {
     const material = new THREE.RawShaderMaterial({ uniforms, ...threeShaders(vertex, fragment), ...threeStates(states) });
     const mesh = new THREE.Mesh(planeGeometry(), material);
     mesh.frustumCulled = false;
-    mesh.onBeforeRender = (_renderer, _scene, camera) => {
+    mesh.onBeforeRender = (_renderer, _scene, worldCamera) => {
+      const camera = /** @type {Quad} */ (quad).userData.camera || worldCamera;
       uniforms.u_world.value.copy(mesh.matrixWorld);
       uniforms.u_view.value.copy(camera.matrixWorldInverse);
       uniforms.u_viewInverse.value.copy(camera.matrixWorld);

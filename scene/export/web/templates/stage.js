@@ -2,6 +2,7 @@
 import { pick } from "../../templates/picking.js";
 import { Timeline } from "../../templates/timeline.js";
 import { THREE } from "./libraries.js";
+import { Pinned } from "./pinned.js";
 import { Shadows } from "./shadows.js";
 import { dispose, makeQuad, sortQuads } from "./shapes.js";
 import { fadeSolid, makeSolid, sortSolids } from "./solids.js";
@@ -85,6 +86,8 @@ export class Stage {
   parts;
   /** @type {Shadows | undefined} */
   shadows;
+  /** @type {Pinned | undefined} */
+  pinned;
   site;
   timeline;
 
@@ -97,6 +100,7 @@ export class Stage {
     this.timeline = new Timeline(site.scene);
     this.nodes = site.scene.objects.map(({ name }) => Object.assign(new THREE.Group(), { name, matrixAutoUpdate: false }));
     this.nodes.forEach((node) => this.root.add(node));
+    this.pinned = site.scene.pins && new Pinned(this.timeline, site.scene.pins, this.nodes, (index) => /** @type {Quad | undefined} */ (this.shapes[index]));
     this.shadows = site.scene.shadows && new Shadows(site, site.scene.shadows, files);
     if (this.shadows) this.root.add(this.shadows.root);
     this.parts = site.nodes.flatMap(({ shape }, index) => {
@@ -176,7 +180,7 @@ export class Stage {
     site.scene.objects.forEach(({ anchor, billboard, motion, player }, index) => {
       const [{ under, placement }, { matrix }] = [site.nodes[index], this.nodes[index]];
       const animated = timeline.placements(index);
-      const parent = under === null ? (anchor && this.origins.get(anchor)) || new THREE.Matrix4() : this.nodes[under].matrix;
+      const parent = under === null ? this.pinned?.parentOf(index) || (anchor && this.origins.get(anchor)) || new THREE.Matrix4() : this.nodes[under].matrix;
       matrix.multiplyMatrices(parent, composed(animated[`object-${index}`], placement));
       if (billboard) face(matrix, pose, billboard === "upright");
       if (motion) matrix.multiply(composed(animated[`motion-${index}`]));
@@ -186,7 +190,7 @@ export class Stage {
     });
     // What has no anchor is warped, so that it lands where the scene's own camera puts it. Doing so earlier would resize billboards.
     const warp = pose.clone().scale(new THREE.Vector3(lens / half, lens / half, 1)).multiply(toEye);
-    site.scene.objects.forEach(({ anchor }, index) => anchor || this.nodes[index].matrix.premultiply(warp));
+    site.scene.objects.forEach(({ anchor }, index) => anchor || this.pinned?.has(index) || this.nodes[index].matrix.premultiply(warp));
     const originOf = (/** @type {number} */ index) => {
       const { anchor } = site.scene.objects[index];
       return anchor ? this.origins.get(anchor) || new THREE.Matrix4() : warp;
@@ -197,7 +201,7 @@ export class Stage {
     /** @type {[Quad[], (string | undefined)[], Solid[]]} */
     const [quads, anchors, solids] = [[], [], []];
     this.shapes.forEach((shape, index) => {
-      if (!shape?.visible || this.shadows?.has(index)) return;
+      if (!shape?.visible || this.shadows?.has(index) || this.pinned?.has(index)) return;
       const { anchor, toLight } = site.scene.objects[index];
       if (isQuad(shape)) {
         quads.push(shape);
@@ -254,7 +258,9 @@ export class Stage {
    */
   pick(ray) {
     const ends = [0, 1].map((distance) => ray.at(distance, new THREE.Vector3()).applyMatrix4(this.eye));
-    return pick(this.timeline, (index) => ends.map((point) => this.nodes[index].worldToLocal(point.clone()).toArray()));
+    return pick(this.timeline, (index) => (this.pinned?.has(index)
+      ? this.pinned.tapIn(index, ray)
+      : ends.map((point) => this.nodes[index].worldToLocal(point.clone()).toArray())));
   }
 
   close() {

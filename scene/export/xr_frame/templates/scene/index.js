@@ -20,6 +20,7 @@ Component({
     silent: { type: Boolean, value: false, observer: "onSilent" },
     photos: { type: Number, value: 0, observer: "onPhoto" },
     moves: { type: Number, value: 0, observer: "onMove" },
+    insets: { type: Array, value: [0, 0, 0, 0], observer: "onInsets" },
   },
 
   data: { loaded: false, showOutline: settings.showOutline },
@@ -70,11 +71,16 @@ Component({
       this.setData({ loaded: true }, () => {
         this.stage = new Stage(scene, settings, (name, detail) => this.triggerEvent(name, detail));
         this.onSilent();
+        this.onInsets();
       });
     },
 
     onSilent() {
       if (this.stage) this.stage.setSound(!this.data.silent);
+    },
+
+    onInsets() {
+      if (this.stage && this.stage.pinned && this.data.insets) this.stage.pinned.insets = this.data.insets;
     },
 
     onMove() {

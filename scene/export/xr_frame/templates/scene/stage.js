@@ -5,6 +5,7 @@ import { Timeline } from "../../../templates/timeline.js";
 import { Visit } from "../../../templates/visit.js";
 import { Floor, followPrints } from "./anchors.js";
 import { followBodies } from "./bodies.js";
+import { Pinned } from "./pinned.js";
 import { Clip } from "./playback.js";
 import { castShadows } from "./shadows.js";
 import { Solid } from "./solids.js";
@@ -76,6 +77,7 @@ export class Stage {
     this.visit = new Visit(store, (name, detail) => tell("visit", { name, detail }));
     this.visit.recall(timeline);
     this.view = new View(scene, timeline);
+    this.pinned = data.pins && new Pinned(scene, timeline, data.pins, (room) => tell("room", { room }));
     this.eye = ORIGIN;
     this.floor = scene.getElementById("floor") && new Floor(scene, timeline, settings.floorScale);
     /** @type {Clip[]} */
@@ -125,17 +127,19 @@ export class Stage {
    */
   tap(x, y) {
     if (this.phase === "loading") return;
-    if (this.floor && !this.floor.isPlaced) {
-      this.floor.place(this.eye);
-      return;
-    }
+    const { pinned, floor } = this;
     const ray = this.view.ray(x, y);
     const index = pick(this.timeline, (each) => {
       const { motion, billboard } = data.objects[each];
       const innermost = (motion && "motion") || (billboard && "turn") || "object";
+      if (pinned && pinned.has(each)) return pinned.tapIn(each, this.scene.getElementById(`${innermost}-${each}`), x, y);
       const toObject = this.transform(`${innermost}-${each}`).worldMatrix.inverse();
       return ray.map((point) => toObject.transformPoint(point).toArray());
     });
+    if (floor && !floor.isPlaced && !(pinned && pinned.has(index))) {
+      floor.place(this.eye);
+      return;
+    }
     const link = index !== undefined && this.timeline.tap(index);
     this.visit.follow(this.timeline);
     if (link) openLink(link);
@@ -149,6 +153,7 @@ export class Stage {
     this.eye = this.view.follow();
     if (this.floor && !this.floor.isPlaced) this.floor.aim(this.eye);
     data.objects.forEach((object, index) => this.place(index, object));
+    if (this.pinned) this.pinned.follow();
     if (data.shadows) castShadows(this.scene, this.timeline, data.shadows, this.solids);
     this.clips.forEach((clip) => clip.follow());
     this.voices.follow(this.isSoundOn);

@@ -1,4 +1,5 @@
 // Shows what the visitor sees round the scene: loading, the hint, the buttons and any problem.
+import { insetsOf } from "./insets.js";
 import page from "./page-data.js";
 
 /**
@@ -12,6 +13,7 @@ import page from "./page-data.js";
  * @property {boolean} hasTitle
  * @property {boolean} hasCamera
  * @property {boolean} hasFloor
+ * @property {boolean} hasPins
  * @property {boolean} hasSound
  */
 
@@ -19,6 +21,8 @@ import page from "./page-data.js";
 const OLDEST_LIBRARY = [2, 33];
 // A clip that cannot be had may raise no error, so this long with no progress is taken for one.
 const PATIENCE_MILLISECONDS = 30000;
+// In fewer points than these, the hint's pictures go beside its words.
+const LOW_ROOM = 160;
 
 Component({
   // These give the size of the picture, in the screen's own pixels.
@@ -30,9 +34,12 @@ Component({
     ink: page.ink,
     hints: page.hints,
     hasFloor: page.hasFloor,
+    hasPins: page.hasPins,
     hasSound: page.hasSound,
     words: page.words.en,
     frame: { width: 0, height: 0 },
+    insets: [0, 0, 0, 0], // what pinned objects keep clear of
+    room: { style: "", isLow: false }, // where they leave room for the hint
     isMounted: false,
     phase: "loading", // then "searching" or "showing"
     percent: 0,
@@ -103,9 +110,18 @@ Component({
     },
 
     measure(then = () => {}) {
-      this.createSelectorQuery().select(".stage").boundingClientRect(({ width, height }) => {
-        this.setData({ frame: { width, height } }, then);
-      }).exec();
+      /** @type {(selector: string, use: (box: WechatMiniprogram.BoundingClientRectResult) => void) => void} */
+      const find = (selector, use) => { this.createSelectorQuery().select(selector).boundingClientRect(use).exec(); };
+      find(".stage", (stage) => {
+        const frame = { width: stage.width, height: stage.height };
+        if (page.hasPins) find(".reserved", (buttons) => this.setData({ frame, insets: insetsOf(stage, buttons) }, then));
+        else this.setData({ frame }, then);
+      });
+    },
+
+    /** @param {{ detail: { room: number[] } }} event */
+    onRoom({ detail: { room: [left, top, right, bottom] } }) {
+      this.setData({ room: { style: `left: ${left}px; top: ${top}px; width: ${right - left}px; height: ${bottom - top}px;`, isLow: bottom - top < LOW_ROOM } });
     },
 
     /** Starts the wait for progress again. If that runs out, the scene goes on loading behind the message, and clears it if it gets there. */
