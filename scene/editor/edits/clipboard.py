@@ -32,8 +32,8 @@ def text_of(project: Project, items: Sequence[Item]) -> str:
         change += changes.settings(item.location, {"screen": item.screen, "position": None})
     data = applied(document.data, change)
     used = {
-        name: counters.written(each)
-        for name, each in project.scene.counters.items()
+        name: value_at(data, ("counters", name))
+        for name in project.scene.counters
         if any(item.holds(place) for place in counters.uses(project, name) for item in items)
     }
     objects = [value_at(data, item.location) for item in items]
