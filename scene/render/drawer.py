@@ -79,7 +79,10 @@ class Drawer(Versioned):
         """Makes what it keeps from one `load` to the next."""
 
     def load(self, items: Sequence[RenderItem]) -> None:
-        """Builds the nodes of these items, in place of those that it had. No items frees them all."""
+        """Builds the nodes of these items, in place of those that it had. No items frees them all.
+
+        The nodes must stand under `root` in the items' order, which is how the screen layer draws them.
+        """
         raise NotImplementedError
 
     def test_depth(self, is_on: bool) -> None:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scene.editor.edits import anchors, arranging, clipboard, pinning
+from scene.editor.edits import anchors, arranging, changes, clipboard, pinning
 from scene.editor.edits.spaces import SceneSpaces
 from scene.model.geometry.transforms import QUAD_CORNERS
 from scene.model.timing.timeline import Timeline
@@ -124,6 +124,15 @@ def test_shares_do_not_follow_an_anchors_width_and_a_copied_child_stays_pinned()
     text = clipboard.text_of(project, named(project, ["c"]))
     pasted = after(project, clipboard.pasted_objects(project, text)[0])
     assert corners(pasted)["c-2"][0, :2] == pytest.approx((0.04 - 8 / 9, 0.46))
+
+
+@pytest.mark.parametrize("keys", ["", ", keyframes: [{time: 0, scale: 0.5}]"])
+def test_a_drag_shows_what_its_release_will_give(keys):
+    project = load(f"objects: [{{name: it, plane: [0.2, 0.1], screen: top-left{keys}}}]")
+    [item] = project.items
+    shown = changes.previewed(project, "scale", {item: [2, 2, 2]})
+    released = after(project, changes.object_values(item, {"scale": [2, 2, 2]}, 0))
+    assert corners(shown)["it"] == pytest.approx(corners(released)["it"])
 
 
 IN_WINDOW = """\

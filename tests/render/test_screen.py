@@ -158,6 +158,12 @@ def test_it_is_over_everything_in_file_order(studio):
     assert_close(picture[100, [80, 100, 120, 140]], colours, 3, 6)
 
 
+def test_a_text_that_is_drawn_anew_stays_under_what_follows_it(studio):
+    text = {"text": "Under", "fill": "#00ff00", "size": [0.3, 0.1], "screen": "top-left"}
+    picture = studio.draw([text, RED | {"screen": "top-left"}], size=WIDE)
+    assert (picture[8:28, 8:68, :3] == (255, 0, 0)).all()
+
+
 def test_it_takes_no_part_in_framing_or_in_shadows(studio):
     world = [{"plane": [0.2, 0.2], "color": "white", "shadow": True, "position": [0, 0.1, 0]}]
     pinned = RED | {"screen": "center", "position": [9, 0.05, 0], "rotation": [-90, 0, 0]}
@@ -179,6 +185,17 @@ def test_with_an_anchor_it_shows_while_that_is_seen_and_no_lens_or_match_reaches
         before, during = renderer.frame(0), renderer.frame(4 / renderer.fps)
     assert box_of(before) is None and box_of(during) == (192, 152, 292, 192)
     assert (during[152:192, 192:292, :3] == (255, 0, 0)).all()
+
+
+def test_a_number_that_grows_keeps_the_pinned_side_still(studio):
+    score = {"name": "it", "text": "{n}", "fill": "#ff0000", "radius": 0, "height": 0.2}
+    score |= {
+        "screen": "top-right",
+        "triggers": [{"when": "tap", "do": "set", "counter": "n", "value": 1000}],
+    }
+    keys = {"size": WIDE, "counters": {"n": 1}, "taps": [{"time": 1, "object": "it"}]}
+    short, long = map(box_of, studio.frames([score], [0, 2], **keys))
+    assert short[1:] == long[1:] == (8, 292, 48) and long[0] < short[0] - 20
 
 
 def test_only_a_change_draws_it_again(studio):

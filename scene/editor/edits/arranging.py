@@ -116,7 +116,7 @@ def grouped(layout: SceneSpaces, items: Sequence[Item]) -> tuple[Change, Locatio
     is_apart = first.spec.screen and not all(pinning.joins(each, first.screen) for each in items)
     screen = None if is_apart else first.screen
     above = layout.parent_space(first)
-    origins = [
+    origins: list[Floats] = [
         layout.between(each.anchor, None if screen else first.anchor) @ layout.space(each)[:, 3]
         for each in items
         if pinning.joins(each, screen)

@@ -148,10 +148,13 @@ def previewed(project: Project, name: str, values: Mapping[Item, Any]) -> Projec
         if (source := project.items[item.parent or 0] if is_shaped else item) not in values:
             return item
         keys, value = item.spec.keyframes, values[source]
-        keys = [key.model_copy(update={name: None}) for key in keys] if name in ANIMATED else keys
-        value = tuple(value) if isinstance(value, list | np.ndarray) else value
-        spec = item.spec.model_copy(update={name: value, "keyframes": keys})
-        return refined_item(replace(item, spec=spec))
+        update: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list | np.ndarray) else value
+        }
+        # The value goes where the edit will put it, since a pin is measured without the keyframes.
+        if name in ANIMATED and Track(keys, name):
+            update = {"keyframes": [key.model_copy(update=update) for key in keys]}
+        return refined_item(replace(item, spec=item.spec.model_copy(update=update)))
 
     return replace(project, items=[*map(changed, project.items)])
 

@@ -25,9 +25,9 @@ _LABEL_SIDES = ("top", "bottom", "top-left", "top-right", "bottom-left", "bottom
 
 def label_entry(items: Sequence[Item]) -> dict[str, Any]:
     """Returns the keys of a new label, at the first of the least used places."""
-    used = [item.spec.screen for item in items if not fills_screen(item)]
+    used: list[str | None] = [item.spec.screen for item in items if not fills_screen(item)]
     side = min(_LABEL_SIDES, key=used.count)
-    return {"text": "Label", "screen": side, "height": 0.08, "fill": "#1650e8"}
+    return {"text": "Label", "screen": side, "height": 0.1, "fill": "#1650e8"}
 
 
 def pinned(layout: SceneSpaces, item: Item, screen: str | None) -> Change:

@@ -80,7 +80,7 @@ class Timeline:
             if item.is_root and not item.screen:
                 self._roots.setdefault(item.anchor, []).append(index)
         self._unanchored = np.array([not (item.anchor or item.screen) for item in items], bool)
-        self._pinned = np.flatnonzero([item.screen for item in items])
+        self._pinned = np.flatnonzero([bool(item.screen) for item in items])
         self._pin_places: tuple[object, Floats] = None, np.zeros(0)
         depths = np.array([len(list(project.lineage(index))) for index in range(len(items))])
         self._by_depth = [np.flatnonzero(depths == depth) for depth in sorted(set(depths))]

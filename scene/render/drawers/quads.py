@@ -102,6 +102,7 @@ class QuadDrawer(Drawer):
         item, mask = user.item, self.masks.inputs(user.mask)
         assert item.quad
         quad = Quad(self.host, self.root, surface, item.quad.blend, user.framing, mask)
+        quad.root.reparent_to(self.root, user.number)  # It goes among the kept ones, in file order.
         self._arranged.add(quad)
         is_finished = item.is_graded or (item.matches and item.anchor)
         (width, height), window = surface.pixels, user.framing.window

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scene.app.load.loader import Loader, load_project
+from scene.app.load.loader import Loader, parse_background
 from scene.model.errors import InputError
 from scene.model.source.document import parse
 from tests.conftest import ROOT
@@ -60,6 +60,13 @@ def test_a_solid_is_not_told_to_pin_itself():
     assert "screen" not in notice.message
 
 
-def test_no_example_leaves_anything_unplaced():
-    for path in [ROOT / "scene.yaml", *(ROOT / "examples").glob("*.yaml")]:
-        assert not [each for each in load_project(path).notices if "no anchor" in each.message]
+@pytest.mark.slow
+def test_no_example_or_template_leaves_anything_unplaced():
+    # A template names its files as a scene in the checkout's root would.
+    places = {path: path for path in (ROOT / "examples").glob("*.yaml")}
+    places |= dict.fromkeys((ROOT / "scene/app/templates").glob("*.yaml"), ROOT / "s.yaml")
+    loader = Loader(parse_background("black"))
+    for path, place in places.items():
+        if "anchors:" in (text := path.read_text(encoding="utf-8")):
+            notices = loader.load(parse(place, text)).notices
+            assert not [each for each in notices if "no anchor" in each.message]
