@@ -35,7 +35,7 @@ export const CAMERA_PROBLEMS = ["denied", "missing", "insecure", "untracked"];
 const PROBLEMS = [...CAMERA_PROBLEMS, "failed", "unsupported", "stopped"];
 const NOTICE_SECONDS = 6;
 // In a room of fewer pixels than these, the hints go side by side.
-const LOW_ROOM = 240;
+const LOW_ROOM = 180;
 
 const PAGE_MARKUP = `
   <div id="safe"></div>
@@ -94,7 +94,8 @@ export class Page {
     const spoken = navigator.languages.map((tag) => tag.slice(0, 2).toLowerCase());
     this.root.lang = spoken.find((language) => language in words) || "en";
     this.words = words[this.root.lang];
-    this.root.style.cssText = `--colour: ${color}; --ink: ${ink}; --across: ${Math.ceil(Math.sqrt(hints.length))}`;
+    const across = Math.ceil(Math.sqrt(hints.length));
+    this.root.style.cssText = `--colour: ${color}; --ink: ${ink}; --across: ${across}; --down: ${Math.ceil(hints.length / across)}`;
     const { parts } = this;
     const isOurs = [this.exportedTitle, words.en.title].includes(document.title);
     if (isOurs && this.words.title) document.title = this.exportedTitle = this.words.title;
