@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from imgui_bundle import imgui
 
-from scene.model.geometry.transforms import QUAD_CORNERS, Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.source.document import Location
@@ -15,9 +14,10 @@ from scene.model.source.operations import Change, remapped
 from scene.model.source.paths import written_path
 from scene.model.timing.keyframes import Track, last_time, wrapped_time
 
-from .edits import anchors, arranging, changes, clipboard, pinning, timing
+from .edits import anchors, arranging, books, changes, clipboard, pinning, timing
 from .edits.spaces import SceneSpaces
 from .edits.timing import CAMERA, Key
+from .panels.dialogs import Dialogs
 from .picture.gizmo import Mode, Placement
 from .ports import Documents, Transport, View
 from .words import tr
@@ -43,8 +43,8 @@ class Context:
 
     view: View
 
-    def __init__(self, documents: Documents, transport: Transport) -> None:
-        self.transport = transport
+    def __init__(self, documents: Documents, transport: Transport, dialogs: Dialogs) -> None:
+        self.transport, self._dialogs = transport, dialogs
         self.mode: Mode = "position"
         self.snap = self.selects_by_box = self.uses_own_axes = False
         self.shows_grid = True
@@ -99,7 +99,7 @@ class Context:
 
     def select_all(self) -> None:
         tops = (item for item in self.project.items if item.parent is None and not item.helper)
-        self.select(*(item.location for item in tops))
+        self.select(*(item.location for item in tops if not self.view.is_shut(item.anchor)))
 
     @property
     def anchor(self) -> str | None:
@@ -138,7 +138,8 @@ class Context:
         return [
             at
             for at in self._visuals_cache[2]
-            if not project.is_tracked or items[at].screen or items[at].anchor in known
+            if (not project.is_tracked or items[at].screen or items[at].anchor in known)
+            and not self.view.is_shut(items[at].anchor)
         ]
 
     @property
@@ -187,8 +188,10 @@ class Context:
         A clock that waits for a trigger would put every edit on the first keyframe, so the scene's
         time stands in for it.
         """
-        if number is None or self.is_waiting(number):
+        if number is None:
             return self.view.time
+        if self.is_waiting(number):
+            return max(self.view.time - self.view.start_of(self.view.project.items[number]), 0)
         return float(self.view.scene_state.elapsed[number])
 
     def key_time(self, item: Item | None) -> float:
@@ -326,7 +329,13 @@ class Context:
         self.edit([(place := ("objects", len(self.project.scene.objects)), entry)], place)
 
     def add_files(self, paths: Sequence[Path]) -> None:
-        self.add([changes.file_entry(path, self.project) for path in paths])
+        """Adds files as objects. In a book, it asks whether several are one for each page."""
+        entries = [changes.file_entry(path, self.project) for path in books.in_order(paths)]
+        if (page := self.view.page) and len(entries) > 1:
+            change = books.one_a_page(self.project, entries, page.anchor)
+            self._dialogs.offer_one_a_page(lambda: self.edit(change), lambda: self.add(entries))
+        else:
+            self.add(entries)
 
     def add_anchor(self, stem: str, entry: dict[str, Any]) -> None:
         change, name = anchors.added(self.project, stem, entry, self.items)
@@ -338,9 +347,11 @@ class Context:
 
     @property
     def active_anchor(self) -> str | None:
-        """The anchor for new objects: the selected one, the selected object's, or else the first."""
-        first = next(iter(self.project.scene.anchors), None)
-        return self.anchor or (self.item.anchor if self.item else None) or first
+        """The anchor for new objects: the selection's, or else the first. In a book, its open page."""
+        chosen, page = self.anchor or (self.item.anchor if self.item else None), self.view.page
+        if page and (not chosen or self.view.is_shut(chosen)):
+            return page.anchor
+        return chosen or next(iter(self.project.scene.anchors), None)
 
     def group(self) -> None:
         if self.items:
@@ -372,24 +383,15 @@ class Context:
 
     def paste(self) -> None:
         project, text = self.project, imgui.get_clipboard_text()
+        onto = self.active_anchor if self.view.page else self.anchor
         if text == _KEYS and self._copied_keys:
             owner = self.item.location if self.item else CAMERA
             time = changes.key_time(self.time_of(self.number), project.fps)
             self.edit(timing.pasted(project, owner, self._copied_keys, time))
         elif paths := clipboard.copied_files(text):
             self.add_files(paths)
-        elif (pasted := clipboard.pasted_objects(project, text, self.anchor))[1]:
+        elif (pasted := clipboard.pasted_objects(project, text, onto))[1]:
             first = len(project.scene.objects)
             self.edit(pasted[0], *(("objects", first + at) for at in range(pasted[1])))
         else:
             self.documents.say(tr("The clipboard holds no objects, keyframes or files."))
-
-    def framing(self) -> Viewpoint:
-        """Returns the view from the same side that just holds the selection, or else everything."""
-        view = self.view
-        drawn = [at for at, it in enumerate(view.project.items) if it.visual and not it.screen]
-        shapes = view.scene_state.shapes[
-            sorted({*self.selected_visuals(view.project)} & {*drawn}) or drawn
-        ]
-        corners = (shapes @ QUAD_CORNERS.T)[:, :3].swapaxes(1, 2).reshape(-1, 3)
-        return view.viewpoint.holding(corners)

@@ -1,20 +1,24 @@
 """Lays out the panels, and decides who gets each key and click."""
 
 import time
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from imgui_bundle import imgui
 
 from scene.editor.panels.dialogs import Dialogs
+from scene.model.errors import InputError
+from scene.model.geometry.transforms import QUAD_CORNERS, Viewpoint
 from scene.model.picking import Point
+from scene.model.schema.objects import PAGED_SUFFIXES
 from scene.model.video.alpha_layout import Rect
 from scene.render.window.controls import Button, InputEvent
 from scene.render.window.window import Window
 
 from . import theme
 from .context import Context
-from .edits.anchors import USUAL_PRINT_WIDTH
+from .edits import books
 from .imgui_backend import ImGuiBackend, panel
 from .panels import inspector, settings, start, toolbar, widgets
 from .panels.outliner import Outliner
@@ -44,7 +48,7 @@ class Editor:
         self.dialogs = Dialogs(documents)
         self._window = window
         self._backend = ImGuiBackend(window, font)
-        context = self.context = Context(documents, transport)
+        context = self.context = Context(documents, transport, self.dialogs)
         context.view = view
         self.start: StartScreen | None = None  # set while the start screen shows
         self._viewport = Viewport(context)
@@ -144,19 +148,45 @@ class Editor:
             return True
         return isinstance(tool, MaskTool) and tool.handle_button(button, pointer)
 
-    def ask_for_object(self) -> None:
-        self.dialogs.ask_for_file(
-            "Add a clip, picture, sound or model",
-            inspector.ANY_OBJECT,
-            lambda path: self.context.add_files([path]),
-        )
+    def ask_for_objects(self) -> None:
+        title = "Add a clip, picture, sound or model"
+        self.dialogs.ask_for_files(title, inspector.ANY_OBJECT, self.context.add_files)
 
-    def ask_for_print(self) -> None:
-        def add(path: Path) -> None:
-            written = self.context.written(path)
-            self.context.add_anchor(path.stem, {"image": written, "width": USUAL_PRINT_WIDTH})
+    def ask_for_prints(self, pages_of: Callable[[Path], Mapping[int, float]]) -> None:
+        """Adds pictures as prints. `pages_of` gives the widths of a PDF's pages, by their numbers."""
+        context = self.context
 
-        self.dialogs.ask_for_file("Choose the artwork that was printed", settings.PRINTS, add)
+        def add(prints: Sequence[books.NewPrint]) -> None:
+            change, name = books.added(context.project, prints, context.items)
+            context.edit(change, ("anchors", name))
+
+        def chosen(paths: list[Path]) -> None:
+            files = [books.NewPrint(path) for path in books.in_order(paths)]
+            try:
+                is_paged = len(paths) == 1 and paths[0].suffix.lower() in PAGED_SUFFIXES
+                widths = pages_of(paths[0]) if is_paged else {}
+            except InputError as error:
+                context.documents.say(str(error))
+                return
+            pages = [books.NewPrint(paths[0], page, width) for page, width in widths.items()]
+            if len(pages) > 1:
+                self.dialogs.offer_pages(len(pages), partial(add, pages), partial(add, files))
+            else:
+                add(files)
+
+        self.dialogs.ask_for_files("Choose the artwork that was printed", settings.PRINTS, chosen)
+
+    def framing(self) -> Viewpoint:
+        """Returns the view from the same side that just holds the selection, or else everything."""
+        context, view = self.context, self.context.view
+        drawn = [
+            at
+            for at, item in enumerate(view.project.items)
+            if item.visual and not (item.screen or view.is_shut(item.anchor))
+        ]
+        selected = sorted({*context.selected_visuals(view.project)} & {*drawn})
+        corners = (view.scene_state.shapes[selected or drawn] @ QUAD_CORNERS.T)[:, :3]
+        return view.viewpoint.holding(corners.swapaxes(1, 2).reshape(-1, 3))
 
     def finish_typing(self) -> None:
         """Commits a field that is being typed in."""
@@ -182,7 +212,7 @@ class Editor:
         # Left alone, the panels change only with the frame, and ticks come twice as often.
         frame = int(view.time * view.project.fps)
         tracked = view.tracking and view.tracking.tracked
-        shown = view.project, frame, id(tracked), self._window.size
+        shown = view.project, frame, id(tracked), self._window.size, view.page
         if self._is_idle:
             if shown == self._shown and time.monotonic() - self._drawn_at < _IDLE_REDRAW_SECONDS:
                 return False

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
@@ -75,6 +75,13 @@ class RunningJob(Protocol):
     def cancel(self) -> None: ...
 
 
+class OpenPage(NamedTuple):
+    """The one print of a book that shows."""
+
+    anchor: str
+    span: tuple[float, float] | None  # the times between which the simulator shows it
+
+
 @dataclass(frozen=True)
 class View:
     """The frame that is on screen."""
@@ -96,6 +103,18 @@ class View:
     origins: Origins  # each anchor's matrix in the world
     job: RunningJob | None
     shows_help: bool
+    page: OpenPage | None
+    turn_to: Callable[[str | None], None]  # opens a page, or with None shows all together
+
+    def is_shut(self, anchor: str | None) -> bool:
+        """Returns whether an anchor is a page of a book that is open at another."""
+        is_a_print = anchor in self.project.targets_by_anchor
+        return bool(is_a_print and self.page and anchor != self.page.anchor)
+
+    def start_of(self, item: Item) -> float:
+        """Returns the scene's time at which an item's clock is expected to start."""
+        page = self.page
+        return page.span[0] if page and page.span and item.anchor == page.anchor else 0.0
 
     @property
     def aspect(self) -> float:

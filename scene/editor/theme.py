@@ -21,6 +21,7 @@ ICONS = {name: chr(code) for name, code in {
     "Plane": 0xF0C8, "Box": 0xF1B2, "Duplicate": 0xF24D, "Delete": 0xF2ED, "Restart": 0xF048,
     "Back": 0xF053, "On": 0xF054, "Play###play": 0xF04B, "Pause###play": 0xF04C, "Zoom in": 0xF00E,
     "Zoom out": 0xF010, "Keyframe": 0xF219, "Remove": 0xF00D, "Replace": 0xF07C,
+    "Previous page": 0xF053, "Next page": 0xF054,
     "video": 0xF008, "image": 0xF03E, "audio": 0xF001, "model": 0xF1B3, "box": 0xF1B2, "plane": 0xF0C8,
     "text": 0xF031, "": 0xF07B, "anchor": 0xF13D, "scene": 0xF013, "camera": 0xF03D,
     "shown": 0xF06E, "hidden": 0xF070, "locked": 0xF023, "unlocked": 0xF3C1, "open": 0xF0D7, "shut": 0xF0DA,

@@ -12,6 +12,7 @@ from scene.render.window.controls import Button
 _T = TypeVar("_T", contravariant=True)
 
 _KEY_NAMES = {"control": "Ctrl", "arrow_left": "Left", "arrow_right": "Right", "escape": "Esc"}
+_KEY_NAMES |= {"page_up": "Page Up", "page_down": "Page Down"}
 _MOUSE_HELP = [
     ("drag", "orbit (right button or Shift: pan; wheel: zoom)"),
     ("click", "tap an object (in the editor: select; Shift: add; Alt: tap)"),

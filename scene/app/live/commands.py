@@ -4,6 +4,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
+from scene.app.load.books import trackable_pages
 from scene.system.cache import model_files
 
 from .command_table import Command
@@ -64,6 +65,13 @@ def _editing(
     )  # fmt: skip
 
 
+def _turning(name: str, keys: str, help: str, by: int) -> Command[Session]:
+    return Command(
+        name, keys, help, lambda s: s.pages.turn(by), "VIEW pages", repeats=True,
+        is_visible=lambda s: len(s.open_scene.project.targets_by_anchor) > 1,
+    )  # fmt: skip
+
+
 def _aligning(name: str, axis: int, side: float) -> Command[Session]:
     return _editing(name, "", "line the selection up", lambda c: c.align(axis, side), "ARRANGE", 2)
 
@@ -109,13 +117,13 @@ COMMANDS: tuple[Command[Session], ...] = (
     _editing("Keyframe", "k", "a keyframe for the handles' value", lambda c: c.add_key(c.mode), "EDIT", 1),
 
     Command("Add file", "shift+a", "add a clip, picture, sound or model",
-            lambda s: s.show_editor(True).ask_for_object(), "ADD add", needs_editor=True),
+            lambda s: s.show_editor(True).ask_for_objects(), "ADD add", needs_editor=True),
     _adding("Text", "text"),
     _editing("Screen label", "", "add a text that stays on the screen", lambda c: c.add_label(), "ADD"),
     _adding("Plane", "plane"),
     _adding("Box", "box"),
-    Command("Add a print", "", "the artwork of a poster or a card, as an anchor",
-            lambda s: s.show_editor(True).ask_for_print(), "ADD anchors", needs_editor=True),
+    Command("Add a print", "", "the artwork of a poster, a card or a book's pages, as anchors",
+            lambda s: s.show_editor(True).ask_for_prints(trackable_pages), "ADD anchors", needs_editor=True),
     _editing("Add a floor", "", "an anchor on the floor", lambda c: c.add_plane("floor"), "ADD anchors"),
     _editing("Add a wall", "", "an anchor on a wall", lambda c: c.add_plane("wall"), "ADD"),
     _editing("Add a face", "", "an anchor on a face", lambda c: c.add_anchor("face", {"face": "nose"}), "ADD"),
@@ -147,6 +155,8 @@ COMMANDS: tuple[Command[Session], ...] = (
     Command("Free view", "t", "free view of a tracked scene",
             lambda s: s.set_modes(free_view=not s.view_modes.free_view), "VIEW view",
             is_on=lambda s: s.view_modes.free_view, is_visible=_is_tracked),
+    _turning("Previous page", "page_up [", "a book's previous page", -1),
+    _turning("Next page", "page_down ]", "a book's next page", 1),
     Command("Background", "b", "dark, light or checkered background",
             lambda s: s.set_modes(background=s.view_modes.next_background(s.open_scene.project)), "VIEW"),
     Command("Matte", "m", "the matte alone", lambda s: s.set_modes(matte=not s.view_modes.matte, raw=False), "VIEW",

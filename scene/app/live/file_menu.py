@@ -1,6 +1,8 @@
 """What the File menu and the start screen do."""
 
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -37,6 +39,18 @@ def note_recent(path: Path) -> None:
     """Moves a scene to the top of the recent ones."""
     paths = dict.fromkeys([path.absolute(), *recent_scenes()])
     prefer(recent=list(map(str, paths))[:_MOST_RECENT])
+
+
+def keep_unsaved_changes(scene: OpenScene) -> None:
+    """Writes unsaved changes to a new file on exit, or prints them if that fails."""
+    if scene.is_modified:
+        try:
+            message = f"Unsaved changes were kept in {scene.rescue()}"
+        except OSError as error:
+            message = f"Unsaved changes could not be kept ({error.strerror}), so here they are:"
+            message += f"\n{scene.text}"
+        with suppress(OSError):  # The terminal may be what was closed.
+            print(message, file=sys.stderr)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,16 +29,17 @@ from .audio import LiveAudio
 from .capture import Capture
 from .clock import Clock
 from .command_table import Command, CommandTable
-from .file_menu import FileMenu, note_recent
+from .file_menu import FileMenu, keep_unsaved_changes, note_recent
 from .hud import Hud
 from .jobs import JobRunner
 from .loop import Loop
 from .navigation import Navigation
 from .open_scene import OpenScene
+from .pages import Pages
 from .people import People
 from .phone import Phone
 from .stats import Stats
-from .view_modes import ViewModes, side_by_side
+from .view_modes import ViewModes
 
 if TYPE_CHECKING:
     from scene.editor.context import Context
@@ -68,6 +69,7 @@ class Session:
         self.open_scene = OpenScene(loader, project, self.hud.say)
         self.step = FrameStep(window.host, project, window.pixels, live=True)
         self.audio = LiveAudio(self.clock, self.step.event_log)
+        self.pages = Pages(self.clock, self.step.event_log, self.hud)
         self.capture = Capture(self.step, self.audio.sounds, self.hud.say)
         self.phone = Phone(window, self.hud)
         self.editor: Editor | None = None
@@ -87,7 +89,7 @@ class Session:
             for part in (self.step, self.audio, self.capture, self.phone, self.jobs, self.people):
                 stack.callback(part.close)
             self._wants_start_screen = start_screen
-            stack.callback(self._keep_unsaved_changes)
+            stack.callback(lambda: keep_unsaved_changes(self.open_scene))
             if record:
                 self.capture.record_to(record)
             mouse = "Click to tap" if self.step.project.is_tracked else "Drag to orbit"
@@ -155,6 +157,7 @@ class Session:
         self.hud.clear()
         self.open_scene, self._is_newly_opened = OpenScene(loader, project, self.hud.say), True
         self.view_modes = ViewModes()
+        self.pages = Pages(self.clock, self.step.event_log, self.hud)
         self.navigation.reset()
         self.clock.seek(0)
         self.clock.play()
@@ -165,6 +168,8 @@ class Session:
         self.open_scene.hold_framing(self.is_editing)
         self.open_scene.poll()
         project, shown = self.open_scene.project, self.open_scene.shown
+        found, editing = self.step.timeline.director.present, self.is_editing and self.editing
+        self.view_modes = self.pages.update(project, self.view_modes, found, editing or None)
         is_dragging = shown is not project
         if is_dragging and project.scene.camera.position is None:
             # A camera that frames the content would follow the object that is being dragged.
@@ -175,7 +180,8 @@ class Session:
             self._loaded = wanted
             try:
                 self.step.load(self.view_modes.apply(shown))
-                self.step.resting = side_by_side(shown) if self.view_modes.free_view else {}
+                self.step.resting = self.view_modes.resting(shown)
+                self.step.page = self.view_modes.page
                 self.hud.say("shader", None)
                 self.phone.show(project)
             except InputError as error:
@@ -259,6 +265,8 @@ class Session:
             step.camera.origins or step.resting,
             self.jobs.current,
             self.hud.shows_help,
+            self.pages.open_page,
+            self.pages.turn_to,
         )
 
     def _set_viewpoint(self, viewpoint: Viewpoint | None) -> None:
@@ -276,7 +284,7 @@ class Session:
             self._apply_changes()
             self.step.advance(self._time, wait=False)
             self.editing.view = self._view()
-        self._set_viewpoint(self.editing.framing())
+        self._set_viewpoint(self.ensure_editor().framing())
 
     def _read_input(self) -> None:
         """Gives each input event to the editor, or else to the navigation, or else to the commands."""
@@ -378,14 +386,3 @@ class Session:
             question += " The file has changed since."
         print(question, "The window offers to restore them.", file=sys.stderr)
         self.show_editor(True).dialogs.offer_recovery(question)
-
-    def _keep_unsaved_changes(self) -> None:
-        """Writes unsaved changes to a new file on exit, or prints them if that fails."""
-        if self.open_scene.is_modified:
-            try:
-                message = f"Unsaved changes were kept in {self.open_scene.rescue()}"
-            except OSError as error:
-                message = f"Unsaved changes could not be kept ({error.strerror}), so here they are:"
-                message += f"\n{self.open_scene.text}"
-            with suppress(OSError):  # The terminal may be what was closed.
-                print(message, file=sys.stderr)

@@ -36,6 +36,7 @@ class ViewModes:
     background: str | None = None
     phone_frame: str | None = None
     masking: Location | None = None  # the object that shows faintly what its mask cuts off
+    page: str | None = None  # the one print that shows while none is tracked
 
     def next_background(self, project: Project) -> str | None:
         choices = _BACKGROUNDS[:-1] if project.scene.background.checker else _BACKGROUNDS
@@ -56,19 +57,30 @@ class ViewModes:
             project = project.on_a_phone(PHONE_FRAMES[self.phone_frame])
         # Without its backdrop, a tracked scene would be seen from straight above its prints.
         if self.free_view or (self.background and project.is_tracked):
-            scene = project.scene.model_copy(update={"camera": _overview(project)})
-            prints = _prints(project) if self.free_view else []
+            scene = project.scene.model_copy(update={"camera": _overview(self._paged(project))})
+            prints = _prints(self._paged(project)) if self.free_view else []
             items = [*map(_with_its_head_seen, _without_grids(project)), *prints]
             project = replace(project, scene=scene, items=items)
         if background := self.background or (self.free_view and _FREE_VIEW_BACKGROUND):
-            project = project.with_output(
-                size=project.size, fps=project.fps, duration=project.duration
-            )
+            # One page lasts as long as its objects do, not as long as the footage of them all.
+            duration = None if self.page else project.duration
             scene = project.scene.model_copy(
                 update={"background": Background.model_validate(background)}
             )
-            project = replace(project, scene=scene, backdrop=None)
+            project = replace(project, scene=scene, backdrop=None).with_output(
+                size=project.size, fps=project.fps, duration=duration
+            )
         return project
+
+    def resting(self, project: Project) -> dict[str | None, Floats]:
+        """Returns the places of the anchors that do not rest at the origin."""
+        return _side_by_side(self._paged(project)) if self.free_view else {}
+
+    def _paged(self, project: Project) -> Project:
+        prints = project.targets_by_anchor
+        if self.page not in prints:
+            return project
+        return replace(project, targets_by_anchor={self.page: prints[self.page]})
 
 
 def _after(value: str | None, choices: tuple[str | None, ...]) -> str | None:
@@ -90,12 +102,12 @@ def _overview(project: Project) -> Camera:
     if not project.targets_by_anchor:
         return Camera(position=(3, 2.5, 5), look_at=(0, 0.8, 0))
     side = max(max(target.size) for target in project.targets_by_anchor.values())
-    furthest = max(abs(each[0, 3]) for each in side_by_side(project).values())
+    furthest = max(abs(each[0, 3]) for each in _side_by_side(project).values())
     side = max(side, 1.5 * furthest + side / 2)
     return Camera(position=(0.5 * side, -1.3 * side, 1.5 * side), look_at=(0, 0, 0.15 * side))
 
 
-def side_by_side(project: Project) -> dict[str | None, Floats]:
+def _side_by_side(project: Project) -> dict[str | None, Floats]:
     """Returns the matrix at which the free view puts each print, face and hand."""
     widths = np.array([target.size[0] for target in project.targets_by_anchor.values()])
     steps = widths + 0.25 * widths.max(initial=0)

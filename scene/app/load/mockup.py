@@ -37,6 +37,7 @@ from scene.tracking.simulator.plan import (
     Spread,
 )
 
+from .books import is_a_book
 from .design import play_times, reaches, shadow_of
 
 _DEFAULT_SIZE = 960, 540  # Smaller outputs are filmed this large too, for the tracker's sake.
@@ -45,7 +46,6 @@ _WIDEST = 8  # A narrower strip would lose any design to the shake of the hand.
 _SLOWEST_RATE = 24  # A slower film would move too far between frames to be followed.
 _ANGLES = {"table": 48.0, "wall": 90.0, "room": 35.0}
 _PHOTO_SWAY = 0.3  # A photo has nothing beyond its edges, and what stands in it is flat.
-_MOST_TOGETHER = 3
 _PAGE_SECONDS = (
     3.0,
     30.0,
@@ -133,12 +133,10 @@ class Mockup:
         """Returns the names of the prints that are in view together, in the order that they come."""
         names, targets = list(self._targets), list(self._targets.values())
         sides = [max(each.size) for each in targets] or [1.0]
-        anchors = self._project.scene.anchors
-        is_a_book = any(getattr(anchors[name], "page", None) for name in names)
-        are_too_many = len(names) > _MOST_TOGETHER or max(sides) > 4 * min(sides)
+        are_apart = is_a_book(self._project) or max(sides) > 4 * min(sides)
         # Copies of one print are told apart only while they are in view together.
         has_copies = len(set(targets)) < len(targets)
-        usual = "in-turn" if (is_a_book or are_too_many) and not has_copies else "together"
+        usual = "in-turn" if are_apart and not has_copies else "together"
         is_in_turn = names and (self._background.prints or usual) == "in-turn"
         return [[name] for name in names] if is_in_turn else [names]
 
@@ -310,6 +308,15 @@ class Film:
     @cached_property
     def simulator(self) -> Simulator:
         return Simulator(self.plan)
+
+    @cached_property
+    def turns(self) -> dict[str, tuple[float, float]]:
+        """The times between which each print lies still, if they come in turn."""
+        starts = [each.start for each in self.plan.spreads]
+        # The last ends a little early, so that it can be played again before the film starts over.
+        ends = [*(each - CHANGE_SECONDS for each in starts[1:]), self.plan.seconds - 0.2]
+        spans = zip(self.groups, zip(starts, ends, strict=True), strict=True)
+        return {names[0]: span for names, span in spans if len(starts) > 1}
 
     def informed(self, setup: Setup) -> Setup:
         """Returns a tracker's setup, with the lens, the planes' places and the prints' turns."""

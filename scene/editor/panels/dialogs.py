@@ -20,6 +20,7 @@ from .system_dialogs import SystemDialog
 _POPUP = "question"
 _MAX_LISTED = 500
 _Choices = Mapping[str, Callable[[], object]]  # what each button does, by its label
+_Chosen = Callable[[list[Path]], object]
 
 
 class Dialogs:
@@ -82,12 +83,13 @@ class Dialogs:
                 chosen(new)
 
         if system_dialogs.are_available():
-            self._wait_for(SystemDialog(tr(title), path.parent, suffixes, path.name), title, answer)
+            dialog = SystemDialog(tr(title), path.parent, suffixes, path.name)
+            self._wait_for(dialog, title, lambda paths: answer(paths[0]))
         else:
             self._open(title, body)
             self._typed = path.name
 
-    def _wait_for(self, dialog: SystemDialog, title: str, chosen: Callable[[Path], object]) -> None:
+    def _wait_for(self, dialog: SystemDialog, title: str, chosen: _Chosen) -> None:
         """Shows a Cancel button until the system's dialog gives its answer."""
 
         def body() -> None:
@@ -95,9 +97,9 @@ class Dialogs:
                 self._buttons({})
                 return
             self.close()
-            for path in paths:
-                self._folder = path.parent
-                chosen(path)
+            if paths:
+                self._folder = paths[0].parent
+                chosen(paths)
 
         self._open(title, body)
         self._system = dialog
@@ -111,6 +113,28 @@ class Dialogs:
         or_folder: bool = False,
     ) -> None:
         """Asks for an existing file. With `or_folder`, the built-in dialog also accepts a folder."""
+        whole = {"It is in this folder": lambda: chosen(self._folder)} if or_folder else {}
+        self._browse(title, suffixes, lambda paths: chosen(paths[0]), whole)
+
+    def ask_for_files(self, title: str, suffixes: tuple[str, ...], chosen: _Chosen) -> None:
+        """Asks for one or more existing files. The built-in dialog gives one, or all in a folder."""
+
+        def take_all() -> None:
+            if paths := [path for _, path in _listing(self._folder, suffixes) if path.is_file()]:
+                chosen(paths)
+
+        self._browse(title, suffixes, chosen, {"All in this folder": take_all}, takes_many=True)
+
+    def _browse(
+        self,
+        title: str,
+        suffixes: tuple[str, ...],
+        chosen: _Chosen,
+        choices: _Choices,
+        *,
+        takes_many: bool = False,
+    ) -> None:
+        """Opens the system's file dialog, or else the built-in one with these further buttons."""
 
         def go(path: Path) -> None:
             self._typed = ""
@@ -118,7 +142,7 @@ class Dialogs:
                 self._folder, self._is_new = path.resolve(), True
             else:
                 self.close()
-                chosen(path)
+                chosen([path])
 
         def body() -> None:
             imgui.text_unformatted(str(self._folder))
@@ -130,12 +154,11 @@ class Dialogs:
                 if widgets.entry(number, label, closes=False):
                     go(path)
             imgui.end_child()
-            self._buttons(
-                {"It is in this folder": lambda: chosen(self._folder)} if or_folder else {}
-            )
+            self._buttons(choices)
 
         if system_dialogs.are_available():
-            self._wait_for(SystemDialog(tr(title), self._folder, suffixes), title, chosen)
+            dialog = SystemDialog(tr(title), self._folder, suffixes, takes_many=takes_many)
+            self._wait_for(dialog, title, chosen)
         else:
             self._open(title, body)
 
@@ -208,6 +231,18 @@ class Dialogs:
     def ask_to_open(self, link: str, follow: Callable[[], object]) -> None:
         rows = (link[at : at + 64] for at in range(0, len(link), 64))
         self._ask("\n".join([tr("Open this address?"), *rows]), {"Open": follow})
+
+    def offer_pages(
+        self, count: int, add_all: Callable[[], object], add_first: Callable[[], object]
+    ) -> None:
+        question = tr("This PDF has {count} pages that can be tracked.").format(count=count)
+        self._ask(question, {"Add them all": add_all, "Only the first page": add_first})
+
+    def offer_one_a_page(self, spread: Callable[[], object], keep: Callable[[], object]) -> None:
+        choices = {"One on each page": spread, "All on this page": keep}
+        self._ask(
+            "The files can go on the pages from this one on, in the order of their names.", choices
+        )
 
     def offer_models(self, get: Callable[[], object]) -> None:
         self._ask(

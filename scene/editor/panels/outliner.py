@@ -34,9 +34,11 @@ def rows_of(project: Project) -> list[Row]:
     """Returns every row of the tree, folded or not."""
     items = [item for item in project.items if not item.helper]
     tops = {item.location: item.anchor for item in items if item.parent is None}
+    by_anchor: dict[str | None, list[Item]] = {name: [] for name in (None, *project.scene.anchors)}
+    for item in items:
+        by_anchor[tops[item.location[:2]]].append(item)
     rows = []
-    for anchor in (None, *project.scene.anchors):
-        own = [item for item in items if tops[item.location[:2]] == anchor]
+    for anchor, own in by_anchor.items():
         location: Location = ("anchors", anchor) if anchor else ()
         rows.append(Row(location, anchor or tr("Scene"), 0, None, anchor, bool(own)))
         for item in own:
@@ -53,7 +55,8 @@ class Outliner:
         self.wants_menu = False
         self._context = context
         self._listed: Project | None = None
-        self._folded: set[tuple[bool, str]] = set()
+        self._flipped: set[tuple[bool, str]] = set()  # the rows that the user has folded or opened
+        self._page: str | None = None
         self._pressed: tuple[Row, ImVec2] | None = None
         self._revealed: Location | None = None
 
@@ -61,6 +64,11 @@ class Outliner:
         context = self._context
         widgets.buttons(context.view.menu("add"))
         widgets.buttons(context.view.menu("selection"), beside=True)
+        if len(context.project.targets_by_anchor) > 1:
+            self._page_bar()
+        if (page := context.view.page and context.view.page.anchor) != self._page:
+            self._page, self._listed, self._revealed = page, None, None
+            self._flipped -= {(False, name) for name in context.project.targets_by_anchor}
         if self._listed is not context.project:
             self._list()
         imgui.begin_child("objects", (0, -theme.ROW - theme.GAP))
@@ -74,17 +82,38 @@ class Outliner:
         imgui.end_child()
         widgets.buttons(context.view.menu("anchors"))
 
+    def _page_bar(self) -> None:
+        """Draws the buttons that turn a book's pages, with the list of the pages between them."""
+        view, names = self._context.view, list(self._context.project.targets_by_anchor)
+        labels = {name: f"{at} / {len(names)}   {name}" for at, name in enumerate(names, 1)}
+        previous, following = view.menu("pages")
+        widgets.buttons([previous])
+        imgui.same_line()
+        imgui.set_next_item_width(-theme.ROW - 2 * theme.GAP)
+        widgets.dropdown(
+            self._page or "",
+            ["", *names],
+            lambda name: view.turn_to(name or None),
+            lambda name: labels.get(name) or tr("All pages"),
+        )
+        widgets.buttons([following], beside=True)
+
+    def _is_folded(self, row: Row) -> bool:
+        """A book's other pages are folded until the user opens them."""
+        is_shut = not row.item and self._context.view.is_shut(row.anchor)
+        return is_shut != ((bool(row.item), row.name) in self._flipped)
+
     def _list(self) -> None:
         """Rebuilds `rows`, leaving out those under a folded one."""
         self._listed, self.rows, below = self._context.project, [], None
         for row in rows_of(self._listed):
             if below is None or row.depth <= below:
                 self.rows.append(row)
-                below = row.depth if (bool(row.item), row.name) in self._folded else None
+                below = row.depth if self._is_folded(row) else None
 
     def _reveal(self) -> None:
-        """Scrolls to what was selected somewhere else."""
-        selected = self._context.selected
+        """Scrolls to what was selected somewhere else, or else to the open page."""
+        selected = self._context.selected or (("anchors", self._page) if self._page else None)
         if selected != self._revealed:
             self._revealed = selected
             at = next((at for at, row in enumerate(self.rows) if row.location == selected), None)
@@ -118,10 +147,9 @@ class Outliner:
         canvas.add_text(left + ImVec2(_INDENT, 3), ink, icon)
         right = corner.x + width - 2 * _ICON * bool(item)
         widgets.clipped_text(left + ImVec2(_INDENT + _ICON, 3), right, ink, row.name)
-        key = bool(item), row.name
-        arrow = "shut" if key in self._folded else "open"
+        arrow = "shut" if self._is_folded(row) else "open"
         if row.has_children and _switch(f"fold {row.name}", left, _INDENT, arrow):
-            self._folded ^= {key}
+            self._flipped ^= {(bool(item), row.name)}
             self._listed = None
         if item:
             self._switches(item, corner + ImVec2(width - 2 * _ICON, 0), is_hovered or is_selected)

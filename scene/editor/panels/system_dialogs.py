@@ -49,14 +49,21 @@ class SystemDialog:
     """A native file dialog, which asks where to save if given a `name`, or else what to open."""
 
     def __init__(
-        self, title: str, folder: Path, suffixes: tuple[str, ...], name: str | None = None
+        self,
+        title: str,
+        folder: Path,
+        suffixes: tuple[str, ...],
+        name: str | None = None,
+        *,
+        takes_many: bool = False,
     ) -> None:
         # Some dialogs match in one letter case only.
         patterns = " ".join(f"*{each} *{each.upper()}" for each in dict.fromkeys(suffixes) if each)
         filters = [title, patterns] * bool(patterns) + ["*", "*"]
         self._dialog: native.open_file | native.save_file | _MacSaveDialog
         if name is None:
-            self._dialog = native.open_file(title, f"{folder}{os.sep}", filters)
+            options = native.opt.multiselect if takes_many else native.opt.none
+            self._dialog = native.open_file(title, f"{folder}{os.sep}", filters, options)
         elif sys.platform == "darwin":
             self._dialog = _MacSaveDialog(title, folder, name)
         else:

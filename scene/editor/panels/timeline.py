@@ -25,6 +25,7 @@ _PLAIN_BAR = 0x786A62
 _RULER, _GRIP, _KEY_RADIUS = 24, 7, 6
 _SLOP_PIXELS = 3
 _CLOSEST = 400  # the largest zoom
+_PAGE_MARGIN = 0.6  # the seconds on either side of a page, which take in half of its turn
 
 
 @dataclass
@@ -45,12 +46,14 @@ class Timeline:
         self._zoom, self._first = 1.0, 0.0  # `_first` is the time at the left end.
         self._left = self._width = 1.0
         self._drag: _Drag | None = None
+        self._page_span: tuple[float, float] | None = None
 
     def draw(self, rows: list[Item], names_width: float) -> None:
         self._controls()
         corner = imgui.get_cursor_screen_pos()
         self._left = corner.x + names_width
         self._width = max(imgui.get_content_region_avail().x - names_width - 3 * theme.GAP, 1)
+        self._follow_page()
         self._follow_wheel()
         self._ruler(corner.y)
         if imgui.get_content_region_avail().y >= theme.ROW:
@@ -101,6 +104,17 @@ class Timeline:
         share = min(max((about - self._first) / self._span, 0), 1)
         self._zoom = min(max(self._zoom * factor, 1), _CLOSEST)
         self._first = about - share * self._span
+
+    def _follow_page(self) -> None:
+        """Zooms to the time for which the simulator shows the open page, but not under a drag."""
+        view = self._context.view
+        span = view.page.span if view.page else None
+        if span != self._page_span and not imgui.is_any_item_active():
+            self._page_span = span
+            start, end = span or (0, view.project.duration)
+            margin = _PAGE_MARGIN * bool(span)
+            self._zoom = max(view.project.duration / (end - start + 2 * margin), 1)
+            self._first = start - margin
 
     def _follow_wheel(self) -> None:
         """Zooms and scrolls with the wheel, or else keeps the playhead in view."""
@@ -164,7 +178,9 @@ class Timeline:
         context = self._context
         number = context.view.project.numbers.get(item.location) if item else None
         elapsed = context.time_of(number)
-        return context.view.time - elapsed if elapsed > 0 else 0.0
+        if elapsed > 0 or not item:
+            return context.view.time - elapsed
+        return context.view.start_of(item)
 
     def _keys(self, item: Item | None) -> dict[Key, float]:
         """Returns the keyframes of an item, or of the camera if None, with their scene times."""

@@ -2,7 +2,8 @@
 
 import re
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 from PIL import Image
@@ -12,12 +13,35 @@ from .drawn import SIDE, DrawingError, PageError, drawn
 PDF_HEADER = re.compile(rb"%PDF-\d\.\d")
 # Every reader has these fonts, or ones of the same widths, so a PDF need not embed them.
 _STANDARD_FONTS = re.compile("Arial|Helvetica|Times|Courier|Symbol|ZapfDingbats")
+_POINT = 0.0254 / 72  # in metres
 # PDFium keeps its state in globals.
 _pdfium = threading.Lock()
 
 
 def draw_pdf(data: bytes, page: int) -> Image.Image:
     """Rasterises a page, counted from 1 and cut to its trim box. Raises DrawingError."""
+    with _opened(data) as pdf:
+        if page > len(pdf):
+            pages = f"1 to {len(pdf)}" if len(pdf) > 1 else "1, its only one"
+            raise PageError(f"it has no page {page}; use page {pages}")
+        trimmed = _trimmed(pdf, page - 1)
+        replaced = _replaced_fonts(trimmed.get_textpage())
+        picture = _rendered(trimmed, SIDE).convert("RGB")
+    remedy = "so another is drawn; export the PDF with its fonts embedded"
+    return drawn(
+        picture, "PDF", [f"the font {name} is not embedded, {remedy}" for name in replaced]
+    )
+
+
+def pdf_thumbnails(data: bytes, side: int) -> list[tuple[Image.Image, float]]:
+    """Returns each page in grey, with its printed width in metres. Raises DrawingError."""
+    with _opened(data) as pdf:
+        pages = (_trimmed(pdf, index) for index in range(len(pdf)))
+        return [(_rendered(it, side).convert("L"), it.get_size()[0] * _POINT) for it in pages]
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Any]:
     import pypdfium2
     from pypdfium2 import raw
 
@@ -32,22 +56,18 @@ def draw_pdf(data: bytes, page: int) -> Image.Image:
                 raise DrawingError("this is an XFA form, which only Acrobat draws; print it to PDF")
             if pdf.get_formtype() == raw.FORMTYPE_ACRO_FORM:
                 pdf.init_forms()  # This draws the fields that hold only their values.
-            if page > len(pdf):
-                pages = f"1 to {len(pdf)}" if len(pdf) > 1 else "1, its only one"
-                raise PageError(f"it has no page {page}; use page {pages}")
-            trimmed = _trimmed(pdf, page - 1)
-            replaced = _replaced_fonts(trimmed.get_textpage())
-            # The size is rounded up, so the scale stays just short of the whole.
-            scale = (SIDE - 1e-6) / max(trimmed.get_size())
-            picture = trimmed.render(scale, optimize_mode="print").to_pil().convert("RGB")
+            yield pdf
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise DrawingError("this PDF needs a password; save a copy without one") from error
         raise DrawingError("this PDF is damaged; export it again") from error
-    remedy = "so another is drawn; export the PDF with its fonts embedded"
-    return drawn(
-        picture, "PDF", [f"the font {name} is not embedded, {remedy}" for name in replaced]
-    )
+
+
+def _rendered(page: Any, side: int) -> Image.Image:
+    # The size is rounded up, so the scale stays just short of the whole.
+    scale = (side - 1e-6) / max(page.get_size())
+    picture: Image.Image = page.render(scale, optimize_mode="print").to_pil()
+    return picture
 
 
 def _trimmed(pdf: Any, index: int) -> Any:
