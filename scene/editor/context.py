@@ -252,6 +252,7 @@ class Context:
         self.preview_each(name, dict.fromkeys(self._sharing_field(name), value))
 
     def preview_each(self, name: str, values: Mapping[Item, Any]) -> None:
+        values = pinning.with_groups_held(self.project, name, values)
         self.documents.preview(changes.previewed(self.project, name, values))
 
     def set(self, name: str, value: Any, *, keyed: bool = False) -> None:
@@ -260,6 +261,7 @@ class Context:
 
     def set_each(self, name: str, values: Mapping[Item, Any], *, keyed: bool = False) -> None:
         change: Change = []
+        values = values if keyed else pinning.with_groups_held(self.project, name, values)
         for item, value in values.items():
             change += changes.object_values(item, {name: value}, self.key_time(item), keyed=keyed)
         self.edit(change)

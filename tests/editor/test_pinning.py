@@ -135,6 +135,14 @@ def test_a_drag_shows_what_its_release_will_give(keys):
     assert corners(shown)["it"] == pytest.approx(corners(released)["it"])
 
 
+def test_a_groups_outermost_child_moves_and_the_others_stay():
+    project = load(SCENE)
+    values = pinning.with_groups_held(project, "position", {named(project, ["c"])[0]: [0, 0.3, 0]})
+    before, now = corners(project), corners(changes.previewed(project, "position", values))
+    assert now["c"] == pytest.approx(np.add(before["c"], (-0.2, 0.2, 0)))
+    assert now["d"] == pytest.approx(before["d"])
+
+
 IN_WINDOW = """\
 output: {size: [1200, 700]}
 camera: {position: [0, 0, 0.5], fov: 90}

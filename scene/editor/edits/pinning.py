@@ -1,16 +1,18 @@
 """Puts objects on the screen and takes them off it, where metres and shares have to be exchanged."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from scene.model.geometry.transforms import Floats, compose
 from scene.model.item import Item
+from scene.model.project import Project
 from scene.model.schema.traits import Sized
 from scene.model.screen import fills_screen, matching_point, pinned_point, side_of
 from scene.model.source.document import Location
 from scene.model.source.operations import Change
+from scene.model.timing.keyframes import Track
 
 from . import changes
 from .spaces import SceneSpaces, rescaled, transformed
@@ -94,6 +96,22 @@ def steadied(layout: SceneSpaces, items: Sequence[Item], parent: Item | None) ->
                 root, compose((*matching_point(new, side) - matching_point(old, side), 0))
             )
     return change
+
+
+def with_groups_held(project: Project, name: str, values: Mapping[Item, Any]) -> Mapping[Item, Any]:
+    """Adds to new positions those that keep pinned groups still while their children move.
+
+    A group's side is its outermost child's, so that child alone would stay and push the others away.
+    """
+    if name != "position" or not any(item.screen and not item.spec.screen for item in values):
+        return values
+    moved, held = changes.previewed(project, name, values).pins, dict(values)
+    shapes = np.array([item.shape for item in project.items])
+    for number, pin in project.pins.items():
+        root, shift = project.items[number], pin.offset(shapes) - moved[number].offset(shapes)
+        if shift.round(4).any() and not Track(root.spec.keyframes, name):
+            held[root] = np.add(values.get(root, root.spec.position), (*shift, 0)).tolist()
+    return held
 
 
 def _converted(layout: SceneSpaces, item: Item, width: float, *, stands: bool = False) -> Change:
