@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib.resources import files
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -32,6 +33,9 @@ from .shown import untextured
 from .text_sizes import TextSizes
 from .web.tracking import followed_anchors
 
+if TYPE_CHECKING:
+    from .scores import Scores
+
 # Any other key of a scene, such as one that turns on a post pass, is listed as not carried over.
 _KNOWN_KEYS = {"version", "output", "camera", "background", "page", "anchors", "objects", "taps"}
 _KNOWN_KEYS |= {"match", "light", "counters"}
@@ -49,6 +53,7 @@ class Node:
     texture_file: MediaFile | None = None
     effect: Effect | None = None
     player: int | None = None
+    score: int | None = None  # the number of its text, if that shows counters
     textures: dict[str, str] = field(default_factory=dict)  # files, by sampler
     rank: int = 0  # in the draw order
     sound: str | None = None  # its file, unless it is in the clip's
@@ -198,6 +203,12 @@ class Bundle:
         ]
         self.left_out += [*self._rank(), *self._limits(), *media.shrunk]
 
+    @cached_property
+    def scores(self) -> "Scores":
+        from .scores import Scores  # Most scenes need no shaper.
+
+        return Scores()
+
     def lens_fov(self, aspect: float) -> float | None:
         """Returns the field of view of the desktop's backdrop on a screen, if anchors are tracked in it."""
         return self._lens.cropped(aspect).fov if self._lens else None
@@ -236,6 +247,8 @@ class Bundle:
             node.texture_file = self.media.texture_file(
                 node.name, item, framing, self.project.fps, pixels
             )
+            if pixels and (counting := self.project.counting.get(number)):
+                node.score = self.scores.add(counting, pixels)
             node.framing = framing._replace(window=node.texture_file.window)
             node.effect = self._effect(node, number)
             node.textures = {

@@ -50,6 +50,7 @@ def director_data(bundle: Bundle) -> dict[str, Any]:
         **({"bodies": bodies_data(scene, bundle.bodies)} if bundle.bodies else {}),
         **({"shadows": shadows} if shadows["grounds"] else {}),
         **({"pins": _pins(bundle)} if bundle.pinned else {}),
+        **_scores(bundle),
         "camera": _camera(bundle),
         "plan": _plain(plan._replace(anchors=anchors)),
         "remembered": [name for name, counter in scene.counters.items() if counter.remember],
@@ -90,6 +91,12 @@ def _pins(bundle: Bundle) -> dict[str, Any]:
     return bundle.pins.data(indices, {n: node.framing.window for n, node in bundle.nodes.items()})
 
 
+def _scores(bundle: Bundle) -> dict[str, Any]:
+    if all(node.score is None for node in bundle.nodes.values()):
+        return {}
+    return {"scores": {"texts": bundle.scores.texts, "glyphs": bundle.scores.glyphs}}
+
+
 def _plain(value: Any) -> Any:
     """Returns a record as JSON, with its fields' names in camel case and its sets sorted."""
     if hasattr(value, "_asdict"):
@@ -123,6 +130,7 @@ def _object(bundle: Bundle, number: int, clock: int, is_tapped: bool) -> dict[st
         "scale": spec.scale if item.waves else None,
         "billboard": spec.billboard or None,
         "player": node.player,
+        "score": node.score,
         "shape": tap_shape(item) if item.visual and is_tapped and not item.helper else None,
     }
     timed = bundle.project.items[number]  # What never shows has no files, but has its timing.

@@ -82,6 +82,8 @@ class MediaFiles:
         as a screen can show of it, which is known for a text and for what is pinned.
         """
         assert item.quad and item.asset
+        if item.quad.counting:  # The phone paints its picture.
+            return MediaFile(self.texture("clear", np.zeros((1, 1, 4), np.uint8)), "opaque", (1, 1))
         playback, fills = item.quad.playback, item.quad.fills
         if item.asset.size == (1, 1) and not item.quad.drawing:
             framing, pixels = WHOLE, None  # A plain colour has nothing to hide.

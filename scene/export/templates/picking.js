@@ -56,8 +56,9 @@ export function pick(timeline, rayIn) {
   let best = { index: undefined, distance: Infinity };
   timeline.scene.objects.forEach(({ shape }, index) => {
     if (!shape || timeline.opacity(index) < 0.02) return;
+    const stretch = timeline.scores.stretch(index);
     const [start, end] = rayIn(index).map((point) =>
-      point.map((part, axis) => (part - shape.centre[axis]) / (shape.size[axis] || 1)));
+      point.map((part, axis) => (part - shape.centre[axis]) / (shape.size[axis] * stretch[axis] || 1)));
     const distance = distanceTo(shape, timeline.clip(index).time, start, end.map((part, axis) => part - start[axis]));
     // Among coplanar quads the last in the file wins, as it does on screen.
     if (distance > 0 && distance < best.distance * (1 + 2e-5)) best = { index, distance };

@@ -108,9 +108,8 @@ export class PinLayout {
   /**
    * Works out `origins` and `frames`. An axis on which a root has no side stays in the screen's middle, so that it lines up with a frame.
    * @param {Screen} screen
-   * @param {(index: number) => number[] | undefined} sizeOf Gives a quad's size as it is drawn, since a counter's text changes that.
    */
-  update(screen, sizeOf) {
+  update(screen) {
     const shorter = Math.min(...screen.size);
     const [left, top, right, bottom] = screen.insets.map((inset) => inset / shorter + this.data.margin);
     this.screen = screen;
@@ -118,7 +117,7 @@ export class PinLayout {
     for (const { index, side, members, frame } of this.data.roots) {
       const filled = frame && fitted(frame, this.extent);
       if (filled) this.frames.set(index, filled);
-      const sizes = members.map((member) => (filled ? filled.size : sizeOf(member.index) || member.size));
+      const sizes = members.map((member) => (filled ? filled.size : member.size.map((length, axis) => length * this.timeline.scores.stretch(member.index)[axis])));
       const margins = filled ? [0, 0] : [side[0] < 0 ? left : right, side[1] < 0 ? bottom : top];
       this.origins.set(index, side.map((toward, axis) => {
         const [low, high] = [-1, 1].map((end) => members.map(({ resting }, at) => {

@@ -1,11 +1,13 @@
 // Turns the director's clocks into placements, opacities, grades and times in clips. It knows nothing about drawing.
 // The twins are timeline.py, keyframes.py, motion.py and playback.py in model/timing/.
 import { StateMachine } from "./director.js";
+import { Scores } from "./scores.js";
 import { TIME_EPSILON } from "./state.js";
 import { recall } from "./visit.js";
 
 /** @import { TapShape } from "./picking.js" */
 /** @import { PinData } from "./pins.js" */
+/** @import { ScoresData } from "./scores.js" */
 /** @import { ShadowData } from "./shadow-map.js" */
 /** @import { Plan, Rule } from "./state.js" */
 /** @import { Memory } from "./visit.js" */
@@ -56,6 +58,7 @@ import { recall } from "./visit.js";
  * @property {number[]} [scale] Given only with a motion, whose node takes the scale.
  * @property {true | "upright"} [billboard]
  * @property {number} [player] The number of the video that it shows.
+ * @property {number} [score] The number of the text that it shows, if that has counters.
  * @property {TapShape} [shape]
  * @property {number[]} [toLight] For a solid: from its anchor's space to the one that its environment is fixed in, or else the world.
  * @property {ClipData} [clip]
@@ -78,6 +81,7 @@ import { recall } from "./visit.js";
  * @property {Bodies} [bodies]
  * @property {ShadowData} [shadows]
  * @property {PinData} [pins]
+ * @property {ScoresData} [scores]
  * @property {CameraData} camera
  * @property {Plan} plan
  * @property {string[]} remembered The counters that the phone keeps between visits.
@@ -156,6 +160,7 @@ export class Timeline {
   /** @param {SceneData} scene */
   constructor(scene) {
     this.scene = scene;
+    this.scores = new Scores(this);
     this.machine = new ReportingMachine(scene.plan);
     this.time = 0;
     this.clocks = this.machine.clockStates(0);

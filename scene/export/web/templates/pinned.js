@@ -40,10 +40,7 @@ export class Pinned extends PinLayout {
   follow({ size: [width], insets }, { projectionMatrix }) {
     const { elements } = this.lens.copy(projectionMatrix);
     // The picture's shape is the page's, but for a WebXR session with no overlay.
-    this.update({ size: [width, (width * elements[0]) / elements[5]], insets }, (index) => {
-      const scale = this.quadOf(index)?.scale;
-      return scale && [scale.x, scale.z];
-    });
+    this.update({ size: [width, (width * elements[0]) / elements[5]], insets });
     this.camera.projectionMatrix.makeScale(2 / this.extent[0], 2 / this.extent[1], 0);
     for (const index of this.pinned) {
       const [quad, frame] = [this.quadOf(index), this.frames.get(index)];

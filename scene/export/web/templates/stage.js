@@ -3,6 +3,7 @@ import { pick } from "../../templates/picking.js";
 import { Timeline } from "../../templates/timeline.js";
 import { THREE } from "./libraries.js";
 import { Pinned } from "./pinned.js";
+import { ScoreQuads } from "./score-quads.js";
 import { Shadows } from "./shadows.js";
 import { dispose, makeQuad, sortQuads } from "./shapes.js";
 import { fadeSolid, makeSolid, sortSolids } from "./solids.js";
@@ -88,6 +89,7 @@ export class Stage {
   shadows;
   /** @type {Pinned | undefined} */
   pinned;
+  scores;
   site;
   timeline;
 
@@ -98,6 +100,7 @@ export class Stage {
   constructor(site, files) {
     this.site = site;
     this.timeline = new Timeline(site.scene);
+    this.scores = new ScoreQuads(this.timeline.scores);
     this.nodes = site.scene.objects.map(({ name }) => Object.assign(new THREE.Group(), { name, matrixAutoUpdate: false }));
     this.nodes.forEach((node) => this.root.add(node));
     this.pinned = site.scene.pins && new Pinned(this.timeline, site.scene.pins, this.nodes, (index) => /** @type {Quad | undefined} */ (this.shapes[index]));
@@ -188,6 +191,7 @@ export class Stage {
       this.dress(index, clips[player ?? -1]);
       this.colour(index, lights[anchor ?? ""]);
     });
+    this.scores.sweep();
     // What has no anchor is warped, so that it lands where the scene's own camera puts it. Doing so earlier would resize billboards.
     const warp = pose.clone().scale(new THREE.Vector3(lens / half, lens / half, 1)).multiply(toEye);
     site.scene.objects.forEach(({ anchor }, index) => anchor || this.pinned?.has(index) || this.nodes[index].matrix.premultiply(warp));
@@ -196,7 +200,8 @@ export class Stage {
       return anchor ? this.origins.get(anchor) || new THREE.Matrix4() : warp;
     };
     const darknessOf = (/** @type {number} */ index) => (this.nodes[index].visible ? timeline.opacity(index) : 0);
-    const patches = this.shadows?.update(darknessOf, (index) => this.nodes[index].matrix, originOf) || [];
+    const worldOf = (/** @type {number} */ index) => this.nodes[index].matrix.clone().scale(new THREE.Vector3(...timeline.scores.stretch(index)));
+    const patches = this.shadows?.update(darknessOf, worldOf, originOf) || [];
     this.root.updateMatrixWorld(true);
     /** @type {[Quad[], (string | undefined)[], Solid[]]} */
     const [quads, anchors, solids] = [[], [], []];
@@ -231,6 +236,8 @@ export class Stage {
       uniforms.u_objectOpacity.value = opacity;
       uniforms.u_gameTime.value = timeline.time;
       if (videoKey && clip) uniforms[videoKey].value = clip.texture || poster;
+      const { score } = timeline.scene.objects[index];
+      if (score !== undefined && shape.visible) this.scores.dress(shape, score);
     } else {
       const { animation } = timeline.scene.objects[index];
       fadeSolid(shape, opacity);
@@ -265,6 +272,7 @@ export class Stage {
 
   close() {
     this.isClosed = true;
+    this.scores.close();
     [this.root, ...(this.shadows?.close() || [])].forEach(dispose);
   }
 }

@@ -28,10 +28,7 @@ export class Pinned extends PinLayout {
     const { scene } = this;
     const { box: told } = this.lastRoom;
     const transformOf = (/** @type {Element} */ element) => element.getComponent(xr.Transform);
-    this.update({ size: [scene.frameWidth, (scene.frameWidth * scene.height) / scene.width], insets: this.insets }, (index) => {
-      const shape = scene.getElementById(`shape-${index}`);
-      return shape && [transformOf(shape).scale.x, transformOf(shape).scale.z];
-    });
+    this.update({ size: [scene.frameWidth, (scene.frameWidth * scene.height) / scene.width], insets: this.insets });
     const orthSize = this.extent[1] / 2;
     if (orthSize !== this.orthSize) scene.getElementById("pin-camera").getComponent(xr.Camera).setData({ orthSize });
     this.orthSize = orthSize;

@@ -27,8 +27,11 @@ function setUniforms(material, uniforms) {
  * @param {Map<number, Solid>} solids Those that have loaded, by the index of the object.
  */
 export function castShadows(scene, timeline, data, solids) {
-  const patches = layOut(data, (index) => timeline.opacity(index),
-    (index) => columnsOf(worldPose(scene.getElementById(`object-${index}`), anchorSpace(scene, timeline.scene.objects, index))));
+  const patches = layOut(data, (index) => timeline.opacity(index), (index) => {
+    const pose = worldPose(scene.getElementById(`object-${index}`), anchorSpace(scene, timeline.scene.objects, index));
+    const stretch = [...timeline.scores.stretch(index), 1];
+    return columnsOf(pose).map((part, at) => part * stretch[at >> 2]);
+  });
   data.grounds.forEach(({ casters }, number) => {
     const patch = patches.find(({ ground }) => ground === number);
     for (const onRugs of [0, 1]) {

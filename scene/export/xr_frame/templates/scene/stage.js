@@ -7,6 +7,7 @@ import { Floor, followPrints } from "./anchors.js";
 import { followBodies } from "./bodies.js";
 import { Pinned } from "./pinned.js";
 import { Clip } from "./playback.js";
+import { ScoreMeshes } from "./score-meshes.js";
 import { castShadows } from "./shadows.js";
 import { Solid } from "./solids.js";
 import { ORIGIN, anchorSpace, columnsOf, facing, facingUpright, inverse, multiply, setAngles, setPose, withoutShear, worldPose } from "./space.js";
@@ -78,6 +79,7 @@ export class Stage {
     this.visit.recall(timeline);
     this.view = new View(scene, timeline);
     this.pinned = data.pins && new Pinned(scene, timeline, data.pins, (room) => tell("room", { room }));
+    this.scores = new ScoreMeshes(scene, timeline.scores);
     this.eye = ORIGIN;
     this.floor = scene.getElementById("floor") && new Floor(scene, timeline, settings.floorScale);
     /** @type {Clip[]} */
@@ -153,6 +155,7 @@ export class Stage {
     this.eye = this.view.follow();
     if (this.floor && !this.floor.isPlaced) this.floor.aim(this.eye);
     data.objects.forEach((object, index) => this.place(index, object));
+    this.scores.sweep();
     if (this.pinned) this.pinned.follow();
     if (data.shadows) castShadows(this.scene, this.timeline, data.shadows, this.solids);
     this.clips.forEach((clip) => clip.follow());
@@ -201,6 +204,7 @@ export class Stage {
     const shape = this.scene.getElementById(`shape-${index}`);
     const mesh = shape && shape.getComponent(xr.Mesh);
     if (mesh) mesh.material.setFloat("u_objectOpacity", opacity);
+    if (object.score !== undefined && opacity > 0) this.scores.dress(shape, object.score);
     if (index in solidData) this.pose(index, shape, opacity, object.animation);
     const [grade, solid] = [this.timeline.grade(index), this.solids.get(index)];
     if (!grade || !(mesh || solid)) return;
