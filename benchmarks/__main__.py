@@ -24,6 +24,7 @@ from . import (
     live,
     mockup,
     phone,
+    phone_book,
     processes,
     rendering,
     target_score,
@@ -213,6 +214,13 @@ def to_a_phone(exports: bool) -> None:
         phone.served(card),
         phone.following(FOLDER, card),
     ):
+        click.echo(line)
+
+
+@main.command("phone-book")
+def book_to_a_phone() -> None:
+    """A book of fifty: its exports, and a visitor who reads it in Chromium."""
+    for line in phone_book.report(FOLDER):
         click.echo(line)
 
 

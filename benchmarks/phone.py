@@ -79,7 +79,7 @@ Object.values(alphastage.status().anchors).some(Boolean)"""
 
 def card(folder: Path) -> Path:
     shutil.rmtree(folder / "card", ignore_errors=True)
-    _run("new", "business-card", folder / "card")
+    run("new", "business-card", folder / "card")
     return folder.absolute() / "card" / "scene.yaml"
 
 
@@ -91,10 +91,10 @@ def exports(folder: Path, scene: Path) -> Iterator[str]:
         for package in cache_folder().glob("*.tgz"):
             shutil.copy(package, cache)
         command = "export", scene, "--to", platform, "-o", folder / platform
-        first, second = (_run(*command, ALPHASTAGE_CACHE=str(cache)) for _ in range(2))
+        first, second = (run(*command, ALPHASTAGE_CACHE=str(cache)) for _ in range(2))
         for whole in cache.glob("results/export-*"):
             whole.unlink()
-        edited = _run(*command, ALPHASTAGE_CACHE=str(cache))
+        edited = run(*command, ALPHASTAGE_CACHE=str(cache))
         yield f"{scene} to {platform}: {first:.1f} s, again {second:.2f} s, with only the media cached {edited:.1f} s"
 
 
@@ -136,7 +136,7 @@ def served(scene: Path) -> Iterator[str]:
 def following(folder: Path, scene: Path) -> Iterator[str]:
     """Weighs the page's code, and follows the card and then a floor."""
     filming, rooms = (import_module(f"tests.support.{name}") for name in ("filming", "rooms"))
-    _run("export", scene, "--to", "web", "-o", site := folder.absolute() / "followed")
+    run("export", scene, "--to", "web", "-o", site := folder.absolute() / "followed")
     data = json.loads((site / "scene.json").read_bytes())
     code = ["index.html", "scene.json", "app.js", data["tracker"]["script"], "light.js"]
     code += [
@@ -152,7 +152,7 @@ def following(folder: Path, scene: Path) -> Iterator[str]:
     ]
     yield from (f"The card. {line}" for line in _slowed(site, frames))
     (floor := site.with_suffix(".yaml")).write_text(_FLOOR, encoding="utf-8")
-    _run("export", floor, "--to", "web", "-o", site := site.with_name("floor"))
+    run("export", floor, "--to", "web", "-o", site := site.with_name("floor"))
     there = rooms.filmed(rooms.walk(31, frames_a_metre=48), rooms.ReferenceRoom((1280, 720)))
     frames = [np.dstack([grey] * 3) for grey in there + there[-2:0:-1]]
     yield from (f"A floor, with no sensor. {line}" for line in _slowed(site, frames))
@@ -217,7 +217,7 @@ def _edits(scene: Path) -> Iterator[tuple[str, list[str]]]:
     scene.write_text(text, encoding="utf-8")
 
 
-def _run(*arguments: object, **variables: str) -> float:
+def run(*arguments: object, **variables: str) -> float:
     started = time.perf_counter()
     command = [sys.executable, str(ROOT / "main.py"), *map(str, arguments)]
     subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)

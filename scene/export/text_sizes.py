@@ -43,9 +43,10 @@ class TextSizes:
         self._project, self._timeline, self._tracked = project, timeline, tracked
         self._lens_fov = lens_fov
         self._views: list[tuple[Viewpoint, int]] = []
+        self._extents: dict[str, float] = {}
 
     def pixels(self, number: int) -> tuple[int, int]:
-        """Returns the width and height for an item, at its largest over its keyframes and motions."""
+        """Returns the width and height for an item that is not pinned, at its largest over its keyframes and motions."""
         item = self._project.items[number]
         if item.is_shadow and item.parent is not None:  # It shares its caster's picture.
             return self.pixels(item.parent)
@@ -61,8 +62,6 @@ class TextSizes:
 
     def _density(self, item: Item, corners: Floats) -> Floats | float:
         """Returns the most pixels that a unit of length can span, at each of the times of `corners`."""
-        if item.screen:
-            return min(_SCREEN)
         if not item.anchor or item.anchor not in self._tracked:
             views = (_seen_density(view, rows, corners) for view, rows in self._scene_views())
             return _ZOOM * np.max([*views], axis=0)[:, None]
@@ -71,7 +70,16 @@ class TextSizes:
             nearest = anchor.camera_height / 2 / (_ZOOM if anchor.movable else 1)
         else:
             nearest = _NEAREST_WIDTHS * item.print_size[0] if item.print_size else _NEAREST_FACE
-        return _FOCAL_PIXELS / min(max(nearest, _NEAREST), _ARMS_LENGTH)
+        # With the camera off, what is on an anchor fills the screen, however little that is.
+        filling = min(_SCREEN) / max(self._extent(item.anchor), 1e-9)
+        return max(_FOCAL_PIXELS / min(max(nearest, _NEAREST), _ARMS_LENGTH), filling)
+
+    def _extent(self, anchor: str) -> float:
+        """Returns the longest side of the box round an anchor's objects."""
+        if anchor not in self._extents:
+            points = self._timeline.reach(lambda item: item.anchor == anchor and not item.screen)
+            self._extents[anchor] = float(np.ptp(points, axis=0).max())
+        return self._extents[anchor]
 
     def _scene_views(self) -> list[tuple[Viewpoint, int]]:
         """Returns the scene's camera over its keyframes, on a screen held each way, with that screen's height."""

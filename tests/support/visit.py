@@ -29,7 +29,7 @@ chromium_only = pytest.mark.parametrize("engine", ["chromium"])
 # A test that expects the page to log errors keeps them in `logged`.
 QUIET = "logged = []; console.error = (text) => logged.push(text)"
 _IS_FOUND = "!alphastage.stage.site.scene.tracked || alphastage.stage.timeline.present.size > 0"
-_STAND_IN = Path(__file__).with_name("phone.js").read_text("utf-8")
+STAND_IN = Path(__file__).with_name("phone.js").read_text("utf-8")
 
 
 class Visit:
@@ -45,7 +45,7 @@ class Visit:
 
     def open(self, *scripts, query=""):
         """Opens the site. The scripts run before its own, also after a reload."""
-        self.host.scripts = [_STAND_IN, *scripts]
+        self.host.scripts = [STAND_IN, *scripts]
         self.page.go(f"site/{query}")
 
     def reaches(self, state):

@@ -24,13 +24,8 @@ def previews(bundle: Bundle) -> list[dict[str, Any]]:
 
 
 def _preview(bundle: Bundle, names: list[str]) -> dict[str, Any]:
-    # The objects of a print that is kept would stay when the visitor turns to the next. With no
-    # person to be seen, a head would only cut a hole in what is behind it.
-    hidden = [
-        node.number
-        for node in bundle.nodes.values()
-        if node.item.anchor not in (None, *names) or node.item.is_head
-    ]
+    # With no person to be seen, a head would only cut a hole in what is behind it.
+    hidden = [node.number for node in bundle.nodes.values() if node.item.is_head]
     if not bundle.project.is_tracked:
         return {"anchors": names, "hidden": hidden}
     if names[0] not in bundle.floors:

@@ -39,7 +39,8 @@ class Font:
     """A face at one weight."""
 
     def __init__(self, face: Face, data: Any, weight: float) -> None:
-        self.recipe = face, weight, file_signature(Path(face.path))  # the cache's key
+        # The cache's key is one string, since a text's key has it once for each glyph.
+        self.recipe = repr((face.path, face.number, weight, file_signature(Path(face.path))))
         self.family = face.family
         self.has_colour = face.has_colour
         self.hb = hb.Font(hb.Face(data, face.number))

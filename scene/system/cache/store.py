@@ -8,8 +8,10 @@ name, and a file without that is never counted or deleted.
 """
 
 import hashlib
+import math
 import os
 import re
+import time
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
@@ -25,6 +27,9 @@ _DEFAULT_MEGABYTES = 1000
 _DIGEST_BYTES = 32
 _HEADER_BYTES = 2 * _DIGEST_BYTES  # the mark, and then the checksum
 _NAME = re.compile(r"(?P<key>(?P<kind>.+)-[0-9a-f]{40})(\.\w+\.draft)?")
+_SECONDS_BETWEEN_LISTINGS = 1  # Other processes add entries too.
+# By folder: when it was last listed, and no less than the bytes that it has had since from this process.
+_totals: dict[Path, tuple[float, int]] = {}
 
 
 class _File(NamedTuple):
@@ -58,7 +63,12 @@ def keep(key: str, data: bytes) -> None:
     try:
         if len(data) + _HEADER_BYTES <= most:
             remember(folder() / key, _header(key, data) + data)
-        _trim(most)
+        # Listing the folder after each of a book's hundreds of results took longer than making them.
+        listed_at, total = _totals.get(folder(), (-math.inf, 0))
+        total += len(data) + _HEADER_BYTES
+        if total > most or time.monotonic() - listed_at > _SECONDS_BETWEEN_LISTINGS:
+            listed_at, total = time.monotonic(), _trim(most)
+        _totals[folder()] = listed_at, total
     except OSError as error:
         log.info("cache cannot keep %s: %s", key, error)
 
@@ -121,11 +131,13 @@ def _is_ours(entry: _File) -> bool:
     return False
 
 
-def _trim(most: float) -> None:
+def _trim(most: float) -> int:
+    """Deletes the least recently used entries beyond `most` bytes, and returns the bytes that there were."""
     files, total = _files(), 0
-    if sum(each.size for each in files) <= most:
-        return  # No file has to be opened.
+    if (before := sum(each.size for each in files)) <= most:
+        return before  # No file has to be opened.
     for entry in sorted(filter(_is_ours, files), reverse=True):
         if (total := total + entry.size) > most:
             with suppress(OSError):
                 Path(entry.path).unlink()
+    return before

@@ -68,7 +68,7 @@
  * What a visitor with no camera sees at one time. Unless they are placed, the anchors rest at the origin.
  * @typedef {object} Preview
  * @property {string[]} anchors
- * @property {number[]} [hidden] The objects that are left out.
+ * @property {number[]} [hidden] The objects that are left out, besides those of other anchors.
  * @property {{ poses: number[][], screens: Track<number[]> }} [placed] Each anchor's matrix; and by a screen's height over its
  *   width, how far away they are moved and the lens.
  */

@@ -38,10 +38,15 @@ export class PlainView {
   /** @type {Preview[]} */
   previews = [];
   number = 0;
+  /** @type {(string | undefined)[]} Each object's anchor, if that is tracked. */
+  anchors = [];
+  /** @type {number[]} */
+  hidden = [];
 
   /** @param {Site} site */
-  start({ previews }) {
+  start({ previews, scene }) {
     this.previews = previews;
+    this.anchors = scene.objects.map(({ anchor }) => (scene.tracked ? anchor : undefined));
     this.turn(0);
   }
 
@@ -51,6 +56,9 @@ export class PlainView {
    */
   turn(step) {
     this.number = (this.number + step + this.previews.length) % this.previews.length;
+    const { anchors, hidden = [] } = this.previews[this.number];
+    // The objects of a print that is kept would stay when the visitor turns to the next.
+    this.hidden = [...hidden, ...this.anchors.flatMap((name, index) => (name && !anchors.includes(name) ? [index] : []))];
   }
 
   /**
@@ -59,7 +67,7 @@ export class PlainView {
    * @returns {Sight}
    */
   see(aspect, { pose, half, distance }) {
-    const { anchors, placed, hidden } = this.previews[this.number];
+    const [{ anchors, placed }, { hidden }] = [this.previews[this.number], this];
     if (!placed) return { lens: half, hidden, near: Math.max(distance / 200, 1e-5), poses: new Map(anchors.map((name) => [name, pose.clone().invert()])) };
     const [away, lens] = valueAt(placed.screens, 1 / aspect);
     const back = new THREE.Matrix4().makeTranslation(0, 0, -away);
