@@ -1,12 +1,12 @@
 """The commands that take a clip."""
 
 import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from scene.model.byte_sizes import parse_size
 from scene.model.errors import FileError
 
 from .options import PATH, Number, output_option, progress, tell
@@ -17,15 +17,6 @@ if TYPE_CHECKING:
 
 _LAYOUTS = ("right", "left", "bottom", "top", "vap")
 _SOURCES = ("auto", "opaque", "native", *_LAYOUTS, "yyeva", "black", "chroma", "person")
-_BYTE_UNITS = {
-    "": 1,
-    "k": 1000,
-    "m": 1000**2,
-    "g": 1000**3,
-    "ki": 1024,
-    "mi": 1024**2,
-    "gi": 1024**3,
-}
 
 _fps_option = click.option(
     "--fps", type=Number("rate", 0.01, 240), help="The rate of a numbered sequence (default 30)."
@@ -54,16 +45,6 @@ def _open(source: Path, mode: str, fps: float | None) -> tuple["Asset", list[Pat
     if len(assets) != 1 or (mode != "auto" and not document.generated):
         raise FileError(source, "name a clip, or a scene with exactly one clip and no --from")
     return assets.pop(), project.inputs()
-
-
-def _bytes(_ctx: click.Context, _param: click.Parameter, text: str | None) -> int | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?)\s*([kmg]i?)?b?", text.strip().lower())
-    size = int(float(match[1]) * _BYTE_UNITS[match[2] or ""]) if match else 0
-    if size < 1000:
-        raise click.BadParameter(f"write a size such as 800kB or 2MB, not {text}")
-    return size
 
 
 @click.command(short_help="Say how a clip is packed, and whether a phone plays it.")
@@ -108,7 +89,7 @@ def probe(source: Path, as_json: bool, sheet: Path | None, fps: float | None) ->
     metavar="MODE",
     help="How to read IN: any `alpha` mode, such as chroma, black or person.",
 )
-@click.option("--max-size", callback=_bytes, metavar="SIZE", help="Fit in this, such as 2MB.")
+@click.option("--max-size", type=parse_size, metavar="SIZE", help="Fit in this, such as 2MB.")
 @click.option("--max-side", type=click.IntRange(2, 4096), help="Shrink the content to this.")
 @click.option(
     "--crf", type=Number("crf", 1, 51), help="x264 quality: lower is better (default 16)."

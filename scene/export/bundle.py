@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 # Any other key of a scene, such as one that turns on a post pass, is listed as not carried over.
 _KNOWN_KEYS = {"version", "output", "camera", "background", "page", "anchors", "objects", "taps"}
-_KNOWN_KEYS |= {"match", "light", "counters"}
+_KNOWN_KEYS |= {"match", "light", "counters", "export"}
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -34,17 +34,26 @@ from scene.model.video.framing import WHOLE, Framing
 from scene.system.cache.results import cached_parts
 from scene.system.terminal.progress import Progress
 
+from .fitting import Fitter, Parts
 from .masked_source import SourceMask, needs_masking
+from .quality import (
+    BEST_JPEG,
+    Ladder,
+    Quality,
+    clip_quality,
+    sound_quality,
+    still_quality,
+    target_quality,
+    text_quality,
+)
 from .shown import Concealer, cropped, shipped_cut, shown_frames, without_faint
 from .tools import tools
 
-_CRF = 20
 _LARGEST_TEXTURE = 2048
 # This is about the longer side of a phone's view in AR, and a phone decodes several such clips at once.
 _LARGEST_CLIP = 1280
 
-# The contents of files, by what follows the stem in their names.
-_Parts = dict[str, bytes]
+_FRAMES_BETWEEN_CHECKS = 30
 
 
 class MediaFile(NamedTuple):
@@ -61,13 +70,21 @@ class MediaFiles:
     """The writer of an export's media folder.
 
     Each file is written once, under a plain ASCII name that needs no escaping anywhere. A clip's
-    sound is a file of its own, since iOS plays one audible video at a time.
+    sound is a file of its own, since iOS plays one audible video at a time. `fitter` gives each
+    file's quality. `check` is told the files' sizes as they grow, and may raise to end the export.
     """
 
-    def __init__(self, folder: Path, progress: Progress) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        progress: Progress,
+        fitter: Fitter | None = None,
+        check: Callable[[Mapping[str, int]], None] | None = None,
+    ) -> None:
         self.folder = folder
         self.shrunk: list[str] = []
-        self._progress = progress
+        self._progress, self._fitter, self._check = progress, fitter or Fitter(), check
+        self._sizes: dict[str, int] = {}
         self._written: dict[Hashable, MediaFile] = {}
         self._stems: set[str] = set()
         self._sound_stems: set[str] = set()  # A clip and its sound share a stem.
@@ -106,23 +123,28 @@ class MediaFiles:
             size = asset.size
         elif not playback or len(asset.clip.times) == 1:
             size = _fitted(asset.size, min(useful, _LARGEST_TEXTURE))
-            still = partial(_still, item, asset, framing, size)
-            [file] = self._write(stem, "still", (recipe, size, bool(item.effect)), still)
-            written = MediaFile(file, "opaque", size)
+            ladder, still = partial(still_quality, size), partial(_still, item, asset, framing)
+            quality, [file] = self._lowerable(
+                stem, "still", (recipe, bool(item.effect)), ladder, still
+            )
+            written = MediaFile(file, "opaque", quality.size)
         else:
             made = _geometry(asset, useful, has_effect=bool(item.effect))
             size, cut = made.content, shown_frames(playback, fastest_rate(made.frame), fps)
             is_plain = not (fills or needs_masking(asset, framing))
             read = None if is_plain else partial(_filled, asset, fills, SourceMask(asset, framing))
             retouch = partial(_concealed, Concealer(asset, framing))
-            packer = Packer(asset, made, _CRF, None, self._progress, read, retouch, cut)
-            file, first = self._write(
+            progress = partial(self._checked, f"{stem}.mp4") if self._check else self._progress
+            packer = Packer(asset, made, progress=progress, read=read, retouch=retouch, cut=cut)
+            quality, (file, first) = self._lowerable(
                 stem,
                 "clip",
-                (recipe, made, cut, playback.lead),
+                (recipe, made.layout, cut, playback.lead),
+                partial(clip_quality, size),
                 partial(_packed, packer, self.folder / f"{stem}.mp4", playback.lead),
             )
-            written = MediaFile(file, made.layout, made.frame, first)
+            frame = pack_geometry(quality.size, made.layout).frame
+            written = MediaFile(file, made.layout, frame, first)
         if size[0] < asset.size[0] and not (pixels and max(size) >= useful):
             self.shrunk.append(f"{item.name}: it is shrunk to {size[0]}x{size[1]} for phones")
         self._written[key] = written._replace(window=framing.window)
@@ -139,14 +161,14 @@ class MediaFiles:
         if (key := (track, cut, volume)) not in self._written:
             stem = _reserved(name, self._sound_stems)
 
-            def encode() -> _Parts:
-                write_sound(path := self.folder / f"{stem}.m4a", track, playback, volume)
+            def encode(quality: Quality) -> Parts:
+                path = self.folder / f"{stem}.m4a"
+                write_sound(path, track, playback, volume, quality.bit_rate)
                 return {".m4a": path.read_bytes()}
 
             recipe = track.path, track.start_time, track.duration, cut, volume
-            self._written[key] = MediaFile(
-                self._write(stem, "sound", recipe, encode)[0], "", (0, 0)
-            )
+            _, [file] = self._lowerable(stem, "sound", recipe, sound_quality, encode)
+            self._written[key] = MediaFile(file, "", (0, 0))
         return self._written[key].name
 
     def picture(self, name: str, rgba: NDArray[np.uint8]) -> str:
@@ -169,38 +191,73 @@ class MediaFiles:
 
     def target(self, name: str, artwork: Artwork, smallest: int, largest: int) -> str:
         """Writes a print's artwork with its sides within those limits, and returns the file's name."""
+        sides = artwork.rgb.shape[1::-1]
+        scale = min(max(smallest / min(sides), 1), largest / max(sides))
+        size = max(round(sides[0] * scale), 1), max(round(sides[1] * scale), 1)
 
-        def resize() -> _Parts:
-            picture = Image.fromarray(artwork.rgb)
-            scale = min(max(smallest / min(picture.size), 1), largest / max(picture.size))
-            size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
-            return _saved(picture.resize(size, Image.Resampling.LANCZOS), ".jpg", quality=92)
+        def resize(quality: Quality) -> Parts:
+            picture = Image.fromarray(artwork.rgb).resize(quality.size, Image.Resampling.LANCZOS)
+            return _saved(picture, ".jpg", quality=quality.jpeg, optimize=True)
 
-        recipe = artwork_recipe(artwork), smallest, largest
-        return self._write(_reserved(f"target-{name}", self._stems), "target", recipe, resize)[0]
+        stem, ladder = (
+            _reserved(f"target-{name}", self._stems),
+            partial(target_quality, size, smallest),
+        )
+        return self._lowerable(stem, "target", artwork_recipe(artwork), ladder, resize)[1][0]
 
     def reserve(self, name: str) -> str:
         """Returns a stem that no other file has, for one that the caller writes."""
         return _reserved(name, self._stems)
 
+    def fitted(
+        self, stem: str, kind: str, ladder: Ladder, make: Callable[[Quality], Parts]
+    ) -> tuple[Quality, list[str]]:
+        """Writes the files that `make` gives at the fitter's quality. Returns that, and their names."""
+        file = self._fitter.file(stem, kind, ladder, make)
+        return file.quality, self._put(stem, file.parts)
+
     def _drawing(self, stem: str, drawing: Drawing, across: int, down: int) -> MediaFile:
         """Writes a drawing as a PNG, since a JPEG rings round letters."""
 
-        def draw() -> _Parts:
-            return _saved(Image.fromarray(drawing.draw((across, down))), ".png")
+        def draw(quality: Quality) -> Parts:
+            return _saved(Image.fromarray(drawing.draw(quality.size)), ".png")
 
-        [name] = self._write(stem, "text", (drawing, across, down), draw)
-        return MediaFile(name, "opaque", (across, down))
+        ladder = partial(text_quality, (across, down))
+        quality, [name] = self._lowerable(stem, "text", drawing, ladder, draw)
+        return MediaFile(name, "opaque", quality.size)
 
-    def _write(self, stem: str, kind: str, recipe: object, make: Callable[[], _Parts]) -> list[str]:
+    def _lowerable(
+        self, stem: str, kind: str, recipe: object, ladder: Ladder, make: Callable[[Quality], Parts]
+    ) -> tuple[Quality, list[str]]:
+        """Does what `fitted` does, by way of the cache."""
+
+        def cached(quality: Quality) -> Parts:
+            return cached_parts(kind, (tools(), recipe, quality), partial(make, quality))
+
+        return self.fitted(stem, kind, ladder, cached)
+
+    def _write(self, stem: str, kind: str, recipe: object, make: Callable[[], Parts]) -> list[str]:
         """Writes the files that `make` gives, or their cached copies, and returns their names.
 
         `recipe` must hold everything that `make` depends on.
         """
-        parts = cached_parts(kind, (tools(), recipe), make)
+        return self._put(stem, cached_parts(kind, (tools(), recipe), make))
+
+    def _put(self, stem: str, parts: Parts) -> list[str]:
         for ending, data in parts.items():
             (self.folder / f"{stem}{ending}").write_bytes(data)
+            self._sizes[f"{stem}{ending}"] = len(data)
+        if self._check:
+            self._check(self._sizes)
         return [f"{stem}{ending}" for ending in parts]
+
+    def _checked(self, name: str, steps: Iterable[Any], total: int, label: str) -> Iterator[Any]:
+        """Shows a clip's progress, and has its draft checked, since a long one takes minutes."""
+        for number, step in enumerate(self._progress(steps, total, label), 1):
+            if self._check and not number % _FRAMES_BETWEEN_CHECKS:
+                drafts = self.folder.glob("*/**/*.mp4")
+                self._check(self._sizes | {name: sum(each.stat().st_size for each in drafts)})
+            yield step
 
 
 def _reserved(name: str, taken: set[str]) -> str:
@@ -253,38 +310,45 @@ def _concealed(conceal: Concealer, frame: Yuva) -> Yuva:
     return Yuva(*map(conceal, frame._replace(alpha=without_faint(frame.alpha))))
 
 
-def _still(item: Item, asset: Asset, framing: Framing, size: tuple[int, int]) -> _Parts:
+def _still(item: Item, asset: Asset, framing: Framing, quality: Quality) -> Parts:
     assert item.quad
     mask = SourceMask(asset, framing)
-    pixels = _filled(asset, item.quad.fills, mask, 0, first_picture(asset.clip), size)
+    pixels = _filled(asset, item.quad.fills, mask, 0, first_picture(asset.clip), quality.size)
     if item.effect:  # Its shader may read the colour under any alpha.
-        return _picture(to_bytes(pixels))
-    return _cleared(Concealer(asset, framing)(straight_bytes(pixels)))
+        return _picture(to_bytes(pixels), quality.jpeg)
+    return _cleared(Concealer(asset, framing)(straight_bytes(pixels)), quality.jpeg)
 
 
-def _cleared(rgba: NDArray[np.uint8]) -> _Parts:
+def _cleared(rgba: NDArray[np.uint8], jpeg: int = BEST_JPEG) -> Parts:
     """Returns the file of a straight picture, without the colour that its clear pixels hide."""
-    return _picture(bled_rgba(np.dstack([rgba[..., :3], without_faint(rgba[..., 3])])))
+    return _picture(bled_rgba(np.dstack([rgba[..., :3], without_faint(rgba[..., 3])])), jpeg)
 
 
-def _packed(packer: Packer, path: Path, lead: float) -> _Parts:
+def _packed(packer: Packer, path: Path, lead: float, quality: Quality) -> Parts:
     """Returns the packed clip, and a picture of the frame that it opens on."""
-    packer.write(path)
+    geometry = pack_geometry(quality.size, packer.geometry.layout)
+    replace(packer, geometry=geometry, crf=quality.crf).write(path)
     packed = open_clip(path)
     opening = packed.times.index_at(lead)
     with closing(read_pictures(packed, opening)) as pictures:
         picture = next(each for index, each in pictures if index >= opening)
-    first = _picture(to_bytes(unpack(whole_asset(packed), picture)))
+    first = _picture(to_bytes(unpack(whole_asset(packed), picture)), quality.jpeg)
     return {".mp4": path.read_bytes()} | {f"-first{ending}": data for ending, data in first.items()}
 
 
-def _picture(rgba: NDArray[np.uint8]) -> _Parts:
+def _picture(rgba: NDArray[np.uint8], jpeg: int) -> Parts:
+    """Returns a JPEG of that quality, or a PNG whose colours keep from eight bits down to six."""
     if rgba[..., 3].min() == 255 and rgba.size > 64 * 64 * 4:
-        return _saved(Image.fromarray(rgba[..., :3]), ".jpg", quality=92, subsampling=0)
+        options = {"quality": jpeg, "subsampling": 0 if jpeg > 85 else 2, "optimize": True}
+        return _saved(Image.fromarray(rgba[..., :3]), ".jpg", **options)
+    if jpeg < BEST_JPEG:
+        step = np.interp(jpeg, (70, BEST_JPEG), (4, 1))
+        levels = np.minimum((np.arange(256) / step).round() * step, 255).round().astype(np.uint8)
+        rgba = np.dstack([levels[rgba[..., :3]], rgba[..., 3]])
     return _saved(Image.fromarray(rgba), ".png")
 
 
-def _saved(picture: Image.Image, suffix: str, **options: Any) -> _Parts:
+def _saved(picture: Image.Image, suffix: str, **options: Any) -> Parts:
     picture.save(file := io.BytesIO(), "JPEG" if suffix == ".jpg" else "PNG", **options)
     return {suffix: file.getvalue()}
 

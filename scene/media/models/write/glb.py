@@ -20,7 +20,7 @@ from scene.model.geometry.material import Material
 from scene.model.geometry.mesh import PLACEMENT, Model, Node, Primitive, Skin, unit
 from scene.model.geometry.transforms import Floats
 
-from .materials import LARGEST_PICTURE, MaterialWriter, spare_slot
+from .materials import LARGEST_PICTURE, Lowering, MaterialWriter, spare_slot
 from .motion import decompose, linear_keys, stepped_keys, unit_quaternions
 
 _CODES = {np.dtype(kind): code for code, kind in TYPES.items()}
@@ -46,13 +46,16 @@ class Limits(NamedTuple):
 
 
 def write_glb(
-    model: Model, animations: Sequence[Animation], limits: Limits | None = None
+    model: Model,
+    animations: Sequence[Animation],
+    limits: Limits | None = None,
+    lowering: Lowering | None = None,
 ) -> GlbFile:
     """Writes a model with these of its animations.
 
     Nodes and materials are named by their place in the model: node-0, material-0.
     """
-    return _ModelWriter(model, animations, limits).write()
+    return _ModelWriter(model, animations, limits).write(lowering)
 
 
 def glb_bytes(document: dict[str, Any], binary: bytes | bytearray) -> bytes:
@@ -126,7 +129,7 @@ class _ModelWriter(GltfBuilder):
                 self._morphing.setdefault(place, []).append(channel.values[:, 1, column])
         self._targets: dict[int, list[int]] = {}  # the morph targets written, by node
 
-    def write(self) -> GlbFile:
+    def write(self, lowering: Lowering | None) -> GlbFile:
         model = self._model
         nodes = [self._node(place, node) for place, node in enumerate(model.nodes)]
         roots: list[int] = []
@@ -135,7 +138,7 @@ class _ModelWriter(GltfBuilder):
             above.append(place)
         for animation in self._animations:
             self._animation(animation)
-        materials = MaterialWriter([*map(self._material, model.materials)], self.store)
+        materials = MaterialWriter([*map(self._material, model.materials)], self.store, lowering)
         if materials.is_shrunk:
             self._losses.append(f"its textures are shrunk to {LARGEST_PICTURE} pixels for phones")
         used = {

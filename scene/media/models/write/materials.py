@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import Image
 
@@ -12,6 +12,13 @@ from scene.model.geometry.material import Material, Texture, TextureImage
 
 LARGEST_PICTURE = 2048
 _NEAREST, _LINEAR, _TRILINEAR = 9728, 9729, 9987
+
+
+class Lowering(NamedTuple):
+    """The longest side and the JPEG quality of a model's pictures, where its file has to be smaller."""
+
+    side: int
+    quality: int
 
 
 def spare_slot(material: Material) -> str:
@@ -29,10 +36,12 @@ class MaterialWriter:
     `store` adds bytes to the file, and returns the index of their buffer view.
     """
 
-    def __init__(self, materials: list[Material], store: Callable[[bytes], int]) -> None:
+    def __init__(
+        self, materials: list[Material], store: Callable[[bytes], int], lowering: Lowering | None
+    ) -> None:
         self.parts: dict[str, list[Any]] = {"images": [], "samplers": [], "textures": []}
         self.is_shrunk = False
-        self._store = store
+        self._store, self._lowering = store, lowering
         self._images: dict[tuple[TextureImage, bool, bool], int] = {}
         self.parts["materials"] = [self._material(n, each) for n, each in enumerate(materials)]
 
@@ -81,11 +90,13 @@ class MaterialWriter:
         height, width = picture.rgba.shape[:2]
         self.is_shrunk |= max(width, height) > LARGEST_PICTURE
         pixels = picture.rgba if needs_alpha else picture.rgba[..., :3]
-        size = _power_of_two(width), _power_of_two(height)
+        side, quality = self._lowering or (LARGEST_PICTURE, 90)
+        size = min(power_of_two(width), side), min(power_of_two(height), side)
         image = Image.fromarray(resized(pixels, size, is_smooth))
-        is_photo = picture.is_lossy and is_smooth and not needs_alpha and width * height > 64 * 64
+        may_lose = picture.is_lossy or self._lowering
+        is_photo = may_lose and is_smooth and not needs_alpha and width * height > 64 * 64
         kind = "jpeg" if is_photo else "png"
-        image.save(saved := io.BytesIO(), kind, quality=90, subsampling=0)
+        image.save(saved := io.BytesIO(), kind, quality=quality, subsampling=0)
         return {"bufferView": self._store(saved.getvalue()), "mimeType": f"image/{kind}"}
 
     def _index_of(self, kind: str, entry: dict[str, Any]) -> int:
@@ -95,7 +106,7 @@ class MaterialWriter:
         return self.parts[kind].index(entry)
 
 
-def _power_of_two(pixels: int) -> int:
+def power_of_two(pixels: int) -> int:
     """Rounds a side to a power of two, since XR-Frame repeats and mipmaps no other textures.
 
     Small pictures grow more, to stay sharp.
