@@ -78,9 +78,10 @@ def every_kind(studio, seed):
         plane | {"position": [0, 0, 0.3]},
         plane | {"color": "orange", "position": [0.1, 0.05, -2]},
     ]
+    counts = {"when": "start", "do": "set", "counter": "n", "value": 1234}  # This widens its text.
     effect = {"file": str(ROOT / "examples" / "ripple.js")}
     pinned = [
-        {"text": "Stamps 2/3", "fill": "#803090", "weight": "bold", "height": 0.09},
+        {"text": "No. {n}", "fill": "#803090", "height": 0.09, "triggers": [counts]},
         {"video": clip, "alpha": "opaque", "width": 0.22, "radius": 0.03, "exposure": -0.5},
         {"image": picture, "width": 0.25, "motion": "pulse", "crop": [0.1, 0, 0, 0.2]},
         plane | {"blend": "add", "rotation": [0, 0, 20]},
@@ -101,4 +102,4 @@ def every_kind(studio, seed):
         {"box": [3, 0.05, 0.1], "occluder": True, "position": [0, 0, 1]},
     ]
     camera = {"position": [0, 0.3, 1.5], "fov": 60}
-    return studio.write([parent, *pinned, *world], size=None, camera=camera)
+    return studio.write([parent, *pinned, *world], size=None, camera=camera, counters={"n": 0})

@@ -105,7 +105,6 @@ def test_taps_go_to_it_before_the_floor_and_a_drag_and_photos_and_edits_have_it(
     visit.export(objects, anchors=anchors)
     visit.open()
     visit.reaches("placing")
-    page.value("sheet = document.querySelector('style'); written = sheet.textContent")
     page.until("alphastage.view.offered")
     visit.shot("placing")
     assert_nine_are_placed(bare_picture(page), STRIP, page.value(CONTROLS))

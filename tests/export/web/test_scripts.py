@@ -17,6 +17,7 @@ from tests.support.node import node_function, type_errors
 
 # The modules that declare the parts of scene.json.
 DECLARING = ("web/templates/site.js", "templates/timeline.js", "templates/picking.js")
+DECLARING += ("templates/pins.js",)
 
 
 def scenes(studio):
@@ -45,6 +46,7 @@ def scenes(studio):
         },
         {"name": "chime", "audio": clip, "loop": False, "autoplay": False},
         {"model": model, "visible": False, "billboard": True, "shadow": True},
+        {"video": clip, "screen": "center", "fit": "cover"},
     ]
     picture = write_picture(folder / "art.png", artwork(1))
     camera = {"keyframes": [{"time": 1, "position": [0, 0, 2], "fov": 50}], "repeat": "loop"}

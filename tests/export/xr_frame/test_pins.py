@@ -1,7 +1,10 @@
 """What is pinned to the screen, in the real runtime."""
 
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from scene.model.geometry.transforms import compose
 from tests.conftest import ROOT
@@ -73,3 +76,21 @@ def test_it_takes_taps_first_and_stays_put_wherever_the_phone_looks(phone, studi
         assert not phone.ask("inner().component.stage.floor.isPlaced")
         phone.tap(340, 40)
         assert phone.ask("inner().component.stage.floor.isPlaced")
+
+
+def test_a_drag_on_it_does_not_orbit_and_a_photo_has_it(phone, studio):
+    box = {"box": [0.2, 0.2, 0.2], "triggers": [{"when": "tap", "do": "hide"}]}
+    phone.open(phone.export(studio.write([box, *nine()])), SCREENS[0])
+    for y, orbits in [(40, False), (150, True)]:
+        before = phone.ask("inner().component.stage.eye[3]")
+        phone.page.drag((195, y), (250, y), (300, y))
+        phone.ask("frame(16, 5)")
+        assert np.allclose(phone.ask("inner().component.stage.eye[3]"), before) != orbits
+    phone.press("photo")
+    phone.ask("until(() => calls.some(([name]) => name === 'showToast'))")
+    (saved,) = phone.calls("saveImageToPhotosAlbum")
+    data = phone.ask(f"[...new Uint8Array(inner().files['{saved['filePath']}'])]")
+    assert np.allclose(
+        Image.open(io.BytesIO(bytes(data))).getpixel((195, 40)), PLACES["top"], atol=4
+    )
+    check(phone, "orbited", (0, 0, 0, ONE_ROW))

@@ -34,8 +34,8 @@ const ICONS = {
 export const CAMERA_PROBLEMS = ["denied", "missing", "insecure", "untracked"];
 const PROBLEMS = [...CAMERA_PROBLEMS, "failed", "unsupported", "stopped"];
 const NOTICE_SECONDS = 6;
-// In a room of fewer pixels than these, the hints go side by side.
-const LOW_ROOM = 180;
+// In a room that is lower than these pixels, the hints get smaller, and then go side by side.
+const [TIGHT_ROOM, LOW_ROOM] = [320, 140];
 
 const PAGE_MARKUP = `
   <div id="safe"></div>
@@ -94,8 +94,7 @@ export class Page {
     const spoken = navigator.languages.map((tag) => tag.slice(0, 2).toLowerCase());
     this.root.lang = spoken.find((language) => language in words) || "en";
     this.words = words[this.root.lang];
-    const across = Math.ceil(Math.sqrt(hints.length));
-    this.root.style.cssText = `--colour: ${color}; --ink: ${ink}; --across: ${across}; --down: ${Math.ceil(hints.length / across)}`;
+    this.root.style.cssText = `--colour: ${color}; --ink: ${ink}; --count: ${hints.length}; --across: ${Math.ceil(Math.sqrt(hints.length))}`;
     const { parts } = this;
     const isOurs = [this.exportedTitle, words.en.title].includes(document.title);
     if (isOurs && this.words.title) document.title = this.exportedTitle = this.words.title;
@@ -169,6 +168,7 @@ export class Page {
     this.root.classList.toggle("pinned", Boolean(room));
     const [left, top, right, bottom] = room || [];
     this.parts.room.style.cssText = room ? `left: ${left}px; top: ${top}px; --width: ${right - left}px; --height: ${bottom - top}px` : "";
+    this.parts.room.classList.toggle("tight", bottom - top < TIGHT_ROOM);
     this.parts.room.classList.toggle("low", bottom - top < LOW_ROOM);
   }
 

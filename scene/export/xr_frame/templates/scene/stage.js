@@ -41,14 +41,18 @@ function openLink(link) {
 
 /**
  * @param {Scene} scene
+ * @param {(x: number, y: number) => void} onPress
  * @param {(x: number, y: number) => void} onTap
  */
-function listenForTaps(scene, onTap) {
+function listenForTaps(scene, onPress, onTap) {
   /** @type {(touch: { x: number, y: number, pageX?: number, pageY?: number }) => number[]} */
   const placeOf = ({ x, y, pageX = x, pageY = y }) => [pageX, pageY];
   /** @type {number[] | null} */
   let pressed = null;
-  scene.event.add("touchstart", ({ touches }) => { pressed = touches.length === 1 ? placeOf(touches[0]) : null; });
+  scene.event.add("touchstart", ({ touches }) => {
+    pressed = touches.length === 1 ? placeOf(touches[0]) : null;
+    if (pressed) onPress(pressed[0], pressed[1]);
+  });
   scene.event.add("touchmove", ({ touches }) => {
     const [x, y] = placeOf(touches[0]);
     if (pressed && Math.hypot(x - pressed[0], y - pressed[1]) > TAP_SLOP) pressed = null;
@@ -101,7 +105,7 @@ export class Stage {
     this.progress = 0;
     this.waited = 0;
     scene.event.add("tick", (milliseconds) => this.tick(milliseconds / 1000));
-    listenForTaps(scene, (x, y) => this.tap(x, y));
+    listenForTaps(scene, (x, y) => this.press(x, y), (x, y) => this.tap(x, y));
   }
 
   /** @param {string} id */
@@ -123,21 +127,41 @@ export class Stage {
   }
 
   /**
-   * Places the floor, or taps an object. XR-Frame's own shapes would also catch taps on clear pixels and on hidden objects.
+   * Returns the index of the object under a point. XR-Frame's own shapes would also catch taps on clear pixels and on hidden objects.
    * @param {number} x
    * @param {number} y
    */
-  tap(x, y) {
-    if (this.phase === "loading") return;
-    const { pinned, floor } = this;
+  pick(x, y) {
+    const { pinned } = this;
     const ray = this.view.ray(x, y);
-    const index = pick(this.timeline, (each) => {
+    return pick(this.timeline, (each) => {
       const { motion, billboard } = data.objects[each];
       const innermost = (motion && "motion") || (billboard && "turn") || "object";
       if (pinned && pinned.has(each)) return pinned.tapIn(each, this.scene.getElementById(`${innermost}-${each}`), x, y);
       const toObject = this.transform(`${innermost}-${each}`).worldMatrix.inverse();
       return ray.map((point) => toObject.transformPoint(point).toArray());
     });
+  }
+
+  /**
+   * Keeps a drag that begins on a pinned object from orbiting the scene.
+   * @param {number} x
+   * @param {number} y
+   */
+  press(x, y) {
+    const orbit = this.view.element.getComponent(xr.CameraOrbitControl);
+    if (orbit && this.pinned) orbit.isLockRotate = this.pinned.has(this.pick(x, y));
+  }
+
+  /**
+   * Places the floor, or taps an object.
+   * @param {number} x
+   * @param {number} y
+   */
+  tap(x, y) {
+    if (this.phase === "loading") return;
+    const { pinned, floor } = this;
+    const index = this.pick(x, y);
     if (floor && !floor.isPlaced && !(pinned && pinned.has(index))) {
       floor.place(this.eye);
       return;
