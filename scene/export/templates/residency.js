@@ -40,6 +40,8 @@ export class Residency {
     this.focus = pages.slice(0, 1);
     /** All pages, the nearest to those first. A reader more often turns forward. */
     this.nearest = pages;
+    /** The pages that are held, the likeliest first. */
+    this.held = this.focus;
     /** @type {Map<string, number>} When each page was last in view. */
     this.seenAt = new Map();
     /** @type {Map<number, number>} When each player last showed. */
@@ -56,7 +58,7 @@ export class Residency {
    */
   update(inView, now) {
     const { tracked, objects } = this.timeline.scene;
-    const held = this.heldPages(inView, now);
+    const held = this.held = this.heldPages(inView, now);
     const rankOf = (/** @type {string | undefined} */ anchor) => {
       if (!tracked || !anchor || inView.has(anchor)) return DUE;
       if (held.includes(anchor)) return AWAY + held.indexOf(anchor);
@@ -83,7 +85,7 @@ export class Residency {
   }
 
   /**
-   * Returns the pages that are held out of view, the likeliest first.
+   * Returns the pages that were last in view, those that were just lost, and their neighbours.
    * @param {Set<string>} inView
    * @param {number} now
    */
@@ -140,10 +142,9 @@ export class Residency {
     this.timeline.scene.objects.forEach(({ player }, index) => player !== undefined && ranks[index] < Infinity && players.push([ranks[index], player]));
     const due = players.filter(([rank]) => rank === DUE).map(([, player]) => player);
     due.forEach((player) => shownAt.set(player, now));
-    // Clips that have just gone may stay beyond the limit, but only while none has to open.
-    const lingering = due.every((player) => videos.has(player))
-      ? players.map(([, player]) => player).filter((player) => videos.has(player) && now - Number(shownAt.get(player)) < LINGER) : [];
-    this.videos = new Set([...due, ...lingering]);
+    // The clips of a page that was just lost may stay beyond the limit, but only while none has to open.
+    const lingering = players.filter(([rank, player]) => rank >= AWAY && videos.has(player) && now - Number(shownAt.get(player)) < LINGER);
+    this.videos = new Set([...due, ...(due.every((player) => videos.has(player)) ? lingering : []).map(([, player]) => player)]);
     for (const [, player] of players.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
       if (this.videos.size < this.mostVideos) this.videos.add(player);
     }

@@ -11,9 +11,8 @@ from scene.export.solids import ModelFile
 from scene.model.effect import TRANSPARENT_QUEUE
 from scene.model.geometry.transforms import angles_of
 
-# A texture whose sides are not powers of two would otherwise take the nearest texel.
-_SMOOTH = "magFilter:2,minFilter:2"
-_MIPMAPPED = "generateMipmaps:true,anisoLevel:8"
+from .assets import asset_id, assets, is_book, samplers
+
 _RETICLE_METRES = 0.3
 _AFTER_OCCLUDERS = 2  # a render queue, between those in solids.js
 # A camera draws a node only if it has the layers of all above it, so each has layer 0 and one more.
@@ -38,14 +37,6 @@ _SEES_ALL = {
     "orth-size": 100000,
     "far": 200000,
 }
-
-
-def _asset_id(name: str) -> str:
-    """Returns a file's id as an asset.
-
-    The id keeps the suffix, so that white.png is not XR-Frame's own `white`, nor a model's namesake.
-    """
-    return name.replace(".", "_")
 
 
 def _element(tag: str, attributes: dict[str, Any], children: list[str] | None = None) -> list[str]:
@@ -104,12 +95,13 @@ class Markup:
         self._markers = markers
         self._models = models
         self._urls = urls
+        self._is_book = is_book(bundle)  # If so, book.js gives it its files.
 
     def scene(self) -> str:
         bundle = self._bundle
         events = {"id": "assets", "bind:progress": "onProgress", "bind:loaded": "onLoaded"}
-        assets = list(self._assets())
-        body = _element("xr-assets", events, assets) if assets else []
+        loads = [] if self._is_book else list(self._assets())
+        body = _element("xr-assets", events, loads) if loads else []
         # A material that is made before its texture has loaded is white for a moment.
         seen = _element("xr-node", {"layer": _SEEN}, self._content())
         content = [*self._materials(), *self._shadow_map(), *seen, *self._pinned()]
@@ -245,48 +237,21 @@ class Markup:
         return self._urls.get(name, f"/assets/{name}")
 
     def _assets(self) -> Iterator[str]:
-        bundle = self._bundle
-        for number, node in enumerate(bundle.players):
-            assert node.texture_file
-            playback = node.item.playback
-            loops = bool(
-                playback and playback.loop_from is not None and playback.loop_from <= playback.start
+        for name, (kind, source, options) in assets(
+            self._bundle, self._models, self._source
+        ).items():
+            listed = ",".join(
+                f"{k}:{v if isinstance(v, str) else js(v)}" for k, v in options.items()
             )
-            options = f"autoPlay:false,loop:{js(loops)},abortAudio:true"
-            options += f",placeHolder:/assets/{node.texture_file.placeholder}"
-            attributes = {
-                "type": "video-texture",
-                "asset-id": f"clip{number}",
-                "src": self._source(node.texture_file.name),
-            }
-            yield from _element("xr-asset-load", attributes | {"options": options})
-        loads: dict[str, str] = {}
-        for node in bundle.nodes.values():
-            stills = [node.texture_file.name] if node.texture_file and node.player is None else []
-            loads |= dict.fromkeys([*stills, *node.textures.values()], "texture")
-        loads |= {each.name: "gltf" for each in self._models.values()}
-        # A picture is often far larger than it is seen. Only powers of two can have mipmaps.
-        mipmapped = {
-            node.texture_file.name
-            for node in bundle.nodes.values()
-            if node.texture_file and all(side.bit_count() == 1 for side in node.texture_file.frame)
-        }
-        for name, kind in loads.items():
-            attributes = {"type": kind, "asset-id": _asset_id(name), "src": self._source(name)}
-            if kind == "texture":
-                attributes["options"] = _MIPMAPPED if name in mipmapped else _SMOOTH
+            attributes = {"type": kind, "asset-id": name, "src": source, "options": listed}
             yield from _element("xr-asset-load", attributes)
 
     def _materials(self) -> Iterator[str]:
         for node in self._bundle.nodes.values():
             if node.effect and node.texture_file:
-                video = (
-                    _asset_id(node.texture_file.name)
-                    if node.player is None
-                    else f"video-clip{node.player}"
-                )
-                uniforms = {key: _asset_id(name) for key, name in node.textures.items()}
-                uniforms |= {node.effect.video_key: video} if node.effect.video_key else {}
+                uniforms = {} if self._is_book else samplers(node)
+                if node.player is not None and node.effect.video_key in uniforms:
+                    uniforms[node.effect.video_key] = f"video-clip{node.player}"
                 uniforms |= {key: numbers(value) for key, value in node.uniforms.items()}
                 yield from _element(
                     "xr-asset-material",
@@ -326,7 +291,7 @@ class Markup:
         attributes = {
             "id": f"tracker-{number}",
             "mode": "Marker",
-            "src": self._source(self._markers[number]),
+            "src": not self._is_book and self._source(self._markers[number]),
         }
         return _element(
             "xr-ar-tracker",
@@ -365,7 +330,7 @@ class Markup:
         if not item.solid:
             return []
         model = {
-            "model": _asset_id(self._models[node.number].name),
+            "model": not self._is_book and asset_id(self._models[node.number].name),
             "scale": numbers(item.model_matrix.diagonal()[:3]),
             # XR-Frame culls by the bounds of a model's rest pose.
             "never-cull": bool(item.solid.animation) or any(n.skin for n in item.solid.model.nodes),

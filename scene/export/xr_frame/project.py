@@ -12,6 +12,7 @@ from scene.export.scripts import commonjs
 from scene.export.solids import write_models
 from scene.system.files.atomic_write import move_over
 
+from .assets import book_data, marker_side, turn_limits
 from .markup import Markup
 from .solids import LIMITS, Solids
 from .users_files import EDITABLE, SCREEN, users_files
@@ -23,22 +24,23 @@ _PACKAGE_LIMIT = 2 * 1024 * 1024
 _UPLOADED_SUFFIXES = (".png", ".jpg", ".mp4", ".m4a", ".json")
 # XR-Frame knows a model by its content, and WeChat uploads files of this suffix as they are.
 _BINARY_SUFFIX = ".wasm"
-# Prints disturb each other's recognition, markedly so above this many.
-_MOST_PRINTS = 6
 # A longer loop is streamed. The twin is in templates/scene/voices.js.
 _LONGEST_LOOP = 120
 _SCENE = "components/scene"
 _SCRIPTS = (
     "anchors",
     "bodies",
+    "book",
     "index",
     "pinned",
     "playback",
+    "retries",
     "score-meshes",
     "shadows",
     "solids",
     "space",
     "stage",
+    "turns",
     "view",
     "voices",
 )
@@ -50,6 +52,7 @@ _SHARED_SCRIPTS = (
     "picking",
     "pins",
     "scores",
+    "residency",
     "shadow-map",
     "state",
     "text-layout",
@@ -63,7 +66,8 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
     """Writes the mini-program into `root`, and returns what was not carried over."""
     assets = bundle.media.folder
     markers = [
-        bundle.media.target(name, artwork, 480, 1920) for name, artwork in bundle.targets.items()
+        bundle.media.target(name, artwork, 480, marker_side(bundle))
+        for name, artwork in bundle.targets.items()
     ]
     models, losses = write_models(bundle, LIMITS)
     solids = [node for node in bundle.nodes.values() if node.item.solid]
@@ -93,6 +97,9 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
         "index.wxml": Markup(bundle, markers, models, urls).scene(),
         "scene-data.js": _data('import("./timeline.js").SceneData', director_literal(bundle)),
         "solid-data.js": _data('Record<number, import("./solids.js").SolidData>', f"{{\n{looks}}}"),
+        "book-data.js": _data(
+            'import("./book.js").BookData | null', js(book_data(bundle, markers, models))
+        ),
         "floor-data.js": _data('import("./anchors.js").FloorData', js(floor)),
         "effects/index.js": requires + "\nmodule.exports = {};\n",
         **{f"effects/{name}.js": xr_frame_module(each) for name, each in effects.items()},
@@ -144,11 +151,7 @@ def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
     for name in (name for name, floor in bundle.floors.items() if floor.movable):
         yield f"anchor {name}: `movable` is for the web, so a visitor can only place it again"
     yield from _broken_loops(bundle)
-    if (count := len(bundle.targets)) > _MOST_PRINTS:
-        yield (
-            f"WeChat recognises prints much less well above {_MOST_PRINTS}, and this scene has "
-            f"{count}: split it into scenes with fewer"
-        )
+    yield from turn_limits(bundle)
     if bundle.project.scene.background.transparent and not bundle.tracked:
         yield "the transparent background is replaced by a plain colour"
     if size > _PACKAGE_LIMIT:

@@ -8,6 +8,10 @@ declare module "*/solid-data.js" {
   const data: Record<number, import("./scene/solids.js").SolidData>;
   export default data;
 }
+declare module "*/book-data.js" {
+  const data: import("./scene/book.js").BookData | null;
+  export default data;
+}
 declare module "*/floor-data.js" {
   const data: import("./scene/anchors.js").FloorData;
   export default data;
@@ -17,7 +21,7 @@ declare module "*/page-data.js" {
   export default data;
 }
 declare module "*/settings.js" {
-  const settings: { markerScale?: number, floorScale?: number, showOutline?: boolean, obeySilentSwitch?: boolean };
+  const settings: { markerScale?: number, floorScale?: number, showOutline?: boolean, obeySilentSwitch?: boolean, turnSeconds?: number };
   export default settings;
 }
 

@@ -7,4 +7,6 @@ module.exports = {
   floorScale: 1,
   // With true, an iPhone's silent switch silences the scene, and its loops have no break.
   obeySilentSwitch: false,
+  // Above six prints, each is looked for in turn, for this long. Raise it if a phone passes pages over.
+  turnSeconds: 0.5,
 };

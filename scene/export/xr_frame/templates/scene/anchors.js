@@ -10,7 +10,18 @@ import floorData from "./floor-data.js";
 const xr = wx.getXrFrameSystem();
 
 /**
- * Scales each print's objects, and listens to its tracker.
+ * Scales a print's objects, and returns its tracker.
+ * @param {Scene} scene
+ * @param {number} number
+ * @param {number} markerScale
+ */
+export function trackerOf(scene, number, markerScale) {
+  scene.getElementById(`marker-scale-${number}`).getComponent(xr.Transform).scale.setValue(markerScale, markerScale, markerScale);
+  return scene.getElementById(`tracker-${number}`).getComponent(xr.ARTracker);
+}
+
+/**
+ * Listens to each print's tracker.
  * @param {Scene} scene
  * @param {Timeline} timeline
  * @param {number} markerScale
@@ -18,9 +29,8 @@ const xr = wx.getXrFrameSystem();
  */
 export function followPrints(scene, timeline, markerScale, onError) {
   timeline.scene.anchors.forEach((name, number) => {
-    scene.getElementById(`marker-scale-${number}`).getComponent(xr.Transform).scale.setValue(markerScale, markerScale, markerScale);
-    const element = scene.getElementById(`tracker-${number}`);
-    const tracker = element.getComponent(xr.ARTracker);
+    const tracker = trackerOf(scene, number, markerScale);
+    const element = tracker.el;
     const tell = (/** @type {boolean} */ isFound) => timeline.setPresent(name, isFound);
     const check = () => { if (tracker.state === xr.EARTrackerState.Error) onError(); };
     element.event.add("ar-tracker-switch", tell);

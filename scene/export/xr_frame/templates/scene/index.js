@@ -10,7 +10,7 @@ import chosen from "../../settings.js";
  */
 
 // The user's file may be older than some of these settings.
-const settings = Object.assign({ markerScale: 1, floorScale: 1, showOutline: false, obeySilentSwitch: false }, chosen);
+const settings = Object.assign({ markerScale: 1, floorScale: 1, showOutline: false, obeySilentSwitch: false, turnSeconds: 0.5 }, chosen);
 /** @type {Record<string, string>} The problems, by VisionKit's status, with which XR-Frame ends its message. */
 const CAMERA_PROBLEMS = { 104: "denied", 2003001: "denied", 2003002: "denied", 2003000: "missing" };
 

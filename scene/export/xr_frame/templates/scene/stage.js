@@ -5,6 +5,7 @@ import { Timeline } from "../../../templates/timeline.js";
 import { Visit } from "../../../templates/visit.js";
 import { Floor, followPrints } from "./anchors.js";
 import { followBodies } from "./bodies.js";
+import { Book } from "./book.js";
 import { Pinned } from "./pinned.js";
 import { Clip } from "./playback.js";
 import { ScoreMeshes } from "./score-meshes.js";
@@ -13,6 +14,7 @@ import { Solid } from "./solids.js";
 import { ORIGIN, anchorSpace, columnsOf, facing, facingUpright, inverse, multiply, setAngles, setPose, withoutShear, worldPose } from "./space.js";
 import { View } from "./view.js";
 import { Voices } from "./voices.js";
+import bookData from "./book-data.js";
 import data from "./scene-data.js";
 import solidData from "./solid-data.js";
 
@@ -66,12 +68,13 @@ function listenForTaps(scene, onPress, onTap) {
 export class Stage {
   /**
    * @param {Scene} scene
-   * @param {{ markerScale: number, floorScale: number, obeySilentSwitch: boolean }} settings
+   * @param {{ markerScale: number, floorScale: number, obeySilentSwitch: boolean, turnSeconds: number }} settings
    * @param {(name: string, detail: object) => void} tell Sends an event to the screen.
    */
   constructor(scene, settings, tell) {
     const timeline = new Timeline(data);
-    const onError = () => tell("problem", { problem: "failed" });
+    // A book goes on without a file, since its other pages do not need it.
+    const onError = () => (bookData ? tell("partial", {}) : tell("problem", { problem: "failed" }));
     const players = data.objects.map(({ player }) => player);
     this.scene = scene;
     this.settings = settings;
@@ -86,12 +89,14 @@ export class Stage {
     this.scores = new ScoreMeshes(scene, timeline.scores);
     this.eye = ORIGIN;
     this.floor = scene.getElementById("floor") && new Floor(scene, timeline, settings.floorScale);
+    this.book = bookData && new Book(scene, timeline, bookData, settings, onError);
     /** @type {Clip[]} */
     this.clips = [];
     players.forEach((player, index) => {
-      if (player !== undefined && players.indexOf(player) === index) this.clips.push(new Clip(scene, timeline, index, onError));
+      if (!bookData && player !== undefined && players.indexOf(player) === index) this.clips.push(new Clip(scene, timeline, index, onError));
     });
-    this.voices = new Voices(timeline, settings.obeySilentSwitch, onError);
+    this.voices = new Voices(timeline, settings.obeySilentSwitch, (index) => (this.book ? this.book.failSound(index) : onError()));
+    if (!bookData) this.voices.hold(() => true);
     /** @type {Map<number, Solid>} */
     this.solids = new Map();
     // Facing the camera overwrites a billboard's rotation and scale, so each tick starts again from these.
@@ -173,8 +178,14 @@ export class Stage {
 
   /** @param {number} seconds */
   tick(seconds) {
+    const { book } = this;
     if (this.phase !== "loading") this.advance(seconds);
-    else if (!this.begin()) return;
+    if (book) {
+      book.step(Math.min(seconds, LONGEST_TICK));
+      this.clips = book.clips;
+      this.voices.hold((index) => book.holdsSound(index));
+    }
+    if (this.phase === "loading" && !this.begin()) return;
     if (data.bodies) followBodies(this.scene, this.timeline, data.bodies);
     this.eye = this.view.follow();
     if (this.floor && !this.floor.isPlaced) this.floor.aim(this.eye);
@@ -185,26 +196,26 @@ export class Stage {
     this.clips.forEach((clip) => clip.follow());
     this.voices.follow(this.isSoundOn);
     this.visit.follow(this.timeline);
-    const phase = data.tracked && !this.timeline.present.size ? "searching" : "showing";
+    const phase = data.tracked && !this.timeline.present.size ? (book && book.seen.size && "fetching") || "searching" : "showing";
     if (phase !== this.phase) this.tell("phase", { phase });
     this.phase = phase;
   }
 
   /** Reports the progress, and returns whether the camera and every clip are there. No clock runs before that. */
   begin() {
-    const parts = [...this.clips.map((clip) => clip.isLoaded), ...(data.tracked ? [this.scene.ar.ready] : [])];
+    const parts = [...(this.book ? [!this.book.isLoading] : this.clips.map((clip) => clip.isLoaded)), ...(data.tracked ? [this.scene.ar.ready] : [])];
     const progress = (1 + parts.filter(Boolean).length / (parts.length || 1)) / 2;
     if (progress !== this.progress) this.tell("progress", { progress });
     this.progress = progress;
     if (!parts.every(Boolean)) return false;
-    if (data.tracked && !this.floor && !data.bodies) followPrints(this.scene, this.timeline, this.settings.markerScale, this.onError);
+    if (data.tracked && !this.floor && !data.bodies && !this.book) followPrints(this.scene, this.timeline, this.settings.markerScale, this.onError);
     return true;
   }
 
   /** @param {number} seconds */
   advance(seconds) {
     if (seconds > LONGEST_TICK) return;
-    const waits = this.clips.some((clip) => clip.isStarting);
+    const waits = this.clips.some((clip) => clip.isStarting) || (this.book && this.book.isLate);
     this.waited = waits ? this.waited + seconds : 0;
     if (!waits || this.waited > LONGEST_WAIT) this.timeline.advance(seconds);
   }
@@ -214,6 +225,8 @@ export class Stage {
    * @param {ObjectData} object
    */
   place(index, object) {
+    // Most of a book is out of view, and has been hidden already.
+    if (!this.timeline.clocks.showing[object.clock] && !this.transform(`object-${index}`).visible) return;
     for (const [id, values] of Object.entries(this.timeline.placements(index))) {
       const rest = (id === `object-${index}` && this.rests[index]) || { rotation: undefined, scale: undefined };
       const { position, rotation = rest.rotation, scale = rest.scale } = values;

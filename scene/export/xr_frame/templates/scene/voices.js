@@ -86,7 +86,7 @@ class LoopedVoice {
     const { time, plays, audible, restarts } = timeline.clip(index);
     const zero = context.currentTime - timeline.age(index);
     const isHeard = plays && audible && isOn;
-    if (playing && (!isHeard || restarts !== playing.restarts || Math.abs(zero - playing.zero) > DRIFT)) this.close();
+    if (playing && (!isHeard || restarts !== playing.restarts || Math.abs(zero - playing.zero) > DRIFT)) this.stop();
     this.volume.gain.value = timeline.gain(index);
     if (this.playing || !isHeard || !buffer) return;
     // A phone call or a visit to another app suspends the context.
@@ -101,6 +101,11 @@ class LoopedVoice {
   }
 
   close() {
+    this.stop();
+    this.volume.disconnect();
+  }
+
+  stop() {
     if (this.playing) {
       this.playing.source.stop();
       this.playing.source.disconnect();
@@ -132,31 +137,50 @@ export class Voices {
   /**
    * @param {Timeline} timeline
    * @param {boolean} obeysSwitch Whether an iPhone's silent switch silences them.
-   * @param {() => void} onError
+   * @param {(index: number) => void} onError
    */
   constructor(timeline, obeysSwitch, onError) {
-    /** @type {Map<string, StreamedVoice | LoopedVoice>} */
+    this.timeline = timeline;
+    this.obeysSwitch = obeysSwitch;
+    this.onError = onError;
+    /** @type {Map<number, StreamedVoice | LoopedVoice>} Those that are open, by the index of the object. */
     this.voices = new Map();
     /** @type {WechatMiniprogram.WebAudioContext | undefined} */
     this.context = undefined;
-    timeline.scene.objects.forEach(({ sound, player, clip }, index) => {
-      const file = sound && sound.file;
-      // Objects that show one clip in step sound once.
-      const key = player === undefined ? `${index}` : `${player} ${file}`;
-      if (!file || !clip || this.voices.has(key)) return;
-      if (!this.voices.size) wx.setInnerAudioOption({ obeyMuteSwitch: obeysSwitch, fail() {} });
-      const stream = () => this.voices.set(key, new StreamedVoice(timeline, index, file, onError));
-      const isShortLoop = clip.loopFrom !== null && clip.length + (clip.lead || 0) <= LONGEST_LOOP;
-      if (!isShortLoop || !wx.createWebAudioContext || (!obeysSwitch && wx.getDeviceInfo().platform === "ios")) {
-        stream();
-        return;
-      }
-      this.context = this.context || wx.createWebAudioContext();
-      const voice = new LoopedVoice(timeline, index, this.context);
-      this.voices.set(key, voice);
-      // The player may manage a file that Web Audio cannot, and reports one that is missing.
-      decode(this.context, file).then((buffer) => { voice.buffer = buffer; }, () => this.voices.has(key) && stream());
-    });
+    // Objects that show one clip in step sound once.
+    const keys = timeline.scene.objects.map(({ sound, player, clip }, index) => (
+      sound && sound.file && clip ? `${player === undefined ? `alone ${index}` : player} ${sound.file}` : ""));
+    this.sounding = keys.map((_, index) => index).filter((index) => keys[index] && keys.indexOf(keys[index]) === index);
+    if (this.sounding.length) wx.setInnerAudioOption({ obeyMuteSwitch: obeysSwitch, fail() {} });
+  }
+
+  /**
+   * Opens the sounds of the objects that are held, and closes the rest.
+   * @param {(index: number) => boolean} isHeld
+   */
+  hold(isHeld) {
+    for (const index of this.sounding) {
+      const voice = this.voices.get(index);
+      if (!voice && isHeld(index)) this.open(index);
+      else if (voice && !isHeld(index) && this.voices.delete(index)) voice.close();
+    }
+  }
+
+  /** @param {number} index */
+  open(index) {
+    const { timeline, voices } = this;
+    const { sound, clip } = /** @type {{ sound: { file: string }, clip: ClipData }} */ (timeline.scene.objects[index]);
+    const stream = () => voices.set(index, new StreamedVoice(timeline, index, sound.file, () => this.onError(index)));
+    const isShortLoop = clip.loopFrom !== null && clip.length + (clip.lead || 0) <= LONGEST_LOOP;
+    if (!isShortLoop || !wx.createWebAudioContext || (!this.obeysSwitch && wx.getDeviceInfo().platform === "ios")) {
+      stream();
+      return;
+    }
+    this.context = this.context || wx.createWebAudioContext();
+    const voice = new LoopedVoice(timeline, index, this.context);
+    voices.set(index, voice);
+    // The player may manage a file that Web Audio cannot, and reports one that is missing.
+    decode(this.context, sound.file).then((buffer) => { voice.buffer = buffer; }, () => voices.get(index) === voice && stream());
   }
 
   /** @param {boolean} isOn Whether the visitor has the sound on. */

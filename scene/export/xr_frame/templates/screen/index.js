@@ -41,7 +41,7 @@ Component({
     insets: [0, 0, 0, 0], // what pinned objects keep clear of
     room: { style: "", isLow: false }, // where they leave room for the hint
     isMounted: false,
-    phase: "loading", // then "searching" or "showing"
+    phase: "loading", // then "searching", "fetching" a book's page, or "showing"
     percent: 0,
     problem: "", // a key of `words`
     isMuted: false,
@@ -158,6 +158,11 @@ Component({
      */
     onVisit({ detail }) {
       this.triggerEvent(detail.name, detail.detail);
+    },
+
+    /** Says that a file of a book is missing. The rest plays on, and the file is tried again. */
+    onPartial() {
+      wx.showToast({ title: this.data.words.failed, icon: "none", duration: 3000 });
     },
 
     // WeChat asks for the camera only once. After that, it is a setting of the phone's or of its own.
