@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -184,7 +185,7 @@ class MediaFiles:
                 _reserved(name, self._stems),
                 "texture",
                 rgba,
-                lambda: _saved(Image.fromarray(rgba), ".png"),
+                lambda: _saved(rgba),
             )
             self._written[key] = MediaFile(file, "opaque", (rgba.shape[1], rgba.shape[0]))
         return self._written[key].name
@@ -197,7 +198,7 @@ class MediaFiles:
 
         def resize(quality: Quality) -> Parts:
             picture = Image.fromarray(artwork.rgb).resize(quality.size, Image.Resampling.LANCZOS)
-            return _saved(picture, ".jpg", quality=quality.jpeg, optimize=True)
+            return _jpeg(np.asarray(picture), quality.jpeg, has_whole_chroma=False)
 
         stem, ladder = (
             _reserved(f"target-{name}", self._stems),
@@ -220,7 +221,7 @@ class MediaFiles:
         """Writes a drawing as a PNG, since a JPEG rings round letters."""
 
         def draw(quality: Quality) -> Parts:
-            return _saved(Image.fromarray(drawing.draw(quality.size)), ".png")
+            return _saved(drawing.draw(quality.size))
 
         ladder = partial(text_quality, (across, down))
         quality, [name] = self._lowerable(stem, "text", drawing, ladder, draw)
@@ -339,18 +340,25 @@ def _packed(packer: Packer, path: Path, lead: float, quality: Quality) -> Parts:
 def _picture(rgba: NDArray[np.uint8], jpeg: int) -> Parts:
     """Returns a JPEG of that quality, or a PNG whose colours keep from eight bits down to six."""
     if rgba[..., 3].min() == 255 and rgba.size > 64 * 64 * 4:
-        options = {"quality": jpeg, "subsampling": 0 if jpeg > 85 else 2, "optimize": True}
-        return _saved(Image.fromarray(rgba[..., :3]), ".jpg", **options)
+        return _jpeg(rgba[..., :3], jpeg, has_whole_chroma=jpeg > 85)
     if jpeg < BEST_JPEG:
         step = np.interp(jpeg, (70, BEST_JPEG), (4, 1))
         levels = np.minimum((np.arange(256) / step).round() * step, 255).round().astype(np.uint8)
         rgba = np.dstack([levels[rgba[..., :3]], rgba[..., 3]])
-    return _saved(Image.fromarray(rgba), ".png")
+    return _saved(rgba)
 
 
-def _saved(picture: Image.Image, suffix: str, **options: Any) -> Parts:
-    picture.save(file := io.BytesIO(), "JPEG" if suffix == ".jpg" else "PNG", **options)
-    return {suffix: file.getvalue()}
+def _jpeg(rgb: NDArray[np.uint8], quality: int, *, has_whole_chroma: bool) -> Parts:
+    """Returns a JPEG with optimised tables, which Pillow fails to write for a picture full of noise."""
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    if has_whole_chroma:
+        options += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    return {".jpg": cv2.imencode(".jpg", rgb[..., ::-1], options)[1].tobytes()}
+
+
+def _saved(rgba: NDArray[np.uint8]) -> Parts:
+    Image.fromarray(rgba).save(file := io.BytesIO(), "PNG")
+    return {".png": file.getvalue()}
 
 
 def slug(name: str) -> str:

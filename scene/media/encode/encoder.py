@@ -61,10 +61,9 @@ def exact_rate(fps: float) -> Fraction:
 
 
 def sound_frame(samples: Samples, start: int) -> av.AudioFrame:
-    """Wraps stereo or mono samples as an audio frame that begins at sample number `start`."""
-    layout = "stereo" if samples.shape[1] == 2 else "mono"
+    """Wraps stereo samples as an audio frame that begins at sample number `start`."""
     interleaved = np.ascontiguousarray(samples, np.float32).reshape(1, -1)
-    frame = av.AudioFrame.from_ndarray(interleaved, "flt", layout)
+    frame = av.AudioFrame.from_ndarray(interleaved, "flt", "stereo")
     frame.sample_rate, frame.pts, frame.time_base = RATE, start, Fraction(1, RATE)
     return frame
 

@@ -14,7 +14,7 @@ from scene.model.video.clip import SoundTrack
 
 from .encoder import sound_frame
 
-# Below this many bits a second, one channel sounds better than two.
+# Below this many bits a second, mono sounds better than stereo.
 _LEAST_STEREO = 64_000
 # A loop's file runs this many seconds into the next pass. The twin is in export/templates/loops.js.
 _RUN_ON = 0.2
@@ -32,17 +32,17 @@ def write_sound(
     cut = Playback(playback.times, start, playback.end, playback.loop_from, speed=playback.speed)
     voice = ItemSound(track, cut, volume)
     length = round((cut.first_end + (0 if cut.loop_from is None else _RUN_ON)) * RATE)
-    layout = "stereo" if bit_rate >= _LEAST_STEREO else "mono"
     options = {"movflags": "+faststart"}
     with (
         closing(Sound(track)) as sound,
         av.open(f"file:{path.absolute()}", "w", "mp4", options=options) as container,
     ):
-        stream = container.add_stream("aac", RATE, {"aac_coder": "fast"}, layout=layout)
+        stream = container.add_stream("aac", RATE, {"aac_coder": "fast"}, layout="stereo")
         stream.codec_context.bit_rate = bit_rate
         for done in range(0, length, RATE):
             add_voice(voice, sound, done / RATE, samples := silence(min(length - done, RATE)))
-            # FFmpeg's own mix of two channels into one is 3 dB louder.
-            mixed = samples if layout == "stereo" else samples.mean(axis=1, keepdims=True)
-            container.mux(stream.encode(sound_frame(np.clip(mixed, -1, 1), done)))
+            # Two equal channels cost little more than one, whose loudness players disagree on.
+            if bit_rate < _LEAST_STEREO:
+                samples[:] = samples.mean(axis=1, keepdims=True)
+            container.mux(stream.encode(sound_frame(np.clip(samples, -1, 1), done)))
         container.mux(stream.encode(None))
