@@ -340,7 +340,7 @@ def _packed(packer: Packer, path: Path, lead: float, quality: Quality) -> Parts:
 def _picture(rgba: NDArray[np.uint8], jpeg: int) -> Parts:
     """Returns a JPEG of that quality, or a PNG whose colours keep from eight bits down to six."""
     if rgba[..., 3].min() == 255 and rgba.size > 64 * 64 * 4:
-        return _jpeg(rgba[..., :3], jpeg, has_whole_chroma=jpeg > 85)
+        return _jpeg(rgba[..., :3], jpeg, has_whole_chroma=True)
     if jpeg < BEST_JPEG:
         step = np.interp(jpeg, (70, BEST_JPEG), (4, 1))
         levels = np.minimum((np.arange(256) / step).round() * step, 255).round().astype(np.uint8)

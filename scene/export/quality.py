@@ -22,8 +22,8 @@ _CRF_PER_HALVING, _CLIP_STEP, _CRF_PER_STEP = 5.5, 0.8, 3
 _PICTURE_POWER = 1.7
 # A picture is halved this many times for each 1 of loss, since its faults stay still to be seen.
 _PACE = 0.8
-# A JPEG's size at each quality, as a share of its size at 92 with whole chroma.
-_JPEG_QUALITIES, _JPEG_SHARES = (50, 60, 70, 80, 85, 88, 92), (0.3, 0.35, 0.42, 0.54, 0.65, 0.8, 1)
+# A JPEG's size at each quality, as a share of its size at 92.
+_JPEG_QUALITIES, _JPEG_SHARES = (50, 60, 70, 80, 85, 88, 92), (0.35, 0.4, 0.48, 0.61, 0.72, 0.81, 1)
 
 
 class Quality(NamedTuple):
