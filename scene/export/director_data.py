@@ -41,8 +41,8 @@ def director_data(bundle: Bundle) -> dict[str, Any]:
         for name, each in plan.anchors.items()
     }
     is_tapped = any(rule.when == "tap" for rule in plan.rules)
-    # A drag begins on an object, which is found as a tap's is.
-    is_tapped |= bundle.is_web and any(floor.movable for floor in bundle.floors.values())
+    # A drag begins on an object, and a tap that lands on none places the floor.
+    is_tapped |= bool(bundle.floors)
     shadows = bundle.shadows.data(lambda number: bundle.nodes[number].number)
     return {
         "tracked": bool(bundle.tracked),
@@ -113,7 +113,6 @@ def _object(bundle: Bundle, number: int, clock: int, is_tapped: bool) -> dict[st
     node = bundle.nodes[number]
     item, spec = node.item, node.item.spec
     parent = bundle.nodes.get(item.parent) if item.parent is not None else None
-    is_tapped |= bool(item.screen and bundle.floors)  # A tap on it must not place the floor.
     data: dict[str, Any] = {
         "name": item.name,
         "clock": clock,
@@ -131,7 +130,7 @@ def _object(bundle: Bundle, number: int, clock: int, is_tapped: bool) -> dict[st
         "billboard": spec.billboard or None,
         "player": node.player,
         "score": node.score,
-        "shape": tap_shape(item) if item.visual and is_tapped and not item.helper else None,
+        "shape": tap_shape(item, is_exact=is_tapped) if item.visual and not item.helper else None,
     }
     timed = bundle.project.items[number]  # What never shows has no files, but has its timing.
     if playback := timed.playback:

@@ -27,12 +27,15 @@ _SHORTEST_STEP = 0.1
 _MOST_MASKS = 60
 
 
-def tap_shape(item: Item) -> dict[str, Any]:
-    """Returns an item's box and, where parts of it are clear, coarse masks of its frames."""
+def tap_shape(item: Item, *, is_exact: bool = True) -> dict[str, Any]:
+    """Returns an item's box and, where parts of it are clear, coarse masks of its frames.
+
+    The box alone serves where only the client's analytics hear of taps.
+    """
     box = item.shape
     size = box.diagonal()[:3] * (1, 1, not item.is_flat)
     shape: dict[str, Any] = {"centre": box[:3, 3].tolist(), "size": size.tolist()}
-    if not (quad := item.quad) or not (asset := quad.asset) or quad.drawing:
+    if not is_exact or not (quad := item.quad) or not (asset := quad.asset) or quad.drawing:
         return shape
     is_light = quad.blend != "normal"
     if not (asset.has_alpha or is_light or any(item.framing.corner)):
