@@ -114,7 +114,7 @@ def test_a_seek_back_before_the_last_seek_was_shown_does_not_freeze_the_clip(cou
 def test_a_sound_that_is_playing_outlives_its_file_and_its_place_in_the_library(counting):
     sounds = SoundLibrary()
     mixer = Mixer(Loader().load(read_document(counting)), sounds)
-    mixer.prepare()
+    mixer.mix(0, 480, [])
     counting.with_name("count.mp4").unlink()
     sounds.keep_only([])
     assert mixer.mix(0.5, 4800, []).max() > 0.25

@@ -24,15 +24,14 @@ class LiveAudio:
         self._clock = clock
         self._event_log = event_log
         self._cursor = DriftCorrector()
-        self._wanted: Mixer | None = None
         self._mixer: Mixer | None = None
         self._speaker: Speaker | None = None
         self._has_tried = False
         self._workers: list[Worker] = []
 
     def load(self, project: Project) -> None:
-        """Switches to a project's sound, once it is decoded. The first sound opens the sound card."""
-        mixer = self._wanted = Mixer(project, self.sounds)
+        """Switches to a project's sounds, each once it is decoded. The first sound opens the sound card."""
+        mixer = self._mixer = Mixer(project, self.sounds, waits=False)
         self.sounds.keep_only(mixer.tracks)
         if mixer.has_sound and not self._has_tried:
             self._has_tried = True
@@ -58,21 +57,22 @@ class LiveAudio:
     def close(self) -> None:
         if self._speaker:
             self._speaker.close()
+        self._mixer = None
         for worker in self._workers:
             worker.close()
         self.sounds.close()
 
     def _prepare(self, mixer: Mixer) -> None:
-        """Decodes a mixer's sounds on a worker, since that takes too long for the driver's thread."""
-        known = self._mixer.tracks if self._mixer else []
-        try:
-            mixer.prepare()
-        except (FileError, OSError) as error:
-            self.notice = f"Playback is silent: {error}"
-            return
-        if self._wanted is mixer:
-            self._mixer = mixer
-        if any(track not in known for track in mixer.tracks):
+        """Decodes a mixer's sounds on a worker. Those that are due go first, since a book has many."""
+        left = [each for each in dict.fromkeys(mixer.tracks) if not self.sounds.if_decoded(each)]
+        has_new = bool(left)
+        while left and self._mixer is mixer:
+            left.remove(track := next((each for each in left if each in mixer.awaited), left[0]))
+            try:
+                self.sounds.get(track)
+            except (FileError, OSError) as error:
+                self.notice = f"A sound is left out: {error}"
+        if has_new:
             gc.collect()  # PyAV's resampler is a reference cycle that holds a thread for each core.
 
     def _fill(self, count: int) -> Samples:

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 
 import numpy as np
@@ -32,6 +32,10 @@ class SoundLibrary:
                 self._sounds[track] = Sound(track)
             return self._sounds[track]
 
+    def if_decoded(self, track: SoundTrack) -> Sound | None:
+        """Returns a sound without ever waiting, as the sound driver's thread must."""
+        return self._sounds.get(track)
+
     def keep_only(self, tracks: Sequence[SoundTrack]) -> None:
         with self._lock:
             # A dropped sound closes when the last mixer that is reading it lets go.
@@ -45,11 +49,14 @@ class Mixer:
     """Mixes one project's sounds, and must be used from one thread.
 
     Objects that show one clip in step sound as one, at the loudest of their volumes.
+    Unless it `waits`, a sound that is not decoded yet is left out, and noted in `awaited`.
     """
 
-    def __init__(self, project: Project, sounds: SoundLibrary) -> None:
-        # A mixer keeps the sounds that it has used, since it plays on while the next is prepared.
-        self._sound = cache(sounds.get)
+    def __init__(self, project: Project, sounds: SoundLibrary, *, waits: bool = True) -> None:
+        self.awaited: set[SoundTrack] = set()
+        self._sound: Callable[[SoundTrack], Sound | None] = sounds.if_decoded
+        if waits:
+            self._sound = cache(sounds.get)
         self._director = Director(project)
         heard = [item.sound for item in project.items] + [project.backdrop_sound]
         # The backdrop has no clock: it runs on the scene's time.
@@ -71,11 +78,6 @@ class Mixer:
         self.tracks = [sound.track for sound, _ in self._voices]
         self.has_sound = bool(self._voices)
 
-    def prepare(self) -> None:
-        """Decodes every sound now, so that `mix` never has to."""
-        for track in self.tracks:
-            self._sound(track)
-
     def mix(self, start: float, count: int, events: Sequence[Event]) -> Samples:
         """Returns `count` samples from scene time `start`."""
         mixed = silence(count)
@@ -85,11 +87,12 @@ class Mixer:
             # An event falls between two samples.
             later = start + first / RATE - begin
             for voice, clock in self._voices:
-                if clock is None:
-                    add_voice(voice, self._sound(voice.track), begin + later, part)
-                elif clock_states.running[clock] and clock_states.showing[clock]:
-                    elapsed = clock_states.elapsed[clock] + later
-                    add_voice(voice, self._sound(voice.track), elapsed, part)
+                if clock is None or (clock_states.running[clock] and clock_states.showing[clock]):
+                    elapsed = begin if clock is None else clock_states.elapsed[clock]
+                    if sound := self._sound(voice.track):
+                        add_voice(voice, sound, elapsed + later, part)
+                    else:
+                        self.awaited.add(voice.track)
         return np.clip(mixed, -1, 1)
 
 
