@@ -32,6 +32,7 @@ from .people import lacking_models
 
 _Read = Callable[[PictureRequest], Iterator[Pixels]]
 _T = TypeVar("_T")
+_MOST_UNSEEN = 8  # that each get a notice of their own
 
 
 def locators_of(project: Project, read: _Read | None = None) -> list[Locator]:
@@ -111,11 +112,11 @@ class TrackedFootage:
         """Returns a notice for each anchor that was never found, and the locators' own notices."""
         message = "{} was never found in the backdrop, so its objects do not show; check that {}"
         document, doubts = self._project.document, self._doubts_of_the_unseen()
-        found = [
-            document.mistake(("anchors", name), message.format(name, doubts[name]))
-            for name, seen in self._seen.items()
-            if not len(seen) and name in doubts
-        ]
+        unseen = [name for name, seen in self._seen.items() if not len(seen) and name in doubts]
+        found = [document.mistake(("anchors", it), message.format(it, doubts[it])) for it in unseen]
+        if len(unseen) > _MOST_UNSEEN:  # Footage of a book seldom shows all its pages.
+            text = "these were never found in the backdrop, so their objects do not show"
+            found = [document.mistake(("anchors", unseen[0]), f"{text}: {', '.join(unseen)}")]
         for locator in self._locators:
             name = next(iter(locator.setup.anchors), "")
             found += [anchor_notice(self._project, name, each) for each in locator.notices]

@@ -11,7 +11,7 @@ from scene.tracking.locator import Setup
 from .copies import with_shared_copies
 from .follow import Track
 from .geometry import Grey, Observation, Pyramid
-from .shortlist import FEW, Catalogue, growing_catalogues
+from .shortlist import FEW, MANY, Catalogue, growing_catalogues
 from .solve.pose import LivePose
 from .solve.proportions import LensFit, fit_lens, stretched
 from .tracker import Tracker
@@ -36,7 +36,7 @@ class LivePlanar:
         self._working = working
         self._look_again = look_again
         self._tracker = Tracker(setup.targets, mirrored=setup.mirrored)
-        self._tracker.catalogue = Catalogue({})
+        self._tracker.catalogue, self._tracker.is_hurried = Catalogue({}), True
         self._preparing = growing_catalogues(self._tracker.finders)
         self._unprepared = len(self._tracker.finders)
         self._sizes = {name: target.size for name, target in setup.targets.items()}
@@ -156,6 +156,8 @@ class LivePlanar:
             # come back unseen, so most searches are quick.
             is_still = searched[1] > 1
             thorough = is_still or misses % 4 == 3
+            # Trying every page of a book on a paused frame would hold up the search after it.
+            is_still &= len(self._recent) == 1 or len(tracker.finders) <= MANY
             found = tracker.search(frame, tracker.missing, thorough=thorough, is_still=is_still)
             # A look-alike of a tracked print turns up in every search. It counts as a miss, or this
             # thread would never rest.

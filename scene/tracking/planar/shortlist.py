@@ -1,6 +1,7 @@
 """Says which of many artworks a frame may hold, at about the cost of looking for one."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from scene.model.geometry.transforms import Floats
 from .find import Features, Finder
 
 FEW = 2  # Up to this many artworks are quicker to try one by one than to shortlist.
+MANY, _IN_TURN = 8, 4  # More artworks than the first are too slow to try one by one.
 _CELLS = 96
 _TIE = 0.02  # Artworks of one series share features, so all that match within this get a vote.
 _FEWEST_VOTES, _BEST = 8, 30
@@ -23,11 +25,25 @@ class Catalogue:
         self.finders = finders
         self._designs = list(dict.fromkeys(finders.values()))
         self._shortlists: dict[str, Shortlist] = {}
+        self._turns = count()
 
     def likely(self, seen: Features) -> set[str]:
         """Returns the anchors whose artworks a frame with these features may hold."""
         chosen = {self._designs[each] for each in self.shortlist(seen.kind).likely(seen)}
         return {name for name, finder in self.finders.items() if finder in chosen}
+
+    def next_few(self, names: list[str], latest: Sequence[str]) -> list[str]:
+        """Returns the anchors to try in a search whose cost grows with their number.
+
+        Of many, these are the neighbours of the `latest` one seen, and a few others in turn.
+        """
+        if len(self._designs) <= MANY:
+            return names
+        order = list(self.finders)
+        at = next((order.index(name) for name in latest if name in self.finders), 0)
+        start = next(self._turns) * _IN_TURN % len(order)
+        chosen = {*order[max(at - 2, 0) : at + 3], *(2 * order)[start : start + _IN_TURN]}
+        return [name for name in names if name in chosen]
 
     def shortlist(self, kind: str) -> "Shortlist":
         if kind not in self._shortlists:

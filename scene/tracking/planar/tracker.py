@@ -46,9 +46,10 @@ class Tracker:
 
     def __init__(self, targets: Mapping[str, PlanarTarget], *, mirrored: bool = False) -> None:
         self._mirrored = mirrored
+        self.is_hurried = False  # whether a long search would leave a live picture waiting
         self.tracks: dict[str, Track] = {}
         self.duplicates = duplicates_of(targets)
-        # The pixel where each anchor last had a print of its own.
+        # The pixel where each anchor last had a print of its own, with the latest last.
         self.last_centres: dict[str, Floats] = {}
         self.templates: dict[str, Template] = {}
         self._lost: dict[str, tuple[Track, int]] = {}
@@ -177,6 +178,9 @@ class Tracker:
             likely = pictures if is_still else self._likely(pictures, views, extra=thorough)
             found |= self._find(frame, likely, views)
         if (left := [name for name in pictures if name not in found]) and is_dim_room(frame):
+            # With a print in view, or no time, the others of a book take turns.
+            if not is_still and (self.is_hurried or self.tracks or found or not thorough):
+                left = self.catalogue.next_few(left, [*found, *reversed(self.last_centres)])
             found |= self._find_dim(frame, left, found, thorough=thorough)
         return found
 
@@ -243,7 +247,8 @@ class Tracker:
         observations = {name: track.observation for name, track in tracks.items()}
         losers = self.suppressed(observations, self.tracks)
         self.tracks = {name: track for name, track in tracks.items() if name not in losers}
-        self.last_centres |= {name: centre_of(observations[name]) for name in self.tracks}
+        older = {name: at for name, at in self.last_centres.items() if name not in self.tracks}
+        self.last_centres = older | {name: centre_of(observations[name]) for name in self.tracks}
 
     def _jump(self, name: str, track: Track) -> float:
         """Returns how many pixels a track is from where its last motion predicted it."""
