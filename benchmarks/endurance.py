@@ -33,7 +33,7 @@ import numpy as np
 
 from scene.app.live.commands import COMMANDS
 from scene.app.live.session import Session
-from scene.app.load.anchors import load_artwork
+from scene.app.load.artwork import load_artwork
 from scene.app.load.loader import Loader, read_document
 from scene.media.audio.sound import RATE
 from scene.media.decode import webcam

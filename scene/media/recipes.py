@@ -22,7 +22,7 @@ def asset_recipe(asset: Asset) -> object:
 def artwork_recipe(artwork: Artwork) -> object:
     """Returns the digest of the artwork's pixels."""
     if artwork not in _digests:
-        _digests[artwork] = digest(artwork.rgb)
+        _digests[artwork] = digest((artwork.colours, artwork.grey))
     return _digests[artwork]
 
 

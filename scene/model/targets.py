@@ -23,13 +23,25 @@ DICTIONARIES = {
 }
 
 
+class StoredPicture:
+    """RGB pixels that are kept as their file. `recipe` stands for them in a cache's key."""
+
+    def __init__(self, recipe: object, decode: Callable[[], NDArray[np.uint8]]) -> None:
+        self.recipe, self.decode = recipe, decode
+
+
 @dataclass(frozen=True, eq=False)
 class Artwork:
     """The picture that was printed, and the size of the print."""
 
-    rgb: NDArray[np.uint8]  # as printed on white paper
+    colours: NDArray[np.uint8] | StoredPicture  # Few of a book's pages are ever needed in colour.
     grey: NDArray[np.uint8]
     size: tuple[float, float]  # metres
+
+    @property
+    def rgb(self) -> NDArray[np.uint8]:
+        """The picture as printed on white paper."""
+        return self.colours.decode() if isinstance(self.colours, StoredPicture) else self.colours
 
 
 @dataclass(frozen=True)

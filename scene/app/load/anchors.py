@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scene.media.paint.patterns import grid_asset, placeholder_print
-from scene.media.pictures.stills import exif_focal_length, load_on_paper
-from scene.model.errors import FileError
+from scene.media.pictures.stills import exif_focal_length
 from scene.model.geometry.body import HEAD_MIDDLE, HEAD_SIZE, head_model
 from scene.model.geometry.calibration import read_calibration
 from scene.model.geometry.lens import Lens
@@ -19,6 +18,7 @@ from scene.model.schema.anchors import body_numbers
 from scene.model.targets import Artwork, MarkerCode, PlanarTarget
 from scene.model.video.alpha_layout import Asset
 
+from .artwork import artwork_and_notices
 from .file_cache import FileCache
 from .pages import at_page
 from .problems import Problems
@@ -35,40 +35,25 @@ def load_targets(
     `strict` refuses artwork that could not be tracked.
     """
     targets: dict[str, PlanarTarget] = {}
+    opening = {}  # All start before any is waited for, so that they open side by side.
+    for name, anchor in scene.anchors.items():
+        if isinstance(path := anchor.printed, Path) and path not in problems.missing:
+            settings = anchor.breadth, strict, getattr(anchor, "page", None)
+            load = partial(artwork_and_notices, path, *settings)
+            opening[name] = cache.start(path, ("artwork", cache.signature(path), *settings), load)
     for name, anchor in scene.anchors.items():
         printed, width = anchor.printed, anchor.breadth
         if isinstance(printed, MarkerCode):
             targets[name] = printed
-        elif printed in problems.missing:
-            stand_in = partial(_stand_in, len(targets), width)
-            targets[name] = cache.start(name, ("stand-in", len(targets), width), stand_in).result()
-        elif printed:
+        elif name in opening:
             with problems.at(("anchors", name, anchor.key)), at_page(problems, ("anchors", name)):
-                page = getattr(anchor, "page", None)
-                key = "artwork", cache.signature(printed), width, strict, page
-                load = partial(_artwork_and_notices, printed, width, strict, page)
-                targets[name], notices = cache.start(printed, key, load).result()
+                targets[name], notices = opening[name].result()
                 for notice in notices:
                     problems.note_once(str(notice), ("anchors", name, anchor.key), notice)
+        elif printed:
+            stand_in = partial(_stand_in, len(targets), width)
+            targets[name] = cache.start(name, ("stand-in", len(targets), width), stand_in).result()
     return targets
-
-
-def load_artwork(path: Path, width: float, strict: bool) -> Artwork:
-    return _artwork_and_notices(path, width, strict, None)[0]
-
-
-def _artwork_and_notices(
-    path: Path, width: float, strict: bool, page: int | None
-) -> tuple[Artwork, list[FileError]]:
-    picture = load_on_paper(path, page)
-    grey = np.asarray(picture.convert("L"))
-    if strict:
-        from scene.tracking.tools.quality import unusable  # OpenCV takes a while to import.
-
-        if reason := unusable(grey):
-            raise FileError(path, reason)
-    artwork = Artwork(np.asarray(picture), grey, (width, width * picture.height / picture.width))
-    return artwork, [FileError(path, notice) for notice in picture.info["notices"]]
 
 
 def _stand_in(seed: int, width: float) -> Artwork:

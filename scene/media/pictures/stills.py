@@ -232,9 +232,12 @@ def load_picture(path: Path, page: int | None = None) -> NDArray[np.uint8]:
         return _rgba(image)
 
 
-def load_on_paper(path: Path, page: int | None = None) -> Image.Image:
-    """Returns a picture as RGB, the way that it prints on white. Its `info` has its notices."""
-    with _opened(path, page=page) as image:
+def load_on_paper(path: Path, page: int | None = None, data: bytes | None = None) -> Image.Image:
+    """Returns a picture as RGB, the way that it prints on white. Its `info` has its notices.
+
+    `data` is what the file held when it was first read.
+    """
+    with _opened(path, data, page) as image:
         picture, notices = Image.fromarray(_rgba(image)), _notices(image)
     paper = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
     paper.info["notices"] = notices

@@ -22,7 +22,7 @@ from .grain import read_grain
 from .pictures import Sampler
 from .print_blur import PrintBlur
 from .print_light import PrintLight
-from .printed import PrintView, printed_picture
+from .printed import PrintView, printed_picture, printed_size
 from .room_light import Exposure, RoomLight
 from .thumbnail import Thumbnail
 
@@ -76,13 +76,11 @@ class Meter:
     def __init__(
         self, names: Collection[str], targets: Mapping[str, PlanarTarget], *, is_live: bool
     ) -> None:
-        printed = {
-            name: printed_picture(targets[name]) for name in sorted(names) if name in targets
-        }
-        self.sizes = {name: size for name, (_, size) in printed.items()}
+        printed = {name: targets[name] for name in sorted(names) if name in targets}
+        self.sizes = {name: printed_size(target) for name, target in printed.items()}
         # A book has many pages, and each is prepared only once it is seen.
-        self._lights = cache(lambda name: PrintLight(printed[name][0]))
-        self._tiles = cache(lambda name: PrintBlur(printed[name][0]))
+        self._lights = cache(lambda name: PrintLight(printed_picture(printed[name])))
+        self._tiles = cache(lambda name: PrintBlur(printed_picture(printed[name])))
         self._room = RoomLight() if len(printed) < len(names) else None
         self._blurs = {name: _Readings(_BLUR_SECONDS) for name in (*printed, None)}
         self._grain = _Readings(_GRAIN_SECONDS)

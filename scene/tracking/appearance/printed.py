@@ -14,17 +14,21 @@ from scene.tracking.planar.markers import Marker
 _STEP = 1e-3
 
 
-def printed_picture(target: PlanarTarget) -> tuple[Pixels, Floats]:
-    """Returns the RGB bytes of a print, and their size in metres.
+def printed_picture(target: PlanarTarget) -> Pixels:
+    """Returns the RGB bytes of a print.
 
     A marker's ink and paper stand for black and white, as an artwork's do. So an object's black is
     as dark as the ink appears, and its white as light as the paper.
     """
     if isinstance(target, Artwork):
-        return target.rgb, np.array(target.size)
-    marker = Marker(target.dictionary, target.number)
-    size = np.divide(target.size, 1 - 2 * marker.inset)
-    return cv2.cvtColor(marker.template.grey, cv2.COLOR_GRAY2RGB), size
+        return target.rgb
+    return cv2.cvtColor(Marker(target.dictionary, target.number).template.grey, cv2.COLOR_GRAY2RGB)
+
+
+def printed_size(target: PlanarTarget) -> Floats:
+    """Returns the size of `printed_picture` in metres."""
+    inset = 0 if isinstance(target, Artwork) else Marker(target.dictionary, target.number).inset
+    return np.asarray(np.divide(target.size, 1 - 2 * inset))
 
 
 class PrintView(NamedTuple):

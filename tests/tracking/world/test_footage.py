@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
-from scene.app.load.anchors import load_artwork
+from scene.app.load.artwork import load_artwork
 from scene.media.models.container import GltfFile
 from scene.model.geometry.transforms import compose
 from tests.conftest import ROOT

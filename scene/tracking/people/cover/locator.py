@@ -1,7 +1,7 @@
 """Finds what covers the objects that are `behind: people`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -38,7 +38,10 @@ class CoverLocator(Locator):
         self._silhouette: Silhouette | None = None
         self._prints = {name: each for name, each in setup.targets.items() if name in setup.covered}
         artworks = {name: each for name, each in self._prints.items() if isinstance(each, Artwork)}
-        self._fingers = {name: Fingers(each.rgb) for name, each in artworks.items()}
+        # A book has many pages, and each is prepared only once it is seen.
+        self._fingers = cache(
+            lambda name: Fingers(artworks[name].rgb) if name in artworks else None
+        )
         # How surely each print is in front of the people.
         self._held = dict.fromkeys(self._prints, 1.0)
 
@@ -102,7 +105,7 @@ class CoverLocator(Locator):
             corners = np.clip(corners * size[0] / known.lens.size[0], -1e4, 1e4)
             paper = np.zeros(size[::-1], np.uint8)
             cv2.fillConvexPoly(paper, (corners - 0.5).round().astype(np.int32), (255,))
-            fingers = self._fingers.get(name)
+            fingers = self._fingers(name)
             own = fingers(rgb, corners, size) if fingers else None
             own = own if own is not None and fingers and fingers.fits else cv2.min(hands, paper)
             beside = dilated(paper, 12) & ~paper & ~dilated(own, 24)
