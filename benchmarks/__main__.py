@@ -231,6 +231,16 @@ def simulate() -> None:
         click.echo(line)
 
 
+@main.command("book")
+@click.argument("parts", nargs=-1)
+def read_a_book(parts: tuple[str, ...]) -> None:
+    """Fifty pages in the window, and in check, track and render. Needs a display."""
+    from . import book
+
+    for line in book.report(FOLDER, parts):
+        click.echo(line)
+
+
 @main.command("tracking")
 def track() -> None:
     """The tracker on the corpus that ALPHASTAGE_CORPUS names, beside MindAR."""
