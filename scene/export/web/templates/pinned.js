@@ -27,7 +27,8 @@ export class Pinned extends PinLayout {
    */
   constructor(timeline, data, nodes, quadOf) {
     super(timeline, data);
-    [this.nodes, this.quadOf] = [nodes, quadOf];
+    this.nodes = nodes;
+    this.quadOf = quadOf;
     this.camera.position.z = EYE_DISTANCE;
     this.camera.updateMatrixWorld();
   }
