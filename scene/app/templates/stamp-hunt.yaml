@@ -12,23 +12,23 @@ objects:
     video: assets/flame.mp4
     anchor: first
     height: 0.1
-    position: [0, 0, 0.05]
-    rotation: [90, 0, 0]
+    position: [0, 0, 0.04]
+    billboard: true
     triggers: [{when: found, do: add, counter: stamps, once: true}]
   - name: globe
     video: assets/hologram.mp4
     anchor: second
     height: 0.1
-    position: [0, 0, 0.05]
-    rotation: [90, 0, 0]
+    position: [0, 0, 0.04]
+    billboard: true
     triggers: [{when: found, do: add, counter: stamps, once: true}]
   - name: sparks
     video: assets/sparks.mp4
     alpha: black
     anchor: third
     height: 0.1
-    position: [0, 0, 0.05]
-    rotation: [90, 0, 0]
+    position: [0, 0, 0.04]
+    billboard: true
     triggers: [{when: found, do: add, counter: stamps, once: true}]
   # On the screen, sizes and positions are shares of its shorter side.
   - {name: score, text: "Stamps {stamps}/3", screen: top, height: 0.09, fill: "#14183a"}
