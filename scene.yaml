@@ -5,6 +5,7 @@ camera:
   look_at: [0, 0.92, 0]
   fov: 42
 background: "#0b0d14"
+export: {fit_package: true}   # With no base_url, WeChat's 2 MB lowers the quality.
 
 objects:
   - name: wall

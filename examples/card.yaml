@@ -1,6 +1,7 @@
 # AR on a printed card. It runs as it is on a simulated camera. For the real thing, print the card
 # (`alphastage marker card -o card.pdf`) and add --webcam. Press D to see the tracking.
 background: simulator
+export: {fit_package: true}   # With no base_url, WeChat's 2 MB lowers the quality.
 anchors:
   card: {image: ../assets/card.jpg, width: 0.09}
 objects:

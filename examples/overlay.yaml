@@ -1,5 +1,6 @@
 # An overlay for a video editor: render it to .mov, .webm or .png and the alpha is kept.
 background: transparent
+export: {fit_package: true}   # With no base_url, WeChat's 2 MB lowers the quality.
 objects:
   - video: ../assets/hologram.mp4
     keyframes:

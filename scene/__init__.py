@@ -1,11 +1,11 @@
-"""alphastage: transparent video on quads in 3D. The Python API is `load`, `Renderer` and `collect`."""
+"""alphastage: transparent video on quads in 3D. api.py has the Python API."""
 
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import InputError, Renderer, collect, load
+    from .api import InputError, Renderer, collect, export_to, load
 
-__all__ = ["InputError", "Renderer", "collect", "load"]
+__all__ = ["InputError", "Renderer", "collect", "export_to", "load"]
 __version__ = "0.1.0"
 
 

@@ -1,22 +1,27 @@
-"""The Python API: load a scene, get its frames as arrays, or collect its files."""
+"""The Python API: load a scene, get its frames as arrays, export it, or collect its files."""
 
 import math
 import os
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scene.app.collect import job
+from scene.app.export_job import export_scene
 from scene.app.load.loader import load_project, refuse_webcam
 from scene.app.render_job import open_step
+from scene.export.folder import Exported
 from scene.media.encode.writer import to_rgba
-from scene.model.errors import InputError
+from scene.model.base_url import parse_base_url
+from scene.model.byte_sizes import parse_size
+from scene.model.errors import InputError, Mistake
 from scene.model.project import Project
 from scene.system.terminal.native_output import hide_duplicate_class_warning
+from scene.system.terminal.progress import silently
 
-__all__ = ["InputError", "Renderer", "collect", "load"]
+__all__ = ["InputError", "Renderer", "collect", "export_to", "load"]
 
 hide_duplicate_class_warning()
 
@@ -52,6 +57,27 @@ class Renderer:
 def load(path: str | os.PathLike[str], size: tuple[int, int] | None = None) -> Renderer:
     """Opens a scene or a bare clip. Raises `InputError`, which lists every mistake."""
     return Renderer(load_project(Path(path)).with_output(size=size))
+
+
+def export_to(
+    platform: Literal["web", "xr-frame"],
+    path: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    base_url: str | None = None,
+    max_size: int | str | None = None,
+) -> Exported:
+    """Does what the `export` command does, and returns what that prints. Raises `InputError`."""
+    if platform not in ("web", "xr-frame"):
+        raise ValueError(f"platform must be web or xr-frame, not {platform}")
+    given = ("base_url", base_url, parse_base_url), ("max_size", max_size, parse_size)
+    try:
+        overrides = {key: parse(value) for key, value, parse in given if value is not None}
+    except ValueError as error:
+        raise InputError(Mistake(Path(path), None, str(error))) from error
+    return export_scene(
+        Path(path), platform, Path(output), overrides, progress=silently, announce=lambda _: None
+    )
 
 
 def collect(path: str | os.PathLike[str], output: str | os.PathLike[str]) -> job.Collected:

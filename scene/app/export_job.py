@@ -8,9 +8,11 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scene.export import folder as exporting
+from scene.export.report import Built, TooLargeError
+from scene.model.errors import FileError
 from scene.model.source.versions import FileVersion, file_version
 from scene.system.cache import results, store
 from scene.system.cache.digests import code_digest, digest
@@ -29,39 +31,55 @@ class _Record(NamedTuple):
     font_folders: list[str]
     state: str  # the fingerprint of the inputs and the font folders
     notices: list[str]
-    left_out: list[str]
+    built: list[Any]  # the fields of a `Built`
 
 
 def export_scene(
     source: Path,
     platform: str,
     folder: Path,
+    overrides: dict[str, Any],
     *,
-    base_url: str | None,
-    vendor: bool,
     progress: Progress,
     announce: Callable[[str], None],
 ) -> exporting.Exported:
-    """Exports a scene to `folder`, from the cache if nothing that it depends on has changed."""
+    """Exports a scene to `folder`, from the cache if nothing that it depends on has changed.
+
+    `overrides` holds parsed values that take the place of those in the scene's `export` section.
+    """
+    try:
+        return _export(source, platform, folder, overrides, progress, announce)
+    except TooLargeError as error:
+        raise FileError(source, str(error)) from error
+
+
+def _export(
+    source: Path,
+    platform: str,
+    folder: Path,
+    overrides: dict[str, Any],
+    progress: Progress,
+    announce: Callable[[str], None],
+) -> exporting.Exported:
     settings = sorted(
         each for each in os.environ.items() if each[0].startswith(("ALPHASTAGE_", "XDG_DATA_"))
     )
     place = str(Path.cwd()), str(source)
-    key = results.key_of("export", (code_digest(), place, platform, base_url, vendor, settings))
+    key = results.key_of("export", (code_digest(), place, platform, overrides, settings))
     if earlier := _cached(key):
         record, files = earlier
 
-        def restore(draft: Path) -> list[str]:
+        def restore(draft: Path) -> Built:
             for name, data in files.items():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 (draft / name).write_bytes(data)
-            return record.left_out
+            return Built(*record.built)
 
         for notice in record.notices:
             announce(notice)
         return exporting.deliver(restore, platform, folder, [*map(Path, record.inputs)])
 
-    from scene.export.web import site
+    from scene.export.building import build
 
     from .load.for_export import ready_to_export
     from .load.loader import Loader, read_document
@@ -76,27 +94,20 @@ def export_scene(
     for notice in notices:
         announce(notice)
 
-    def build(draft: Path) -> list[str]:
-        left_out = exporting.build(
-            ready_to_export(project, platform, progress),
-            platform,
-            draft,
-            base_url=base_url,
-            vendor=vendor,
-            progress=progress,
-            announce=announce,
-        )
+    def fill(draft: Path) -> Built:
+        whole = ready_to_export(project, platform, progress)
+        options = project.scene.export.model_copy(update=overrides)
+        built = build(whole, platform, draft, options, progress=progress, announce=announce)
         # An export that lacked a browser or a network is not cached, so it is tried again.
-        is_complete = platform != "web" or site.is_complete(draft)
         is_steady = text == digest(source) and state == _fingerprint(inputs, fonts)
-        if is_steady and not unchecked and is_complete:
-            made = _Record([*map(str, inputs)], [*map(str, fonts)], state, notices, left_out)
+        if is_steady and not unchecked and not built.remote:
+            made = _Record([*map(str, inputs)], [*map(str, fonts)], state, notices, [*built])
             paths = (path for path in draft.rglob("*") if path.is_file())
             parts = {path.relative_to(draft).as_posix(): path.read_bytes() for path in paths}
             store.keep(key, results.joined(parts | {_RECORD: json.dumps(made).encode()}))
-        return left_out
+        return built
 
-    return exporting.deliver(build, platform, folder, inputs)
+    return exporting.deliver(fill, platform, folder, inputs)
 
 
 def _cached(key: str) -> tuple[_Record, dict[str, bytes]] | None:

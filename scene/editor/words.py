@@ -37,6 +37,9 @@ _LABELS = {
     "still": "Camera is still",
     "movable": "Visitors move it",
     "match": "Match camera",
+    "base_url": "WeChat host",
+    "fit_package": "Fit WeChat",
+    "vendor": "Copy libraries",
 }
 _UNITS = {
     "m": "position width height size radius box plane font_size padding camera_height distance",

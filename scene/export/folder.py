@@ -1,4 +1,4 @@
-"""Builds an export aside, then merges it into its folder.
+"""Has an export written aside, checks it, and then merges it into its folder.
 
 The writers are imported late, since an export that comes from the cache needs none of them.
 """
@@ -7,77 +7,49 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from scene.model.errors import FileError
 from scene.system.files.atomic_write import staging_folder, uninterrupted
-from scene.system.terminal.progress import Progress
 
-from .merging import MANIFEST, Editable, check_sources, merge
-
-if TYPE_CHECKING:
-    from scene.model.project import Project
+from .merging import MANIFEST, Editable, Merge, check_sources
+from .report import Built, Downloads, downloads
+from .xr_frame.package import HOSTED, checked_package
 
 
 class Exported(NamedTuple):
     """The outcome of an export."""
 
     left_out: list[str]  # a line for each thing that was not carried over
+    lowered: list[str]  # a line for each file that was made smaller to fit
     notices: list[str]  # what became of the files that the user had changed
-    size: int  # in bytes
-
-
-def build(
-    project: "Project",
-    platform: str,
-    draft: Path,
-    *,
-    base_url: str | None = None,
-    vendor: bool = False,
-    progress: Progress,
-    announce: Callable[[str], None],
-) -> list[str]:
-    """Writes the export into the empty folder `draft`, and returns what was not carried over."""
-    from .bundle import Bundle, template
-    from .director_data import lost_triggers
-    from .media_files import MediaFiles
-    from .web import site
-    from .xr_frame import project as mini_program
-
-    is_web = platform == "web"
-    bundle = Bundle(project, MediaFiles(draft / "assets", progress), is_web=is_web)
-    left_out = bundle.left_out + lost_triggers(bundle)
-    left_out += (
-        site.write(bundle, draft, vendor=vendor, announce=announce)
-        if is_web
-        else mini_program.write(bundle, draft, base_url)
-    )
-    # The lines are indented, so that Markdown shows names from the scene as plain text.
-    listed = "".join(f"    {' '.join(line.split())}\n" for line in left_out) or "Nothing.\n"
-    readme = template("README.md", platform.replace("-", "_"))
-    readme += f"\n## What was not carried over\n\n{listed}"
-    (draft / "README.md").write_text(readme, encoding="utf-8", newline="\n")
-    return left_out
+    size: int  # the bytes of its files, less the .gz copies
+    downloads: Downloads
 
 
 def deliver(
-    fill: Callable[[Path], list[str]], platform: str, folder: Path, inputs: list[Path]
+    fill: Callable[[Path], Built], platform: str, folder: Path, inputs: list[Path]
 ) -> Exported:
-    """Has `fill` write the export aside, and merges that into `folder`.
+    """Has `fill` write the export into an empty folder, and merges that into `folder`.
 
-    `fill` is given an empty folder, and returns what was not carried over. No file in `inputs` is
-    ever replaced.
+    No file in `inputs` is ever replaced. A mini-program that would not upload changes nothing.
     """
     if folder.exists() and not folder.is_dir():
         raise FileError(folder, "this is a file; name a folder")
     is_new, notices = not folder.exists(), check_sources(folder, inputs)
+    is_web = platform == "web"
     try:
         with staging_folder(folder / MANIFEST) as draft:
-            left_out = fill(draft)
-            size = sum(path.stat().st_size for path in draft.rglob("*") if path.is_file())
+            built = fill(draft)
+            merge = Merge(draft, folder, inputs, partial(_editable, is_web, draft))
+            files, ours = merge.outcome(is_whole=not is_web), merge.exported
+            package = {} if is_web else checked_package(folder, files, ours)
+            counted = (name for name in ours & files.keys() if not name.endswith(".gz"))
+            size = sum(files[name].stat().st_size for name in counted)
+            loads = downloads(built, files, package)
             with uninterrupted():
-                notices += merge(draft, folder, inputs, partial(_editable, platform))
-                return Exported(left_out, notices, size)
+                merge.apply()
+                return Exported(built.left_out, built.lowered, notices + merge.notices, size, loads)
     except BaseException:
         with suppress(OSError):
             if is_new:
@@ -85,8 +57,10 @@ def deliver(
         raise
 
 
-def _editable(platform: str) -> Editable:
+def _editable(is_web: bool, draft: Path) -> Editable:
     from .web import site
-    from .xr_frame import project as mini_program
+    from .xr_frame.users_files import EDITABLE, EDITABLE_WITH_HOST
 
-    return site.EDITABLE if platform == "web" else mini_program.EDITABLE
+    if is_web:
+        return site.EDITABLE
+    return EDITABLE_WITH_HOST if (draft / HOSTED).exists() else EDITABLE

@@ -8,6 +8,7 @@ and the user's version is set aside.
 import gzip
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -15,7 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from scene.model.errors import FileError
-from scene.system.files.atomic_write import move_over, refuse_inputs
+from scene.system.files.atomic_write import is_staging_folder, move_over, refuse_inputs
 from scene.system.files.sharing import retry_if_locked
 
 from .web.listing import relist
@@ -48,17 +49,16 @@ def check_sources(folder: Path, inputs: list[Path]) -> list[str]:
     ]
 
 
-def merge(
-    draft: Path, folder: Path, inputs: list[Path], get_editable: Callable[[], Editable]
-) -> list[str]:
-    """Moves the files of `draft` into `folder`, and returns what the user has to be told."""
-    plan = _Merge(draft, folder, inputs, get_editable)
-    plan.apply()
-    return plan.notices
+def manifest_size(names: Iterable[str]) -> int:
+    """Returns the bytes of the manifest that lists these files."""
+    return len(_manifest(dict.fromkeys(names, "0" * 64)))
 
 
-class _Merge:
-    """Decides what becomes of each file, or refuses, before it changes anything in the folder."""
+class Merge:
+    """Decides what becomes of each file, or refuses, before `apply` changes anything in the folder.
+
+    `notices` is what the user has to be told.
+    """
 
     def __init__(
         self, draft: Path, folder: Path, inputs: list[Path], get_editable: Callable[[], Editable]
@@ -94,6 +94,22 @@ class _Merge:
         for parent in {each for name in self._moves for each in Path(name).parents}:
             if (folder / parent).is_file():
                 raise FileError(folder / parent, "the export needs a folder here; move this away")
+        (draft / MANIFEST).write_bytes(_manifest(self._written))
+
+    @property
+    def exported(self) -> set[str]:
+        """The names of the export's own files, and of the user's that take their places."""
+        return {*self._made, MANIFEST}
+
+    def outcome(self, *, is_whole: bool) -> dict[str, Path]:
+        """Returns where each of those files is now, by its name. `is_whole` adds all others that will stay."""
+        names = self.exported
+        for parent, folders, files in os.walk(self._folder) if is_whole else ():
+            folders[:] = [each for each in folders if not is_staging_folder(Path(parent, each))]
+            names |= {Path(parent, each).relative_to(self._folder).as_posix() for each in files}
+        staying = {name: self._folder / name for name in names - self._stale - self._asides.keys()}
+        found = staying | self._moves | {MANIFEST: self._draft / MANIFEST}
+        return {name: path for name, path in found.items() if path.is_file()}
 
     def apply(self) -> None:
         folder = self._folder
@@ -107,9 +123,7 @@ class _Merge:
             with suppress(OSError):
                 for parent in Path(name).parents[:-1]:
                     (folder / parent).rmdir()
-        manifest = self._draft / MANIFEST
-        manifest.write_text(json.dumps(self._written, indent=1) + "\n", encoding="utf-8")
-        move_over(manifest, folder / MANIFEST)
+        move_over(self._draft / MANIFEST, folder / MANIFEST)
 
     def _is_users(self, name: str, digest: str | None) -> bool:
         """Says whether writing a file with this digest there would lose something of the user's."""
@@ -228,6 +242,10 @@ class _Merge:
         for copy in (name + each for name in (*changed, *self._stale) for each in _PACKED):
             if copy not in self._made and self._is_users(copy, None):
                 self._set_aside(copy)
+
+
+def _manifest(digests: dict[str, str]) -> bytes:
+    return (json.dumps(digests, indent=1) + "\n").encode()
 
 
 def _upgraded(theirs: Path, upgrade: Callable[[bytes], bytes] | None, into: Path) -> bool:

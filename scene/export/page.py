@@ -1,6 +1,7 @@
 """Builds the branding and the words that both exports show round the scene."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,11 @@ _HINT_SIDE = 360
 _MOST_HINTS, _EXAMPLE_HINTS = 6, 4
 
 
-def page_data(bundle: Bundle) -> dict[str, Any]:
+def page_data(bundle: Bundle, logo_address: Callable[[str], str] | None = None) -> dict[str, Any]:
     """Returns the page's data, and writes its logo and hints.
 
-    `words` is by language, and has the title too. `hints` are the pictures to scan.
+    `words` is by language, and has the title too. `hints` are the pictures to scan. The logo has an
+    address like any other file's, unless `logo_address` gives it.
     """
     page, media = bundle.project.scene.page, bundle.media
     words = json.loads(template("words.json"))
@@ -42,7 +44,7 @@ def page_data(bundle: Bundle) -> dict[str, Any]:
     if page.logo:
         picture = Image.fromarray(load_picture(page.logo))
         picture.thumbnail((_LOGO_SIDE, _LOGO_SIDE))
-        logo = bundle.address(media.picture("logo", np.asarray(picture)))
+        logo = (logo_address or bundle.address)(media.picture("logo", np.asarray(picture)))
     is_light = np.dot(np.power(page.color, 2.2), (0.2126, 0.7152, 0.0722)) > 0.3
     return {
         "logo": logo,

@@ -93,5 +93,5 @@ def test_a_cached_export_keeps_edits_and_repeats_its_notices(cli, studio):
     command = "export", "scene.yaml", "--to", "web", "-o", "out"
     first = cli(*command)
     (page := studio.folder / "out/index.html").write_text("mine")
-    assert cli(*command) == first and "scripted taps" in first.err
+    assert cli(*command).err == first.err and "scripted taps" in first.err
     assert page.read_text() == "mine"

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from scene.export.merging import MANIFEST, merge
+from scene.export.merging import MANIFEST, Merge
 from tests.export.xr_frame.test_updating import contents
 from tests.support.media import barcode, read_frames, solid, write_clip, write_picture
 
@@ -140,7 +140,7 @@ def test_the_packed_copy_of_a_replaced_target_is_of_the_users(tmp_path):
         (assets := tmp_path / "draft/assets").mkdir(parents=True, exist_ok=True)
         (assets / "target.bin").write_bytes(b"ours")
         (assets / "target.bin.gz").write_bytes(gzip.compress(b"ours", mtime=0))
-        merge(assets.parent, tmp_path / "out", [], dict)
+        Merge(assets.parent, tmp_path / "out", [], dict).apply()
 
     again()
     (target := tmp_path / "out/assets/target.bin").write_bytes(b"mine")

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scene.app.load.for_export import ready_to_export
-from scene.export import folder as exporting
+from scene.export.building import build
 from scene.model.errors import InputError
 from scene.model.project import Project
+from scene.model.schema.export import Export
 from scene.system.cache.digests import digest
 from scene.system.terminal.progress import Progress
 
@@ -60,10 +61,10 @@ def take_snapshot(
     with tempfile.TemporaryDirectory(prefix="alphastage-", ignore_cleanup_errors=True) as name:
         draft = Path(name)
         whole = ready_to_export(project, "web", progress)
-        left_out = exporting.build(whole, "web", draft, progress=progress, announce=announce)
+        built = build(whole, "web", draft, Export(), progress=progress, announce=announce)
         paths = sorted(path for path in draft.rglob("*") if path.is_file())
         made = {path.relative_to(draft).as_posix(): path.read_bytes() for path in paths}
-    return snapshot_of(made, before)._replace(left_out=left_out)
+    return snapshot_of(made, before)._replace(left_out=built.left_out)
 
 
 def snapshot_of(made: Mapping[str, bytes], before: Snapshot | None = None) -> Snapshot:

@@ -2,6 +2,7 @@
 background: simulator
 match: true   # Objects take on the camera's light, blur and grain.
 page: {title: {en: My AR card, zh: 我的 AR 名片, ja: AR 名刺}}
+export: {fit_package: true}   # With no base_url, WeChat's 2 MB lowers the quality.
 anchors:
   card: {image: assets/business-card.jpg, width: 0.09}
 objects:

@@ -2,6 +2,7 @@
 background: {simulator: room}
 match: true   # Objects take on the camera's light, blur and grain.
 page: {title: {en: In your room, zh: 来到你的房间, ja: あなたの部屋に}}
+export: {fit_package: true}   # With no base_url, WeChat's 2 MB lowers the quality.
 anchors:
   # On a web page, `movable` lets the visitor drag, turn and resize what stands here.
   ground: {plane: floor, camera_height: 1.4, movable: true}

@@ -2,6 +2,7 @@
 background: {simulator: wall}
 match: true   # Objects take on the camera's light, blur and grain.
 page: {title: {en: Living poster, zh: 会动的海报, ja: 動くポスター}}
+export: {fit_package: true}   # With no base_url, WeChat's 2 MB lowers the quality.
 anchors:
   poster: {image: assets/card.jpg, width: 0.42, replay: true}
 objects:

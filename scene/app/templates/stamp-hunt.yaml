@@ -1,6 +1,7 @@
 # A stamp hunt. Print the three stamp pictures 10 cm wide and add --webcam to try it for real.
 background: {simulator: table, prints: in-turn}
 page: {title: {en: Stamp hunt, zh: 集章打卡, ja: スタンプラリー}}
+export: {fit_package: true}   # With no base_url, WeChat's 2 MB lowers the quality.
 counters:
   stamps: {remember: true}   # A visitor's phone keeps it, with the `once` triggers that use it.
 anchors:

@@ -2,6 +2,7 @@
 background: {webcam: 0, mirror: true}
 match: true   # Objects take on the camera's light, blur and grain.
 page: {title: {en: Magic mirror, zh: 魔镜, ja: 魔法の鏡}}
+export: {fit_package: true}   # With no base_url, WeChat's 2 MB lowers the quality.
 anchors:
   me: {face: forehead}
   palm: {hand: palm}

@@ -95,6 +95,18 @@ def draw_scene(context: Context, dialogs: Dialogs) -> None:
             widgets.text(key, getattr(page, key).en or "", partial(put_text, context, location))
         file_row(dialogs, page.logo, PRINTS, partial(_put_file, context, ("page", "logo")), "logo")
         _plain(context, ("page",), page, ("color",))
+    if widgets.section("Export", is_open="export" in project.scene.model_fields_set):
+        _export(context)
+
+
+def _export(context: Context) -> None:
+    """Draws the `export` section. Its address and its size show as they were typed."""
+    project = context.project
+    for key in ("base_url", "max_size"):
+        typed = value_at(project.document.data, location := ("export", key))
+        fields.explain(key, type(project.scene.export))
+        widgets.text(key, str(typed or ""), partial(put_text, context, location))
+    _plain(context, ("export",), project.scene.export, ("fit_package", "vendor"))
 
 
 def _put_file(context: Context, location: Location, path: Path) -> None:

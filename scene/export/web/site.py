@@ -75,12 +75,6 @@ def write(
     return notes
 
 
-def is_complete(root: Path) -> bool:
-    """Returns whether a site lacks nothing that a network could have given it."""
-    site = json.loads((root / "scene.json").read_bytes())
-    return not any("url" in each for each in site["files"].values())
-
-
 def _tracker(bundle: Bundle, root: Path) -> dict[str, Any]:
     """Writes the tracker and the prints' targets, and returns the `TrackerData` of site.js."""
     _write_with_packed_copy(root / (script := "tracker.js"), classic_script(TRACKER).encode())

@@ -1,4 +1,4 @@
 """The WeChat export, which is a mini-program on XR-Frame.
 
-Inside: templates/, assets, markup, project, solids, users_files.
+Inside: templates/, addresses, assets, markup, package, project, solids, users_files.
 """

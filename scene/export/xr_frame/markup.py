@@ -88,13 +88,10 @@ def _unplaced(name: str, effect: str, uniforms: str, queue: int | None = None) -
 class Markup:
     """The component's WXML. It holds no name from the scene, since WXML would evaluate {{ }} in one."""
 
-    def __init__(
-        self, bundle: Bundle, markers: list[str], models: dict[int, ModelFile], urls: dict[str, str]
-    ) -> None:
+    def __init__(self, bundle: Bundle, markers: list[str], models: dict[int, ModelFile]) -> None:
         self._bundle = bundle
         self._markers = markers
         self._models = models
-        self._urls = urls
         self._is_book = is_book(bundle)  # If so, book.js gives it its files.
 
     def scene(self) -> str:
@@ -233,12 +230,9 @@ class Markup:
         floor = _element("xr-node", {"id": "floor", "visible": "false"}, floors)
         return _element("xr-ar-tracker", {"mode": "Plane"}, reticle) + floor
 
-    def _source(self, name: str) -> str:
-        return self._urls.get(name, f"/assets/{name}")
-
     def _assets(self) -> Iterator[str]:
         for name, (kind, source, options) in assets(
-            self._bundle, self._models, self._source
+            self._bundle, self._models, self._bundle.address
         ).items():
             listed = ",".join(
                 f"{k}:{v if isinstance(v, str) else js(v)}" for k, v in options.items()
@@ -291,7 +285,7 @@ class Markup:
         attributes = {
             "id": f"tracker-{number}",
             "mode": "Marker",
-            "src": not self._is_book and self._source(self._markers[number]),
+            "src": not self._is_book and self._bundle.address(self._markers[number]),
         }
         return _element(
             "xr-ar-tracker",

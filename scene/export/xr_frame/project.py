@@ -7,11 +7,12 @@ from pathlib import Path
 from scene.export.bundle import Bundle, template, write_texts
 from scene.export.director_data import director_literal
 from scene.export.effect_writer import js, xr_frame_module
+from scene.export.first_files import later_in_wechat
 from scene.export.page import page_data
 from scene.export.scripts import commonjs
 from scene.export.solids import write_models
-from scene.system.files.atomic_write import move_over
 
+from .addresses import Addresses
 from .assets import book_data, marker_side, turn_limits
 from .markup import Markup
 from .solids import LIMITS, Solids
@@ -19,11 +20,6 @@ from .users_files import EDITABLE, SCREEN, users_files
 
 __all__ = ["EDITABLE", "write"]
 
-_PACKAGE_LIMIT = 2 * 1024 * 1024
-# An upload leaves out every other file. These are the suffixes that suit what is in assets/.
-_UPLOADED_SUFFIXES = (".png", ".jpg", ".mp4", ".m4a", ".json")
-# XR-Frame knows a model by its content, and WeChat uploads files of this suffix as they are.
-_BINARY_SUFFIX = ".wasm"
 # A longer loop is streamed. The twin is in templates/scene/voices.js.
 _LONGEST_LOOP = 120
 _SCENE = "components/scene"
@@ -62,29 +58,20 @@ _SHARED_SCRIPTS = (
 )
 
 
-def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
-    """Writes the mini-program into `root`, and returns what was not carried over."""
-    assets = bundle.media.folder
+def write(
+    bundle: Bundle, root: Path, base_url: str | None
+) -> tuple[list[str], list[str], list[str]]:
+    """Writes the mini-program into `root`.
+
+    Returns what was not carried over, the media that a visitor waits for, and the others.
+    """
     markers = [
         bundle.media.target(name, artwork, 480, marker_side(bundle))
         for name, artwork in bundle.targets.items()
     ]
     models, losses = write_models(bundle, LIMITS)
     solids = [node for node in bundle.nodes.values() if node.item.solid]
-    large = {models[n.number].name for n in solids if n.item.solid and n.item.solid.source}
-    remote = [
-        p
-        for p in assets.iterdir()
-        if base_url and (p.suffix in (".mp4", ".m4a") or p.name in large)
-    ]
-    for path in remote:
-        (root / "cdn").mkdir(exist_ok=True)
-        move_over(path, root / "cdn" / path.name)
-    urls = {path.name: f"{base_url}/{path.name}" for path in remote}
-    for path in [p for p in assets.iterdir() if p.suffix not in _UPLOADED_SUFFIXES]:
-        move_over(path, assets / (name := path.name + _BINARY_SUFFIX))
-        urls[path.name] = f"/assets/{name}"
-    bundle.address = lambda name: urls.get(name, f"/assets/{name}")
+    bundle.address = addresses = Addresses(root, base_url)
     shading = Solids()
     looks = "".join(f"  {n.number}: {js(shading.data(n, models[n.number]))},\n" for n in solids)
     effects = bundle.effects | shading.effects
@@ -94,7 +81,7 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
         **{f"{name}.js": commonjs(f"xr_frame/templates/scene/{name}.js") for name in _SCRIPTS},
         **{f"{name}.js": commonjs(f"templates/{name}.js") for name in _SHARED_SCRIPTS},
         "index.json": _json({"component": True, "renderer": "xr-frame", "usingComponents": {}}),
-        "index.wxml": Markup(bundle, markers, models, urls).scene(),
+        "index.wxml": Markup(bundle, markers, models).scene(),
         "scene-data.js": _data('import("./timeline.js").SceneData', director_literal(bundle)),
         "solid-data.js": _data('Record<number, import("./solids.js").SolidData>', f"{{\n{looks}}}"),
         "book-data.js": _data(
@@ -106,14 +93,14 @@ def write(bundle: Bundle, root: Path, base_url: str | None) -> list[str]:
     }
     write_texts(root, users_files())
     write_texts(root / _SCENE, scene)
-    write_texts(root / SCREEN, _screen(bundle))
-    size = sum(path.stat().st_size for path in assets.iterdir())
-    return [*losses, *_limits(bundle, size, base_url)]
+    write_texts(root / SCREEN, _screen(bundle, addresses))
+    addresses.move_files()
+    return [*losses, *_limits(bundle)], *addresses.split(later_in_wechat(bundle, markers, models))
 
 
-def _screen(bundle: Bundle) -> dict[str, str]:
+def _screen(bundle: Bundle, addresses: Addresses) -> dict[str, str]:
     """Returns the files of the component round the scene. The user's words reach it only as data."""
-    page = page_data(bundle) | {
+    page = page_data(bundle, addresses.packaged) | {
         "hasTitle": any(text for _, text in bundle.project.scene.page.title),
         "hasCamera": bool(bundle.tracked),
         "hasFloor": bool(bundle.floors),
@@ -141,7 +128,7 @@ def _json(value: object) -> str:
     return json.dumps(value, indent=2) + "\n"
 
 
-def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
+def _limits(bundle: Bundle) -> Iterator[str]:
     """Yields a line for each thing that the web carries and a mini-program does not."""
     for item in (node.item for node in bundle.nodes.values()):
         if any(each.url and not each.url.startswith("tel:") for each in item.spec.triggers):
@@ -154,9 +141,6 @@ def _limits(bundle: Bundle, size: int, base_url: str | None) -> Iterator[str]:
     yield from turn_limits(bundle)
     if bundle.project.scene.background.transparent and not bundle.tracked:
         yield "the transparent background is replaced by a plain colour"
-    if size > _PACKAGE_LIMIT:
-        remedy = "shrink the pictures" if base_url else "put the clips on a CDN with --base-url"
-        yield f"{size / 1e6:.1f} MB of assets will not upload, as a package may take 2 MB: {remedy}"
 
 
 def _broken_loops(bundle: Bundle) -> Iterator[str]:

@@ -2,24 +2,26 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from scene.export.bundle import template
 from scene.export.merging import Editable
 
+from .package import CONFIG, HOSTED, HOSTED_RULE, ignoring, parsed
+
 # Users' pages from earlier exports name this component, and give it a width and a height.
 SCREEN = "components/stage"
 _PAGE = "pages/index/index"
-_CONFIG = "project.config.json"
 _OLDEST_LIBRARY = "2.33.0"  # the first base library that can pause a clip
 
 
 def users_files() -> dict[str, str]:
     """Returns the text of each file, by its path."""
-    ignored = [{"type": "folder", "value": "cdn"}, {"type": "suffix", "value": ".md"}]
+    ignored = [HOSTED_RULE, {"type": "suffix", "value": ".md"}]
     setting = {"es6": True, "ignoreDevUnusedFiles": False, "ignoreUploadUnusedFiles": False}
     documents: dict[str, Any] = {
-        _CONFIG: {
+        CONFIG: {
             "compileType": "miniprogram",
             "appid": "touristappid",
             "libVersion": _OLDEST_LIBRARY,
@@ -50,4 +52,18 @@ def _with_newer_library(config: bytes) -> bytes:
     return re.sub(rb'("libVersion"\s*:\s*")(\d+\.\d+\.\d+)', raised, config)
 
 
-EDITABLE: Editable = {**dict.fromkeys(users_files()), _CONFIG: _with_newer_library}
+def _without_hosted_files(config: bytes) -> bytes:
+    """Returns project.config.json with the newer library, and with a rule that keeps cdn/ out of the upload."""
+    data = parsed(config := _with_newer_library(config))
+    if not data or ignoring(data)(f"{HOSTED}/a.jpg"):
+        return config
+    with suppress(AttributeError):  # `checked_package` refuses what cannot be mended.
+        rules = data.setdefault("packOptions", {}).setdefault("ignore", [])
+        rules.append(HOSTED_RULE)
+        if ignoring(data)(f"{HOSTED}/a.jpg"):
+            return (json.dumps(data, indent=2) + "\n").encode()
+    return config
+
+
+EDITABLE: Editable = {**dict.fromkeys(users_files()), CONFIG: _with_newer_library}
+EDITABLE_WITH_HOST: Editable = {**EDITABLE, CONFIG: _without_hosted_files}

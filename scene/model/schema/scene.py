@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 from .alpha import Decoded
 from .anchors import Anchor
 from .counters import Counters
+from .export import Export
 from .fields import (
     AnyCase,
     ClipFile,
@@ -188,6 +189,7 @@ class Scene(Section):
     """Anchored objects take on the camera's light, blur and grain. A list asks for only some."""
     light: Light = Light()
     page: Page = Page()
+    export: Export = Export()
     anchors: dict[str, Anchor] = {}
     """Things in the backdrop that objects can be fixed to, by name."""
     counters: Counters = {}

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.browser
 
 CDN = "--base-url", "https://cdn.test/book"
 SOUGHT = (
-    "inner().vision.markers.filter(Boolean).map((path) => Number(/(\\d+)\\.jpg/.exec(path)[1]))"
+    "inner().vision.markers.filter(Boolean).map((path) => Number(/target-p(\\d+)/.exec(path)[1]))"
 )
 # This counts the runtime's own video textures and pictures.
 HELD = """(({ _store }) => [Object.keys(_store["video-texture"]).length,
@@ -58,7 +58,7 @@ def shown(phone):
     return read_barcode(clip, 0.1), read_barcode(clip, 0.9)
 
 
-@pytest.mark.parametrize("options", [(), CDN])
+@pytest.mark.parametrize("options", [("--max-size", "2MB"), CDN])
 def test_every_page_has_its_turn_and_only_its_neighbours_are_held(phone, book, options):
     phone.open(phone.export(book, None, *options))
     assert phone.text[0] == "Point the camera at any picture like these"
@@ -71,8 +71,8 @@ def test_every_page_has_its_turn_and_only_its_neighbours_are_held(phone, book, o
         videos, pictures, sounds = phone.ask(HELD)
         assert videos == 3 and pictures <= 2 * 4 and sounds <= 4
         assert phone.ask(
-            "sounds.filter(({ paused }) => !paused).map(({ src }) => src.split('-').pop())"
-        ) == [f"{number}.m4a"]
+            "sounds.filter(({ paused }) => !paused).map(({ src }) => src.match(/clip-(\\d+)/)[1])"
+        ) == [f"{number}"]
         if number == 12:
             picture = phone.picture("twelfth")  # It has the model and the shadow too.
             assert picture[235:260, 290:315].min() == 255 and picture[265, 60].max() < 70
@@ -87,7 +87,7 @@ def test_every_page_has_its_turn_and_only_its_neighbours_are_held(phone, book, o
 
 def test_a_slow_or_missing_file_costs_only_its_own_page(phone, book):
     export = phone.export(book, None, *CDN)
-    next(export.glob("*/words-2-0.png")).unlink()
+    next(export.glob("*/words-2-0.*png")).unlink()
     phone.open(export, late=["clip-1.mp4"])
     phone.ask("until(hasSettled)")
     show(phone, 1)

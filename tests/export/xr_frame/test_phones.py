@@ -44,7 +44,7 @@ def test_everything_in_the_package_has_a_suffix_that_uploads(studio, cli, anchor
     packaged = [p for p in out.rglob("*.*") if p.parent.name != "cdn" and p.name != "README.md"]
     assert {each.suffix[1:] for each in packaged} <= set(UPLOADED.split())
     models = [each for each in packaged if each.read_bytes().startswith(b"glTF")]
-    assert len(models) == 1 + (anchor == "face") + (not options)
+    assert len(models) == (0 if options else 2)
     markup = (out / "components/scene/index.wxml").read_text("utf-8")
     assert all(f'src="/assets/{each.name}"' in markup for each in models)
 

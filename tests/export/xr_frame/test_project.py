@@ -171,9 +171,11 @@ def test_slots_are_baked_into_the_clip(studio, cli):
 def test_a_model_ships_as_one_file(studio, cli):
     model = write_model(studio.folder / "m.gltf", texture=gradient(), motion="node")
     export(cli, studio.write([{"model": model}]), "--base-url", "https://example.com/a b/")
-    written, source = read_model(studio.folder / "out/cdn/m.glb"), read_model(model)
+    [file] = studio.folder.glob("out/cdn/m.*.glb")
+    written, source = read_model(file), read_model(model)
     assert np.array_equal(written.bounds, source.bounds) and written.animation("slide")
-    assert "https://example.com/a%20b/m.glb" in (studio.folder / STAGE / "index.wxml").read_text()
+    markup = (studio.folder / STAGE / "index.wxml").read_text()
+    assert f"https://example.com/a%20b/{file.name}" in markup
 
 
 def test_what_cannot_be_carried_is_listed(studio, cli):
@@ -183,22 +185,6 @@ def test_what_cannot_be_carried_is_listed(studio, cli):
     for words in ("a tap copies it", "transparent background"):
         assert words in result.err and words in (studio.folder / "out/README.md").read_text()
     assert result.err.count("Not carried over") == 2
-
-
-def test_only_what_is_large_goes_to_the_cdn(studio, cli):
-    clip = write_clip(studio.folder / "a.mp4", [gradient()] * 2, sound=np.zeros(9600))
-    page = {"logo": write_picture(studio.folder / "b.png", solid((255, 0, 0)))}
-    path = studio.write([{"video": clip, "alpha": "opaque"}], page=page)
-    export(cli, path, "--base-url", "https://example.com")
-    out = studio.folder / "out"
-    text = "".join(each.read_text("utf-8") for each in out.glob("components/*/*.*"))
-    named = set(re.findall(r"(/assets|https://example.com)/([\w.-]+)", text))
-    assert named == {
-        (address, each.name)
-        for folder, address in (("assets", "/assets"), ("cdn", "https://example.com"))
-        for each in (out / folder).iterdir()
-    }
-    assert sorted(each.suffix for each in (out / "cdn").iterdir()) == [".m4a", ".mp4"]
 
 
 def test_only_the_page_has_a_floor_beside_prints_a_grace_and_a_kept_print(cli, studio):
