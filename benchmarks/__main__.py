@@ -224,6 +224,16 @@ def book_to_a_phone() -> None:
         click.echo(line)
 
 
+@main.command("fitting")
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def fit_exports(corpus: Path) -> None:
+    """`export --max-size` on the corpus's clips: how close it lands, its time and its quality."""
+    from . import fitting
+
+    for line in fitting.report(FOLDER, corpus.resolve() / "clips"):
+        click.echo(line)
+
+
 @main.command("mockup")
 def simulate() -> None:
     """The simulator's frames in each place and size, and a book of fifty pages."""

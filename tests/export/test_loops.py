@@ -69,7 +69,7 @@ def test_the_mini_program_loops_exactly(phone, studio, number, options):  # noqa
     (file,) = out.rglob("*.m4a")
     file.write_bytes(with_delay(file.read_bytes(), 0))
     phone.open(out, platform="android")
-    phone.ask("until(() => inner().component.stage.voices.voices.get('0').playing)")
+    phone.ask("until(() => inner().component.stage.voices.voices.get(0).playing)")
     phone.press("sound")
     phone.press("sound")
     sound = phone.ask("webAudio.startRendering().then((done) => [...done.getChannelData(0)])")
