@@ -3,7 +3,6 @@
 import json
 import random
 import statistics
-import time
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -48,14 +47,13 @@ def read(folder: Path) -> Iterator[str]:
         for name, numbers in turns.items():
             waits = []
             for number in numbers:
+                first = page.value("middles.length")
                 reading.hold_up(page, folder, number, print_size=_PRINT)
-                page.until(f"alphastage.stage.seen.has('p{number}')")
-                found = time.perf_counter()
                 reading.plays(page, number)
-                waits.append(time.perf_counter() - found)
+                waits.append(page.value(f"middles.slice({first}).filter((each) => each[2]).length"))
                 held.append(page.value("holdings()"))
             usual = statistics.median(waits)
-            yield f"Turning {name}, a page plays {usual:.2f} s after it is found (at worst {max(waits):.2f} s)"
+            yield f"Turning {name}, a page plays {usual:.0f} frames after it is found (at worst {max(waits)})"
         most = {key: max(each[key] for each in held) for key in held[0]}
         yield (
             f"At most {page.value('mostVideos')} videos are open, the camera's included, with "

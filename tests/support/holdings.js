@@ -1,5 +1,5 @@
 // Counts what a page holds, from outside it. `holdings()` gives the figures now, and `mostVideos` is their peak.
-// `watchMiddle()` starts to fill `middles` with the anchors that are found, and the middle pixel, of each frame that is drawn.
+// `watchMiddle()` starts to fill `middles` with each frame's anchors that are found, its middle pixel, and whether it waits.
 /* global alphastage, middles, mostVideos:writable */
 window.mostVideos = 0;
 window.middles = [];
@@ -32,13 +32,15 @@ window.middles = [];
     if (video && !video.srcObject) textures.set(this.getParameter(this.TEXTURE_BINDING_2D), 4 * video.videoWidth * video.videoHeight);
   });
   wrap(gl, "deleteTexture", (_, texture) => textures.delete(texture));
-  wrap(URL, "createObjectURL", (address, blob) => blob.type.includes("javascript") || blobs.set(address, blob.size));
+  // The stand-in camera's pictures have a type, and the page's own have none.
+  wrap(URL, "createObjectURL", (address, blob) => /javascript|png/.test(blob.type) || blobs.set(address, blob.size));
   wrap(URL, "revokeObjectURL", (_, address) => blobs.delete(address));
   const total = (sizes) => [...sizes.values()].reduce((sum, each) => sum + each, 0);
   window.holdings = () => ({ videos: open(), elements: videos.length, textures: textures.size, textureBytes: total(textures), blobs: blobs.size, blobBytes: total(blobs) });
   window.watchMiddle = () => wrap(alphastage.display, "draw", function () {
     const [context, pixel] = [this.renderer.getContext(), new Uint8Array(4)];
     context.readPixels(this.canvas.width / 2, this.canvas.height / 2, 1, 1, context.RGBA, context.UNSIGNED_BYTE, pixel);
-    middles.push([[...alphastage.stage.timeline.present], [...pixel.slice(0, 3)]]);
+    const { stage: { seen, timeline: { present } }, isWaiting } = alphastage;
+    middles.push([[...present], [...pixel.slice(0, 3)], isWaiting || seen.size > present.size]);
   });
 }

@@ -28,7 +28,7 @@ def strays(page):
     """Returns the frames since `watchMiddle` whose middle has a colour, other than that of a page that is found."""
     return [
         (found, pixel)
-        for found, pixel in page.value("middles")
+        for found, pixel, _ in page.value("middles")
         if np.ptp(pixel) > 60
         and all(np.abs(np.subtract(pixel, page_colour(int(name[1:])))).max() > 25 for name in found)
     ]
