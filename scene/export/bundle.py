@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.resources import files
-from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,6 @@ import numpy as np
 
 from scene.model.effect import Effect
 from scene.model.geometry.draw_order import draw_order
-from scene.model.geometry.shadow_order import Patch, order_with_shadows
 from scene.model.geometry.transforms import Floats, Viewpoint
 from scene.model.item import Item, SolidVisual
 from scene.model.lighting import Lighting
@@ -28,6 +26,7 @@ from .matching import Grading, match_limits
 from .media_files import MediaFile, MediaFiles
 from .pins import Pins, pinned_effect
 from .public_names import never_shown, with_public_names
+from .ranking import back_to_front
 from .shadows import Shadows
 from .shown import untextured
 from .text_sizes import TextSizes
@@ -102,40 +101,6 @@ def _exported(item: Item) -> Item:
     if isinstance(visual, SolidVisual) and visual.is_occluder and visual.source:
         visual = replace(visual, model=untextured(visual.model))
     return item if visual is item.visual else replace(item, visual=visual)
-
-
-def _ranked(
-    shapes: Floats,
-    quads: list[int],
-    solids: list[int],
-    patches: dict[int, Patch],
-    eye: Floats,
-    view_projection: Floats,
-) -> list[int]:
-    """Returns the numbers of quads and solids from back to front, with `~index` for each patch of shadow."""
-    order = order_with_shadows(shapes[quads], quads, [*patches.values()], eye, view_projection)
-    numbers = [*quads, *(~index for index in patches)]
-    # A phone draws whole quads, so a figure whose feet dip into the floor goes after it.
-    largest = {each.quad: each for each in sorted(order, key=lambda piece: piece.area)}
-    ranked = [numbers[piece.quad] for piece in order if piece is largest[piece.quad]]
-    # Such a figure may have come between a rug and its shadows, which would darken it.
-    for index, patch in patches.items():
-        lying = {*compress(quads, patch.carries(shapes[quads] * (1, 1, 0, 1)))} & {*patch.members}
-        end = ranked.index(~index) + 1
-        start = min(map(ranked.index, lying), default=end)
-        ranked[start:end] = sorted(ranked[start:end], key=lambda at: at not in lying | {~index})
-    # A see-through solid goes after the last thing that is further away, and the shadows under it.
-    depths = shapes[:, :, 3] @ view_projection[3]
-    for solid in solids:
-        further = (
-            at
-            for at, each in enumerate(ranked)
-            if (
-                patches[~each].is_under(shapes[solid]) if each < 0 else depths[each] > depths[solid]
-            )
-        )
-        ranked.insert(max(further, default=-1) + 1, solid)
-    return ranked
 
 
 class Bundle:
@@ -330,7 +295,7 @@ class Bundle:
                 for index, ground in enumerate(self.shadows.grounds)
                 if not self.tracked or ground.anchor == anchor
             }
-            for each in _ranked(scene_state.shapes, members, solids, patches, *seen_from):
+            for each in back_to_front(scene_state.shapes, members, solids, patches, *seen_from):
                 if each < 0:
                     self.shadows.ranks[~each] = rank
                 else:

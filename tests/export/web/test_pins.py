@@ -46,9 +46,9 @@ def test_every_kind_is_drawn_as_on_the_desktop(studio):
 
 
 def bare_picture(page):
-    page.value("document.getElementById('page').style.opacity = 0")
+    page.value(f"document.getElementById('page').style.visibility = 'hidden'; {FRAMES}")
     picture = page.picture()
-    page.value("document.getElementById('page').style.opacity = 1")
+    page.value("document.getElementById('page').style.visibility = ''")
     return picture
 
 
