@@ -46,6 +46,7 @@ class Host:
         self.engine = output.get_engine()
         self.gsg = output.get_gsg()
         self._has_drawn = False
+        self._states = 0  # how many there were before the last collection
         pipe, gsg = output.get_pipe().get_type().name, self.gsg
         vendor, version = gsg.get_driver_vendor(), gsg.get_driver_version()
         log.info("OpenGL %s on %s by %s, through %s", version, self.renderer, vendor, pipe)
@@ -107,6 +108,10 @@ class Host:
     def draw(self) -> None:
         """Uploads what changed and draws every active buffer."""
         self.engine.render_frame()
+        # Panda3D keeps every state, and so its textures, until it is told to drop those that nothing has.
+        if self._states != (count := core.RenderState.get_num_states()):
+            self._states = count
+            core.RenderState.garbage_collect()
         self._has_drawn = True
 
     def native_id(self, texture: core.Texture) -> int:

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from panda3d import core
 
 import scene
 from scene.app.frame.step import FrameStep
@@ -66,13 +67,15 @@ def test_counting_on_holds_no_more_pictures(studio):
 
     def held():
         gc.collect()
-        return sum(isinstance(each, Asset | Feed | TextDrawing) for each in gc.get_objects())
+        ours = sum(isinstance(each, Asset | Feed | TextDrawing) for each in gc.get_objects())
+        return ours + core.RenderState.get_num_states()
 
     with live_step(studio.write([text], counters={"n": 100})) as step:
         counts = []
         for tick in range(1, 41):
             step.event_log.add(Event(tick, "tap", "t"))
             step.advance(tick, wait=False)
+            step.stage.pixels()
             counts += [held()] if tick % 20 == 0 else []
         assert step.timeline.director.at(40, step.events(40)).counters == {"n": 140}
     assert counts[1] <= counts[0]
