@@ -17,6 +17,8 @@ from .problems import Problems
 
 # The first picture stands in until there is a better one. It also casts the shadow, for which it is larger.
 _FIRST_SIDE, _SHADOW_SIDE = 256, 1024
+# All of a text is painted again when its number changes, which a phone does between two frames.
+_LONGEST_WITH_COUNTERS = 1000
 
 # Each counter in a text: where its braces start and end, its declared name and its first value.
 _Slots = tuple[tuple[int, int, str, int], ...]
@@ -34,6 +36,11 @@ def load_text(
         for found in PLACEHOLDER.finditer(look.text)
         if (name := scene.counter_named(found[1]))
     )
+    if slots and len(look.text) > _LONGEST_WITH_COUNTERS:
+        remedy = f"keep to {_LONGEST_WITH_COUNTERS:,}, or give the counter a text of its own"
+        message = f"text: it shows a counter and has {len(look.text):,} characters; {remedy}"
+        problems.add(item.source_location, message)
+        return item
     key = "text", look, item.default_width, casts, slots, cache.signature(file)
     with problems.at((*item.location, "font")):
         try:

@@ -65,6 +65,12 @@ def test_braces_that_break_the_yaml_ask_for_quotes(load, row):
         load(row)
 
 
+def test_a_long_text_may_not_show_a_counter(load):
+    assert load("text: " + "word " * 300 + "{other}").items[0].quad
+    with pytest.raises(InputError, match=r"s\.yaml:2: text: it shows a counter .* keep to 1,000"):
+        load("text: " + "word " * 300 + "{stamps}")
+
+
 def test_a_mapping_is_still_no_text(load):
     with pytest.raises(InputError, match=r"s\.yaml:2: text"):
         load("text: {stamps: 3}")
