@@ -243,9 +243,10 @@ def test_no_name_tag_comment_or_path_of_a_source_is_published(export, studio, pl
     )
     music = shutil.copy(ROOT / "assets/music.mp3", folder / "secret song.mp3")
     aim = {"triggers": [{"when": "tap", "do": "hide", "target": ["secret", "secret draft"]}]}
+    once = {"triggers": [{"when": "tap", "do": "pause", "once": True}]}
     draft = write_picture(folder / "secret draft.png", gradient())
     objects = [
-        {"video": video, "alpha": "opaque", "shadow": 0.5},
+        {"video": video, "alpha": "opaque", "shadow": 0.5} | once,
         {"name": "host", "video": video, "alpha": "opaque"} | aim,
         {"name": "主持人", "image": photo, "shadow": 0.5},
         {
@@ -270,7 +271,7 @@ def test_no_name_tag_comment_or_path_of_a_source_is_published(export, studio, pl
     assert any(b"Copyright A. Person" in each and b"Free to use" in each for each in files.values())
     if platform == "web":
         scene = json.loads(files["scene.json"])["scene"]
-        aims = [each["name"] for each in scene["plan"]["rules"][0]["targets"]]
+        aims = [each["target"]["name"] for each in scene["plan"]["rules"][1]["actions"]]
         assert aims == [scene["objects"][0]["name"], scene["objects"][5]["name"]]
 
 

@@ -1,5 +1,6 @@
 """Works out once what both directors need of a project: its shared clocks and its rules."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
@@ -90,7 +91,8 @@ def _range(scene: Scene, trigger: Trigger) -> CounterRange | None:
 
 def _with_once_names(item: Item, copies: Counter[str]) -> Iterator[tuple[Trigger, str | None]]:
     """Yields each trigger with its `Rule.once`, which adding other objects and triggers leaves as it is."""
-    owner = f"{item.spec.name or item.spec.default_name} {item.anchor or ''}"
+    # A namesake's number depends on the objects before it.
+    owner = re.sub(r" \(\d+\)$", "", item.name) + f" {item.anchor or ''}"
     for trigger in item.spec.triggers:
         name = f"{owner} {trigger.when} {(trigger.counter or '').lower()}"
         copies[name] += trigger.once

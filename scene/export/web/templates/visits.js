@@ -10,7 +10,7 @@ const KEY = `alphastage ${new URL(".", location.href).pathname}`;
  */
 export function makeVisit(isWithoutCamera) {
   const store = { read: () => localStorage.getItem(KEY), write: (/** @type {string} */ text) => localStorage.setItem(KEY, text) };
-  /** @type {(name: string, detail: object) => void} */
+  /** @type {(name: string, detail: object) => boolean} */
   const emit = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail: { ...detail, isWithoutCamera }, bubbles: true }));
   return Object.assign(new Visit(store, emit), { isReadOnly: isWithoutCamera });
 }
