@@ -46,7 +46,7 @@ class TextSizes:
         self._extents: dict[str, float] = {}
 
     def pixels(self, number: int) -> tuple[int, int]:
-        """Returns the width and height for an item that is not pinned, at its largest over its keyframes and motions."""
+        """Returns the width and height for an unpinned item, at its largest over its keyframes and motions."""
         item = self._project.items[number]
         if item.is_shadow and item.parent is not None:  # It shares its caster's picture.
             return self.pixels(item.parent)

@@ -21,7 +21,8 @@ def hold_up(page, folder, number, **book):
 def plays(page, number):
     """Waits until that page alone is found, and its clip runs."""
     page.until(f"""(({{ stage, media }}, {{ video, texture }} = media.clips[{number - 1}]) =>
-        [...stage.timeline.present].join() == 'p{number}' && texture && !video.paused && !alphastage.isWaiting)(alphastage)""")
+        [...stage.timeline.present].join() == 'p{number}'
+        && texture && !video.paused && !alphastage.isWaiting)(alphastage)""")
 
 
 def strays(page):

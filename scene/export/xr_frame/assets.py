@@ -28,7 +28,7 @@ def is_book(bundle: Bundle) -> bool:
 
 
 def marker_side(bundle: Bundle) -> int:
-    """Returns the most pixels along a print's picture. Those that take turns are all downloaded, and read again and again."""
+    """Returns the most pixels along a print's picture. Those that take turns are read again and again."""
     return 960 if len(bundle.targets) > _MOST_PRINTS else 1920
 
 

@@ -23,7 +23,7 @@
 export const NOW = 0, SOON = 1, LATER = 2, LAST = 3;
 const LONGEST_WAIT = 60;
 // One more file loads at a time for each so many that queue, since each costs a round trip.
-const QUEUE_LENGTH = 10, MOST_AT_ONCE = 4;
+const QUEUE_LENGTH = 4, MOST_AT_ONCE = 4;
 
 export class Loader {
   /** @type {Task[]} */
