@@ -1,5 +1,6 @@
 """Single costs beside their baselines, such as `pack` beside ffmpeg."""
 
+import gzip
 import json
 import os
 import shutil
@@ -40,6 +41,13 @@ for (const [name, turn, spread] of [["facing one way", 0, 3], ["turned", 2, 3], 
   console.log(`the web's sort of 600 quads, ${name}: ${times.sort((a, b) => a - b)[30].toFixed(2)} ms`);
 }
 """
+_REPAINT = """
+const timeline = new Timeline(scene), textures = new ScoreTextures(timeline.scores, () => 0, () => {});
+const start = process.cpuUsage();
+for (let value = 10; value < 60; value += 1) timeline.counters.set("n", value) && textures.use(0) && textures.sweep();
+const { user, system } = process.cpuUsage(start);
+console.log(((user + system) / 50 / 1000).toFixed(1));
+"""
 
 
 def report(folder: Path, parts: tuple[str, ...]) -> Iterator[str]:
@@ -51,6 +59,7 @@ def report(folder: Path, parts: tuple[str, ...]) -> Iterator[str]:
         "stills",
         "memory",
         "web_sort",
+        "scores",
         "mattes",
         "rim",
         "shadows",
@@ -260,6 +269,30 @@ class _Costs:
             ]
             cost = alphastage("render", self._scene(objects=quads), "-o", out)
             yield f"2,000 turned quads, {name}: {cost.megabytes:.0f} MB, {cost.seconds:.1f} s"
+
+    def scores(self) -> Iterator[str]:
+        folder, site = (ROOT / "scene/export/templates").as_uri(), self._folder / "scores"
+        imports = f'import {{ Timeline }} from "{folder}/timeline.js";'
+        imports += f'import {{ ScoreTextures }} from "{folder}/scores.js";'
+        for text in ("Stamps {n}/3", "Some words, {n}. " * 58):
+            size = {"height": 0.08} if len(text) < 20 else {"size": [0.9, 0.9]}
+            scene = self._scene(
+                counters={"n": 0}, objects=[{"text": text, "screen": "top", **size}]
+            )
+            alphastage("export", scene, "--to", "web", "-o", site)
+            data = json.loads((site / "scene.json").read_bytes())["scene"]
+            script = f"{imports}const scene = {json.dumps(data)};{_REPAINT}"
+            times = [
+                subprocess.check_output(
+                    ["node", flag, "--input-type=module"], input=script.encode()
+                )
+                for flag in ("--no-jitless", "--jitless")
+            ]
+            weight = len(gzip.compress(json.dumps(data["scores"]).encode())) / 1000
+            yield (
+                f"a counter in {len(text)} characters: {weight:.1f} kB gzipped, and "
+                f"{float(times[0])} ms of CPU for a change, or {float(times[1])} with no JIT"
+            )
 
     def web_sort(self) -> Iterator[str]:
         module = (ROOT / "scene/export/web/templates/draw-order.js").as_uri()

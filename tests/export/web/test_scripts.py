@@ -47,11 +47,13 @@ def scenes(studio):
         {"name": "chime", "audio": clip, "loop": False, "autoplay": False},
         {"model": model, "visible": False, "billboard": True, "shadow": True},
         {"video": clip, "screen": "center", "fit": "cover"},
+        {"text": "{n} of\xadten", "outline": "red", "end": 2},
     ]
     picture = write_picture(folder / "art.png", artwork(1))
     camera = {"keyframes": [{"time": 1, "position": [0, 0, 2], "fov": 50}], "repeat": "loop"}
     for anchor in ({"image": picture}, {"plane": "floor"}, {"face": "nose"}):
         keys = {"camera": camera, "page": {"logo": picture}, "background": picture}
+        keys["counters"] = {"n": {"remember": True}}
         yield studio.write(objects, anchors={"a": anchor}, **keys)
 
 
@@ -68,7 +70,8 @@ def test_real_exports_satisfy_the_type_of_scene_json(studio, cli, no_models):
     # A key that the type has and no export writes is a drift too.
     declared = "".join((source / name).read_text("utf-8") for name in DECLARING)
     optional = re.findall(r"@property \{.*\} \[(\w+)\]|(\w+)\?: ", declared)
-    assert {key for key in map("".join, optional) if f'"{key}":' not in written} == set()
+    unwritten = {key for key in map("".join, optional) if f'"{key}":' not in written}
+    assert unwritten == {"memory"}  # That is a key of an event.
 
     def errors(text):
         # TypeScript also refuses a literal's keys that its type lacks.

@@ -112,3 +112,19 @@ def test_a_slow_or_missing_file_costs_only_its_own_page(phone, book):
     age = phone.ask("inner().component.stage.timeline.age(0)")
     assert shown(phone) == (1, int(10 * age + 1e-6))
     phone.page.errors.clear()
+
+
+def test_a_pages_text_shows_the_counter_each_time_that_the_page_is_back(phone, tmp_path):
+    count = [{"when": "found", "do": "add", "counter": "n", "amount": 9}]
+    score = {"text": "{n}", "fill": "red", "height": 0.03, "position": [0, 0.06, 0]}
+    extra = [score | {"anchor": page, "triggers": count} for page in ("p1", "p6")]
+    phone.open(phone.export(write_book(tmp_path, 6, extra=extra, counters={"n": -9}), None, *CDN))
+    widths = []
+    for number in (1, 6, 1):  # They show 0, 9 and 18.
+        read(phone, number)
+        widths.append((phone.picture()[:270] == (255, 0, 0)).all(axis=2).any(axis=0).sum())
+        assert phone.ask("inner().component.stage.scores.painted.size") == 1
+        put_down(phone, number)
+        phone.wait(3)
+        assert phone.ask("inner().component.stage.scores.painted.size") == 0
+    assert widths == pytest.approx([48, 48, 59], abs=2)
