@@ -1,6 +1,5 @@
 """The live scene's sound, on the sound card."""
 
-import gc
 from functools import partial
 
 from scene.app.frame.event_log import EventLog
@@ -65,15 +64,12 @@ class LiveAudio:
     def _prepare(self, mixer: Mixer) -> None:
         """Decodes a mixer's sounds on a worker. Those that are due go first, since a book has many."""
         left = [each for each in dict.fromkeys(mixer.tracks) if not self.sounds.if_decoded(each)]
-        has_new = bool(left)
         while left and self._mixer is mixer:
             left.remove(track := next((each for each in left if each in mixer.awaited), left[0]))
             try:
                 self.sounds.get(track)
             except (FileError, OSError) as error:
                 self.notice = f"A sound is left out: {error}"
-        if has_new:
-            gc.collect()  # PyAV's resampler is a reference cycle that holds a thread for each core.
 
     def _fill(self, count: int) -> Samples:
         """Returns the next `count` samples. The sound driver calls this on its own thread."""

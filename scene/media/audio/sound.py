@@ -174,9 +174,14 @@ def _continue_past(stored: _SampleFile, start: int, end: int, blurred: int) -> N
         stored.write(end - blurred, after)
 
 
+def _resampler(layout: str, rate: int) -> av.AudioResampler:
+    # Left to itself, each would hold an idle thread for every core until it is collected.
+    return av.AudioResampler("flt", layout, rate, threads=1)
+
+
 def _resampled(source: _SampleFile) -> _SampleFile:
     """Returns the samples at `RATE`, and closes the source."""
-    result, resampler = _SampleFile(RATE), av.AudioResampler("flt", "stereo", RATE)
+    result, resampler = _SampleFile(RATE), _resampler("stereo", RATE)
     with closing(source):
         for start in range(-source.rate, source.end + 4 * _TAPS, source.rate):
             samples = source.read(start, source.rate).reshape(1, -1)
@@ -201,7 +206,7 @@ def _in_stereo(
     for (channels, *_), run in formats:
         # FFmpeg would make mono 3 dB quieter than a phone plays it, and with integer samples it
         # would turn surround down by 8 dB to rule out clipping.
-        resampler = av.AudioResampler("flt", "mono" if channels == 1 else "stereo", rate)
+        resampler = _resampler("mono" if channels == 1 else "stereo", rate)
         for block in (block for frame in chain(run, [None]) for block in resampler.resample(frame)):
             samples: Samples = np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1)
             samples = samples if np.isfinite(samples).all() else np.nan_to_num(samples)
