@@ -24,6 +24,7 @@ from scene.app.live.session import Session
 from scene.app.load.loader import Loader, parse_background, read_document
 from scene.media.decode import webcam
 from scene.render.window.window import Window
+from scene.tracking.planar.tracker import Tracker
 
 from . import endurance
 from .processes import alphastage
@@ -138,6 +139,9 @@ def _main(path: str, seconds: str, started: str, background: str, editor: str = 
     ):
         session = _Measured(loader, loader.load(read_document(Path(path))), window, COMMANDS)
         figures = session.measure(float(seconds), float(started), is_editing=bool(editor))
+    project = session.open_scene.project
+    for finder in Tracker(project.targets_by_anchor).finders.values() if project.is_tracked else ():
+        _ = finder.sift, finder.orb  # The next run is warm, however far this one got.
     print(json.dumps({name: round(value, 1) for name, value in figures.items()}), end="")
 
 

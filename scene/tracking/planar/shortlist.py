@@ -1,5 +1,6 @@
 """Says which of many artworks a frame may hold, at about the cost of looking for one."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
@@ -12,6 +13,7 @@ from .find import Features, Finder
 
 FEW = 2  # Up to this many artworks are quicker to try one by one than to shortlist.
 MANY, _IN_TURN = 8, 4  # More artworks than the first are too slow to try one by one.
+_INDEXING_SHARE = 0.2
 _CELLS = 96
 _TIE = 0.02  # Artworks of one series share features, so all that match within this get a vote.
 _FEWEST_VOTES, _BEST = 8, 30
@@ -54,16 +56,17 @@ class Catalogue:
 def growing_catalogues(finders: Mapping[str, Finder]) -> Iterator[tuple[int, Catalogue]]:
     """Prepares one artwork at each step, and yields how many are done, and a catalogue with nothing left to work out.
 
-    A book's first pages can then be found long before its last. Indexing takes as long as the
-    catalogue is large, so a new one comes only when it would be three times the last.
+    A book's first pages can then be found long before its last. Each new catalogue is indexed
+    afresh, so one comes only when that has become a small share of the work.
     """
-    catalogue, done = Catalogue({}), dict[str, Finder]()
+    catalogue, done, due = Catalogue({}), dict[str, Finder](), 0.0
     for name, finder in finders.items():
         done[name], _ = finder, (finder.sift, finder.orb)
-        if len(done) >= min(3 * len(catalogue.finders), len(finders)):
+        if (started := time.thread_time()) >= due or len(done) == len(finders):
             catalogue = Catalogue(dict(done))
             for kind in ("sift", "orb") if len(done) > FEW else ():
                 catalogue.shortlist(kind)
+            due = started + (time.thread_time() - started) / _INDEXING_SHARE
         yield len(done), catalogue
 
 
