@@ -62,6 +62,8 @@ class EffectDrawer(Drawer):
             for each, surface in zip(items, self._surfaces.load(items), strict=True)
             if (effect := each.item.effect)
         ]
+        self._showing = list(range(len(self._users)))  # the indices of those whose nodes show
+        self._is_timed = any("u_gameTime" in _inputs(effect) for effect, _, _ in self._users)
 
     def update(self, frame: FrameState) -> None:
         shapes, opacities = frame.items.shapes[self._numbers], frame.items.opacities[self._numbers]
@@ -75,16 +77,18 @@ class EffectDrawer(Drawer):
             set_inputs(self.root, **{name: matrix_input(each) for name, each in matrices.items()})
         self.changed("grades", [grade.update(frame) for grade in self._grades])
         versions = [surface.feed.version for _, surface, _ in self._users]
-        is_timed = any("u_gameTime" in _inputs(effect) for effect, _, _ in self._users)
-        state = shapes.tobytes(), opacities.tobytes(), versions, is_timed and frame.time
+        state = shapes.tobytes(), opacities.tobytes(), versions, self._is_timed and frame.time
         if not self.changed("users", state):
             return
-        for (effect, surface, node), shape, opacity in zip(
-            self._users, shapes, opacities, strict=True
-        ):
-            if not opacity or not surface.feed.frame:
-                node.hide()
-                continue
+        opaque = np.flatnonzero(opacities).tolist()
+        before, self._showing = (
+            self._showing,
+            [at for at in opaque if self._users[at][1].feed.frame],
+        )
+        for at in {*before}.difference(self._showing):
+            self._users[at][2].hide()
+        for at in self._showing:
+            (effect, surface, node), shape, opacity = self._users[at], shapes[at], opacities[at]
             node.show()
             inputs = {
                 "u_world": matrix_input(shape @ _STAND_UP),
@@ -112,7 +116,7 @@ class EffectDrawer(Drawer):
             return queue, depths[number] if queue < TRANSPARENT_QUEUE else -depths[number]
 
         taken = Counter[int]()
-        for number in sorted(range(len(self._users)), key=rank):
+        for number in sorted(self._showing, key=rank):
             effect, _, node = self._users[number]
             first: int = (
                 Order.EARLY_EFFECTS if effect.queue < TRANSPARENT_QUEUE else Order.LATE_EFFECTS

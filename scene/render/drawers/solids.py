@@ -67,21 +67,25 @@ class SolidDrawer(Drawer):
             solid.item = item
             solid.invalidate()
             self._solids.append((number, solid))
+        self._showing = self._solids  # Each is placed once, which hides those that do not show.
         self.tints = any(solid.has_glass for _, solid in self._solids)
 
     def update(self, frame: FrameState) -> None:
         worlds, opacities, elapsed = frame.items.worlds, frame.items.opacities, frame.items.elapsed
-        for number, solid in self._solids:
+        shows = (opacities > 0).tolist()
+        gone = [each for each in self._showing if not shows[each[0]]]
+        self._showing = [each for each in self._solids if shows[each[0]]]
+        for number, solid in (*gone, *self._showing):
             solid.place(worlds[number], float(opacities[number]), float(elapsed[number]))
             solid.light_by(frame.lighting.to_light(solid.item.anchor, frame.items))
             solid.show_fills(frame.scene.background.transparent)
         self.changed("grades", [grade.update(frame) for grade in self._grades])
-        self.changed("solids", [solid.version for _, solid in self._solids])
+        self.changed("solids", [(number, solid.version) for number, solid in self._showing])
 
     def sort(self, frame: FrameState, place_among_quads: PlaceAmongQuads) -> None:
         depths = [
             (float(-frame.view[2] @ solid.world @ part.centre), part.node, solid)
-            for _, solid in self._solids
+            for _, solid in self._showing
             for part in solid.transparent_parts
         ]
         depths.sort(key=lambda each: -each[0])
