@@ -22,7 +22,7 @@
 // or a sound, that is out of view. A fraction orders parts of one kind, and Infinity frees a part.
 export const NOW = 0, SOON = 1, LATER = 2, LAST = 3;
 const LONGEST_WAIT = 60;
-// One more file loads at a time for each so many that queue, since each costs a round trip.
+// One more small file loads at a time for each so many that queue, since each costs a round trip.
 const QUEUE_LENGTH = 4, MOST_AT_ONCE = 4;
 
 export class Loader {
@@ -63,7 +63,8 @@ export class Loader {
     const queue = fresh.filter(({ need }) => Math.floor(need) === Math.floor(fresh[0].need));
     this.awaited = queue.filter(({ need }) => need === NOW);
     this.counted = this.awaited.length ? [...new Set([...this.counted, ...this.awaited.flatMap(({ paths }) => paths)])] : [];
-    const active = [...queue.slice(0, this.awaited.length || Math.min(Math.ceil(queue.length / QUEUE_LENGTH), MOST_AT_ONCE)), ...this.failed];
+    const atOnce = queue[0]?.need < LAST ? Math.min(Math.ceil(queue.length / QUEUE_LENGTH), MOST_AT_ONCE) : 1;
+    const active = [...queue.slice(0, this.awaited.length || atOnce), ...this.failed];
     const paths = [...active.flatMap((task) => task.paths), ...this.incoming];
     this.downloads.pause(open.filter((task) => task.isRunning).flatMap((task) => task.paths).filter((path) => !paths.includes(path)));
     for (const task of active) if (!task.isRunning && performance.now() >= task.dueAt) this.run(task);
