@@ -4,7 +4,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 
 const readonly = (...names) => Object.fromEntries(names.map((name) => [name, "readonly"]));
-const WECHAT = readonly("wx", "App", "Component", "Page", "setTimeout", "clearTimeout");
+const WECHAT = readonly("wx", "App", "Component", "Page", "console", "setTimeout", "clearTimeout");
 const HIDDEN_FIELDS = {
   selector: "CallExpression[callee.object.name='Object'][callee.property.name='assign'] > ThisExpression:first-child",
   message: "Declare each field, and assign it by name.",
