@@ -1,5 +1,6 @@
 """Writes an export into an empty folder, and again at a lower quality while it is too large."""
 
+import math
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -56,7 +57,7 @@ def build(
     built = write(announce)
     while limit and (size := sum((sizes := _sizes(draft, built, is_packaged)).values())) > limit:
         if not fitter.save(size - (min(limit, package.SAFE_SIZE) if is_packaged else limit)):
-            raise _too_large(limit, sizes, is_packaged)
+            raise _too_large(limit, sizes, options.max_size, is_packaged)
         shutil.rmtree(draft)
         built = write(lambda _: None)
     return built
@@ -74,18 +75,21 @@ def _sizes(draft: Path, built: Built, is_packaged: bool) -> dict[str, int]:
     } | built.remote
 
 
-def _too_large(limit: int, sizes: dict[str, int], is_packaged: bool) -> TooLargeError:
-    media = {name: sizes[name] for name in sizes if name.startswith(("assets/", package.HOSTED))}
+def _too_large(
+    limit: int, sizes: dict[str, int], max_size: int | None, is_packaged: bool
+) -> TooLargeError:
     least = sum(sizes.values())
-    cures = "shorten or remove the largest objects"
-    if is_packaged:
-        cures = f"{package.HOST_THEM}; or {cures}"
-    if not is_packaged or least <= package.LIMIT:
-        cures = f"allow {-(-least // 10_000) * 10 + 10}kB or more; or {cures}"
+    code = sum(sizes[name] for name in sizes if not name.startswith(("assets/", package.HOSTED)))
+    # The lines in README.md and the sizes in the data make a fitted export differ by a little.
+    steps = [f"allow {math.ceil(least / 10_000) * 10 + 10}kB or more"] * (
+        least > (max_size or least)
+    )
+    steps += [package.HOST_THEM] * (is_packaged and least > package.SAFE_SIZE)
     return TooLargeError(
         f"it does not fit in {written_size(limit)}. At the lowest quality it takes "
-        f"{written_size(least)}, of which {written_size(least - sum(media.values()))} is code. "
-        f"Nothing was written.\nLargest: {largest(sizes)}.\nTo make it fit, {cures}."
+        f"{written_size(least)}, of which {written_size(code)} is code. Nothing was written.\n"
+        f"Largest: {largest(sizes)}.\nTo make it fit, {', and '.join(steps)}"
+        + ("; or shorten or remove the largest objects." if code < limit else ".")
     )
 
 

@@ -4,6 +4,7 @@ Each file's size at every loss is predicted from its ladder and from the encodes
 that is furthest from the loss that would fit is encoded next, so one that takes little is left alone.
 """
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 
@@ -12,7 +13,7 @@ import numpy as np
 from scene.model.byte_sizes import written_size
 from scene.model.geometry.transforms import Floats
 
-from .quality import Ladder, Quality
+from .quality import PICTURE_POWER, Ladder, Quality
 
 # The contents of files, by what follows the stem in their names.
 Parts = dict[str, bytes]
@@ -20,7 +21,14 @@ Parts = dict[str, bytes]
 # A step is 1.4% of a clip's size, and the last is below the end of every ladder.
 _LOSSES = np.arange(0, 9, 0.02).tolist()
 # These are shares of the room. Landing closer would take another encode.
-_AIM, _CLOSE_ENOUGH = 0.98, 0.95
+_AIM, _CLOSE_ENOUGH = 0.975, 0.95
+
+
+def _covariance(these: Floats, those: Floats) -> Floats:
+    """Returns how alike the errors of two guesses are: a wrong slope, and a random walk from no loss."""
+    lengths = np.linalg.norm(these, axis=1)[:, None] + np.linalg.norm(those, axis=1)
+    apart = np.linalg.norm(these[:, None] - those, axis=2)
+    return np.asarray(these @ those.T + 0.1 * (lengths - apart))
 
 
 class Lowerable:
@@ -32,7 +40,7 @@ class Lowerable:
         self.parts = self._best_parts = make(self._best)
         self.name = stem + next(iter(self.parts))
         self.size = self.full_size = sum(map(len, self.parts.values()))
-        self._sizes = {1.0: self.size}  # by the share that was guessed
+        self._sizes = {self._best: self.size}  # of each encode so far
 
     @cached_property
     def _steps(self) -> list[Quality]:
@@ -40,12 +48,22 @@ class Lowerable:
 
     @cached_property
     def predicted(self) -> Floats:
-        """The bytes at each loss. They are exact where it has been encoded."""
-        shares, sizes = np.log(sorted(self._sizes.items())).T
-        wanted = np.log([each.share for each in self._steps])
-        slope = (sizes[1] - sizes[0]) / (shares[1] - shares[0]) if len(shares) > 1 else 1
-        beyond = np.clip(slope, 0.3, 1.5) * np.minimum(wanted - shares[0], 0)
-        return np.asarray(np.exp(np.interp(wanted, shares, sizes) + beyond).round())
+        """The bytes at each loss, which are exact where it has been encoded.
+
+        Content decides how much a smaller picture saves, and how much coarser coding does. So the
+        ladder's guesses are corrected along both, by Gaussian process regression on the encodes.
+        """
+        known, wanted = self._places([*self._sizes]), self._places(self._steps)
+        errors = np.log(np.divide([*self._sizes.values()], self.full_size)) - known.sum(axis=1)
+        weights = np.linalg.lstsq(_covariance(known, known), errors, rcond=None)[0]
+        sizes = self.full_size * np.exp(wanted.sum(axis=1) + _covariance(wanted, known) @ weights)
+        return np.array([*map(self._sizes.get, self._steps, sizes.round())])
+
+    def _places(self, qualities: list[Quality]) -> Floats:
+        """Returns the logarithms of what each is guessed to save by its size, and by all else."""
+        areas = np.array([math.prod(each.size) or 1 for each in (self._best, *qualities)])
+        by_size = PICTURE_POWER / 2 * np.log(areas[1:] / areas[0])
+        return np.column_stack([by_size, np.log([each.share for each in qualities]) - by_size])
 
     def move_to(self, step: int) -> None:
         quality = self._steps[step]
@@ -56,7 +74,7 @@ class Lowerable:
             self.quality, self.parts, self.size = self._best, self._best_parts, self.full_size
         else:
             self.quality, self.parts, self.size = quality, parts, size
-        self._sizes[quality.share] = self.size
+        self._sizes[quality] = self.size
         del self.predicted
 
 

@@ -19,7 +19,7 @@ _SMALLEST_CLIP, _SMALLEST_STILL, _SMALLEST_TEXTURE = 192, 256, 256
 # On real clips, this much CRF halves the bytes, and a step down in size saves as much as 3 of it.
 _CRF_PER_HALVING, _CLIP_STEP, _CRF_PER_STEP = 5.5, 0.8, 3
 # A picture's bytes go with this power of its sides, since a smaller one has more detail in a pixel.
-_PICTURE_POWER = 1.7
+PICTURE_POWER = 1.7
 # A picture is halved this many times for each 1 of loss, since its faults stay still to be seen.
 _PACE = 0.8
 # A JPEG's size at each quality, as a share of its size at 92.
@@ -46,15 +46,17 @@ Ladder = Callable[[float], Quality]
 
 
 def clip_quality(size: _Size, loss: float) -> Quality:
-    """Raises the CRF to 28.5. Each time it gets there, the clip loses a fifth of its sides and 3 of CRF.
+    """Raises the CRF to 28.5. Each time it gets there, the clip loses a fifth of its sides.
 
     Past that CRF, blocks show and a matte's edge rings, so only the smallest size goes on to 34.
-    Sizes come in steps because a slight shrinking blurs, and changes the bytes unpredictably.
+    Sizes come in steps because a slight shrinking blurs. Each starts again from CRF 23, so that
+    the steps overlap in bytes whatever the content.
     """
     crf = 20 + _CRF_PER_HALVING * loss
     most = max(math.floor(math.log(_SMALLEST_CLIP / max(size), _CLIP_STEP)), 0)
-    steps = min(max(math.ceil((crf - 28.5) / _CRF_PER_STEP), 0), most)
-    crf = round(min(crf - _CRF_PER_STEP * steps, 34), 1)
+    if steps := min(max(math.ceil((crf - 28.5) / _CRF_PER_STEP), 0), most):
+        crf = _along(crf - _CRF_PER_STEP * steps, (25.5, 28.5, 34), (23, 28.5, 34))
+    crf = round(min(crf, 34), 1)
     # Each half of an effect's frame needs even sides too.
     width, height = (min(4 * math.ceil(side * _CLIP_STEP**steps / 4), side) for side in size)
     share = 2 ** ((20 - crf - _CRF_PER_STEP * steps) / _CRF_PER_HALVING)
@@ -89,17 +91,17 @@ def model_quality(side: int, loss: float) -> Quality:
     Their sides have to stay powers of two.
     """
     most = max(round(math.log2(side / _SMALLEST_TEXTURE)), 0)
-    halvings = min(int(_PACE * loss / _PICTURE_POWER), most)
-    jpeg = _jpeg_for(_PACE * loss - halvings * _PICTURE_POWER, least=60)
-    share = 2 ** (-halvings * _PICTURE_POWER) * _along(jpeg, _JPEG_QUALITIES, _JPEG_SHARES)
+    halvings = min(int(_PACE * loss / PICTURE_POWER), most)
+    jpeg = _jpeg_for(_PACE * loss - halvings * PICTURE_POWER, least=60)
+    share = 2 ** (-halvings * PICTURE_POWER) * _along(jpeg, _JPEG_QUALITIES, _JPEG_SHARES)
     return Quality(share, (side >> halvings,) * 2, jpeg=jpeg)
 
 
 def _picture(size: _Size, smallest: float, loss: float, *, least: int) -> Quality:
     at_70 = -math.log2(_along(70, _JPEG_QUALITIES, _JPEG_SHARES))
-    scale = max(min(2 ** ((at_70 - _PACE * loss) / _PICTURE_POWER), 1), min(smallest, 1))
-    jpeg = _jpeg_for(_PACE * loss + _PICTURE_POWER * math.log2(scale), least=least)
-    share = _along(jpeg, _JPEG_QUALITIES, _JPEG_SHARES) * scale**_PICTURE_POWER
+    scale = max(min(2 ** ((at_70 - _PACE * loss) / PICTURE_POWER), 1), min(smallest, 1))
+    jpeg = _jpeg_for(_PACE * loss + PICTURE_POWER * math.log2(scale), least=least)
+    share = _along(jpeg, _JPEG_QUALITIES, _JPEG_SHARES) * scale**PICTURE_POWER
     return Quality(share, _scaled(size, scale), jpeg=jpeg)
 
 

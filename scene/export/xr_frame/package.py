@@ -70,7 +70,7 @@ def checked_package(
     room = (SAFE_SIZE - sum(theirs.values())) // 10_000 * 10
     code = sum(sizes[name] for name in sizes.keys() - theirs.keys() if "assets/" not in name)
     if not hosted and 1000 * room > code:
-        cures.append(f"lower the quality with --max-size {room}kB")
+        cures.append(f"lower the quality with --max-size {room / 1000:g}MB")
     if theirs:
         cures.append(
             f"move {written_size(sum(theirs.values()))} of your own files out of this folder, or "

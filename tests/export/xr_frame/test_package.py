@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from scene.export import media_files
+from scene.export import folder, media_files
 from scene.export.xr_frame.package import ignoring
 from scene.model.base_url import parse_base_url
 from tests.conftest import ROOT
@@ -31,9 +31,9 @@ def refusal(cli, path, *options):
     return result.err
 
 
-def uploaded(folder):
+def uploaded(out):
     """Returns the bytes that WeChat counts, for a project with our own rules."""
-    files = contents(folder).items()
+    files = contents(out).items()
     left_out = re.compile(r"^cdn/|\.md$|^project\.config\.json$")
     return sum(len(data) + len(name) + 1 for name, data in files if not left_out.search(name))
 
@@ -197,3 +197,23 @@ def test_every_kind_of_file_loads_from_the_host_in_the_runtime(phone, studio):
         phone.wait(0.05)
         pictures.append(phone.picture())
     assert np.array_equal(*pictures) and (np.ptp(pictures[1], axis=2) > 50).mean() > 0.05
+
+
+@pytest.mark.browser
+def test_a_book_starts_on_the_first_files_and_asks_for_each(phone, studio, monkeypatch):
+    built, count = [], folder.downloads
+    monkeypatch.setattr(folder, "downloads", lambda *given: built.append(given[0]) or count(*given))
+    label = {"text": "Always", "screen": "top"}
+    out = phone.export(write_book(studio.folder, 5, texts=1, extra=[label]), None, *HOST)
+    [(_, first, later, *_)] = built
+    assert len(later) == 4 + 5 * 3 and {*first, *later} == {
+        f"cdn/{p.name}" for p in out.glob("cdn/*")
+    }
+    prints = {name for name in later if "target" in name}  # The stand-in cannot hold these back.
+    for name in {*later} - prints:
+        (out / name).unlink()
+    phone.open(out)
+    phone.ask("until(() => inner().vision.idOf('p1') >= 0)")
+    assert phone.ask("stageScreen.data.phase") == "searching" and not phone.calls("showToast")
+    sent = phone.page.host.requests(f"{out.name}/cdn/*")
+    assert {each.path.partition("/")[2] for each in sent if each.status == 200} - prints == {*first}
