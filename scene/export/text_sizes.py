@@ -63,16 +63,21 @@ class TextSizes:
     def _density(self, item: Item, corners: Floats) -> Floats | float:
         """Returns the most pixels that a unit of length can span, at each of the times of `corners`."""
         if not item.anchor or item.anchor not in self._tracked:
-            views = (_seen_density(view, rows, corners) for view, rows in self._scene_views())
-            return _ZOOM * np.max([*views], axis=0)[:, None]
+            return _ZOOM * self._scene_density(corners)
         anchor = self._project.scene.anchors[item.anchor]
         if isinstance(anchor, PlaneAnchor):
             nearest = anchor.camera_height / 2 / (_ZOOM if anchor.movable else 1)
         else:
             nearest = _NEAREST_WIDTHS * item.print_size[0] if item.print_size else _NEAREST_FACE
-        # With the camera off, what is on an anchor fills the screen, however little that is.
-        filling = min(_SCREEN) / max(self._extent(item.anchor), 1e-9)
-        return max(_FOCAL_PIXELS / min(max(nearest, _NEAREST), _ARMS_LENGTH), filling)
+        closest = _FOCAL_PIXELS / min(max(nearest, _NEAREST), _ARMS_LENGTH)
+        # With the camera off, the page shows what the desktop does, or else fills the screen with an anchor's objects.
+        if not self._project.is_tracked:
+            return np.maximum(closest, self._scene_density(corners))
+        return max(closest, min(_SCREEN) / max(self._extent(item.anchor), 1e-9))
+
+    def _scene_density(self, corners: Floats) -> Floats:
+        views = [_seen_density(view, rows, corners) for view, rows in self._scene_views()]
+        return np.asarray(np.max(views, axis=0)[:, None])
 
     def _extent(self, anchor: str) -> float:
         """Returns the longest side of the box round an anchor's objects."""
