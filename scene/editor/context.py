@@ -195,10 +195,7 @@ class Context:
         return float(self.view.scene_state.elapsed[number])
 
     def key_time(self, item: Item | None) -> float:
-        """Returns the time at which an edit of the item sets a keyframe.
-
-        An edit during a repeat goes to the keyframes that are being repeated.
-        """
+        """Returns the time of the keyframe that an edit sets. In a repeat, it is among those repeated."""
         time = self.time_of(self.view.project.numbers.get(item.location) if item else None)
         if item and time > (period := last_time(item.spec)) + 1e-3:
             time = wrapped_time(time, item.spec.repeat, period)
@@ -334,8 +331,10 @@ class Context:
         """Adds files as objects. In a book, it asks whether several are one for each page."""
         entries = [changes.file_entry(path, self.project) for path in books.in_order(paths)]
         if (page := self.view.page) and len(entries) > 1:
-            change = books.one_a_page(self.project, entries, page.anchor)
-            self._dialogs.offer_one_a_page(lambda: self.edit(change), lambda: self.add(entries))
+            self._dialogs.offer_one_a_page(
+                lambda: self.edit(books.one_a_page(self.project, entries, page.anchor)),
+                lambda: self.add(entries),
+            )
         else:
             self.add(entries)
 

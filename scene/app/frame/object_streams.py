@@ -82,8 +82,8 @@ class ObjectStreams:
                 item = replace(item, visual=replace(quad, fills={}, effect=None))
             key = stream_key(asset.clip, playback, director.clocks[clock])
             if key not in self._streams:
-                shared = self._streams[key] = old.pop(key, None) or self._make(asset.clip, playback)
-                shared.clock, shared.users = clock, []
+                shared = old.pop(key) if key in old else self._make(asset.clip, playback)
+                self._streams[key], shared.clock, shared.users = shared, clock, []
             shared = self._by_item[number] = self._streams[key]
             shared.users.append(item)
             # An effect unpacks the clip by itself.

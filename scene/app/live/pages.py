@@ -8,6 +8,7 @@ from scene.app.load.books import is_a_book
 from scene.editor.ports import OpenPage
 from scene.editor.words import tr
 from scene.model.project import Project
+from scene.model.timing.events import Event
 
 from .clock import Clock
 from .hud import Hud
@@ -24,7 +25,7 @@ class Pages:
     """Which print is the open page. With nothing tracked, it alone counts as found."""
 
     def __init__(self, clock: Clock, event_log: EventLog, hud: Hud) -> None:
-        self.names: list[str] = []  # the prints, if there are several
+        self._names: list[str] = []  # the prints, if there are several
         self._clock, self._event_log, self._hud = clock, event_log, hud
         self._page: str | None = None
         self._number = 0  # of the page, which outlasts its anchor's renaming or removal
@@ -45,17 +46,18 @@ class Pages:
         self._is_paged, self._asked = name is not None, name
 
     def turn(self, by: int) -> None:
-        if self.names:
-            number = self.names.index(self._asked) if self._asked else self._number
-            self.turn_to(self.names[(number + by * bool(self._page)) % len(self.names)])
+        if self._names:
+            number = self._names.index(self._asked) if self._asked else self._number
+            self.turn_to(self._names[(number + by * bool(self._page)) % len(self._names)])
 
     def update(
         self, project: Project, modes: ViewModes, found: set[str], editing: "Context | None"
     ) -> ViewModes:
         """Follows the user, the selection and the camera, in that order. Returns the modes that show the page."""
-        names = self.names = [*project.targets_by_anchor] * (len(project.targets_by_anchor) > 1)
+        names = self._names = [*project.targets_by_anchor] * (len(project.targets_by_anchor) > 1)
         asked, self._asked = self._asked if self._asked in names else None, None
-        is_usual = is_a_book(project) and bool(editing or len(names) > _MOST_TOGETHER)
+        is_usual = bool(editing or len(names) > _MOST_TOGETHER) and is_a_book(project)
+        is_usual &= project.scene.background.prints != "together"
         if not (names and (is_usual if self._is_paged is None else self._is_paged)):
             self._page = None
             self._hud.say("page", None)
@@ -80,7 +82,7 @@ class Pages:
             page, modes = asked, self._go_to(asked, modes, found, is_editing=bool(editing))
         elif self._spans:
             page = self._filmed_page(project, page, stays=selected == page)
-        elif self._is_tracked:
+        elif self._is_tracked and not (selected == page and page in found):
             page = next((name for name in names if name in found - self._found), page)
         self._page, self._number, self._found = page, names.index(page), set(found)
         if not editing and not self._is_tracked and page != before:
@@ -97,11 +99,13 @@ class Pages:
             words = tr("That page is not in view, so this is the free view (T).")
             self._hud.say("page", words, 6, echo=False)
             self._is_tracked, modes = False, replace(modes, free_view=True)
-        starts_afresh = is_editing and (self._spans or not self._is_tracked)
-        if starts_afresh:
+        if is_editing and (self._spans or not self._is_tracked):
             self._event_log.rewind(0)  # The page's clocks then agree with the timeline.
-        if starts_afresh or self._spans:
-            self._clock.seek(self._spans[page][0] if self._spans else 0)
+        if self._spans:
+            self._clock.seek(self._spans[page][0])
+        elif is_editing and not self._is_tracked:
+            self._clock.seek(0)
+            self._event_log.add(Event(0, "found", page))  # The next frame may be long in coming.
         return modes
 
     def _filmed_page(self, project: Project, page: str, *, stays: bool) -> str:

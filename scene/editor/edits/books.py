@@ -49,7 +49,7 @@ def added(
 def one_a_page(project: Project, entries: Sequence[dict[str, Any]], first: str) -> Change:
     """Returns the change that adds an object on each page from `first` on. Any left over go on the last."""
     pages, count = list(project.targets_by_anchor), len(project.scene.objects)
-    pages = pages[pages.index(first) :]
+    pages = pages[pages.index(first) :] if first in pages else pages
     return [
         (("objects", count + at), entry | {"anchor": pages[min(at, len(pages) - 1)]})
         for at, entry in enumerate(entries)

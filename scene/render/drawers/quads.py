@@ -50,7 +50,7 @@ class QuadDrawer(Drawer):
         """Keeps the quads that are as they were, since one text's new picture loads the whole scene."""
         old, surfaces = self._nodes, self._surfaces.load(items)
         self._nodes = {
-            each: old.pop(each, None) or self._attach(each, surface)
+            each: old.pop(each) if each in old else self._attach(each, surface)
             for each, surface in zip(items, surfaces, strict=True)
         }
         for quad, _, _ in old.values():
