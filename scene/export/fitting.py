@@ -99,7 +99,7 @@ class Fitter:
         room, free = before - excess, files.copy()
         while free and not _CLOSE_ENOUGH * room <= (total := sum(f.size for f in files)) <= room:
             totals = total + np.sum([each.predicted - each.size for each in free], axis=0)
-            step = next(iter(np.flatnonzero(totals <= _AIM * room)), len(_LOSSES) - 1)
+            step = next(iter(np.flatnonzero(totals <= _AIM * room).tolist()), len(_LOSSES) - 1)
             furthest = free[np.argmax([abs(each.predicted[step] - each.size) for each in free])]
             if furthest.predicted[step] != furthest.size:
                 furthest.move_to(step)

@@ -244,7 +244,7 @@ class Merge:
                 self._set_aside(copy)
 
 
-def _manifest(digests: dict[str, str]) -> bytes:
+def _manifest(digests: Mapping[str, str | None]) -> bytes:
     return (json.dumps(digests, indent=1) + "\n").encode()
 
 
