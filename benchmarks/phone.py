@@ -90,7 +90,8 @@ def exports(folder: Path, scene: Path) -> Iterator[str]:
         cache.mkdir()
         for package in cache_folder().glob("*.tgz"):
             shutil.copy(package, cache)
-        command = "export", scene, "--to", platform, "-o", folder / platform
+        command: tuple[object, ...] = "export", scene, "--to", platform, "-o", folder / platform
+        command += ("--base-url", "https://cdn.example.com") if platform == "xr-frame" else ()
         first, second = (run(*command, ALPHASTAGE_CACHE=str(cache)) for _ in range(2))
         for whole in cache.glob("results/export-*"):
             whole.unlink()

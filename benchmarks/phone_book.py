@@ -15,6 +15,7 @@ from . import phone
 _PAGES, _PRINT = 50, (800, 600)
 _CLIP = {"size": (640, 360), "frames": 60, "fps": 30, "sound": True, "noise": 6}
 _SCREEN = (195, 350)  # A small screen keeps software OpenGL's own cost low.
+_IDLE = "alphastage.media.loader.tasks.every((task) => task.need == Infinity || task.isLoaded())"
 
 
 def report(folder: Path) -> Iterator[str]:
@@ -22,6 +23,9 @@ def report(folder: Path) -> Iterator[str]:
     write_book = import_module("tests.support.book").write_book
     scene = write_book(folder, _PAGES, texts=4, print_size=_PRINT, clip=_CLIP)
     yield from phone.exports(folder, scene)
+    files = (folder / "xr-frame").rglob("*.*")
+    package = sum(path.stat().st_size for path in files if path.parent.name != "cdn")
+    yield f"The mini-program takes {package / 1000:.0f} kB without cdn/"
     yield f"The book's {_text_sizes(folder / 'web', 'words-*')}"
     yield from read(folder)
     yield from texts(folder)
@@ -51,6 +55,7 @@ def read(folder: Path) -> Iterator[str]:
                 reading.hold_up(page, folder, number, print_size=_PRINT)
                 reading.plays(page, number)
                 waits.append(page.value(f"middles.slice({first}).filter((each) => each[2]).length"))
+                page.until(_IDLE)  # A reader stays for a moment.
                 held.append(page.value("holdings()"))
             usual = statistics.median(waits)
             yield f"Turning {name}, a page plays {usual:.0f} frames after it is found (at worst {max(waits)})"
