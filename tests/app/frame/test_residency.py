@@ -54,6 +54,7 @@ def textures(step):
     return headless_host().gsg.get_prepared_objects().get_num_prepared_textures()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("upload", ["planes", "reduced"])
 def test_a_book_holds_the_open_page_and_its_neighbours(tmp_path, monkeypatch, upload):
     monkeypatch.setenv("ALPHASTAGE_UPLOAD", upload)
@@ -157,6 +158,7 @@ def test_a_page_whose_clip_has_gone_is_reported_when_it_is_needed(tmp_path):
         assert tick(step, 2, 8) == (8, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("upload", ["", "planes", "reduced"])
 def test_a_render_is_the_same_after_everything_was_closed_and_opened(studio, monkeypatch, upload):
     monkeypatch.setenv("ALPHASTAGE_UPLOAD", upload)
