@@ -22,7 +22,7 @@ import { recall } from "./visit.js";
  * @typedef {{ position?: number[], rotation?: number[], scale?: number[] }} Placement Angles are in degrees.
  * @typedef {Partial<Record<"float" | "spin" | "pulse" | "pop-in", [number, number]>>} Waves An amount and a period for each.
  * @typedef {{ exposure: number, tint: number[], saturation: number }} Grade
- * @typedef {{ time: number, kind: string, subject: string, memory: Memory | null }} SceneEvent
+ * @typedef {{ time: number, kind: string, subject: string, memory?: Memory }} SceneEvent
  */
 /**
  * The scene's camera on the screen that it was designed for.
@@ -199,7 +199,7 @@ export class Timeline {
    * @param {string} subject
    */
   send(kind, subject) {
-    const event = { time: this.time, kind, subject, memory: null };
+    const event = { time: this.time, kind, subject };
     this.events.push(event);
     if (kind === "tap") this.news.push([kind, { object: subject }]);
     else if (this.scene.tracked) this.news.push([kind, { anchor: subject }]);
