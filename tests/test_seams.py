@@ -395,7 +395,7 @@ def test_a_new_condition_is_checked_offered_and_kept_by_the_editor(halfway, stud
         "found",
         "lost",
     ]
-    assert conditions_for(project.items[1], project) == ["tap"]
+    assert conditions_for(project.items[1], project) == ["tap", "start", "reached"]
     change, _ = arranging.moved(
         arranging.SceneSpaces(project, {}, {}), project.items[:1], None, None, 0
     )
