@@ -182,7 +182,7 @@ class _LayoutChooser:
         if metadata and metadata.is_own_tag:
             # An editor may have flipped the picture and kept the tag.
             split = detect.find_split(clip, self.pictures)
-            is_elsewhere = split and split.strength > 1.6 and split.side != metadata.layout.mode
+            is_elsewhere = split and split.contradicts(metadata.layout.mode)
             if is_elsewhere or self._tinted_share(metadata.layout) > 0.02:
                 metadata = None
         return self._from_metadata(metadata) if metadata else self._from_pixels()

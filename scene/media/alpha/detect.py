@@ -30,6 +30,12 @@ class Split:
     side: str
     strength: float  # over 1 is sure, and over 0.5 is likely
     evidence: str
+    is_colourful: bool
+
+    def contradicts(self, mode: str) -> bool:
+        """Says whether the matte is surely not where `mode` has it. Of two grey halves, either could be the matte."""
+        is_opposite = {self.side, mode} in ({*SIDES[:2]}, {*SIDES[2:]})
+        return self.strength > 1.6 and self.side != mode and (self.is_colourful or not is_opposite)
 
 
 def find_split(clip: Clip, pictures: list[Picture]) -> Split | None:
@@ -143,7 +149,8 @@ def _score_side(side: str, colour: Pixels, matte_rgb: Pixels, seam: _Seam) -> Sp
     if strength == 0:
         return None
     clear_percent = (matte < CLEAR).mean()
-    return Split(side, strength, f"the {side} half is grey, {clear_percent:.0%} clear and {reason}")
+    evidence = f"the {side} half is grey, {clear_percent:.0%} clear and {reason}"
+    return Split(side, strength, evidence, bool(is_colourful))
 
 
 def has_small_matte(rgb: Pixels) -> bool:

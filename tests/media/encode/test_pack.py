@@ -114,6 +114,17 @@ def test_our_tag_survives_a_remux_but_yields_to_the_pixels(cli, probe, source, t
     )
 
 
+@pytest.mark.parametrize("side", ["bottom", "left"])
+def test_our_tag_decides_between_two_grey_halves(cli, probe, tmp_path, side):
+    """The colour is flat white and the matte is rough, so each looks like the other."""
+    inside = np.hypot(*np.mgrid[-64:64, -64:64]) < 40
+    for number, blocks in enumerate(np.random.default_rng(1).integers(120, 255, (4, 32, 32))):
+        planes = [inside * 255] * 3 + [inside * blocks.repeat(4, 0).repeat(4, 1)]
+        Image.fromarray(np.dstack(planes).astype(np.uint8)).save(tmp_path / f"{number}.png")
+    assert cli("pack", "%d.png", "-o", "grey.mp4", "--alpha", side).status == 0
+    assert probe("grey.mp4")["alpha"] == side
+
+
 def test_tags_that_are_not_utf8_do_no_harm(probe, tmp_path):
     clip = write_clip(tmp_path / "a.mp4", [gradient()], tags={"title": "ABCD"})
     clip.write_bytes(clip.read_bytes().replace(b"ABCD", "火焰".encode("gbk")))
