@@ -55,6 +55,14 @@ def test_any_action_can_follow_any_other(quiz, action):
         assert quiz.items[1].spec.triggers[0].do == actions
 
 
+@pytest.mark.parametrize("when", ["start", "reached"])
+def test_a_new_trigger_takes_any_condition(tmp_path, when):
+    text = "objects: [{}, {triggers: [{when: tap, do: restart}]}]"
+    new = Loader().load(parse(tmp_path / "s.yaml", text))
+    change = triggers.with_condition(new, FIRST, new.items[1].spec.triggers[0], when)
+    assert after(new, change).items[1].spec.triggers[0].when == when
+
+
 @pytest.mark.parametrize("form", triggers.COMPARISONS)
 def test_a_condition_keeps_the_form_that_was_chosen(quiz, form):
     new = after(quiz, triggers.compared((*FIRST[:3], 1), form, 0))

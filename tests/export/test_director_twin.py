@@ -272,13 +272,12 @@ def test_clips_that_hand_over_lose_no_time(node, bundled):
     compare(node, bundle, [(1 / 60, None, None)] * 600)
 
 
-@pytest.mark.parametrize("delay", [0, 0.5])
-def test_both_come_alike_through_a_loop_that_loading_missed(node, bundled, monkeypatch, delay):
+def test_both_come_alike_through_a_loop_that_loading_missed(node, bundled, monkeypatch):
     monkeypatch.setattr("scene.app.load.loader.endless_triggers", lambda _: [])
-    again = {"when": "start", "do": ["add", "restart"], "counter": "n", "delay": delay}
+    again = {"when": "start", "do": ["add", "restart"], "counter": "n"}
     bundle = bundled({"counters": {"n": 0}, "objects": [{"triggers": [again, again]}]})
     compare(node, bundle, [(1.1, None, None), (1, None, None)])
-    assert bundle.timeline.director.at(2.1, []).counters["n"] == (30 if delay else 2000)
+    assert bundle.timeline.director.at(2.1, []).counters["n"] == 2000
 
 
 def test_both_have_the_same_tables_methods_and_state_in_the_same_order(tmp_path):

@@ -9,6 +9,7 @@ from tests.export.test_director_twin import bundled, folder  # noqa: F401
 from tests.support.node import importing, node_function
 
 IMPORTS = importing("Timeline", "templates/timeline.js") + importing("Visit", "templates/visit.js")
+IMPORTS += importing("withoutStamps", "templates/visit.js")
 # A step is a tab's number and what happens in it. A number that is new opens a tab.
 RUN = """
 function answer(data, steps, text) {
@@ -20,6 +21,7 @@ function answer(data, steps, text) {
     const told = [];
     const tab = tabs[number] ||= { timeline: new Timeline(eval(`(${data})`)), visit: new Visit(store) };
     tab.visit.emit = (...each) => told.push(each);
+    if (kind === "leaf") tab.timeline = new Timeline(withoutStamps(tab.timeline.scene));
     if (kind === "edit") {
       const earlier = tab.timeline;
       (tab.timeline = new Timeline(earlier.scene)).replay(earlier);
@@ -103,6 +105,11 @@ def test_tabs_that_stay_open_lose_none_of_each_others_stamps(visits):
     assert counts(answers, "prizes") == [0, 0, 1, 1, 1, 1]
 
 
+def test_leafing_through_the_prints_collects_no_stamp(visits):
+    answers = visits((0, "leaf"), (0, "found", "a"), (0, "found", "b"))
+    assert counts(answers, "stamps") == [0, 0, 0] and "prize" not in answers[2]["shown"]
+
+
 def test_each_thing_is_told_once_and_in_order(visits):
     answers = visits((0, "found", "a"), (0, "edit"), (0, "tap", "door"), (0, "lost", "a"))
     assert [each["told"] for each in answers] == [
@@ -143,4 +150,4 @@ def test_a_later_version_of_the_scene_knows_the_same_triggers(bundled):  # noqa:
 
     unnamed = [{key: each[key] for key in ("anchor", "triggers")} for each in HUNT["objects"][:2]]
     before = [*unnamed, *HUNT["objects"][2:]]
-    assert len(names(before)) == 4 and names(before) == names([{}, *reversed(before)])
+    assert len(names(before)) == 4 and names(before) == names([{}, *HUNT["objects"][::-1]])

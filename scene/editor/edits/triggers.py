@@ -47,8 +47,12 @@ def with_actions(project: Project, here: Location, trigger: Trigger, actions: li
 
 
 def with_condition(project: Project, here: Location, trigger: Trigger, when: str) -> Change:
-    lacks_a_goal = CONDITIONS[when].is_guard and not trigger.guard
-    return [((*here, "when"), when), *(guarded(project, here, trigger) if lacks_a_goal else [])]
+    change: Change = [((*here, "when"), when)]
+    if CONDITIONS[when].is_guard and not trigger.guard:
+        change += guarded(project, here, trigger)
+    if when == "start" and "restart" in trigger.do and not (trigger.delay or trigger.target):
+        change.append(((*here, "delay"), 1))  # It would restart without end.
+    return change
 
 
 def guarded(project: Project, here: Location, trigger: Trigger) -> Change:

@@ -4,7 +4,7 @@ import { MAX_COUNT } from "./state.js";
 
 /** @import { StateMachine } from "./director.js" */
 /** @import { CounterRange, Rule } from "./state.js" */
-/** @import { Timeline } from "./timeline.js" */
+/** @import { SceneData, Timeline } from "./timeline.js" */
 /** @typedef {{ read: () => string | null, write: (text: string) => void }} Store */
 /** @typedef {{ counters: [string, number][], spent: string[] }} Memory `spent` is in the order of acting. */
 
@@ -23,6 +23,17 @@ const rangeOf = (rule) => (rule.when === "reached" ? /** @type {CounterRange} */
  */
 function onceRules(rules, names) {
   return rules.filter((rule) => rule.once && [counterChangedBy(rule), (rangeOf(rule) || {}).counter].some((name) => names.includes(name)));
+}
+
+/**
+ * Returns a scene in which finding or losing an anchor changes no remembered counter.
+ * @param {SceneData} scene
+ */
+export function withoutStamps(scene) {
+  const { plan, remembered } = scene;
+  const isStamp = (/** @type {Rule} */ rule) => /found|lost/.test(rule.when) && remembered.some((name) => name === counterChangedBy(rule));
+  const rules = plan.rules.map((rule) => (isStamp(rule) ? Object.assign({}, rule, { actions: [] }) : rule));
+  return Object.assign({}, scene, { plan: Object.assign({}, plan, { rules }) });
 }
 
 /**

@@ -39,7 +39,8 @@ class Condition(NamedTuple):
     is_guard: bool = False
     """Whether the trigger's `if` is what fires it, rather than a check as it acts."""
     is_once_a_run: bool = False
-    """Whether it fires again only after its clock has been rewound."""
+    """Whether it fires again only after its clock has been rewound. Its `wait` then counts the trigger's
+    delay, so that a pause stops a timer, and a restart does not start a second one."""
     accept: Callable[[DirectorState, Plan, str], bool] | None = None
     """Records an event's subject in the state, and returns whether the event is news."""
     wait: Callable[[DirectorState, Rule], float] | None = None
@@ -114,7 +115,10 @@ CONDITIONS = {
     "lost": Condition(ANY_ANCHOR, accept=_lose, is_exported=True),
     "tap": Condition(is_exported=True),
     "start": Condition(
-        is_once_a_run=True, wait=_until_start, prepare=lambda source: source.start, is_exported=True
+        is_once_a_run=True,
+        wait=_until_start,
+        prepare=lambda source: source.start + source.keys["delay"],
+        is_exported=True,
     ),
     "end": Condition(needs_end=True, wait=_until_end, prepare=_ends, is_exported=True),
     "reached": Condition(is_guard=True, wait=_until_reached, is_exported=True),

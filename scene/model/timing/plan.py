@@ -48,7 +48,8 @@ def make_plan(
                 settings, guard = guard, None
             aims = [targets[name] for name in _aims(project, item, trigger)]
             actions, clock = _actions(project.scene, trigger, aims), numbers[timers[number, place]]
-            rules.append(Rule(trigger.when, clock, settings, trigger.delay, actions, guard, once))
+            delay = 0 if condition.is_once_a_run else trigger.delay
+            rules.append(Rule(trigger.when, clock, settings, delay, actions, guard, once))
     waiting = {item.name for item in items if not item.spec.autoplay}
     return Plan(
         list(numbers),
@@ -92,9 +93,10 @@ def _range(scene: Scene, trigger: Trigger) -> CounterRange | None:
 def _with_once_names(item: Item, copies: Counter[str]) -> Iterator[tuple[Trigger, str | None]]:
     """Yields each trigger with its `Rule.once`, which adding other objects and triggers leaves as it is."""
     # A namesake's number depends on the objects before it.
-    owner = re.sub(r" \(\d+\)$", "", item.name) + f" {item.anchor or ''}"
+    stem = re.sub(r" \(\d+\)$", "", item.name)
     for trigger in item.spec.triggers:
-        name = f"{owner} {trigger.when} {(trigger.counter or '').lower()}"
+        owner = "" if CONDITIONS[trigger.when].anchor else stem
+        name = f"{owner} {item.anchor or ''} {trigger.when} {(trigger.counter or '').lower()}"
         copies[name] += trigger.once
         yield trigger, f"{name} {copies[name]}" if trigger.once else None
 
@@ -105,7 +107,7 @@ def _listening_key(project: Project, item: Item, trigger: Trigger, own: ClockKey
     But a `start` trigger that itself shows or plays its waiting item would never fire by that clock.
     """
     spec, does = item.spec, {*trigger.do}
-    wakes = not spec.visible and does & {"show", "switch"}
+    wakes = does <= {"show", "play"} or (not spec.visible and does & {"show", "switch"})
     wakes = wakes or (not spec.autoplay and does & {"play", "toggle", "restart"})
     if trigger.when == "start" and wakes and item.name in _aims(project, item, trigger):
         return own._replace(controls=own.controls - {item.name})

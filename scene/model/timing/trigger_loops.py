@@ -81,9 +81,8 @@ def endless_triggers(project: Project) -> list[Mistake]:
     for counters in _starts(plan, places):
         runaways = [place for at in _Trial(plan, counters).runaways() if (place := places[at])]
         if runaways:
-            others = "itself" if len(runaways) == 1 else "the others named here, and they it,"
             message = (
-                f"this trigger would set off {others} without end; "
+                "this trigger would be set off without end, by itself or by those that it sets off; "
                 "add once: true or a delay of at least 0.01, or change what it does"
             )
             return [project.document.mistake(at, message) for at in runaways[:_MOST_NAMED]]

@@ -28,6 +28,9 @@ def on(when, *keys, **more):
     return {"when": when} | {key: value for each in keys for key, value in each.items()} | more
 
 
+TIMER = on("start", ADD, do=["add", "restart"], delay=0.7)
+
+
 @pytest.fixture
 def director(studio):
     def make(triggers, counters=None, **keys):
@@ -55,6 +58,13 @@ def director(studio):
         ([on("start", ADD, do=["add", "pause"]), on("tap", do="play")], {}, [1] * 5),
         ([on("start", ADD), on("tap", do="switch")], {"visible": False}, [0, 1, 1, 1, 1]),
         ([on("start", ADD, do=["add", "show"], delay=2)], {"visible": False}, [0, 0, 1, 1, 1]),
+        ([TIMER, on("tap", do="restart", **n_is(high=1))], {}, [0, 1, 3, 4, 6]),
+        ([TIMER, on("tap", do="toggle")], {}, [0, 1, 2, 2, 3]),
+        (
+            [on("start", do="hide"), on("start", do="show", delay=2), on("end", ADD)],
+            {"end": 1},
+            [0, 0, 0, 1, 1],
+        ),
         ([on("end", ADD, do=["add", "restart"])], {"end": 0.7}, [0, 2, 3, 5, 6]),
     ],
 )
@@ -121,7 +131,7 @@ UP, DOWN = (
         ([UP, DOWN], [5, 6]),
         (["when: tap, do: hide", UP + ", delay: 0.001", DOWN], [6, 7]),
         (["when: start, do: restart"], [5]),
-        (["when: start, do: restart, delay: 1", "when: start, do: restart, delay: 1"], [5]),
+        (["when: start, do: restart, delay: 1", "when: start, do: restart, delay: 1.3"], []),
         (
             [
                 goal("n", "at_least: 100", "set, counter: m, value: 1"),
@@ -131,6 +141,7 @@ UP, DOWN = (
             ],
             [5, 6, 7, 8],
         ),
+        ([UP, DOWN + ", delay: 1", DOWN + ", delay: 1"], [5]),
         ([UP + ", once: true", DOWN], []),
         ([UP + ", delay: 0.5", DOWN], []),
         (["when: start, do: [add, restart], counter: n, delay: 0.01"], []),

@@ -1,4 +1,5 @@
 // Loads scene.json and runs it. `window.alphastage.reload()` swaps in a newer one.
+import { withoutStamps } from "../../templates/visit.js";
 import { CameraSwitch } from "./camera-switch.js";
 import { CameraView } from "./camera-view.js";
 import { PhoneCamera } from "./camera.js";
@@ -183,6 +184,8 @@ export class App {
     await Promise.all([opening, ...this.awaited.map((path) => downloads.url(path))]);
     await loadThree(downloads, site.libraries);
     const display = (this.display ||= this.makeDisplay(site.background === "none" && !site.facing));
+    // A hunt is not won by leafing through its prints.
+    if (kind === PlainView && site.scene.tracked && HELD_TIME === null) site.scene = withoutStamps(site.scene);
     const stage = new Stage(site, media);
     await Promise.all(stage.parts.filter(({ users }) => isFirst[users[0]]).map((part) => part.load()));
     const view = this.view?.constructor === kind ? this.view : this.makeView(kind, display);

@@ -17,5 +17,9 @@ export function makeVisit(isWithoutCamera) {
 
 /** Empties the memory if the address has `?forget`, with which a designer tries a hunt again. */
 export function forgetIfAsked() {
-  if (new URLSearchParams(location.search).has("forget")) makeVisit(false).attempt(() => localStorage.removeItem(KEY));
+  const address = new URL(location.href);
+  if (!address.searchParams.has("forget")) return;
+  makeVisit(false).attempt(() => localStorage.removeItem(KEY));
+  address.searchParams.delete("forget"); // A reload then keeps the new progress.
+  history.replaceState(null, "", address);
 }
