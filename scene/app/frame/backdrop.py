@@ -84,7 +84,7 @@ class Backdrop:
         self._appearances: LiveAppearances | None = None
         self._matched = project.matched
         self._solving: Solving | None = None
-        self._solved: TrackedFootage | None = None
+        self.solved: TrackedFootage | None = None  # the window's own, once it is done
         self._advice: str | None = None
         self.notices: list[Mistake] = []
         self._doubts: set[tuple[str, str]] = set()  # those that have been told
@@ -104,6 +104,10 @@ class Backdrop:
         self.follow(project)
 
     @property
+    def is_webcam(self) -> bool:
+        return self._webcam is not None
+
+    @property
     def camera_problem(self) -> str | None:
         return self._webcam.problem if self._webcam else None
 
@@ -116,7 +120,7 @@ class Backdrop:
     def news(self) -> str | None:
         """What the tracking is busy with, or needs from the user."""
         if self._solving and (share := self._solving.share) is not None:
-            if self._solved:
+            if self.solved:
                 return f"Matching the footage's light, blur and grain: {share:.0%}."
             return f"Solving the camera's path: {share:.0%}. Until then, this is a rough preview."
         return (self._shown and self._shown.progress) or (self._advice if self._webcam else None)
@@ -146,7 +150,7 @@ class Backdrop:
         if key == self._tracking_key:
             if matched != project.matched:
                 self._start_matching()
-                if (self._solved or self._solving) and project.matched - matched:
+                if (self.solved or self._solving) and project.matched - matched:
                     self._solve()  # The camera's path comes from the cache.
             return
         self._tracking_key, self._arrival, self._seen, self._problem = key, None, {}, None
@@ -161,7 +165,7 @@ class Backdrop:
             self._collect_solve(_CACHE_SECONDS)
         else:
             self._stop_solving()
-        if is_wanted and self.video and not self._solved:
+        if is_wanted and self.video and not self.solved:
             self._start_tracking(self.video.asset)
 
     def advance(self, time: float, *, wait: bool, jumped: bool) -> TrackingState | None:
@@ -173,8 +177,8 @@ class Backdrop:
         self._arrival, number = arrival, arrival.frame.number
         tracking = self.tracked_footage.state_at(number, time) if self.tracked_footage else None
         self._collect_solve(0)
-        if self._solved:
-            tracking = self._remember(self._solved.frames[number])
+        if self.solved:
+            tracking = self._remember(self.solved.frames[number])
         elif self._tracker:
             if is_new:
                 self._tracker.submit((arrival, _converter(self.video.asset, arrival.frame)))
@@ -186,7 +190,7 @@ class Backdrop:
         feed.show(arrival.frame)
         number, starts = arrival.frame.number, feed.clip.times.starts
         time = starts[number] if self._stream else 0.0
-        if whole := self.tracked_footage or self._solved:
+        if whole := self.tracked_footage or self.solved:
             near = (each for each in (number - 1, number + 1) if 0 <= each < len(starts))
             self.neighbours = [Neighbour(starts[at] - time, whole.frames[at]) for at in near]
         elif number != self.number:
@@ -261,7 +265,7 @@ class Backdrop:
         for each in (self._tracker, self._appearances):
             if each:
                 each.close()
-        self._tracker = self._appearances = self._solved = self._advice = None
+        self._tracker = self._appearances = self.solved = self._advice = None
 
     def _solve(self) -> None:
         from .solving import Solving
@@ -276,10 +280,10 @@ class Backdrop:
 
     def _collect_solve(self, patience: float) -> None:
         if self._solving and (solved := self._solving.result(patience)):
-            self.notices = self.notices if self._solved else solved.notices()
+            self.notices = self.notices if self.solved else solved.notices()
             self._stop_tracking()
             self._stop_solving()
-            self._solved = solved
+            self.solved = solved
 
     def _remember(self, tracked: Tracked) -> TrackingState:
         """Adds the last poses of lost anchors, which count as present during their grace."""

@@ -32,6 +32,7 @@ from .drawings import Drawings
 from .event_log import EventLog
 from .matching import appearances, velocities
 from .object_streams import ObjectStreams
+from .presence import Presence, unplaced
 from .residency import Residency, Residents
 from .streams import Stream, close_streams
 from .taps import ScriptedTaps
@@ -70,6 +71,7 @@ class FrameStep:
         self.ghosts: list[int] = []  # items that show faintly even while they are hidden
         self.tracking: TrackingState | None = None
         self.event_log = EventLog()
+        self._presence = Presence()
         self.object_streams = ObjectStreams(host, live=live, span=span)
         self._drawings = Drawings(host)
         self._residency = Residency(looks_ahead=live)
@@ -137,17 +139,18 @@ class FrameStep:
         if self.project.pins and self.project.with_frames_fitted(aspect) is not self.project:
             self.load(self.project)
         if jumped and self._live:
-            self.event_log.rewind(time)
+            known = self._presence.jump(time, self.backdrop) if self.project.is_tracked else None
+            self.event_log.jump(time, known)
         tracking = self._read_backdrop(time, wait, jumped)
         self.tracking = tracking if self.project.is_tracked else None
         director = self.timeline.director
         clock_states = director.at(time, self.events(time))
-        present = self._present()
+        present = self._present(time, director.present)
         if present is not None and self.event_log.update_presence(
             time if self._live else 0, director.present, present
         ):
             clock_states = director.at(time, self.events(time))
-        if tracking and present is not None:
+        if tracking and present is not None and not self._presence.is_behind:
             self.event_log.update_gestures(time, tracking.tracked.anchors)
         if self._drawings.keep_only(self._play(time, clock_states, wait, jumped)):
             self._load_stage()
@@ -155,6 +158,8 @@ class FrameStep:
         scene_state = self.scene_state = self.timeline.at(
             clock_states, camera.origins or self.resting, camera.viewpoint.camera_to_world(), aspect
         )
+        if present and self.project.is_tracked:
+            self._hide(unplaced(present, tracking, self.project.scene.anchors))
         if self.ghosts:
             faint = [each for each in self.ghosts if scene_state.opacities[each] < _SEEN]
             scene_state.opacities[faint] = _GHOST
@@ -274,12 +279,20 @@ class FrameStep:
             self._load_stage()
         return tracking
 
-    def _present(self) -> set[str] | None:
+    def _hide(self, anchors: set[str]) -> None:
+        """Leaves what stands on these anchors out of this frame."""
+        for number, item in enumerate(self.project.items if anchors else ()):
+            if item.anchor in anchors and not item.screen:
+                self.scene_state.opacities[number] = 0
+
+    def _present(self, time: float, believed: set[str]) -> set[str] | None:
         """Returns the anchors that count as found now, unless tracked footage has that in its events."""
         if not self.project.is_tracked:
             others = self.project.targets_by_anchor.keys() - {self.page} if self.page else set()
             return self.project.scene.anchors.keys() - others
-        return self.tracking.present if self.tracking else set()
+        if self.backdrop.tracked_footage:
+            return None
+        return self._presence.present(time, self.backdrop, self.tracking, believed)
 
 
 def _compile_effects(host: Host, project: Project, live: bool) -> list[Mistake]:

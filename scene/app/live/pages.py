@@ -73,7 +73,8 @@ class Pages:
         if editing and asked and asked != selected:
             editing.select(("anchors", selected := asked))
         elif editing and selected and editing.selection is not self._selection:
-            is_there = selected == page and (self._is_filmed or selected in found)
+            # With no page open before, the simulator may be at any.
+            is_there = before and selected == page and (self._is_filmed or selected in found)
             asked = asked or (None if is_there else selected)
         self._selection = editing and editing.selection
         if self._spans and before and not was_tracked:
@@ -99,10 +100,11 @@ class Pages:
             words = tr("That page is not in view, so this is the free view (T).")
             self._hud.say("page", words, 6, echo=False)
             self._is_tracked, modes = False, replace(modes, free_view=True)
+        start = self._spans[page][0] if self._spans else 0
         if is_editing and (self._spans or not self._is_tracked):
-            self._event_log.rewind(0)  # The page's clocks then agree with the timeline.
+            self._event_log.start_afresh(start)  # The page's clocks then agree with the timeline.
         if self._spans:
-            self._clock.seek(self._spans[page][0])
+            self._clock.seek(start)
         elif is_editing and not self._is_tracked:
             self._clock.seek(0)
             self._event_log.add(Event(0, "found", page))  # The next frame may be long in coming.

@@ -1,5 +1,6 @@
 """Plans the simulator's film of a scene, and gives it to the project as its footage."""
 
+import bisect
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from scene.model.geometry.lens import Lens
 from scene.model.geometry.transforms import Floats
 from scene.model.project import DEFAULT_FPS, Project
 from scene.model.schema import Background, PlaneAnchor
+from scene.model.timing.events import Event
 from scene.model.video.alpha_layout import Asset
 from scene.model.video.clip import Clip, FrameTimes, Picture
 from scene.system.cache.digests import code_digest
@@ -318,6 +320,26 @@ class Film:
         spans = zip(self.groups, zip(starts, ends, strict=True), strict=True)
         return {names[0]: span for names, span in spans if len(starts) > 1}
 
+    @cached_property
+    def _changes(self) -> list[float]:
+        """The time from which each spread is looked for, which is halfway through the change to it."""
+        return [0, *(each.start - CHANGE_SECONDS / 2 for each in self.plan.spreads[1:])]
+
+    def prints_at(self, time: float) -> tuple[str, ...]:
+        """Returns the anchors whose turn it is, as the film loops."""
+        within = time % (self.plan.count / self.plan.rate)
+        return self.groups[bisect.bisect(self._changes, within) - 1]
+
+    def events(self, until: float) -> list[Event]:
+        """Returns the found and lost events of the prints' turns, up to at least `until`."""
+        length, events = self.plan.count / self.plan.rate, list[Event]()
+        for loop in range(math.floor(until / length) + 1):
+            for number, change in enumerate(self._changes):
+                time, before = loop * length + change, self.groups[number - 1] * bool(events)
+                events += [Event(time, "lost", name) for name in before]
+                events += [Event(time, "found", name) for name in self.groups[number]]
+        return events
+
     def informed(self, setup: Setup) -> Setup:
         """Returns a tracker's setup, with the lens, the planes' places and the prints' turns."""
         plan, anchors = self.plan, dict(setup.anchors)
@@ -328,8 +350,7 @@ class Film:
                 anchors[name] = anchor.model_copy(update=unsaid)
         turns: list[tuple[int, Sequence[str]]] = []
         if len(self.groups) > 1:
-            changes = (each.start - CHANGE_SECONDS / 2 for each in plan.spreads[1:])
-            lengths = np.diff([0, *(round(time * plan.rate) for time in changes), plan.count])
+            lengths = np.diff([*(round(time * plan.rate) for time in self._changes), plan.count])
             for length, names in zip(lengths.tolist(), self.groups, strict=True):
                 turns.append((length, [name for name in names if name in setup.targets]))
             # A page's objects would linger over the next page for their grace.
