@@ -3,6 +3,7 @@
 import math
 import shutil
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from scene.model.byte_sizes import written_size
@@ -57,7 +58,8 @@ def build(
     built = write(announce)
     while limit and (size := sum((sizes := _sizes(draft, built, is_packaged)).values())) > limit:
         if not fitter.save(size - (min(limit, package.SAFE_SIZE) if is_packaged else limit)):
-            raise _too_large(limit, sizes, options.max_size, is_packaged)
+            is_shared = is_web and limit == project.scene.export.max_size
+            raise _too_large(limit, sizes, options.max_size, is_packaged, is_shared)
         shutil.rmtree(draft)
         built = write(lambda _: None)
     return built
@@ -76,21 +78,36 @@ def _sizes(draft: Path, built: Built, is_packaged: bool) -> dict[str, int]:
 
 
 def _too_large(
-    limit: int, sizes: dict[str, int], max_size: int | None, is_packaged: bool
+    limit: int, sizes: dict[str, int], max_size: int | None, is_packaged: bool, is_shared: bool
 ) -> TooLargeError:
+    """Returns the error for what cannot fit. `is_shared` says that a site has the scene's own limit."""
     least = sum(sizes.values())
     code = sum(sizes[name] for name in sizes if not name.startswith(("assets/", package.HOSTED)))
-    # The lines in README.md and the sizes in the data make a fitted export differ by a little.
-    steps = [f"allow {math.ceil(least / 10_000) * 10 + 10}kB or more"] * (
-        least > (max_size or least)
-    )
+    targets = sum(sizes[name] for name in sizes if fnmatchcase(name, "assets/target-*.bin"))
+    fixed = f"{written_size(code)} is code"
+    fixed += f" and {written_size(targets)} is the prints' targets" * bool(targets)
+    steps = []
+    if least > (max_size or least):
+        # The lines in README.md and the sizes in the data make a fitted export differ by a little.
+        steps += [f"allow {math.ceil(least / 10_000) * 10 + 10}kB or more with --max-size"]
+        steps[0] += ", or lift the limit with --max-size none" * (not is_packaged)
     steps += [package.HOST_THEM] * (is_packaged and least > package.SAFE_SIZE)
-    return TooLargeError(
+    cures = ", and ".join(steps)
+    if code < limit:
+        # Objects are to blame only where they have enough to give.
+        ways = ["fewer prints"] * bool(targets)
+        ways += ["fewer or shorter objects"] * (code + targets < limit)
+        cures += f"; or save {written_size(least - limit)} with {', or '.join(ways)}"
+    lines = [
         f"it does not fit in {written_size(limit)}. At the lowest quality it takes "
-        f"{written_size(least)}, of which {written_size(code)} is code. Nothing was written.\n"
-        f"Largest: {largest(sizes)}.\nTo make it fit, {', and '.join(steps)}"
-        + ("; or shorten or remove the largest objects." if code < limit else ".")
-    )
+        f"{written_size(least)}, of which {fixed}, which cannot be lowered. Nothing was written.",
+        f"Largest: {largest(sizes)}.",
+        f"To make it fit, {cures}.",
+    ]
+    if is_shared and limit <= package.LIMIT:
+        lines += ["The scene's max_size limits both exports. If it is meant for WeChat's package, "
+                  "write `fit_package: true` in its place."]  # fmt: skip
+    return TooLargeError("\n".join(lines))
 
 
 def _write_readme(draft: Path, platform: str, built: Built, base_url: str | None) -> None:

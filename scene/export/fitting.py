@@ -38,9 +38,15 @@ class Lowerable:
         self._ladder, self._make = ladder, make
         self.quality = self._best = ladder(0)
         self.parts = self._best_parts = make(self._best)
-        self.name = stem + next(iter(self.parts))
+        self._stem = stem
         self.size = self.full_size = sum(map(len, self.parts.values()))
         self._sizes = {self._best: self.size}  # of each encode so far
+
+    def __str__(self) -> str:
+        """Says how it was lowered. The sizes are of the file that is named, without a clip's first frame."""
+        (ending, data), best = next(iter(self.parts.items())), next(iter(self._best_parts.values()))
+        sizes = f"from {written_size(len(best))} to {written_size(len(data))}"
+        return f"{self._stem}{ending} to {self.quality}, {sizes}"
 
     @cached_property
     def _steps(self) -> list[Quality]:
@@ -113,8 +119,4 @@ class Fitter:
     def lowered(self) -> list[str]:
         """Returns a line for each file that was lowered, from the largest saving to the smallest."""
         files = sorted(self._files.values(), key=lambda each: each.size - each.full_size)
-        return [
-            f"{each.name} to {each.quality}, from {written_size(each.full_size)} to {written_size(each.size)}"
-            for each in files
-            if each.size < each.full_size
-        ]
+        return [str(each) for each in files if each.size < each.full_size]

@@ -49,9 +49,10 @@ def downloads(built: Built, files: Mapping[str, Path], package: dict[str, int]) 
     for name in (*built.first, *built.later):
         if path := files.get(f"{name}.gz") or files.get(name):
             sizes[name] = path.stat().st_size
-    sizes |= package
-    first = sum(sizes.get(name, 0) for name in {*built.first, *package})
-    return Downloads(first, sum(sizes.values()), sizes, sum(package.values()) or None)
+    counted = sizes | package  # A package counts its files' names too.
+    sizes |= {name: files[name].stat().st_size for name in package}
+    first = sum(counted.get(name, 0) for name in {*built.first, *package})
+    return Downloads(first, sum(counted.values()), sizes, sum(package.values()) or None)
 
 
 def largest(sizes: Mapping[str, int]) -> str:

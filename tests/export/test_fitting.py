@@ -12,7 +12,7 @@ import scene
 from scene.export import quality
 from scene.export.fitting import Fitter
 from scene.media.models.gltf import read_model
-from scene.model.byte_sizes import parse_size
+from scene.model.byte_sizes import parse_size, written_size
 from tests.export.xr_frame.test_updating import contents
 from tests.support import filming
 from tests.support.media import disc, packed, read_frames, read_sound, write_clip, write_picture
@@ -94,6 +94,8 @@ def test_a_scene_is_lowered_until_it_fits_and_no_further(target, heavy, studio, 
     [clip], [first], [text] = (
         [*folder.glob(f"out/*/{name}")] for name in ("a.*mp4", "a-first.*", "[th]*.png")
     )
+    line = next(each for each in result.err.splitlines() if each.startswith("Lowered a.mp4"))
+    assert line.endswith(f" to {written_size(clip.stat().st_size)}.")
     assert Image.open(first).size == read_frames(clip)[0].shape[1::-1]
     assert text.read_bytes() == next(folder.glob(f"plain/*/{text.name}")).read_bytes()
 
@@ -119,6 +121,18 @@ def test_what_cannot_fit_says_how_small_it_gets_and_that_size_works(heavy, studi
         for clip, side in ((heavy[0]["video"], "right"), (next(out.glob("cdn/*.mp4")), "bottom"))
     )
     assert ours.min() == 0 and np.abs(ours.astype(int) - theirs).mean() < 2
+
+
+def test_a_site_under_a_limit_meant_for_wechat_is_told_what_works(studio, cli):
+    card = {"image": write_picture(studio.folder / "c.png", grain(6)), "width": 1}
+    objects = [{"plane": [1, 1], "anchor": "card"}]
+    path = studio.write(objects, anchors={"card": card}, export={"max_size": "500kB"})
+    command = "export", path, "--to", "web", "-o", "out"
+    told = cli(*command).err
+    assert "--max-size none" in told and "fit_package" in told and "objects" not in told
+    assert cli(*command, "--max-size", "none").status == 0
+    target = (studio.folder / "out/assets/target-card.bin").stat().st_size
+    assert f"{written_size(target)} is the prints' targets" in told
 
 
 def test_the_scene_holds_the_settings_and_options_override_them(heavy, studio, cli):
