@@ -28,6 +28,7 @@ from .items import load_items
 from .missing import missing_files, settings_without
 from .objects import start_opening
 from .pages import at_page
+from .pinned import out_of_sight
 from .problems import Problems
 
 if TYPE_CHECKING:
@@ -172,7 +173,9 @@ class Loader:
         )
         if endless := endless_triggers(project):
             raise InputError(*endless)
-        return self._filmed(project, photo) if background.simulator else project
+        project = self._filmed(project, photo) if background.simulator else project
+        project.notices.extend(out_of_sight(project))
+        return project
 
     def _filmed(self, project: Project, photo: "Photo | None") -> Project:
         """Returns the project with the simulator's footage as its backdrop."""

@@ -1,5 +1,6 @@
 """The loader of a text object."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -19,6 +20,8 @@ from .problems import Problems
 _FIRST_SIDE, _SHADOW_SIDE = 256, 1024
 # All of a text is painted again when its number changes, which a phone does between two frames.
 _LONGEST_WITH_COUNTERS = 1000
+# A Chinese or Japanese keyboard types full-width braces.
+_ANY_BRACES = re.compile(r"[{\uff5b]([^{}\uff5b\uff5d\n]+)[}\uff5d]")
 
 # Each counter in a text: where its braces start and end, its declared name and its first value.
 _Slots = tuple[tuple[int, int, str, int], ...]
@@ -81,6 +84,8 @@ def _make(
 
 def _near_misses(text: str, scene: Scene) -> Iterator[str]:
     """Yields a notice for each word in braces that is nearly a counter's name."""
-    for word in dict.fromkeys(PLACEHOLDER.findall(text)):
-        if not scene.counter_named(word) and (meant := likely_meant(word, scene.counters)):
-            yield f"{{{word}}} is no counter, so it shows as typed; did you mean {{{meant}}}?"
+    for typed, word in {found[0]: found[1] for found in _ANY_BRACES.finditer(text)}.items():
+        named, is_plain = scene.counter_named(word), PLACEHOLDER.fullmatch(typed)
+        if not (named and is_plain) and (meant := named or likely_meant(word, scene.counters)):
+            fault = "is no counter" if is_plain else "has full-width braces"
+            yield f"{typed} {fault}, so it shows as typed; did you mean {{{meant}}}?"

@@ -70,3 +70,20 @@ def test_no_example_or_template_leaves_anything_unplaced():
         if "anchors:" in (text := path.read_text(encoding="utf-8")):
             notices = loader.load(parse(place, text)).notices
             assert not [each for each in notices if "no anchor" in each.message]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("plane: [0.2, 0.1]\n  position: [0, 0.5, 0]", "wholly off"),
+        ("plane: [0.2, 0.1]\n  keyframes: [{time: 0, position: [2, 0, 0]}, {time: 1, scale: 2}]", "wholly off"),
+        ("children: [{plane: [0.2, 0.1]}, {plane: [0.1, 0.1]}]\n  position: [0, 0.5, 0]", "wholly off"),
+        ("image: assets/card.jpg\n  height: 40\n  motion: pop-in", "many times larger"),
+        ("plane: [0.2, 0.1]\n  position: [0, 0.13, 0]", None),
+        ("plane: [9, 0.1]\n  keyframes: [{time: 0, position: [6, 0, 0]}, {time: 1, position: [-6, 0, 0]}]", None),
+        ("plane: [0.2, 0.1]\n  keyframes: [{time: 0, scale: 50}, {time: 1, scale: 1}]", None),
+    ],
+)  # fmt: skip
+def test_what_is_never_on_the_output_or_dwarfs_it_gets_one_notice(keys, words):
+    notices = load(f"- screen: top\n  {keys}").notices
+    assert [(each.line, words in each.message) for each in notices] == [(5, True)] * bool(words)

@@ -92,3 +92,11 @@ def test_digits_of_unlike_widths_are_centred_in_the_widest(load, tmp_path):
     assert drawing.size == counting.at({"stamps": 111}).size
     places = [each.x for each in drawing.block.glyphs]
     assert places == pytest.approx(np.array([0, 1.219, 2.219]), abs=0.001)
+
+
+@pytest.mark.parametrize("typed", ["\uff5bstamps\uff5d", "{STAMPS\uff5d"])
+def test_full_width_braces_get_one_notice(load, typed):
+    project = load(f'text: "{typed} {typed}"')
+    notices = [each for each in project.notices if "full-width" in each.message]
+    assert [(each.line, each.message.endswith("{stamps}?")) for each in notices] == [(2, True)]
+    assert not project.items[0].quad.counting
