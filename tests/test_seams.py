@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import threading
 from contextlib import closing
 from dataclasses import replace
@@ -417,7 +418,7 @@ def test_an_export_lists_a_condition_that_phones_lack(halfway, studio, cli, plat
 def test_no_two_commands_share_a_key_and_the_manual_names_each():
     manual = (ROOT / "docs" / "editor.md").read_text(encoding="utf-8")
     cells = " ".join(row.split("|")[1] for row in manual.splitlines() if row.startswith("|"))
-    named = set(cells.replace(",", " ").replace(";", " ").split())
+    named = set(re.findall(r"Page \w+|[^\s,;]+", cells))
     assert {key for each in commands.COMMANDS for key in each.shortcuts} <= named
     keys = [(chord, each.needs_editor) for each in commands.COMMANDS for chord in each.keys.split()]
     assert len(keys) == len(set(keys))

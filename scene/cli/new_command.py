@@ -14,7 +14,7 @@ from .options import PATH
 @click.argument("folder", type=PATH, required=False)
 @click.option("-o", "--output", type=PATH, metavar="FOLDER", help="The same as giving FOLDER.")
 def new(template: str, folder: Path | None, output: Path | None) -> None:
-    """Start a project: a business card, a poster that comes alive, a figure on the floor, or you in a webcam.
+    """Start a project: a business card, a living poster, a stamp hunt, a figure on the floor, or you in a webcam.
 
     FOLDER is new or empty, and is named after the template if it is left out.
     """

@@ -169,7 +169,7 @@ COMMANDS: tuple[Command[Session], ...] = (
     _toggle("Mute", "u", "mute", "audio.muted", "VIEW"),
     _toggle("Help", "h f1", "this help", "hud.shows_help", "VIEW"),
 
-    Command("Restart", "home", "restart", lambda s: s.clock.seek(0), "transport"),
+    Command("Restart", "home", "go back to the start", lambda s: s.clock.seek(0), "transport"),
     Command("Back", "arrow_left", "one frame back", lambda s: s.step_frames(-1), "transport", repeats=True),
     Command("Play", "space", "pause or play", lambda s: s.clock.toggle(), "transport",
             lambda s: "Pause###play" if s.clock.playing else "Play###play"),

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from scene.editor.words import tr
 from scene.model.geometry.transforms import Viewpoint
 from scene.model.item import Item
 from scene.model.project import Project, numbered
@@ -240,7 +241,7 @@ def _resting(entry: dict[str, Any], anchor: Anchor | None) -> dict[str, Any]:
 def plain_entry(key: str, unit: float) -> dict[str, Any]:
     """Returns the keys of a new text, plane or box, sized in proportion to `unit`."""
     if key == "text":
-        return {"text": "Text", "height": unit / 5}
+        return {"text": tr("Text"), "height": unit / 5}
     return {key: [unit * each for each in SceneObject.kinds[key].starter]}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from scene.editor.words import tr
 from scene.model.geometry.transforms import Floats, compose
 from scene.model.item import Item
 from scene.model.project import Project
@@ -29,7 +30,7 @@ def label_entry(items: Sequence[Item]) -> dict[str, Any]:
     """Returns the keys of a new label, at the first of the least used places."""
     used: list[str | None] = [item.spec.screen for item in items if not fills_screen(item)]
     side = min(_LABEL_SIDES, key=used.count)
-    return {"text": "Label", "screen": side, "height": 0.1, "fill": "#1650e8"}
+    return {"text": tr("Label"), "screen": side, "height": 0.1, "fill": "#1650e8"}
 
 
 def pinned(layout: SceneSpaces, item: Item, screen: str | None) -> Change:
