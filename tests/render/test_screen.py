@@ -138,7 +138,9 @@ def test_it_looks_as_the_same_quads_do_before_the_camera(studio, every_upload, b
         for at, each in enumerate(objects)
     ]
     pinned = studio.draw([each | {"screen": "center"} for each in objects], **keys)
-    assert_close(pinned, studio.draw(layered, **keys), 0.1, 12)
+    # A pixel that is all but clear may have any colour.
+    pictures = pinned, studio.draw(layered, **keys)
+    assert_close(*(each * (each[..., 3:] / 255) for each in pictures), 0.1, 12)
 
 
 def test_it_is_over_everything_in_file_order(studio):
