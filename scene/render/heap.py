@@ -25,5 +25,5 @@ def separate_heaps() -> None:
         flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
         wall = libc.mmap(end, c_size_t(page), 0, flags, -1, c_size_t(0))
         for allocator in Path(panda3d.__file__).parent.glob("libp3dtool.so*"):
-            ctypes.CDLL(allocator)
+            ctypes.CDLL(str(allocator))
         libc.munmap(c_void_p(wall), c_size_t(page))
