@@ -42,6 +42,7 @@ class _LocatorThread(Generic[_T]):
     def close(self) -> None:
         self.worker.close()
         self._live.close()
+        del self._live  # It calls back here, and that cycle would keep its models until a full collection.
 
     def look_again(self) -> None:
         with self.worker.changed:
@@ -49,7 +50,7 @@ class _LocatorThread(Generic[_T]):
             self.worker.changed.notify_all()
 
     def _work(self) -> None:
-        last = None
+        last, live = None, self._live
         while self.worker.rest(until=lambda: self._waiting or self._looks_again):
             with self.worker.changed:
                 fresh, self._waiting, self._looks_again = self._waiting, None, False
@@ -57,7 +58,7 @@ class _LocatorThread(Generic[_T]):
                 continue
             picture, known = last
             pixels = self._convert(picture, self._request) if fresh and self._request else None
-            found = known | self._live.locate(pixels, known)
+            found = known | live.locate(pixels, known)
             if finish := self.finish:
                 found = finish(picture, found)
             with self.worker.changed:

@@ -30,7 +30,8 @@ _WATCH = """window.takeErrors ??= ((storage, log) => {
   const note = (...said) => { storage.testErrors = JSON.stringify([...noted(), said.map(words).join(" ")]); };
   addEventListener("error", ({ error, message }) => note(error ?? message));
   addEventListener("unhandledrejection", ({ reason }) => note(reason));
-  console.error = (...said) => { note(...said); log(...said); };
+  // Leaving a page breaks off its downloads.
+  console.error = (...said) => { if (!window.isLeft) note(...said); log(...said); };
   return () => { const errors = noted(); delete storage.testErrors; return errors; };
 })(location.host ? sessionStorage : {}, console.error);"""
 # With GStreamer 1.22 a looping clip sticks at its end, which no Safari does.

@@ -121,9 +121,10 @@ export class App {
 
   /** Loads again, behind the loading screen. */
   retry() {
-    if (this.problem === "stopped") location.reload();
+    const isStopped = this.problem === "stopped";
     [this.problem, this.isChanging] = ["", true];
-    this.reload();
+    if (isStopped) location.reload();
+    else this.reload();
   }
 
   /** @param {boolean} isUsed */

@@ -90,6 +90,7 @@ class LiveFollower:
             # A search of a group is long, so each person shows as soon as they are found.
             follower.on_found = partial(self._publish, number, follower)
             follower.step(rgb)
+            follower.on_found = lambda: None  # That cycle would keep its networks after closing.
             self._publish(number, follower)
             most = 1 if follower.shapes else _SEARCHING_SHARE
             share = min(self._share * max(len(follower.shapes) / 2, 1), most)
