@@ -44,6 +44,7 @@ _SHARED_SCRIPTS = (
     "actions",
     "conditions",
     "director",
+    "keyframes",
     "loops",
     "picking",
     "pins",

@@ -1,6 +1,7 @@
 // Declares the type of scene.json. A test checks real exports against it.
 
-/** @import { Placement, SceneData, Track } from "../../templates/timeline.js" */
+/** @import { Track } from "../../templates/keyframes.js" */
+/** @import { Placement, SceneData } from "../../templates/timeline.js" */
 /** @import { LightSetup } from "./light/meter.js" */
 /** @import { BodyAnchor } from "./people/poses.js" */
 /** @import { Setup } from "./tracker/session.js" */

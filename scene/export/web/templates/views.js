@@ -1,5 +1,5 @@
 // Declares what a view is, and has the one that tracks nothing.
-import { valueAt } from "../../templates/timeline.js";
+import { valueAt } from "../../templates/keyframes.js";
 import { THREE } from "./libraries.js";
 
 /** @import { Matrix4 } from "three" */
