@@ -42,7 +42,8 @@ class _LocatorThread(Generic[_T]):
     def close(self) -> None:
         self.worker.close()
         self._live.close()
-        del self._live  # It calls back here, and that cycle would keep its models until a full collection.
+        # The locator calls back here, and that cycle would keep its models until a full collection.
+        del self._live
 
     def look_again(self) -> None:
         with self.worker.changed:
