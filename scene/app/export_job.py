@@ -47,20 +47,13 @@ def export_scene(
 
     `overrides` holds parsed values that take the place of those in the scene's `export` section.
     """
-    try:
-        return _export(source, platform, folder, overrides, progress, announce)
-    except TooLargeError as error:
-        raise FileError(source, str(error)) from error
 
+    def deliver(fill: Callable[[Path], Built], inputs: list[Path]) -> exporting.Exported:
+        try:
+            return exporting.deliver(fill, platform, folder, inputs)
+        except TooLargeError as error:
+            raise FileError(source, str(error)) from error
 
-def _export(
-    source: Path,
-    platform: str,
-    folder: Path,
-    overrides: dict[str, Any],
-    progress: Progress,
-    announce: Callable[[str], None],
-) -> exporting.Exported:
     settings = sorted(
         each for each in os.environ.items() if each[0].startswith(("ALPHASTAGE_", "XDG_DATA_"))
     )
@@ -77,7 +70,7 @@ def _export(
 
         for notice in record.notices:
             announce(notice)
-        return exporting.deliver(restore, platform, folder, [*map(Path, record.inputs)])
+        return deliver(restore, [*map(Path, record.inputs)])
 
     from scene.export.building import build
 
@@ -107,7 +100,7 @@ def _export(
             store.keep(key, results.joined(parts | {_RECORD: json.dumps(made).encode()}))
         return built
 
-    return exporting.deliver(fill, platform, folder, inputs)
+    return deliver(fill, inputs)
 
 
 def _cached(key: str) -> tuple[_Record, dict[str, bytes]] | None:

@@ -119,7 +119,7 @@ class Bundle:
         self.targets, self.floors, self.bodies = followed
         self.tracked, self.ground = followed.names, followed.ground
         self._lens = project.backdrop_lens if self.tracked and project.is_tracked else None
-        self.viewpoint = self.viewpoint_on(project.size[0] / project.size[1])
+        self.viewpoint = self.viewpoint_on(project.aspect)
         self.text_sizes = TextSizes(project, self.timeline, self.tracked, self.lens_fov)
         background = project.scene.background
         # With nothing to follow, a scene still has the phone's camera where the desktop's is live or watched.

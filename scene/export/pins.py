@@ -12,8 +12,7 @@ from scene.model.screen import MARGIN, Pin, fills_screen, fitted_to_screen
 from scene.model.timing.timeline import Timeline
 from scene.model.video.alpha_layout import Rect
 
-# The most pixels that a phone draws in. The page keeps its canvas within `LONGEST_SIDE` of display.js.
-_WEB_SCREEN, _WECHAT_SCREEN = (1080, 1920), (1320, 2868)
+from .screens import WEB_SCREEN, WECHAT_SCREEN
 
 
 def pinned_effect(effect: Effect) -> Effect:
@@ -28,7 +27,7 @@ class Pins:
 
     def __init__(self, project: Project, timeline: Timeline, *, is_web: bool) -> None:
         self._project, self._timeline = project, timeline
-        self._screen = _WEB_SCREEN if is_web else _WECHAT_SCREEN
+        self._screen = WEB_SCREEN if is_web else WECHAT_SCREEN
 
     def pixels(self, number: int) -> tuple[int, int]:
         """Returns the most pixels that a phone ever has for all that is shipped of a pinned quad's picture."""

@@ -9,6 +9,8 @@ import numpy as np
 
 from scene.model.geometry.transforms import Floats
 
+# A phone draws in at most these pixels. The page keeps its canvas within `LONGEST_SIDE` of display.js.
+WEB_SCREEN, WECHAT_SCREEN = (1080, 1920), (1320, 2868)
 # A screen's tallness is its height over its width. Most framing is linear in it.
 _TALLNESSES = 2.0 ** np.arange(-3, 4)
 # A value is within this share of the desktop's, which is a fifth of a pixel on a phone.

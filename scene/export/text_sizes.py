@@ -12,11 +12,9 @@ from scene.model.schema import PlaneAnchor
 from scene.model.timing.keyframes import last_time
 from scene.model.timing.timeline import Timeline
 
-from .screens import half_of
+from .screens import WEB_SCREEN, half_of
 
-# The page draws no more pixels than these, whichever way the phone is held.
-_SCREEN = (1080, 1920)
-_FOCAL_PIXELS = 0.8 * max(_SCREEN)
+_FOCAL_PIXELS = 0.8 * max(WEB_SCREEN)
 # A phone comes as close as this many of a print's widths, at which two thirds of it span the screen.
 _NEAREST_WIDTHS = 0.9
 # In metres: no phone focuses closer than the first, and a visitor walks up to even a mural.
@@ -73,7 +71,7 @@ class TextSizes:
         # With the camera off, the page shows what the desktop does, or else fills the screen with an anchor's objects.
         if not self._project.is_tracked:
             return np.maximum(closest, self._scene_density(corners))
-        return max(closest, min(_SCREEN) / max(self._extent(item.anchor), 1e-9))
+        return max(closest, min(WEB_SCREEN) / max(self._extent(item.anchor), 1e-9))
 
     def _scene_density(self, corners: Floats) -> Floats:
         views = [_seen_density(view, rows, corners) for view, rows in self._scene_views()]
@@ -94,7 +92,7 @@ class TextSizes:
             times |= {*np.linspace(0, last_time(camera), _CAMERA_SAMPLES)}
             self._views = [
                 (self._timeline.viewpoint(time, width / rows, self._lens_fov(width / rows)), rows)
-                for width, rows in (_SCREEN, _SCREEN[::-1])
+                for width, rows in (WEB_SCREEN, WEB_SCREEN[::-1])
                 for time in times
             ]
         return self._views

@@ -9,6 +9,7 @@ from scene.model.schema import Anchor
 from scene.model.targets import TrackingState
 from scene.model.timing.events import Event
 from scene.model.timing.playback import Playback
+from scene.model.video.alpha_layout import Asset
 
 from .backdrop import Backdrop
 
@@ -34,7 +35,7 @@ class Presence:
             return None
         if backdrop.solved:
             return backdrop.solved.events(time)
-        film = _film_of(backdrop)
+        film = film_of(backdrop.video and backdrop.video.asset)
         return film.events(time) if film and film.turns else None
 
     def present(
@@ -47,7 +48,7 @@ class Presence:
         self.is_behind, times = False, backdrop.video and backdrop.video.asset.clip.times
         if backdrop.frozen or backdrop.is_webcam or not times or len(times) == 1:
             return seen | kept
-        if film := _film_of(backdrop):
+        if film := film_of(backdrop.video and backdrop.video.asset):
             due = {*film.prints_at(time)}
             others = {name for names in film.groups for name in names} - due
             return (seen - others) | kept | (believed & due)
@@ -69,10 +70,11 @@ def unplaced(
     return {name for name in missing if name not in tracking.poses or anchors[name].hide_when_lost}
 
 
-def _film_of(backdrop: Backdrop) -> "Film | None":
+def film_of(footage: Asset | None) -> "Film | None":
+    """Returns the simulator's film, if that is what makes this footage."""
     from scene.app.load.mockup import Film  # OpenCV takes a while to import.
 
-    film = backdrop.video and backdrop.video.asset.clip.generate
+    film = footage and footage.clip.generate
     return film if isinstance(film, Film) else None
 
 

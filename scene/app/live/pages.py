@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from scene.app.frame.event_log import EventLog
+from scene.app.frame.presence import film_of
 from scene.app.load.books import is_a_book
 from scene.editor.ports import OpenPage
 from scene.editor.words import tr
@@ -67,7 +68,8 @@ class Pages:
         was_tracked = self._is_tracked
         self._is_tracked = project.is_tracked and not (modes.free_view or modes.background)
         self._is_filmed = self._is_tracked and bool(project.scene.background.simulator)
-        self._spans = _turns(project) if self._is_filmed else {}
+        film = film_of(project.backdrop) if self._is_filmed else None
+        self._spans = film.turns if film else {}
         selected = editing and (editing.anchor or (editing.item and editing.item.anchor))
         selected = selected if selected in names else None
         if editing and asked and asked != selected:
@@ -119,10 +121,3 @@ class Pages:
         now = self._clock.now() % project.backdrop.clip.times.duration
         gaps = {name: max(start - now, now - end) for name, (start, end) in self._spans.items()}
         return min(gaps, key=gaps.__getitem__)
-
-
-def _turns(project: Project) -> dict[str, tuple[float, float]]:
-    from scene.app.load.mockup import Film  # OpenCV takes a while to import.
-
-    film = project.backdrop and project.backdrop.clip.generate
-    return film.turns if isinstance(film, Film) else {}

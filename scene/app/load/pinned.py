@@ -10,7 +10,6 @@ from scene.model.item import Item
 from scene.model.project import Project
 from scene.model.schema import Scene
 from scene.model.screen import extent
-from scene.model.timing.director import ClockStates
 from scene.model.timing.timeline import Timeline
 
 from .problems import Problems
@@ -62,8 +61,7 @@ def out_of_sight(project: Project) -> Iterator[Mistake]:
     items, timeline, screen = project.items, Timeline(project), np.array(extent(project.aspect))
     shown = [at for at, item in enumerate(items) if item.screen and item.visual]
     # One moment, after any entrance, clears most objects, and the whole animation is slow to sample.
-    count = len(timeline.director.clocks)
-    late = timeline.at(ClockStates([1000.0] * count, [], [True] * count)).worlds
+    late = timeline.worlds_at(1000.0)
     faults = {
         at: _fault((BOX_CORNERS @ (late[at] @ items[at].extent).T)[None], screen)
         and _fault(timeline.corners[:, at], screen)

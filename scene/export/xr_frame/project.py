@@ -16,9 +16,7 @@ from .addresses import Addresses
 from .assets import book_data, marker_side, turn_limits
 from .markup import Markup
 from .solids import LIMITS, Solids
-from .users_files import EDITABLE, SCREEN, users_files
-
-__all__ = ["EDITABLE", "write"]
+from .users_files import SCREEN, users_files
 
 # A longer loop is streamed. The twin is in templates/scene/voices.js.
 _LONGEST_LOOP = 120

@@ -252,6 +252,11 @@ class Timeline:
         """The eight corners of each item's reach, at times that cover its keyframes and motions."""
         return self.corners_facing(None)
 
+    def worlds_at(self, elapsed: float, camera: Floats | None = None) -> Floats:
+        """Returns each item's matrix to the world, if every clock reads `elapsed`."""
+        count = len(self.director.clocks)
+        return self.at(ClockStates([elapsed] * count, [], [True] * count), camera=camera).worlds
+
     def corners_facing(self, camera: Floats | None) -> Floats:
         """Returns `corners`, with billboards turned to a camera. Anchors rest at the origin."""
         items = self._project.items
@@ -262,11 +267,9 @@ class Timeline:
         between += [
             start + period * at / 8 for start, period in sorted(cycles)[:16] for at in range(1, 9)
         ]
-        count = len(self.director.clocks)
         boxes = np.array([item.extent for item in items]) @ BOX_CORNERS.T
         worlds = (
-            self.at(ClockStates([time] * count, [], [True] * count), camera=camera).worlds
-            for time in {*keyed[:: len(keyed) // 64 + 1], *between}
+            self.worlds_at(time, camera) for time in {*keyed[:: len(keyed) // 64 + 1], *between}
         )
         return np.array([(world @ boxes).swapaxes(1, 2)[..., :3] for world in worlds])
 

@@ -42,6 +42,15 @@ FIGURE = {"plane": [0.3, 0.6], "color": "red", "position": [0, 0.3, 0], "anchor"
 PLACE = "alphastage.view.place.elements.slice(12, 15)"
 
 
+def enter_webxr(visit, *scripts):
+    """Opens the site in an emulated WebXR, and starts placing its floor."""
+    [emulator] = npm.read(*IWER, print).values()
+    visit.open(emulator.decode(), WEBXR, *scripts)
+    visit.reaches("start")
+    visit.page.press("go")
+    visit.reaches("placing")
+
+
 def hold(visit, alpha, beta):
     """Points the phone so many degrees to the left, and up from straight down."""
     angles = f"{{alpha: {alpha}, beta: {beta}, gamma: 0}}"
@@ -105,12 +114,8 @@ def test_a_figure_is_placed_by_the_sensor_alone_stays_put_and_is_photographed(vi
 def test_a_figure_is_placed_through_webxr(visit):
     # It keeps its own red there, and drawing its shadow must not lose WebXR's target.
     visit.export([FIGURE | {"shadow": True}], anchors=FLOOR, match=True)
-    [emulator] = npm.read(*IWER, print).values()
-    visit.open(emulator.decode(), WEBXR, "refusal = 'NotAllowedError'")
-    visit.reaches("start")
+    enter_webxr(visit, "refusal = 'NotAllowedError'")
     page = visit.page
-    page.press("go")
-    visit.reaches("placing")
     page.until("alphastage.view.ring.visible && alphastage.view.offered.z < -1")
     for pressed in (1, 0):
         page.value(

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scene.export.web import npm
 from tests.export.web.test_framing import FRAMES, compare
-from tests.export.web.test_page import FLOOR, IWER, WEBXR
+from tests.export.web.test_page import FLOOR, enter_webxr
 from tests.export.web.test_visitor import frames
 from tests.support.book import show_pages
 from tests.support.desktop import eventually
@@ -140,11 +139,7 @@ def test_taps_go_to_it_before_the_floor_and_a_drag_and_photos_and_edits_have_it(
 def test_it_is_drawn_and_tapped_in_webxr(visit):
     page = visit.page
     visit.export(nine(triggers=HIDES), anchors=FLOOR)
-    [emulator] = npm.read(*IWER, print).values()
-    visit.open(emulator.decode(), WEBXR)
-    visit.reaches("start")
-    page.press("go")
-    visit.reaches("placing")
+    enter_webxr(visit)
     page.until("alphastage.view.offered")
     assert_nine_are_placed(bare_picture(page), STRIP)
     page.value("""device.controllers.right.position.copy(device.position);

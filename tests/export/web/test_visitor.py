@@ -8,8 +8,7 @@ import av
 import numpy as np
 import pytest
 
-from scene.export.web import npm
-from tests.export.web.test_page import IWER, WEBXR
+from tests.export.web.test_page import enter_webxr
 from tests.support.book import export_book
 from tests.support.desktop import eventually
 from tests.support.media import solid, write_picture
@@ -349,11 +348,7 @@ def test_a_figure_that_is_held_above_the_horizon_follows_the_finger(visit):
 def test_a_drag_in_webxr_moves_the_rug_and_is_no_tap(visit):
     page = visit.page
     floor_scene(visit, True)
-    [emulator] = npm.read(*IWER, print).values()
-    visit.open(emulator.decode(), WEBXR)
-    visit.reaches("start")
-    page.press("go")
-    visit.reaches("placing")
+    enter_webxr(visit)
     page.until("alphastage.view.offered")
     # The emulator has no overlay, which on a phone lies over all else and takes the touches.
     page.value("""Object.assign(page.style, { pointerEvents: 'auto', zIndex: 2000 });

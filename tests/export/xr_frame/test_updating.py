@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scene.export.xr_frame.project import EDITABLE
+from scene.export.xr_frame.users_files import EDITABLE
 from tests.export.xr_frame.test_project import export
 from tests.support import filming
 from tests.support.media import gradient, write_picture
