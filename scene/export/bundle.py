@@ -238,6 +238,7 @@ class Bundle:
             and theirs
             and mine.key == theirs.key
             and other.texture_file == node.texture_file
+            and other.item.until == node.item.until
             and clocks[index] == clocks[number]
         )
 

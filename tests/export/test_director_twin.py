@@ -280,6 +280,11 @@ def test_both_come_alike_through_a_loop_that_loading_missed(node, bundled, monke
     assert bundle.timeline.director.at(2.1, []).counters["n"] == 2000
 
 
+def test_a_clip_plays_on_after_another_object_that_shows_it_has_ended(bundled):
+    bundle = bundled({"objects": [{"video": "a.mp4", "end": 1}, *[{"video": "a.mp4"}] * 2]})
+    assert [node.player for node in bundle.nodes.values()] == [0, 1, 1]
+
+
 def test_both_have_the_same_tables_methods_and_state_in_the_same_order(tmp_path):
     def camel(name):
         return to_camel(name.lstrip("_"))

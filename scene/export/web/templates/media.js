@@ -151,17 +151,8 @@ export class Media {
    * @param {boolean} isWaiting Whether the clocks are waiting.
    */
   follow(timeline, isWaiting) {
-    this.clips.forEach((clip, number) => clip.video && clip.follow(timeline.clip(this.leader(timeline, number)), isWaiting));
+    this.clips.forEach((clip, number) => clip.video && clip.follow(timeline.clip(this.users[number][0]), isWaiting));
     this.mixer.follow(timeline, isWaiting);
-  }
-
-  /**
-   * Returns the object that a clip follows, which of those that share it is the last to end.
-   * @param {Timeline} timeline
-   * @param {number} number
-   */
-  leader(timeline, number) {
-    return this.users[number].reduce((best, index) => (timeline.left(index) > timeline.left(best) ? index : best));
   }
 
   /**
