@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 _TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".wasm": "application/wasm"}
 _PORTAL = b"<!doctype html><title>Sign in</title><p>Sign in to this network."
 _DOCTYPE = re.compile(rb"(\s*<!doctype[^>]*>)?", re.IGNORECASE)
+_used_ports = set()
 
 
 @dataclass
@@ -150,9 +151,20 @@ class Host(ThreadingHTTPServer):
         return Rule("*")
 
 
+def new_host(folder):
+    """Returns a host on a port that no earlier one had.
+
+    Tests share browsers, which keep cached pages and storage by origin.
+    """
+    while (host := Host(folder)).server_port in _used_ports:
+        host.server_close()
+    _used_ports.add(host.server_port)
+    return host
+
+
 @contextmanager
 def hosting(folder):
-    with Host(folder) as host:
+    with new_host(folder) as host:
         threading.Thread(target=host.serve_forever, args=[0.05], daemon=True).start()
         try:
             yield host

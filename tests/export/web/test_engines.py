@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.support.desktop import eventually
-from tests.support.host import hosting
+from tests.support.host import hosting, new_host
 from tests.support.media import solid, write_clip, write_picture
 from tests.support.page import ScriptError
 from tests.support.visit import PHONE
@@ -60,6 +60,15 @@ def test_no_other_name_is_reached(visit):
             address = f"http://{name}:{other.server_port}/?{name}"
             page.value(f"fetch('{address}', {{mode: 'no-cors'}}).catch(() => null)")
         assert [request.query for request in other.log] == ["127.0.0.1"]
+
+
+def test_no_host_has_the_origin_of_an_earlier_one(tmp_path):
+    addresses = set()
+    # Linux draws from about 7,000 ports, so 600 draws would repeat about 25 of them.
+    for _ in range(600):
+        with new_host(tmp_path) as host:
+            addresses.add(host.address)
+    assert len(addresses) == 600
 
 
 def test_the_host_misbehaves_as_told(visit):
