@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
+from string import digits
 from typing import Any
 
 import uharfbuzz as hb
@@ -93,6 +94,11 @@ class FontFallback:
             whole = (font for font in tried if all(has(font, each) for each in letters))
             self._words[letters] = next(whole, None)
         return self._words[letters]
+
+    @cached_property
+    def digit_fonts(self) -> tuple[Font, ...]:
+        """The font of each digit from 0 to 9, any of which a counter may come to show."""
+        return tuple(self.choose(each, "", None) for each in digits)
 
     def check(self) -> None:
         """Raises TextError if a cluster had no font."""

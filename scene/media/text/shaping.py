@@ -3,7 +3,6 @@
 from bisect import bisect
 from functools import cached_property
 from itertools import accumulate, groupby
-from string import digits
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,8 +68,7 @@ class Paragraph:
                     self._codes[self.offsets[at]] = ord("-")
                 if character := FIGURE_OF.get(typed[at]):
                     font = fonts.choose(character, script if character == "-" else "", font)
-                    digit_fonts = tuple(fonts.choose(each, "", None) for each in digits)
-                    self.figures[at] = figure(character, font, digit_fonts)
+                    self.figures[at] = figure(character, font, fonts.digit_fonts)
                 else:
                     font = whole or fonts.choose("-" if is_plain else cluster, script, font)
                 self._styles.append((font, script, levels[at]))
@@ -134,7 +132,10 @@ class Paragraph:
     def _placed(
         self, run: _Run, line_start: int, line_end: int, pen: float
     ) -> tuple[list[tuple[int, Glyph]], float]:
-        """Sets a run from `pen`. Returns each glyph after its character's offset, and the pen's new place."""
+        """Places a run's glyphs along a line, starting `pen` ems from its left edge.
+
+        Returns a pair of a character's offset and a glyph for each, and where the run ends.
+        """
         font, glyphs = self._styles[run.start][0], []
         for number, offset, place in self._shaped(run, line_start, line_end):
             x, y = pen + place.x_offset / UNITS, -place.y_offset / UNITS
