@@ -28,6 +28,11 @@ _TOLERANCE = 1.15
 _CAMERA_SAMPLES = 17
 
 
+def side_for(needed: float) -> int:
+    """Returns the side of a texture that has about so many pixels. templates/scores.js has a twin."""
+    return 1 << math.ceil(math.log2(max(needed / _TOLERANCE, _SIDES[0])))
+
+
 class TextSizes:
     """Sides are powers of two, because XR-Frame makes mipmaps only for those."""
 
@@ -53,9 +58,7 @@ class TextSizes:
         needed = (metres * self._density(item, corners)).max(axis=0)
         # A text that is too long for one picture loses detail evenly.
         needed *= min(_SIDES[1] / max(needed.max(), 1), 1)
-        across, down = (
-            1 << math.ceil(math.log2(max(side / _TOLERANCE, _SIDES[0]))) for side in needed
-        )
+        across, down = map(side_for, needed)
         return across, down
 
     def _density(self, item: Item, corners: Floats) -> Floats | float:

@@ -10,6 +10,7 @@ from scene.app.load.loader import load_project
 from scene.export.bundle import Bundle
 from scene.export.director_data import director_data
 from scene.export.media_files import MediaFiles
+from scene.export.text_sizes import side_for
 from scene.system.terminal.progress import silently
 from tests.support.browser import ENGINES
 from tests.support.node import importing, node_function
@@ -29,6 +30,15 @@ function answer(data, times) {
   });
 }
 """
+SIDES = """
+function answer(data) {
+  return new ScoreTextures(new Timeline(data).scores, () => 1, () => {}).use(0).sides;
+}
+"""
+SCRIPTS = (
+    importing("Timeline", "templates/timeline.js"),
+    importing("ScoreTextures", "templates/scores.js"),
+)
 
 
 def worst_cell(theirs, ours):
@@ -75,10 +85,17 @@ def test_only_a_text_that_shows_has_a_texture_and_its_shadow_shares_that(studio,
         {"text": "{b}", "start": 0.5, "end": 1.5},
     ]
     data = data_of(studio, counting(studio, objects))
-    imports = importing("Timeline", "templates/timeline.js")
-    imports += importing("ScoreTextures", "templates/scores.js")
-    with node_function(tmp_path, imports, HELD) as answer:
+    with node_function(tmp_path, *SCRIPTS, HELD) as answer:
         assert answer(data, [0, 0.2, 0.6, 1.2, 1.6, 2.6]) == [[1], [1], [1, 2], [3, 4], [3], []]
+
+
+def test_a_phone_rounds_a_texture_as_the_export_does(studio, tmp_path):
+    data = data_of(studio, counting(studio, [{"text": "{a}", "height": 0.1}]))
+    [text] = data["scores"]["texts"]
+    with node_function(tmp_path, *SCRIPTS, SIDES) as answer:
+        for needed in (33, 36, 37, 64, 294, 295, 1177, 1178, 9000):
+            text["pixels"] = [needed, 64]
+            assert answer(data) == [side_for(min(needed, 2048)), 64], needed
 
 
 def test_texts_share_their_glyphs_and_what_never_shows_ships_none(studio):
