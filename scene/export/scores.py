@@ -17,7 +17,10 @@ from .traced_glyphs import glyph_data
 
 
 class Scores:
-    """The `ScoreData` of each text, and the glyphs that they share. templates/text-layout.js has the types."""
+    """Collects an export's texts that show counters, and the glyphs that those share.
+
+    Each text is a `ScoreData` of templates/text-layout.js.
+    """
 
     def __init__(self) -> None:
         self.texts: list[dict[str, Any]] = []

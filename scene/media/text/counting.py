@@ -12,10 +12,11 @@ from .painting import TextDrawing
 
 
 class CountingLabel:
-    """The `Counting` of a text. Its fixed `pieces` have one of the counters in `names` between each two.
+    """A counting label gives the drawing of a text such as `Stamps {stamps}/3` for any count.
 
-    `starts` has the first value of each. Its fonts stay open, so a text that can be drawn once can be
-    drawn for any value.
+    The text's fixed `pieces` have one of the counters in `names` between each two, and `starts` has
+    those counters' first values. Its fonts stay open, so a text that can be drawn once can be drawn
+    for any value.
     """
 
     def __init__(
