@@ -116,14 +116,22 @@ def export_book(visit, count=3, **anchor):
     visit.export(objects, anchors=anchors, camera=None, background="simulator")
 
 
+def show_in_grey(page, path, filmed):
+    """Gives the page's camera the picture at `path`, which `filmed` makes if it is not there yet.
+
+    In grey, no print can be taken for a clip.
+    """
+    if not path.exists():
+        grey = filmed().mean(axis=2, keepdims=True).repeat(3, axis=2)
+        write_picture(path, grey.astype(np.uint8))
+    page.value(f"Object.assign(lens, {{shows: '{path.name}', size: {[*CAMERA]}}})")
+
+
 def show_pages(visit, *numbers):
     """Holds these prints before the camera, one above another, and waits until they are seen."""
     prints = [(artwork(n + 1), 0.2, pose((0, 0.17 - 0.17 * n, -0.5), (0, 0, 0))) for n in numbers]
-    name = f"pages-{''.join(map(str, numbers))}.png"
-    # In grey, no print can be taken for a clip.
-    grey = film(prints, size=CAMERA, fov=62).mean(axis=2, keepdims=True).repeat(3, axis=2)
-    write_picture(visit.studio.folder / name, grey.astype(np.uint8))
-    visit.page.value(f"Object.assign(lens, {{shows: '{name}', size: {[*CAMERA]}}})")
+    path = visit.studio.folder / f"pages-{''.join(map(str, numbers))}.png"
+    show_in_grey(visit.page, path, lambda: film(prints, size=CAMERA, fov=62))
     seen = ",".join(f"p{number}" for number in numbers)
     visit.page.until(f"[...alphastage.stage.seen].sort().join() == '{seen}'")
 

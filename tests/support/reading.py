@@ -4,18 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from .book import CAMERA, film_page, page_colour
-from .media import write_picture
+from .book import CAMERA, film_page, page_colour, show_in_grey
 
 HOLDINGS = Path(__file__).with_name("holdings.js").read_text("utf-8")
 
 
 def hold_up(page, folder, number, **book):
-    """Holds a page before the camera, or none for None. It is grey, so that it cannot be taken for a clip."""
-    if not (path := folder / f"seen-{number}.png").exists():
-        grey = film_page(number, size=CAMERA, fov=75, **book).mean(axis=2, keepdims=True)
-        write_picture(path, grey.repeat(3, axis=2).astype(np.uint8))
-    page.value(f"Object.assign(lens, {{shows: '{path.name}', size: {[*CAMERA]}}})")
+    """Holds a page before the camera, or none for None."""
+    path = folder / f"seen-{number}.png"
+    show_in_grey(page, path, lambda: film_page(number, size=CAMERA, fov=75, **book))
 
 
 def plays(page, number):
