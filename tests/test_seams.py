@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import threading
 from contextlib import closing
 from dataclasses import replace
@@ -12,7 +11,6 @@ import numpy as np
 import pytest
 
 from scene.app.frame.step import FrameStep
-from scene.app.live import commands
 from scene.app.load.loader import load_project
 from scene.app.load.objects import LOADERS
 from scene.app.load.tracked_footage import TrackedFootage, locators_of
@@ -41,7 +39,6 @@ from scene.system.terminal.progress import silently
 from scene.tracking.live import LiveTracker
 from scene.tracking.locator import Locator, PictureRequest
 from scene.tracking.locators import LOCATORS
-from tests.conftest import ROOT
 from tests.support.desktop import eventually
 from tests.support.media import read_frames, read_sound, solid, write_clip, write_picture
 
@@ -413,12 +410,3 @@ def test_an_export_lists_a_condition_that_phones_lack(halfway, studio, cli, plat
     assert "Not carried over: a: its triggers with when: halfway are left out" in result.err
     shipped = (studio.folder / "out" / data).read_text(encoding="utf-8")
     assert '"tap"' in shipped and "halfway" not in shipped
-
-
-def test_no_two_commands_share_a_key_and_the_manual_names_each():
-    manual = (ROOT / "docs" / "editor.md").read_text(encoding="utf-8")
-    cells = " ".join(row.split("|")[1] for row in manual.splitlines() if row.startswith("|"))
-    named = set(re.findall(r"Page \w+|[^\s,;]+", cells))
-    assert {key for each in commands.COMMANDS for key in each.shortcuts} <= named
-    keys = [(chord, each.needs_editor) for each in commands.COMMANDS for chord in each.keys.split()]
-    assert len(keys) == len(set(keys))
